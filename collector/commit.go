@@ -1,0 +1,53 @@
+package collector
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// A committer joins the writes that arrive during one commit into the next, so
+// that they share a sync.
+type committer struct {
+	store   store.Store
+	turn    sync.Mutex // Held while a group is committed.
+	joining sync.Mutex // Guards next.
+	next    *group
+}
+
+type group struct {
+	blocks  []store.Block
+	cursors []store.Cursor
+	done    chan struct{}
+	err     error
+}
+
+func newCommitter(s store.Store) *committer { return &committer{store: s} }
+
+// commit returns once the blocks and cursors are durable, or have failed to be.
+func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ...store.Cursor) error {
+	if len(blocks)+len(cursors) == 0 {
+		return nil
+	}
+	c.joining.Lock()
+	leads := c.next == nil
+	if leads {
+		c.next = &group{done: make(chan struct{})}
+	}
+	g := c.next
+	g.blocks, g.cursors = append(g.blocks, blocks...), append(g.cursors, cursors...)
+	c.joining.Unlock()
+	if leads {
+		c.turn.Lock()
+		defer c.turn.Unlock()
+		c.joining.Lock()
+		c.next = nil
+		c.joining.Unlock()
+		// The others in the group must not fail because this caller has left.
+		g.err = c.store.Append(context.WithoutCancel(ctx), g.blocks, g.cursors)
+		close(g.done)
+	}
+	<-g.done
+	return g.err
+}

@@ -1,0 +1,298 @@
+package collector
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/goccy/go-json"
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/records"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/store"
+)
+
+const (
+	// flushSize is how much of a file is read between commits.
+	flushSize = 4 << 20
+	// headRecords is how far into a file its format must show.
+	headRecords = 64
+	// maxUnread is how many skipped lines of one read the warnings count.
+	maxUnread = 1000
+)
+
+// A bookmark is the state in a file's cursor.
+type bookmark struct {
+	records.Position
+	Format  string
+	Version uint8
+	Session string          // Of the latest fact.
+	Clock   int64           // Its time.
+	Unread  []int64         // Lines skipped before any session was known.
+	Reader  json.RawMessage `json:",omitempty"`
+}
+
+// A fileRead stores what is new in one file.
+type fileRead struct {
+	file
+	bookmark
+	host    string
+	commit  func(blocks []store.Block, cursor store.Cursor) error
+	format  *transcript.Format
+	reader  transcript.Reader
+	out     *emit.Out
+	pending int // Bytes read since the last commit.
+	report  ingest.File
+}
+
+// errStore marks a failure of the store, which ends an import. A file that
+// cannot be read does not.
+var errStore = errors.New("cannot write to the store")
+
+func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor) (ingest.File, error) {
+	r := &fileRead{file: f, host: c.host, out: outs.Get().(*emit.Out), report: ingest.File{Path: f.path}}
+	defer release(r.out)
+	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
+		if err := cmp.Or(ctx.Err(), c.commits.commit(ctx, blocks, cursor)); err != nil {
+			return fmt.Errorf("%w: %w", errStore, err)
+		}
+		return nil
+	}
+	r.restore(cursor)
+	err := r.read(ctx)
+	if !errors.Is(err, errStore) {
+		r.report.Failure = err
+		if flushErr := r.flush(err == nil); flushErr != nil {
+			return r.report, flushErr
+		}
+		err = nil
+	}
+	if r.format != nil {
+		r.report.Format = r.format.Name
+	}
+	return r.report, err
+}
+
+// restore picks up where the last read stopped, unless its reader has been mended.
+func (r *fileRead) restore(cursor store.Cursor) {
+	var saved bookmark
+	// A file that changed without growing was rewritten.
+	rewritten := r.size <= cursor.Size && r.modified != cursor.Modified && cursor.Modified != 0
+	if json.Unmarshal(cursor.State, &saved) != nil {
+		return
+	}
+	i := slices.IndexFunc(formats, func(f *transcript.Format) bool { return f.Name == saved.Format && f.Version == saved.Version })
+	if i < 0 {
+		return
+	}
+	if formats[i].NewReader != nil {
+		if r.reader = formats[i].NewReader(r.path); rewritten && r.size < flushSize || json.Unmarshal(saved.Reader, r.reader) != nil {
+			r.reader = nil
+			return
+		}
+	}
+	r.bookmark, r.format = saved, formats[i]
+}
+
+func (r *fileRead) read(ctx context.Context) error {
+	if r.format != nil && r.format.ReadDatabase != nil {
+		return r.readDatabase(ctx)
+	}
+	f, err := records.Open(r.path, r.Position)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if !f.Resumed {
+		r.bookmark, r.format, r.reader = bookmark{}, nil, nil
+		if err := r.recognise(f); err != nil {
+			return err
+		}
+		if r.format == nil {
+			return r.readBinary(ctx, f)
+		}
+		if r.format.Superseded != nil && r.format.Superseded(r.path) {
+			r.report.Superseded = true
+			return nil
+		}
+		if err := f.Rewind(); err != nil {
+			return err
+		}
+	}
+	for {
+		record, err := f.Next()
+		if r.Position = f.Position; errors.Is(err, io.EOF) {
+			r.report.Torn = f.Torn
+			return nil
+		} else if err != nil {
+			return err
+		}
+		r.take(record)
+		if err := r.flushIfFull(); err != nil {
+			return err
+		}
+	}
+}
+
+// elements are the records in a line: itself, or those of a list.
+func elements(text string) []gjson.Result {
+	value := gjson.Parse(text)
+	if value.IsArray() {
+		return value.Array()
+	}
+	return []gjson.Result{value}
+}
+
+func (r *fileRead) recognise(f *records.File) error {
+	for range headRecords {
+		record, err := f.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, value := range elements(record.JSON) {
+			for _, format := range formats {
+				if value.IsObject() && format.Recognises != nil && format.Recognises(r.path, value) {
+					r.format, r.reader = format, format.NewReader(r.path)
+					return nil
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (r *fileRead) take(record records.Record) {
+	if record.Fault != nil {
+		r.skip(record.Fault)
+		r.noteUnread()
+		return
+	}
+	if r.pending += len(record.JSON); record.Clipped {
+		r.report.Clipped++
+	}
+	for _, value := range elements(record.JSON) {
+		if r.out.Source, r.out.Version = fact.FromTranscript, r.format.Version; value.IsObject() {
+			r.reader.Read(value, r.out)
+		} else {
+			r.out.Refusal = errors.New("not a JSON object")
+		}
+		r.count()
+	}
+}
+
+// count settles the record that a reader has just been given.
+func (r *fileRead) count() {
+	if r.out.Refusal != nil {
+		r.skip(r.out.Refusal)
+	} else {
+		r.report.Records++
+	}
+	r.noteUnread()
+}
+
+// skip counts a record that cannot be read, here and in its session's warnings.
+func (r *fileRead) skip(reason error) {
+	if r.report.Skipped++; r.report.Skipped == 1 {
+		r.report.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
+	}
+	if r.out.Refusal = nil; r.report.Skipped <= maxUnread {
+		r.Unread = append(r.Unread, r.Line)
+	}
+}
+
+// noteUnread states the lines skipped so far, once there is a session to tell.
+func (r *fileRead) noteUnread() {
+	if last := len(r.out.Facts) - 1; last >= 0 {
+		if f := &r.out.Facts[last]; f.Session != "" && f.Kind != fact.Session && max(f.Start, f.End) != 0 {
+			r.Session, r.Clock = f.Session, max(f.Start, f.End)
+		}
+	}
+	for ; len(r.Unread) > 0 && r.Session != ""; r.Unread = r.Unread[1:] {
+		r.out.Source = fact.FromTranscript
+		r.out.Add(&fact.Fact{Kind: fact.Unread, Key: fmt.Sprint(r.Session, " line ", r.Unread[0]), Session: r.Session, Start: r.Clock})
+	}
+}
+
+func (r *fileRead) readBinary(ctx context.Context, f *records.File) error {
+	raw, err := f.Bytes()
+	if err != nil {
+		return err
+	}
+	head := make([]byte, 16)
+	n, _ := io.ReadFull(raw, head) // A short file is simply not recognised.
+	if string(head) == "SQLite format 3\x00" {
+		return r.readDatabase(ctx)
+	}
+	return r.readProtobuf(io.MultiReader(bytes.NewReader(head[:n]), raw))
+}
+
+func (r *fileRead) readDatabase(ctx context.Context) error {
+	for _, format := range formats {
+		if format.ReadDatabase == nil {
+			continue
+		}
+		r.out.Source, r.out.Version = fact.FromTranscript, format.Version
+		mark, err := format.ReadDatabase(ctx, r.path, r.Offset, r.out, func() error {
+			r.count()
+			return r.flushIfFull()
+		})
+		if !errors.Is(err, transcript.ErrForeign) {
+			if r.format = format; err == nil {
+				r.Offset = mark
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *fileRead) flushIfFull() error {
+	if r.pending < flushSize && len(r.out.Facts) < 4096 {
+		return nil
+	}
+	return r.flush(false)
+}
+
+// flush commits the facts read so far together with the cursor after them.
+func (r *fileRead) flush(finished bool) error {
+	for i := range r.out.Facts {
+		if f := &r.out.Facts[i]; f.Kind == fact.Session && f.Source == fact.FromTranscript {
+			f.Host = r.host
+		}
+	}
+	cursor := store.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
+	if finished {
+		cursor.Size, cursor.Modified = r.size, r.modified
+	}
+	if r.format != nil {
+		var err, readerErr error
+		r.Format, r.Version = r.format.Name, r.format.Version
+		r.Reader, readerErr = json.Marshal(r.reader)
+		if cursor.State, err = json.Marshal(r.bookmark); err != nil || readerErr != nil {
+			return errors.Join(err, readerErr)
+		}
+	}
+	blocks := store.Pack(r.out.Facts)
+	r.report.Facts += int64(len(r.out.Facts))
+	clear(r.out.Facts)
+	r.out.Facts, r.pending = r.out.Facts[:0], 0
+	return r.commit(blocks, cursor)
+}
+
+// readersVersion changes when any reader is added or mended.
+func readersVersion() (sum int64) {
+	for _, format := range formats {
+		sum += int64(format.Version)
+	}
+	return sum
+}

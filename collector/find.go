@@ -1,0 +1,107 @@
+package collector
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// A file is a candidate for reading, as it was when it was found.
+type file struct {
+	path           string
+	size, modified int64
+}
+
+func fileOf(path string, info fs.FileInfo) file {
+	f := file{path, info.Size(), info.ModTime().UnixNano()}
+	// A database in WAL mode changes in its log.
+	if filepath.Ext(path) == ".db" {
+		if log, err := os.Stat(path + "-wal"); err == nil {
+			f.size, f.modified = f.size+log.Size(), max(f.modified, log.ModTime().UnixNano())
+		}
+	}
+	return f
+}
+
+// cursorName keeps apart the files of machines that share a store.
+func (f file) cursorName(host string) string {
+	return strings.ToValidUTF8(host+":"+f.path, "?")
+}
+
+func (f file) isReadTo(cursor store.Cursor) bool {
+	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == readersVersion()
+}
+
+// roots lists the folders in which agents keep their files.
+func (c *Collector) roots() (roots []transcript.Root) {
+	for _, format := range formats {
+		if format.Roots != nil && c.home.Folder != "" {
+			roots = append(roots, format.Roots(c.home)...)
+		}
+	}
+	return roots
+}
+
+// Homes lists the folders in which the collector looks for transcripts.
+func (c *Collector) Homes() (folders []string) {
+	for _, root := range c.roots() {
+		folders = append(folders, root.Folder)
+	}
+	return folders
+}
+
+// dataExtensions are those of the files that are opened when a folder is searched.
+var dataExtensions = []string{".jsonl", ".ndjson", ".json", ".gz", ".zst", ".zstd", ".pb", ".binpb", ".bin", ".protobuf", ".otlp", ".db"}
+
+func wants(root transcript.Root, within string, isFolder bool) bool {
+	if name := path.Base(within); isFolder && (name == ".git" || name == "node_modules") ||
+		!isFolder && !slices.Contains(dataExtensions, strings.ToLower(path.Ext(name))) {
+		return false
+	}
+	return root.Wants == nil || root.Wants(within, isFolder)
+}
+
+// A search gathers the files below roots.
+type search struct {
+	files    []file
+	failures []ingest.File
+	entered  func(root transcript.Root, folder string) // If set, called before a folder is listed.
+	linked   []fs.FileInfo                             // Folders reached through links, each searched once.
+}
+
+func (s *search) walk(root transcript.Root, within string) {
+	folder := filepath.Join(root.Folder, filepath.FromSlash(within))
+	if s.entered != nil {
+		s.entered(root, folder)
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.failures = append(s.failures, ingest.File{Path: folder, Failure: err})
+	}
+	for _, entry := range entries {
+		name, isLink := path.Join(within, entry.Name()), entry.Type()&fs.ModeSymlink != 0
+		if !isLink && !wants(root, name, entry.IsDir()) {
+			continue
+		}
+		info, err := os.Stat(filepath.Join(folder, entry.Name()))
+		switch {
+		case err != nil || isLink && !wants(root, name, info.IsDir()): // Deleted meanwhile, or a dangling link.
+		case info.Mode().IsRegular():
+			s.files = append(s.files, fileOf(filepath.Join(folder, entry.Name()), info))
+		case !info.IsDir():
+		case !isLink:
+			s.walk(root, name)
+		case !slices.ContainsFunc(s.linked, func(seen fs.FileInfo) bool { return os.SameFile(seen, info) }):
+			s.linked = append(s.linked, info)
+			s.walk(root, name)
+		}
+	}
+}

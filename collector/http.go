@@ -1,0 +1,108 @@
+package collector
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/hmz/hmz/collector/internal/otlp"
+)
+
+// RegisterHTTP adds the routes of OTLP/HTTP.
+func (c *Collector) RegisterHTTP(mux *http.ServeMux) {
+	for _, signal := range otlp.Signals {
+		mux.HandleFunc("/v1/"+string(signal), func(w http.ResponseWriter, r *http.Request) { c.serve(signal, w, r) })
+	}
+}
+
+func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Request) {
+	media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // A malformed type is an unsupported one.
+	encoding := otlp.Encoding(strings.Replace(media, "application/protobuf", string(otlp.Protobuf), 1))
+	var stored receipt
+	var refused *refusal
+	switch {
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		refused = &refusal{http.StatusMethodNotAllowed, "OTLP is sent with POST"}
+	case encoding != otlp.Protobuf && encoding != otlp.JSON:
+		refused = &refusal{http.StatusUnsupportedMediaType, "Content-Type must be application/x-protobuf or application/json"}
+	default:
+		stored, refused = c.receiveBody(signal, encoding, r)
+	}
+	marshal, reply := proto.Marshal, stored.protobuf()
+	if encoding != otlp.Protobuf {
+		encoding, marshal, reply = otlp.JSON, protojson.Marshal, stored.json(signal)
+	}
+	w.Header().Set("Content-Type", string(encoding))
+	if refused != nil {
+		refused.reason = strings.ToValidUTF8(refused.reason, "?")
+		reply, _ = marshal(refused.status().Proto()) // Only invalid UTF-8 could fail it.
+		if refused.code == http.StatusServiceUnavailable {
+			w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
+		}
+		w.WriteHeader(refused.code)
+	}
+	_, _ = w.Write(reply) // A client that has left will send the request again.
+}
+
+var (
+	buffers  = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	tooLarge = refusal{http.StatusRequestEntityTooLarge, "the request is larger than 64 MiB"}
+)
+
+// unknownSize is the room first taken for a body that is chunked or compressed.
+const unknownSize = 1 << 20
+
+func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *http.Request) (receipt, *refusal) {
+	if r.ContentLength > maxRequest {
+		return receipt{}, new(tooLarge)
+	}
+	body, size := io.Reader(r.Body), int(r.ContentLength)
+	switch coding := strings.ToLower(r.Header.Get("Content-Encoding")); coding {
+	case "", "identity":
+	case "gzip":
+		inflated, err := gzip.NewReader(body)
+		if err != nil {
+			return receipt{}, &refusal{http.StatusBadRequest, "the body is not gzip: " + err.Error()}
+		}
+		body, size = inflated, -1
+	default:
+		return receipt{}, &refusal{http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or absent, not " + coding}
+	}
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if buffer.Reset(); buffer.Cap() <= 4*unknownSize {
+			buffers.Put(buffer)
+		}
+	}()
+	if size < 0 {
+		size = unknownSize
+	}
+	// Room is taken before the bytes are read, and doubled while more keep coming.
+	for ; ; size = min(2*size+1, maxRequest) {
+		leave, refused := c.intake.admit(r.Context(), size)
+		if refused != nil {
+			return receipt{}, refused
+		}
+		_, err := io.CopyN(buffer, body, int64(size+1-buffer.Len()))
+		if errors.Is(err, io.EOF) {
+			defer leave()
+			return c.receive(r.Context(), signal, encoding, buffer.Bytes())
+		}
+		if leave(); err != nil {
+			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the body: " + err.Error()}
+		}
+		if size == maxRequest {
+			return receipt{}, new(tooLarge)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/ingest"
+)
+
+// Import stores what is new in the files that a request names, and says what it
+// read. It fails only if a path is missing or the store fails.
+func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.Report, error) {
+	var s search
+	for _, path := range request.Paths {
+		path, err := filepath.Abs(path)
+		if err != nil {
+			return ingest.Report{}, err
+		}
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			return ingest.Report{}, err
+		case info.IsDir():
+			s.walk(transcript.Root{Folder: path}, "")
+		case info.Mode().IsRegular():
+			s.files = append(s.files, fileOf(path, info))
+		default:
+			return ingest.Report{}, fmt.Errorf("%s is not a regular file: save it to one first", path)
+		}
+	}
+	if len(request.Paths) == 0 {
+		for _, root := range c.roots() {
+			if request.Workspace != "" && root.FolderOf != nil {
+				s.walk(root, root.FolderOf(request.Workspace))
+			} else {
+				s.walk(root, "")
+			}
+		}
+	}
+	report, err := c.readFiles(ctx, s.files, request.Progress)
+	report.Files = append(report.Files, s.failures...)
+	return report, err
+}
+
+// fewFiles is up to how many cursors are fetched by name.
+const fewFiles = 100
+
+func (c *Collector) readFiles(ctx context.Context, files []file, progress func(done, total int64)) (report ingest.Report, err error) {
+	if len(files) == 0 {
+		return report, nil
+	}
+	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
+	files = slices.CompactFunc(files, func(a, b file) bool { return a.path == b.path })
+	var names []string
+	if len(files) <= fewFiles {
+		for _, f := range files {
+			names = append(names, f.cursorName(c.host))
+		}
+	}
+	cursors, err := c.store.Cursors(ctx, names...)
+	if err != nil {
+		return report, err
+	}
+	var done, total int64
+	files = slices.DeleteFunc(files, func(f file) bool {
+		cursor := cursors[f.cursorName(c.host)]
+		if !f.isReadTo(cursor) {
+			total += f.size
+			return false
+		}
+		if cursor.State == nil && f.size > 0 {
+			report.Files = append(report.Files, ingest.File{Path: f.path}) // Still not recognised.
+		} else {
+			report.Unchanged++
+		}
+		return true
+	})
+	var mutex sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 2) // Some are always waiting for a commit.
+	for _, f := range files {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			read, err := c.readFile(ctx, f, cursors[f.cursorName(c.host)])
+			mutex.Lock()
+			defer mutex.Unlock()
+			if done += f.size; f.size > 0 {
+				report.Files = append(report.Files, read)
+			}
+			if progress != nil {
+				progress(done, total)
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	slices.SortFunc(report.Files, func(a, b ingest.File) int { return cmp.Compare(a.Path, b.Path) })
+	return report, err
+}

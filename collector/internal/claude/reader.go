@@ -1,0 +1,279 @@
+package claude
+
+import (
+	"cmp"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+)
+
+type reader struct {
+	path    string
+	Threads map[string]*thread // By session. Old files hold their subagents too.
+	Chains  map[string]string  `json:",omitempty"` // In old files: each line's subagent.
+	Latest  string             // The session of the latest line that named one.
+	Opened  int64
+	Clock   int64
+	Lines   int64
+}
+
+// A thread is where one session's conversation stands.
+type thread struct {
+	Turn, Prompt string
+	Answered     bool
+	Last         int64  // When the conversation last moved.
+	Attempt      string // The api-request line that awaits its response.
+	Sent         int64
+	Message      string // The latest response.
+	Began, Heard int64  // When it was asked for, and when its first line came.
+	Greeted      bool   // The session has been described.
+	Linked       bool   // A response has been named as kin since the last compaction.
+	Title        string
+	Calls        map[string]call `json:",omitempty"` // Those without a result.
+}
+
+// A line is the fields of a record, read in one pass since records are large.
+type line struct {
+	gjson.Result
+	*thread
+	out *emit.Out
+
+	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
+	request, reference, copiedFrom, effort, denial                   string
+	sidechain, meta, summary, companion, apiError                    bool
+	message, result                                                  gjson.Result
+
+	session string
+	at      int64
+}
+
+func (l *line) set(key, value gjson.Result) bool {
+	switch key.Str {
+	case "type":
+		l.kind = value.Str
+	case "uuid":
+		l.uuid = value.Str
+	case "parentUuid":
+		l.parentUUID = value.Str
+	case "sessionId":
+		l.root = value.Str
+	case "agentId":
+		l.agent = value.Str
+	case "promptId":
+		l.prompt = value.Str
+	case "turnOrigin":
+		l.origin = value.Str
+	case "cwd":
+		l.cwd = value.Str
+	case "gitBranch":
+		l.branch = value.Str
+	case "requestId":
+		l.request = value.Str
+	case "requestRef":
+		l.reference = value.Str
+	case "requestSessionId":
+		l.copiedFrom = value.Str
+	case "effort":
+		l.effort = value.Str
+	case "toolDenialKind":
+		l.denial = value.Str
+	case "isSidechain":
+		l.sidechain = value.Bool()
+	case "isMeta":
+		l.meta = value.Bool()
+	case "isCompactSummary":
+		l.summary = value.Bool()
+	case "turnCompanion":
+		l.companion = value.Bool()
+	case "isApiErrorMessage":
+		l.apiError = value.Bool()
+	case "message":
+		l.message = value
+	case "toolUseResult":
+		l.result = value
+	case "timestamp":
+		l.at = transcript.Time(value)
+	}
+	return true
+}
+
+func (r *reader) Read(record gjson.Result, out *emit.Out) {
+	l := line{Result: record, out: out}
+	record.ForEach(l.set)
+	if r.Lines++; l.at > 0 {
+		r.Opened, r.Clock = cmp.Or(r.Opened, l.at), l.at
+	}
+	l.at = cmp.Or(l.at, r.Clock)
+	r.locate(&l)
+	if l.uuid == "" {
+		l.uuid = l.session + " " + strconv.FormatInt(r.Lines, 10)
+	}
+	switch l.kind {
+	case "user":
+		r.greet(&l)
+		l.user()
+	case "assistant":
+		r.greet(&l)
+		l.assistant()
+	case "system":
+		l.system()
+	case "api-request":
+		l.attempt()
+	case "queue-operation":
+		if l.Get("operation").Str == "enqueue" {
+			l.notified(l.Get("content").Str)
+		}
+	case "ai-title", "custom-title":
+		l.retitle()
+	case "cost-state": // The process is ending, and its background work with it.
+		l.endTurn(l.Last, fact.Interrupted)
+		l.changeTask("", fact.Stopped, fact.Fact{})
+	}
+}
+
+// locate finds the session that a line belongs to.
+func (r *reader) locate(l *line) {
+	name := transcript.Stem(r.path)
+	l.root = cmp.Or(l.root, r.Latest, sessionFolder(r.path), name)
+	r.Latest, l.session = l.root, l.root
+	if agent, ok := strings.CutPrefix(name, "agent-"); ok {
+		l.agent = cmp.Or(l.agent, agent)
+	} else if !l.sidechain {
+		l.agent = ""
+	} else if l.agent == "" {
+		if r.Chains == nil {
+			r.Chains = map[string]string{}
+		}
+		l.agent = cmp.Or(r.Chains[l.parentUUID], l.uuid, "sidechain")
+		r.Chains[l.uuid] = l.agent
+	}
+	if l.agent != "" {
+		l.session = subagent(l.root, l.agent)
+	}
+	if r.Threads[l.session] == nil {
+		r.Threads[l.session] = &thread{}
+	}
+	l.thread = r.Threads[l.session]
+}
+
+// greet describes a session at its first message. A fork begins with the same one.
+func (r *reader) greet(l *line) {
+	if l.Greeted {
+		return
+	}
+	l.Greeted = true
+	f := fact.Fact{Kind: fact.Session, Session: l.session, Start: r.Opened, Kin: l.uuid, Labels: fact.Labels{CLI: cli, Workspace: l.cwd}}
+	if l.agent != "" {
+		f.Above, f.Start = l.root, l.at
+		if filepath.Base(transcript.Up(r.path, 2)) == "workflows" {
+			f.Series = filepath.Base(filepath.Dir(r.path))
+			f.Parent, f.Flags = f.Series, fact.Background
+		}
+	}
+	l.out.Add(&f)
+}
+
+func (l *line) retitle() {
+	f := fact.Fact{Kind: fact.Session, Session: l.session, Seen: l.at, Title: fact.Headline(l.Get("aiTitle").Str)}
+	if l.kind == "custom-title" {
+		f.Rank, f.Title = fact.Stated, fact.Headline(l.Get("customTitle").Str)
+	}
+	if f.Title != l.Title {
+		l.Title = f.Title
+		l.out.Add(&f)
+	}
+}
+
+// fact starts a fact within the current turn.
+func (l *line) fact(kind fact.Kind, key string) fact.Fact {
+	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Parent: l.Turn, Session: l.session}
+}
+
+func (l *line) endTurn(at int64, status string) {
+	if l.Turn != "" && !l.Answered {
+		f := l.fact(fact.Turn, l.Turn)
+		f.Parent, f.End, f.Status, f.Flags = "", at, status, fact.Tentative
+		l.out.Add(&f)
+	}
+	l.Answered = true
+}
+
+// notPrompts begin the text that Claude Code writes in the user's name.
+var notPrompts = []string{"<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>", "<user-prompt-submit-hook>"}
+
+func (l *line) user() {
+	content := l.message.Get("content")
+	text, answersCalls := content.Str, false
+	if content.IsArray() {
+		content.ForEach(func(_, block gjson.Result) bool {
+			if b := readBlock(block); b.kind == "tool_result" {
+				l.toolResult(&b)
+				answersCalls = true
+			} else if b.text != "" {
+				text = strings.TrimPrefix(text+"\n"+b.text, "\n")
+			}
+			return true
+		})
+	}
+	defer func() { l.Last = l.at }()
+	if strings.HasPrefix(text, "[Request interrupted by user") {
+		l.endTurn(l.at, fact.Interrupted)
+		return
+	}
+	for _, prefix := range notPrompts {
+		answersCalls = answersCalls || strings.HasPrefix(text, prefix)
+	}
+	l.notified(text)
+	revives := l.agent != "" && l.Answered
+	repeats := l.origin == "" && l.prompt != "" && l.prompt == l.Prompt && !l.Answered
+	if answersCalls || l.summary || l.companion || repeats || l.meta && l.origin == "" && !revives {
+		return
+	}
+	f := l.fact(fact.Turn, l.uuid)
+	emit.Prompt(&f, text)
+	if strings.HasPrefix(text, "<command-") {
+		f.Title = fact.Headline(tag(text, "command-name") + " " + tag(text, "command-args"))
+		f.Flags |= fact.Tentative
+	} else if summary := tag(text, "summary"); strings.HasPrefix(text, "<task-notification>") {
+		f.Title = fact.Headline(summary)
+	}
+	f.Parent, f.Start, f.Branch = "", l.at, l.branch
+	l.out.Add(&f)
+	l.Turn, l.Prompt, l.Answered, l.Attempt = l.uuid, l.prompt, false, ""
+}
+
+func (l *line) system() {
+	switch l.Get("subtype").Str {
+	case "api_error":
+		f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
+		failure := l.Get("error")
+		emit.Failure(&f, cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, failure.Get("status").Raw, "API error"))
+		if f.Start, f.End = l.at, l.at; l.Attempt != "" {
+			f.Start = l.Sent
+		}
+		l.out.Add(&f)
+		l.Attempt, l.Last = "", l.at+transcript.Milliseconds(l.Get("retryInMs"))
+	case "turn_duration":
+		l.endTurn(l.at, "")
+	case "compact_boundary":
+		f := l.fact(fact.Event, l.uuid)
+		f.Name, f.Title, f.Start, f.End = "compacted", l.Get("compactMetadata.trigger").Str, l.at, l.at
+		f.Body.Output, f.Kin, l.Linked = l.Get("compactMetadata").Raw, l.uuid, false
+		l.out.Add(&f)
+	case "scheduled_task_fire":
+		l.changeTask(l.Get("taskId").Str, fact.Fired, fact.Fact{})
+	}
+}
+
+// tag is the text of an XML-like element.
+func tag(text, name string) string {
+	_, text, _ = strings.Cut(text, "<"+name+">")
+	text, _, _ = strings.Cut(text, "</"+name+">")
+	return text
+}

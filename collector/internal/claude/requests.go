@@ -1,0 +1,185 @@
+package claude
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// A block is one piece of a message's content.
+type block struct {
+	kind, text, thinking, id, name string
+	input, content                 gjson.Result
+	failed                         bool
+}
+
+func readBlock(value gjson.Result) (b block) {
+	value.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			b.kind = value.Str
+		case "text":
+			b.text = value.Str
+		case "thinking":
+			b.thinking = value.Str
+		case "id", "tool_use_id":
+			b.id = value.Str
+		case "name":
+			b.name = value.Str
+		case "input":
+			b.input = value
+		case "content":
+			b.content = value
+		case "is_error":
+			b.failed = value.Bool()
+		}
+		return true
+	})
+	return b
+}
+
+// attempt reads the line that Claude Code writes as a request goes out.
+func (l *line) attempt() {
+	l.Attempt, l.Sent = l.Get("id").Str, l.at
+	if l.Attempt != "" && purposeOf(l.Get("querySource").Str) == "" {
+		f := l.fact(fact.Request, l.Attempt)
+		f.Rank, f.Start, f.Model = fact.Guessed, l.at, l.Get("params.model").Str
+		f.Effort = l.Get("params.output_config.effort").Str
+		l.out.Add(&f)
+	}
+}
+
+// assistant reads one of the lines of a response, each of which repeats its usage.
+func (l *line) assistant() {
+	var id, model, stop string
+	var content, usage gjson.Result
+	l.message.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "id":
+			id = value.Str
+		case "model":
+			model = value.Str
+		case "stop_reason":
+			stop = value.Str
+		case "content":
+			content = value
+		case "usage":
+			usage = value
+		}
+		return true
+	})
+	if model == "<synthetic>" {
+		l.synthetic(emit.Text(content))
+		return
+	}
+	f := l.fact(fact.Request, cmp.Or(id, l.request, l.uuid))
+	if f.Key != l.Message {
+		l.begin(&f)
+	}
+	f.Alias, f.Model, f.Effort, f.Start, f.At, f.End = l.request, model, l.effort, l.Began, l.Heard, l.at
+	if usage.IsObject() {
+		l.use(&f, usage)
+	}
+	text, thinking, calls := content.Str, "", false
+	if content.IsArray() {
+		content.ForEach(func(_, value gjson.Result) bool {
+			b := readBlock(value)
+			if text, thinking = text+b.text, thinking+b.thinking; b.kind == "tool_use" {
+				l.toolUse(&b)
+				calls = true
+			}
+			return true
+		})
+	}
+	emit.Answer(&f, text, thinking)
+	// Old versions never say why a response stopped: text with no call after it is the answer.
+	final := !calls && (stop == "" && text != "" || stop != "" && stop != "tool_use" && stop != "pause_turn")
+	f.Set(fact.Final, final)
+	l.out.Add(&f)
+	l.Last, l.Answered = l.at, final
+}
+
+// begin takes note of the first line of a response.
+func (l *line) begin(f *fact.Fact) {
+	l.Message, l.Heard, l.Began = f.Key, l.at, min(cmp.Or(l.Last, l.at), l.at)
+	if attempt := cmp.Or(l.reference, l.Attempt); attempt != "" {
+		if attempt == l.Attempt {
+			l.Began = min(l.Sent, l.at)
+		}
+		link := l.fact(fact.Request, f.Key)
+		link.Rank, link.Alias = fact.Guessed, attempt
+		l.out.Add(&link)
+	}
+	if l.Attempt = ""; !l.Linked {
+		f.Kin, l.Linked = f.Key, true
+	}
+	if l.copiedFrom != "" && l.copiedFrom != l.root && l.agent == "" {
+		l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.session, Origin: l.copiedFrom, Seen: l.at})
+	}
+}
+
+func (l *line) use(f *fact.Fact, usage gjson.Result) {
+	tokens, tier, iterations := readUsage(usage)
+	f.Use(tokens)
+	f.Tier = tier
+	// An advisor's tokens are listed here alone; the other iterations are already summed.
+	for i, iteration := range iterations {
+		if iteration.Get("type").Str == "advisor_message" {
+			advice := l.fact(fact.Request, f.Key+" advisor "+strconv.Itoa(i))
+			advice.Model, advice.Purpose, advice.Start, advice.At, advice.End = iteration.Get("model").Str, "advisor", f.Start, f.At, f.End
+			tokens, _, _ := readUsage(iteration)
+			advice.Use(tokens)
+			l.out.Add(&advice)
+		}
+	}
+}
+
+func readUsage(usage gjson.Result) (t fact.Tokens, tier string, iterations []gjson.Result) {
+	var speed string
+	var split int64
+	usage.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "input_tokens":
+			t.Input = value.Int()
+		case "output_tokens":
+			t.Output = value.Int()
+		case "cache_read_input_tokens":
+			t.CacheRead = value.Int()
+		case "cache_creation_input_tokens":
+			t.CacheWrite = value.Int()
+		case "cache_creation":
+			t.CacheWrite1h = value.Get("ephemeral_1h_input_tokens").Int()
+			split = t.CacheWrite1h + value.Get("ephemeral_5m_input_tokens").Int()
+		case "output_tokens_details":
+			t.Reasoning = value.Get("thinking_tokens").Int()
+		case "service_tier":
+			tier = value.Str
+		case "speed":
+			speed = value.Str
+		case "iterations":
+			iterations = value.Array()
+		}
+		return true
+	})
+	t.CacheWrite = cmp.Or(t.CacheWrite, split)
+	return t, tierOf(speed, tier), iterations
+}
+
+// synthetic reads a message that no model wrote: a last error, or a filler.
+func (l *line) synthetic(text string) {
+	if !l.apiError {
+		return
+	}
+	f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
+	emit.Failure(&f, text)
+	if f.Alias, f.Start, f.End = l.request, l.at, l.at; l.Attempt != "" {
+		f.Start = l.Sent
+	}
+	l.out.Add(&f)
+	l.endTurn(l.at, fact.Broken)
+	l.Attempt, l.Last = "", l.at
+}

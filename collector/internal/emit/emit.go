@@ -1,0 +1,148 @@
+// Package emit gathers the facts that producers' readers and dialects state.
+package emit
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// Out takes facts. Its Source and Version are stamped on each.
+type Out struct {
+	Facts   []fact.Fact
+	Source  fact.Source
+	Version uint8
+	Refusal error // Why a fact was refused, until the caller clears it.
+}
+
+// Add takes a fact, unless it is absurd.
+func (o *Out) Add(f *fact.Fact) {
+	f.Source, f.Version = o.Source, o.Version
+	err := f.Admit()
+	if err == nil && f.Is(fact.Used) && f.Start|f.End|f.At == 0 {
+		err = errors.New("usage has no readable time")
+	}
+	if err != nil {
+		o.Refusal = err
+		return
+	}
+	o.Facts = append(o.Facts, *f)
+}
+
+// telling are the arguments that say most about a tool call, best first.
+var telling = func() map[string]int {
+	ranks := map[string]int{}
+	for i, name := range strings.Fields(`description command cmd file_path filePath path pattern query url subject
+		task_name task target objective summary prompt message input`) {
+		ranks[name] = i + 1
+	}
+	return ranks
+}()
+
+// Call describes a tool call by its name and its input, which is usually JSON.
+func Call(f *fact.Fact, name, input string) {
+	f.Kind, f.Name, f.Body.Input = fact.Tool, name, input
+	if !strings.HasPrefix(strings.TrimSpace(input), "{") {
+		f.Title = fact.Headline(input)
+		return
+	}
+	best, title, subject := len(telling)+1, "", ""
+	gjson.Parse(input).ForEach(func(key, value gjson.Result) bool {
+		rank := telling[key.Str]
+		if rank == 0 {
+			return true
+		}
+		text := value.Str
+		if value.IsArray() { // A command as a shell's arguments.
+			text = value.Get("@reverse.0").Str
+		}
+		if rank < best && strings.TrimSpace(text) != "" {
+			best, title = rank, text
+		}
+		if rank > telling["description"] && rank <= telling["path"] {
+			subject = cmp.Or(subject, text)
+		}
+		return true
+	})
+	if f.Title = fact.Headline(title); subject != title {
+		f.Detail = fact.Headline(subject)
+	}
+}
+
+// Prompt describes a turn by its prompt.
+func Prompt(f *fact.Fact, prompt string) {
+	f.Kind, f.Title, f.Body.Input = fact.Turn, fact.Headline(prompt), prompt
+}
+
+// Answer describes a request by what the model said and thought.
+func Answer(f *fact.Fact, text, reasoning string) {
+	f.Body.Output, f.Body.Reasoning = text, reasoning
+	f.Title = fact.Headline(cmp.Or(text, reasoning))
+}
+
+// Failure marks a fact as failed, for a reason.
+func Failure(f *fact.Fact, reason string) {
+	f.Flags |= fact.Failed
+	f.Title, f.Body.Output = fact.Headline(reason), reason
+}
+
+// Text is the text of content: a string, a block, or a list of either.
+func Text(content gjson.Result) string {
+	if content.IsObject() {
+		return content.Get("text").Str
+	}
+	if !content.IsArray() {
+		return content.Str
+	}
+	var parts []string
+	for _, block := range content.Array() {
+		if !block.IsArray() {
+			if text := Text(block); text != "" {
+				parts = append(parts, text)
+			}
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Status converts the words that producers use for the state of a todo or a task.
+func Status(word string) string {
+	switch word {
+	case "in_progress", "active":
+		return fact.Running
+	case "completed", "complete", "success":
+		return fact.Done
+	case "killed", "cancelled", "canceled", "abandoned", "aborted":
+		return fact.Stopped
+	case "error":
+		return fact.Broken
+	}
+	return word
+}
+
+// TodoList makes f a whole todo list, from items that have a status and a text.
+func TodoList(f *fact.Fact, items []gjson.Result, textKey string) {
+	todos := make([]fact.Todo, len(items))
+	for i, item := range items {
+		todos[i] = fact.Todo{Text: item.Get(textKey).Str, Status: cmp.Or(item.Get("status").Str, fact.Pending)}
+	}
+	Todos(f, todos...)
+}
+
+// maxTodos bounds a list.
+const maxTodos = 500
+
+// Todos makes f a todo list.
+func Todos(f *fact.Fact, todos ...fact.Todo) {
+	todos = todos[:min(len(todos), maxTodos)]
+	for i := range todos {
+		todos[i].Text, todos[i].Status = fact.Headline(todos[i].Text), Status(todos[i].Status)
+	}
+	encoded, _ := json.Marshal(todos) // Strings always encode.
+	f.Kind, f.Detail = fact.Todos, string(encoded)
+}

@@ -1,0 +1,205 @@
+// Package genai reads the OpenTelemetry GenAI conventions, old and new, and
+// hmz's own attributes. It takes whatever no other dialect has.
+package genai
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/schemas"
+)
+
+// Dialect reads every record.
+var Dialect = otlp.Dialect{Span: span, Log: log, Point: point}
+
+// The current names, into which other dialects translate.
+const (
+	Operation    = "gen_ai.operation.name"
+	Conversation = "gen_ai.conversation.id"
+	AgentName    = "gen_ai.agent.name"
+	FlowName     = "gen_ai.workflow.name"
+	Provider     = "gen_ai.provider.name"
+	Model        = "gen_ai.response.model"
+	ResponseID   = "gen_ai.response.id"
+	Input        = "gen_ai.usage.input_tokens"
+	Output       = "gen_ai.usage.output_tokens"
+	CacheRead    = "gen_ai.usage.cache_read.input_tokens"
+	CacheWrite   = "gen_ai.usage.cache_write.input_tokens"
+	Reasoning    = "gen_ai.usage.reasoning.output_tokens"
+	Prompt       = "gen_ai.input.messages"
+	Answer       = "gen_ai.output.messages"
+	ToolName     = "gen_ai.tool.name"
+	ToolInput    = "gen_ai.tool.call.arguments"
+	ToolOutput   = "gen_ai.tool.call.result"
+)
+
+const u = "gen_ai.usage."
+
+var (
+	inputs     = []string{Input, u + "prompt_tokens"}
+	outputs    = []string{Output, u + "completion_tokens"}
+	cacheReads = []string{
+		CacheRead, u + "cache_read_input_tokens", u + "cache_read_tokens", u + "input_cached_tokens",
+		u + "input_tokens.cached", u + "details.cache_read_tokens", u + "details.cache_read_input_tokens",
+	}
+	cacheWrites = []string{
+		CacheWrite, u + "cache_creation.input_tokens", u + "cache_creation_input_tokens", u + "cache_write_tokens",
+		u + "input_cache_creation", u + "input_tokens.cache_write", u + "details.cache_write_tokens",
+		u + "details.cache_creation_input_tokens",
+	}
+	reasonings = []string{Reasoning, u + "reasoning_tokens", u + "output_tokens.reasoning", "llm.usage.reasoning_tokens"}
+	tiers      = []string{
+		schemas.ServiceTier, "openai.response.service_tier", "gen_ai.openai.response.service_tier",
+		"openai.request.service_tier", "gen_ai.openai.request.service_tier",
+	}
+)
+
+func begin(r *otlp.Record, kind fact.Kind) fact.Fact {
+	f := r.Fact(kind)
+	if f.Session = r.Text(Conversation, "session.id"); f.Session == "" {
+		f.Session = r.Resource.Text(Conversation, "session.id")
+	}
+	return f
+}
+
+// Describe makes the fact that a span states.
+func Describe(r *otlp.Record) fact.Fact {
+	f := begin(r, kindOf(r))
+	f.Key, f.Parent, f.Start, f.End, f.Seen = r.Span, r.Parent, r.Start, r.End, r.Observed
+	f.Flags |= fact.Loose
+	if r.End != 0 {
+		f.Rank = fact.Measured
+	}
+	_, subject, _ := strings.Cut(r.Name, " ")
+	switch f.Kind {
+	case fact.Flow:
+		f.Name, f.Session = cmp.Or(r.Text(FlowName), subject, r.Name), ""
+	case fact.Turn:
+		emit.Prompt(&f, lastText(r.Text(Prompt, "gen_ai.prompt"), "user"))
+		f.Name, f.Body.Output = r.Text(AgentName), lastText(r.Text(Answer, "gen_ai.completion"), "assistant")
+		if usage(r, &f); f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
+			f.Name = subject
+		}
+		f.Set(fact.Person, r.True(schemas.Person) || r.Resource.True(schemas.Person))
+		f.Set(fact.Advisor, r.True(schemas.Advisor))
+	case fact.Request:
+		request(r, &f)
+	case fact.Tool:
+		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput))
+		f.Body.Output = r.Text(ToolOutput)
+	case fact.Wait:
+		f.Title = fact.Headline(r.Text(schemas.Waiting))
+	default:
+		f.Name, f.Body.Input = r.Name, r.JSON()
+	}
+	if f.Purpose = r.Text(schemas.Purpose); f.Purpose != "" {
+		outcome(r, &f)
+	}
+	if reason := cmp.Or(r.Error, r.Text("error.type")); reason != "" {
+		f.Flags |= fact.Failed
+		if f.Body.Output = cmp.Or(f.Body.Output, reason); f.Kind == fact.Request {
+			f.Title = fact.Headline(reason)
+		}
+	}
+	return f
+}
+
+func span(r *otlp.Record, out *emit.Out) bool {
+	f := Describe(r)
+	out.Add(&f)
+	for _, e := range r.Events {
+		if strings.HasPrefix(e.Name, "hmz.") {
+			inner := *r
+			inner.Attributes, inner.Name, inner.Start, inner.End = e.Attributes, e.Name, e.At, 0
+			log(&inner, out)
+		}
+	}
+	return true
+}
+
+func kindOf(r *otlp.Record) fact.Kind {
+	operation := r.Text(Operation)
+	if operation == "" {
+		operation = strings.ToLower(r.Text("gen_ai.span.kind"))
+	}
+	switch operation {
+	case "chat", "generate_content", "text_completion", "llm":
+		return fact.Request
+	case "execute_tool", "tool":
+		return fact.Tool
+	}
+	switch {
+	case operation == "invoke_workflow":
+		return fact.Flow
+	case r.Has(schemas.Purpose) && !r.Has(inputs...):
+		return fact.Outcome
+	case operation == "invoke_agent" || operation == "agent":
+		return fact.Turn
+	case r.Has(schemas.Waiting):
+		return fact.Wait
+	case r.Has(inputs...) || r.Has(outputs...):
+		return fact.Request
+	}
+	return fact.Step
+}
+
+func request(r *otlp.Record, f *fact.Fact) {
+	usage(r, f)
+	if f.Alias = r.Text(ResponseID); f.Alias != "" {
+		f.Flags &^= fact.Loose
+	}
+	f.Name = r.Text(AgentName)
+	f.FirstToken = r.Duration(otlp.Seconds, "gen_ai.response.time_to_first_chunk", "gen_ai.client.operation.time_to_first_chunk")
+	answer := r.Text(Answer, "gen_ai.completion")
+	emit.Answer(f, lastText(answer, "assistant"), gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str)
+}
+
+func usage(r *otlp.Record, f *fact.Fact) {
+	f.Model, f.Provider = r.Text(Model, "gen_ai.request.model"), r.Text(Provider, "gen_ai.system")
+	f.Effort, f.Window = r.Text(schemas.Effort, "gen_ai.request.reasoning.level"), r.Count(schemas.ContextWindow)
+	if !r.Has(inputs...) && !r.Has(outputs...) {
+		return
+	}
+	f.Model, f.Tier, f.Cost = cmp.Or(f.Model, r.Text("model")), r.Text(tiers...), fact.Dollars(r.Number(schemas.CostUSD, u+"cost"))
+	f.UseInclusive(fact.Tokens{
+		Input: r.Count(inputs...), Output: r.Count(outputs...), Reasoning: r.Count(reasonings...),
+		CacheRead: r.Count(cacheReads...), CacheWrite: r.Count(cacheWrites...), CacheWrite1h: r.Count(schemas.CacheWrite1h),
+	})
+}
+
+func outcome(r *otlp.Record, f *fact.Fact) {
+	if f.Kind == fact.Request || f.Kind == fact.Outcome {
+		f.Status, f.Detail = r.Text(schemas.Outcome), r.Text(schemas.OutcomeDetail)
+	}
+}
+
+// lastText is the text of a role's last message in a JSON list of messages.
+// Anything else is taken as the text itself.
+func lastText(messages, role string) string {
+	if !strings.HasPrefix(messages, "[") {
+		return messages
+	}
+	text, listed := "", false
+	for _, message := range gjson.Parse(messages).Array() {
+		speaker := message.Get("role").Str
+		if listed = listed || speaker != ""; speaker != role {
+			continue
+		}
+		var parts []string
+		for _, part := range message.Get("parts").Array() {
+			if part.Get("type").Str == "text" {
+				parts = append(parts, part.Get("content").Str)
+			}
+		}
+		text = cmp.Or(strings.Join(parts, "\n"), emit.Text(message.Get("content")), text)
+	}
+	if !listed {
+		return messages
+	}
+	return text
+}

@@ -1,0 +1,82 @@
+package records
+
+import (
+	"bufio"
+	"errors"
+)
+
+const (
+	maxRecord = 64 << 20
+	longLine  = 4 << 20  // Past this, strings are clipped as they are read.
+	maxString = 64 << 10 // What is kept of each.
+)
+
+type line struct {
+	text, tail []byte // Valid until the next read. The tail is as in the file.
+	size       int64
+	clipped    bool
+	fault      error
+}
+
+// readLine reads through the next newline in bounded memory.
+func (f *File) readLine() (line, error) {
+	chunk, err := f.text.ReadSlice('\n')
+	l := line{text: chunk, size: int64(len(chunk))}
+	if errors.Is(err, bufio.ErrBufferFull) {
+		f.line = append(f.line[:0], chunk...)
+		var clip *clipper
+		for errors.Is(err, bufio.ErrBufferFull) {
+			if clip == nil && len(f.line) > longLine {
+				clip = new(clipper)
+				f.line = clip.append(f.line[:0], f.line)
+			}
+			chunk, err = f.text.ReadSlice('\n')
+			switch l.size += int64(len(chunk)); {
+			case len(f.line) > maxRecord:
+				l.fault = ErrTooLong
+			case clip != nil:
+				f.line = clip.append(f.line, chunk)
+			default:
+				f.line = append(f.line, chunk...)
+			}
+		}
+		if l.text, l.clipped = f.line, clip != nil && clip.cut; clip == nil {
+			chunk = f.line
+		}
+	}
+	l.tail = chunk[max(len(chunk)-markSize, 0):]
+	return l, err
+}
+
+// A clipper copies JSON, leaving out the ends of long strings.
+type clipper struct {
+	inString, escaped, skipping, cut bool
+	length, hexLeft                  int
+}
+
+// append may be given a destination that overlaps the start of chunk.
+func (c *clipper) append(to, chunk []byte) []byte {
+	for _, b := range chunk {
+		switch {
+		case !c.inString:
+			c.inString, c.length = b == '"', 0
+		case c.escaped:
+			if c.escaped = false; b == 'u' {
+				c.hexLeft = 4
+			}
+		case c.hexLeft > 0:
+			c.hexLeft--
+		case b == '"':
+			c.inString, c.skipping = false, false
+		default:
+			c.escaped = b == '\\'
+			if c.length++; c.length > maxString && b&0xc0 != 0x80 {
+				c.skipping, c.cut = true, true
+			}
+		}
+		if !c.skipping {
+			to = append(to, b)
+		}
+	}
+	return to
+}

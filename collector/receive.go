@@ -1,0 +1,111 @@
+package collector
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/internal/store"
+)
+
+const (
+	maxRequest = 64 << 20 // Bytes, after inflating.
+	retryAfter = time.Second
+)
+
+// intake bounds the bytes of requests that are being decoded or committed.
+type intake struct{ *semaphore.Weighted }
+
+func newIntake() *intake { return &intake{semaphore.NewWeighted(maxRequest)} }
+
+// admit waits briefly for room, and returns the function that gives it back.
+func (i *intake) admit(ctx context.Context, size int) (func(), *refusal) {
+	weight := int64(min(max(size, 32<<10), maxRequest))
+	if !i.TryAcquire(weight) {
+		ctx, cancel := context.WithTimeout(ctx, 2*retryAfter)
+		defer cancel()
+		if i.Acquire(ctx, weight) != nil {
+			return nil, &refusal{http.StatusServiceUnavailable, "hmz is overloaded"}
+		}
+	}
+	return func() { i.Release(weight) }, nil
+}
+
+// A refusal is why a request was not stored. Clients retry only a 503.
+type refusal struct {
+	code   int
+	reason string
+}
+
+func (r *refusal) status() *status.Status {
+	switch r.code {
+	case http.StatusServiceUnavailable:
+		// Details are refused only for the code OK.
+		s, _ := status.New(codes.Unavailable, r.reason).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
+		return s
+	case http.StatusRequestEntityTooLarge:
+		return status.New(codes.ResourceExhausted, r.reason)
+	}
+	return status.New(codes.InvalidArgument, r.reason)
+}
+
+// A receipt says how much of a stored request was left out.
+type receipt struct {
+	rejected int64
+	reason   error
+}
+
+// protobuf is the Export…ServiceResponse, which has one layout for all signals.
+func (r receipt) protobuf() []byte {
+	if r.rejected == 0 {
+		return []byte{}
+	}
+	partial := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), uint64(r.rejected))
+	partial = protowire.AppendString(protowire.AppendTag(partial, 2, protowire.BytesType), r.reason.Error())
+	return protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), partial)
+}
+
+func (r receipt) json(signal otlp.Signal) []byte {
+	if r.rejected == 0 {
+		return []byte("{}")
+	}
+	field := map[otlp.Signal]string{otlp.Traces: "rejectedSpans", otlp.Logs: "rejectedLogRecords", otlp.Metrics: "rejectedDataPoints"}
+	return fmt.Appendf(nil, `{"partialSuccess":{%q:"%d","errorMessage":%q}}`, field[signal], r.rejected, r.reason)
+}
+
+var outs = sync.Pool{New: func() any { return new(emit.Out) }}
+
+// release returns an Out to the pool, holding on to no text.
+func release(out *emit.Out) {
+	clear(out.Facts)
+	*out = emit.Out{Facts: out.Facts[:0]}
+	outs.Put(out)
+}
+
+// receive stores an export request, and returns once it is durable.
+func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding otlp.Encoding, body []byte) (receipt, *refusal) {
+	out := outs.Get().(*emit.Out)
+	out.Version = dialectsVersion
+	walker := otlp.Walker{Dialects: dialects, Out: out}
+	err := walker.Decode(signal, encoding, body)
+	blocks := store.Pack(out.Facts)
+	release(out)
+	if err != nil {
+		return receipt{}, &refusal{http.StatusBadRequest, fmt.Sprintf("cannot decode the %s: %v", signal, err)}
+	}
+	if err := c.commits.commit(ctx, blocks); err != nil {
+		return receipt{}, &refusal{http.StatusServiceUnavailable, "cannot write to the store: " + err.Error()}
+	}
+	return receipt{walker.Rejected, walker.Reason}, nil
+}

@@ -1,0 +1,130 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/hmz/hmz/collector/internal/transcript"
+)
+
+const (
+	settle       = 50 * time.Millisecond  // Changes are gathered for this long.
+	lookForRoots = 500 * time.Millisecond // A folder that does not exist cannot be watched.
+	rescan       = time.Minute            // In case the system lost an event.
+	rescanBlind  = 2 * time.Second        // If it cannot watch every folder.
+)
+
+type tailer struct {
+	*Collector
+	log     *slog.Logger
+	watcher *fsnotify.Watcher // Nil if the system has none to give.
+	watched map[string]transcript.Root
+	blind   bool
+	changed map[string]bool
+	scanned time.Time
+}
+
+// Tail reads the agents' homes, calls caughtUp, and then follows them until the
+// context ends. It logs what goes wrong and carries on.
+func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func()) {
+	t := &tailer{Collector: c, log: log, watched: map[string]transcript.Root{}, changed: map[string]bool{}}
+	var events <-chan fsnotify.Event
+	var losses <-chan error
+	if watcher, err := fsnotify.NewBufferedWatcher(1024); err != nil {
+		t.goBlind(err)
+	} else {
+		defer watcher.Close()
+		t.watcher, events, losses = watcher, watcher.Events, watcher.Errors
+	}
+	t.catchUp(ctx)
+	caughtUp()
+	timer := time.NewTimer(lookForRoots)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-events:
+			if len(t.changed) == 0 {
+				timer.Reset(settle)
+			}
+			t.changed[strings.TrimSuffix(event.Name, "-wal")] = true
+			if event.Has(fsnotify.Remove | fsnotify.Rename) {
+				delete(t.watched, event.Name)
+			}
+		case <-losses:
+			t.scanned = time.Time{}
+		case <-timer.C:
+			t.catchUp(ctx)
+			timer.Reset(lookForRoots)
+		}
+	}
+}
+
+func (t *tailer) goBlind(err error) {
+	if !t.blind {
+		t.log.Warn("cannot watch every folder, so transcripts are checked every two seconds", "error", err)
+	}
+	t.blind = true
+}
+
+func (t *tailer) watch(root transcript.Root, folder string) {
+	if _, known := t.watched[folder]; known || t.watcher == nil {
+		return
+	}
+	err := t.watcher.Add(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if t.watched[folder] = root; err != nil {
+		t.goBlind(err)
+	}
+}
+
+func (t *tailer) catchUp(ctx context.Context) {
+	s := search{entered: t.watch}
+	age := time.Since(t.scanned)
+	everything := age > rescan || t.blind && age > rescanBlind
+	if everything {
+		t.scanned = time.Now()
+	}
+	for _, root := range t.roots() {
+		if _, known := t.watched[root.Folder]; everything || !known && t.watcher != nil {
+			s.walk(root, "")
+		}
+	}
+	for path := range t.changed {
+		root, known := t.watched[filepath.Dir(path)]
+		within, _ := filepath.Rel(root.Folder, path) // It is within its root.
+		info, err := os.Stat(path)
+		switch within = filepath.ToSlash(within); {
+		case !known || err != nil || !wants(root, within, info.IsDir()):
+		case info.IsDir():
+			s.walk(root, within)
+		case info.Mode().IsRegular():
+			s.files = append(s.files, fileOf(path, info))
+		}
+	}
+	clear(t.changed)
+	report, err := t.readFiles(ctx, s.files, nil)
+	if err != nil && ctx.Err() == nil {
+		t.log.Error("cannot store transcripts; trying again", "error", err)
+		t.scanned = time.Now().Add(rescanBlind - rescan)
+	}
+	for _, f := range report.Files {
+		if f.Skipped > 0 {
+			t.log.Warn("skipped lines", "file", f.Path, "count", f.Skipped, "first", f.Reason)
+		}
+		if f.Failure != nil && !errors.Is(f.Failure, fs.ErrNotExist) {
+			t.log.Warn("cannot read a transcript", "file", f.Path, "error", f.Failure)
+		}
+	}
+}

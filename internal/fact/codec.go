@@ -1,0 +1,120 @@
+package fact
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+)
+
+// ErrCorrupt means that stored bytes are not an encoding of facts.
+var ErrCorrupt = errors.New("stored facts are damaged")
+
+// Encode appends facts to heads, and their bodies to bodies, in the layout that
+// docs/architecture.md describes.
+func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
+	var clock int64
+	before := new(Fact).texts()
+	for _, f := range facts {
+		heads = append(heads, byte(f.Kind), byte(f.Source), f.Rank, f.Version)
+		heads = binary.AppendUvarint(heads, uint64(f.Flags))
+		texts, numbers := f.texts(), f.numbers()
+		var changed, present uint64
+		for i, text := range texts {
+			if *text != *before[i] {
+				changed |= 1 << i
+			}
+		}
+		for i, n := range numbers {
+			if *n != 0 {
+				present |= 1 << i
+			}
+		}
+		heads = binary.AppendUvarint(binary.AppendUvarint(heads, changed), present)
+		for ; changed != 0; changed &= changed - 1 {
+			heads = appendText(heads, *texts[bits.TrailingZeros64(changed)])
+		}
+		for ; present != 0; present &= present - 1 {
+			i := bits.TrailingZeros64(present)
+			n := *numbers[i]
+			if i < timeFields {
+				n, clock = n-clock, n
+			}
+			heads = binary.AppendVarint(heads, n)
+		}
+		for _, text := range f.Body.texts() {
+			bodies = appendText(bodies, *text)
+		}
+		before = texts
+	}
+	return heads, bodies
+}
+
+func appendText(b []byte, text string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
+}
+
+// Decode appends the facts of one Encode to facts. Bodies may be left out.
+func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
+	head, body := decoder{bytes: heads, text: string(heads)}, decoder{bytes: bodies, text: string(bodies)}
+	var f Fact
+	var clock int64
+	texts, numbers := f.texts(), f.numbers()
+	for head.at < len(heads) {
+		fixed := head.take(4)
+		flags, changed, present := head.uvarint(), head.uvarint(), head.uvarint()
+		if head.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
+			return nil, ErrCorrupt
+		}
+		f.Kind, f.Source, f.Rank, f.Version, f.Flags = Kind(fixed[0]), Source(fixed[1]), fixed[2], fixed[3], Flags(flags)
+		for ; changed != 0; changed &= changed - 1 {
+			*texts[bits.TrailingZeros64(changed)] = head.take(head.uvarint())
+		}
+		for i, n := range numbers {
+			if *n = 0; present&(1<<i) == 0 {
+				continue
+			}
+			zigzag := head.uvarint()
+			if *n = int64(zigzag>>1) ^ -int64(zigzag&1); i < timeFields {
+				clock += *n
+				*n = clock
+			}
+		}
+		if len(bodies) > 0 {
+			for _, text := range f.Body.texts() {
+				*text = body.take(body.uvarint())
+			}
+		}
+		if head.bad || body.bad {
+			return nil, ErrCorrupt
+		}
+		facts = append(facts, f)
+	}
+	return facts, nil
+}
+
+// A decoder holds its input twice, so that texts are slices of one string.
+type decoder struct {
+	bytes []byte
+	text  string
+	at    int
+	bad   bool
+}
+
+func (d *decoder) uvarint() uint64 {
+	n, size := binary.Uvarint(d.bytes[d.at:])
+	if size <= 0 {
+		d.bad = true
+		return 0
+	}
+	d.at += size
+	return n
+}
+
+func (d *decoder) take(n uint64) string {
+	if n > uint64(len(d.text)-d.at) {
+		d.bad = true
+		return ""
+	}
+	d.at += int(n)
+	return d.text[d.at-int(n) : d.at]
+}

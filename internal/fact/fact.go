@@ -1,0 +1,229 @@
+// Package fact is the model that the collector writes and the fold reads: what
+// one source said about one thing. It does no I/O.
+package fact
+
+// Kind says what a fact is about. The values are stored: only append.
+type Kind uint8
+
+// The kinds of fact. Fields that a kind uses in its own way are named here.
+const (
+	Session Kind = iota + 1 // Name: a subagent's type. Parent: the call that started it. Series: its workflow.
+	Flow                    // A named stretch of a run.
+	Turn                    // Name: what the framework calls the agent.
+	Request                 // A model call, or an attempt at one.
+	Tool                    // Name: the tool. Detail: the shell command or file.
+	Step                    // A span with no further meaning.
+	Event                   // A moment worth drawing.
+	Outcome                 // How a side request ended. Status: the bucket. Detail: the finer outcome.
+	Handoff                 // Control passed From one agent To another.
+	Message                 // From, To. Failed, with the reason in Detail, if undelivered.
+	Todos                   // Detail: a JSON list of Todo.
+	Task                    // A change of background work. Series: its id. Name: its type. To: what it runs. Detail: its schedule.
+	Wait                    // Waiting on a person. Name: the tool that it is about.
+	Meter                   // A metric point. Series: its time series.
+	Program                 // An OS process (Series) or one of its threads (Detail).
+	Unread                  // A line of a transcript that could not be read.
+)
+
+// Source is a set of the ways in which a thing was reported.
+type Source uint8
+
+// The sources. The values are stored.
+const (
+	FromTranscript Source = 1 << iota
+	FromSpan
+	FromLog
+	FromMetric
+	FromHook
+)
+
+// Names lists the sources in the set.
+func (s Source) Names() []string {
+	names := []string{}
+	for i, name := range [...]string{"transcript", "span", "log", "metric", "hook"} {
+		if s&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Flags are the yes-or-no things that a fact says.
+type Flags uint32
+
+// The flags. The values are stored: only append.
+const (
+	Failed      Flags = 1 << iota
+	Used              // The tokens were reported, even if all are zero.
+	Final             // The request ends its turn, unless a tool call follows. The cron job fires once.
+	Loose             // Other sources do not know the key: pair it by session and order.
+	Tentative         // A turn only if the model answers it.
+	Part              // One agent's part of a turn, between handoffs.
+	Person            // The turn is a person's.
+	Announced         // The span was announced while open, so it sends heartbeats.
+	Advisor           // The session is a background reviewer.
+	Replayed          // Written in the burst with which a fork begins.
+	Cumulative        // The point is a running total.
+	Exclusive         // The emitter left cached tokens out of its input count, against its convention.
+	Patch             // The todos change the list rather than replace it.
+	Launcher          // The turn stands for a launched command until that reports turns.
+	Background        // The subagent outlives the call that started it.
+	Sessionless       // The point names no session, only a service.
+)
+
+// unanimous flags hold only while no source says otherwise.
+const unanimous = Loose | Tentative
+
+// Ranks order what sources say of one field.
+const (
+	Guessed  uint8 = iota // Inferred from what lies around it.
+	Stated                // Written down by the producer.
+	Measured              // Timed or counted by the producer as it ended.
+)
+
+// The statuses of turns, tasks and todos.
+const (
+	Pending     = "pending"
+	Running     = "running"
+	Done        = "done"
+	Stopped     = "stopped"
+	Broken      = "failed"
+	Interrupted = "interrupted"
+	Fired       = "fired"
+	Deleted     = "deleted"
+)
+
+// Labels say whose work something is.
+type Labels struct {
+	Run       string `json:",omitempty"`
+	Agent     string `json:",omitempty"`
+	Role      string `json:",omitempty"`
+	Workspace string `json:",omitempty"`
+	Branch    string `json:",omitempty"`
+	Account   string `json:",omitempty"`
+	Host      string `json:",omitempty"`
+	CLI       string `json:",omitempty"`
+	Service   string `json:",omitempty"`
+	Launch    string `json:",omitempty"`
+}
+
+// Fill sets each empty label from other.
+func (l *Labels) Fill(other *Labels) {
+	fill(&l.Run, other.Run)
+	fill(&l.Agent, other.Agent)
+	fill(&l.Role, other.Role)
+	fill(&l.Workspace, other.Workspace)
+	fill(&l.Branch, other.Branch)
+	fill(&l.Account, other.Account)
+	fill(&l.Host, other.Host)
+	fill(&l.CLI, other.CLI)
+	fill(&l.Service, other.Service)
+	fill(&l.Launch, other.Launch)
+}
+
+func fill[T comparable](field *T, value T) {
+	var zero T
+	if *field == zero {
+		*field = value
+	}
+}
+
+// Body is the long text of a thing. Only traces and detail views read it.
+type Body struct{ Input, Output, Reasoning string }
+
+// A Todo is one item of an agent's list.
+type Todo struct {
+	ID     string `json:"id,omitempty"`
+	Text   string `json:"text"`
+	Status string `json:"status"`
+}
+
+// A Fact is what one source said about one thing. A zero field says nothing.
+// Times are Unix nanoseconds.
+type Fact struct {
+	Kind    Kind
+	Source  Source
+	Rank    uint8
+	Version uint8 // Of the reader. A newer one replaces what an older one said.
+	Flags   Flags
+
+	// Facts that share a Key or an Alias, in either role, are about one thing.
+	Key, Alias string
+	Parent     string // The key of the thing that this one sits in.
+	Series     string // On a turn or request: its place in a history that forks replay.
+
+	// These, and Labels.Launch, join facts into a family.
+	Session string
+	Above   string // The session that started Session.
+	Origin  string // The session that Session was forked from.
+	Trace   string
+	Kin     string // Any other name that relatives share.
+
+	Name, Title, Status, Detail, From, To  string
+	Model, Provider, Effort, Tier, Purpose string
+	Labels
+
+	Start, End int64
+	At         int64 // When a request is billed, if not at its start.
+	Seen       int64 // The latest sign of life.
+	Tokens     Tokens
+	Cost       Money // The producer's own figure.
+	FirstToken int64 // Nanoseconds until the first token.
+	Window     int64 // Tokens that the context can hold.
+
+	Body Body
+}
+
+// Is reports whether any of the flags is set.
+func (f *Fact) Is(flags Flags) bool { return f.Flags&flags != 0 }
+
+// Set adds the flags if on is true.
+func (f *Fact) Set(flags Flags, on bool) {
+	if on {
+		f.Flags |= flags
+	}
+}
+
+// Use records reported usage.
+func (f *Fact) Use(t Tokens) {
+	f.Tokens = t
+	f.Flags |= Used
+}
+
+// Stream names the sequence of facts that f is stored with.
+func (f *Fact) Stream() string {
+	for _, name := range f.Links() {
+		if name != "" {
+			return name
+		}
+	}
+	return f.Key
+}
+
+// Links are the names through which f joins a family. Some may be empty.
+func (f *Fact) Links() [6]string {
+	return [...]string{f.Session, f.Trace, f.Kin, f.Launch, f.Above, f.Origin}
+}
+
+// texts and numbers list the fields in their stored order: only append.
+func (f *Fact) texts() [30]*string {
+	return [...]*string{
+		&f.Key, &f.Alias, &f.Parent, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
+		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.Above, &f.Origin, &f.Kin, &f.From, &f.To,
+		&f.Run, &f.Agent, &f.Role, &f.Workspace, &f.Branch, &f.Account, &f.Host, &f.CLI, &f.Service, &f.Launch,
+	}
+}
+
+func (f *Fact) numbers() [13]*int64 {
+	t := &f.Tokens
+	return [...]*int64{
+		&f.Start, &f.End, &f.At, &f.Seen,
+		&t.Input, &t.Output, &t.CacheRead, &t.CacheWrite, &t.CacheWrite1h, &t.Reasoning,
+		(*int64)(&f.Cost), &f.FirstToken, &f.Window,
+	}
+}
+
+// timeFields is how many of numbers are times.
+const timeFields = 4
+
+func (b *Body) texts() [3]*string { return [...]*string{&b.Input, &b.Output, &b.Reasoning} }

@@ -1,0 +1,80 @@
+package fact
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on what one fact holds.
+const (
+	MaxBody   = 16 << 10 // Bytes of each prompt, input, output or reasoning.
+	maxText   = 4 << 10  // Bytes of any other text but a list of todos.
+	maxTokens = 1e10
+	titleSize = 96 // Characters.
+)
+
+// latest is in the year 2200, well within what int64 nanoseconds can add up to.
+const latest = int64(230 * 365 * 24 * time.Hour)
+
+// Admit clips what is too long, and returns an error for a fact that is absurd.
+func (f *Fact) Admit() error {
+	for i, n := range f.numbers() {
+		if i < timeFields && (*n < 0 || *n > latest) {
+			return errors.New("a time is not between 1970 and 2200")
+		}
+	}
+	t := f.Tokens
+	if min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Reasoning) < 0 ||
+		max(t.Input, t.Output, t.CacheRead, t.CacheWrite) > maxTokens {
+		return errors.New("a token count is negative or above ten billion")
+	}
+	f.Tokens.CacheWrite1h, f.Tokens.Reasoning = min(t.CacheWrite1h, t.CacheWrite), min(t.Reasoning, t.Output)
+	for _, text := range f.texts() {
+		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {
+			*text = Clip(*text, maxText)
+		}
+	}
+	for _, text := range f.Body.texts() {
+		*text = Clip(*text, MaxBody)
+	}
+	return nil
+}
+
+// Clip cuts text to about size bytes, and says how much is missing.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return fmt.Sprintf("%s… (+%d bytes)", text[:size], len(text)-size)
+}
+
+// Headline is the start of text as one short line with no control characters.
+func Headline(text string) string {
+	var line strings.Builder
+	line.Grow(min(len(text), titleSize+len("…")))
+	count, gap := 0, false
+	for _, r := range text {
+		if r <= ' ' || r >= 0x7f && (unicode.IsSpace(r) || unicode.IsControl(r)) {
+			gap = count > 0
+			continue
+		}
+		if count >= titleSize-1 {
+			line.WriteRune('…')
+			break
+		}
+		if gap {
+			line.WriteByte(' ')
+			count, gap = count+1, false
+		}
+		line.WriteRune(r)
+		count++
+	}
+	return line.String()
+}

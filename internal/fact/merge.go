@@ -1,0 +1,97 @@
+package fact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Merge combines all that was said of one thing. The result depends only on the
+// set of facts: not on their order, nor on how often each is repeated.
+//
+// A field comes from the best-ranked fact that has it. Within a rank the
+// earliest start and the latest end win, and the latest fact's text. The token
+// counts come from a single fact, since sources divide them differently: the
+// best-ranked, and of those the largest. Failure wins over success.
+//
+// Merge reorders facts.
+func Merge(facts []*Fact) Fact {
+	facts = withoutOutdated(facts)
+	slices.SortFunc(facts, compare)
+	merged := *facts[0]
+	startRank, usageRank := -1, -1
+	for _, f := range facts {
+		rank := int(f.Rank)
+		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
+			merged.Start, startRank = f.Start, rank
+		}
+		if f.Is(Used) && (usageRank < 0 || rank == usageRank && f.Tokens.Total() > merged.Tokens.Total()) {
+			merged.Tokens, usageRank = f.Tokens, rank
+		}
+		if f.At != 0 && f.At < merged.At {
+			merged.At = f.At
+		}
+		merged.Seen = max(merged.Seen, f.Seen)
+		merged.Source |= f.Source
+		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
+		merged.fillFrom(f)
+	}
+	t := &merged.Tokens
+	for _, f := range facts {
+		t.CacheWrite1h = min(max(t.CacheWrite1h, f.Tokens.CacheWrite1h), t.CacheWrite)
+		t.Reasoning = min(max(t.Reasoning, f.Tokens.Reasoning), t.Output)
+	}
+	return merged
+}
+
+func (f *Fact) fillFrom(other *Fact) {
+	theirs := other.texts()
+	for i, mine := range f.texts() {
+		fill(mine, *theirs[i])
+	}
+	fill(&f.End, other.End)
+	fill(&f.At, other.At)
+	fill(&f.Cost, other.Cost)
+	fill(&f.FirstToken, other.FirstToken)
+	fill(&f.Window, other.Window)
+	bodies := other.Body.texts()
+	for i, mine := range f.Body.texts() {
+		if text := *bodies[i]; len(text) > len(*mine) || len(text) == len(*mine) && text > *mine {
+			*mine = text
+		}
+	}
+}
+
+// withoutOutdated drops what a reader said before it was mended.
+func withoutOutdated(facts []*Fact) []*Fact {
+	if !slices.ContainsFunc(facts, func(f *Fact) bool { return f.Version != facts[0].Version }) {
+		return facts
+	}
+	newest := map[Source]uint8{}
+	for _, f := range facts {
+		newest[f.Source] = max(newest[f.Source], f.Version)
+	}
+	return slices.DeleteFunc(slices.Clone(facts), func(f *Fact) bool { return f.Version < newest[f.Source] })
+}
+
+// compare is a total order on all but bodies, best fact first.
+func compare(a, b *Fact) int {
+	if c := cmp.Or(
+		cmp.Compare(b.Rank, a.Rank), cmp.Compare(b.End, a.End), cmp.Compare(b.Seen, a.Seen), cmp.Compare(b.Start, a.Start),
+		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Flags, b.Flags),
+	); c != 0 {
+		return c
+	}
+	numbers, texts := b.numbers(), b.texts()
+	for i, n := range a.numbers() {
+		if c := cmp.Compare(*numbers[i], *n); c != 0 {
+			return c
+		}
+	}
+	for i, text := range a.texts() {
+		if c := strings.Compare(*text, *texts[i]); c != 0 {
+			return c
+		}
+	}
+	return 0
+}

@@ -1,0 +1,53 @@
+package fold
+
+import (
+	"slices"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/price"
+)
+
+// bill prices every request, and the metric points that stand in for requests.
+func (f *folding) bill(prices *price.Book) {
+	type account struct {
+		session *Session
+		model   string
+	}
+	itemised, ownFigure := map[account]bool{}, map[account]bool{}
+	var points []*Item
+	for t := range f.turns {
+		root := t.In.Root()
+		for _, it := range t.Items {
+			if it.Kind == fact.Meter {
+				points = append(points, it)
+			} else if it.Kind == fact.Request {
+				if it.Quote = prices.Quote(it.Fact); it.Counts() {
+					itemised[account{root, it.Quote.Model}] = true
+				}
+			}
+		}
+	}
+	slices.SortFunc(points, compareItems)
+	before := map[string]fact.Fact{}
+	for _, it := range points {
+		if it.Is(fact.Cumulative) {
+			high := before[it.Series]
+			it.Tokens, it.Cost = it.Tokens.Since(high.Tokens), max(it.Cost-high.Cost, 0)
+			high.Tokens.Add(it.Tokens)
+			high.Cost += it.Cost
+			before[it.Series] = high
+		}
+		it.Quote = prices.Quote(it.Fact)
+		key := account{it.Turn.In.Root(), it.Quote.Model}
+		if itemised[key] || it.Tokens.Total() == 0 && it.Cost == 0 {
+			it.Flags &^= fact.Used
+		}
+		ownFigure[key] = ownFigure[key] || it.Quote.Row == price.ByProducer
+	}
+	// A producer reports tokens and dollars as separate series.
+	for _, it := range points {
+		if !it.Quote.Priced && ownFigure[account{it.Turn.In.Root(), it.Quote.Model}] {
+			it.Quote.Priced, it.Quote.Row = true, price.ByProducer
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package fold
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// missedHeartbeats is the silence after which an announced turn is known to have
+// died, if its session has gone on.
+const missedHeartbeats = int64(time.Minute)
+
+// closeTurns ends the turns and waits that no source ended but that are over.
+func (f *folding) closeTurns() {
+	launchers, endings := map[string]*Turn{}, map[string][]*Item{}
+	for t := range f.turns {
+		t.Last = max(t.Start, t.End, t.Seen)
+		for _, it := range t.Items {
+			if it.isWork() || it.Kind == fact.Step || it.Kind == fact.Wait || t.Standing == Aside {
+				t.Last = max(t.Last, it.Start, it.End, it.Seen)
+			}
+			if it.Kind == fact.Task && it.To != "" && it.Status != fact.Running {
+				endings[it.To] = append(endings[it.To], it)
+			}
+		}
+		if t.Is(fact.Launcher) {
+			launchers[t.Launch] = t
+		}
+	}
+	for _, s := range f.Sessions {
+		s.findLaunch()
+		for i, t := range s.Turns {
+			for _, it := range t.Items {
+				t.Launch = cmp.Or(t.Launch, it.Launch)
+			}
+			if t.End == 0 {
+				t.close(s.Turns[i+1:], endings[s.ID], launchers[t.Launch])
+			}
+			t.Last = max(t.Last, t.End)
+			t.closeWaits()
+		}
+	}
+	for t := range f.turns {
+		if l := launchers[t.Launch]; l != nil && l != t && t.Standing == Whole {
+			if l.Standing != Prelude || t.Start < l.End {
+				l.Standing, l.End = Prelude, max(t.Start, l.Start)
+				l.Last = l.End
+			}
+		}
+	}
+}
+
+func (f *Family) turns(yield func(*Turn) bool) {
+	for _, s := range f.Sessions {
+		for _, t := range s.Turns {
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
+	if t.Standing == Aside {
+		t.End = t.Last
+		return
+	}
+	if t.End = t.answered(); t.End != 0 {
+		return
+	}
+	silent := t.Last
+	if t.Is(fact.Announced) || t.implied && t.In.Starter == nil {
+		silent += missedHeartbeats
+	} else if t.In.Starter == nil {
+		silent = t.Start // A CLI's session takes one turn at a time.
+	}
+	ending := slices.IndexFunc(endings, func(it *Item) bool { return it.Start >= t.Start })
+	call := t.In.Launch
+	switch {
+	case ending >= 0:
+		if t.End = max(t.Last, endings[ending].Start); endings[ending].Status != fact.Done {
+			t.Status = fact.Interrupted
+		}
+	case call != nil && call.End >= t.Last && !t.In.Is(fact.Background|fact.Advisor) && !t.Is(fact.Announced):
+		if t.End = t.Last; call.Is(fact.Failed) {
+			t.Status = fact.Interrupted
+		}
+	case slices.ContainsFunc(later, func(next *Turn) bool { return next.Standing == Whole && next.Start >= silent }):
+		t.End, t.Status = t.Last, fact.Interrupted
+	case launcher != nil && launcher.End != 0:
+		if t.End = max(t.Last, launcher.End); launcher.Is(fact.Failed) {
+			t.Status = fact.Interrupted
+		}
+	}
+}
+
+// answered is when the model gave its final answer, or zero.
+func (t *Turn) answered() int64 {
+	for _, it := range slices.Backward(t.Items) {
+		if it.isWork() {
+			if it.Is(fact.Final) {
+				return it.End
+			}
+			break
+		}
+	}
+	return 0
+}
+
+// findLaunch takes, for a subagent that names no call, the call that was running
+// when it began: one with its title, or else the latest.
+func (s *Session) findLaunch() {
+	if s.Launch != nil || s.Starter == nil || len(s.Turns) == 0 || s.Is(fact.Advisor) {
+		return
+	}
+	began := s.Turns[0].Start
+	t := turnAt(s.Starter.Turns, began)
+	if t == nil {
+		return
+	}
+	for _, it := range t.Items {
+		if it.Kind == fact.Tool && it.Start <= began && (it.End == 0 || it.End >= began) {
+			if s.Launch = it; it.Title != "" && (it.Title == s.Title || it.Title == s.Turns[0].Title) {
+				return
+			}
+		}
+	}
+}
+
+// closeWaits ends a wait at the first sign that the person has answered.
+func (t *Turn) closeWaits() {
+	for _, wait := range t.Items {
+		if wait.Kind != fact.Wait || wait.End != 0 || wait.Is(fact.Announced) && t.End == 0 {
+			continue
+		}
+		sign := func(at int64) {
+			if at >= wait.Start && (wait.End == 0 || at < wait.End) {
+				wait.End = at
+			}
+		}
+		if t.End != 0 {
+			sign(max(t.End, wait.Start))
+		}
+		for _, it := range t.Items {
+			switch {
+			case it.Kind == fact.Request && it.isWork():
+				sign(it.Start - 1)
+			case it.Kind == fact.Wait && it.Source != fact.FromHook && it != wait,
+				it.Kind == fact.Tool && (wait.Name == "" || wait.Name == it.Name) && (wait.Title == "" || it.Title == "" || wait.Title == it.Title):
+				sign(it.End)
+			}
+		}
+	}
+}

@@ -1,0 +1,31 @@
+// Package ingest describes an import and its result.
+package ingest
+
+// A Request says what to import.
+type Request struct {
+	// Paths are files and folders. With none, the agents' homes are read.
+	Paths []string
+	// Workspace, if set, lets the import pass over files that are plainly another's.
+	Workspace string
+	// Progress, if set, is told the bytes read so far, one call at a time.
+	Progress func(done, total int64)
+}
+
+// A Report says what an import did.
+type Report struct {
+	Files     []File
+	Unchanged int // Files with nothing new, which are not in Files.
+}
+
+// A File says what was new in one file.
+type File struct {
+	Path       string
+	Format     string // Empty if it was not recognised.
+	Failure    error  // Why it could not be read to its end.
+	Superseded bool   // A newer file holds all of it.
+	Torn       bool   // It ends in part of a line, which is left for later.
+
+	Records, Facts   int64
+	Clipped, Skipped int64
+	Reason           string // For the first record skipped.
+}

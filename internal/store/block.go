@@ -1,0 +1,96 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// Neither constructor fails with valid options.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		z, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+		return z
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		z, _ := zstd.NewReader(nil)
+		return z
+	})
+)
+
+type scratch struct{ heads, bodies, packed []byte }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// IDOf hashes the name of a stream or a link.
+func IDOf(name string) ID { return ID(xxhash.Sum64String(name)) }
+
+// Compress packs data as blocks and summaries are packed.
+func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
+
+// Decompress undoes Compress, appending to buffer.
+func Decompress(buffer, data []byte) ([]byte, error) { return decompressor().DecodeAll(data, buffer) }
+
+// Pack turns facts into one block for each stream.
+func Pack(facts []fact.Fact) []Block {
+	var names []string
+	streams := map[string][]*fact.Fact{}
+	for i := range facts {
+		name := facts[i].Stream()
+		stream, known := streams[name]
+		if !known {
+			names = append(names, name)
+		}
+		streams[name] = append(stream, &facts[i])
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	compress := func(data []byte) []byte {
+		s.packed = compressor().EncodeAll(data, s.packed[:0])
+		return slices.Clone(s.packed)
+	}
+	blocks := make([]Block, len(names))
+	for i, name := range names {
+		s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], streams[name])
+		blocks[i] = Block{IDOf(name), linksOf(name, streams[name]), compress(s.heads), compress(s.bodies)}
+	}
+	return blocks
+}
+
+func linksOf(stream string, facts []*fact.Fact) []ID {
+	var links []ID
+	before := new(fact.Fact).Links()
+	for _, f := range facts {
+		for i, name := range f.Links() {
+			if name != "" && name != stream && name != before[i] {
+				links, before[i] = append(links, IDOf(name)), name
+			}
+		}
+	}
+	slices.Sort(links)
+	return slices.Compact(links)
+}
+
+// Unpack appends the facts of blocks to facts.
+func Unpack(facts []fact.Fact, blocks []Block) ([]fact.Fact, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	for _, b := range blocks {
+		var err error
+		if s.heads, err = Decompress(s.heads[:0], b.Heads); err == nil {
+			s.bodies, err = Decompress(s.bodies[:0], b.Bodies)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", fact.ErrCorrupt, err)
+		}
+		if facts, err = fact.Decode(facts, s.heads, s.bodies); err != nil {
+			return nil, err
+		}
+	}
+	return facts, nil
+}

@@ -1,0 +1,58 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// Append implements store.Store.
+func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) error {
+	return s.write(ctx, func(w *writer) {
+		for _, b := range blocks {
+			w.exec("INSERT INTO blocks (stream, heads, bodies) VALUES (?, ?, ?)", int64(b.Stream), b.Heads, b.Bodies)
+			for _, link := range b.Links {
+				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
+			}
+		}
+		for _, c := range cursors {
+			w.exec("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", c.Path, c.Size, c.Modified, c.Version, c.State)
+		}
+	})
+}
+
+// Cursors implements store.Store.
+func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]store.Cursor, error) {
+	query, args := "SELECT path, size, modified, version, state FROM cursors", []any(nil)
+	if len(paths) > 0 {
+		query, args = query+" WHERE path IN (SELECT value FROM json_each(?))", []any{list(paths)}
+	}
+	cursors := map[string]store.Cursor{}
+	return cursors, s.read(ctx, query, args, func(rows *sql.Rows) error {
+		var c store.Cursor
+		err := rows.Scan(&c.Path, &c.Size, &c.Modified, &c.Version, &c.State)
+		cursors[c.Path] = c
+		return err
+	})
+}
+
+// Family implements store.Store.
+func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Family, error) {
+	const query = `
+		WITH RECURSIVE family (node) AS (SELECT ?1 UNION SELECT b FROM family JOIN links ON a = node)
+		SELECT id, stream, heads, iif(?2, bodies, NULL) FROM family CROSS JOIN blocks ON stream = node`
+	var family store.Family
+	err := s.read(ctx, query, []any{int64(stream), depth == store.WithBodies}, func(rows *sql.Rows) error {
+		var id int64
+		var b store.Block
+		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Heads, &b.Bodies)
+		family.Stamp = max(family.Stamp, id)
+		family.Streams, family.Blocks = append(family.Streams, b.Stream), append(family.Blocks, b)
+		return err
+	})
+	slices.Sort(family.Streams)
+	family.Streams = slices.Compact(family.Streams)
+	return family, err
+}

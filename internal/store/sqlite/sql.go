@@ -1,0 +1,104 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+)
+
+// errStop ends a read early without failing it.
+var errStop = errors.New("stop")
+
+func (s *Store) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if known, ok := s.statements.Load(query); ok {
+		return known.(*sql.Stmt), nil
+	}
+	statement, err := s.db.PrepareContext(ctx, query)
+	if err == nil {
+		s.statements.Store(query, statement)
+	}
+	return statement, err
+}
+
+// read calls each for every row of a query.
+func (s *Store) read(ctx context.Context, query string, args []any, each func(*sql.Rows) error) error {
+	statement, err := s.prepared(ctx, query)
+	if err != nil {
+		return err
+	}
+	// A context that can end costs the driver a goroutine for each query.
+	rows, err := statement.QueryContext(context.WithoutCancel(ctx), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); errors.Is(err, errStop) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return errors.Join(rows.Err(), ctx.Err())
+}
+
+// A writer runs the statements of one transaction until one of them fails.
+type writer struct {
+	tx      *sql.Tx
+	prepare func(query string) (*sql.Stmt, error)
+	bound   map[string]*sql.Stmt
+	err     error
+}
+
+// write commits what do writes, or nothing. Once begun it is not cancelled.
+func (s *Store) write(ctx context.Context, do func(*writer)) error {
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	ctx = context.WithoutCancel(ctx)
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	w := writer{tx: tx, bound: map[string]*sql.Stmt{}, prepare: func(query string) (*sql.Stmt, error) { return s.prepared(ctx, query) }}
+	if do(&w); w.err != nil {
+		_ = tx.Rollback() // SQLite may have rolled back already.
+		return w.err
+	}
+	return tx.Commit()
+}
+
+func (w *writer) statement(query string) *sql.Stmt {
+	if w.err == nil && w.bound[query] == nil {
+		var shared *sql.Stmt
+		if shared, w.err = w.prepare(query); w.err == nil {
+			w.bound[query] = w.tx.Stmt(shared)
+		}
+	}
+	return w.bound[query]
+}
+
+func (w *writer) exec(query string, args ...any) {
+	if statement := w.statement(query); w.err == nil {
+		_, w.err = statement.Exec(args...)
+	}
+}
+
+func (w *writer) scan(query string, args []any, into ...any) {
+	if statement := w.statement(query); w.err == nil {
+		w.err = statement.QueryRow(args...).Scan(into...)
+	}
+}
+
+// list encodes numbers or strings for json_each.
+func list[T any](values []T) string {
+	if len(values) == 0 {
+		return "[]"
+	}
+	text, _ := json.Marshal(values) // Numbers and strings always encode.
+	return string(text)
+}

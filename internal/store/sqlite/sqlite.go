@@ -1,0 +1,108 @@
+// Package sqlite is the embedded store: one SQLite file in WAL mode, so that
+// commands read and write beside a server.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/hmz/hmz/schemas"
+)
+
+// format is the newest layout. It is kept in the file's user_version.
+const format = 1
+
+// lockWait is how long a write waits for another process's.
+const lockWait = 5 * time.Second
+
+// Store implements store.Store.
+type Store struct {
+	db         *sql.DB
+	writing    chan struct{} // Holds a token while this process writes.
+	statements sync.Map      // SQL to *sql.Stmt.
+}
+
+// URI names a database file for the driver.
+func URI(path, parameters string) string {
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: parameters}).String()
+}
+
+// Open opens the store in a folder, creating both if need be.
+func Open(ctx context.Context, folder string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(folder, "hmz.db"))
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the data folder: %w", err)
+	}
+	db, err := sql.Open("sqlite", URI(path, fmt.Sprintf(
+		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)"+
+			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds())))
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(8)
+	s := &Store{db: db, writing: make(chan struct{}, 1)}
+	// Switching to WAL does not wait for a lock, and processes may race to it.
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
+		if err = s.migrate(ctx, path); !isBusy(err) || time.Now().After(deadline) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the store %s: %w", path, err), db.Close())
+	}
+	return s, nil
+}
+
+func isBusy(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
+}
+
+func (s *Store) migrate(ctx context.Context, path string) error {
+	var found int
+	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err != nil || found == format {
+		return err
+	}
+	if found > format {
+		return fmt.Errorf("it has format %d and this hmz reads up to %d: upgrade hmz", found, format)
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal"); err != nil {
+		return err
+	}
+	return s.write(ctx, func(w *writer) {
+		w.scan("PRAGMA user_version", nil, &found)
+		for next := found + 1; next <= format && w.err == nil; next++ {
+			var script []byte
+			if script, w.err = schemas.Files.ReadFile(fmt.Sprintf("sqlite/%d.sql", next)); w.err == nil {
+				_, w.err = w.tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", script, next))
+			}
+		}
+	})
+}
+
+// Ping implements store.Store.
+func (s *Store) Ping(ctx context.Context) error {
+	var last sql.NullInt64
+	return s.db.QueryRowContext(ctx, "SELECT max(id) FROM blocks").Scan(&last)
+}
+
+// Close implements store.Store.
+func (s *Store) Close() error { return s.db.Close() }

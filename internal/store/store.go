@@ -1,0 +1,91 @@
+// Package store defines where facts are kept. A store knows nothing of what
+// they mean: it appends blocks, reads them back by family, and caches what the
+// fold made of each family.
+package store
+
+import (
+	"context"
+	"iter"
+)
+
+// An ID is the hash of a stream's name, or of a name that links streams. A
+// collision only makes two families one, which changes no reading.
+type ID int64
+
+// A Block is some facts of one stream, compressed.
+type Block struct {
+	Stream        ID
+	Links         []ID
+	Heads, Bodies []byte
+}
+
+// A Cursor is how far the collector has read a file. State is the collector's.
+type Cursor struct {
+	Path           string
+	Size, Modified int64
+	Version        int64
+	State          []byte
+}
+
+// A Family is every block that links join to a stream, read at one moment.
+type Family struct {
+	Streams []ID  // Sorted. The first names the family.
+	Stamp   int64 // Grows whenever the family does.
+	Blocks  []Block
+}
+
+// A Summary caches the fold of one family.
+type Summary struct {
+	Streams []ID // Only the first is read back.
+	Stamp   int64
+	Last    int64    // The time of its latest activity.
+	Tags    []string // What it can be found by. Not read back.
+	Data    []byte   // Empty if there is nothing to show.
+}
+
+// A Recipe identifies what summaries were made with: the fold and the prices.
+type Recipe int64
+
+// A Filter picks summaries. The zero value picks all.
+type Filter struct {
+	Prefixes []string // If any, one of them starts one of its tags.
+	Since    int64    // Its last activity is no earlier.
+}
+
+// Depth says how much of a block to read.
+type Depth uint8
+
+// The depths.
+const (
+	HeadsOnly Depth = iota
+	WithBodies
+)
+
+// A Store is safe for concurrent use, and by several processes.
+type Store interface {
+	// Append stores blocks and cursors, and returns once they are durable. No
+	// cursor is stored without the blocks. Repeating a call is harmless.
+	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
+
+	// Cursors returns those of the given files, or with none given, of all.
+	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
+
+	// Family reads the family of a stream.
+	Family(ctx context.Context, stream ID, depth Depth) (Family, error)
+
+	// Changed lists the streams that have blocks which the recipe's summaries may
+	// not cover, whoever wrote them, and a mark that stands for those blocks.
+	Changed(ctx context.Context, recipe Recipe) (streams []ID, mark int64, err error)
+
+	// Save caches summaries in place of older ones that share a stream with them.
+	// A mark from Changed, unless zero, says that its blocks are now covered.
+	Save(ctx context.Context, recipe Recipe, summaries []Summary, mark int64) error
+
+	// Summaries yields those that have data, latest first, as of one moment.
+	Summaries(ctx context.Context, recipe Recipe, filter Filter) iter.Seq2[Summary, error]
+
+	// Ping reports whether the store answers.
+	Ping(ctx context.Context) error
+
+	Close() error
+}
