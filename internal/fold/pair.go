@@ -2,7 +2,6 @@ package fold
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"

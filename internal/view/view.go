@@ -1,0 +1,84 @@
+// Package view holds the work that a selection picked. Every reading and every
+// trace is a function of one View.
+package view
+
+import (
+	"cmp"
+	"iter"
+	"sync"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// A View is some work, as it was known at one moment. It is read-only, since
+// its shares are cached, and safe for concurrent use.
+type View struct {
+	Name  string   // What was selected: a run's id, a workspace, or "everything".
+	Notes []string // What the user should know of how it was picked.
+	Now   int64    // The moment that was asked about, in Unix nanoseconds.
+	Cut   fold.Cut
+	// Shares are the cached sums, by their first activity.
+	Shares []*fold.Share
+	// Families folds afresh, one at a time and earliest first, each family that
+	// has a share. A family may hold more than was selected: ask HoldsTurn.
+	Families func(store.Depth) iter.Seq2[*fold.Family, error]
+
+	indexing sync.Once
+	held     map[owner]bool
+}
+
+type owner struct {
+	fact.Labels
+	session string
+	person  bool
+}
+
+// HoldsTurn reports whether a turn's owner was selected. Its time is for the
+// Cut to judge: Meets for the turn, and Holds for the When of each item.
+func (v *View) HoldsTurn(t *fold.Turn) bool {
+	return v.holds(owner{t.Labels, t.In.ID, t.Is(fact.Person)})
+}
+
+// HoldsAround is HoldsTurn for a flow or a program.
+func (v *View) HoldsAround(it *fold.Item) bool { return v.holds(owner{Labels: it.Labels}) }
+
+func (v *View) holds(o owner) bool {
+	v.indexing.Do(func() {
+		v.held = make(map[owner]bool, len(v.Shares))
+		for _, s := range v.Shares {
+			v.held[owner{s.Labels, s.Session, s.Person}] = true
+		}
+	})
+	return v.held[o]
+}
+
+// Span is when the selected work began, and its latest sign of life.
+func (v *View) Span() (first, last int64) {
+	for _, s := range v.Shares {
+		first, last = min(cmp.Or(first, s.First), s.First), max(last, s.Last)
+	}
+	return first, last
+}
+
+// A Group is a run, or the work with no run that is read as one.
+type Group struct{ Kind, Name string }
+
+// The kinds of Group.
+const (
+	Run       = "run"
+	Workspace = "workspace"
+	Service   = "service"
+)
+
+// GroupOf says what some work belongs to.
+func GroupOf(l *fact.Labels) Group {
+	switch {
+	case l.Run != "":
+		return Group{Run, l.Run}
+	case l.Workspace != "":
+		return Group{Workspace, l.Workspace}
+	}
+	return Group{Service, cmp.Or(l.CLI, l.Service, "unknown")}
+}
