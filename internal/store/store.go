@@ -84,6 +84,9 @@ type Store interface {
 	// Summaries yields those that have data, latest first, as of one moment.
 	Summaries(ctx context.Context, recipe Recipe, filter Filter) iter.Seq2[Summary, error]
 
+	// Head is cheap to ask, and changes whenever the stored facts do.
+	Head(ctx context.Context) (int64, error)
+
 	// Ping reports whether the store answers.
 	Ping(ctx context.Context) error
 

@@ -98,10 +98,16 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 	})
 }
 
+// Head implements store.Store.
+func (s *Store) Head(ctx context.Context) (head int64, err error) {
+	err = s.read(ctx, "SELECT coalesce(max(id), 0) FROM blocks", nil, func(rows *sql.Rows) error { return rows.Scan(&head) })
+	return head, err
+}
+
 // Ping implements store.Store.
 func (s *Store) Ping(ctx context.Context) error {
-	var last sql.NullInt64
-	return s.db.QueryRowContext(ctx, "SELECT max(id) FROM blocks").Scan(&last)
+	_, err := s.Head(ctx)
+	return err
 }
 
 // Close implements store.Store.
