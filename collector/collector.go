@@ -9,11 +9,13 @@ import (
 
 // A Collector writes to one store. It is safe for concurrent use.
 type Collector struct {
-	store   store.Store
-	commits *committer
-	intake  *intake
-	home    transcript.Home
-	host    string
+	store     store.Store
+	commits   *committer
+	intake    *intake
+	home      transcript.Home
+	host      string
+	health    *health
+	noContent bool
 }
 
 // Machine is where the agents' files are.
@@ -22,12 +24,14 @@ type Machine struct {
 	Home      string // Empty if no homes are to be read.
 	Workspace string
 	Getenv    func(string) string
+	NoContent bool // Store no prompts, answers or text of tool calls.
 }
 
 // New makes a collector.
 func New(s store.Store, machine Machine) *Collector {
+	h := new(health)
 	return &Collector{
-		store: s, commits: newCommitter(s), intake: newIntake(), host: machine.Name,
+		store: s, commits: &committer{store: s, health: h}, intake: newIntake(h), health: h, host: machine.Name, noContent: machine.NoContent,
 		home: transcript.Home{Folder: machine.Home, Workspace: machine.Workspace, Getenv: machine.Getenv},
 	}
 }

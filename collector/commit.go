@@ -3,7 +3,9 @@ package collector
 import (
 	"context"
 	"sync"
+	"time"
 
+	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/store"
 )
 
@@ -11,6 +13,7 @@ import (
 // that they share a sync.
 type committer struct {
 	store   store.Store
+	health  *health
 	turn    sync.Mutex // Held while a group is committed.
 	joining sync.Mutex // Guards next.
 	next    *group
@@ -22,8 +25,6 @@ type group struct {
 	done    chan struct{}
 	err     error
 }
-
-func newCommitter(s store.Store) *committer { return &committer{store: s} }
 
 // commit returns once the blocks and cursors are durable, or have failed to be.
 func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ...store.Cursor) error {
@@ -44,8 +45,15 @@ func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ..
 		c.joining.Lock()
 		c.next = nil
 		c.joining.Unlock()
+		began := time.Now()
 		// The others in the group must not fail because this caller has left.
 		g.err = c.store.Append(context.WithoutCancel(ctx), g.blocks, g.cursors)
+		c.health.change(func(h *ingest.Health) {
+			h.Commits, h.CommitTime = h.Commits+1, h.CommitTime+time.Since(began)
+			if g.err != nil {
+				h.FailedCommits++
+			}
+		})
 		close(g.done)
 	}
 	<-g.done

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/mask"
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
@@ -58,7 +59,7 @@ type fileRead struct {
 var errStore = errors.New("cannot write to the store")
 
 func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor) (ingest.File, error) {
-	r := &fileRead{file: f, host: c.host, out: outs.Get().(*emit.Out), report: ingest.File{Path: f.path}}
+	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.File{Path: f.path}}
 	defer release(r.out)
 	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
 		if err := cmp.Or(ctx.Err(), c.commits.commit(ctx, blocks, cursor)); err != nil {
@@ -75,6 +76,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor) (
 		}
 		err = nil
 	}
+	c.health.change(func(h *ingest.Health) { h.Lines, h.Skipped = h.Lines+r.report.Records, h.Skipped+r.report.Skipped })
 	if r.format != nil {
 		r.report.Format = r.format.Name
 	}
@@ -277,7 +279,11 @@ func (r *fileRead) flush(finished bool) error {
 	if r.format != nil {
 		var err, readerErr error
 		r.Format, r.Version = r.format.Name, r.format.Version
+		if reader, ok := r.reader.(transcript.Forgetter); ok && r.out.NoContent {
+			reader.Forget()
+		}
 		r.Reader, readerErr = json.Marshal(r.reader)
+		r.Reader = []byte(mask.Text(string(r.Reader)))
 		if cursor.State, err = json.Marshal(r.bookmark); err != nil || readerErr != nil {
 			return errors.Join(err, readerErr)
 		}

@@ -28,7 +28,7 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 				defer leave()
 				stored, refused = c.receive(ctx, signal, otlp.Protobuf, body)
 			}
-			if refused != nil {
+			if c.health.count(stored, refused); refused != nil {
 				refused.reason = strings.ToValidUTF8(refused.reason, "?")
 				return nil, refused.status().Err()
 			}

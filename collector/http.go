@@ -38,6 +38,7 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 	default:
 		stored, refused = c.receiveBody(signal, encoding, r)
 	}
+	c.health.count(stored, refused)
 	marshal, reply := proto.Marshal, stored.protobuf()
 	if encoding != otlp.Protobuf {
 		encoding, marshal, reply = otlp.JSON, protojson.Marshal, stored.json(signal)
@@ -46,7 +47,7 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 	if refused != nil {
 		refused.reason = strings.ToValidUTF8(refused.reason, "?")
 		reply, _ = marshal(refused.status().Proto()) // Only invalid UTF-8 could fail it.
-		if refused.code == http.StatusServiceUnavailable {
+		if refused.isTemporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
 		}
 		w.WriteHeader(refused.code)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/store"
 )
 
@@ -25,9 +26,12 @@ const (
 )
 
 // intake bounds the bytes of requests that are being decoded or committed.
-type intake struct{ *semaphore.Weighted }
+type intake struct {
+	*semaphore.Weighted
+	health *health
+}
 
-func newIntake() *intake { return &intake{semaphore.NewWeighted(maxRequest)} }
+func newIntake(h *health) *intake { return &intake{semaphore.NewWeighted(maxRequest), h} }
 
 // admit waits briefly for room, and returns the function that gives it back.
 func (i *intake) admit(ctx context.Context, size int) (func(), *refusal) {
@@ -39,7 +43,11 @@ func (i *intake) admit(ctx context.Context, size int) (func(), *refusal) {
 			return nil, &refusal{http.StatusServiceUnavailable, "hmz is overloaded"}
 		}
 	}
-	return func() { i.Release(weight) }, nil
+	i.health.change(func(h *ingest.Health) { h.Queue += weight })
+	return func() {
+		i.health.change(func(h *ingest.Health) { h.Queue -= weight })
+		i.Release(weight)
+	}, nil
 }
 
 // A refusal is why a request was not stored. Clients retry only a 503.
@@ -47,6 +55,8 @@ type refusal struct {
 	code   int
 	reason string
 }
+
+func (r *refusal) isTemporary() bool { return r.code == http.StatusServiceUnavailable }
 
 func (r *refusal) status() *status.Status {
 	switch r.code {
@@ -62,8 +72,8 @@ func (r *refusal) status() *status.Status {
 
 // A receipt says how much of a stored request was left out.
 type receipt struct {
-	rejected int64
-	reason   error
+	records, rejected int64
+	reason            error
 }
 
 // protobuf is the Export…ServiceResponse, which has one layout for all signals.
@@ -86,6 +96,12 @@ func (r receipt) json(signal otlp.Signal) []byte {
 
 var outs = sync.Pool{New: func() any { return new(emit.Out) }}
 
+func (c *Collector) newOut() *emit.Out {
+	out := outs.Get().(*emit.Out)
+	out.NoContent = c.noContent
+	return out
+}
+
 // release returns an Out to the pool, holding on to no text.
 func release(out *emit.Out) {
 	clear(out.Facts)
@@ -95,7 +111,7 @@ func release(out *emit.Out) {
 
 // receive stores an export request, and returns once it is durable.
 func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding otlp.Encoding, body []byte) (receipt, *refusal) {
-	out := outs.Get().(*emit.Out)
+	out := c.newOut()
 	out.Version = dialectsVersion
 	walker := otlp.Walker{Dialects: dialects, Out: out}
 	err := walker.Decode(signal, encoding, body)
@@ -107,5 +123,5 @@ func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding ot
 	if err := c.commits.commit(ctx, blocks); err != nil {
 		return receipt{}, &refusal{http.StatusServiceUnavailable, "cannot write to the store: " + err.Error()}
 	}
-	return receipt{walker.Rejected, walker.Reason}, nil
+	return receipt{walker.Records, walker.Rejected, walker.Reason}, nil
 }

@@ -38,6 +38,17 @@ type thread struct {
 	Calls        map[string]call `json:",omitempty"` // Those without a result.
 }
 
+// Forget implements transcript.Forgetter.
+func (r *reader) Forget() {
+	for _, t := range r.Threads {
+		t.Title = ""
+		for id, c := range t.Calls {
+			c.Title = ""
+			t.Calls[id] = c
+		}
+	}
+}
+
 // A line is the fields of a record, read in one pass since records are large.
 type line struct {
 	gjson.Result

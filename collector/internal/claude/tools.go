@@ -37,7 +37,7 @@ func (l *line) toolUse(b *block) {
 	case "CronCreate":
 		c.Subject = b.input.Get("cron").Str
 	case "SendMessage":
-		c.For, c.Subject = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str), fact.Headline(b.input.Get("message").String())
+		c.For, c.Title = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str), fact.Headline(b.input.Get("message").String())
 	}
 	if asksPerson(b.name) {
 		wait := l.fact(fact.Wait, b.id+" wait")
@@ -79,7 +79,7 @@ func (l *line) toolResult(b *block) {
 
 func (l *line) sent(b *block, c call) {
 	f := l.fact(fact.Message, b.id+" message")
-	f.To, f.Title, f.Start = c.For, c.Subject, l.at
+	f.To, f.Title, f.Start = c.For, c.Title, l.at
 	if b.failed || l.result.Get("success").Raw == "false" {
 		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.Text(b.content)))
 	}

@@ -17,10 +17,12 @@ type Out struct {
 	Facts   []fact.Fact
 	Source  fact.Source
 	Version uint8
-	Refusal error // Why a fact was refused, until the caller clears it.
+	// NoContent leaves out prompts, answers and the text of tool calls.
+	NoContent bool
+	Refusal   error // Why a fact was refused, until the caller clears it.
 }
 
-// Add takes a fact, unless it is absurd.
+// Add takes a copy of a fact with its secrets masked, unless it is absurd.
 func (o *Out) Add(f *fact.Fact) {
 	f.Source, f.Version = o.Source, o.Version
 	err := f.Admit()
@@ -32,6 +34,10 @@ func (o *Out) Add(f *fact.Fact) {
 		return
 	}
 	o.Facts = append(o.Facts, *f)
+	if f = &o.Facts[len(o.Facts)-1]; o.NoContent {
+		dropContent(f)
+	}
+	maskSecrets(f)
 }
 
 // telling are the arguments that say most about a tool call, best first.

@@ -42,6 +42,10 @@ type Reader interface {
 	Read(record gjson.Result, out *emit.Out)
 }
 
+// A Forgetter is a Reader whose saved fields hold what a person, a model or a
+// tool wrote. Forget clears that text, when the user wants none stored.
+type Forgetter interface{ Forget() }
+
 // Home is the user's environment.
 type Home struct {
 	Folder    string

@@ -1,0 +1,40 @@
+package collector
+
+import (
+	"sync"
+
+	"github.com/hmz/hmz/internal/ingest"
+)
+
+type health struct {
+	mutex  sync.Mutex
+	counts ingest.Health
+}
+
+func (h *health) change(change func(*ingest.Health)) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	change(&h.counts)
+}
+
+// Health counts what the collector has done since it was made.
+func (c *Collector) Health() (now ingest.Health) {
+	c.health.change(func(h *ingest.Health) { now = *h })
+	now.QueueLimit = maxRequest
+	return now
+}
+
+// count notes how a request was answered.
+func (h *health) count(stored receipt, refused *refusal) {
+	h.change(func(h *ingest.Health) {
+		switch {
+		case refused == nil:
+			h.Accepted += stored.records - stored.rejected
+			h.Rejected += stored.rejected
+		case refused.isTemporary():
+			h.Deferred++
+		default:
+			h.Refused++
+		}
+	})
+}
