@@ -61,15 +61,25 @@ const (
 // The event of a change in background work.
 const (
 	EventTask    = "hmz.task"
-	TaskID       = "hmz.task.id"
+	TaskID       = "hmz.task.id"   // Also on the invoke_agent span of each of a workflow's subagents.
 	TaskType     = "hmz.task.type" // shell, workflow or cron.
 	TaskTitle    = "hmz.task.title"
 	TaskStatus   = "hmz.task.status" // running, done, stopped or failed; for cron, also fired.
 	TaskSchedule = "hmz.task.schedule"
 )
 
+// The event of something that the owner did to a session: hmz send or hmz stop.
+const (
+	EventAction  = "hmz.action"
+	ActionName   = "hmz.action.name"   // send, stop or keep.
+	ActionResult = "hmz.action.result" // Such as delivered, queued or failed.
+	ActionText   = "hmz.action.text"   // The message, or why the agent was stopped.
+	ActionError  = "hmz.action.error"
+)
+
 // Attributes that give a span a meaning of its own.
 const (
-	Waiting = "hmz.waiting" // The span is a wait on a person; the value says for what.
-	Advisor = "hmz.advisor" // True if the nested invoke_agent span is a background reviewer.
+	Waiting  = "hmz.waiting"  // The span is a wait on a person; the value says for what.
+	Advisor  = "hmz.advisor"  // True if the nested invoke_agent span is a background reviewer.
+	Launcher = "hmz.launcher" // True if the invoke_agent span stands for a command that hmz run started.
 )
