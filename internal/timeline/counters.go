@@ -1,0 +1,94 @@
+package timeline
+
+import (
+	"container/heap"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// counters puts changes in order of time, since an agent's sessions may overlap
+// and belong to several families.
+type counters struct {
+	byKey   map[counterKey]*counter
+	pending changes
+}
+
+type counterKey struct {
+	process *Process
+	name    string
+}
+
+// A counter sums integers, so that a rate returns to exactly zero.
+type counter struct {
+	track *Track
+	unit  float64 // How many of value make one.
+	value int64
+}
+
+type change struct {
+	counter *counter
+	at, by  int64
+	replace bool
+}
+
+type changes []change
+
+func (c changes) Len() int           { return len(c) }
+func (c changes) Less(i, j int) bool { return c[i].at < c[j].at }
+func (c changes) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
+func (c *changes) Push(x any)        { *c = append(*c, x.(change)) }
+func (c *changes) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
+	return last
+}
+
+// count notes what a request does to its agent's counters.
+func (l *layout) count(s *Slice, r *row) {
+	tokens := s.Sum.Tokens
+	if s.Item == nil || tokens.Total() == 0 && s.Sum.Cost == 0 {
+		return
+	}
+	note := func(name string, unit float64, c change) {
+		key := counterKey{r.process, name}
+		if c.counter = l.counters.byKey[key]; c.counter == nil {
+			c.counter = &counter{track: l.track(&Track{Process: r.process, Name: name, Counter: true}), unit: unit}
+			l.counters.byKey[key] = c.counter
+		}
+		heap.Push(&l.counters.pending, c)
+	}
+	if s.Sum.Cost > 0 {
+		note("cost ($)", 1e9, change{at: s.End, by: int64(s.Sum.Cost)})
+	}
+	if s.Item.Kind != fact.Request {
+		return
+	}
+	if length := time.Duration(s.End - s.Start); length >= time.Millisecond {
+		rate := int64(float64(tokens.Output) * 1e3 / length.Seconds())
+		note("output tokens/s", 1e3, change{at: s.Start, by: rate})
+		note("output tokens/s", 1e3, change{at: s.End, by: -rate})
+	}
+	if number, ok := strings.CutPrefix(r.name, mainRow); ok && s.Item.Purpose == "" {
+		note("context tokens"+number, 1, change{at: s.Start, by: tokens.Prompt(), replace: true})
+	}
+}
+
+// flush adds to the sheet the samples before a moment: one for each counter and time.
+func (l *layout) flush(before int64) {
+	latest := map[*counter]int{}
+	for pending := &l.counters.pending; len(*pending) > 0 && (*pending)[0].at < before; {
+		c := heap.Pop(pending).(change)
+		if c.replace {
+			c.counter.value = 0
+		}
+		c.counter.value += c.by
+		i, ok := latest[c.counter]
+		if !ok || l.sheet.Samples[i].At != c.at {
+			i, l.sheet.Samples = len(l.sheet.Samples), append(l.sheet.Samples, Sample{Track: c.counter.track, At: c.at})
+			latest[c.counter] = i
+		}
+		l.sheet.Samples[i].Value = float64(c.counter.value) / c.counter.unit
+	}
+}

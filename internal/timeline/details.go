@@ -1,0 +1,122 @@
+package timeline
+
+import (
+	"cmp"
+	"log/slog"
+	"strings"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// details gathers named values, leaving out those that say nothing.
+type details struct {
+	list []slog.Attr
+	size int
+}
+
+func (d *details) text(name, value string) {
+	if value != "" { // Viewers stop reading at a NUL.
+		d.list = append(d.list, slog.String(name, strings.ReplaceAll(fact.Clip(value, d.size), "\x00", "␀")))
+	}
+}
+
+func (d *details) count(name string, value int64) {
+	if value != 0 {
+		d.list = append(d.list, slog.Int64(name, value))
+	}
+}
+
+func (d *details) flag(name string, on bool) {
+	if on {
+		d.list = append(d.list, slog.Bool(name, true))
+	}
+}
+
+// AppendDetails adds to a list what is known of a slice besides its name and
+// times: strings of up to about size bytes, int64s, float64s and bools.
+func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
+	d, f := details{list, size}, s.fact()
+	body := f.Body
+	if s.Open && f.End != 0 { // Its result was yet to come.
+		body.Output, body.Reasoning = "", ""
+	}
+	input := "input"
+	switch {
+	case s.Category == Session:
+		d.session(s)
+	case s.Item == nil:
+		input = "prompt"
+		d.text("agent", s.Turn.Agent)
+		d.text("run", s.Turn.Run)
+		d.flag("person", f.Is(fact.Person))
+	case f.Kind == fact.Request || f.Kind == fact.Meter:
+		d.request(s)
+	case f.Kind == fact.Tool:
+		d.text("tool", f.Name)
+	case f.Kind == fact.Message || f.Kind == fact.Handoff:
+		input, body.Input = "text", cmp.Or(body.Input, f.Title)
+		d.text("from", s.Item.Sender())
+		d.text("to", f.To)
+		d.text("detail", f.Detail)
+	case f.Kind == fact.Program:
+		input, body.Input = "argv", cmp.Or(body.Input, f.Title)
+		d.text("pid", f.Series)
+	default:
+		d.text("detail", f.Detail)
+	}
+	d.text(input, body.Input)
+	d.text("reasoning", body.Reasoning)
+	d.text("output", body.Output)
+	if !s.Open {
+		d.text("status", f.Status)
+	}
+	d.flag("error", s.Failed)
+	d.flag("unfinished", s.Open)
+	d.usage(s)
+	if s.Turn != nil {
+		d.text("session", s.Turn.In.ID)
+	}
+	return d.list
+}
+
+func (d *details) session(s *Slice) {
+	t, in := s.Turn, s.Turn.In
+	d.text("agent", t.Agent)
+	d.text("role", t.Role)
+	d.text("run", t.Run)
+	d.text("cli", cmp.Or(t.CLI, t.Service))
+	d.text("model", in.Model)
+	d.text("effort", in.Effort)
+	d.text("workspace", t.Workspace)
+	d.text("branch", t.Branch)
+	d.text("account", t.Account)
+	d.text("host", t.Host)
+	d.text("parent", in.Above)
+	d.text("forked_from", in.Origin)
+}
+
+func (d *details) request(s *Slice) {
+	it := s.Item
+	d.text("model", it.Quote.Model)
+	d.text("effort", it.Effort)
+	d.text("tier", it.Quote.Tier)
+	d.text("purpose", it.Purpose)
+	d.count("first_token_ms", it.FirstToken/1e6)
+	d.text("sources", strings.Join(it.Source.Names(), ", "))
+}
+
+func (d *details) usage(s *Slice) {
+	sum := &s.Sum
+	if s.Item == nil {
+		d.count("requests", sum.Requests)
+	}
+	d.count("input_tokens", sum.Tokens.Input)
+	d.count("cache_read_tokens", sum.Tokens.CacheRead)
+	d.count("cache_write_tokens", sum.Tokens.CacheWrite)
+	d.count("output_tokens", sum.Tokens.Output)
+	d.count("reasoning_tokens", sum.Tokens.Reasoning)
+	d.count("unpriced_tokens", sum.Unpriced)
+	if sum.Cost != 0 {
+		d.list = append(d.list, slog.Float64("cost_usd", sum.Cost.Dollars()))
+	}
+}

@@ -1,0 +1,235 @@
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// patience is the silence after which open work is no longer drawn up to now.
+const patience = int64(10 * time.Minute)
+
+// A layout is what must be remembered from one family to the next.
+type layout struct {
+	view      *view.View
+	sheet     *Sheet
+	processes map[processKey]*Process
+	tracks    int
+	arrows    arrows
+	counters  counters
+}
+
+type processKey struct{ category, name string }
+
+// A row is a line for sessions that never overlap, and the lanes below it.
+type row struct {
+	process *Process
+	name    string
+	index   int
+	lanes   []*Track
+	busy    int64 // Until when.
+}
+
+// A piece is the slices that go into one row together: what one agent did in one
+// session, a family's flows, or a program's thread.
+type piece struct {
+	process    processKey
+	kind       string // The rows that it can go in.
+	slices     []*Slice
+	start, end int64
+}
+
+func (p *piece) add(s *Slice) {
+	p.slices = append(p.slices, s)
+	p.start, p.end = min(cmp.Or(p.start, s.Start), s.Start), max(p.end, s.End)
+}
+
+func newLayout(v *view.View) *layout {
+	return &layout{view: v, processes: map[processKey]*Process{}, arrows: planArrows(v), counters: counters{byKey: map[counterKey]*counter{}}}
+}
+
+func (l *layout) draw(f *fold.Family) *Sheet {
+	first, horizons := l.survey(f)
+	l.sheet = &Sheet{From: first}
+	l.flush(first)
+	pieces := l.around(f, horizons[nil])
+	for _, s := range f.Sessions {
+		pieces = append(pieces, l.session(s, horizons[s])...)
+	}
+	l.arrows.spawn(pieces)
+	slices.SortStableFunc(pieces, func(a, b *piece) int { return cmp.Compare(a.start, b.start) })
+	for _, p := range pieces {
+		r := l.rowFor(p)
+		for i, lane := range intoLanes(p.slices) {
+			if i == len(r.lanes) {
+				r.lanes = append(r.lanes, l.track(&Track{Process: r.process, Name: numbered(r.name, " ~", i), Row: r.index, Lane: i}))
+			}
+			for _, s := range lane.slices {
+				s.Track = r.lanes[i]
+				l.count(s, r)
+			}
+			l.sheet.Slices = append(l.sheet.Slices, lane.slices...)
+		}
+	}
+	return l.sheet
+}
+
+func (l *layout) finish() *Sheet {
+	l.sheet = &Sheet{From: math.MaxInt64}
+	l.flush(math.MaxInt64)
+	return l.sheet
+}
+
+// survey finds when a family began, and up to when the open work of each session
+// is drawn. The nil session stands for the whole family.
+func (l *layout) survey(f *fold.Family) (first int64, horizons map[*fold.Session]int64) {
+	first, horizons = math.MaxInt64, make(map[*fold.Session]int64, len(f.Sessions)+1)
+	for _, s := range slices.Backward(f.Sessions) {
+		last := horizons[s]
+		for _, t := range s.Turns {
+			if first, last = min(first, t.Start), max(last, t.Last); len(t.Items) > 0 {
+				first = min(first, t.Items[0].Start)
+			}
+		}
+		horizons[s], horizons[s.Starter] = last, max(horizons[s.Starter], last)
+	}
+	for _, it := range f.Around {
+		first, horizons[nil] = min(first, it.Start), max(horizons[nil], it.Start, it.End, it.Seen)
+	}
+	if len(f.Around) > 0 { // A run's sessions may be of other families.
+		_, last := l.view.Span()
+		horizons[nil] = max(horizons[nil], last)
+	}
+	for s, last := range horizons {
+		if now := l.view.Now; now != 0 && now-last < patience && (last < now || l.view.Cut.AsOf != 0) {
+			horizons[s] = now
+		}
+	}
+	return first, horizons
+}
+
+// span sets a slice's times, ending it at a horizon if it has no end.
+func (l *layout) span(s *Slice, horizon int64) *Slice {
+	f := s.fact()
+	if s.Start, s.End = f.Start, l.view.Cut.End(f.End); s.End == 0 {
+		s.End = s.Start
+		if s.Open = lasts(f.Kind); s.Open {
+			s.End = max(s.Start, horizon)
+		}
+	}
+	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == fact.Broken)
+	s.Category, s.Name = describe(s)
+	return s
+}
+
+// session makes a piece for each agent that worked in a session.
+func (l *layout) session(in *fold.Session, horizon int64) (pieces []*piece) {
+	for _, t := range in.Turns {
+		if !l.view.HoldsTurn(t) {
+			continue
+		}
+		drawn := l.turn(t, horizon)
+		if len(drawn) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(pieces, func(p *piece) bool { return p.process.name == t.Agent })
+		if i < 0 {
+			banner := &Slice{Category: Session, Name: sessionName(t), Turn: t}
+			i, pieces = len(pieces), append(pieces, &piece{process: processKey{Session, t.Agent}, kind: rowName(in), slices: []*Slice{banner}})
+		}
+		p := pieces[i]
+		banner := p.slices[0]
+		for _, s := range drawn {
+			if p.add(s); s.Item != nil {
+				banner.Sum.Add(&s.Sum)
+			}
+		}
+		banner.Start, banner.End = p.start, p.end
+	}
+	return pieces
+}
+
+func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
+	cut := l.view.Cut
+	drawn := make([]*Slice, 0, len(t.Items)+1)
+	whole := l.span(&Slice{Turn: t}, horizon)
+	if t.Standing != fold.Aside && cut.Meets(t.Start, t.Last) {
+		drawn = append(drawn, whole)
+		drawn = append(drawn, l.arrows.attachTurn(whole)...)
+	}
+	room := make([]Slice, len(t.Items))
+	for i, it := range t.Items {
+		if !cut.Holds(it.When()) || it.Kind == fact.Unread || it.Kind == fact.Meter && !it.Counts() {
+			continue
+		}
+		room[i] = Slice{Turn: t, Item: it, Sum: cut.Sum(it)}
+		s := l.span(&room[i], whole.End)
+		if whole.Sum.Add(&s.Sum); it.Kind == fact.Message {
+			l.arrows.attachMessage(s)
+		}
+		drawn = append(drawn, s)
+	}
+	return drawn
+}
+
+// RunProcess names the process that holds what belongs to no agent.
+const RunProcess = "run"
+
+// around makes a piece of a family's flows, and one of each thread of its programs.
+func (l *layout) around(f *fold.Family, horizon int64) (pieces []*piece) {
+	flows := &piece{process: processKey{Event, RunProcess}, kind: "flows"}
+	for _, it := range f.Around {
+		if end := l.view.Cut.End(it.End); !l.view.HoldsAround(it) || !l.view.Cut.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
+			continue
+		}
+		p := flows
+		if it.Kind == fact.Program {
+			p = &piece{process: processKey{Program, programName(it)}, kind: threadName(it)}
+		}
+		if p.add(l.span(&Slice{Item: it}, horizon)); len(p.slices) == 1 {
+			pieces = append(pieces, p)
+		}
+	}
+	return pieces
+}
+
+// rowFor gives a piece the first row of its kind that is free by its start.
+func (l *layout) rowFor(p *piece) *row {
+	process := l.processes[p.process]
+	if process == nil {
+		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(fact.Headline(p.process.name), "agent"), rows: map[string][]*row{}}
+		if p.process.category == Session {
+			process.Agent = p.process.name
+		}
+		l.processes[p.process], l.sheet.Processes = process, append(l.sheet.Processes, process)
+	}
+	rows := process.rows[p.kind]
+	i := slices.IndexFunc(rows, func(r *row) bool { return r.busy < p.start })
+	if i < 0 {
+		i, rows = len(rows), append(rows, &row{process: process, name: numbered(p.kind, " #", len(rows)), index: process.count})
+		process.rows[p.kind] = rows
+		process.count++
+	}
+	rows[i].busy = p.end
+	return rows[i]
+}
+
+func (l *layout) track(t *Track) *Track {
+	l.tracks++
+	t.ID, l.sheet.Tracks = l.tracks, append(l.sheet.Tracks, t)
+	return t
+}
+
+// numbered tells apart all but the first of several things of one name.
+func numbered(name, mark string, index int) string {
+	if index == 0 {
+		return name
+	}
+	return name + mark + strconv.Itoa(index+1)
+}
