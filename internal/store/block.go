@@ -48,18 +48,43 @@ func Pack(facts []fact.Fact) []Block {
 		}
 		streams[name] = append(stream, &facts[i])
 	}
+	blocks := make([]Block, len(names))
+	for i, name := range names {
+		blocks[i] = pack(IDOf(name), streams[name])
+		blocks[i].Links = linksOf(name, streams[name])
+	}
+	return blocks
+}
+
+func pack(stream ID, facts []*fact.Fact) Block {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	compress := func(data []byte) []byte {
 		s.packed = compressor().EncodeAll(data, s.packed[:0])
 		return slices.Clone(s.packed)
 	}
-	blocks := make([]Block, len(names))
-	for i, name := range names {
-		s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], streams[name])
-		blocks[i] = Block{IDOf(name), linksOf(name, streams[name]), compress(s.heads), compress(s.bodies)}
+	s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], facts)
+	block := Block{Stream: stream, Heads: compress(s.heads)}
+	if slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Body != fact.Body{} }) {
+		block.Bodies = compress(s.bodies)
 	}
-	return blocks
+	for _, f := range facts {
+		block.Last = max(block.Last, f.Start, f.End, f.At, f.Seen)
+	}
+	return block
+}
+
+// Merge packs the facts of some blocks of one stream as one, without its links.
+func Merge(blocks []Block) (Block, error) {
+	facts, err := Unpack(nil, blocks)
+	if err != nil {
+		return Block{}, err
+	}
+	pointers := make([]*fact.Fact, len(facts))
+	for i := range facts {
+		pointers[i] = &facts[i]
+	}
+	return pack(blocks[0].Stream, pointers), nil
 }
 
 func linksOf(stream string, facts []*fact.Fact) []ID {
@@ -76,17 +101,27 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	return slices.Compact(links)
 }
 
+// Inflate appends the block's encoded facts to heads and bodies.
+func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
+	if b.Plain {
+		return append(heads, b.Heads...), append(bodies, b.Bodies...), nil
+	}
+	if heads, err = Decompress(heads, b.Heads); err == nil {
+		bodies, err = Decompress(bodies, b.Bodies)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", fact.ErrCorrupt, err)
+	}
+	return heads, bodies, nil
+}
+
 // Unpack appends the facts of blocks to facts.
-func Unpack(facts []fact.Fact, blocks []Block) ([]fact.Fact, error) {
+func Unpack(facts []fact.Fact, blocks []Block) (_ []fact.Fact, err error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	for _, b := range blocks {
-		var err error
-		if s.heads, err = Decompress(s.heads[:0], b.Heads); err == nil {
-			s.bodies, err = Decompress(s.bodies[:0], b.Bodies)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", fact.ErrCorrupt, err)
+		if s.heads, s.bodies, err = b.Inflate(s.heads[:0], s.bodies[:0]); err != nil {
+			return nil, err
 		}
 		if facts, err = fact.Decode(facts, s.heads, s.bodies); err != nil {
 			return nil, err

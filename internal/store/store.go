@@ -12,11 +12,13 @@ import (
 // collision only makes two families one, which changes no reading.
 type ID int64
 
-// A Block is some facts of one stream, compressed.
+// A Block is some facts of one stream.
 type Block struct {
 	Stream        ID
-	Links         []ID
+	Links         []ID  // Not read back.
+	Last          int64 // The latest time that a fact names, or zero. Not read back.
 	Heads, Bodies []byte
+	Plain         bool // They are not compressed. Only reading gives such a block.
 }
 
 // A Cursor is how far the collector has read a file. State is the collector's.
@@ -65,16 +67,22 @@ const (
 type Store interface {
 	// Append stores blocks and cursors, and returns once they are durable. No
 	// cursor is stored without the blocks. Repeating a call is harmless.
+	// Blocks that come with a cursor do not bring back what Prune has removed.
 	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
 
 	// Cursors returns those of the given files, or with none given, of all.
 	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
 
-	// Family reads the family of a stream.
+	// Family reads the family of a stream. It is empty if nothing is stored.
 	Family(ctx context.Context, stream ID, depth Depth) (Family, error)
+
+	// Families yields the family of each stream, in order, but none twice and
+	// none that is empty. It takes far fewer round trips than Family for each.
+	Families(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Family, error]
 
 	// Changed lists the streams that have blocks which the recipe's summaries may
 	// not cover, whoever wrote them, and a mark that stands for those blocks.
+	// The mark means something only to this Store's Save.
 	Changed(ctx context.Context, recipe Recipe) (streams []ID, mark int64, err error)
 
 	// Save caches summaries in place of older ones that share a stream with them.
@@ -86,6 +94,12 @@ type Store interface {
 
 	// Head is cheap to ask, and changes whenever the stored facts do.
 	Head(ctx context.Context) (int64, error)
+
+	// Prune removes the families that have been silent since some time.
+	Prune(ctx context.Context, pruning Pruning) (Pruned, error)
+
+	// Tidy does the upkeep that changes no reading. It is cheap when none is due.
+	Tidy(ctx context.Context) error
 
 	// Ping reports whether the store answers.
 	Ping(ctx context.Context) error

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"iter"
 	"slices"
 
 	"github.com/hmz/hmz/internal/store"
@@ -10,9 +11,15 @@ import (
 
 // Append implements store.Store.
 func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) error {
+	if len(cursors) > 0 {
+		var err error
+		if blocks, err = store.Unpruned(ctx, index{s}, blocks); err != nil {
+			return err
+		}
+	}
 	return s.write(ctx, func(w *writer) {
 		for _, b := range blocks {
-			w.exec("INSERT INTO blocks (stream, heads, bodies) VALUES (?, ?, ?)", int64(b.Stream), b.Heads, b.Bodies)
+			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Heads, b.Bodies)
 			for _, link := range b.Links {
 				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
 			}
@@ -55,4 +62,30 @@ func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) 
 	slices.Sort(family.Streams)
 	family.Streams = slices.Compact(family.Streams)
 	return family, err
+}
+
+// Families implements store.Store.
+func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Family, error] {
+	return func(yield func(store.Family, error) bool) {
+		read := map[store.ID]bool{}
+		for _, stream := range streams {
+			if read[stream] {
+				continue
+			}
+			family, err := s.Family(ctx, stream, depth)
+			if err != nil {
+				yield(store.Family{}, err)
+				return
+			}
+			if len(family.Streams) == 0 || read[family.Streams[0]] && !slices.Contains(family.Streams, stream) {
+				continue
+			}
+			for _, member := range family.Streams {
+				read[member] = true
+			}
+			if !yield(family, nil) {
+				return
+			}
+		}
+	}
 }

@@ -88,6 +88,13 @@ func (w *writer) exec(query string, args ...any) {
 	}
 }
 
+// script runs statements that cannot be prepared ahead of the transaction.
+func (w *writer) script(text string, args ...any) {
+	if w.err == nil {
+		_, w.err = w.tx.Exec(text, args...)
+	}
+}
+
 func (w *writer) scan(query string, args []any, into ...any) {
 	if statement := w.statement(query); w.err == nil {
 		w.err = statement.QueryRow(args...).Scan(into...)

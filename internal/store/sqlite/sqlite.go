@@ -49,7 +49,7 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}
 	db, err := sql.Open("sqlite", URI(path, fmt.Sprintf(
-		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)"+
+		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)&_pragma=secure_delete(fast)"+
 			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds())))
 	if err != nil {
 		return nil, err
@@ -91,16 +91,16 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 		w.scan("PRAGMA user_version", nil, &found)
 		for next := found + 1; next <= format && w.err == nil; next++ {
 			var script []byte
-			if script, w.err = schemas.Files.ReadFile(fmt.Sprintf("sqlite/%d.sql", next)); w.err == nil {
-				_, w.err = w.tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", script, next))
-			}
+			script, w.err = schemas.Files.ReadFile(fmt.Sprintf("sqlite/%d.sql", next))
+			w.script(fmt.Sprintf("%s; PRAGMA user_version = %d", script, next))
 		}
 	})
 }
 
 // Head implements store.Store.
 func (s *Store) Head(ctx context.Context) (head int64, err error) {
-	err = s.read(ctx, "SELECT coalesce(max(id), 0) FROM blocks", nil, func(rows *sql.Rows) error { return rows.Scan(&head) })
+	const query = "SELECT (prunes << ?) + (SELECT coalesce(max(id), 0) FROM blocks) FROM state"
+	err = s.read(ctx, query, []any{blockBits}, func(rows *sql.Rows) error { return rows.Scan(&head) })
 	return head, err
 }
 

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"slices"
+)
+
+// An Index answers the questions from which every store finds families and
+// decides what to prune. A node is a stream, or a name that only links streams.
+type Index interface {
+	// Links returns the nodes that are one link from each of the given ones.
+	Links(ctx context.Context, nodes []ID) (map[ID][]ID, error)
+	// Extents returns those of the nodes that have blocks.
+	Extents(ctx context.Context, nodes []ID) (map[ID]Extent, error)
+	// Horizons returns those of the streams that have been pruned.
+	Horizons(ctx context.Context, streams []ID) (map[ID]Horizon, error)
+	// Silent lists the streams that name no time as late as the pruning's, and
+	// still have what it removes.
+	Silent(ctx context.Context, pruning Pruning) ([]ID, error)
+	// Remove records the horizons, and removes what the nodes hold of what the
+	// pruning removes. Anything later, which has just arrived, stays.
+	Remove(ctx context.Context, nodes []ID, horizons map[ID]Horizon, pruning Pruning) error
+}
+
+// An Extent is the latest time that some blocks name, and their size in bytes.
+type Extent struct{ Last, Heads, Bodies int64 }
+
+// Total is the extent of some nodes together.
+func Total(extents map[ID]Extent, nodes []ID) (total Extent) {
+	for _, node := range nodes {
+		e := extents[node]
+		total = Extent{max(total.Last, e.Last), total.Heads + e.Heads, total.Bodies + e.Bodies}
+	}
+	return total
+}
+
+// Kindreds returns the nodes of each stream's family, in the order of the
+// streams. It leaves out the nodes in seen, and adds the rest to it.
+func Kindreds(ctx context.Context, index Index, streams []ID, seen map[ID]bool) ([][]ID, error) {
+	links := map[ID][]ID{}
+	for next := streams; ; {
+		var unknown []ID
+		for _, node := range next {
+			if _, asked := links[node]; !asked && !seen[node] {
+				links[node], unknown = nil, append(unknown, node)
+			}
+		}
+		if next = nil; len(unknown) == 0 {
+			break
+		}
+		found, err := index.Links(ctx, unknown)
+		if err != nil {
+			return nil, err
+		}
+		for node, others := range found {
+			links[node], next = others, append(next, others...)
+		}
+	}
+	// A link that has just been stored may have been seen from one end only.
+	back := map[ID][]ID{}
+	for node, others := range links {
+		for _, other := range others {
+			back[other] = append(back[other], node)
+		}
+	}
+	var kindreds [][]ID
+	for _, stream := range streams {
+		var nodes []ID
+		for queue := []ID{stream}; len(queue) > 0; queue = queue[1:] {
+			if node := queue[0]; !seen[node] {
+				seen[node], nodes = true, append(nodes, node)
+				queue = append(append(queue, links[node]...), back[node]...)
+			}
+		}
+		if slices.Sort(nodes); len(nodes) > 0 {
+			kindreds = append(kindreds, nodes)
+		}
+	}
+	return kindreds, nil
+}

@@ -1,0 +1,130 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+const (
+	// fullBlock is a size in bytes beyond which merging saves little.
+	fullBlock = 64 << 10
+	// mergeStep is about how many bytes are merged in one transaction.
+	mergeStep = 2 << 20
+	// sparePages are left free for the blocks to come.
+	sparePages = 256
+)
+
+type sized struct{ id, size int64 }
+
+// A merger is a block that takes the place of some others, and the last one's id.
+type merger struct {
+	store.Block
+	ids  []int64
+	size int64 // Of the others.
+}
+
+// Tidy implements store.Store. It merges the small blocks of each stream that
+// has grown, since they compress badly and are slow to read.
+func (s *Store) Tidy(ctx context.Context) error {
+	var streams []int64
+	var upto int64
+	const grown = "SELECT stream, max(id) FROM blocks NOT INDEXED WHERE id > (SELECT merged FROM state) GROUP BY stream ORDER BY 2"
+	err := s.read(ctx, grown, nil, func(rows *sql.Rows) error {
+		streams = append(streams, 0)
+		return rows.Scan(&streams[len(streams)-1], &upto)
+	})
+	if err != nil || len(streams) == 0 {
+		return err
+	}
+	var mergers []merger
+	var pending int64
+	for _, stream := range streams {
+		var blocks []sized
+		err := s.read(ctx, "SELECT id, length(heads) + coalesce(length(bodies), 0) FROM blocks WHERE stream = ? ORDER BY id", []any{stream}, func(rows *sql.Rows) error {
+			blocks = append(blocks, sized{})
+			return rows.Scan(&blocks[len(blocks)-1].id, &blocks[len(blocks)-1].size)
+		})
+		if err != nil {
+			return err
+		}
+		for _, ids := range plan(blocks) {
+			m, err := s.merge(ctx, ids)
+			if err != nil {
+				return err
+			}
+			if mergers, pending = append(mergers, m), pending+m.size; pending >= mergeStep {
+				if err := s.swap(ctx, mergers, 0); err != nil {
+					return err
+				}
+				mergers, pending = nil, 0
+			}
+		}
+	}
+	if err := s.swap(ctx, mergers, upto); err != nil {
+		return err
+	}
+	return s.shrink(ctx, sparePages)
+}
+
+// plan groups neighbouring blocks, from the newest back. A block joins a group
+// of at least half its size, so a fact is rewritten only a few times.
+func plan(blocks []sized) (groups [][]int64) {
+	var ids []int64
+	var size int64
+	flush := func() {
+		if slices.Reverse(ids); len(ids) > 1 {
+			groups = append(groups, ids)
+		}
+		ids, size = nil, 0
+	}
+	for _, b := range slices.Backward(blocks) {
+		if b.size >= fullBlock || size >= 2*fullBlock || b.size > max(2*size, fullBlock/8) {
+			flush()
+		}
+		if b.size < fullBlock {
+			ids, size = append(ids, b.id), size+b.size
+		}
+	}
+	flush()
+	return groups
+}
+
+// merge reads blocks and merges them. Damaged ones stay as they are, for a reading to report.
+func (s *Store) merge(ctx context.Context, ids []int64) (m merger, err error) {
+	var blocks []store.Block
+	err = s.read(ctx, "SELECT stream, heads, bodies FROM blocks WHERE id"+among, []any{list(ids)}, func(rows *sql.Rows) error {
+		var b store.Block
+		err := rows.Scan((*int64)(&b.Stream), &b.Heads, &b.Bodies)
+		blocks, m.size = append(blocks, b), m.size+int64(len(b.Heads)+len(b.Bodies))
+		return err
+	})
+	if err == nil && len(blocks) == len(ids) {
+		if block, damage := store.Merge(blocks); damage == nil {
+			m.Block, m.ids = block, ids
+		}
+	}
+	return m, err
+}
+
+// swap stores the mergers, but for those whose blocks another process has merged or pruned meanwhile.
+func (s *Store) swap(ctx context.Context, mergers []merger, upto int64) error {
+	return s.write(ctx, func(w *writer) {
+		mergers = slices.DeleteFunc(mergers, func(m merger) bool {
+			var count, size int64
+			ids := list(m.ids)
+			w.scan("SELECT count(*), coalesce(sum(length(heads) + coalesce(length(bodies), 0)), 0) FROM blocks WHERE id"+among, []any{ids}, &count, &size)
+			if count == 0 || count != int64(len(m.ids)) || size != m.size {
+				return true
+			}
+			w.exec("DELETE FROM blocks WHERE id"+among, ids)
+			return false
+		})
+		for _, m := range mergers {
+			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", m.ids[len(m.ids)-1], int64(m.Stream), m.Last, m.Heads, m.Bodies)
+		}
+		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
+	})
+}

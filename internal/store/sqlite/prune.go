@@ -1,0 +1,113 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// pruneStep families are removed in one transaction, which other writers wait for.
+const pruneStep = 64
+
+// Prune implements store.Store.
+func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
+	pruned, err := store.Prune(ctx, index{s}, pruning, pruneStep)
+	if err != nil || pruning.DryRun {
+		return pruned, err
+	}
+	return pruned, s.shrink(ctx, 0)
+}
+
+// shrink gives free pages back to the disk, if there are more than spare.
+func (s *Store) shrink(ctx context.Context, spare int) error {
+	var free int
+	if err := s.db.QueryRowContext(ctx, "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
+		return err
+	}
+	for ; free > 0; free -= 2048 {
+		if err := s.write(ctx, func(w *writer) { w.script("PRAGMA incremental_vacuum(2048)") }); err != nil {
+			return err
+		}
+	}
+	// Only a checkpoint shortens the file. Readers may hold this one up: then a later one does.
+	_, err := s.db.ExecContext(context.WithoutCancel(ctx), fmt.Sprintf(
+		"PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(truncate); PRAGMA busy_timeout = %d", lockWait.Milliseconds()))
+	return err
+}
+
+// index implements store.Index.
+type index struct{ *Store }
+
+const among = " IN (SELECT value FROM json_each(?1))"
+
+func (x index) Links(ctx context.Context, nodes []store.ID) (map[store.ID][]store.ID, error) {
+	links := map[store.ID][]store.ID{}
+	return links, x.read(ctx, "SELECT a, b FROM links WHERE a"+among, []any{list(nodes)}, func(rows *sql.Rows) error {
+		var a, b store.ID
+		err := rows.Scan(&a, &b)
+		links[a] = append(links[a], b)
+		return err
+	})
+}
+
+func (x index) Extents(ctx context.Context, nodes []store.ID) (map[store.ID]store.Extent, error) {
+	const query = "SELECT stream, max(last), sum(length(heads)), coalesce(sum(length(bodies)), 0) FROM blocks WHERE stream" + among + " GROUP BY stream"
+	extents := map[store.ID]store.Extent{}
+	return extents, x.read(ctx, query, []any{list(nodes)}, func(rows *sql.Rows) error {
+		var stream store.ID
+		var e store.Extent
+		err := rows.Scan(&stream, &e.Last, &e.Heads, &e.Bodies)
+		extents[stream] = e
+		return err
+	})
+}
+
+func (x index) Horizons(ctx context.Context, streams []store.ID) (map[store.ID]store.Horizon, error) {
+	horizons := map[store.ID]store.Horizon{}
+	return horizons, x.read(ctx, "SELECT stream, heads_upto, bodies_upto FROM pruned WHERE stream"+among, []any{list(streams)}, func(rows *sql.Rows) error {
+		var stream store.ID
+		var h store.Horizon
+		err := rows.Scan(&stream, &h.Heads, &h.Bodies)
+		horizons[stream] = h
+		return err
+	})
+}
+
+// Silent lists them in the order in which they were stored, so that a step empties whole pages.
+func (x index) Silent(ctx context.Context, pruning store.Pruning) (streams []store.ID, err error) {
+	const query = "SELECT stream FROM blocks GROUP BY stream HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0) ORDER BY min(id)"
+	err = x.read(ctx, query, []any{pruning.Before, pruning.KeepCosts}, func(rows *sql.Rows) error {
+		streams = append(streams, 0)
+		return rows.Scan(&streams[len(streams)-1])
+	})
+	return streams, err
+}
+
+func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Horizon, pruning store.Pruning) error {
+	const old = " FROM blocks WHERE stream" + among + " AND last < ?2"
+	ids := list(nodes)
+	return x.write(ctx, func(w *writer) {
+		for stream, h := range horizons {
+			w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
+				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`, int64(stream), h.Heads, h.Bodies)
+		}
+		w.exec("UPDATE state SET prunes = prunes + 1")
+		if pruning.KeepCosts {
+			// An update would leave each page nearly empty. Deleting joins such pages.
+			w.script("CREATE TEMP TABLE kept AS SELECT id, stream, last, heads"+old, ids, pruning.Before)
+			w.exec("DELETE"+old, ids, pruning.Before)
+			w.script("INSERT INTO blocks SELECT *, NULL FROM kept; DROP TABLE kept")
+			return
+		}
+		var summaries string
+		w.scan("SELECT json_group_array(s.id) FROM members m JOIN summaries s ON s.id = m.summary WHERE stream"+among+" AND last < ?2",
+			[]any{ids, pruning.Before}, &summaries)
+		w.exec("DELETE FROM summaries WHERE id"+among, summaries)
+		w.exec("DELETE FROM tags WHERE summary"+among, summaries)
+		w.exec("DELETE FROM members WHERE stream"+among+" AND summary NOT IN (SELECT id FROM summaries)", ids)
+		w.exec("DELETE"+old, ids, pruning.Before)
+		w.exec("DELETE FROM links WHERE a"+among+" AND NOT EXISTS (SELECT 1 FROM blocks WHERE stream IN (a, b))", ids)
+	})
+}

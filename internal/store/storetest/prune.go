@@ -1,0 +1,67 @@
+package storetest
+
+import (
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/store"
+)
+
+func (h Harness) prune(pruning store.Pruning) int {
+	h.Helper()
+	pruned, err := h.Store.Prune(h.Context(), pruning)
+	h.Must(err)
+	return pruned.Families
+}
+
+// read stores facts as the reader of a file does.
+func (h Harness) read(facts ...fact.Fact) {
+	h.Helper()
+	h.Must(h.Store.Append(h.Context(), store.Pack(facts), []store.Cursor{{Path: "file", Size: 1}}))
+}
+
+var pruneTests = []test{
+	{"pruning removes whole silent families", func(h Harness, _ func() Harness) {
+		alive := []fact.Fact{Call("c", 1), on(5, under("c", Call("d", 1)))}
+		timeless := fact.Fact{Kind: fact.Session, Key: "e", Session: "e"}
+		h.Append(append(alive, Call("a", 1), under("a", Call("b", 1)), timeless)...)
+		h.Refresh(1)
+		h.Equal("dry run", h.prune(store.Pruning{Before: Day(5), DryRun: true}), 1)
+		h.Holds("a", Call("a", 1), under("a", Call("b", 1)))
+		h.Equal("pruned", h.prune(store.Pruning{Before: Day(5)}), 1)
+		h.Holds("a")
+		h.Holds("b")
+		h.Holds("c", alive...)
+		h.Holds("e", timeless)
+		h.Refresh(2)
+		h.caches(1, "[c/0001 d/0001]", "[e]")
+		h.caches(2, "[c/0001 d/0001]", "[e]")
+		h.Equal("pruned again", h.prune(store.Pruning{Before: Day(5)}), 0)
+	}},
+	{"pruning can keep all but the bodies", func(h Harness, _ func() Harness) {
+		h.read(Call("a", 1), under("a", Call("b", 1)), on(9, Call("c", 1)))
+		h.Refresh(1)
+		h.Equal("pruned", h.prune(store.Pruning{Before: Day(5), KeepCosts: true}), 1)
+		h.hasChanged(1)
+		h.caches(1, "[c/0001]", "[a/0001 b/0001]")
+		h.Holds("c", on(9, Call("c", 1)))
+		mended := with(Call("a", 1), func(f *fact.Fact) { f.Version++ })
+		h.read(mended)
+		h.Holds("a", bare(Call("a", 1)), bare(mended), bare(under("a", Call("b", 1))))
+		h.Must(h.Store.Tidy(h.Context()))
+		h.Equal("pruned again", h.prune(store.Pruning{Before: Day(5), KeepCosts: true}), 0)
+		h.Equal("pruned whole", h.prune(store.Pruning{Before: Day(5)}), 1)
+	}},
+	{"pruning outlasts reading a file again, and the session can go on", func(h Harness, _ func() Harness) {
+		h.read(Call("a", 1), under("a", Call("b", 1)))
+		h.Refresh(1)
+		h.prune(store.Pruning{Before: Day(5)})
+		cursors, err := h.Store.Cursors(h.Context())
+		h.Must(err)
+		h.Equal("cursors", len(cursors), 1)
+		h.read(Call("a", 1), Call("never seen", 1))
+		h.Holds("a")
+		h.Holds("never seen", Call("never seen", 1))
+		h.read(on(8, Call("a", 2)), on(9, Call("b", 2)))
+		h.Refresh(1)
+		h.caches(1, "[b/0002]", "[a/0002]", "[never seen/0001]")
+	}},
+}

@@ -1,0 +1,179 @@
+// Package storetest is the one suite that every store must pass.
+package storetest
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// A Place makes an empty store, and returns a function that opens it as one more process would.
+type Place func(t *testing.T) (open func() (store.Store, error))
+
+// Run runs the suite, but for the tests that are named.
+func Run(t *testing.T, place Place, except ...string) {
+	for _, test := range slices.Concat(factTests, summaryTests, pruneTests) {
+		if slices.Contains(except, test.name) {
+			continue
+		}
+		t.Run(test.name, func(t *testing.T) {
+			open := place(t)
+			another := func() Harness {
+				s, err := open()
+				if err != nil {
+					t.Fatal(err)
+				}
+				t.Cleanup(func() { _ = s.Close() })
+				return Harness{t, s}
+			}
+			test.run(another(), another)
+		})
+	}
+}
+
+type test struct {
+	name string
+	run  func(h Harness, another func() Harness)
+}
+
+// A Harness uses a store, and fails the test at any error.
+type Harness struct {
+	*testing.T
+	Store store.Store
+}
+
+// Day is a time, counted in days from the first of 2026.
+func Day(n int) int64 { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC).UnixNano() }
+
+// Call is a tool call of a session, on the first day.
+func Call(session string, n int) fact.Fact {
+	key := fmt.Sprintf("%s/%04d", session, n)
+	return fact.Fact{
+		Kind: fact.Tool, Source: fact.FromSpan, Key: key, Session: session, Name: "Bash",
+		Start: Day(1), End: Day(1) + int64(n), Body: fact.Body{Input: "ls " + key, Output: "no \x00 such \xff file"},
+	}
+}
+
+func with(f fact.Fact, change func(*fact.Fact)) fact.Fact {
+	change(&f)
+	return f
+}
+
+func under(above string, f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.Above = above })
+}
+
+func on(day int, f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.Start, f.End = Day(day), Day(day) })
+}
+
+func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Body = fact.Body{} }) }
+
+func ids(names ...string) (streams []store.ID) {
+	for _, name := range names {
+		streams = append(streams, store.IDOf(name))
+	}
+	slices.Sort(streams)
+	return streams
+}
+
+// Must fails the test at an error.
+func (h Harness) Must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+// Equal fails the test if two values differ. Nil is the same as empty.
+func (h Harness) Equal(what string, got, want any) {
+	h.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		h.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// Append stores facts as one batch.
+func (h Harness) Append(facts ...fact.Fact) {
+	h.Helper()
+	h.Must(h.Store.Append(h.Context(), store.Pack(facts), nil))
+}
+
+// Family reads a session's family, with bodies.
+func (h Harness) Family(session string) store.Family {
+	h.Helper()
+	family, err := h.Store.Family(h.Context(), store.IDOf(session), store.WithBodies)
+	h.Must(err)
+	return family
+}
+
+// Holds checks the set of facts in a session's family.
+func (h Harness) Holds(session string, want ...fact.Fact) {
+	h.Helper()
+	h.Equal("the family of "+session, setOf(h.unpack(h.Family(session))), setOf(want))
+}
+
+func (h Harness) unpack(family store.Family) []fact.Fact {
+	h.Helper()
+	facts, err := store.Unpack(nil, family.Blocks)
+	h.Must(err)
+	return facts
+}
+
+func setOf(facts []fact.Fact) (set []string) {
+	for _, f := range facts {
+		set = append(set, fmt.Sprintf("%+v", f))
+	}
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+// Changed is Store.Changed, sorted.
+func (h Harness) Changed(recipe store.Recipe) ([]store.ID, int64) {
+	h.Helper()
+	streams, mark, err := h.Store.Changed(h.Context(), recipe)
+	h.Must(err)
+	slices.Sort(streams)
+	return streams, mark
+}
+
+// Summary lists a family's keys as its data, and has its sessions as tags.
+func (h Harness) Summary(family store.Family) store.Summary {
+	summary := store.Summary{Streams: family.Streams, Stamp: family.Stamp}
+	var keys []string
+	for _, f := range h.unpack(family) {
+		keys, summary.Tags, summary.Last = append(keys, f.Key), append(summary.Tags, f.Session), max(summary.Last, f.End)
+	}
+	slices.Sort(keys)
+	summary.Data = fmt.Append(nil, slices.Compact(keys))
+	return summary
+}
+
+// Refresh summarises what has changed, as a reader does.
+func (h Harness) Refresh(recipe store.Recipe) {
+	h.Helper()
+	streams, mark := h.Changed(recipe)
+	var summaries []store.Summary
+	for family, err := range h.Store.Families(h.Context(), streams, store.HeadsOnly) {
+		h.Must(err)
+		summaries = append(summaries, h.Summary(family))
+	}
+	h.Must(h.Store.Save(h.Context(), recipe, summaries, mark))
+}
+
+// Cached lists the data of the summaries.
+func (h Harness) Cached(recipe store.Recipe, filter store.Filter) (data []string) {
+	h.Helper()
+	for summary, err := range h.Store.Summaries(h.Context(), recipe, filter) {
+		h.Must(err)
+		data = append(data, string(summary.Data))
+	}
+	return data
+}
