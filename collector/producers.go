@@ -6,6 +6,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/claude"
 	"github.com/hmz/hmz/collector/internal/codex"
 	"github.com/hmz/hmz/collector/internal/dsh"
+	"github.com/hmz/hmz/collector/internal/frameworks"
 	"github.com/hmz/hmz/collector/internal/gemini"
 	"github.com/hmz/hmz/collector/internal/genai"
 	"github.com/hmz/hmz/collector/internal/humanize"
@@ -26,7 +27,7 @@ var formats = slices.Concat(
 // dialects are offered each record in order.
 var dialects = []otlp.Dialect{
 	claude.Dialect, codex.Dialect, gemini.Dialect, opencode.Dialect,
-	genai.Dialect,
+	frameworks.Dialect, genai.Dialect,
 }
 
 // dialectsVersion is raised when a dialect is mended, as a Format's Version is.

@@ -20,7 +20,8 @@ const (
 // latest is in the year 2200, well within what int64 nanoseconds can add up to.
 const latest = int64(230 * 365 * 24 * time.Hour)
 
-// Admit clips what is too long, and returns an error for a fact that is absurd.
+// Admit clips what is too long, makes all text but the bodies valid UTF-8, and
+// returns an error for a fact that is absurd.
 func (f *Fact) Admit() error {
 	for i, n := range f.numbers() {
 		if i < timeFields && (*n < 0 || *n > latest) {
@@ -36,6 +37,9 @@ func (f *Fact) Admit() error {
 	for _, text := range f.texts() {
 		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {
 			*text = Clip(*text, maxText)
+		}
+		if *text != "" && !utf8.ValidString(*text) {
+			*text = strings.ToValidUTF8(*text, "\ufffd")
 		}
 	}
 	for _, text := range f.Body.texts() {

@@ -25,7 +25,7 @@ func Merge(facts []*Fact) Fact {
 		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
 			merged.Start, startRank = f.Start, rank
 		}
-		if f.Is(Used) && (usageRank < 0 || rank == usageRank && f.Tokens.Total() > merged.Tokens.Total()) {
+		if f.Is(Used) && (usageRank < 0 || rank == usageRank && f.Tokens.saysMore(merged.Tokens)) {
 			merged.Tokens, usageRank = f.Tokens, rank
 		}
 		if f.At != 0 && f.At < merged.At {
@@ -36,12 +36,34 @@ func Merge(facts []*Fact) Fact {
 		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
 		merged.fillFrom(f)
 	}
+	merged.Parent = parentOf(facts)
 	t := &merged.Tokens
 	for _, f := range facts {
 		t.CacheWrite1h = min(max(t.CacheWrite1h, f.Tokens.CacheWrite1h), t.CacheWrite)
 		t.Reasoning = min(max(t.Reasoning, f.Tokens.Reasoning), t.Output)
 	}
 	return merged
+}
+
+// saysMore prefers the larger count, and of equal ones that which knows the cache.
+func (t Tokens) saysMore(u Tokens) bool {
+	return t.Total() > u.Total() || t.Total() == u.Total() && t.Input < u.Input
+}
+
+// parentOf passes over a parent that is the thing itself, as it is when two
+// nested spans report one response.
+func parentOf(facts []*Fact) string {
+	own := ""
+	for _, f := range facts {
+		if f.Parent == "" || f.Parent == own {
+			continue
+		}
+		if !slices.ContainsFunc(facts, func(other *Fact) bool { return other.Key == f.Parent }) {
+			return f.Parent
+		}
+		own = f.Parent
+	}
+	return ""
 }
 
 func (f *Fact) fillFrom(other *Fact) {

@@ -87,6 +87,9 @@ func (it *Item) informParent() {
 		if it.gone = true; !up.Is(fact.Used) {
 			up.Use(it.Tokens)
 		}
+	case it.Kind == fact.Tool: // What a tool spends is no part of its caller's usage.
+	case up.Kind == fact.Request && it.Kind == fact.Request && !used && !up.Is(fact.Used):
+		up.Kind = fact.Step
 	case used || it.repeated || it.Kind == fact.Turn && it.Is(fact.Used):
 		if up.repeated = true; up.Kind == fact.Request {
 			up.Kind = fact.Step // One instrumentation around another.

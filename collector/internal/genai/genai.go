@@ -36,11 +36,15 @@ const (
 	ToolName     = "gen_ai.tool.name"
 	ToolInput    = "gen_ai.tool.call.arguments"
 	ToolOutput   = "gen_ai.tool.call.result"
+	FirstChunk   = "gen_ai.response.time_to_first_chunk"
+	HandoffTo    = "gen_ai.handoff.to_agent"       // Not in the conventions, but in wide use.
+	Thoughts     = "gen_ai.completion.0.reasoning" // Where the answer does not hold them.
 )
 
 const u = "gen_ai.usage."
 
 var (
+	answers    = []string{Answer, "gen_ai.completion", "gen_ai.completion.0.content"}
 	inputs     = []string{Input, u + "prompt_tokens"}
 	outputs    = []string{Output, u + "completion_tokens"}
 	cacheReads = []string{
@@ -81,7 +85,7 @@ func Describe(r *otlp.Record) fact.Fact {
 		f.Name, f.Session = cmp.Or(r.Text(FlowName), subject, r.Name), ""
 	case fact.Turn:
 		emit.Prompt(&f, lastText(r.Text(Prompt, "gen_ai.prompt"), "user"))
-		f.Name, f.Body.Output = r.Text(AgentName), lastText(r.Text(Answer, "gen_ai.completion"), "assistant")
+		f.Name, f.Body.Output = r.Text(AgentName), lastText(r.Text(answers...), "assistant")
 		if usage(r, &f); f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
 			f.Name = subject
 		}
@@ -90,8 +94,10 @@ func Describe(r *otlp.Record) fact.Fact {
 	case fact.Request:
 		request(r, &f)
 	case fact.Tool:
-		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput))
-		f.Body.Output = r.Text(ToolOutput)
+		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput, "gen_ai.tool.input"))
+		f.Body.Output = r.Text(ToolOutput, "gen_ai.tool.output")
+	case fact.Handoff:
+		f.From, f.To = r.Text("gen_ai.handoff.from_agent"), r.Text(HandoffTo)
 	case fact.Wait:
 		f.Title = fact.Headline(r.Text(schemas.Waiting))
 	default:
@@ -110,6 +116,11 @@ func Describe(r *otlp.Record) fact.Fact {
 }
 
 func span(r *otlp.Record, out *emit.Out) bool {
+	for _, e := range r.Events {
+		if strings.HasPrefix(e.Name, "gen_ai.content.") { // Where the oldest conventions put the text.
+			r.Attributes = append(r.Attributes, e.Attributes...)
+		}
+	}
 	f := Describe(r)
 	out.Add(&f)
 	for _, e := range r.Events {
@@ -140,6 +151,8 @@ func kindOf(r *otlp.Record) fact.Kind {
 		return fact.Outcome
 	case operation == "invoke_agent" || operation == "agent":
 		return fact.Turn
+	case r.Has(HandoffTo):
+		return fact.Handoff
 	case r.Has(schemas.Waiting):
 		return fact.Wait
 	case r.Has(inputs...) || r.Has(outputs...):
@@ -150,13 +163,22 @@ func kindOf(r *otlp.Record) fact.Kind {
 
 func request(r *otlp.Record, f *fact.Fact) {
 	usage(r, f)
-	if f.Alias = r.Text(ResponseID); f.Alias != "" {
-		f.Flags &^= fact.Loose
+	if id := r.Text(ResponseID); isUnique(id) {
+		f.Alias, f.Flags = id, f.Flags&^fact.Loose
 	}
 	f.Name = r.Text(AgentName)
-	f.FirstToken = r.Duration(otlp.Seconds, "gen_ai.response.time_to_first_chunk", "gen_ai.client.operation.time_to_first_chunk")
-	answer := r.Text(Answer, "gen_ai.completion")
-	emit.Answer(f, lastText(answer, "assistant"), gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str)
+	f.FirstToken = r.Duration(otlp.Seconds, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
+	answer, thoughts := r.Text(answers...), r.Text(Thoughts)
+	if thoughts == "" && strings.HasPrefix(answer, "[") {
+		thoughts = gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str
+	}
+	emit.Answer(f, lastText(answer, "assistant"), thoughts)
+}
+
+// isUnique tells a response's id from the placeholder of the OpenAI Agents SDK,
+// and from the three random digits that Ollama gives.
+func isUnique(id string) bool {
+	return id != "" && id != "__fake_id__" && (!strings.HasPrefix(id, "chatcmpl-") || len(id) > len("chatcmpl-999"))
 }
 
 func usage(r *otlp.Record, f *fact.Fact) {

@@ -1,0 +1,157 @@
+package fact
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line, parsed later, may give another.
+	_ = flag.Set("rapid.nofailfile", "true")
+	os.Exit(m.Run())
+}
+
+// rivals draws facts from so few values that they often tie.
+var rivals = rapid.Custom(func(t *rapid.T) Fact {
+	f := Fact{
+		Kind: Kind(rapid.IntRange(3, 5).Draw(t, "kind")), Source: 1 << rapid.IntRange(0, 2).Draw(t, "source"),
+		Rank: rapid.Uint8Max(2).Draw(t, "rank"), Version: rapid.Uint8Max(1).Draw(t, "version"), Flags: Flags(rapid.Uint8Max(31).Draw(t, "flags")),
+	}
+	texts, bodies := f.texts(), f.Body.texts()
+	for _, text := range append(texts[:], bodies[:]...) {
+		*text = rapid.SampledFrom([]string{"", "", "a", "b", "cc"}).Draw(t, "text")
+	}
+	for _, n := range f.numbers() {
+		*n = rapid.Int64Range(0, 2).Draw(t, "number")
+	}
+	return f
+})
+
+func pointers(facts []Fact) (all []*Fact) {
+	for i := range facts {
+		all = append(all, &facts[i])
+	}
+	return all
+}
+
+func TestEveryFieldSurvivesEncoding(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		facts := rapid.SliceOfN(rapid.OneOf(rapid.Make[Fact](), rivals), 0, 5).Draw(t, "facts")
+		heads, bodies := Encode(nil, nil, pointers(facts))
+		got, err := Decode(nil, heads, bodies)
+		if diff := cmp.Diff(facts, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Fatal(err, diff)
+		}
+		got, err = Decode(nil, heads, nil)
+		for i := range facts {
+			if facts[i].Body = (Body{}); err != nil || got[i] != facts[i] {
+				t.Fatalf("without bodies: got %+v, %v", got, err)
+			}
+		}
+	})
+}
+
+func TestTruncatedEncodingIsCorrupt(t *testing.T) {
+	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Body: Body{Input: "ls"}}})
+	for size := 1; size < len(heads); size++ {
+		if _, err := Decode(nil, heads[:size], bodies); !errors.Is(err, ErrCorrupt) {
+			t.Errorf("%d of %d bytes: %v", size, len(heads), err)
+		}
+	}
+	if _, err := Decode(nil, heads, bodies[:2]); !errors.Is(err, ErrCorrupt) {
+		t.Errorf("short bodies: %v", err)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Body: Body{Input: "hi"}}, {Kind: Request, Cost: 7}})
+	f.Add(heads, bodies)
+	f.Add([]byte{1, 1, 1, 1, 0, 1, 0, 0xff, 0xff, 0xff, 0xff, 0x7f}, []byte{})
+	f.Fuzz(func(t *testing.T, heads, bodies []byte) {
+		facts, err := Decode(nil, heads, bodies)
+		if err != nil {
+			return
+		}
+		heads, bodies = Encode(nil, nil, pointers(facts))
+		if again, err := Decode(nil, heads, bodies); err != nil || !reflect.DeepEqual(again, facts) {
+			t.Fatalf("encoded again: %v", err)
+		}
+	})
+}
+
+func TestMergeDependsOnlyOnTheSetOfFacts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		facts := rapid.SliceOfN(rivals, 1, 5).Draw(t, "facts")
+		repeated := slices.Concat(facts, rapid.SliceOfN(rapid.SampledFrom(facts), 0, 5).Draw(t, "repeats"))
+		shuffled := rapid.Permutation(repeated).Draw(t, "order")
+		if diff := cmp.Diff(Merge(pointers(facts)), Merge(pointers(shuffled))); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestMerge(t *testing.T) {
+	used := func(rank uint8, t Tokens) Fact { return Fact{Rank: rank, Flags: Used, Tokens: t} }
+	for name, c := range map[string]struct{ a, b, want Fact }{
+		"a better rank wins, and the worse fills gaps": {
+			Fact{Rank: Measured, Name: "x", Start: 5}, Fact{Name: "y", Title: "t", Start: 1}, Fact{Rank: Measured, Name: "x", Title: "t", Start: 5},
+		},
+		"a rank spans from first start to last end": {Fact{Start: 1, End: 2}, Fact{Start: 3, End: 4}, Fact{Start: 1, End: 4}},
+		"failure wins":                 {Fact{Rank: Measured}, Fact{Flags: Failed}, Fact{Rank: Measured, Flags: Failed}},
+		"one sure source ends a doubt": {Fact{Flags: Tentative | Loose}, Fact{Flags: Loose}, Fact{Flags: Loose}},
+		"the largest snapshot counts":  {used(0, Tokens{Output: 9}), used(0, Tokens{Output: 159}), used(0, Tokens{Output: 159})},
+		"the count that knows the cache is taken": {
+			used(0, Tokens{Input: 100}), used(0, Tokens{Input: 10, CacheRead: 90}), used(0, Tokens{Input: 10, CacheRead: 90}),
+		},
+		"parts come from any source": {
+			used(Measured, Tokens{CacheWrite: 9}), used(0, Tokens{CacheWrite: 9, CacheWrite1h: 4}), used(Measured, Tokens{CacheWrite: 9, CacheWrite1h: 4}),
+		},
+		"a mended reader replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
+		"nothing is its own parent": {
+			Fact{Key: "inner", Parent: "outer", End: 2}, Fact{Key: "outer", Parent: "turn", End: 1}, Fact{Key: "inner", Parent: "turn", End: 2},
+		},
+	} {
+		if diff := cmp.Diff(c.want, Merge([]*Fact{&c.a, &c.b})); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAdmitRefusesTheAbsurd(t *testing.T) {
+	for _, f := range []Fact{{Start: -1}, {End: 8e18}, {Tokens: Tokens{Input: -1}}, {Tokens: Tokens{Output: 1e10 + 1}}} {
+		if f.Admit() == nil {
+			t.Errorf("admitted %+v", f)
+		}
+	}
+}
+
+func TestAdmitClipsAndMendsText(t *testing.T) {
+	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Body: Body{Output: "x" + strings.Repeat("é", MaxBody)}}
+	if err := f.Admit(); err != nil {
+		t.Fatal(err)
+	}
+	if f.Name != "a\ufffdb" || !strings.HasSuffix(f.Title, "é… (+4096 bytes)") || len(f.Body.Output) > MaxBody+32 || !utf8.ValidString(f.Body.Output) {
+		t.Errorf("name %q, %d bytes of title, %d of output", f.Name, len(f.Title), len(f.Body.Output))
+	}
+}
+
+func TestHeadlineIsOneShortPlainLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"  run\n\tthe\x1b[2J tests\u0085 ": "run the [2J tests",
+		strings.Repeat("é", 200):           strings.Repeat("é", titleSize-1) + "…",
+	} {
+		if got := Headline(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
