@@ -1,0 +1,173 @@
+// Package control lets the owner of this machine's agents send them a message or
+// stop them. Pick Targets from the Members of a view, then Send, Stop or Keep.
+package control
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mailbox"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Member is an agent's work in one top-level session.
+type Member struct {
+	Agent   string `json:"agent"`
+	Run     string `json:"run"`
+	Launch  string `json:"launch"`
+	Session string `json:"session"`
+	Open    bool   `json:"open"`  // It or a subagent is in a turn.
+	Stale   bool   `json:"stale"` // It has long been silent.
+}
+
+const staleAfter = int64(10 * time.Minute)
+
+// Members lists who is in a view, the most recently active first.
+func Members(v *view.View) []Member {
+	members, index := []Member{}, map[Member]int{}
+	for _, s := range slices.SortedStableFunc(slices.Values(v.Shares), func(a, b *fold.Share) int { return cmp.Compare(b.Last, a.Last) }) {
+		if s.Session == "" || s.Person || s.Metered {
+			continue
+		}
+		m := Member{Agent: s.Agent, Run: s.Run, Launch: s.Launch, Session: s.Session}
+		if len(s.Lineage) > 0 {
+			m.Session = s.Lineage[len(s.Lineage)-1]
+		}
+		i, known := index[m]
+		if !known {
+			i, index[m] = len(members), len(members)
+			m.Stale = v.Now-s.Last > staleAfter
+			members = append(members, m)
+		}
+		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
+	}
+	return members
+}
+
+// A Target is one running copy of an agent, or an agent that has none.
+type Target struct {
+	Agent   string `json:"agent"`
+	Run     string `json:"run"`
+	Session string `json:"session"`
+	// Running is whether there is anything to stop.
+	Running bool `json:"running"`
+	// SendBy and StopBy are "process", "sdk" or "hooks", or empty if it is out of reach.
+	SendBy mailbox.Channel `json:"send_by"`
+	StopBy mailbox.Channel `json:"stop_by"`
+	// StopsAt is the end of a grace period that is under way.
+	StopsAt time.Time `json:"stops_at,omitzero"`
+
+	send, stop *mailbox.Box
+}
+
+// Targets finds how this machine reaches the members: those of the named agents,
+// or with no names, all. A name that no member has is an error.
+func (f *Fleet) Targets(members []Member, agents ...string) ([]Target, error) {
+	var names []string
+	for _, m := range members {
+		names = append(names, m.Agent)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for _, name := range agents {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("the selection has no agent %q: it has %s", name, cmp.Or(strings.Join(quoted(names), ", "), "none"))
+		}
+	}
+	boxes, err := mailbox.List(f.Home)
+	if err != nil {
+		return nil, err
+	}
+	targets := slices.DeleteFunc(match(members, boxes), func(t Target) bool { return len(agents) > 0 && !slices.Contains(agents, t.Agent) })
+	for i := range targets {
+		targets[i].describe()
+	}
+	slices.SortStableFunc(targets, func(a, b Target) int {
+		return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Run, b.Run), strings.Compare(a.Session, b.Session))
+	})
+	return targets, nil
+}
+
+func quoted(names []string) (all []string) {
+	for _, name := range names {
+		all = append(all, fmt.Sprintf("%q", name))
+	}
+	return all
+}
+
+// Running keeps the targets that Stop acts on.
+func Running(targets []Target) []Target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return !t.Running })
+}
+
+func reaches(b *mailbox.Box, m Member) bool {
+	if b.Channel == mailbox.Hooks {
+		return b.Session == m.Session && (b.Launch == "" || b.Launch == m.Launch)
+	}
+	return b.Agent == m.Agent && b.Launch == m.Launch && (b.Channel == mailbox.Process || b.Run == m.Run)
+}
+
+func match(members []Member, boxes []*mailbox.Box) []Target {
+	targets, reached := []Target{}, make([]bool, len(members))
+	// A launched command joins the target that its hooks or its SDK have made.
+	var listeners, processes []*mailbox.Box
+	for _, b := range boxes {
+		if b.Channel == mailbox.Process {
+			processes = append(processes, b)
+		} else {
+			listeners = append(listeners, b)
+		}
+	}
+	for _, b := range append(listeners, processes...) {
+		if b.Channel == mailbox.Hooks && b.Launch != "" && !slices.ContainsFunc(processes, func(p *mailbox.Box) bool { return p.Launch == b.Launch }) {
+			continue // Killed before it could say that it was leaving.
+		}
+		t := Target{Running: b.Channel != mailbox.Hooks, stop: b}
+		for i, m := range members {
+			if reaches(b, m) {
+				if reached[i], t.Running = true, t.Running || m.Open; t.Session == "" {
+					t.Agent, t.Run, t.Session = m.Agent, m.Run, m.Session
+				}
+			}
+		}
+		same := slices.IndexFunc(targets, func(t Target) bool { return t.Agent == b.Agent && t.stop.Launch == b.Launch })
+		switch {
+		case t.Session == "":
+		case b.Channel != mailbox.Process:
+			t.send = b
+			targets = append(targets, t)
+		case same < 0:
+			targets = append(targets, t)
+		case targets[same].stop.Channel == mailbox.Hooks:
+			targets[same].stop, targets[same].Running = b, true
+		}
+	}
+	for _, working := range []bool{true, false} {
+		for i, m := range members {
+			if !reached[i] && (m.Open && !m.Stale) == working &&
+				(working || !slices.ContainsFunc(targets, func(t Target) bool { return t.Agent == m.Agent && t.Run == m.Run })) {
+				targets = append(targets, Target{Agent: m.Agent, Run: m.Run, Session: m.Session, Running: working})
+			}
+		}
+	}
+	return targets
+}
+
+func (t *Target) describe() {
+	if t.send != nil {
+		t.SendBy = t.send.Channel
+	}
+	if t.stop == nil {
+		return
+	}
+	t.StopBy = t.stop.Channel
+	for _, warning := range t.stop.Peek(mailbox.Warn) {
+		if due, err := time.Parse(time.RFC3339Nano, warning.Text); err == nil && time.Now().Before(due) {
+			t.StopsAt = due
+		}
+	}
+}

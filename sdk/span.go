@@ -1,0 +1,155 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/schemas"
+)
+
+const (
+	conversation = "gen_ai.conversation.id"
+	answers      = "gen_ai.output.messages"
+)
+
+// A scope is where in a run a context stands. With no run, nothing is reported.
+type scope struct {
+	run      *Run
+	agent    *Agent
+	session  string
+	workflow string            // The task that subagents started here belong to.
+	outside  trace.SpanContext // What the top-level turn sits in.
+}
+
+type scopeKey struct{}
+
+func scopeOf(ctx context.Context) scope {
+	s, _ := ctx.Value(scopeKey{}).(scope)
+	return s
+}
+
+// outsideTurn steps out of the turn that a context is in, if any.
+func outsideTurn(ctx context.Context) context.Context {
+	if s := scopeOf(ctx); s.agent != nil {
+		return trace.ContextWithSpanContext(ctx, s.outside)
+	}
+	return ctx
+}
+
+func (s scope) labels(more []attribute.KeyValue) []attribute.KeyValue {
+	if s.agent != nil {
+		more = append(sender.Texts(schemas.Agent, s.agent.name, conversation, s.session), more...)
+	}
+	return slices.Concat(s.run.labels, more)
+}
+
+// content is text that an agent or a person wrote, unless that is to be left out.
+func (s scope) content(text string) string {
+	if s.run == nil || s.run.config.OmitContent {
+		return ""
+	}
+	return sender.Clean(text)
+}
+
+// message is one message in the JSON of the GenAI conventions.
+func (s scope) message(key, role, text, reasoning string) []attribute.KeyValue {
+	var parts []map[string]string
+	for _, part := range [][2]string{{"reasoning", s.content(reasoning)}, {"text", s.content(text)}} {
+		if part[1] != "" {
+			parts = append(parts, map[string]string{"type": part[0], "content": part[1]})
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal([]map[string]any{{"role": role, "parts": parts}}) // Strings always encode.
+	return []attribute.KeyValue{attribute.String(key, string(encoded))}
+}
+
+// start opens a span whose output, if it has one, goes under outputKey.
+func (s scope) start(ctx context.Context, operation, subject, outputKey string, attributes ...attribute.KeyValue) (context.Context, *Span) {
+	if s.run == nil {
+		return ctx, &Span{}
+	}
+	attributes = s.labels(append(sender.Texts("gen_ai.operation.name", operation), attributes...))
+	ctx, span := s.run.tracer.Start(context.WithValue(ctx, scopeKey{}, s), sender.Clean(strings.TrimSpace(operation+" "+subject)),
+		trace.WithTimestamp(s.run.config.Now()), trace.WithAttributes(attributes...))
+	return ctx, &Span{s, span, outputKey}
+}
+
+func (s scope) turn(ctx context.Context, name, prompt string, more ...attribute.KeyValue) (context.Context, *Span) {
+	return s.start(ctx, "invoke_agent", name, answers,
+		slices.Concat(sender.Texts("gen_ai.agent.name", name), s.message("gen_ai.input.messages", "user", prompt, ""), more)...)
+}
+
+// A Span is something that has begun: a flow, a turn, a tool call or a wait.
+type Span struct {
+	scope     scope
+	span      trace.Span
+	outputKey string
+}
+
+// End ends it, with its output if it has one. An error marks it as failed. Only
+// the first call counts, so a deferred one can follow it.
+func (s *Span) End(output string, err error) {
+	switch s.outputKey {
+	case "":
+		s.end(err)
+	case answers:
+		s.end(err, s.scope.message(answers, "assistant", output, "")...)
+	default:
+		s.end(err, sender.Texts(s.outputKey, s.scope.content(output))...)
+	}
+}
+
+func (s *Span) end(err error, attributes ...attribute.KeyValue) {
+	if s.span == nil {
+		return
+	}
+	if s.span.SetAttributes(attributes...); err != nil {
+		s.span.SetStatus(codes.Error, sender.Clean(err.Error()))
+	}
+	s.span.End(trace.WithTimestamp(s.scope.run.config.Now()))
+}
+
+// Tool opens a tool call. If its input is a JSON object, hmz titles the call by
+// an argument such as description, command or file_path.
+func Tool(ctx context.Context, name, input string) (context.Context, *Span) {
+	s := scopeOf(ctx)
+	return s.start(ctx, "execute_tool", name, "gen_ai.tool.call.result",
+		sender.Texts("gen_ai.tool.name", name, "gen_ai.tool.call.arguments", s.content(input))...)
+}
+
+// Subagent opens a conversation that works for the turn in ctx and is billed to
+// its agent. Kind is its type, such as "explore". It may outlive that turn.
+func Subagent(ctx context.Context, kind, prompt string) (context.Context, *Span) {
+	return nested(ctx, kind, prompt, sender.Texts(schemas.TaskID, scopeOf(ctx).workflow)...)
+}
+
+// Advisor is Subagent for a background reviewer, which is shown and billed under
+// its agent but not counted as a subagent.
+func Advisor(ctx context.Context, name, prompt string) (context.Context, *Span) {
+	return nested(ctx, name, prompt, attribute.Bool(schemas.Advisor, true))
+}
+
+func nested(ctx context.Context, name, prompt string, more ...attribute.KeyValue) (context.Context, *Span) {
+	s := scopeOf(ctx)
+	s.session, s.workflow = uuid.NewString(), ""
+	return s.turn(ctx, name, prompt, more...)
+}
+
+// Wait shows the agent as waiting on a person, for something such as
+// "permission to push", until it is ended.
+func Wait(ctx context.Context, what string) *Span {
+	_, span := scopeOf(ctx).start(ctx, "", "wait", "", sender.Texts(schemas.Waiting, cmp.Or(what, "a person"))...)
+	return span
+}

@@ -1,0 +1,96 @@
+package sdk
+
+import (
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// Spend is what some requests used. Dollars are by hmz's built-in catalogue, else
+// by Response.Dollars: the prices in a user's settings are not known here.
+type Spend struct {
+	Requests int64
+	Tokens   Tokens
+	Dollars  float64
+	Unpriced int64 // Tokens that Dollars leaves out.
+}
+
+// Pace is the rate of spending over a window of clock time, of an hour at most.
+// While its run or agent is younger than the window, it is over that age.
+type Pace struct {
+	TokensPerSecond  float64
+	DollarsPerSecond float64
+	Juice            float64 // Output tokens per request.
+}
+
+const maxWindow = time.Hour
+
+type ledger struct {
+	began time.Time
+
+	mutex              sync.Mutex
+	requests, unpriced int64
+	tokens             fact.Tokens
+	cost               fact.Money
+	recent             []entry
+}
+
+type entry struct {
+	at             time.Time
+	tokens, output int64
+	cost           fact.Money
+}
+
+// bill enters a request in the ledgers of its run and its agent.
+func (s scope) bill(request *fact.Fact) {
+	now := s.run.config.Now()
+	if request.Start = now.UnixNano(); request.Admit() != nil {
+		return // The collector refuses it too.
+	}
+	quote := s.run.prices.Quote(request)
+	ledgers := []*ledger{&s.run.ledger}
+	if s.agent != nil {
+		ledgers = append(ledgers, &s.agent.ledger)
+	}
+	for _, l := range ledgers {
+		l.add(now, request.Tokens, quote.Cost, quote.Priced)
+	}
+}
+
+func (l *ledger) add(now time.Time, tokens fact.Tokens, cost fact.Money, priced bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.requests, l.cost = l.requests+1, l.cost+cost
+	if l.tokens.Add(tokens); !priced {
+		l.unpriced += tokens.Total()
+	}
+	old := sort.Search(len(l.recent), func(i int) bool { return now.Sub(l.recent[i].at) <= maxWindow })
+	l.recent = append(l.recent[old:], entry{now, tokens.Total(), tokens.Output, cost})
+}
+
+func (l *ledger) spent() Spend {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return Spend{l.requests, Tokens(l.tokens), l.cost.Dollars(), l.unpriced}
+}
+
+func (l *ledger) pace(now time.Time, window time.Duration) Pace {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	window = min(window, maxWindow, now.Sub(l.began))
+	var sum entry
+	requests := 0
+	for _, e := range slices.Backward(l.recent) {
+		if now.Sub(e.at) > window {
+			break
+		}
+		requests, sum.tokens, sum.output, sum.cost = requests+1, sum.tokens+e.tokens, sum.output+e.output, sum.cost+e.cost
+	}
+	if requests == 0 || window <= 0 {
+		return Pace{}
+	}
+	return Pace{float64(sum.tokens) / window.Seconds(), sum.cost.Dollars() / window.Seconds(), float64(sum.output) / float64(requests)}
+}
