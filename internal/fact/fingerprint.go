@@ -1,0 +1,71 @@
+package fact
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+)
+
+// maxWritten bounds the files that one call is known to write.
+const maxWritten = 16
+
+// fingerprint notes what the fold needs of a tool call's bodies, which it never
+// reads: a hash of the input in Series, one of the output in From, and in To the
+// files that the call writes, a line each.
+func (f *Fact) fingerprint() {
+	if f.Kind != Tool {
+		return
+	}
+	if f.Body.Input != "" {
+		f.Series, f.To = hashOf(f.Body.Input), written(f.Name, f.Body.Input)
+	}
+	if f.Body.Output != "" {
+		f.From = hashOf(f.Body.Output)
+	}
+}
+
+func hashOf(text string) string { return strconv.FormatUint(xxhash.Sum64String(text)>>33, 36) }
+
+// written knows a writing tool by its name and a path among its arguments, or by
+// a patch in its input. What a shell command writes is not known.
+func written(tool, input string) string {
+	if _, patch, ok := strings.Cut(input, "*** Begin Patch"); ok {
+		return patched(patch)
+	}
+	tool = strings.ToLower(tool)
+	for _, verb := range [...]string{"write", "edit", "replace", "patch", "create_file"} {
+		if !strings.Contains(tool, verb) {
+			continue
+		}
+		path, views := "", false
+		gjson.Parse(input).ForEach(func(key, value gjson.Result) bool {
+			switch key.Str {
+			case "file_path", "filePath", "path", "file", "filename", "notebook_path":
+				path = value.Str
+			case "command":
+				views = value.Str == "view"
+			}
+			return !views
+		})
+		if !views {
+			return path
+		}
+	}
+	return ""
+}
+
+// patched lists the files of a patch, whose line breaks may be JSON's.
+func patched(patch string) string {
+	if !strings.HasPrefix(patch, "\n") {
+		patch = strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(patch)
+	}
+	var files []string
+	for line := range strings.Lines(patch) {
+		if verb, file, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(verb, "*** ") && len(files) < maxWritten {
+			files = append(files, strings.TrimSpace(file))
+		}
+	}
+	return strings.Join(files, "\n")
+}

@@ -1,0 +1,185 @@
+package fold
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/price"
+)
+
+// What it takes for something to be a sign of trouble.
+const (
+	Stalled = int64(10 * time.Minute) // Of a turn with no progress.
+
+	loopCalls     = 5 // Identical ones, with nothing new between them.
+	stormAttempts = 5 // Failed ones, within stormWindow.
+	stormWindow   = int64(5 * time.Minute)
+	leastRewrite  = 1024 // Tokens. Providers cache no less.
+	maxEpisodes   = 50   // Of each kind, in each share.
+)
+
+// Signs is the evidence in a share from which findings are made. Each list is
+// in order of time.
+type Signs struct {
+	Loops, Stalls, Storms []Episode `json:",omitempty"`
+	Quiet                 *Episode  `json:",omitempty"` // The open turn has made no progress since its Start.
+	Rewrites              []Rewrite `json:",omitempty"`
+	Writes                []Write   `json:",omitempty"`
+}
+
+// An Episode is a stretch of time in which something went wrong.
+type Episode struct {
+	Start, End int64
+	Count      int64      `json:",omitempty"`
+	Subject    string     `json:",omitempty"` // The call, or the error.
+	Cost       fact.Money `json:",omitempty"`
+}
+
+// A Rewrite is a request that paid again for what the one before it had cached.
+type Rewrite struct {
+	At     int64
+	Turn   int64 // When its turn began.
+	Gap    int64 // Since the request before it.
+	Tokens int64
+	Extra  fact.Money // Above what reading them from the cache would have cost.
+}
+
+// A Write is a turn's first writing of a file.
+type Write struct {
+	File     string
+	At, Turn int64
+}
+
+// signs finds those of one of the session's shares, given when its subagents worked.
+func (s *Session) signs(share *Share, cut Cut, prices *price.Book, delegated []Episode) Signs {
+	itemised := slices.ContainsFunc(s.Turns, func(t *Turn) bool { return slices.ContainsFunc(t.Items, (*Item).isWork) })
+	w := watch{cut: cut, prices: prices}
+	for _, t := range s.Turns {
+		if t.Labels != share.Labels || share.Person || t.Is(fact.Person) || t.Start > cut.Until() {
+			continue
+		}
+		if t.Standing != Aside && t.Standing != Prelude {
+			w.findStalls(t, delegated, itemised)
+		}
+		w.follow(t)
+	}
+	w.endStorm()
+	return w.Signs
+}
+
+// delegations lists, for each session, when its subagents were at work.
+func (f *Family) delegations(cut Cut) map[*Session][]Episode {
+	busy := map[*Session][]Episode{}
+	for t := range f.turns {
+		if s := t.In; s.Starter != nil && !s.Is(fact.Advisor) && t.Start <= cut.Until() {
+			busy[s.Starter] = append(busy[s.Starter], Episode{Start: t.Start, End: cmp.Or(cut.End(t.End), math.MaxInt64)})
+		}
+	}
+	return busy
+}
+
+// A watch follows the work of one share.
+type watch struct {
+	Signs
+	cut      Cut
+	prices   *price.Book
+	previous map[string]*Item // The latest request to each model.
+	failures []*Item          // The latest failed attempts.
+	storm    Episode
+}
+
+func keepEpisode(list *[]Episode, e Episode) {
+	if len(*list) < maxEpisodes {
+		*list = append(*list, e)
+	}
+}
+
+func (w *watch) follow(t *Turn) {
+	var calls repeats
+	writes := len(w.Writes)
+	for _, it := range t.Items {
+		within := w.cut.Holds(it.When())
+		switch {
+		case it.Kind == fact.Request && it.Counts() && it.isWork():
+			w.compareCache(it)
+		case it.Kind == fact.Event && it.Name == "compacted":
+			clear(w.previous)
+		case it.Kind == fact.Request && w.cut.Sum(it).Failed > 0:
+			w.noteFailure(it)
+		case it.Kind == fact.Tool && within:
+			calls.note(it, w)
+			if it.To != "" && (!it.Is(fact.Failed) || w.cut.End(it.End) == 0) {
+				w.noteWrites(it, writes)
+			}
+		}
+	}
+	calls.end(w)
+}
+
+// noteWrites adds the files that are not among the turn's, which begin at an index.
+func (w *watch) noteWrites(it *Item, from int) {
+	for file := range strings.SplitSeq(strings.ReplaceAll(it.To, `\`, "/"), "\n") {
+		if !path.IsAbs(file) && !strings.Contains(file, ":/") {
+			file = strings.ReplaceAll(cmp.Or(it.Turn.In.Workspace, it.Turn.Workspace, "."), `\`, "/") + "/" + file
+		}
+		if file = path.Clean(file); !slices.ContainsFunc(w.Writes[from:], func(known Write) bool { return known.File == file }) {
+			w.Writes = append(w.Writes, Write{strings.Clone(file), it.Start, it.Turn.Start})
+		}
+	}
+}
+
+// compareCache notes a request that read less from the cache than the one before
+// it had left there, though its prompt had not shrunk.
+func (w *watch) compareCache(it *Item) {
+	if w.previous == nil {
+		w.previous = map[string]*Item{}
+	}
+	before := w.previous[it.Quote.Model]
+	if w.previous[it.Quote.Model] = it; before == nil || before.End > it.Start || it.Tokens.Prompt() < before.Tokens.Prompt() {
+		return
+	}
+	lost := before.Tokens.CacheRead + before.Tokens.CacheWrite - it.Tokens.CacheRead
+	if lost < leastRewrite || w.cut.Sum(it).Requests == 0 {
+		return
+	}
+	r := Rewrite{At: it.Start, Turn: it.Turn.Start, Gap: it.Start - before.Start, Tokens: lost}
+	if it.Quote.Priced && it.Quote.Row != price.ByProducer {
+		warm := *it.Fact
+		t := &warm.Tokens
+		rewritten := min(lost, t.CacheWrite)
+		t.CacheRead, t.CacheWrite, t.Input = t.CacheRead+lost, t.CacheWrite-rewritten, t.Input-(lost-rewritten)
+		t.CacheWrite1h = min(t.CacheWrite1h, t.CacheWrite)
+		if quote := w.prices.Quote(&warm); quote.Priced && quote.Row != price.ByProducer {
+			r.Extra = max(it.Quote.Cost-quote.Cost, 0)
+		}
+	}
+	w.Rewrites = append(w.Rewrites, r)
+}
+
+// noteFailure begins a storm at enough failed attempts, and extends it for as
+// long as they keep coming.
+func (w *watch) noteFailure(it *Item) {
+	if w.storm.Count > 0 && it.Start-w.storm.End > stormWindow {
+		w.endStorm()
+	}
+	if w.storm.Count == 0 {
+		w.failures = append(slices.DeleteFunc(w.failures, func(old *Item) bool { return it.Start-old.Start > stormWindow }), it)
+		if len(w.failures) < stormAttempts {
+			return
+		}
+		w.storm, w.failures = Episode{Start: w.failures[0].Start, Count: stormAttempts - 1}, nil
+	}
+	w.storm.End, w.storm.Count, w.storm.Subject = max(w.storm.End, it.Start, it.End), w.storm.Count+1, cmp.Or(it.Title, w.storm.Subject)
+}
+
+func (w *watch) endStorm() {
+	if w.storm.Count > 0 {
+		keepEpisode(&w.Storms, w.storm)
+	}
+	w.storm = Episode{}
+}
