@@ -1,9 +1,52 @@
-// Package dsh reads DeepSeek Harness.
+// Package dsh reads the session logs of DeepSeek Harness, formats 0 to 4.
 package dsh
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
 	"github.com/hmz/hmz/collector/internal/transcript"
 )
 
 // Formats are the files that it writes.
-var Formats []*transcript.Format
+var Formats = []*transcript.Format{{
+	Name: "DeepSeek Harness", Version: 1,
+	Roots: func(home transcript.Home) []transcript.Root {
+		return []transcript.Root{{
+			Folder: filepath.Join(home.Or("DSH_HOME", ".dsh"), "sessions"),
+			Wants: func(path string, isFolder bool) bool {
+				return isFolder && strings.Count(path, "/") < 2 || !isFolder && formatOf(path) >= 0
+			},
+		}}
+	},
+	Recognises: func(_ string, record gjson.Result) bool {
+		return record.Get("type").Str == "session" && record.Get("id").Str != "" && record.Get("createdAt").Exists()
+	},
+	NewReader:  func(path string) transcript.Reader { return &reader{path: path} },
+	Superseded: superseded,
+}}
+
+// formatOf is the format that a log's name states, or -1 for any other file.
+func formatOf(path string) int {
+	name, isLog := strings.CutSuffix(strings.TrimSuffix(filepath.Base(path), ".zstd"), ".jsonl")
+	if isLog && name == "session" {
+		return 0
+	}
+	digits, numbered := strings.CutPrefix(name, "session.v")
+	if n, err := strconv.Atoi(digits); isLog && numbered && err == nil {
+		return n
+	}
+	return -1
+}
+
+// superseded reports whether an upgrade has written the whole history again.
+func superseded(path string) bool {
+	format := formatOf(path)
+	neighbours, _ := os.ReadDir(filepath.Dir(path)) // Reading both files counts nothing twice.
+	return format >= 0 && slices.ContainsFunc(neighbours, func(e os.DirEntry) bool { return formatOf(e.Name()) > format })
+}

@@ -1,0 +1,67 @@
+package humanize
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/thread"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// A profile is samples of the processes that a run started.
+type profile struct {
+	path string
+	// Lag is how far the system's clock for the start of a process is behind: the
+	// least time that it took to see one.
+	Lag *int64
+}
+
+func lagOf(sample gjson.Result) int64 {
+	return transcript.Time(sample.Get("seen")) - transcript.Time(sample.Get("began"))
+}
+
+// Read states a process, and each thread but its main one. A later sample
+// outranks an earlier one by its end.
+func (p *profile) Read(sample gjson.Result, out *emit.Out) {
+	pid := sample.Get("pid").Raw
+	if pid == "" {
+		return
+	}
+	if p.Lag == nil {
+		p.Lag = new(lagOf(sample))
+		for later := range thread.Scan(p.path) {
+			if later.Get("seen").Exists() {
+				*p.Lag = min(*p.Lag, lagOf(later))
+			}
+		}
+	}
+	*p.Lag = min(*p.Lag, lagOf(sample))
+	var argv []string
+	for _, argument := range sample.Get("argv").Array() {
+		argv = append(argv, argument.String())
+	}
+	run, command := runOf(p.path), strings.Join(argv, " ")
+	process := fact.Fact{
+		Kind: fact.Program, Rank: fact.Stated, Key: run + " pid " + pid + " " + sample.Get("began").Raw, Parent: run, Kin: run,
+		Series: pid, From: sample.Get("ppid").Raw, Name: sample.Get("name").Str, Title: fact.Headline(command),
+		End: transcript.Time(sample.Get("ended")), Labels: fact.Labels{Run: run}, Body: fact.Body{Input: command},
+	}
+	if process.Start = transcript.Time(sample.Get("began")) + max(*p.Lag, 0); process.End != 0 {
+		process.Start = min(process.Start, process.End)
+	}
+	for _, t := range sample.Get("threads").Array() {
+		cpu := t.Get("3").Raw
+		if id := t.Get("0").Raw; id == pid {
+			process.Status = cpu
+		} else {
+			f := process
+			f.Key, f.Detail, f.Status = process.Key+" thread "+id, id, cpu
+			f.Start, f.End = transcript.Time(t.Get("1")), transcript.Time(t.Get("2"))
+			out.Add(&f)
+		}
+	}
+	out.Add(&process)
+}
