@@ -14,7 +14,6 @@ import (
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mailbox"
-	"github.com/hmz/hmz/internal/store"
 )
 
 // A Fleet is the agents that one data folder can reach.
@@ -30,20 +29,16 @@ type Action struct {
 	Session, Name, Result, Text, Failure string
 }
 
-// New makes a fleet that records its actions in a store. Without content, it
-// leaves out the text of messages.
-func New(home string, s store.Store, content bool) *Fleet {
+// New makes a fleet that records its actions through a collector's Record.
+func New(home string, record func(context.Context, ...fact.Fact) error) *Fleet {
 	return &Fleet{home, func(ctx context.Context, actions []Action) error {
 		facts := make([]fact.Fact, len(actions))
 		for i, a := range actions {
-			if !content && a.Name == string(mailbox.Send) {
-				a.Text = ""
-			}
 			f := fact.Action(a.Name, a.Result, a.Text, a.Failure)
-			f.Source, f.Key, f.Session, f.Start, f.End = fact.FromLog, rand.Text(), a.Session, a.At.UnixNano(), a.At.UnixNano()
+			f.Key, f.Session, f.Start, f.End = rand.Text(), a.Session, a.At.UnixNano(), a.At.UnixNano()
 			facts[i] = f
 		}
-		return s.Append(ctx, store.Pack(facts), nil)
+		return record(ctx, facts...)
 	}}
 }
 
