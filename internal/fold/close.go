@@ -88,7 +88,9 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 			t.Status = fact.Interrupted
 		}
 	case slices.ContainsFunc(later, func(next *Turn) bool { return next.Standing == Whole && next.Start >= silent }):
-		t.End, t.Status = t.Last, fact.Interrupted
+		if t.End = t.Last; t.Source != fact.FromLog { // Logs may have no word for a turn's end.
+			t.Status = fact.Interrupted
+		}
 	case launcher != nil && launcher.End != 0:
 		if t.End = max(t.Last, launcher.End); launcher.Is(fact.Failed) {
 			t.Status = fact.Interrupted

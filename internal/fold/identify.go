@@ -182,28 +182,38 @@ func demoteCopies(group []*fact.Fact, seniority func(a, b string) int) {
 }
 
 // dropReplays removes what a fork replayed under new ids and times: a turn or a
-// request at a place in history that an ancestor had reached before the fork, or
-// that an elder sibling replayed too.
+// request at a place in history that an ancestor had reached before the fork or,
+// where the origin's own history is missing, that an elder sibling replayed too.
 func (f *folding) dropReplays() {
-	earlier := map[string][]*Item{}
+	if !slices.ContainsFunc(f.items, func(it *Item) bool { return it.Series != "" && f.originOf(it) != "" }) {
+		return
+	}
+	earlier, told := map[string][]*Item{}, map[string]bool{}
 	for _, it := range f.items {
 		if it.Series != "" && (it.Kind == fact.Turn || it.Kind == fact.Request) {
-			earlier[it.Series] = append(earlier[it.Series], it)
+			earlier[it.Series], told[it.Session] = append(earlier[it.Series], it), true
 		}
 	}
 	for _, twins := range earlier {
 		for i, it := range twins {
-			if len(twins) == 1 || f.session(it.Session).Origin == "" {
+			if len(twins) == 1 || f.originOf(it) == "" {
 				continue
 			}
 			forked, ancestors := f.session(it.Session).Start, f.ancestors(it.Session)
 			for j, twin := range twins {
-				inherited := slices.Contains(ancestors, twin.Session) && (it.Is(fact.Replayed) || twin.Start <= forked)
-				alsoReplayed := j < i && it.Is(fact.Replayed) && twin.Is(fact.Replayed) && twin.Session != it.Session &&
-					!slices.Contains(f.ancestors(twin.Session), it.Session)
+				inherited := slices.Contains(ancestors, twin.Session) && (twin.When() <= forked || it.Is(fact.Replayed) && twin.When() <= it.When())
+				alsoReplayed := j < i && !told[f.originOf(it)] && it.Is(fact.Replayed) && twin.Is(fact.Replayed) &&
+					twin.Session != it.Session && !slices.Contains(f.ancestors(twin.Session), it.Session)
 				it.gone = it.gone || inherited || alsoReplayed
 			}
 		}
 	}
 	f.items = slices.DeleteFunc(f.items, func(it *Item) bool { return it.gone })
+}
+
+func (f *folding) originOf(it *Item) string {
+	if s := f.sessions[it.Session]; s != nil {
+		return s.Origin
+	}
+	return ""
 }

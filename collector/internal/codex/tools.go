@@ -1,0 +1,255 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// A call is what a tool's result needs to know of its input.
+type call struct {
+	Name, Title string
+	Target      string `json:",omitempty"` // An agent, or a process.
+}
+
+// isNested reports whether a script of code mode made a call, and not the model.
+func isNested(id string) bool { return strings.HasPrefix(id, "exec-") }
+
+func toolName(namespace, name string) string {
+	if strings.HasPrefix(namespace, "mcp__") && !strings.HasPrefix(name, "mcp__") {
+		return strings.TrimSuffix(namespace, "__") + "__" + name
+	}
+	return name
+}
+
+// beside starts a fact about something that a call brought about.
+func beside(f *fact.Fact, kind fact.Kind, what string) fact.Fact {
+	return fact.Fact{Kind: kind, Rank: f.Rank, Key: f.Key + " " + what, Session: f.Session, Labels: f.Labels, Start: cmp.Or(f.End, f.Start)}
+}
+
+// describe fills in a call from its input, and states the plan or question in it.
+func describe(f *fact.Fact, name, input string, out *emit.Out) call {
+	if emit.Call(f, name, input); isNested(f.Key) {
+		f.Kind = fact.Step
+	}
+	c := call{Name: name, Title: f.Title}
+	switch name {
+	case "apply_patch":
+		if _, rest, ok := strings.Cut(cmp.Or(gjson.Get(input, "input").Str, input), " File: "); ok {
+			file, _, _ := strings.Cut(rest, "\n")
+			f.Title = fact.Headline(file)
+		}
+	case "update_plan":
+		if plan := gjson.Get(input, "plan"); plan.IsArray() {
+			list := beside(f, fact.Todos, "plan")
+			emit.TodoList(&list, plan.Array(), "step")
+			out.Add(&list)
+		}
+	case "request_user_input":
+		wait := beside(f, fact.Wait, "wait")
+		wait.Name, wait.Title, wait.Start = name, fact.Headline(gjson.Get(input, "questions.0.question").Str), f.Start
+		out.Add(&wait)
+	case "write_stdin":
+		c.Target = gjson.Get(input, "session_id").String()
+	case "send_message", "send_input", "followup_task":
+		c.Target = agentName(cmp.Or(gjson.Get(input, "target").Str, gjson.Get(input, "id").Str))
+		c.Title = fact.Headline(readable(gjson.Get(input, "message").Str))
+	}
+	return c
+}
+
+// conclude fills in a call from its output, and states what it sent, began or
+// ended. It returns the process that it left running, if any.
+func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process string) {
+	s := readStatus(output)
+	f.Body.Output = output
+	f.Set(fact.Failed, s.failed)
+	switch c.Name {
+	case "request_user_input":
+		wait := beside(f, fact.Wait, "wait")
+		wait.End = f.End
+		out.Add(&wait)
+	case "send_message", "send_input", "followup_task":
+		message := beside(f, fact.Message, "message")
+		// A delivery is answered with JSON or with nothing.
+		if message.To, message.Title = c.Target, c.Title; f.Is(fact.Failed) || output != "" && output[0] != '{' {
+			f.Flags, message.Flags, message.Detail = f.Flags|fact.Failed, fact.Failed, fact.Headline(output)
+		}
+		out.Add(&message)
+	case "write_stdin":
+		if s.exited && c.Target != "" {
+			endShell(f, c.Target, out)
+		}
+	default:
+		if process = s.process; process != "" {
+			task := beside(f, fact.Task, "shell")
+			task.Series, task.Name, task.Title, task.Status = process, "shell", c.Title, fact.Running
+			out.Add(&task)
+		}
+	}
+	return process
+}
+
+func endShell(f *fact.Fact, process string, out *emit.Out) {
+	task := beside(f, fact.Task, "shell ended")
+	if task.Series, task.Status = process, fact.Done; f.Is(fact.Failed) {
+		task.Status = fact.Broken
+	}
+	out.Add(&task)
+}
+
+// A status is what Codex writes above a tool's own output.
+type status struct {
+	failed, exited bool
+	process        string
+}
+
+// refusals begin the output of a call that did not run to its end.
+var refusals = []string{
+	"aborted", "apply_patch verification failed", "Script failed", "failed to parse function arguments", "unsupported call",
+	"unsupported custom tool call", "exec command rejected", "patch rejected", "exec_command failed", "write_stdin failed",
+	"execution error", "failed in sandbox", "collab spawn failed", "approval policy is ",
+}
+
+func readStatus(output string) (s status) {
+	if strings.HasPrefix(output, `{"output":`) { // As old versions report a command.
+		return status{failed: gjson.Get(output, "metadata.exit_code").Int() != 0}
+	}
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		if code, ok := strings.CutPrefix(line, "Process exited with code "); ok {
+			return status{failed: code != "0", exited: true}
+		} else if code, ok := strings.CutPrefix(line, "Exit code: "); ok {
+			return status{failed: code != "0"}
+		} else if process, ok := strings.CutPrefix(line, "Process running with session ID "); ok {
+			return status{process: process}
+		}
+		for _, refusal := range refusals {
+			if strings.HasPrefix(line, refusal) {
+				return status{failed: true}
+			}
+		}
+		// The command is repeated first, and may take many lines.
+		preamble := strings.HasPrefix(output, "Command: ") || strings.HasPrefix(line, "Chunk ID") || strings.HasPrefix(line, "Wall time")
+		if !preamble || line == "Output:" {
+			break
+		}
+	}
+	return s
+}
+
+func (l *line) call() {
+	var kind, id, itemID, name, namespace, input, state string
+	l.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			kind = value.Str
+		case "call_id":
+			id = value.Str
+		case "id":
+			itemID = value.Str
+		case "name":
+			name = value.Str
+		case "namespace":
+			namespace = value.Str
+		case "arguments", "input", "action", "revised_prompt":
+			input = value.String()
+		case "status":
+			state = value.Str
+		}
+		return true
+	})
+	f := l.fact(fact.Tool, cmp.Or(id, itemID))
+	if f.Start = l.at; f.Key == "" {
+		if f.Key = l.position(); l.Replaying {
+			return
+		}
+	}
+	c := describe(&f, cmp.Or(toolName(namespace, name), strings.TrimSuffix(kind, "_call")), input, l.out)
+	if response := l.hear(); id == "" { // The API ran it, within the response.
+		f.End = l.at
+		f.Set(fact.Failed, state == "failed")
+	} else {
+		if l.Calls == nil {
+			l.Calls = map[string]call{}
+		}
+		if l.Calls[id], response.Calls = c, true; name == "exec" {
+			l.Script = id
+		}
+	}
+	l.out.Add(&f)
+}
+
+func (l *line) result() {
+	id := l.Get("call_id").Str
+	c, called := l.Calls[id]
+	if !called {
+		return
+	}
+	delete(l.Calls, id)
+	f := l.fact(fact.Tool, id)
+	f.Parent, f.End, l.Asked = "", l.at, l.at
+	output := l.Get("output")
+	text := emit.Text(output)
+	if output.IsObject() {
+		text = cmp.Or(text, output.Get("content").Str)
+		f.Set(fact.Failed, output.Get("success").Raw == "false")
+	}
+	if process := conclude(&f, c, text, l.out); process != "" {
+		if l.Shells == nil {
+			l.Shells = map[string]bool{}
+		}
+		l.Shells[process] = true
+	}
+	if c.Name == "spawn_agent" {
+		l.spawned(gjson.Get(text, "agent_id").Str, id)
+	}
+	l.out.Add(&f)
+}
+
+// ran reads the event that ends a command, a patch or an MCP call.
+func (l *line) ran(event gjson.Result, id, name string) {
+	f := l.fact(fact.Tool, id)
+	var process string
+	var input, output gjson.Result
+	event.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "process_id":
+			process = value.String()
+		case "exit_code":
+			f.Set(fact.Failed, value.Int() != 0)
+		case "status":
+			f.Set(fact.Failed, value.Str == "failed" || value.Str == "declined")
+		case "success":
+			f.Set(fact.Failed, value.Raw == "false")
+		case "result":
+			f.Set(fact.Failed, value.Get("Err").Exists() || value.Get("Ok.isError").Bool() || value.Get("isError").Bool())
+		case "command", "changes", "arguments":
+			input = value
+		case "aggregated_output":
+			output = value
+		}
+		return true
+	})
+	_, awaited := l.Calls[id]
+	switch f.End = l.at; {
+	case isNested(id):
+		f.Kind, f.Name, f.Parent, f.Start = fact.Step, name, cmp.Or(l.Script, l.Turn), transcript.Time(l.Get("started_at_ms"))
+		f.Title = fact.Headline(input.Get("@reverse.0").Str)
+		if name == "apply_patch" {
+			f.Title = fact.Headline(input.Get("@keys.0").Str)
+		}
+		f.Body.Input, f.Body.Output = input.Raw, output.Str
+		l.out.Add(&f)
+	case l.Shells[process]:
+		delete(l.Shells, process)
+		endShell(&f, process, l.out)
+	case awaited && f.Is(fact.Failed):
+		l.out.Add(&f)
+	}
+}
