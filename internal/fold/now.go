@@ -101,10 +101,13 @@ func (n *Now) changeTask(it *Item) {
 				t.Status, t.End = fact.Done, it.Start
 			}
 		case fact.Running:
+			if t.End != 0 && it.Name != "" { // The id has been given out again.
+				t.Start, t.Name, t.Firings, t.Fired = it.Start, it.Name, 0, 0
+			}
 			t.Status, t.End = fact.Running, 0
 		default:
-			if t.End == 0 {
-				t.Status, t.End = it.Status, it.Start
+			if t.End == 0 || t.Status == fact.Done && it.Status == fact.Broken {
+				t.Status, t.End = it.Status, cmp.Or(t.End, it.Start)
 			}
 		}
 	}

@@ -25,7 +25,9 @@ func (f *folding) nameOwners() {
 			}
 			t.Fill(&s.Labels)
 		}
-		s.shareLabels()
+		if s.shareLabels(); s.Launch != nil {
+			s.Name = cmp.Or(s.Name, s.Launch.To) // The type of subagent that the call asked for.
+		}
 		for _, t := range s.Turns {
 			s.Model, s.Effort = cmp.Or(s.Model, t.Model), cmp.Or(s.Effort, t.Effort)
 			if starter := t.Starter(); starter != nil {

@@ -1,6 +1,7 @@
 package humanize
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -46,19 +47,23 @@ func (p *profile) Read(sample gjson.Result, out *emit.Out) {
 	run, command := runOf(p.path), strings.Join(argv, " ")
 	process := fact.Fact{
 		Kind: fact.Program, Rank: fact.Stated, Key: run + " pid " + pid + " " + sample.Get("began").Raw, Parent: run, Kin: run,
-		Series: pid, From: sample.Get("ppid").Raw, Name: sample.Get("name").Str, Title: fact.Headline(command),
+		Series: pid, Name: sample.Get("name").Str, Title: fact.Headline(command),
 		End: transcript.Time(sample.Get("ended")), Labels: fact.Labels{Run: run}, Body: fact.Body{Input: command},
 	}
 	if process.Start = transcript.Time(sample.Get("began")) + max(*p.Lag, 0); process.End != 0 {
 		process.Start = min(process.Start, process.End)
 	}
+	// The longest body wins a merge, so only the last sample has figures.
 	for _, t := range sample.Get("threads").Array() {
-		cpu := t.Get("3").Raw
+		figures := ""
+		if sample.Get("event").Str == "left" {
+			figures = fmt.Sprintf(`{"ppid":%d,"cpu":%g}`, sample.Get("ppid").Int(), t.Get("3").Float())
+		}
 		if id := t.Get("0").Raw; id == pid {
-			process.Status = cpu
+			process.Body.Output = figures
 		} else {
 			f := process
-			f.Key, f.Detail, f.Status = process.Key+" thread "+id, id, cpu
+			f.Key, f.Detail, f.Body.Output = process.Key+" thread "+id, id, figures
 			f.Start, f.End = transcript.Time(t.Get("1")), transcript.Time(t.Get("2"))
 			out.Add(&f)
 		}

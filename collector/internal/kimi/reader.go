@@ -68,6 +68,15 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	r.read(&l)
 }
 
+// Forget implements transcript.Forgetter.
+func (r *reader) Forget() {
+	r.Steer, r.Step.Action = "", ""
+	for id, c := range r.Calls {
+		c.Title = ""
+		r.Calls[id] = c
+	}
+}
+
 // open finds whose wire this is. One that was taken out of its folder is a session of its own.
 func (r *reader) open() {
 	path := resolved(r.path)

@@ -76,6 +76,19 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	}
 }
 
+// Forget implements transcript.Forgetter.
+func (r *reader) Forget() {
+	r.Slot = ""
+	for id, c := range r.Calls {
+		c.Title = ""
+		r.Calls[id] = c
+	}
+	r.Tree.forget()
+	for i := range r.Tree.Past {
+		r.Tree.Past[i].forget()
+	}
+}
+
 func (r *reader) header(e *entry) {
 	r.Session = e.id
 	f := fact.Fact{Start: r.Clock, Title: cmp.Or(r.Slot, fact.Headline(e.Get("title").Str)), Labels: fact.Labels{CLI: r.cli, Workspace: e.Get("cwd").Str}}

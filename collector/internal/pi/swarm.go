@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,7 +21,11 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-const swarmPrefix = ".swarm_"
+const (
+	swarmPrefix = ".swarm_"
+	// pastIterations is how many are stated again each time that the state changes.
+	pastIterations = 20
+)
 
 // swarms are the states of pipelines, which are kept in their workspace.
 var swarms = transcript.Format{
@@ -86,7 +91,7 @@ func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
 		whole.Set(fact.Failed, status == fact.Broken)
 	}
 	waves, iterations := p.waves(state, whole.Start), max(state.Get("targetCount").Int(), 1)
-	// Waves are numbered only as an iteration begins, so a later state must outrank this one.
+	// An agent is given its wave as that begins, so a later state must outrank this one.
 	for _, agent := range state.Get("agents").Map() {
 		whole.Seen = max(whole.Seen, transcript.Time(agent.Get("startedAt")))
 	}
@@ -94,9 +99,12 @@ func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
 	for i, w := range waves {
 		order = append(order, strings.Join(w.agents, ", "))
 		for iteration, shifts := range w.shifts {
+			if iteration <= state.Get("iteration").Int()-pastIterations {
+				continue
+			}
 			f := whole
 			f.Key, f.Parent = fmt.Sprint(whole.Key, " ", iteration, " ", i), whole.Key
-			f.Title, f.Detail = fmt.Sprintf("iteration %d/%d, wave %d/%d", iteration+1, iterations, i+1, len(waves)), order[i]
+			f.Title, f.Detail = fmt.Sprintf("iteration %d/%d, wave %d", iteration+1, iterations, i+1), order[i]
 			spanShifts(&f, shifts, len(w.agents))
 			out.Add(&f)
 		}
@@ -124,6 +132,9 @@ func (p *pipeline) waves(state gjson.Result, since int64) (ordered []*wave) {
 	waves := map[int64]*wave{}
 	state.Get("agents").ForEach(func(name, agent gjson.Result) bool {
 		number, status := agent.Get("wave").Int(), agent.Get("status").Str
+		if status == "pending" && number == 0 { // It has not been given its wave yet.
+			number = math.MaxInt64
+		}
 		if waves[number] == nil {
 			waves[number] = &wave{shifts: map[int64][]shift{}}
 		}

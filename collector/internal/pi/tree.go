@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/internal/fact"
 )
 
 // Bounds on how far back a branch can start and still find its settings.
@@ -51,6 +54,15 @@ func (t *tree) enter(id, parent string) (branches bool) {
 	}
 	t.Latest = strings.Clone(id)
 	return branches
+}
+
+// forget keeps only the shape of the todo list.
+func (s *settings) forget() {
+	if s.Todos != "" {
+		var list fact.Fact
+		emit.TodoList(&list, gjson.Parse(s.Todos).Array(), "")
+		s.Todos = list.Detail
+	}
 }
 
 // tier is the service tier that was asked of a model's maker.

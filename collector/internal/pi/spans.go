@@ -1,0 +1,28 @@
+package pi
+
+import (
+	"strings"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/thread"
+	"github.com/hmz/hmz/schemas"
+)
+
+// Dialect translates what Veyyon adds to the GenAI conventions, and leaves its
+// spans to the dialect that reads those.
+var Dialect = otlp.Dialect{Span: func(r *otlp.Record, _ *emit.Out) bool {
+	if !strings.HasPrefix(r.Scope, "@veyyon/") {
+		return false
+	}
+	r.Adopt(schemas.Effort, "pi.gen_ai.request.reasoning.effort")
+	switch kind := r.Text("pi.gen_ai.oneshot.kind"); {
+	case strings.HasPrefix(kind, thread.Compaction):
+		r.Put(schemas.Purpose, thread.Compaction)
+	case kind == "branch_summary":
+		r.Put(schemas.Purpose, "summary")
+	case kind != "":
+		r.Put(schemas.Purpose, kind)
+	}
+	return false
+}}
