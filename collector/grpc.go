@@ -1,45 +1,59 @@
 package collector
 
 import (
-	"context"
-	"strings"
+	"net/http"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	_ "google.golang.org/grpc/encoding/gzip" // OTLP servers must accept it.
 	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/status"
 
 	"github.com/hmz/hmz/collector/internal/otlp"
 )
 
-// NewGRPC makes a server of OTLP/gRPC.
+// NewGRPC makes a server of OTLP/gRPC. Its methods are streams to gRPC, so it
+// is stream interceptors that apply to them.
 func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 	server := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxRequest), grpc.ForceServerCodecV2(rawCodec{}))...)
 	for signal, service := range map[otlp.Signal]string{
 		otlp.Traces: "trace.v1.TraceService", otlp.Logs: "logs.v1.LogsService", otlp.Metrics: "metrics.v1.MetricsService",
 	} {
-		export := func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-			var body []byte
-			if err := decode(&body); err != nil {
-				return nil, err
-			}
-			leave, refused := c.intake.admit(ctx, len(body))
-			var stored receipt
-			if refused == nil {
-				defer leave()
-				stored, refused = c.receive(ctx, signal, otlp.Protobuf, body)
-			}
+		// A unary handler would be called only once its request was in memory.
+		export := func(_ any, stream grpc.ServerStream) error {
+			stored, refused := c.receiveMessage(signal, stream)
 			if c.health.count(stored, refused); refused != nil {
-				refused.reason = strings.ToValidUTF8(refused.reason, "?")
-				return nil, refused.status().Err()
+				return refused.status().Err()
 			}
-			return stored.protobuf(), nil
+			return stream.SendMsg(stored.protobuf())
 		}
 		server.RegisterService(&grpc.ServiceDesc{
 			ServiceName: "opentelemetry.proto.collector." + service,
-			Methods:     []grpc.MethodDesc{{MethodName: "Export", Handler: export}},
+			Streams:     []grpc.StreamDesc{{StreamName: "Export", Handler: export}},
 		}, nil)
 	}
 	return server
+}
+
+// unseenMessage is the room taken for a message until it has arrived.
+const unseenMessage = 8 << 20
+
+func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (receipt, *refusal) {
+	ctx, room := stream.Context(), room{intake: c.intake}
+	defer room.leave()
+	if refused := room.resize(ctx, unseenMessage); refused != nil {
+		return receipt{}, refused
+	}
+	var body []byte
+	if err := stream.RecvMsg(&body); status.Code(err) == codes.ResourceExhausted {
+		return receipt{}, new(tooLarge)
+	} else if err != nil {
+		return receipt{}, &refusal{http.StatusBadRequest, "cannot read the message: " + err.Error()}
+	}
+	if refused := room.resize(ctx, len(body)); refused != nil {
+		return receipt{}, refused
+	}
+	return c.receive(ctx, signal, otlp.Protobuf, body)
 }
 
 // rawCodec leaves decoding to the handler, since gRPC would answer an

@@ -20,7 +20,7 @@ func (h *health) change(change func(*ingest.Health)) {
 // Health counts what the collector has done since it was made.
 func (c *Collector) Health() (now ingest.Health) {
 	c.health.change(func(h *ingest.Health) { now = *h })
-	now.QueueLimit = maxRequest
+	now.QueueLimit = maxQueue
 	return now
 }
 

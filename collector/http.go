@@ -6,9 +6,11 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -36,6 +38,7 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 	case encoding != otlp.Protobuf && encoding != otlp.JSON:
 		refused = &refusal{http.StatusUnsupportedMediaType, "Content-Type must be application/x-protobuf or application/json"}
 	default:
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience)) // Not every writer has one.
 		stored, refused = c.receiveBody(signal, encoding, r)
 	}
 	c.health.count(stored, refused)
@@ -45,7 +48,6 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 	}
 	w.Header().Set("Content-Type", string(encoding))
 	if refused != nil {
-		refused.reason = strings.ToValidUTF8(refused.reason, "?")
 		reply, _ = marshal(refused.status().Proto()) // Only invalid UTF-8 could fail it.
 		if refused.isTemporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
@@ -61,7 +63,7 @@ var (
 )
 
 // unknownSize is the room first taken for a body that is chunked or compressed.
-const unknownSize = 1 << 20
+const unknownSize = 256 << 10
 
 func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *http.Request) (receipt, *refusal) {
 	if r.ContentLength > maxRequest {
@@ -81,7 +83,7 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
-		if buffer.Reset(); buffer.Cap() <= 4*unknownSize {
+		if buffer.Reset(); buffer.Cap() <= 16*unknownSize {
 			buffers.Put(buffer)
 		}
 	}()
@@ -89,20 +91,22 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 		size = unknownSize
 	}
 	// Room is taken before the bytes are read, and doubled while more keep coming.
+	room := room{intake: c.intake}
+	defer room.leave()
 	for ; ; size = min(2*size+1, maxRequest) {
-		leave, refused := c.intake.admit(r.Context(), size)
-		if refused != nil {
+		if refused := room.resize(r.Context(), size); refused != nil {
 			return receipt{}, refused
 		}
-		_, err := io.CopyN(buffer, body, int64(size+1-buffer.Len()))
-		if errors.Is(err, io.EOF) {
-			defer leave()
+		missing := size + 1 - buffer.Len()
+		buffer.Grow(missing + bytes.MinRead)
+		switch _, err := io.CopyN(buffer, body, int64(missing)); {
+		case errors.Is(err, io.EOF):
 			return c.receive(r.Context(), signal, encoding, buffer.Bytes())
-		}
-		if leave(); err != nil {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return receipt{}, &refusal{http.StatusServiceUnavailable, "the body took too long to arrive"}
+		case err != nil:
 			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the body: " + err.Error()}
-		}
-		if size == maxRequest {
+		case size == maxRequest:
 			return receipt{}, new(tooLarge)
 		}
 	}

@@ -1,8 +1,10 @@
 package collector
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -42,43 +44,61 @@ var formerNames = strings.NewReplacer(
 type otlpReader struct{}
 
 func (*otlpReader) Read(record gjson.Result, out *emit.Out) {
-	signal := signalOf(record)
+	signal, text := signalOf(record), record.Raw
 	if signal == "" {
 		out.Refusal = errors.New("not an OTLP export request")
 		return
 	}
+	if strings.Contains(text, `"batches"`) || strings.Contains(text, `"instrumentationLibrary`) {
+		text = formerNames.Replace(text)
+	}
+	decodeSaved(signal, otlp.JSON, []byte(text), out)
+}
+
+// decodeSaved reads a saved request, and returns how many records it took.
+func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body []byte, out *emit.Out) int64 {
 	walker := otlp.Walker{Dialects: dialects, Out: out}
-	err := walker.Decode(signal, otlp.JSON, []byte(formerNames.Replace(record.Raw)))
-	out.Refusal = errors.Join(err, walker.Reason)
+	if out.Refusal = walker.Decode(signal, encoding, body); out.Refusal != nil {
+		return 0
+	}
+	if walker.Rejected > 0 {
+		out.Refusal = fmt.Errorf("%d of its %d records: %w", walker.Rejected, walker.Records, walker.Reason)
+	}
+	return walker.Records - walker.Rejected
 }
 
 // readProtobuf reads one export request, or several that each follow their
 // length, as the OpenTelemetry Collector's file exporter writes them.
 func (r *fileRead) readProtobuf(raw io.Reader) error {
 	r.out.Version = dialectsVersion
-	for framed := true; framed; {
-		var head [4]byte
-		if _, err := io.ReadFull(raw, head[:]); err != nil {
+	var body bytes.Buffer
+	for framed := true; framed; body.Reset() {
+		if _, err := io.CopyN(&body, raw, 4); err != nil {
 			return nil // The end, or too short to be OTLP.
 		}
 		// A request starts with the tag 0x0a, and no frame is that long.
-		size, body := int64(binary.BigEndian.Uint32(head[:])), []byte(nil)
-		if framed = size <= maxRequest; !framed {
-			if head[0] != 0x0a {
-				return nil
-			}
-			size, body = maxRequest, head[:]
+		size := int64(binary.BigEndian.Uint32(body.Bytes()))
+		if framed = size <= maxRequest; framed {
+			body.Reset()
+		} else if size>>24 == 0x0a {
+			size = maxRequest - 4
+		} else {
+			return r.ifRecognised(errors.New("the length of a request is damaged"))
 		}
-		rest, err := io.ReadAll(io.LimitReader(raw, size))
-		if err != nil {
+		switch _, err := io.CopyN(&body, raw, size); {
+		case framed && errors.Is(err, io.EOF):
+			r.report.Torn = r.format != nil
+			return nil
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
+		case !framed && err == nil:
+			return errors.New("not JSON, and too large to be one OTLP request")
 		}
-		if !r.decodeAnySignal(append(body, rest...)) {
-			if r.format == nil {
-				return nil
-			}
-			r.skip(errors.New("not OTLP protobuf"))
+		if decodeSaved(otlp.SignalOf(body.Bytes()), otlp.Protobuf, body.Bytes(), r.out) == 0 && r.format == nil {
+			return nil
 		}
+		r.format, r.Line = &otlpFiles, r.Line+1
+		r.count()
 		if err := r.flushIfFull(); err != nil {
 			return err
 		}
@@ -86,17 +106,9 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 	return nil
 }
 
-// decodeAnySignal tries each signal, since protobuf does not say which it holds.
-func (r *fileRead) decodeAnySignal(body []byte) bool {
-	for _, signal := range []otlp.Signal{otlp.Traces, otlp.Metrics, otlp.Logs} {
-		walker := otlp.Walker{Dialects: dialects, Out: r.out}
-		if walker.Decode(signal, otlp.Protobuf, body) == nil && walker.Records > walker.Rejected {
-			if r.format = &otlpFiles; walker.Reason != nil {
-				r.skip(walker.Reason)
-			}
-			r.report.Records++
-			return true
-		}
+func (r *fileRead) ifRecognised(err error) error {
+	if r.format == nil {
+		return nil
 	}
-	return false
+	return err
 }

@@ -2,12 +2,12 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
-	"time"
 
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -16,39 +16,8 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/store"
 )
-
-const (
-	maxRequest = 64 << 20 // Bytes, after inflating.
-	retryAfter = time.Second
-)
-
-// intake bounds the bytes of requests that are being decoded or committed.
-type intake struct {
-	*semaphore.Weighted
-	health *health
-}
-
-func newIntake(h *health) *intake { return &intake{semaphore.NewWeighted(maxRequest), h} }
-
-// admit waits briefly for room, and returns the function that gives it back.
-func (i *intake) admit(ctx context.Context, size int) (func(), *refusal) {
-	weight := int64(min(max(size, 32<<10), maxRequest))
-	if !i.TryAcquire(weight) {
-		ctx, cancel := context.WithTimeout(ctx, 2*retryAfter)
-		defer cancel()
-		if i.Acquire(ctx, weight) != nil {
-			return nil, &refusal{http.StatusServiceUnavailable, "hmz is overloaded"}
-		}
-	}
-	i.health.change(func(h *ingest.Health) { h.Queue += weight })
-	return func() {
-		i.health.change(func(h *ingest.Health) { h.Queue -= weight })
-		i.Release(weight)
-	}, nil
-}
 
 // A refusal is why a request was not stored. Clients retry only a 503.
 type refusal struct {
@@ -59,15 +28,16 @@ type refusal struct {
 func (r *refusal) isTemporary() bool { return r.code == http.StatusServiceUnavailable }
 
 func (r *refusal) status() *status.Status {
+	reason := strings.ToValidUTF8(r.reason, "?")
 	switch r.code {
 	case http.StatusServiceUnavailable:
 		// Details are refused only for the code OK.
-		s, _ := status.New(codes.Unavailable, r.reason).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
+		s, _ := status.New(codes.Unavailable, reason).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
 		return s
 	case http.StatusRequestEntityTooLarge:
-		return status.New(codes.ResourceExhausted, r.reason)
+		return status.New(codes.ResourceExhausted, reason)
 	}
-	return status.New(codes.InvalidArgument, r.reason)
+	return status.New(codes.InvalidArgument, reason)
 }
 
 // A receipt says how much of a stored request was left out.
@@ -111,13 +81,17 @@ func release(out *emit.Out) {
 
 // receive stores an export request, and returns once it is durable.
 func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding otlp.Encoding, body []byte) (receipt, *refusal) {
+	c.intake.decoders <- struct{}{}
 	out := c.newOut()
 	out.Version = dialectsVersion
 	walker := otlp.Walker{Dialects: dialects, Out: out}
 	err := walker.Decode(signal, encoding, body)
 	blocks := store.Pack(out.Facts)
 	release(out)
-	if err != nil {
+	<-c.intake.decoders
+	if errors.Is(err, otlp.ErrTooMany) {
+		return receipt{}, &refusal{http.StatusRequestEntityTooLarge, err.Error()}
+	} else if err != nil {
 		return receipt{}, &refusal{http.StatusBadRequest, fmt.Sprintf("cannot decode the %s: %v", signal, err)}
 	}
 	if err := c.commits.commit(ctx, blocks); err != nil {

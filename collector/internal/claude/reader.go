@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -58,65 +59,66 @@ type line struct {
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
 	request, reference, copiedFrom, effort, denial                   string
 	sidechain, meta, summary, companion, apiError                    bool
-	message, result                                                  gjson.Result
+	message, result                                                  rawjson.Value
 
 	session string
 	at      int64
 }
 
-func (l *line) set(key, value gjson.Result) bool {
-	switch key.Str {
+func (l *line) set(key string, value rawjson.Value) {
+	switch key {
 	case "type":
-		l.kind = value.Str
+		l.kind = value.Text()
 	case "uuid":
-		l.uuid = value.Str
+		l.uuid = value.Text()
 	case "parentUuid":
-		l.parentUUID = value.Str
+		l.parentUUID = value.Text()
 	case "sessionId":
-		l.root = value.Str
+		l.root = value.Text()
 	case "agentId":
-		l.agent = value.Str
+		l.agent = value.Text()
 	case "promptId":
-		l.prompt = value.Str
+		l.prompt = value.Text()
 	case "turnOrigin":
-		l.origin = value.Str
+		l.origin = value.Text()
 	case "cwd":
-		l.cwd = value.Str
+		l.cwd = value.Text()
 	case "gitBranch":
-		l.branch = value.Str
+		l.branch = value.Text()
 	case "requestId":
-		l.request = value.Str
+		l.request = value.Text()
 	case "requestRef":
-		l.reference = value.Str
+		l.reference = value.Text()
 	case "requestSessionId":
-		l.copiedFrom = value.Str
+		l.copiedFrom = value.Text()
 	case "effort":
-		l.effort = value.Str
+		l.effort = value.Text()
 	case "toolDenialKind":
-		l.denial = value.Str
+		l.denial = value.Text()
 	case "isSidechain":
-		l.sidechain = value.Bool()
+		l.sidechain = value == "true"
 	case "isMeta":
-		l.meta = value.Bool()
+		l.meta = value == "true"
 	case "isCompactSummary":
-		l.summary = value.Bool()
+		l.summary = value == "true"
 	case "turnCompanion":
-		l.companion = value.Bool()
+		l.companion = value == "true"
 	case "isApiErrorMessage":
-		l.apiError = value.Bool()
+		l.apiError = value == "true"
 	case "message":
 		l.message = value
 	case "toolUseResult":
 		l.result = value
 	case "timestamp":
-		l.at = transcript.Time(value)
+		l.at = transcript.Time(value.Parse())
 	}
-	return true
 }
 
 func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	l := line{Result: record, out: out}
-	record.ForEach(l.set)
+	for key, value := range rawjson.Value(record.Raw).Fields() {
+		l.set(key, value)
+	}
 	if r.Lines++; l.at > 0 {
 		r.Opened, r.Clock = cmp.Or(r.Opened, l.at), l.at
 	}
@@ -219,18 +221,22 @@ func (l *line) endTurn(at int64, status string) {
 var notPrompts = []string{"<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>", "<user-prompt-submit-hook>"}
 
 func (l *line) user() {
-	content := l.message.Get("content")
-	text, answersCalls := content.Str, false
-	if content.IsArray() {
-		content.ForEach(func(_, block gjson.Result) bool {
+	var text string
+	var answersCalls bool
+	for key, content := range l.message.Fields() {
+		if key != "content" {
+			continue
+		}
+		var parts []string
+		for block := range content.Items() {
 			if b := readBlock(block); b.kind == "tool_result" {
 				l.toolResult(&b)
 				answersCalls = true
 			} else if b.text != "" {
-				text = strings.TrimPrefix(text+"\n"+b.text, "\n")
+				parts = append(parts, b.text)
 			}
-			return true
-		})
+		}
+		text = cmp.Or(content.Text(), strings.Join(parts, "\n"))
 	}
 	defer func() { l.Last = l.at }()
 	if strings.HasPrefix(text, "[Request interrupted by user") {

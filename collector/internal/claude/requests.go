@@ -2,43 +2,43 @@ package claude
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
-
-	"github.com/tidwall/gjson"
+	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 )
 
 // A block is one piece of a message's content.
 type block struct {
 	kind, text, thinking, id, name string
-	input, content                 gjson.Result
+	input, content                 rawjson.Value
 	failed                         bool
 }
 
-func readBlock(value gjson.Result) (b block) {
-	value.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+func readBlock(value rawjson.Value) (b block) {
+	for key, value := range value.Fields() {
+		switch key {
 		case "type":
-			b.kind = value.Str
+			b.kind = value.Text()
 		case "text":
-			b.text = value.Str
+			b.text = value.Text()
 		case "thinking":
-			b.thinking = value.Str
+			b.thinking = value.Text()
 		case "id", "tool_use_id":
-			b.id = value.Str
+			b.id = value.Text()
 		case "name":
-			b.name = value.Str
+			b.name = value.Text()
 		case "input":
 			b.input = value
 		case "content":
 			b.content = value
 		case "is_error":
-			b.failed = value.Bool()
+			b.failed = value == "true"
 		}
-		return true
-	})
+	}
 	return b
 }
 
@@ -56,24 +56,23 @@ func (l *line) attempt() {
 // assistant reads one of the lines of a response, each of which repeats its usage.
 func (l *line) assistant() {
 	var id, model, stop string
-	var content, usage gjson.Result
-	l.message.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	var content, usage rawjson.Value
+	for key, value := range l.message.Fields() {
+		switch key {
 		case "id":
-			id = value.Str
+			id = value.Text()
 		case "model":
-			model = value.Str
+			model = value.Text()
 		case "stop_reason":
-			stop = value.Str
+			stop = value.Text()
 		case "content":
 			content = value
 		case "usage":
 			usage = value
 		}
-		return true
-	})
+	}
 	if model == "<synthetic>" {
-		l.synthetic(emit.Text(content))
+		l.synthetic(emit.RawText(content))
 		return
 	}
 	f := l.fact(fact.Request, cmp.Or(id, l.request, l.uuid))
@@ -84,18 +83,17 @@ func (l *line) assistant() {
 	if usage.IsObject() {
 		l.use(&f, usage)
 	}
-	text, thinking, calls := content.Str, "", false
-	if content.IsArray() {
-		content.ForEach(func(_, value gjson.Result) bool {
-			b := readBlock(value)
-			if text, thinking = text+b.text, thinking+b.thinking; b.kind == "tool_use" {
-				l.toolUse(&b)
-				calls = true
-			}
-			return true
-		})
+	var texts, thoughts []string
+	calls := false
+	for value := range content.Items() {
+		b := readBlock(value)
+		if texts, thoughts = append(texts, b.text), append(thoughts, b.thinking); b.kind == "tool_use" {
+			l.toolUse(&b)
+			calls = true
+		}
 	}
-	emit.Answer(&f, text, thinking)
+	text := cmp.Or(content.Text(), strings.Join(texts, ""))
+	emit.Answer(&f, text, strings.Join(thoughts, ""))
 	// Old versions never say why a response stopped: text with no call after it is the answer.
 	final := !calls && (stop == "" && text != "" || stop != "" && stop != "tool_use" && stop != "pause_turn")
 	f.Set(fact.Final, final)
@@ -122,7 +120,7 @@ func (l *line) begin(f *fact.Fact) {
 	}
 }
 
-func (l *line) use(f *fact.Fact, usage gjson.Result) {
+func (l *line) use(f *fact.Fact, usage rawjson.Value) {
 	tokens, tier, iterations := readUsage(usage)
 	f.Use(tokens)
 	f.Tier = tier
@@ -138,33 +136,32 @@ func (l *line) use(f *fact.Fact, usage gjson.Result) {
 	}
 }
 
-func readUsage(usage gjson.Result) (t fact.Tokens, tier string, iterations []gjson.Result) {
+func readUsage(usage rawjson.Value) (t fact.Tokens, tier string, iterations []rawjson.Value) {
 	var speed string
 	var split int64
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key, value := range usage.Fields() {
+		switch key {
 		case "input_tokens":
-			t.Input = value.Int()
+			t.Input = value.Parse().Int()
 		case "output_tokens":
-			t.Output = value.Int()
+			t.Output = value.Parse().Int()
 		case "cache_read_input_tokens":
-			t.CacheRead = value.Int()
+			t.CacheRead = value.Parse().Int()
 		case "cache_creation_input_tokens":
-			t.CacheWrite = value.Int()
+			t.CacheWrite = value.Parse().Int()
 		case "cache_creation":
 			t.CacheWrite1h = value.Get("ephemeral_1h_input_tokens").Int()
 			split = t.CacheWrite1h + value.Get("ephemeral_5m_input_tokens").Int()
 		case "output_tokens_details":
 			t.Reasoning = value.Get("thinking_tokens").Int()
 		case "service_tier":
-			tier = value.Str
+			tier = value.Text()
 		case "speed":
-			speed = value.Str
+			speed = value.Text()
 		case "iterations":
-			iterations = value.Array()
+			iterations = slices.Collect(value.Items())
 		}
-		return true
-	})
+	}
 	t.CacheWrite = cmp.Or(t.CacheWrite, split)
 	return t, tierOf(speed, tier), iterations
 }

@@ -20,7 +20,7 @@ func asksPerson(tool string) bool { return tool == "AskUserQuestion" || tool == 
 
 func (l *line) toolUse(b *block) {
 	f := l.fact(fact.Tool, cmp.Or(b.id, l.uuid+" "+b.name))
-	emit.Call(&f, b.name, b.input.Raw)
+	emit.Call(&f, b.name, string(b.input))
 	f.Start = l.at
 	l.out.Add(&f)
 	c := call{Name: b.name, Title: f.Title}
@@ -54,7 +54,7 @@ func (l *line) toolResult(b *block) {
 	c := l.Calls[b.id]
 	delete(l.Calls, b.id)
 	f := l.fact(fact.Tool, b.id)
-	f.Parent, f.End, f.Body.Output = "", l.at, emit.Text(b.content)
+	f.Parent, f.End, f.Body.Output = "", l.at, emit.RawText(b.content)
 	f.Set(fact.Failed, b.failed)
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		f.End = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
@@ -81,7 +81,7 @@ func (l *line) sent(b *block, c call) {
 	f := l.fact(fact.Message, b.id+" message")
 	f.To, f.Title, f.Start = c.For, c.Title, l.at
 	if b.failed || l.result.Get("success").Raw == "false" {
-		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.Text(b.content)))
+		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.RawText(b.content)))
 	}
 	l.out.Add(&f)
 }
@@ -100,10 +100,10 @@ func (l *line) succeeded(b *block, c call) {
 		}
 	case "Bash":
 		id := ""
-		if strings.Contains(l.result.Raw, `"backgroundTaskId"`) { // Cheaper than parsing all the output.
+		if strings.Contains(string(l.result), `"backgroundTaskId"`) { // Cheaper than parsing all the output.
 			id = l.result.Get("backgroundTaskId").Str
-		} else if _, rest, ok := strings.Cut(b.content.Str, "running in background with ID: "); ok && !l.result.Exists() {
-			id, _, _ = strings.Cut(rest, ".")
+		} else if _, rest, ok := strings.Cut(string(b.content), "running in background with ID: "); ok && l.result == "" {
+			id = rest[:max(strings.IndexAny(rest, `. \"`), 0)]
 		}
 		if id != "" {
 			l.changeTask(id, fact.Running, fact.Fact{Name: "shell", Title: c.Title})
@@ -123,7 +123,7 @@ func (l *line) succeeded(b *block, c call) {
 		}
 	case "TaskCreate", "TaskUpdate":
 		change := l.fact(fact.Todos, b.id+" todos")
-		_, numbered, _ := strings.Cut(b.content.Str, "#")
+		_, numbered, _ := strings.Cut(b.content.Text(), "#")
 		numbered, _, _ = strings.Cut(numbered, " ")
 		emit.Todos(&change, fact.Todo{ID: cmp.Or(c.Subject, l.result.Get("task.id").String(), numbered), Text: c.Title, Status: c.Status})
 		change.Start, change.Flags = l.at, fact.Patch

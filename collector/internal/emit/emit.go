@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 )
 
@@ -53,19 +54,20 @@ var telling = func() map[string]int {
 // Call describes a tool call by its name and its input, which is usually JSON.
 func Call(f *fact.Fact, name, input string) {
 	f.Kind, f.Name, f.Body.Input = fact.Tool, name, input
-	if !strings.HasPrefix(strings.TrimSpace(input), "{") {
+	object := rawjson.Value(strings.TrimSpace(input))
+	if !object.IsObject() {
 		f.Title = fact.Headline(input)
 		return
 	}
 	best, title, subject := len(telling)+1, "", ""
-	gjson.Parse(input).ForEach(func(key, value gjson.Result) bool {
-		rank := telling[key.Str]
+	for key, value := range object.Fields() {
+		rank := telling[key]
 		if rank == 0 {
-			return true
+			continue
 		}
-		text := value.Str
-		if value.IsArray() { // A command as a shell's arguments.
-			text = value.Get("@reverse.0").Str
+		text := value.Text()
+		for argument := range value.Items() { // A command as a shell's arguments.
+			text = argument.Text()
 		}
 		if rank < best && strings.TrimSpace(text) != "" {
 			best, title = rank, text
@@ -73,8 +75,7 @@ func Call(f *fact.Fact, name, input string) {
 		if rank > telling["description"] && rank <= telling["path"] {
 			subject = cmp.Or(subject, text)
 		}
-		return true
-	})
+	}
 	if f.Title = fact.Headline(title); subject != title {
 		f.Detail = fact.Headline(subject)
 	}
@@ -99,21 +100,33 @@ func Failure(f *fact.Fact, reason string) {
 
 // Text is the text of content: a string, a block, or a list of either.
 func Text(content gjson.Result) string {
-	if content.IsObject() {
-		return content.Get("text").Str
-	}
-	if !content.IsArray() {
+	if content.Type == gjson.String {
 		return content.Str
 	}
+	return RawText(rawjson.Value(content.Raw))
+}
+
+// RawText is Text for content that has not been parsed.
+func RawText(content rawjson.Value) string {
+	if !content.IsList() {
+		return blockText(content)
+	}
 	var parts []string
-	for _, block := range content.Array() {
-		if !block.IsArray() {
-			if text := Text(block); text != "" {
-				parts = append(parts, text)
-			}
+	for block := range content.Items() {
+		if text := blockText(block); text != "" {
+			parts = append(parts, text)
 		}
 	}
 	return strings.Join(parts, "\n")
+}
+
+func blockText(block rawjson.Value) string {
+	for key, value := range block.Fields() {
+		if key == "text" {
+			return value.Text()
+		}
+	}
+	return block.Text()
 }
 
 // Status converts the words that producers use for the state of a todo or a task.

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hmz/hmz/collector/internal/records"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // A Signal is traces, logs or metrics.
@@ -38,40 +39,56 @@ const (
 )
 
 // Decode reads an export request and hands each of its records to the dialects.
-func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) error {
-	if len(body) == 0 {
-		return nil
+// If it fails, it has added no facts.
+func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) (err error) {
+	if encoding == JSON && len(body) > 0 {
+		if body, err = toProtobuf(signal, body); err != nil {
+			return err
+		}
 	}
+	item := w.span
 	switch signal {
-	case Traces:
-		return decode(encoding, body, new(ptrace.ProtoUnmarshaler).UnmarshalTraces, new(ptrace.JSONUnmarshaler).UnmarshalTraces, w.traces)
 	case Logs:
-		return decode(encoding, body, new(plog.ProtoUnmarshaler).UnmarshalLogs, new(plog.JSONUnmarshaler).UnmarshalLogs, w.logs)
+		item = w.log
+	case Metrics:
+		item = w.metric
 	}
-	return decode(encoding, body, new(pmetric.ProtoUnmarshaler).UnmarshalMetrics, new(pmetric.JSONUnmarshaler).UnmarshalMetrics, w.metrics)
+	w.factsBefore = len(w.Out.Facts)
+	if w.walk(message{rest: string(body), fault: &err}, item); err != nil {
+		w.Out.Facts = slices.Delete(w.Out.Facts, w.factsBefore, len(w.Out.Facts))
+	}
+	return err
 }
 
-func decode[T any](encoding Encoding, body []byte, fromProtobuf, fromJSON func([]byte) (T, error), walk func(T)) error {
-	if encoding == Protobuf {
-		data, err := fromProtobuf(body)
-		if err != nil {
-			return fmt.Errorf("not OTLP protobuf: %w", err)
-		}
-		walk(data)
-		return nil
+// maxContainers bounds the objects and lists in JSON, which is decoded whole.
+const maxContainers = 1_000_000
+
+func toProtobuf(signal Signal, body []byte) ([]byte, error) {
+	containers, err := rawjson.Check(string(body))
+	switch {
+	case errors.Is(err, rawjson.ErrMalformed):
+		return nil, fmt.Errorf("%w: %w", err, json.Unmarshal(body, new(json.RawMessage)))
+	case err != nil:
+		return nil, err
+	case containers > maxContainers:
+		return nil, ErrTooMany
+	case signal == Traces:
+		return convert(body, new(ptrace.JSONUnmarshaler).UnmarshalTraces, new(ptrace.ProtoMarshaler).MarshalTraces)
+	case signal == Logs:
+		return convert(body, new(plog.JSONUnmarshaler).UnmarshalLogs, new(plog.ProtoMarshaler).MarshalLogs)
 	}
-	if !records.Valid(string(body)) {
-		return fmt.Errorf("not JSON: %w", json.Unmarshal(body, new(json.RawMessage)))
-	}
+	return convert(body, new(pmetric.JSONUnmarshaler).UnmarshalMetrics, new(pmetric.ProtoMarshaler).MarshalMetrics)
+}
+
+func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf func(T) ([]byte, error)) ([]byte, error) {
 	data, err := fromJSON(body)
 	if err != nil {
 		data, err = fromJSON(withHexIDs(body))
 	}
 	if err != nil {
-		return fmt.Errorf("not OTLP JSON: %w", err)
+		return nil, fmt.Errorf("not OTLP JSON: %w", err)
 	}
-	walk(data)
-	return nil
+	return toProtobuf(data)
 }
 
 // base64ID matches an id as plain protobuf JSON writes it. Hex never has padding.

@@ -1,21 +1,26 @@
 package otlp
 
 import (
-	"cmp"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
-	"time"
-
-	"github.com/cespare/xxhash/v2"
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"fmt"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/schemas"
+)
+
+// Limits on one export request.
+const (
+	maxFacts      = 250_000
+	maxAttributes = 16_384 // Of a record, with its events and theirs.
+	maxOfResource = 1024
+)
+
+// ErrTooMany means that a request holds more than is safe to take at once.
+var ErrTooMany = errors.New("too many items: send smaller batches")
+
+var (
+	errAttributes = fmt.Errorf("a record has more than %d attributes and events", maxAttributes)
+	errResource   = fmt.Errorf("a resource has more than %d attributes", maxOfResource)
 )
 
 // A Walker turns export requests into facts.
@@ -26,52 +31,100 @@ type Walker struct {
 	Records, Rejected int64
 	Reason            error // For one of the rejections.
 
-	record Record
-	trace  pcommon.TraceID
-	hex    string
+	record      Record
+	room        int // How many more attributes and events the record may have.
+	factsBefore int
+	trace       traceID
 }
 
-func (w *Walker) resource(resource pcommon.Resource) {
+// The three signals share their outer layout: resources, of scopes, of items.
+const (
+	resourcesTag = 1<<3 | delimited
+	headTag      = 1<<3 | delimited // The resource or the scope itself.
+	childrenTag  = 2<<3 | delimited
+	formerTag    = 1000<<3 | delimited // Scopes, before OTLP 0.19.
+)
+
+func (w *Walker) walk(request message, item func(message)) {
+	for request.next() {
+		if request.tag != resourcesTag {
+			continue
+		}
+		scopes := request.inner()
+		w.resource(scopes.find(headTag).inner())
+		for scopes.next() {
+			if scopes.tag != childrenTag && scopes.tag != formerTag {
+				continue
+			}
+			items := scopes.inner()
+			w.record.Scope = items.find(headTag).inner().find(1<<3 | delimited).bytes
+			for items.next() {
+				if items.tag == childrenTag {
+					item(items.inner())
+				}
+			}
+		}
+	}
+}
+
+func (w *Walker) resource(m message) {
 	r := &w.record
-	r.Resource, r.labels = r.Resource[:0].with(resource.Attributes()), fact.Labels{}
+	for r.Resource, w.room = r.Resource[:0], maxOfResource; m.next(); {
+		if m.tag == 1<<3|delimited {
+			w.attribute(&r.Resource, m.inner())
+		}
+	}
+	if w.room < 0 {
+		m.fail(errResource)
+	}
+	r.labels, r.resourceHash = fact.Labels{}, r.Resource.hash("resource")
 	r.Resource.label(&r.labels)
 	r.Service = r.labels.Service
 }
 
-func (w *Walker) begin(name string, attributes pcommon.Map, trace pcommon.TraceID, span pcommon.SpanID) *Record {
+func (w *Walker) attribute(to *Attributes, m message) {
+	if w.room--; w.room < 0 {
+		return
+	}
+	key, unopened := keyValue(m)
+	if value := readValue(unopened); value.kind != 0 {
+		*to = append(*to, attribute{key, value})
+	}
+}
+
+func (w *Walker) begin() *Record {
 	r := &w.record
-	if trace != w.trace {
-		w.trace, w.hex = trace, trace.String()
-	}
 	*r = Record{
-		Name: name, Attributes: r.Attributes[:0].with(attributes), Trace: w.hex, Span: spanKey(trace, span),
-		Resource: r.Resource, Scope: r.Scope, Service: r.Service, labels: r.labels, Events: r.Events[:0],
+		Attributes: r.Attributes[:0], Events: r.Events[:0],
+		Resource: r.Resource, Scope: r.Scope, Service: r.Service, labels: r.labels, resourceHash: r.resourceHash,
 	}
+	w.room = maxAttributes
 	return r
 }
 
-// spanKey is a span's id, and enough of its trace's to be unique in a family.
-func spanKey(trace pcommon.TraceID, span pcommon.SpanID) string {
-	if span.IsEmpty() {
-		return ""
+// offer hands the dialects the record that was read from m.
+func (w *Walker) offer(m *message, source fact.Source) {
+	if w.room < 0 {
+		w.count(errAttributes)
+		return
 	}
-	var key [12]byte
-	var text [24]byte
-	copy(key[:], span[:])
-	binary.BigEndian.PutUint32(key[8:], uint32(xxhash.Sum64(trace[:])))
-	hex.Encode(text[:], key[:])
-	return string(text[:])
-}
-
-func (w *Walker) offer(source fact.Source, pick func(*Dialect) func(*Record, *emit.Out) bool) {
 	w.Out.Source = source
-	for i := range w.Dialects {
-		if read := pick(&w.Dialects[i]); read != nil && read(&w.record, w.Out) {
+	for _, dialect := range w.Dialects {
+		read := dialect.Span
+		switch source {
+		case fact.FromLog:
+			read = dialect.Log
+		case fact.FromMetric:
+			read = dialect.Point
+		}
+		if read != nil && read(&w.record, w.Out) {
 			break
 		}
 	}
 	w.count(w.Out.Refusal)
-	w.Out.Refusal = nil
+	if w.Out.Refusal = nil; len(w.Out.Facts)-w.factsBefore > maxFacts {
+		m.fail(ErrTooMany)
+	}
 }
 
 func (w *Walker) count(refusal error) {
@@ -80,112 +133,22 @@ func (w *Walker) count(refusal error) {
 	}
 }
 
-func (w *Walker) offerSpan() {
-	switch r := &w.record; {
-	case r.Trace == "" || r.Span == "":
-		w.count(errors.New("a span has no trace id or no span id"))
-	case r.Start == 0 && r.End == 0:
-		w.count(errors.New("a span has no time"))
-	default:
-		w.offer(fact.FromSpan, func(d *Dialect) func(*Record, *emit.Out) bool { return d.Span })
-	}
-}
+var errSeenEnough = errors.New("seen enough")
 
-func (w *Walker) traces(traces ptrace.Traces) {
-	for _, resource := range traces.ResourceSpans().All() {
-		w.resource(resource.Resource())
-		for _, scope := range resource.ScopeSpans().All() {
-			w.record.Scope = scope.Scope().Name()
-			for _, span := range scope.Spans().All() {
-				r := w.begin(span.Name(), span.Attributes(), span.TraceID(), span.SpanID())
-				r.Parent, r.Start = spanKey(span.TraceID(), span.ParentSpanID()), int64(span.StartTimestamp())
-				r.End = cmp.Or(int64(span.EndTimestamp()), r.Start)
-				exception := ""
-				for _, event := range span.Events().All() {
-					e := Event{Attributes(nil).with(event.Attributes()), event.Name(), int64(event.Timestamp())}
-					r.Events, exception = append(r.Events, e), cmp.Or(e.Text("exception.message"), exception)
-				}
-				if span.Status().Code() == ptrace.StatusCodeError {
-					r.Error = cmp.Or(span.Status().Message(), exception, r.Text("error.type"), "error")
-				}
-				w.offerSpan()
+// SignalOf tells by its first item what a protobuf request holds, which it does
+// not say itself. Only spans and log records have times of their own.
+func SignalOf(body []byte) Signal {
+	signal := Metrics
+	new(Walker).walk(message{rest: string(body), fault: new(error)}, func(item message) {
+		for item.next() {
+			switch item.tag {
+			case spanStart, spanEnd:
+				signal = Traces
+			case logTime, logObserved:
+				signal = Logs
 			}
 		}
-	}
-}
-
-func (w *Walker) logs(logs plog.Logs) {
-	for _, resource := range logs.ResourceLogs().All() {
-		w.resource(resource.Resource())
-		for _, scope := range resource.ScopeLogs().All() {
-			w.record.Scope = scope.Scope().Name()
-			for _, log := range scope.LogRecords().All() {
-				w.log(log)
-			}
-		}
-	}
-}
-
-func (w *Walker) log(log plog.LogRecord) {
-	r := w.begin("", log.Attributes(), log.TraceID(), log.SpanID())
-	r.Body, r.Observed = log.Body(), int64(log.ObservedTimestamp())
-	r.Name = cmp.Or(r.Text("event.name"), log.EventName(), r.Body.Str())
-	if r.Start = int64(log.Timestamp()); r.Start == 0 {
-		r.Start = r.Observed
-		if stated, err := time.Parse(time.RFC3339Nano, r.Text("event.timestamp")); err == nil {
-			r.Start = stated.UnixNano()
-		}
-	}
-	if r.Name != schemas.EventSpanStart {
-		w.offer(fact.FromLog, func(d *Dialect) func(*Record, *emit.Out) bool { return d.Log })
-		return
-	}
-	if id, _ := hex.DecodeString(r.Text(schemas.SpanParentID)); len(id) == len(pcommon.SpanID{}) {
-		r.Parent = spanKey(log.TraceID(), pcommon.SpanID(id))
-	}
-	r.Name, r.Flags = r.Text(schemas.SpanName), fact.Announced
-	w.offerSpan()
-}
-
-func (w *Walker) metrics(metrics pmetric.Metrics) {
-	for _, resource := range metrics.ResourceMetrics().All() {
-		w.resource(resource.Resource())
-		for _, scope := range resource.ScopeMetrics().All() {
-			w.record.Scope = scope.Scope().Name()
-			for _, metric := range scope.Metrics().All() {
-				w.metric(metric)
-			}
-		}
-	}
-}
-
-type point interface {
-	Attributes() pcommon.Map
-	StartTimestamp() pcommon.Timestamp
-	Timestamp() pcommon.Timestamp
-}
-
-func (w *Walker) metric(metric pmetric.Metric) {
-	offer := func(p point, value float64, temporality pmetric.AggregationTemporality) {
-		r := w.begin(metric.Name(), p.Attributes(), pcommon.TraceID{}, pcommon.SpanID{})
-		r.Start, r.End, r.Value = int64(p.StartTimestamp()), int64(p.Timestamp()), value
-		r.Cumulative = temporality == pmetric.AggregationTemporalityCumulative
-		w.offer(fact.FromMetric, func(d *Dialect) func(*Record, *emit.Out) bool { return d.Point })
-	}
-	switch metric.Type() {
-	case pmetric.MetricTypeSum:
-		for _, p := range metric.Sum().DataPoints().All() {
-			offer(p, p.DoubleValue()+float64(p.IntValue()), metric.Sum().AggregationTemporality())
-		}
-	case pmetric.MetricTypeHistogram:
-		for _, p := range metric.Histogram().DataPoints().All() {
-			offer(p, p.Sum(), metric.Histogram().AggregationTemporality())
-		}
-	case pmetric.MetricTypeExponentialHistogram:
-		for _, p := range metric.ExponentialHistogram().DataPoints().All() {
-			offer(p, p.Sum(), metric.ExponentialHistogram().AggregationTemporality())
-		}
-	default:
-		w.count(nil)
-	}
+		item.fail(errSeenEnough)
+	})
+	return signal
 }

@@ -33,7 +33,7 @@ func (f *File) readLine() (line, error) {
 			chunk, err = f.text.ReadSlice('\n')
 			switch l.size += int64(len(chunk)); {
 			case len(f.line) > maxRecord:
-				l.fault = ErrTooLong
+				l.fault = errTooLong
 			case clip != nil:
 				f.line = clip.append(f.line, chunk)
 			default:

@@ -8,14 +8,14 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // A Position is a place between records in a file's decoded text.
@@ -27,18 +27,14 @@ type Position struct {
 
 const markSize = 512
 
-// A Record is a line, or all of a file that is a single JSON document.
+// A Record is a line, or a JSON value that is indented over several.
 type Record struct {
 	JSON    string // Empty if Fault is set.
 	Fault   error
 	Clipped bool // Long strings in it were shortened.
 }
 
-// The faults of a record.
-var (
-	ErrMalformed = errors.New("not valid JSON")
-	ErrTooLong   = errors.New("longer than 64 MiB")
-)
+var errTooLong = errors.New("longer than 64 MiB")
 
 // A File yields records.
 type File struct {
@@ -50,6 +46,9 @@ type File struct {
 	release func()
 	text    *bufio.Reader
 	line    []byte
+
+	values *json.Decoder // Set if the records are indented over several lines.
+	limit  *io.LimitedReader
 }
 
 // Open opens a file at a position, or at its start if it has since been replaced.
@@ -91,11 +90,13 @@ func (f *File) Bytes() (io.Reader, error) {
 	if _, err := f.file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
-	switch filepath.Ext(f.file.Name()) {
-	case ".gz":
+	var magic [4]byte
+	_, _ = f.file.ReadAt(magic[:], 0) // A shorter file is not compressed.
+	switch {
+	case string(magic[:3]) == "\x1f\x8b\x08":
 		return gzip.NewReader(f.file)
-	case ".zst", ".zstd":
-		z, err := zstd.NewReader(f.file, zstd.WithDecoderConcurrency(1))
+	case string(magic[:]) == "\x28\xb5\x2f\xfd":
+		z, err := zstd.NewReader(f.file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2*maxRecord))
 		if err == nil {
 			f.release = z.Close
 		}
@@ -106,7 +107,7 @@ func (f *File) Bytes() (io.Reader, error) {
 
 // Rewind goes back to the first record.
 func (f *File) Rewind() error {
-	f.Position, f.Torn = Position{}, false
+	f.Position, f.Torn, f.values = Position{}, false, nil
 	return f.rewind()
 }
 
@@ -126,7 +127,7 @@ func (f *File) Close() {
 
 // Next returns the next record, or io.EOF if there is none yet.
 func (f *File) Next() (Record, error) {
-	for {
+	for f.values == nil {
 		line, err := f.readLine()
 		// A compressed file that is still being written ends within a frame.
 		atEnd := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
@@ -136,13 +137,11 @@ func (f *File) Next() (Record, error) {
 		text := bytes.Trim(line.text, " \t\r\n\x00\x1a")
 		record := Record{Clipped: line.clipped, Fault: line.fault}
 		if record.Fault == nil && len(text) > 0 {
-			if record.JSON = string(text); !Valid(record.JSON) {
-				record = Record{Fault: ErrMalformed}
-			}
+			record = checked(text, line.clipped)
 		}
-		if errors.Is(record.Fault, ErrMalformed) && f.Offset < 8 && (text[0] == '{' || text[0] == '[') && len(text) < 80 {
-			if document, ok := f.document(line.size); ok {
-				return Record{JSON: document}, nil
+		if errors.Is(record.Fault, rawjson.ErrMalformed) && f.Offset < maxBlankStart && (text[0] == '{' || text[0] == '[') {
+			if record, ok := f.firstValue(line.size); ok {
+				return record, nil
 			}
 			line.tail = nil
 		}
@@ -155,36 +154,57 @@ func (f *File) Next() (Record, error) {
 			return record, nil
 		}
 	}
+	return f.nextValue()
+}
+
+func checked(text []byte, clipped bool) Record {
+	record := Record{JSON: string(text), Clipped: clipped}
+	if _, err := rawjson.Check(record.JSON); err != nil {
+		return Record{Fault: err}
+	}
+	return record
 }
 
 func (f *File) advance(l line) {
 	f.Position = Position{Offset: f.Offset + l.size, Line: f.Line + 1, Length: len(l.tail), Mark: xxhash.Sum64(l.tail)}
 }
 
-// document reads the file as one indented JSON value. Such a file is rewritten,
+// maxBlankStart is how far into a file an indented value may begin.
+const maxBlankStart = 16
+
+// firstValue tries to read the file as indented JSON. Such a file is rewritten,
 // not appended to, so the position stays at its start. If it is not one, reading
 // goes on after the line of the given size.
-func (f *File) document(size int64) (string, bool) {
+func (f *File) firstValue(size int64) (Record, bool) {
 	if f.rewind() != nil {
-		return "", false
+		return Record{}, false
 	}
-	var first json.RawMessage
-	decoder := json.NewDecoder(io.LimitReader(f.text, maxRecord))
-	if decoder.Decode(&first) == nil {
-		f.text.Reset(bytes.NewReader(nil))
+	f.limit = &io.LimitedReader{R: f.text}
+	f.values = json.NewDecoder(f.limit)
+	// A whole first line means that only the one after it is damaged.
+	if first, err := f.nextValue(); err == nil && f.values.InputOffset() >= f.Offset+size-2 {
 		f.Position = Position{}
-		return string(first), true
+		return first, true
 	}
-	if f.rewind() == nil {
+	if f.values, f.Torn = nil, false; f.rewind() == nil {
 		_, _ = f.text.Discard(int(f.Offset + size)) // These bytes have been read once already.
 	}
-	return "", false
+	return Record{}, false
 }
 
-// Valid reports whether text is JSON that is safe to parse by recursion.
-func Valid(text string) bool {
-	if len(text) > 256<<10 {
-		return json.Valid([]byte(text)) // Slower, but it bounds the depth.
+// nextValue fails at a damaged value, since nothing marks where the next begins.
+func (f *File) nextValue() (Record, error) {
+	var value json.RawMessage
+	f.limit.N = maxRecord
+	switch err := f.values.Decode(&value); {
+	case err == nil:
+		return checked(value, false), nil
+	case f.limit.N == 0:
+		return Record{}, errTooLong
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		f.Torn = true
+		return Record{}, io.EOF
+	default:
+		return Record{}, err
 	}
-	return gjson.Valid(text)
 }

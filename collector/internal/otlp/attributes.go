@@ -1,0 +1,154 @@
+package otlp
+
+import (
+	"math"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/schemas"
+)
+
+// Attributes are read leniently: producers send numbers and booleans as strings,
+// and repeat keys, of which the last is the true one.
+type Attributes []attribute
+
+type attribute struct {
+	key   string
+	value Value
+}
+
+// hash does not depend on the order of the attributes.
+func (a Attributes) hash(salt string) (sum uint64) {
+	var digest xxhash.Digest
+	for _, each := range a {
+		digest.Reset()
+		for _, text := range [...]string{salt, each.key, "=", each.value.AsString()} {
+			_, _ = digest.WriteString(text) // It cannot fail.
+		}
+		sum += digest.Sum64()
+	}
+	return sum
+}
+
+func (a Attributes) find(keys []string) (Value, bool) {
+	for _, key := range keys {
+		for i := len(a) - 1; i >= 0; i-- {
+			if a[i].key == key {
+				return a[i].value, true
+			}
+		}
+	}
+	return Value{}, false
+}
+
+// Has reports whether any of the keys is present.
+func (a Attributes) Has(keys ...string) bool {
+	_, found := a.find(keys)
+	return found
+}
+
+// Text is the first of the keys that is present. A list or a map is JSON.
+func (a Attributes) Text(keys ...string) string {
+	if value, found := a.find(keys); found {
+		return value.AsString()
+	}
+	return ""
+}
+
+// Number is the first of the keys that is present, or zero.
+func (a Attributes) Number(keys ...string) float64 {
+	value, _ := a.find(keys)
+	return value.number()
+}
+
+// Count is a Number that is whole.
+func (a Attributes) Count(keys ...string) int64 { return Whole(a.Number(keys...)) }
+
+// Duration is a Number of the given unit, in nanoseconds.
+func (a Attributes) Duration(unit float64, keys ...string) int64 {
+	return max(Whole(a.Number(keys...)*unit), 0)
+}
+
+// The units of Duration.
+const (
+	Milliseconds = 1e6
+	Seconds      = 1e9
+)
+
+// Whole rounds a number. One that no integer holds becomes -1, which is refused.
+func Whole(n float64) int64 {
+	if !(math.Abs(n) < 1e18) {
+		return -1
+	}
+	return int64(math.Round(n))
+}
+
+// True reports whether a key is true.
+func (a Attributes) True(key string) bool { return strings.EqualFold(a.Text(key), "true") }
+
+// Put sets a key.
+func (a *Attributes) Put(key, text string) {
+	*a = append(*a, attribute{key, Value{kind: textValue, text: text}})
+}
+
+// Adopt gives key the value of the first of the other keys that is present.
+func (a *Attributes) Adopt(key string, from ...string) {
+	if value, found := a.find(from); found {
+		*a = append(*a, attribute{key, value})
+	}
+}
+
+// Last is the text of the last key that has a prefix and a suffix.
+func (a Attributes) Last(prefix, suffix string) string {
+	for i := len(a) - 1; i >= 0; i-- {
+		if strings.HasPrefix(a[i].key, prefix) && strings.HasSuffix(a[i].key, suffix) {
+			return a[i].value.AsString()
+		}
+	}
+	return ""
+}
+
+// JSON is all the attributes as an object.
+func (a Attributes) JSON() string {
+	if len(a) == 0 {
+		return ""
+	}
+	var json []byte
+	for _, each := range a[:min(len(a), 128)] {
+		json = each.value.appendJSON(append(gjson.AppendJSONString(append(json, ','), each.key), ':'))
+	}
+	json[0] = '{'
+	return string(append(json, '}'))
+}
+
+func (a Attributes) label(l *fact.Labels) {
+	for _, each := range a {
+		var label *string
+		switch each.key {
+		case schemas.RunID:
+			label = &l.Run
+		case schemas.Agent:
+			label = &l.Agent
+		case schemas.Role:
+			label = &l.Role
+		case schemas.Workspace:
+			label = &l.Workspace
+		case schemas.Branch:
+			label = &l.Branch
+		case schemas.Account:
+			label = &l.Account
+		case schemas.LaunchID:
+			label = &l.Launch
+		case "host.name":
+			label = &l.Host
+		case "service.name":
+			label = &l.Service
+		default:
+			continue
+		}
+		*label = each.value.AsString()
+	}
+}
