@@ -21,12 +21,12 @@ import (
 var formats = slices.Concat(
 	[]*transcript.Format{&otlpFiles},
 	humanize.Formats, dsh.Formats, kimi.Formats, pi.Formats, codex.Formats, gemini.Formats, opencode.Formats,
-	[]*transcript.Format{&claude.Transcripts, &claude.Subagents},
+	[]*transcript.Format{&claude.Hooks, &claude.Transcripts, &claude.Subagents},
 )
 
 // dialects are offered each record in order.
 var dialects = []otlp.Dialect{
-	claude.Dialect, codex.Dialect, gemini.Dialect, opencode.Dialect,
+	claude.Dialect, codex.Dialect, gemini.Dialect, opencode.Dialect, pi.Dialect,
 	frameworks.Dialect, genai.Dialect,
 }
 

@@ -11,7 +11,7 @@ const (
 	Flow                    // A named stretch of a run.
 	Turn                    // Name: what the framework calls the agent.
 	Request                 // A model call, or an attempt at one.
-	Tool                    // Name: the tool. Detail: the shell command or file.
+	Tool                    // Name: the tool. Detail: the shell command or file. Series, From, To: see fingerprint.
 	Step                    // A span with no further meaning.
 	Event                   // A moment worth drawing.
 	Outcome                 // How a side request ended. Status: the bucket. Detail: the finer outcome.

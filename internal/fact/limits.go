@@ -33,6 +33,7 @@ func (f *Fact) Admit() error {
 		max(t.Input, t.Output, t.CacheRead, t.CacheWrite) > maxTokens {
 		return errors.New("a token count is negative or above ten billion")
 	}
+	f.fingerprint()
 	f.Tokens.CacheWrite1h, f.Tokens.Reasoning = min(t.CacheWrite1h, t.CacheWrite), min(t.Reasoning, t.Output)
 	for _, text := range f.texts() {
 		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {

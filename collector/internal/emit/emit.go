@@ -92,6 +92,12 @@ func Answer(f *fact.Fact, text, reasoning string) {
 	f.Title = fact.Headline(cmp.Or(text, reasoning))
 }
 
+// IsUnique tells a response's id from the placeholder of the OpenAI Agents SDK,
+// and from the three random digits that Ollama gives.
+func IsUnique(id string) bool {
+	return id != "" && id != "__fake_id__" && (!strings.HasPrefix(id, "chatcmpl-") || len(id) > len("chatcmpl-999"))
+}
+
 // Failure marks a fact as failed, for a reason.
 func Failure(f *fact.Fact, reason string) {
 	f.Flags |= fact.Failed

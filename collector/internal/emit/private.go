@@ -9,7 +9,7 @@ import (
 
 // maskSecrets leaves keys alone, since facts are joined by them.
 func maskSecrets(f *fact.Fact) {
-	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.Account, &f.Body.Input, &f.Body.Output, &f.Body.Reasoning} {
+	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.To, &f.Account, &f.Body.Input, &f.Body.Output, &f.Body.Reasoning} {
 		*text = mask.Text(*text)
 	}
 }
@@ -20,6 +20,8 @@ func dropContent(f *fact.Fact) {
 	f.Title, f.Body = "", fact.Body{}
 	switch f.Kind {
 	case fact.Outcome, fact.Request, fact.Task, fact.Program: // A finer outcome, a schedule or a thread.
+	case fact.Tool:
+		f.Detail, f.Series, f.From, f.To = "", "", "", ""
 	case fact.Todos:
 		var todos []fact.Todo
 		_ = json.Unmarshal([]byte(f.Detail), &todos) // Todos wrote it.

@@ -163,7 +163,7 @@ func kindOf(r *otlp.Record) fact.Kind {
 
 func request(r *otlp.Record, f *fact.Fact) {
 	usage(r, f)
-	if id := r.Text(ResponseID); isUnique(id) {
+	if id := r.Text(ResponseID); emit.IsUnique(id) {
 		f.Alias, f.Flags = id, f.Flags&^fact.Loose
 	}
 	f.Name = r.Text(AgentName)
@@ -173,12 +173,6 @@ func request(r *otlp.Record, f *fact.Fact) {
 		thoughts = gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str
 	}
 	emit.Answer(f, lastText(answer, "assistant"), thoughts)
-}
-
-// isUnique tells a response's id from the placeholder of the OpenAI Agents SDK,
-// and from the three random digits that Ollama gives.
-func isUnique(id string) bool {
-	return id != "" && id != "__fake_id__" && (!strings.HasPrefix(id, "chatcmpl-") || len(id) > len("chatcmpl-999"))
 }
 
 func usage(r *otlp.Record, f *fact.Fact) {
