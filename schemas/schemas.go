@@ -4,8 +4,8 @@ package schemas
 
 import "embed"
 
-// Files holds json/<reading>.json, and sqlite/<format>.sql, the migration to
-// each format of the embedded store.
+// Files holds json/<reading>.json, and the migration to each format of each
+// store: sqlite/<format>.sql and clickhouse/<format>.sql.
 //
-//go:embed sqlite
+//go:embed clickhouse sqlite
 var Files embed.FS

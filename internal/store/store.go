@@ -89,7 +89,8 @@ type Store interface {
 	// A mark from Changed, unless zero, says that its blocks are now covered.
 	Save(ctx context.Context, recipe Recipe, summaries []Summary, mark int64) error
 
-	// Summaries yields those that have data, latest first, as of one moment.
+	// Summaries yields those that have data, latest first. No two share a stream.
+	// A family that joins another meanwhile may be missed.
 	Summaries(ctx context.Context, recipe Recipe, filter Filter) iter.Seq2[Summary, error]
 
 	// Head is cheap to ask, and changes whenever the stored facts do.

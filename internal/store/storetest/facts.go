@@ -145,10 +145,10 @@ var factTests = []test{
 		h.Must(h.Store.Tidy(h.Context()))
 		h.Holds("b", facts...)
 		h.Equal("stamp", h.Family("a").Stamp, stamp)
-		h.hasChanged(1)
+		h.HasChanged(1)
 		h.Append(Call("a", 12))
 		h.Must(h.Store.Tidy(h.Context()))
-		h.hasChanged(1, "a")
+		h.HasChanged(1, "a")
 	}},
 	{"a cancelled read fails rather than answer in part", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))

@@ -32,16 +32,16 @@ var pruneTests = []test{
 		h.Holds("c", alive...)
 		h.Holds("e", timeless)
 		h.Refresh(2)
-		h.caches(1, "[c/0001 d/0001]", "[e]")
-		h.caches(2, "[c/0001 d/0001]", "[e]")
+		h.Caches(1, "[c/0001 d/0001]", "[e]")
+		h.Caches(2, "[c/0001 d/0001]", "[e]")
 		h.Equal("pruned again", h.prune(store.Pruning{Before: Day(5)}), 0)
 	}},
 	{"pruning can keep all but the bodies", func(h Harness, _ func() Harness) {
 		h.read(Call("a", 1), under("a", Call("b", 1)), on(9, Call("c", 1)))
 		h.Refresh(1)
 		h.Equal("pruned", h.prune(store.Pruning{Before: Day(5), KeepCosts: true}), 1)
-		h.hasChanged(1)
-		h.caches(1, "[c/0001]", "[a/0001 b/0001]")
+		h.HasChanged(1)
+		h.Caches(1, "[c/0001]", "[a/0001 b/0001]")
 		h.Holds("c", on(9, Call("c", 1)))
 		mended := with(Call("a", 1), func(f *fact.Fact) { f.Version++ })
 		h.read(mended)
@@ -62,6 +62,6 @@ var pruneTests = []test{
 		h.Holds("never seen", Call("never seen", 1))
 		h.read(on(8, Call("a", 2)), on(9, Call("b", 2)))
 		h.Refresh(1)
-		h.caches(1, "[b/0002]", "[a/0002]", "[never seen/0001]")
+		h.Caches(1, "[b/0002]", "[a/0002]", "[never seen/0001]")
 	}},
 }

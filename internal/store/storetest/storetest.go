@@ -4,6 +4,7 @@ package storetest
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,22 +18,13 @@ import (
 // A Place makes an empty store, and returns a function that opens it as one more process would.
 type Place func(t *testing.T) (open func() (store.Store, error))
 
-// Run runs the suite, but for the tests that are named.
-func Run(t *testing.T, place Place, except ...string) {
+// Run runs the suite.
+func Run(t *testing.T, place Place) {
 	for _, test := range slices.Concat(factTests, summaryTests, pruneTests) {
-		if slices.Contains(except, test.name) {
-			continue
-		}
 		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
 			open := place(t)
-			another := func() Harness {
-				s, err := open()
-				if err != nil {
-					t.Fatal(err)
-				}
-				t.Cleanup(func() { _ = s.Close() })
-				return Harness{t, s}
-			}
+			another := func() Harness { return With(t)(open()) }
 			test.run(another(), another)
 		})
 	}
@@ -47,6 +39,17 @@ type test struct {
 type Harness struct {
 	*testing.T
 	Store store.Store
+}
+
+// With takes what opening a store returned, and closes the store when the test ends.
+func With(t *testing.T) func(store.Store, error) Harness {
+	return func(s store.Store, err error) Harness {
+		t.Helper()
+		h := Harness{t, s}
+		h.Must(err)
+		t.Cleanup(func() { _ = s.Close() })
+		return h
+	}
 }
 
 // Day is a time, counted in days from the first of 2026.
@@ -97,6 +100,14 @@ func (h Harness) Equal(what string, got, want any) {
 	h.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		h.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// Refused fails the test unless an error has some text.
+func (h Harness) Refused(err error, text string) {
+	h.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		h.Fatalf("got the error %v, want one with %q", err, text)
 	}
 }
 

@@ -3,19 +3,22 @@ package storetest
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store"
 )
 
-func (h Harness) hasChanged(recipe store.Recipe, sessions ...string) {
+// HasChanged checks which sessions Changed lists.
+func (h Harness) HasChanged(recipe store.Recipe, sessions ...string) {
 	h.Helper()
 	streams, _ := h.Changed(recipe)
 	h.Equal("changed streams", streams, ids(sessions...))
 }
 
-func (h Harness) caches(recipe store.Recipe, want ...string) {
+// Caches checks the data of all summaries.
+func (h Harness) Caches(recipe store.Recipe, want ...string) {
 	h.Helper()
 	h.Equal("summaries", h.Cached(recipe, store.Filter{}), want)
 }
@@ -30,24 +33,24 @@ var summaryTests = []test{
 		other := another()
 		other.Append(Call("a", 1), Call("b", 1))
 		h.save(1, h.Summary(h.Family("a")))
-		h.hasChanged(1, "a", "b")
+		h.HasChanged(1, "a", "b")
 		_, mark := h.Changed(1)
 		other.Append(Call("b", 2))
 		h.Must(h.Store.Save(h.Context(), 1, nil, mark))
-		other.hasChanged(1, "b")
+		other.HasChanged(1, "b")
 		other.Refresh(1)
 		h.Must(h.Store.Save(h.Context(), 1, nil, mark))
-		h.hasChanged(1)
+		h.HasChanged(1)
 	}},
 	{"each recipe has its own cache", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
 		h.Refresh(1)
-		h.hasChanged(-2, "a")
-		h.caches(-2)
+		h.HasChanged(-2, "a")
+		h.Caches(-2)
 		h.Append(Call("a", 2))
 		h.Refresh(-2)
-		h.caches(1, "[a/0001]")
-		h.caches(-2, "[a/0001 a/0002]")
+		h.Caches(1, "[a/0001]")
+		h.Caches(-2, "[a/0001 a/0002]")
 	}},
 	{"a mark never covers summaries that were evicted", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
@@ -59,21 +62,21 @@ var summaryTests = []test{
 		if h.Store.Save(h.Context(), 1, nil, mark) != nil {
 			h.Refresh(1)
 		}
-		h.caches(1, "[a/0001]")
+		h.Caches(1, "[a/0001]")
 	}},
 	{"a recipe in use outlasts those that come and go", func(h Harness, _ func() Harness) {
 		for i := range 5 {
 			h.Append(Call("a", i))
 			h.Refresh(1)
 			h.Refresh(store.Recipe(10 + i))
-			h.hasChanged(1)
+			h.HasChanged(1)
 		}
 	}},
 	{"a repeated batch is summarised once", func(h Harness, another func() Harness) {
 		for _, writer := range []Harness{h, another(), h} {
 			writer.Append(Call("a", 1))
 			writer.Refresh(1)
-			h.caches(1, "[a/0001]")
+			h.Caches(1, "[a/0001]")
 		}
 	}},
 	{"a joined family replaces its parts, in any order of saving", func(h Harness, _ func() Harness) {
@@ -85,7 +88,7 @@ var summaryTests = []test{
 			for _, summary := range order {
 				h.save(store.Recipe(i), summary)
 			}
-			h.caches(store.Recipe(i), "[a/0001 b/0001 b/0002]")
+			h.Caches(store.Recipe(i), "[a/0001 b/0001 b/0002]")
 		}
 	}},
 	{"a summary comes back as it was saved, unless it is empty", func(h Harness, _ func() Harness) {
@@ -104,7 +107,7 @@ var summaryTests = []test{
 		empty := h.Summary(h.Family("a"))
 		empty.Data = nil
 		h.save(1, empty)
-		h.caches(1)
+		h.Caches(1)
 	}},
 	{"summaries are filtered, latest first", func(h Harness, _ func() Harness) {
 		sessions := []string{"ab", "abc", "a%", `it's\?`, "日本", "a\U0010FFFF", "AB", "caf\xe9", "nul\x00x"}
@@ -133,6 +136,30 @@ var summaryTests = []test{
 		for range h.Store.Summaries(h.Context(), 1, store.Filter{}) {
 			break
 		}
+	}},
+	{"many summaries come each once, even if families join meanwhile", func(h Harness, another func() Harness) {
+		var facts []fact.Fact
+		for i := range 700 {
+			facts = append(facts, on(1+i/3, Call(fmt.Sprint("s", i), 1)))
+		}
+		h.Append(facts...)
+		h.Refresh(1)
+		h.Equal("summaries", len(h.Cached(1, store.Filter{})), len(facts))
+		last, keys := Day(999), map[string]int{}
+		for summary, err := range h.Store.Summaries(h.Context(), 1, store.Filter{}) {
+			if h.Must(err); len(keys) == 0 {
+				other := another()
+				other.Append(under("s699", Call("s0", 2)))
+				other.Refresh(1)
+			}
+			for key := range strings.FieldsSeq(strings.Trim(string(summary.Data), "[]")) {
+				if keys[key]++; keys[key] > 1 || summary.Last > last {
+					h.Fatalf("%s came twice or out of order", key)
+				}
+			}
+			last = summary.Last
+		}
+		h.Equal("all but a joined family came", len(keys) >= len(facts)-1, true)
 	}},
 	{"a filter does not find what a replaced summary held", func(h Harness, _ func() Harness) {
 		h.Append(on(5, Call("a", 1)))
@@ -168,6 +195,6 @@ var summaryTests = []test{
 		}
 		group.Wait()
 		slices.Sort(keys)
-		h.caches(1, fmt.Sprint(keys))
+		h.Caches(1, fmt.Sprint(keys))
 	}},
 }

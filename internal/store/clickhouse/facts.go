@@ -1,0 +1,189 @@
+package clickhouse
+
+import (
+	"context"
+	"iter"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+const (
+	// writeLimit is how long an Append may take. See overlap.
+	writeLimit = 30 * time.Second
+	// kinStep is how many streams have their families looked up at once.
+	kinStep = 4096
+	// readStep is about how many bytes of blocks are read at once.
+	readStep = 16 << 20
+	// fewFamilies are read without asking for their size first.
+	fewFamilies = 8
+)
+
+// Append implements store.Store. There are no transactions, so each table is
+// written only after those that a reader will turn to from it.
+func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+	defer cancel()
+	if len(cursors) > 0 {
+		if blocks, err = store.Unpruned(ctx, index{s}, blocks); err != nil {
+			return err
+		}
+	}
+	var links, facts, changes, files [][]any
+	batch := rand.Int64()
+	for _, b := range blocks {
+		heads, bodies, err := b.Inflate(nil, nil)
+		if err != nil {
+			return err
+		}
+		stream, hash := int64(b.Stream), xxhash.Sum64(heads)^bits.RotateLeft64(xxhash.Sum64(bodies), 1)
+		facts = append(facts, []any{stream, hash, b.Last, uint32(len(heads)), uint32(len(bodies)), heads, bodies})
+		changes = append(changes, []any{batch, stream, b.Last})
+		for _, link := range b.Links {
+			links = append(links, []any{stream, int64(link), b.Last}, []any{int64(link), stream, b.Last})
+		}
+	}
+	now := time.Now().UnixNano()
+	for i, c := range cursors {
+		files = append(files, []any{c.Path, now + int64(i), c.Size, c.Modified, c.Version, c.State})
+	}
+	if err := s.insert(ctx, "links", "a Int64, b Int64, last Int64", links); err != nil {
+		return err
+	}
+	if err := s.insert(ctx, "blocks", "stream Int64, hash UInt64, last Int64, head_size UInt32, body_size UInt32, heads String, bodies String", facts); err != nil {
+		return err
+	}
+	if err := s.insert(ctx, "changes", "batch Int64, stream Int64, last Int64", changes); err != nil {
+		return err
+	}
+	return s.insert(ctx, "cursors", "path String, written Int64, size Int64, modified Int64, version Int64, state String", files)
+}
+
+// Cursors implements store.Store.
+func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]store.Cursor, error) {
+	const query = "SELECT path, size, modified, version, state FROM hmz.cursors FINAL"
+	cursors := map[string]store.Cursor{}
+	each := func(rows driver.Rows) error {
+		var c store.Cursor
+		err := rows.Scan(&c.Path, &c.Size, &c.Modified, &c.Version, &c.State)
+		if len(c.State) == 0 {
+			c.State = nil
+		}
+		cursors[c.Path] = c
+		return err
+	}
+	if len(paths) == 0 {
+		return cursors, s.read(ctx, query, each)
+	}
+	for some := range slices.Chunk(paths, 50) {
+		if err := s.read(ctx, query+" WHERE path IN ("+join(some, quote)+")", each); err != nil {
+			return nil, err
+		}
+	}
+	return cursors, nil
+}
+
+// Family implements store.Store.
+func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Family, error) {
+	for family, err := range s.Families(ctx, []store.ID{stream}, depth) {
+		return family, err
+	}
+	return store.Family{}, nil
+}
+
+// Families implements store.Store.
+func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Family, error] {
+	return func(yield func(store.Family, error) bool) {
+		seen := map[store.ID]bool{}
+		for some := range slices.Chunk(streams, kinStep) {
+			steps, err := s.plan(ctx, some, depth, seen)
+			for i := 0; err == nil && i < len(steps); i++ {
+				var families []store.Family
+				families, err = s.families(ctx, steps[i], depth)
+				for _, family := range families {
+					if !yield(family, nil) {
+						return
+					}
+				}
+			}
+			if err != nil {
+				yield(store.Family{}, err)
+				return
+			}
+		}
+	}
+}
+
+// plan finds the nodes of the streams' families, and groups them into reads of a bounded size.
+func (s *Store) plan(ctx context.Context, streams []store.ID, depth store.Depth, seen map[store.ID]bool) (steps [][][]store.ID, err error) {
+	kindreds, err := store.Kindreds(ctx, index{s}, streams, seen)
+	if err != nil || len(kindreds) <= fewFamilies {
+		return [][][]store.ID{kindreds}, err
+	}
+	extents, err := index{s}.Extents(ctx, slices.Concat(kindreds...))
+	size := int64(readStep)
+	for _, nodes := range kindreds {
+		if size >= readStep {
+			steps, size = append(steps, nil), 0
+		}
+		total := store.Total(extents, nodes)
+		if size += total.Heads; depth == store.WithBodies {
+			size += total.Bodies
+		}
+		nodes = slices.DeleteFunc(nodes, func(node store.ID) bool { _, stored := extents[node]; return !stored })
+		steps[len(steps)-1] = append(steps[len(steps)-1], nodes)
+	}
+	return steps, err
+}
+
+// families reads the blocks of some kindreds. A stamp is the second at which the
+// latest block arrived, above the number of distinct blocks. A merge changes neither.
+func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store.Depth) ([]store.Family, error) {
+	type tally struct {
+		store.Family
+		arrived uint32
+		hashes  []uint64
+	}
+	tallies, of := make([]tally, len(kindreds)), map[store.ID]*tally{}
+	for i, nodes := range kindreds {
+		for _, node := range nodes {
+			of[node] = &tallies[i]
+		}
+	}
+	bodies := "''"
+	if depth == store.WithBodies {
+		bodies = "bodies"
+	}
+	query := "SELECT stream, hash, toUInt32(arrived), heads, " + bodies + " FROM hmz.blocks PREWHERE stream IN (%s)"
+	err := s.among(ctx, query, slices.Concat(kindreds...), func(rows driver.Rows) error {
+		var hash uint64
+		var arrived uint32
+		b := store.Block{Plain: true}
+		if err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Heads, &b.Bodies); err != nil {
+			return err
+		}
+		t := of[b.Stream]
+		t.Streams, t.Blocks = append(t.Streams, b.Stream), append(t.Blocks, b)
+		t.arrived, t.hashes = max(t.arrived, arrived), append(t.hashes, hash^uint64(b.Stream))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var families []store.Family
+	for _, t := range tallies {
+		slices.Sort(t.Streams)
+		slices.Sort(t.hashes)
+		t.Streams, t.Stamp = slices.Compact(t.Streams), int64(t.arrived)<<30+int64(len(slices.Compact(t.hashes)))
+		if len(t.Streams) > 0 {
+			families = append(families, t.Family)
+		}
+	}
+	return families, nil
+}

@@ -1,0 +1,99 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/hmz/hmz/schemas"
+)
+
+// format is the newest layout. The table formats says which one a database has.
+const format = 1
+
+// The codes of ClickHouse's errors.
+const (
+	unknownTable    = 60
+	unknownDatabase = 81
+)
+
+func hasCode(err error, code int32) bool {
+	failure, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && failure.Code == code
+}
+
+// migrate can be interrupted, and run by several processes at once: every
+// statement of a migration can be repeated.
+func (s *Store) migrate(ctx context.Context, adapt func(string) string) error {
+	var found uint32
+	var cluster string
+	err := s.one(ctx, "SELECT max(format), argMax(cluster_name, format) FROM hmz.formats", &found, &cluster)
+	switch {
+	case hasCode(err, unknownDatabase):
+		if err := s.exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+s.database+"`"+s.onCluster()); err != nil {
+			return err
+		}
+	case err != nil && !hasCode(err, unknownTable):
+		return err
+	case found > format:
+		return fmt.Errorf("it has format %d and this hmz reads up to %d: upgrade hmz", found, format)
+	case found > 0 && cluster == "" && s.cluster != "":
+		return errors.New("its tables are those of one server: take cluster out of the DSN, or name a new database")
+	case found > 0 && cluster != s.cluster:
+		return fmt.Errorf("its tables are those of a cluster: put cluster=%s in the DSN", cluster)
+	}
+	for next := found + 1; next <= format; next++ {
+		statements, err := s.migration(next)
+		if err != nil {
+			return err
+		}
+		for _, statement := range statements {
+			if err := s.exec(ctx, adapt(statement)); err != nil {
+				return err
+			}
+		}
+		if err := s.insert(ctx, "formats", "format UInt32, cluster_name String", [][]any{{next, s.cluster}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// migration lists the statements that lead to a format.
+func (s *Store) migration(format uint32) (statements []string, err error) {
+	script, err := schemas.Files.ReadFile(fmt.Sprintf("clickhouse/%d.sql", format))
+	creation := regexp.MustCompile(`(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`)
+	for statement := range strings.SplitSeq(regexp.MustCompile(`--.*`).ReplaceAllString(string(script), ""), ";") {
+		statement = strings.TrimSpace(statement)
+		if m := creation.FindStringSubmatch(statement); m != nil && s.cluster != "" {
+			table, columns, first, engine, version, rest := m[1], m[2], m[3], m[4], m[5], m[6]
+			replica := strings.TrimSuffix(fmt.Sprintf("'/clickhouse/tables/{shard}/%s/%s', '{replica}', %s", s.database, table, version), ", ")
+			statements = append(statements,
+				fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s ENGINE = Replicated%s(%s)%s", s.local(table), columns, engine, replica, rest),
+				fmt.Sprintf("CREATE TABLE IF NOT EXISTS hmz.%s%s AS hmz.%[1]s_local ENGINE = Distributed('%[3]s', '%s', '%[1]s_local', sipHash64(%[5]s))",
+					table, s.onCluster(), s.cluster, s.database, first))
+		} else if statement != "" {
+			statements = append(statements, statement)
+		}
+	}
+	return statements, err
+}
+
+func (s *Store) onCluster() string {
+	if s.cluster == "" {
+		return ""
+	}
+	return " ON CLUSTER '" + s.cluster + "'"
+}
+
+// local names the tables that hold the rows, for a statement that changes them.
+func (s *Store) local(table string) string {
+	if s.cluster != "" {
+		table += "_local"
+	}
+	return "hmz." + table + s.onCluster()
+}
