@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,8 +23,6 @@ import (
 const (
 	// flushSize is how much of a file is read between commits.
 	flushSize = 4 << 20
-	// headRecords is how far into a file its format must show.
-	headRecords = 64
 	// maxUnread is how many skipped lines of one read the warnings count.
 	maxUnread = 1000
 )
@@ -58,13 +55,14 @@ type fileRead struct {
 // cannot be read does not.
 var errStore = errors.New("cannot write to the store")
 
-func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor) (ingest.File, error) {
-	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.File{Path: f.path}}
+func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, reached func(offset int64)) (ingest.File, error) {
+	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.File{Path: f.path, Named: f.named}}
 	defer release(r.out)
 	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
-		if err := cmp.Or(ctx.Err(), c.commits.commit(ctx, blocks, cursor)); err != nil {
+		if err := cmp.Or(c.commits.commit(ctx, blocks, cursor), ctx.Err()); err != nil {
 			return fmt.Errorf("%w: %w", errStore, err)
 		}
+		reached(r.Offset)
 		return nil
 	}
 	r.restore(cursor)
@@ -115,11 +113,15 @@ func (r *fileRead) read(ctx context.Context) error {
 	defer f.Close()
 	if !f.Resumed {
 		r.bookmark, r.format, r.reader = bookmark{}, nil, nil
-		if err := r.recognise(f); err != nil {
+		reason, err := r.recognise(f)
+		if err != nil {
 			return err
 		}
 		if r.format == nil {
-			return r.readBinary(ctx, f)
+			if err = r.readBinary(ctx, f); r.format == nil {
+				r.report.Reason = reason
+			}
+			return err
 		}
 		if r.format.Superseded != nil && r.format.Superseded(r.path) {
 			r.report.Superseded = true
@@ -151,26 +153,6 @@ func elements(text string) []gjson.Result {
 		return value.Array()
 	}
 	return []gjson.Result{value}
-}
-
-func (r *fileRead) recognise(f *records.File) error {
-	for range headRecords {
-		record, err := f.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for _, value := range elements(record.JSON) {
-			for _, format := range formats {
-				if value.IsObject() && format.Recognises != nil && format.Recognises(r.path, value) {
-					r.format, r.reader = format, format.NewReader(r.path)
-					return nil
-				}
-			}
-		}
-	}
-	return nil
 }
 
 func (r *fileRead) take(record records.Record) {
@@ -223,39 +205,6 @@ func (r *fileRead) noteUnread() {
 		r.out.Source = fact.FromTranscript
 		r.out.Add(&fact.Fact{Kind: fact.Unread, Key: fmt.Sprint(r.Session, " line ", r.Unread[0]), Session: r.Session, Start: r.Clock})
 	}
-}
-
-func (r *fileRead) readBinary(ctx context.Context, f *records.File) error {
-	raw, err := f.Bytes()
-	if err != nil {
-		return err
-	}
-	head := make([]byte, 16)
-	n, _ := io.ReadFull(raw, head) // A short file is simply not recognised.
-	if string(head) == "SQLite format 3\x00" {
-		return r.readDatabase(ctx)
-	}
-	return r.readProtobuf(io.MultiReader(bytes.NewReader(head[:n]), raw))
-}
-
-func (r *fileRead) readDatabase(ctx context.Context) error {
-	for _, format := range formats {
-		if format.ReadDatabase == nil {
-			continue
-		}
-		r.out.Source, r.out.Version = fact.FromTranscript, format.Version
-		mark, err := format.ReadDatabase(ctx, r.path, r.Offset, r.out, func() error {
-			r.count()
-			return r.flushIfFull()
-		})
-		if !errors.Is(err, transcript.ErrForeign) {
-			if r.format = format; err == nil {
-				r.Offset = mark
-			}
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *fileRead) flushIfFull() error {

@@ -18,10 +18,11 @@ import (
 type file struct {
 	path           string
 	size, modified int64
+	named          bool
 }
 
 func fileOf(path string, info fs.FileInfo) file {
-	f := file{path, info.Size(), info.ModTime().UnixNano()}
+	f := file{path: path, size: info.Size(), modified: info.ModTime().UnixNano()}
 	// A database in WAL mode changes in its log.
 	if filepath.Ext(path) == ".db" {
 		if log, err := os.Stat(path + "-wal"); err == nil {
@@ -73,6 +74,7 @@ func wants(root transcript.Root, within string, isFolder bool) bool {
 type search struct {
 	files    []file
 	failures []ingest.File
+	ignored  int
 	entered  func(root transcript.Root, folder string) // If set, called before a folder is listed.
 	linked   []fs.FileInfo                             // Folders reached through links, each searched once.
 }
@@ -89,6 +91,9 @@ func (s *search) walk(root transcript.Root, within string) {
 	for _, entry := range entries {
 		name, isLink := path.Join(within, entry.Name()), entry.Type()&fs.ModeSymlink != 0
 		if !isLink && !wants(root, name, entry.IsDir()) {
+			if !entry.IsDir() {
+				s.ignored++
+			}
 			continue
 		}
 		info, err := os.Stat(filepath.Join(folder, entry.Name()))

@@ -32,7 +32,9 @@ func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.
 		case info.IsDir():
 			s.walk(transcript.Root{Folder: path}, "")
 		case info.Mode().IsRegular():
-			s.files = append(s.files, fileOf(path, info))
+			f := fileOf(path, info)
+			f.named = true
+			s.files = append(s.files, f)
 		default:
 			return ingest.Report{}, fmt.Errorf("%s is not a regular file: save it to one first", path)
 		}
@@ -47,7 +49,9 @@ func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.
 		}
 	}
 	report, err := c.readFiles(ctx, s.files, request.Progress)
-	report.Files = append(report.Files, s.failures...)
+	if report.Files = append(report.Files, s.failures...); len(request.Paths) > 0 {
+		report.Ignored = s.ignored
+	}
 	return report, err
 }
 
@@ -73,7 +77,7 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 	var done, total int64
 	files = slices.DeleteFunc(files, func(f file) bool {
 		cursor := cursors[f.cursorName(c.host)]
-		if !f.isReadTo(cursor) {
+		if !f.isReadTo(cursor) || f.named && cursor.State == nil {
 			total += f.size
 			return false
 		}
@@ -92,14 +96,21 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			read, err := c.readFile(ctx, f, cursors[f.cursorName(c.host)])
+			var counted int64
+			reached := func(offset int64) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				offset = min(offset, f.size) // A compressed file holds more than its size.
+				if done, counted = done+offset-counted, offset; progress != nil {
+					progress(done, total)
+				}
+			}
+			read, err := c.readFile(ctx, f, cursors[f.cursorName(c.host)], reached)
+			reached(f.size)
 			mutex.Lock()
 			defer mutex.Unlock()
-			if done += f.size; f.size > 0 {
+			if f.size > 0 || f.named {
 				report.Files = append(report.Files, read)
-			}
-			if progress != nil {
-				progress(done, total)
 			}
 			return err
 		})

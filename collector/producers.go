@@ -11,6 +11,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/genai"
 	"github.com/hmz/hmz/collector/internal/humanize"
 	"github.com/hmz/hmz/collector/internal/kimi"
+	"github.com/hmz/hmz/collector/internal/native"
 	"github.com/hmz/hmz/collector/internal/opencode"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/pi"
@@ -27,7 +28,7 @@ var formats = slices.Concat(
 // dialects are offered each record in order.
 var dialects = []otlp.Dialect{
 	claude.Dialect, codex.Dialect, gemini.Dialect, opencode.Dialect, pi.Dialect,
-	frameworks.Dialect, genai.Dialect,
+	frameworks.Dialect, native.Dialect, genai.Dialect,
 }
 
 // dialectsVersion is raised when a dialect is mended, as a Format's Version is.

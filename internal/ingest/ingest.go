@@ -15,11 +15,13 @@ type Request struct {
 type Report struct {
 	Files     []File
 	Unchanged int // Files with nothing new, which are not in Files.
+	Ignored   int // Files in the named folders that were not opened, for their extension.
 }
 
 // A File says what was new in one file.
 type File struct {
 	Path       string
+	Named      bool   // It was asked for by name, not found in a folder.
 	Format     string // Empty if it was not recognised.
 	Failure    error  // Why it could not be read to its end.
 	Superseded bool   // A newer file holds all of it.
@@ -27,5 +29,5 @@ type File struct {
 
 	Records, Facts   int64
 	Clipped, Skipped int64
-	Reason           string // For the first record skipped.
+	Reason           string // For the first record skipped, or for not being recognised.
 }

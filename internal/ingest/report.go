@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// maxListed is how many files are named under one heading.
+const maxListed = 10
+
+// String says what was read, and what was skipped and why.
+func (r Report) String() string {
+	var text strings.Builder
+	r.writeTotals(&text)
+	if r.Unchanged > 0 {
+		fmt.Fprintf(&text, "%s had nothing new.\n", count(r.Unchanged, "file"))
+	}
+	if r.Ignored > 0 {
+		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", count(r.Ignored, "file"))
+	}
+	r.list(&text, "Skipped records in", func(f *File) (string, bool) {
+		return fmt.Sprintf("%s, the first at %s", count(f.Skipped, "record"), f.Reason), f.Skipped > 0
+	})
+	r.list(&text, "Shortened very long records in", func(f *File) (string, bool) { return count(f.Clipped, "record"), f.Clipped > 0 })
+	r.list(&text, "Left an unfinished last record for next time in", func(f *File) (string, bool) { return "", f.Torn })
+	r.list(&text, "Found newer copies of", func(f *File) (string, bool) { return "", f.Superseded })
+	r.list(&text, "Did not recognise", func(f *File) (string, bool) {
+		return cmp.Or(f.Reason, "not OTLP, nor a transcript that hmz knows"), f.Format == "" && f.Failure == nil
+	})
+	r.list(&text, "Could not finish", func(f *File) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
+	return text.String()
+}
+
+func (r Report) writeTotals(w io.Writer) {
+	var files int
+	var records int64
+	byFormat := map[string][]File{}
+	for _, f := range r.Files {
+		if f.Format != "" && !f.Superseded {
+			files, records, byFormat[f.Format] = files+1, records+f.Records, append(byFormat[f.Format], f)
+		}
+	}
+	if files == 0 {
+		fmt.Fprintln(w, "Read nothing.")
+		return
+	}
+	fmt.Fprintf(w, "Read %s from %s:\n", count(records, "record"), count(files, "file"))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	for _, format := range slices.Sorted(maps.Keys(byFormat)) {
+		records = 0
+		for _, f := range byFormat[format] {
+			records += f.Records
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, count(len(byFormat[format]), "file"), count(records, "record"))
+	}
+}
+
+func (r Report) list(w io.Writer, heading string, remark func(*File) (string, bool)) {
+	var lines []string
+	for i := range r.Files {
+		if note, applies := remark(&r.Files[i]); applies {
+			lines = append(lines, printable(strings.TrimSuffix(r.Files[i].Path+": "+note, ": ")))
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s %s:\n", heading, count(len(lines), "file"))
+	if len(lines) > maxListed+1 {
+		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
+	}
+	fmt.Fprintf(w, "  %s\n", strings.Join(lines, "\n  "))
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+func count[N int | int64](n N, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+}
+
+// Err is not nil if a file could not be finished, or a named one was not recognised.
+func (r Report) Err() error {
+	failed := 0
+	for _, f := range r.Files {
+		if f.Failure != nil || f.Named && f.Format == "" {
+			failed++
+		}
+	}
+	if failed == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s could not be imported", count(failed, "file"))
+}
+
+// Meter makes a Progress that keeps one line of a terminal up to date, once the
+// work has lasted for a moment. The other function erases that line.
+func Meter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
+	const eraseLine = "\r\x1b[K"
+	next, shown := now().Add(300*time.Millisecond), false
+	progress = func(done, total int64) {
+		if at := now(); at.After(next) && total > 0 {
+			next, shown = at.Add(100*time.Millisecond), true
+			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)), humanize.Bytes(uint64(total)), done*100/total)
+		}
+	}
+	return progress, func() {
+		if shown {
+			fmt.Fprint(terminal, eraseLine)
+		}
+	}
+}
