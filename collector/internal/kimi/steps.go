@@ -129,6 +129,9 @@ func (r *reader) endStep(event gjson.Result) {
 		wait.Name, wait.Title, wait.Start, wait.End = s.Asked, s.Action, f.End, s.Decided
 		r.Add(&wait)
 	}
+	if f.Is(fact.Final) && s.Called != 0 { // Its tools ran after its last word.
+		r.End(r.Clock, "")
+	}
 }
 
 // record reads usage that is a step's over again, or else a request of its own.

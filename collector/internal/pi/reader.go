@@ -167,7 +167,7 @@ func (r *reader) read(e *entry) {
 	case "branch_summary":
 		r.summarised(e, "summary")
 	case "title_change", "session_info":
-		if !r.Nested {
+		if !r.Nested && r.Forked == 0 {
 			r.Describe(fact.Fact{Seen: r.Clock, Title: fact.Headline(cmp.Or(e.Get("title").Str, e.Get("name").Str))})
 		}
 	case "subagent_spawn":

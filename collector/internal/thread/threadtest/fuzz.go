@@ -1,0 +1,47 @@
+package threadtest
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/price"
+)
+
+// Fuzz gives variations of the files in testdata to each format's reader, whose
+// state must stay fit to save, and whose facts fit to fold.
+func Fuzz(f *testing.F, formats []*transcript.Format) {
+	paths, _ := filepath.Glob("testdata/*.txtar") // The pattern is valid.
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		must(f, err)
+		for _, file := range archive.Files {
+			if !strings.HasPrefix(file.Name, "want") {
+				f.Add(string(moments.ReplaceAllFunc(file.Data, expand)))
+			}
+		}
+	}
+	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), price.NewBook(nil, nil)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, format := range formats {
+			var out emit.Out
+			reader := format.NewReader(absent)
+			gjson.ForEachLine(text, func(record gjson.Result) bool {
+				if record.IsObject() && gjson.Valid(record.Raw) {
+					reader.Read(record, &out)
+				}
+				return true
+			})
+			_, err := json.Marshal(reader)
+			must(t, err)
+			fold.Fold(out.Facts, prices).Digest(fold.Cut{}, 0)
+		}
+	})
+}
