@@ -1,12 +1,24 @@
 package fold
 
-import "github.com/hmz/hmz/internal/fact"
+import (
+	"slices"
+
+	"github.com/hmz/hmz/internal/fact"
+)
 
 // A Digest is what the readings need of a family, small enough to cache.
 type Digest struct {
 	Shares      []*Share
 	First, Last int64
 	RecentFrom  int64 // Recent lists every request that ended since.
+}
+
+// Forget drops from Recent the requests that ended before a moment.
+func (d *Digest) Forget(before int64) {
+	d.RecentFrom = max(d.RecentFrom, before)
+	for _, s := range d.Shares {
+		s.Recent = slices.Clone(slices.DeleteFunc(s.Recent, func(r Spend) bool { return r.At < before }))
+	}
 }
 
 // A Share is the work of one session under one set of labels. The flows and
@@ -54,6 +66,20 @@ type TurnEntry struct {
 	End      int64    `json:",omitempty"`
 	Standing Standing `json:",omitempty"`
 	Status   string   `json:",omitempty"`
+	Earlier  bool     `json:",omitempty"` // It began before the cut.
+}
+
+// Counts reports whether the entry adds to a count of turns.
+func (t TurnEntry) Counts() bool { return t.Standing == Whole && !t.Earlier }
+
+// TurnsBegun counts the share's turns.
+func (s *Share) TurnsBegun() (n int64) {
+	for _, t := range s.Turns {
+		if t.Counts() {
+			n++
+		}
+	}
+	return n
 }
 
 // Sum is what some requests used and cost.
@@ -104,6 +130,14 @@ type Spend struct {
 	Model                    string
 	Requests, Tokens, Output int64
 	Cost                     fact.Money
+}
+
+// Add adds the amounts of other to s.
+func (s *Spend) Add(other Spend) {
+	s.Requests += other.Requests
+	s.Tokens += other.Tokens
+	s.Output += other.Output
+	s.Cost += other.Cost
 }
 
 // A Note is a handoff or a message.

@@ -20,6 +20,9 @@ type Family struct {
 	Around   []*Item    // Flows and programs, which belong to no session.
 }
 
+// Turns yields every turn, session by session.
+func (f *Family) Turns(yield func(*Turn) bool) { f.turns(yield) }
+
 // A Session is one conversation.
 type Session struct {
 	fact.Fact

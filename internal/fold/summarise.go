@@ -9,10 +9,11 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-const (
-	quarter     = int64(15 * time.Minute)
-	maxMessages = 200 // Of each share.
-)
+// Quarter is the grain of Usage.
+const Quarter = int64(15 * time.Minute)
+
+// maxMessages is how many of each share's messages a digest keeps.
+const maxMessages = 200
 
 // A Cut narrows a family in time. Bounds are inclusive, and zero means none.
 type Cut struct {
@@ -122,7 +123,7 @@ func (s *Share) note(it *Item, cut Cut) {
 // add counts a turn, and reports whether any of it is within the cut.
 func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
 	if within = t.Standing != Aside && cut.Meets(t.Start, t.Last); within {
-		entry := TurnEntry{Start: t.Start, End: cut.End(t.End), Standing: t.Standing}
+		entry := TurnEntry{Start: t.Start, End: cut.End(t.End), Standing: t.Standing, Earlier: t.Start < cut.From}
 		if entry.End != 0 {
 			if entry.Status = t.Status; t.Is(fact.Failed) {
 				entry.Status = cmp.Or(t.Status, fact.Broken)
@@ -148,7 +149,7 @@ func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
 }
 
 func (s *Share) spend(it *Item, sum *Sum, recentFrom int64) {
-	key := Usage{Quarter: it.When() / quarter * quarter, Model: it.Quote.Model, Purpose: it.Purpose}
+	key := Usage{Quarter: it.When() / Quarter * Quarter, Model: it.Quote.Model, Purpose: it.Purpose}
 	i := len(s.Usage) - 1
 	for i >= 0 && (s.Usage[i].Quarter != key.Quarter || s.Usage[i].Model != key.Model || s.Usage[i].Purpose != key.Purpose) {
 		if i--; i >= 0 && s.Usage[i].Quarter < key.Quarter {

@@ -6,19 +6,26 @@ import (
 	"cmp"
 	"iter"
 	"sync"
+	"time"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/store"
 )
 
+// Window is the usual one of a View.
+const Window = 300 * time.Second
+
 // A View is some work, as it was known at one moment. It is read-only, since
 // its shares are cached, and safe for concurrent use.
 type View struct {
 	Name  string   // What was selected: a run's id, a workspace, or "everything".
+	Group Group    // Set if that is one run or stretch.
 	Notes []string // What the user should know of how it was picked.
 	Now   int64    // The moment that was asked about, in Unix nanoseconds.
 	Cut   fold.Cut
+	// Window is the time, back from Now, that rates are taken over.
+	Window int64
 	// Shares are the cached sums, by their first activity.
 	Shares []*fold.Share
 	// Families folds afresh, one at a time and earliest first, each family that

@@ -1,0 +1,85 @@
+package reading
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Feed is the latest things that were done, oldest first.
+type Feed struct {
+	About
+	Entries []Entry `json:"entries"`
+}
+
+// An Entry is one of them. It has no End while it goes on.
+type Entry struct {
+	At       time.Time  `json:"at"`
+	End      time.Time  `json:"end,omitzero"`
+	Kind     string     `json:"kind"` // prompt, answer, tool, message, handoff, task, wait or event.
+	Agent    string     `json:"agent"`
+	Session  string     `json:"session"`
+	Subagent string     `json:"subagent,omitempty"`
+	Name     string     `json:"name,omitempty"`
+	Text     string     `json:"text"`
+	Failed   bool       `json:"failed,omitempty"`
+	Tokens   int64      `json:"tokens,omitempty"`
+	Cost     fact.Money `json:"cost_usd,omitempty"`
+}
+
+const feedLength = 500
+
+// FeedOf reads the feed of a view, which is usually one agent's or one session's.
+func FeedOf(v *view.View) (*Feed, error) {
+	feed := &Feed{Describe(v), []Entry{}}
+	add := func(t *fold.Turn, f *fact.Fact, e Entry) {
+		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Cut.End(f.End)), t.Agent, t.In.ID
+		if e.Failed = f.Is(fact.Failed) && v.Cut.End(f.End) == f.End; t.In.Starter != nil {
+			e.Subagent = cmp.Or(t.In.Name, lastPart(t.In.ID))
+		}
+		if feed.Entries = append(feed.Entries, e); len(feed.Entries) >= 4*feedLength {
+			feed.trim()
+		}
+	}
+	err := eachItem(v, func(t *fold.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *fold.Item) {
+		if e := entryOf(it, v.Cut); e.Kind != "" {
+			add(it.Turn, it.Fact, e)
+		}
+	})
+	feed.trim()
+	return feed, err
+}
+
+func (f *Feed) trim() {
+	slices.SortStableFunc(f.Entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	f.Entries = slices.Delete(f.Entries, 0, max(len(f.Entries)-feedLength, 0))
+}
+
+func entryOf(it *fold.Item, cut fold.Cut) Entry {
+	e := Entry{Name: it.Name, Text: it.Title}
+	switch it.Kind {
+	case fact.Request:
+		sum := cut.Sum(it)
+		e.Kind, e.Name, e.Tokens, e.Cost = "answer", joinPresent(" · ", it.Quote.Model, it.Purpose), sum.Tokens.Total(), sum.Cost
+		if cut.End(it.End) != it.End {
+			e.Text = ""
+		}
+	case fact.Tool:
+		e.Kind = "tool"
+	case fact.Message:
+		e.Kind, e.Name = "message", it.To
+	case fact.Handoff:
+		e.Kind, e.Name = "handoff", it.To
+	case fact.Task:
+		e.Kind, e.Text = "task", joinPresent(": ", cmp.Or(it.Title, it.Series), it.Status)
+	case fact.Wait:
+		e.Kind = "wait"
+	case fact.Event:
+		e.Kind = "event"
+	}
+	return e
+}

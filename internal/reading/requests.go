@@ -1,0 +1,76 @@
+package reading
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Request accounts for a part of the cost: a model call, or a metric point
+// that stands in for some.
+type Request struct {
+	At       time.Time   `json:"at"`
+	ID       string      `json:"id"`
+	Agent    string      `json:"agent"`
+	Session  string      `json:"session"`
+	Model    string      `json:"model"`
+	Purpose  string      `json:"purpose"`
+	Tokens   fact.Tokens `json:"tokens"`
+	Cost     *fact.Money `json:"cost_usd"` // Nil if it has no price.
+	Claimed  fact.Money  `json:"producer_cost_usd,omitempty"`
+	Sources  []string    `json:"sources"`
+	PriceRow string      `json:"price_row"`
+	Tier     string      `json:"tier"`
+}
+
+// eachItem folds a view's families, and visits what the view holds of them.
+func eachItem(v *view.View, turn func(*fold.Turn), item func(*fold.Item)) error {
+	for family, err := range v.Families(store.HeadsOnly) {
+		if err != nil {
+			return err
+		}
+		for t := range family.Turns {
+			if !v.HoldsTurn(t) {
+				continue
+			}
+			if t.Standing != fold.Aside && v.Cut.Meets(t.Start, t.Last) {
+				turn(t)
+			}
+			for _, it := range t.Items {
+				if v.Cut.Holds(it.When()) {
+					item(it)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// RequestsOf lists everything that a view's cost is the sum of, by time.
+func RequestsOf(v *view.View) ([]Request, error) {
+	metered := map[[2]string]bool{} // The sessions and models whose metrics the view has kept.
+	for _, s := range v.Shares {
+		for i := 0; s.Metered && i < len(s.Usage); i++ {
+			metered[[2]string{s.Session, s.Usage[i].Model}] = true
+		}
+	}
+	requests := []Request{}
+	err := eachItem(v, func(*fold.Turn) {}, func(it *fold.Item) {
+		sum := v.Cut.Sum(it)
+		if sum == (fold.Sum{}) || sum.Failed > 0 || it.Is(fact.Sessionless) && !metered[[2]string{it.Turn.In.ID, it.Quote.Model}] {
+			return
+		}
+		requests = append(requests, Request{
+			Time(it.When()), strings.Clone(cmp.Or(it.Alias, it.Key)), strings.Clone(it.Turn.Agent), strings.Clone(it.Turn.In.ID), it.Quote.Model,
+			strings.Clone(it.Purpose), sum.Tokens, spendingOf(&sum).Cost, it.Cost, it.Source.Names(), it.Quote.Row, cmp.Or(it.Quote.Tier, "standard"),
+		})
+	})
+	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Or(a.At.Compare(b.At), strings.Compare(a.ID, b.ID)) })
+	return requests, err
+}

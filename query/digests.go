@@ -1,0 +1,156 @@
+package query
+
+import (
+	"fmt"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// clockSkew is how far ahead an agent's clock may be before its summary no longer
+// serves the rates.
+const clockSkew = int64(time.Minute)
+
+// A digest is that of one family, as of one stamp.
+type digest struct {
+	*fold.Digest
+	family store.ID
+	stamp  int64
+	size   int
+}
+
+type digestKey struct {
+	recipe store.Recipe
+	family store.ID
+	cut    fold.Cut
+}
+
+// cacheSize bounds each of the cache's two generations, in bytes of JSON.
+const cacheSize = 12 << 20
+
+// A digestCache keeps the digests that were used of late.
+type digestCache struct {
+	mutex      sync.Mutex
+	young, old map[digestKey]*digest
+	size       int
+}
+
+func (c *digestCache) get(key digestKey, stamp int64) *digest {
+	c.mutex.Lock()
+	d, promote := c.young[key], false
+	if d == nil {
+		d, promote = c.old[key], true
+	}
+	if c.mutex.Unlock(); d == nil || d.stamp < stamp {
+		return nil
+	}
+	if promote {
+		c.put(key, d)
+	}
+	return d
+}
+
+func (c *digestCache) put(key digestKey, d *digest) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.young == nil || c.size > cacheSize {
+		c.young, c.old, c.size = map[digestKey]*digest{}, c.young, 0
+	}
+	if replaced := c.young[key]; replaced != nil {
+		c.size -= replaced.size
+	}
+	c.young[key], c.size = d, c.size+d.size
+}
+
+// summaries yields the whole digests that have one of the tags, or with none
+// given all, that were active since a moment. The latest comes first.
+func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
+	return func(yield func(*digest, error) bool) {
+		var encoded []byte
+		for summary, err := range p.store.Summaries(p.ctx, p.recipe, store.Filter{Prefixes: tags, Since: since}) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
+			d := p.digests.get(key, summary.Stamp)
+			if d == nil || d.stamp != summary.Stamp {
+				if encoded, err = store.Decompress(encoded[:0], summary.Data); err == nil {
+					d, err = p.keep(key, summary.Stamp, encoded)
+				}
+				if err != nil {
+					yield(nil, fmt.Errorf("a cached summary is damaged: %w", err))
+					return
+				}
+			}
+			if !yield(d, nil) {
+				return
+			}
+		}
+	}
+}
+
+// scan is summaries, with each narrowed to a cut.
+func (p *pass) scan(tags []string, cut fold.Cut) iter.Seq2[*digest, error] {
+	return func(yield func(*digest, error) bool) {
+		for d, err := range p.summaries(tags, cut.From) {
+			if err == nil {
+				d, err = p.narrow(d, cut)
+			}
+			if !yield(d, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// narrow folds a family again if the cut splits it, or if its digest does not
+// list all the requests that the rates need.
+func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
+	if !cut.Meets(whole.First, whole.Last) {
+		return &digest{Digest: new(fold.Digest)}, nil
+	}
+	if cut.From <= whole.First {
+		cut.From = 0
+	}
+	if cut.Until() >= whole.Last {
+		cut.To, cut.AsOf = 0, 0
+	}
+	recent := p.now - p.window
+	serves := func(d *digest) bool { return d != nil && (d.RecentFrom <= recent || d.Last < recent) }
+	if cut == (fold.Cut{}) && serves(whole) {
+		return whole, nil
+	}
+	key := digestKey{p.recipe, whole.family, cut}
+	if cut == (fold.Cut{}) {
+		key.cut.From = -1 // Apart from the summary's own digest.
+	}
+	if d := p.digests.get(key, whole.stamp); serves(d) {
+		return d, nil
+	}
+	_, family, err := p.fold(p.ctx, p.book, whole.family, store.HeadsOnly)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.MarshalNoEscape(family.Digest(cut, recent))
+	if err != nil {
+		return nil, err
+	}
+	return p.keep(key, whole.stamp, encoded)
+}
+
+// keep caches a digest. It takes the encoded form, since a fresh digest's texts
+// would hold all its family's facts in memory.
+func (p *pass) keep(key digestKey, stamp int64, encoded []byte) (*digest, error) {
+	d := &digest{new(fold.Digest), key.family, stamp, len(encoded)}
+	if err := json.Unmarshal(encoded, d.Digest); err != nil {
+		return nil, err
+	}
+	p.digests.put(key, d)
+	return d, nil
+}

@@ -1,0 +1,51 @@
+package query
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hmz/hmz/internal/price"
+)
+
+// freshness lets the readings that arrive together share one refresh.
+type freshness struct {
+	turn  sync.Mutex // Held during a refresh.
+	mutex sync.Mutex // Guards next.
+	next  *round
+}
+
+type round struct {
+	book *price.Book
+	done chan struct{}
+	err  error
+}
+
+// ensure returns after a refresh that began after the call.
+func (f *freshness) ensure(ctx context.Context, book *price.Book, refresh func(context.Context, *price.Book) error) error {
+	f.mutex.Lock()
+	r, leads := f.next, false
+	if r == nil || r.book != book {
+		r, leads = &round{book: book, done: make(chan struct{})}, true
+		f.next = r
+	}
+	if f.mutex.Unlock(); leads {
+		go func() {
+			f.turn.Lock()
+			defer f.turn.Unlock()
+			f.mutex.Lock()
+			if f.next == r {
+				f.next = nil
+			}
+			f.mutex.Unlock()
+			// The others must not fail because the first has left.
+			r.err = refresh(context.WithoutCancel(ctx), book)
+			close(r.done)
+		}()
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,145 @@
+// Package query selects stored work and folds it into a view, from which every
+// reading and trace is made.
+package query
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Reader reads one store, whoever writes to it. It is safe for concurrent use.
+type Reader struct {
+	store   store.Store
+	prices  func() *price.Book
+	fresh   freshness
+	digests digestCache
+}
+
+// NewReader makes a reader. It asks for the prices at each reading.
+func NewReader(s store.Store, prices func() *price.Book) *Reader {
+	return &Reader{store: s, prices: prices}
+}
+
+// A pass is one reading's work.
+type pass struct {
+	*Reader
+	ctx    context.Context
+	book   *price.Book
+	recipe store.Recipe
+	now    int64
+	window int64
+}
+
+func recipeOf(book *price.Book) store.Recipe { return store.Recipe(book.Stamp()>>8<<7 | fold.Version) }
+
+// View folds what is new in the store, and returns the selected work as of now,
+// or of the selection's own moment. A selection that names nothing in particular
+// may be empty.
+func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.View, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	book := r.prices()
+	p := &pass{r, ctx, book, recipeOf(book), cmp.Or(s.cut().AsOf, now.UnixNano()), int64(max(s.Window, view.Window))}
+	if err := r.fresh.ensure(ctx, p.book, r.refresh); err != nil {
+		return nil, err
+	}
+	sc, err := p.resolve(&s)
+	if err != nil {
+		return nil, err
+	}
+	v := &view.View{Name: sc.name, Group: sc.group, Notes: sc.notes, Now: p.now, Cut: sc.cut, Window: int64(cmp.Or(s.Window, view.Window))}
+	var families []*digest
+	for d, err := range p.scan(sc.tags, sc.cut) {
+		if err != nil {
+			return nil, err
+		}
+		before := len(v.Shares)
+		for _, share := range d.Shares {
+			if sc.keeps(share) && (len(s.Agents) == 0 || slices.Contains(s.Agents, share.Agent)) {
+				v.Shares = append(v.Shares, share)
+			}
+		}
+		if len(v.Shares) > before {
+			families = append(families, d)
+		}
+	}
+	v.Shares = withoutRestatedMeters(v.Shares)
+	slices.SortStableFunc(v.Shares, func(a, b *fold.Share) int {
+		if a.First != b.First {
+			return cmp.Compare(a.First, b.First)
+		}
+		return cmp.Or(cmp.Compare(len(a.Lineage), len(b.Lineage)), strings.Compare(a.Session, b.Session), strings.Compare(a.Agent, b.Agent))
+	})
+	slices.SortStableFunc(families, func(a, b *digest) int { return cmp.Compare(a.First, b.First) })
+	v.Families = func(depth store.Depth) iter.Seq2[*fold.Family, error] { return p.families(families, depth) }
+	return v, nil
+}
+
+// families folds each family while the caller works on the one before.
+func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.Family, error] {
+	type result struct {
+		family *fold.Family
+		err    error
+	}
+	return func(yield func(*fold.Family, error) bool) {
+		results, stop := make(chan result), make(chan struct{})
+		go func() {
+			defer close(results)
+			seen := map[store.ID]bool{} // Families may have joined since they were summed up.
+			for _, d := range digests {
+				stored, family, err := p.fold(p.ctx, p.book, d.family, depth)
+				if err == nil && (len(stored.Streams) == 0 || seen[stored.Streams[0]]) {
+					continue
+				} else if err == nil {
+					seen[stored.Streams[0]] = true
+				}
+				select {
+				case results <- result{family, err}:
+				case <-stop:
+					return
+				}
+			}
+		}()
+		defer close(stop)
+		for r := range results {
+			if !yield(r.family, r.err) || r.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// withoutRestatedMeters drops the metrics that name no session wherever their
+// service has also reported the model's requests one by one.
+func withoutRestatedMeters(shares []*fold.Share) []*fold.Share {
+	if !slices.ContainsFunc(shares, func(s *fold.Share) bool { return s.Metered }) {
+		return shares
+	}
+	itemised := map[[2]string]bool{}
+	for _, s := range shares {
+		for _, u := range s.Usage {
+			if u.Requests > 0 {
+				itemised[[2]string{s.Service, u.Model}] = true
+			}
+		}
+	}
+	for i, s := range shares {
+		if s.Metered {
+			kept := *s
+			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u fold.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
+			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r fold.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
+			shares[i] = &kept
+		}
+	}
+	return slices.DeleteFunc(shares, func(s *fold.Share) bool { return s.Metered && len(s.Usage) == 0 })
+}

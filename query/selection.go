@@ -1,0 +1,102 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/when"
+)
+
+// The errors of a selection. Test for them with errors.Is.
+var (
+	ErrInvalid  = errors.New("cannot select that")
+	ErrNotFound = errors.New("not found")
+)
+
+// A Selection says which work a reading is about. The zero value is the newest
+// run or stretch of work anywhere.
+type Selection struct {
+	Workspace  string   // The newest work in this folder.
+	Here       string   // The same, but if it has none, the newest anywhere.
+	All        bool     // All of the folder's work, not only the newest.
+	Run        string   // The start of a run's id.
+	Sessions   []string // Starts of sessions' ids. Their subagents are included.
+	Everywhere bool
+
+	// These narrow any of the above.
+	Agents     []string
+	Start, End time.Time
+	At         time.Time     // What happened later is not known yet.
+	Window     time.Duration // That rates will be taken over, if more than five minutes.
+}
+
+// ParseSelection reads the query parameters of the API, which are named as the
+// commands' flags are. Times are read relative to now, and in its zone.
+func ParseSelection(q url.Values, now time.Time) (Selection, error) {
+	s := Selection{
+		Workspace: q.Get("workspace"), Here: q.Get("here"), Run: strings.TrimSpace(q.Get("run") + q.Get("cycle")), Agents: q["agent"],
+		Sessions: strings.FieldsFunc(strings.Join(q["session"], ","), func(r rune) bool { return r == ',' || r == ' ' }),
+	}
+	parsers := []struct {
+		name  string
+		parse func(text string) error
+	}{
+		{"all", func(text string) (err error) { s.All, err = strconv.ParseBool(text); return }},
+		{"everywhere", func(text string) (err error) { s.Everywhere, err = strconv.ParseBool(text); return }},
+		{"start", func(text string) (err error) { s.Start, _, err = when.Parse(text, now); return }},
+		{"end", func(text string) (err error) { _, s.End, err = when.Parse(text, now); return }},
+		{"at", func(text string) (err error) { s.At, _, err = when.Parse(text, now); return }},
+		{"window", func(text string) (err error) {
+			if s.Window, err = when.Length(text); err == nil && s.Window < time.Second {
+				err = errors.New("it must be a second or more")
+			}
+			return
+		}},
+	}
+	for _, p := range parsers {
+		if text := q.Get(p.name); text != "" {
+			if err := p.parse(text); err != nil {
+				return s, fmt.Errorf("%w: %s: %w", ErrInvalid, p.name, err)
+			}
+		}
+	}
+	return s, s.check()
+}
+
+func (s *Selection) check() error {
+	var chosen []string
+	for _, way := range []struct {
+		name string
+		used bool
+	}{{"a run", s.Run != ""}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}} {
+		if way.used {
+			chosen = append(chosen, way.name)
+		}
+	}
+	switch {
+	case len(chosen) > 1:
+		return fmt.Errorf("%w: choose either %s", ErrInvalid, strings.Join(chosen, " or "))
+	case s.Everywhere && s.Workspace != "":
+		return fmt.Errorf("%w: choose either a workspace or everywhere", ErrInvalid)
+	case s.All && s.Workspace+s.Here == "":
+		return fmt.Errorf("%w: all needs a workspace", ErrInvalid)
+	case !s.End.IsZero() && s.End.Before(s.Start):
+		return fmt.Errorf("%w: the end is before the start", ErrInvalid)
+	}
+	return nil
+}
+
+func (s *Selection) cut() fold.Cut {
+	nanoseconds := func(t time.Time) int64 {
+		if t.IsZero() {
+			return 0
+		}
+		return max(t.UnixNano(), 1)
+	}
+	return fold.Cut{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
+}
