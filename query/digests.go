@@ -133,7 +133,11 @@ func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
 	if d := p.digests.get(key, whole.stamp); serves(d) {
 		return d, nil
 	}
-	_, family, err := p.fold(p.ctx, p.book, whole.family, store.HeadsOnly)
+	stored, err := p.store.Family(p.ctx, whole.family, store.HeadsOnly)
+	if err != nil {
+		return nil, err
+	}
+	family, err := foldBlocks(stored.Blocks, p.book)
 	if err != nil {
 		return nil, err
 	}

@@ -91,17 +91,18 @@ func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.Fa
 		family *fold.Family
 		err    error
 	}
+	streams := make([]store.ID, len(digests))
+	for i, d := range digests {
+		streams[i] = d.family
+	}
 	return func(yield func(*fold.Family, error) bool) {
 		results, stop := make(chan result), make(chan struct{})
 		go func() {
 			defer close(results)
-			seen := map[store.ID]bool{} // Families may have joined since they were summed up.
-			for _, d := range digests {
-				stored, family, err := p.fold(p.ctx, p.book, d.family, depth)
-				if err == nil && (len(stored.Streams) == 0 || seen[stored.Streams[0]]) {
-					continue
-				} else if err == nil {
-					seen[stored.Streams[0]] = true
+			for stored, err := range p.store.Families(p.ctx, streams, depth) {
+				var family *fold.Family
+				if err == nil {
+					family, err = foldBlocks(stored.Blocks, p.book)
 				}
 				select {
 				case results <- result{family, err}:

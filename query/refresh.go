@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
@@ -28,60 +27,55 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 	if err != nil || len(streams) == 0 {
 		return err
 	}
-	var next atomic.Int64
-	var mutex sync.Mutex // Guards the two below.
+	var mutex sync.Mutex // Guards unsaved.
 	var unsaved []store.Summary
-	covered := map[store.ID]bool{}
-	claim := func(streams ...store.ID) (first bool) {
+	add := func(summary store.Summary) (full []store.Summary) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		first = !covered[streams[0]]
-		for _, stream := range streams {
-			covered[stream] = true
+		if unsaved = append(unsaved, summary); len(unsaved) >= saveEvery {
+			full, unsaved = unsaved, nil
 		}
-		return first
+		return full
 	}
-	work := func(ctx context.Context) error {
-		for i := next.Add(1) - 1; i < int64(len(streams)); i = next.Add(1) - 1 {
-			if !claim(streams[i]) {
-				continue
+	workers, shared := errgroup.WithContext(ctx)
+	families := make(chan store.Family)
+	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
+		workers.Go(func() error {
+			for stored := range families {
+				summary, err := summarise(stored, book)
+				if err != nil {
+					return err
+				}
+				if full := add(summary); full != nil {
+					if err := r.store.Save(shared, recipe, full, 0); err != nil {
+						return err
+					}
+				}
 			}
-			summary, err := r.summarise(ctx, book, streams[i], claim)
+			return nil
+		})
+	}
+	workers.Go(func() error {
+		defer close(families)
+		for stored, err := range r.store.Families(shared, streams, store.HeadsOnly) {
 			if err != nil {
 				return err
 			}
-			var full []store.Summary
-			mutex.Lock()
-			if len(summary.Streams) > 0 {
-				unsaved = append(unsaved, summary)
-			}
-			if len(unsaved) >= saveEvery {
-				full, unsaved = unsaved, nil
-			}
-			if mutex.Unlock(); full != nil {
-				if err := r.store.Save(ctx, recipe, full, 0); err != nil {
-					return err
-				}
+			select {
+			case families <- stored:
+			case <-shared.Done():
+				return shared.Err()
 			}
 		}
 		return nil
-	}
-	workers, shared := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
-		workers.Go(func() error { return work(shared) })
-	}
+	})
 	if err := workers.Wait(); err != nil {
 		return err
 	}
 	return r.store.Save(ctx, recipe, unsaved, mark)
 }
 
-func (r *Reader) summarise(ctx context.Context, book *price.Book, stream store.ID, claim func(...store.ID) bool) (store.Summary, error) {
-	stored, err := r.store.Family(ctx, stream, store.HeadsOnly)
-	if err != nil || len(stored.Streams) == 0 {
-		return store.Summary{}, err
-	}
-	claim(stored.Streams...)
+func summarise(stored store.Family, book *price.Book) (store.Summary, error) {
 	family, err := foldBlocks(stored.Blocks, book)
 	if err != nil {
 		return store.Summary{}, err
@@ -97,15 +91,6 @@ func (r *Reader) summarise(ctx context.Context, book *price.Book, stream store.I
 		summary.Data = store.Compress(encoded)
 	}
 	return summary, nil
-}
-
-func (r *Reader) fold(ctx context.Context, book *price.Book, stream store.ID, depth store.Depth) (store.Family, *fold.Family, error) {
-	stored, err := r.store.Family(ctx, stream, depth)
-	if err != nil {
-		return stored, nil, err
-	}
-	family, err := foldBlocks(stored.Blocks, book)
-	return stored, family, err
 }
 
 func foldBlocks(blocks []store.Block, book *price.Book) (*fold.Family, error) {

@@ -108,8 +108,8 @@ func DimensionNames() (names []string) {
 // Dimensions are some of them, in order.
 type Dimensions []dimension
 
-// ParseDimensions reads a list such as "day,model". The empty list means by model.
-func ParseDimensions(list string) (by Dimensions, err error) {
+// ParseDimensions reads lists such as "day,model". None means by model.
+func ParseDimensions(lists ...string) (by Dimensions, err error) {
 	var add func(name string) bool
 	add = func(name string) bool {
 		named := func(d dimension) bool { return d.name == name }
@@ -120,7 +120,7 @@ func ParseDimensions(list string) (by Dimensions, err error) {
 		}
 		return i >= 0
 	}
-	for _, name := range strings.Fields(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
+	for _, name := range strings.Fields(strings.ReplaceAll(strings.ToLower(strings.Join(lists, ",")), ",", " ")) {
 		if !add(name) {
 			return nil, fmt.Errorf("cost cannot be divided by %q, only by %s", name, strings.Join(DimensionNames(), ", "))
 		}

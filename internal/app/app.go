@@ -1,0 +1,92 @@
+// Package app joins a store, a collector and a reader, and names the readings
+// that the commands and the API both offer.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/query"
+)
+
+// An App is hmz on one store or, if Remote is set, a client of a server that
+// has no Store, Collector or Reader. Set its fields before it is used.
+type App struct {
+	Settings  *config.Settings
+	Store     store.Store
+	Collector *collector.Collector
+	Reader    *query.Reader
+	Remote    *Remote
+
+	Now func() time.Time
+	// CatchUp, if set, is how each reading first imports the transcripts that it
+	// needs. It is left out where they are being tailed.
+	CatchUp func(context.Context, ingest.Request) error
+	// Alerts, if set, lists those of a status.
+	Alerts func(context.Context, *view.View, *reading.Status) ([]reading.Alert, error)
+}
+
+// Open opens the store that the settings name.
+func Open(ctx context.Context, s *config.Settings) (*App, error) {
+	kept, err := OpenStore(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return On(kept, s), nil
+}
+
+// On makes an App on a store that is open.
+func On(kept store.Store, s *config.Settings) *App {
+	machine := collector.Machine{Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv, NoContent: s.Content == "none"}
+	return &App{Settings: s, Store: kept, Collector: collector.New(kept, machine), Reader: query.NewReader(kept, newPrices(s).book), Now: time.Now}
+}
+
+// OpenStore opens ClickHouse if the settings have a DSN, else the embedded store.
+func OpenStore(ctx context.Context, s *config.Settings) (store.Store, error) {
+	if s.Store == "" {
+		return sqlite.Open(ctx, s.Home)
+	}
+	scheme, _, _ := strings.Cut(s.Store, ":")
+	return nil, fmt.Errorf("no store is known by the scheme %q", scheme)
+}
+
+// Connect is Open for a command that only reads: it asks the server that the
+// settings name, if any, and otherwise catches up on transcripts.
+func Connect(ctx context.Context, s *config.Settings) (*App, error) {
+	if s.Server != "" {
+		remote, err := NewRemote(s.Server, s.Token)
+		return &App{Settings: s, Remote: remote, Now: time.Now}, err
+	}
+	a, err := Open(ctx, s)
+	if err == nil && a.TakesTranscripts() {
+		a.CatchUp = func(ctx context.Context, request ingest.Request) error {
+			_, err := a.Collector.Import(ctx, request)
+			return err
+		}
+	}
+	return a, err
+}
+
+// TakesTranscripts reports whether this machine's go into the store unasked.
+func (a *App) TakesTranscripts() bool { return a.Settings.Store == "" || a.Settings.Transcripts }
+
+// Close closes the store.
+func (a *App) Close() error {
+	if a.Store == nil {
+		return nil
+	}
+	return a.Store.Close()
+}
+
+// IsUsage reports whether an error is the asker's own.
+func IsUsage(err error) bool { return errors.Is(err, query.ErrInvalid) || errors.Is(err, config.ErrUsage) }

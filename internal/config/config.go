@@ -1,0 +1,129 @@
+// Package config gathers the settings: flags, then HMZ_* variables, then
+// config.toml in the data folder.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/when"
+)
+
+// An Environment is the process's surroundings.
+type Environment struct {
+	Getenv func(string) string
+	Here   string // The working folder.
+	Host   string
+}
+
+// UserHome is the folder that holds the agents' homes, or empty.
+func (e Environment) UserHome() string { return cmp.Or(e.Getenv("HOME"), e.Getenv("USERPROFILE")) }
+
+// Settings are read-only once loaded.
+type Settings struct {
+	Environment `toml:"-"`
+	Home        string `toml:"-"` // The data folder.
+
+	Store       string `toml:"store"`
+	Server      string `toml:"server"`
+	Token       string `toml:"token"`
+	HTTP        string `toml:"http"`
+	GRPC        string `toml:"grpc"`
+	TLSCert     string `toml:"tls_cert"`
+	TLSKey      string `toml:"tls_key"`
+	Content     string `toml:"content"`     // all or none.
+	Transcripts bool   `toml:"transcripts"` // This machine's go into a shared store too.
+	StaleAfter  Length `toml:"stale_after"`
+
+	Prices     map[string]price.Own `toml:"prices"`
+	Aliases    map[string]string    `toml:"aliases"`
+	Statusline Statusline           `toml:"statusline"`
+	Alerts     Alerts               `toml:"alerts"`
+	Retention  Retention            `toml:"retention"`
+}
+
+// A Length is a time.Duration written as "90s" or "3 days".
+type Length struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Length) UnmarshalText(text []byte) (err error) {
+	l.Duration, err = when.Length(string(text))
+	return err
+}
+
+// ErrUsage marks a flag whose value is wrong.
+var ErrUsage = errors.New("wrong value")
+
+// Load reads the settings. flags holds those that were given, by name.
+func Load(env Environment, flags map[string]string) (*Settings, error) {
+	s := &Settings{Environment: env, HTTP: "127.0.0.1:4318", GRPC: "127.0.0.1:4317", Content: "all", StaleAfter: Length{10 * time.Minute}}
+	var err error
+	if s.Home, err = dataFolder(env); err != nil {
+		return nil, err
+	}
+	if err := s.readFile(); err != nil {
+		return nil, err
+	}
+	for name, set := range s.setters() {
+		variable := "HMZ_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if text, given := flags[name]; given {
+			if err := set(text); err != nil {
+				return nil, fmt.Errorf("%w for --%s: %w", ErrUsage, name, err)
+			}
+		} else if text := strings.TrimSpace(env.Getenv(variable)); text != "" {
+			if err := set(text); err != nil {
+				return nil, fmt.Errorf("%s: %w", variable, err)
+			}
+		}
+	}
+	return s, nil
+}
+
+func (s *Settings) setters() map[string]func(string) error {
+	text := func(field *string) func(string) error {
+		return func(value string) error { *field = value; return nil }
+	}
+	return map[string]func(string) error{
+		"store": text(&s.Store), "server": text(&s.Server), "token": text(&s.Token), "http": text(&s.HTTP), "grpc": text(&s.GRPC),
+		"tls-cert": text(&s.TLSCert), "tls-key": text(&s.TLSKey), "content": s.setContent,
+		"transcripts": func(value string) (err error) { s.Transcripts, err = strconv.ParseBool(value); return err },
+		"stale-after": func(value string) error { return s.StaleAfter.UnmarshalText([]byte(value)) },
+	}
+}
+
+func (s *Settings) setContent(value string) error {
+	if s.Content = strings.ToLower(value); s.Content != "all" && s.Content != "none" {
+		return fmt.Errorf("content is all or none, not %q", value)
+	}
+	return nil
+}
+
+func dataFolder(env Environment) (string, error) {
+	if folder := env.Getenv("HMZ_HOME"); folder != "" {
+		return env.Path(folder), nil
+	}
+	if base := cmp.Or(env.Getenv("XDG_DATA_HOME"), env.Getenv("LOCALAPPDATA")); filepath.IsAbs(base) {
+		return filepath.Join(base, "hmz"), nil
+	}
+	if env.UserHome() == "" {
+		return "", errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
+	}
+	return filepath.Join(env.UserHome(), ".local", "share", "hmz"), nil
+}
+
+// Path makes a path that the user typed absolute.
+func (e Environment) Path(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(e.UserHome(), path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(e.Here, path)
+}

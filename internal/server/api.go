@@ -1,0 +1,93 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/query"
+)
+
+// OfferReadings adds the API.
+func (s *Server) OfferReadings() {
+	Offer(s, app.Status)
+	Offer(s, app.Runs)
+	Offer(s, app.Cost)
+	Offer(s, app.Stats)
+	Offer(s, app.Feed)
+	s.Mux.HandleFunc("GET /api/v1/trace", s.trace)
+}
+
+// Offer adds the route of one reading.
+func Offer[T any](s *Server, reading app.Reading[T]) {
+	s.Mux.HandleFunc("GET /api/v1/"+reading.Name, func(w http.ResponseWriter, r *http.Request) {
+		result, err := reading.Read(r.Context(), s.App, Parameters(r))
+		if err != nil {
+			Fail(w, err)
+			return
+		}
+		Answer(w, http.StatusOK, result)
+	})
+}
+
+// Parameters are a request's query, in which a switch needs no value.
+func Parameters(r *http.Request) url.Values {
+	q := r.URL.Query()
+	for _, name := range []string{"all", "everywhere", "requests"} {
+		if q.Has(name) && q.Get(name) == "" {
+			q.Set(name, "true")
+		}
+	}
+	return q
+}
+
+// Answer writes JSON.
+func Answer(w http.ResponseWriter, code int, result any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	_ = json.NewEncoder(w).Encode(result) // The client has left.
+}
+
+// Refuse answers with a reason.
+func Refuse(w http.ResponseWriter, code int, reason string) { Answer(w, code, app.Failure{Error: reason}) }
+
+// Fail answers with the error of a reading.
+func Fail(w http.ResponseWriter, err error) {
+	code := http.StatusServiceUnavailable
+	switch {
+	case app.IsUsage(err):
+		code = http.StatusBadRequest
+	case errors.Is(err, query.ErrNotFound):
+		code = http.StatusNotFound
+	}
+	Refuse(w, code, err.Error())
+}
+
+func (s *Server) trace(w http.ResponseWriter, r *http.Request) {
+	trace, err := s.App.Trace(r.Context(), Parameters(r))
+	if err != nil {
+		Fail(w, err)
+		return
+	}
+	if w.Header().Set("Content-Type", "application/octet-stream"); strings.HasSuffix(trace.Name, ".json") {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": trace.Name}))
+	w.Header().Set("Trailer", app.CollectedTrailer)
+	collected, err := trace.Write(w)
+	if err != nil {
+		s.Log.Warn("cannot finish a trace", "error", err)
+		panic(http.ErrAbortHandler) // So that the client does not take a part for the whole.
+	}
+	collected.Selection, collected.Warnings = clip(collected.Selection), nil
+	summary, _ := json.Marshal(collected) // Texts and counts always encode.
+	w.Header().Set(app.CollectedTrailer, url.QueryEscape(string(summary)))
+}
+
+// clip keeps a trailer within what clients read.
+func clip(text string) string { return text[:min(len(text), 256)] }
