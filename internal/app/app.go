@@ -89,4 +89,6 @@ func (a *App) Close() error {
 }
 
 // IsUsage reports whether an error is the asker's own.
-func IsUsage(err error) bool { return errors.Is(err, query.ErrInvalid) || errors.Is(err, config.ErrUsage) }
+func IsUsage(err error) bool {
+	return errors.Is(err, query.ErrInvalid) || errors.Is(err, config.ErrUsage)
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/price"
 	"github.com/hmz/hmz/internal/when"
 )
@@ -63,10 +64,10 @@ var ErrUsage = errors.New("wrong value")
 // Load reads the settings. flags holds those that were given, by name.
 func Load(env Environment, flags map[string]string) (*Settings, error) {
 	s := &Settings{Environment: env, HTTP: "127.0.0.1:4318", GRPC: "127.0.0.1:4317", Content: "all", StaleAfter: Length{10 * time.Minute}}
-	var err error
-	if s.Home, err = dataFolder(env); err != nil {
-		return nil, err
+	if s.Home = home.Folder(env.Getenv); s.Home == "" {
+		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
 	}
+	s.Home = env.Path(s.Home)
 	if err := s.readFile(); err != nil {
 		return nil, err
 	}
@@ -102,19 +103,6 @@ func (s *Settings) setContent(value string) error {
 		return fmt.Errorf("content is all or none, not %q", value)
 	}
 	return nil
-}
-
-func dataFolder(env Environment) (string, error) {
-	if folder := env.Getenv("HMZ_HOME"); folder != "" {
-		return env.Path(folder), nil
-	}
-	if base := cmp.Or(env.Getenv("XDG_DATA_HOME"), env.Getenv("LOCALAPPDATA")); filepath.IsAbs(base) {
-		return filepath.Join(base, "hmz"), nil
-	}
-	if env.UserHome() == "" {
-		return "", errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
-	}
-	return filepath.Join(env.UserHome(), ".local", "share", "hmz"), nil
 }
 
 // Path makes a path that the user typed absolute.

@@ -44,6 +44,7 @@ type Share struct {
 	Messages []Note         `json:",omitempty"`
 	Flows    []Stretch      `json:",omitempty"`
 	Now
+	Signs
 
 	Unread    int64 `json:",omitempty"` // Lines that could not be read.
 	Exclusive int64 `json:",omitempty"` // Requests whose input left out the cache.

@@ -18,6 +18,7 @@ const Version = 1
 type Family struct {
 	Sessions []*Session // Each after the one that started it.
 	Around   []*Item    // Flows and programs, which belong to no session.
+	prices   *price.Book
 }
 
 // Turns yields every turn, session by session.
@@ -83,7 +84,7 @@ type Item struct {
 
 // Fold resolves facts, which it changes and keeps pointers into.
 func Fold(facts []fact.Fact, prices *price.Book) *Family {
-	f := &folding{sessions: map[string]*Session{}}
+	f := &folding{Family: Family{prices: prices}, sessions: map[string]*Session{}}
 	f.identify(facts)
 	f.dropReplays()
 	f.pair()

@@ -76,6 +76,7 @@ func (t *Turn) Blank() *Share {
 // ended since recentFrom.
 func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
 	d := &Digest{RecentFrom: recentFrom}
+	delegated := f.delegations(cut)
 	for _, s := range f.Sessions {
 		var shares []*Share
 		var latest *Share
@@ -90,6 +91,9 @@ func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
 		}
 		if latest != nil {
 			latest.Now = s.now(cut)
+		}
+		for _, share := range shares {
+			share.Signs = s.signs(share, cut, f.prices, delegated[s])
 		}
 		d.Shares = append(d.Shares, shares...)
 	}

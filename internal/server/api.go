@@ -54,7 +54,9 @@ func Answer(w http.ResponseWriter, code int, result any) {
 }
 
 // Refuse answers with a reason.
-func Refuse(w http.ResponseWriter, code int, reason string) { Answer(w, code, app.Failure{Error: reason}) }
+func Refuse(w http.ResponseWriter, code int, reason string) {
+	Answer(w, code, app.Failure{Error: reason})
+}
 
 // Fail answers with the error of a reading.
 func Fail(w http.ResponseWriter, err error) {

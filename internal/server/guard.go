@@ -71,7 +71,9 @@ func pass(token string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (g *guard) isToken(text string) bool { return hmac.Equal([]byte(pass(text)), []byte(pass(g.token))) }
+func (g *guard) isToken(text string) bool {
+	return hmac.Equal([]byte(pass(text)), []byte(pass(g.token)))
+}
 
 func (g *guard) isBearer(authorization string) bool {
 	scheme, token, _ := strings.Cut(authorization, " ")

@@ -67,6 +67,7 @@ func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Ser
 	}
 	s.URL = scheme + "://" + bound.String()
 	a.Collector.RegisterHTTP(s.Mux)
+	a.Collector.RegisterHooks(s.Mux)
 	s.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.Mux.HandleFunc("GET /readyz", s.ready)
 	return s, nil

@@ -2,7 +2,9 @@
 package when
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -107,4 +109,17 @@ func Zone(name string) (*time.Location, error) {
 		return time.FixedZone(name, offset), nil
 	}
 	return time.LoadLocation(name)
+}
+
+// LocalZone names this machine's zone for Zone on another, given the variable TZ.
+// Go does not know the name, so where the system hides it this is now's offset.
+func LocalZone(tz string, now time.Time) string {
+	link, _ := os.Readlink("/etc/localtime")
+	_, linked, _ := strings.Cut(link, "zoneinfo/")
+	if name := cmp.Or(strings.TrimPrefix(tz, ":"), linked); name != "" {
+		if _, err := time.LoadLocation(name); err == nil {
+			return name
+		}
+	}
+	return now.Format("-07:00")
 }

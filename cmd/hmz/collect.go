@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+func init() { commands = append(commands, collectCommand, traceCommand) }
+
+func collectCommand() *cobra.Command {
+	var output string
+	cmd := selecting(&cobra.Command{
+		Use:   "collect [WORKSPACE]",
+		Short: "Write a Perfetto trace: a process per agent, a track per session",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
+				if output == "-" {
+					collected, err := a.WriteTrace(cmd.Context(), q, os.Stdout)
+					if err == nil {
+						remark(collected)
+					}
+					return err
+				}
+				collected, err := a.Collect(cmd.Context(), q, output)
+				if err != nil {
+					return err
+				}
+				return show(cmd, collected, printCollected)
+			})
+		},
+	})
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write or replace `FILE`: Chrome JSON if it ends in .json, else Perfetto; - is stdout")
+	return cmd
+}
+
+func printCollected(w io.Writer, c *app.Collected) error {
+	counts := terminal.Count(c.Sessions, "session") + ", " + terminal.Count(c.Slices, "slice")
+	if c.Programs > 0 {
+		counts += ", " + terminal.Count(c.Programs, "program")
+	}
+	_, err := fmt.Fprintf(w, "%s of %s: %s\n", terminal.Clean(c.File), terminal.Clean(c.Selection), counts)
+	fmt.Fprintln(os.Stderr, "Open it at https://ui.perfetto.dev: drag the file onto the page. It stays in your browser.")
+	return err
+}
+
+// traceCommand keeps humanize's spelling.
+func traceCommand() *cobra.Command {
+	trace, collect := &cobra.Command{Use: "trace", Short: "hmz trace collect is hmz collect", Hidden: true}, collectCommand()
+	collect.GroupID = ""
+	trace.AddCommand(collect)
+	return trace
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/server"
+)
+
+func init() { commands = append(commands, serveCommand) }
+
+// services are the routes and tasks that each feature adds to a server. Those
+// that read the store do nothing on one that only ingests.
+var services []func(s *server.Server, ingestOnly bool) error
+
+func serveCommand() *cobra.Command {
+	var ingestOnly bool
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Receive OTLP, tail transcripts, and serve the page, the API and /metrics",
+		GroupID: groupRecord, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withStore(cmd, func(a *app.App) error { return serve(cmd.Context(), a, ingestOnly) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.String("http", "127.0.0.1:4318", "`ADDRESS` for OTLP/HTTP, the API and the page")
+	flags.String("grpc", "127.0.0.1:4317", "`ADDRESS` for OTLP/gRPC; empty for none")
+	flags.String("tls-cert", "", "serve TLS with this certificate `FILE`")
+	flags.String("tls-key", "", "the key `FILE` of the certificate")
+	flags.String("stale-after", "10m", "the `LENGTH` of silence after which an open turn is stale")
+	flags.Bool("transcripts", false, "tail this machine's transcripts into ClickHouse too")
+	flags.BoolVar(&ingestOnly, "ingest-only", false, "only receive: no API and no page")
+	return cmd
+}
+
+func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
+	for _, equip := range equipment {
+		equip(a)
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	s, err := server.Listen(a, log, a.Settings.HTTP, a.Settings.GRPC)
+	if err != nil {
+		return err
+	}
+	if a.CatchUp = nil; a.TakesTranscripts() {
+		s.Tail()
+	}
+	if !ingestOnly {
+		s.OfferReadings()
+	}
+	for _, add := range services {
+		if err := add(s, ingestOnly); err != nil {
+			return err
+		}
+	}
+	withdraw, err := app.Announce(a.Settings, s.URL)
+	if err != nil {
+		return err
+	}
+	defer withdraw()
+	log.Info("listening", "url", s.URL, "grpc", s.GRPCAddress(), "data", a.Settings.Home)
+	return s.Run(ctx)
+}

@@ -1,0 +1,81 @@
+// Package terminal prints readings for people. Whatever an agent wrote passes
+// through Clean, so that it never reaches a terminal as a control sequence.
+package terminal
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// Clean makes text one line that a terminal only shows.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return '�'
+		}
+		return r
+	}, text)
+}
+
+// Dollars prints a cost: nil has no price, and a floor leaves something out.
+func Dollars(cost *fact.Money, isFloor bool) string {
+	if cost == nil {
+		return "unpriced"
+	}
+	text := fmt.Sprintf("$%.4f", cost.Dollars())
+	if cost.Dollars() >= 1 || *cost == 0 {
+		text = "$" + humanize.FormatFloat("#,###.##", cost.Dollars())
+	} else if cost.Dollars() < 0.00005 {
+		text = "<$0.0001"
+	}
+	if isFloor {
+		return "≥" + strings.Replace(text, "<$0.0001", "$0.0000", 1)
+	}
+	return text
+}
+
+// Length prints a length of time in its two largest units.
+func Length(d time.Duration) string {
+	s := int64(max(d, 0) / time.Second)
+	switch {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	case s < 24*3600:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	}
+	return fmt.Sprintf("%dd%02dh", s/(24*3600), s/3600%24)
+}
+
+// Count prints a number with its noun.
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// CleanJSON escapes the control characters that JSON allows in a string, but
+// that a terminal would obey.
+func CleanJSON(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	for _, r := range text {
+		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
