@@ -27,6 +27,9 @@ func (f *folding) bill(prices *price.Book) {
 			}
 		}
 	}
+	for _, s := range f.Sessions {
+		s.dropEchoes()
+	}
 	slices.SortFunc(points, compareItems)
 	before := map[string]fact.Fact{}
 	for _, it := range points {
@@ -49,5 +52,25 @@ func (f *folding) bill(prices *price.Book) {
 		if !it.Quote.Priced && ownFigure[account{it.Turn.In.Root(), it.Quote.Model}] {
 			it.Quote.Priced, it.Quote.Row = true, price.ByProducer
 		}
+	}
+}
+
+// dropEchoes removes a transcript's note of a side request's outcome where
+// telemetry has reported the request itself.
+func (s *Session) dropEchoes() {
+	var reported []*Item
+	for _, t := range s.Turns {
+		for _, it := range t.Items {
+			if it.Kind == fact.Request && it.Purpose != "" && it.Source&fact.FromTranscript == 0 {
+				reported = append(reported, it)
+			}
+		}
+	}
+	for _, t := range s.Turns {
+		t.Items = slices.DeleteFunc(t.Items, func(it *Item) bool {
+			return it.Kind == fact.Outcome && it.Source == fact.FromTranscript && slices.ContainsFunc(reported, func(request *Item) bool {
+				return request.Purpose == it.Purpose && request.Start <= it.Start && it.Start <= request.End+nearby
+			})
+		})
 	}
 }

@@ -26,7 +26,7 @@ func (f *folding) nameOwners() {
 			t.Fill(&s.Labels)
 		}
 		if s.shareLabels(); s.Launch != nil {
-			s.Name = cmp.Or(s.Name, s.Launch.To) // The type of subagent that the call asked for.
+			s.Name = cmp.Or(s.Name, s.Launch.Provider) // What serves such a call is a type of subagent.
 		}
 		for _, t := range s.Turns {
 			s.Model, s.Effort = cmp.Or(s.Model, t.Model), cmp.Or(s.Effort, t.Effort)

@@ -2,7 +2,6 @@ package pi
 
 import (
 	"cmp"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
@@ -95,9 +94,6 @@ func (r *reader) prompt(e *entry, text string, how arrival) {
 	r.Busy, r.Calls = how == opens, nil
 }
 
-// Ollama draws its response ids from a thousand numbers.
-var notUnique = regexp.MustCompile(`^chatcmpl-\d{1,3}$`)
-
 func (r *reader) assistant(key string, m *message) {
 	f := r.Fact(fact.Request, key)
 	f.Start, f.End, f.FirstToken = cmp.Or(m.began, r.Clock), r.Clock, m.firstToken
@@ -105,7 +101,7 @@ func (r *reader) assistant(key string, m *message) {
 		f.End = m.began + m.duration
 	}
 	f.Provider, f.Model, f.Effort = m.provider, cmp.Or(m.model, r.Tree.Model), r.Tree.Effort
-	if f.Tier = r.Tree.tier(f.Provider, f.Model); !notUnique.MatchString(m.response) {
+	if f.Tier = r.Tree.tier(f.Provider, f.Model); emit.IsUnique(m.response) {
 		f.Alias = m.response
 	}
 	if m.usage.IsObject() {

@@ -27,7 +27,7 @@ func (r *reader) toolCall(key string, place int, block gjson.Result) {
 	c := call{Key: f.Key, Name: f.Name, Title: f.Title}
 	switch {
 	case f.Name == "task":
-		f.To = arguments.Get("agent").Str
+		f.Provider = arguments.Get("agent").Str
 	case f.Name == "irc" && arguments.Get("op").Str == "send":
 		c.Recipient = arguments.Get("to").Str
 	}

@@ -92,17 +92,21 @@ func item(indent string, it *fold.Item) string {
 	if kinds[it.Kind] == "" { // Todos and tasks show in where things stood.
 		return ""
 	}
-	t, within, figures := it.Tokens, "", ""
+	var within, pid, figures, from, to string
+	t := it.Tokens
 	if it.Turn == nil && it.Up != nil {
 		within = it.Up.Name
 	}
-	if it.Kind == fact.Program {
-		figures = it.Body.Output
+	switch it.Kind {
+	case fact.Program:
+		pid, figures = it.Series, it.Body.Output
+	case fact.Message:
+		from, to = it.From, it.To
 	}
 	return line(indent+kinds[it.Kind]+" "+span(it.Start, it.End), "name", it.Name, "model", it.Model, "effort", it.Effort, "tier", it.Tier,
 		"purpose", it.Purpose, "in", t.Input, "out", t.Output, "read", t.CacheRead, "write", t.CacheWrite, "1h", t.CacheWrite1h,
-		"reasoning", t.Reasoning, "claimed", it.Cost.Dollars(), "from", it.From, "to", it.To, "title", it.Title, "detail", it.Detail,
-		"pid", it.Series, "figures", figures, "run", it.Run, "within", within, "status", it.Status, "failed", it.Is(fact.Failed))
+		"reasoning", t.Reasoning, "claimed", it.Cost.Dollars(), "from", from, "to", to, "title", it.Title, "detail", it.Detail,
+		"pid", pid, "figures", figures, "run", it.Run, "within", within, "status", it.Status, "failed", it.Is(fact.Failed))
 }
 
 func standing(s *fold.Share) (text string) {
