@@ -43,6 +43,10 @@ type Summary struct {
 	Last    int64    // The time of its latest activity.
 	Tags    []string // What it can be found by. Not read back.
 	Data    []byte   // Empty if there is nothing to show.
+
+	// Only a Summer keeps these, and only for Sum.
+	First   int64
+	Rollups []Rollup
 }
 
 // A Recipe identifies what summaries were made with: the fold and the prices.

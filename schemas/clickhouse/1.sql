@@ -61,10 +61,18 @@ CREATE TABLE IF NOT EXISTS hmz.summaries (
     family  Int64,
     stamp   Int64,
     saved   DateTime DEFAULT now(),
+    first   Int64,
     last    Int64,
     streams Array(Int64), -- empty if there is no data
     tags    Array(String) CODEC(ZSTD(1)),
-    data    String CODEC(NONE)
+    data    String CODEC(NONE),
+    -- The roll-ups, one at each position.
+    row_keys    Array(Array(Int64)) CODEC(ZSTD(1)),
+    row_first   Array(Int64) CODEC(ZSTD(1)),
+    row_last    Array(Int64) CODEC(ZSTD(1)),
+    row_numbers Array(Array(Int64)) CODEC(ZSTD(1)),
+    row_sample  Array(String) CODEC(ZSTD(1)),
+    row_members Array(Array(String)) CODEC(ZSTD(1))
 ) ENGINE = ReplacingMergeTree(stamp) PARTITION BY recipe ORDER BY (recipe, family)
 SETTINGS index_granularity = 128, fsync_after_insert = 1, fsync_part_directory = 1;
 

@@ -52,7 +52,7 @@ func TestTwoShards(t *testing.T) {
 			opened++
 			return openOld(t, servers[opened%2], path)
 		}
-	})
+	}, storetest.Sums)
 	t.Run("each shard holds a part", func(t *testing.T) {
 		var shards []*Store
 		var h storetest.Harness

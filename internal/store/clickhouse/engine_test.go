@@ -29,7 +29,7 @@ func TestCurrentEngine(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) func() (store.Store, error) {
 		dsn := server.DSN()
 		return func() (store.Store, error) { return Open(t.Context(), dsn) }
-	})
+	}, storetest.Sums)
 	for name, test := range map[string]func(onEngine){
 		"a retry counts once before and after merges": retryAndMerge,
 		"a batch that shows late is not missed":       lateBatch,

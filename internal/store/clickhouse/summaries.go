@@ -25,10 +25,12 @@ func (s *Store) Save(ctx context.Context, recipe store.Recipe, summaries []store
 			if i > 0 || len(summary.Data) == 0 {
 				shown = store.Summary{}
 			}
-			rows = append(rows, []any{int64(recipe), int64(stream), summary.Stamp, summary.Last, convert[int64](shown.Streams), shown.Tags, shown.Data})
+			row := []any{int64(recipe), int64(stream), summary.Stamp, summary.First, summary.Last, convert[int64](shown.Streams), shown.Tags, shown.Data}
+			rows = append(rows, append(row, rollupValues(shown.Rollups)...))
 		}
 	}
-	err := s.insert(ctx, "summaries", "recipe Int64, family Int64, stamp Int64, last Int64, streams Array(Int64), tags Array(String), data String", rows)
+	const columns = "recipe Int64, family Int64, stamp Int64, first Int64, last Int64, streams Array(Int64), tags Array(String), data String, "
+	err := s.insert(ctx, "summaries", columns+rollupColumns, rows)
 	if pending, ok := s.marks.get(mark); ok && err == nil {
 		return s.mark(ctx, recipe, pending)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/hmz/hmz/internal/store"
 )
 
-var factTests = []test{
+var factTests = []Test{
 	{"an empty store answers", func(h Harness, _ func() Harness) {
 		h.Must(h.Store.Ping(h.Context()))
 		h.Must(h.Store.Append(h.Context(), nil, nil))

@@ -18,7 +18,7 @@ func (h Harness) read(facts ...fact.Fact) {
 	h.Must(h.Store.Append(h.Context(), store.Pack(facts), []store.Cursor{{Path: "file", Size: 1}}))
 }
 
-var pruneTests = []test{
+var pruneTests = []Test{
 	{"pruning removes whole silent families", func(h Harness, _ func() Harness) {
 		alive := []fact.Fact{Call("c", 1), on(5, under("c", Call("d", 1)))}
 		timeless := fact.Fact{Kind: fact.Session, Key: "e", Session: "e"}

@@ -18,9 +18,9 @@ import (
 // A Place makes an empty store, and returns a function that opens it as one more process would.
 type Place func(t *testing.T) (open func() (store.Store, error))
 
-// Run runs the suite.
-func Run(t *testing.T, place Place) {
-	for _, test := range slices.Concat(factTests, summaryTests, pruneTests) {
+// Run runs the suite, and any more tests.
+func Run(t *testing.T, place Place, more ...Test) {
+	for _, test := range slices.Concat(factTests, summaryTests, pruneTests, more) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			open := place(t)
@@ -30,7 +30,8 @@ func Run(t *testing.T, place Place) {
 	}
 }
 
-type test struct {
+// A Test is a part of the suite.
+type Test struct {
 	name string
 	run  func(h Harness, another func() Harness)
 }

@@ -28,7 +28,7 @@ func (h Harness) save(recipe store.Recipe, summaries ...store.Summary) {
 	h.Must(h.Store.Save(h.Context(), recipe, summaries, 0))
 }
 
-var summaryTests = []test{
+var summaryTests = []Test{
 	{"changes show until a mark covers them, whoever wrote them", func(h Harness, another func() Harness) {
 		other := another()
 		other.Append(Call("a", 1), Call("b", 1))
