@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/view"
@@ -32,6 +33,11 @@ func (p *pass) resolve(s *Selection) (*scope, error) {
 		return p.sessions(s.Sessions, s.cut())
 	case s.All:
 		return inFolder(folder, s.cut()), nil
+	case s.Active:
+		if sc, err := p.active(s.cut()); sc != nil || err != nil {
+			return sc, err
+		}
+		folder = ""
 	}
 	sc, err := p.newest(folder, s)
 	if sc == nil && err == nil && folder != "" && s.Workspace == "" {
@@ -86,8 +92,54 @@ func (p *pass) newest(folder string, s *Selection) (*scope, error) {
 			return nil, err
 		}
 	}
-	sc := inStretch(best, cut)
+	return latestStretch(best, cut), nil
+}
+
+func latestStretch(stretch view.Stretch, cut fold.Cut) *scope {
+	sc := inStretch(stretch, cut)
 	sc.cut.To = cut.To // Nothing of its group comes later, and a moving end would defeat the cache.
+	return sc
+}
+
+// activeFor is how long work is going on after its last sign of life. With a turn
+// still open, that is as long as a silence lasts.
+const activeFor = int64(10 * time.Minute)
+
+// active is every run and stretch that is going on. It is nil if none is.
+func (p *pass) active(cut fold.Cut) (*scope, error) {
+	going := map[view.Group]view.Stretch{}
+	err := p.latestFirst(nil, cut, func() int64 { return p.now - fold.Silence }, func(shares []*fold.Share) {
+		for _, s := range shares {
+			isOpen := slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
+			group := view.GroupOf(&s.Labels)
+			if _, known := going[group]; known || p.now-s.Last >= activeFor && (!isOpen || p.now-s.Last >= fold.Silence) {
+				continue
+			}
+			if own := view.Stretches([]*fold.Share{s})[group]; len(own) > 0 {
+				going[group] = own[len(own)-1]
+			}
+		}
+	})
+	if err != nil || len(going) == 0 {
+		return nil, err
+	}
+	// A view has one cut, so a session that is in it is there whole.
+	sc, begins := &scope{name: "active work", cut: cut}, map[view.Group]int64{}
+	for group, stretch := range going {
+		if group.Kind != view.Run {
+			if stretch, err = p.extendBack(stretch, cut); err != nil {
+				return nil, err
+			}
+		}
+		if len(going) == 1 {
+			return latestStretch(stretch, cut), nil
+		}
+		sc.tags, begins[group] = append(sc.tags, groupTag(group)), stretch.Cut().From
+	}
+	sc.keeps = func(s *fold.Share) bool {
+		from, known := begins[view.GroupOf(&s.Labels)]
+		return known && s.Last >= from
+	}
 	return sc, nil
 }
 

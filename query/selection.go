@@ -26,6 +26,7 @@ type Selection struct {
 	All        bool     // All of the folder's work, not only the newest.
 	Run        string   // The start of a run's id.
 	Sessions   []string // Starts of sessions' ids. Their subagents are included.
+	Active     bool     // Every run or stretch that is going on, else the newest.
 	Everywhere bool
 
 	// These narrow any of the above.
@@ -47,6 +48,7 @@ func ParseSelection(q url.Values, now time.Time) (Selection, error) {
 		parse func(text string) error
 	}{
 		{"all", func(text string) (err error) { s.All, err = strconv.ParseBool(text); return }},
+		{"active", func(text string) (err error) { s.Active, err = strconv.ParseBool(text); return }},
 		{"everywhere", func(text string) (err error) { s.Everywhere, err = strconv.ParseBool(text); return }},
 		{"start", func(text string) (err error) { s.Start, _, err = when.Parse(text, now); return }},
 		{"end", func(text string) (err error) { _, s.End, err = when.Parse(text, now); return }},
@@ -73,7 +75,7 @@ func (s *Selection) check() error {
 	for _, way := range []struct {
 		name string
 		used bool
-	}{{"a run", s.Run != ""}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}} {
+	}{{"a run", s.Run != ""}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}, {"active", s.Active}} {
 		if way.used {
 			chosen = append(chosen, way.name)
 		}

@@ -39,6 +39,7 @@ func selecting(cmd *cobra.Command) *cobra.Command {
 	flags.StringSlice("session", nil, "the sessions whose ids start with `A,B`, and their subagents")
 	flags.Bool("all", false, "every session of the workspace")
 	flags.BoolP("everywhere", "A", false, "everything stored")
+	flags.Bool("active", false, "every run that is going on, anywhere")
 	flags.StringArray("agent", nil, "only the agent of this `NAME`; may be repeated")
 	flags.String("start", "", "from `TIME`: RFC 3339, 2026-12-24, 2h, \"3 days ago\", \"yesterday 18:00\"")
 	flags.String("end", "", "up to `TIME`; a date means the whole day")
@@ -46,7 +47,7 @@ func selecting(cmd *cobra.Command) *cobra.Command {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(map[string]string{"cycle": "run"}[name], name))
 	})
-	asParameters(cmd, "run", "session", "all", "everywhere", "agent", "start", "end")
+	asParameters(cmd, "run", "session", "all", "everywhere", "active", "agent", "start", "end")
 	return cmd
 }
 

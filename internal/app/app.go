@@ -5,8 +5,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/collector"
@@ -14,7 +12,6 @@ import (
 	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/store"
-	"github.com/hmz/hmz/internal/store/sqlite"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
@@ -49,15 +46,6 @@ func Open(ctx context.Context, s *config.Settings) (*App, error) {
 func On(kept store.Store, s *config.Settings) *App {
 	machine := collector.Machine{Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv, NoContent: s.Content == "none"}
 	return &App{Settings: s, Store: kept, Collector: collector.New(kept, machine), Reader: query.NewReader(kept, newPrices(s).book), Now: time.Now}
-}
-
-// OpenStore opens ClickHouse if the settings have a DSN, else the embedded store.
-func OpenStore(ctx context.Context, s *config.Settings) (store.Store, error) {
-	if s.Store == "" {
-		return sqlite.Open(ctx, s.Home)
-	}
-	scheme, _, _ := strings.Cut(s.Store, ":")
-	return nil, fmt.Errorf("no store is known by the scheme %q", scheme)
 }
 
 // Connect is Open for a command that only reads: it asks the server that the

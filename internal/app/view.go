@@ -37,7 +37,7 @@ func (a *App) Selection(q url.Values, reach Reach) (query.Selection, error) {
 		return query.Selection{}, err
 	}
 	s, err := query.ParseSelection(q, a.Now().In(zone))
-	if reach == History && s.Run == "" && len(s.Sessions) == 0 && !s.All && !s.Everywhere {
+	if reach == History && s.Run == "" && len(s.Sessions) == 0 && !s.All && !s.Everywhere && !s.Active {
 		s.All, s.Everywhere = s.Workspace != "", s.Workspace == ""
 	}
 	return s, err
@@ -66,7 +66,7 @@ func (a *App) caughtUp(ctx context.Context, s query.Selection) (*view.View, erro
 	if folder == "" {
 		folder = s.Here
 	}
-	if folder != "" && s.Run == "" && len(s.Sessions) == 0 && !s.Everywhere {
+	if folder != "" && s.Run == "" && len(s.Sessions) == 0 && !s.Everywhere && !s.Active {
 		if err := a.CatchUp(ctx, ingest.Request{Workspace: folder}); err != nil {
 			return nil, err
 		}

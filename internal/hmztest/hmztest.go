@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,7 +122,7 @@ func Query(pairs ...string) url.Values {
 		}
 		q.Add(name, value)
 	}
-	if !q.Has("run") && !q.Has("session") && !q.Has("workspace") && !q.Has("here") && !q.Has("everywhere") {
+	if !slices.ContainsFunc([]string{"run", "session", "workspace", "here", "active", "everywhere"}, q.Has) {
 		q.Set("everywhere", "true")
 	}
 	return q

@@ -37,7 +37,7 @@ func Offer[T any](s *Server, reading app.Reading[T]) {
 // Parameters are a request's query, in which a switch needs no value.
 func Parameters(r *http.Request) url.Values {
 	q := r.URL.Query()
-	for _, name := range []string{"all", "everywhere", "requests"} {
+	for _, name := range []string{"all", "everywhere", "active", "requests"} {
 		if q.Has(name) && q.Get(name) == "" {
 			q.Set(name, "true")
 		}

@@ -1,0 +1,20 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/store/sqlite"
+)
+
+// OpenStore opens ClickHouse if the settings have a DSN, else the embedded store.
+func OpenStore(ctx context.Context, s *config.Settings) (store.Store, error) {
+	if s.Store == "" {
+		return sqlite.Open(ctx, s.Home)
+	}
+	scheme, _, _ := strings.Cut(s.Store, ":")
+	return nil, fmt.Errorf("no store is known by the scheme %q", scheme)
+}
