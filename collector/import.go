@@ -51,6 +51,8 @@ func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.
 	report, err := c.readFiles(ctx, s.files, request.Progress)
 	if report.Files = append(report.Files, s.failures...); len(request.Paths) > 0 {
 		report.Ignored = s.ignored
+	} else if len(s.files) == 0 {
+		report.Searched = c.Homes()
 	}
 	return report, err
 }

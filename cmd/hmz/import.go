@@ -2,28 +2,43 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/ingest"
-	"github.com/hmz/hmz/internal/terminal"
 )
 
 func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "import [PATH...]",
-		Short:   "Read the agents' homes, or files and folders of transcripts or OTLP",
+		Use:   "import [PATH...]",
+		Short: "Read the agents' homes, or files and folders of transcripts or OTLP",
+		Long: `Read the agents' homes, or the given files and folders, into the store.
+
+A file is recognised by its content: a transcript of any agent that hmz knows, or
+OTLP as protobuf, JSON or JSON lines, plain or compressed with gzip or zstd. Only
+what is new since the last import is read, and nothing counts twice.
+
+It exits with 1 if a file cannot be read, or if one that you name is not recognised.`,
+		Example: "  hmz import\n  hmz import traces.jsonl ~/backup/.claude/projects",
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withStore(cmd, func(a *app.App) error {
-				report, err := a.Collector.Import(cmd.Context(), ingest.Request{Paths: paths})
-				if err == nil {
-					fmt.Println("Read", terminal.Count(len(report.Files), "file"))
+				request, erase := ingest.Request{Paths: paths}, func() {}
+				if term.IsTerminal(int(os.Stderr.Fd())) {
+					request.Progress, erase = ingest.Meter(os.Stderr, time.Now)
 				}
-				return err
+				report, err := a.Collector.Import(cmd.Context(), request)
+				if erase(); err != nil {
+					return err
+				}
+				fmt.Fprint(cmd.OutOrStdout(), report)
+				return report.Err()
 			})
 		},
 	}

@@ -14,8 +14,9 @@ type Request struct {
 // A Report says what an import did.
 type Report struct {
 	Files     []File
-	Unchanged int // Files with nothing new, which are not in Files.
-	Ignored   int // Files in the named folders that were not opened, for their extension.
+	Searched  []string // Where the agents keep their files, if none were found.
+	Unchanged int      // Files with nothing new, which are not in Files.
+	Ignored   int      // Files in the named folders that were not opened, for their extension.
 }
 
 // A File says what was new in one file.

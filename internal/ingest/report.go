@@ -52,6 +52,9 @@ func (r Report) writeTotals(w io.Writer) {
 	}
 	if files == 0 {
 		fmt.Fprintln(w, "Read nothing.")
+		if len(r.Searched) > 0 {
+			fmt.Fprintf(w, "No agent has left files in:\n  %s\n", strings.Join(r.Searched, "\n  "))
+		}
 		return
 	}
 	fmt.Fprintf(w, "Read %s from %s:\n", count(records, "record"), count(files, "file"))
