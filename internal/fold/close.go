@@ -67,7 +67,10 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 		t.End = t.Last
 		return
 	}
-	if t.End = t.answered(); t.End != 0 {
+	if answer := t.answer(); answer != nil {
+		if t.End = answer.End; answer.Is(fact.Failed) {
+			t.Status = cmp.Or(t.Status, fact.Broken)
+		}
 		return
 	}
 	silent := t.Last
@@ -98,17 +101,17 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 	}
 }
 
-// answered is when the model gave its final answer, or zero.
-func (t *Turn) answered() int64 {
+// answer is the request that ended the turn, or nil.
+func (t *Turn) answer() *Item {
 	for _, it := range slices.Backward(t.Items) {
 		if it.isWork() {
-			if it.Is(fact.Final) {
-				return it.End
+			if it.Is(fact.Final) && it.End != 0 {
+				return it
 			}
 			break
 		}
 	}
-	return 0
+	return nil
 }
 
 // findLaunch takes, for a subagent that names no call, the call that was running

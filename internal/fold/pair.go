@@ -15,7 +15,7 @@ const nearby = int64(5 * time.Second)
 
 // A likeness is what two reports of one thing have in common without an id.
 type likeness struct {
-	session, tool, title string
+	session, name, title string
 	kind                 fact.Kind
 	failed               bool
 	prompt, output       int64
@@ -34,19 +34,9 @@ func (f *folding) pair() {
 	if !loose || sources == foremost(sources) && !sketched {
 		return
 	}
-	// Parallel calls of one tool are reported in any order, so exact matches go first.
-	f.pairBy(func(it *Item) (likeness, bool) {
-		return likeness{tool: it.Name, title: it.Title, failed: it.Is(fact.Failed)}, it.Kind == fact.Tool
-	})
-	f.pairBy(func(it *Item) (likeness, bool) {
-		switch it.Kind {
-		case fact.Tool:
-			return likeness{tool: it.Name}, true
-		case fact.Request:
-			return likeness{prompt: it.Tokens.Prompt(), output: it.Tokens.Output}, !it.isSketch()
-		}
-		return likeness{}, it.Kind == fact.Turn
-	})
+	for _, like := range []func(*Item) (likeness, bool){exactly, roughly, byOutput} {
+		f.pairBy(like)
+	}
 	bySession := map[string][]*Item{}
 	for _, it := range f.items {
 		if !it.gone && it.Session != "" {
@@ -58,6 +48,31 @@ func (f *folding) pair() {
 		completeSketches(items)
 	}
 	f.sweep()
+}
+
+// exactly goes first, since parallel calls of one tool are reported in any order.
+func exactly(it *Item) (likeness, bool) {
+	switch it.Kind {
+	case fact.Tool:
+		return likeness{name: it.Name, title: it.Title, failed: it.Is(fact.Failed)}, true
+	case fact.Request:
+		return likeness{title: it.Purpose, prompt: it.Tokens.Prompt(), output: it.Tokens.Output}, !it.isSketch()
+	}
+	return likeness{}, it.Kind == fact.Turn
+}
+
+// roughly allows for telemetry that knows less: of a call its name, of a request not its purpose.
+func roughly(it *Item) (likeness, bool) {
+	if it.Kind == fact.Tool {
+		return likeness{name: it.Name}, true
+	}
+	return likeness{prompt: it.Tokens.Prompt(), output: it.Tokens.Output},
+		it.Kind == fact.Request && !it.isSketch() && (it.Purpose == "" || !it.Is(fact.Loose))
+}
+
+// byOutput allows for sources that disagree on which cached tokens the input holds.
+func byOutput(it *Item) (likeness, bool) {
+	return likeness{name: it.Model, title: it.Purpose, output: it.Tokens.Output}, it.Kind == fact.Request && it.Tokens.Output > 0
 }
 
 func (f *folding) pairBy(like func(*Item) (likeness, bool)) {
@@ -80,7 +95,7 @@ func (f *folding) pairBy(like func(*Item) (likeness, bool)) {
 					known = append(known, it)
 				}
 			}
-			pairInOrder(loose, known, l.prompt+l.output > 0)
+			pairInOrder(loose, known, l.prompt > 0)
 		}
 	}
 }

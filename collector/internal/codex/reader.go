@@ -205,6 +205,7 @@ func (l *line) startTurn() {
 		l.Replaying = false
 	}
 	f := l.turn(key)
+	clear(l.Calls)
 	if !l.Tasked && l.Prompted && l.Clock == l.Asked { // Its prompt was written first.
 		f.Alias, f.Series = l.Turn, ""
 	} else {

@@ -1,0 +1,184 @@
+// Package producertest runs a producer's readers and dialect into the fold, for
+// tests. On the way it checks what must hold of every input.
+package producertest
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/price"
+)
+
+// At is a moment, in seconds from when the inputs of tests begin.
+func At(second float64) time.Time {
+	return time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(second*1000) * time.Millisecond)
+}
+
+// Stamp is At in RFC 3339.
+func Stamp(second float64) string { return At(second).Format(time.RFC3339Nano) }
+
+// Read reads a file's lines, and checks that it changes nothing to stop and
+// resume after each one.
+func Read(t testing.TB, format *transcript.Format, path string, lines ...string) []fact.Fact {
+	t.Helper()
+	if !format.Recognises(path, gjson.Parse(lines[0])) {
+		t.Fatalf("not recognised: %s", lines[0])
+	}
+	whole, resumed := emit.Out{Source: fact.FromTranscript}, emit.Out{Source: fact.FromTranscript}
+	reader, saved := format.NewReader(path), []byte("{}")
+	for _, line := range lines {
+		if !gjson.Valid(line) {
+			t.Fatalf("not JSON: %s", line)
+		}
+		reader.Read(gjson.Parse(line), &whole)
+		fresh := format.NewReader(path)
+		err := json.Unmarshal(saved, fresh)
+		if fresh.Read(gjson.Parse(line), &resumed); err == nil {
+			saved, err = json.Marshal(fresh)
+		}
+		if err != nil || whole.Refusal != nil {
+			t.Fatalf("%s: state: %v, refusal: %v", line, err, whole.Refusal)
+		}
+	}
+	if diff := cmp.Diff(whole.Facts, resumed.Facts); diff != "" {
+		t.Fatalf("resuming changes the facts:\n%s", diff)
+	}
+	return whole.Facts
+}
+
+// An Emitter sends telemetry to a dialect. Attributes are written key=value.
+type Emitter struct {
+	Dialect  otlp.Dialect
+	Scope    string
+	Resource []string
+	Facts    []fact.Fact
+	Declined int // Records that the dialect left for others.
+}
+
+type object = map[string]any
+
+func attributes(pairs []string) (list []object) {
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		list = append(list, object{"key": key, "value": object{"stringValue": value}})
+	}
+	return list
+}
+
+// Log sends a log record from within a span, which may be 0. Its body is a list.
+func (e *Emitter) Log(t testing.TB, second float64, span int, body []string, pairs ...string) {
+	t.Helper()
+	var values []object
+	for _, text := range body {
+		values = append(values, object{"stringValue": text})
+	}
+	e.send(t, otlp.Logs, "Logs", "logRecords", span, pairs,
+		object{"observedTimeUnixNano": At(second).UnixNano(), "body": object{"arrayValue": object{"values": values}}})
+}
+
+// Span sends a span.
+func (e *Emitter) Span(t testing.TB, name string, start, end float64, span, parent int, pairs ...string) {
+	t.Helper()
+	e.send(t, otlp.Traces, "Spans", "spans", span, pairs, object{
+		"name": name, "startTimeUnixNano": At(start).UnixNano(), "endTimeUnixNano": At(end).UnixNano(), "parentSpanId": fmt.Sprintf("%016x", parent),
+	})
+}
+
+func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, span int, pairs []string, record object) {
+	t.Helper()
+	record["attributes"], record["traceId"], record["spanId"] = attributes(pairs), strings.Repeat("1", 32), fmt.Sprintf("%016x", span)
+	body, err := json.Marshal(object{"resource" + plural: []object{{
+		"resource":       object{"attributes": attributes(e.Resource)},
+		"scope" + plural: []object{{"scope": object{"name": e.Scope}, list: []object{record}}},
+	}}})
+	decline := func(*otlp.Record, *emit.Out) bool { e.Declined++; return true }
+	walker := otlp.Walker{Dialects: []otlp.Dialect{e.Dialect, {Span: decline, Log: decline}}, Out: &emit.Out{}}
+	if err == nil {
+		err = walker.Decode(signal, otlp.JSON, body)
+	}
+	if err != nil || walker.Reason != nil {
+		t.Fatalf("%s: %v, rejection: %v", body, err, walker.Reason)
+	}
+	e.Facts = append(e.Facts, walker.Out.Facts...)
+}
+
+// Fold folds facts, and checks that their order and repeats change nothing.
+func Fold(t testing.TB, sources ...[]fact.Fact) *fold.Family {
+	t.Helper()
+	prices, random := price.NewBook(nil, nil), rand.New(rand.NewPCG(1, 2))
+	family := fold.Fold(slices.Concat(sources...), prices)
+	for range 8 {
+		facts := slices.Repeat(slices.Concat(sources...), 2)
+		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
+		if diff := cmp.Diff(family.Digest(fold.Cut{}, 0), fold.Fold(facts, prices).Digest(fold.Cut{}, 0)); diff != "" {
+			t.Fatalf("order or repeats change the result:\n%s", diff)
+		}
+	}
+	return family
+}
+
+// Outline checks a family against an indented list of its sessions, their turns
+// and what was done in each. Tokens are input/cache read/cache write/output.
+func Outline(t testing.TB, family *fold.Family, want string) {
+	t.Helper()
+	var got strings.Builder
+	write := func(depth int, words ...string) {
+		got.WriteString("\n" + strings.Repeat("  ", depth) + strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	}
+	for _, s := range family.Sessions {
+		if s.Starter != nil {
+			write(0, "subagent", s.ID, s.Name, "of", s.Starter.ID, when(s.Launch != nil, "by call"))
+		} else if len(s.Turns) > 0 {
+			write(0, "session", s.ID)
+		}
+		for _, turn := range s.Turns {
+			write(1, when(turn.Standing == fold.Aside, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
+			for _, it := range turn.Items {
+				write(2, describe(it)...)
+			}
+		}
+	}
+	if want = strings.ReplaceAll(want, "\t", ""); got.String() != want {
+		t.Errorf("got:%s\nwant:%s", got.String(), want)
+	}
+}
+
+func describe(it *fold.Item) []string {
+	failed := when(it.Is(fact.Failed), "failed")
+	switch k := it.Tokens; it.Kind {
+	case fact.Request:
+		usage := when(it.Counts(), fmt.Sprintf("%d/%d/%d/%d", k.Input, k.CacheRead, k.CacheWrite, k.Output))
+		return []string{"request", times(it.Fact), it.Model, usage, it.Purpose, failed}
+	case fact.Message:
+		return []string{"message", times(it.Fact), it.From, ">", it.To, it.Title, failed}
+	case fact.Todos:
+		return []string{"todos", times(it.Fact), it.Detail}
+	}
+	kinds := map[fact.Kind]string{fact.Tool: "tool", fact.Step: "step", fact.Event: "event", fact.Task: "task", fact.Wait: "wait"}
+	return []string{kinds[it.Kind], times(it.Fact), it.Name, it.Title, it.Status, failed}
+}
+
+func times(f *fact.Fact) string {
+	second := func(at int64) string { return fmt.Sprint(time.Unix(0, at).Sub(At(0)).Seconds()) }
+	return second(f.Start) + ".." + when(f.End != 0, second(f.End))
+}
+
+func when(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}
