@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -40,16 +41,34 @@ type reader struct {
 	Shells map[string]bool `json:",omitempty"` // The processes left running.
 }
 
-// A line is a record's payload. It is parsed only if its type is of use.
+// A line is a record, whose payload is decoded only as far as it is asked for.
 type line struct {
-	gjson.Result
 	*reader
-	out *emit.Out
-	at  int64
+	payload rawjson.Value
+	out     *emit.Out
+	at      int64
 }
 
-func readerOf(record gjson.Result) func(*line) {
-	switch record.Get("type").Str {
+// Get finds a value in the payload by a gjson path.
+func (l *line) Get(path string) gjson.Result {
+	key, rest, nested := strings.Cut(path, ".")
+	if nested {
+		return field(l.payload, key).Get(rest)
+	}
+	return field(l.payload, key).Parse()
+}
+
+func field(object rawjson.Value, name string) rawjson.Value {
+	for key, value := range object.Fields() {
+		if key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+func (l *line) readerOf(kind string) func(*line) {
+	switch kind {
 	case "session_meta":
 		return (*line).greet
 	case "turn_context":
@@ -59,17 +78,17 @@ func readerOf(record gjson.Result) func(*line) {
 	case "compacted":
 		return (*line).compacted
 	case "response_item":
-		return itemReader(record)
+		return l.itemReader()
 	case "event_msg":
-		return eventReader(record.Get("payload.type").Str)
+		return eventReader(l.Get("type").Str)
 	}
 	return nil
 }
 
-func itemReader(record gjson.Result) func(*line) {
-	switch record.Get("payload.type").Str {
+func (l *line) itemReader() func(*line) {
+	switch l.Get("type").Str {
 	case "message":
-		if record.Get("payload.role").Str == "assistant" {
+		if l.Get("role").Str == "assistant" {
 			return (*line).said
 		}
 	case "reasoning":
@@ -99,11 +118,11 @@ func eventReader(kind string) func(*line) {
 	case "item_completed":
 		return (*line).item
 	case "exec_command_end":
-		return func(l *line) { l.ran(l.Result, l.Get("call_id").Str, "exec_command") }
+		return func(l *line) { l.ran(l.payload, l.Get("call_id").Str, "exec_command") }
 	case "patch_apply_end":
-		return func(l *line) { l.ran(l.Result, l.Get("call_id").Str, "apply_patch") }
+		return func(l *line) { l.ran(l.payload, l.Get("call_id").Str, "apply_patch") }
 	case "mcp_tool_call_end":
-		return func(l *line) { l.ran(l.Result, l.Get("call_id").Str, l.Get("invocation.tool").Str) }
+		return func(l *line) { l.ran(l.payload, l.Get("call_id").Str, l.Get("invocation.tool").Str) }
 	case "collab_agent_spawn_end":
 		return func(l *line) { l.spawned(l.Get("new_thread_id").Str, l.Get("call_id").Str) }
 	case "thread_settings_applied":
@@ -117,22 +136,31 @@ func eventReader(kind string) func(*line) {
 }
 
 func (r *reader) Read(record gjson.Result, out *emit.Out) {
+	l := line{reader: r, out: out}
+	var kind string
+	var stamp, ordinal rawjson.Value
+	for key, value := range rawjson.Value(record.Raw).Fields() {
+		switch key {
+		case "type":
+			kind = value.Text()
+		case "timestamp":
+			stamp = value
+		case "ordinal":
+			ordinal = value
+		case "payload":
+			l.payload = value
+		}
+	}
 	r.Lines++
-	read := readerOf(record)
-	if read == nil {
+	read := l.readerOf(kind)
+	if read == nil || r.OwnFrom > 0 && cmp.Or(ordinal.Parse().Int(), r.Lines-1) < r.OwnFrom {
 		return
 	}
-	if r.OwnFrom > 0 {
-		if cmp.Or(record.Get("ordinal").Int(), r.Lines-1) < r.OwnFrom {
-			return
-		}
-		r.OwnFrom = 0
-	}
-	l := line{Result: record.Get("payload"), reader: r, out: out, at: cmp.Or(transcript.Time(record.Get("timestamp")), r.Clock)}
+	l.at = cmp.Or(transcript.Time(stamp.Parse()), r.Clock)
 	if l.at-r.Clock > burstGap && r.Ledger.Series != "" {
 		r.Replaying = false
 	}
-	if !r.Greeted && record.Get("type").Str != "session_meta" {
+	if !r.Greeted && kind != "session_meta" {
 		r.Greeted, r.Opened = true, l.at
 		out.Add(&fact.Fact{Kind: fact.Session, Session: r.Session, Start: l.at, Labels: fact.Labels{CLI: cli}})
 	}
@@ -260,7 +288,7 @@ func (l *line) endTurn() {
 }
 
 func (l *line) item() {
-	item := l.Get("item")
+	item := field(l.payload, "item")
 	switch id := item.Get("id").Str; item.Get("type").Str {
 	case "UserMessage":
 		l.prompt(emit.Text(item.Get("content")))
@@ -285,7 +313,7 @@ func (l *line) spawned(thread, call string) {
 
 // mail reads a message from another agent. All but answers are also in their sender's calls.
 func (l *line) mail() {
-	head, text, _ := strings.Cut(emit.Text(l.Get("content")), "Payload:\n")
+	head, text, _ := strings.Cut(emit.RawText(field(l.payload, "content")), "Payload:\n")
 	if l.Asked = l.at; strings.Contains(head, "FINAL_ANSWER") {
 		f := l.fact(fact.Message, cmp.Or(l.Get("id").Str, l.position()))
 		f.From, f.To, f.Title, f.Start = agentName(l.Get("author").Str), agentName(l.Get("recipient").Str), fact.Headline(text), l.at

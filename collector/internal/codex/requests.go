@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 )
 
@@ -43,22 +42,21 @@ const maxUnmatched = 4
 type compaction struct{ Key, Model, Hash string }
 
 // tokens reads usage, whose input includes the cached tokens.
-func tokens(usage gjson.Result) (t fact.Tokens) {
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+func tokens(usage rawjson.Value) (t fact.Tokens) {
+	for key, value := range usage.Fields() {
+		switch key {
 		case "input_tokens", "prompt":
-			t.Input = value.Int()
+			t.Input = value.Parse().Int()
 		case "cached_input_tokens", "cache_read_input_tokens":
-			t.CacheRead = value.Int()
+			t.CacheRead = value.Parse().Int()
 		case "cache_write_input_tokens":
-			t.CacheWrite = value.Int()
+			t.CacheWrite = value.Parse().Int()
 		case "output_tokens", "completion":
-			t.Output = value.Int()
+			t.Output = value.Parse().Int()
 		case "reasoning_output_tokens":
-			t.Reasoning = value.Int()
+			t.Reasoning = value.Parse().Int()
 		}
-		return true
-	})
+	}
 	return t
 }
 
@@ -86,41 +84,40 @@ func extend(text *string, more string) {
 	}
 }
 
-func (l *line) said() { extend(&l.hear().Text, emit.Text(l.Get("content"))) }
+func (l *line) said() { extend(&l.hear().Text, emit.RawText(field(l.payload, "content"))) }
 
-func (l *line) thought() { extend(&l.hear().Reasoning, emit.Text(l.Get("summary"))) }
+func (l *line) thought() { extend(&l.hear().Reasoning, emit.RawText(field(l.payload, "summary"))) }
 
 func (l *line) usageRecord() {
-	usage := l.Get("usage")
+	usage := field(l.payload, "usage")
 	if !usage.IsObject() {
 		return
 	}
 	used := tokens(usage)
 	f := l.fact(fact.Request, cmp.Or(l.Get("response_id").Str, l.position()))
 	f.Model, f.Tier, f.End = l.Get("model").Str, l.Get("service_tier").Str, l.at
-	if total := l.Get("thread_token_usage"); total.IsObject() {
+	if total := field(l.payload, "thread_token_usage"); total.IsObject() {
 		f.Series = series(tokens(total), used)
 	}
 	l.book(&f, used, true)
 }
 
 func (l *line) tokenCount() {
-	info := l.Get("info")
-	if !info.Exists() {
-		info = l.Result
+	info := field(l.payload, "info")
+	if info == "" {
+		info = l.payload
 	}
-	var total, last gjson.Result
-	info.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	var total, last rawjson.Value
+	for key, value := range info.Fields() {
+		switch key {
 		case "total_token_usage":
 			total = value
 		case "last_token_usage":
 			last = value
 		case "model_context_window":
-			l.Window = cmp.Or(value.Int(), l.Window)
+			l.Window = cmp.Or(value.Parse().Int(), l.Window)
 		}
-		return true
-	})
+	}
 	before, used := l.Ledger.Total, tokens(last)
 	if total.IsObject() {
 		if l.Ledger.Total = tokens(total); l.Ledger.Total == before {

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -145,25 +146,26 @@ func readStatus(output string) (s status) {
 
 func (l *line) call() {
 	var kind, id, itemID, name, namespace, input, state string
-	l.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key, value := range l.payload.Fields() {
+		switch key {
 		case "type":
-			kind = value.Str
+			kind = value.Text()
 		case "call_id":
-			id = value.Str
+			id = value.Text()
 		case "id":
-			itemID = value.Str
+			itemID = value.Text()
 		case "name":
-			name = value.Str
+			name = value.Text()
 		case "namespace":
-			namespace = value.Str
+			namespace = value.Text()
 		case "arguments", "input", "action", "revised_prompt":
-			input = value.String()
+			if input = value.Text(); value.IsObject() {
+				input = string(value)
+			}
 		case "status":
-			state = value.Str
+			state = value.Text()
 		}
-		return true
-	})
+	}
 	f := l.fact(fact.Tool, cmp.Or(id, itemID))
 	if f.Start = l.at; f.Key == "" {
 		if f.Key = l.position(); l.Replaying {
@@ -194,8 +196,8 @@ func (l *line) result() {
 	delete(l.Calls, id)
 	f := l.fact(fact.Tool, id)
 	f.Parent, f.End, l.Asked = "", l.at, l.at
-	output := l.Get("output")
-	text := emit.Text(output)
+	output := field(l.payload, "output")
+	text := emit.RawText(output)
 	if output.IsObject() {
 		text = cmp.Or(text, output.Get("content").Str)
 		f.Set(fact.Failed, output.Get("success").Raw == "false")
@@ -213,20 +215,20 @@ func (l *line) result() {
 }
 
 // ran reads the event that ends a command, a patch or an MCP call.
-func (l *line) ran(event gjson.Result, id, name string) {
+func (l *line) ran(event rawjson.Value, id, name string) {
 	f := l.fact(fact.Tool, id)
 	var process string
-	var input, output gjson.Result
-	event.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	var input, output rawjson.Value
+	for key, value := range event.Fields() {
+		switch key {
 		case "process_id":
-			process = value.String()
+			process = value.Parse().String()
 		case "exit_code":
-			f.Set(fact.Failed, value.Int() != 0)
+			f.Set(fact.Failed, value.Parse().Int() != 0)
 		case "status":
-			f.Set(fact.Failed, value.Str == "failed" || value.Str == "declined")
+			f.Set(fact.Failed, value.Text() == "failed" || value.Text() == "declined")
 		case "success":
-			f.Set(fact.Failed, value.Raw == "false")
+			f.Set(fact.Failed, string(value) == "false")
 		case "result":
 			f.Set(fact.Failed, value.Get("Err").Exists() || value.Get("Ok.isError").Bool() || value.Get("isError").Bool())
 		case "command", "changes", "arguments":
@@ -234,8 +236,7 @@ func (l *line) ran(event gjson.Result, id, name string) {
 		case "aggregated_output":
 			output = value
 		}
-		return true
-	})
+	}
 	_, awaited := l.Calls[id]
 	switch f.End = l.at; {
 	case isNested(id):
@@ -244,7 +245,7 @@ func (l *line) ran(event gjson.Result, id, name string) {
 		if name == "apply_patch" {
 			f.Title = fact.Headline(input.Get("@keys.0").Str)
 		}
-		f.Body.Input, f.Body.Output = input.Raw, output.Str
+		f.Body.Input, f.Body.Output = string(input), output.Text()
 		l.out.Add(&f)
 	case l.Shells[process]:
 		delete(l.Shells, process)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -36,20 +38,20 @@ type message struct {
 
 	id, kind, model                          string
 	at                                       int64
-	content, shown, thoughts, tokens, calls  gjson.Result
-	session, started, history, headerChanges gjson.Result
+	content, shown, thoughts, tokens, calls  rawjson.Value
+	session, started, history, headerChanges rawjson.Value
 }
 
-func (m *message) set(key, value gjson.Result) bool {
-	switch key.Str {
+func (m *message) set(key string, value rawjson.Value) {
+	switch key {
 	case "id":
-		m.id = value.Str
+		m.id = value.Text()
 	case "type":
-		m.kind = value.Str
+		m.kind = value.Text()
 	case "model":
-		m.model = value.Str
+		m.model = value.Text()
 	case "timestamp":
-		m.at = transcript.Time(value)
+		m.at = transcript.Time(value.Parse())
 	case "content", "parts":
 		m.content = value
 	case "displayContent":
@@ -69,12 +71,13 @@ func (m *message) set(key, value gjson.Result) bool {
 	case "$set":
 		m.headerChanges = value
 	}
-	return true
 }
 
 func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	m := message{reader: r, out: out}
-	record.ForEach(m.set)
+	for key, value := range rawjson.Value(record.Raw).Fields() {
+		m.set(key, value)
+	}
 	if m.at = cmp.Or(m.at, r.Last); r.Session == "" {
 		m.greet(record.Get("kind").Str == "subagent")
 	}
@@ -92,17 +95,15 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	if summary := m.headerChanges.Get("summary").Str; summary != "" && !r.Subagent {
 		out.Add(&fact.Fact{Kind: fact.Session, Session: r.Session, Seen: r.Last, Title: fact.Headline(summary)})
 	}
-	for _, each := range m.history.Array() {
-		if !each.Get("messages").Exists() {
-			r.Read(each, out)
-		}
+	for each := range m.history.Items() {
+		r.Read(each.Parse(), out)
 	}
 }
 
 // greet describes the session. A subagent's file is in a folder named for its parent.
 func (m *message) greet(subagent bool) {
-	m.Session, m.Subagent = cmp.Or(m.session.Str, transcript.Stem(m.path)), subagent
-	m.Last = max(cmp.Or(transcript.Time(m.started), m.at), 0)
+	m.Session, m.Subagent = cmp.Or(m.session.Text(), transcript.Stem(m.path)), subagent
+	m.Last = max(cmp.Or(transcript.Time(m.started.Parse()), m.at), 0)
 	f := fact.Fact{Kind: fact.Session, Start: m.Last, Labels: fact.Labels{CLI: cli}}
 	project := transcript.Up(m.path, 2)
 	if filepath.Base(project) == "chats" {
@@ -132,10 +133,15 @@ var notPrompts = []string{
 }
 
 func (m *message) prompt() {
-	if m.Last = max(m.Last, m.at); m.content.IsArray() && m.content.Get("#(functionResponse)").Exists() {
-		return
+	m.Last = max(m.Last, m.at)
+	for part := range m.content.Items() {
+		for key := range part.Fields() {
+			if key == "functionResponse" {
+				return
+			}
+		}
 	}
-	text := emit.Text(m.content)
+	text := emit.RawText(m.content)
 	for _, prefix := range notPrompts {
 		if strings.HasPrefix(text, prefix) {
 			return
@@ -148,7 +154,7 @@ func (m *message) prompt() {
 	if emit.Prompt(&f, text); m.Subagent {
 		f.Key = taskOf(m.Session)
 	}
-	f.Title = cmp.Or(fact.Headline(emit.Text(m.shown)), f.Title)
+	f.Title = cmp.Or(fact.Headline(emit.RawText(m.shown)), f.Title)
 	f.Set(fact.Tentative, strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!"))
 	m.out.Add(&f)
 	m.Turn, m.Prompted, m.Answered = f.Key, m.at, false
@@ -163,7 +169,7 @@ func (m *message) endTurn(at int64, status string) {
 
 // notice reads what the user was told.
 func (m *message) notice() {
-	switch text := emit.Text(m.content); {
+	switch text := emit.RawText(m.content); {
 	case strings.HasPrefix(text, "Request cancelled"), strings.HasPrefix(text, "User cancelled"):
 		m.endTurn(m.at, fact.Interrupted)
 	case strings.HasPrefix(text, "[API Error"):
@@ -179,7 +185,7 @@ func (m *message) notice() {
 // calls are added later, so it ends the turn for as long as it has none.
 func (m *message) response() {
 	text, reasoning := m.words()
-	if counts := m.id + m.tokens.Raw; counts != m.Billed && (m.tokens.IsObject() || text != "") {
+	if counts := m.id + string(m.tokens); counts != m.Billed && (m.tokens.IsObject() || text != "") {
 		f := m.fact(fact.Request, m.id)
 		f.Model, f.Start, f.At, f.End = m.model, min(cmp.Or(m.Last, m.at), m.at), m.at, m.at
 		f.Set(fact.Final, !m.Subagent)
@@ -190,57 +196,56 @@ func (m *message) response() {
 		m.out.Add(&f)
 		m.Billed = counts
 	}
-	m.Last, m.Answered = max(m.Last, m.at), !m.Subagent && !m.calls.Get("0").Exists()
-	for i, call := range m.calls.Array() {
+	calls := slices.Collect(m.calls.Items())
+	m.Last, m.Answered = max(m.Last, m.at), !m.Subagent && len(calls) == 0
+	for i, call := range calls {
 		m.call(i, call)
 	}
 }
 
 func (m *message) words() (text, reasoning string) {
 	var said, thought []string
-	for _, part := range m.content.Array() {
+	for _, part := range m.content.Parse().Array() {
 		if words := emit.Text(part); part.Get("thought").Bool() {
 			thought = append(thought, words)
 		} else {
 			said = append(said, words)
 		}
 	}
-	for _, each := range m.thoughts.Array() {
+	for each := range m.thoughts.Items() {
 		thought = append(thought, strings.TrimPrefix(each.Get("subject").Str+": "+each.Get("description").Str, ": "))
 	}
 	return strings.Join(said, ""), strings.Join(thought, "\n")
 }
 
-func (m *message) call(index int, call gjson.Result) {
+func (m *message) call(index int, call rawjson.Value) {
 	var id, name, status, agent string
-	var input, result gjson.Result
+	var input, result rawjson.Value
 	at := m.at
-	call.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key, value := range call.Fields() {
+		switch key {
 		case "id":
-			id = value.Str
+			id = value.Text()
 		case "name":
-			name = value.Str
+			name = value.Text()
 		case "status":
-			status = value.Str
+			status = value.Text()
 		case "agentId":
-			agent = value.Str
+			agent = value.Text()
 		case "args":
 			input = value
 		case "result":
 			result = value
 		case "timestamp":
-			at = cmp.Or(transcript.Time(value), at)
+			at = cmp.Or(transcript.Time(value.Parse()), at)
 		}
-		return true
-	})
+	}
 	f := m.fact(fact.Tool, m.id+" "+cmp.Or(id, strconv.Itoa(index)))
 	if f.Start = m.at; status == "success" || status == "error" || status == "cancelled" {
-		response := result.Get("0.functionResponse.response")
-		f.End, f.Body.Output, m.Last = at, cmp.Or(response.Get("output").Str, response.Get("error").Str), max(m.Last, at)
+		f.End, f.Body.Output, m.Last = at, outputOf(result), max(m.Last, at)
 		f.Set(fact.Failed, status != "success" || name == "run_shell_command" && exitedBadly(f.Body.Output))
 	}
-	describe(&f, name, input.Raw, m.out)
+	describe(&f, name, string(input), m.out)
 	m.out.Add(&f)
 	launched(&f, agent, m.out)
 	if asks := name == "ask_user" || name == "exit_plan_mode"; asks || status == "awaiting_approval" {
@@ -257,6 +262,21 @@ func (m *message) call(index int, call gjson.Result) {
 	if name == "complete_task" && status == "success" {
 		m.endTurn(f.End, "")
 	}
+}
+
+// outputOf finds the text in a call's result, however deeply it is wrapped.
+func outputOf(result rawjson.Value) string {
+	for part := range result.Items() {
+		if text := outputOf(part); text != "" {
+			return text
+		}
+	}
+	for key, value := range result.Fields() {
+		if key == "functionResponse" || key == "response" || key == "output" || key == "error" {
+			return outputOf(value)
+		}
+	}
+	return result.Text()
 }
 
 // exitedBadly reads the lines that follow a command's own output.

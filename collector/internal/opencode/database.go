@@ -15,7 +15,7 @@ import (
 	_ "modernc.org/sqlite" // The driver.
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/records"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -147,8 +147,8 @@ func (s *scan) messages(ctx context.Context) error {
 }
 
 func (s *scan) parse(data string) gjson.Result {
-	if !records.Valid(data) {
-		s.out.Refusal = records.ErrMalformed
+	if _, err := rawjson.Check(data); err != nil {
+		s.out.Refusal = err
 		return gjson.Result{}
 	}
 	return gjson.Parse(data)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
@@ -73,10 +72,8 @@ func event(r *otlp.Record, out *emit.Out) bool {
 	if !isOurs(r) {
 		return false
 	}
-	if r.Body.Type() != pcommon.ValueTypeSlice || r.Body.Slice().Len() < 2 {
-		return true
-	}
-	text, fields := r.Body.Slice().At(0).Str(), gjson.Parse(r.Body.Slice().At(1).AsString())
+	body := gjson.Parse(r.Body.AsString())
+	text, fields := body.Get("0").Str, gjson.Parse(body.Get("1").String())
 	f := begin(r, fact.Turn, fields.Get(`session\.id`).Str)
 	switch f.Flags |= fact.Tentative; {
 	case f.Session == "":
