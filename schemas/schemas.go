@@ -7,5 +7,5 @@ import "embed"
 // Files holds json/<reading>.json, and the migration to each format of each
 // store: sqlite/<format>.sql and clickhouse/<format>.sql.
 //
-//go:embed clickhouse sqlite
+//go:embed json clickhouse sqlite
 var Files embed.FS

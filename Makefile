@@ -1,0 +1,32 @@
+# hmz reads the agents' homes, so everything that runs it gets a scratch one.
+SCRATCH := scripts/scratch-home.sh
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
+.PHONY: build test integration lint prices dist
+
+build: ## bin/hmz
+	CGO_ENABLED=0 go build -o bin/hmz ./cmd/hmz
+
+test: ## Needs only Go, and a C compiler for the race detector.
+	$(SCRATCH) go test -race -timeout 30m ./...
+
+# The packages that have tests behind the tag.
+INTEGRATION = $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build integration' . | xargs -n1 dirname | sort -u)
+
+integration: ## Against real ClickHouse, Prometheus and Chromium. Needs Debian 12.
+	for install in scripts/install-*.sh scripts/clickhouse.sh; do [ ! -e $$install ] || $$install || exit; done
+	$(SCRATCH) go test -tags integration -p 1 -timeout 40m $(INTEGRATION)
+
+lint: ## Needs golangci-lint 2, shellcheck and npm.
+	go vet -tags integration ./...
+	GOOS=windows go vet ./...
+	golangci-lint run ./...
+	cd scripts/chdbfront && go vet ./... && golangci-lint run ./...
+	shellcheck .ci/run scripts/*.sh
+	[ ! -e package.json ] || { npm ci --no-audit --no-fund && npm run lint; }
+
+prices: ## Takes the newest genai-prices catalogue.
+	go generate ./internal/price
+
+dist: ## An archive for each system, in dist/.
+	scripts/dist.sh $(VERSION)
