@@ -82,7 +82,8 @@ func (r *reader) open() {
 	path := resolved(r.path)
 	folder := transcript.Up(path, 3)
 	mayBeFork := true
-	if r.Root, r.Agent = filepath.Base(folder), filepath.Base(filepath.Dir(path)); filepath.Base(transcript.Up(path, 2)) != "agents" {
+	r.Root, r.Agent = filepath.Base(folder), filepath.Base(filepath.Dir(path))
+	if transcript.Stem(path) != "wire" || filepath.Base(transcript.Up(path, 2)) != "agents" {
 		r.Root, r.Agent = transcript.Stem(path)+"-"+strconv.FormatInt(r.Clock/1e6, 10), mainAgent
 	} else {
 		for state := range thread.Scan(filepath.Join(folder, "state.json")) {
