@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"fmt"
 	"sort"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ type spot struct {
 
 type receipt struct {
 	fold.Note
+	key  string
 	head Arrow
 }
 
@@ -50,12 +52,12 @@ func planArrows(v *view.View) arrows {
 	}
 	var book map[address][]*fold.Share
 	for _, sender := range v.Shares {
-		for _, note := range sender.Messages {
+		for i, note := range sender.Messages {
 			if book == nil {
 				book = addressBook(v)
 			}
 			if note.Error == "" {
-				a.planMessage(sender, note, book[address{view.GroupOf(&sender.Labels), note.To}])
+				a.planMessage(sender, i, book[address{view.GroupOf(&sender.Labels), note.To}])
 			}
 		}
 	}
@@ -85,7 +87,8 @@ func addressBook(v *view.View) map[address][]*fold.Share {
 }
 
 // planMessage points a message at the addressee's turn that was open, or else at its next.
-func (a *arrows) planMessage(sender *fold.Share, note fold.Note, addressees []*fold.Share) {
+func (a *arrows) planMessage(sender *fold.Share, index int, addressees []*fold.Share) {
+	note := sender.Messages[index]
 	var to spot
 	for _, s := range addressees {
 		i := sort.Search(len(s.Turns), func(i int) bool { return s.Turns[i].Start > note.At })
@@ -104,7 +107,7 @@ func (a *arrows) planMessage(sender *fold.Share, note fold.Note, addressees []*f
 	if a.messages[from] = append(a.messages[from], tail); to.at > note.At {
 		a.in[to] = append(a.in[to], head)
 	} else {
-		a.receipts[to] = append(a.receipts[to], receipt{note, head})
+		a.receipts[to] = append(a.receipts[to], receipt{note, fmt.Sprint("message ", index, " of ", sender.Agent, " in ", sender.Session), head})
 	}
 }
 
@@ -117,7 +120,7 @@ func (a *arrows) attachTurn(s *Slice) (received []*Slice) {
 		s.point(head)
 	}
 	for _, r := range a.receipts[at] {
-		said := &fact.Fact{Kind: fact.Message, Name: "received", From: r.From, To: r.To, Title: r.Text, Start: r.head.At}
+		said := &fact.Fact{Kind: fact.Message, Key: r.key, From: r.From, To: r.To, Title: r.Text, Start: r.head.At}
 		received = append(received, &Slice{
 			Category: Message, Name: titled("from "+r.From, r.Text), Start: said.Start, End: said.Start,
 			In: []Arrow{r.head}, Turn: s.Turn, Item: &fold.Item{Fact: said, Turn: s.Turn},

@@ -3,7 +3,10 @@ package timeline
 import (
 	"cmp"
 	"log/slog"
+	"math"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -60,7 +63,8 @@ func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 		d.text("detail", f.Detail)
 	case f.Kind == fact.Program:
 		input, body.Input = "argv", cmp.Or(body.Input, f.Title)
-		d.text("pid", f.Series)
+		body.Output = ""
+		d.program(f)
 	default:
 		d.text("detail", f.Detail)
 	}
@@ -103,6 +107,16 @@ func (d *details) request(s *Slice) {
 	d.text("purpose", it.Purpose)
 	d.count("first_token_ms", it.FirstToken/1e6)
 	d.text("sources", strings.Join(it.Source.Names(), ", "))
+}
+
+// program reads the figures that a program has in place of an output.
+func (d *details) program(f *fact.Fact) {
+	figures := gjson.Parse(f.Body.Output)
+	d.count("pid", gjson.Parse(f.Series).Int())
+	d.count("ppid", figures.Get("ppid").Int())
+	if cpu := figures.Get("cpu").Num; cpu > 0 && !math.IsInf(cpu, 0) {
+		d.list = append(d.list, slog.Float64("cpu", cpu))
+	}
 }
 
 func (d *details) usage(s *Slice) {
