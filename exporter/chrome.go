@@ -21,13 +21,13 @@ type chrome struct{ started bool }
 func (*chrome) begin(b []byte) []byte { return append(b, `{"traceEvents":[`...) }
 
 // event opens an event's object.
-func (c *chrome) event(b []byte, phase, name string, pid, tid int) []byte {
+func (c *chrome) event(b []byte, phase, name string, process, tid int) []byte {
 	if c.started {
 		b = append(b, ',')
 	}
 	c.started = true
 	b = append(append(append(b, "\n"+`{"ph":"`...), phase...), '"')
-	return number(number(text(b, "name", name), "pid", int64(pid)), "tid", int64(tid))
+	return number(number(text(b, "name", name), "pid", int64(process)), "tid", int64(tid))
 }
 
 func key(b []byte, name string) []byte {
@@ -55,8 +55,8 @@ func arguments(b []byte, details ...slog.Attr) []byte {
 }
 
 func (c *chrome) process(b []byte, p *timeline.Process) []byte {
-	b = arguments(c.event(b, "M", "process_name", p.ID, 0), slog.String("name", p.Name))
-	return arguments(c.event(b, "M", "process_sort_index", p.ID, 0), slog.Int("sort_index", p.ID))
+	b = arguments(c.event(b, "M", "process_name", pid(p), 0), slog.String("name", p.Name))
+	return arguments(c.event(b, "M", "process_sort_index", pid(p), 0), slog.Int("sort_index", pid(p)))
 }
 
 // thread numbers a track so that no viewer takes it for a process's main thread.
@@ -66,21 +66,13 @@ func (c *chrome) track(b []byte, t *timeline.Track) []byte {
 	if t.Counter {
 		return b
 	}
-	b = arguments(c.event(b, "M", "thread_name", t.Process.ID, thread(t)), slog.String("name", t.Name))
-	return arguments(c.event(b, "M", "thread_sort_index", t.Process.ID, thread(t)), slog.Int("sort_index", rank(t)))
-}
-
-// rank orders a process's tracks: each row with its lanes, and then the counters.
-func rank(t *timeline.Track) int {
-	if t.Counter {
-		return 1 << 30
-	}
-	return t.Row*1000 + min(t.Lane, 999)
+	b = arguments(c.event(b, "M", "thread_name", pid(t.Process), thread(t)), slog.String("name", t.Name))
+	return arguments(c.event(b, "M", "thread_sort_index", pid(t.Process), thread(t)), slog.Int("sort_index", rank(t)))
 }
 
 func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte {
 	at := func(b []byte, phase, category, name string, ns int64) []byte {
-		return number(text(c.event(b, phase, name, s.Track.Process.ID, thread(s.Track)), "cat", category), "ts", ns/1e3)
+		return number(text(c.event(b, phase, name, pid(s.Track.Process), thread(s.Track)), "cat", category), "ts", ns/1e3)
 	}
 	// Rounding both ends alike keeps what nests nested.
 	b = arguments(number(at(b, "X", s.Category, s.Name, s.Start), "dur", s.End/1e3-s.Start/1e3), details...)
@@ -94,7 +86,7 @@ func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte 
 }
 
 func (c *chrome) sample(b []byte, s timeline.Sample) []byte {
-	return arguments(number(c.event(b, "C", s.Track.Name, s.Track.Process.ID, 0), "ts", s.At/1e3), slog.Float64("value", s.Value))
+	return arguments(number(c.event(b, "C", s.Track.Name, pid(s.Track.Process), 0), "ts", s.At/1e3), slog.Float64("value", s.Value))
 }
 
 func (*chrome) end(b []byte, c *contents) []byte {

@@ -81,20 +81,21 @@ func (p *perfetto) begin(b []byte) []byte {
 	return message(b).nested(tracePacket, message{}.uint(packetSequence, 1).uint(packetFlags, stateCleared))
 }
 
-// processTrack is apart from the ids of tracks.
-func processTrack(p *timeline.Process) uint64 { return 1<<32 + uint64(p.ID) }
+// Processes and tracks have ids of one series, in which 0 is taken.
+func processTrack(p *timeline.Process) uint64 { return 2*uint64(p.ID) + 1 }
+func ownTrack(t *timeline.Track) uint64       { return 2*uint64(t.ID) + 2 }
 
 func declare(b []byte, track message) []byte {
 	return message(b).nested(tracePacket, message{}.uint(packetSequence, 1).nested(packetTrack, track))
 }
 
 func (*perfetto) process(b []byte, p *timeline.Process) []byte {
-	process := message{}.uint(processID, uint64(p.ID)).string(processName, p.Name)
+	process := message{}.uint(processID, uint64(pid(p))).string(processName, p.Name)
 	return declare(b, message{}.uint(trackID, processTrack(p)).nested(trackProcess, process).uint(trackOrdering, orderedByRank))
 }
 
 func (*perfetto) track(b []byte, t *timeline.Track) []byte {
-	track := message{}.uint(trackID, uint64(t.ID)).uint(trackParent, processTrack(t.Process)).string(trackName, t.Name).uint(trackRank, uint64(rank(t)))
+	track := message{}.uint(trackID, ownTrack(t)).uint(trackParent, processTrack(t.Process)).string(trackName, t.Name).uint(trackRank, uint64(rank(t)))
 	if t.Counter {
 		track = track.nested(trackCounter, nil)
 	}
@@ -112,7 +113,7 @@ func (p *perfetto) intern(table protowire.Number, text string) uint64 {
 }
 
 func (p *perfetto) newEvent(kind uint64, t *timeline.Track) message {
-	return p.event[:0].uint(eventType, kind).uint(eventTrack, uint64(t.ID))
+	return p.event[:0].uint(eventType, kind).uint(eventTrack, ownTrack(t))
 }
 
 func (p *perfetto) emit(b []byte, at int64, event message) []byte {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/hmz/hmz/internal/explain"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/view"
@@ -39,17 +40,20 @@ type trace struct {
 	w       io.Writer
 	buffer  []byte
 	details []slog.Attr
+	path    *timeline.Track // Nil until the critical path has a leg.
 	err     error
 }
 
 func write(w io.Writer, v *view.View, f format) (Summary, error) {
 	t, c := trace{format: f, w: w, buffer: f.begin(nil)}, newContents(v)
+	path := explain.NewPath(v)
 	for sheet, err := range timeline.Sheets(v, store.WithBodies) {
 		if err != nil {
 			return Summary{}, err
 		}
 		c.add(sheet)
-		if t.draw(sheet); t.err != nil {
+		t.draw(sheet)
+		if t.drawPath(path.Add(sheet)); t.err != nil {
 			return Summary{}, t.err
 		}
 	}
@@ -74,6 +78,33 @@ func (t *trace) draw(sheet *timeline.Sheet) {
 		t.buffer = t.sample(t.buffer, s)
 		t.flush(chunk)
 	}
+}
+
+// drawPath adds legs of the critical path, in a process that comes before all others.
+// They are named by kind alone, which gives each kind one colour.
+func (t *trace) drawPath(legs []explain.Leg) {
+	if t.path == nil && len(legs) > 0 {
+		t.path = &timeline.Track{Name: "critical path", Process: &timeline.Process{Name: "critical path"}}
+		t.buffer = t.track(t.process(t.buffer, t.path.Process), t.path)
+	}
+	for _, leg := range legs {
+		if t.details = t.details[:0]; leg.Agent != "" {
+			t.details = append(t.details, slog.String("agent", leg.Agent), slog.String("slice", leg.Name))
+		}
+		t.buffer = t.slice(t.buffer, &timeline.Slice{Track: t.path, Category: "critical_path", Name: leg.Kind, Start: leg.Start, End: leg.End}, t.details)
+		t.flush(chunk)
+	}
+}
+
+// pid leaves 0 to the kernel, as viewers expect.
+func pid(p *timeline.Process) int { return p.ID + 1 }
+
+// rank orders a process's tracks: each row with its lanes, and then the counters.
+func rank(t *timeline.Track) int {
+	if t.Counter {
+		return 1 << 30
+	}
+	return t.Row*1000 + min(t.Lane, 999)
 }
 
 // flush writes the buffer if it holds more than some bytes.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/explain"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/when"
+)
+
+func init() {
+	commands = append(commands, explainCommand)
+	services = append(services, func(s *server.Server, ingestOnly bool) error {
+		if !ingestOnly {
+			server.Offer(s, app.Explain)
+		}
+		return nil
+	})
+}
+
+func explainCommand() *cobra.Command {
+	var limits explain.Limits
+	cmd := selecting(&cobra.Command{
+		Use:   "explain [WORKSPACE]",
+		Short: "Where the time and the money went, and what went wrong",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
+				report, err := app.Explain.Read(cmd.Context(), a, q)
+				if err != nil {
+					return err
+				}
+				return errors.Join(show(cmd, report, explain.Text), report.Check(limits))
+			})
+		},
+	})
+	cmd.Flags().Func("max-cost", "exit 1 if it cost more than `DOLLARS`", func(text string) error {
+		dollars, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(text), "$"), 64)
+		if limits.Cost = new(fact.Dollars(dollars)); err != nil || *limits.Cost == 0 && dollars != 0 {
+			return errors.New("it takes dollars from 0 to under a million, such as 2.50")
+		}
+		return nil
+	})
+	cmd.Flags().Func("max-duration", "exit 1 if it took longer than `LENGTH`, such as 30m", func(text string) error {
+		length, err := when.Length(text)
+		limits.Duration = &length
+		return err
+	})
+	return cmd
+}

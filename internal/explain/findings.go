@@ -1,0 +1,139 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// The kinds of Finding.
+const (
+	Loop       = "loop"
+	Stall      = "stall"
+	CacheMiss  = "cache_miss"
+	RetryStorm = "retry_storm"
+	Lopsided   = "lopsided"
+	Collision  = "collision"
+)
+
+// A Finding is something that went wrong.
+type Finding struct {
+	Kind     string    `json:"kind"`
+	Text     string    `json:"text"`
+	Run      string    `json:"run,omitempty"`
+	Agent    string    `json:"agent"`
+	Session  string    `json:"session,omitempty"`
+	Since    time.Time `json:"since"`
+	Until    time.Time `json:"until,omitzero"` // Zero while a stall lasts.
+	Evidence Evidence  `json:"evidence"`
+
+	// Key is the same for as long as it is the same trouble, however that grows.
+	Key string `json:"-"`
+}
+
+// Evidence is the figures behind a finding. Each kind uses some of them.
+type Evidence struct {
+	Subject string     `json:"subject,omitempty"` // The call, the error or the file.
+	Count   int64      `json:"count,omitempty"`
+	Seconds Seconds    `json:"seconds,omitempty"`
+	Tokens  int64      `json:"tokens,omitempty"`
+	Cost    fact.Money `json:"cost_usd,omitempty"`
+	Share   float64    `json:"share,omitempty"`
+	Agents  []string   `json:"agents,omitempty"`
+}
+
+// missedTokens is how much a session must pay for twice to make a finding.
+const missedTokens = 10_000
+
+// Findings lists, earliest first, those with evidence from a moment on. It reads
+// only the view's shares.
+func Findings(v *view.View, since int64) []Finding {
+	found := append(collisions(v, since), lopsided(v, since)...)
+	for _, s := range v.Shares {
+		if s.Last >= since-fold.Stalled {
+			found = appendOwn(found, s, min(v.Now, v.Cut.Until()))
+		}
+	}
+	found = slices.DeleteFunc(append([]Finding{}, found...), func(f Finding) bool {
+		return cmp.Or(f.Until, f.Since.Add(time.Duration(fold.Stalled))).UnixNano() < since
+	})
+	slices.SortFunc(found, func(a, b Finding) int { return cmp.Or(a.Since.Compare(b.Since), strings.Compare(a.Key, b.Key)) })
+	return found
+}
+
+// appendOwn adds what one share shows by itself.
+func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
+	add := func(kind string, index int, e fold.Episode, tokens int64, text string) {
+		found = append(found, Finding{
+			Kind: kind, Text: who(s) + " " + text, Run: s.Run, Agent: s.Agent, Session: s.Session, Since: reading.Time(e.Start), Until: reading.Time(e.End),
+			Evidence: Evidence{Subject: e.Subject, Count: e.Count, Seconds: between(e.Start, cmp.Or(e.End, now)), Tokens: tokens, Cost: e.Cost},
+			Key:      fmt.Sprintf("%s %q %q %q %d", kind, s.Run, s.Agent, s.Session, index),
+		})
+	}
+	for i, e := range s.Loops {
+		add(Loop, i, e, 0, fmt.Sprintf("made the same call %d times in %s%s%s", e.Count, between(e.Start, e.End), costing(", for ", e.Cost), after(": ", e.Subject)))
+	}
+	for i, e := range s.Stalls {
+		add(Stall, i, e, 0, fmt.Sprintf("made no progress for %s%s", between(e.Start, e.End), after(", during ", e.Subject)))
+	}
+	if e := s.Quiet; e != nil && now-e.Start >= fold.Stalled {
+		add(Stall, len(s.Stalls), *e, 0, fmt.Sprintf("has made no progress for %s%s", between(e.Start, now), after(", during ", e.Subject)))
+	}
+	for i, e := range s.Storms {
+		add(RetryStorm, i, e, 0, fmt.Sprintf("had %d requests fail in %s%s", e.Count, between(e.Start, e.End), after(": ", e.Subject)))
+	}
+	var misses fold.Episode
+	var tokens, longest int64
+	for _, r := range s.Rewrites {
+		misses = fold.Episode{Start: cmp.Or(misses.Start, r.At), End: r.At, Count: misses.Count + 1, Cost: misses.Cost + r.Extra}
+		tokens, longest = tokens+r.Tokens, max(longest, r.Gap)
+	}
+	if tokens >= missedTokens {
+		cause := "with no pause long enough to expire it"
+		if longest >= cacheLife {
+			cause = "after a pause of up to " + between(0, longest).String()
+		}
+		add(CacheMiss, 0, misses, tokens, fmt.Sprintf("lost its cache %s, %s: %s tokens were paid for again%s",
+			times(misses.Count), cause, humanize.Comma(tokens), costing(", at an extra ", misses.Cost)))
+	}
+	return found
+}
+
+// who names an agent, or one of its subagents.
+func who(s *fold.Share) string {
+	if len(s.Lineage) > 0 {
+		return fact.Headline(s.Agent + " ▸ " + cmp.Or(s.Title, s.Type, "subagent"))
+	}
+	return fact.Headline(s.Agent)
+}
+
+func times(n int64) string {
+	if n == 1 {
+		return "once"
+	}
+	return terminal.Count(n, "time")
+}
+
+func after(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
+}
+
+func costing(lead string, cost fact.Money) string {
+	if cost == 0 {
+		return ""
+	}
+	return lead + terminal.Dollars(&cost, false)
+}
