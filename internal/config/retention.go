@@ -1,6 +1,35 @@
 package config
 
-// Retention says how long work is kept.
-type Retention struct{}
+import (
+	"fmt"
+	"time"
 
-func (*Retention) check() error { return nil }
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/when"
+)
+
+// Retention says how long work is kept after its last sign of life. Zero is for ever.
+type Retention struct {
+	Text Length `toml:"text"` // Prompts, answers and tools' input and output. The costs stay.
+	Work Length `toml:"work"` // All of it.
+}
+
+// check refuses less than a day, since "30" is seconds and "6m" is minutes.
+func (r *Retention) check() error {
+	for name, length := range map[string]Length{"text": r.Text, "work": r.Work} {
+		if length.Duration != 0 && length.Duration < when.Day {
+			return fmt.Errorf(`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`, name, length)
+		}
+	}
+	return nil
+}
+
+// Prunings are what is due. They move once a day, since each makes ClickHouse rewrite its files.
+func (r *Retention) Prunings(now time.Time) (due []store.Pruning) {
+	for i, length := range []Length{r.Work, r.Text} {
+		if length.Duration > 0 {
+			due = append(due, store.Pruning{Before: now.Add(-length.Duration).Truncate(when.Day).UnixNano(), KeepCosts: i == 1})
+		}
+	}
+	return due
+}

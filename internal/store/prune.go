@@ -14,7 +14,10 @@ type Pruning struct {
 }
 
 // Pruned is what a Pruning removed.
-type Pruned struct{ Families int }
+type Pruned struct {
+	Families int
+	Freed    int64 // Bytes given back to the disk, if the store can tell.
+}
 
 // A Horizon is the latest time of the heads, and of the bodies, that were pruned from a stream.
 type Horizon struct{ Heads, Bodies int64 }

@@ -19,9 +19,9 @@ func TestABadDSNIsExplainedWithoutItsPassword(t *testing.T) {
 	}()
 	server := "me:s3cret@" + listener.Addr().String()
 	for dsn, want := range map[string]string{
-		server:                                       "must start with",
-		"postgres://" + server:                       "must start with",
-		"clickhouse://" + server + "/a`b":            "database's name",
+		server:                            "must start with",
+		"postgres://" + server:            "must start with",
+		"clickhouse://" + server + "/a`b": "database's name",
 		"clickhouse://" + server + "?cluster=a'b":    "cluster's name",
 		"clickhouse://" + server + "?dial_timeout=x": "dial timeout",
 		"clickhouse://" + server + "x/hmz":           "DSN",

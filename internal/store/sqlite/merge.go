@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"time"
 
 	"github.com/hmz/hmz/internal/store"
 )
@@ -15,6 +16,8 @@ const (
 	mergeStep = 2 << 20
 	// sparePages are left free for the blocks to come.
 	sparePages = 256
+	// untidyBlocks are worth merging at the end of a command.
+	untidyBlocks = 1000
 )
 
 type sized struct{ id, size int64 }
@@ -28,25 +31,25 @@ type merger struct {
 
 // Tidy implements store.Store. It merges the small blocks of each stream that
 // has grown, since they compress badly and are slow to read.
-func (s *Store) Tidy(ctx context.Context) error {
-	var streams []int64
-	var upto int64
+func (s *Store) Tidy(ctx context.Context) error { return s.tidy(ctx, time.Minute) }
+
+// tidy leaves the remaining streams for the next time once it has merged for so long.
+func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
+	var streams, latest []int64
 	const grown = "SELECT stream, max(id) FROM blocks NOT INDEXED WHERE id > (SELECT merged FROM state) GROUP BY stream ORDER BY 2"
 	err := s.read(ctx, grown, nil, func(rows *sql.Rows) error {
-		streams = append(streams, 0)
-		return rows.Scan(&streams[len(streams)-1], &upto)
+		var stream, id int64
+		err := rows.Scan(&stream, &id)
+		streams, latest = append(streams, stream), append(latest, id)
+		return err
 	})
 	if err != nil || len(streams) == 0 {
 		return err
 	}
 	var mergers []merger
-	var pending int64
-	for _, stream := range streams {
-		var blocks []sized
-		err := s.read(ctx, "SELECT id, length(heads) + coalesce(length(bodies), 0) FROM blocks WHERE stream = ? ORDER BY id", []any{stream}, func(rows *sql.Rows) error {
-			blocks = append(blocks, sized{})
-			return rows.Scan(&blocks[len(blocks)-1].id, &blocks[len(blocks)-1].size)
-		})
+	var pending, done int64
+	for i, began := 0, time.Now(); i < len(streams) && (i == 0 || time.Since(began) < limit); i++ {
+		blocks, err := s.sizes(ctx, streams[i])
 		if err != nil {
 			return err
 		}
@@ -56,17 +59,38 @@ func (s *Store) Tidy(ctx context.Context) error {
 				return err
 			}
 			if mergers, pending = append(mergers, m), pending+m.size; pending >= mergeStep {
-				if err := s.swap(ctx, mergers, 0); err != nil {
+				if err := s.swap(ctx, mergers, done); err != nil {
 					return err
 				}
 				mergers, pending = nil, 0
 			}
 		}
+		done = latest[i]
 	}
-	if err := s.swap(ctx, mergers, upto); err != nil {
+	if err := s.swap(ctx, mergers, done); err != nil {
 		return err
 	}
 	return s.shrink(ctx, sparePages)
+}
+
+func (s *Store) sizes(ctx context.Context, stream int64) (blocks []sized, err error) {
+	const query = "SELECT id, length(heads) + coalesce(length(bodies), 0) FROM blocks WHERE stream = ? ORDER BY id"
+	err = s.read(ctx, query, []any{stream}, func(rows *sql.Rows) error {
+		var b sized
+		err := rows.Scan(&b.id, &b.size)
+		blocks = append(blocks, b)
+		return err
+	})
+	return blocks, err
+}
+
+// tidyBriefly serves a store that no server tidies. Another command carries on if it fails.
+func (s *Store) tidyBriefly() {
+	ctx := context.Background()
+	var behind int
+	if s.db.QueryRowContext(ctx, "SELECT coalesce((SELECT max(id) FROM blocks), 0) - merged FROM state").Scan(&behind) == nil && behind >= untidyBlocks {
+		_ = s.tidy(ctx, 50*time.Millisecond)
+	}
 }
 
 // plan groups neighbouring blocks, from the newest back. A block joins a group

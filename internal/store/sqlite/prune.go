@@ -13,11 +13,25 @@ const pruneStep = 64
 
 // Prune implements store.Store.
 func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
+	before, err := s.size(ctx)
+	if err != nil {
+		return store.Pruned{}, err
+	}
 	pruned, err := store.Prune(ctx, index{s}, pruning, pruneStep)
 	if err != nil || pruning.DryRun {
 		return pruned, err
 	}
-	return pruned, s.shrink(ctx, 0)
+	if err := s.shrink(ctx, 0); err != nil {
+		return pruned, err
+	}
+	after, err := s.size(ctx)
+	pruned.Freed = max(before-after, 0)
+	return pruned, err
+}
+
+func (s *Store) size(ctx context.Context) (bytes int64, err error) {
+	err = s.db.QueryRowContext(ctx, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").Scan(&bytes)
+	return bytes, err
 }
 
 // shrink gives free pages back to the disk, if there are more than spare.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -31,6 +32,7 @@ type Store struct {
 	db         *sql.DB
 	writing    chan struct{} // Holds a token while this process writes.
 	statements sync.Map      // SQL to *sql.Stmt.
+	appended   atomic.Bool
 }
 
 // URI names a database file for the driver.
@@ -39,9 +41,12 @@ func URI(path, parameters string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: parameters}).String()
 }
 
+// File is the name of the store in its folder.
+const File = "hmz.db"
+
 // Open opens the store in a folder, creating both if need be.
 func Open(ctx context.Context, folder string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(folder, "hmz.db"))
+	path, err := filepath.Abs(filepath.Join(folder, File))
 	if err == nil {
 		err = os.MkdirAll(folder, 0o700)
 	}
@@ -111,4 +116,9 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 // Close implements store.Store.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	if s.appended.Swap(false) {
+		s.tidyBriefly()
+	}
+	return s.db.Close()
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/store/upkeep"
+	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/when"
+)
+
+func init() {
+	commands = append(commands, pruneCommand)
+	services = append(services, func(s *server.Server, _ bool) error {
+		s.Go(func(ctx context.Context) error {
+			upkeep.Run(ctx, s.App.Store, s.App.Settings.Retention.Prunings, s.Log)
+			return nil
+		})
+		return nil
+	})
+}
+
+func pruneCommand() *cobra.Command {
+	var before string
+	var keepCosts, dryRun, force bool
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Free the disk of old work, or only of its text",
+		Long: "Prune removes each session, with its subagents and forks, that has been silent since a time.\n" +
+			"Without --before it applies [retention] in config.toml, as hmz serve does by itself.\n" +
+			"The agents' own files stay, and what was pruned is not imported from them again.",
+		Example: "  hmz prune --before \"30 days ago\" --keep-costs\n  hmz prune --before 2026-01-01 --dry-run",
+		GroupID: groupAct, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withStore(cmd, func(a *app.App) error {
+				due := a.Settings.Retention.Prunings(a.Now())
+				if cmd.Flags().Changed("before") {
+					at, _, err := when.Parse(before, a.Now())
+					if err != nil {
+						return usageError{fmt.Errorf("--before: %w", err)}
+					}
+					if a.Now().Sub(at) < when.Day && !force && !dryRun {
+						return usageError{fmt.Errorf("--before %s is %s, which leaves less than a day of work: add --force if you mean it", before, at.Format(time.DateTime))}
+					}
+					due = []store.Pruning{{Before: at.UnixNano()}}
+				}
+				if len(due) == 0 {
+					return usageError{errors.New("say what to prune with --before, or with [retention] in " + a.Settings.File())}
+				}
+				for _, pruning := range due {
+					pruning.KeepCosts, pruning.DryRun = pruning.KeepCosts || keepCosts, dryRun
+					pruned, err := a.Store.Prune(cmd.Context(), pruning)
+					if err != nil {
+						return err
+					}
+					reportPruned(cmd.OutOrStdout(), pruning, pruned)
+				}
+				return nil
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&before, "before", "", "prune what has been silent since this `TIME`")
+	flags.BoolVar(&keepCosts, "keep-costs", false, "remove only prompts, answers and tools' input and output: every total stays")
+	flags.BoolVar(&dryRun, "dry-run", false, "count, and remove nothing")
+	flags.BoolVar(&force, "force", false, "allow a time within the last day")
+	return cmd
+}
+
+func reportPruned(w io.Writer, pruning store.Pruning, pruned store.Pruned) {
+	did, freed := "Removed ", ""
+	if pruning.DryRun {
+		did = "Would remove "
+	}
+	if pruning.KeepCosts {
+		did += "the text of "
+	}
+	if pruned.Freed > 0 {
+		freed = ", which freed " + humanize.Bytes(uint64(pruned.Freed))
+	}
+	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, terminal.Count(pruned.Families, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
+}
