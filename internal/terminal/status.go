@@ -1,16 +1,205 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/hmz/hmz/internal/reading"
 )
 
-// Status prints a line for each agent.
-func Status(w io.Writer, s *reading.Status) error {
-	t := table{texts: 3}
-	for _, a := range s.Agents {
-		t.add(a.Name, a.CLI+"/"+a.Model, string(a.State), Dollars(&a.Cost, a.IsFloor))
+// Status prints all of a status.
+func Status(w io.Writer, status *reading.Status) error {
+	s := ScreenOf(w)
+	return s.Print(w, s.Status(status))
+}
+
+// Status is all of a status, with its tree expanded.
+func (s Screen) Status(status *reading.Status) []Line {
+	if status.Started.IsZero() && len(status.Agents)+len(status.Models)+len(status.Alerts) == 0 {
+		return nil
 	}
-	return t.write(w)
+	return Paragraphs(s.Headline(status), s.Alerts(status), Expanded(s.Tree(status)),
+		s.Handovers(status), s.Models(status), s.Comms(status.Comms), s.StatsPanel(&status.Stats, Buckets))
+}
+
+// clock is the moment that a status speaks of.
+func (s Screen) clock(status *reading.Status) time.Time {
+	if status.At.IsZero() {
+		return s.Now
+	}
+	return status.At
+}
+
+// Headline says what was selected, whose turn it is, and the totals.
+func (s Screen) Headline(status *reading.Status) []Line {
+	first := slices.Concat([]Line{Bold.Of(s.Tilde(status.Selection))}, flows(status.Flows), s.turn(status))
+	if !status.At.IsZero() {
+		first = append(first, Magenta.Of("as at "+s.Moment(status.At)))
+	}
+	t := &status.Totals
+	second := []Line{Plain.Of(Dollars(t.Cost, t.IsFloor)), Faint.Of(Count(t.Sessions, "session")), Faint.Of(Count(t.Turns, "turn"))}
+	if t.Subagents > 0 {
+		second = append(second, Faint.Of(Count(t.Subagents, "subagent")))
+	}
+	calls := Count(t.ToolCalls, "tool call")
+	if t.ToolErrors > 0 {
+		calls += ", " + humanize.Comma(t.ToolErrors) + " failed"
+	}
+	if second = append(second, Faint.Of(calls)); t.FailedRequests > 0 {
+		second = append(second, Faint.Of(Count(t.FailedRequests, "failed request")))
+	}
+	return append(s.Flow(first...), s.Flow(second...)...)
+}
+
+// flows is a chain for each run, innermost last.
+func flows(running []reading.Flow) (chains []Line) {
+	for i, f := range running {
+		if i == 0 || f.Run != running[i-1].Run {
+			chains = append(chains, nil)
+		}
+		name := Cyan.Of(f.Name)
+		if f.Detail != "" {
+			name = Join(" ", name, Faint.Of("("+f.Detail+")"))
+		}
+		chains[len(chains)-1] = Join(" ▸ ", chains[len(chains)-1], name)
+	}
+	return chains
+}
+
+const (
+	// namedTurns is how many open turns the headline names before it only counts them.
+	namedTurns = 3
+	// overAfter is the silence after which a run with no open flow is spoken of as past.
+	overAfter = 10 * time.Minute
+)
+
+// turn says whose turn it is or, between turns, gives the run's clock.
+func (s Screen) turn(status *reading.Status) (parts []Line) {
+	now, counts := s.clock(status), map[reading.State]int{}
+	for i := range status.Agents {
+		switch a := &status.Agents[i]; a.State {
+		case reading.Working:
+			parts = append(parts, Green.Of(a.Name+"'s turn, "+Length(now.Sub(a.Since))))
+		case reading.Waiting:
+			parts = append(parts, Urgent.Of(a.Name+" is waiting for you, "+Length(now.Sub(a.Since))))
+		}
+		counts[status.Agents[i].State]++
+	}
+	if len(parts) > 0 && len(parts) <= namedTurns {
+		return parts
+	}
+	parts = nil
+	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale} {
+		if counts[state] > 0 {
+			parts = append(parts, stateStyles[state].Of(fmt.Sprint(counts[state], " ", state)))
+		}
+	}
+	switch silence := now.Sub(status.LastSeen); {
+	case status.Started.IsZero():
+		return parts
+	case !status.State.IsLive() && len(status.Flows) == 0 && silence >= overAfter:
+		return append(parts, Plain.Of("ran for "+Length(status.LastSeen.Sub(status.Started))+", until "+Age(silence)+" ago"))
+	case len(parts) == 0:
+		parts = append(parts, Plain.Of("no turn open"))
+	}
+	return append(parts, Plain.Of("started "+Length(now.Sub(status.Started))+" ago"))
+}
+
+// Alerts lists what the run's owner should look at.
+func (s Screen) Alerts(status *reading.Status) (lines []Line) {
+	for _, a := range status.Alerts {
+		text := a.Text
+		if !strings.Contains(text, a.Agent) {
+			text = a.Agent + ": " + text
+		}
+		lines = append(lines, s.Wrap(Urgent.Of("! "+strings.ReplaceAll(a.Kind, "_", " ")+"  "), Plain, text)...)
+	}
+	return lines
+}
+
+// longestBar is the count from which the bars of handovers are scaled down.
+const longestBar = 16
+
+// Handovers draws each edge of the graph with its count.
+func (s Screen) Handovers(status *reading.Status) []Line {
+	var most int64
+	for _, h := range status.Handovers {
+		most = max(most, h.Count)
+	}
+	g := Grid{Texts: 3}
+	for _, h := range status.Handovers {
+		count := fmt.Sprintf("%*s", len(humanize.Comma(most)), humanize.Comma(h.Count))
+		bar := strings.Repeat("▪", int(max(h.Count*longestBar/max(most, longestBar), 1)))
+		g.Add(Plain.Of(h.From), Join("  ", Faint.Of("→"), Plain.Of(h.To)), Join(" ", Plain.Of(count), Cyan.Of(bar)))
+	}
+	return s.under(Bold.Of("Handovers"), &g)
+}
+
+// Models is what each model has used and cost, and how fast. Counts are exact
+// where they fit.
+func (s Screen) Models(status *reading.Status) []Line {
+	if len(status.Models) == 0 {
+		return nil
+	}
+	g := models(status, humanize.Comma)
+	if !g.fits(s.Width) {
+		g = models(status, Compact)
+	}
+	return g.Lines(s.Width)
+}
+
+func models(status *reading.Status, number func(int64) string) *Grid {
+	g := &Grid{Texts: 1}
+	g.Add(Faint.Cells("", "", "", "cache", "cache")...)
+	g.Add(append(Bold.Cells("Models"), Faint.Cells("input", "output", "read", "write", "cost", "tok/s", "$/hour", "juice")...)...)
+	add := func(style Style, name string, spent *reading.Spending, rate reading.Rate) {
+		t, hourly, juice := spent.Tokens, "-", "-"
+		if spent.Cost != nil {
+			hourly = humanize.FormatFloat("#,###.##", rate.DollarsPerSecond*3600)
+		}
+		if rate.Juice > 0 {
+			juice = number(int64(rate.Juice + 0.5))
+		}
+		g.Add(style.Cells("  "+name, number(t.Input), number(t.Output), number(t.CacheRead), number(t.CacheWrite),
+			Dollars(spent.Cost, spent.IsFloor), PerSecond(rate.TokensPerSecond), hourly, juice)...)
+	}
+	for i := range status.Models {
+		m := &status.Models[i]
+		add(Plain, m.Model, &m.Spending, m.Rate)
+	}
+	if len(status.Models) > 1 {
+		add(Bold, "total", &status.Totals.Spending, status.Totals.Rate)
+	}
+	return g
+}
+
+// Comms lists messages between agents, with the reason of each that failed.
+func (s Screen) Comms(messages []reading.Message) (lines []Line) {
+	if len(messages) == 0 {
+		return nil
+	}
+	heads := Grid{Texts: 2}
+	for _, m := range messages {
+		heads.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
+	}
+	// Long names would leave the text no room beside them.
+	const leastRoom = 36
+	_, width := heads.widths()
+	beside := s.Width == 0 || s.Width-width-2*gap >= leastRoom
+	lines = append(lines, Bold.Of("Comms"))
+	for i, head := range heads.Lines(0) {
+		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
+		if !beside {
+			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
+		}
+		if lines = append(lines, s.Wrap(prefix, Plain, messages[i].Text)...); messages[i].Error != "" {
+			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
+		}
+	}
+	return lines
 }

@@ -57,6 +57,34 @@ func Length(d time.Duration) string {
 	return fmt.Sprintf("%dd%02dh", s/(24*3600), s/3600%24)
 }
 
+// Age prints a length of time in its largest unit, so that it seldom changes.
+func Age(d time.Duration) string {
+	text := Length(d)
+	return text[:strings.IndexAny(text, "smhd")+1]
+}
+
+// Compact prints a count in three digits at most, as in 45.2k.
+func Compact(n int64) string {
+	value := float64(n)
+	for _, unit := range []string{"", "k", "M", "B"} {
+		if value < 99.95 && unit != "" {
+			return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + unit
+		} else if value < 999.5 {
+			return fmt.Sprintf("%.0f%s", value, unit)
+		}
+		value /= 1000
+	}
+	return fmt.Sprintf("%.1fT", value)
+}
+
+// PerSecond prints a rate, which reads 0 only if it is.
+func PerSecond(rate float64) string {
+	if rate > 0 && rate < 9.95 {
+		return fmt.Sprintf("%.1f", max(rate, 0.1))
+	}
+	return Compact(int64(rate + 0.5))
+}
+
 // Count prints a number with its noun.
 func Count[N int | int64](n N, noun string) string {
 	if n != 1 {

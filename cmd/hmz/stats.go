@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+func init() { commands = append(commands, statsCommand) }
+
+func statsCommand() *cobra.Command {
+	var details bool
+	cmd := selecting(&cobra.Command{
+		Use:   "stats [WORKSPACE]",
+		Short: "How side requests (titles, suggestions, summaries) ended, and their cost",
+		RunE: showing(app.Stats, func(w io.Writer, s *reading.Stats) error {
+			if s.Total == 0 {
+				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", terminal.Clean(s.Selection))
+			}
+			return terminal.Stats(w, s, terminal.Grain(details))
+		}),
+	})
+	cmd.Flags().BoolVar(&details, "details", false, "also list the finer outcomes of each purpose")
+	return cmd
+}

@@ -1,0 +1,208 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// A Node is a row of the agent tree, with all that is under it.
+type Node struct {
+	Key      string // The same from one status to the next.
+	Lines    []Line // Indented for its depth.
+	Agent    string
+	Session  string // Whose feed tells of it. Empty for an agent.
+	Finished string // If it is over, a mark that changes when it works again.
+	IsGroup  bool   // It is only a heading for its children.
+	Children []Node
+}
+
+// Expanded is every line of a tree.
+func Expanded(nodes []Node) (lines []Line) {
+	for _, n := range nodes {
+		lines = append(append(lines, n.Lines...), Expanded(n.Children)...)
+	}
+	return lines
+}
+
+var stateStyles = map[reading.State]Style{
+	reading.Waiting: Urgent, reading.Working: Green, reading.Stale: Yellow, reading.Idle: Faint, reading.Interrupted: Yellow,
+}
+
+// A branch is a place in the tree where nodes are made.
+type branch struct {
+	Screen              // Its Now is the status's clock.
+	key, agent, session string
+	indent              int
+}
+
+func (b branch) into(key string) branch {
+	b.key, b.indent = b.key+"\x00"+key, b.indent+gap
+	return b
+}
+
+func (b branch) node(key string, lines ...Line) Node {
+	for i := range lines {
+		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
+	}
+	return Node{Key: b.into(key).key, Lines: lines, Agent: b.agent, Session: b.session}
+}
+
+// Tree has a node for each agent.
+func (s Screen) Tree(status *reading.Status) []Node {
+	root := branch{Screen: s}
+	root.Now = s.clock(status).In(s.Now.Location())
+	heads, states := s.agentLines(status.Agents), Grid{Texts: 2}
+	for i := range status.Agents {
+		states.Add(root.state(&status.Agents[i].Activity), context(&status.Agents[i].Activity))
+	}
+	_, width := states.widths()
+	nodes := make([]Node, len(status.Agents))
+	for i, state := range states.Lines(0) {
+		a := &status.Agents[i]
+		root.agent = a.Name
+		if doing := doing(&a.Activity); len(doing) > 0 {
+			state = slices.Concat(state, Spaces(width-state.Width()+gap), doing)
+		}
+		nodes[i] = root.node(a.Name, heads[i], slices.Concat(Spaces(gap), state))
+		if len(a.Sessions) == 1 {
+			nodes[i].Children = root.into(a.Name).groups(&a.Sessions[0])
+		} else {
+			nodes[i].Children = root.into(a.Name).sessions(a.Sessions, func(s *reading.Session) string { return ShortID(s.ID) })
+		}
+	}
+	return nodes
+}
+
+func (s Screen) agentLines(agents []reading.Agent) []Line {
+	accountsDiffer := slices.ContainsFunc(agents, func(a reading.Agent) bool { return a.Account != agents[0].Account })
+	var g Grid
+	// Where room is short, what a name already says is left out, and then a word is shortened.
+	for squeeze := range 3 {
+		g = Grid{Texts: 4}
+		for i := range agents {
+			a := &agents[i]
+			spec, host, account, held := RunsAs(&a.Activity), "", "", Count(a.Conversations, "conversation")
+			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
+				spec = ""
+			}
+			if squeeze > 1 {
+				held = fmt.Sprint(a.Conversations, " conv")
+			}
+			if a.Host != "" && !strings.EqualFold(a.Host, s.Host) {
+				host = "on " + a.Host
+			}
+			if a.Account != "" && accountsDiffer {
+				account = "as " + a.Account
+			}
+			g.Add(Join(" ", glyph(a.State), Bold.Of(a.Name)), Cyan.Of(spec), Join(" ", Plain.Of(host), Plain.Of(account)), Faint.Of(held), price(a.Price))
+		}
+		if g.fits(s.Width) {
+			break
+		}
+	}
+	return g.Lines(s.Width)
+}
+
+// RunsAs is cli/model:effort, without the parts that are not known.
+func RunsAs(a *reading.Activity) string {
+	return Join(":", Join("/", Plain.Of(a.CLI), Plain.Of(a.Model)), Plain.Of(a.Effort)).String()
+}
+
+// ShortID is enough of a session's id to select it, as a rule.
+func ShortID(id string) string {
+	if len(id) == 36 && id[8] == '-' {
+		if id[14] == '7' { // Such a UUID starts with its time.
+			return id[:13]
+		}
+		return id[:8]
+	}
+	return id
+}
+
+func glyph(state reading.State) Line {
+	if state.IsLive() || state == reading.Stale {
+		return stateStyles[state].Of("●")
+	}
+	return stateStyles[state].Of("○")
+}
+
+func price(p reading.Price) Line {
+	if p.IsFloor && p.Cost == 0 {
+		return Plain.Of(Dollars(nil, true))
+	}
+	return Plain.Of(Dollars(&p.Cost, p.IsFloor))
+}
+
+func (b branch) state(a *reading.Activity) Line {
+	text := string(a.State)
+	switch {
+	case a.Since.IsZero():
+	case a.State.IsLive():
+		text += " " + Length(b.Now.Sub(a.Since))
+	default:
+		text += " " + Age(b.Now.Sub(a.Since))
+	}
+	return stateStyles[a.State].Of(text)
+}
+
+func context(a *reading.Activity) Line {
+	if a.Context == 0 {
+		return nil
+	}
+	text, style := Compact(a.Context)+" context", Faint
+	if a.ContextLeft != nil && a.Window > 0 {
+		left := 100 * *a.ContextLeft / a.Window
+		if text += fmt.Sprintf(", %d%% left", left); left <= 10 {
+			style = Yellow
+		}
+	}
+	return style.Of(text)
+}
+
+func doing(a *reading.Activity) Line {
+	switch {
+	case a.WaitingFor != "":
+		return Urgent.Of(a.WaitingFor)
+	case a.State == reading.Idle:
+		return Faint.Of(a.Doing)
+	case a.Tool == a.Doing:
+		return Plain.Of(a.Tool)
+	}
+	return Join(": ", Plain.Of(a.Tool), Plain.Of(strings.TrimPrefix(a.Doing, a.Tool+": ")))
+}
+
+// sessions has a node for each of an agent's conversations, or each subagent.
+func (b branch) sessions(list []reading.Session, name func(*reading.Session) string) []Node {
+	g := Grid{Texts: 3}
+	for i := range list {
+		s := &list[i]
+		g.Add(Join(" ", glyph(s.State), Join(": ", Plain.Of(name(s)), Plain.Of(s.Title))), Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
+	}
+	nodes := make([]Node, len(list))
+	for i, line := range g.Lines(b.less(b.indent)) {
+		s, lines := &list[i], []Line{line}
+		if more := Join("  ", context(&s.Activity), doing(&s.Activity)); len(more) > 0 && s.State != reading.Idle && s.State != reading.Interrupted {
+			lines = append(lines, slices.Concat(Spaces(gap), more))
+		}
+		b.session = s.ID
+		nodes[i] = b.node(s.ID, lines...)
+		nodes[i].Children = b.into(s.ID).groups(s)
+	}
+	return nodes
+}
+
+// subagents are sessions that are finished once they rest.
+func (b branch) subagents(list []reading.Session, kind string) []Node {
+	nodes := b.sessions(list, func(s *reading.Session) string { return cmp.Or(s.Type, kind) })
+	for i := range list {
+		if s := &list[i]; s.State == reading.Idle || s.State == reading.Interrupted {
+			nodes[i].Finished = s.Since.Format(time.RFC3339Nano)
+		}
+	}
+	return nodes
+}
