@@ -136,6 +136,7 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		f = begin(r, out, fact.Request, "")
 		request(r, &f, r.Text("query_source"))
 		f.Key, f.Start, f.End = cmp.Or(f.Alias, r.Identity()), began, r.Start
+		f.Set(fact.Final, r.Span == "") // With tracing off, nothing else would end the turn.
 	case "assistant_response":
 		f = begin(r, out, fact.Request, "")
 		emit.Answer(&f, content(r.Text("response")), "")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hmz/hmz/collector/internal/mask"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -36,9 +37,12 @@ func (o *Out) Add(f *fact.Fact) {
 	}
 	o.Facts = append(o.Facts, *f)
 	if f = &o.Facts[len(o.Facts)-1]; o.NoContent {
-		dropContent(f)
+		f.DropContent()
 	}
-	maskSecrets(f)
+	// Keys are left alone, since facts are joined by them.
+	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.To, &f.Account, &f.Body.Input, &f.Body.Output, &f.Body.Reasoning} {
+		*text = mask.Text(*text)
+	}
 }
 
 // telling are the arguments that say most about a tool call, best first.

@@ -1,0 +1,24 @@
+package fact
+
+import "encoding/json"
+
+// DropContent removes what a person, a model or a tool wrote. Names, statuses
+// and the shape of a todo list stay.
+func (f *Fact) DropContent() {
+	f.Title, f.Body = "", Body{}
+	switch f.Kind {
+	case Outcome, Request, Task, Program: // A finer outcome, a schedule or a thread.
+	case Tool:
+		f.Detail, f.Series, f.From, f.To = "", "", "", ""
+	case Todos:
+		var todos []Todo
+		_ = json.Unmarshal([]byte(f.Detail), &todos) // What is not a list becomes an empty one.
+		for i := range todos {
+			todos[i].Text = ""
+		}
+		encoded, _ := json.Marshal(todos) // Strings always encode.
+		f.Detail = string(encoded)
+	default:
+		f.Detail = ""
+	}
+}
