@@ -183,7 +183,9 @@ func (t *team) ship(l *lane) {
 		l.ask("Pushing the branch.", 310, 170)
 		push := bash("git push origin discount-codes", "", 2.6)
 		push.inside = func(l *lane) {
-			l.span(func(ctx context.Context) (context.Context, *sdk.Span) { return ctx, sdk.Wait(ctx, "permission to push") }, "", nil, func(l *lane) { l.wait(26) })
+			l.span(func(ctx context.Context) (context.Context, *sdk.Span) {
+				return ctx, sdk.Wait(ctx, "permission to push")
+			}, "", nil, func(l *lane) { l.wait(26) })
 		}
 		l.use(push)
 		l.do(func(ctx context.Context) { t.checks = sdk.Cron(ctx, "Look at CI", "*/5 * * * *") })

@@ -76,6 +76,9 @@ func At(home string, card Card) *Box {
 	return &Box{card, filepath.Join(home, "control", fmt.Sprintf("%x", sum[:12]))}
 }
 
+// Path is that of a file in the box, which goes when the box is closed.
+func (b *Box) Path(name string) string { return filepath.Join(b.folder, name) }
+
 // Open makes the box, or shows that its agent is still there.
 func (b *Box) Open() error {
 	if err := os.MkdirAll(b.folder, 0o700); err != nil {
@@ -121,12 +124,12 @@ func List(home string) ([]*Box, error) {
 
 // Closed reports whether the agent has said that it is leaving.
 func (b *Box) Closed() bool {
-	_, err := os.Stat(filepath.Join(b.folder, cardFile))
+	_, err := os.Stat(b.Path(cardFile))
 	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (b *Box) alive() bool {
-	info, err := os.Stat(filepath.Join(b.folder, cardFile))
+	info, err := os.Stat(b.Path(cardFile))
 	return err == nil && (b.Channel == Hooks || time.Since(info.ModTime()) < deadAfter)
 }
 
@@ -136,21 +139,21 @@ func (b *Box) Put(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(b.folder, rand.Text()+".draft")
+	draft := b.Path(rand.Text() + ".draft")
 	if err := os.WriteFile(draft, text, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, filepath.Join(b.folder, name))
+	return os.Rename(draft, b.Path(name))
 }
 
 // Get reads a file of the box, and reports whether it could.
 func (b *Box) Get(name string, value any) bool {
-	text, err := os.ReadFile(filepath.Join(b.folder, name))
+	text, err := os.ReadFile(b.Path(name))
 	return err == nil && json.Unmarshal(text, value) == nil
 }
 
 // Remove reports whether this call was the one that removed a file.
-func (b *Box) Remove(name string) bool { return os.Remove(filepath.Join(b.folder, name)) == nil }
+func (b *Box) Remove(name string) bool { return os.Remove(b.Path(name)) == nil }
 
 // Post leaves a letter that is good for some time.
 func (b *Box) Post(verb Verb, text string, life time.Duration) (Letter, error) {

@@ -1,0 +1,195 @@
+package setup
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/outfile"
+)
+
+// A Change is an edit of a settings file that has not been made yet.
+type Change struct {
+	Path     string
+	Backup   string // Where the file will be kept as it was without hmz, if it existed.
+	old, new *string
+	record   *record // What to remember, or nil to forget.
+	recordAt string
+}
+
+// A record is what hmz setup did to a file. A nil text is no file.
+type record struct{ Before, After *string }
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func readIfAny(path string) (*string, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return new(string(text)), err
+}
+
+// Undo plans to take hmz out of the settings, and keep what has changed in them since.
+func (c *CLI) Undo(s *config.Settings) (*Change, error) {
+	path, err := c.Path(s.Environment)
+	if err != nil {
+		return nil, err
+	}
+	change := &Change{Path: path, recordAt: filepath.Join(s.Home, "setup", fmt.Sprintf("%s-%.4x.json", c.Name, sha256.Sum256([]byte(path))))}
+	if change.old, err = readIfAny(path); err != nil {
+		return nil, err
+	}
+	saved, err := readIfAny(change.recordAt)
+	if change.new = change.old; err != nil || saved == nil || change.old == nil {
+		return change, err
+	}
+	var done record
+	if err := json.Unmarshal([]byte(*saved), &done); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", change.recordAt, err)
+	}
+	if *change.old == orEmpty(done.After) {
+		change.new = done.Before
+		return change, nil
+	}
+	restored, err := c.restore(*change.old, orEmpty(done.Before), orEmpty(done.After))
+	change.new = &restored
+	return change, leftAlone(path, err)
+}
+
+func leftAlone(path string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s is left as it is: %w", path, err)
+	}
+	return nil
+}
+
+// Connect plans to point the CLI at hmz, in place of any earlier set-up.
+func (c *CLI) Connect(w Wiring) (*Change, error) {
+	change, err := c.Undo(w.Settings)
+	if err != nil {
+		return nil, err
+	}
+	before := change.new
+	after, err := c.connect(w, orEmpty(before))
+	if err != nil {
+		return nil, leftAlone(change.Path, err)
+	}
+	if sameLines(after, orEmpty(change.old)) {
+		after = *change.old
+	}
+	if change.new, change.record = &after, (&record{before, &after}); before != nil {
+		change.Backup = change.Path + ".before-hmz"
+	}
+	return change, nil
+}
+
+// sameLines reports whether two texts differ at most in the order of their members.
+func sameLines(a, b string) bool {
+	count := map[string]int{}
+	for i, text := range []string{a, b} {
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSuffix(strings.TrimSpace(line), ","); line != "" {
+				count[line] += 1 - 2*i
+			}
+		}
+	}
+	for _, n := range count {
+		if n != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// IsEmpty reports whether the file would stay as it is.
+func (c *Change) IsEmpty() bool {
+	return (c.old == nil) == (c.new == nil) && orEmpty(c.old) == orEmpty(c.new)
+}
+
+// Lines lists those that go, after a -, and those that come, after a +. The lines
+// around them are left out, since they may hold keys.
+func (c *Change) Lines() (lines []string) {
+	patch := string(diff.Diff("old", []byte(orEmpty(c.old)), "new", []byte(orEmpty(c.new))))
+	_, patch, _ = strings.Cut(patch, "+++ new\n")
+	for line := range strings.Lines(patch) {
+		if line[0] == '+' || line[0] == '-' {
+			if name, _, secret := strings.Cut(line, "Bearer"); secret {
+				line = name + "Bearer …"
+			} else if name, _, _ := strings.Cut(line, ":"); strings.Contains(name, "_TOKEN") || strings.Contains(name, "_HEADERS") {
+				line = name + ": …"
+			}
+			lines = append(lines, strings.TrimRight(line, "\r\n"))
+		}
+	}
+	return lines
+}
+
+// Make writes the backup, the record and then the file.
+func (c *Change) Make() error {
+	if c.record == nil {
+		if err := c.write(); err != nil {
+			return err
+		}
+		return os.RemoveAll(c.recordAt)
+	}
+	if c.IsEmpty() {
+		return nil
+	}
+	if c.Backup != "" {
+		if err := outfile.Replace(c.Backup, []byte(*c.record.Before)); err != nil {
+			return err
+		}
+	}
+	saved, _ := json.Marshal(c.record) // Strings always encode.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(c.recordAt), 0o700), os.MkdirAll(filepath.Dir(c.Path), 0o700)); err != nil {
+		return err
+	}
+	if err := outfile.Replace(c.recordAt, saved); err != nil {
+		return err
+	}
+	return c.write()
+}
+
+func (c *Change) write() error {
+	if c.IsEmpty() {
+		return nil
+	}
+	if c.new == nil {
+		return os.Remove(c.Path)
+	}
+	target := c.Path
+	if linked, err := filepath.EvalSymlinks(c.Path); err == nil {
+		target = linked // A link into a folder of dotfiles stays a link.
+	}
+	info, statErr := os.Stat(target)
+	if err := outfile.Replace(target, []byte(*c.new)); err != nil || statErr != nil || strings.Contains(*c.new, "Bearer") {
+		return err // A new file, and one with a token, is its owner's alone.
+	}
+	return os.Chmod(target, info.Mode().Perm())
+}
+
+// Inspect reads what the settings file says. A missing one says nothing.
+func (c *CLI) Inspect(env config.Environment) (path string, found Found, err error) {
+	if path, err = c.Path(env); err != nil {
+		return "", found, err
+	}
+	text, err := readIfAny(path)
+	if err == nil {
+		found, err = c.inspect(orEmpty(text))
+	}
+	return path, found, err
+}
