@@ -1,16 +1,16 @@
 package collector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/claude"
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store"
 )
@@ -34,8 +34,8 @@ func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the request is larger than 1 MiB", http.StatusRequestEntityTooLarge)
 		return
 	}
-	if err != nil || !gjson.ValidBytes(body) {
-		http.Error(w, "the body is not JSON", http.StatusBadRequest)
+	if _, fault := rawjson.Check(string(body)); err != nil || fault != nil {
+		http.Error(w, "cannot read the body: "+cmp.Or(err, fault).Error(), http.StatusBadRequest)
 		return
 	}
 	out, reader := c.newOut(), claude.Hooks.NewReader("")

@@ -52,15 +52,23 @@ const (
 	maxGrace  = 24 * time.Hour
 )
 
-// Send gives one message to every target. It fails only for a bad message.
-func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Report, error) {
+// CheckText says what is wrong with a message.
+func CheckText(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return nil, errors.New("the message is empty")
+		return errors.New("the message is empty")
 	case len(text) > MaxText:
-		return nil, fmt.Errorf("the message is longer than %d bytes", MaxText)
+		return fmt.Errorf("the message is longer than %d bytes", MaxText)
 	case !utf8.ValidString(text):
-		return nil, errors.New("the message is not UTF-8 text")
+		return errors.New("the message is not UTF-8 text")
+	}
+	return nil
+}
+
+// Send gives one message to every target. It fails only for a bad message.
+func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Report, error) {
+	if err := CheckText(text); err != nil {
+		return nil, err
 	}
 	r := newReport("send", targets)
 	f.each(ctx, r, r.Results, text, func(_ int, t *Target) (Outcome, string) {
@@ -201,49 +209,4 @@ func (f *Fleet) record(ctx context.Context, r *Report, actions []Action) {
 	if err := f.Record(context.WithoutCancel(ctx), actions); err != nil {
 		r.Warnings = append(r.Warnings, "the action is not on the timeline: "+err.Error())
 	}
-}
-
-const byHook = "handed to Claude Code by its hook"
-
-func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text string, running bool) (Outcome, string) {
-	life := 2 * pickup // Should this process die, the agent must not act on the letter much later.
-	if box.Channel == mailbox.Hooks {
-		life = queueLife
-	}
-	letter, err := box.Post(verb, text, life)
-	await := func(limit time.Duration) error {
-		ctx, cancel := context.WithTimeout(ctx, limit)
-		defer cancel()
-		return box.Await(ctx, letter)
-	}
-	unanswered := func() bool { return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) }
-	switch {
-	case err != nil:
-	case !running:
-		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
-	default:
-		if err = await(pickup); unanswered() && box.Channel == mailbox.Hooks && !box.Closed() {
-			return Queued, "it gets this when its current tool call or answer ends"
-		}
-		if unanswered() && !box.Withdraw(letter) {
-			err = await(finish)
-		}
-	}
-	switch {
-	case err == nil && box.Channel == mailbox.Hooks:
-		return Succeeded, byHook
-	case err == nil && verb == mailbox.Send:
-		return Succeeded, "put on its channel"
-	case err == nil && box.Channel == mailbox.SDK:
-		return Succeeded, "its context was cancelled"
-	case err == nil:
-		return Succeeded, "its command has ended"
-	case box.Closed() && verb == mailbox.Stop:
-		return Succeeded, "it had already ended"
-	case box.Closed():
-		return Failed, "it ended before the message reached it"
-	case unanswered():
-		return Failed, "it did not answer"
-	}
-	return Failed, err.Error()
 }

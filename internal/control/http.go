@@ -98,15 +98,6 @@ func (f *Fleet) Register(mux *http.ServeMux, selected func(*http.Request) (*view
 	route("POST /api/v1/control/keep", func(_ *http.Request, _ *request, targets []Target) (any, error) {
 		return f.Keep(targets), nil
 	})
-	// What a command on another machine needs to find its own agents. It is a reading.
-	mux.HandleFunc("GET /api/v1/members", func(w http.ResponseWriter, r *http.Request) {
-		v, err := selected(r)
-		if err != nil {
-			reply(w, http.StatusBadRequest, nil, err)
-			return
-		}
-		reply(w, 0, map[string]any{"members": Members(v)}, nil)
-	})
 }
 
 func (f *Fleet) authorise(r *http.Request) (int, error) {

@@ -65,3 +65,6 @@ func (r *Report) summarise() *Report {
 	}
 	return r
 }
+
+// Remarks are what a command prints beside the report.
+func (r *Report) Remarks() (notes, warnings []string) { return nil, r.Warnings }

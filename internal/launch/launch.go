@@ -53,17 +53,18 @@ func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
 	defer cancel()
 	to, err := receiver.Find(finding, s)
 	if err != nil {
-		return l.Untraced(err)
+		return l.Untraced(ctx, err)
 	}
 	defer func() { l.warn(to.Close()) }()
 	name := strings.ToLower(strings.TrimSuffix(filepath.Base(l.Command.Args[0]), filepath.Ext(l.Command.Args[0])))
+	workspace, _ := filepath.EvalSymlinks(s.Here) // Agents record the real folder. Without one, theirs counts.
 	labels := fact.Labels{
 		Agent: sender.Clean(cmp.Or(l.Agent, l.Role, name)), Run: sender.Clean(cmp.Or(l.Run, s.Getenv("HMZ_RUN"))), Role: l.Role,
-		Workspace: s.Here, Host: s.Host, Launch: uuid.NewString(),
+		Workspace: workspace, Host: s.Host, Launch: uuid.NewString(),
 	}
 	end, err := l.openTurn(s, to.URL, name, &labels)
 	if err != nil {
-		return l.Untraced(err)
+		return l.Untraced(ctx, err)
 	}
 	box := mailbox.At(s.Home, mailbox.Card{Channel: mailbox.Process, Agent: labels.Agent, Launch: labels.Launch})
 	if err := box.Open(); err != nil {
@@ -71,15 +72,15 @@ func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
 	}
 	defer box.Close()
 	l.warn(l.wire(setup.Wiring{Settings: s, Endpoint: to.URL}, name, &labels, box))
-	exit, err := supervise(l.Command, box)
+	exit, err := supervise(ctx, l.Command, box)
 	l.warn(end(cmp.Or(err, exit.failure())))
 	return exit, err
 }
 
 // Untraced runs the command as it is, after saying why.
-func (l *Launch) Untraced(reason error) (Exit, error) {
+func (l *Launch) Untraced(ctx context.Context, reason error) (Exit, error) {
 	l.Warn(fmt.Errorf("the command is not traced: %w", reason))
-	return supervise(l.Command, nil)
+	return supervise(ctx, l.Command, nil)
 }
 
 func (l *Launch) warn(err error) {

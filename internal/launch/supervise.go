@@ -16,7 +16,8 @@ import (
 const killAfter = 10 * time.Second
 
 // supervise runs a command, and passes on signals and the stops in a box, if any.
-func supervise(command *exec.Cmd, box *mailbox.Box) (Exit, error) {
+// ctx counts only until the command starts.
+func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, error) {
 	signals := make(chan os.Signal, 16)
 	for _, s := range passedOn {
 		if !signal.Ignored(s) { // The command then ignores it too, as nohup means it to.
@@ -24,6 +25,9 @@ func supervise(command *exec.Cmd, box *mailbox.Box) (Exit, error) {
 		}
 	}
 	defer signal.Stop(signals)
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
 	child := adopt(command)
 	if err := command.Start(); err != nil {
 		return Exit{}, err

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -40,8 +41,9 @@ type hooks struct {
 
 // A question is a request for permission that has not been seen answered.
 type question struct {
-	Session, Tool, Title string
-	At                   int64
+	Session string
+	Call    uint64 // A hash of the tool and its title, so that no text is saved.
+	At      int64
 }
 
 func (q question) key() string { return q.Session + " asked " + strconv.FormatInt(q.At, 36) }
@@ -66,6 +68,7 @@ func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 	}
 	var call fact.Fact
 	emit.Call(&call, record.Get("tool_name").Str, record.Get("tool_input").Raw)
+	callHash := xxhash.Sum64String(call.Name + " " + call.Title)
 	switch record.Get("hook_event_name").Str {
 	case "SessionStart", "UserPromptSubmit":
 		f := fact.Fact{Kind: fact.Session, Session: root, Seen: at}
@@ -75,16 +78,16 @@ func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 		}
 		out.Add(&f)
 	case "PermissionRequest":
-		q := question{session, call.Name, call.Title, at}
+		q := question{session, callHash, at}
 		h.Asked = append(h.Asked[max(len(h.Asked)-maxAsked, 0):], q)
 		if session != root {
 			out.Add(&fact.Fact{Kind: fact.Session, Session: session, Above: root})
 		}
-		out.Add(&fact.Fact{Kind: fact.Wait, Rank: fact.Stated, Key: q.key(), Session: session, Name: q.Tool, Title: q.Title, Start: at})
+		out.Add(&fact.Fact{Kind: fact.Wait, Rank: fact.Stated, Key: q.key(), Session: session, Name: call.Name, Title: call.Title, Start: at})
 	case "PostToolUse", "PostToolUseFailure":
 		// The person answered when the tool began, which may be long before it ended.
 		for i, q := range slices.Backward(h.Asked) {
-			if q.Session == session && q.Tool == call.Name && q.Title == call.Title {
+			if q.Session == session && q.Call == callHash {
 				answered := max(at-transcript.Milliseconds(record.Get("duration_ms")), q.At)
 				out.Add(&fact.Fact{Kind: fact.Wait, Rank: fact.Stated, Key: q.key(), Session: session, End: answered})
 				h.Asked = slices.Delete(h.Asked, i, i+1)

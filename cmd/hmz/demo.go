@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/demo"
+	"github.com/hmz/hmz/internal/receiver"
+	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+func init() { commands = append(commands, demoCommand) }
+
+func demoCommand() *cobra.Command {
+	var output string
+	var keep bool
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Watch a simulated team of three agents, and write its trace",
+		GroupID: groupRecord, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			here, hereErr := os.Getwd()
+			host, hostErr := os.Hostname()
+			if err := errors.Join(hereErr, hostErr); err != nil {
+				return err
+			}
+			a, discard, err := demo.Scratch(cmd.Context(), here, host)
+			if err != nil {
+				return err
+			}
+			for _, equip := range equipment {
+				equip(a)
+			}
+			served, err := receiver.Start(a, func(s *server.Server) (err error) {
+				s.OfferReadings()
+				for _, add := range services {
+					err = errors.Join(err, add(s, false))
+				}
+				return err
+			})
+			if err == nil {
+				err = errors.Join(showDemo(cmd.Context(), a, served.URL, output, keep), served.Close())
+			}
+			return errors.Join(err, discard())
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write or replace `FILE`: Chrome JSON if it ends in .json, else Perfetto")
+	cmd.Flags().BoolVar(&keep, "keep", false, "then keep the team working in real time, and its page up, until Ctrl-C")
+	return cmd
+}
+
+func showDemo(ctx context.Context, a *app.App, endpoint, output string, keep bool) error {
+	if err := demo.Watch(ctx, a, endpoint, os.Stdout); err != nil {
+		return err
+	}
+	q := url.Values{"run": {demo.RunID}}
+	status, err := app.Status.Read(ctx, a, q)
+	if err != nil {
+		return err
+	}
+	fmt.Print(demo.Banner, "\n\n")
+	if err := terminal.Status(os.Stdout, status); err != nil {
+		return err
+	}
+	fmt.Println()
+	collected, err := a.Collect(ctx, q, output)
+	if err == nil {
+		err = printCollected(os.Stdout, collected)
+	}
+	if err != nil || !keep {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  hmz status --watch --server %[1]s\n", endpoint)
+	return demo.Continue(ctx, endpoint)
+}

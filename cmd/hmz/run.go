@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/internal/launch"
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+func init() { commands = append(commands, runCommand) }
+
+func runCommand() *cobra.Command {
+	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", terminal.Clean(err.Error())) }}
+	cmd := &cobra.Command{
+		Use:     "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
+		Short:   "Run a command as an agent, with its telemetry pointed at hmz",
+		Example: `  hmz run --agent reviewer --run nightly -- claude -p "Review the change."`,
+		GroupID: groupRecord, Args: cobra.MinimumNArgs(1), DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			for name, value := range map[string]string{"agent": l.Agent, "run": l.Run} {
+				if cmd.Flags().Changed(name) && (strings.TrimSpace(value) == "" || value == "--") {
+					return usageError{fmt.Errorf("--%s is empty", name)}
+				}
+			}
+			l.Command = exec.Command(args[0], args[1:]...)
+			l.Command.Stdin, l.Command.Stdout, l.Command.Stderr = os.Stdin, os.Stdout, os.Stderr
+			var exit launch.Exit
+			s, err := settings(cmd)
+			if err == nil {
+				exit, err = l.Trace(cmd.Context(), s)
+			} else {
+				exit, err = l.Untraced(cmd.Context(), err)
+			}
+			switch {
+			case err == nil:
+				exit.Mirror()
+				return exitCode(exit.Code)
+			case errors.Is(err, context.Canceled):
+				return err
+			}
+			if l.Warn(err); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+				return exitCode(127) // As a shell does.
+			}
+			return exitCode(126)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&l.Agent, "agent", "", "the agent's `NAME` (default its role, or else the command's name)")
+	flags.StringVar(&l.Run, "run", "", "the `ID` of the run that it belongs to (HMZ_RUN)")
+	flags.StringVar(&l.Role, "role", "", "its `ROLE` in the run")
+	return cmd
+}
