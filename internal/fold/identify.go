@@ -204,7 +204,9 @@ func (f *folding) dropReplays() {
 				inherited := slices.Contains(ancestors, twin.Session) && (twin.When() <= forked || it.Is(fact.Replayed) && twin.When() <= it.When())
 				alsoReplayed := j < i && !told[f.originOf(it)] && it.Is(fact.Replayed) && twin.Is(fact.Replayed) &&
 					twin.Session != it.Session && !slices.Contains(f.ancestors(twin.Session), it.Session)
-				it.gone = it.gone || inherited || alsoReplayed
+				if it.gone = inherited || alsoReplayed; it.gone {
+					break
+				}
 			}
 		}
 	}

@@ -106,7 +106,8 @@ func foremost(sources fact.Source) fact.Source { return sources & -sources }
 func pairInOrder(loose, known []*Item, atAnyDistance bool) {
 	for len(loose) > 0 && len(known) > 0 {
 		a, b := loose[0], known[0]
-		over := b.Kind == fact.Turn && b.End != 0 && b.End < a.Start
+		// A turn that had ended, or a slash command, yields to a nearer one in any case.
+		over := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Tentative))
 		switch {
 		case len(loose) > len(known) && distance(loose[1], b) < distance(a, b):
 			loose = loose[1:]

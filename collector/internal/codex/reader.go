@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/cespare/xxhash/v2"
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -16,16 +13,12 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// burstGap is the longest pause within the copy of its parent that a fork begins with.
-const burstGap = int64(1500 * time.Millisecond)
-
 type reader struct {
 	Session             string
 	Greeted             bool
 	Opened, Clock       int64
 	Lines               int64
-	OwnFrom             int64 // The ordinal at which a subagent's copy of its parent ends.
-	Replaying           bool  // The lines may be such a copy, in a fork that does not say where it ends.
+	Fork                fork
 	Model, Effort, Tier string
 	Window              int64
 
@@ -153,12 +146,12 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	}
 	r.Lines++
 	read := l.readerOf(kind)
-	if read == nil || r.OwnFrom > 0 && cmp.Or(ordinal.Parse().Int(), r.Lines-1) < r.OwnFrom {
+	if read == nil {
 		return
 	}
 	l.at = cmp.Or(transcript.Time(stamp.Parse()), r.Clock)
-	if l.at-r.Clock > burstGap && r.Ledger.Series != "" {
-		r.Replaying = false
+	if l.noteCopying(kind); r.Fork.OwnFrom > 0 && cmp.Or(ordinal.Parse().Int(), r.Lines-1) < r.Fork.OwnFrom {
+		return
 	}
 	if !r.Greeted && kind != "session_meta" {
 		r.Greeted, r.Opened = true, l.at
@@ -199,13 +192,13 @@ func (l *line) greet() {
 	f.Set(fact.Background, spawn.Exists())
 	f.Set(fact.Advisor, f.Name == "guardian" && f.Above != "")
 	l.out.Add(&f)
-	l.OwnFrom = l.Get("subagent_history_start_ordinal").Int()
-	l.Ledger.Inherits = l.OwnFrom > 0 || l.Get("history_base").IsObject()
-	l.Replaying = f.Origin != "" && !l.Ledger.Inherits
+	l.Fork = fork{Parent: cmp.Or(f.Origin, f.Above), Declared: f.Origin != "", OwnFrom: l.Get("subagent_history_start_ordinal").Int()}
+	l.Ledger.Inherits = l.Fork.OwnFrom > 0 || l.Get("history_base").IsObject()
+	l.Fork.Replaying = l.Fork.Declared && !l.Ledger.Inherits
 }
 
 func (l *line) retitle() {
-	if !l.Replaying {
+	if !l.Fork.Replaying {
 		l.out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: l.Session, Seen: l.at, Title: fact.Headline(l.Get("thread_name").Str)})
 	}
 }
@@ -223,105 +216,6 @@ func (l *line) settings() {
 	settings := l.Get("thread_settings")
 	l.Model, l.Tier = cmp.Or(settings.Get("model").Str, l.Model), settings.Get("service_tier").Str
 	l.Effort = cmp.Or(settings.Get("reasoning_effort").Str, l.Effort)
-}
-
-// startTurn reads the start of a task, which may be no more than a slash command.
-func (l *line) startTurn() {
-	key := l.Get("turn_id").Str
-	// Ids hold the time at which they were made, which a copy keeps.
-	if id, err := uuid.Parse(key); err == nil && id.Version() == 7 && time.Unix(id.Time().UnixTime()).UnixNano() >= l.Opened {
-		l.Replaying = false
-	}
-	f := l.turn(key)
-	clear(l.Calls)
-	if !l.Tasked && l.Prompted && l.Clock == l.Asked { // Its prompt was written first.
-		f.Alias, f.Series = l.Turn, ""
-	} else {
-		l.Prompted = false
-	}
-	f.Flags |= fact.Tentative
-	l.out.Add(&f)
-	l.Turn, l.Tasked, l.Window = f.Key, true, cmp.Or(l.Get("model_context_window").Int(), l.Window)
-}
-
-func (l *line) turn(key string) fact.Fact {
-	f := fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Key: key, Session: l.Session, Start: l.at}
-	if key == "" {
-		f.Key, f.Series = l.position(), "turn after "+l.Ledger.Series
-		f.Set(fact.Replayed, l.Replaying)
-	}
-	l.Asked, l.Response, l.Ledger.Compaction = l.at, response{}, compaction{}
-	return f
-}
-
-func (l *line) prompt(text string) {
-	f := fact.Fact{Rank: fact.Stated, Key: l.Turn, Session: l.Session}
-	switch {
-	case !l.Tasked || l.Turn == "":
-		f = l.turn("")
-		f.Series += " " + strconv.FormatUint(xxhash.Sum64String(text), 36)
-		l.Turn, l.Tasked = f.Key, false
-	case l.Prompted: // It steers the turn that is running.
-		return
-	}
-	emit.Prompt(&f, text)
-	l.out.Add(&f)
-	l.Prompted, l.Asked = true, l.at
-}
-
-func (l *line) endTurn() {
-	f := fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Flags: fact.Tentative, Session: l.Session, End: l.at}
-	if f.Key = l.Turn; l.Tasked {
-		f.Key = cmp.Or(l.Get("turn_id").Str, l.Turn)
-	}
-	if l.Get("type").Str == "turn_aborted" {
-		f.Status = fact.Interrupted
-	} else if l.Get("error").IsObject() || l.Response.Failed {
-		f.Status = fact.Broken
-	}
-	if f.Key != "" {
-		l.out.Add(&f)
-	}
-	if f.Key == l.Turn {
-		l.Turn, l.Prompted = "", false
-	}
-}
-
-func (l *line) item() {
-	item := field(l.payload, "item")
-	switch id := item.Get("id").Str; item.Get("type").Str {
-	case "UserMessage":
-		l.prompt(emit.Text(item.Get("content")))
-	case "CommandExecution":
-		l.ran(item, id, "exec_command")
-	case "FileChange":
-		l.ran(item, id, "apply_patch")
-	case "McpToolCall":
-		l.ran(item, id, item.Get("tool").Str)
-	case "SubAgentActivity":
-		if item.Get("kind").Str == "started" {
-			l.spawned(item.Get("agent_thread_id").Str, id)
-		}
-	}
-}
-
-func (l *line) spawned(thread, call string) {
-	if thread != "" && !l.Replaying {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: thread, Above: l.Session, Parent: call})
-	}
-}
-
-// mail reads a message from another agent. All but answers are also in their sender's calls.
-func (l *line) mail() {
-	head, text, _ := strings.Cut(emit.RawText(field(l.payload, "content")), "Payload:\n")
-	if l.Asked = l.at; strings.Contains(head, "FINAL_ANSWER") {
-		f := l.fact(fact.Message, cmp.Or(l.Get("id").Str, l.position()))
-		f.From, f.To, f.Title, f.Start = agentName(l.Get("author").Str), agentName(l.Get("recipient").Str), fact.Headline(text), l.at
-		l.out.Add(&f)
-	}
-	if l.Turn != "" && !l.Prompted {
-		l.prompt(text)
-	}
 }
 
 // Forget implements transcript.Forgetter.

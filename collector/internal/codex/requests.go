@@ -172,7 +172,7 @@ func (l *line) book(f *fact.Fact, used fact.Tokens, recorded bool) {
 	f.UseInclusive(used)
 	emit.Answer(f, r.Text, r.Reasoning)
 	f.Set(fact.Final, !l.Tasked && !r.Calls)
-	f.Set(fact.Replayed, l.Replaying)
+	f.Set(fact.Replayed, l.Fork.Replaying)
 	l.out.Add(f)
 	if l.Asked, l.Response, ledger.Latest = max(l.Asked, f.End), (response{}), f.Key; r.Calls {
 		ledger.Latest = ""
@@ -180,7 +180,7 @@ func (l *line) book(f *fact.Fact, used fact.Tokens, recorded bool) {
 }
 
 func (l *line) failure() {
-	if l.Replaying {
+	if l.Fork.Replaying {
 		return
 	}
 	f := l.fact(fact.Request, l.position())
@@ -190,7 +190,7 @@ func (l *line) failure() {
 }
 
 func (l *line) compacted() {
-	if !l.Replaying {
+	if !l.Fork.Replaying {
 		f := l.fact(fact.Event, l.position())
 		f.Name, f.Start, f.End = "compacted", l.at, l.at
 		l.out.Add(&f)

@@ -68,25 +68,38 @@ func TestEachTokenCountsOnce(t *testing.T) {
 	child := func(id string, at, own float64) []string {
 		return []string{meta(at, id, fork), meta(at, "p", ""), counted(at, 60, 60), counted(at, 100, 40), counted(at+own, 150, 50)}
 	}
-	ownTurn := func(id string, at float64) []string {
+	startedAnew := func(at float64) string {
 		made := fmt.Sprintf("%012x", check.At(at).UnixMilli())
-		return []string{meta(at, id, fork), counted(at, 100, 100), started(at, made[:8]+"-"+made[8:]+"-7000-8000-000000000000"), counted(at+1, 150, 50)}
+		return started(at, made[:8]+"-"+made[8:]+"-7000-8000-000000000000")
+	}
+	ownTurn := func(id string, at float64) []string {
+		return []string{meta(at, id, fork), counted(at, 100, 100), startedAnew(at), counted(at+1, 150, 50)}
+	}
+	const spawn = `,"source":{"subagent":{"thread_spawn":{"parent_thread_id":"p"}}}`
+	spawned := func(id string, at float64) []string {
+		return []string{meta(at, id, spawn), parent[1], parent[2], counted(at+1, 150, 50)}
 	}
 	for name, c := range map[string]struct {
 		files [][]string
 		want  string
 	}{
-		"a repeated total":              {[][]string{{meta(0, "p", ""), counted(1, 130, 130), counted(2, 130, 130)}}, "p:130"},
-		"equal requests":                {[][]string{{meta(0, "p", ""), counted(1, 130, 130), counted(2, 260, 130)}}, "p:260"},
-		"a total that falls":            {[][]string{{meta(0, "p", ""), counted(1, 1000, 1000), counted(2, 200, 200), counted(3, 500, 300)}}, "p:1500"},
-		"a file without its head":       {[][]string{{counted(1, 500, 30)}}, "named:30"},
-		"a file and its archived copy":  {[][]string{parent, parent}, "p:100"},
-		"a fork's replay":               {[][]string{parent, child("a", 20, 5)}, "a:50 p:100"},
-		"siblings that do equal work":   {[][]string{parent, child("a", 20, 5), child("b", 30, 5)}, "a:50 b:50 p:100"},
-		"quick siblings":                {[][]string{parent, child("a", 20, 1), child("b", 30, 1)}, "a:50 b:50 p:100"},
-		"siblings without their parent": {[][]string{child("a", 20, 5), child("b", 30, 5)}, "a:150 b:50"},
-		"quick orphans with turn ids":   {[][]string{ownTurn("a", 20), ownTurn("b", 30)}, "a:150 b:50"},
-		"a parent that catches up":      {[][]string{append(parent[:3:3], counted(60, 150, 50)), child("a", 20, 1)}, "a:50 p:150"},
+		"a repeated total":                        {[][]string{{meta(0, "p", ""), counted(1, 130, 130), counted(2, 130, 130)}}, "p:130"},
+		"equal requests":                          {[][]string{{meta(0, "p", ""), counted(1, 130, 130), counted(2, 260, 130)}}, "p:260"},
+		"a total that falls":                      {[][]string{{meta(0, "p", ""), counted(1, 1000, 1000), counted(2, 200, 200), counted(3, 500, 300)}}, "p:1500"},
+		"a file without its head":                 {[][]string{{counted(1, 500, 30)}}, "named:30"},
+		"a file and its archived copy":            {[][]string{parent, parent}, "p:100"},
+		"a fork's replay":                         {[][]string{parent, child("a", 20, 5)}, "a:50 p:100"},
+		"siblings that do equal work":             {[][]string{parent, child("a", 20, 5), child("b", 30, 5)}, "a:50 b:50 p:100"},
+		"quick siblings":                          {[][]string{parent, child("a", 20, 1), child("b", 30, 1)}, "a:50 b:50 p:100"},
+		"siblings without their parent":           {[][]string{child("a", 20, 5), child("b", 30, 5)}, "a:150 b:50"},
+		"quick orphans with turn ids":             {[][]string{ownTurn("a", 20), ownTurn("b", 30)}, "a:150 b:50"},
+		"a parent that catches up":                {[][]string{append(parent[:3:3], counted(60, 150, 50)), child("a", 20, 1)}, "a:50 p:150"},
+		"subagents whose copies keep their times": {[][]string{parent, spawned("a", 20), spawned("b", 30)}, "p:100 a:50 b:50"},
+		"such subagents without their parent":     {[][]string{spawned("a", 20), spawned("b", 30)}, "a:150 b:50"},
+		"a subagent that happens to use as much":  {[][]string{parent, {meta(20, "a", spawn), counted(21, 60, 60)}}, "p:100 a:60"},
+		"a copy that ends before it says": {[][]string{parent, {
+			meta(20, "a", spawn+`,"subagent_history_start_ordinal":99`), counted(20, 100, 40), startedAnew(20), answered(21, "Yes"), counted(21, 107, 7),
+		}}, "p:100 a:7"},
 		"a fork of a fork": {[][]string{parent, child("a", 20, 5), {
 			meta(40, "b", `,"forked_from_id":"a"`), counted(40, 60, 60), counted(40, 100, 40), counted(40, 150, 50), counted(45, 157, 7),
 		}}, "a:50 b:7 p:100"},

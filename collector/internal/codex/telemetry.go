@@ -77,7 +77,8 @@ func event(r *otlp.Record, out *emit.Out) bool {
 			f.Rank, f.End = fact.Guessed, 0
 		}
 	case "sse_event", "websocket_event":
-		if !r.Has("input_token_count", "error.message") {
+		// An answer of no tokens only warms a connection, and is in no rollout.
+		if !r.Has("input_token_count", "error.message") || r.Text("output_token_count") == "0" {
 			return true
 		}
 		f = request(r)

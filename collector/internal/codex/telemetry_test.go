@@ -51,6 +51,8 @@ func TestTelemetryAndRolloutTellOneStory(t *testing.T) {
 
 func TestLogsAloneShowTurnsAndSubagents(t *testing.T) {
 	e := emitterOf(t, "an_editor", "rust")
+	e.log(0.25, "websocket_request")
+	e.log(0.5, "sse_event", "input_token_count=7", "output_token_count=0")
 	e.log(1, "user_prompt", "prompt=One")
 	e.log(2, "api_request", "duration_ms=1000") // Its stream breaks without a word.
 	e.log(3, "api_request", "duration_ms=500")

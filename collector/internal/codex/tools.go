@@ -168,7 +168,7 @@ func (l *line) call() {
 	}
 	f := l.fact(fact.Tool, cmp.Or(id, itemID))
 	if f.Start = l.at; f.Key == "" {
-		if f.Key = l.position(); l.Replaying {
+		if f.Key = l.position(); l.Fork.Replaying {
 			return
 		}
 	}
