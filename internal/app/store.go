@@ -2,11 +2,10 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/store/clickhouse"
 	"github.com/hmz/hmz/internal/store/sqlite"
 )
 
@@ -15,6 +14,5 @@ func OpenStore(ctx context.Context, s *config.Settings) (store.Store, error) {
 	if s.Store == "" {
 		return sqlite.Open(ctx, s.Home)
 	}
-	scheme, _, _ := strings.Cut(s.Store, ":")
-	return nil, fmt.Errorf("no store is known by the scheme %q", scheme)
+	return clickhouse.Open(ctx, s.Store)
 }
