@@ -50,7 +50,7 @@ func TestSelection(t *testing.T) {
 		"cycle=nightly-":                          "nightly-2: 2 turns of [actor reviewer]",
 		"run=blog@20261202-08":                    "blog@20261202-080000: 1 turns of [writer]",
 		"session=aa,dd1":                          "session aa, dd1: 3 turns of [actor editor]",
-		"here=/blog agent=editor":                 "blog@20261202-193000: 2 turns of [editor]",
+		"here=/blog agent=editor":                 "blog@20261202-180000: 2 turns of [editor]",
 		"here=/blog at=" + Stamp(25*hour):         "blog@20261202-080000: 1 turns of [writer]",
 		"here=/blog end=" + Stamp(3*hour):         "blog@20261201-140000: 1 turns of [writer]",
 		"start=2026-12-02 end=2026-12-02":         "everything: 4 turns of [editor writer]",

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/outfile"
 	"github.com/hmz/hmz/internal/reading"
 )
@@ -25,6 +26,17 @@ type Collected struct {
 
 // CollectedTrailer is the HTTP trailer in which the API's trace has its Collected.
 const CollectedTrailer = "Hmz-Collected"
+
+// Trailer is the value of CollectedTrailer. Clients read only a few kilobytes of
+// it, so the last warnings may be left out.
+func (c Collected) Trailer() string {
+	for c.Selection = fact.Clip(c.Selection, 200); ; c.Warnings = c.Warnings[:len(c.Warnings)-1] {
+		text, _ := json.Marshal(c) // Texts and counts always encode.
+		if value := url.QueryEscape(string(text)); len(value) < 3000 || len(c.Warnings) == 0 {
+			return value
+		}
+	}
+}
 
 // Collect writes the trace of a selection to a file, whole or not at all. With
 // no file given, it takes a new name in the working folder.

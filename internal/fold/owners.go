@@ -38,7 +38,7 @@ func (f *folding) nameOwners() {
 				continue
 			}
 			t.Fill(&s.Root().Labels)
-			t.Agent = cmp.Or(t.Agent, t.Role, t.Name, s.defaultName(t))
+			t.Agent = cmp.Or(t.Agent, s.Role, t.Name, t.Role, s.defaultName(t))
 		}
 	}
 }

@@ -122,7 +122,7 @@ func Query(pairs ...string) url.Values {
 		}
 		q.Add(name, value)
 	}
-	if !slices.ContainsFunc([]string{"run", "session", "workspace", "here", "active", "everywhere"}, q.Has) {
+	if !slices.ContainsFunc([]string{"run", "cycle", "session", "workspace", "here", "active", "everywhere"}, q.Has) {
 		q.Set("everywhere", "true")
 	}
 	return q

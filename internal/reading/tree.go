@@ -91,7 +91,7 @@ func (t tree) session(n *node) Session {
 			continue
 		case child.Workflow != "":
 			members[child.Workflow] = append(members[child.Workflow], sub)
-		case sub.State != Idle || t.now-child.last < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
+		case sub.State != Idle || t.now-sub.Since.UnixNano() < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
 			s.Subagents = append(s.Subagents, sub)
 		default:
 			s.Background, s.Cron = append(s.Background, sub.Background...), append(s.Cron, sub.Cron...)

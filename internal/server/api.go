@@ -86,10 +86,5 @@ func (s *Server) trace(w http.ResponseWriter, r *http.Request) {
 		s.Log.Warn("cannot finish a trace", "error", err)
 		panic(http.ErrAbortHandler) // So that the client does not take a part for the whole.
 	}
-	collected.Selection, collected.Warnings = clip(collected.Selection), nil
-	summary, _ := json.Marshal(collected) // Texts and counts always encode.
-	w.Header().Set(app.CollectedTrailer, url.QueryEscape(string(summary)))
+	w.Header().Set(app.CollectedTrailer, collected.Trailer())
 }
-
-// clip keeps a trailer within what clients read.
-func clip(text string) string { return text[:min(len(text), 256)] }
