@@ -22,16 +22,22 @@ type contents struct {
 }
 
 func newContents(v *view.View) *contents {
-	return &contents{selected: v.Name, agents: map[string]bool{}, backends: map[string]bool{}, workspaces: map[string]bool{}}
+	sessions := map[string]bool{}
+	for _, s := range v.Shares {
+		if s.Counted {
+			sessions[s.Session] = true
+		}
+	}
+	return &contents{Summary: Summary{Sessions: len(sessions)}, selected: v.Name, agents: map[string]bool{}, backends: map[string]bool{}, workspaces: map[string]bool{}}
 }
 
 func (c *contents) add(sheet *timeline.Sheet) {
-	sessions, programs := map[string]bool{}, map[*timeline.Process]bool{}
+	programs := map[*timeline.Process]bool{}
 	for _, s := range sheet.Slices {
 		c.start, c.end = min(cmp.Or(c.start, s.Start), s.Start), max(c.end, s.End)
 		switch t := s.Turn; s.Category {
 		case timeline.Session:
-			sessions[t.In.ID], c.agents[t.Agent], c.backends[cmp.Or(t.CLI, t.Service)], c.workspaces[t.Workspace] = true, true, true, true
+			c.agents[t.Agent], c.backends[cmp.Or(t.CLI, t.Service)], c.workspaces[t.Workspace] = true, true, true
 		case timeline.Program:
 			programs[s.Track.Process] = true
 		default:
@@ -43,7 +49,6 @@ func (c *contents) add(sheet *timeline.Sheet) {
 			c.tracks++
 		}
 	}
-	c.Sessions += len(sessions)
 	c.Programs += len(programs)
 }
 

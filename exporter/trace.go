@@ -41,6 +41,8 @@ type trace struct {
 	buffer  []byte
 	details []slog.Attr
 	path    *timeline.Track // Nil until the critical path has a leg.
+	gauges  *timeline.Process
+	moved   map[*timeline.Track]*timeline.Track // The counters, as tracks of gauges.
 	err     error
 }
 
@@ -67,6 +69,9 @@ func (t *trace) draw(sheet *timeline.Sheet) {
 		t.buffer = t.process(t.buffer, p)
 	}
 	for _, track := range sheet.Tracks {
+		if track.Counter {
+			track = t.moveCounter(track)
+		}
 		t.buffer = t.track(t.buffer, track)
 	}
 	for _, s := range sheet.Slices {
@@ -75,22 +80,35 @@ func (t *trace) draw(sheet *timeline.Sheet) {
 		t.flush(chunk)
 	}
 	for _, s := range sheet.Samples {
+		s.Track = t.moved[s.Track]
 		t.buffer = t.sample(t.buffer, s)
 		t.flush(chunk)
 	}
 }
 
+// moveCounter puts a counter in a process that comes after all others. In its
+// agent's, viewers would show it first and push the sessions off the screen.
+func (t *trace) moveCounter(counter *timeline.Track) *timeline.Track {
+	if t.gauges == nil {
+		t.gauges, t.moved = &timeline.Process{ID: 99_998, Name: "counters"}, map[*timeline.Track]*timeline.Track{}
+		t.buffer = t.process(t.buffer, t.gauges)
+	}
+	t.moved[counter] = &timeline.Track{ID: counter.ID, Process: t.gauges, Name: counter.Name + " · " + counter.Process.Name, Counter: true}
+	return t.moved[counter]
+}
+
 // drawPath adds legs of the critical path, in a process that comes before all others.
-// They are named by kind alone, which gives each kind one colour.
+// They are named by kind alone, which gives each kind one colour. Idle time is a gap.
 func (t *trace) drawPath(legs []explain.Leg) {
 	if t.path == nil && len(legs) > 0 {
 		t.path = &timeline.Track{Name: "critical path", Process: &timeline.Process{Name: "critical path"}}
 		t.buffer = t.track(t.process(t.buffer, t.path.Process), t.path)
 	}
 	for _, leg := range legs {
-		if t.details = t.details[:0]; leg.Agent != "" {
-			t.details = append(t.details, slog.String("agent", leg.Agent), slog.String("slice", leg.Name))
+		if leg.Kind == explain.Idle {
+			continue
 		}
+		t.details = append(t.details[:0], slog.String("agent", leg.Agent), slog.String("slice", leg.Name))
 		t.buffer = t.slice(t.buffer, &timeline.Slice{Track: t.path, Category: "critical_path", Name: leg.Kind, Start: leg.Start, End: leg.End}, t.details)
 		t.flush(chunk)
 	}
@@ -99,13 +117,8 @@ func (t *trace) drawPath(legs []explain.Leg) {
 // pid leaves 0 to the kernel, as viewers expect.
 func pid(p *timeline.Process) int { return p.ID + 1 }
 
-// rank orders a process's tracks: each row with its lanes, and then the counters.
-func rank(t *timeline.Track) int {
-	if t.Counter {
-		return 1 << 30
-	}
-	return t.Row*1000 + min(t.Lane, 999)
-}
+// rank orders a process's tracks: each row with its lanes.
+func rank(t *timeline.Track) int { return t.Row*1000 + min(t.Lane, 999) }
 
 // flush writes the buffer if it holds more than some bytes.
 func (t *trace) flush(above int) {

@@ -245,7 +245,7 @@ func TestTheCriticalPathIsATrack(t *testing.T) {
 			legs = append(legs, fmt.Sprintf("%s %ds %s", s.Name, (s.End-s.Start)/1e6, s.Details["slice"]))
 		}
 	}
-	if diff := cmp.Diff([]string{"model 2s think", "tool 8s Bash: ls", "idle 2s ", "model 3s think"}, legs); diff != "" {
+	if diff := cmp.Diff([]string{"model 2s think", "tool 8s Bash: ls", "model 3s think"}, legs); diff != "" {
 		t.Error(diff)
 	}
 	if want := (exporter.Summary{Sessions: 3, Slices: 7, Programs: 1}); summary != want {

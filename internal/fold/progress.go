@@ -129,7 +129,8 @@ func (w *watch) findStalls(t *Turn, delegated []Episode, itemised bool) {
 			pending = append(pending, step.pending)
 		}
 	}
-	if end == 0 && quiet <= w.cut.Until() {
-		w.Quiet = new(episode(0))
+	// A turn that no source reported, with nothing under way, may only have lost its last spans.
+	if e := episode(0); end == 0 && quiet <= w.cut.Until() && (e.Subject != "" || !t.implied) {
+		w.Quiet = &e
 	}
 }

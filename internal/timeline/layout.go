@@ -2,9 +2,9 @@ package timeline
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
@@ -33,7 +33,7 @@ type row struct {
 	name    string
 	index   int
 	lanes   []*Track
-	busy    int64 // Until when.
+	busy    [][2]int64 // From and until when.
 }
 
 // A piece is the slices that go into one row together: what one agent did in one
@@ -68,7 +68,7 @@ func (l *layout) draw(f *fold.Family) *Sheet {
 		r := l.rowFor(p)
 		for i, lane := range intoLanes(p.slices) {
 			if i == len(r.lanes) {
-				r.lanes = append(r.lanes, l.track(&Track{Process: r.process, Name: numbered(r.name, " ~", i), Row: r.index, Lane: i}))
+				r.lanes = append(r.lanes, l.track(&Track{Process: r.process, Name: numbered(r.name, "%s (lane %d)", i), Row: r.index, Lane: i}))
 			}
 			for _, s := range lane.slices {
 				s.Track = r.lanes[i]
@@ -152,6 +152,9 @@ func (l *layout) session(in *fold.Session, horizon int64) (pieces []*piece) {
 		}
 		banner.Start, banner.End = p.start, p.end
 	}
+	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].Standing == fold.Prelude { // A command's start is no conversation.
+		pieces[0].slices = pieces[0].slices[1:]
+	}
 	return pieces
 }
 
@@ -165,7 +168,7 @@ func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
 	}
 	room := make([]Slice, len(t.Items))
 	for i, it := range t.Items {
-		if !cut.Holds(it.When()) || it.Kind == fact.Unread || it.Kind == fact.Meter && !it.Counts() {
+		if !cut.Holds(it.When()) || !worthDrawing(it) {
 			continue
 		}
 		room[i] = Slice{Turn: t, Item: it, Sum: cut.Sum(it)}
@@ -178,12 +181,21 @@ func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
 	return drawn
 }
 
-// RunProcess names the process that holds what belongs to no agent.
-const RunProcess = "run"
+// worthDrawing leaves out bookkeeping, such as the note that a session's own
+// background work is over.
+func worthDrawing(it *fold.Item) bool {
+	switch it.Kind {
+	case fact.Meter:
+		return it.Counts()
+	case fact.Task:
+		return it.Series != "" && it.To != it.Turn.In.ID
+	}
+	return it.Kind != fact.Unread
+}
 
 // around makes a piece of a family's flows, and one of each thread of its programs.
 func (l *layout) around(f *fold.Family, horizon int64) (pieces []*piece) {
-	flows := &piece{process: processKey{Event, RunProcess}, kind: "flows"}
+	flows := &piece{process: processKey{Event, "run"}, kind: "flows"}
 	for _, it := range f.Around {
 		if end := l.view.Cut.End(it.End); !l.view.HoldsAround(it) || !l.view.Cut.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
 			continue
@@ -199,7 +211,7 @@ func (l *layout) around(f *fold.Family, horizon int64) (pieces []*piece) {
 	return pieces
 }
 
-// rowFor gives a piece the first row of its kind that is free by its start.
+// rowFor gives a piece the first row of its kind that is free for all its time.
 func (l *layout) rowFor(p *piece) *row {
 	process := l.processes[p.process]
 	if process == nil {
@@ -210,13 +222,16 @@ func (l *layout) rowFor(p *piece) *row {
 		l.processes[p.process], l.sheet.Processes = process, append(l.sheet.Processes, process)
 	}
 	rows := process.rows[p.kind]
-	i := slices.IndexFunc(rows, func(r *row) bool { return r.busy < p.start })
+	i := slices.IndexFunc(rows, func(r *row) bool {
+		r.busy = slices.DeleteFunc(r.busy, func(b [2]int64) bool { return b[1] < l.sheet.From })
+		return !slices.ContainsFunc(r.busy, func(b [2]int64) bool { return b[0] <= p.end && b[1] >= p.start })
+	})
 	if i < 0 {
-		i, rows = len(rows), append(rows, &row{process: process, name: numbered(p.kind, " #", len(rows)), index: process.count})
+		i, rows = len(rows), append(rows, &row{process: process, name: numbered(p.kind, "%s %d", len(rows)), index: process.count})
 		process.rows[p.kind] = rows
 		process.count++
 	}
-	rows[i].busy = p.end
+	rows[i].busy = append(rows[i].busy, [2]int64{p.start, p.end})
 	return rows[i]
 }
 
@@ -226,10 +241,11 @@ func (l *layout) track(t *Track) *Track {
 	return t
 }
 
-// numbered tells apart all but the first of several things of one name.
-func numbered(name, mark string, index int) string {
+// numbered tells apart all but the first of several things of one name. Viewers
+// that sort by name must keep a row's lanes before the next row.
+func numbered(name, format string, index int) string {
 	if index == 0 {
 		return name
 	}
-	return name + mark + strconv.Itoa(index+1)
+	return fmt.Sprintf(format, name, index+1)
 }

@@ -47,13 +47,13 @@ func describe(s *Slice) (category, name string) {
 func describeItem(it *fold.Item) (category, name string) {
 	switch it.Kind {
 	case fact.Request:
-		verb := "think"
+		what := cmp.Or(it.Purpose, "think")
 		if it.Is(fact.Failed) {
-			verb = "failed"
+			what = joined(" ", it.Purpose, "failed")
 		} else if it.Is(fact.Final) {
-			verb = "say"
+			what = cmp.Or(it.Purpose, "say")
 		}
-		return LLM, titled(joined(" ", it.Purpose, verb), it.Title)
+		return LLM, titled(what, it.Title)
 	case fact.Tool:
 		return Tool, titled(cmp.Or(it.Name, "tool"), it.Title)
 	case fact.Message:

@@ -66,7 +66,7 @@ func TestParallelCallsGetLanes(t *testing.T) {
 	turn.Item(fact.Fact{Kind: fact.Wait, Name: "Bash"}, 0, 0.5)
 	expect(t, draw(t, s.View(t, 20)).slices,
 		"a/main session: s 0-10", "a/main .turn 0-10", "a/main ..Bash: build 0-5", "a/main ...waiting on a person: Bash 0-0.5",
-		"a/main ~2 Read: merely during the build 1-2", "a/main ~2 Bash: test 3-7")
+		"a/main (lane 2) Read: merely during the build 1-2", "a/main (lane 2) Bash: test 3-7")
 }
 
 func TestSkewedCallsKeepTheirTimesAndTheTurnItsPlace(t *testing.T) {
@@ -75,7 +75,7 @@ func TestSkewedCallsKeepTheirTimesAndTheTurnItsPlace(t *testing.T) {
 	turn.Tool("Bash", "early", 5, 12)
 	turn.Tool("Bash", "late", 25, 30)
 	expect(t, draw(t, s.View(t, 40)).slices,
-		"a/main session: s 5-30", "a/main .turn 10-20", "a/main .Bash: late 25-30", "a/main ~2 Bash: early 5-12")
+		"a/main session: s 5-30", "a/main .turn 10-20", "a/main .Bash: late 25-30", "a/main (lane 2) Bash: early 5-12")
 }
 
 func TestSessionsShareATrackUnlessTheyOverlap(t *testing.T) {
@@ -86,10 +86,22 @@ func TestSessionsShareATrackUnlessTheyOverlap(t *testing.T) {
 	turn.Subagent(turn.Tool("Agent", "look", 13, 19), "scout", 14, 18)
 	d := draw(t, s.View(t, 30))
 	expect(t, d.slices,
-		"a/main session: one 0-10", "a/main .turn 0-10", "a/main #2 session: two 5-15", "a/main #2 .turn 5-15",
+		"a/main session: one 0-10", "a/main .turn 0-10", "a/main 2 session: two 5-15", "a/main 2 .turn 5-15",
 		"a/main session: three 12-20", "a/main .turn 12-20", "a/main ..Agent: look 13-19",
 		"a/subagent scout: look 14-18", "a/subagent .turn 14-18")
 	expect(t, d.arrows, "spawn: a/main Agent: look -> a/subagent scout: look")
+}
+
+func TestASessionFitsBetweenTwoOfAnotherFamily(t *testing.T) {
+	var s scene.Scene
+	s.Turn("a", "one", 0, 10)
+	s.Turn("a", "one", 40, 50).Session = "its fork"
+	s.Turn("a", "two", 20, 30)
+	for _, slice := range draw(t, s.View(t, 60)).slices {
+		if strings.HasPrefix(slice, "a/main 2") {
+			t.Errorf("%s has a track of its own", slice)
+		}
+	}
 }
 
 func TestOpenWorkIsClosedAndMarked(t *testing.T) {
@@ -130,7 +142,7 @@ func TestCountersSumAnAgentsOverlappingSessions(t *testing.T) {
 	s.Turn("a", "two", 2, 4).Request(fact.Tokens{Input: 2000, Output: 100}, 2, 4)
 	samples := draw(t, s.View(t, 20)).samples
 	slices.SortStableFunc(samples, func(a, b string) int { return strings.Compare(a[:3], b[:3]) })
-	expect(t, samples, "context tokens at 0: 1000", "context tokens #2 at 2: 2000", "cost ($) at 4: 0.03", "cost ($) at 10: 0.05",
+	expect(t, samples, "context tokens at 0: 1000", "context tokens 2 at 2: 2000", "cost ($) at 4: 0.03", "cost ($) at 10: 0.05",
 		"output tokens/s at 0: 10", "output tokens/s at 2: 60", "output tokens/s at 4: 10", "output tokens/s at 10: 0")
 }
 
@@ -172,6 +184,7 @@ func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 	for seed := range uint64(500) {
 		v := scene.Random(seed).View(t, 100)
+		outermost := map[*timeline.Track][]*timeline.Slice{}
 		stacks, refs, drawn := map[*timeline.Track][]*timeline.Slice{}, map[timeline.Ref]bool{}, map[string]int64{}
 		for sheet := range timeline.Sheets(v, store.HeadsOnly) {
 			for _, s := range sheet.Slices {
@@ -181,13 +194,16 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 					t.Fatalf("seed %d: %+v is out of place", seed, s)
 				case s.Depth > 0 && (s.Start < stack[s.Depth-1].Start || s.End > stack[s.Depth-1].End):
 					t.Fatalf("seed %d: %+v sticks out of %+v", seed, s, stack[s.Depth-1])
-				case s.Depth < len(stack) && s.Start < stack[s.Depth].End:
-					t.Fatalf("seed %d: %+v overlaps %+v", seed, s, stack[s.Depth])
+				case s.Depth > 0 && s.Depth < len(stack) && s.Start < stack[s.Depth].End,
+					s.Depth == 0 && slices.ContainsFunc(outermost[s.Track], func(o *timeline.Slice) bool { return o.Start < s.End && s.Start < o.End }):
+					t.Fatalf("seed %d: %+v overlaps another", seed, s)
 				case refs[s.Ref()]:
 					t.Fatalf("seed %d: two slices are %v", seed, s.Ref())
 				}
 				stacks[s.Track], refs[s.Ref()] = append(stack[:s.Depth], s), true
-				drawn[s.Category]++
+				if drawn[s.Category]++; s.Depth == 0 {
+					outermost[s.Track] = append(outermost[s.Track], s)
+				}
 			}
 		}
 		var turns, calls int64
