@@ -11,7 +11,7 @@ import (
 const byHook = "handed to Claude Code by its hook"
 
 // deliver posts a letter, and tells what became of it.
-func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text string, running bool) (Outcome, string) {
+func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text string, listening bool) (Outcome, string) {
 	life := 2 * pickup // Should this process die, the agent must not act on the letter much later.
 	if box.Channel == mailbox.Hooks {
 		life = queueLife
@@ -25,7 +25,7 @@ func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text stri
 	unanswered := func() bool { return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) }
 	switch {
 	case err != nil:
-	case !running:
+	case !listening:
 		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
 	default:
 		if err = await(pickup); unanswered() && box.Channel == mailbox.Hooks && !box.Closed() {

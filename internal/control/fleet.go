@@ -74,7 +74,7 @@ func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Repor
 	f.each(ctx, r, r.Results, text, func(_ int, t *Target) (Outcome, string) {
 		switch {
 		case t.send != nil:
-			return deliver(ctx, t.send, mailbox.Send, text, t.Running)
+			return deliver(ctx, t.send, mailbox.Send, text, t.listening)
 		case t.stop != nil:
 			return Failed, "its command takes no messages: only Claude Code and agents on the SDK do"
 		case t.Running:

@@ -72,6 +72,7 @@ type Target struct {
 	StopsAt time.Time `json:"stops_at,omitzero"`
 
 	send, stop *mailbox.Box
+	listening  bool // A message would be taken soon.
 }
 
 // Targets finds how this machine reaches the members: those of the named agents,
@@ -115,8 +116,8 @@ func Running(targets []Target) []Target {
 }
 
 func reaches(b *mailbox.Box, m Member) bool {
-	if b.Channel == mailbox.Hooks {
-		return b.Session == m.Session && (b.Launch == "" || b.Launch == m.Launch)
+	if b.Channel == mailbox.Hooks { // Before its first prompt, a session is known only by its launch.
+		return b.Session == m.Session && (b.Launch == "" || b.Launch == m.Launch) || b.Launch == m.Session
 	}
 	return b.Agent == m.Agent && b.Launch == m.Launch && (b.Channel == mailbox.Process || b.Run == m.Run)
 }
@@ -138,17 +139,19 @@ func match(members []Member, boxes []*mailbox.Box) []Target {
 		}
 		t := Target{Running: b.Channel != mailbox.Hooks, stop: b}
 		for i, m := range members {
-			if reaches(b, m) {
-				if reached[i], t.Running = true, t.Running || m.Open; t.Session == "" {
-					t.Agent, t.Run, t.Session = m.Agent, m.Run, m.Session
-				}
+			if !reaches(b, m) {
+				continue
+			}
+			reached[i], t.Running = true, t.Running || m.Open && m.Session == b.Session
+			if t.Session == "" || t.Session == b.Launch || m.Session == b.Session {
+				t.Agent, t.Run, t.Session = m.Agent, m.Run, m.Session
 			}
 		}
 		same := slices.IndexFunc(targets, func(t Target) bool { return t.Agent == b.Agent && t.stop.Launch == b.Launch })
 		switch {
 		case t.Session == "":
 		case b.Channel != mailbox.Process:
-			t.send = b
+			t.send, t.listening = b, t.Running
 			targets = append(targets, t)
 		case same < 0:
 			targets = append(targets, t)

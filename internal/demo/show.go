@@ -52,7 +52,7 @@ func Watch(ctx context.Context, a *app.App, endpoint string, screen *os.File) er
 	fmt.Fprint(screen, ansi.SetModeAltScreenSaveCursor, ansi.HideCursor)
 	defer fmt.Fprint(screen, ansi.ShowCursor, ansi.ResetModeAltScreenSaveCursor)
 	return Play(ctx, Options{Endpoint: endpoint, Over: showTime, Show: func(at time.Time) {
-		status, err := app.Status.Read(ctx, a, url.Values{"everywhere": {"true"}, "at": {at.Format(time.RFC3339Nano)}})
+		status, err := app.Status.Read(ctx, a, url.Values{"run": {RunID}, "at": {at.Format(time.RFC3339Nano)}})
 		var text strings.Builder
 		if err == nil && terminal.Status(&text, status) == nil { // A frame can be missed: the final status reports a fault.
 			width, height, _ := term.GetSize(int(screen.Fd()))

@@ -1,14 +1,14 @@
 package fact
 
-import "cmp"
-
 // Action describes what the owner did to a session, and how it went. The caller
 // gives it a key, the session and a time.
 func Action(name, result, text, failure string) Fact {
 	f := Fact{Kind: Event, Rank: Stated, Name: "hmz " + name, Status: result, Title: result, Body: Body{Input: text, Output: failure}}
-	if about := cmp.Or(failure, text); about != "" {
-		f.Title = Headline(result + ": " + about)
+	switch {
+	case failure != "":
+		f.Title, f.Flags = Headline(failure), Failed
+	case text != "":
+		f.Title = Headline(text) + " (" + result + ")"
 	}
-	f.Set(Failed, failure != "")
 	return f
 }

@@ -256,6 +256,6 @@ func restoreCodex(text, _, _ string) (string, error) {
 
 func inspectCodex(text string) (found Found, err error) {
 	settings, err := parseTOML(text)
-	found.Endpoint = strings.TrimSuffix(gjson.Get(encode(settings["otel"], "", ""), "exporter.otlp-http.endpoint").Str, "/v1/logs")
+	found.Endpoint = strings.TrimSuffix(gjson.Get(encode(settings["otel"]), "exporter.otlp-http.endpoint").Str, "/v1/logs")
 	return found, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -86,11 +87,10 @@ func (d document) get(path ...string) any {
 	return nil
 }
 
-func encode(value any, prefix, indent string) string {
+func encode(value any) string {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, indent)
 	_ = encoder.Encode(value) // It is made of strings, numbers, maps and lists.
 	return strings.TrimSpace(text.String())
 }
@@ -98,21 +98,22 @@ func encode(value any, prefix, indent string) string {
 // set puts a value at a path: in place of the one there, else first in its parent.
 func (d document) set(path []string, value any) (document, error) {
 	n, rest := d.find(path)
-	if rest == nil && reflect.DeepEqual(n.Value(), gjson.Parse(encode(value, "", "")).Value()) {
+	if rest == nil && reflect.DeepEqual(n.Value(), gjson.Parse(encode(value)).Value()) {
 		return d, nil
 	}
-	wrap := func(steps []string) any {
-		wrapped := value
-		for i := len(steps) - 1; i >= 0; i-- {
-			if steps[i] == ownHook {
-				wrapped = []any{wrapped}
-			} else {
-				wrapped = map[string]any{steps[i]: wrapped}
-			}
-		}
-		return wrapped
-	}
 	unit, depth := d.indent(), len(path)-len(rest)
+	// The value takes one line, and each object or list around it lines of its own.
+	wrap := func(steps []string, margin string) string {
+		text := encode(value)
+		for i, step := range slices.Backward(steps) {
+			outer, brackets := margin+strings.Repeat(unit, i), "[]"
+			if step != ownHook {
+				text, brackets = encode(step)+": "+text, "{}"
+			}
+			text = brackets[:1] + "\n" + outer + unit + text + "\n" + outer + brackets[1:]
+		}
+		return text
+	}
 	splice := func(from, to int, text string) (document, error) {
 		if strings.Contains(string(d), "\r\n") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
@@ -121,16 +122,16 @@ func (d document) set(path []string, value any) (document, error) {
 	}
 	margin := strings.Repeat(unit, depth)
 	if rest == nil || n.Type == gjson.Null {
-		return splice(n.Index, n.end(), encode(wrap(rest), margin, unit))
+		return splice(n.Index, n.end(), wrap(rest, margin))
 	}
-	member := encode(wrap(rest[1:]), margin+unit, unit)
+	member := wrap(rest[1:], margin+unit)
 	switch {
 	case rest[0] == ownHook && !n.IsArray():
 		return d, fmt.Errorf("%s is not a list", strings.Join(path[:depth], "."))
 	case rest[0] != ownHook && !n.IsObject():
 		return d, fmt.Errorf("%s is not an object", strings.Join(path[:depth], "."))
 	case n.IsObject():
-		member = encode(rest[0], "", "") + ": " + member
+		member = encode(rest[0]) + ": " + member
 	}
 	if !n.isEmpty() {
 		member += ","

@@ -122,7 +122,7 @@ func (w Wiring) CodexFlags() (flags []string) {
 }
 
 func (w Wiring) codexSettings(token string) []string {
-	quote := func(text string) string { return encode(text, "", "") } // A JSON string is a TOML one.
+	quote := func(text string) string { return encode(text) } // A JSON string is a TOML one.
 	headers := ""
 	if token != "" {
 		headers = ", headers = { Authorization = " + quote("Bearer "+token) + " }"

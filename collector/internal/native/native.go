@@ -21,7 +21,9 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		r.Flags |= fact.Launcher
 	}
 	if workflow := r.Text(schemas.TaskID); workflow != "" && r.Has(genai.Conversation) {
-		out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: r.Text(genai.Conversation), Series: workflow})
+		// Its own prompt says more than the call that started the whole workflow.
+		turn := genai.Describe(r)
+		out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: turn.Session, Series: workflow, Title: turn.Title})
 	}
 	return false
 }
