@@ -1,0 +1,139 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// An installation runs hmz as separate processes on one scratch home.
+type installation struct {
+	t          *testing.T
+	home, data string
+}
+
+func install(t *testing.T) installation {
+	folder := t.TempDir()
+	return installation{t, folder, filepath.Join(folder, "data")}
+}
+
+func (in installation) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(in.t.Context(), "hmz", args...)
+	cmd.Dir, cmd.Env = in.home, []string{"HOME=" + in.home, "HMZ_HOME=" + in.data, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
+	return cmd
+}
+
+func (in installation) serve() (server *exec.Cmd, url string) {
+	_ = os.Remove(home.ServerFile(in.data))
+	server = in.command("serve", "--http", "127.0.0.1:0", "--grpc", "")
+	if err := server.Start(); err != nil {
+		in.t.Fatal(err)
+	}
+	Eventually(in.t, "the server", func() bool { url = home.Server(in.data); return url != "" })
+	return server, url
+}
+
+func (in installation) totals() reading.Totals {
+	var status reading.Status
+	text, err := in.command("status", "-A", "--json").Output()
+	if err == nil {
+		err = json.Unmarshal(text, &status)
+	}
+	if err != nil {
+		in.t.Fatal(err)
+	}
+	return status.Totals
+}
+
+// post sends the nth batch, a turn with one request, and reports whether it was acknowledged.
+func post(url string, n int) bool {
+	turn := Turn(fmt.Sprint("turn ", n), "actor", fmt.Sprint("session ", n/20), float64(n), float64(n)+0.9)
+	response, err := http.Post(url+"/v1/traces", "application/json", strings.NewReader(Traces(nil, turn, turn.Chat("claude-sonnet-4-5", turn.Start, turn.End, 100, 7))))
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+}
+
+// Each sender repeats only the batch that was cut off, as an exporter does, and
+// the transcript is written once. So a loss or a doubling shows in the totals.
+func TestAHundredKillsLoseAndDoubleNothing(t *testing.T) {
+	t.Parallel()
+	in, random := install(t), rand.New(rand.NewPCG(1, 2))
+	m := New(t)
+	m.UserHome = in.home
+	const senders, kills, batchesEach = 3, 100, 20
+	var sent [senders]int
+	for round := range kills + 1 {
+		server, url := in.serve()
+		var load sync.WaitGroup
+		for i := range sent {
+			load.Go(func() {
+				for limit := sent[i] + batchesEach; sent[i] < limit && post(url, sent[i]*senders+i); {
+					sent[i]++
+				}
+			})
+		}
+		load.Go(func() {
+			if response, err := http.Get(url + "/api/v1/status?everywhere"); err == nil {
+				response.Body.Close()
+			}
+		})
+		m.Append(".claude/projects/-shop/s.jsonl", fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"u%[1]d","timestamp":%[2]q,"cwd":"/shop",`+
+			`"message":{"id":"m%[1]d","role":"assistant","model":"claude-sonnet-4-5","content":[],"usage":{"input_tokens":100,"output_tokens":7}}}`+"\n", round, Stamp(float64(round))))
+		if round == kills {
+			load.Wait()
+		}
+		time.Sleep(time.Duration(random.IntN(80_000)) * time.Microsecond)
+		_ = server.Process.Kill()
+		_ = server.Wait()
+		load.Wait()
+	}
+	want := int64(sent[0] + sent[1] + sent[2])
+	if got := in.totals(); got.Turns != want || got.Requests != want+kills+1 || got.Tokens.Output != 7*got.Requests {
+		t.Errorf("%d batches were acknowledged and %d lines written, but the totals are %+v", want, kills+1, got)
+	}
+}
+
+func TestCommandsRunBesideAServerThatStopsCleanly(t *testing.T) {
+	t.Parallel()
+	in := install(t)
+	server, url := in.serve()
+	const batches = 200
+	post(url, 0)
+	var all sync.WaitGroup
+	all.Go(func() {
+		for n := 1; n < batches; n++ {
+			Eventually(t, "an acknowledgement", func() bool { return post(url, n) })
+		}
+	})
+	for _, line := range []string{"status", "cost --by day", "runs", "import", "collect -o a.json", "status --server " + url} {
+		all.Go(func() {
+			for range 3 {
+				if output, err := in.command(strings.Fields(line)...).CombinedOutput(); err != nil {
+					t.Errorf("hmz %s: %v: %s", line, err, output)
+				}
+			}
+		})
+	}
+	all.Wait()
+	_ = server.Process.Signal(syscall.SIGTERM)
+	if err := server.Wait(); err != nil || home.Server(in.data) != "" {
+		t.Errorf("the server ended with %v, and left the address %q", err, home.Server(in.data))
+	}
+	if got := in.totals(); got.Turns != batches {
+		t.Errorf("%d turns, want %d", got.Turns, batches)
+	}
+}

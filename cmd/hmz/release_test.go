@@ -1,0 +1,46 @@
+//go:build integration && unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// releaseScript uses the project as someone who has no checkout would.
+const releaseScript = `
+git clone -q "file://$PROJECT" clone
+clone/scripts/dist.sh v0.0.0 "$(go env GOOS)/$(go env GOARCH)"
+tar -xzf clone/dist/*.tar.gz
+hmz-v0.0.0-*/hmz version | grep 'hmz v0.0.0 '
+hmz-v0.0.0-*/hmz demo --output archive.pftrace
+test -s archive.pftrace
+
+(cd clone && GOBIN=$PWD/../bin CGO_ENABLED=0 go install -trimpath ./cmd/hmz)
+bin/hmz demo --output clone.json
+grep -q traceEvents clone.json
+
+mkdir agent && cd agent
+cp ../clone/go.sum .
+sed 's|^module .*|module example.com/agent|' ../clone/go.mod >go.mod
+go mod edit -require github.com/hmz/hmz@v0.0.0 -replace github.com/hmz/hmz=../clone
+echo 'package main; import _ "github.com/hmz/hmz/sdk"; func main() {}' >main.go
+CGO_ENABLED=0 go run -trimpath .
+go list -deps . >packages
+if grep -E 'sqlite|clickhouse|pdata' packages; then exit 1; fi
+`
+
+func TestItInstallsOutsideTheCheckout(t *testing.T) {
+	project, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	script := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", releaseScript)
+	script.Dir = t.TempDir()
+	script.Env = append(os.Environ(), "PROJECT="+project, "HOME="+script.Dir, "HMZ_HOME="+filepath.Join(script.Dir, "data"))
+	if output, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+}
