@@ -1,0 +1,15 @@
+package main
+
+import (
+	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/web"
+)
+
+func init() {
+	services = append(services, func(s *server.Server, ingestOnly bool) error {
+		if !ingestOnly {
+			web.Offer(s)
+		}
+		return nil
+	})
+}

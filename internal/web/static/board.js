@@ -1,0 +1,182 @@
+// A status as the page shows it, for the present or for a moment of a run.
+
+import { columns, measures, palette, swatch } from "./chart.js";
+import { h } from "./dom.js";
+import * as f from "./format.js";
+import { graph } from "./graph.js";
+import { address, follow, read, remember } from "./live.js";
+import { card, choice, figure, nothing, scroller, table } from "./parts.js";
+import { tree } from "./tree.js";
+
+export function figures({ totals: t, started, last_seen: last }) {
+  const troubles = f.joined(t.tool_errors && `${f.whole(t.tool_errors)} failed`);
+  return h(
+    "dl.figures",
+    figure("Cost", f.cost(t), t.usd_per_second ? `${f.dollars(t.usd_per_second * 3600)} an hour` : f.count(t.requests, "request")),
+    figure(
+      "Tokens",
+      f.short(f.tokens(t)),
+      f.joined(t.tokens_per_second && `${f.short(t.tokens_per_second)}/s`, `${f.percent(t.cache_hit_rate)} cached`),
+    ),
+    figure("Turns", f.whole(t.turns), f.joined(f.count(t.sessions, "session"), t.subagents && f.count(t.subagents, "subagent"))),
+    figure("Tool calls", f.whole(t.tool_calls), troubles || "none failed"),
+    figure("Time", started ? f.length(f.between(started, last)) : "0s", started && `from ${f.moment(started)}`),
+  );
+}
+
+/** An alert or a finding. */
+export const finding = ({ kind, text, since }, ...more) =>
+  h("p.notice", { "data-kind": kind }, h("b", f.words(kind)), h("span.text", text), since && h("time", f.clock(since)), more);
+
+function spendingChart({ start, step_seconds: step, models }, measure, colourOf) {
+  const series = Object.entries(models).map(([name, m]) => [name, measure === "cost" ? m.cost_usd : m.tokens]);
+  if (!series.length) return null;
+  const label = (time) => (step >= 1800 ? f.moment(time) : f.clock(time).slice(0, step < 60 ? 8 : 5));
+  const list = series[0][1].map((_, i) => ({
+    label: label(Date.parse(start) + i * step * 1000),
+    parts: series.map(([name, values]) => [name, values[i]]),
+  }));
+  return columns(list, measures[measure], colourOf, `The ${measure} of each model over time`);
+}
+
+function comms({ comms: messages }) {
+  const message = (m) =>
+    h(
+      "li",
+      { key: `${m.at} ${m.from} ${m.to}` },
+      h("time", f.clock(m.at)),
+      h("span.text", h("b.route", `${m.from} → ${m.to || "all"}`), m.text, m.error && h("span.bad", ` Not delivered: ${m.error}`)),
+    );
+  const list = messages.length ? scroller("Messages", messages.map(message).reverse()) : nothing("No messages between agents.");
+  return card("Comms", messages.length > 0 && f.count(messages.length, "message"), list);
+}
+
+function stats({ stats: { total, failing, purposes } }) {
+  if (!total) return card("Stats", "", nothing("No side requests, such as titles or suggestions."));
+  const outcomes = ["accepted", "kept", "refused", "skipped", "failed"].filter((name) => purposes.some((p) => p[name]));
+  return card(
+    "Stats",
+    [f.count(total, "side request"), failing > 0 && h("b.bad", ` · ${failing} failing`)],
+    table(
+      [
+        ["purpose", (p) => [p.purpose, p.failing && h("span.tag.bad", "failing")]],
+        ...outcomes.map((name) => [name, (p) => f.whole(p[name]), "n"]),
+      ],
+      purposes.toSorted((a, b) => b.failing - a.failing),
+      (p) => ({
+        key: p.purpose,
+        class: p.failing && "failing",
+        title: Object.entries(p.details)
+          .map(([detail, n]) => `${detail}: ${n}`)
+          .join("\n"),
+      }),
+    ),
+  );
+}
+
+/** Follows the feeds and the chart of a selection, and calls show when they change. */
+export class Board {
+  #feeds = new Map(
+    address
+      .get("open")
+      ?.split("\n")
+      .map((name) => [name, null]),
+  );
+  #spending;
+  #show;
+  #loadFeeds;
+
+  /** Selection returns the parameters, and version anything that changes when the work does. */
+  constructor(selection, version, show) {
+    this.#show = show;
+    const loaded = new Map();
+    const fresh = async (path, more, take) => {
+      const [slot, stamp] = [`${path} ${more.agent}`, JSON.stringify([selection(), version()])];
+      if (!version() || loaded.get(slot) === stamp) return;
+      take(await read(path, { ...selection(), ...more }));
+      loaded.set(slot, stamp);
+      show();
+    };
+    this.#loadFeeds = follow(async () => {
+      for (const [agent, entries] of this.#feeds) {
+        if (!entries) loaded.delete(`/api/v1/feed ${agent}`);
+        await fresh("/api/v1/feed", { agent }, (feed) => this.#feeds.has(agent) && this.#feeds.set(agent, feed.entries));
+      }
+    });
+    const loadSpending = follow(() => fresh("/page/spending", {}, (spending) => (this.#spending = spending)), { rest: 4 });
+    this.refresh = () => {
+      this.#loadFeeds();
+      loadSpending();
+    };
+  }
+
+  #toggle = (name) => {
+    if (!this.#feeds.delete(name)) this.#feeds.set(name, null);
+    remember({ open: [...this.#feeds.keys()].join("\n") });
+    this.#loadFeeds();
+    this.#show();
+  };
+
+  #models({ models, totals }) {
+    if (!models.length) return card("Models", "", nothing("No model has been called."));
+    const measure = address.get("measure") === "tokens" || !totals.cost_usd ? "tokens" : "cost";
+    const choose = (value) => {
+      remember({ measure: value });
+      this.#show();
+    };
+    const colourOf = palette(models.map((m) => m.model));
+    const rates = totals.tokens_per_second > 0;
+    return card(
+      "Models",
+      [
+        this.#spending && `per ${f.length(this.#spending.step_seconds).replace(/00.$/, "")}`,
+        totals.cost_usd > 0 &&
+          choice(
+            "Measure",
+            [
+              ["cost", "Cost"],
+              ["tokens", "Tokens"],
+            ],
+            measure,
+            choose,
+          ),
+      ],
+      this.#spending && spendingChart(this.#spending, measure, colourOf),
+      table(
+        [
+          ["model", (m) => [swatch(colourOf(m.model)), m.model]],
+          ["requests", (m) => f.whole(m.requests), "n wide"],
+          ["tokens", (m) => f.short(f.tokens(m)), "n wide"],
+          ["cached", (m) => f.percent(m.cache_hit_rate), "n wide"],
+          rates && ["tokens/s", (m) => f.short(m.tokens_per_second), "n"],
+          rates && ["per hour", (m) => f.cost({ ...m, cost_usd: m.usd_per_second * 3600 }), "n wide"],
+          ["cost", f.cost, "n"],
+        ].filter(Boolean),
+        models,
+        (m) => ({ key: m.model }),
+      ),
+    );
+  }
+
+  view(status) {
+    return h(
+      "div.board",
+      h("div.stack", tree(status, this.#feeds, this.#toggle), this.#models(status)),
+      h("div.stack", graph(status), comms(status), stats(status)),
+    );
+  }
+}
+
+/** Something that changes whenever the work in a status does. */
+export const versionOf = (status) =>
+  status &&
+  JSON.stringify([
+    status.selection,
+    status.last_seen,
+    status.state,
+    status.totals.tokens,
+    status.totals.cost_usd,
+    status.totals.turns,
+    status.totals.tool_calls,
+    status.totals.tool_errors,
+  ]);

@@ -1,0 +1,51 @@
+// Charts, made of plain elements so that they fit any width.
+
+import { h } from "./dom.js";
+import * as f from "./format.js";
+
+const hues = 7;
+
+/** Gives each of the first few names a colour of its own, and the rest one grey. */
+export function palette(names) {
+  const colours = new Map(names.slice(0, hues).map((name, i) => [name, `var(--series-${i})`]));
+  return (name) => colours.get(name) ?? "var(--faint)";
+}
+
+export const swatch = (colour) => h("i.swatch", { "--colour": colour });
+export const legend = (names, colourOf) =>
+  h(
+    "ul.legend",
+    names.map((name) => h("li", swatch(colourOf(name)), name)),
+  );
+
+/** What a chart can show of some spending. */
+export const measures = {
+  cost: { of: (row) => row.cost_usd ?? 0, write: f.dollars, exact: f.cost, tick: (n) => `$${n < 1000 ? +n.toPrecision(3) : f.short(n)}` },
+  tokens: { of: f.tokens, write: f.short, exact: (row) => f.short(f.tokens(row)), tick: f.short },
+};
+
+function roundUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((n) => n * power >= value) * power;
+}
+
+/** Stacked columns. Each is {label, parts: [[name, value]]}. */
+export function columns(list, measure, colourOf, description) {
+  const total = ({ parts }) => f.sum(parts.map(([, value]) => value));
+  const top = roundUp(Math.max(...list.map(total)) || 1);
+  const every = Math.ceil(list.length / 5);
+  const column = ({ label, parts }, i) => {
+    const shown = parts.filter(([, value]) => value > 0);
+    const title = [label, ...shown.map(([name, value]) => `${name}: ${measure.write(value)}`)].join("\n");
+    const blocks = shown.map(([name, value]) => h("i", { "--colour": colourOf(name), "--share": value / top }));
+    return h("div", { title }, blocks, i % every === 0 && h("span", label));
+  };
+  const ticks = [top, top / 2, 0].map((value) => h("span", measure.tick(value)));
+  return h("div.chart", { role: "img", "aria-label": description }, h("div.ticks", ticks), h("div.plot", list.map(column)));
+}
+
+/** One bar of parts, [colour, value, title], whose full length is some total. */
+export function bar(parts, total) {
+  const block = ([colour, value, title]) => value > 0 && h("i", { "--colour": colour, "--share": value / total, title });
+  return h("div.bar", parts.map(block));
+}

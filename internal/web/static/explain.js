@@ -1,0 +1,69 @@
+// Where a run's time and money went.
+
+import { bar, legend } from "./chart.js";
+import { h } from "./dom.js";
+import * as f from "./format.js";
+import { card, table } from "./parts.js";
+
+const colours = {
+  model: "var(--series-0)",
+  tool: "var(--series-1)",
+  person: "var(--series-2)",
+  idle: "var(--faint)",
+  other: "var(--series-3)",
+};
+const partsOf = (times) => Object.entries(times).map(([kind, seconds]) => [colours[kind], seconds, `${kind}: ${f.exactly(seconds)}`]);
+const total = (times) => f.sum(Object.values(times));
+
+function criticalPath({ critical_path: path, wall_seconds: wall, agents, handovers }) {
+  const labels = new Map(Object.entries(path).map(([kind, seconds]) => [`${kind} ${f.exactly(seconds)}`, colours[kind]]));
+  const byAgent = [
+    ["agent", (a) => h("div.clip", { title: a.name }, a.name), "minor"],
+    ["", (a) => bar(partsOf(a.critical_path), total(agents[0].critical_path)), "major"],
+    ["on the path", (a) => f.exactly(total(a.critical_path)), "n"],
+    ["cost", (a) => (a.cost_usd ? f.cost(a) : "–"), "n"],
+  ];
+  const byEdge = [
+    ["handover", (e) => `${e.from} → ${e.to}`],
+    ["times", (e) => f.whole(e.count), "n"],
+    ["wait", (e) => f.exactly(e.wait_seconds), "n"],
+    [
+      "cache rewritten",
+      (e) => (e.rewritten_tokens ? f.joined(f.short(e.rewritten_tokens), e.rewrite_usd && f.dollars(e.rewrite_usd)) : "–"),
+      "n",
+    ],
+  ];
+  return card(
+    "Critical path",
+    f.exactly(wall),
+    h("div.path", bar(partsOf(path), wall)),
+    legend([...labels.keys()], (label) => labels.get(label)),
+    agents.length > 1 && table(byAgent, agents),
+    handovers.length > 0 && table(byEdge, handovers),
+  );
+}
+
+/** Reveal shows a slice on the timeline. */
+export function explanation(report, reveal) {
+  const link = (s) => h("button.link.clip", { type: "button", title: f.joined(s.name, s.agent, s.turn), onclick: () => reveal(s) }, s.name);
+  const ranked = (title, slices, unit, value) =>
+    slices.length > 0 &&
+    table(
+      [
+        [title, link, "major"],
+        [unit, value, "n"],
+      ],
+      slices,
+    );
+  return h(
+    "div.board",
+    criticalPath(report),
+    report.slowest.length + report.dearest.length > 0 &&
+      card(
+        "Slowest and dearest",
+        "",
+        ranked("slowest", report.slowest, "time", (s) => f.exactly(s.seconds)),
+        ranked("dearest", report.dearest, "cost", f.cost),
+      ),
+  );
+}

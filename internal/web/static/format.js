@@ -1,0 +1,65 @@
+// Numbers and times, written as the commands write them.
+
+const plain = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const dayOfYear = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric" });
+const two = (n) => String(Math.floor(n)).padStart(2, "0");
+
+export const whole = (n) => plain.format(n);
+export const short = (n) => compact.format(n);
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+export const tokens = ({ tokens: t }) => t.input + t.output + t.cache_read + t.cache_write;
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+export const words = (name) => name.replaceAll("_", " ");
+export const folder = (path) => path.split(/[/\\]/).findLast(Boolean) ?? path;
+
+export function dollars(amount) {
+  if (amount >= 1 || amount === 0) return `$${cents.format(amount)}`;
+  return amount < 0.00005 ? "<$0.0001" : `$${amount.toFixed(4)}`;
+}
+
+/** What something cost. Work with no price is never shown as free. */
+export function cost({ cost_usd: amount, cost_is_floor: isFloor }) {
+  if (isFloor) return amount ? `≥${dollars(amount).replace("<$0.0001", "$0.0000")}` : "unpriced";
+  return dollars(amount ?? 0);
+}
+
+/** A length of time in its two largest units. */
+export function length(seconds) {
+  const s = Math.max(seconds, 0);
+  if (s < 60) return `${Math.floor(s)}s`;
+  if (s < 3600) return `${Math.floor(s / 60)}m${two(s % 60)}s`;
+  if (s < 86400) return `${Math.floor(s / 3600)}h${two((s / 60) % 60)}m`;
+  return `${Math.floor(s / 86400)}d${two((s / 3600) % 24)}h`;
+}
+
+/** A length of time in which parts of a second matter. */
+export function exactly(seconds) {
+  if (seconds >= 60) return length(seconds);
+  return seconds >= 1 || seconds === 0 ? `${+seconds.toFixed(1)}s` : `${+(seconds * 1000).toPrecision(3)}ms`;
+}
+
+export const between = (from, to) => (new Date(to) - new Date(from)) / 1000;
+export const day = (time) => dayOfYear.format(new Date(time));
+
+export function clock(time) {
+  const t = new Date(time);
+  return `${two(t.getHours())}:${two(t.getMinutes())}:${two(t.getSeconds())}`;
+}
+
+/** The local date, as in 2026-12-24. */
+export function date(time) {
+  const t = new Date(time);
+  return `${t.getFullYear()}-${two(t.getMonth() + 1)}-${two(t.getDate())}`;
+}
+
+export function moment(time) {
+  const thisYear = new Date(time).getFullYear() === new Date().getFullYear();
+  return `${thisYear ? day(time) : date(time)}, ${clock(time).slice(0, 5)}`;
+}
+
+/** A word that a shell takes as it is. */
+export const quoted = (word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

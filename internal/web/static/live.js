@@ -1,0 +1,102 @@
+// Reading from the server, and reading again when it says that something changed.
+
+/** The view's own parameters. Change them with remember. */
+export const address = new URLSearchParams(location.search);
+
+let writing;
+
+/** Puts values in the page's URL, and takes out those that are empty. */
+export function remember(values) {
+  for (const [name, value] of Object.entries(values)) {
+    if (value) address.set(name, value);
+    else address.delete(name);
+  }
+  clearTimeout(writing); // Browsers refuse a change for every frame of a drag.
+  writing = setTimeout(() => history.replaceState(null, "", url(location.pathname, Object.fromEntries(address))), 150);
+}
+
+export function url(path, parameters) {
+  const query = String(new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)));
+  return query ? `${path}?${query}` : path;
+}
+
+/** Fetches, and throws the server's reason if it refuses. */
+export async function request(path, parameters, options) {
+  const response = await fetch(url(path, parameters), options);
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  const reason = response.status === 401 ? "Reload the page to sign in again." : error;
+  throw Object.assign(new Error(reason ?? `The server answered ${response.status}.`), { status: response.status });
+}
+
+export const read = async (...what) => (await request(...what)).json();
+
+const followers = new Set();
+const troubles = new Map();
+
+/** Shows what went wrong with something, until it is reported with no error. */
+export function report(what, error) {
+  if (error) troubles.set(what, error.message);
+  else troubles.delete(what);
+  document.getElementById("trouble").textContent = [...new Set(troubles.values())].join("\n");
+}
+
+/**
+ * Keeps something loaded, one request at a time. After each it rests in proportion to
+ * the time taken, so that an open page cannot keep a server busy. It loads again when
+ * the store changes, and, since rates fall and turns go stale, every few seconds.
+ * It returns a function that loads at once.
+ */
+export function follow(load, { rest = 1, every = 2000 } = {}) {
+  let [busy, due, timer] = [false, false, 0];
+  async function run() {
+    due = busy;
+    if (busy) return;
+    busy = true;
+    clearTimeout(timer);
+    const began = performance.now();
+    try {
+      await load();
+      report(load);
+    } catch (error) {
+      if (online) report(load, error);
+    }
+    const pause = (performance.now() - began) * rest;
+    await new Promise((done) => setTimeout(done, Math.max(pause, 60)));
+    busy = false;
+    if (due) run();
+    else timer = setTimeout(() => document.hidden || run(), every);
+  }
+  followers.add(run);
+  run();
+  return run;
+}
+
+let events;
+let retry;
+let online = true;
+
+function showLink(state, text) {
+  online = state === "working";
+  Object.assign(document.getElementById("link"), { textContent: text }).dataset.state = state;
+}
+
+/** Listens for changes while the page is in sight: a browser has only six connections to a server. */
+export function listen() {
+  events?.close();
+  clearTimeout(retry);
+  if (document.hidden) return;
+  events = new EventSource("/page/events");
+  events.onmessage = () => {
+    showLink("working", "live");
+    for (const run of followers) run();
+  };
+  events.onerror = () => {
+    // Left to itself, a browser gives up when a proxy answers for a server that is down.
+    const refused = events.readyState === EventSource.CLOSED;
+    events.close();
+    showLink("stale", "reconnecting");
+    online = refused; // Then there is a reason to show.
+    retry = setTimeout(listen, 500);
+  };
+}

@@ -1,0 +1,114 @@
+// Pieces that several views use.
+
+import { h } from "./dom.js";
+import * as f from "./format.js";
+import { address, remember } from "./live.js";
+
+export const card = (title, aside, ...body) =>
+  h("section.card", { key: title, "aria-label": title }, h("header", h("h2", title), h("div.aside", aside)), body);
+
+export const nothing = (text) => h("p.nothing", text);
+export const state = (name) => h("span.state", { "data-state": name }, name);
+export const figure = (name, value, note) => h("div", h("dt", name), h("dd", h("b", value), h("small", note)));
+export const warnings = ({ warnings }) => warnings.map((text) => h("p.notice", text));
+
+/** A list that scrolls, by keyboard too. */
+export const scroller = (label, items) => h("ol.log.scroll", { tabindex: 0, "aria-label": label }, items);
+
+export function copy(text, label) {
+  async function onclick({ currentTarget: button }) {
+    if (navigator.clipboard) {
+      await navigator.clipboard.writeText(text);
+    } else {
+      // Plain HTTP from another machine has no clipboard API.
+      const fill = (event) => {
+        event.clipboardData.setData("text/plain", text);
+        event.preventDefault();
+      };
+      document.addEventListener("copy", fill, { once: true });
+      document.execCommand("copy");
+    }
+    button.dataset.done = "";
+    setTimeout(() => delete button.dataset.done, 1200);
+  }
+  return h("button.copy", { type: "button", title: `Copy ${label}`, "aria-label": `Copy ${label}`, onclick });
+}
+
+export const command = (text) => h("div.command", h("code", text), copy(text, "the command"));
+
+/** Columns are [heading, a function of the row, classes]. The classes are n for numbers, and wide for what a phone leaves out. */
+export function table(columns, rows, propsOf = () => ({})) {
+  const head = columns.map(([name, , kind]) => h("th", { class: kind, scope: "col" }, name));
+  const cells = (row) => columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row)));
+  const body = rows.map((row) => h("tr", propsOf(row), cells(row)));
+  return h("div.table", h("table", h("thead", h("tr", head)), h("tbody", body)));
+}
+
+/** Buttons of which one is pressed. Options are [value, label]. */
+export function choice(label, options, chosen, choose) {
+  const button = ([value, text]) => h("button", { type: "button", "aria-pressed": value === chosen, onclick: () => choose(value) }, text);
+  return h("div.choice", { role: "group", "aria-label": label }, options.map(button));
+}
+
+/** Filters by workspace, agent and days, which are kept in the URL. */
+export function filters(values, changed) {
+  const change = (chosen) => {
+    remember(chosen);
+    changed();
+  };
+  const bound = (name, label) => ({
+    name,
+    "aria-label": label,
+    value: address.get(name) ?? "",
+    onchange: (event) => change({ [name]: event.target.value }),
+  });
+  const menu = (name) => {
+    const options = [...new Set([...values[name], address.get(name)])].filter(Boolean).sort();
+    const items = options.map((value) => h("option", { key: value, value }, value));
+    return h("select", bound(name, name), h("option", { value: "" }, `Every ${name}`), items);
+  };
+  const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
+  const periods = [
+    ["", "All time"],
+    [daysAgo(29), "30 days"],
+    [daysAgo(6), "7 days"],
+    [daysAgo(0), "Today"],
+  ];
+  const day = (name, label) => h("input", { type: "date", ...bound(name, label) });
+  return h(
+    "div.filters",
+    menu("workspace"),
+    menu("agent"),
+    choice("Period", periods, address.has("end") ? null : (address.get("start") ?? ""), (start) => change({ start, end: "" })),
+    h("span.dates", day("start", "First day"), "to", day("end", "Last day")),
+  );
+}
+
+/** What an empty store shows. */
+export function welcome() {
+  const way = (title, text, ...commands) => h("li", h("h2", title), h("p", text), commands.map(command));
+  return h(
+    "section.welcome",
+    h("h1", "Connect an agent"),
+    h("p", "Nothing is recorded yet. This page fills in as soon as an agent reports."),
+    h(
+      "ol",
+      way(
+        "A coding agent on this machine",
+        "Just start it: hmz reads its transcripts. Setting it up adds exact timings, and shows when it waits on you.",
+        "hmz setup claude",
+      ),
+      way(
+        "Several agents as one run",
+        "Name each agent, and give them the same run.",
+        'hmz run --run fix-login --agent actor -- claude -p "Fix the login test"',
+      ),
+      way(
+        "Anything that speaks OpenTelemetry",
+        "Point its exporter here. Spans in the GenAI conventions become turns, requests and tool calls.",
+        `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
+      ),
+      way("No agent at hand", "Watch a simulated team.", "hmz demo"),
+    ),
+  );
+}

@@ -1,0 +1,172 @@
+// One run: its timeline, its status at the cursor, and its explanation.
+
+import { actions } from "./actions.js";
+import { Board, figures, finding, versionOf } from "./board.js";
+import { h, render } from "./dom.js";
+import { explanation } from "./explain.js";
+import * as f from "./format.js";
+import { address, follow, read, report, request, url } from "./live.js";
+import { card, command, copy, nothing, state, warnings } from "./parts.js";
+import { Timeline } from "./timeline.js";
+
+const perfetto = "https://ui.perfetto.dev";
+const bodies = ["prompt", "text", "argv", "input", "reasoning", "output"];
+
+// Perfetto takes a trace from the window that opened it, once it answers a ping. The trace stays in the browser.
+async function openInPerfetto(selection, title) {
+  const tab = open(perfetto);
+  if (!tab) throw new Error("The browser blocked Perfetto's tab. Allow pop-ups, or download the trace.");
+  const buffer = await (await request("/api/v1/trace", selection)).arrayBuffer();
+  const timer = setInterval(() => (tab.closed ? clearInterval(timer) : tab.postMessage("PING", perfetto)), 100);
+  addEventListener("message", function answered({ source, origin, data }) {
+    if (source !== tab || origin !== perfetto || data !== "PONG") return;
+    clearInterval(timer);
+    removeEventListener("message", answered);
+    tab.postMessage({ perfetto: { buffer, title } }, perfetto, [buffer]);
+  });
+}
+
+function heading(selection, status) {
+  const toPerfetto = () =>
+    openInPerfetto(selection, status.selection).then(
+      () => report(perfetto),
+      (error) => report(perfetto, error),
+    );
+  const workspaces = new Set(status.agents.map((agent) => agent.workspace));
+  return h(
+    "header.heading",
+    h(
+      "div",
+      h("div.title", h("h1", status.selection), copy(status.selection, "the run's id"), state(status.state)),
+      h("p.aside", f.joined(...workspaces)),
+    ),
+    h(
+      "div.buttons",
+      actions(selection, status),
+      h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download trace"),
+      h("button", { type: "button", onclick: toPerfetto }, "Open in Perfetto ↗"),
+    ),
+  );
+}
+
+function fact({ name, value }) {
+  if (name === "cost_usd") return h("div", h("dt", "cost"), h("dd", f.dollars(value)));
+  const text = typeof value === "number" ? f.whole(value) : value === true ? "yes" : value;
+  return h("div", h("dt", f.words(name)), h("dd", text, name === "session" && copy(value, "the session's id")));
+}
+
+function sliceView({ name, group, start, end, key }, details, close) {
+  const body = ({ name, value }) =>
+    h("section", { key: name }, h("h4", name, copy(value, `the ${name}`)), h("pre.scroll", { tabindex: 0 }, value));
+  const texts = details?.filter((d) => bodies.includes(d.name)) ?? [];
+  return h(
+    "section.slice",
+    { key, "aria-label": "Selected slice" },
+    h(
+      "header",
+      h(
+        "div",
+        h("h3", { "aria-live": "polite" }, name),
+        h("p.aside", f.joined(group, f.clock(start / 1000), end > start && f.exactly((end - start) / 1e6))),
+      ),
+      h("button", { type: "button", onclick: close }, "Close"),
+    ),
+    details && h("dl.facts", details.filter((d) => !bodies.includes(d.name)).map(fact)),
+    texts.length > 0 && h("div.bodies", texts.map(body)),
+  );
+}
+
+export function start(main) {
+  const selection = { run: address.get("run") };
+  const atCursor = () => ({ ...selection, at: address.get("at") });
+  let [status, past, explained, details, drawn] = [];
+  // The timeline changes with every frame of a drag. The rest is described again only when it has changed.
+  const timeline = new Timeline({ show: showTimeline, select: () => loadDetails(), cursor: () => loadPast() });
+  const board = new Board(atCursor, () => versionOf(status), show);
+  const [above, middle, below] = [0, 1, 2].map(() =>
+    main.appendChild(Object.assign(document.createElement("div"), { className: "stack" })),
+  );
+
+  function showTimeline() {
+    if (!timeline.scene) return render(middle, status && card("Timeline", "", nothing("Laying out the timeline…")));
+    if (!timeline.scene.count) return render(middle, card("Timeline", "", nothing("This run has nothing to draw.")));
+    const slice = timeline.selected && timeline.scene.describe(timeline.selected);
+    const own = slice && details?.key === slice.key && details.session === slice.session ? details.list : null;
+    render(middle, card("Timeline", timeline.controls(), timeline.view(), slice && sliceView(slice, own, () => timeline.select())));
+    timeline.repaint();
+  }
+
+  function show() {
+    if (!status) return;
+    document.title = `${status.selection} · hmz`;
+    const shown = (timeline.cursor && past) || status;
+    const reveal = ({ session, key }) => {
+      const slice = timeline.scene.find(session, key);
+      if (slice) timeline.reveal(slice);
+      middle.scrollIntoView({ block: "nearest" });
+    };
+    const jump = (time) => h("button.link", { type: "button", onclick: () => timeline.moveCursor(Date.parse(time) * 1000) }, "Show");
+    const findings = explained?.findings ?? [];
+    const alerts = status.alerts.filter((alert) => !findings.some((each) => each.text === alert.text));
+    const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
+    render(
+      above,
+      heading(selection, status),
+      alerts.map((alert) => finding(alert)),
+      figures(shown),
+    );
+    render(
+      below,
+      h("h2.part", shown.at ? [`Status at ${f.clock(shown.at)}`, back] : "Status"),
+      board.view(shown),
+      explained && [
+        h("h2.part", "Where the time and the money went"),
+        findings.map((each) => finding(each, jump(each.since))),
+        explanation(explained, reveal),
+      ],
+      command(`hmz explain --run=${f.quoted(status.selection)}`),
+      warnings(status),
+    );
+    showTimeline();
+  }
+
+  follow(async () => {
+    status = await read("/api/v1/status", selection);
+    loadDrawing();
+    board.refresh();
+    show();
+  });
+  const loadDrawing = follow(
+    async () => {
+      // Open slices grow with the clock.
+      const version = status && `${versionOf(status)} ${["working", "waiting"].includes(status.state) && Math.floor(Date.now() / 2000)}`;
+      if (version === drawn) return;
+      timeline.load(await read("/page/timeline", selection));
+      loadDetails();
+      show();
+      explained = await read("/api/v1/explain", selection);
+      drawn = version;
+      show();
+    },
+    { rest: 3 },
+  );
+  const loadPast = follow(
+    async () => {
+      if (!timeline.cursor && !past) return;
+      past = timeline.cursor && (await read("/api/v1/status", atCursor()));
+      board.refresh();
+      show();
+    },
+    { rest: 0, every: 60000 },
+  );
+  const loadDetails = follow(
+    async () => {
+      if (!timeline.selected) return;
+      const { session, key, end } = timeline.scene.describe(timeline.selected);
+      if (details?.key === key && details.session === session && details.end === end) return;
+      details = { session, key, end, list: await read("/page/slice", { ...selection, in: session, key }) };
+      showTimeline();
+    },
+    { rest: 0 },
+  );
+}

@@ -1,0 +1,100 @@
+// A timeline's slices, laid out in rows. Times are Unix microseconds. A slice is
+// {line, index}: each line holds its slices as columns, in order and not overlapping.
+
+export const lineHeight = 20;
+const [groupHeight, trackGap] = [26, 6];
+
+/** The first of n indexes that passes a test which all later ones pass too. */
+export function search(n, passes, from = 0) {
+  let [low, high] = [from, n];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export class Scene {
+  lines = [];
+  count = 0;
+  first = Infinity;
+  last = -Infinity;
+  matches = [];
+
+  constructor({ groups, arrows, texts }, folded) {
+    Object.assign(this, { groups, arrows, texts });
+    for (const group of groups) {
+      for (const line of group.tracks.flatMap((track) => track.lines)) {
+        this.lines[line.id] = Object.assign(line, { group, matches: [] });
+        this.count += line.start.length;
+        this.first = Math.min(this.first, line.start[0]);
+        this.last = Math.max(this.last, line.end.at(-1));
+      }
+    }
+    this.arrange(folded);
+  }
+
+  /** Gives each group, track and line its y. A folded group shows only its first line. */
+  arrange(folded) {
+    this.shown = [];
+    this.height = 0;
+    for (const group of this.groups) {
+      Object.assign(group, { y: this.height, height: groupHeight, folded: folded.has(group.name) });
+      this.height += groupHeight;
+      for (const track of group.tracks) {
+        track.y = group.folded ? undefined : this.height;
+        for (const line of track.lines) {
+          line.y = group.folded ? group.y + (groupHeight - lineHeight) / 2 : this.height;
+          if (!group.folded) this.height += lineHeight;
+          if (!group.folded || line === group.tracks[0].lines[0]) this.shown.push(line);
+        }
+        if (!group.folded) this.height += trackGap;
+      }
+    }
+  }
+
+  describe({ line, index: i }) {
+    const [name, category, session] = [line.name, line.category, line.session].map((column) => this.texts[column[i]]);
+    return { name, category, session, key: line.key[i], start: line.start[i], end: line.end[i], group: line.group.name };
+  }
+
+  find(session, key) {
+    for (const line of this.lines) {
+      const index = line.key.findIndex((each, i) => each === key && this.texts[line.session[i]] === session);
+      if (index >= 0) return { line, index };
+    }
+  }
+
+  /** The slice of a line that is nearest to a time, with its distance. */
+  nearest(line, time) {
+    const after = search(line.end.length - 1, (i) => line.end[i] >= time);
+    const distance = (i) => Math.max(line.start[i] - time, time - line.end[i], 0);
+    const index = after > 0 && distance(after - 1) < distance(after) ? after - 1 : after;
+    return { line, index, distance: distance(index) };
+  }
+
+  /** The slice some steps along its line, or some lines down, from another. */
+  beside({ line, index }, along, down) {
+    if (along) return line.start[index + along] === undefined ? { line, index } : { line, index: index + along };
+    const other = this.shown[this.shown.indexOf(line) + down];
+    return other ? this.nearest(other, line.start[index]) : { line, index };
+  }
+
+  /** Finds the slices whose names hold a text, whatever its case. */
+  match(text) {
+    const wanted = text.trim().toLowerCase();
+    const hits = wanted ? this.texts.map((name) => name.toLowerCase().includes(wanted)) : [];
+    this.searching = wanted !== "";
+    this.matches = [];
+    for (const line of this.lines) {
+      line.matches = [];
+      for (let index = 0; wanted && index < line.name.length; index++) {
+        if (!hits[line.name[index]]) continue;
+        line.matches.push(index);
+        this.matches.push({ line, index });
+      }
+    }
+    this.matches.sort((a, b) => a.line.start[a.index] - b.line.start[b.index]);
+  }
+}
