@@ -16,45 +16,70 @@ import (
 
 var tokenHeads = []string{"INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}
 
-func tokenCells(t fact.Tokens) []string {
-	return []string{humanize.Comma(t.Input), humanize.Comma(t.Output), humanize.Comma(t.CacheRead), humanize.Comma(t.CacheWrite)}
-}
-
-func spendingCells(s *reading.Spending) []string {
-	return slices.Concat([]string{humanize.Comma(s.Requests)}, tokenCells(s.Tokens), []string{fmt.Sprintf("%.0f%%", 100*s.CacheHitRate), Dollars(s.Cost, s.IsFloor)})
+func tokenCells(t fact.Tokens, number func(int64) string) []string {
+	return []string{number(t.Input), number(t.Output), number(t.CacheRead), number(t.CacheWrite)}
 }
 
 // Cost prints the requests, if the reading has them, and then its rows.
 func Cost(w io.Writer, c *reading.Cost) error {
+	s := ScreenOf(w)
+	return s.uncut().Print(w, s.Cost(c))
+}
+
+// uncut is for tables that must lose no name or id, though they may wrap.
+func (s Screen) uncut() Screen {
+	s.Width = 0
+	return s
+}
+
+// Cost is the tables of a cost reading. Counts are exact unless rounding them makes the rows fit.
+func (s Screen) Cost(c *reading.Cost) []Line {
 	if len(c.Rows) == 0 {
 		return nil
 	}
-	if c.Requests != nil {
-		if err := requests(w, c.Requests); err != nil {
-			return err
+	oneRow := [][]string{tokenHeads}
+	twoRows := [][]string{{"", "", "CACHE", "CACHE"}, {"INPUT", "OUTPUT", "READ", "WRITE"}}
+	g := s.costs(c, oneRow, humanize.Comma)
+	for _, number := range []func(int64) string{humanize.Comma, Compact} {
+		if narrower := s.costs(c, twoRows, number); !g.fits(s.Width) && narrower.fits(s.Width) {
+			g = narrower
 		}
 	}
-	t := table{texts: len(c.By)}
-	t.add(slices.Concat(strings.Fields(strings.ToUpper(strings.Join(c.By, " "))), []string{"REQUESTS"}, tokenHeads, []string{"HIT", "COST"})...)
+	return Paragraphs(s.requests(c.Requests), g.Lines(0))
+}
+
+func (s Screen) costs(c *reading.Cost, heads [][]string, number func(int64) string) *Grid {
+	g := &Grid{Texts: len(c.By)}
+	if len(heads) > 1 {
+		g.Add(Faint.Cells(append(make([]string, len(c.By)+1), heads[0]...)...)...)
+	}
+	g.Add(Faint.Cells(slices.Concat(strings.Fields(strings.ToUpper(strings.Join(c.By, " "))), []string{"REQUESTS"}, heads[len(heads)-1], []string{"HIT", "COST"})...)...)
+	add := func(style Style, keys []string, spent *reading.Spending) {
+		g.Add(style.Cells(slices.Concat(keys, []string{humanize.Comma(spent.Requests)}, tokenCells(spent.Tokens, number),
+			[]string{fmt.Sprintf("%.0f%%", 100*spent.CacheHitRate), Dollars(spent.Cost, spent.IsFloor)})...)...)
+	}
 	for _, row := range c.Rows {
 		var keys []string
 		for _, name := range c.By {
-			keys = append(keys, cmp.Or(row.Keys[name], "-"))
+			keys = append(keys, cmp.Or(s.Tilde(row.Keys[name]), "-"))
 		}
-		t.add(append(keys, spendingCells(&row.Spending)...)...)
+		add(Plain, keys, &row.Spending)
 	}
-	t.add(slices.Concat([]string{"total"}, make([]string, len(c.By)-1), spendingCells(&c.Totals))...)
-	return t.write(w)
+	add(Bold, append([]string{"total"}, make([]string, len(c.By)-1)...), &c.Totals)
+	return g
 }
 
-func requests(w io.Writer, list []reading.Request) error {
-	t := table{texts: 7}
-	t.add(slices.Concat([]string{"TIME", "AGENT", "REQUEST", "MODEL", "SEEN IN", "PRICE ROW", "TIER"}, tokenHeads, []string{"COST"})...)
-	for _, r := range list {
-		t.add(slices.Concat(
-			[]string{r.At.Local().Format(time.DateTime), r.Agent, r.ID, r.Model, strings.Join(r.Sources, "+"), cmp.Or(r.PriceRow, "-"), r.Tier},
-			tokenCells(r.Tokens), []string{Dollars(r.Cost, false)})...)
+func (s Screen) requests(list []reading.Request) []Line {
+	if list == nil {
+		return nil
 	}
-	t.add()
-	return t.write(w)
+	g := Grid{Texts: 7}
+	g.Add(Faint.Cells(slices.Concat([]string{"TIME", "AGENT", "REQUEST", "MODEL", "SEEN IN", "PRICE ROW", "TIER"}, tokenHeads, []string{"COST"})...)...)
+	for _, r := range list {
+		at := r.At.In(s.Now.Location()).Format(time.DateTime)
+		g.Add(Plain.Cells(slices.Concat(
+			[]string{at, r.Agent, r.ID, r.Model, strings.Join(r.Sources, "+"), cmp.Or(r.PriceRow, "-"), cmp.Or(r.Tier, "-")},
+			tokenCells(r.Tokens, humanize.Comma), []string{Dollars(r.Cost, false)})...)...)
+	}
+	return g.Lines(0)
 }

@@ -10,12 +10,15 @@ import (
 	"github.com/hmz/hmz/internal/reading"
 )
 
+// Todos is the Group of a todo list.
+const Todos = "Todos"
+
 // groups are what a session holds. One that is empty is left out.
 func (b branch) groups(s *reading.Session) (nodes []Node) {
 	b.session = s.ID
 	add := func(title, note string, rows func(branch) []Node) {
 		n := b.node(title, Join(" ", Faint.Of(title), Plain.Of(note)))
-		if n.IsGroup, n.Children = true, rows(b.into(title)); len(n.Children) > 0 {
+		if n.Group, n.Children = title, rows(b.into(title)); len(n.Children) > 0 {
 			nodes = append(nodes, n)
 		}
 	}
@@ -25,7 +28,7 @@ func (b branch) groups(s *reading.Session) (nodes []Node) {
 			done++
 		}
 	}
-	add("Todos", fmt.Sprintf("%d/%d", done, len(s.Todos)), func(b branch) []Node { return b.todos(s.Todos) })
+	add(Todos, fmt.Sprintf("%d/%d", done, len(s.Todos)), func(b branch) []Node { return b.todos(s.Todos) })
 	add("Subagents", "", func(b branch) []Node { return b.subagents(s.Subagents, "subagent") })
 	add("Advisors", "", func(b branch) []Node {
 		return b.sessions(s.Advisors, func(s *reading.Session) string { return cmp.Or(s.Type, "advisor") })
@@ -114,7 +117,7 @@ func (b branch) running(calls []reading.Call) []Node {
 		if left := c.Wakes.Sub(b.Now); !c.Wakes.IsZero() && left > 0 {
 			clock += ", ~" + Length(left+time.Second-1) + " left"
 		}
-		what := Join(": ", Plain.Of(c.Tool), Plain.Of(cmp.Or(c.Command, c.Title)))
+		what := Plain.Of(named(c.Tool, cmp.Or(c.Command, c.Title)))
 		return &reading.Task{ID: c.Started.String() + c.Title}, []Line{Join(" ", Cyan.Of("…"), what), Green.Of(clock)}
 	})
 }

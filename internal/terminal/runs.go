@@ -1,24 +1,55 @@
 package terminal
 
 import (
+	"cmp"
 	"io"
 	"strconv"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize"
 
 	"github.com/hmz/hmz/internal/reading"
 )
 
 // Runs prints a line for each run.
 func Runs(w io.Writer, runs *reading.Runs) error {
-	if len(runs.Runs) == 0 {
+	s := ScreenOf(w)
+	return s.uncut().Print(w, s.Runs(runs.Runs))
+}
+
+// Runs is a table of runs. A narrow screen loses columns, but no part of an id.
+func (s Screen) Runs(runs []reading.Run) []Line {
+	if len(runs) == 0 {
 		return nil
 	}
-	t := table{texts: 4}
-	t.add("RUN", "STARTED", "STATE", "ABOUT", "LENGTH", "AGENTS", "TURNS", "COST")
-	for _, r := range runs.Runs {
-		t.add(r.ID, r.Started.Local().Format("2006-01-02 15:04"), string(r.State), ansi.Truncate(Clean(r.Title), 32, "…"),
-			Length(r.LastSeen.Sub(r.Started)), strconv.Itoa(len(r.Agents)), strconv.FormatInt(r.Turns, 10), Dollars(r.Cost, r.IsFloor))
+	const started, workspace, about, agents, turns = 1, 3, 4, 6, 7
+	g := Grid{Texts: 5}
+	g.Add(Faint.Cells("RUN", "STARTED", "STATE", "WORKSPACE", "ABOUT", "LENGTH", "AGENTS", "TURNS", "COST")...)
+	for _, r := range runs {
+		g.Add(append([]Line{Plain.Of(r.ID), Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")), stateStyles[r.State].Of(string(r.State))},
+			Plain.Cells(cmp.Or(s.Tilde(r.Workspace), "-"), cmp.Or(r.Title, "-"), Length(r.LastSeen.Sub(r.Started)),
+				strconv.Itoa(len(r.Agents)), humanize.Comma(r.Turns), Dollars(r.Cost, r.IsFloor))...)...)
 	}
-	return t.write(w)
+	narrow := func(column int, change func(row int, cell Line) Line) {
+		if g.fits(s.Width) {
+			return
+		}
+		for i, row := range g.rows {
+			row[column] = change(i, row[column])
+		}
+	}
+	drop := func(int, Line) Line { return nil }
+	narrow(about, func(_ int, cell Line) Line { return cell.Cut(40) })
+	narrow(workspace, drop)
+	narrow(started, func(row int, cell Line) Line {
+		if row == 0 {
+			return cell
+		}
+		return Plain.Of(Age(s.Now.Sub(runs[row-1].Started)) + " ago")
+	})
+	narrow(agents, drop)
+	widths, total := g.widths()
+	narrow(about, func(_ int, cell Line) Line { return cell.Cut(max(widths[about]-total+s.Width, narrowest)) })
+	narrow(turns, drop)
+	narrow(about, drop)
+	return g.Lines(0)
 }

@@ -41,7 +41,11 @@ func (s Screen) StatsPanel(all *reading.Outcomes, grain Grain) []Line {
 		if p.Failing {
 			name = Urgent.Of("! " + p.Purpose)
 		}
-		heads.Add(name, Plain.Of(Dollars(p.Cost, p.IsFloor)))
+		cost := Dollars(p.Cost, p.IsFloor)
+		if p.Requests == 0 {
+			cost = "-" // No usage was reported, which is not to say that it was free.
+		}
+		heads.Add(name, Plain.Of(cost))
 	}
 	lines := []Line{title}
 	for i, head := range heads.Lines(s.Width / 2) {

@@ -18,13 +18,16 @@ func Status(w io.Writer, status *reading.Status) error {
 	return s.Print(w, s.Status(status))
 }
 
+// printedAlerts is how many alerts a status lists.
+const printedAlerts = 10
+
 // Status is all of a status, with its tree expanded.
 func (s Screen) Status(status *reading.Status) []Line {
 	if status.Started.IsZero() && len(status.Agents)+len(status.Models)+len(status.Alerts) == 0 {
 		return nil
 	}
-	return Paragraphs(s.Headline(status), s.Alerts(status), Expanded(s.Tree(status)),
-		s.Handovers(status), s.Models(status), s.Comms(status.Comms), s.StatsPanel(&status.Stats, Buckets))
+	return Paragraphs(s.Headline(status), s.Alerts(status.Alerts, printedAlerts), Expanded(s.Tree(status)),
+		s.Handovers(status), s.Models(status), s.Comms(status.Comms, Unfolded), s.StatsPanel(&status.Stats, Buckets))
 }
 
 // clock is the moment that a status speaks of.
@@ -42,7 +45,11 @@ func (s Screen) Headline(status *reading.Status) []Line {
 		first = append(first, Magenta.Of("as at "+s.Moment(status.At)))
 	}
 	t := &status.Totals
-	second := []Line{Plain.Of(Dollars(t.Cost, t.IsFloor)), Faint.Of(Count(t.Sessions, "session")), Faint.Of(Count(t.Turns, "turn"))}
+	spent := Dollars(t.Cost, t.IsFloor)
+	if t.DollarsPerSecond > 0 {
+		spent += " at $" + hourly(t.Rate) + "/hour"
+	}
+	second := []Line{Plain.Of(spent), Faint.Of(Count(t.Sessions, "session")), Faint.Of(Count(t.Turns, "turn"))}
 	if t.Subagents > 0 {
 		second = append(second, Faint.Of(Count(t.Subagents, "subagent")))
 	}
@@ -110,9 +117,12 @@ func (s Screen) turn(status *reading.Status) (parts []Line) {
 	return append(parts, Plain.Of("started "+Length(now.Sub(status.Started))+" ago"))
 }
 
-// Alerts lists what the run's owner should look at.
-func (s Screen) Alerts(status *reading.Status) (lines []Line) {
-	for _, a := range status.Alerts {
+// Alerts lists what the run's owner should look at, up to a limit.
+func (s Screen) Alerts(alerts []reading.Alert, limit int) (lines []Line) {
+	for i, a := range alerts {
+		if i == limit {
+			return append(lines, Yellow.Of("! and "+Count(len(alerts)-limit, "more alert")))
+		}
 		text := a.Text
 		if !strings.Contains(text, a.Agent) {
 			text = a.Agent + ": " + text
@@ -158,15 +168,15 @@ func models(status *reading.Status, number func(int64) string) *Grid {
 	g.Add(Faint.Cells("", "", "", "cache", "cache")...)
 	g.Add(append(Bold.Cells("Models"), Faint.Cells("input", "output", "read", "write", "cost", "tok/s", "$/hour", "juice")...)...)
 	add := func(style Style, name string, spent *reading.Spending, rate reading.Rate) {
-		t, hourly, juice := spent.Tokens, "-", "-"
+		perHour, juice := "-", "-"
 		if spent.Cost != nil {
-			hourly = humanize.FormatFloat("#,###.##", rate.DollarsPerSecond*3600)
+			perHour = hourly(rate)
 		}
 		if rate.Juice > 0 {
 			juice = number(int64(rate.Juice + 0.5))
 		}
-		g.Add(style.Cells("  "+name, number(t.Input), number(t.Output), number(t.CacheRead), number(t.CacheWrite),
-			Dollars(spent.Cost, spent.IsFloor), PerSecond(rate.TokensPerSecond), hourly, juice)...)
+		g.Add(style.Cells(slices.Concat([]string{"  " + name}, tokenCells(spent.Tokens, number),
+			[]string{Dollars(spent.Cost, spent.IsFloor), PerSecond(rate.TokensPerSecond), perHour, juice})...)...)
 	}
 	for i := range status.Models {
 		m := &status.Models[i]
@@ -178,28 +188,4 @@ func models(status *reading.Status, number func(int64) string) *Grid {
 	return g
 }
 
-// Comms lists messages between agents, with the reason of each that failed.
-func (s Screen) Comms(messages []reading.Message) (lines []Line) {
-	if len(messages) == 0 {
-		return nil
-	}
-	heads := Grid{Texts: 2}
-	for _, m := range messages {
-		heads.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
-	}
-	// Long names would leave the text no room beside them.
-	const leastRoom = 36
-	_, width := heads.widths()
-	beside := s.Width == 0 || s.Width-width-2*gap >= leastRoom
-	lines = append(lines, Bold.Of("Comms"))
-	for i, head := range heads.Lines(0) {
-		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
-		if !beside {
-			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
-		}
-		if lines = append(lines, s.Wrap(prefix, Plain, messages[i].Text)...); messages[i].Error != "" {
-			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
-		}
-	}
-	return lines
-}
+func hourly(r reading.Rate) string { return humanize.FormatFloat("#,###.##", r.DollarsPerSecond*3600) }

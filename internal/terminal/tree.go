@@ -13,11 +13,12 @@ import (
 // A Node is a row of the agent tree, with all that is under it.
 type Node struct {
 	Key      string // The same from one status to the next.
-	Lines    []Line // Indented for its depth.
+	Lines    []Line
+	Indent   int // That its Lines have.
 	Agent    string
 	Session  string // Whose feed tells of it. Empty for an agent.
 	Finished string // If it is over, a mark that changes when it works again.
-	IsGroup  bool   // It is only a heading for its children.
+	Group    string // Its title, if it is only a heading for its children.
 	Children []Node
 }
 
@@ -49,7 +50,7 @@ func (b branch) node(key string, lines ...Line) Node {
 	for i := range lines {
 		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
 	}
-	return Node{Key: b.into(key).key, Lines: lines, Agent: b.agent, Session: b.session}
+	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session}
 }
 
 // Tree has a node for each agent.
@@ -170,10 +171,16 @@ func doing(a *reading.Activity) Line {
 		return Urgent.Of(a.WaitingFor)
 	case a.State == reading.Idle:
 		return Faint.Of(a.Doing)
-	case a.Tool == a.Doing:
-		return Plain.Of(a.Tool)
 	}
-	return Join(": ", Plain.Of(a.Tool), Plain.Of(strings.TrimPrefix(a.Doing, a.Tool+": ")))
+	return Plain.Of(named(a.Tool, a.Doing))
+}
+
+// named puts a name before a text, unless the text has it already.
+func named(name, text string) string {
+	if name == "" || text == name || strings.HasPrefix(text, name+": ") {
+		return text
+	}
+	return strings.TrimSuffix(name+": "+text, ": ")
 }
 
 // sessions has a node for each of an agent's conversations, or each subagent.

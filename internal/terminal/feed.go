@@ -1,0 +1,100 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// A Fold is how many lines of one text are shown. Zero is all of them.
+type Fold int
+
+// Unfolded shows all of each text.
+const Unfolded Fold = 0
+
+func (f Fold) apply(lines []Line, indent int) []Line {
+	if f == Unfolded || len(lines) <= int(f)+1 {
+		return lines
+	}
+	return append(lines[:f:f], slices.Concat(Spaces(indent), Faint.Of(fmt.Sprintf("… %d more lines", len(lines)-int(f)))))
+}
+
+// Comms lists messages between agents, with the reason of each that failed.
+func (s Screen) Comms(messages []reading.Message, fold Fold) (lines []Line) {
+	if len(messages) == 0 {
+		return nil
+	}
+	heads := Grid{Texts: 2}
+	for _, m := range messages {
+		heads.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
+	}
+	// Long names would leave the text no room beside them.
+	const leastRoom = 32
+	_, width := heads.widths()
+	beside := s.Width == 0 || s.Width-width-2*gap >= leastRoom
+	lines = append(lines, Bold.Of("Comms"))
+	for i, head := range heads.Lines(s.less(gap)) {
+		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
+		if !beside {
+			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
+		}
+		if lines = append(lines, fold.apply(s.Wrap(prefix, Plain, messages[i].Text), prefix.Width())...); messages[i].Error != "" {
+			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
+		}
+	}
+	return lines
+}
+
+var entryStyles = map[string]Style{"prompt": Bold, "tool": Cyan, "message": Magenta, "handoff": Magenta, "wait": Urgent}
+
+// Feed lists what was done, oldest first.
+func (s Screen) Feed(entries []reading.Entry, fold Fold) (lines []Line) {
+	day := s.Now.Format(time.DateOnly)
+	for i := range entries {
+		e := &entries[i]
+		at, kind, style := e.At.In(s.Now.Location()), e.Kind, entryStyles[e.Kind]
+		if date := at.Format(time.DateOnly); date != day {
+			lines, day = append(lines, Faint.Of(date)), date
+		}
+		if e.Failed {
+			kind, style = kind+" ✗", Red
+		}
+		prefix := slices.Concat(Faint.Of(at.Format(time.TimeOnly)), Spaces(gap), style.Of(fmt.Sprintf("%-10s", kind)))
+		lines = append(lines, fold.apply(s.Wrap(prefix, Plain, entryText(e)), prefix.Width())...)
+	}
+	return lines
+}
+
+func entryText(e *reading.Entry) string {
+	name, notes := e.Name, []string{}
+	switch e.Kind {
+	case "message", "handoff":
+		name = "to " + name
+	case "answer":
+		if e.Text != "" {
+			name = ""
+		}
+	case "tool", "wait":
+		if e.End.IsZero() {
+			notes = append(notes, "no result yet")
+		} else if took := e.End.Sub(e.At); took >= time.Second {
+			notes = append(notes, Length(took))
+		}
+	}
+	if e.Tokens > 0 {
+		notes = append(notes, Compact(e.Tokens)+" tokens")
+	}
+	if e.Cost > 0 {
+		notes = append(notes, Dollars(&e.Cost, false))
+	}
+	text := named(name, e.Text)
+	if e.Subagent != "" {
+		text = "[" + e.Subagent + "] " + text
+	}
+	if len(notes) > 0 {
+		text += " (" + Join(", ", Plain.Cells(notes...)...).String() + ")"
+	}
+	return text
+}

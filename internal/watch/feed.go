@@ -1,0 +1,70 @@
+package watch
+
+import (
+	"context"
+	"maps"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// A feed is that of an agent, or of one of its sessions.
+type feed struct {
+	agent, session    string
+	entries           []reading.Entry
+	err               error
+	loading, outdated bool
+}
+
+type fed struct {
+	to      *feed
+	entries []reading.Entry
+	err     error
+}
+
+func (m *model) openFeed() tea.Cmd {
+	at := m.tree.current()
+	if at == nil {
+		return nil
+	}
+	m.turnTo(feedPage)
+	m.feed = &feed{agent: at.Agent, session: at.Session}
+	return m.readFeed()
+}
+
+// readFeed asks for the open feed, once at a time.
+func (m *model) readFeed() tea.Cmd {
+	f := m.feed
+	if f == nil {
+		return nil
+	}
+	if f.outdated = f.loading; f.loading {
+		return nil
+	}
+	f.loading = true
+	q := maps.Clone(m.Query)
+	if q.Set("agent", f.agent); f.session != "" {
+		for _, name := range []string{"run", "all", "everywhere", "active", "workspace"} {
+			q.Del(name)
+		}
+		q.Set("session", f.session)
+	}
+	return m.launch(func(ctx context.Context) tea.Msg {
+		read, err := app.Feed.Read(ctx, m.App, q)
+		if err != nil {
+			return fed{f, nil, err}
+		}
+		return fed{f, read.Entries, nil}
+	})
+}
+
+func (m *model) takeFeed(msg fed) tea.Cmd {
+	if f := msg.to; f == m.feed {
+		if f.entries, f.err, f.loading = msg.entries, msg.err, false; f.outdated {
+			return m.readFeed()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,241 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+// View implements tea.Model.
+func (m *model) View() tea.View {
+	var text []string
+	for _, line := range m.frame() {
+		text = append(text, m.screen.Render(line))
+	}
+	v := tea.NewView(strings.Join(text, "\n"))
+	v.AltScreen = true
+	return v
+}
+
+// frame is the whole screen. Where that is too low, it loses its top.
+func (m *model) frame() []terminal.Line {
+	head, foot := m.head(), m.foot()
+	lines := slices.Concat(head, m.body(max(m.height-len(head)-len(foot), 0)), foot)
+	return lines[max(len(lines)-m.height, 0):]
+}
+
+func (m *model) rule() terminal.Line { return terminal.Faint.Of(strings.Repeat("─", m.screen.Width)) }
+
+func (m *model) head() (lines []terminal.Line) {
+	if m.status.Selection != "" {
+		lines = m.screen.Headline(m.status)
+	}
+	if m.failure != nil {
+		lines = append(lines, atMost(m.screen.Wrap(nil, terminal.Red, m.failure.Error()), 3)...)
+	}
+	return append(lines, m.tabs(), m.rule())
+}
+
+func (m *model) tabs() terminal.Line {
+	note := func(n int, suffix string, style terminal.Style) terminal.Line {
+		if n == 0 {
+			return nil
+		}
+		return style.Of(fmt.Sprint("(", n, suffix, ")"))
+	}
+	s := m.status
+	notes := []terminal.Line{
+		agentsPage: note(len(s.Agents), "", terminal.Faint), commsPage: note(len(s.Comms), "", terminal.Faint),
+		statsPage: note(int(s.Stats.Failing), " failing", terminal.Urgent), alertsPage: note(len(s.Alerts)+len(m.warnings()), "", terminal.Urgent),
+	}
+	var tabs []terminal.Line
+	for i, name := range []string{"Agents", "Cost", "Comms", "Stats", "Alerts"} {
+		tab := terminal.Plain.Of(fmt.Sprintf(" %d %s ", i+1, name))
+		if page(i) == m.page {
+			tab = terminal.Bold.Of(fmt.Sprintf("[%d %s]", i+1, name))
+		}
+		tabs = append(tabs, slices.Concat(tab, notes[i]))
+	}
+	return terminal.Join("  ", tabs...)
+}
+
+func (m *model) warnings() []string {
+	if m.trouble == "" {
+		return m.status.Warnings
+	}
+	return append(slices.Clone(m.status.Warnings), string(m.trouble))
+}
+
+func (m *model) foot() []terminal.Line {
+	lines, most := []terminal.Line{m.rule()}, max(m.height/2, 4)
+	if m.dialog != nil {
+		lines = append(lines, m.dialog.lines(m.screen, most)...)
+	} else if m.result != nil {
+		lines = append(lines, atMost(m.result.lines(m.screen), most)...)
+	}
+	// The last hint is always shown, and of the others those that fit.
+	hints := m.hints()
+	for len(hints) > 1 && keys(hints).Width() > m.screen.Width {
+		hints = slices.Delete(hints, len(hints)-2, len(hints)-1)
+	}
+	return append(lines, keys(hints))
+}
+
+func keys(hints []string) (line terminal.Line) {
+	for _, hint := range hints {
+		key, does, _ := strings.Cut(hint, " ")
+		line = terminal.Join("  ", line, terminal.Join(" ", terminal.Bold.Of(key), terminal.Faint.Of(does)))
+	}
+	return line
+}
+
+func (m *model) hints() (hints []string) {
+	switch {
+	case m.dialog != nil && m.dialog.verb == send:
+		return []string{"enter send", "esc cancel"}
+	case m.dialog != nil:
+		return []string{"y stop", "n cancel"}
+	case m.result != nil:
+		hints = append(hints, "esc dismiss")
+	case m.page != agentsPage:
+		hints = append(hints, "esc back")
+	}
+	switch m.page {
+	case agentsPage:
+		if n := count(m.tree.nodes, func(n *terminal.Node) bool { return n.Finished != "" }); n > 0 {
+			hints = append(hints, fmt.Sprint("c clear ", n, " completed"))
+		}
+		chosen := ""
+		if len(m.tree.chosen) > 0 {
+			chosen = fmt.Sprint(" ", len(m.tree.chosen))
+		}
+		hints = append(hints, "→ expand", "enter feed", "space select", "s send"+chosen, "x stop"+chosen)
+	case commsPage, feedPage:
+		hints = append(hints, "↑↓ scroll", map[bool]string{false: "o unfold", true: "o fold"}[m.unfolded])
+	default:
+		hints = append(hints, "↑↓ scroll")
+	}
+	return append(hints, "q quit", "? keys")
+}
+
+// body is the page, in exactly so many lines.
+func (m *model) body(height int) []terminal.Line {
+	var lines []terminal.Line
+	switch m.page {
+	case agentsPage:
+		lines = m.overview(height)
+	case feedPage:
+		title := terminal.Join(" · ", terminal.Bold.Of("Feed of "+m.feed.agent), terminal.Plain.Of(terminal.ShortID(m.feed.session)))
+		lines = append([]terminal.Line{title}, m.window(m.content(), height-1)...)
+	default:
+		lines = m.window(m.content(), height)
+	}
+	return append(lines, make([]terminal.Line, height)...)[:height]
+}
+
+// window is the part of a page that is scrolled to.
+func (m *model) window(lines []terminal.Line, height int) []terminal.Line {
+	height = max(height, 0)
+	last := max(len(lines)-height, 0)
+	if m.pinned = m.pinned || m.top >= last && (m.page == commsPage || m.page == feedPage); m.pinned {
+		m.top = last
+	}
+	m.top = max(min(m.top, last), 0)
+	return lines[m.top:min(m.top+height, len(lines))]
+}
+
+// foldedLines is how much of a long text is shown until it is unfolded.
+const foldedLines = terminal.Fold(2)
+
+func (m *model) content() []terminal.Line {
+	s, status, fold := m.screen, m.status, foldedLines
+	if m.unfolded {
+		fold = terminal.Unfolded
+	}
+	or := func(lines []terminal.Line, none string) []terminal.Line {
+		if len(lines) == 0 {
+			return s.Wrap(nil, terminal.Faint, none)
+		}
+		return lines
+	}
+	switch m.page {
+	case costPage:
+		return or(terminal.Paragraphs(s.Models(status), s.Handovers(status)), "No model has been called.")
+	case commsPage:
+		return or(s.Comms(status.Comms, fold), "No agent has sent another a message.")
+	case statsPage:
+		return or(s.StatsPanel(&status.Stats, terminal.Details), "No side request, such as for a title or a suggestion, has been made.")
+	case alertsPage:
+		return or(terminal.Paragraphs(s.Alerts(status.Alerts, len(status.Alerts)), m.remarks(terminal.Yellow, m.warnings())), "Nothing needs you.")
+	case feedPage:
+		if m.feed.err != nil {
+			return s.Wrap(nil, terminal.Red, m.feed.err.Error())
+		}
+		return or(s.Feed(m.feed.entries, fold), map[bool]string{true: "Reading…", false: "Nothing yet."}[m.feed.loading])
+	}
+	return help(s)
+}
+
+func (m *model) remarks(style terminal.Style, texts []string) (lines []terminal.Line) {
+	for _, text := range texts {
+		lines = append(lines, m.screen.Wrap(nil, style, text)...)
+	}
+	return lines
+}
+
+// overview is the tree, scrolled to its cursor, and then the panels that there is room for.
+func (m *model) overview(height int) []terminal.Line {
+	s, status := m.screen, m.status
+	notes := m.remarks(terminal.Faint, status.Notes)
+	rows, from, to := m.tree.lines()
+	if len(rows) == 0 {
+		rows = []terminal.Line{terminal.Plain.Of("Waiting for an agent.")}
+	}
+	alerts := atMost(s.Alerts(status.Alerts, 2), height/4)
+	room := height - len(terminal.Paragraphs(alerts, rows)) + len(rows)
+	m.top = min(max(m.top, to-room), from)
+	lines := terminal.Paragraphs(alerts, m.window(rows, room))
+	for _, panel := range [][]terminal.Line{
+		notes, s.Handovers(status), s.Models(status), s.Comms(status.Comms[max(len(status.Comms)-3, 0):], foldedLines),
+		s.StatsPanel(&status.Stats, terminal.Buckets), m.remarks(terminal.Yellow, m.warnings()),
+	} {
+		if longer := terminal.Paragraphs(lines, panel); len(longer) <= height {
+			lines = longer
+		}
+	}
+	return lines
+}
+
+// atMost keeps the first lines, and says how many it has left out.
+func atMost(lines []terminal.Line, most int) []terminal.Line {
+	if most = max(most, 2); len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most-1:most-1], terminal.Faint.Of(fmt.Sprintf("  … %d more lines", len(lines)-most+1)))
+}
+
+func help(s terminal.Screen) []terminal.Line {
+	g := terminal.Grid{Texts: 2}
+	for _, each := range [][2]string{
+		{"↑ ↓ j k", "move; also page up, page down, home and end"},
+		{"→ ← l h", "expand or collapse the row"},
+		{"e", "expand or collapse every row"},
+		{"enter", "open the feed of the agent or subagent"},
+		{"c", "clear completed rows, until they work again"},
+		{"space, a", "select the agent, or all of them"},
+		{"s", "send a message to the selected agents, or the one at the cursor"},
+		{"x", "stop them, after asking"},
+		{"K", "keep them from a stop that is in its grace period"},
+		{"1 to 5, tab", "change the page"},
+		{"o", "unfold or fold long texts"},
+		{"esc", "dismiss a result, go back, or select none"},
+		{"q", "quit"},
+	} {
+		g.Add(terminal.Bold.Of(each[0]), terminal.Plain.Of(each[1]))
+	}
+	return g.Lines(s.Width)
+}
