@@ -1,6 +1,47 @@
 package config
 
-// Alerts says what raises an alert, and where it goes.
-type Alerts struct{}
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
 
-func (*Alerts) check() error { return nil }
+// AlertKinds lists what an alert can be about.
+var AlertKinds = []string{"cache_miss", "collision", "day_budget", "loop", "lopsided", "retry_storm", "run_budget", "stall", "waiting"}
+
+// Alerts says what raises an alert, and where it goes.
+type Alerts struct {
+	Webhook      string   `toml:"webhook"`
+	RunBudget    *float64 `toml:"run_budget"` // Dollars.
+	DayBudget    *float64 `toml:"day_budget"`
+	StopAtBudget bool     `toml:"stop_at_budget"`
+	WaitingAfter Length   `toml:"waiting_after"`
+	Ignore       []string `toml:"ignore"`
+}
+
+func (a *Alerts) check() error {
+	a.Webhook = strings.TrimSpace(a.Webhook)
+	// The URL is not repeated, since it is often a secret.
+	if u, err := url.Parse(a.Webhook); a.Webhook != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New("alerts.webhook must be a URL that starts with https:// or http://")
+	}
+	for name, budget := range map[string]*float64{"run_budget": a.RunBudget, "day_budget": a.DayBudget} {
+		if budget != nil && !(*budget >= 1e-6 && *budget < 1e6) {
+			return fmt.Errorf("alerts.%s is %v, but must be dollars above 0 and under a million; leave it out for no budget", name, *budget)
+		}
+		if budget != nil && slices.Contains(a.Ignore, name) {
+			return fmt.Errorf("alerts.%s is both set and ignored", name)
+		}
+	}
+	if a.StopAtBudget && a.RunBudget == nil && a.DayBudget == nil {
+		return errors.New("alerts.stop_at_budget needs a run_budget or a day_budget")
+	}
+	for _, kind := range a.Ignore {
+		if !slices.Contains(AlertKinds, kind) {
+			return fmt.Errorf("alerts.ignore has %q, which is not one of %s", kind, strings.Join(AlertKinds, ", "))
+		}
+	}
+	return nil
+}

@@ -73,24 +73,24 @@ func Findings(v *view.View, since int64) []Finding {
 
 // appendOwn adds what one share shows by itself.
 func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
-	add := func(kind string, index int, e fold.Episode, tokens int64, text string) {
+	add := func(kind string, e fold.Episode, tokens int64, text string) {
 		found = append(found, Finding{
 			Kind: kind, Text: who(s) + " " + text, Run: s.Run, Agent: s.Agent, Session: s.Session, Since: reading.Time(e.Start), Until: reading.Time(e.End),
 			Evidence: Evidence{Subject: e.Subject, Count: e.Count, Seconds: between(e.Start, cmp.Or(e.End, now)), Tokens: tokens, Cost: e.Cost},
-			Key:      fmt.Sprintf("%s %q %q %q %d", kind, s.Run, s.Agent, s.Session, index),
+			Key:      keyOf(kind, s.Session, e.Start),
 		})
 	}
-	for i, e := range s.Loops {
-		add(Loop, i, e, 0, fmt.Sprintf("made the same call %d times in %s%s%s", e.Count, between(e.Start, e.End), costing(", for ", e.Cost), after(": ", e.Subject)))
+	for _, e := range s.Loops {
+		add(Loop, e, 0, fmt.Sprintf("made the same call %d times in %s%s%s", e.Count, between(e.Start, e.End), costing(", for ", e.Cost), after(": ", e.Subject)))
 	}
-	for i, e := range s.Stalls {
-		add(Stall, i, e, 0, fmt.Sprintf("made no progress for %s%s", between(e.Start, e.End), after(", during ", e.Subject)))
+	for _, e := range s.Stalls {
+		add(Stall, e, 0, fmt.Sprintf("made no progress for %s%s", between(e.Start, e.End), after(", during ", e.Subject)))
 	}
 	if e := s.Quiet; e != nil && now-e.Start >= fold.Stalled {
-		add(Stall, len(s.Stalls), *e, 0, fmt.Sprintf("has made no progress for %s%s", between(e.Start, now), after(", during ", e.Subject)))
+		add(Stall, *e, 0, fmt.Sprintf("has made no progress for %s%s", between(e.Start, now), after(", during ", e.Subject)))
 	}
-	for i, e := range s.Storms {
-		add(RetryStorm, i, e, 0, fmt.Sprintf("had %d requests fail in %s%s", e.Count, between(e.Start, e.End), after(": ", e.Subject)))
+	for _, e := range s.Storms {
+		add(RetryStorm, e, 0, fmt.Sprintf("had %d requests fail in %s%s", e.Count, between(e.Start, e.End), after(": ", e.Subject)))
 	}
 	var misses fold.Episode
 	var tokens, longest int64
@@ -103,10 +103,15 @@ func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
 		if longest >= cacheLife {
 			cause = "after a pause of up to " + between(0, longest).String()
 		}
-		add(CacheMiss, 0, misses, tokens, fmt.Sprintf("lost its cache %s, %s: %s tokens were paid for again%s",
+		add(CacheMiss, misses, tokens, fmt.Sprintf("lost its cache %s, %s: %s tokens were paid for again%s",
 			times(misses.Count), cause, humanize.Comma(tokens), costing(", at an extra ", misses.Cost)))
 	}
 	return found
+}
+
+// keyOf takes the minute, since a second source may move a start a little.
+func keyOf(kind, subject string, start int64) string {
+	return fmt.Sprintf("%s %q %d", kind, subject, start/int64(time.Minute))
 }
 
 // who names an agent, or one of its subagents.

@@ -155,8 +155,7 @@ func collide(file string, chain []claim) (f Finding, ok bool) {
 			}
 			if len(involved) == 0 {
 				f = Finding{Kind: Collision, Run: c.Run, Agent: c.Agent, Session: c.Session, Since: reading.Time(earlier.from)}
-				turn := sort.Search(len(c.Turns), func(i int) bool { return c.Turns[i].Start > c.from })
-				f.Key = fmt.Sprintf("%s %q %q %q %d", Collision, file, c.Agent, c.Session, turn)
+				f.Key = keyOf(Collision, file, c.from)
 			}
 			involved[earlier.Share], involved[c.Share], f.Until = true, true, reading.Time(c.from)
 			break

@@ -1,0 +1,129 @@
+// Package alert says what a run's owner should look at now, sends that to a
+// webhook, and stops the runs that pass their budget. It reads only cached sums.
+package alert
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/explain"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// The kinds of alert, besides those of findings.
+const (
+	waiting   = "waiting"
+	runBudget = "run_budget"
+	dayBudget = "day_budget"
+)
+
+const (
+	// fresh is how long after its last evidence an alert is current.
+	fresh = int64(time.Hour)
+	// abandoned is when nobody is taken to be coming back to answer a wait.
+	abandoned = int64(24 * time.Hour)
+)
+
+// A raised alert has the same key for as long as it is about the same thing.
+type raised struct {
+	reading.Alert
+	key   string
+	stops func(*fold.Share) bool // Of a budget: the work that it covers.
+}
+
+func findings(v *view.View, since int64) (alerts []raised) {
+	for _, f := range explain.Findings(v, since) {
+		alerts = append(alerts, raised{Alert: reading.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
+	}
+	return alerts
+}
+
+func waits(v *view.View, after time.Duration) (alerts []raised) {
+	for _, s := range v.Shares {
+		w := s.Wait
+		if w == nil || s.Person || v.Now-s.Last >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
+			continue
+		}
+		text := fact.Headline(s.Agent) + " is waiting on a person"
+		if about := cmp.Or(w.Title, w.Name); about != "" {
+			text += ": " + fact.Headline(about)
+		}
+		alerts = append(alerts, raised{
+			Alert: reading.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: reading.Time(w.Start)},
+			key:   fmt.Sprintf("%s %q %d", waiting, s.Session, w.Start),
+		})
+	}
+	return alerts
+}
+
+// overspent describes a budget if some usage has passed it. Its Since is the
+// quarter of an hour in which that happened, or from if that is later.
+func overspent(kind, what string, budget float64, shares []*fold.Share, from int64) (alert raised, passed bool) {
+	var total fold.Sum
+	byQuarter := map[int64]fact.Money{}
+	for _, s := range shares {
+		for i := range s.Usage {
+			if u := &s.Usage[i]; u.Quarter+fold.Quarter > from {
+				total.Add(&u.Sum)
+				byQuarter[u.Quarter] += u.Cost
+			}
+		}
+	}
+	limit := fact.Dollars(budget)
+	if total.Cost <= limit {
+		return alert, false
+	}
+	var spent fact.Money
+	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
+		if spent += byQuarter[quarter]; spent > limit {
+			from = max(from, quarter)
+			break
+		}
+	}
+	text := fmt.Sprintf("%s has cost %s, past its budget of %s", what, terminal.Dollars(&total.Cost, total.Unpriced > 0), terminal.Dollars(&limit, false))
+	return raised{Alert: reading.Alert{Kind: kind, Text: text, Since: reading.Time(from)}}, true
+}
+
+// overBudget judges each run, and the latest stretch of each other group.
+func overBudget(v *view.View, since int64, budget float64) (alerts []raised) {
+	groups := map[view.Group][]*fold.Share{}
+	for _, s := range v.Shares {
+		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
+	}
+	for group, stretches := range view.Stretches(v.Shares) {
+		latest := stretches[len(stretches)-1]
+		if a, passed := overspent(runBudget, fact.Headline(latest.ID()), budget, groups[group], latest.First); passed && latest.Last >= since {
+			a.Run, a.key = latest.ID(), fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
+			a.stops = func(s *fold.Share) bool { return view.GroupOf(&s.Labels) == group && s.Last >= latest.First }
+			alerts = append(alerts, a)
+		}
+	}
+	return alerts
+}
+
+// raise lists a view's alerts that have evidence since a moment, the newest first.
+// Today is all of the day's work, and is needed only for a budget of a day.
+func raise(v, today *view.View, since int64, rules *config.Alerts) []raised {
+	alerts := append(findings(v, since), waits(v, rules.WaitingAfter.Duration)...)
+	if rules.RunBudget != nil {
+		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
+	}
+	if rules.DayBudget != nil {
+		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Shares, today.Cut.From); passed {
+			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Cut.From, " ", *rules.DayBudget), func(*fold.Share) bool { return true }
+			alerts = append(alerts, a)
+		}
+	}
+	alerts = slices.DeleteFunc(alerts, func(a raised) bool { return slices.Contains(rules.Ignore, a.Kind) })
+	slices.SortFunc(alerts, func(a, b raised) int { return cmp.Or(b.Since.Compare(a.Since), strings.Compare(a.key, b.key)) })
+	return alerts
+}
