@@ -32,6 +32,9 @@ func runCommand() *cobra.Command {
 			}
 			l.Command = exec.Command(args[0], args[1:]...)
 			l.Command.Stdin, l.Command.Stdout, l.Command.Stderr = os.Stdin, os.Stdout, os.Stderr
+			if store := cmd.Flag("store"); store.Changed { // So that the command's hooks find it too.
+				l.Command.Env = append(os.Environ(), "HMZ_STORE="+store.Value.String())
+			}
 			var exit launch.Exit
 			s, err := settings(cmd)
 			if err == nil {

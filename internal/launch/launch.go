@@ -125,7 +125,7 @@ func (l *Launch) wire(w setup.Wiring, name string, labels *fact.Labels, box *mai
 	variables := w.Variables()
 	encoded, _ := json.Marshal(labels) // Strings always encode.
 	variables[hook.LabelsVariable], variables["HMZ_RUN"] = string(encoded), labels.Run
-	variables["OTEL_RESOURCE_ATTRIBUTES"] = withLabels(w.Getenv("OTEL_RESOURCE_ATTRIBUTES"), labels)
+	variables["OTEL_RESOURCE_ATTRIBUTES"] = withLabels(w.Getenv("OTEL_RESOURCE_ATTRIBUTES"), name, labels)
 	l.Command.Env = slices.DeleteFunc(l.Command.Environ(), func(entry string) bool {
 		key, _, _ := strings.Cut(entry, "=")
 		_, replaced := variables[key]
@@ -157,14 +157,14 @@ func (l *Launch) wire(w setup.Wiring, name string, labels *fact.Labels, box *mai
 }
 
 // withLabels keeps the user's own resource attributes, but not those of an outer launch.
-func withLabels(inherited string, labels *fact.Labels) string {
+func withLabels(inherited, name string, labels *fact.Labels) string {
 	pairs := slices.DeleteFunc(strings.Split(inherited, ","), func(pair string) bool {
 		key, _, valid := strings.Cut(strings.TrimSpace(pair), "=")
 		return !valid || slices.Contains([]string{schemas.Agent, schemas.Role, schemas.Workspace, schemas.LaunchID, "host.name"}, key) ||
 			key == schemas.RunID && labels.Run != ""
 	})
 	for _, a := range attributesOf(labels) {
-		pairs = append(pairs, string(a.Key)+"="+setup.Escape(a.Value.AsString()))
+		pairs = append(pairs, string(a.Key)+"="+setup.Escape(name, a.Value.AsString()))
 	}
 	return strings.Join(pairs, ",")
 }

@@ -43,8 +43,16 @@ func (w Wiring) authorization() map[string]any {
 	return map[string]any{"Authorization": "Bearer " + w.Token}
 }
 
-// Escape writes a value in one of OpenTelemetry's lists of key=value.
-func Escape(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
+// separators escapes only what would break a list of headers, since Claude Code does not decode them.
+var separators = strings.NewReplacer("%", "%25", ",", "%2C")
+
+// Escape writes a resource attribute's value for a CLI. Codex does not decode it.
+func Escape(cli, value string) string {
+	if cli == "codex" {
+		return strings.ReplaceAll(value, ",", "%2C")
+	}
+	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(value))
+}
 
 // Overriding reports whether a variable would send one signal elsewhere, or in
 // another way, than the general ones say.
@@ -66,7 +74,7 @@ func (w Wiring) claudeVariables() map[string]string {
 		"OTEL_LOG_USER_PROMPTS": content, "OTEL_LOG_ASSISTANT_RESPONSES": content, "OTEL_LOG_TOOL_DETAILS": content,
 	}
 	if w.Token != "" {
-		variables["OTEL_EXPORTER_OTLP_HEADERS"], variables["HMZ_TOKEN"] = "Authorization="+Escape("Bearer "+w.Token), w.Token
+		variables["OTEL_EXPORTER_OTLP_HEADERS"], variables["HMZ_TOKEN"] = "Authorization=Bearer "+separators.Replace(w.Token), w.Token
 	}
 	if w.Server != "" {
 		variables["HMZ_SERVER"] = w.Endpoint
