@@ -2,7 +2,7 @@
 SCRATCH := scripts/scratch-home.sh
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
-.PHONY: build test integration lint prices dist
+.PHONY: build test integration lint bench prices dist
 
 build: ## bin/hmz
 	CGO_ENABLED=0 go build -o bin/hmz ./cmd/hmz
@@ -24,6 +24,9 @@ lint: ## Needs golangci-lint 2, shellcheck and npm.
 	cd scripts/chdbfront && go vet ./... && golangci-lint run ./...
 	shellcheck .ci/run scripts/*.sh
 	[ ! -e package.json ] || { npm ci --no-audit --no-fund && npm run lint; }
+
+bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -tenfold=false".
+	scripts/bench.sh $(BENCH)
 
 prices: ## Takes the newest genai-prices catalogue.
 	go generate ./internal/price

@@ -1,0 +1,97 @@
+//go:build linux
+
+// Command bench measures hmz beside its peers, and checks every total that it
+// reads against the generator's truth. It prints a Markdown table for each part.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/bench/internal/fake"
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// A bench is one go of the measurements.
+type bench struct {
+	ctx                  context.Context
+	hmz, jaeger, ccusage string // The programs. A peer that is not given is left out.
+	scratch              string
+	tenfold              bool
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	var b bench
+	flag.StringVar(&b.hmz, "hmz", "", "the absolute `path` of hmz")
+	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
+	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
+	flag.BoolVar(&b.tenfold, "tenfold", true, "also measure ten times each size, which takes 8 GB of disk and of memory")
+	only := flag.String("only", "transcripts,rest,live,ingest", "the `parts` to run")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	b.ctx, stop = context.WithTimeout(ctx, time.Hour)
+	defer stop()
+	if b.scratch, err = os.MkdirTemp("", "hmz-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+	// Commands go first: Linux counts this process's memory into a child's peak.
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{{"transcripts", b.transcripts}, {"rest", b.rest}, {"live", b.live}, {"ingest", b.ingest}} {
+		if slices.Contains(strings.Split(*only, ","), part.name) {
+			if err := part.run(); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// scales are the multiples of a workload's size that are measured.
+func (b *bench) scales() []int {
+	if b.tenfold {
+		return []int{1, 10}
+	}
+	return []int{1}
+}
+
+func heading(columns ...string) {
+	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat(" --- |", len(columns)))
+}
+
+func truthOf(t reading.Totals) fake.Truth {
+	return fake.Truth{
+		Turns: int(t.Turns), ToolCalls: int(t.ToolCalls), Requests: int(t.Requests), Input: int(t.Tokens.Input),
+		Output: int(t.Tokens.Output), CacheRead: int(t.Tokens.CacheRead), CacheWrite: int(t.Tokens.CacheWrite),
+	}
+}
+
+func check(got, want fake.Truth) error {
+	if got != want {
+		return fmt.Errorf("the totals are %+v, but the truth is %+v", got, want)
+	}
+	return nil
+}
+
+// quantile sorts its sample.
+func quantile(sample []time.Duration, q float64) time.Duration {
+	slices.Sort(sample)
+	return sample[int(q*float64(len(sample)-1)+0.5)]
+}
