@@ -96,7 +96,7 @@ func (r *reader) header(e *entry) {
 		name := transcript.Stem(r.path)
 		r.Nested, f.Title = true, name
 		if slug, advises := strings.CutPrefix(name, "__advisor"); advises {
-			f.Flags, f.Name, f.Title = fact.Advisor, "advisor", cmp.Or(strings.TrimPrefix(slug, "."), "advisor")
+			f.Flags, f.Title = fact.Advisor, cmp.Or(strings.TrimPrefix(slug, "."), "advisor")
 		}
 	} else if f.Origin = sessionAt(e.Get("parentSession").Str); f.Origin != "" {
 		r.Forked = r.Clock
