@@ -18,9 +18,9 @@ import (
 type Monitor struct {
 	app *app.App
 
-	mutex    sync.Mutex // Guards the two below.
-	latest   *config.Alerts
-	modified time.Time
+	mutex   sync.Mutex // Guards the two below.
+	latest  *config.Alerts
+	version [2]int64 // The size and time of the file that they came from.
 }
 
 // New makes a monitor.
@@ -31,13 +31,13 @@ func New(a *app.App) *Monitor { return &Monitor{app: a, latest: &a.Settings.Aler
 func (m *Monitor) rules() *config.Alerts {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	var modified time.Time
+	var version [2]int64
 	if info, err := os.Stat(m.app.Settings.File()); err == nil {
-		modified = info.ModTime()
+		version = [2]int64{info.Size(), info.ModTime().UnixNano()}
 	}
-	if !modified.Equal(m.modified) {
+	if version != m.version {
 		if s, err := config.Load(m.app.Settings.Environment, nil); err == nil {
-			m.latest, m.modified = &s.Alerts, modified
+			m.latest, m.version = &s.Alerts, version
 		}
 	}
 	return m.latest

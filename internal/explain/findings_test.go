@@ -164,6 +164,12 @@ func TestLopsided(t *testing.T) {
 			shares(1, few, nil)(s)
 			s.Turn("actor", "actor", 20, 21).Request(fact.Tokens{Input: 1e6}, 20, 21)
 		}, ""},
+		"beside a script": {func(s *scene.Scene) {
+			for i := range 10 {
+				s.Turn("actor", "actor", float64(2*i), float64(2*i+1)).Request(few, float64(2*i), float64(2*i+1))
+				s.Turn("tests", "tests", float64(2*i+1), float64(2*i+2))
+			}
+		}, ""},
 		"with a person": {shares(20, few, func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
 		"not a team":    {shares(20, few, func(turn *fact.Fact) { turn.Effort, turn.Agent, turn.Run = turn.Agent, "", "" }), ""},
 	})

@@ -20,7 +20,7 @@ import (
 // A team is lopsided when one agent has this share of its work, once it has done enough.
 const (
 	lopsidedShare = 0.9
-	enoughWork    = 10 // Requests, or where none are reported, turns.
+	enoughWork    = 10 // Requests or turns.
 )
 
 type workload struct {
@@ -68,18 +68,20 @@ func lopsided(v *view.View, since int64) (found []Finding) {
 	return found
 }
 
-// judge leaves out the agents that have yet to finish a turn, and in a team that
-// reports tokens, those that report none.
+// judge leaves out the agents that have yet to finish a turn. It goes by tokens
+// where two agents report them, and by turns otherwise.
 func (t *team) judge() (f Finding, ok bool) {
 	maps.DeleteFunc(t.agents, func(_ string, w *workload) bool { return !w.finished })
 	var all workload
+	spenders := 0
 	for _, w := range t.agents {
-		all.tokens, all.requests, all.turns = all.tokens+w.tokens, all.requests+w.requests, all.turns+w.turns
+		if all.tokens, all.requests, all.turns = all.tokens+w.tokens, all.requests+w.requests, all.turns+w.turns; w.tokens > 0 {
+			spenders++
+		}
 	}
 	unit, work, measure := "turns", all.turns, func(w *workload) int64 { return w.turns }
-	if all.tokens > 0 {
+	if spenders > 1 {
 		unit, work, measure = "tokens", all.requests, func(w *workload) int64 { return w.tokens }
-		maps.DeleteFunc(t.agents, func(_ string, w *workload) bool { return w.tokens == 0 })
 	}
 	if len(t.agents) < 2 || work < enoughWork {
 		return f, false

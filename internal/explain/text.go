@@ -1,8 +1,10 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -17,7 +19,7 @@ const (
 	width         = 100
 	barWidth      = 30
 	shownRows     = 3
-	shownFindings = 8
+	shownFindings = 6
 )
 
 type screen struct{ strings.Builder }
@@ -70,18 +72,20 @@ func Text(w io.Writer, r *Report) error {
 	}
 	section(s, "Slowest", r.Slowest[:min(len(r.Slowest), shownRows)], shownRows, func(one Slice) { s.line("  %7s  %s", one.Seconds, about(one)) })
 	section(s, "Dearest", r.Dearest[:min(len(r.Dearest), shownRows)], shownRows, func(one Slice) { s.line("  %7s  %s", dollars(one.Cost), about(one)) })
-	section(s, "Handovers", r.Handovers, shownRows+1, func(e Edge) {
+	edges := slices.SortedStableFunc(slices.Values(r.Handovers), func(a, b Edge) int {
+		return cmp.Or(cmp.Compare(b.RewrittenTokens, a.RewrittenTokens), cmp.Compare(b.Count, a.Count))
+	})
+	section(s, "Handovers", edges, shownRows+1, func(e Edge) {
 		expired := ""
 		if e.RewrittenTokens > 0 {
 			expired = fmt.Sprintf("; its cache expired: %s%s", terminal.Count(e.RewrittenTokens, "token"), costing(", ", e.RewriteCost))
 		}
 		s.line("  %s → %s ×%d, waited %s%s", e.From, e.To, e.Count, e.Wait, expired)
 	})
-	section(s, "Findings", r.Findings, shownFindings, func(f Finding) {
-		label := f.Kind
-		for line := range strings.SplitSeq(ansi.Wrap(terminal.Clean(f.Text), width-15, ""), "\n") {
-			s.line("  %-11s  %s", label, line)
-			label = ""
+	section(s, "Findings", eachKindFirst(r.Findings), shownFindings, func(f Finding) {
+		first, rest, wraps := strings.Cut(ansi.Wrap(terminal.Clean(f.Text), width-15, ""), "\n")
+		if s.line("  %-11s  %s", f.Kind, first); wraps {
+			s.line("%15s%s", "", rest)
 		}
 	})
 	if len(r.Findings) == 0 {
@@ -89,6 +93,19 @@ func Text(w io.Writer, r *Report) error {
 	}
 	_, err := io.WriteString(w, s.String())
 	return err
+}
+
+// eachKindFirst orders findings so that many of one kind hide no other.
+func eachKindFirst(findings []Finding) []Finding {
+	var firsts, repeats []Finding
+	for _, f := range findings {
+		if slices.ContainsFunc(firsts, func(first Finding) bool { return first.Kind == f.Kind }) {
+			repeats = append(repeats, f)
+		} else {
+			firsts = append(firsts, f)
+		}
+	}
+	return append(firsts, repeats...)
 }
 
 type part struct {
