@@ -71,28 +71,32 @@ func (c *digestCache) put(key digestKey, d *digest) {
 // given all, that were active since a moment. The latest comes first.
 func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		var encoded []byte
 		for summary, err := range p.store.Summaries(p.ctx, p.recipe, store.Filter{Prefixes: tags, Since: since}) {
-			if err != nil {
-				yield(nil, err)
-				return
+			var d *digest
+			if err == nil {
+				d, err = p.digestOf(summary)
 			}
-			key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
-			d := p.digests.get(key, summary.Stamp)
-			if d == nil || d.stamp != summary.Stamp {
-				if encoded, err = store.Decompress(encoded[:0], summary.Data); err == nil {
-					d, err = p.keep(key, summary.Stamp, encoded)
-				}
-				if err != nil {
-					yield(nil, fmt.Errorf("a cached summary is damaged: %w", err))
-					return
-				}
-			}
-			if !yield(d, nil) {
+			if !yield(d, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+func (p *pass) digestOf(summary store.Summary) (*digest, error) {
+	key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
+	d := p.digests.get(key, summary.Stamp)
+	if d != nil && d.stamp == summary.Stamp {
+		return d, nil
+	}
+	encoded, err := store.Decompress(nil, summary.Data)
+	if err == nil {
+		d, err = p.keep(key, summary.Stamp, encoded)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a cached summary is damaged: %w", err)
+	}
+	return d, nil
 }
 
 // scan is summaries, with each narrowed to a cut.

@@ -59,7 +59,7 @@ func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.Vi
 	}
 	v := &view.View{Name: sc.name, Group: sc.group, Notes: sc.notes, Now: p.now, Cut: sc.cut, Window: int64(cmp.Or(s.Window, view.Window))}
 	var families []*digest
-	for d, err := range p.scan(sc.tags, sc.cut) {
+	for d, err := range p.gather(&s, sc) {
 		if err != nil {
 			return nil, err
 		}

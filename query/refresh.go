@@ -42,7 +42,7 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
 		workers.Go(func() error {
 			for stored := range families {
-				summary, err := summarise(stored, book)
+				summary, err := r.summarise(stored, book)
 				if err != nil {
 					return err
 				}
@@ -75,7 +75,7 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 	return r.store.Save(ctx, recipe, unsaved, mark)
 }
 
-func summarise(stored store.Family, book *price.Book) (store.Summary, error) {
+func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary, error) {
 	family, err := foldBlocks(stored.Blocks, book)
 	if err != nil {
 		return store.Summary{}, err
@@ -83,6 +83,9 @@ func summarise(stored store.Family, book *price.Book) (store.Summary, error) {
 	d := family.Digest(fold.Cut{}, 0)
 	d.Forget(d.Last - int64(view.Window) - clockSkew)
 	summary := store.Summary{Streams: stored.Streams, Stamp: stored.Stamp, Last: d.Last, Tags: tagsOf(d)}
+	if _, sums := r.store.(store.Summer); sums {
+		summary.First, summary.Rollups = d.First, rollupsOf(d)
+	}
 	if len(d.Shares) > 0 {
 		encoded, err := json.MarshalNoEscape(d)
 		if err != nil {

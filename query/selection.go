@@ -34,6 +34,10 @@ type Selection struct {
 	Start, End time.Time
 	At         time.Time     // What happened later is not known yet.
 	Window     time.Duration // That rates will be taken over, if more than five minutes.
+
+	// Sums, if set, are the dimensions of the cost that the view is wanted for, or
+	// "runs". It may then be added up in the store, and be fit for nothing else.
+	Sums []string
 }
 
 // ParseSelection reads the query parameters of the API, which are named as the

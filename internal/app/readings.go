@@ -27,7 +27,7 @@ func (r Reading[T]) Read(ctx context.Context, a *App, q url.Values) (*T, error) 
 		result := new(T)
 		return result, a.Remote.Get(ctx, r.Name, q, func(response *http.Response) error { return json.NewDecoder(response.Body).Decode(result) })
 	}
-	v, err := a.View(ctx, q, r.Reach)
+	v, err := a.View(ctx, q, r.Reach, sumsFor(r.Name, q)...)
 	if err != nil {
 		return nil, err
 	}

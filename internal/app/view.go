@@ -44,11 +44,12 @@ func (a *App) Selection(q url.Values, reach Reach) (query.Selection, error) {
 }
 
 // View is the work that query parameters select in the App's own store.
-func (a *App) View(ctx context.Context, q url.Values, reach Reach) (*view.View, error) {
+func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...string) (*view.View, error) {
 	s, err := a.Selection(q, reach)
 	if err != nil {
 		return nil, err
 	}
+	s.Sums = sums
 	v, err := a.caughtUp(ctx, s)
 	if err == nil && len(v.Shares) == 0 {
 		v.Notes = append(v.Notes, a.nothingIn(v))

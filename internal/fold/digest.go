@@ -48,6 +48,14 @@ type Share struct {
 
 	Unread    int64 `json:",omitempty"` // Lines that could not be read.
 	Exclusive int64 `json:",omitempty"` // Requests whose input left out the cache.
+
+	Pool *Pool `json:"-"` // Set if the share stands for many, which a store has added up.
+}
+
+// A Pool is what a run counts of many shares.
+type Pool struct {
+	Turns    int64
+	Sessions []string
 }
 
 // Now is where a session stands at the end of a digest.

@@ -64,6 +64,12 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 			if turn.Counts() && s.Counted && isTopLevel(s) {
 				t.Turns++
 			}
+			if s.Pool != nil {
+				t.Turns += s.Pool.Turns
+				for _, session := range s.Pool.Sessions {
+					t.sessions[session] = true
+				}
+			}
 			if turn.End == 0 && !s.Person && !s.Advisor {
 				t.open, t.waits = true, t.waits || s.Wait != nil
 			}

@@ -1,0 +1,19 @@
+package app
+
+import (
+	"net/url"
+
+	"github.com/hmz/hmz/internal/reading"
+)
+
+// sumsFor is the query.Selection's Sums for a reading.
+func sumsFor(name string, q url.Values) []string {
+	if name == "runs" {
+		return []string{name}
+	}
+	by, err := reading.ParseDimensions(q["by"]...)
+	if name != "cost" || err != nil || q.Has("requests") {
+		return nil
+	}
+	return by.Names()
+}

@@ -1,0 +1,120 @@
+//go:build integration
+
+// Package teamtest tests the whole of hmz on ClickHouse.
+package teamtest
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
+)
+
+const hour = 3600
+
+// machineOn makes a machine that uses a DSN, or with none its embedded store.
+func machineOn(t *testing.T, dsn string) *hmztest.Machine {
+	m := hmztest.New(t)
+	m.Env["HMZ_STORE"] = dsn
+	m.Restart()
+	m.SetClock(hmztest.At(200 * hour))
+	return m
+}
+
+type batch struct {
+	resource hmztest.Attrs
+	spans    []hmztest.Span
+}
+
+// history is a week of varied work: runs and stretches, resumed sessions,
+// subagents, flows, people, open turns and a model with no price.
+func history(sessions int) (batches []batch) {
+	random := rand.New(rand.NewPCG(1, 0))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	for session := range sessions {
+		b := batch{resource: hmztest.Attrs{
+			"service.name": pick("forge", "loom"), "hmz.run.id": pick("", "", "nightly", "weekly"), "hmz.workspace": pick("", "/shop", "/blog"),
+			"hmz.role": pick("", "lead"), "hmz.account": pick("work", "home"), "host.name": pick("one", "two"), "vcs.ref.head.name": pick("main", "fix"),
+		}}
+		at, name := float64(random.IntN(120)*hour+random.IntN(3)*1500), fmt.Sprint("session", session)
+		if random.IntN(8) == 0 {
+			b.spans = append(b.spans, hmztest.Span{Trace: name, ID: name, Name: "invoke_workflow " + name, Start: at, End: at + 99, Attrs: hmztest.Attrs{"gen_ai.operation.name": "invoke_workflow"}})
+		}
+		for n := range 1 + random.IntN(4) {
+			turn := hmztest.Turn(fmt.Sprint(name, "/", n), pick("actor", "reviewer"), name, at, at+2000).With(hmztest.Attrs{"hmz.person": random.IntN(12) == 0})
+			if random.IntN(2) == 0 {
+				turn = turn.With(hmztest.Attrs{"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"Do ` + turn.ID + `"}]}]`})
+			}
+			turn.Open = random.IntN(25) == 0
+			within := turn
+			for i := range random.IntN(4) {
+				start := at + 1 + float64(i*600)
+				if random.IntN(4) == 0 {
+					within = within.Subagent(pick("explore", "plan"), start, at+1999)
+					b.spans = append(b.spans, within)
+				}
+				chat := within.Chat(pick("claude-opus-4-5", "gpt-5", "home-made"), start, start+9, random.IntN(9999), random.IntN(999))
+				chat.Failed = random.IntN(9) == 0
+				b.spans = append(b.spans, chat.With(hmztest.Attrs{"hmz.purpose": pick("", "", "title")}), within.Tool("Bash", "{}", start+9, start+20))
+			}
+			b.spans, at = append(b.spans, turn), at+float64([]int{2100, 2*hour + 1900, 2*hour + 2100, 20 * hour}[random.IntN(4)])
+		}
+		batches = append(batches, b)
+	}
+	return batches
+}
+
+// same checks that a reading has the same JSON on two machines.
+func same[T any](t *testing.T, want, got *hmztest.Machine, r app.Reading[T], pairs ...string) {
+	t.Helper()
+	var texts []string
+	for _, m := range []*hmztest.Machine{want, got} {
+		text, err := json.MarshalIndent(hmztest.Read(m, r, pairs...), "", " ")
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts = append(texts, string(text))
+	}
+	if diff := cmp.Diff(texts[0], texts[1]); diff != "" || len(texts[0]) < 400 {
+		t.Fatalf("%s %v is empty or differs (-embedded +ClickHouse):\n%s", r.Name, pairs, diff)
+	}
+}
+
+func TestSumsInClickHouseEqualTheFold(t *testing.T) {
+	t.Parallel()
+	embedded, team := machineOn(t, ""), machineOn(t, chtest.Engine(t).DSN())
+	for i, b := range history(80) {
+		if i%10 == 0 { // Leaves summaries that the retry makes stale.
+			team.Send(b.resource, b.spans[:len(b.spans)/2]...)
+			hmztest.Read(team, app.Cost)
+		}
+		embedded.Send(b.resource, b.spans...)
+		team.Send(b.resource, b.spans...)
+	}
+	for _, selection := range [][]string{
+		nil, {"workspace=/shop"}, {"agent=actor", "tz=+05:45"},
+		{"start=" + hmztest.Stamp(30*hour+700), "end=" + hmztest.Stamp(90*hour+700)}, {"at=" + hmztest.Stamp(60*hour+700)},
+	} {
+		same(t, embedded, team, app.Runs, selection...)
+		same(t, embedded, team, app.Cost, append(selection, "by=day,run")...)
+	}
+	same(t, embedded, team, app.Cost, "requests=true")
+	for _, sum := range append(reading.DimensionNames(), "runs") {
+		v, err := team.View(t.Context(), hmztest.Query(), app.History, sum)
+		if err != nil || !slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Pool != nil }) {
+			t.Fatalf("%s was not added up in ClickHouse: %v", sum, err)
+		}
+		if sum != "runs" {
+			same(t, embedded, team, app.Cost, "by="+sum)
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/goccy/go-json"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A store that can add up roll-ups spares a history-wide reading the digests.
+// Each roll-up is one Usage of one share, with a sample: that share, cut down. A
+// sum comes back as its first sample with the numbers of all. Its roll-ups agree
+// in whatever the reading looks at, so the reading is the same.
+
+// A piece is the share of a roll-up, with at most one Usage, and the stretch of its work that holds that.
+type piece struct {
+	fold.Share
+	view.Stretch
+}
+
+func (p *piece) usage() (u fold.Usage) {
+	if len(p.Usage) > 0 {
+		u = p.Usage[0]
+	}
+	return u
+}
+
+// keys are stored by their position: only append. A reading names those that it needs.
+var keys = []struct {
+	names []string
+	of    func(p *piece) string
+}{
+	// The warnings and withoutRestatedMeters need the first.
+	{[]string{"model", "purpose"}, func(p *piece) string {
+		return fmt.Sprintf("%d %t %q %q %q", len(p.Usage), p.usage().Requests > 0, p.usage().Model, p.usage().Purpose, p.Service)
+	}},
+	{[]string{"agent"}, func(p *piece) string { return p.Agent }},
+	{[]string{"workspace"}, func(p *piece) string { return p.Workspace }},
+	{[]string{"role"}, func(p *piece) string { return p.Role }},
+	{[]string{"run"}, func(p *piece) string { return p.Run }},
+	{[]string{"branch"}, func(p *piece) string { return p.Branch }},
+	{[]string{"account"}, func(p *piece) string { return p.Account }},
+	{[]string{"host"}, func(p *piece) string { return p.Host }},
+	{[]string{"cli"}, func(p *piece) string { return p.CLI }},
+	{[]string{"session", "subagent"}, func(p *piece) string { return fmt.Sprintf("%q %q", p.Session, p.Lineage) }},
+	{[]string{"subagent_type"}, func(p *piece) string { return fmt.Sprint(len(p.Lineage) > 0, p.Type) }},
+	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(p.usage().Quarter, 10) }},
+	// Work that begins within one length of silence is of one stretch.
+	{[]string{"runs"}, func(p *piece) string {
+		period := p.Stretch.First / fold.Silence
+		if p.Kind == view.Run {
+			period = min(p.Stretch.First, 1)
+		}
+		return fmt.Sprintf("%q %d %q %q %t %t %t", p.Group, period, p.Workspace, p.Agent, isListed(&p.Share), p.Title == "", len(p.Flows) == 0)
+	}},
+}
+
+// isListed reports whether a run names the share's agent and counts its session and turns.
+func isListed(s *fold.Share) bool {
+	return s.Counted && s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
+}
+
+func numbersOf(s *fold.Share, sum *fold.Sum, turns *int64) []*int64 {
+	t := &sum.Tokens
+	return []*int64{
+		turns, &s.Unread, &s.Exclusive, &sum.Requests, &sum.Failed, &sum.Unpriced, (*int64)(&sum.Cost), (*int64)(&sum.Claimed),
+		&t.Input, &t.Output, &t.CacheRead, &t.CacheWrite, &t.CacheWrite1h, &t.Reasoning,
+	}
+}
+
+// rollupsOf gives none for a family that must be read by itself: one with an open
+// turn, whose state depends on the time, or with metrics that others may restate.
+func rollupsOf(d *fold.Digest) (rollups []store.Rollup) {
+	for _, s := range d.Shares {
+		if s.Metered || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 }) {
+			return nil
+		}
+		rollups = appendRollups(rollups, s)
+	}
+	return rollups
+}
+
+func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
+	group := view.GroupOf(&s.Labels)
+	stretches := view.Stretches([]*fold.Share{s})[group]
+	if len(stretches) == 0 {
+		stretches = []view.Stretch{{Group: group}}
+	}
+	at := func(moment int64) int {
+		return sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= moment })
+	}
+	p := piece{Share: fold.Share{
+		Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Title: s.Title,
+		Counted: s.Counted, Advisor: s.Advisor, Person: s.Person, First: s.First,
+	}}
+	if len(s.Flows) > 0 && s.Flows[0].Title+s.Flows[0].Name != "" {
+		p.Flows = s.Flows[:1]
+	}
+	var members []string
+	turns, usage := make([]int64, len(stretches)), make([][]fold.Usage, len(stretches))
+	if isListed(s) {
+		members = []string{s.Session}
+		for _, t := range s.Turns {
+			if t.Counts() {
+				turns[at(t.Start)]++
+			}
+		}
+	}
+	for _, u := range s.Usage {
+		usage[at(u.Quarter)] = append(usage[at(u.Quarter)], u)
+	}
+	// Samples sort as a view's shares do.
+	order := fmt.Sprintf("%019d%04d%x %x ", s.First, len(s.Lineage), s.Session, s.Agent)
+	once := fold.Share{Unread: s.Unread, Exclusive: s.Exclusive}
+	for i, stretch := range stretches {
+		for j := range max(len(usage[i]), 1) {
+			p.Stretch, p.Usage = stretch, usage[i][j:min(j+1, len(usage[i]))]
+			r := store.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
+			for _, key := range keys {
+				r.Keys = append(r.Keys, int64(xxhash.Sum64String(key.of(&p))))
+			}
+			for _, n := range numbersOf(&once, new(p.usage().Sum), &turns[i]) {
+				r.Numbers, *n = append(r.Numbers, *n), 0
+			}
+			if len(p.Usage) > 0 {
+				p.Usage[0].Sum = fold.Sum{}
+			}
+			sample, _ := json.MarshalNoEscape(&p.Share) // The digest encodes.
+			r.Sample = order + string(sample)
+			rollups = append(rollups, r)
+		}
+	}
+	return rollups
+}
+
+// pooled is the share that stands for a sum.
+func pooled(sum *store.Rollup) (*fold.Share, error) {
+	s, used := &fold.Share{Pool: &fold.Pool{Sessions: sum.Members}}, new(fold.Sum)
+	_, sample, _ := strings.Cut(sum.Sample, "{")
+	if err := json.Unmarshal([]byte("{"+sample), s); err != nil {
+		return nil, err
+	}
+	if len(s.Usage) > 0 {
+		used = &s.Usage[0].Sum
+	}
+	numbers := numbersOf(s, used, &s.Pool.Turns)
+	if len(numbers) != len(sum.Numbers) {
+		return nil, fact.ErrCorrupt
+	}
+	for i, n := range numbers {
+		*n = sum.Numbers[i]
+	}
+	if s.Last = cmp.Or(sum.Last, s.First); sum.Last != 0 {
+		s.Turns = []fold.TurnEntry{{Start: sum.First, End: sum.Last, Standing: fold.Continued}}
+	}
+	return s, nil
+}
+
+// summingOf says how the store can add up a selection, if it can.
+func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
+	names := append([]string{"model"}, s.Sums...)
+	if s.All {
+		names = append(names, "workspace")
+	}
+	if len(s.Agents) > 0 {
+		names = append(names, "agent")
+	}
+	summing = store.Summing{Filter: store.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
+	for i, key := range keys {
+		before := len(names)
+		if names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) }); len(names) < before {
+			summing.By = append(summing.By, i)
+		}
+	}
+	return summing, len(s.Sums) > 0 && len(names) == 0 && (s.Everywhere || s.All)
+}
+
+// gather is scan, but where the store can add up what the selection is wanted
+// for, one digest of pooled shares stands for most families.
+func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
+	summer, can := p.store.(store.Summer)
+	summing, ok := summingOf(s, sc)
+	if !can || !ok {
+		return p.scan(sc.tags, sc.cut)
+	}
+	return func(yield func(*digest, error) bool) {
+		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)
+		pool := &digest{Digest: &fold.Digest{Shares: make([]*fold.Share, len(sums))}}
+		for i := 0; err == nil && i < len(sums); i++ {
+			pool.Shares[i], err = pooled(&sums[i])
+		}
+		if !yield(pool, err) || err != nil {
+			return
+		}
+		for _, summary := range apart {
+			d, err := p.digestOf(summary)
+			if err == nil {
+				d, err = p.narrow(d, sc.cut)
+			}
+			if !yield(d, err) || err != nil {
+				return
+			}
+		}
+	}
+}
