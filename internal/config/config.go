@@ -94,6 +94,12 @@ func (s *Settings) setters() map[string]func(string) error {
 		"store": text(&s.Store), "server": text(&s.Server), "token": text(&s.Token), "http": text(&s.HTTP), "grpc": text(&s.GRPC),
 		"tls-cert": text(&s.TLSCert), "tls-key": text(&s.TLSKey), "content": s.setContent,
 		"transcripts": func(value string) (err error) { s.Transcripts, err = strconv.ParseBool(value); return err },
+		"retention-text": func(value string) error {
+			return cmp.Or(s.Retention.Text.UnmarshalText([]byte(value)), s.Retention.check())
+		},
+		"retention-work": func(value string) error {
+			return cmp.Or(s.Retention.Work.UnmarshalText([]byte(value)), s.Retention.check())
+		},
 		"stale-after": func(value string) error { return s.StaleAfter.UnmarshalText([]byte(value)) },
 	}
 }

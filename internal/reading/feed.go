@@ -25,6 +25,7 @@ type Entry struct {
 	Session  string     `json:"session"`
 	Subagent string     `json:"subagent,omitempty"`
 	Name     string     `json:"name,omitempty"`
+	Purpose  string     `json:"purpose,omitempty"`
 	Text     string     `json:"text"`
 	Failed   bool       `json:"failed,omitempty"`
 	Tokens   int64      `json:"tokens,omitempty"`
@@ -45,7 +46,12 @@ func FeedOf(v *view.View) (*Feed, error) {
 			feed.trim()
 		}
 	}
+	titles := map[string]string{} // Of tasks, whose later changes do not repeat them.
 	err := eachItem(v, func(t *fold.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *fold.Item) {
+		if it.Kind == fact.Task {
+			it.Title = cmp.Or(it.Title, titles[it.Series])
+			titles[it.Series] = it.Title
+		}
 		if e := entryOf(it, v.Cut); e.Kind != "" {
 			add(it.Turn, it.Fact, e)
 		}
@@ -64,7 +70,7 @@ func entryOf(it *fold.Item, cut fold.Cut) Entry {
 	switch it.Kind {
 	case fact.Request:
 		sum := cut.Sum(it)
-		e.Kind, e.Name, e.Tokens, e.Cost = "answer", joinPresent(" · ", it.Quote.Model, it.Purpose), sum.Tokens.Total(), sum.Cost
+		e.Kind, e.Name, e.Purpose, e.Tokens, e.Cost = "answer", it.Quote.Model, it.Purpose, sum.Tokens.Total(), sum.Cost
 		if cut.End(it.End) != it.End {
 			e.Text = ""
 		}

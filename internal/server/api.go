@@ -1,11 +1,13 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/hmz/hmz/internal/app"
@@ -24,13 +26,21 @@ func (s *Server) OfferReadings() {
 
 // Offer adds the route of one reading.
 func Offer[T any](s *Server, reading app.Reading[T]) {
+	polled := new(polls)
 	s.Mux.HandleFunc("GET /api/v1/"+reading.Name, func(w http.ResponseWriter, r *http.Request) {
-		result, err := reading.Read(r.Context(), s.App, Parameters(r))
+		q := Parameters(r)
+		text, err := polled.answer(r.Context(), q.Encode(), func(ctx context.Context) ([]byte, error) {
+			result, err := reading.Read(ctx, s.App, q)
+			if err != nil {
+				return nil, err
+			}
+			return json.Marshal(result)
+		})
 		if err != nil {
 			Fail(w, err)
 			return
 		}
-		Answer(w, http.StatusOK, result)
+		writeJSON(w, http.StatusOK, text)
 	})
 }
 
@@ -47,10 +57,20 @@ func Parameters(r *http.Request) url.Values {
 
 // Answer writes JSON.
 func Answer(w http.ResponseWriter, code int, result any) {
+	text, err := json.Marshal(result)
+	if err != nil {
+		Fail(w, err)
+		return
+	}
+	writeJSON(w, code, text)
+}
+
+func writeJSON(w http.ResponseWriter, code int, text []byte) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(result) // The client has left.
+	_, _ = w.Write(text) // The client has left.
 }
 
 // Refuse answers with a reason.

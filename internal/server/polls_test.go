@@ -1,0 +1,42 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
+	for _, c := range []struct {
+		size         int
+		pause, takes time.Duration
+		want         byte
+	}{
+		{largeAnswer, 0, 10 * patience, 1},
+		{largeAnswer, 0, patience / 2, 2},
+		{largeAnswer, 2 * shelfLife, 10 * patience, 2},
+		{largeAnswer - 1, 0, 10 * patience, 2},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var p polls
+			ask := func(version byte) byte {
+				text, _ := p.answer(t.Context(), "query", func(context.Context) ([]byte, error) {
+					time.Sleep(c.takes)
+					return bytes.Repeat([]byte{version}, c.size), nil
+				})
+				return text[0]
+			}
+			ask(1)
+			time.Sleep(c.pause)
+			if got := ask(2); got != c.want {
+				t.Errorf("%+v: got answer %d", c, got)
+			}
+			if time.Sleep(c.takes + time.Millisecond); ask(3) < 2 {
+				t.Errorf("%+v: the first answer outlived the second", c)
+			}
+			time.Sleep(3 * shelfLife)
+		})
+	}
+}
