@@ -3,16 +3,15 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/explain"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/view"
-	"github.com/hmz/hmz/query"
 )
 
 // A drawing is a timeline as the page's canvas takes it. Its times are Unix
@@ -23,33 +22,41 @@ type drawing struct {
 	Texts  []string `json:"texts"` // The names, categories and sessions that lines refer to.
 
 	texts  map[string]int
-	lines  int
-	tracks map[*timeline.Track]*track
+	groups map[*timeline.Process]*group
+	lines  map[place]*line
 	arrows map[uint64]*arrow
 }
 
+// A place is a depth within one of the layout's tracks.
+type place struct {
+	track *timeline.Track
+	depth int
+}
+
 type group struct {
-	Name   string   `json:"name"`
+	Name   string   `json:"name"` // That of the critical path has none.
 	Tracks []*track `json:"tracks"`
 }
 
+// A track is one of the layout's rows, with all of its lanes.
 type track struct {
 	Name  string  `json:"name"`
-	Lines []*line `json:"lines"` // By depth.
-
-	row, lane int
+	Lines []*line `json:"lines"`
 }
 
 // A line is slices that follow each other, as columns.
 type line struct {
 	ID       int      `json:"id"`
+	Minor    bool     `json:"minor"` // It is drawn thin when room is short.
 	Start    []int64  `json:"start"`
 	End      []int64  `json:"end"`
 	Name     []int    `json:"name"`
 	Category []int    `json:"category"`
-	Session  []int    `json:"session"`
-	Key      []string `json:"key"`
+	Session  []int    `json:"session,omitempty"` // With Key, a slice's Ref. The critical path has none.
+	Key      []string `json:"key,omitempty"`
 	Failed   []int    `json:"failed"` // Those slices' indexes.
+
+	place
 }
 
 type arrow struct {
@@ -64,50 +71,83 @@ type tip struct {
 	At    int64 `json:"at"`
 }
 
+// legCategories colour the critical path as the slices that it runs through.
+var legCategories = map[string]string{explain.Model: timeline.LLM, explain.Tool: timeline.Tool, explain.Person: timeline.Event}
+
 func drawingOf(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*drawing, error) {
 	d := &drawing{
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
-		texts: map[string]int{}, tracks: map[*timeline.Track]*track{}, arrows: map[uint64]*arrow{},
+		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
 	}
-	groups := map[*timeline.Process]*group{}
+	path, legs := explain.NewPath(v), &line{Failed: []int{}}
 	for sheet, err := range timeline.Sheets(v, store.HeadsOnly) {
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range sheet.Processes {
-			groups[p] = &group{p.Name, []*track{}}
-			d.Groups = append(d.Groups, groups[p])
-		}
-		for _, t := range sheet.Tracks {
-			if !t.Counter {
-				d.tracks[t] = &track{t.Name, []*line{}, t.Row, t.Lane}
-				groups[t.Process].Tracks = append(groups[t.Process].Tracks, d.tracks[t])
-			}
-		}
+		d.addTracks(sheet)
 		for _, s := range sheet.Slices {
-			d.add(s)
+			d.addSlice(s)
+		}
+		for _, leg := range path.Add(sheet) {
+			d.extend(legs, leg.Start, leg.End, cmp.Or(leg.Name, leg.Kind), cmp.Or(legCategories[leg.Kind], timeline.Session))
 		}
 	}
 	for _, g := range d.Groups {
-		slices.SortFunc(g.Tracks, func(a, b *track) int { return cmp.Or(a.row-b.row, a.lane-b.lane) })
+		for _, t := range g.Tracks {
+			slices.SortFunc(t.Lines, func(a, b *line) int { return cmp.Or(a.track.Lane-b.track.Lane, a.depth-b.depth) })
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(d.arrows)) {
 		if a := d.arrows[id]; a.From != nil && a.To != nil { // The selection may hold only one end.
 			d.Arrows = append(d.Arrows, a)
 		}
 	}
+	if legs.ID = len(d.lines); len(legs.Start) > 0 {
+		d.Groups = slices.Insert(d.Groups, 0, &group{Tracks: []*track{{"critical path", []*line{legs}}}})
+	}
 	return d, nil
 }
 
-func (d *drawing) add(s *timeline.Slice) {
-	t := d.tracks[s.Track]
-	for ; len(t.Lines) <= s.Depth; d.lines++ {
-		t.Lines = append(t.Lines, &line{ID: d.lines, Failed: []int{}})
+func (d *drawing) addTracks(sheet *timeline.Sheet) {
+	for _, p := range sheet.Processes {
+		d.groups[p] = &group{Name: p.Name}
+		d.Groups = append(d.Groups, d.groups[p])
 	}
-	l, ref := t.Lines[s.Depth], s.Ref()
-	index := len(l.Start)
-	l.Start, l.End = append(l.Start, s.Start/1e3), append(l.End, s.End/1e3)
-	l.Name, l.Category = append(l.Name, d.text(s.Name)), append(l.Category, d.text(s.Category))
+	for _, t := range sheet.Tracks {
+		if g := d.groups[t.Process]; !t.Counter && t.Lane == 0 { // Rows come in order.
+			g.Tracks = append(g.Tracks, &track{Name: t.Name})
+		}
+	}
+}
+
+// isMinor leaves a session its turns and what they did, and a subagent only itself.
+func isMinor(s *timeline.Slice) bool {
+	switch {
+	case s.Track.Lane > 0:
+		return true
+	case s.Turn == nil:
+		return s.Depth > 1
+	case s.Turn.In.Starter != nil:
+		return s.Depth > 0
+	}
+	return s.Depth == 0 || s.Depth > 2
+}
+
+func (d *drawing) extend(l *line, start, end int64, name, category string) {
+	l.Start, l.End = append(l.Start, start/1e3), append(l.End, end/1e3)
+	l.Name, l.Category = append(l.Name, d.text(name)), append(l.Category, d.text(category))
+}
+
+func (d *drawing) addSlice(s *timeline.Slice) {
+	at := place{s.Track, s.Depth}
+	l := d.lines[at]
+	if l == nil {
+		l = &line{ID: len(d.lines), Minor: isMinor(s), Failed: []int{}, place: at}
+		t := d.groups[s.Track.Process].Tracks[s.Track.Row]
+		d.lines[at], t.Lines = l, append(t.Lines, l)
+	}
+	index, ref := len(l.Start), s.Ref()
+	d.extend(l, s.Start, s.End, s.Name, s.Category)
 	l.Session, l.Key = append(l.Session, d.text(ref.Session)), append(l.Key, ref.Key)
 	if s.Failed {
 		l.Failed = append(l.Failed, index)
@@ -134,44 +174,4 @@ func (d *drawing) text(text string) int {
 		d.texts[text], d.Texts = i, append(d.Texts, text)
 	}
 	return i
-}
-
-// detailSize is about the most bytes of a prompt, an input or an output that are shown.
-const detailSize = 1 << 18
-
-// details are what is known of one slice, in the order in which to show it.
-type details []detail
-
-type detail struct {
-	Name  string `json:"name"`
-	Value any    `json:"value"`
-}
-
-// detailsOf reads the slice that the parameters in (its session) and key name.
-func detailsOf(ctx context.Context, a *app.App, v *view.View, q url.Values) (*details, error) {
-	s, err := find(ctx, a, v, timeline.Ref{Session: q.Get("in"), Key: q.Get("key")})
-	if err != nil {
-		return nil, err
-	} else if s == nil {
-		return nil, fmt.Errorf("%w: %s holds no such slice", query.ErrNotFound, v.Name)
-	}
-	list := details{}
-	for _, attr := range s.AppendDetails(nil, detailSize) {
-		list = append(list, detail{attr.Key, attr.Value.Any()})
-	}
-	return &list, nil
-}
-
-// find spares reading the bodies of a whole run where the slice's session will do.
-// It will not for a message from another session, nor for the session's own
-// slice, whose sums are only of what the view holds.
-func find(ctx context.Context, a *app.App, v *view.View, ref timeline.Ref) (*timeline.Slice, error) {
-	if ref.Session != "" {
-		if own, err := a.Reader.View(ctx, query.Selection{Sessions: []string{ref.Session}}, a.Now()); err == nil {
-			if s, err := timeline.Find(own, ref); err != nil || s != nil && s.Category != timeline.Session {
-				return s, err
-			}
-		}
-	}
-	return timeline.Find(v, ref)
 }

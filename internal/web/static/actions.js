@@ -13,6 +13,7 @@ function control(route, selection, body) {
   return read(`/api/v1/control/${route}`, selection, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
 }
 
+const naming = (targets) => ({ agents: targets.map((t) => t.agent), sessions: targets.map((t) => t.session) });
 const field = (label, input) => h("label.field", label, input);
 
 /** One use of the dialog: the secret if need be, then the form, then the results. */
@@ -50,7 +51,7 @@ class Action {
 
   #askSecret(problem) {
     const body = [
-      h("p", "A message to an agent is as good as a shell, so this needs the secret in the server's data folder. By default:"),
+      h("p", "A message to an agent is as good as a shell, so this needs the secret in the server's data folder. Usually:"),
       command("cat ~/.local/share/hmz/control.secret"),
       field("Secret", h("input", { name: "secret", type: "password", autocomplete: "off", required: true, autofocus: true })),
     ];
@@ -81,7 +82,7 @@ class Action {
     }
     const number = (name, max) => h("input", { name, type: "number", min: 0, max, placeholder: "none" });
     const fields = sends
-      ? field("Message", h("textarea", { name: "text", rows: 4, required: true }))
+      ? field("Message", h("textarea", { name: "text", rows: 4, required: true, value: this.draft ?? "" }))
       : [
           field("Reason", h("input", { name: "reason" })),
           h("div.pair", field("Grace, in seconds", number("grace", 3600)), field("Batches of", number("batch"))),
@@ -90,33 +91,38 @@ class Action {
       const chosen = form.getAll("target").map((i) => targets[i]);
       if (!chosen.length) return this.#ask(all, "Choose at least one agent.");
       const stop = { reason: form.get("reason"), grace_seconds: Number(form.get("grace")), batch: Number(form.get("batch")) };
-      this.#act(chosen, sends ? { text: form.get("text") } : stop);
+      this.draft = form.get("text");
+      this.#act(chosen, sends ? { text: this.draft } : stop).catch((error) => this.#ask(all, error.message));
     };
-    this.#show([list, fields], sends ? "Send" : "Stop", submit, problem);
+    this.#show([this.#graces(all), list, fields], sends ? "Send" : "Stop", submit, problem);
+  }
+
+  // The agents that are in a grace period, whoever began it.
+  #graces(targets) {
+    const keep = (t) => (event) => {
+      const button = event.target;
+      control("keep", this.selection, naming([t])).then(
+        () => (button.disabled = true),
+        (error) => this.#show([], null, null, error.message),
+      );
+    };
+    const row = (t) =>
+      h(
+        "div.target",
+        { key: t.session },
+        h("b.clip", t.agent),
+        h("span.aside", `stops at ${f.clock(t.stops_at)}`),
+        h("button", { type: "button", onclick: keep(t) }, "Keep"),
+      );
+    return targets.filter((t) => t.stops_at).map(row);
   }
 
   async #act(chosen, options) {
-    const naming = (targets) => ({ agents: targets.map((t) => t.agent), sessions: targets.map((t) => t.session) });
     let over = false;
-    const waiting = (targets) => {
-      const keep = (t) => () => control("keep", this.selection, naming([t])).catch((error) => this.#show([], null, null, error.message));
-      const row = (t) =>
-        h(
-          "div.target",
-          { key: t.session },
-          h("b.clip", t.agent),
-          h("span.aside", `stops in ${f.length(f.between(Date.now(), t.stops_at))}`),
-          h("button", { type: "button", onclick: keep(t) }, "Keep"),
-        );
-      if (!over) this.#show([h("p", { role: "status" }, "Waiting for the agents…"), targets.filter((t) => t.stops_at).map(row)]);
-    };
-    waiting([]);
-    const poll = () =>
-      control("targets", this.selection).then(
-        ({ targets }) => waiting(targets),
-        () => waiting([]),
-      );
-    const timer = options.grace_seconds && setInterval(poll, 400);
+    const waiting = ({ targets = [] }) =>
+      over || this.#show([h("p", { role: "status" }, "Waiting for the agents…"), this.#graces(targets)]);
+    const timer = options.grace_seconds && setInterval(() => control("targets", this.selection).then(waiting, waiting), 400);
+    waiting({});
     try {
       const { summary, results, warnings } = await control(this.verb, this.selection, { ...naming(chosen), ...options });
       const row = (r) =>
@@ -126,11 +132,10 @@ class Action {
         h("div.targets.scroll", results.map(row)),
         warnings.map((text) => h("p.aside", text)),
       ]);
-    } catch (error) {
-      this.#show([], null, null, error.message);
+    } finally {
+      over = true;
+      clearInterval(timer);
     }
-    over = true;
-    clearInterval(timer);
   }
 }
 

@@ -4,22 +4,25 @@ import { columns, measures, palette, swatch } from "./chart.js";
 import { h } from "./dom.js";
 import * as f from "./format.js";
 import { graph } from "./graph.js";
-import { address, follow, read, remember } from "./live.js";
+import { address, changes, follow, read, remember } from "./live.js";
 import { card, choice, figure, nothing, scroller, table } from "./parts.js";
 import { tree } from "./tree.js";
 
-export function figures({ totals: t, started, last_seen: last }) {
-  const troubles = f.joined(t.tool_errors && `${f.whole(t.tool_errors)} failed`);
+export function figures({ totals: t, started, last_seen: last, at }) {
   return h(
-    "dl.figures",
-    figure("Cost", f.cost(t), t.usd_per_second ? `${f.dollars(t.usd_per_second * 3600)} an hour` : f.count(t.requests, "request")),
+    at ? "dl.figures.past" : "dl.figures",
+    figure(
+      at ? `Cost at ${f.clock(at)}` : "Cost",
+      f.cost(t),
+      t.usd_per_second ? `${f.dollars(t.usd_per_second * 3600)} an hour` : f.count(t.requests, "request"),
+    ),
     figure(
       "Tokens",
       f.short(f.tokens(t)),
       f.joined(t.tokens_per_second && `${f.short(t.tokens_per_second)}/s`, `${f.percent(t.cache_hit_rate)} cached`),
     ),
     figure("Turns", f.whole(t.turns), f.joined(f.count(t.sessions, "session"), t.subagents && f.count(t.subagents, "subagent"))),
-    figure("Tool calls", f.whole(t.tool_calls), troubles || "none failed"),
+    figure("Tool calls", f.whole(t.tool_calls), `${t.tool_errors ? f.whole(t.tool_errors) : "none"} failed`),
     figure("Time", started ? f.length(f.between(started, last)) : "0s", started && `from ${f.moment(started)}`),
   );
 }
@@ -56,7 +59,7 @@ function stats({ stats: { total, failing, purposes } }) {
   const outcomes = ["accepted", "kept", "refused", "skipped", "failed"].filter((name) => purposes.some((p) => p[name]));
   return card(
     "Stats",
-    [f.count(total, "side request"), failing > 0 && h("b.bad", ` · ${failing} failing`)],
+    [f.count(total, "side request"), failing > 0 && h("b.bad", `${failing} failing`)],
     table(
       [
         ["purpose", (p) => [p.purpose, p.failing && h("span.tag.bad", "failing")]],
@@ -83,6 +86,7 @@ export class Board {
       .map((name) => [name, null]),
   );
   #spending;
+  #modelNames = new Set(); // As first seen, so that each keeps its colour.
   #show;
   #loadFeeds;
 
@@ -124,7 +128,8 @@ export class Board {
       remember({ measure: value });
       this.#show();
     };
-    const colourOf = palette(models.map((m) => m.model));
+    for (const m of models.toSorted((a, b) => b.cost_usd - a.cost_usd)) this.#modelNames.add(m.model);
+    const colourOf = palette([...this.#modelNames]);
     const rates = totals.tokens_per_second > 0;
     return card(
       "Models",
@@ -167,16 +172,18 @@ export class Board {
   }
 }
 
-/** Something that changes whenever the work in a status does. */
-export const versionOf = (status) =>
-  status &&
-  JSON.stringify([
-    status.selection,
-    status.last_seen,
-    status.state,
-    status.totals.tokens,
-    status.totals.cost_usd,
-    status.totals.turns,
-    status.totals.tool_calls,
-    status.totals.tool_errors,
+/** Something that changes whenever the work in a status does. Recent work may change in ways that no total shows. */
+export function versionOf(status) {
+  if (!status) return undefined;
+  const { selection, last_seen: last, state, totals: t } = status;
+  return JSON.stringify([
+    selection,
+    last,
+    state,
+    t.tokens,
+    t.cost_usd,
+    t.turns,
+    t.tool_calls,
+    f.between(last, Date.now()) < 600 && changes,
   ]);
+}

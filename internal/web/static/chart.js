@@ -29,16 +29,19 @@ function roundUp(value) {
   return [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((n) => n * power >= value) * power;
 }
 
-/** Stacked columns. Each is {label, parts: [[name, value]]}. */
+/** Stacked columns. Each is {label, parts: [[name, value]]}, and one with no label marks a gap. */
 export function columns(list, measure, colourOf, description) {
   const total = ({ parts }) => f.sum(parts.map(([, value]) => value));
   const top = roundUp(Math.max(...list.map(total)) || 1);
-  const every = Math.ceil(list.length / 5);
+  const every = Math.ceil(list.length / (innerWidth < 700 ? 4 : 7));
+  let labelled = -Infinity;
   const column = ({ label, parts }, i) => {
+    if (!label) return h("div.gap");
+    if (i >= labelled + every && (list.length < 10 || i < list.length * 0.93)) labelled = i;
     const shown = parts.filter(([, value]) => value > 0);
     const title = [label, ...shown.map(([name, value]) => `${name}: ${measure.write(value)}`)].join("\n");
     const blocks = shown.map(([name, value]) => h("i", { "--colour": colourOf(name), "--share": value / top }));
-    return h("div", { title }, blocks, i % every === 0 && h("span", label));
+    return h("div", { title }, blocks, i === labelled && h("span", label));
   };
   const ticks = [top, top / 2, 0].map((value) => h("span", measure.tick(value)));
   return h("div.chart", { role: "img", "aria-label": description }, h("div.ticks", ticks), h("div.plot", list.map(column)));

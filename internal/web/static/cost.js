@@ -13,18 +13,33 @@ const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const nameOf = (row, by) => row[by] || `no ${by}`;
 const dearestFirst = (rows, measure) => rows.toSorted((a, b) => measure.of(b) - measure.of(a));
 
-function daily({ by: [, stack], rows }, measure, names) {
-  const days = Map.groupBy(rows, (row) => row.day);
+// The days from the first with spending to the last, and at least a week. A gap of more than a week is one null.
+function calendar(worked) {
+  const later = (day, days) => f.date(Date.parse(`${day}T12:00`) + days * 86400e3);
   const list = [];
-  const at = new Date(`${rows.at(-1).day}T12:00`);
-  for (; (f.date(at) >= rows[0].day || list.length < 7) && list.length < mostColumns; at.setDate(at.getDate() - 1)) {
-    const parts = (days.get(f.date(at)) ?? []).map((row) => [nameOf(row, stack), measure.of(row)]);
-    list.unshift({ label: f.day(at), parts: parts.sort(([a], [b]) => names.indexOf(a) - names.indexOf(b)) });
+  for (const day of worked) {
+    if (list.length && later(list.at(-1), 8) < day) list.push(null);
+    else while (list.length && later(list.at(-1), 1) < day) list.push(later(list.at(-1), 1));
+    list.push(day);
   }
+  while (list.length < 7) list.unshift(later(list[0], -1));
+  return list;
+}
+
+function daily({ by: [, stack], rows }, measure, names) {
+  const worked = Map.groupBy(rows, (row) => row.day);
+  const days = calendar(worked.keys());
+  const list = days.slice(-mostColumns).map((day) => {
+    const parts = (worked.get(day) ?? []).map((row) => [nameOf(row, stack), measure.of(row)]);
+    return { label: day && f.day(`${day}T12:00`), parts: parts.sort(([a], [b]) => names.indexOf(a) - names.indexOf(b)) };
+  });
   const colourOf = palette(names);
   const shown = names.length > mostBars ? [...names.slice(0, mostBars), `${names.length - mostBars} more`] : names;
-  const note = f.joined(`by ${stack}`, f.date(at) >= rows[0].day && `the last ${mostColumns} days`);
-  return card("By day", note, columns(list, measure, colourOf, `Each day, by ${stack}`), legend(shown, colourOf));
+  const note = f.joined(
+    days.includes(null) && "a dashed line skips over a week",
+    days.length > mostColumns && `the last ${mostColumns} days`,
+  );
+  return card(`By day and ${stack}`, note, columns(list, measure, colourOf, `Each day, by ${stack}`), legend(shown, colourOf));
 }
 
 function ranking(by, rows, measure, colourOf) {

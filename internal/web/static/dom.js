@@ -49,11 +49,11 @@ function create(parent, tag) {
 }
 
 function update(node, child, id) {
-  const before = described.get(node)?.props ?? {};
-  described.set(node, { id, props: child.props });
+  const was = described.get(node)?.child;
+  const before = was?.props ?? {};
+  described.set(node, { id, child });
   if (!child.tag) {
-    const text = clean(String(child));
-    if (node.data !== text) node.data = text;
+    if (child !== was) node.data = clean(String(child));
     return;
   }
   render(node, child.children);

@@ -50,7 +50,7 @@ export function explanation(report, reveal) {
     slices.length > 0 &&
     table(
       [
-        [title, link, "major"],
+        [title, link, "whole"],
         [unit, value, "n"],
       ],
       slices,

@@ -43,7 +43,6 @@ export function exactly(seconds) {
 }
 
 export const between = (from, to) => (new Date(to) - new Date(from)) / 1000;
-export const day = (time) => dayOfYear.format(new Date(time));
 
 export function clock(time) {
   const t = new Date(time);
@@ -56,10 +55,8 @@ export function date(time) {
   return `${t.getFullYear()}-${two(t.getMonth() + 1)}-${two(t.getDate())}`;
 }
 
-export function moment(time) {
-  const thisYear = new Date(time).getFullYear() === new Date().getFullYear();
-  return `${thisYear ? day(time) : date(time)}, ${clock(time).slice(0, 5)}`;
-}
+export const day = (time) => (new Date(time).getFullYear() === new Date().getFullYear() ? dayOfYear.format(new Date(time)) : date(time));
+export const moment = (time) => `${day(time)}, ${clock(time).slice(0, 5)}`;
 
 /** A word that a shell takes as it is. */
 export const quoted = (word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

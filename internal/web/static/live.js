@@ -72,6 +72,9 @@ export function follow(load, { rest = 1, every = 2000 } = {}) {
   return run;
 }
 
+/** Counts the changes that the server has told of. */
+export let changes = 0;
+
 let events;
 let retry;
 let online = true;
@@ -88,6 +91,7 @@ export function listen() {
   if (document.hidden) return;
   events = new EventSource("/page/events");
   events.onmessage = () => {
+    changes++;
     showLink("working", "live");
     for (const run of followers) run();
   };

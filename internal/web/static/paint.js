@@ -10,7 +10,7 @@ export const categories = ["session", "turn", "llm", "tool", "message", "event",
 const second = 1e6;
 const seconds = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const steps = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, ...seconds].map((s) => s * second);
-const mostArrows = 150;
+const mostArrows = 80;
 
 /** The colours and the font, which the style sheet chooses. */
 export function themeOf(element) {
@@ -30,13 +30,13 @@ export function paint(context, scene, theme, frame) {
   fill(p, theme.card, 0, 0, p.width, p.height);
   const ticks = ticksOf(p);
   for (const [x] of ticks) fill(p, theme.sunk, Math.round(x), 0, 1, p.height);
-  for (const group of scene.groups) if (p.inSight(group.y)) fill(p, theme.sunk, 0, p.y(group.y), p.width, group.height - 3);
+  for (const group of scene.groups) if (group.name && p.inSight(group.y)) fill(p, theme.sunk, 0, p.y(group.y), p.width, group.height - 3);
   context.font = `11px ${theme.font}`;
   context.save();
   context.beginPath();
   context.rect(p.gutter, 0, p.width, p.height);
   context.clip();
-  for (const line of scene.shown) if (p.inSight(line.y)) paintLine(p, line);
+  for (const line of scene.lines) if (p.inSight(line.y)) paintLine(p, line);
   paintArrows(p);
   if (p.selected) outline(p, p.selected);
   context.restore();
@@ -83,8 +83,9 @@ function paintSlices(p, line, indexes, colourOf) {
     const left = Math.round(Math.max(p.x(line.start[i]), p.gutter));
     const full = Math.round(Math.min(p.x(line.end[i]), p.width)) - left;
     const width = full > 3 ? full - 1 : 2;
-    fill(p, colourOf(i), left, y, width, lineHeight - 2);
-    if (width > 28) write(p, p.scene.texts[line.name[i]], p.theme.ink, left + 5, y + lineHeight / 2 - 0.5, width - 8);
+    fill(p, colourOf(i), left, y, width, line.height - 1);
+    if (width > 36 && line.height === lineHeight)
+      write(p, p.scene.texts[line.name[i]], p.theme.ink, left + 5, y + lineHeight / 2, width - 8);
     reached = p.from + (left + width + 0.5 - p.gutter) / p.scale;
   }
 }
@@ -92,7 +93,7 @@ function paintSlices(p, line, indexes, colourOf) {
 function outline(p, { line, index }) {
   const [left, right] = [Math.max(p.x(line.start[index]), -5), Math.min(p.x(line.end[index]), p.width + 5)];
   Object.assign(p.c, { strokeStyle: p.theme.ink, lineWidth: 2 });
-  if (right > 0) p.c.strokeRect(Math.round(left), p.y(line.y), Math.max(Math.round(right - left) - 1, 3), lineHeight - 2);
+  if (right > 0) p.c.strokeRect(Math.round(left), p.y(line.y), Math.max(Math.round(right - left) - 1, 3), line.height - 1);
 }
 
 // A handover leaves from the end of its turn. Where arrows would hide the slices, only the selected slice's are drawn.
@@ -102,11 +103,12 @@ function paintArrows(p) {
   const isSelected = (tip) => tip.line === selected?.line.id && tip.index === selected.index;
   const isOwn = (arrow) => isSelected(arrow.from) || isSelected(arrow.to);
   const inSight = scene.arrows.filter((arrow) => arrow.to.at >= p.from && leaves(arrow) <= p.to);
-  for (const arrow of inSight.length > mostArrows ? inSight.filter(isOwn) : inSight) {
-    const [y0, y1] = [arrow.from, arrow.to].map((tip) => p.y(scene.lines[tip.line].y) + lineHeight / 2 - 1);
+  const shown = inSight.length > mostArrows ? inSight.filter(isOwn) : inSight;
+  for (const arrow of shown.sort((a, b) => (a.kind === "handover") - (b.kind === "handover"))) {
+    const [from, to] = [scene.lines[arrow.from.line], scene.lines[arrow.to.line]];
     const [x0, x1] = [Math.max(p.x(leaves(arrow)), -1e4), Math.min(p.x(arrow.to.at), 1e4)];
-    const way = Math.sign(y1 - y0) || 1;
-    const [start, end] = [y0 + way * 4, y1 - way * 9];
+    const way = Math.sign(to.y - from.y) || 1;
+    const [start, end] = [p.y(from.y + from.height / 2), p.y(way > 0 ? to.y : to.y + to.height - 1)];
     c.strokeStyle = c.fillStyle = isOwn(arrow) ? p.theme.accent : arrow.kind === "handover" ? p.theme.ink : p.theme.faint;
     c.lineWidth = isOwn(arrow) ? 2 : 1;
     c.setLineDash(arrow.kind === "handover" ? [] : [3, 3]);
@@ -126,9 +128,9 @@ function paintArrows(p) {
 function paintNames(p) {
   for (const group of p.scene.groups) {
     p.c.font = `600 12px ${p.theme.font}`;
-    if (p.inSight(group.y)) {
-      write(p, group.folded ? "▸" : "▾", p.theme.muted, 10, p.y(group.y) + 12, 20);
-      write(p, group.name, p.theme.ink, 24, p.y(group.y) + 12, (group.folded ? p.gutter : p.width) - 28);
+    if (group.name && p.inSight(group.y)) {
+      write(p, group.folded ? "▸" : "▾", p.theme.muted, 10, p.y(group.y) + 11, 20);
+      write(p, group.name, p.theme.ink, 24, p.y(group.y) + 11, p.width - 28);
     }
     p.c.font = `11px ${p.theme.font}`;
     for (const track of group.tracks) {

@@ -7,7 +7,7 @@ import { explanation } from "./explain.js";
 import * as f from "./format.js";
 import { address, follow, read, report, request, url } from "./live.js";
 import { card, command, copy, nothing, state, warnings } from "./parts.js";
-import { Timeline } from "./timeline.js";
+import { Timeline, timing } from "./timeline.js";
 
 const perfetto = "https://ui.perfetto.dev";
 const bodies = ["prompt", "text", "argv", "input", "reasoning", "output"];
@@ -64,11 +64,7 @@ function sliceView({ name, group, start, end, key }, details, close) {
     { key, "aria-label": "Selected slice" },
     h(
       "header",
-      h(
-        "div",
-        h("h3", { "aria-live": "polite" }, name),
-        h("p.aside", f.joined(group, f.clock(start / 1000), end > start && f.exactly((end - start) / 1e6))),
-      ),
+      h("div", h("h3", { "aria-live": "polite" }, name), h("p.aside", f.joined(group, timing(start, end)))),
       h("button", { type: "button", onclick: close }, "Close"),
     ),
     details && h("dl.facts", details.filter((d) => !bodies.includes(d.name)).map(fact)),
@@ -78,7 +74,7 @@ function sliceView({ name, group, start, end, key }, details, close) {
 
 export function start(main) {
   const selection = { run: address.get("run") };
-  const atCursor = () => ({ ...selection, at: address.get("at") });
+  const atCursor = () => ({ ...selection, at: timeline.cursor && address.get("at") });
   let [status, past, explained, details, drawn] = [];
   // The timeline changes with every frame of a drag. The rest is described again only when it has changed.
   const timeline = new Timeline({ show: showTimeline, select: () => loadDetails(), cursor: () => loadPast() });

@@ -20,14 +20,14 @@ function isWanted(run) {
 const twoLines = (first, second) => [h("div.clip", first), h("div.clip.aside", { title: second }, second)];
 
 const columns = [
-  ["run", (r) => twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : r.kind), "major"],
+  ["run", (r) => twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : "untitled"), "major"],
   [
     "workspace and agents",
     (r) => twoLines(h("span", { title: r.workspace }, f.folder(r.workspace) || "–"), r.agents.join(", ")),
     "minor wide",
   ],
-  ["state", (r) => state(r.state), "wide"],
-  ["started", (r) => f.moment(r.started), "n"],
+  ["state", (r) => state(r.state)],
+  ["started", (r) => f.moment(r.started), "n wide"],
   ["time", (r) => f.length(f.between(r.started, r.last_seen)), "n wide"],
   ["turns", (r) => f.whole(r.turns), "n wide"],
   ["tokens", (r) => f.short(f.tokens(r)), "n wide"],

@@ -1,8 +1,8 @@
 // A timeline's slices, laid out in rows. Times are Unix microseconds. A slice is
 // {line, index}: each line holds its slices as columns, in order and not overlapping.
 
-export const lineHeight = 20;
-const [groupHeight, trackGap] = [26, 6];
+export const lineHeight = 19;
+const [thinHeight, groupHeight, trackGap] = [4, 24, 5];
 
 /** The first of n indexes that passes a test which all later ones pass too. */
 export function search(n, passes, from = 0) {
@@ -16,51 +16,52 @@ export function search(n, passes, from = 0) {
 }
 
 export class Scene {
-  lines = [];
+  lines = []; // By id.
+  ordered = []; // Those whose slices can be selected, from the top.
   count = 0;
   first = Infinity;
   last = -Infinity;
   matches = [];
 
-  constructor({ groups, arrows, texts }, folded) {
+  constructor({ groups, arrows, texts }) {
     Object.assign(this, { groups, arrows, texts });
     for (const group of groups) {
       for (const line of group.tracks.flatMap((track) => track.lines)) {
         this.lines[line.id] = Object.assign(line, { group, matches: [] });
-        this.count += line.start.length;
         this.first = Math.min(this.first, line.start[0]);
         this.last = Math.max(this.last, line.end.at(-1));
+        if (!line.key) continue;
+        this.ordered.push(line);
+        this.count += line.key.length;
       }
     }
-    this.arrange(folded);
+    this.categories = new Set(this.lines.flatMap((line) => [...new Set(line.category)].map((i) => texts[i])));
   }
 
-  /** Gives each group, track and line its y. A folded group shows only its first line. */
-  arrange(folded) {
-    this.shown = [];
+  /** Gives each group, track and line its place. In a group that is folded, minor lines are thin. */
+  arrange(isFolded) {
     this.height = 0;
     for (const group of this.groups) {
-      Object.assign(group, { y: this.height, height: groupHeight, folded: folded.has(group.name) });
-      this.height += groupHeight;
+      Object.assign(group, { y: this.height, height: group.name ? groupHeight : 0, folded: isFolded(group.name) });
+this.height += group.height || trackGap;
       for (const track of group.tracks) {
-        track.y = group.folded ? undefined : this.height;
+        track.y = this.height;
         for (const line of track.lines) {
-          line.y = group.folded ? group.y + (groupHeight - lineHeight) / 2 : this.height;
-          if (!group.folded) this.height += lineHeight;
-          if (!group.folded || line === group.tracks[0].lines[0]) this.shown.push(line);
+          Object.assign(line, { y: this.height, height: group.folded && line.minor ? thinHeight : lineHeight });
+          this.height += line.height;
         }
-        if (!group.folded) this.height += trackGap;
+        this.height = Math.max(this.height, track.y + lineHeight) + trackGap;
       }
     }
   }
 
   describe({ line, index: i }) {
-    const [name, category, session] = [line.name, line.category, line.session].map((column) => this.texts[column[i]]);
-    return { name, category, session, key: line.key[i], start: line.start[i], end: line.end[i], group: line.group.name };
+    const [name, category, session] = [line.name, line.category, line.session].map((column) => this.texts[column?.[i]]);
+    return { name, category, session, key: line.key?.[i], start: line.start[i], end: line.end[i], group: line.group.name };
   }
 
   find(session, key) {
-    for (const line of this.lines) {
+    for (const line of this.ordered) {
       const index = line.key.findIndex((each, i) => each === key && this.texts[line.session[i]] === session);
       if (index >= 0) return { line, index };
     }
@@ -77,7 +78,7 @@ export class Scene {
   /** The slice some steps along its line, or some lines down, from another. */
   beside({ line, index }, along, down) {
     if (along) return line.start[index + along] === undefined ? { line, index } : { line, index: index + along };
-    const other = this.shown[this.shown.indexOf(line) + down];
+    const other = this.ordered[this.ordered.indexOf(line) + down];
     return other ? this.nearest(other, line.start[index]) : { line, index };
   }
 
@@ -87,7 +88,7 @@ export class Scene {
     const hits = wanted ? this.texts.map((name) => name.toLowerCase().includes(wanted)) : [];
     this.searching = wanted !== "";
     this.matches = [];
-    for (const line of this.lines) {
+    for (const line of this.ordered) {
       line.matches = [];
       for (let index = 0; wanted && index < line.name.length; index++) {
         if (!hits[line.name[index]]) continue;

@@ -1,111 +1,114 @@
-// The timeline's canvas: zoom, pan, search, selection and the cursor, all kept in the URL.
+// The timeline's canvas, with its search, its selected slice and its cursor, which are kept in the URL.
 
 import { legend } from "./chart.js";
 import { h } from "./dom.js";
 import * as f from "./format.js";
+import { gestures } from "./gestures.js";
 import { address, remember } from "./live.js";
 import { categories, paint, rulerHeight, themeOf } from "./paint.js";
 import { lineHeight, Scene } from "./scene.js";
+import { Viewport } from "./viewport.js";
 
-const closest = 2000; // The least time in sight, in microseconds.
-const cursorSteps = 1000;
-const isSame = (a, b) => a?.line === b?.line && a?.index === b?.index;
+const cursorSteps = 500;
+const gutter = () => (innerWidth < 700 ? 72 : 150);
+const room = () => Math.round(innerHeight * 0.72);
 
 export class Timeline {
   scene;
   selected;
   cursor = Date.parse(address.get("at")) * 1000 || undefined;
-  #folded = new Set();
-  #zoomed; // [from, to]; without it the whole run is in sight, however it grows.
-  #pointers = new Map();
-  #travel = 0;
-  #hover;
+  viewport = new Viewport(() => this.on.show());
+  #gestures = gestures(this);
+  #crowded; // Whether groups start folded.
+  #toggled = new Set();
+  #hovered;
   #canvas;
   #theme;
   #frame;
 
-  /** On has show(), for any change, and select(description) and cursor(). */
+  /** On has show, which is called after any change, and select and cursor. */
   constructor(on) {
     this.on = on;
-    const [from, to] = ["from", "to"].map((name) => Number(address.get(name)));
-    if (from > 0 && to - from >= closest && to < Number.MAX_SAFE_INTEGER) this.#zoomed = [from, to];
-    addEventListener("resize", this.repaint);
+    addEventListener("resize", () => on.show());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#theme = null;
-      this.repaint();
+      on.show();
     });
   }
 
   load(drawing) {
-    this.scene = new Scene(drawing, this.#folded);
-    this.scene.match(address.get("q") ?? "");
-    this.#hover = null;
-    this.selected = address.has("key") ? this.scene.find(address.get("in") ?? "", address.get("key")) : undefined;
+    const scene = new Scene(drawing);
+    this.scene = scene;
+    scene.arrange(() => false);
+    this.#crowded ??= scene.height + rulerHeight > room();
+    this.#arrange();
+    scene.match(address.get("q") ?? "");
+    this.viewport.cover(scene.first, scene.last);
+    this.selected = address.has("key") ? scene.find(address.get("in") ?? "", address.get("key")) : undefined;
   }
 
-  get #whole() {
-    const margin = Math.max((this.scene.last - this.scene.first) / 100, closest);
-    return [this.scene.first - margin, this.scene.last + margin];
+  #arrange() {
+    this.scene.arrange((name) => this.#toggled.has(name) !== this.#crowded);
   }
 
-  get #window() {
-    return this.#zoomed ?? this.#whole;
-  }
-
-  get #gutter() {
-    return innerWidth < 700 ? 64 : 150;
-  }
-
-  #timeAt(x) {
-    const [from, to] = this.#window;
-    return from + ((x - this.#gutter) / (this.#canvas.clientWidth - this.#gutter)) * (to - from);
+  get #box() {
+    return this.#canvas.closest(".scroll");
   }
 
   /** Paints at the next frame. Call it once the view is in the document. */
   repaint = () => {
     this.#canvas = document.querySelector(".timeline canvas");
-    if (!this.#canvas) return;
     this.#frame ??= requestAnimationFrame(() => {
       this.#frame = null;
       const canvas = this.#canvas;
-      const [width, height, [from, to]] = [canvas.clientWidth, canvas.clientHeight, this.#window];
+      const [width, height] = [canvas.clientWidth, canvas.clientHeight];
       const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
       if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
-      const context = canvas.getContext("2d", { alpha: false });
+      const context = canvas.getContext("2d");
       context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       this.#theme ??= themeOf(canvas);
       const { cursor, selected } = this;
-      const top = canvas.closest(".scroll").scrollTop;
-      paint(context, this.scene, this.#theme, { width, height, gutter: this.#gutter, top, from, to, cursor, selected });
+      paint(context, this.scene, this.#theme, {
+        width,
+        height,
+        gutter: gutter(),
+        top: this.#box.scrollTop,
+        cursor,
+        selected,
+        ...this.viewport.span,
+      });
     });
   };
 
-  #look(from, length) {
-    const [first, last] = this.#whole;
-    const start = Math.round(Math.max(Math.min(from, last - length), first));
-    this.#zoomed = length < last - first ? [start, start + Math.round(length)] : undefined;
-    remember({ from: this.#zoomed?.[0], to: this.#zoomed?.[1] });
+  /** How far across the time in sight an x of the canvas is. */
+  shareAt(x) {
+    return (x - gutter()) / (this.#canvas.clientWidth - gutter());
+  }
+
+  /** The slice, or else the group's heading, that a pointer is on. */
+  under({ offsetX: x, offsetY }) {
+    const y = offsetY - rulerHeight + this.#box.scrollTop;
+    const holds = (each) => offsetY > rulerHeight && y >= each.y && y < each.y + each.height;
+    const [time, slack] = [x, x + 4].map((each) => this.viewport.at(this.shareAt(each)));
+    const line = x >= gutter() && this.scene.lines.find(holds);
+    const near = line && this.scene.nearest(line, time);
+    return near && near.distance <= slack - time ? { slice: near } : { group: this.scene.groups.find(holds) };
+  }
+
+  zoom(factor) {
+    this.viewport.zoom(factor, this.selected?.line.start[this.selected.index] ?? this.cursor);
+  }
+
+  fold({ name }) {
+    if (!this.#toggled.delete(name)) this.#toggled.add(name);
+    this.#arrange();
     this.on.show();
   }
 
-  #zoom(factor, around) {
-    const [from, to] = this.#window;
-    const focus = this.selected?.line.start[this.selected.index];
-    const fixed = around ?? (focus > from && focus < to ? focus : (from + to) / 2);
-    const length = Math.max((to - from) * factor, closest);
-    this.#look(fixed - ((fixed - from) * length) / (to - from), length);
-  }
-
-  #pan(pixels) {
-    const [from, to] = this.#window;
-    this.#look(this.#timeAt(this.#gutter + pixels), to - from);
-  }
-
-  #fit = () => this.#look(0, Infinity);
-
-  #closeIn({ line, index }) {
-    const length = Math.max((line.end[index] - line.start[index]) * 1.5, 50 * closest);
-    this.#look((line.start[index] + line.end[index] - length) / 2, length);
+  hover(slice, event) {
+    if (!slice && !this.#hovered) return;
+    this.#hovered = slice && { ...this.scene.describe(slice), x: event.clientX, y: event.clientY };
+    this.on.show();
   }
 
   select(slice) {
@@ -119,79 +122,23 @@ export class Timeline {
   /** Selects a slice, and brings it into sight. */
   reveal(slice) {
     const { line, index } = slice;
-    if (this.#folded.delete(line.group.name)) this.scene.arrange(this.#folded);
+    const box = this.#box;
     this.select(slice);
-    const [from, to] = this.#window;
-    if (line.end[index] < from || line.start[index] > to) this.#look(line.start[index] - (to - from) / 3, to - from);
-    const box = this.#canvas.closest(".scroll");
-    box.scrollTop = Math.min(Math.max(box.scrollTop, line.y + 2 * lineHeight + rulerHeight - box.clientHeight), line.y - lineHeight);
+    this.viewport.include(line.start[index], line.end[index]);
+    box.scrollTop = Math.min(Math.max(box.scrollTop, line.y + 2 * lineHeight + rulerHeight - box.clientHeight), line.y - 3 * lineHeight);
   }
 
+  /** Puts the cursor at a time, or with none, takes it away. */
   moveCursor(time) {
-    this.cursor = time && Math.min(Math.max(Math.ceil(time / 1000) * 1000, this.scene.first + 1000), this.scene.last + 1000);
+    this.cursor = time && Math.ceil(Math.min(Math.max(time, this.scene.first), this.scene.last) / 1000) * 1000;
     remember({ at: this.cursor && new Date(this.cursor / 1000).toISOString() });
     this.on.cursor();
     this.on.show();
   }
 
-  #under({ offsetX: x, offsetY }) {
-    const y = offsetY - rulerHeight + this.#canvas.closest(".scroll").scrollTop;
-    const line = x >= this.#gutter && this.scene.shown.find((each) => y >= each.y && y < each.y + lineHeight);
-    const near = line && this.scene.nearest(line, this.#timeAt(x));
-    if (near && near.distance <= this.#timeAt(x + 4) - this.#timeAt(x)) return { slice: near };
-    return { group: this.scene.groups.find((each) => y >= each.y && y < each.y + each.height) };
-  }
-
-  #move = (event) => {
-    const before = this.#pointers.get(event.pointerId);
-    if (before === undefined) {
-      const { slice } = this.#under(event);
-      if (!slice && !this.#hover) return;
-      this.#hover = slice && { slice, x: event.clientX, y: event.clientY };
-      return this.on.show();
-    }
-    const [x, other] = [event.offsetX, [...this.#pointers].find(([id]) => id !== event.pointerId)?.[1]];
-    this.#pointers.set(event.pointerId, x);
-    this.#travel += Math.abs(x - before);
-    if (other === undefined) this.#pan(before - x);
-    else this.#zoom(Math.max(Math.abs(before - other), 20) / Math.max(Math.abs(x - other), 20), this.#timeAt(other));
-  };
-
-  #click = (event) => {
-    if (this.#travel > 4) return;
-    const { slice, group } = this.#under(event);
-    if (!group) return this.select(slice);
-    if (!this.#folded.delete(group.name)) this.#folded.add(group.name);
-    this.scene.arrange(this.#folded);
-    this.on.show();
-  };
-
-  #wheel = (event) => {
-    const sideways = event.shiftKey ? event.deltaX + event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
-    if (event.ctrlKey || event.metaKey) this.#zoom(Math.exp(Math.max(Math.min(event.deltaY, 40), -40) / 100), this.#timeAt(event.offsetX));
-    else if (sideways) this.#pan(sideways);
-    else return;
-    event.preventDefault();
-  };
-
-  #key = (event) => {
-    const step = (along, down) => () =>
-      this.reveal(this.selected ? this.scene.beside(this.selected, along, down) : this.scene.nearest(this.scene.shown[0], this.#window[0]));
-    const [zoomIn, zoomOut] = [() => this.#zoom(0.6), () => this.#zoom(1 / 0.6)];
-    const act = {
-      ...{ w: zoomIn, "+": zoomIn, "=": zoomIn, s: zoomOut, "-": zoomOut, 0: this.#fit },
-      ...{ a: () => this.#pan(-120), d: () => this.#pan(120), f: () => this.selected && this.#closeIn(this.selected) },
-      ...{ ArrowLeft: step(-1, 0), ArrowRight: step(1, 0), ArrowUp: step(0, -1), ArrowDown: step(0, 1) },
-      Escape: () => (this.selected ? this.select() : this.moveCursor()),
-    }[event.key];
-    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    act();
-  };
-
   #searchBox() {
     const { matches, searching } = this.scene;
-    const at = this.selected ? matches.findIndex((match) => isSame(match, this.selected)) : -1;
+    const at = this.selected ? matches.findIndex(({ line, index }) => index === this.selected.index && line === this.selected.line) : -1;
     const oninput = ({ target }) => {
       remember({ q: target.value });
       this.scene.match(target.value);
@@ -217,70 +164,52 @@ export class Timeline {
   }
 
   #tooltip() {
-    const { slice, x, y } = this.#hover;
-    const { name, start, end } = this.scene.describe(slice);
+    const { name, start, end, x, y } = this.#hovered;
     const place = { "--x": `${Math.min(x + 12, innerWidth - 340)}px`, "--y": `${y + 16}px` };
-    return h("div.tooltip", place, name, h("div.aside", f.joined(f.clock(start / 1000), end > start && f.exactly((end - start) / 1e6))));
+    return h("div.tooltip", place, name, h("div.aside", timing(start, end)));
   }
 
   /** The controls for a card's header. */
   controls() {
     const button = (text, label, onclick) => h("button", { type: "button", "aria-label": label, title: label, onclick }, text);
     const zooms = [
-      button("−", "Zoom out", () => this.#zoom(2)),
-      button("+", "Zoom in", () => this.#zoom(0.5)),
-      button("Fit", "Fit the whole run", this.#fit),
+      button("−", "Zoom out", () => this.zoom(2)),
+      button("+", "Zoom in", () => this.zoom(0.5)),
+      button("Fit", "Fit the whole run", () => this.viewport.fit()),
     ];
     return [this.#searchBox(), h("div.choice", zooms)];
   }
 
   view() {
-    const [from, to] = this.#window;
-    const lift = ({ pointerId }) => this.#pointers.delete(pointerId);
-    const canvas = h("canvas", {
-      tabindex: 0,
-      role: "application",
-      "aria-label": "Timeline. Arrow keys select slices, W and S zoom, A and D pan, 0 fits.",
-      onpointerdown: (event) => {
-        event.target.setPointerCapture(event.pointerId);
-        this.#pointers.set(event.pointerId, event.offsetX);
-        [this.#travel, this.#hover] = [0, null];
-      },
-      onpointerleave: () => {
-        this.#hover = null;
-        this.on.show();
-      },
-      onpointermove: this.#move,
-      onpointerup: lift,
-      onpointercancel: lift,
-      onclick: this.#click,
-      ondblclick: () => this.selected && this.#closeIn(this.selected),
-      onwheel: this.#wheel,
-      onkeydown: this.#key,
-    });
+    const { from, to } = this.viewport.span;
+    const label = "Timeline. Arrow keys select slices, W and S zoom, A and D pan, 0 fits.";
+    const canvas = h("canvas", { tabindex: 0, role: "application", "aria-label": label, ...this.#gestures });
     const ruler = h("input.ruler", {
       type: "range",
       max: cursorSteps,
       value: Math.round((((this.cursor ?? to) - from) / (to - from)) * cursorSteps),
       "aria-label": "Cursor: show the status at a moment",
       "aria-valuetext": this.cursor ? f.clock(this.cursor / 1000) : "the end",
-      oninput: ({ target }) => this.moveCursor(from + (target.value / cursorSteps) * (to - from)),
+      oninput: ({ target }) => this.moveCursor(this.viewport.at(target.value / cursorSteps)),
     });
-    const sizes = { "--height": `${this.scene.height + rulerHeight}px`, "--gutter": `${this.#gutter}px` };
-    const used = categories.filter((name) => this.scene.texts.includes(name));
+    const height = this.scene.height + rulerHeight;
+    const sizes = { "--height": `${height}px`, "--shown": `${Math.min(height, room())}px`, "--gutter": `${gutter()}px` };
     return [
       h(
         "div.timeline",
         sizes,
         ruler,
         h("div.scroll", { onscroll: this.repaint, tabindex: -1 }, h("div", canvas)),
-        this.#hover && this.#tooltip(),
+        this.#hovered && this.#tooltip(),
       ),
       h(
         "footer",
-        legend([...used, "failed"], (name) => `var(--slice-${name})`),
+        legend([...categories.filter((name) => this.scene.categories.has(name)), "failed"], (name) => `var(--slice-${name})`),
         h("span.aside.wide", "Drag to pan · Ctrl and wheel, or W and S, to zoom · drag on the ruler for the status at a moment"),
       ),
     ];
   }
 }
+
+/** When a slice began, and how long it took. */
+export const timing = (start, end) => f.joined(f.clock(start / 1000), end > start && f.exactly((end - start) / 1e6));

@@ -29,8 +29,15 @@ function branches(leaves) {
 }
 
 function sessionLeaf(s, kind, now) {
-  const text = f.joined(s.title, s.state !== "idle" && doing(s)) || s.id;
-  return leaf(s.id, s.state, s.type || kind, text, f.joined(s.seconds && f.length(s.seconds), f.cost(s)), workOf(s, now));
+  const text = f.joined(s.title, kind !== "session" && s.state !== "idle" && doing(s)) || s.id;
+  return leaf(
+    s.id,
+    s.state,
+    kind === "advisor" ? f.joined(kind, s.type) : s.type || kind,
+    text,
+    f.joined(s.seconds && f.length(s.seconds), f.cost(s)),
+    workOf(s, now),
+  );
 }
 
 function todoLeaf(todos) {
