@@ -2,6 +2,7 @@ package collector
 
 import (
 	"net/http"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -45,10 +46,17 @@ func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream)
 		return receipt{}, refused
 	}
 	var body []byte
-	if err := stream.RecvMsg(&body); status.Code(err) == codes.ResourceExhausted {
-		return receipt{}, new(tooLarge)
-	} else if err != nil {
-		return receipt{}, &refusal{http.StatusBadRequest, "cannot read the message: " + err.Error()}
+	arrived := make(chan error, 1)
+	go func() { arrived <- stream.RecvMsg(&body) }() // It ends with the stream, at the latest.
+	select {
+	case <-time.After(patience):
+		return receipt{}, new(tooSlow)
+	case err := <-arrived:
+		if status.Code(err) == codes.ResourceExhausted {
+			return receipt{}, new(tooLarge)
+		} else if err != nil {
+			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the message: " + err.Error()}
+		}
 	}
 	if refused := room.resize(ctx, len(body)); refused != nil {
 		return receipt{}, refused

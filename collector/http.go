@@ -57,10 +57,7 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 	_, _ = w.Write(reply) // A client that has left will send the request again.
 }
 
-var (
-	buffers  = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	tooLarge = refusal{http.StatusRequestEntityTooLarge, "the request is larger than 64 MiB"}
-)
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // unknownSize is the room first taken for a body that is chunked or compressed.
 const unknownSize = 256 << 10
@@ -103,7 +100,7 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 		case errors.Is(err, io.EOF):
 			return c.receive(r.Context(), signal, encoding, buffer.Bytes())
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return receipt{}, &refusal{http.StatusServiceUnavailable, "the body took too long to arrive"}
+			return receipt{}, new(tooSlow)
 		case err != nil:
 			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the body: " + err.Error()}
 		case size == maxRequest:

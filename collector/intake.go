@@ -20,6 +20,11 @@ const (
 	patience = 30 * time.Second
 )
 
+var (
+	tooLarge = refusal{http.StatusRequestEntityTooLarge, "the request is larger than 64 MiB"}
+	tooSlow  = refusal{http.StatusServiceUnavailable, "the request took too long to arrive"}
+)
+
 // intake bounds the memory of the requests that are being read, decoded or committed.
 type intake struct {
 	bytes    *semaphore.Weighted

@@ -22,6 +22,9 @@ func (f *folding) descend() {
 	}
 	delete(inTrace, "")
 	for _, it := range ordered {
+		if to := f.sessions[it.To]; it.Kind == fact.Message && to != nil && to.Above != "" {
+			it.To = cmp.Or(to.Title, to.Name, it.To) // As a subagent is named when it sends.
+		}
 		it.inherit()
 		switch {
 		case it.gone:
@@ -87,7 +90,8 @@ func (it *Item) informParent() {
 		if it.gone = true; !up.Is(fact.Used) {
 			up.Use(it.Tokens)
 		}
-	case it.Kind == fact.Tool: // What a tool spends is no part of its caller's usage.
+	case it.Kind == fact.Tool || it.Kind == fact.Turn && up.Kind == fact.Request:
+		// What these spend is no part of their caller's usage.
 	case up.Kind == fact.Request && it.Kind == fact.Request && !used && !up.Is(fact.Used):
 		up.Kind = fact.Step
 	case used || it.repeated || it.Kind == fact.Turn && it.Is(fact.Used):

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -77,9 +78,14 @@ func (l *line) toolResult(b *block) {
 	}
 }
 
+var agentID = regexp.MustCompile(`^a[0-9a-f]{6,}$`)
+
 func (l *line) sent(b *block, c call) {
 	f := l.fact(fact.Message, b.id+" message")
 	f.To, f.Title, f.Start = c.For, c.Title, l.at
+	if agentID.MatchString(c.For) {
+		f.To = subagent(l.root, c.For)
+	}
 	if b.failed || l.result.Get("success").Raw == "false" {
 		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.RawText(b.content)))
 	}
