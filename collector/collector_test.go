@@ -90,9 +90,9 @@ func TestNoContentKeepsTheNumbersAndNoneOfTheText(t *testing.T) {
 		m.Import(m.Write(transcript, prompt(0, "PRIVATE"), line("ai-title", 1, `"aiTitle":"PRIVATE"`), call(2, "PRIVATE"), result(3, "PRIVATE"),
 			response(4, 20, `{"type":"thinking","thinking":"PRIVATE"},{"type":"tool_use","id":"2","name":"Write","input":{"file_path":"PRIVATE"}},`+
 				`{"type":"tool_use","id":"3","name":"TodoWrite","input":{"todos":[{"content":"PRIVATE"}]}}`)))
-		turn := hmztest.Turn("t", "actor", "a", 5, 9).With(hmztest.Attrs{"gen_ai.input.messages": "PRIVATE"})
-		m.Send(nil, turn, turn.Child("step", 6, 7, hmztest.Attrs{"note": "PRIVATE"}))
-		m.Log(nil, turn, "hmz.message", 7, hmztest.Attrs{"hmz.message.text": "PRIVATE", "hmz.message.error": "PRIVATE"})
+		turn := hmztest.Turn("t", "actor", "a", 50, 59).With(hmztest.Attrs{"gen_ai.input.messages": "PRIVATE"})
+		m.Send(nil, turn, turn.Child("step", 56, 57, hmztest.Attrs{"note": "PRIVATE"}))
+		m.Log(nil, turn, "hmz.message", 57, hmztest.Attrs{"hmz.message.text": "PRIVATE", "hmz.message.error": "PRIVATE"})
 		if text := stored(t, m); strings.Contains(text, "PRIVATE") != kept {
 			t.Errorf("content %q stored: %s", content, text)
 		}

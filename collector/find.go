@@ -41,11 +41,11 @@ func (f file) isReadTo(cursor store.Cursor) bool {
 	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == readersVersion()
 }
 
-// roots lists the folders in which agents keep their files.
-func (c *Collector) roots() (roots []transcript.Root) {
+// rootsOf lists the folders in which agents keep their files.
+func rootsOf(home transcript.Home) (roots []transcript.Root) {
 	for _, format := range formats {
-		if format.Roots != nil && c.home.Folder != "" {
-			roots = append(roots, format.Roots(c.home)...)
+		if format.Roots != nil && home.Folder != "" {
+			roots = append(roots, format.Roots(home)...)
 		}
 	}
 	return roots
@@ -53,7 +53,7 @@ func (c *Collector) roots() (roots []transcript.Root) {
 
 // Homes lists the folders in which the collector looks for transcripts.
 func (c *Collector) Homes() (folders []string) {
-	for _, root := range c.roots() {
+	for _, root := range rootsOf(c.home) {
 		folders = append(folders, root.Folder)
 	}
 	return folders

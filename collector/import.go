@@ -40,7 +40,9 @@ func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.
 		}
 	}
 	if len(request.Paths) == 0 {
-		for _, root := range c.roots() {
+		home := c.home
+		home.Workspace = cmp.Or(request.Workspace, home.Workspace)
+		for _, root := range rootsOf(home) {
 			if request.Workspace != "" && root.FolderOf != nil {
 				s.walk(root, root.FolderOf(request.Workspace))
 			} else {

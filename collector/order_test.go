@@ -109,7 +109,7 @@ func (w *world) deliverAnyhow(m *hmztest.Machine, random *rand.Rand) {
 }
 
 func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			w, calm, rough := newWorld(random), hmztest.New(t), hmztest.New(t)

@@ -96,7 +96,7 @@ func (t *tailer) catchUp(ctx context.Context) {
 	if everything {
 		t.scanned = time.Now()
 	}
-	for _, root := range t.roots() {
+	for _, root := range rootsOf(t.home) {
 		if _, known := t.watched[root.Folder]; everything || !known && t.watcher != nil {
 			s.walk(root, "")
 		}

@@ -1,6 +1,7 @@
 package otlp
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -42,7 +43,7 @@ const (
 // If it fails, it has added no facts.
 func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) (err error) {
 	if encoding == JSON && len(body) > 0 {
-		if body, err = toProtobuf(signal, body); err != nil {
+		if body, err = toProtobuf(signal, bytes.TrimPrefix(body, []byte("\ufeff"))); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,86 @@
+package records
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// read writes a file and returns its good records from a position on.
+func read(t *testing.T, path, text string, from Position) (good []string, _ *File) {
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(path, from)
+	if err != nil {
+		return nil, new(File) // It only began as a compressed file does.
+	}
+	defer f.Close()
+	for {
+		record, err := f.Next()
+		if err != nil {
+			return good, f
+		}
+		if record.Fault == nil {
+			good = append(good, record.JSON)
+		}
+	}
+}
+
+// A file that is read as it grows yields what it does when read whole.
+func FuzzResuming(f *testing.F) {
+	f.Add("{\"a\":1}\r\n\n{\"b\":\n[2]\n{\"c\":3}", uint8(2))
+	f.Add("{\n  \"a\": 1\n}\n{\n}\n", uint8(1))
+	f.Add("\xef\xbb\xbf{\"torn\n{}\n\x00\x00{}\n", uint8(1))
+	f.Add("\x1f\x8b\x08\n", uint8(0))
+	f.Add("\x28\xb5\x2f\xfd\n", uint8(0))
+	path := filepath.Join(f.TempDir(), "records")
+	f.Fuzz(func(t *testing.T, text string, cut uint8) {
+		whole, all := read(t, path, text, Position{})
+		lines := strings.SplitAfter(text, "\n")
+		got, first := read(t, path, strings.Join(lines[:min(int(cut), len(lines))], ""), Position{})
+		rest, second := read(t, path, text, first.Position)
+		if !second.Resumed {
+			got = nil
+		}
+		// Indented values are rewritten, not appended to; and UTF-16 cannot be cut at a byte.
+		if all.values == nil && !strings.ContainsAny(text, "\xfe\xff") && !slices.Equal(append(got, rest...), whole) {
+			t.Fatalf("got %q then %q, want %q", got, rest, whole)
+		}
+	})
+}
+
+func FuzzClippingKeepsJSONValid(f *testing.F) {
+	f.Add(`é\u00e9\"\\`, uint8(3))
+	f.Fuzz(func(t *testing.T, piece string, shift uint8) {
+		if piece == "" || !json.Valid([]byte(`["`+piece+`"]`)) {
+			return
+		}
+		text := []byte(`["` + strings.Repeat("x", maxString-int(shift)) + strings.Repeat(piece, 9) + `"]`)
+		if clipped := new(clipper).append(nil, text); json.Valid(text) && !json.Valid(clipped) {
+			t.Fatalf("ends in %q", clipped[maxString-int(shift):])
+		}
+	})
+}
+
+func TestALineTooLongToKeepIsSkipped(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "records")
+	if err := os.WriteFile(path, []byte("["+strings.Repeat("1,", maxRecord/2+1<<16)+"1]\n{}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(path, Position{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	long, _ := f.Next()
+	next, _ := f.Next()
+	if _, err := f.Next(); !errors.Is(long.Fault, errTooLong) || next.JSON != "{}" || !errors.Is(err, io.EOF) {
+		t.Errorf("got %v, then %q, then %v", long.Fault, next.JSON, err)
+	}
+}
