@@ -39,6 +39,7 @@ func (f *folding) closeTurns() {
 				t.close(s.Turns[i+1:], endings[s.ID], launchers[t.Launch])
 			}
 			t.Last = max(t.Last, t.End)
+			t.joinWaits()
 			t.closeWaits()
 		}
 	}
@@ -132,6 +133,26 @@ func (s *Session) findLaunch() {
 			}
 		}
 	}
+}
+
+// joinWaits gives what a hook said of a wait to the source that also timed it.
+func (t *Turn) joinWaits() {
+	for _, hook := range t.Items {
+		if hook.Kind != fact.Wait || hook.Source != fact.FromHook {
+			continue
+		}
+		for _, it := range t.Items {
+			if it.Kind == fact.Wait && it.Source&fact.FromHook == 0 && (it.Name == "" || hook.Name == "" || it.Name == hook.Name) &&
+				it.Start <= hook.Start+skew && (it.End == 0 || it.End > hook.Start) {
+				if it.Name == "" {
+					it.Name, it.Title = hook.Name, cmp.Or(hook.Title, it.Title)
+				}
+				it.Source, hook.gone = it.Source|fact.FromHook, true
+				break
+			}
+		}
+	}
+	t.Items = slices.DeleteFunc(t.Items, func(it *Item) bool { return it.gone })
 }
 
 // closeWaits ends a wait at the first sign that the person has answered.

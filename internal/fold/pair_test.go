@@ -70,6 +70,10 @@ func TestSourcesWithNoSharedIDArePaired(t *testing.T) {
 			[]fact.Fact{said(written, turn, 1, 0, named), said(logged, turn, 1, 0), said(logged, turn, 30, 0), said(written, tool, 40, 41, within)},
 			"1 transcript+log, 40 transcript",
 		},
+		"a hook's wait joins the one that covers it": {
+			[]fact.Fact{said(written, turn, 1, 90), said(traced, fact.Wait, 2, 9), said(fact.FromHook, fact.Wait, 3, 0), said(fact.FromHook, fact.Wait, 20, 0)},
+			"1 transcript, 2 span+hook, 20 hook",
+		},
 		"a prompt after a turn that died is one": {
 			[]fact.Fact{said(written, turn, 1, 0, named), said(written, tool, 2, 0, within), said(logged, turn, 30, 0)},
 			"1 transcript, 2 transcript, 30 log",
