@@ -12,9 +12,9 @@ const byHook = "handed to Claude Code by its hook"
 
 // deliver posts a letter, and tells what became of it.
 func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text string, listening bool) (Outcome, string) {
-	life := 2 * pickup // Should this process die, the agent must not act on the letter much later.
+	wait, life := pickup, 2*pickup // Should this process die, the agent must not act on the letter much later.
 	if box.Channel == mailbox.Hooks {
-		life = queueLife
+		wait, life = hookWait, queueLife
 	}
 	letter, err := box.Post(verb, text, life)
 	await := func(limit time.Duration) error {
@@ -28,7 +28,7 @@ func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text stri
 	case !listening:
 		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
 	default:
-		if err = await(pickup); unanswered() && box.Channel == mailbox.Hooks && !box.Closed() {
+		if err = await(wait); unanswered() && box.Channel == mailbox.Hooks && !box.Closed() {
 			return Queued, "it gets this when its current tool call or answer ends"
 		}
 		if unanswered() && !box.Withdraw(letter) {

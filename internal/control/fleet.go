@@ -46,10 +46,10 @@ const (
 	// MaxText is the bytes of a message. Claude Code takes no more from a hook.
 	MaxText = 8000
 	// pickup is how long an agent is given to take a letter, and finish to act on it.
-	pickup, finish = 5 * time.Second, time.Minute
-	// queueLife is how long a letter waits for a hook.
-	queueLife = time.Hour
-	maxGrace  = 24 * time.Hour
+	pickup, finish = 15 * time.Second, time.Minute
+	// queueLife is how long a letter waits for a hook, and hookWait how long its sender does.
+	queueLife, hookWait = time.Hour, 5 * time.Second
+	maxGrace            = 24 * time.Hour
 )
 
 // CheckText says what is wrong with a message.

@@ -76,7 +76,7 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 		return reply, []Payload{p}
 	case "UserPromptSubmit":
 		var running string
-		if box.Get(promptFile, &running); running != p.Prompt {
+		if box.Get(promptFile, &running); running != p.Prompt || p.Prompt == "" {
 			box.Take(mailbox.Stop) // It was meant for a turn that is over.
 			box.Remove(askedFile)
 		}

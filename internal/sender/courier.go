@@ -17,14 +17,11 @@ import (
 // OpenTelemetry's global handler, which would print them in the agent's terminal.
 type courier struct {
 	closing chan struct{}
-	once    sync.Once
 
 	tally   sync.Mutex
 	dropped int
 	failure error
 }
-
-func (c *courier) beginClosing() { c.once.Do(func() { close(c.closing) }) }
 
 // deliver tries an export until it works, is refused for good, or ctx ends.
 func (c *courier) deliver(ctx context.Context, records int, export func() error) {

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -53,6 +54,7 @@ type Sender struct {
 	mutex     sync.Mutex
 	open      map[trace.SpanID]*openSpan
 	announcer sync.WaitGroup
+	shut      atomic.Bool
 }
 
 type openSpan struct {
@@ -164,9 +166,13 @@ func (s *Sender) ForceFlush(ctx context.Context) error {
 	return errors.Join(s.logs.ForceFlush(ctx), s.spans.ForceFlush(ctx))
 }
 
-// Shutdown makes one last attempt at what is queued, and reports what was lost.
+// Shutdown makes one last attempt at what is queued, and reports what was lost. A second
+// call does nothing, since a provider would print its error.
 func (s *Sender) Shutdown(ctx context.Context) error {
-	s.beginClosing()
+	if s.shut.Swap(true) {
+		return nil
+	}
+	close(s.closing)
 	s.announcer.Wait()
 	s.announce()
 	err := errors.Join(s.spans.Shutdown(ctx), s.logs.Shutdown(ctx))
