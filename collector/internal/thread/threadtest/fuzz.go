@@ -45,3 +45,26 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 		}
 	})
 }
+
+// Forgets checks that, whichever line of a log was read last, a reader that is
+// told to forget saves no trace of the word "private".
+func Forgets(t *testing.T, format *transcript.Format, log string) {
+	var out emit.Out
+	reader, held := format.NewReader(filepath.Join(t.TempDir(), "log.jsonl")), 0
+	holds := func() bool {
+		state, err := json.Marshal(reader)
+		must(t, err)
+		return strings.Contains(string(state), "private")
+	}
+	for line := range strings.Lines(log) {
+		if reader.Read(gjson.Parse(line), &out); holds() {
+			held++
+		}
+		if reader.(transcript.Forgetter).Forget(); holds() {
+			t.Errorf("text is saved after %s", line)
+		}
+	}
+	if held == 0 {
+		t.Error("the log gave the reader nothing to forget")
+	}
+}

@@ -34,7 +34,8 @@ var epoch = time.Date(2026, 8, 20, 9, 0, 0, 0, time.UTC)
 // In its files, @1.5 is that many seconds into the test in Unix milliseconds,
 // and T@1.5 the same in RFC 3339. A file named "want" is the outline of the
 // result, and "want 1.5" is where things stood at that moment. They must hold
-// whether the files are read whole or as each of their lines is written.
+// whether the files are read whole or as each of their lines is written. A line
+// of the comment such as "$NAME=folder" sets a variable to a folder of the home.
 func Run(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar") // The pattern is valid.
 	if len(paths) == 0 {
@@ -90,7 +91,12 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)
 	defer s.Close()
-	c := collector.New(s, collector.Machine{Home: home, Workspace: filepath.Join(home, "shop"), Getenv: func(string) string { return "" }})
+	c := collector.New(s, collector.Machine{Home: home, Workspace: filepath.Join(home, "shop"), Getenv: func(name string) string {
+		if _, rest, set := strings.Cut(string(archive.Comment), "$"+name+"="); set {
+			return filepath.Join(home, strings.Fields(rest)[0])
+		}
+		return ""
+	}})
 	catchUp := func() {
 		_, err := c.Import(t.Context(), ingest.Request{})
 		must(t, err)
