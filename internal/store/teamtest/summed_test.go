@@ -1,13 +1,13 @@
-//go:build integration
-
-// Package teamtest tests the whole of hmz on ClickHouse.
+// Package teamtest tests the whole of hmz on a shared store.
 package teamtest
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -16,7 +16,7 @@ import (
 	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
+	"github.com/hmz/hmz/internal/store"
 )
 
 const hour = 3600
@@ -37,15 +37,15 @@ type batch struct {
 
 // history is a week of varied work: runs and stretches, resumed sessions,
 // subagents, flows, people, open turns and a model with no price.
-func history(sessions int) (batches []batch) {
-	random := rand.New(rand.NewPCG(1, 0))
+func history(seed uint64, sessions int) (batches []batch) {
+	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for session := range sessions {
 		b := batch{resource: hmztest.Attrs{
 			"service.name": pick("forge", "loom"), "hmz.run.id": pick("", "", "nightly", "weekly"), "hmz.workspace": pick("", "/shop", "/blog"),
 			"hmz.role": pick("", "lead"), "hmz.account": pick("work", "home"), "host.name": pick("one", "two"), "vcs.ref.head.name": pick("main", "fix"),
 		}}
-		at, name := float64(random.IntN(120)*hour+random.IntN(3)*1500), fmt.Sprint("session", session)
+		at, name := float64(random.IntN(10)*12*hour+random.IntN(3)*1500), fmt.Sprint("session", session)
 		if random.IntN(8) == 0 {
 			b.spans = append(b.spans, hmztest.Span{Trace: name, ID: name, Name: "invoke_workflow " + name, Start: at, End: at + 99, Attrs: hmztest.Attrs{"gen_ai.operation.name": "invoke_workflow"}})
 		}
@@ -85,14 +85,13 @@ func same[T any](t *testing.T, want, got *hmztest.Machine, r app.Reading[T], pai
 		texts = append(texts, string(text))
 	}
 	if diff := cmp.Diff(texts[0], texts[1]); diff != "" || len(texts[0]) < 400 {
-		t.Fatalf("%s %v is empty or differs (-embedded +ClickHouse):\n%s", r.Name, pairs, diff)
+		t.Fatalf("%s %v is empty or differs (-embedded +shared):\n%s", r.Name, pairs, diff)
 	}
 }
 
-func TestSumsInClickHouseEqualTheFold(t *testing.T) {
-	t.Parallel()
-	embedded, team := machineOn(t, ""), machineOn(t, chtest.Engine(t).DSN())
-	for i, b := range history(80) {
+func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
+	embedded := machineOn(t, "")
+	for i, b := range history(seed, 80) {
 		if i%10 == 0 { // Leaves summaries that the retry makes stale.
 			team.Send(b.resource, b.spans[:len(b.spans)/2]...)
 			hmztest.Read(team, app.Cost)
@@ -111,10 +110,66 @@ func TestSumsInClickHouseEqualTheFold(t *testing.T) {
 	for _, sum := range append(reading.DimensionNames(), "runs") {
 		v, err := team.View(t.Context(), hmztest.Query(), app.History, sum)
 		if err != nil || !slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Pool != nil }) {
-			t.Fatalf("%s was not added up in ClickHouse: %v", sum, err)
+			t.Fatalf("%s was not added up in the store: %v", sum, err)
 		}
 		if sum != "runs" {
 			same(t, embedded, team, app.Cost, "by="+sum)
 		}
+	}
+}
+
+// A model adds up in memory what ClickHouse would.
+type model struct {
+	store.Store
+	saved sync.Map // The first stream to its Summary.
+}
+
+func (m *model) Save(ctx context.Context, recipe store.Recipe, summaries []store.Summary, mark int64) error {
+	for _, s := range summaries {
+		for _, stream := range s.Streams {
+			m.saved.Delete(stream)
+		}
+		m.saved.Store(s.Streams[0], s)
+	}
+	return m.Store.Save(ctx, recipe, summaries, mark)
+}
+
+func (m *model) Sum(ctx context.Context, recipe store.Recipe, summing store.Summing) (sums []store.Rollup, apart []store.Summary, err error) {
+	places := map[string]int{}
+	for found, err := range m.Summaries(ctx, recipe, summing.Filter) {
+		if err != nil {
+			return nil, nil, err
+		}
+		saved, _ := m.saved.Load(found.Streams[0])
+		s := saved.(store.Summary)
+		if s.First < summing.Since || s.Last > summing.Until || len(s.Rollups) == 0 {
+			apart = append(apart, found)
+			continue
+		}
+		for _, r := range s.Rollups {
+			key := ""
+			for _, i := range summing.By {
+				key += fmt.Sprint(r.Keys[i], " ")
+			}
+			if _, known := places[key]; !known {
+				places[key], sums = len(sums), append(sums, store.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
+			}
+			sum := &sums[places[key]]
+			sum.First, sum.Last, sum.Sample = min(sum.First, r.First), max(sum.Last, r.Last), min(sum.Sample, r.Sample)
+			sum.Members = append(sum.Members, r.Members...)
+			for i, n := range r.Numbers {
+				sum.Numbers[i] += n
+			}
+		}
+	}
+	return sums, apart, nil
+}
+
+func TestSumsOfRollupsEqualTheFold(t *testing.T) {
+	for seed := range uint64(4) {
+		team := machineOn(t, "")
+		team.App = app.On(&model{Store: team.Store}, team.Settings)
+		team.SetClock(hmztest.At(200 * hour))
+		checkSums(t, seed, team)
 	}
 }

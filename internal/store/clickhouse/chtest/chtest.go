@@ -1,7 +1,7 @@
 //go:build integration
 
 // Package chtest starts ClickHouse on loopback for tests, from what
-// scripts/clickhouse.sh has installed.
+// scripts/install-clickhouse.sh has installed.
 package chtest
 
 import (
@@ -23,7 +23,7 @@ func tool(t testing.TB, name string) string {
 	_, source, _, _ := runtime.Caller(0)
 	path := filepath.Join(source, "../../../../../.tools/clickhouse", name)
 	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("run scripts/clickhouse.sh first: %v", err)
+		t.Fatalf("run scripts/install-clickhouse.sh first: %v", err)
 	}
 	return path
 }

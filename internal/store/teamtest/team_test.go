@@ -1,0 +1,210 @@
+//go:build integration
+
+package teamtest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
+)
+
+// A program is a built hmz.
+type program string
+
+func (p program) command(folder string, args ...string) *exec.Cmd {
+	cmd := exec.Command(string(p), args...)
+	cmd.Env, cmd.Dir = []string{"HOME=" + folder, "HMZ_HOME=" + filepath.Join(folder, "data")}, folder
+	return cmd
+}
+
+func (p program) run(t *testing.T, folder string, args ...string) string {
+	t.Helper()
+	cmd := p.command(folder, args...)
+	cmd.Stderr = t.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("hmz %v: %v", args, err)
+	}
+	return string(out)
+}
+
+// serve starts a server on a machine of its own, and returns its URL.
+func (p program) serve(t *testing.T, dsn string, flags ...string) (url string) {
+	folder := t.TempDir()
+	cmd := p.command(folder, append([]string{"serve", "--store", dsn, "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
+	cmd.Stderr = t.Output()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("the server ended with %v", err)
+		}
+	})
+	hmztest.Eventually(t, "the server", func() bool { url = home.Server(filepath.Join(folder, "data")); return url != "" })
+	return url
+}
+
+// ask returns the status of a POST of JSON, or with no body, of a GET.
+func ask(t *testing.T, url, body string) int {
+	request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body)) // The URL is a server's.
+	if request.Header.Set("Content-Type", "application/json"); body == "" {
+		request.Method = http.MethodGet
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Error(err)
+		return 0
+	}
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func TestTeam(t *testing.T) {
+	hmz := program(filepath.Join(t.TempDir(), "hmz"))
+	if out, err := exec.Command("go", "build", "-o", string(hmz), "../../../cmd/hmz").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	server := chtest.Engine(t)
+	t.Run("sums in ClickHouse equal the fold", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
+	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, hmz, server.DSN()) })
+	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, hmz, server.DSN()) })
+	t.Run("killing ClickHouse under load loses nothing acknowledged", func(t *testing.T) { killUnderLoad(t, hmz, server) })
+}
+
+func halves(t *testing.T, hmz program, dsn string) {
+	collectors := []string{hmz.serve(t, dsn, "--ingest-only"), hmz.serve(t, dsn)}
+	embedded := machineOn(t, "")
+	for _, b := range history(1, 12) {
+		b.resource["hmz.run.id"] = "nightly"
+		var parts [2][]hmztest.Span
+		for i, span := range b.spans {
+			span.Open = false
+			parts[i%2] = append(parts[i%2], span)
+		}
+		embedded.Send(b.resource, append(parts[0], parts[1]...)...)
+		for i, part := range [][]hmztest.Span{parts[0], parts[1], parts[1]} { // The last is a retry, through the other.
+			if status := ask(t, collectors[i%2]+"/v1/traces", hmztest.Traces(b.resource, part...)); status != http.StatusOK {
+				t.Fatalf("got %d", status)
+			}
+		}
+		ask(t, collectors[1]+"/api/v1/status", "")
+	}
+	args := []string{"status", "--json", "--run", "nightly", "--at", hmztest.Stamp(200 * hour)}
+	want := hmz.run(t, embedded.UserHome, args...)
+	var status reading.Status
+	if err := json.Unmarshal([]byte(want), &status); err != nil || status.Totals.Sessions < 10 || len(status.Handovers) == 0 {
+		t.Fatalf("%v: %s", err, want)
+	}
+	for flag, source := range map[string]string{"--store": dsn, "--server": collectors[1]} {
+		if got := hmz.run(t, t.TempDir(), append(args, flag, source)...); got != want {
+			t.Errorf("with %s:\n%s\nwant:\n%s", flag, got, want)
+		}
+	}
+	if status := ask(t, collectors[0]+"/api/v1/status", ""); status != http.StatusNotFound {
+		t.Errorf("a collector that only ingests answers the API with %d", status)
+	}
+}
+
+func copyAndPrune(t *testing.T, hmz program, dsn string) {
+	laptop, team := machineOn(t, ""), machineOn(t, dsn)
+	work := history(2, 30)
+	for _, step := range []struct {
+		work  []batch
+		flags []string
+	}{{work[:20], nil}, {work[20:], nil}, {nil, nil}, {nil, []string{"--again"}}} {
+		for _, b := range step.work {
+			laptop.Send(b.resource, b.spans...)
+		}
+		out := hmz.run(t, laptop.UserHome, append([]string{"copy", "--store", dsn}, step.flags...)...)
+		if strings.HasPrefix(out, "Copied 0 ") != (len(step.work)+len(step.flags) == 0) {
+			t.Errorf("got %q", out)
+		}
+		same(t, laptop, team, app.Status)
+	}
+	prune := []string{"prune", "--force", "--before", hmztest.Stamp(70 * hour)}
+	before := hmztest.Read(team, app.Cost).Totals.Requests
+	hmz.run(t, team.UserHome, append(prune, "--keep-costs", "--store", dsn)...)
+	same(t, laptop, team, app.Cost, "requests=true")
+	hmz.run(t, team.UserHome, append(prune, "--store", dsn)...)
+	hmz.run(t, laptop.UserHome, prune...)
+	same(t, laptop, team, app.Runs)
+	if after := hmztest.Read(team, app.Cost).Totals.Requests; after >= before {
+		t.Errorf("pruning left %d of %d requests", after, before)
+	}
+}
+
+// killUnderLoad never sends a refused batch again, so that a retry cannot hide a loss.
+func killUnderLoad(t *testing.T, hmz program, server *chtest.Server) {
+	dsn := server.DSN()
+	collectors := []string{hmz.serve(t, dsn, "--ingest-only"), hmz.serve(t, dsn)}
+	var acknowledged sync.Map
+	var accepted, refused, sent atomic.Int64
+	var stop atomic.Bool
+	var senders sync.WaitGroup
+	finish := func() { stop.Store(true); senders.Wait() }
+	defer finish()
+	for sender := range 6 {
+		senders.Go(func() {
+			for ; !stop.Load(); time.Sleep(10 * time.Millisecond) {
+				session := fmt.Sprint("session", sent.Add(1))
+				turn := hmztest.Turn(session, "actor", session, 0, 9)
+				switch status := ask(t, collectors[sender%2]+"/v1/traces", hmztest.Traces(nil, turn, turn.Chat("gpt-5", 1, 2, 100, 10))); status {
+				case http.StatusOK:
+					acknowledged.Store(session, true)
+					accepted.Add(1)
+				case http.StatusServiceUnavailable:
+					refused.Add(1)
+				default:
+					t.Errorf("got %d", status)
+					return
+				}
+			}
+		})
+	}
+	more := func(what string, count *atomic.Int64) {
+		goal := count.Load() + 30
+		hmztest.Eventually(t, what, func() bool { return count.Load() >= goal })
+	}
+	for range 3 {
+		more("batches to be accepted", &accepted)
+		ask(t, collectors[1]+"/api/v1/cost", "")
+		server.Kill()
+		more("batches to be refused", &refused)
+		for _, path := range []string{"/readyz", "/api/v1/cost"} {
+			if status := ask(t, collectors[1]+path, ""); status != http.StatusServiceUnavailable {
+				t.Errorf("%s answers %d while ClickHouse is down", path, status)
+			}
+		}
+		server.Start()
+	}
+	more("batches to be accepted", &accepted)
+	finish()
+	for _, row := range hmztest.Read(machineOn(t, dsn), app.Cost, "by=session").Rows {
+		if acknowledged.Delete(row.Keys["session"]); row.Requests != 1 || row.Tokens.Input != 100 {
+			t.Errorf("%s has %+v", row.Keys["session"], row.Spending)
+		}
+	}
+	for session := range acknowledged.Range {
+		t.Errorf("%s was acknowledged and is lost", session)
+	}
+	if status := ask(t, collectors[1]+"/api/v1/cost", ""); status != http.StatusOK {
+		t.Errorf("the API answers %d once ClickHouse is back", status)
+	}
+	t.Logf("%d accepted, %d refused", accepted.Load(), refused.Load())
+}
