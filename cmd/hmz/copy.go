@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store/sqlite"
 	"github.com/hmz/hmz/internal/terminal"
 )
@@ -37,7 +38,7 @@ func copyCommand() *cobra.Command {
 			}
 			copying := sqlite.Copying{Place: s.Host + ":" + s.Home, Again: again}
 			if s.Content == "none" {
-				return errors.New("copy cannot leave the content out")
+				copying.Change = (*fact.Fact).DropContent
 			}
 			return withStore(cmd, func(a *app.App) error {
 				from, err := sqlite.Open(cmd.Context(), s.Home)

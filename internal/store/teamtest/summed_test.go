@@ -35,11 +35,22 @@ type batch struct {
 	spans    []hmztest.Span
 }
 
+func asked(turn hmztest.Span, prompt string) hmztest.Span {
+	if prompt == "" {
+		return turn
+	}
+	return turn.With(hmztest.Attrs{"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"` + prompt + `"}]}]`})
+}
+
 // history is a week of varied work: runs and stretches, resumed sessions,
 // subagents, flows, people, open turns and a model with no price.
 func history(seed uint64, sessions int) (batches []batch) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	for i, prompt := range []string{"", "Name the run.", "Come too late."} { // Alike but for their titles.
+		turn := asked(hmztest.Turn(fmt.Sprint(i), "actor", fmt.Sprint(i), float64(i), 9), prompt)
+		batches = append(batches, batch{hmztest.Attrs{"hmz.run.id": "triplets"}, []hmztest.Span{turn, turn.Chat("gpt-5", 3, 4, 9, 9)}})
+	}
 	for session := range sessions {
 		b := batch{resource: hmztest.Attrs{
 			"service.name": pick("forge", "loom"), "hmz.run.id": pick("", "", "nightly", "weekly"), "hmz.workspace": pick("", "/shop", "/blog"),
@@ -51,9 +62,7 @@ func history(seed uint64, sessions int) (batches []batch) {
 		}
 		for n := range 1 + random.IntN(4) {
 			turn := hmztest.Turn(fmt.Sprint(name, "/", n), pick("actor", "reviewer"), name, at, at+2000).With(hmztest.Attrs{"hmz.person": random.IntN(12) == 0})
-			if random.IntN(2) == 0 {
-				turn = turn.With(hmztest.Attrs{"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"Do ` + turn.ID + `"}]}]`})
-			}
+			turn = asked(turn, pick("", "Do "+turn.ID))
 			turn.Open = random.IntN(25) == 0
 			within := turn
 			for i := range random.IntN(4) {

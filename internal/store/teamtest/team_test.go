@@ -84,6 +84,17 @@ func TestTeam(t *testing.T) {
 	t.Run("sums in ClickHouse equal the fold", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
 	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, hmz, server.DSN()) })
 	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, hmz, server.DSN()) })
+	t.Run("a copy can leave the content out", func(t *testing.T) {
+		laptop := machineOn(t, "")
+		laptop.Send(nil, asked(hmztest.Turn("1", "actor", "s", 0, 9), "A private matter."))
+		for content, want := range map[string]string{"all": "A private matter.", "none": ""} {
+			team := machineOn(t, server.DSN())
+			hmz.run(t, laptop.UserHome, "copy", "--store", team.Settings.Store, "--content", content)
+			if runs := hmztest.Read(team, app.Runs).Runs; len(runs) != 1 || runs[0].Title != want {
+				t.Errorf("with %s: %+v", content, runs)
+			}
+		}
+	})
 	t.Run("killing ClickHouse under load loses nothing acknowledged", func(t *testing.T) { killUnderLoad(t, hmz, server) })
 }
 
