@@ -103,7 +103,7 @@ func (s Screen) turn(status *reading.Status) (parts []Line) {
 	parts = nil
 	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale} {
 		if counts[state] > 0 {
-			parts = append(parts, stateStyles[state].Of(fmt.Sprint(counts[state], " ", state)))
+			parts = append(parts, StyleOf(state).Of(fmt.Sprint(counts[state], " ", state)))
 		}
 	}
 	switch silence := now.Sub(status.LastSeen); {

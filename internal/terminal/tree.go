@@ -34,6 +34,9 @@ var stateStyles = map[reading.State]Style{
 	reading.Waiting: Urgent, reading.Working: Green, reading.Stale: Yellow, reading.Idle: Faint, reading.Interrupted: Yellow,
 }
 
+// StyleOf is the style of a state.
+func StyleOf(state reading.State) Style { return stateStyles[state] }
+
 // A branch is a place in the tree where nodes are made.
 type branch struct {
 	Screen              // Its Now is the status's clock.
@@ -127,9 +130,9 @@ func ShortID(id string) string {
 
 func glyph(state reading.State) Line {
 	if state.IsLive() || state == reading.Stale {
-		return stateStyles[state].Of("●")
+		return StyleOf(state).Of("●")
 	}
-	return stateStyles[state].Of("○")
+	return StyleOf(state).Of("○")
 }
 
 func price(p reading.Price) Line {
@@ -148,7 +151,7 @@ func (b branch) state(a *reading.Activity) Line {
 	default:
 		text += " " + Age(b.Now.Sub(a.Since))
 	}
-	return stateStyles[a.State].Of(text)
+	return StyleOf(a.State).Of(text)
 }
 
 func context(a *reading.Activity) Line {

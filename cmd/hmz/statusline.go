@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/statusline"
+	"github.com/hmz/hmz/internal/terminal"
+)
+
+func init() { commands = append(commands, statuslineCommand) }
+
+type statuslineFlags struct {
+	preset, format string
+	segments       []string
+	fresh          bool
+}
+
+func statuslineCommand() *cobra.Command {
+	var f statuslineFlags
+	cmd := selecting(&cobra.Command{
+		Use:   "statusline [WORKSPACE]",
+		Short: "One line for Claude Code's statusLine, tmux or a shell prompt",
+		Long: "Prints one line at once, from Claude Code's JSON on stdin, if there is any, and from figures\n" +
+			"that it refreshes in the background for the next call.",
+		Example: "  hmz statusline --preset full --fresh\n  hmz statusline --format tmux --segments agents,token_rate,cost </dev/null",
+		RunE:    f.run,
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&f.preset, "preset", "", "the segments of `NAME`: "+strings.Join(statusline.Presets(), ", "))
+	flags.StringSliceVar(&f.segments, "segments", nil, "show a `LIST` of: "+strings.Join(statusline.Segments(), ", "))
+	flags.StringVar(&f.format, "format", "", "write `FORMAT`: plain, ansi, tmux or zsh (default ansi on a terminal, else plain)")
+	flags.BoolVar(&f.fresh, "fresh", false, "wait for fresh figures")
+	cmd.MarkFlagsMutuallyExclusive("preset", "segments")
+	cmd.MarkFlagsMutuallyExclusive("format", "json")
+	return cmd
+}
+
+// run fails only for its flags. Any other problem is told in the line.
+func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
+	format := statusline.Formats[cmp.Or(f.format, "ansi")]
+	names, err := statusline.Choose(f.preset, f.segments)
+	if format == nil {
+		err = fmt.Errorf("--format is one of %s", strings.Join(slices.Sorted(maps.Keys(statusline.Formats)), ", "))
+	}
+	if err != nil {
+		return usageError{err}
+	}
+	if !terminal.AllowsColour(os.Getenv) && f.format == "ansi" || f.format == "" && !terminal.ScreenOf(os.Stdout).Colour {
+		format = statusline.Formats["plain"]
+	}
+	line := &statusline.Line{Recorded: func() statusline.Figures { return statusline.Figures{Taken: time.Now()} }}
+	var inputErr, namesErr error
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		line.Input, inputErr = statusline.ReadInput(os.Stdin)
+	}
+	s, settingsErr := settings(cmd)
+	if settingsErr != nil {
+		s = &config.Settings{Environment: config.Environment{Getenv: os.Getenv}}
+	} else if err := f.record(cmd, args, s, line); err != nil {
+		return err
+	}
+	if f.preset == "" && len(f.segments) == 0 {
+		names, namesErr = statusline.Choose(s.Statusline.Preset, s.Statusline.Segments)
+	}
+	line.Settings, line.Now = s, time.Now()
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		return writeJSON(os.Stdout, line.JSON(names, inputErr, settingsErr, namesErr))
+	}
+	_, err = fmt.Println(format(line.Join(names, inputErr, settingsErr, namesErr)))
+	return err
+}
+
+// record gives a line the figures of the session on stdin, or else of the selection.
+func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Settings, line *statusline.Line) error {
+	q, err := parameters(cmd, args, s)
+	line.Folder = cmp.Or(q.Get("workspace"), s.Here)
+	if id := line.Input.Session(); id != "" && !slices.ContainsFunc([]string{"workspace", "run", "session", "all", "everywhere", "active"}, q.Has) {
+		q = url.Values{"session": {id}}
+	}
+	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input}
+	if f.fresh && err == nil {
+		figures := cache.Refresh(cmd.Context())
+		line.Recorded = func() statusline.Figures { return figures }
+		return nil
+	}
+	line.Recorded = func() statusline.Figures {
+		self, err := os.Executable()
+		refresh := exec.Command(self, slices.Insert(slices.Clone(os.Args[1:]), flagsEnd(os.Args[1:]), "--fresh")...)
+		refresh.Err = errors.Join(err, refresh.Err)
+		return cache.Read(time.Now(), refresh)
+	}
+	return err
+}
+
+// flagsEnd is where another flag would come last.
+func flagsEnd(args []string) int { return slices.Index(append(slices.Clone(args), "--"), "--") }

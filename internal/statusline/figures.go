@@ -1,0 +1,147 @@
+package statusline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/query"
+)
+
+// Figures are what hmz has recorded of a selection, in a size that does not grow with it.
+type Figures struct {
+	Taken   time.Time // Zero if they never were.
+	Failure string    // Why they could not be.
+
+	Elsewhere string // What was selected, if it is not this folder's work.
+	// These are of the agent that is foremost.
+	Model, Effort, Tier, Account, Mode, Session string
+	Context                                     int64
+	ContextLeft                                 *float64 // A percentage.
+	Turn                                        Turn
+
+	Agents    map[reading.State]int
+	Subagents int // At work.
+	Spent     reading.Spending
+	Rate      float64       // Tokens a second.
+	InTurns   time.Duration // The length of all top-level turns.
+}
+
+// A Turn is the open one, else the latest.
+type Turn struct {
+	State      reading.State
+	Start, End time.Time
+}
+
+// take reads the figures, however long that takes.
+func take(ctx context.Context, a *app.App, q url.Values, in Input) (Figures, error) {
+	if err := catchUp(ctx, a, in); err != nil {
+		return Figures{}, err
+	}
+	f, timed := Figures{Mode: in.permissionMode()}, app.Status
+	// A server tells only the status, so the clocks of ended turns are the store's alone.
+	timed.Make = func(_ context.Context, a *app.App, v *view.View, _ url.Values) (*reading.Status, error) {
+		f.time(v)
+		return reading.StatusOf(v, a.Settings.StaleAfter.Duration), nil
+	}
+	status, err := timed.Read(ctx, a, q)
+	if err == nil {
+		f.fill(status)
+	} else if errors.Is(err, query.ErrNotFound) {
+		err = nil // A new session has written nothing yet.
+	}
+	return f, err
+}
+
+// catchUp reads only the session's own files, where Claude Code names them.
+func catchUp(ctx context.Context, a *app.App, in Input) error {
+	if a.CatchUp == nil || in.transcript() == "" {
+		return nil
+	}
+	read := a.CatchUp
+	a.CatchUp = nil
+	var paths []string
+	if info, err := os.Stat(in.transcript()); err == nil && info.Mode().IsRegular() {
+		paths = append(paths, in.transcript())
+	}
+	if subagents, ok := strings.CutSuffix(in.transcript(), ".jsonl"); ok {
+		if info, err := os.Stat(subagents + "/subagents"); err == nil && info.IsDir() {
+			paths = append(paths, subagents+"/subagents")
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return read(ctx, ingest.Request{Paths: paths})
+}
+
+func (f *Figures) time(v *view.View) {
+	for _, s := range v.Shares {
+		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
+			continue
+		}
+		for _, t := range s.Turns {
+			if !t.Counts() {
+				continue
+			}
+			// An open turn counts up to its last sign of life.
+			f.InTurns += time.Duration(max(cmp.Or(t.End, s.Last)-t.Start, 0))
+			if end := reading.Time(t.End); end.After(f.Turn.End) {
+				f.Turn = Turn{reading.Idle, reading.Time(t.Start), end}
+			}
+		}
+	}
+}
+
+func (f *Figures) fill(status *reading.Status) {
+	f.Spent, f.Rate, f.Agents = status.Totals.Spending, status.Totals.TokensPerSecond, map[reading.State]int{}
+	if len(status.Agents) == 0 {
+		return
+	}
+	if len(status.Notes) > 0 {
+		f.Elsewhere = status.Selection
+	}
+	for i := range status.Agents {
+		f.Agents[status.Agents[i].State]++
+		for _, s := range status.Agents[i].Sessions {
+			f.Subagents += atWork(&s)
+		}
+	}
+	a := slices.MaxFunc(status.Agents, func(a, b reading.Agent) int {
+		if (a.State == status.State) == (b.State == status.State) {
+			return a.Since.Compare(b.Since)
+		}
+		return map[bool]int{true: 1, false: -1}[a.State == status.State]
+	})
+	f.Model, f.Effort, f.Tier, f.Account, f.Context = a.Model, a.Effort, a.Tier, a.Account, a.Context
+	f.Session = a.Sessions[0].ID
+	if a.ContextLeft != nil && a.Window > 0 {
+		f.ContextLeft = new(float64(100 * *a.ContextLeft / a.Window))
+	}
+	if a.State != reading.Idle {
+		f.Turn = Turn{State: a.State, Start: a.Since}
+	}
+}
+
+// atWork counts the subagents under a session that are.
+func atWork(s *reading.Session) (n int) {
+	below := s.Subagents
+	for _, w := range s.Workflows {
+		below = slices.Concat(below, w.Members)
+	}
+	for i := range below {
+		if n += atWork(&below[i]); below[i].State.IsLive() {
+			n++
+		}
+	}
+	return n
+}

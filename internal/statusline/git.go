@@ -1,0 +1,71 @@
+package statusline
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// gitState is the branch of the repository that holds a folder, and any operation
+// that is under way, such as REBASE. Running git would take too long, and
+// would obey the repository's settings.
+func gitState(folder string) (branch, operation string) {
+	git := gitFolder(folder)
+	if git == "" {
+		return "", ""
+	}
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(git, name))
+		return err == nil
+	}
+	head, _ := strings.CutPrefix(firstLine(git, "HEAD"), "ref: ")
+	for _, sign := range [][2]string{
+		{"rebase-merge", "REBASE"}, {"rebase-apply/applying", "AM"}, {"rebase-apply", "REBASE"}, {"MERGE_HEAD", "MERGE"},
+		{"CHERRY_PICK_HEAD", "CHERRY-PICK"}, {"REVERT_HEAD", "REVERT"}, {"BISECT_LOG", "BISECT"},
+	} {
+		if !has(sign[0]) {
+			continue
+		}
+		// A rebase detaches HEAD, but keeps the name of its branch.
+		if operation = sign[1]; operation == "REBASE" {
+			head = firstLine(git, sign[0], "head-name")
+		}
+		break
+	}
+	branch, ok := strings.CutPrefix(head, "refs/heads/")
+	switch {
+	case !ok:
+		return "detached", operation
+	case branch == ".invalid": // The refs are in a reftable.
+		return "?", operation
+	}
+	return branch, operation
+}
+
+func gitFolder(folder string) string {
+	for ; ; folder = filepath.Dir(folder) {
+		git := filepath.Join(folder, ".git")
+		// That of a worktree or a submodule is a file that says where to look.
+		if elsewhere, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
+			if git = elsewhere; !filepath.IsAbs(git) {
+				git = filepath.Join(folder, git)
+			}
+		}
+		if firstLine(git, "HEAD") != "" {
+			return git
+		}
+		if folder == filepath.Dir(folder) {
+			return ""
+		}
+	}
+}
+
+// firstLine is that of a small, regular file, or empty.
+func firstLine(path ...string) string {
+	if info, err := os.Stat(filepath.Join(path...)); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+		return ""
+	}
+	text, _ := os.ReadFile(filepath.Join(path...)) // It says nothing if it cannot be read.
+	line, _, _ := strings.Cut(string(text), "\n")
+	return strings.TrimSpace(line)
+}
