@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import * as f from "./format.js";
 import { graph } from "./graph.js";
 import { address, changes, follow, read, remember } from "./live.js";
-import { card, choice, figure, nothing, scroller, table } from "./parts.js";
+import { card, figure, measureChoice, nothing, scroller, table } from "./parts.js";
 import { tree } from "./tree.js";
 
 export function figures({ totals: t, started, last_seen: last, at }) {
@@ -27,9 +27,17 @@ export function figures({ totals: t, started, last_seen: last, at }) {
   );
 }
 
-/** An alert or a finding. */
-export const finding = ({ kind, text, since }, ...more) =>
-  h("p.notice", { "data-kind": kind }, h("b", f.words(kind)), h("span.text", text), since && h("time", f.clock(since)), more);
+/** Alerts and findings, in a box that keeps many from pushing the rest out of sight. Show goes to when one began. */
+export function notices(list, show) {
+  const notice = ({ kind, text, since }) =>
+    h(
+      "li.notice",
+      h("b", f.words(kind)),
+      h("span.text", text),
+      since && [h("time", f.clock(since)), show && h("button.link", { type: "button", onclick: () => show(since) }, "Show")],
+    );
+  return list.length > 0 && h("ul.notices.scroll", { "aria-label": "Alerts" }, list.map(notice));
+}
 
 function spendingChart({ start, step_seconds: step, models }, measure, colourOf) {
   const series = Object.entries(models).map(([name, m]) => [name, measure === "cost" ? m.cost_usd : m.tokens]);
@@ -57,23 +65,17 @@ function comms({ comms: messages }) {
 function stats({ stats: { total, failing, purposes } }) {
   if (!total) return card("Stats", "", nothing("No side requests, such as titles or suggestions."));
   const outcomes = ["accepted", "kept", "refused", "skipped", "failed"].filter((name) => purposes.some((p) => p[name]));
+  const reasons = (p) => f.joined(...Object.entries(p.details).map(([detail, n]) => `${detail} ×${f.whole(n)}`));
+  const why = (p) => p.failing && h("p.why", { key: p.purpose }, h("b.bad", `${p.purpose} is failing`), reasons(p));
   return card(
     "Stats",
     [f.count(total, "side request"), failing > 0 && h("b.bad", `${failing} failing`)],
     table(
-      [
-        ["purpose", (p) => [p.purpose, p.failing && h("span.tag.bad", "failing")]],
-        ...outcomes.map((name) => [name, (p) => f.whole(p[name]), "n"]),
-      ],
+      [["purpose", (p) => h("div.clip", p.purpose), "whole"], ...outcomes.map((name) => [name, (p) => f.whole(p[name]), "n"])],
       purposes.toSorted((a, b) => b.failing - a.failing),
-      (p) => ({
-        key: p.purpose,
-        class: p.failing && "failing",
-        title: Object.entries(p.details)
-          .map(([detail, n]) => `${detail}: ${n}`)
-          .join("\n"),
-      }),
+      (p) => ({ key: p.purpose, class: p.failing && "failing", title: f.joined(p.purpose, reasons(p)) }),
     ),
+    purposes.map(why),
   );
 }
 
@@ -128,23 +130,15 @@ export class Board {
       remember({ measure: value });
       this.#show();
     };
-    for (const m of models.toSorted((a, b) => b.cost_usd - a.cost_usd)) this.#modelNames.add(m.model);
+    const dearestFirst = models.toSorted((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0));
+    for (const m of dearestFirst) this.#modelNames.add(m.model);
     const colourOf = palette([...this.#modelNames]);
     const rates = totals.tokens_per_second > 0;
     return card(
       "Models",
       [
         this.#spending && `per ${f.length(this.#spending.step_seconds).replace(/00.$/, "")}`,
-        totals.cost_usd > 0 &&
-          choice(
-            "Measure",
-            [
-              ["cost", "Cost"],
-              ["tokens", "Tokens"],
-            ],
-            measure,
-            choose,
-          ),
+        totals.cost_usd > 0 && measureChoice(measure, choose),
       ],
       this.#spending && spendingChart(this.#spending, measure, colourOf),
       table(
@@ -157,7 +151,7 @@ export class Board {
           rates && ["per hour", (m) => f.cost({ ...m, cost_usd: m.usd_per_second * 3600 }), "n wide"],
           ["cost", f.cost, "n"],
         ].filter(Boolean),
-        models,
+        dearestFirst,
         (m) => ({ key: m.model }),
       ),
     );

@@ -4,7 +4,7 @@ import { bar, columns, legend, measures, palette } from "./chart.js";
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
 import { address, follow, read, remember } from "./live.js";
-import { card, choice, command, figure, filters, nothing, table, warnings, welcome } from "./parts.js";
+import { card, choice, command, figure, filters, measureChoice, nothing, table, warnings, welcome } from "./parts.js";
 
 const dimensions = ["day", "model", "agent", "workspace"];
 const narrowing = ["workspace", "agent", "start", "end"];
@@ -108,19 +108,7 @@ export function start(main) {
     const coloursOf = (each) => (each === stack ? palette(names) : () => "var(--faint)");
     render(
       main,
-      h(
-        "header.heading",
-        h("h1", "Cost"),
-        choice(
-          "Measure",
-          [
-            ["cost", "Cost"],
-            ["tokens", "Tokens"],
-          ],
-          unit,
-          choose("measure"),
-        ),
-      ),
+      h("header.heading", h("h1", "Cost"), measureChoice(unit, choose("measure"))),
       filters(seen, reload),
       costs.day.rows.length
         ? [

@@ -7,7 +7,7 @@ const dayOfYear = new Intl.DateTimeFormat("en-US", { month: "short", day: "numer
 const two = (n) => String(Math.floor(n)).padStart(2, "0");
 
 export const whole = (n) => plain.format(n);
-export const short = (n) => compact.format(n);
+export const short = (n) => compact.format(n).replace("K", "k");
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);

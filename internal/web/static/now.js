@@ -1,11 +1,11 @@
 // Now: the active runs, or else the newest.
 
 import { actions } from "./actions.js";
-import { Board, figures, finding, versionOf } from "./board.js";
+import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
 import { follow, read, url } from "./live.js";
-import { state, warnings, welcome } from "./parts.js";
+import { copy, state, warnings, welcome } from "./parts.js";
 
 const selection = { active: true };
 
@@ -17,7 +17,12 @@ function heading(status, runs) {
     "header.heading",
     h(
       "div",
-      h("div.title", h("h1", several ? `${runs.length} active runs` : status.selection), state(status.state)),
+      h(
+        "div.title",
+        h("h1", several ? `${runs.length} active runs` : status.selection),
+        runs.length === 1 && copy(runs[0].id, "the run's id"),
+        state(status.state),
+      ),
       h("p.aside", several ? h("span.links", runs.map(link)) : f.joined(flows || runs[0]?.title, runs[0]?.workspace)),
     ),
     h(
@@ -41,8 +46,7 @@ export function start(main) {
     const waiting = status.agents.filter((agent) => agent.state === "waiting").length;
     document.title = `${waiting ? `(${waiting} waiting) ` : ""}Now · hmz`;
     if (!status.started) return render(main, welcome());
-    const alerts = status.alerts.map((alert) => finding(alert));
-    render(main, heading(status, runs), alerts, figures(status), board.view(status), warnings(status));
+    render(main, heading(status, runs), notices(status.alerts), figures(status), board.view(status), warnings(status));
   }
   follow(async () => {
     [status, { runs }] = await Promise.all([read("/api/v1/status", selection), read("/api/v1/runs", selection)]);

@@ -5,21 +5,23 @@ import * as f from "./format.js";
 import { lineHeight, search } from "./scene.js";
 
 export const rulerHeight = 28;
-export const categories = ["session", "turn", "llm", "tool", "message", "event", "process"];
+export const categories = ["flow", "session", "turn", "llm", "tool", "message", "event", "process"];
 
 const second = 1e6;
 const seconds = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const steps = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, ...seconds].map((s) => s * second);
 const mostArrows = 80;
+const stateColours = { working: "good", waiting: "warn", stale: "bad" };
 
 /** The colours and the font, which the style sheet chooses. */
 export function themeOf(element) {
   const style = getComputedStyle(element);
-  const names = ["card", "sunk", "rule", "ink", "muted", "faint", "accent", "slice-failed", ...categories.map((c) => `slice-${c}`)];
+  const slices = [...categories, "failed"].map((name) => `slice-${name}`);
+  const names = ["card", "sunk", "rule", "ink", "muted", "faint", "accent", ...Object.values(stateColours), ...slices];
   return { font: style.fontFamily, ...Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)])) };
 }
 
-/** A frame is {width, height, gutter, top, from, to, cursor, selected}, in CSS pixels and microseconds. */
+/** A frame is {width, height, gutter, top, from, to, cursor, selected, states}, in CSS pixels and microseconds. */
 export function paint(context, scene, theme, frame) {
   const scale = (frame.width - frame.gutter) / (frame.to - frame.from);
   const p = { ...frame, c: context, scene, theme, scale };
@@ -130,7 +132,11 @@ function paintNames(p) {
     p.c.font = `600 12px ${p.theme.font}`;
     if (group.name && p.inSight(group.y)) {
       write(p, group.folded ? "▸" : "▾", p.theme.muted, 10, p.y(group.y) + 11, 20);
-      write(p, group.name, p.theme.ink, 24, p.y(group.y) + 11, p.width - 28);
+      write(p, group.name, p.theme.ink, 24, p.y(group.y) + 11, p.width - 100);
+      const state = p.states.get(group.name);
+      const x = Math.min(32 + p.c.measureText(group.name).width, p.width - 70);
+      p.c.font = `500 11px ${p.theme.font}`;
+      if (stateColours[state]) write(p, `● ${state}`, p.theme[stateColours[state]], x, p.y(group.y) + 11, 70);
     }
     p.c.font = `11px ${p.theme.font}`;
     for (const track of group.tracks) {

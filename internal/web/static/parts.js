@@ -50,6 +50,8 @@ export function choice(label, options, chosen, choose) {
   return h("div.choice", { role: "group", "aria-label": label }, options.map(button));
 }
 
+export const measureChoice = (chosen, choose) => choice("Measure", Object.entries({ cost: "Cost", tokens: "Tokens" }), chosen, choose);
+
 /** Filters by workspace, agent and days, which are kept in the URL. */
 export function filters(values, changed) {
   const change = (chosen) => {

@@ -1,7 +1,7 @@
 // One run: its timeline, its status at the cursor, and its explanation.
 
 import { actions } from "./actions.js";
-import { Board, figures, finding, versionOf } from "./board.js";
+import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import { explanation } from "./explain.js";
 import * as f from "./format.js";
@@ -60,7 +60,7 @@ function sliceView({ name, group, start, end, key }, details, close) {
     h("section", { key: name }, h("h4", name, copy(value, `the ${name}`)), h("pre.scroll", { tabindex: 0 }, value));
   const texts = details?.filter((d) => bodies.includes(d.name)) ?? [];
   return h(
-    "section.slice",
+    "section.slice.scroll",
     { key, "aria-label": "Selected slice" },
     h(
       "header",
@@ -101,25 +101,17 @@ export function start(main) {
       if (slice) timeline.reveal(slice);
       middle.scrollIntoView({ block: "nearest" });
     };
-    const jump = (time) => h("button.link", { type: "button", onclick: () => timeline.moveCursor(Date.parse(time) * 1000) }, "Show");
+    const jump = (time) => timeline.goTo(Date.parse(time) * 1000);
     const findings = explained?.findings ?? [];
     const alerts = status.alerts.filter((alert) => !findings.some((each) => each.text === alert.text));
+    timeline.states = new Map(shown.agents.map((agent) => [agent.name, agent.state]));
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
-    render(
-      above,
-      heading(selection, status),
-      alerts.map((alert) => finding(alert)),
-      figures(shown),
-    );
+    render(above, heading(selection, status), notices([...alerts, ...findings], timeline.scene?.count && jump), figures(shown));
     render(
       below,
       h("h2.part", shown.at ? [`Status at ${f.clock(shown.at)}`, back] : "Status"),
       board.view(shown),
-      explained && [
-        h("h2.part", "Where the time and the money went"),
-        findings.map((each) => finding(each, jump(each.since))),
-        explanation(explained, reveal),
-      ],
+      explained && [h("h2.part", "Where the time and the money went"), explanation(explained, reveal)],
       command(`hmz explain --run=${f.quoted(status.selection)}`),
       warnings(status),
     );

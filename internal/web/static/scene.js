@@ -43,7 +43,7 @@ export class Scene {
     this.height = 0;
     for (const group of this.groups) {
       Object.assign(group, { y: this.height, height: group.name ? groupHeight : 0, folded: isFolded(group.name) });
-this.height += group.height || trackGap;
+      this.height += group.height || trackGap;
       for (const track of group.tracks) {
         track.y = this.height;
         for (const line of track.lines) {

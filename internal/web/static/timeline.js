@@ -16,6 +16,7 @@ const room = () => Math.round(innerHeight * 0.72);
 export class Timeline {
   scene;
   selected;
+  states = new Map(); // Of the agents, at the cursor.
   cursor = Date.parse(address.get("at")) * 1000 || undefined;
   viewport = new Viewport(() => this.on.show());
   #gestures = gestures(this);
@@ -67,7 +68,7 @@ export class Timeline {
       const context = canvas.getContext("2d");
       context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       this.#theme ??= themeOf(canvas);
-      const { cursor, selected } = this;
+      const { cursor, selected, states } = this;
       paint(context, this.scene, this.#theme, {
         width,
         height,
@@ -75,6 +76,7 @@ export class Timeline {
         top: this.#box.scrollTop,
         cursor,
         selected,
+        states,
         ...this.viewport.span,
       });
     });
@@ -134,6 +136,12 @@ export class Timeline {
     remember({ at: this.cursor && new Date(this.cursor / 1000).toISOString() });
     this.on.cursor();
     this.on.show();
+  }
+
+  /** Puts the cursor at a time, and brings it into sight. */
+  goTo(time) {
+    this.moveCursor(time);
+    this.viewport.include(this.cursor, this.cursor);
   }
 
   #searchBox() {
