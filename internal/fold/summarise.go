@@ -196,7 +196,7 @@ func (s *Share) tally(it *Item, cut Cut) {
 	case fact.Unread:
 		s.Unread++
 	}
-	if key, ok := it.outcome(); ok && ended {
+	if key, ok := it.Outcome(); ok && ended {
 		i := slices.IndexFunc(s.Outcomes, func(o OutcomeTally) bool { o.Count = 0; return o == key })
 		if i < 0 {
 			i, s.Outcomes = len(s.Outcomes), append(s.Outcomes, key)
@@ -213,8 +213,8 @@ func (it *Item) Sender() string {
 	return cmp.Or(it.From, it.Turn.Agent)
 }
 
-// outcome says how a side request ended. What sits inside one is part of it.
-func (it *Item) outcome() (OutcomeTally, bool) {
+// Outcome says how a side request ended. What sits inside one is part of it.
+func (it *Item) Outcome() (OutcomeTally, bool) {
 	if it.Purpose == "" || it.Kind != fact.Outcome && it.Kind != fact.Request || it.Up != nil && it.Up.Purpose == it.Purpose {
 		return OutcomeTally{}, false
 	}

@@ -110,6 +110,9 @@ func (s *Server) Tail() {
 	})
 }
 
+// CatchingUp reports whether the transcripts of the time before it started are still being read.
+func (s *Server) CatchingUp() bool { return s.catchingUp.Load() }
+
 // Stopping is closed when the server begins to drain. Handlers that would go on
 // for ever must end then.
 func (s *Server) Stopping() <-chan struct{} { return s.stopping }

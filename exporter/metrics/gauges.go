@@ -1,0 +1,77 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/hmz/hmz/internal/alert"
+	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/view"
+)
+
+var (
+	agentsNow     = describe("agents", "The agents that were heard from in the last two hours.", "state")
+	sessionsNow   = describe("sessions", "Their top-level sessions that are not idle.", "agent", "state")
+	contextTokens = describe("context_tokens", "The largest context of an agent's current sessions.", "agent")
+	contextUse    = describe("context_use_ratio", "The fullest context of an agent's current sessions, as a part of its window.", "agent")
+	alertsNow     = describe("alerts", "The current alerts of the active work.", "kind")
+	budgetLimit   = describe("budget_dollars", "A budget that is set.", "per")
+	budgetSpent   = describe("budget_spent_dollars", "What today, or the dearest run that is going on, has cost.", "per")
+	workRead      = describe("work_read_timestamp_seconds", "When the store was read for this scrape. Absent if it could not be.")
+)
+
+// standing is that of the agents that share a label value.
+type standing struct {
+	sessions map[reading.State]float64
+	context  int64
+	use      float64
+}
+
+func (s *samples) addFleet(v *view.View, staleAfter time.Duration, l *ledger) {
+	busy := []reading.State{reading.Waiting, reading.Working, reading.Stale}
+	states, standings := map[reading.State]float64{}, map[string]*standing{}
+	for _, a := range reading.StatusOf(v, staleAfter).Agents {
+		states[a.State]++
+		value := l.labelOf(agent, a.Name)
+		if standings[value] == nil {
+			standings[value] = &standing{sessions: map[reading.State]float64{}}
+		}
+		own := standings[value]
+		for _, session := range a.Sessions {
+			own.sessions[session.State]++
+			if own.context = max(own.context, session.Context); session.Window > 0 {
+				own.use = max(own.use, float64(session.Context)/float64(session.Window))
+			}
+		}
+	}
+	for _, state := range append(busy, reading.Idle) {
+		s.gauge(agentsNow, states[state], string(state))
+	}
+	for value, own := range standings {
+		for _, state := range busy {
+			s.gauge(sessionsNow, own.sessions[state], value, string(state))
+		}
+		if own.context > 0 {
+			s.gauge(contextTokens, float64(own.context), value)
+		}
+		if own.use > 0 {
+			s.gauge(contextUse, own.use, value)
+		}
+	}
+}
+
+func (s *samples) addAlerts(ctx context.Context, m *alert.Monitor) error {
+	counts, err := m.Count(ctx)
+	if err != nil {
+		return err
+	}
+	for kind, count := range counts {
+		s.gauge(alertsNow, float64(count), kind)
+	}
+	budgets, err := m.Budgets(ctx)
+	for _, b := range budgets {
+		s.gauge(budgetLimit, b.Limit.Dollars(), b.Per)
+		s.gauge(budgetSpent, b.Spent.Dollars(), b.Per)
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package metrics
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+)
+
+const (
+	// lateness is how long after it was done work still raises a counter, at least.
+	lateness = int64(time.Hour)
+	// disuse is how long a thing has had no work when its series may go to another.
+	disuse = int64(24 * time.Hour)
+	// birthLead dates a new series before the scrape that first has it.
+	birthLead = int64(10 * time.Second)
+)
+
+// limits are how many things of each subject have series of their own.
+var limits = [subjects]int{model: 100, agent: 200, tool: 200, purpose: 50, handover: 500}
+
+// A ledger turns totals, which imports raise and corrections and pruning lower,
+// into counters. The work before its horizon is sealed: it was added up once, and
+// whatever happens to it later changes nothing. A counter is the high-water mark
+// of that sum and the work since. The store keeps the ledger, so that it outlasts
+// a restart and all readers agree.
+type ledger struct {
+	horizon  int64
+	accounts map[name]*account
+}
+
+type account struct {
+	name
+	Sealed, Shown vector
+	From          int64 `json:",omitempty"` // Its work of earlier quarters is the overflow's.
+	Last          int64 // The latest quarter in which it had work.
+	Born          int64 `json:",omitempty"` // A moment at which it was zero, if scrapes saw that.
+}
+
+// horizonAt is the horizon of a ledger that is up to date.
+func horizonAt(now int64) int64 { return quarterOf(now - lateness) }
+
+// post brings the ledger up to date with all the work since its horizon.
+func (l *ledger) post(work map[entry]vector, now int64) {
+	horizon := max(l.horizon, horizonAt(now))
+	var born int64
+	if horizon-l.horizon <= fold.Quarter {
+		born = now - birthLead
+	}
+	l.admit(work, now, born)
+	unsealed := map[*account]vector{}
+	for e, v := range work {
+		a := l.accounts[e.name]
+		if a == nil || e.quarter < a.From {
+			a = l.open(e.Subject.overflow(), born)
+			a.Last = max(a.Last, e.quarter)
+		}
+		if e.quarter < horizon {
+			a.Sealed.add(v)
+			continue
+		}
+		if unsealed[a] == nil {
+			unsealed[a] = a.Subject.vector()
+		}
+		unsealed[a].add(v)
+	}
+	for _, a := range l.accounts {
+		total := slices.Clone(a.Sealed)
+		total.add(unsealed[a])
+		a.Shown.raise(total)
+	}
+	l.horizon = horizon
+}
+
+func (l *ledger) open(n name, born int64) *account {
+	if l.accounts[n] == nil {
+		l.accounts[n] = &account{name: n, Sealed: n.Subject.vector(), Shown: n.Subject.vector(), Born: born}
+	}
+	return l.accounts[n]
+}
+
+// admit opens accounts for new things, the latest at work first, while there is
+// room or an account that is out of use.
+func (l *ledger) admit(work map[entry]vector, now, born int64) {
+	newcomers := map[name]int64{}
+	for e := range work {
+		if a := l.accounts[e.name]; a != nil {
+			a.Last = max(a.Last, e.quarter)
+		} else {
+			newcomers[e.name] = max(newcomers[e.name], e.quarter)
+		}
+	}
+	var held [subjects][]*account // The longest out of use first.
+	for _, a := range l.sorted() {
+		if a.name != a.Subject.overflow() {
+			held[a.Subject] = append(held[a.Subject], a)
+		}
+	}
+	for _, accounts := range held {
+		slices.SortStableFunc(accounts, func(a, b *account) int { return cmp.Compare(a.Last, b.Last) })
+	}
+	latestFirst := func(a, b name) int { return cmp.Or(cmp.Compare(newcomers[b], newcomers[a]), compareNames(a, b)) }
+	for _, n := range slices.SortedFunc(maps.Keys(newcomers), latestFirst) {
+		var from int64
+		if own := held[n.Subject]; len(own) >= limits[n.Subject] {
+			if newcomers[n] < horizonAt(now) || own[0].Last > horizonAt(now)-disuse {
+				continue
+			}
+			delete(l.accounts, own[0].name)
+			held[n.Subject] = own[1:]
+			// What the overflow may have shown must stay there, or it would count twice.
+			if other := l.accounts[n.Subject.overflow()]; other != nil && other.Last >= l.horizon {
+				from = min(other.Last, quarterOf(now)) + fold.Quarter
+			}
+		}
+		a := l.open(n, born)
+		a.From, a.Last = from, newcomers[n]
+		held[n.Subject] = append(held[n.Subject], a)
+	}
+}
+
+// labelOf is the value under which a thing is exported.
+func (l *ledger) labelOf(s subject, text string) string {
+	if value := label(text); l.accounts[name{Subject: s, Value: value}] != nil {
+		return value
+	}
+	return overflow
+}
+
+func compareNames(a, b name) int {
+	return cmp.Or(cmp.Compare(a.Subject, b.Subject), strings.Compare(a.Value, b.Value), strings.Compare(a.To, b.To))
+}
+
+func (l *ledger) sorted() []*account {
+	return slices.SortedFunc(maps.Values(l.accounts), func(a, b *account) int { return compareNames(a.name, b.name) })
+}
+
+type storedLedger struct {
+	Horizon  int64
+	Accounts []*account
+}
+
+// encode gives equal ledgers equal bytes.
+func (l *ledger) encode() []byte {
+	text, _ := json.Marshal(storedLedger{l.horizon, l.sorted()}) // Texts and counts always encode.
+	return store.Compress(text)
+}
+
+// decodeLedger gives nil for one that is absent or damaged.
+func decodeLedger(encoded []byte) *ledger {
+	var stored storedLedger
+	if text, err := store.Decompress(nil, encoded); err != nil || json.Unmarshal(text, &stored) != nil {
+		return nil
+	}
+	l := &ledger{stored.Horizon, map[name]*account{}}
+	for _, a := range stored.Accounts {
+		if a == nil || a.Subject >= subjects || len(a.Sealed) != vectorSizes[a.Subject] || len(a.Shown) != len(a.Sealed) {
+			return nil
+		}
+		l.accounts[a.name] = a
+	}
+	return l
+}

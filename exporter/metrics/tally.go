@@ -1,0 +1,152 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// An entry is the work of one thing in one quarter of an hour.
+type entry struct {
+	name
+	quarter int64
+	// metered is set for metric points that name no session, which their
+	// service's itemised requests restate.
+	metered billing
+}
+
+type billing struct{ service, model string }
+
+// A tally counts work, dated by when hmz could first have known of it.
+type tally struct {
+	entries map[entry]vector
+	from    int64 // Earlier work is left out.
+	floor   int64 // Earlier work is dated here, which keeps a long history small.
+}
+
+func newTally(from, floor int64) *tally { return &tally{map[entry]vector{}, from, floor} }
+
+// at is the vector in which to count something, or nil if that is too old.
+func (t *tally) at(e entry, moment int64) vector {
+	if moment < t.from {
+		return nil
+	}
+	e.Value, e.quarter = label(e.Value), max(quarterOf(moment), t.floor)
+	v := t.entries[e]
+	if v == nil {
+		v = e.Subject.vector()
+		t.entries[e] = v
+	}
+	return v
+}
+
+func (t *tally) of(s subject, value string, moment int64) vector {
+	return t.at(entry{name: name{Subject: s, Value: value}}, moment)
+}
+
+func quarterOf(moment int64) int64 { return moment / fold.Quarter * fold.Quarter }
+
+func (t *tally) addFamily(f *fold.Family) {
+	for turn := range f.Turns {
+		t.addTurn(turn)
+		for _, it := range turn.Items {
+			t.addSpending(it)
+			if it.Kind == fact.Tool {
+				t.addCall(it)
+			}
+			if o, ok := it.Outcome(); ok && it.End != 0 {
+				t.addOutcome(o, it.End)
+			}
+		}
+	}
+}
+
+func (t *tally) addTurn(turn *fold.Turn) {
+	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.Standing == fold.Aside {
+		return
+	}
+	known := turn.Start
+	if turn.Source&^fact.FromSpan == 0 && !turn.Is(fact.Announced) {
+		known = turn.Last // Such a span is sent only once it has ended.
+	}
+	if v := t.of(agent, turn.Agent, known); v != nil && turn.Standing == fold.Whole {
+		v[turns]++
+	}
+	if turn.End == 0 || turn.Standing == fold.Prelude {
+		return
+	}
+	if v := t.of(agent, turn.Agent, turn.End); v != nil {
+		turnHistogram.observe(v, turn.End-turn.Start)
+	}
+}
+
+func (t *tally) addSpending(it *fold.Item) {
+	sum, known := fold.Cut{}.Sum(it), max(it.When(), it.End)
+	if sum == (fold.Sum{}) || known < t.from {
+		return
+	}
+	var metered billing
+	if it.Is(fact.Sessionless) {
+		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Quote.Model)}
+	}
+	v := t.at(entry{name: name{Subject: model, Value: it.Quote.Model}, metered: metered}, known)
+	v.add(vector{
+		inputTokens: sum.Tokens.Input, outputTokens: sum.Tokens.Output, cacheReadTokens: sum.Tokens.CacheRead, cacheWriteTokens: sum.Tokens.CacheWrite,
+		reasoningTokens: sum.Tokens.Reasoning, unpricedTokens: sum.Unpriced, modelCost: int64(sum.Cost), requests: sum.Requests, failedAttempts: sum.Failed,
+	})
+	if sum.Requests > 0 && it.End > it.Start {
+		requestHistogram.observe(v, it.End-it.Start)
+	}
+	if sum.Requests > 0 && it.FirstToken > 0 {
+		firstTokenHistogram.observe(v, it.FirstToken)
+	}
+	t.at(entry{name: name{Subject: agent, Value: it.Turn.Agent}, metered: metered}, known)[agentCost] += int64(sum.Cost)
+}
+
+// addCall counts a call once it has a result, or its turn has ended without one.
+func (t *tally) addCall(it *fold.Item) {
+	known := cmp.Or(it.End, it.Turn.End)
+	if known == 0 {
+		return
+	}
+	v := t.of(tool, it.Name, known)
+	switch {
+	case v == nil:
+		return
+	case it.End == 0:
+		v[unfinishedCalls]++
+		return
+	case it.Is(fact.Failed):
+		v[failedCalls]++
+	default:
+		v[succeededCalls]++
+	}
+	callHistogram.observe(v, it.End-it.Start)
+}
+
+func (t *tally) addOutcome(o fold.OutcomeTally, known int64) {
+	place := slices.Index(outcomes, o.Outcome)
+	if place < 0 {
+		place = len(outcomes) - 1
+	}
+	if v := t.of(purpose, o.Purpose, known); v != nil {
+		v[place]++
+	}
+}
+
+// addHandovers needs the work back to a silence before the tally's start. To find
+// who worked before a longer one, it would have to read all history.
+func (t *tally) addHandovers(v *view.View) {
+	for _, pass := range v.Passes() {
+		if pass.From.End != 0 && pass.At-pass.From.End >= fold.Silence {
+			continue
+		}
+		if v := t.at(entry{name: name{handover, pass.From.Agent, label(pass.To.Agent)}}, pass.At); v != nil {
+			v[0]++
+		}
+	}
+}

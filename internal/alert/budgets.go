@@ -1,0 +1,64 @@
+package alert
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Budget is one that is set, and what has been spent against it.
+type Budget struct {
+	Per          string // run or day.
+	Limit, Spent fact.Money
+}
+
+// Budgets lists those that are set. A run's is held against the dearest that is going on.
+func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
+	rules := m.rules()
+	if rules.RunBudget != nil {
+		v, err := m.app.View(ctx, url.Values{"active": {"true"}}, app.Newest)
+		if err != nil {
+			return nil, err
+		}
+		budgets = append(budgets, Budget{"run", fact.Dollars(*rules.RunBudget), dearest(v)})
+	}
+	if rules.DayBudget != nil {
+		today, err := m.app.View(ctx, url.Values{"start": {m.app.Now().Local().Format(time.DateOnly)}}, app.History)
+		if err != nil {
+			return nil, err
+		}
+		budget := Budget{Per: "day", Limit: fact.Dollars(*rules.DayBudget)}
+		for _, s := range today.Shares {
+			budget.Spent += costSince(s, today.Cut.From)
+		}
+		budgets = append(budgets, budget)
+	}
+	return budgets, nil
+}
+
+// dearest is the most that the latest stretch of any group has cost, if that is fresh.
+func dearest(v *view.View) (most fact.Money) {
+	stretches, spent := view.Stretches(v.Shares), map[view.Group]fact.Money{}
+	for _, s := range v.Shares {
+		group := view.GroupOf(&s.Labels)
+		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-fresh {
+			spent[group] += costSince(s, own[len(own)-1].First)
+			most = max(most, spent[group])
+		}
+	}
+	return most
+}
+
+func costSince(s *fold.Share, from int64) (cost fact.Money) {
+	for i := range s.Usage {
+		if s.Usage[i].Quarter+fold.Quarter > from {
+			cost += s.Usage[i].Cost
+		}
+	}
+	return cost
+}

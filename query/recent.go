@@ -1,0 +1,50 @@
+package query
+
+import (
+	"context"
+
+	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// A Recent is the whole digest of one family. It is read-only.
+type Recent struct {
+	*fold.Digest
+	Family store.ID
+	// Edition changes whenever the family's facts or the prices do.
+	Edition [2]int64
+}
+
+// Recent folds what is new in the store, and lists the families that have been
+// active since a moment. It serves those who keep results of their own per family.
+func (r *Reader) Recent(ctx context.Context, since int64) (families []Recent, err error) {
+	book := r.prices()
+	if err := r.fresh.ensure(ctx, book, r.refresh); err != nil {
+		return nil, err
+	}
+	p := &pass{Reader: r, ctx: ctx, book: book, recipe: recipeOf(book)}
+	for d, err := range p.summaries(nil, since) {
+		if err != nil {
+			return nil, err
+		}
+		families = append(families, Recent{d.Digest, d.family, [2]int64{int64(p.recipe), d.stamp}})
+	}
+	return families, nil
+}
+
+// Refold folds some families afresh, and hands over each with its streams. Those
+// that have joined meanwhile come as one.
+func (r *Reader) Refold(ctx context.Context, families []store.ID, take func([]store.ID, *fold.Family)) error {
+	book := r.prices()
+	for stored, err := range r.store.Families(ctx, families, store.HeadsOnly) {
+		if err != nil {
+			return err
+		}
+		family, err := foldBlocks(stored.Blocks, book)
+		if err != nil {
+			return err
+		}
+		take(stored.Streams, family)
+	}
+	return nil
+}
