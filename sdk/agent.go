@@ -32,7 +32,7 @@ type Agent struct {
 func (r *Run) Agent(name string) *Agent {
 	a := &Agent{run: r, name: sender.Clean(cmp.Or(name, r.agent, "agent"))}
 	a.ledger.began = r.config.Now()
-	a.Session("")
+	a.SetSession("")
 	return a
 }
 
@@ -43,9 +43,9 @@ func (r *Run) Person(name string) *Agent {
 	return a
 }
 
-// Session puts the agent's next turns in another conversation: an earlier one
+// SetSession puts the agent's next turns in another conversation: an earlier one
 // that it resumes, or with an empty id, a new one.
-func (a *Agent) Session(id string) { a.session.Store(new(cmp.Or(id, uuid.NewString()))) }
+func (a *Agent) SetSession(id string) { a.session.Store(new(cmp.Or(id, uuid.NewString()))) }
 
 // Turn opens a turn, which is ended with the answer. It is the agent's own even
 // if ctx is another's turn: for work on another's behalf, see Subagent.

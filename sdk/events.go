@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/google/uuid"
 	"go.opentelemetry.io/otel/attribute"
@@ -41,27 +40,27 @@ func Message(ctx context.Context, to, text string, err error) {
 	event(ctx, schemas.EventMessage, sender.Texts(schemas.MessageTo, to, schemas.MessageText, scopeOf(ctx).content(text), schemas.MessageError, reason)...)
 }
 
-// A Status is how far a todo has come.
-type Status string
+// A TodoStatus is how far a todo has come.
+type TodoStatus string
 
-// The statuses.
+// The statuses of a todo.
 const (
-	Pending Status = fact.Pending
-	Running Status = fact.Running
-	Done    Status = fact.Done
+	TodoPending TodoStatus = "pending"
+	TodoRunning TodoStatus = "running"
+	TodoDone    TodoStatus = "done"
 )
 
-// A Todo is one item of an agent's plan. An empty Status is Pending.
+// A Todo is one item of an agent's plan. With no Status it is pending.
 type Todo struct {
 	Text   string
-	Status Status
+	Status TodoStatus
 }
 
 // Todos replaces the list of the turn's conversation. With none, it clears it.
 func Todos(ctx context.Context, todos ...Todo) {
 	items := make([]fact.Todo, len(todos))
 	for i, todo := range todos {
-		items[i] = fact.Todo{Text: fact.Headline(todo.Text), Status: string(cmp.Or(todo.Status, Pending))}
+		items[i] = fact.Todo{Text: fact.Headline(todo.Text), Status: string(cmp.Or(todo.Status, TodoPending))}
 	}
 	encoded, _ := json.Marshal(items) // Strings always encode.
 	event(ctx, schemas.EventTodos, attribute.String(schemas.TodoItems, string(encoded)))
@@ -109,7 +108,7 @@ func (t *Task) End(err error) {
 	switch {
 	case err == nil:
 		t.change(fact.Done)
-	case errors.Is(err, context.Canceled), errors.Is(err, ErrStopped):
+	case cancelled(err):
 		t.change(fact.Stopped)
 	default:
 		t.change(fact.Broken)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"sync"
 	"time"
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -70,8 +71,39 @@ func ExampleSide() {
 	_, call := sdk.Request(ctx, sdk.Model{Name: "house-model"})
 	call.End(sdk.Response{Tokens: sdk.Tokens{Input: 300, Output: 1}}, nil)
 	title.End(sdk.Refused, "empty")
-	fmt.Println(run.Spent().Unpriced, "tokens have no price")
+	fmt.Println(run.Spent().UnpricedTokens, "tokens have no price")
 	// Output: 301 tokens have no price
+}
+
+// What an agent has running shows under it in hmz status.
+func ExampleWorkflow() {
+	run, err := sdk.Start(sdk.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer run.Close()
+	reviewer := run.Agent("reviewer")
+	ctx, turn := reviewer.Turn(context.Background(), "Review the change.")
+	defer turn.End("Approved.", nil)
+
+	sdk.Todos(ctx, sdk.Todo{Text: "Check each file", Status: sdk.TodoRunning}, sdk.Todo{Text: "Sum up"})
+	server := sdk.Shell(ctx, "go run ./cmd/shop")
+	defer server.End(context.Canceled)
+
+	ctx, checks := sdk.Workflow(ctx, "Check each file")
+	var group sync.WaitGroup
+	for _, file := range []string{"cart.go", "tax.go"} {
+		group.Go(func() {
+			ctx, check := sdk.Subagent(ctx, "check", "Check "+file)
+			_, call := sdk.Request(ctx, sdk.Model{Name: "claude-haiku-4-5"})
+			call.End(sdk.Response{Tokens: sdk.Tokens{Input: 3000, Output: 200}}, nil)
+			check.End("It is sound.", nil)
+		})
+	}
+	group.Wait()
+	checks.End(nil)
+	fmt.Println(reviewer.Spent().Tokens.Input, "input tokens are billed to the reviewer")
+	// Output: 6000 input tokens are billed to the reviewer
 }
 
 // The program's own provider makes the spans, and keeps exporting them.

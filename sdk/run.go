@@ -15,6 +15,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/price"
 	"github.com/hmz/hmz/internal/sender"
@@ -38,8 +40,10 @@ type Config struct {
 	Workspace string
 	// Service names the program, by default after OTEL_SERVICE_NAME or its file.
 	Service string
-	// Endpoint is hmz's URL. By default it is HMZ_SERVER, else
-	// OTEL_EXPORTER_OTLP_ENDPOINT, else the address of this machine's hmz serve.
+	// Endpoint is hmz's URL. If it is empty, the user's hmz settings give the
+	// server, the token, the prices and whether content is sent. Where they name no
+	// server, it is that of hmz run, else this machine's hmz serve, else
+	// OTEL_EXPORTER_OTLP_ENDPOINT, else http://127.0.0.1:4318.
 	Endpoint string
 	// Token is for a server that asks for one, by default HMZ_TOKEN.
 	Token string
@@ -69,7 +73,7 @@ type Run struct {
 	release   func()
 }
 
-// Start begins a run. It fails only for an Endpoint that is not a URL.
+// Start begins a run. It fails only for a server whose address is not a URL.
 func Start(c Config) (*Run, error) {
 	// A malformed variable still leaves the rest of the resource.
 	found, _ := resource.New(context.Background(), resource.WithHost(), resource.WithFromEnv())
@@ -77,7 +81,8 @@ func Start(c Config) (*Run, error) {
 		value, _ := found.Set().Value(key)
 		return value.AsString()
 	}
-	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent), prices: price.NewBook(nil, nil)}
+	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent)}
+	r.prices = c.resolve(r.launch != "")
 	if c.ID = cmp.Or(c.ID, given(schemas.RunID)); c.ID == "" && r.launch == "" {
 		c.ID = uuid.NewString()
 	}
@@ -92,7 +97,7 @@ func Start(c Config) (*Run, error) {
 
 	var err error
 	r.sender, err = sender.New(sender.Config{
-		Endpoint: endpoint(c.Endpoint), Token: cmp.Or(c.Token, os.Getenv("HMZ_TOKEN")), Resource: described, Now: c.Now,
+		Endpoint: c.Endpoint, Token: c.Token, Resource: described, Now: c.Now,
 		Picks: func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r },
 	})
 	if err != nil {
@@ -108,12 +113,37 @@ func Start(c Config) (*Run, error) {
 	return r, nil
 }
 
-// endpoint is empty where OpenTelemetry's own variables are to decide.
-func endpoint(given string) string {
-	if given = cmp.Or(given, os.Getenv("HMZ_SERVER")); given != "" || os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" {
-		return given
+// resolve fills in what the user's settings say, and returns their prices. It leaves
+// Endpoint empty where OpenTelemetry's own variables are to decide.
+func (c *Config) resolve(launched bool) *price.Book {
+	user := &config.Settings{Token: os.Getenv("HMZ_TOKEN")}
+	if c.Endpoint == "" {
+		here, _ := os.Getwd() // It matters only to a relative HMZ_HOME.
+		if loaded, err := config.Load(config.Environment{Getenv: os.Getenv, Here: here}, nil); err == nil {
+			user = loaded
+		} else { // The variables still count. A file that cannot be read may have ruled out content.
+			user.Server, user.Home = os.Getenv("HMZ_SERVER"), home.Folder(os.Getenv)
+			c.OmitContent = c.OmitContent || user.Home != "" || os.Getenv("HMZ_CONTENT") == "none"
+		}
+		c.Endpoint, c.OmitContent = endpoint(user, launched), c.OmitContent || user.Content == "none"
 	}
-	return cmp.Or(home.Server(home.Folder(os.Getenv)), "http://127.0.0.1:4318")
+	if c.Endpoint != "" { // OpenTelemetry's variables may name another backend, which is not to see hmz's token.
+		c.Token = cmp.Or(c.Token, user.Token)
+	}
+	return price.NewBook(user.Prices, user.Aliases)
+}
+
+func endpoint(user *config.Settings, launched bool) string {
+	serving := home.Server(user.Home)
+	switch {
+	case strings.Contains(user.Server, "://"):
+		return user.Server
+	case user.Server != "":
+		return "http://" + user.Server
+	case os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" && (launched || serving == ""):
+		return ""
+	}
+	return cmp.Or(serving, "http://127.0.0.1:4318")
 }
 
 // ID is what hmz status --run takes. It is empty under an hmz run that named none.
@@ -124,7 +154,7 @@ func (r *Run) Flow(ctx context.Context, name string) (context.Context, *Span) {
 	return scope{run: r}.start(outsideTurn(ctx), "invoke_workflow", name, "", sender.Texts("gen_ai.workflow.name", name)...)
 }
 
-// Flush waits until all that has happened so far is sent, or ctx ends.
+// Flush waits until all that has happened so far has been sent or refused, or ctx ends.
 func (r *Run) Flush(ctx context.Context) error { return r.sender.ForceFlush(ctx) }
 
 // closeTimeout bounds what an unanswering server adds to a program's exit.

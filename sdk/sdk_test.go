@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -27,11 +26,13 @@ import (
 	"github.com/hmz/hmz/sdk"
 )
 
-// TestMain keeps the examples, which name no endpoint, from a real hmz.
+// TestMain keeps the examples, which name no endpoint, from a real hmz and its settings.
 func TestMain(m *testing.M) {
 	sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer sink.Close()
-	_ = os.Setenv("HMZ_SERVER", sink.URL)
+	folder := must(os.MkdirTemp("", "hmz-sdk-"))
+	defer os.RemoveAll(folder)
+	must(0, errors.Join(os.Setenv("HMZ_SERVER", sink.URL), os.Setenv("HMZ_HOME", folder)))
 	m.Run()
 }
 
@@ -77,7 +78,7 @@ func TestAnAgentFillsItsWholeTree(t *testing.T) {
 	ctx, _ = run.Flow(ctx, "review")
 	ctx, _ = run.Agent("actor").Turn(ctx, "Fix it.")
 	ask(ctx, sdk.Tokens{Input: 10, Output: 5})
-	sdk.Todos(ctx, sdk.Todo{Text: "read", Status: sdk.Done}, sdk.Todo{Text: "write"})
+	sdk.Todos(ctx, sdk.Todo{Text: "read", Status: sdk.TodoDone}, sdk.Todo{Text: "write"})
 	sdk.Subagent(ctx, "explore", "Look around.")
 	sdk.Advisor(ctx, "security", "Watch.")
 	inside, _ := sdk.Workflow(ctx, "checks")
@@ -170,7 +171,7 @@ func TestTurnsAreTheirAgentsOwnWhereverTheyBegin(t *testing.T) {
 	actor := run.Agent("actor")
 	ctx, first := actor.Turn(ctx, "One.")
 	_, second := run.Agent("reviewer").Turn(ctx, "Two.")
-	actor.Session("")
+	actor.SetSession("")
 	_, third := actor.Turn(ctx, "Three.")
 	for _, span := range []*sdk.Span{third, second, first, asked} {
 		span.End("", nil)
@@ -181,15 +182,7 @@ func TestTurnsAreTheirAgentsOwnWhereverTheyBegin(t *testing.T) {
 }
 
 func TestOnlyTheRunsSpansLeaveAnExistingProvider(t *testing.T) {
-	var received strings.Builder
-	var mutex sync.Mutex
-	sink := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		received.WriteString(r.Header.Get("Authorization"))
-		_, _ = io.Copy(&received, r.Body)
-	}))
-	defer sink.Close()
+	sink := newSink(t)
 	provider := sdktrace.NewTracerProvider()
 	run := must(sdk.Start(sdk.Config{Endpoint: sink.URL, Token: "t0ken", TracerProvider: provider, OmitContent: true}))
 	ctx, outer := provider.Tracer("app").Start(t.Context(), "unrelated")
@@ -204,9 +197,7 @@ func TestOnlyTheRunsSpansLeaveAnExistingProvider(t *testing.T) {
 	turn.End("private answer", nil)
 	outer.End()
 	same(t, "closing", run.Close(), nil)
-	for text, want := range map[string]bool{"Bearer t0ken": true, "database query": true, "Bash": true, "unrelated": false, "private": false} {
-		same(t, "whether "+text+" was sent", strings.Contains(received.String(), text), want)
-	}
+	same(t, "what was sent", sink.has("Bearer t0ken", "database query", "Bash", "unrelated", "private"), []string{"Bearer t0ken", "database query", "Bash"})
 }
 
 func TestStrayBytesAndHugeTextsCostNoOtherSpan(t *testing.T) {
@@ -273,9 +264,9 @@ func TestCallsOutsideARunDoNothing(t *testing.T) {
 	}
 }
 
-func TestItImportsNeitherTheStoreNorTheCollector(t *testing.T) {
+func TestItImportsNeitherADatabaseNorTheCollector(t *testing.T) {
 	for name := range strings.Lines(string(must(exec.Command("go", "list", "-deps", ".").Output()))) {
-		if slices.ContainsFunc([]string{"hmz/collector", "hmz/internal/store", "sqlite", "clickhouse", "pdata"}, func(part string) bool { return strings.Contains(name, part) }) {
+		if slices.ContainsFunc([]string{"hmz/collector", "sqlite", "clickhouse", "pdata"}, func(part string) bool { return strings.Contains(name, part) }) {
 			t.Errorf("the SDK imports %s", name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -98,8 +99,9 @@ type Span struct {
 	outputKey string
 }
 
-// End ends it, with its output if it has one. An error marks it as failed. Only
-// the first call counts, so a deferred one can follow it.
+// End ends it, with its output if it has one. An error marks it as failed, and
+// context.Canceled or ErrStopped marks a turn as interrupted. Only the first call
+// counts, so a deferred one can follow it.
 func (s *Span) End(output string, err error) {
 	switch s.outputKey {
 	case "":
@@ -115,10 +117,17 @@ func (s *Span) end(err error, attributes ...attribute.KeyValue) {
 	if s.span == nil {
 		return
 	}
+	if cancelled(err) {
+		attributes = append(attributes, attribute.String("error.type", "cancelled"))
+	}
 	if s.span.SetAttributes(attributes...); err != nil {
 		s.span.SetStatus(codes.Error, sender.Clean(err.Error()))
 	}
 	s.span.End(trace.WithTimestamp(s.scope.run.config.Now()))
+}
+
+func cancelled(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, ErrStopped)
 }
 
 // Tool opens a tool call. If its input is a JSON object, hmz titles the call by

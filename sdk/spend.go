@@ -9,13 +9,12 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// Spend is what some requests used. Dollars are by hmz's built-in catalogue, else
-// by Response.Dollars: the prices in a user's settings are not known here.
+// Spend is what some requests used, priced as hmz prices them.
 type Spend struct {
-	Requests int64
-	Tokens   Tokens
-	Dollars  float64
-	Unpriced int64 // Tokens that Dollars leaves out.
+	Requests       int64
+	Tokens         Tokens
+	Dollars        float64
+	UnpricedTokens int64 // Those that Dollars leaves out.
 }
 
 // Pace is the rate of spending over a window of clock time, of an hour at most.

@@ -204,9 +204,9 @@ func (l *lane) todos(items []string, done int) {
 	todos := make([]sdk.Todo, len(items))
 	for i, text := range items {
 		if todos[i].Text = text; i < done {
-			todos[i].Status = sdk.Done
+			todos[i].Status = sdk.TodoDone
 		} else if i == done {
-			todos[i].Status = sdk.Running
+			todos[i].Status = sdk.TodoRunning
 		}
 	}
 	l.do(func(ctx context.Context) { sdk.Todos(ctx, todos...) })

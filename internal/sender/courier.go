@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	sdklog "go.opentelemetry.io/otel/sdk/log"
@@ -18,9 +18,9 @@ import (
 type courier struct {
 	closing chan struct{}
 
-	tally   sync.Mutex
-	dropped int
-	failure error
+	// undelivered also counts what a full queue drops, of which no exporter hears.
+	undelivered atomic.Int64
+	failure     atomic.Pointer[error]
 }
 
 // deliver tries an export until it works, is refused for good, or ctx ends.
@@ -37,9 +37,9 @@ func (c *courier) deliver(ctx context.Context, records int, export func() error)
 		err = export()
 	}
 	if err != nil {
-		c.tally.Lock()
-		defer c.tally.Unlock()
-		c.dropped, c.failure = c.dropped+records, err
+		c.failure.Store(&err)
+	} else {
+		c.undelivered.Add(-int64(records))
 	}
 }
 
@@ -49,13 +49,16 @@ func passing(err error) bool {
 	return err != nil && (errors.As(err, new(*url.Error)) || strings.Contains(err.Error(), "retry-able"))
 }
 
+// lost says, once nothing more will be sent, what did not arrive.
 func (c *courier) lost() error {
-	c.tally.Lock()
-	defer c.tally.Unlock()
-	if c.failure == nil {
+	n, reason := c.undelivered.Load(), errors.New("it did not take them fast enough")
+	if n <= 0 {
 		return nil
 	}
-	return fmt.Errorf("up to %d spans and events did not reach hmz: %w", c.dropped, c.failure)
+	if failure := c.failure.Load(); failure != nil {
+		reason = *failure
+	}
+	return fmt.Errorf("up to %d spans and events did not reach hmz: %w", n, reason)
 }
 
 type spanExporter struct {

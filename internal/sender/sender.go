@@ -71,13 +71,16 @@ func New(c Config) (*Sender, error) {
 		if u, err := url.Parse(c.Endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return nil, fmt.Errorf("the endpoint %q is not a URL like http://127.0.0.1:4318", c.Endpoint)
 		}
-		// Headers from the environment are meant for another backend.
-		base, headers := strings.TrimRight(c.Endpoint, "/"), map[string]string{}
+		base := strings.TrimRight(c.Endpoint, "/")
+		traceOptions = append(traceOptions, otlptracehttp.WithEndpointURL(base+"/v1/traces"))
+		logOptions = append(logOptions, otlploghttp.WithEndpointURL(base+"/v1/logs"))
+	}
+	if c.Endpoint != "" || c.Token != "" { // Headers from the environment are then meant for another backend.
+		headers := map[string]string{}
 		if c.Token != "" {
 			headers["Authorization"] = "Bearer " + c.Token
 		}
-		traceOptions = append(traceOptions, otlptracehttp.WithEndpointURL(base+"/v1/traces"), otlptracehttp.WithHeaders(headers))
-		logOptions = append(logOptions, otlploghttp.WithEndpointURL(base+"/v1/logs"), otlploghttp.WithHeaders(headers))
+		traceOptions, logOptions = append(traceOptions, otlptracehttp.WithHeaders(headers)), append(logOptions, otlploghttp.WithHeaders(headers))
 	}
 	spans, spansErr := otlptracehttp.New(context.Background(), traceOptions...)
 	logs, logsErr := otlploghttp.New(context.Background(), logOptions...)
@@ -118,6 +121,7 @@ func (s *Sender) OnEnd(span sdktrace.ReadOnlySpan) {
 	delete(s.open, span.SpanContext().SpanID())
 	s.mutex.Unlock()
 	if picked {
+		s.undelivered.Add(1)
 		s.spans.OnEnd(span)
 	}
 }
@@ -157,6 +161,7 @@ func (s *Sender) Event(within trace.SpanContext, name string, at time.Time, attr
 	record.SetTimestamp(at)
 	record.SetObservedTimestamp(s.config.Now())
 	record.AddAttributes(attributes...)
+	s.undelivered.Add(1)
 	s.logger.Emit(trace.ContextWithSpanContext(context.Background(), within), record)
 }
 

@@ -1,0 +1,100 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/home"
+)
+
+func (in installation) configure(settings string) {
+	if err := os.MkdirAll(in.data, 0o700); err != nil {
+		in.t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(in.data, "config.toml"), []byte(settings), 0o600); err != nil {
+		in.t.Fatal(err)
+	}
+}
+
+// expect runs a command, whose output and exit must match a pattern and show no token.
+func (in installation) expect(pattern string, args ...string) {
+	in.t.Helper()
+	cmd := in.command(args...)
+	output, _ := cmd.CombinedOutput()
+	if text := string(output) + cmd.ProcessState.String(); !regexp.MustCompile("(?s)"+pattern).MatchString(text) || strings.Contains(text, "s3cret") {
+		in.t.Errorf("hmz %s does not match %s:\n%s", args, pattern, text)
+	}
+}
+
+// collector serves a team that has a token, until the test ends.
+func (in installation) collector(flags ...string) (url string) {
+	in.configure("token = 's3cret'")
+	server := in.command(append([]string{"serve", "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
+	if err := server.Start(); err != nil {
+		in.t.Fatal(err)
+	}
+	in.t.Cleanup(func() { _ = server.Wait() })
+	Eventually(in.t, "the server", func() bool { url = home.Server(in.data); return url != "" })
+	return url
+}
+
+func TestRunAndStopReportToATeamsCollector(t *testing.T) {
+	t.Parallel()
+	team, laptop := install(t), install(t)
+	url := team.collector()
+	laptop.configure("server = '" + url + "'\ntoken = 'wrong'")
+	laptop.expect(`did not reach hmz.*401.*exit status 3$`, "run", "--", "/bin/sh", "-c", "exit 3")
+
+	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
+	agent, _ := laptop.launch("actor", `test "$OTEL_EXPORTER_OTLP_ENDPOINT $OTEL_EXPORTER_OTLP_HEADERS" = "`+url+` Authorization=Bearer $HMZ_TOKEN" && echo up && exec sleep 300`)
+	Eventually(t, "the open turn", func() bool { return team.working() == 1 })
+	laptop.expect(`1 succeeded\nexit status 0$`, "stop", "--run", "fleet", "--yes", "--reason", "enough")
+	if _ = agent.Wait(); agent.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM || team.working() != 0 {
+		t.Errorf("it ended with %v, and %d agents work", agent.ProcessState, team.working())
+	}
+	if stored, _ := filepath.Glob(filepath.Join(laptop.data, "*.db")); stored != nil {
+		t.Errorf("the laptop has a store of its own: %v", stored)
+	}
+}
+
+func TestSetupAndDoctorCheckATeamsCollectorAndItsToken(t *testing.T) {
+	t.Parallel()
+	laptop, url := install(t), install(t).collector("--ingest-only")
+	laptop.expect(`report to `+url+`.*warning: .* needs its token: set HMZ_TOKEN`, "setup", "claude", "--server", url)
+	laptop.expect(`✗ .*sends telemetry to `+url+`, not to .*exit status 1$`, "doctor")
+
+	laptop.configure("server = '" + url + "'\ntoken = 'wrong'")
+	laptop.expect(`✗ \S+ refuses the token`, "doctor")
+	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
+	laptop.expect(`✓ \S+ takes telemetry.*✗ \S+ does not have the token.*1 problem\n`, "doctor")
+	for _, cli := range []string{"claude", "codex", "gemini"} {
+		laptop.expect(`Bearer ….*takes it back.\nexit status 0$`, "setup", cli)
+	}
+	laptop.expect(`(✓ \S+ sends telemetry to `+url+`.*){3}0 problems\nexit status 0$`, "doctor")
+}
+
+func TestAHookRecordsThroughAProcessOfItsOwn(t *testing.T) {
+	t.Parallel()
+	team, laptop := install(t), install(t)
+	laptop.configure("server = '" + team.collector() + "'\ntoken = 's3cret'")
+	const question = `{"session_id":"%s","hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":"git push"}}`
+	agent, _ := laptop.launch("actor", `printf '`+question+`' "${OTEL_RESOURCE_ATTRIBUTES##*hmz.launch.id=}" | sed 's/,host[^"]*//' >question; echo up; exec sleep 300`)
+	Eventually(t, "the open turn", func() bool { return team.working() == 1 })
+	hook := laptop.command("hook", "claude")
+	if hook.Stdin, _ = os.Open(filepath.Join(laptop.home, "question")); hook.Run() != nil {
+		t.Errorf("the hook ended with %v", hook.ProcessState)
+	}
+	Eventually(t, "the wait", func() bool {
+		status, _ := team.command("status", "-A", "--json").Output()
+		return strings.Contains(string(status), `"Bash: git push"`)
+	})
+	_ = agent.Process.Signal(syscall.SIGTERM)
+	_ = agent.Wait()
+}

@@ -1,0 +1,103 @@
+package sdk_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hmz/hmz/sdk"
+)
+
+// A sink keeps what it is sent, with the token.
+type sink struct {
+	*httptest.Server
+	mutex    sync.Mutex
+	received strings.Builder
+}
+
+func newSink(t *testing.T) *sink {
+	s := new(sink)
+	s.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.received.WriteString(r.Header.Get("Authorization"))
+		_, _ = io.Copy(&s.received, r.Body)
+	}))
+	t.Cleanup(s.Close)
+	return s
+}
+
+// has lists those of some texts that were sent.
+func (s *sink) has(texts ...string) (found []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, text := range texts {
+		if strings.Contains(s.received.String(), text) {
+			found = append(found, text)
+		}
+	}
+	return found
+}
+
+func TestTheUsersSettingsSayWhereAndWhatItSends(t *testing.T) {
+	for name, c := range map[string]struct {
+		file     string
+		serving  bool
+		launched bool
+		want     string
+	}{
+		"a team's server": {file: "server = 'HMZ'\ncontent = 'none'\n[prices.house]\ninput = 2\noutput = 0", want: "[actor t0ken] [] 2"},
+		"hmz serve":       {serving: true, want: "[actor t0ken private] [] 0"},
+		"hmz run":         {serving: true, launched: true, want: "[] [actor private] 0"},
+		"no hmz":          {want: "[] [actor private] 0"},
+		"a broken file":   {file: "content = ", serving: true, want: "[actor t0ken] [] 0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hmz, other, folder := newSink(t), newSink(t), t.TempDir()
+			for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken", "OTEL_EXPORTER_OTLP_ENDPOINT": other.URL} {
+				t.Setenv(name, value)
+			}
+			must(0, os.WriteFile(filepath.Join(folder, "config.toml"), []byte(strings.Replace(c.file, "HMZ", hmz.Listener.Addr().String(), 1)), 0o600))
+			if c.serving {
+				must(0, os.WriteFile(filepath.Join(folder, "server"), []byte(hmz.URL), 0o600))
+			}
+			if c.launched {
+				t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "hmz.launch.id=l")
+			}
+			run := must(sdk.Start(sdk.Config{Workspace: "/shop"}))
+			ctx, turn := run.Agent("actor").Turn(t.Context(), "private")
+			_, call := sdk.Request(ctx, sdk.Model{Name: "house"})
+			call.End(sdk.Response{Tokens: sdk.Tokens{Input: 1e6}}, nil)
+			turn.End("", nil)
+			same(t, "closing", run.Close(), nil)
+			same(t, "what hmz and another backend got, and the dollars",
+				fmt.Sprint(hmz.has("actor", "t0ken", "private"), other.has("actor", "t0ken", "private"), run.Spent().Dollars), c.want)
+		})
+	}
+}
+
+func TestCloseReportsWhatAFullQueueDropped(t *testing.T) {
+	release := make(chan struct{})
+	slow := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-release
+	}))
+	defer slow.Close()
+	run := must(sdk.Start(sdk.Config{Endpoint: slow.URL}))
+	ctx, _ := run.Agent("actor").Turn(t.Context(), "Go.")
+	for range 10_000 {
+		_, tool := sdk.Tool(ctx, "Read", "")
+		tool.End("", nil)
+	}
+	close(release)
+	same(t, "flushing", run.Flush(t.Context()), nil)
+	if err := run.Close(); err == nil || !strings.Contains(err.Error(), "did not reach hmz") {
+		t.Errorf("Close says %v", err)
+	}
+}
