@@ -28,7 +28,7 @@ func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text stri
 	case !listening:
 		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
 	default:
-		if err = await(wait); unanswered() && box.Channel == mailbox.Hooks && !box.Closed() {
+		if err = await(wait); unanswered() && box.Channel == mailbox.Hooks {
 			return Queued, "it gets this when its current tool call or answer ends"
 		}
 		if unanswered() && !box.Withdraw(letter) {

@@ -76,7 +76,7 @@ func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Repor
 		case t.send != nil:
 			return deliver(ctx, t.send, mailbox.Send, text, t.listening)
 		case t.stop != nil:
-			return Failed, "its command takes no messages: only Claude Code and agents on the SDK do"
+			return Failed, "its command takes no messages: that needs Claude Code with hmz's hooks, or a listening SDK"
 		case t.Running:
 			return Failed, outOfReach
 		}

@@ -85,7 +85,7 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 		}
 		_, _ = box.Open(), box.Put(promptFile, p.Prompt)
 	case "PermissionRequest":
-		_ = box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], p))
+		_, _ = box.Open(), box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], p))
 		return reply, []Payload{p}
 	case "PostToolUse", "PostToolUseFailure":
 		if i := slices.IndexFunc(asked, p.answers); i >= 0 {

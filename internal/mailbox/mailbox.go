@@ -201,11 +201,15 @@ func (b *Box) Reply(l Letter, failure error) {
 	_ = b.Put(l.ID+".reply", reason) // The sender then reports that no answer came.
 }
 
-// Await waits for the reply to a letter. It returns the agent's failure, or the
-// context's error.
+// ErrClosed says that the agent left without replying.
+var ErrClosed = errors.New("it has left")
+
+// Await waits for the reply to a letter. It returns the agent's failure, ErrClosed,
+// or the context's error.
 func (b *Box) Await(ctx context.Context, l Letter) error {
 	for tick := time.Tick(Poll / 4); ; {
 		var reason string
+		closed := b.Closed() // An agent replies before it closes its box.
 		if b.Get(l.ID+".reply", &reason) {
 			b.Remove(l.ID + ".reply")
 			_ = os.Remove(b.folder) // It is empty only if the agent has closed it.
@@ -213,6 +217,11 @@ func (b *Box) Await(ctx context.Context, l Letter) error {
 				return errors.New(reason)
 			}
 			return nil
+		}
+		if closed {
+			b.Withdraw(l)
+			_ = os.Remove(b.folder)
+			return ErrClosed
 		}
 		select {
 		case <-ctx.Done():
