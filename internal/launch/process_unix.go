@@ -3,9 +3,11 @@
 package launch
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -39,12 +41,44 @@ func foreground() (group int, atTerminal bool) {
 func (p process) pass(s os.Signal) {
 	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
 	if group, _ := foreground(); group != own || s != syscall.SIGINT && s != syscall.SIGQUIT {
-		p.end(s.(syscall.Signal))
+		p.signal(s.(syscall.Signal))
 	}
 }
 
-// end signals the command. One that has ended needs nothing more.
+// end signals the command and what it has started, at a terminal too.
 func (p process) end(s syscall.Signal) {
+	var started []int
+	if !p.SysProcAttr.Setpgid {
+		started = descendants(p.Process.Pid)
+	}
+	p.signal(s)
+	for _, pid := range started {
+		_ = syscall.Kill(pid, s) // One that has ended needs nothing more.
+	}
+}
+
+// descendants lists what a process has started, leaving out any that have made a
+// process group of their own, as a signal to a group would. Without ps it is empty.
+func descendants(root int) []int {
+	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=").Output()
+	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
+	children := map[int][]int{}
+	for row := range strings.Lines(string(table)) {
+		var pid, parent, group int
+		if _, err := fmt.Sscan(row, &pid, &parent, &group); err == nil && group == own {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	found := []int{root}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i])
+	}
+	return found[1:]
+}
+
+// signal signals the command, or its group. One that has ended needs nothing more.
+func (p process) signal(s syscall.Signal) {
 	if p.SysProcAttr.Setpgid {
 		_ = syscall.Kill(-p.Process.Pid, s)
 	} else {
