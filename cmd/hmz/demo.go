@@ -26,6 +26,9 @@ func demoCommand() *cobra.Command {
 		Short:   "Watch a simulated team of three agents, and write its trace",
 		GroupID: groupRecord, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if output == "-" {
+				return usageError{errors.New("--output needs a file, since the status goes to stdout")}
+			}
 			here, hereErr := os.Getwd()
 			host, hostErr := os.Hostname()
 			if err := errors.Join(hereErr, hostErr); err != nil {
@@ -74,8 +77,12 @@ func showDemo(ctx context.Context, a *app.App, endpoint, output string, keep boo
 	if err == nil {
 		err = printCollected(os.Stdout, collected)
 	}
-	if err != nil || !keep {
+	if err != nil {
 		return err
+	}
+	if !keep {
+		fmt.Fprintln(os.Stderr, "For your own agents, run hmz status or hmz collect in a folder where they have worked.")
+		return nil
 	}
 	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  hmz status --watch --server %[1]s\n", endpoint)
 	return demo.Continue(ctx, endpoint)
