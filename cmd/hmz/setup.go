@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +73,11 @@ func connect(cmd *cobra.Command, cli *setup.CLI, s *config.Settings, dryRun bool
 	fmt.Printf("New sessions of %s report to %s. hmz doctor checks it; hmz setup %s --undo takes it back.\n", cli.Title, endpoint, cli.Name)
 	if waiting {
 		fmt.Fprintln(os.Stderr, "hmz: nothing listens there yet: start hmz serve")
+	} else if err := doctor.Probe(cmd.Context(), endpoint, s.Token); err != nil {
+		fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(err.Error()))
+	}
+	if cli.Name == "claude" && strings.Contains(program, "go-build") {
+		fmt.Fprintln(os.Stderr, "warning: the hooks call a program that go run made, and that Go will delete: install hmz, and run this again")
 	}
 	return nil
 }

@@ -3,7 +3,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,25 +45,33 @@ func (r *Report) add(subject, level, format string, values ...any) {
 // Examine makes the checks. What fails is a finding, not an error.
 func Examine(ctx context.Context, s *config.Settings) *Report {
 	r := new(Report)
-	endpoint, down, err := receiver.Lasting(ctx, s)
-	producers, readErr := read(ctx, s)
-	switch err = cmp.Or(err, readErr); {
-	case s.Server != "" && err != nil:
-		r.add("server", problem, "%v", err)
+	endpoint, down, refusal := receiver.Lasting(ctx, s)
+	if refusal == nil && !down {
+		refusal = Probe(ctx, endpoint, s.Token)
+	}
+	var producers []Producer
+	err := refusal
+	if s.Server == "" || refusal == nil {
+		producers, err = read(ctx, s)
+	}
+	switch {
 	case s.Server != "":
-		r.add("server", ok, "%s answers", endpoint)
+	case err != nil:
+		r.add("store", problem, "%v", err)
+	case s.Store != "":
+		r.add("store", ok, "ClickHouse answers")
 	default:
-		if err != nil {
-			r.add("store", problem, "%v", err)
-		} else if s.Store != "" {
-			r.add("store", ok, "ClickHouse answers")
-		} else {
-			r.add("store", ok, "%s", s.Home)
-		}
-		if down {
-			r.add("server", note, "not running; hmz run and the reading commands need none")
-		} else {
-			r.add("server", ok, "running at %s", endpoint)
+		r.add("store", ok, "%s", s.Home)
+	}
+	switch {
+	case refusal != nil:
+		r.add("server", problem, "%v", refusal)
+	case down:
+		r.add("server", note, "not running; hmz run and the reading commands need none")
+	default:
+		r.add("server", ok, "%s takes telemetry", endpoint)
+		if s.Server != "" && err != nil {
+			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", err)
 		}
 	}
 	for _, cli := range setup.CLIs {
@@ -113,7 +120,9 @@ func (r *Report) configured(cli *setup.CLI, s *config.Settings, endpoint string,
 	case found.Endpoint == "":
 		r.add(cli.Name, note, "not set up, so it reports only under hmz run: %s", again)
 	case !here:
-		r.add(cli.Name, problem, "%s sends telemetry to %s, not to %s: %s", path, found.Endpoint, endpoint, again)
+		r.add(cli.Name, problem, "%s sends telemetry to %s, not to %s: if that is the hmz you mean, set HMZ_SERVER; else %s", path, found.Endpoint, endpoint, again)
+	case s.Token != "" && found.Token != s.Token:
+		r.add(cli.Name, problem, "%s does not have the token that hmz has now: %s", path, again)
 	case down:
 		r.add(cli.Name, problem, "%s sends telemetry to %s, where nothing listens: hmz serve", path, found.Endpoint)
 	default:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -23,6 +24,7 @@ type CLI struct {
 	Name, Title string
 	// The file is at a path within the folder that a variable names, or else the user's home.
 	variable, folder, file string
+	parse                  func(text string) (map[string]any, error)
 	connect                func(w Wiring, text string) (string, error)
 	// restore takes out of a text what connect made of before, which was after.
 	restore func(text, before, after string) (string, error)
@@ -33,15 +35,16 @@ type CLI struct {
 // Found is what a settings file says.
 type Found struct {
 	Endpoint string
+	Token    string
 	Hook     string // The program that Claude Code's hooks call.
 	Faults   []string
 }
 
 // CLIs lists them all.
 var CLIs = []*CLI{
-	{"claude", "Claude Code", "CLAUDE_CONFIG_DIR", ".claude", "settings.json", connectClaude, restoreJSON, inspectClaude},
-	{"codex", "Codex", "CODEX_HOME", ".codex", "config.toml", connectCodex, restoreCodex, inspectCodex},
-	{"gemini", "Gemini CLI", "GEMINI_CLI_HOME", "", ".gemini/settings.json", connectGemini, restoreJSON, inspectGemini},
+	{"claude", "Claude Code", "CLAUDE_CONFIG_DIR", ".claude", "settings.json", parseJSON, connectClaude, restoreJSON, inspectClaude},
+	{"codex", "Codex", "CODEX_HOME", ".codex", "config.toml", parseTOML, connectCodex, restoreCodex, inspectCodex},
+	{"gemini", "Gemini CLI", "GEMINI_CLI_HOME", "", ".gemini/settings.json", parseJSON, connectGemini, restoreJSON, inspectGemini},
 }
 
 // Path is the user's settings file.
@@ -53,6 +56,20 @@ func (c *CLI) Path(env config.Environment) (string, error) {
 		return "", fmt.Errorf("cannot find the settings of %s: set HOME or %s", c.Title, c.variable)
 	}
 	return filepath.Join(env.UserHome(), c.folder, c.file), nil
+}
+
+func bearer(header string) string {
+	_, token, _ := strings.Cut(header, "Bearer ")
+	return token
+}
+
+func parseJSON(text string) (map[string]any, error) {
+	d, err := parseDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := d.get().(map[string]any)
+	return settings, nil
 }
 
 // setAll sets the members of one object. Each new one goes first, so the last is set first.
@@ -94,6 +111,7 @@ func inspectClaude(text string) (found Found, err error) {
 	env := gjson.Get(d.plain(), "env")
 	if on := env.Get("CLAUDE_CODE_ENABLE_TELEMETRY").String(); on == "1" || on == "true" {
 		found.Endpoint = env.Get("OTEL_EXPORTER_OTLP_ENDPOINT").Str
+		found.Token, _ = url.PathUnescape(bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)) // A malformed one is no token.
 	}
 	var missing []string
 	for _, event := range hook.Events {
@@ -136,6 +154,7 @@ func inspectGemini(text string) (found Found, err error) {
 	d, err := parseDocument(text)
 	if err == nil && d.get("telemetry", "enabled") == true {
 		found.Endpoint, _ = d.get("telemetry", "otlpEndpoint").(string)
+		found.Token = bearer(gjson.Get(d.plain(), "telemetry.otlpHeaders.Authorization").Str)
 	}
 	return found, err
 }
@@ -144,14 +163,18 @@ func inspectGemini(text string) (found Found, err error) {
 func restoreJSON(text, before, after string) (string, error) {
 	d, err := parseDocument(text)
 	was, wasErr := parseDocument(before)
-	if err := cmp.Or(err, wasErr); err != nil {
+	made, madeErr := parseDocument(after)
+	if err := cmp.Or(err, wasErr, madeErr); err != nil {
 		return "", err
 	}
-	made := document(after)
 	for _, object := range []string{"env", "telemetry", "hooks"} {
 		old, _ := was.get(object).(map[string]any)
 		members, _ := made.get(object).(map[string]any)
-		for _, name := range slices.Concat(slices.Sorted(maps.Keys(members)), slices.Sorted(maps.Keys(old))) {
+		names := slices.Concat(slices.Sorted(maps.Keys(members)), slices.Sorted(maps.Keys(old)))
+		if object == "hooks" && after == "" {
+			names = hook.Events
+		}
+		for _, name := range names {
 			path := []string{object, name}
 			if object == "hooks" {
 				path = append(path, ownHook)
@@ -256,6 +279,7 @@ func restoreCodex(text, _, _ string) (string, error) {
 
 func inspectCodex(text string) (found Found, err error) {
 	settings, err := parseTOML(text)
-	found.Endpoint = strings.TrimSuffix(gjson.Get(encode(settings["otel"]), "exporter.otlp-http.endpoint").Str, "/v1/logs")
+	exporter := gjson.Get(encode(settings["otel"]), "exporter.otlp-http")
+	found.Endpoint, found.Token = strings.TrimSuffix(exporter.Get("endpoint").Str, "/v1/logs"), bearer(exporter.Get("headers.Authorization").Str)
 	return found, err
 }

@@ -138,7 +138,11 @@ func (d document) set(path []string, value any) (document, error) {
 	} else if !strings.Contains(n.Raw, "\n") {
 		member += "\n" + margin
 	}
-	return splice(n.Index+1, n.Index+1, "\n"+margin+unit+member)
+	at := n.Index + 1
+	if line, _, _ := strings.Cut(string(d[at:]), "\n"); strings.HasPrefix(strings.TrimSpace(line), "//") {
+		at += len(strings.TrimSuffix(line, "\r")) // The comment stays with its bracket.
+	}
+	return splice(at, at, "\n"+margin+unit+member)
 }
 
 func (n node) isEmpty() bool {

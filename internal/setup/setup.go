@@ -1,13 +1,13 @@
 package setup
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -19,14 +19,16 @@ import (
 // A Change is an edit of a settings file that has not been made yet.
 type Change struct {
 	Path     string
-	Backup   string // Where the file will be kept as it was without hmz, if it existed.
-	old, new *string
+	Backup   string  // Where the file will be kept as it was without hmz, if it existed.
+	old, new *string // Nil is no file.
 	record   *record // What to remember, or nil to forget.
-	recordAt string
 }
 
-// A record is what hmz setup did to a file. A nil text is no file.
-type record struct{ Before, After *string }
+// A record is what hmz setup did to a file.
+type record struct {
+	Existed       bool
+	Before, After []byte
+}
 
 func orEmpty(text *string) string {
 	if text == nil {
@@ -49,26 +51,36 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Path: path, recordAt: filepath.Join(s.Home, "setup", fmt.Sprintf("%s-%.4x.json", c.Name, sha256.Sum256([]byte(path))))}
+	change := &Change{Path: path}
 	if change.old, err = readIfAny(path); err != nil {
 		return nil, err
 	}
-	saved, err := readIfAny(change.recordAt)
-	if change.new = change.old; err != nil || saved == nil || change.old == nil {
+	saved, err := readIfAny(change.recordPath())
+	if change.new = change.old; err != nil || change.old == nil {
 		return change, err
 	}
+	// With no record, as in a copy from another machine, only what bears hmz's mark is taken out.
 	var done record
-	if err := json.Unmarshal([]byte(*saved), &done); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", change.recordAt, err)
-	}
-	if *change.old == orEmpty(done.After) {
-		change.new = done.Before
+	if saved != nil {
+		if err := json.Unmarshal([]byte(*saved), &done); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", change.recordPath(), err)
+		}
+	} else if !strings.Contains(*change.old, " hook claude ") && !strings.Contains(*change.old, codexHeader) {
 		return change, nil
 	}
-	restored, err := c.restore(*change.old, orEmpty(done.Before), orEmpty(done.After))
+	if *change.old == string(done.After) {
+		if change.new = nil; done.Existed {
+			change.new = new(string(done.Before))
+		}
+		return change, nil
+	}
+	restored, err := c.restore(*change.old, string(done.Before), string(done.After))
 	change.new = &restored
 	return change, leftAlone(path, err)
 }
+
+// recordPath is beside the file, so that the record outlives hmz's data folder.
+func (c *Change) recordPath() string { return c.Path + ".hmz-undo" }
 
 func leftAlone(path string, err error) error {
 	if err != nil {
@@ -88,31 +100,21 @@ func (c *CLI) Connect(w Wiring) (*Change, error) {
 	if err != nil {
 		return nil, leftAlone(change.Path, err)
 	}
-	if sameLines(after, orEmpty(change.old)) {
-		after = *change.old
+	if change.old != nil && c.sameSettings(after, *change.old) {
+		change.new = change.old
+	} else {
+		change.new = &after
 	}
-	if change.new, change.record = &after, (&record{before, &after}); before != nil {
+	if change.record = (&record{before != nil, []byte(orEmpty(before)), []byte(after)}); before != nil {
 		change.Backup = change.Path + ".before-hmz"
 	}
 	return change, nil
 }
 
-// sameLines reports whether two texts differ at most in the order of their members.
-func sameLines(a, b string) bool {
-	count := map[string]int{}
-	for i, text := range []string{a, b} {
-		for line := range strings.Lines(text) {
-			if line = strings.TrimSuffix(strings.TrimSpace(line), ","); line != "" {
-				count[line] += 1 - 2*i
-			}
-		}
-	}
-	for _, n := range count {
-		if n != 0 {
-			return false
-		}
-	}
-	return true
+func (c *CLI) sameSettings(a, b string) bool {
+	first, firstErr := c.parse(a)
+	second, secondErr := c.parse(b)
+	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
 }
 
 // IsEmpty reports whether the file would stay as it is.
@@ -144,21 +146,21 @@ func (c *Change) Make() error {
 		if err := c.write(); err != nil {
 			return err
 		}
-		return os.RemoveAll(c.recordAt)
+		return os.RemoveAll(c.recordPath())
 	}
 	if c.IsEmpty() {
 		return nil
 	}
+	if err := os.MkdirAll(filepath.Dir(c.Path), 0o700); err != nil {
+		return err
+	}
 	if c.Backup != "" {
-		if err := outfile.Replace(c.Backup, []byte(*c.record.Before)); err != nil {
+		if err := outfile.Replace(c.Backup, c.record.Before); err != nil {
 			return err
 		}
 	}
-	saved, _ := json.Marshal(c.record) // Strings always encode.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(c.recordAt), 0o700), os.MkdirAll(filepath.Dir(c.Path), 0o700)); err != nil {
-		return err
-	}
-	if err := outfile.Replace(c.recordAt, saved); err != nil {
+	saved, _ := json.Marshal(c.record) // Bytes always encode.
+	if err := outfile.Replace(c.recordPath(), saved); err != nil {
 		return err
 	}
 	return c.write()

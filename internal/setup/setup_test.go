@@ -110,7 +110,7 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 					cli == claude && (found.Hook != u.wiring.Program || strings.Contains(connected, "theirs")) {
 					t.Errorf("found %+v and %v in\n%s", found, err, connected)
 				}
-				for _, own := range []string{"mine", "// why", "// keys", "say done", "opus", "gpt-5.5", "web = true"} {
+				for _, own := range []string{"mine", "// why", "{ // keys", "say done", "opus", "gpt-5.5", "web = true"} {
 					if strings.Contains(original, own) != strings.Contains(connected, own) {
 						t.Errorf("%q is lost from\n%s", own, connected)
 					}
@@ -130,6 +130,9 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				u.wiring.Endpoint, u.wiring.Token = "https://team.example", "s3cret"
 				if shown := strings.Join(u.connect().Lines(), "\n"); strings.Contains(shown, "s3cret") || !strings.Contains(u.read(), "Bearer s3cret") || strings.Contains(u.read(), "4318") {
 					t.Errorf("moved to a team, it shows\n%s\nof\n%s", shown, u.read())
+				}
+				if _, found, _ := cli.Inspect(u.wiring.Environment); found.Token != "s3cret" {
+					t.Errorf("the token is read back as %q", found.Token)
 				}
 				if u.undo(); !reflect.DeepEqual(u.parse(u.read()), u.parse(u.edit(original))) {
 					t.Errorf("undone after an edit, it is\n%s", u.read())
@@ -171,6 +174,34 @@ func TestUndoRemovesAFileThatSetupMadeAndKeepsAChangedValue(t *testing.T) {
 	u.write(strings.Replace(u.read(), `"OTEL_LOG_USER_PROMPTS": "1"`, `"OTEL_LOG_USER_PROMPTS": "0"`, 1))
 	if u.undo(); !reflect.DeepEqual(u.parse(u.read()), u.parse(`{"env": {"OTEL_LOG_USER_PROMPTS": "0"}}`)) {
 		t.Errorf("undone, it is %s", u.read())
+	}
+}
+
+func TestUndoOutlivesTheDataFolder(t *testing.T) {
+	for _, cli := range setup.CLIs {
+		u := newUser(t, cli)
+		original := u.edit("")
+		u.write(original)
+		u.connect()
+		u.must(os.RemoveAll(u.wiring.Home))
+		if u.undo(); u.read() != original {
+			t.Errorf("%s is left with\n%s", cli.Name, u.read())
+		}
+	}
+}
+
+func TestUndoTakesWhatIsMarkedOutOfACopiedFile(t *testing.T) {
+	for cli, mark := range map[*setup.CLI]string{claude: `"hooks"`, codex: "[otel]"} {
+		first, second := newUser(t, cli), newUser(t, cli)
+		first.write(first.edit(""))
+		first.connect()
+		second.write(first.read())
+		if !second.connect().IsEmpty() {
+			t.Errorf("%s was set up twice:\n%s", cli.Name, second.read())
+		}
+		if second.undo(); strings.Contains(second.read(), mark) || len(second.parse(second.read())) == 0 {
+			t.Errorf("%s is left with\n%s", cli.Name, second.read())
+		}
 	}
 }
 
