@@ -15,7 +15,7 @@ func (f *folding) bill(prices *price.Book) {
 	}
 	itemised, ownFigure := map[account]bool{}, map[account]bool{}
 	var points []*Item
-	for t := range f.turns {
+	for t := range f.Turns {
 		root := t.In.Root()
 		for _, it := range t.Items {
 			if it.Kind == fact.Meter {

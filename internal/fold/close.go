@@ -15,7 +15,7 @@ const missedHeartbeats = int64(time.Minute)
 // closeTurns ends the turns and waits that no source ended but that are over.
 func (f *folding) closeTurns() {
 	launchers, endings := map[string]*Turn{}, map[string][]*Item{}
-	for t := range f.turns {
+	for t := range f.Turns {
 		t.Last = max(t.Start, t.End, t.Seen)
 		for _, it := range t.Items {
 			if it.isWork() || it.Kind == fact.Step || it.Kind == fact.Wait || t.Standing == Aside {
@@ -43,22 +43,13 @@ func (f *folding) closeTurns() {
 			t.closeWaits()
 		}
 	}
-	for t := range f.turns {
+	for t := range f.Turns {
 		if l := launchers[t.Launch]; l != nil && l != t && t.Standing == Whole {
 			if l.Standing != Prelude || t.Start < l.End {
 				l.Standing, l.End = Prelude, max(t.Start, l.Start)
 				l.Last = l.End
 			}
-		}
-	}
-}
-
-func (f *Family) turns(yield func(*Turn) bool) {
-	for _, s := range f.Sessions {
-		for _, t := range s.Turns {
-			if !yield(t) {
-				return
-			}
+			l.Flags &^= fact.Failed // However the command ended, it had started.
 		}
 	}
 }
@@ -116,7 +107,8 @@ func (t *Turn) answer() *Item {
 }
 
 // findLaunch takes, for a subagent that names no call, the call that was running
-// when it began: one with its title, or else the latest.
+// when it began: one with its title, or else the latest. One whose span sits in the
+// turn itself has been started by a call only if that call names it.
 func (s *Session) findLaunch() {
 	if s.Launch != nil || s.Starter == nil || len(s.Turns) == 0 || s.Is(fact.Advisor) {
 		return
@@ -127,10 +119,15 @@ func (s *Session) findLaunch() {
 		return
 	}
 	for _, it := range t.Items {
-		if it.Kind == fact.Tool && it.Start <= began && (it.End == 0 || it.End >= began) {
-			if s.Launch = it; it.Title != "" && (it.Title == s.Title || it.Title == s.Turns[0].Title) {
-				return
-			}
+		if it.Kind != fact.Tool || it.Start > began || it.End != 0 && it.End < began {
+			continue
+		}
+		if it.Title != "" && (it.Title == s.Title || it.Title == s.Turns[0].Title) {
+			s.Launch = it
+			return
+		}
+		if !s.nested || s.Name != "" && (it.Name == s.Name || it.Provider == s.Name) {
+			s.Launch = it
 		}
 	}
 }

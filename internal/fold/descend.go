@@ -144,7 +144,7 @@ func (f *folding) openTurn(it *Item) {
 			id = cmp.Or(it.Session, it.Trace) + "/" + it.Key
 		}
 		if t.In = f.session(id); t.In.Above == "" {
-			t.In.Above, t.In.Launch = starter.ID, it.call
+			t.In.Above, t.In.Launch, t.In.nested = starter.ID, it.call, true
 		}
 		t.In.Name = cmp.Or(t.In.Name, it.Name, it.Agent)
 		t.In.Set(fact.Advisor, it.Is(fact.Advisor))

@@ -22,7 +22,15 @@ type Family struct {
 }
 
 // Turns yields every turn, session by session.
-func (f *Family) Turns(yield func(*Turn) bool) { f.turns(yield) }
+func (f *Family) Turns(yield func(*Turn) bool) {
+	for _, s := range f.Sessions {
+		for _, t := range s.Turns {
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
 
 // A Session is one conversation.
 type Session struct {
@@ -33,6 +41,7 @@ type Session struct {
 	Depth    int
 	Turns    []*Turn // By start.
 	unplaced []*Item
+	nested   bool // Only the place of its span makes it a subagent.
 }
 
 // Root is the top-level session that s descends from, or s.

@@ -40,11 +40,24 @@ func TestEveryTurnHasAnOwner(t *testing.T) {
 		},
 	} {
 		var owners []string
-		for turn := range Fold(c.facts, price.NewBook(nil, nil)).turns {
+		for turn := range Fold(c.facts, price.NewBook(nil, nil)).Turns {
 			owners = append(owners, turn.Agent+"/"+turn.Run)
 		}
 		if got := strings.Join(owners, ", "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestASubagentInATurnIsNotBlamedOnACallThatHappensToRun(t *testing.T) {
+	for tool, started := range map[string]bool{"Bash": false, "scout": true} {
+		family := Fold([]fact.Fact{
+			{Kind: fact.Turn, Key: "turn", Session: "s", Start: 10, End: 200},
+			{Kind: fact.Tool, Key: "call", Parent: "turn", Name: tool, Title: "make test", Start: 50, End: 140},
+			{Kind: fact.Turn, Key: "sub", Parent: "turn", Name: "scout", Start: 60, End: 120},
+		}, price.NewBook(nil, nil))
+		if got := family.Sessions[1].Launch != nil; got != started {
+			t.Errorf("beside a call of %s, the subagent has a launch: %v", tool, got)
 		}
 	}
 }

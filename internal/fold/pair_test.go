@@ -85,7 +85,7 @@ func TestSourcesWithNoSharedIDArePaired(t *testing.T) {
 				note := func(f *fact.Fact) {
 					got = append(got, fmt.Sprint(f.Start/int64(time.Second), " ", strings.Join(f.Source.Names(), "+")))
 				}
-				for each := range Fold(slices.Clone(c.facts), price.NewBook(nil, nil)).turns {
+				for each := range Fold(slices.Clone(c.facts), price.NewBook(nil, nil)).Turns {
 					if each.Standing != Aside {
 						note(each.Fact)
 					}

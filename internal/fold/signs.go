@@ -75,7 +75,7 @@ func (s *Session) signs(share *Share, cut Cut, prices *price.Book, delegated []E
 // delegations lists, for each session, when its subagents were at work.
 func (f *Family) delegations(cut Cut) map[*Session][]Episode {
 	busy := map[*Session][]Episode{}
-	for t := range f.turns {
+	for t := range f.Turns {
 		if s := t.In; s.Starter != nil && !s.Is(fact.Advisor) && t.Start <= cut.Until() {
 			busy[s.Starter] = append(busy[s.Starter], Episode{Start: t.Start, End: cmp.Or(cut.End(t.End), math.MaxInt64)})
 		}
