@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/price"
 	"github.com/hmz/hmz/internal/store"
@@ -75,12 +76,18 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 	return r.store.Save(ctx, recipe, unsaved, mark)
 }
 
+// rooms hold the facts of a family while it is summed up.
+var rooms = sync.Pool{New: func() any { return new([]fact.Fact) }}
+
 func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary, error) {
-	family, err := foldBlocks(stored.Blocks, book)
+	room := rooms.Get().(*[]fact.Fact)
+	defer rooms.Put(room)
+	facts, err := store.Unpack((*room)[:0], stored.Blocks)
 	if err != nil {
-		return store.Summary{}, err
+		return store.Summary{}, unreadable(err)
 	}
-	d := family.Digest(fold.Cut{}, 0)
+	*room = facts
+	d := fold.Fold(facts, book).Digest(fold.Cut{}, 0)
 	d.Forget(d.Last - int64(view.Window) - clockSkew)
 	summary := store.Summary{Streams: stored.Streams, Stamp: stored.Stamp, Last: d.Last, Tags: tagsOf(d)}
 	if _, sums := r.store.(store.Summer); sums {
@@ -99,10 +106,12 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 func foldBlocks(blocks []store.Block, book *price.Book) (*fold.Family, error) {
 	facts, err := store.Unpack(nil, blocks)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the store: %w", err)
+		return nil, unreadable(err)
 	}
 	return fold.Fold(facts, book), nil
 }
+
+func unreadable(err error) error { return fmt.Errorf("cannot read the store: %w", err) }
 
 // A summary is found by the tags of its groups, workspaces and sessions. Those
 // that are only ever matched whole end in a line break.

@@ -14,6 +14,7 @@ var ErrCorrupt = errors.New("stored facts are damaged")
 func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 	var clock int64
 	before := new(Fact).texts()
+	heads = binary.AppendUvarint(heads, uint64(len(facts)))
 	for _, f := range facts {
 		heads = append(heads, byte(f.Kind), byte(f.Source), f.Rank, f.Version)
 		heads = binary.AppendUvarint(heads, uint64(f.Flags))
@@ -53,13 +54,22 @@ func appendText(b []byte, text string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
 }
 
+// smallestHead is the size of an encoded fact that says nothing new.
+const smallestHead = 7
+
+// Count is how many facts the heads of one Encode hold, so that room can be made for them.
+func Count(heads []byte) int {
+	count, _ := binary.Uvarint(heads)
+	return int(min(count, uint64(len(heads)/smallestHead)))
+}
+
 // Decode appends the facts of one Encode to facts. Bodies may be left out.
 func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
 	head, body := decoder{bytes: heads, text: string(heads)}, decoder{bytes: bodies, text: string(bodies)}
 	var f Fact
 	var clock int64
 	texts, numbers := f.texts(), f.numbers()
-	for head.at < len(heads) {
+	for range head.uvarint() {
 		fixed := head.take(4)
 		flags, changed, present := head.uvarint(), head.uvarint(), head.uvarint()
 		if head.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
@@ -88,6 +98,9 @@ func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
 			return nil, ErrCorrupt
 		}
 		facts = append(facts, f)
+	}
+	if head.bad || head.at < len(heads) {
+		return nil, ErrCorrupt
 	}
 	return facts, nil
 }

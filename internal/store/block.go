@@ -119,11 +119,19 @@ func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
 func Unpack(facts []fact.Fact, blocks []Block) (_ []fact.Fact, err error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	for _, b := range blocks {
-		if s.heads, s.bodies, err = b.Inflate(s.heads[:0], s.bodies[:0]); err != nil {
+	// Facts are large, so all are counted before any is decoded.
+	count, starts := 0, make([][2]int, len(blocks)+1)
+	s.heads, s.bodies = s.heads[:0], s.bodies[:0]
+	for i := range blocks {
+		if s.heads, s.bodies, err = blocks[i].Inflate(s.heads, s.bodies); err != nil {
 			return nil, err
 		}
-		if facts, err = fact.Decode(facts, s.heads, s.bodies); err != nil {
+		count, starts[i+1] = count+fact.Count(s.heads[starts[i][0]:]), [2]int{len(s.heads), len(s.bodies)}
+	}
+	facts = slices.Grow(facts, count)
+	for i := range blocks {
+		from, to := starts[i], starts[i+1]
+		if facts, err = fact.Decode(facts, s.heads[from[0]:to[0]], s.bodies[from[1]:to[1]]); err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,10 @@ type Position struct {
 	Mark         uint64 // A hash of that text, by which a replaced file is noticed.
 }
 
-const markSize = 512
+const (
+	markSize = 512
+	readSize = 64 << 10
+)
 
 // A Record is a line, or a JSON value that is indented over several.
 type Record struct {
@@ -57,7 +60,7 @@ func Open(path string, from Position) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file, release: func() {}, text: bufio.NewReaderSize(nil, 64<<10)}
+	f := &File{file: file, release: func() {}, text: bufio.NewReaderSize(nil, readSize)}
 	if before := from.Offset - int64(from.Length); from.Offset > 0 {
 		// Plain UTF-8 resumes by seeking. Anything else is decoded up to there again.
 		if _, err = file.Seek(before, io.SeekStart); err == nil {
@@ -114,7 +117,7 @@ func (f *File) Rewind() error {
 func (f *File) rewind() error {
 	raw, err := f.Bytes()
 	if err == nil {
-		f.text.Reset(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
+		f.text.Reset(transform.NewReader(bufio.NewReaderSize(raw, readSize), unicode.BOMOverride(transform.Nop)))
 	}
 	return err
 }
