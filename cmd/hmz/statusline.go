@@ -33,9 +33,9 @@ func statuslineCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "statusline [WORKSPACE]",
 		Short: "One line for Claude Code's statusLine, tmux or a shell prompt",
-		Long: "Prints one line at once, from Claude Code's JSON on stdin, if there is any, and from figures\n" +
-			"that it refreshes in the background for the next call.",
-		Example: "  hmz statusline --preset full --fresh\n  hmz statusline --format tmux --segments agents,token_rate,cost </dev/null",
+		Long: "Prints one line at once, from Claude Code's JSON on stdin, if there is any, and from what hmz\n" +
+			"has recorded. Figures that take long to read are refreshed in the background for the next call.",
+		Example: "  hmz statusline --preset full --fresh\n  hmz statusline --format tmux --segments agents,token_rate,cost",
 		RunE:    f.run,
 	})
 	flags := cmd.Flags()
@@ -63,7 +63,8 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	line := &statusline.Line{Recorded: func() statusline.Figures { return statusline.Figures{Taken: time.Now()} }}
 	var inputErr, namesErr error
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	// tmux leaves stdin open and says nothing, and a prompt's stdin is its shell's.
+	if f.format != "tmux" && f.format != "zsh" && !term.IsTerminal(int(os.Stdin.Fd())) {
 		line.Input, inputErr = statusline.ReadInput(os.Stdin)
 	}
 	s, settingsErr := settings(cmd)
@@ -90,7 +91,7 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 	if id := line.Input.Session(); id != "" && !slices.ContainsFunc([]string{"workspace", "run", "session", "all", "everywhere", "active"}, q.Has) {
 		q = url.Values{"session": {id}}
 	}
-	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input}
+	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input, CPU: statusline.ProcessCPU}
 	if f.fresh && err == nil {
 		figures := cache.Refresh(cmd.Context())
 		line.Recorded = func() statusline.Figures { return figures }
@@ -100,7 +101,7 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 		self, err := os.Executable()
 		refresh := exec.Command(self, slices.Insert(slices.Clone(os.Args[1:]), flagsEnd(os.Args[1:]), "--fresh")...)
 		refresh.Err = errors.Join(err, refresh.Err)
-		return cache.Read(time.Now(), refresh)
+		return cache.Read(cmd.Context(), refresh)
 	}
 	return err
 }

@@ -40,7 +40,7 @@ func FeedOf(v *view.View) (*Feed, error) {
 	add := func(t *fold.Turn, f *fact.Fact, e Entry) {
 		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Cut.End(f.End)), t.Agent, t.In.ID
 		if e.Failed = f.Is(fact.Failed) && v.Cut.End(f.End) == f.End; t.In.Starter != nil {
-			e.Subagent = cmp.Or(t.In.Name, lastPart(t.In.ID))
+			e.Subagent = cmp.Or(t.In.Title, t.In.Name, lastPart(t.In.ID))
 		}
 		if feed.Entries = append(feed.Entries, e); len(feed.Entries) >= 4*feedLength {
 			feed.trim()
@@ -49,7 +49,10 @@ func FeedOf(v *view.View) (*Feed, error) {
 	titles := map[string]string{} // Of tasks, whose later changes do not repeat them.
 	err := eachItem(v, func(t *fold.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *fold.Item) {
 		if it.Kind == fact.Task {
-			it.Title = cmp.Or(it.Title, titles[it.Series])
+			// What never began as a task is a subagent's end, which its own entries show.
+			if it.Title = cmp.Or(it.Title, titles[it.Series], it.Name); it.Title == "" {
+				return
+			}
 			titles[it.Series] = it.Title
 		}
 		if e := entryOf(it, v.Cut); e.Kind != "" {
@@ -81,7 +84,7 @@ func entryOf(it *fold.Item, cut fold.Cut) Entry {
 	case fact.Handoff:
 		e.Kind, e.Name = "handoff", it.To
 	case fact.Task:
-		e.Kind, e.Text = "task", joinPresent(": ", cmp.Or(it.Title, it.Series), it.Status)
+		e.Kind, e.Text = "task", joinPresent(": ", it.Title, it.Status)
 	case fact.Wait:
 		e.Kind = "wait"
 	case fact.Event:

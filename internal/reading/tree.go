@@ -66,7 +66,7 @@ const (
 	longCall = int64(30 * time.Second)
 	// abandoned is when nobody is taken to be coming back to answer a wait.
 	abandoned = int64(24 * time.Hour)
-	// retirement is how long a finished subagent, workflow or cron job is shown.
+	// retirement is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
 	retirement = int64(time.Minute)
 )
 
@@ -122,6 +122,7 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	case Stale:
 		a.Since = Time(n.last)
 	}
+	slices.SortStableFunc(below, func(a, b Activity) int { return a.Since.Compare(b.Since) })
 	for _, sub := range below {
 		if sub.State.rank() < a.State.rank() {
 			a.State, a.Since, a.WaitingFor = sub.State, sub.Since, sub.WaitingFor
@@ -154,7 +155,7 @@ func joinPresent(separator string, parts ...string) string {
 
 func (t tree) addCalls(s *Session, calls []fold.Stretch) {
 	for _, c := range calls {
-		s.Tool, s.Doing = c.Name, cmp.Or(c.Title, s.Doing)
+		s.Tool, s.Doing = c.Name, c.Title
 		call := Call{Tool: c.Name, Title: c.Title, Command: c.Detail, Started: Time(c.Start)}
 		if length, isSleep := strings.CutPrefix(cmp.Or(c.Detail, c.Title), "sleep "); isSleep {
 			if d, err := when.Length(length); err == nil {
@@ -177,7 +178,8 @@ func (t tree) addTasks(s *Session, tasks []fold.Task, members map[string][]Sessi
 		}
 		switch each.Name {
 		case "cron":
-			if task.Schedule = each.Detail; each.End == 0 || t.now-each.End < retirement {
+			task.Schedule = each.Detail
+			if over := t.now - each.End; each.End == 0 || over < retirement && (each.Status != fact.Stopped || over < int64(lingering[fact.Stopped])) {
 				s.Cron = append(s.Cron, task)
 			}
 		case "workflow", "swarm":

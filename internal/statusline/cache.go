@@ -23,14 +23,22 @@ type Cache struct {
 	Settings *config.Settings
 	Query    url.Values
 	Input    Input
+	// CPU is ProcessCPU. What the process has used before it reads is the
+	// measure of cheap, on a fast machine or a slow one, idle or busy.
+	CPU func() time.Duration
 }
 
 type entry struct {
 	Figures
-	Due time.Time // When it is worth taking them again.
+	Dear bool      // They cost too much to be taken on the spot.
+	Due  time.Time // When it is worth taking dear ones again.
 }
 
 const (
+	// allowance is how many times its cost so far a process may have cost once it has read.
+	allowance = 2.3
+	// longestWait bounds a reading on the spot that is kept waiting for a lock or a disk.
+	longestWait = 300 * time.Millisecond
 	// claimLife bounds a refresh. A first import that needs longer carries on in the next.
 	claimLife = 2 * time.Minute
 	entryLife = 7 * 24 * time.Hour
@@ -43,26 +51,61 @@ func (c Cache) path(extension string) string {
 	return filepath.Join(c.folder(), fmt.Sprintf("%x.%s", key[:12], extension))
 }
 
-// Read returns what is there at once. If that is due and no refresh is under way,
-// it starts refresh, which is to call Refresh, with the Input on its stdin.
-func (c Cache) Read(now time.Time, refresh *exec.Cmd) Figures {
+func (c Cache) isRemote() bool { return c.Settings.Store != "" || c.Settings.Server != "" }
+
+// limit is the CPU at which a reading that begins now is no longer cheap.
+func (c Cache) limit() time.Duration { return time.Duration(allowance * float64(c.CPU())) }
+
+// Read returns fresh figures if they are cheap. Otherwise it returns the last ones
+// and, if those are due and no refresh is under way, starts refresh, which is to
+// call Refresh, with the Input on its stdin.
+func (c Cache) Read(ctx context.Context, refresh *exec.Cmd) Figures {
 	var e entry
-	if text, err := os.ReadFile(c.path("json")); err != nil || json.Unmarshal(text, &e) != nil || e.Taken.Sub(now) > time.Minute {
+	if text, err := os.ReadFile(c.path("json")); err != nil || json.Unmarshal(text, &e) != nil || time.Until(e.Taken) > time.Minute {
 		e = entry{} // It is only a cache.
 	}
-	if now.Before(e.Due) {
+	if c.isClaimed() || e.Dear && time.Now().Before(e.Due) {
 		return e.Figures
 	}
-	if err := c.start(now, refresh); err != nil && !errors.Is(err, os.ErrExist) {
+	if !e.Dear && !c.isRemote() {
+		if fresh, ok := c.onTheSpot(ctx); ok {
+			return c.keep(fresh)
+		}
+	}
+	if err := c.start(refresh); err != nil && !errors.Is(err, os.ErrExist) {
 		e.Failure = err.Error()
 	}
 	return e.Figures
 }
 
-func (c Cache) start(now time.Time, refresh *exec.Cmd) error {
-	if info, err := os.Stat(c.path("claim")); err == nil && now.Sub(info.ModTime()).Abs() > claimLife {
-		_ = os.Remove(c.path("claim")) // Its process was killed. Another may remove it first.
+// onTheSpot gives up at the limit. It does not wait for the reading to notice:
+// the process is about to end, and the store's transactions allow for that.
+func (c Cache) onTheSpot(ctx context.Context) (entry, bool) {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	limit, taken := c.limit(), make(chan entry, 1)
+	go func() { taken <- c.take(ctx) }()
+	for tick := time.Tick(time.Millisecond); ctx.Err() == nil && c.CPU() < limit; {
+		select {
+		case e := <-taken:
+			e.Dear = false
+			return e, ctx.Err() == nil
+		case <-tick:
+		}
 	}
+	return entry{}, false
+}
+
+func (c Cache) isClaimed() bool {
+	info, err := os.Stat(c.path("claim"))
+	if err == nil && time.Since(info.ModTime()).Abs() > claimLife {
+		_ = os.Remove(c.path("claim")) // Its process was killed. Another may remove it first.
+		return false
+	}
+	return err == nil
+}
+
+func (c Cache) start(refresh *exec.Cmd) error {
 	if err := os.MkdirAll(c.folder(), 0o700); err != nil {
 		return err
 	}
@@ -71,11 +114,14 @@ func (c Cache) start(now time.Time, refresh *exec.Cmd) error {
 		return err
 	}
 	defer claim.Close()
-	if _, err = claim.WriteAt(c.Input, 0); err != nil {
-		return err
+	if _, err = claim.WriteAt(c.Input, 0); err == nil {
+		refresh.Stdin, refresh.SysProcAttr = claim, detached()
+		err = refresh.Start()
 	}
-	refresh.Stdin, refresh.SysProcAttr = claim, detached()
-	return refresh.Start()
+	if err != nil {
+		_ = os.Remove(claim.Name()) // Else it lapses.
+	}
+	return err
 }
 
 // Refresh takes the figures and keeps them. Whatever goes wrong is their Failure.
@@ -83,34 +129,45 @@ func (c Cache) Refresh(ctx context.Context) Figures {
 	ctx, cancel := context.WithTimeout(ctx, claimLife)
 	defer cancel()
 	defer os.Remove(c.path("claim"))
-	began := time.Now()
-	var e entry
+	return c.keep(c.take(ctx))
+}
+
+func (c Cache) take(ctx context.Context) (e entry) {
+	began, limit := time.Now(), c.limit()
 	a, err := app.Connect(ctx, c.Settings)
 	if err == nil {
-		e.Figures, err = take(ctx, a, c.Query, c.Input)
+		e.Figures, err = figuresOf(ctx, a, c.Query, c.Input)
 		err = errors.Join(err, a.Close())
 	}
 	if e.Taken = time.Now(); err != nil {
 		e.Failure = err.Error()
 	}
-	// However often the line is asked for, a large session takes a fifth of a core at most.
-	e.Due = e.Taken.Add(min(max(4*e.Taken.Sub(began), time.Second/2), outdated/2))
-	if err := c.write(&e); err != nil {
+	e.Dear = c.CPU() >= limit || c.isRemote()
+	// However often the line is asked for, a large session takes a tenth of a core at most.
+	e.Due = e.Taken.Add(min(max(9*e.Taken.Sub(began), time.Second/2), outdated/2))
+	return e
+}
+
+func (c Cache) keep(e entry) Figures {
+	if _, err := os.Stat(c.path("json")); err != nil {
+		c.sweep()
+	}
+	text, err := json.Marshal(e)
+	if err = errors.Join(err, os.MkdirAll(c.folder(), 0o700)); err == nil {
+		err = outfile.Replace(c.path("json"), text)
+	}
+	if err != nil && e.Failure == "" {
 		e.Failure = err.Error()
 	}
 	return e.Figures
 }
 
-func (c Cache) write(e *entry) error {
-	text, err := json.Marshal(e)
-	if err = errors.Join(err, os.MkdirAll(c.folder(), 0o700)); err != nil {
-		return err
-	}
+// sweep removes the entries of selections that are no longer asked for.
+func (c Cache) sweep() {
 	others, _ := os.ReadDir(c.folder()) // What is not cleared away now will be later.
 	for _, other := range others {
-		if info, err := other.Info(); err == nil && e.Taken.Sub(info.ModTime()) > entryLife {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > entryLife {
 			_ = os.Remove(filepath.Join(c.folder(), other.Name()))
 		}
 	}
-	return outfile.Replace(c.path("json"), text)
 }

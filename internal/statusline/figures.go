@@ -42,8 +42,8 @@ type Turn struct {
 	Start, End time.Time
 }
 
-// take reads the figures, however long that takes.
-func take(ctx context.Context, a *app.App, q url.Values, in Input) (Figures, error) {
+// figuresOf reads them, however long that takes.
+func figuresOf(ctx context.Context, a *app.App, q url.Values, in Input) (Figures, error) {
 	if err := catchUp(ctx, a, in); err != nil {
 		return Figures{}, err
 	}

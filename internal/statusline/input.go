@@ -22,7 +22,7 @@ type Input []byte
 
 const (
 	maxInput = 1 << 20
-	// patience is how long stdin may be silent: tmux leaves it open and says nothing.
+	// patience is how long stdin may be silent: a status bar may leave it open and say nothing.
 	patience = 250 * time.Millisecond
 )
 
@@ -90,7 +90,7 @@ func (in Input) contextLeft() (float64, bool) {
 // permissionMode is the last that the transcript names, since Input does not.
 // Within anyone's text the quotes would be escaped.
 func (in Input) permissionMode() string {
-	const key, block, overlap = `"permissionMode":"`, 1 << 20, 64
+	const key, block, overlap = `"permissionMode":"`, 64 << 10, 64
 	info, err := os.Stat(in.transcript())
 	if err != nil || !info.Mode().IsRegular() {
 		return ""

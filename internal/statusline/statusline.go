@@ -1,8 +1,8 @@
 // Package statusline makes one line for Claude Code, tmux or a shell prompt.
 //
-// It must answer in about the time that the program takes to start, so it opens
-// neither the store nor a transcript. It has what Claude Code says, and the
-// Figures that a process which nobody waits for has left in a Cache.
+// It must cost little more than the program takes to start. So it has what Claude
+// Code says, and Figures that are read on the spot only where that is cheap. The
+// rest are what a process that nobody waits for has left in a Cache.
 package statusline
 
 import (

@@ -45,7 +45,7 @@ func (s Screen) Cost(c *reading.Cost) []Line {
 			g = narrower
 		}
 	}
-	return Paragraphs(s.requests(c.Requests), g.Lines(0))
+	return Paragraphs(s.requests(c.Requests), s.whole(g))
 }
 
 func (s Screen) costs(c *reading.Cost, heads [][]string, number func(int64) string) *Grid {
@@ -81,5 +81,5 @@ func (s Screen) requests(list []reading.Request) []Line {
 			[]string{at, r.Agent, r.ID, r.Model, strings.Join(r.Sources, "+"), cmp.Or(r.PriceRow, "-"), cmp.Or(r.Tier, "-")},
 			tokenCells(r.Tokens, humanize.Comma), []string{Dollars(r.Cost, false)})...)...)
 	}
-	return g.Lines(0)
+	return s.whole(&g)
 }

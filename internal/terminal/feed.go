@@ -67,14 +67,17 @@ func (s Screen) Feed(entries []reading.Entry, fold Fold) (lines []Line) {
 	return lines
 }
 
+// longestTag is the columns in which an entry names its subagent.
+const longestTag = 20
+
 func entryText(e *reading.Entry) string {
 	name, notes := e.Name, []string{}
 	switch e.Kind {
 	case "message", "handoff":
 		name = "to " + name
 	case "answer":
-		if e.Text != "" {
-			name = ""
+		if e.Purpose != "" || e.Text != "" {
+			name = e.Purpose
 		}
 	case "tool", "wait":
 		if e.End.IsZero() {
@@ -91,7 +94,7 @@ func entryText(e *reading.Entry) string {
 	}
 	text := named(name, e.Text)
 	if e.Subagent != "" {
-		text = "[" + e.Subagent + "] " + text
+		text = "[" + Plain.Of(e.Subagent).Cut(longestTag).String() + "] " + text
 	}
 	if len(notes) > 0 {
 		text += " (" + Join(", ", Plain.Cells(notes...)...).String() + ")"

@@ -74,6 +74,22 @@ func (g *Grid) Lines(width int) []Line {
 	return lines
 }
 
+// whole loses nothing. Where the rows are too wide, each has its texts on
+// lines of their own, and its numbers lined up below them.
+func (s Screen) whole(g *Grid) (lines []Line) {
+	if g.fits(s.Width) {
+		return g.Lines(0)
+	}
+	var numbers Grid
+	for _, row := range g.rows {
+		numbers.Add(row[g.Texts:]...)
+	}
+	for i, line := range numbers.Lines(0) {
+		lines = append(append(lines, s.fill("  ", g.rows[i][:g.Texts])...), slices.Concat(Spaces(2*gap), line))
+	}
+	return lines
+}
+
 // under is a grid, indented below a title. Without rows it is nothing.
 func (s Screen) under(title Line, g *Grid) []Line {
 	if len(g.rows) == 0 {

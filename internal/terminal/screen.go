@@ -152,11 +152,13 @@ func (s Screen) Wrap(prefix Line, style Style, text string) (lines []Line) {
 }
 
 // Flow fills lines with parts, and breaks only between them.
-func (s Screen) Flow(parts ...Line) []Line {
+func (s Screen) Flow(parts ...Line) []Line { return s.fill(" · ", parts) }
+
+func (s Screen) fill(separator string, parts []Line) []Line {
 	lines := []Line{nil}
 	for _, part := range parts {
 		last := &lines[len(lines)-1]
-		if longer := Join(" · ", *last, part); s.Width == 0 || len(*last) == 0 || len(part) == 0 || longer.Width() <= s.Width {
+		if longer := Join(separator, *last, part); s.Width == 0 || len(*last) == 0 || len(part) == 0 || longer.Width() <= s.Width {
 			*last = longer
 		} else {
 			lines = append(lines, part)

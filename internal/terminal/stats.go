@@ -43,7 +43,7 @@ func (s Screen) StatsPanel(all *reading.Outcomes, grain Grain) []Line {
 		}
 		cost := Dollars(p.Cost, p.IsFloor)
 		if p.Requests == 0 {
-			cost = "-" // No usage was reported, which is not to say that it was free.
+			cost = "no usage" // Which is not to say that it was free.
 		}
 		heads.Add(name, Plain.Of(cost))
 	}

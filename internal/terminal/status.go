@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -60,7 +61,7 @@ func (s Screen) Headline(status *reading.Status) []Line {
 	if second = append(second, Faint.Of(calls)); t.FailedRequests > 0 {
 		second = append(second, Faint.Of(Count(t.FailedRequests, "failed request")))
 	}
-	return append(s.Flow(first...), s.Flow(second...)...)
+	return append(s.fill(" │ ", first), s.Flow(second...)...) // An agent's name may have dots of its own.
 }
 
 // flows is a chain for each run, innermost last.
@@ -70,6 +71,10 @@ func flows(running []reading.Flow) (chains []Line) {
 			chains = append(chains, nil)
 		}
 		name := Cyan.Of(f.Name)
+		// A stage, such as a swarm's wave, has the name of the flow that it is part of.
+		if len(chains[len(chains)-1]) > 0 && f.Name == running[i-1].Name {
+			name = Cyan.Of(cmp.Or(f.Title, f.Name))
+		}
 		if f.Detail != "" {
 			name = Join(" ", name, Faint.Of("("+f.Detail+")"))
 		}

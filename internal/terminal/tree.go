@@ -191,12 +191,16 @@ func (b branch) sessions(list []reading.Session, name func(*reading.Session) str
 	g := Grid{Texts: 3}
 	for i := range list {
 		s := &list[i]
-		g.Add(Join(" ", glyph(s.State), Join(": ", Plain.Of(name(s)), Plain.Of(s.Title))), Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
+		g.Add(Join(" ", glyph(s.State), Plain.Of(named(name(s), s.Title))), Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
 	}
 	nodes := make([]Node, len(list))
 	for i, line := range g.Lines(b.less(b.indent)) {
 		s, lines := &list[i], []Line{line}
-		if more := Join("  ", context(&s.Activity), doing(&s.Activity)); len(more) > 0 && s.State != reading.Idle && s.State != reading.Interrupted {
+		news := doing(&s.Activity)
+		if news.String() == s.Title {
+			news = nil
+		}
+		if more := Join("  ", context(&s.Activity), news); len(more) > 0 && s.State != reading.Idle && s.State != reading.Interrupted {
 			lines = append(lines, slices.Concat(Spaces(gap), more))
 		}
 		b.session = s.ID

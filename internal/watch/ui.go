@@ -82,6 +82,7 @@ type model struct {
 
 	page     page
 	top      int  // The first line of the page on show.
+	below    int  // How many of its lines follow the last on show.
 	pinned   bool // The page stays at its end as it grows.
 	unfolded bool
 	tree     tree

@@ -24,20 +24,29 @@ func (m *model) View() tea.View {
 // frame is the whole screen. Where that is too low, it loses its top.
 func (m *model) frame() []terminal.Line {
 	head, foot := m.head(), m.foot()
-	lines := slices.Concat(head, m.body(max(m.height-len(head)-len(foot), 0)), foot)
+	body := m.body(max(m.height-len(head)-len(foot)-2, 0))
+	lines := slices.Concat(head, m.rule("↑", m.top), body, m.rule("↓", m.below), foot)
 	return lines[max(len(lines)-m.height, 0):]
 }
 
-func (m *model) rule() terminal.Line { return terminal.Faint.Of(strings.Repeat("─", m.screen.Width)) }
+// rule is an edge of the page. It says how many lines are scrolled out of sight beyond it.
+func (m *model) rule(arrow string, beyond int) []terminal.Line {
+	var note terminal.Line
+	if beyond > 0 {
+		note = terminal.Faint.Of(fmt.Sprintf(" %s %d more ──", arrow, beyond))
+	}
+	return []terminal.Line{slices.Concat(terminal.Faint.Of(strings.Repeat("─", max(m.screen.Width-note.Width(), 0))), note)}
+}
 
 func (m *model) head() (lines []terminal.Line) {
 	if m.status.Selection != "" {
 		lines = m.screen.Headline(m.status)
+		lines = lines[:min(len(lines), max(m.height/5, 2))]
 	}
 	if m.failure != nil {
 		lines = append(lines, atMost(m.screen.Wrap(nil, terminal.Red, m.failure.Error()), 3)...)
 	}
-	return append(lines, m.tabs(), m.rule())
+	return append(lines, m.tabs())
 }
 
 func (m *model) tabs() terminal.Line {
@@ -70,12 +79,12 @@ func (m *model) warnings() []string {
 	return append(slices.Clone(m.status.Warnings), string(m.trouble))
 }
 
-func (m *model) foot() []terminal.Line {
-	lines, most := []terminal.Line{m.rule()}, max(m.height/2, 4)
+func (m *model) foot() (lines []terminal.Line) {
+	most := max(m.height/2, 4)
 	if m.dialog != nil {
-		lines = append(lines, m.dialog.lines(m.screen, most)...)
+		lines = m.dialog.lines(m.screen, most)
 	} else if m.result != nil {
-		lines = append(lines, atMost(m.result.lines(m.screen), most)...)
+		lines = atMost(m.result.lines(m.screen), most)
 	}
 	// The last hint is always shown, and of the others those that fit.
 	hints := m.hints()
@@ -145,6 +154,7 @@ func (m *model) window(lines []terminal.Line, height int) []terminal.Line {
 		m.top = last
 	}
 	m.top = max(min(m.top, last), 0)
+	m.below = last - m.top
 	return lines[m.top:min(m.top+height, len(lines))]
 }
 
