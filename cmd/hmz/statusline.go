@@ -22,6 +22,9 @@ import (
 
 func init() { commands = append(commands, statuslineCommand) }
 
+// patience is the longest that a status line waits for stdin, or for the store.
+const patience = 250 * time.Millisecond
+
 type statuslineFlags struct {
 	preset, format string
 	segments       []string
@@ -65,7 +68,7 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	var inputErr, namesErr error
 	// tmux leaves stdin open and says nothing, and a prompt's stdin is its shell's.
 	if f.format != "tmux" && f.format != "zsh" && !term.IsTerminal(int(os.Stdin.Fd())) {
-		line.Input, inputErr = statusline.ReadInput(os.Stdin)
+		line.Input, inputErr = statusline.ReadInput(os.Stdin, patience)
 	}
 	s, settingsErr := settings(cmd)
 	if settingsErr != nil {
@@ -91,7 +94,7 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 	if id := line.Input.Session(); id != "" && !slices.ContainsFunc([]string{"workspace", "run", "session", "all", "everywhere", "active"}, q.Has) {
 		q = url.Values{"session": {id}}
 	}
-	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input, CPU: statusline.ProcessCPU}
+	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input, CPU: statusline.ProcessCPU, Patience: patience}
 	if f.fresh && err == nil {
 		figures := cache.Refresh(cmd.Context())
 		line.Recorded = func() statusline.Figures { return figures }

@@ -26,6 +26,8 @@ type Cache struct {
 	// CPU is ProcessCPU. What the process has used before it reads is the
 	// measure of cheap, on a fast machine or a slow one, idle or busy.
 	CPU func() time.Duration
+	// Patience bounds a reading on the spot that is kept waiting for a lock or a disk.
+	Patience time.Duration
 }
 
 type entry struct {
@@ -37,8 +39,6 @@ type entry struct {
 const (
 	// allowance is how many times its cost so far a process may have cost once it has read.
 	allowance = 2.3
-	// longestWait bounds a reading on the spot that is kept waiting for a lock or a disk.
-	longestWait = 300 * time.Millisecond
 	// claimLife bounds a refresh. A first import that needs longer carries on in the next.
 	claimLife = 2 * time.Minute
 	entryLife = 7 * 24 * time.Hour
@@ -81,7 +81,7 @@ func (c Cache) Read(ctx context.Context, refresh *exec.Cmd) Figures {
 // onTheSpot gives up at the limit. It does not wait for the reading to notice:
 // the process is about to end, and the store's transactions allow for that.
 func (c Cache) onTheSpot(ctx context.Context) (entry, bool) {
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	ctx, cancel := context.WithTimeout(ctx, c.Patience)
 	defer cancel()
 	limit, taken := c.limit(), make(chan entry, 1)
 	go func() { taken <- c.take(ctx) }()

@@ -20,14 +20,11 @@ import (
 // fields come and go between versions, and any may be null.
 type Input []byte
 
-const (
-	maxInput = 1 << 20
-	// patience is how long stdin may be silent: a status bar may leave it open and say nothing.
-	patience = 250 * time.Millisecond
-)
+const maxInput = 1 << 20
 
-// ReadInput takes one JSON object, without waiting for the end of the file.
-func ReadInput(r io.Reader) (Input, error) {
+// ReadInput takes one JSON object, without waiting for the end of the file. It
+// bears silence for a while, since a status bar may leave stdin open and say nothing.
+func ReadInput(r io.Reader, patience time.Duration) (Input, error) {
 	var raw json.RawMessage
 	read := make(chan error, 1)
 	go func() {
