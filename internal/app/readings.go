@@ -77,6 +77,7 @@ func stats(_ context.Context, _ *App, v *view.View, _ url.Values) (*reading.Stat
 	return reading.StatsOf(v), nil
 }
 
-func feed(_ context.Context, _ *App, v *view.View, _ url.Values) (*reading.Feed, error) {
-	return reading.FeedOf(v)
+func feed(_ context.Context, _ *App, v *view.View, q url.Values) (*reading.Feed, error) {
+	bodies, _ := strconv.ParseBool(q.Get("bodies"))
+	return reading.FeedOf(v, reading.FeedOptions{Kind: q.Get("kind"), Bodies: bodies})
 }

@@ -36,15 +36,15 @@ func (m *Machine) Team(mark string) {
 	scout := asked(build.Subagent("scout"+mark, 60, 120), "Find the price code.")
 	digger := asked(scout.Subagent("digger"+mark, 62, 70), "Read cart.go.")
 	critic := build.Subagent("critic"+mark, 20, 24).With(Attrs{"hmz.advisor": true})
-	member := func(name string, end float64) Span {
-		return build.Subagent(name+mark, 80, end).With(Attrs{"hmz.task.id": "scan"})
+	member := func(name string, start, end float64) Span {
+		return asked(build.Subagent("scanner"+mark, start, end), "Scan "+name).With(Attrs{"hmz.task.id": "scan", "gen_ai.conversation.id": name})
 	}
 	m.Send(run, flow, flow.Child("invoke_workflow review"+mark, 85, 190, flow.Attrs),
 		plan, plan.Chat(sonnet, 2, 9, 20_000, 900).With(Attrs{"hmz.effort": "high"}), side(plan, 3, "title", "accepted", "accepted"),
-		build, build.Chat(sonnet, 12, 19, 185_000, 4200), bash(build, "make test"+mark, 50, 140), bash(scout, "sleep 20", 95, 115),
+		build, build.Chat(sonnet, 12, 19, 185_000, 4200), bash(build, "make test"+mark, 65, 140), bash(scout, "sleep 20", 95, 115),
 		side(build, 13, "suggestion", "refused", "rejected:empty"), side(build, 15, "suggestion", "failed", "timeout"), side(build, 17, "suggestion", "kept", "skipped"),
 		scout, scout.Chat(haiku, 61, 62, 8000, 120), digger, digger.Chat(haiku, 63, 64, 3000, 50),
-		critic, critic.Chat("house-model"+mark, 21, 23, 500, 10), member("cart", 90), member("tax", 130))
+		critic, critic.Chat("house-model"+mark, 21, 23, 500, 10), member("cart.go", 80, 90), member("tax.go", 81, 130))
 	m.Log(run, build, "hmz.todos", 20, Attrs{"hmz.todos.items": quoted([]object{
 		{"text": "Add the type" + mark, "status": "done"}, {"text": "Apply it" + mark, "status": "running"}, {"text": "Test it" + mark, "status": "pending"},
 	})})

@@ -2,11 +2,14 @@ package reading
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -27,20 +30,46 @@ type Entry struct {
 	Name     string     `json:"name,omitempty"`
 	Purpose  string     `json:"purpose,omitempty"`
 	Text     string     `json:"text"`
+	Input    string     `json:"input,omitempty"`
+	Output   string     `json:"output,omitempty"`
 	Failed   bool       `json:"failed,omitempty"`
 	Tokens   int64      `json:"tokens,omitempty"`
 	Cost     fact.Money `json:"cost_usd,omitempty"`
 }
 
-const feedLength = 500
+// FeedOptions shape a feed.
+type FeedOptions struct {
+	Kind   string // If set, the only kind of entry.
+	Bodies bool   // Entries have their Input and Output, which are dear to read.
+}
+
+const (
+	feedLength = 500
+	feedBody   = 2000 // Bytes. A trace has the rest.
+)
 
 // FeedOf reads the feed of a view, which is usually one agent's or one session's.
-func FeedOf(v *view.View) (*Feed, error) {
+func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
+	if o.Bodies {
+		deep, families := *v, v.Families
+		deep.Families = func(store.Depth) iter.Seq2[*fold.Family, error] { return families(store.WithBodies) }
+		v = &deep
+	}
 	feed := &Feed{Describe(v), []Entry{}}
+	subagents := map[*fold.Session]string{}
 	add := func(t *fold.Turn, f *fact.Fact, e Entry) {
+		if o.Kind != "" && e.Kind != o.Kind {
+			return
+		}
 		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Cut.End(f.End)), t.Agent, t.In.ID
 		if e.Failed = f.Is(fact.Failed) && v.Cut.End(f.End) == f.End; t.In.Starter != nil {
-			e.Subagent = cmp.Or(t.In.Title, t.In.Name, lastPart(t.In.ID))
+			if subagents[t.In] == "" { // Several may be of one type.
+				subagents[t.In] = cmp.Or(t.Blank().Title, t.In.Name, lastPart(t.In.ID))
+			}
+			e.Subagent = subagents[t.In]
+		}
+		if o.Bodies {
+			e.takeBody(f)
 		}
 		if feed.Entries = append(feed.Entries, e); len(feed.Entries) >= 4*feedLength {
 			feed.trim()
@@ -61,6 +90,17 @@ func FeedOf(v *view.View) (*Feed, error) {
 	})
 	feed.trim()
 	return feed, err
+}
+
+// takeBody leaves out the input of a request, which is all that came before it,
+// and the output of a turn, which is its last answer.
+func (e *Entry) takeBody(f *fact.Fact) {
+	if e.Kind != "answer" {
+		e.Input = strings.Clone(fact.Clip(f.Body.Input, feedBody))
+	}
+	if e.Kind != "prompt" && !e.End.IsZero() {
+		e.Output = strings.Clone(fact.Clip(f.Body.Output, feedBody))
+	}
 }
 
 func (f *Feed) trim() {

@@ -50,7 +50,7 @@ func figuresOf(ctx context.Context, a *app.App, q url.Values, in Input) (Figures
 	f, timed := Figures{Mode: in.permissionMode()}, app.Status
 	// A server tells only the status, so the clocks of ended turns are the store's alone.
 	timed.Make = func(_ context.Context, a *app.App, v *view.View, _ url.Values) (*reading.Status, error) {
-		f.time(v)
+		f.time(v, a.Settings.StaleAfter.Duration)
 		return reading.StatusOf(v, a.Settings.StaleAfter.Duration), nil
 	}
 	status, err := timed.Read(ctx, a, q)
@@ -84,17 +84,20 @@ func catchUp(ctx context.Context, a *app.App, in Input) error {
 	return read(ctx, ingest.Request{Paths: paths})
 }
 
-func (f *Figures) time(v *view.View) {
+func (f *Figures) time(v *view.View, staleAfter time.Duration) {
 	for _, s := range v.Shares {
 		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
 			continue
+		}
+		until := v.Now // Of an open turn, unless it has gone stale.
+		if v.Now-s.Last >= int64(staleAfter) {
+			until = s.Last
 		}
 		for _, t := range s.Turns {
 			if !t.Counts() {
 				continue
 			}
-			// An open turn counts up to its last sign of life.
-			f.InTurns += time.Duration(max(cmp.Or(t.End, s.Last)-t.Start, 0))
+			f.InTurns += time.Duration(max(cmp.Or(t.End, until)-t.Start, 0))
 			if end := reading.Time(t.End); end.After(f.Turn.End) {
 				f.Turn = Turn{reading.Idle, reading.Time(t.Start), end}
 			}

@@ -3,26 +3,14 @@ package terminal
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/reading"
 )
 
-// A Fold is how many lines of one text are shown. Zero is all of them.
-type Fold int
-
-// Unfolded shows all of each text.
-const Unfolded Fold = 0
-
-func (f Fold) apply(lines []Line, indent int) []Line {
-	if f == Unfolded || len(lines) <= int(f)+1 {
-		return lines
-	}
-	return append(lines[:f:f], slices.Concat(Spaces(indent), Faint.Of(fmt.Sprintf("… %d more lines", len(lines)-int(f)))))
-}
-
 // Comms lists messages between agents, with the reason of each that failed.
-func (s Screen) Comms(messages []reading.Message, fold Fold) (lines []Line) {
+func (s Screen) Comms(messages []reading.Message) (lines []Line) {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -40,7 +28,7 @@ func (s Screen) Comms(messages []reading.Message, fold Fold) (lines []Line) {
 		if !beside {
 			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
 		}
-		if lines = append(lines, fold.apply(s.Wrap(prefix, Plain, messages[i].Text), prefix.Width())...); messages[i].Error != "" {
+		if lines = append(lines, s.passage(prefix, Plain, messages[i].Text)...); messages[i].Error != "" {
 			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
 		}
 	}
@@ -49,8 +37,8 @@ func (s Screen) Comms(messages []reading.Message, fold Fold) (lines []Line) {
 
 var entryStyles = map[string]Style{"prompt": Bold, "tool": Cyan, "message": Magenta, "handoff": Magenta, "wait": Urgent}
 
-// Feed lists what was done, oldest first.
-func (s Screen) Feed(entries []reading.Entry, fold Fold) (lines []Line) {
+// Feed lists what was done, oldest first, with the bodies that the entries have.
+func (s Screen) Feed(entries []reading.Entry) (lines []Line) {
 	day := s.Now.Format(time.DateOnly)
 	for i := range entries {
 		e := &entries[i]
@@ -62,7 +50,20 @@ func (s Screen) Feed(entries []reading.Entry, fold Fold) (lines []Line) {
 			kind, style = kind+" ✗", Red
 		}
 		prefix := slices.Concat(Faint.Of(at.Format(time.TimeOnly)), Spaces(gap), style.Of(fmt.Sprintf("%-10s", kind)))
-		lines = append(lines, fold.apply(s.Wrap(prefix, Plain, entryText(e)), prefix.Width())...)
+		lines = append(lines, s.Wrap(prefix, Plain, entryText(e))...)
+		for _, body := range []string{e.Input, e.Output} {
+			if body = strings.TrimSpace(body); body != "" && body != e.Text {
+				lines = append(lines, s.passage(slices.Concat(Spaces(prefix.Width()), Faint.Of("> ")), Faint, body)...)
+			}
+		}
+	}
+	return lines
+}
+
+// passage is Wrap for a text that keeps its own lines.
+func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
+	for part := range strings.SplitSeq(text, "\n") {
+		lines, prefix = append(lines, s.Wrap(prefix, style, strings.TrimRight(part, "\r"))...), Spaces(prefix.Width())
 	}
 	return lines
 }

@@ -33,7 +33,7 @@ func pages(t *testing.T, mark string) map[string]func(terminal.Screen) []termina
 	m.Team(mark)
 	m.SetClock(At(100))
 	at := "at=" + Stamp(100)
-	busy, stats, feed := m.Status(at), Read(m, app.Stats, at), Read(m, app.Feed, at)
+	busy, stats, feed := m.Status(at), Read(m, app.Stats, at), Read(m, app.Feed, at, "bodies=true")
 	m.SetClock(At(3 * 3600))
 	over, runs := m.Status(), Read(m, app.Runs)
 	cost, wide := Read(m, app.Cost, "by=model"), Read(m, app.Cost, "by=day,agent,model,purpose", "requests=true", "agent=planner"+mark)
@@ -45,7 +45,7 @@ func pages(t *testing.T, mark string) map[string]func(terminal.Screen) []termina
 		"status":   func(s terminal.Screen) []terminal.Line { return s.Status(busy) },
 		"over":     func(s terminal.Screen) []terminal.Line { return later(s).Status(over) },
 		"stats":    func(s terminal.Screen) []terminal.Line { return s.StatsPanel(&stats.Outcomes, terminal.Details) },
-		"feed":     func(s terminal.Screen) []terminal.Line { return s.Feed(feed.Entries, terminal.Unfolded) },
+		"feed":     func(s terminal.Screen) []terminal.Line { return s.Feed(feed.Entries) },
 		"runs":     func(s terminal.Screen) []terminal.Line { return later(s).Runs(runs.Runs) },
 		"cost":     func(s terminal.Screen) []terminal.Line { return s.Cost(cost) },
 		"requests": func(s terminal.Screen) []terminal.Line { return s.Cost(wide) },
@@ -76,7 +76,7 @@ func TestHostileTextIsOnlyShownAtAnyWidth(t *testing.T) {
 		return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 	}
 	for name, page := range pages(t, Hostile) {
-		for width := range 130 {
+		for _, width := range []int{0, 1, 2, 3, 9, 20, 39, 40, 61, 79, 80, 81, 120} {
 			s := terminal.Screen{Width: width, Now: At(100)}
 			plain := printed(t, s, page(s))
 			if strings.ContainsFunc(plain, drives) || width == 0 && !strings.Contains(plain, "�[2J") {

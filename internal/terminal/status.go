@@ -28,7 +28,7 @@ func (s Screen) Status(status *reading.Status) []Line {
 		return nil
 	}
 	return Paragraphs(s.Headline(status), s.Alerts(status.Alerts, printedAlerts), Expanded(s.Tree(status)),
-		s.Handovers(status), s.Models(status), s.Comms(status.Comms, Unfolded), s.StatsPanel(&status.Stats, Buckets))
+		s.Handovers(status), s.Models(status), s.Comms(status.Comms), s.StatsPanel(&status.Stats, Buckets))
 }
 
 // clock is the moment that a status speaks of.

@@ -3,6 +3,9 @@ package watch
 import (
 	"context"
 	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -10,7 +13,7 @@ import (
 	"github.com/hmz/hmz/internal/reading"
 )
 
-// A feed is that of an agent, or of one of its sessions.
+// A feed is that of an agent or of one of its sessions, or else every message.
 type feed struct {
 	agent, session    string
 	entries           []reading.Entry
@@ -37,7 +40,7 @@ func (m *model) openFeed() tea.Cmd {
 // readFeed asks for the open feed, once at a time.
 func (m *model) readFeed() tea.Cmd {
 	f := m.feed
-	if f == nil {
+	if f == nil || m.page == commsPage && !m.unfolded {
 		return nil
 	}
 	if f.outdated = f.loading; f.loading {
@@ -45,7 +48,9 @@ func (m *model) readFeed() tea.Cmd {
 	}
 	f.loading = true
 	q := maps.Clone(m.Query)
-	if q.Set("agent", f.agent); f.session != "" {
+	if q.Set("bodies", strconv.FormatBool(m.unfolded)); m.page == commsPage {
+		q.Set("kind", "message")
+	} else if q.Set("agent", f.agent); f.session != "" {
 		for _, name := range []string{"run", "all", "everywhere", "active", "workspace"} {
 			q.Del(name)
 		}
@@ -67,4 +72,18 @@ func (m *model) takeFeed(msg fed) tea.Cmd {
 		}
 	}
 	return nil
+}
+
+// comms are the status's messages, which have only their openings until they are unfolded.
+func (m *model) comms() []reading.Message {
+	messages := slices.Clone(m.status.Comms)
+	for i := 0; m.unfolded && i < len(messages); i++ {
+		for j := range m.feed.entries {
+			if e := &m.feed.entries[j]; e.At.Equal(messages[i].At) && e.Text == messages[i].Text && e.Input != "" {
+				messages[i].Text = strings.TrimSpace(e.Input)
+				break
+			}
+		}
+	}
+	return messages
 }

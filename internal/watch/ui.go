@@ -165,6 +165,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		m.turnTo(helpPage)
 	case "o", "ctrl+o":
 		m.unfolded = !m.unfolded
+		return m.readFeed()
 	case "esc":
 		switch {
 		case m.result != nil:
@@ -179,6 +180,10 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 			return m.pressInTree(name)
 		}
 		m.scroll(m.stride(name))
+		return nil
+	}
+	if m.page == commsPage {
+		return m.readFeed()
 	}
 	return nil
 }
@@ -226,4 +231,7 @@ func (m *model) scroll(lines int) {
 
 func (m *model) turnTo(p page) {
 	m.page, m.top, m.pinned, m.feed = p, 0, p == commsPage || p == feedPage, nil
+	if p == commsPage {
+		m.feed = new(feed)
+	}
 }

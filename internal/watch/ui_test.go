@@ -88,7 +88,7 @@ func (u *user) sees(patterns ...string) *user {
 
 func TestRowsStartCollapsedAndOpenByKey(t *testing.T) {
 	u, _ := atTeam(t, "", 80, 60)
-	u.sees(`^> ▸ ● builder`, `^\+12 +working 1m29s`, `!Todos`, `builder +→ +reviewer +1`, `^  claude-sonnet-4-5 .*\$0.7860`, `not delivered`, `Stats.*1 failing`)
+	u.sees(`^> ▸ ● builder`, `^\+13 +working 1m29s`, `!Todos`, `builder +→ +reviewer +1`, `^  claude-sonnet-4-5 .*\$0.7860`, `not delivered`, `Stats.*1 failing`)
 	u.presses("right").sees(`^> ▾ ● builder`, `Todos 1/3`, `~15s left`, `1/2 active`, `!Cron`)
 	u.presses("down left").sees(`^> ▸ +Todos 1/3 \+3`, `!Apply it`)
 	u.presses("left").sees(`^> ▾ ● builder`)
@@ -131,20 +131,23 @@ func TestALongTodoListIsCutUntilItIsOpened(t *testing.T) {
 }
 
 func TestPages(t *testing.T) {
-	u, _ := atTeam(t, "", 60, 30)
+	u, _ := atTeam(t, "", 80, 30)
 	u.presses("2").sees(`\[2 Cost\]`, `tok/s`, `Handovers`)
 	u.presses("tab").sees(`\[3 Comms\]\(2\)`, `(?s)whole cents.*Cover cart.go.*not delivered: no such agent`)
 	u.presses("tab").sees(`rejected:empty: 1`)
 	u.presses("tab").sees(`house-model has no price`)
 	u.presses("tab").sees(`\[1 Agents\]`).presses("shift+tab").sees(`\[5 Alerts\]`)
-	u.presses("?").sees(`clear completed rows`).presses("esc").sees(`\[1 Agents\]`)
+	u.deliver(tea.WindowSizeMsg{Width: 50, Height: 30})
+	u.sees(`\[5 Alerts\]`).presses("?").sees(`clear completed`).presses("esc").sees(`\[1 Agents\]`)
 }
 
 func TestALongMessageIsFoldedUntilAsked(t *testing.T) {
 	u, m := atTeam(t, "", 80, 30)
 	m.Log(nil, hmztest.Turn("2", "builder", "build", 0, 0), "hmz.message", 99,
-		hmztest.Attrs{"hmz.message.to": "planner", "hmz.message.text": strings.Repeat("word ", 40) + "finally"})
-	u.refresh().presses("3").sees(`… \d more lines`, `!finally`).presses("o").sees(`finally`, `!more lines`)
+		hmztest.Attrs{"hmz.message.to": "planner", "hmz.message.text": strings.Repeat("word ", 40) + "\nfinally"})
+	u.refresh().presses("3").sees(`w…$`, `!finally`).presses("o").sees(`word\n +finally$`)
+	u.presses("1 3").sees(`finally`).presses("o").sees(`!finally`)
+	u.presses("1 enter").sees(`!"command"`).presses("o").sees(`finally`, `> \{"command":"sleep 20"\}`)
 }
 
 func TestAFeedIsThatOfTheRowAndFollowsItsEnd(t *testing.T) {

@@ -61,15 +61,18 @@ func (m *model) tabs() terminal.Line {
 		agentsPage: note(len(s.Agents), "", terminal.Faint), commsPage: note(len(s.Comms), "", terminal.Faint),
 		statsPage: note(int(s.Stats.Failing), " failing", terminal.Urgent), alertsPage: note(len(s.Alerts)+len(m.warnings()), "", terminal.Urgent),
 	}
-	var tabs []terminal.Line
+	var tabs, bare []terminal.Line
 	for i, name := range []string{"Agents", "Cost", "Comms", "Stats", "Alerts"} {
 		tab := terminal.Plain.Of(fmt.Sprintf(" %d %s ", i+1, name))
 		if page(i) == m.page {
 			tab = terminal.Bold.Of(fmt.Sprintf("[%d %s]", i+1, name))
 		}
-		tabs = append(tabs, slices.Concat(tab, notes[i]))
+		tabs, bare = append(tabs, slices.Concat(tab, notes[i])), append(bare, tab)
 	}
-	return terminal.Join("  ", tabs...)
+	if line := terminal.Join("  ", tabs...); line.Width() <= m.screen.Width {
+		return line
+	}
+	return slices.Concat(bare...)
 }
 
 func (m *model) warnings() []string {
@@ -158,13 +161,10 @@ func (m *model) window(lines []terminal.Line, height int) []terminal.Line {
 	return lines[m.top:min(m.top+height, len(lines))]
 }
 
-// foldedLines is how much of a long text is shown until it is unfolded.
-const foldedLines = terminal.Fold(2)
-
 func (m *model) content() []terminal.Line {
-	s, status, fold := m.screen, m.status, foldedLines
-	if m.unfolded {
-		fold = terminal.Unfolded
+	s, status := m.screen, m.status
+	if m.feed != nil && m.feed.err != nil {
+		return s.Wrap(nil, terminal.Red, m.feed.err.Error())
 	}
 	or := func(lines []terminal.Line, none string) []terminal.Line {
 		if len(lines) == 0 {
@@ -176,16 +176,13 @@ func (m *model) content() []terminal.Line {
 	case costPage:
 		return or(terminal.Paragraphs(s.Models(status), s.Handovers(status)), "No model has been called.")
 	case commsPage:
-		return or(s.Comms(status.Comms, fold), "No agent has sent another a message.")
+		return or(s.Comms(m.comms()), "No agent has sent another a message.")
 	case statsPage:
 		return or(s.StatsPanel(&status.Stats, terminal.Details), "No side request, such as for a title or a suggestion, has been made.")
 	case alertsPage:
 		return or(terminal.Paragraphs(s.Alerts(status.Alerts, len(status.Alerts)), m.remarks(terminal.Yellow, m.warnings())), "Nothing needs you.")
 	case feedPage:
-		if m.feed.err != nil {
-			return s.Wrap(nil, terminal.Red, m.feed.err.Error())
-		}
-		return or(s.Feed(m.feed.entries, fold), map[bool]string{true: "Reading…", false: "Nothing yet."}[m.feed.loading])
+		return or(s.Feed(m.feed.entries), map[bool]string{true: "Reading…", false: "Nothing yet."}[m.feed.loading])
 	}
 	return help(s)
 }
@@ -210,7 +207,7 @@ func (m *model) overview(height int) []terminal.Line {
 	m.top = min(max(m.top, to-room), from)
 	lines := terminal.Paragraphs(alerts, m.window(rows, room))
 	for _, panel := range [][]terminal.Line{
-		notes, s.Handovers(status), s.Models(status), s.Comms(status.Comms[max(len(status.Comms)-3, 0):], foldedLines),
+		notes, s.Handovers(status), s.Models(status), s.Comms(status.Comms[max(len(status.Comms)-3, 0):]),
 		s.StatsPanel(&status.Stats, terminal.Buckets), m.remarks(terminal.Yellow, m.warnings()),
 	} {
 		if longer := terminal.Paragraphs(lines, panel); len(longer) <= height {
@@ -241,7 +238,7 @@ func help(s terminal.Screen) []terminal.Line {
 		{"x", "stop them, after asking"},
 		{"K", "keep them from a stop that is in its grace period"},
 		{"1 to 5, tab", "change the page"},
-		{"o", "unfold or fold long texts"},
+		{"o", "unfold or fold whole messages, prompts, answers and tool results"},
 		{"esc", "dismiss a result, go back, or select none"},
 		{"q", "quit"},
 	} {
