@@ -108,7 +108,8 @@ func (l *ledger) admit(work map[entry]vector, now, born int64) {
 	for _, n := range slices.SortedFunc(maps.Keys(newcomers), latestFirst) {
 		var from int64
 		if own := held[n.Subject]; len(own) >= limits[n.Subject] {
-			if newcomers[n] < horizonAt(now) || own[0].Last > horizonAt(now)-disuse {
+			// An account with unsealed work stays, or that would show again in the overflow.
+			if newcomers[n] < horizonAt(now) || own[0].Last > horizonAt(now)-disuse || own[0].Last >= l.horizon {
 				continue
 			}
 			delete(l.accounts, own[0].name)
