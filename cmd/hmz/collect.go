@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/hmz/hmz/internal/terminal"
 )
 
-func init() { commands = append(commands, collectCommand, traceCommand) }
+func init() { commands = append(commands, collectCommand) }
 
 func collectCommand() *cobra.Command {
 	var output string
@@ -21,12 +22,20 @@ func collectCommand() *cobra.Command {
 		Short: "Write a Perfetto trace: a process per agent, a track per session",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
+				if err := preferNewestRun(cmd.Context(), a, q); err != nil {
+					return err
+				}
 				if output == "-" {
 					collected, err := a.WriteTrace(cmd.Context(), q, os.Stdout)
 					if err == nil {
 						remark(collected)
 					}
 					return err
+				}
+				if output != "" {
+					if err := os.MkdirAll(filepath.Dir(a.Settings.Path(output)), 0o750); err != nil {
+						return err
+					}
 				}
 				collected, err := a.Collect(cmd.Context(), q, output)
 				if err != nil {
@@ -48,12 +57,4 @@ func printCollected(w io.Writer, c *app.Collected) error {
 	_, err := fmt.Fprintf(w, "%s of %s: %s\n", terminal.Clean(c.File), terminal.Clean(c.Selection), counts)
 	fmt.Fprintln(os.Stderr, "Open it at https://ui.perfetto.dev: drag the file onto the page. It stays in your browser.")
 	return err
-}
-
-// traceCommand keeps humanize's spelling.
-func traceCommand() *cobra.Command {
-	trace, collect := &cobra.Command{Use: "trace", Short: "hmz trace collect is hmz collect", Hidden: true}, collectCommand()
-	collect.GroupID = ""
-	trace.AddCommand(collect)
-	return trace
 }
