@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +51,10 @@ func demoCommand() *cobra.Command {
 				return err
 			})
 			if err == nil {
-				err = errors.Join(showDemo(cmd.Context(), a, served.URL, output, keep), served.Close())
+				if err = showDemo(cmd.Context(), a, served.URL, output, keep); errors.Is(err, syscall.EPIPE) {
+					err = nil
+				}
+				err = errors.Join(err, served.Close())
 			}
 			return errors.Join(err, discard())
 		},
@@ -68,20 +73,21 @@ func showDemo(ctx context.Context, a *app.App, endpoint, output string, keep boo
 	if err != nil {
 		return err
 	}
+	collected, err := a.Collect(ctx, q, output)
+	if err != nil {
+		return err
+	}
+	signal.Ignore(syscall.SIGPIPE) // So that the store is deleted after hmz demo | head.
 	fmt.Print(demo.Banner, "\n\n")
 	if err := terminal.Status(os.Stdout, status); err != nil {
 		return err
 	}
 	fmt.Println()
-	collected, err := a.Collect(ctx, q, output)
-	if err == nil {
-		err = printCollected(os.Stdout, collected)
-	}
-	if err != nil {
+	if err := printCollected(os.Stdout, collected); err != nil {
 		return err
 	}
 	if !keep {
-		fmt.Fprintln(os.Stderr, "For your own agents, run hmz status or hmz collect in a folder where they have worked.")
+		fmt.Fprintln(os.Stderr, "Next: hmz status or hmz collect, in a folder where your agents have worked.")
 		return nil
 	}
 	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  hmz status --watch --server %[1]s\n", endpoint)

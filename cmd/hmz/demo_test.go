@@ -38,3 +38,20 @@ func TestAKeptDemoWorksOnUntilItIsInterruptedAndLeavesNoStore(t *testing.T) {
 		t.Errorf("it leaves %v", left)
 	}
 }
+
+func TestADemoThatNobodyReadsLeavesItsTraceAndNoStore(t *testing.T) {
+	t.Parallel()
+	in, temporary := install(t), t.TempDir()
+	reader, writer, err := os.Pipe()
+	if err != nil || reader.Close() != nil {
+		t.Fatal("there is no closed pipe", err)
+	}
+	defer writer.Close()
+	demo := in.command("demo")
+	demo.Env, demo.Stdout = append(demo.Env, "TMPDIR="+temporary), writer
+	err = demo.Run()
+	left, _ := os.ReadDir(temporary)
+	if written, _ := os.ReadDir(in.home); err != nil || len(left) > 0 || len(written) != 1 {
+		t.Errorf("it ends with %v, leaves %v and writes %v", err, left, written)
+	}
+}

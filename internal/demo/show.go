@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/terminal"
 )
 
@@ -53,19 +53,23 @@ func Watch(ctx context.Context, a *app.App, endpoint string, screen *os.File) er
 	defer fmt.Fprint(screen, ansi.ShowCursor, ansi.ResetModeAltScreenSaveCursor)
 	return Play(ctx, Options{Endpoint: endpoint, Over: showTime, Show: func(at time.Time) {
 		status, err := app.Status.Read(ctx, a, url.Values{"run": {RunID}, "at": {at.Format(time.RFC3339Nano)}})
-		var text strings.Builder
-		if err == nil && terminal.Status(&text, status) == nil { // A frame can be missed: the final status reports a fault.
-			width, height, _ := term.GetSize(int(screen.Fd()))
-			draw(screen, Banner+"\n\n"+text.String(), cmp.Or(width, 80), cmp.Or(height, 24))
+		if err == nil { // A frame can be missed: the final status reports a fault.
+			draw(screen, status)
 		}
 	}})
 }
 
-func draw(screen io.Writer, text string, width, height int) {
-	lines := strings.Split(text, "\n")
-	lines = lines[:min(len(lines), height)]
+// draw shows as much of a past moment as fits, as if it were now.
+func draw(screen *os.File, status *reading.Status) {
+	s := terminal.ScreenOf(screen)
+	s.Now, status.At = status.At, time.Time{}
+	var text strings.Builder
+	_ = s.Print(&text, s.Status(status)) // A builder takes all that is written.
+	width, height, _ := term.GetSize(int(screen.Fd()))
+	lines := strings.Split(Banner+"\n\n"+text.String(), "\n")
+	lines = lines[:min(len(lines), cmp.Or(height, 24))]
 	for i, line := range lines {
-		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, width, "…")
+		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, cmp.Or(width, 80), "…")
 	}
 	fmt.Fprint(screen, ansi.CursorHomePosition+strings.Join(lines, "\n")+ansi.EraseScreenBelow)
 }
