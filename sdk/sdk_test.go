@@ -124,6 +124,21 @@ func TestAnAgentFillsItsWholeTree(t *testing.T) {
 	same(t, "the state after the wait", flushed(t, m, run).Agents[0].State, reading.Working)
 }
 
+func TestLongCallsAndSleepsShowAsRunning(t *testing.T) {
+	m, run := start(t, sdk.Config{Now: func() time.Time { return At(0) }})
+	ctx, _ := run.Agent("actor").Turn(t.Context(), "Go.")
+	sdk.Tool(ctx, "Bash", `{"command":"make"}`)
+	sdk.Tool(ctx, "Bash", `{"command":"sleep 90"}`)
+	for at, want := range map[float64]map[string]bool{10: {"sleep 90": true}, 40: {"sleep 90": true, "make": false}} {
+		m.SetClock(At(at))
+		wakes := map[string]bool{}
+		for _, call := range flushed(t, m, run).Agents[0].Sessions[0].Running {
+			wakes[call.Title] = call.Wakes.Equal(At(90))
+		}
+		same(t, "the running calls, and whether they wake at 90 s", wakes, want)
+	}
+}
+
 func TestAnOpenTurnShowsWithoutAFlush(t *testing.T) {
 	m, run := start(t, sdk.Config{})
 	_, turn := run.Agent("actor").Turn(t.Context(), "Think.")

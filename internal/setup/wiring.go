@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,14 +55,18 @@ func Escape(cli, value string) string {
 	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(value))
 }
 
+var overriding = func() (names []string) {
+	for _, signal := range []string{"TRACES", "LOGS", "METRICS"} {
+		for _, part := range []string{"ENDPOINT", "PROTOCOL", "HEADERS"} {
+			names = append(names, "OTEL_EXPORTER_OTLP_"+signal+"_"+part)
+		}
+	}
+	return names
+}()
+
 // Overriding reports whether a variable would send one signal elsewhere, or in
 // another way, than the general ones say.
-func Overriding(name string) bool {
-	rest, ok := strings.CutPrefix(name, "OTEL_EXPORTER_OTLP_")
-	signal, _, _ := strings.Cut(rest, "_")
-	return ok && (signal == "TRACES" || signal == "LOGS" || signal == "METRICS") &&
-		(strings.HasSuffix(name, "_ENDPOINT") || strings.HasSuffix(name, "_PROTOCOL") || strings.HasSuffix(name, "_HEADERS"))
-}
+func Overriding(name string) bool { return slices.Contains(overriding, name) }
 
 // claudeVariables are also what any OpenTelemetry SDK needs.
 func (w Wiring) claudeVariables() map[string]string {
@@ -112,6 +117,10 @@ func (w Wiring) hookGroup() any {
 // ClaudeSettings is a file for claude --settings, with the hooks and the variables.
 // Claude Code prefers those in its settings to those in its environment.
 func (w Wiring) ClaudeSettings(variables map[string]string) []byte {
+	variables = maps.Clone(variables)
+	for _, name := range overriding { // They may be in the user's own settings.
+		variables[name] = ""
+	}
 	hooks := map[string]any{}
 	for _, event := range hook.Events {
 		hooks[event] = []any{w.hookGroup()}
