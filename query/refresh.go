@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
@@ -87,8 +88,10 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 		return store.Summary{}, unreadable(err)
 	}
 	*room = facts
-	d := fold.Fold(facts, book).Digest(fold.Cut{}, 0)
-	d.Forget(d.Last - int64(view.Window) - clockSkew)
+	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
+	const listed = int64(view.Window) + clockSkew
+	d := fold.Fold(facts, book).Digest(fold.Cut{}, time.Now().UnixNano()-listed)
+	d.Forget(d.Last - listed)
 	summary := store.Summary{Streams: stored.Streams, Stamp: stored.Stamp, Last: d.Last, Tags: tagsOf(d)}
 	if _, sums := r.store.(store.Summer); sums {
 		summary.First, summary.Rollups = d.First, rollupsOf(d)

@@ -191,8 +191,11 @@ func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
 func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
 	summer, can := p.store.(store.Summer)
 	summing, ok := summingOf(s, sc)
-	if !can || !ok {
+	switch {
+	case !ok || !can && summing.Members:
 		return p.scan(sc.tags, sc.cut)
+	case !can:
+		return poolSpending(p.scan(sc.tags, sc.cut), summing.By)
 	}
 	return func(yield func(*digest, error) bool) {
 		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)

@@ -1,0 +1,51 @@
+package query
+
+import (
+	"iter"
+
+	"github.com/hmz/hmz/internal/fold"
+)
+
+// poolSpending does for cost what a store.Summer does, as the digests go by, so
+// that memory follows the rows of the report and not the history. The usage that
+// agrees in the given keys becomes one share.
+func poolSpending(digests iter.Seq2[*digest, error], by []int) iter.Seq2[*digest, error] {
+	return func(yield func(*digest, error) bool) {
+		pool, pooled := new(fold.Digest), map[string]*fold.Share{}
+		var p piece
+		var key []byte
+		add := func(s *fold.Share, usage []fold.Usage) *fold.Share {
+			p.Share, key = fold.Share{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
+			for _, i := range by {
+				key = append(append(key, keys[i].of(&p)...), 0, 1)
+			}
+			into := pooled[string(key)]
+			if into == nil {
+				into = new(p.Share)
+				into.Usage = append([]fold.Usage(nil), usage...)
+				pooled[string(key)], pool.Shares = into, append(pool.Shares, into)
+			} else if len(usage) > 0 {
+				into.Usage[0].Add(&usage[0].Sum)
+			}
+			return into
+		}
+		for d, err := range digests {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, s := range d.Shares {
+				if s.Metered { // Others may restate it.
+					pool.Shares = append(pool.Shares, s)
+					continue
+				}
+				counts := add(s, nil)
+				counts.Unread, counts.Exclusive = counts.Unread+s.Unread, counts.Exclusive+s.Exclusive
+				for i := range s.Usage {
+					add(s, s.Usage[i:i+1])
+				}
+			}
+		}
+		yield(&digest{Digest: pool}, nil)
+	}
+}
