@@ -34,7 +34,8 @@ func serveCommand() *cobra.Command {
 	flags.String("tls-key", "", "the key `FILE` of the certificate")
 	flags.String("stale-after", "10m", "the `LENGTH` of silence after which an open turn is stale")
 	flags.Bool("transcripts", false, "tail this machine's transcripts into ClickHouse too")
-	flags.BoolVar(&ingestOnly, "ingest-only", false, "only receive: no API and no page")
+	flags.BoolVar(&ingestOnly, "ingest-only", false, "only receive: no transcripts, API or page")
+	cmd.MarkFlagsMutuallyExclusive("ingest-only", "transcripts")
 	return cmd
 }
 
@@ -47,7 +48,7 @@ func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
 	if err != nil {
 		return err
 	}
-	if a.CatchUp = nil; a.TakesTranscripts() {
+	if a.CatchUp = nil; a.TakesTranscripts() && !ingestOnly {
 		s.Tail()
 	}
 	if !ingestOnly {
