@@ -44,7 +44,11 @@ func (p program) run(t *testing.T, folder string, args ...string) string {
 
 // serve starts a server on a machine of its own, and returns its URL.
 func (p program) serve(t *testing.T, dsn string, flags ...string) (url string) {
-	folder := t.TempDir()
+	return p.serveIn(t, t.TempDir(), dsn, flags...)
+}
+
+// serveIn returns once the server is ready, and so has read any transcripts that it tails.
+func (p program) serveIn(t *testing.T, folder, dsn string, flags ...string) (url string) {
 	cmd := p.command(folder, append([]string{"serve", "--store", dsn, "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
 	cmd.Stderr = t.Output()
 	if err := cmd.Start(); err != nil {
@@ -56,7 +60,10 @@ func (p program) serve(t *testing.T, dsn string, flags ...string) (url string) {
 			t.Errorf("the server ended with %v", err)
 		}
 	})
-	hmztest.Eventually(t, "the server", func() bool { url = home.Server(filepath.Join(folder, "data")); return url != "" })
+	hmztest.Eventually(t, "the server", func() bool {
+		url = home.Server(filepath.Join(folder, "data"))
+		return url != "" && ask(t, url+"/readyz", "") == http.StatusOK
+	})
 	return url
 }
 
@@ -95,6 +102,8 @@ func TestTeam(t *testing.T) {
 			}
 		}
 	})
+	t.Run("local transcripts are shared only when asked", func(t *testing.T) { transcriptsWhenAsked(t, hmz, server) })
+	t.Run("run and setup point agents at the team's collector", func(t *testing.T) { pointAgents(t, hmz, server.DSN()) })
 	t.Run("killing ClickHouse under load loses nothing acknowledged", func(t *testing.T) { killUnderLoad(t, hmz, server) })
 }
 
@@ -157,6 +166,41 @@ func copyAndPrune(t *testing.T, hmz program, dsn string) {
 	same(t, laptop, team, app.Runs)
 	if after := hmztest.Read(team, app.Cost).Totals.Requests; after >= before {
 		t.Errorf("pruning left %d of %d requests", after, before)
+	}
+}
+
+func transcriptsWhenAsked(t *testing.T, hmz program, server *chtest.Server) {
+	for line, want := range map[string]int64{
+		"cost": 0, "status -A": 0, "run -- /bin/true": 0, "serve": 0, "serve --ingest-only": 0, "serve --transcripts": 1, "import": 1,
+	} {
+		t.Run(line, func(t *testing.T) {
+			dsn, laptop := server.DSN(), hmztest.New(t)
+			laptop.Write(".claude/projects/-shop/s.jsonl", fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"u","timestamp":%q,"cwd":"/shop",`+
+				`"message":{"id":"m","role":"assistant","model":"claude-sonnet-4-5","content":[],"usage":{"input_tokens":100,"output_tokens":7}}}`, hmztest.Stamp(0)))
+			if args := strings.Fields(line); args[0] == "serve" {
+				hmz.serveIn(t, laptop.UserHome, dsn, args[1:]...)
+			} else {
+				hmz.run(t, laptop.UserHome, append([]string{"--store", dsn}, args...)...)
+			}
+			if got := hmztest.Read(machineOn(t, dsn), app.Cost).Totals.Requests; got != want {
+				t.Errorf("%d requests are shared, want %d", got, want)
+			}
+		})
+	}
+}
+
+func pointAgents(t *testing.T, hmz program, dsn string) {
+	collector, laptop := hmz.serve(t, dsn, "--ingest-only"), t.TempDir()
+	told := hmz.run(t, laptop, "run", "--server", collector, "--agent", "actor", "--run", "nightly", "--", "/usr/bin/env")
+	if !strings.Contains(told, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector+"\n") {
+		t.Errorf("the agent is not pointed at %s:\n%s", collector, told)
+	}
+	if agents := machineOn(t, dsn).Status("run=nightly", "at="+time.Now().Format(time.RFC3339Nano)).Agents; len(agents) != 1 || agents[0].Name != "actor" {
+		t.Errorf("the team's store has the agents %+v", agents)
+	}
+	hmz.run(t, laptop, "setup", "claude", "--server", collector)
+	if settings, err := os.ReadFile(filepath.Join(laptop, ".claude/settings.json")); err != nil || !strings.Contains(string(settings), collector) {
+		t.Errorf("the settings do not name %s: %v\n%s", collector, err, settings)
 	}
 }
 
