@@ -4,6 +4,7 @@ package clickhouse
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"testing"
 
@@ -34,6 +35,7 @@ func TestCurrentEngine(t *testing.T) {
 		"a retry counts once before and after merges": retryAndMerge,
 		"a batch that shows late is not missed":       lateBatch,
 		"a cache is dropped once nobody reads it":     unusedCache,
+		"pruning frees the disk":                      pruningFrees,
 		"a newer format is refused untouched":         newerFormat,
 		"an interrupted migration is finished":        interruptedMigration,
 		"a cluster's statements parse":                clusterStatements,
@@ -91,6 +93,31 @@ func unusedCache(h onEngine) {
 	h.Caches(-7, "old")
 	h.HasChanged(-9, "a")
 	h.Caches(-9)
+}
+
+func pruningFrees(h onEngine) {
+	random := rand.NewChaCha8([32]byte{})
+	for i, size := range []int{largeBodies / 2, 2 * largeBodies} {
+		call, noise := storetest.Call("a", i), make([]byte, size)
+		_, _ = random.Read(noise)
+		call.Body.Output = string(noise)
+		h.Append(call)
+	}
+	stored := func() (bytes int) {
+		var sum uint64
+		h.Must(h.s.one(h.Context(), "SELECT sum(data_compressed_bytes) FROM system.parts WHERE active AND table = 'blocks' AND database = "+quote(h.s.database), &sum))
+		return int(sum)
+	}
+	h.Equal("both bodies take room", stored() > 2*largeBodies+largeBodies/2, true)
+	for _, step := range []struct {
+		keepCosts bool
+		most      int
+	}{{true, largeBodies / 2}, {false, 0}} {
+		_, err := h.s.Prune(h.Context(), store.Pruning{Before: storetest.Day(2), KeepCosts: step.keepCosts})
+		if h.Must(err); stored() > step.most {
+			h.Errorf("%+v: %d bytes are left", step, stored())
+		}
+	}
 }
 
 func newerFormat(h onEngine) {

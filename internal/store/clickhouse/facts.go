@@ -10,6 +10,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/hmz/hmz/internal/store"
 )
@@ -23,6 +24,8 @@ const (
 	readStep = 16 << 20
 	// fewFamilies are read without asking for their size first.
 	fewFamilies = 8
+	// largeBodies, in packed bytes, gain little from being compressed with their neighbours.
+	largeBodies = 4 << 10
 )
 
 // Append implements store.Store. There are no transactions, so each table is
@@ -38,13 +41,12 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 	var links, facts, changes, files [][]any
 	batch := rand.Int64()
 	for _, b := range blocks {
-		heads, bodies, err := b.Inflate(nil, nil)
+		row, err := rowOf(b)
 		if err != nil {
 			return err
 		}
-		stream, hash := int64(b.Stream), xxhash.Sum64(heads)^bits.RotateLeft64(xxhash.Sum64(bodies), 1)
-		facts = append(facts, []any{stream, hash, b.Last, uint32(len(heads)), uint32(len(bodies)), heads, bodies})
-		changes = append(changes, []any{batch, stream, b.Last})
+		stream := int64(b.Stream)
+		facts, changes = append(facts, row), append(changes, []any{batch, stream, b.Last})
 		for _, link := range b.Links {
 			links = append(links, []any{stream, int64(link), b.Last}, []any{int64(link), stream, b.Last})
 		}
@@ -56,13 +58,30 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 	if err := s.insert(ctx, "links", "a Int64, b Int64, last Int64", links); err != nil {
 		return err
 	}
-	if err := s.insert(ctx, "blocks", "stream Int64, hash UInt64, last Int64, head_size UInt32, body_size UInt32, heads String, bodies String", facts); err != nil {
+	if err := s.insert(ctx, "blocks", blockColumns, facts); err != nil {
 		return err
 	}
 	if err := s.insert(ctx, "changes", "batch Int64, stream Int64, last Int64", changes); err != nil {
 		return err
 	}
 	return s.insert(ctx, "cursors", "path String, written Int64, size Int64, modified Int64, version Int64, state String", files)
+}
+
+const blockColumns = "stream Int64, hash UInt64, last Int64, head_size UInt32, body_size UInt32, heads String, bodies String, packed_bodies String"
+
+// rowOf gives the values of blockColumns. Small blocks compress well only together,
+// so that is left to ClickHouse. Large bodies stay packed, which spares it
+// compressing them again at every merge.
+func rowOf(b store.Block) ([]any, error) {
+	var packed []byte
+	var frame zstd.Header
+	var bodySize uint64
+	if len(b.Bodies) >= largeBodies && !b.Plain && frame.Decode(b.Bodies) == nil && frame.HasFCS {
+		packed, bodySize, b.Bodies = b.Bodies, frame.FrameContentSize, nil
+	}
+	heads, bodies, err := b.Inflate(nil, nil)
+	hash := xxhash.Sum64(heads) ^ bits.RotateLeft64(xxhash.Sum64(bodies), 1) ^ bits.RotateLeft64(xxhash.Sum64(packed), 2)
+	return []any{int64(b.Stream), hash, b.Last, uint32(len(heads)), uint32(bodySize) + uint32(len(bodies)), heads, bodies, packed}, err
 }
 
 // Cursors implements store.Store.
@@ -156,16 +175,21 @@ func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store
 			of[node] = &tallies[i]
 		}
 	}
-	bodies := "''"
+	bodies := "'' AS no_bodies, '' AS no_packed_bodies"
 	if depth == store.WithBodies {
-		bodies = "bodies"
+		bodies = "bodies, packed_bodies"
 	}
 	query := "SELECT stream, hash, toUInt32(arrived), heads, " + bodies + " FROM hmz.blocks PREWHERE stream IN (%s)"
 	err := s.among(ctx, query, slices.Concat(kindreds...), func(rows driver.Rows) error {
 		var hash uint64
 		var arrived uint32
+		var packed []byte
 		b := store.Block{Plain: true}
-		if err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Heads, &b.Bodies); err != nil {
+		err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Heads, &b.Bodies, &packed)
+		if err == nil && len(packed) > 0 {
+			b.Bodies, err = store.Decompress(nil, packed)
+		}
+		if err != nil {
 			return err
 		}
 		t := of[b.Stream]

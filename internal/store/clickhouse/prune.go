@@ -84,7 +84,7 @@ func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.
 		{"links", "DELETE WHERE a", nodes}, {"blocks", "DELETE WHERE stream", streams},
 	}
 	if pruning.KeepCosts {
-		mutations = []mutation{{"blocks", "UPDATE bodies = '', body_size = 0 WHERE stream", streams}}
+		mutations = []mutation{{"blocks", "UPDATE bodies = '', packed_bodies = '', body_size = 0 WHERE stream", streams}}
 	}
 	for _, m := range mutations {
 		for ids := range slices.Chunk(m.ids, maxIDs) {

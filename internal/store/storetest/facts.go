@@ -102,7 +102,7 @@ var factTests = []Test{
 			break
 		}
 	}},
-	{"a large block is kept", func(h Harness, _ func() Harness) {
+	{"a large block is kept, until its bodies are pruned", func(h Harness, _ func() Harness) {
 		random := rand.NewChaCha8([32]byte{})
 		facts := make([]fact.Fact, 200)
 		for i := range facts {
@@ -114,6 +114,11 @@ var factTests = []Test{
 		if !slices.Equal(h.unpack(h.Family("a")), facts) {
 			h.Fatal("the facts differ")
 		}
+		h.Equal("pruned", h.prune(store.Pruning{Before: Day(2), KeepCosts: true}), 1)
+		for i := range facts {
+			facts[i] = bare(facts[i])
+		}
+		h.Holds("a", facts...)
 	}},
 	{"the latest cursor of a file is kept, whatever its name", func(h Harness, another func() Harness) {
 		want := map[string]store.Cursor{}
