@@ -40,7 +40,7 @@ func run() (err error) {
 	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
 	flag.BoolVar(&b.tenfold, "tenfold", true, "also measure ten times each size, which takes 8 GB of disk and of memory")
-	only := flag.String("only", "transcripts,rest,live,ingest", "the `parts` to run")
+	only := flag.String("only", "transcripts,rest,live,ingest", "the `parts` to run; team, which measures ClickHouse, runs only if it is named")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -54,7 +54,7 @@ func run() (err error) {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"transcripts", b.transcripts}, {"rest", b.rest}, {"live", b.live}, {"ingest", b.ingest}} {
+	}{{"transcripts", b.transcripts}, {"rest", b.rest}, {"live", b.live}, {"ingest", b.ingest}, {"team", b.team}} {
 		if slices.Contains(strings.Split(*only, ","), part.name) {
 			if err := part.run(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)

@@ -1,0 +1,157 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hmz/hmz/bench/internal/fake"
+	"github.com/hmz/hmz/bench/internal/spans"
+	"github.com/hmz/hmz/internal/reading"
+)
+
+const (
+	teamSpans = 1_000_000
+	// clickhouseTools is where scripts/install-clickhouse.sh puts the engine.
+	clickhouseTools = ".tools/clickhouse"
+)
+
+// A deployment is ClickHouse's engine, and a collector that only writes to it.
+type deployment struct {
+	*bench
+	engine, collector *server
+	dsn               string
+}
+
+// team measures a team's store: a collector fills it, and commands read all of it.
+func (b *bench) team() error {
+	scales := b.scales()
+	count := teamSpans * scales[len(scales)-1]
+	workload := spans.Workload{Seed: 1, Spans: count, Runs: count / 50_000, Agents: 8, Batch: 512, Start: time.Now().AddDate(0, 0, -2)}
+	home := filepath.Join(b.scratch, "team")
+	tools, err := filepath.Abs(clickhouseTools)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(tools); err != nil {
+		return fmt.Errorf("run scripts/install-clickhouse.sh first: %w", err)
+	}
+	d := deployment{bench: b}
+	d.engine, err = b.start(filepath.Join(home, "engine"), func(s *server) *exec.Cmd {
+		_, port, _ := net.SplitHostPort(s.http) // It is a listener's address.
+		return b.command(s.home, filepath.Join(tools, "chdbfront"), filepath.Join(tools, "libchdb.so"), dataOf(s.home), port)
+	}, "/ping", http.StatusOK)
+	if err != nil {
+		return err
+	}
+	defer d.engine.stop()
+	d.dsn = "http://" + d.engine.http + "/hmz"
+	d.collector, err = b.start(filepath.Join(home, "collector"), func(s *server) *exec.Cmd {
+		return b.command(s.home, b.hmz, "serve", "--ingest-only", "--store", d.dsn, "--http", s.http, "--grpc", "")
+	}, "/readyz", http.StatusOK)
+	if err != nil {
+		return err
+	}
+	defer d.collector.stop()
+	truth, err := d.fill(workload)
+	if err != nil {
+		return err
+	}
+	return d.report(workload, truth)
+}
+
+// fill makes the batches while it sends them, since they would not fit in memory.
+// It counts ClickHouse's CPU time until its merges are done.
+func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) {
+	send, began := overHTTP(d.collector), time.Now()
+	group, ctx := errgroup.WithContext(d.ctx)
+	group.SetLimit(32)
+	for batch := range workload.Batches {
+		if ctx.Err() != nil {
+			break
+		}
+		truth.Add(batch.Truth)
+		group.Go(func() error { return send(ctx, batch.Body) })
+	}
+	if err := group.Wait(); err != nil {
+		return truth, err
+	}
+	wall := time.Since(began)
+	for quiet := 0; quiet < 5 && err == nil; quiet++ {
+		time.Sleep(time.Second)
+		var merges int64
+		if merges, err = d.number("SELECT count() FROM system.merges"); merges > 0 {
+			quiet = 0
+		}
+	}
+	size, failure := d.number("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")
+	if err = errors.Join(err, failure); err != nil {
+		return truth, err
+	}
+	collector, engine := d.collector.used(), d.engine.used()
+	heading("Spans", "Seconds", "Spans a second", "Collector's CPU-seconds", "Its peak MB", "ClickHouse's CPU-seconds", "Its peak MB", "Bytes a span")
+	fmt.Printf("| %dk | %.0f | %.0fk | %.0f | %d | %.0f | %d | %d |\n", workload.Spans/1000, wall.Seconds(), float64(workload.Spans)/wall.Seconds()/1000,
+		collector.cpu.Seconds(), collector.peak, engine.cpu.Seconds(), engine.peak, size/int64(workload.Spans))
+	return truth, nil
+}
+
+// number asks the engine for one.
+func (d deployment) number(query string) (n int64, err error) {
+	response, err := http.Post("http://"+d.engine.http, "text/plain", strings.NewReader(query))
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	if _, err := fmt.Fscan(response.Body, &n); err != nil {
+		return 0, fmt.Errorf("%s: %s: %w", query, response.Status, err)
+	}
+	return n, nil
+}
+
+// report times the commands, each as a new process. The first finds nothing folded.
+func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
+	heading("Command", "Seconds", "hmz's CPU-seconds", "ClickHouse's CPU-seconds")
+	for i, line := range []string{"cost", "cost", "cost --by day,agent,model", "runs"} {
+		repeats, name := 5, "`hmz "+line+"`"
+		if i == 0 {
+			repeats, name = 1, name+", the first time"
+		}
+		var walls, own, engine []time.Duration
+		for range repeats {
+			var result struct {
+				Totals reading.Spending
+				Runs   []reading.Run
+			}
+			before := d.engine.used()
+			used, err := measure(d.command(d.collector.home, d.hmz, append(strings.Fields(line), "--json", "--store", d.dsn)...), &result)
+			if err != nil {
+				return err
+			}
+			walls, own, engine = append(walls, used.wall), append(own, used.cpu), append(engine, d.engine.used().cpu-before.cpu)
+			got := truthOf(reading.Totals{Spending: result.Totals})
+			for _, run := range result.Runs {
+				got.Add(truthOf(reading.Totals{Spending: run.Spending, Turns: run.Turns}))
+			}
+			if got.ToolCalls = truth.ToolCalls; line != "runs" { // What the reading does not count.
+				got.Turns = truth.Turns
+			} else if len(result.Runs) != workload.Runs {
+				return fmt.Errorf("%d runs are listed, of %d", len(result.Runs), workload.Runs)
+			}
+			if err := check(got, truth); err != nil {
+				return fmt.Errorf("hmz %s: %w", line, err)
+			}
+		}
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name, quantile(walls, 0.5).Seconds(), quantile(own, 0.5).Seconds(), quantile(engine, 0.5).Seconds())
+	}
+	return nil
+}
