@@ -70,7 +70,7 @@ type Root struct {
 	FolderOf func(workspace string) string
 }
 
-// Time reads RFC 3339, or Unix seconds or milliseconds. It is zero if unreadable.
+// Time reads ISO 8601 with a zone, or Unix seconds or milliseconds. It is zero if unreadable.
 func Time(value gjson.Result) int64 {
 	if value.Type == gjson.Number {
 		milliseconds := value.Num
@@ -80,6 +80,11 @@ func Time(value gjson.Result) int64 {
 		return int64(math.Round(min(max(milliseconds, -1), 9e12)*1000)) * 1000
 	}
 	t, err := time.Parse(time.RFC3339Nano, value.Str)
+	for _, zone := range [...]string{"Z07:00", "Z0700", "Z07"} { // As other tools write it again.
+		if err != nil && value.Str != "" {
+			t, err = time.Parse("2006-01-02T15:04:05"+zone, strings.Replace(value.Str, " ", "T", 1))
+		}
+	}
 	if err != nil {
 		return 0
 	}
