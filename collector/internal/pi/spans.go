@@ -16,6 +16,9 @@ var Dialect = otlp.Dialect{Span: func(r *otlp.Record, _ *emit.Out) bool {
 		return false
 	}
 	r.Adopt(schemas.Effort, "pi.gen_ai.request.reasoning.effort")
+	if status := r.Text("pi.gen_ai.tool.status"); status != "" && status != "ok" && !r.Has("error.type") {
+		r.Put("error.type", status)
+	}
 	switch kind := r.Text("pi.gen_ai.oneshot.kind"); {
 	case strings.HasPrefix(kind, thread.Compaction):
 		r.Put(schemas.Purpose, thread.Compaction)
