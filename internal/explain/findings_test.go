@@ -160,6 +160,13 @@ func TestLopsided(t *testing.T) {
 			shares(8, few, nil)(s)
 			s.Turn("reviewer", "reviewer", 20, 21).Request(few, 20, 21)
 		}, ""},
+		"a long context": {func(s *scene.Scene) {
+			for i := range 5 {
+				at := float64(2 * i)
+				s.Turn("actor", "actor", at, at+1).Request(fact.Tokens{CacheRead: 1e5, Output: 900}, at, at+1)
+				s.Turn("reviewer", "reviewer", at+1, at+2).Request(fact.Tokens{Output: 300}, at+1, at+2)
+			}
+		}, ""},
 		"too early to say": {func(s *scene.Scene) {
 			shares(1, few, nil)(s)
 			s.Turn("actor", "actor", 20, 21).Request(fact.Tokens{Input: 1e6}, 20, 21)

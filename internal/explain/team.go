@@ -51,7 +51,9 @@ func lopsided(v *view.View, since int64) (found []Finding) {
 		}
 		w := t.agents[s.Agent]
 		for i := range s.Usage {
-			w.tokens, w.requests = w.tokens+s.Usage[i].Tokens.Total(), w.requests+s.Usage[i].Requests
+			// Reading a long context again is no work, and would make any brief reviewer look idle.
+			used := s.Usage[i].Tokens
+			w.tokens, w.requests = w.tokens+used.Total()-used.CacheRead, w.requests+s.Usage[i].Requests
 		}
 		if len(s.Lineage) == 0 && s.Counted && len(s.Turns) > 0 {
 			w.turns, w.finished = w.turns+int64(len(s.Turns)), w.finished || s.Turns[0].End != 0
