@@ -78,6 +78,9 @@ func describeItem(it *fold.Item) (category, name string) {
 	case fact.Meter:
 		return Event, titled("usage", it.Quote.Model)
 	}
+	if it.Kind == fact.Step && it.Model != "" { // One instrumentation's span around another's.
+		return Event, titled("call to "+it.Model, it.Title)
+	}
 	return Event, titled(cmp.Or(it.Name, "event"), it.Title)
 }
 

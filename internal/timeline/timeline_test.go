@@ -218,3 +218,11 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 		}
 	}
 }
+
+func TestASpanAroundARequestIsNamedForItsModel(t *testing.T) {
+	var s scene.Scene
+	turn := s.Turn("a", "s", 0, 9)
+	outer := turn.Request(fact.Tokens{Output: 1}, 1, 8)
+	turn.Request(fact.Tokens{Output: 1}, 2, 7).Parent = outer.Key
+	expect(t, draw(t, s.View(t, 9)).slices[2:], "a/main ..call to test-model 1-8", "a/main ...think 2-7")
+}
