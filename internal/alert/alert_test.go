@@ -103,6 +103,15 @@ func TestBudgets(t *testing.T) {
 	expect(t, m, "run=a")
 }
 
+func TestABudgetSeesWhatIsSpentAfterATurnHasEnded(t *testing.T) {
+	m := machine(t, "run_budget = 2")
+	turn := Turn("1", "coder", "s", 0, 5)
+	m.Send(in("r"), turn, turn.Chat("cent", 1, 2, 200, 0))
+	expect(t, m, "run=r")
+	m.Send(in("r"), turn.Chat("cent", 60, 61, 1, 0))
+	expect(t, m, "run=r", "run_budget: r has cost $2.01, past its budget of $2.00")
+}
+
 // A record is what a test's goroutines have seen.
 type record struct {
 	mutex sync.Mutex
