@@ -12,6 +12,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mutate"
 	"github.com/hmz/hmz/internal/price"
 )
 
@@ -23,8 +24,11 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 		archive, err := txtar.ParseFile(path)
 		must(f, err)
 		for _, file := range archive.Files {
-			if !strings.HasPrefix(file.Name, "want") {
-				f.Add(string(moments.ReplaceAllFunc(file.Data, expand)))
+			if strings.HasPrefix(file.Name, "want") {
+				continue
+			}
+			for _, seed := range mutate.Of(30, string(moments.ReplaceAllFunc(file.Data, expand))) {
+				f.Add(seed)
 			}
 		}
 	}
