@@ -9,6 +9,7 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/explain"
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/view"
@@ -36,7 +37,15 @@ type place struct {
 type group struct {
 	Name   string   `json:"name"` // That of the critical path has none.
 	Tracks []*track `json:"tracks"`
+
+	rank int
 }
+
+// ranks put the run's flows above its agents, and the programs that they started below.
+var ranks = map[string]int{flow: -1, timeline.Program: 1}
+
+// flow is a category of the page's own. As an event, a flow would have the colour of waiting on a person.
+const flow = "flow"
 
 // A track is one of the layout's rows, with all of its lanes.
 type track struct {
@@ -92,6 +101,7 @@ func drawingOf(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*draw
 			d.extend(legs, leg.Start, leg.End, cmp.Or(leg.Name, leg.Kind), cmp.Or(legCategories[leg.Kind], timeline.Session))
 		}
 	}
+	slices.SortStableFunc(d.Groups, func(a, b *group) int { return a.rank - b.rank })
 	for _, g := range d.Groups {
 		for _, t := range g.Tracks {
 			slices.SortFunc(t.Lines, func(a, b *line) int { return cmp.Or(a.track.Lane-b.track.Lane, a.depth-b.depth) })
@@ -147,7 +157,14 @@ func (d *drawing) addSlice(s *timeline.Slice) {
 		d.lines[at], t.Lines = l, append(t.Lines, l)
 	}
 	index, ref := len(l.Start), s.Ref()
-	d.extend(l, s.Start, s.End, s.Name, s.Category)
+	category := s.Category
+	if s.Item != nil && s.Item.Kind == fact.Flow {
+		category = flow
+	}
+	if s.Turn == nil {
+		d.groups[s.Track.Process].rank = ranks[category]
+	}
+	d.extend(l, s.Start, s.End, s.Name, category)
 	l.Session, l.Key = append(l.Session, d.text(ref.Session)), append(l.Key, ref.Key)
 	if s.Failed {
 		l.Failed = append(l.Failed, index)

@@ -18,9 +18,11 @@ export const legend = (names, colourOf) =>
     names.map((name) => h("li", swatch(colourOf(name)), name)),
   );
 
+const dollarTick = (n) => `$${n < 1000 ? String(+n.toPrecision(3)).replace(/\.\d$/, "$&0") : f.short(n)}`;
+
 /** What a chart can show of some spending. */
 export const measures = {
-  cost: { of: (row) => row.cost_usd ?? 0, write: f.dollars, exact: f.cost, tick: (n) => `$${n < 1000 ? +n.toPrecision(3) : f.short(n)}` },
+  cost: { of: (row) => row.cost_usd ?? 0, write: f.dollars, exact: f.cost, tick: dollarTick },
   tokens: { of: f.tokens, write: f.short, exact: (row) => f.short(f.tokens(row)), tick: f.short },
 };
 
@@ -33,7 +35,8 @@ function roundUp(value) {
 export function columns(list, measure, colourOf, description) {
   const total = ({ parts }) => f.sum(parts.map(([, value]) => value));
   const top = roundUp(Math.max(...list.map(total)) || 1);
-  const every = Math.ceil(list.length / (innerWidth < 700 ? 4 : 7));
+  const isWordy = list.some(({ label }) => label?.length > 10);
+  const every = Math.ceil(list.length / ((innerWidth < 700 ? 4 : 7) / (isWordy ? 2 : 1)));
   let labelled = -Infinity;
   const column = ({ label, parts }, i) => {
     if (!label) return h("div.gap");
@@ -41,7 +44,7 @@ export function columns(list, measure, colourOf, description) {
     const shown = parts.filter(([, value]) => value > 0);
     const title = [label, ...shown.map(([name, value]) => `${name}: ${measure.write(value)}`)].join("\n");
     const blocks = shown.map(([name, value]) => h("i", { "--colour": colourOf(name), "--share": value / top }));
-    return h("div", { title }, blocks, i === labelled && h("span", label));
+    return h("div", { title }, blocks, i === labelled && h("span", { class: i === 0 && list.length > 20 && "first" }, label));
   };
   const ticks = [top, top / 2, 0].map((value) => h("span", measure.tick(value)));
   return h("div.chart", { role: "img", "aria-label": description }, h("div.ticks", ticks), h("div.plot", list.map(column)));

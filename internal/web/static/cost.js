@@ -115,7 +115,7 @@ export function start(main) {
             totals(costs.day),
             daily(costs.stacked, measure, names),
             h(
-              "div.thirds",
+              "div.abreast",
               dimensions.slice(1).map((each) => ranking(each, costs[each].rows, measure, coloursOf(each))),
             ),
             card(

@@ -46,24 +46,15 @@ function criticalPath({ critical_path: path, wall_seconds: wall, agents, handove
 /** Reveal shows a slice on the timeline. */
 export function explanation(report, reveal) {
   const link = (s) => h("button.link.clip", { type: "button", title: f.joined(s.name, s.agent, s.turn), onclick: () => reveal(s) }, s.name);
-  const ranked = (title, slices, unit, value) =>
+  const ranked = (title, slices, column) =>
     slices.length > 0 &&
-    table(
-      [
-        [title, link, "whole"],
-        [unit, value, "n"],
-      ],
-      slices,
-    );
-  return h(
-    "div.board",
+    card(title, "", table([["slice", link, "whole"], ["agent", (s) => h("div.clip.agent-name", s.agent), "wide"], column], slices));
+  return [
     criticalPath(report),
-    report.slowest.length + report.dearest.length > 0 &&
-      card(
-        "Slowest and dearest",
-        "",
-        ranked("slowest", report.slowest, "time", (s) => f.exactly(s.seconds)),
-        ranked("dearest", report.dearest, "cost", f.cost),
-      ),
-  );
+    h(
+      "div.abreast",
+      ranked("Slowest", report.slowest, ["time", (s) => f.exactly(s.seconds), "n"]),
+      ranked("Dearest", report.dearest, ["cost", f.cost, "n"]),
+    ),
+  ];
 }

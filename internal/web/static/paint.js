@@ -112,6 +112,7 @@ function paintArrows(p) {
     const way = Math.sign(to.y - from.y) || 1;
     const [start, end] = [p.y(from.y + from.height / 2), p.y(way > 0 ? to.y : to.y + to.height - 1)];
     c.strokeStyle = c.fillStyle = isOwn(arrow) ? p.theme.accent : arrow.kind === "handover" ? p.theme.ink : p.theme.faint;
+    c.globalAlpha = scene.searching && !isOwn(arrow) ? 0.25 : 1;
     c.lineWidth = isOwn(arrow) ? 2 : 1;
     c.setLineDash(arrow.kind === "handover" ? [] : [3, 3]);
     c.beginPath();
@@ -125,6 +126,7 @@ function paintArrows(p) {
     c.fill();
   }
   c.setLineDash([]);
+  c.globalAlpha = 1;
 }
 
 function paintNames(p) {
@@ -169,7 +171,9 @@ function paintRuler(p, ticks) {
   write(p, f.day(p.from / 1000), p.theme.muted, 10, rulerHeight / 2, p.gutter - 12);
   for (const [x, label] of ticks) {
     fill(p, p.theme.faint, Math.round(x), rulerHeight - 6, 1, 5);
-    if (x < p.width - 6 * label.length) write(p, label, p.theme.muted, x + 4, rulerHeight / 2, 90);
+    const end = x + 4 + 6 * label.length;
+    const isCovered = p.cursor && end > p.x(p.cursor) - 34 && x < p.x(p.cursor) + 30;
+    if (end < p.width && !isCovered) write(p, label, p.theme.muted, x + 4, rulerHeight / 2, 90);
   }
   if (!(p.cursor >= p.from && p.cursor <= p.to)) return;
   const x = Math.round(p.x(p.cursor));

@@ -107,10 +107,10 @@ export function welcome() {
       ),
       way(
         "Anything that speaks OpenTelemetry",
-        "Point its exporter here. Spans in the GenAI conventions become turns, requests and tool calls.",
+        "Point its exporter here. Spans in the GenAI conventions become turns, requests and tool calls. If this server has a token, send it as a bearer token.",
         `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
       ),
-      way("No agent at hand", "Watch a simulated team.", "hmz demo"),
+      way("No agent at hand", "Watch a simulated team, on a page of its own.", "hmz demo --keep"),
     ),
   );
 }

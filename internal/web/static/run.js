@@ -43,8 +43,8 @@ function heading(selection, status) {
     h(
       "div.buttons",
       actions(selection, status),
-      h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download trace"),
-      h("button", { type: "button", onclick: toPerfetto }, "Open in Perfetto ↗"),
+      h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download", h("span.wide", " trace")),
+      h("button", { type: "button", onclick: toPerfetto }, h("span.wide", "Open in "), "Perfetto ↗"),
     ),
   );
 }
@@ -98,8 +98,8 @@ export function start(main) {
     const shown = (timeline.cursor && past) || status;
     const reveal = ({ session, key }) => {
       const slice = timeline.scene.find(session, key);
+      middle.scrollIntoView({ block: "start" });
       if (slice) timeline.reveal(slice);
-      middle.scrollIntoView({ block: "nearest" });
     };
     const jump = (time) => timeline.goTo(Date.parse(time) * 1000);
     const findings = explained?.findings ?? [];
@@ -152,8 +152,10 @@ export function start(main) {
       if (!timeline.selected) return;
       const { session, key, end } = timeline.scene.describe(timeline.selected);
       if (details?.key === key && details.session === session && details.end === end) return;
+      const isNew = details?.key !== key || details.session !== session;
       details = { session, key, end, list: await read("/page/slice", { ...selection, in: session, key }) };
       showTimeline();
+      if (isNew && timeline.selected) timeline.uncover(middle.querySelector(".slice"));
     },
     { rest: 0 },
   );

@@ -130,6 +130,13 @@ export class Timeline {
     box.scrollTop = Math.min(Math.max(box.scrollTop, line.y + 2 * lineHeight + rulerHeight - box.clientHeight), line.y - 3 * lineHeight);
   }
 
+  /** Scrolls the page, if need be, until the selected slice is above an element. */
+  uncover(element) {
+    const y = this.#canvas.getBoundingClientRect().top + rulerHeight + this.selected.line.y - this.#box.scrollTop;
+    const hidden = y + 2 * lineHeight - element.getBoundingClientRect().top;
+    if (hidden > 0) scrollBy(0, hidden);
+  }
+
   /** Puts the cursor at a time, or with none, takes it away. */
   moveCursor(time) {
     this.cursor = time && Math.ceil(Math.min(Math.max(time, this.scene.first), this.scene.last) / 1000) * 1000;

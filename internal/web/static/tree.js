@@ -53,7 +53,9 @@ function workOf(s, now) {
   const left = (call) => (call.wakes ? `wakes in ${f.length(f.between(now, call.wakes))}` : age(call));
   return [
     s.todos.length ? [todoLeaf(s.todos)] : [],
-    s.running.map((call) => leaf(call.started, "running", call.tool, call.command || call.title, left(call))),
+    s.running.map((call) =>
+      leaf(call.started, s.state === "stale" ? "stale" : "running", call.tool, call.command || call.title, left(call)),
+    ),
     sessions(s.subagents, "subagent"),
     s.workflows.map((w) => leaf(w.id, w.status, w.type, w.title, `${w.active} of ${w.total} active`, sessions(w.members, "subagent"))),
     sessions(s.advisors, "advisor"),
@@ -68,7 +70,7 @@ function entry(e) {
     "li",
     { key: `${e.at} ${e.kind} ${e.session}`, "data-kind": e.failed ? "failed" : e.kind },
     h("time", f.clock(e.at)),
-    h("span.kind", { title: e.name }, e.kind === "tool" ? e.name : e.kind),
+    h("span.kind", { title: e.name }, e.kind === "tool" ? e.name : e.purpose || e.kind),
     h(
       "span.text",
       e.subagent && h("span.tag", e.subagent),
