@@ -212,7 +212,9 @@ func (p *pass) run(prefix string, cut fold.Cut) (*scope, error) {
 func (p *pass) sessions(prefixes []string, cut fold.Cut) (*scope, error) {
 	sc := &scope{name: "session " + strings.Join(prefixes, ", "), cut: cut}
 	for _, prefix := range prefixes {
-		sc.tags = append(sc.tags, sessionTag(prefix))
+		for _, start := range spellings(prefix) {
+			sc.tags = append(sc.tags, sessionTag(start))
+		}
 	}
 	shares, err := p.sharesWith(sc.tags...)
 	if err != nil {
@@ -221,18 +223,13 @@ func (p *pass) sessions(prefixes []string, cut fold.Cut) (*scope, error) {
 	chosen := map[string]bool{}
 	for _, prefix := range prefixes {
 		var matches []string
-		for _, share := range shares {
-			for _, session := range append([]string{share.Session}, share.Lineage...) {
-				if slices.ContainsFunc(namesOf(session), func(name string) bool { return strings.HasPrefix(name, prefix) }) {
-					matches = append(matches, session)
-				}
+		for _, start := range spellings(prefix) {
+			if matches = sessionsStarting(start, shares); len(matches) > 0 {
+				break
 			}
 		}
 		if len(matches) == 0 {
 			return nil, fmt.Errorf("%w: no session's id starts with %q", ErrNotFound, prefix)
-		}
-		if slices.Contains(matches, prefix) {
-			matches = []string{prefix} // A whole id is not the start of others.
 		}
 		for _, session := range matches {
 			chosen[session] = true
@@ -242,4 +239,29 @@ func (p *pass) sessions(prefixes []string, cut fold.Cut) (*scope, error) {
 		return chosen[s.Session] || slices.ContainsFunc(s.Lineage, func(above string) bool { return chosen[above] })
 	}
 	return sc, nil
+}
+
+// spellings are what the typed start of a session's id may stand for, likeliest first.
+// It may be written cli:id or cli:id:agent, and without a leading word "session".
+func spellings(typed string) []string {
+	id := strings.Replace(strings.TrimSuffix(typed, ":main"), ":agent-", "/agent-", 1)
+	if _, rest, _ := strings.Cut(id, ":"); rest != "" {
+		id = rest
+	}
+	id = cmp.Or(id, typed)
+	return slices.Compact([]string{typed, id, "session-" + id, "session_" + id})
+}
+
+func sessionsStarting(prefix string, shares []*fold.Share) (matches []string) {
+	for _, share := range shares {
+		for _, session := range append([]string{share.Session}, share.Lineage...) {
+			if session == prefix {
+				return []string{session} // A whole id is not the start of others.
+			}
+			if slices.ContainsFunc(namesOf(session), func(name string) bool { return strings.HasPrefix(name, prefix) }) {
+				matches = append(matches, session)
+			}
+		}
+	}
+	return matches
 }
