@@ -87,6 +87,21 @@ func (d *details) Read(record gjson.Result, out *emit.Out) {
 	out.Add(&f)
 }
 
+// prompt describes a turn, which is titled by what lies within Claude Code's own framing.
+func prompt(f *fact.Fact, text string) {
+	switch emit.Prompt(f, content(text)); {
+	case strings.HasPrefix(text, "<command-"):
+		f.Title = fact.Headline(tag(text, "command-name") + " " + tag(text, "command-args"))
+	case strings.HasPrefix(text, "<task-notification>"):
+		f.Title = fact.Headline(tag(text, "summary"))
+	case strings.HasPrefix(text, "[Workflow harness"), strings.HasPrefix(text, "The coordinator sent a message"):
+		if _, task, framed := strings.Cut(text, ":\n"); framed {
+			task, _, _ = strings.Cut(task, "\n\nAddress this before")
+			f.Title = fact.Headline(task)
+		}
+	}
+}
+
 // purposeOf names the side request that a query source stands for, if it is one.
 func purposeOf(source string) string {
 	switch {

@@ -253,13 +253,8 @@ func (l *line) user() {
 		return
 	}
 	f := l.fact(fact.Turn, l.uuid)
-	emit.Prompt(&f, text)
-	if strings.HasPrefix(text, "<command-") {
-		f.Title = fact.Headline(tag(text, "command-name") + " " + tag(text, "command-args"))
-		f.Flags |= fact.Tentative
-	} else if summary := tag(text, "summary"); strings.HasPrefix(text, "<task-notification>") {
-		f.Title = fact.Headline(summary)
-	}
+	prompt(&f, text)
+	f.Set(fact.Tentative, strings.HasPrefix(text, "<command-"))
 	f.Parent, f.Start, f.Branch = "", l.at, l.branch
 	l.out.Add(&f)
 	l.Turn, l.Prompt, l.Answered, l.Attempt = l.uuid, l.prompt, false, ""

@@ -77,12 +77,6 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	return true
 }
 
-func prompt(f *fact.Fact, text string) {
-	if emit.Prompt(f, content(text)); strings.HasPrefix(text, "<task-notification>") {
-		f.Title = fact.Headline(tag(text, "summary"))
-	}
-}
-
 // attempts draws each retried attempt of a request apart from its last.
 func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 	count := 0

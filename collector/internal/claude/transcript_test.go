@@ -187,3 +187,18 @@ func TestTheTreeIsTrueAtEachMoment(t *testing.T) {
 	}
 	expect(t, "recipient", m.Status().Comms[0].To, "Audit tax")
 }
+
+func TestATurnIsTitledByWhatLiesWithinItsFraming(t *testing.T) {
+	const s = session("a")
+	for text, want := range map[string]string{
+		"[Workflow harness — computed task] Mind: it is no user's. The text follows:\n  Scan tax.py.":    "Scan tax.py.",
+		"The coordinator sent a message while you were working:\nHurry.\n\nAddress this before you end.": "Hurry.",
+		"<command-name>/review</command-name><command-args>7</command-args>":                             "/review 7",
+		"<task-notification><summary>The build failed</summary>":                                         "The build failed",
+		"Do this:\nand that": "Do this: and that",
+	} {
+		m := hmztest.New(t)
+		m.Import(m.Write(s.path(), s.prompt(0, text), s.answer(1, "1", 1)))
+		expect(t, text, m.Status().Agents[0].Sessions[0].Title, want)
+	}
+}
