@@ -108,6 +108,9 @@ func Describe(r *otlp.Record) fact.Fact {
 	}
 	if reason := cmp.Or(r.Error, r.Text("error.type")); reason != "" {
 		f.Flags |= fact.Failed
+		if f.Kind == fact.Turn && strings.Contains(strings.ToLower(r.Text("error.type")), "cancel") { // Also Python's CancelledError.
+			f.Status = fact.Interrupted
+		}
 		if f.Body.Output = cmp.Or(f.Body.Output, reason); f.Kind == fact.Request {
 			f.Title = fact.Headline(reason)
 		}

@@ -120,3 +120,13 @@ func TestChildrenKeepTheirOwnTimes(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestACancelledTurnIsInterrupted(t *testing.T) {
+	for reason, interrupted := range map[string]bool{"cancelled": true, "asyncio.CancelledError": true, "timeout": false} {
+		m := hmztest.New(t)
+		m.Send(nil, turn.With(attrs{"error.type": reason}))
+		if status := m.Select().Shares[0].Turns[0].Status; (status == fact.Interrupted) != interrupted {
+			t.Errorf("%s: got %q", reason, status)
+		}
+	}
+}
