@@ -219,7 +219,10 @@ func (r *fileRead) flush(finished bool) error {
 	for i := range r.out.Facts {
 		if f := &r.out.Facts[i]; f.Kind == fact.Session && f.Source == fact.FromTranscript {
 			f.Host = r.host
+		} else if f.Kind == fact.Step {
+			continue
 		}
+		r.report.Facts++
 	}
 	cursor := store.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
 	if finished {
@@ -238,7 +241,6 @@ func (r *fileRead) flush(finished bool) error {
 		}
 	}
 	blocks := store.Pack(r.out.Facts)
-	r.report.Facts += int64(len(r.out.Facts))
 	clear(r.out.Facts)
 	r.out.Facts, r.pending = r.out.Facts[:0], 0
 	return r.commit(blocks, cursor)

@@ -164,3 +164,13 @@ func TestTailFollowsAFileThatIsTruncatedReplacedAndDeleted(t *testing.T) {
 		expectOutput(t, m, step.want)
 	}
 }
+
+func TestAnImportSaysWhenItsTelemetryIsNoAgents(t *testing.T) {
+	m := hmztest.New(t)
+	web := m.Write("web.json", hmztest.Traces(nil, hmztest.Span{ID: "get", Name: "GET /cart", End: 1}))
+	for path, want := range map[string]bool{web: true, m.Write("agent.json", batch("a", 7)): false} {
+		if report := m.Import(path).String(); strings.Contains(report, "None of it tells of an agent") != want {
+			t.Errorf("%s: %s", path, report)
+		}
+	}
+}

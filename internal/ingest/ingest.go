@@ -28,7 +28,7 @@ type File struct {
 	Superseded bool   // A newer file holds all of it.
 	Torn       bool   // It ends in part of a line, which is left for later.
 
-	Records, Facts   int64
+	Records, Facts   int64 // Spans with no meaning of their own are not among the facts.
 	Clipped, Skipped int64
 	Reason           string // For the first record skipped, or for not being recognised.
 }

@@ -22,6 +22,9 @@ const maxListed = 10
 func (r Report) String() string {
 	var text strings.Builder
 	r.writeTotals(&text)
+	if r.isForeignTelemetry() {
+		text.WriteString("None of it tells of an agent: hmz found no turn, model call or tool call.\n")
+	}
 	if r.Unchanged > 0 {
 		fmt.Fprintf(&text, "%s had nothing new.\n", count(r.Unchanged, "file"))
 	}
@@ -39,6 +42,12 @@ func (r Report) String() string {
 	})
 	r.list(&text, "Could not finish", func(f *File) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
 	return text.String()
+}
+
+// isForeignTelemetry reports whether all that was read is OTLP that no reading will show.
+func (r Report) isForeignTelemetry() bool {
+	return slices.ContainsFunc(r.Files, func(f File) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
+		!slices.ContainsFunc(r.Files, func(f File) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
 }
 
 func (r Report) writeTotals(w io.Writer) {
