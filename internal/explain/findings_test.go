@@ -77,15 +77,25 @@ func TestStall(t *testing.T) {
 	hung := func(since float64) func(*scene.Scene) {
 		return func(s *scene.Scene) { s.Turn("a", "s", since, scene.Open).Tool("Bash", "serve", since, scene.Open) }
 	}
+	logged := func(flags fact.Flags, callEnds float64) func(*scene.Scene) {
+		return func(s *scene.Scene) {
+			turn := s.Turn("a", "s", 0, scene.Open)
+			turn.Source, turn.Flags = fact.FromLog, flags
+			turn.Tool("Bash", "make", 0, callEnds)
+		}
+	}
 	try(t, explain.Stall, map[string]trial{
-		"ten minutes":    {pause(600, func(scene.Turn) {}), "a made no progress for 10m00s"},
-		"a second less":  {pause(599, func(scene.Turn) {}), ""},
-		"a timeout":      {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "test", 10, 910).Flags = fact.Failed }), "a made no progress for 15m00s, during Bash: test"},
-		"a long build":   {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "build", 10, 910) }), ""},
-		"on a person":    {pause(900, func(turn scene.Turn) { turn.Item(fact.Fact{Kind: fact.Wait}, 10, 910) }), ""},
-		"hung now":       {hung(2400), "a has made no progress for 10m00s, during Bash: serve"},
-		"not yet hung":   {hung(2401), ""},
-		"only its turns": {func(s *scene.Scene) { s.Turn("a", "s", 0, 2000) }, ""},
+		"a log that tells no end":  {logged(0, 60), ""},
+		"a logged call that hangs": {logged(0, scene.Open), "a has made no progress for 50m00s, during Bash: make"},
+		"an announced turn":        {logged(fact.Announced, 60), "a has made no progress for 49m00s"},
+		"ten minutes":              {pause(600, func(scene.Turn) {}), "a made no progress for 10m00s"},
+		"a second less":            {pause(599, func(scene.Turn) {}), ""},
+		"a timeout":                {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "test", 10, 910).Flags = fact.Failed }), "a made no progress for 15m00s, during Bash: test"},
+		"a long build":             {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "build", 10, 910) }), ""},
+		"on a person":              {pause(900, func(turn scene.Turn) { turn.Item(fact.Fact{Kind: fact.Wait}, 10, 910) }), ""},
+		"hung now":                 {hung(2400), "a has made no progress for 10m00s, during Bash: serve"},
+		"not yet hung":             {hung(2401), ""},
+		"only its turns":           {func(s *scene.Scene) { s.Turn("a", "s", 0, 2000) }, ""},
 		"between turns": {func(s *scene.Scene) {
 			s.Turn("a", "s", 0, 10).Request(few, 0, 10)
 			s.Turn("a", "s", 2000, 2010).Request(few, 2000, 2010)

@@ -129,8 +129,9 @@ func (w *watch) findStalls(t *Turn, delegated []Episode, itemised bool) {
 			pending = append(pending, step.pending)
 		}
 	}
-	// A turn that no source reported, with nothing under way, may only have lost its last spans.
-	if e := episode(0); end == 0 && quiet <= w.cut.Until() && (e.Subject != "" || !t.implied) {
+	// With nothing under way, a turn that only a log or its own calls told of may merely lack the report of its end.
+	endMayBeLost := t.implied || itemised && t.Source == fact.FromLog && !t.Is(fact.Announced)
+	if e := episode(0); end == 0 && quiet <= w.cut.Until() && (e.Subject != "" || !endMayBeLost) {
 		w.Quiet = &e
 	}
 }
