@@ -14,7 +14,8 @@ test: ## Needs only Go, and a C compiler for the race detector.
 INTEGRATION = $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build integration' . | xargs -n1 dirname | sort -u)
 
 integration: ## Against real ClickHouse, Prometheus and Chromium. Needs Debian 12.
-	for install in scripts/install-*.sh scripts/clickhouse.sh; do [ ! -e $$install ] || $$install || exit; done
+	scripts/install-clickhouse.sh
+	scripts/install-prometheus.sh
 	$(SCRATCH) go test -tags integration -p 1 -timeout 40m $(INTEGRATION)
 
 lint: ## Needs golangci-lint 2, shellcheck and npm.
@@ -23,7 +24,7 @@ lint: ## Needs golangci-lint 2, shellcheck and npm.
 	golangci-lint run ./...
 	cd scripts/chdbfront && go vet ./... && golangci-lint run ./...
 	shellcheck .ci/run scripts/*.sh
-	[ ! -e package.json ] || { npm ci --no-audit --no-fund && npm run lint; }
+	npm ci --no-audit --no-fund && npm run lint
 
 bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -tenfold=false".
 	scripts/bench.sh $(BENCH)
