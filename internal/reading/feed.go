@@ -2,7 +2,6 @@ package reading
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +49,9 @@ const (
 
 // FeedOf reads the feed of a view, which is usually one agent's or one session's.
 func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
+	depth := store.HeadsOnly
 	if o.Bodies {
-		deep, families := *v, v.Families
-		deep.Families = func(store.Depth) iter.Seq2[*fold.Family, error] { return families(store.WithBodies) }
-		v = &deep
+		depth = store.WithBodies
 	}
 	feed := &Feed{Describe(v), []Entry{}}
 	subagents := map[*fold.Session]string{}
@@ -76,7 +74,7 @@ func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
 		}
 	}
 	titles := map[string]string{} // Of tasks, whose later changes do not repeat them.
-	err := eachItem(v, func(t *fold.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *fold.Item) {
+	err := eachItem(v, depth, func(t *fold.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *fold.Item) {
 		if it.Kind == fact.Task {
 			// What never began as a task is a subagent's end, which its own entries show.
 			if it.Title = cmp.Or(it.Title, titles[it.Series], it.Name); it.Title == "" {

@@ -30,8 +30,8 @@ type Request struct {
 }
 
 // eachItem folds a view's families, and visits what the view holds of them.
-func eachItem(v *view.View, turn func(*fold.Turn), item func(*fold.Item)) error {
-	for family, err := range v.Families(store.HeadsOnly) {
+func eachItem(v *view.View, depth store.Depth, turn func(*fold.Turn), item func(*fold.Item)) error {
+	for family, err := range v.Families(depth) {
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func RequestsOf(v *view.View) ([]Request, error) {
 		}
 	}
 	requests := []Request{}
-	err := eachItem(v, func(*fold.Turn) {}, func(it *fold.Item) {
+	err := eachItem(v, store.HeadsOnly, func(*fold.Turn) {}, func(it *fold.Item) {
 		sum := v.Cut.Sum(it)
 		if sum == (fold.Sum{}) || sum.Failed > 0 || it.Is(fact.Sessionless) && !metered[[2]string{it.Turn.In.ID, it.Quote.Model}] {
 			return
