@@ -145,7 +145,7 @@ func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.MarshalNoEscape(family.Digest(cut, recent))
+	encoded, err := json.Marshal(family.Digest(cut, recent))
 	if err != nil {
 		return nil, err
 	}

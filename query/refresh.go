@@ -97,7 +97,7 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 		summary.First, summary.Rollups = d.First, rollupsOf(d)
 	}
 	if len(d.Shares) > 0 {
-		encoded, err := json.MarshalNoEscape(d)
+		encoded, err := json.Marshal(d)
 		if err != nil {
 			return summary, err
 		}

@@ -136,7 +136,7 @@ func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
 			if len(p.Usage) > 0 {
 				p.Usage[0].Sum = fold.Sum{}
 			}
-			sample, _ := json.MarshalNoEscape(&p.Share) // The digest encodes.
+			sample, _ := json.Marshal(&p.Share) // The digest encodes.
 			r.Sample = order + string(sample)
 			rollups = append(rollups, r)
 		}

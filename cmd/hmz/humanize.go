@@ -21,7 +21,9 @@ func init() { commands = append(commands, traceCommand) }
 func traceCommand() *cobra.Command {
 	trace := &cobra.Command{
 		Use: "trace", Short: "hmz trace collect is hmz collect", Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("the command is hmz trace collect")} },
+		RunE: func(*cobra.Command, []string) error {
+			return usageError{errors.New("the command is hmz trace collect")}
+		},
 	}
 	collect := collectCommand()
 	collect.GroupID = ""

@@ -18,9 +18,10 @@ func (f *folding) bill(prices *price.Book) {
 	for t := range f.Turns {
 		root := t.In.Root()
 		for _, it := range t.Items {
-			if it.Kind == fact.Meter {
+			switch it.Kind {
+			case fact.Meter:
 				points = append(points, it)
-			} else if it.Kind == fact.Request {
+			case fact.Request:
 				if it.Quote = prices.Quote(it.Fact); it.Counts() {
 					itemised[account{root, it.Quote.Model}] = true
 				}

@@ -68,7 +68,7 @@ func Record(ctx context.Context, s *config.Settings, in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	defer to.Close()
+	defer func() { _ = to.Close() }() // The answer has told whether it was stored.
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL+"/v1/hooks/claude", bytes.NewReader(body))
 	if err != nil {
 		return err

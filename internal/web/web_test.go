@@ -20,14 +20,20 @@ import (
 	. "github.com/hmz/hmz/internal/hmztest"
 )
 
-func (s *site) get(path string) (*http.Response, string) {
+type reply struct {
+	Status     string
+	StatusCode int
+	Header     http.Header
+}
+
+func (s *site) get(path string) (reply, string) {
 	s.t.Helper()
 	response, err := http.Get(s.url + path)
 	must(s.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	must(s.t, err)
-	return response, string(body)
+	return reply{response.Status, response.StatusCode, response.Header}, string(body)
 }
 
 func read[T any](s *site, path string) (result T) {

@@ -40,9 +40,10 @@ func check(t *testing.T, want account, spans ...hmztest.Span) {
 			for _, turn := range s.Turns {
 				got.Outline = append(got.Outline, fmt.Sprintf("%s, depth %d of %s: %s", turn.Name, s.Depth, s.Root().ID, turn.Title))
 				for _, it := range turn.Items {
-					if it.Kind == fact.Request {
+					switch it.Kind {
+					case fact.Request:
 						got.Outline = append(got.Outline, fmt.Sprintf("- %s for %d s: %s", it.Model, (it.End-it.Start)/1e9, it.Title))
-					} else if it.Kind == fact.Tool {
+					case fact.Tool:
 						got.Outline = append(got.Outline, fmt.Sprintf("- %s: %s", it.Name, it.Title))
 					}
 				}

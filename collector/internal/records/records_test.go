@@ -49,7 +49,7 @@ func FuzzResuming(f *testing.F) {
 			got = nil
 		}
 		// Indented values are rewritten, not appended to; and UTF-16 cannot be cut at a byte.
-		if all.values == nil && !strings.ContainsAny(text, "\xfe\xff") && !slices.Equal(append(got, rest...), whole) {
+		if all.values == nil && !strings.Contains(text, "\xfe") && !strings.Contains(text, "\xff") && !slices.Equal(append(got, rest...), whole) {
 			t.Fatalf("got %q then %q, want %q", got, rest, whole)
 		}
 	})
