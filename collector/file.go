@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 )
 
 const (
-	// flushSize is how much of a file is read between commits.
+	// flushSize is how much of a file is read before its facts are packed.
 	flushSize = 4 << 20
 	// maxUnread is how many skipped lines of one read the warnings count.
 	maxUnread = 1000
@@ -47,23 +46,16 @@ type fileRead struct {
 	format  *transcript.Format
 	reader  transcript.Reader
 	out     *emit.Out
-	pending int // Bytes read since the last commit.
+	pending int // Bytes read since the last flush.
 	report  ingest.File
 }
 
-// errStore marks a failure of the store, which ends an import. A file that
-// cannot be read does not.
-var errStore = errors.New("cannot write to the store")
-
-func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, reached func(offset int64)) (ingest.File, error) {
+func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, unstored *backlog, reached func(offset int64)) (ingest.File, error) {
 	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.File{Path: f.path, Named: f.named}}
 	defer release(r.out)
 	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
-		if err := cmp.Or(c.commits.commit(ctx, blocks, cursor), ctx.Err()); err != nil {
-			return fmt.Errorf("%w: %w", errStore, err)
-		}
 		reached(r.Offset)
-		return nil
+		return unstored.add(ctx, blocks, cursor)
 	}
 	r.restore(cursor)
 	err := r.read(ctx)

@@ -93,11 +93,12 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 		return true
 	})
 	var mutex sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 2) // Some are always waiting for a commit.
+	unstored := &backlog{commits: c.commits}
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 1) // One is often waiting for a commit.
 	for _, f := range files {
 		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
+			if err := reading.Err(); err != nil {
 				return err
 			}
 			var counted int64
@@ -109,7 +110,7 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 					progress(done, total)
 				}
 			}
-			read, err := c.readFile(ctx, f, cursors[f.cursorName(c.host)], reached)
+			read, err := c.readFile(reading, f, cursors[f.cursorName(c.host)], unstored, reached)
 			reached(f.size)
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -119,7 +120,7 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 			return err
 		})
 	}
-	err = group.Wait()
+	err = cmp.Or(group.Wait(), unstored.flush(ctx))
 	slices.SortFunc(report.Files, func(a, b ingest.File) int { return cmp.Compare(a.Path, b.Path) })
 	return report, err
 }

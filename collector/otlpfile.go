@@ -52,11 +52,11 @@ func (*otlpReader) Read(record gjson.Result, out *emit.Out) {
 	if strings.Contains(text, `"batches"`) || strings.Contains(text, `"instrumentationLibrary`) {
 		text = formerNames.Replace(text)
 	}
-	decodeSaved(signal, otlp.JSON, []byte(text), out)
+	decodeSaved(signal, otlp.JSON, text, out)
 }
 
 // decodeSaved reads a saved request, and returns how many records it took.
-func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body []byte, out *emit.Out) int64 {
+func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, out *emit.Out) int64 {
 	walker := otlp.Walker{Dialects: dialects, Out: out}
 	if out.Refusal = walker.Decode(signal, encoding, body); out.Refusal != nil {
 		return 0
@@ -94,7 +94,7 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 		case !framed && err == nil:
 			return errors.New("not JSON, and too large to be one OTLP request")
 		}
-		if decodeSaved(otlp.SignalOf(body.Bytes()), otlp.Protobuf, body.Bytes(), r.out) == 0 && r.format == nil {
+		if request := body.String(); decodeSaved(otlp.SignalOf(request), otlp.Protobuf, request, r.out) == 0 && r.format == nil {
 			return nil
 		}
 		r.format, r.Line = &otlpFiles, r.Line+1

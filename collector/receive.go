@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -85,7 +86,8 @@ func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding ot
 	out := c.newOut()
 	out.Version = dialectsVersion
 	walker := otlp.Walker{Dialects: dialects, Out: out}
-	err := walker.Decode(signal, encoding, body)
+	// The body is not copied: the facts that point into it are packed and gone before it is reused.
+	err := walker.Decode(signal, encoding, unsafe.String(unsafe.SliceData(body), len(body)))
 	blocks := store.Pack(out.Facts)
 	release(out)
 	<-c.intake.decoders

@@ -89,7 +89,7 @@ func (p *pass) digestOf(summary store.Summary) (*digest, error) {
 	if d != nil && d.stamp == summary.Stamp {
 		return d, nil
 	}
-	encoded, err := store.Decompress(nil, summary.Data)
+	encoded, err := store.Decompress(summary.Data)
 	if err == nil {
 		d, err = p.keep(key, summary.Stamp, encoded)
 	}

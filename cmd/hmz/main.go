@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // Days are the user's, also where the system has no zones.
@@ -17,7 +18,12 @@ import (
 
 func main() { os.Exit(run()) }
 
+// headroom is counted as live by the garbage collector, but is never touched and so
+// takes no memory. hmz's heap is small and turns over fast: this makes collections rare.
+const headroom = 48 << 20
+
 func run() int {
+	defer runtime.KeepAlive(make([]byte, headroom))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root, began := newRoot()

@@ -155,7 +155,7 @@ func (l *ledger) encode() []byte {
 // decodeLedger gives nil for one that is absent or damaged.
 func decodeLedger(encoded []byte) *ledger {
 	var stored storedLedger
-	if text, err := store.Decompress(nil, encoded); err != nil || json.Unmarshal(text, &stored) != nil {
+	if text, err := store.Decompress(encoded); err != nil || json.Unmarshal(text, &stored) != nil {
 		return nil
 	}
 	l := &ledger{stored.Horizon, map[name]*account{}}

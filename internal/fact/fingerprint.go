@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,8 @@ func (f *Fact) fingerprint() {
 
 func hashOf(text string) string { return strconv.FormatUint(xxhash.Sum64String(text)>>33, 36) }
 
+var writingVerbs = []string{"write", "edit", "replace", "patch", "create_file"}
+
 // written knows a writing tool by its name and a path among its arguments, or by
 // a patch in its input. What a shell command writes is not known.
 func written(tool, input string) string {
@@ -35,21 +38,12 @@ func written(tool, input string) string {
 		return patched(patch)
 	}
 	tool = strings.ToLower(tool)
-	for _, verb := range [...]string{"write", "edit", "replace", "patch", "create_file"} {
-		if !strings.Contains(tool, verb) {
-			continue
-		}
-		path, views := "", false
-		gjson.Parse(input).ForEach(func(key, value gjson.Result) bool {
-			switch key.Str {
-			case "file_path", "filePath", "path", "file", "filename", "notebook_path":
-				path = value.Str
-			case "command":
-				views = value.Str == "view"
-			}
-			return !views
-		})
-		if !views {
+	writes := slices.ContainsFunc(writingVerbs, func(verb string) bool { return strings.Contains(tool, verb) })
+	if !writes || strings.Contains(input, `"view"`) && gjson.Get(input, "command").Str == "view" {
+		return ""
+	}
+	for _, key := range [...]string{"file_path", "filePath", "path", "file", "filename", "notebook_path"} {
+		if path := gjson.Get(input, key).Str; path != "" {
 			return path
 		}
 	}

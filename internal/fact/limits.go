@@ -62,10 +62,15 @@ func Clip(text string, size int) string {
 
 // Headline is the start of text as one short line with no control characters.
 func Headline(text string) string {
+	count := plainStart(text[:min(len(text), titleSize-1)])
+	if count == len(text) {
+		return text
+	}
 	var line strings.Builder
 	line.Grow(min(len(text), titleSize+len("…")))
-	count, gap := 0, false
-	for _, r := range text {
+	line.WriteString(text[:count])
+	gap := false
+	for _, r := range text[count:] {
 		if r <= ' ' || r >= 0x7f && (unicode.IsSpace(r) || unicode.IsControl(r)) {
 			gap = count > 0
 			continue
@@ -82,4 +87,16 @@ func Headline(text string) string {
 		count++
 	}
 	return line.String()
+}
+
+// plainStart is the length of the ASCII words, a space apart, that text begins with.
+func plainStart(text string) (length int) {
+	for i := range len(text) {
+		if b := text[i]; b > ' ' && b < 0x7f {
+			length = i + 1
+		} else if b != ' ' || i == 0 || i > length {
+			break
+		}
+	}
+	return length
 }

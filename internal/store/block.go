@@ -1,26 +1,12 @@
 package store
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/hmz/hmz/internal/fact"
-)
-
-// Neither constructor fails with valid options.
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		z, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
-		return z
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		z, _ := zstd.NewReader(nil)
-		return z
-	})
 )
 
 type scratch struct{ heads, bodies, packed []byte }
@@ -29,12 +15,6 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // IDOf hashes the name of a stream or a link.
 func IDOf(name string) ID { return ID(xxhash.Sum64String(name)) }
-
-// Compress packs data as blocks and summaries are packed.
-func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
-
-// Decompress undoes Compress, appending to buffer.
-func Decompress(buffer, data []byte) ([]byte, error) { return decompressor().DecodeAll(data, buffer) }
 
 // Pack turns facts into one block for each stream.
 func Pack(facts []fact.Fact) []Block {
@@ -60,7 +40,7 @@ func pack(stream ID, facts []*fact.Fact) Block {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	compress := func(data []byte) []byte {
-		s.packed = compressor().EncodeAll(data, s.packed[:0])
+		s.packed = deflate(s.packed, data)
 		return slices.Clone(s.packed)
 	}
 	s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], facts)
@@ -106,13 +86,10 @@ func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
 	if b.Plain {
 		return append(heads, b.Heads...), append(bodies, b.Bodies...), nil
 	}
-	if heads, err = Decompress(heads, b.Heads); err == nil {
-		bodies, err = Decompress(bodies, b.Bodies)
+	if heads, err = Inflate(heads, b.Heads); err == nil {
+		bodies, err = Inflate(bodies, b.Bodies)
 	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", fact.ErrCorrupt, err)
-	}
-	return heads, bodies, nil
+	return heads, bodies, err
 }
 
 // Unpack appends the facts of blocks to facts.

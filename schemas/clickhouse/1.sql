@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS hmz.blocks (
     body_size UInt32 CODEC(T64, ZSTD(1)),
     heads     String CODEC(ZSTD(1)),
     bodies    String CODEC(ZSTD(1)),
-    packed_bodies String CODEC(NONE) -- in place of bodies, if they are large: one zstd frame
+    packed_bodies String CODEC(NONE) -- in place of bodies, if they are large: packed as in the embedded store
 ) ENGINE = ReplacingMergeTree(arrived) PARTITION BY toYYYYMM(arrived) ORDER BY (stream, hash)
 SETTINGS index_granularity = 64, fsync_after_insert = 1, fsync_part_directory = 1;
 

@@ -1,7 +1,6 @@
 package otlp
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -40,10 +40,10 @@ const (
 )
 
 // Decode reads an export request and hands each of its records to the dialects.
-// If it fails, it has added no facts.
-func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) (err error) {
+// If it fails, it has added no facts. The facts may point into body.
+func (w *Walker) Decode(signal Signal, encoding Encoding, body string) (err error) {
 	if encoding == JSON && len(body) > 0 {
-		if body, err = toProtobuf(signal, bytes.TrimPrefix(body, []byte("\ufeff"))); err != nil {
+		if body, err = toProtobuf(signal, strings.TrimPrefix(body, "\ufeff")); err != nil {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) (err erro
 		item = w.metric
 	}
 	w.factsBefore = len(w.Out.Facts)
-	if w.walk(message{rest: string(body), fault: &err}, item); err != nil {
+	if w.walk(message{rest: body, fault: &err}, item); err != nil {
 		w.Out.Facts = slices.Delete(w.Out.Facts, w.factsBefore, len(w.Out.Facts))
 	}
 	return err
@@ -64,15 +64,16 @@ func (w *Walker) Decode(signal Signal, encoding Encoding, body []byte) (err erro
 // maxContainers bounds the objects and lists in JSON, which is decoded whole.
 const maxContainers = 1_000_000
 
-func toProtobuf(signal Signal, body []byte) ([]byte, error) {
-	containers, err := rawjson.Check(string(body))
+func toProtobuf(signal Signal, text string) (string, error) {
+	containers, err := rawjson.Check(text)
+	body := []byte(text)
 	switch {
 	case errors.Is(err, rawjson.ErrMalformed):
-		return nil, fmt.Errorf("%w: %w", err, json.Unmarshal(body, new(json.RawMessage)))
+		return "", fmt.Errorf("%w: %w", err, json.Unmarshal(body, new(json.RawMessage)))
 	case err != nil:
-		return nil, err
+		return "", err
 	case containers > maxContainers:
-		return nil, ErrTooMany
+		return "", ErrTooMany
 	case signal == Traces:
 		return convert(body, new(ptrace.JSONUnmarshaler).UnmarshalTraces, new(ptrace.ProtoMarshaler).MarshalTraces)
 	case signal == Logs:
@@ -81,15 +82,16 @@ func toProtobuf(signal Signal, body []byte) ([]byte, error) {
 	return convert(body, new(pmetric.JSONUnmarshaler).UnmarshalMetrics, new(pmetric.ProtoMarshaler).MarshalMetrics)
 }
 
-func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf func(T) ([]byte, error)) ([]byte, error) {
+func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf func(T) ([]byte, error)) (string, error) {
 	data, err := fromJSON(body)
 	if err != nil {
 		data, err = fromJSON(withHexIDs(body))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("not OTLP JSON: %w", err)
+		return "", fmt.Errorf("not OTLP JSON: %w", err)
 	}
-	return toProtobuf(data)
+	body, err = toProtobuf(data)
+	return string(body), err
 }
 
 // base64ID matches an id as plain protobuf JSON writes it. Hex never has padding.

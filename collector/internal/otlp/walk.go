@@ -137,9 +137,9 @@ var errSeenEnough = errors.New("seen enough")
 
 // SignalOf tells by its first item what a protobuf request holds, which it does
 // not say itself. Only spans and log records have times of their own.
-func SignalOf(body []byte) Signal {
+func SignalOf(body string) Signal {
 	signal := Metrics
-	new(Walker).walk(message{rest: string(body), fault: new(error)}, func(item message) {
+	new(Walker).walk(message{rest: body, fault: new(error)}, func(item message) {
 		for item.next() {
 			switch item.tag {
 			case spanStart, spanEnd:

@@ -37,8 +37,14 @@ func (m *message) fail(err error) {
 }
 
 func (m *message) next() bool {
-	if m.rest == "" || *m.fault != nil {
+	s := m.rest
+	if s == "" || *m.fault != nil {
 		return false
+	}
+	// Most fields are short and delimited, with a byte for the tag and one for the size.
+	if len(s) >= 2 && s[0] >= 1<<3 && uint64(s[0]&0x87) == delimited && s[1] < 0x80 && int(s[1]) <= len(s)-2 {
+		m.tag, m.bytes, m.rest = uint64(s[0]), s[2:2+s[1]], s[2+s[1]:]
+		return true
 	}
 	if m.tag = m.varint(); m.tag < 1<<3 {
 		m.fail(errNotProtobuf)

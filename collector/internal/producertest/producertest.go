@@ -107,7 +107,7 @@ func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, sp
 	decline := func(*otlp.Record, *emit.Out) bool { e.Declined++; return true }
 	walker := otlp.Walker{Dialects: []otlp.Dialect{e.Dialect, {Span: decline, Log: decline}}, Out: &emit.Out{}}
 	if err == nil {
-		err = walker.Decode(signal, otlp.JSON, body)
+		err = walker.Decode(signal, otlp.JSON, string(body))
 	}
 	if err != nil || walker.Reason != nil {
 		t.Fatalf("%s: %v, rejection: %v", body, err, walker.Reason)

@@ -4,10 +4,7 @@ package rawjson
 
 import (
 	"iter"
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -122,48 +119,4 @@ func endOfContainer(text string, i int) int {
 		i++
 	}
 	return -1
-}
-
-var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
-
-// Text is what a string says. It is empty for any other value.
-func (v Value) Text() string {
-	if len(v) < 2 || v[0] != '"' {
-		return ""
-	}
-	rest := string(v[1 : len(v)-1])
-	i := strings.IndexByte(rest, '\\')
-	if i < 0 {
-		return rest
-	}
-	var text strings.Builder
-	text.Grow(len(rest))
-	for ; i >= 0 && i+1 < len(rest); i = strings.IndexByte(rest, '\\') {
-		text.WriteString(rest[:i])
-		if b := unescaped[rest[i+1]]; b != 0 {
-			text.WriteByte(b)
-			rest = rest[i+2:]
-			continue
-		}
-		var r rune
-		if r, rest = codeUnit(rest[i:]); utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
-			second, after := codeUnit(rest)
-			if pair := utf16.DecodeRune(r, second); pair != utf8.RuneError {
-				r, rest = pair, after
-			}
-		}
-		text.WriteRune(r)
-	}
-	text.WriteString(rest)
-	return text.String()
-}
-
-// codeUnit reads the \uXXXX at the start of text. Any other backslash stands for itself.
-func codeUnit(text string) (r rune, rest string) {
-	if len(text) >= 6 && text[1] == 'u' {
-		if n, err := strconv.ParseUint(text[2:6], 16, 16); err == nil {
-			return rune(n), text[6:]
-		}
-	}
-	return '\\', text[1:]
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/hmz/hmz/internal/store"
 )
@@ -74,14 +73,17 @@ const blockColumns = "stream Int64, hash UInt64, last Int64, head_size UInt32, b
 // compressing them again at every merge.
 func rowOf(b store.Block) ([]any, error) {
 	var packed []byte
-	var frame zstd.Header
-	var bodySize uint64
-	if len(b.Bodies) >= largeBodies && !b.Plain && frame.Decode(b.Bodies) == nil && frame.HasFCS {
-		packed, bodySize, b.Bodies = b.Bodies, frame.FrameContentSize, nil
+	var bodySize int
+	if len(b.Bodies) >= largeBodies && !b.Plain {
+		size, err := store.InflatedSize(b.Bodies)
+		if err != nil {
+			return nil, err
+		}
+		packed, bodySize, b.Bodies = b.Bodies, size, nil
 	}
 	heads, bodies, err := b.Inflate(nil, nil)
 	hash := xxhash.Sum64(heads) ^ bits.RotateLeft64(xxhash.Sum64(bodies), 1) ^ bits.RotateLeft64(xxhash.Sum64(packed), 2)
-	return []any{int64(b.Stream), hash, b.Last, uint32(len(heads)), uint32(bodySize) + uint32(len(bodies)), heads, bodies, packed}, err
+	return []any{int64(b.Stream), hash, b.Last, uint32(len(heads)), uint32(bodySize + len(bodies)), heads, bodies, packed}, err
 }
 
 // Cursors implements store.Store.
@@ -187,7 +189,7 @@ func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store
 		b := store.Block{Plain: true}
 		err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Heads, &b.Bodies, &packed)
 		if err == nil && len(packed) > 0 {
-			b.Bodies, err = store.Decompress(nil, packed)
+			b.Bodies, err = store.Inflate(nil, packed)
 		}
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 
 const (
 	// fullBlock is a size in bytes beyond which merging saves little.
-	fullBlock = 64 << 10
+	fullBlock = 32 << 10
 	// mergeStep is about how many bytes are merged in one transaction.
 	mergeStep = 2 << 20
 	// sparePages are left free for the blocks to come.

@@ -1,0 +1,72 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// backlogSize is about how many bytes of blocks and cursors an import commits at once.
+const backlogSize = 1 << 20
+
+// errStore marks a failure of the store, which ends an import. A file that
+// cannot be read does not.
+var errStore = errors.New("cannot write to the store")
+
+// A backlog holds what an import has read but not stored, so that no reader waits
+// for a sync of its own. It is committed in order and never past a failure, so no
+// cursor gets ahead of its file's blocks.
+type backlog struct {
+	commits *committer
+
+	adding  sync.Mutex // Guards the three below.
+	blocks  []store.Block
+	cursors map[string]store.Cursor
+	size    int
+
+	flushing sync.Mutex // Held during a commit. Guards failure.
+	failure  error
+}
+
+func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cursor) error {
+	b.adding.Lock()
+	if b.cursors == nil {
+		b.cursors = map[string]store.Cursor{}
+	}
+	b.blocks, b.cursors[cursor.Path] = append(b.blocks, blocks...), cursor
+	b.size += len(cursor.Path) + len(cursor.State)
+	for i := range blocks {
+		b.size += len(blocks[i].Heads) + len(blocks[i].Bodies)
+	}
+	full := b.size >= backlogSize
+	if b.adding.Unlock(); full {
+		return b.flush(ctx)
+	}
+	return storeFailure(ctx.Err())
+}
+
+// flush returns once all that was added is durable.
+func (b *backlog) flush(ctx context.Context) error {
+	b.flushing.Lock()
+	defer b.flushing.Unlock()
+	b.adding.Lock()
+	blocks, cursors := b.blocks, slices.Collect(maps.Values(b.cursors))
+	b.blocks, b.cursors, b.size = nil, nil, 0
+	if b.adding.Unlock(); b.failure == nil {
+		b.failure = b.commits.commit(ctx, blocks, cursors...)
+	}
+	return storeFailure(cmp.Or(b.failure, ctx.Err()))
+}
+
+func storeFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", errStore, err)
+}

@@ -1,0 +1,74 @@
+package rawjson
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+)
+
+var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
+
+// Text is what a string says. It is empty for any other value.
+func (v Value) Text() string {
+	if len(v) < 2 || v[0] != '"' {
+		return ""
+	}
+	quoted := string(v[1 : len(v)-1])
+	if strings.IndexByte(quoted, '\\') < 0 {
+		return quoted
+	}
+	text := []byte(quoted)
+	return unsafe.String(unsafe.SliceData(text), unescape(text, quoted)) // Nothing else refers to text.
+}
+
+// unescape fills text, which is as long as quoted, and returns how much of it is used.
+// Source code has an escape every few words, so it copies eight bytes at a time.
+func unescape(text []byte, quoted string) (size int) {
+	const ones = 0x0101010101010101
+	for i := 0; i < len(quoted); {
+		if i+8 <= len(quoted) {
+			word := binary.LittleEndian.Uint64([]byte(quoted[i : i+8]))
+			binary.LittleEndian.PutUint64(text[size:], word)
+			word ^= ones * '\\'
+			plain := bits.TrailingZeros64((word-ones)&^word&(ones<<7)) / 8
+			if i, size = i+plain, size+plain; plain == 8 {
+				continue
+			}
+		}
+		switch {
+		case quoted[i] != '\\' || i+1 == len(quoted):
+			text[size], size, i = quoted[i], size+1, i+1
+		case unescaped[quoted[i+1]] != 0:
+			text[size], size, i = unescaped[quoted[i+1]], size+1, i+2
+		default:
+			r, rest := codePoint(quoted[i:])
+			size, i = size+utf8.EncodeRune(text[size:], r), len(quoted)-len(rest)
+		}
+	}
+	return size
+}
+
+// codePoint reads the \uXXXX at the start of text, or a surrogate pair of them.
+func codePoint(text string) (r rune, rest string) {
+	if r, rest = codeUnit(text); utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
+		second, after := codeUnit(rest)
+		if pair := utf16.DecodeRune(r, second); pair != utf8.RuneError {
+			return pair, after
+		}
+	}
+	return r, rest
+}
+
+// codeUnit reads one \uXXXX. Any other backslash stands for itself.
+func codeUnit(text string) (r rune, rest string) {
+	if len(text) >= 6 && text[1] == 'u' {
+		if n, err := strconv.ParseUint(text[2:6], 16, 16); err == nil {
+			return rune(n), text[6:]
+		}
+	}
+	return '\\', text[1:]
+}
