@@ -85,7 +85,7 @@ func toProtobuf(signal Signal, text string) (string, error) {
 func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf func(T) ([]byte, error)) (string, error) {
 	data, err := fromJSON(body)
 	if err != nil {
-		data, err = fromJSON(withHexIDs(body))
+		data, err = fromJSON(respelled(body))
 	}
 	if err != nil {
 		return "", fmt.Errorf("not OTLP JSON: %w", err)
@@ -94,10 +94,17 @@ func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf fu
 	return string(body), err
 }
 
-// base64ID matches an id as plain protobuf JSON writes it. Hex never has padding.
-var base64ID = regexp.MustCompile(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`)
+// Spellings that protobuf's JSON allows and pdata does not. None can match within a
+// string, where quotes are escaped.
+var (
+	base64ID   = regexp.MustCompile(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`) // Hex never has padding.
+	nullField  = regexp.MustCompile(`([{,]\s*")\w+("\s*:\s*null)`)                                                        // As JavaScript writes NaN.
+	pointWhole = regexp.MustCompile(`([{,]\s*"\w+"\s*:\s*-?\d+)\.0+\b`)
+)
 
-func withHexIDs(body []byte) []byte {
+func respelled(body []byte) []byte {
+	body = nullField.ReplaceAll(body, []byte("${1}unknown${2}"))
+	body = pointWhole.ReplaceAll(body, []byte("${1}"))
 	return base64ID.ReplaceAllFunc(body, func(match []byte) []byte {
 		parts := base64ID.FindSubmatch(match)
 		id, _ := base64.StdEncoding.AppendDecode(nil, parts[2]) // The pattern admits only base64.

@@ -32,7 +32,7 @@ func walk(signal Signal, encoding Encoding, body []byte, see func(*Record)) (*Wa
 		return true
 	}
 	w := &Walker{Out: new(emit.Out), Dialects: []Dialect{{read, read, read}}}
-	return w, w.Decode(signal, encoding, body)
+	return w, w.Decode(signal, encoding, string(body))
 }
 
 func only(t *testing.T, signal Signal, item string) (record Record) {
@@ -41,7 +41,7 @@ func only(t *testing.T, signal Signal, item string) (record Record) {
 	if err != nil || w.Records != 1 || w.Rejected != 0 {
 		t.Fatalf("%s: %d records, %v, %v", item, w.Records, w.Reason, err)
 	}
-	body, _ := toProtobuf(signal, request(signal, item))
+	body, _ := toProtobuf(signal, string(request(signal, item)))
 	if got := SignalOf(body); got != signal {
 		t.Errorf("%s were taken for %s", signal, got)
 	}
@@ -72,6 +72,15 @@ func TestTimesAreExactAsStringsAndAsNumbers(t *testing.T) {
 		if r.Start != 1712000000123456789 || r.Events[0].At != r.Start || r.Events[0].Name != "e" {
 			t.Errorf("%s: got %+v", at, r)
 		}
+	}
+}
+
+func TestNullIsAbsentAndAWholeNumberMayHaveAPoint(t *testing.T) {
+	r := only(t, Traces, `{`+ids+`,`+times+`,"kind":1.0,"flags":1.0,"status":null,"attributes":[
+		{"key":"nan","value":{"doubleValue":null}},{"key":"whole","value":{"intValue": 60.0}},{"key":"part","value":{"doubleValue":1.05}},
+		{"key":"text","value":{"stringValue":"{\"a\":null,\"b\":1.0}"}}]}`)
+	if r.Has("nan") || r.Count("whole") != 60 || r.Number("part") != 1.05 || r.Text("text") != `{"a":null,"b":1.0}` {
+		t.Errorf("got %+v", r)
 	}
 }
 
