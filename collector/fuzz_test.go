@@ -100,7 +100,7 @@ func FuzzDialects(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, signal := range otlp.Signals {
 			walker := otlp.Walker{Dialects: dialects, Out: new(emit.Out)}
-			if err := walker.Decode(signal, otlp.Protobuf, body); err != nil && len(walker.Out.Facts) > 0 {
+			if err := walker.Decode(signal, otlp.Protobuf, string(body)); err != nil && len(walker.Out.Facts) > 0 {
 				t.Fatalf("facts were kept after: %v", err)
 			}
 			checkFold(t, walker.Out.Facts)

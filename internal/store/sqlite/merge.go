@@ -94,12 +94,13 @@ func (s *Store) tidyBriefly() {
 }
 
 // plan groups neighbouring blocks, from the newest back. A block joins a group
-// of at least half its size, so a fact is rewritten only a few times.
+// of at least half its size, so a fact is rewritten only a few times. A few blocks
+// of a fair size wait for more.
 func plan(blocks []sized) (groups [][]int64) {
 	var ids []int64
 	var size int64
 	flush := func() {
-		if slices.Reverse(ids); len(ids) > 1 {
+		if slices.Reverse(ids); len(ids) > 3 || len(ids) > 1 && size < fullBlock/4 {
 			groups = append(groups, ids)
 		}
 		ids, size = nil, 0

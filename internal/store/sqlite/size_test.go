@@ -67,7 +67,7 @@ func TestCommandsTidyAStoreThatHasNoServer(t *testing.T) {
 	h := openIn(t, t.TempDir())
 	h.Must(h.s.Append(t.Context(), slices.Repeat(store.Pack(work("a", 0, 1)), untidyBlocks), nil))
 	h.Must(h.s.Close())
-	h.Equal("blocks", len(openIn(t, h.folder).Family("a").Blocks) < 5, true)
+	h.Equal("blocks", len(openIn(t, h.folder).Family("a").Blocks) < 10, true)
 }
 
 func TestPruningFreesTheDisk(t *testing.T) {
