@@ -46,11 +46,12 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		time.Sleep(time.Minute)
 		h.Holds("a", call)
 		h.Equal("merged blocks", len(h.Family("a").Blocks), 1)
-		h.Equal("the failure is logged", strings.Contains(log.String(), "error=down"), true)
 		time.Sleep(23 * time.Hour)
 		call.Body.Input, call.Body.Output = "", ""
 		h.Holds("a", call)
 		time.Sleep(2 * time.Hour)
 		h.Holds("a")
+		synctest.Wait()
+		h.Equal("the failure is logged", strings.Contains(log.String(), "error=down"), true)
 	})
 }
