@@ -50,6 +50,13 @@ func TestNowPutsWhoWaitsFirstAndLightsWhoWorks(t *testing.T) {
 	equal(t, "edges", eval[string](p, `$(".graph").ariaLabel`), "actor to reviewer: 1, actor to shipper: 1, reviewer to actor: 1")
 }
 
+func TestContextLeftIsRoundedDownAsInTheTerminal(t *testing.T) {
+	s := newSite(t)
+	turn := Turn("act", "actor", "acting", 0, 30)
+	s.Send(nightly, turn, turn.Chat("claude-haiku-4-5", 0, 10, 4400, 100))
+	s.open("/").until(`$(".agent")?.textContent.includes("97% context left")`)
+}
+
 func TestUpdatesArePushedSurviveARestartAndKeepTheReadersPlace(t *testing.T) {
 	s := newSite(t)
 	s.review()

@@ -92,7 +92,7 @@ function feedOf(a, entries) {
 
 function agent(a, now, feeds, toggle) {
   const about = [a.role, a.cli, a.model, a.effort, a.tier].filter((part) => !a.name.includes(part));
-  const context = a.context_window && `${f.percent(a.context_left / a.context_window)} context left`;
+  const context = a.context_window && `${Math.floor((100 * a.context_left) / a.context_window)}% context left`;
   const since = a.since && f.length(f.between(a.since, now));
   return h(
     "li.agent",
