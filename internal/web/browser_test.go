@@ -29,7 +29,10 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env("TZ=UTC"), chromedp.WSURLReadTimeout(patience))
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env("TZ=UTC"), chromedp.WSURLReadTimeout(patience),
+		// Chromium would otherwise call its makers' hosts.
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, end := chromedp.NewExecAllocator(context.Background(), options...)
 	defer end()
 	browser, end = chromedp.NewContext(allocator)

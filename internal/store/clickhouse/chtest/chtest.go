@@ -55,6 +55,10 @@ type Server struct {
 }
 
 func start(t testing.TB, port int, command ...string) *Server {
+	if os.Geteuid() == 0 {
+		// With root's capabilities ClickHouse locks its memory and polls the kernel's taskstats.
+		command = append([]string{"setpriv", "--bounding-set=-all", "--inh-caps=-all"}, command...)
+	}
 	s := &Server{t: t, port: port, command: command}
 	s.Start()
 	return s
