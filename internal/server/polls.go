@@ -8,56 +8,62 @@ import (
 
 // Every answer is made for its request, and so holds all that was acknowledged
 // before it. But a large fleet's takes long to make, and is asked for again and
-// again: whoever would wait too long for that gets the one before it.
+// again: whoever would wait too long for that gets one that was begun a moment ago.
 const (
 	largeAnswer = 128 << 10 // Bytes: the status of about a hundred agents.
 	patience    = 15 * time.Millisecond
-	shelfLife   = time.Second
+	shelfLife   = 200 * time.Millisecond // From when an answer is begun.
 )
 
 // polls keeps the latest large answer to each query, for a moment.
 type polls struct {
 	mutex   sync.Mutex
-	byQuery map[string]*poll
+	byQuery map[string]poll
 }
 
 type poll struct {
 	latest *answer
-	made   time.Time
 	next   *answer // The one being made.
 }
 
 type answer struct {
-	text []byte
-	err  error
-	done chan struct{}
+	begun time.Time
+	text  []byte
+	err   error
+	done  chan struct{}
 }
 
+func newAnswer() *answer { return &answer{begun: time.Now(), done: make(chan struct{})} }
+
+func (a *answer) fresh() bool { return a != nil && time.Since(a.begun) <= shelfLife }
+
 func (p *polls) answer(ctx context.Context, query string, produce func(context.Context) ([]byte, error)) ([]byte, error) {
+	complete := func(ctx context.Context, a *answer) {
+		a.text, a.err = produce(ctx)
+		p.keep(query, a)
+		close(a.done)
+	}
 	p.mutex.Lock()
-	known := p.byQuery[query]
-	if known == nil || time.Since(known.made) > shelfLife {
-		p.mutex.Unlock()
-		text, err := produce(ctx)
-		p.keep(query, &answer{text: text, err: err})
-		return text, err
+	known, large := p.byQuery[query]
+	if large && !known.next.fresh() {
+		known.next = newAnswer()
+		p.byQuery[query] = known
+		go complete(context.WithoutCancel(ctx), known.next)
 	}
-	if known.next == nil {
-		next := &answer{done: make(chan struct{})}
-		known.next = next
-		go func() {
-			next.text, next.err = produce(context.WithoutCancel(ctx))
-			p.keep(query, next)
-			close(next.done)
-		}()
+	if p.mutex.Unlock(); !large {
+		own := newAnswer()
+		complete(ctx, own)
+		return own.text, own.err
 	}
-	latest, next := known.latest, known.next
-	p.mutex.Unlock()
+	var impatient <-chan time.Time
+	if known.latest.fresh() {
+		impatient = time.After(patience)
+	}
 	select {
-	case <-next.done:
-		return next.text, next.err
-	case <-time.After(patience):
-		return latest.text, nil
+	case <-known.next.done:
+		return known.next.text, known.next.err
+	case <-impatient:
+		return known.latest.text, nil
 	}
 }
 
@@ -68,14 +74,13 @@ func (p *polls) keep(query string, a *answer) {
 		return
 	}
 	if p.byQuery == nil {
-		p.byQuery = map[string]*poll{}
+		p.byQuery = map[string]poll{}
 	}
-	kept := &poll{latest: a, made: time.Now()}
-	p.byQuery[query] = kept
+	p.byQuery[query] = poll{latest: a}
 	time.AfterFunc(shelfLife, func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		if p.byQuery[query] == kept {
+		if p.byQuery[query].latest == a {
 			delete(p.byQuery, query)
 		}
 	})

@@ -16,6 +16,7 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 	}{
 		{largeAnswer, 0, 10 * patience, 1},
 		{largeAnswer, 0, patience / 2, 2},
+		{largeAnswer, shelfLife / 2, shelfLife * 3 / 4, 2}, // Finished of late, but begun too long ago.
 		{largeAnswer, 2 * shelfLife, 10 * patience, 2},
 		{largeAnswer - 1, 0, 10 * patience, 2},
 	} {
