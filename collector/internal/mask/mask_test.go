@@ -33,6 +33,19 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 }
 
+func TestTheShortestKeyIsFoundWhereverItStands(t *testing.T) {
+	for _, filler := range []string{" ", "a b,", "é", "twelve_bytes "} {
+		for size := range 60 {
+			before := strings.Repeat(filler, size)[:size] + " "
+			for _, after := range []string{"", " and some more words"} {
+				if got := Text(before + "AKIA" + secret[:shortest-4] + after); got != before+"AKIA"+hidden+after {
+					t.Errorf("got %q", got)
+				}
+			}
+		}
+	}
+}
+
 func TestOrdinaryTextIsKept(t *testing.T) {
 	for _, text := range []string{
 		"task-" + secret, "toolu_01" + secret, `{"Turn":"0a1b2c3d-4e5f-4061-8071-2a3b4c5d6e7f"}`, "commit 3f786850e387550fdab836ed7e6dc881de23001b",
