@@ -13,7 +13,7 @@ const (
 	// fullBlock is a size in bytes beyond which merging saves little.
 	fullBlock = 32 << 10
 	// mergeStep is about how many bytes are merged in one transaction.
-	mergeStep = 2 << 20
+	mergeStep = 1 << 20
 	// sparePages are left free for the blocks to come.
 	sparePages = 256
 	// untidyBlocks are worth merging at the end of a command.

@@ -40,8 +40,8 @@ func (s *Store) shrink(ctx context.Context, spare int) error {
 	if err := s.db.QueryRowContext(ctx, "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
 		return err
 	}
-	for ; free > 0; free -= 2048 {
-		if err := s.write(ctx, func(w *writer) { w.script("PRAGMA incremental_vacuum(2048)") }); err != nil {
+	for ; free > 0; free -= 512 {
+		if err := s.write(ctx, func(w *writer) { w.script("PRAGMA incremental_vacuum(512)") }); err != nil {
 			return err
 		}
 	}

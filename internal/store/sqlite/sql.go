@@ -5,25 +5,32 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"sync"
 )
 
 // errStop ends a read early without failing it.
 var errStop = errors.New("stop")
 
-func (s *Store) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
-	if known, ok := s.statements.Load(query); ok {
+// A pool is some connections, and the statements that have been prepared for them.
+type pool struct {
+	*sql.DB
+	statements sync.Map // SQL to *sql.Stmt.
+}
+
+func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if known, ok := p.statements.Load(query); ok {
 		return known.(*sql.Stmt), nil
 	}
-	statement, err := s.db.PrepareContext(ctx, query)
+	statement, err := p.PrepareContext(ctx, query)
 	if err == nil {
-		s.statements.Store(query, statement)
+		p.statements.Store(query, statement)
 	}
 	return statement, err
 }
 
 // read calls each for every row of a query.
 func (s *Store) read(ctx context.Context, query string, args []any, each func(*sql.Rows) error) error {
-	statement, err := s.prepared(ctx, query)
+	statement, err := s.db.prepared(ctx, query)
 	if err != nil {
 		return err
 	}
@@ -60,11 +67,11 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 		return ctx.Err()
 	}
 	ctx = context.WithoutCancel(ctx)
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.writes.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	w := writer{tx: tx, bound: map[string]*sql.Stmt{}, prepare: func(query string) (*sql.Stmt, error) { return s.prepared(ctx, query) }}
+	w := writer{tx: tx, bound: map[string]*sql.Stmt{}, prepare: func(query string) (*sql.Stmt, error) { return s.writes.prepared(ctx, query) }}
 	if do(&w); w.err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already.
 		return w.err

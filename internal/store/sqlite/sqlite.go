@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,10 +28,11 @@ const lockWait = 5 * time.Second
 
 // Store implements store.Store.
 type Store struct {
-	db         *sql.DB
-	writing    chan struct{} // Holds a token while this process writes.
-	statements sync.Map      // SQL to *sql.Stmt.
-	appended   atomic.Bool
+	db pool
+	// A commit empties the page cache of every other connection, so writes keep to their own.
+	writes   pool
+	writing  chan struct{} // Holds a token while this process writes.
+	appended atomic.Bool
 }
 
 // URI names a database file for the driver.
@@ -53,14 +53,17 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}
-	db, err := sql.Open("sqlite", URI(path, fmt.Sprintf(
+	uri := URI(path, fmt.Sprintf(
 		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)&_pragma=secure_delete(fast)"+
-			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds())))
-	if err != nil {
+			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds()))
+	s := &Store{writing: make(chan struct{}, 1)}
+	if s.db.DB, err = sql.Open("sqlite", uri); err != nil {
 		return nil, err
 	}
-	db.SetMaxIdleConns(8)
-	s := &Store{db: db, writing: make(chan struct{}, 1)}
+	if s.writes.DB, err = sql.Open("sqlite", uri+"&_pragma=cache_size(-12000)"); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+	s.db.SetMaxIdleConns(8)
 	// Switching to WAL does not wait for a lock, and processes may race to it.
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
 		if err = s.migrate(ctx, path); !isBusy(err) || time.Now().After(deadline) {
@@ -68,7 +71,7 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the store %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open the store %s: %w", path, err), s.Close())
 	}
 	return s, nil
 }
@@ -120,5 +123,5 @@ func (s *Store) Close() error {
 	if s.appended.Swap(false) {
 		s.tidyBriefly()
 	}
-	return s.db.Close()
+	return errors.Join(s.writes.Close(), s.db.Close())
 }
