@@ -110,7 +110,8 @@ func (s *server) used() (c cost) {
 	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	kibibytes, _ := strconv.ParseInt(strings.Fields(peak)[0], 10, 64)
+	var kibibytes int64
+	_, _ = fmt.Sscan(peak, &kibibytes) // A process that has ended has none.
 	c.peak = kibibytes * 1024 / 1e6
 	return c
 }
