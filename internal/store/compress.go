@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+	"github.com/minio/minlz"
 
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -31,20 +31,45 @@ func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 // Decompress undoes Compress.
 func Decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }
 
-// deflate packs a part of a block into buffer: an S2 block, and then its CRC-32C.
-// S2 takes a quarter more room than zstd, and a third of its time.
+// deflate packs a part of a block into buffer: MinLZ blocks, each after its size,
+// and then a CRC-32C of them. MinLZ takes a quarter more room than zstd, and a third of its time.
 func deflate(buffer, part []byte) []byte {
-	packed := s2.Encode(slices.Grow(buffer[:0], s2.MaxEncodedLen(len(part))+crc32.Size), part)
+	packed := buffer[:0]
+	for piece := range slices.Chunk(part, minlz.MaxBlockSize) {
+		at := len(packed)
+		packed = slices.Grow(packed, sizeBytes+minlz.MaxEncodedLen(len(piece)))[:at+sizeBytes]
+		block, _ := minlz.Encode(packed[len(packed):], piece, minlz.LevelFastest) // Only a larger piece could fail it.
+		packed = append(binary.LittleEndian.AppendUint32(packed[:at], uint32(len(block))), block...)
+	}
 	return binary.LittleEndian.AppendUint32(packed, crc32.Checksum(packed, castagnoli()))
 }
 
-// InflatedSize is the size that the heads or the bodies of a block had before they were packed.
-func InflatedSize(packed []byte) (int, error) {
+const sizeBytes = 4
+
+// eachPiece checks what deflate made, and hands over its MinLZ blocks.
+func eachPiece(packed []byte, take func(block []byte) error) error {
 	end := len(packed) - crc32.Size
 	if end < 0 || crc32.Checksum(packed[:end], castagnoli()) != binary.LittleEndian.Uint32(packed[end:]) {
-		return 0, fact.ErrCorrupt
+		return fact.ErrCorrupt
 	}
-	return s2.DecodedLen(packed[:end])
+	for at := 0; at < end; {
+		size := uint64(binary.LittleEndian.Uint32(packed[at:]))
+		if at += sizeBytes; at > end || size > uint64(end-at) || take(packed[at:][:size]) != nil {
+			return fact.ErrCorrupt
+		}
+		at += int(size)
+	}
+	return nil
+}
+
+// InflatedSize is the size that the heads or the bodies of a block had before they were packed.
+func InflatedSize(packed []byte) (total int, err error) {
+	err = eachPiece(packed, func(block []byte) error {
+		size, err := minlz.DecodedLen(block)
+		total += size
+		return err
+	})
+	return total, err
 }
 
 // Inflate appends the unpacked heads or bodies of a block to buffer.
@@ -52,14 +77,9 @@ func Inflate(buffer, packed []byte) ([]byte, error) {
 	if len(packed) == 0 {
 		return buffer, nil
 	}
-	size, err := InflatedSize(packed)
-	if err != nil {
-		return nil, err
-	}
-	from := len(buffer)
-	buffer = slices.Grow(buffer, size)[:from+size]
-	if _, err := s2.Decode(buffer[from:], packed[:len(packed)-crc32.Size]); err != nil {
-		return nil, fact.ErrCorrupt
-	}
-	return buffer, nil
+	err := eachPiece(packed, func(block []byte) (err error) {
+		buffer, err = minlz.AppendDecoded(buffer, block)
+		return err
+	})
+	return buffer, err
 }
