@@ -72,6 +72,7 @@ func TestAStopIsAskedForAndCanBeCalledOffInItsGrace(t *testing.T) {
 	p := openTeam(t)
 	p.click("Stop…")
 	p.fill("secret", p.secret+"\r")
+	p.until(`$('[name="reason"]')?.value === ""`) // Not the secret, whose field stood in its place.
 	p.fill("grace", "600\r")
 	p.click("Keep")
 	p.shows("dialog .state", "kept")

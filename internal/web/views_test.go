@@ -175,10 +175,10 @@ func TestWhatAgentsWroteStaysTextAndFitsAPhone(t *testing.T) {
 		second, second.Chat("__proto__", 31, 32, 1, 1), second.Child("wait", 33, 99, Attrs{"hmz.waiting": hostile}).Opened())
 	s.Log(resource, first, "hmz.message", 25, Attrs{"hmz.message.to": hostile, "hmz.message.text": "safe\u202egnp.exe"})
 	p := s.open("/?open=" + url.QueryEscape(hostile))
-	check := func(selectors ...string) {
+	check := func(shown string, selectors ...string) {
 		t.Helper()
 		for _, selector := range selectors {
-			p.shows(selector, hostile[:34])
+			p.shows(selector, shown)
 		}
 		p.until(`$("#link").textContent === "live"`)
 		equal(t, "markup was made, or a script ran", eval[bool](p, `Boolean($("main img, main script, #injected") || window.owned)`), false)
@@ -188,17 +188,21 @@ func TestWhatAgentsWroteStaysTextAndFitsAPhone(t *testing.T) {
 			p.until(`document.documentElement.scrollWidth <= innerWidth`)
 		}
 	}
-	check("h1", ".notices", ".name", ".feed .log", ".graph", ".route", ".why", `[aria-label="Models"]`)
+	const model = "script><b id=injected>" // What comes before a slash is taken for its reseller.
+	start := hostile[:34]
+	check(start, "h1", ".notices", ".name", ".feed .log", ".graph", ".route", ".why")
+	check(model, `[aria-label="Models"]`)
 	p.shows(".log", "safe\ufffdgnp.exe")
 	p.click("Timeline")
 	p.tabTo(`$("canvas")`)
 	p.press(kb.ArrowDown + kb.ArrowDown)
-	check("h1", ".slice pre", `[aria-label="Critical path"]`, `[aria-label="Slowest"]`)
+	check(start, "h1", ".slice pre", `[aria-label="Critical path"]`, `[aria-label="Slowest"]`)
 	p.shows("code", `hmz explain --run='<img src=x onerror="window.owned=1"></script><b id=injected>'\''&amp;`)
 	p.click("Runs")
-	check(".runs td", "option")
+	check(start, ".runs td", "option")
 	p.click("Cost")
-	check(".ranking", ".legend", "td")
+	check(start, ".ranking")
+	check(model, ".ranking", ".legend", "td")
 }
 
 func TestThePolicyRefusesMarkupMadeFromText(t *testing.T) {

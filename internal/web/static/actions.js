@@ -23,7 +23,9 @@ class Action {
   }
 
   #show(body, submit, onsubmit, problem) {
-    if (dialog.action !== this) return;
+    // The dialog's close event comes late, perhaps after the next action has begun.
+    if (dialog.action !== this || (this.shown && !dialog.open)) return;
+    this.shown = true;
     const send = (event) => {
       event.preventDefault();
       onsubmit(new FormData(event.target));
@@ -36,6 +38,8 @@ class Action {
       h("form", { onsubmit: send }, title, body, problem && h("p.bad", { role: "alert" }, problem), h("div.buttons", close, go)),
     );
     if (!dialog.open) dialog.showModal();
+    // A step takes away the field that had the focus.
+    if (!dialog.contains(document.activeElement)) (dialog.querySelector(".field > *") ?? dialog.querySelector("button")).focus();
   }
 
   async begin() {
@@ -57,6 +61,7 @@ class Action {
     ];
     const keep = (form) => {
       sessionStorage.secret = form.get("secret").trim();
+      dialog.querySelector("form").reset();
       this.begin();
     };
     this.#show(body, "Continue", keep, problem);
@@ -146,7 +151,6 @@ export function actions(selection, status) {
     dialog.action = new Action(verb, selection);
     dialog.action.begin();
   };
-  dialog.onclose = () => (dialog.action = null);
   return [
     h("button", { key: "send", type: "button", onclick: open("send") }, "Send…"),
     status.state !== "idle" && h("button", { key: "stop", type: "button", onclick: open("stop") }, "Stop…"),

@@ -69,11 +69,15 @@ function set(element, name, value) {
   else element.setAttribute(name, value);
 }
 
-// A browser forgets the focus and the scroll within an element that is moved.
+// A browser forgets the focus, the scroll and the selected text within an element that is moved.
 function move(node, next) {
+  const { anchorNode, anchorOffset, focusNode, focusOffset, isCollapsed } = getSelection();
   const focused = document.activeElement;
   const scrolled = [...(node.querySelectorAll?.(".scroll") ?? [])].map((box) => [box, box.scrollTop]);
   node.parentNode.insertBefore(node, next);
   for (const [box, top] of scrolled) box.scrollTop = top;
   if (node.contains(focused)) focused.focus({ preventScroll: true });
+  if (!isCollapsed && node.contains(anchorNode) && node.contains(focusNode)) {
+    getSelection().setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+  }
 }

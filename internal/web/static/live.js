@@ -100,7 +100,8 @@ export function listen() {
     const refused = events.readyState === EventSource.CLOSED;
     events.close();
     showLink("stale", "reconnecting");
-    online = refused; // Then there is a reason to show.
+    online = refused; // Then there is a reason to show, which only a reading can fetch.
+    if (refused && !troubles.size) for (const run of followers) run();
     retry = setTimeout(listen, 500);
   };
 }

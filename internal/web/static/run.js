@@ -6,7 +6,7 @@ import { h, render } from "./dom.js";
 import { explanation } from "./explain.js";
 import * as f from "./format.js";
 import { address, follow, read, report, request, url } from "./live.js";
-import { card, command, copy, nothing, state, warnings } from "./parts.js";
+import { card, command, copy, nothing, state, warnings, welcome } from "./parts.js";
 import { Timeline, timing } from "./timeline.js";
 
 const perfetto = "https://ui.perfetto.dev";
@@ -84,7 +84,8 @@ export function start(main) {
   );
 
   function showTimeline() {
-    if (!timeline.scene) return render(middle, status && card("Timeline", "", nothing("Laying out the timeline…")));
+    if (!status?.started) return;
+    if (!timeline.scene) return render(middle, card("Timeline", "", nothing("Laying out the timeline…")));
     if (!timeline.scene.count) return render(middle, card("Timeline", "", nothing("This run has nothing to draw.")));
     const slice = timeline.selected && timeline.scene.describe(timeline.selected);
     const own = slice && details?.key === slice.key && details.session === slice.session ? details.list : null;
@@ -94,6 +95,10 @@ export function start(main) {
 
   function show() {
     if (!status) return;
+    if (!status.started) {
+      for (const part of [middle, below]) render(part);
+      return render(above, welcome());
+    }
     document.title = `${status.selection} · hmz`;
     const shown = (timeline.cursor && past) || status;
     const reveal = ({ session, key }) => {

@@ -139,15 +139,19 @@ export class Timeline {
 
   /** Puts the cursor at a time, or with none, takes it away. */
   moveCursor(time) {
-    this.cursor = time && Math.ceil(Math.min(Math.max(time, this.scene.first), this.scene.last) / 1000) * 1000;
+    this.#putCursor(time && Math.min(Math.max(time, this.scene.first), this.scene.last));
+  }
+
+  #putCursor(time) {
+    this.cursor = time && Math.ceil(time / 1000) * 1000;
     remember({ at: this.cursor && new Date(this.cursor / 1000).toISOString() });
     this.on.cursor();
     this.on.show();
   }
 
-  /** Puts the cursor at a time, and brings it into sight. */
+  /** Puts the cursor at a time, which the drawing may not have reached yet, and brings it into sight. */
   goTo(time) {
-    this.moveCursor(time);
+    this.#putCursor(time);
     this.viewport.include(this.cursor, this.cursor);
   }
 
