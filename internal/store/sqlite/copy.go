@@ -11,8 +11,11 @@ import (
 	"github.com/hmz/hmz/internal/store"
 )
 
-// copyStep is about how many facts are sent at once.
-const copyStep = 16384
+// About this many facts, or packed bytes, are sent at once.
+const (
+	copyStep  = 16384
+	copyBytes = 2 << 20
+)
 
 // A Copying says how to copy a store.
 type Copying struct {
@@ -75,7 +78,7 @@ func (s *Store) factsAfter(ctx context.Context, facts []fact.Fact, id int64) ([]
 		if err == nil {
 			facts, err = store.Unpack(facts, []store.Block{b})
 		}
-		if size += len(b.Heads) + len(b.Bodies); err == nil && (len(facts) >= copyStep || size >= mergeStep) {
+		if size += len(b.Heads) + len(b.Bodies); err == nil && (len(facts) >= copyStep || size >= copyBytes) {
 			return errStop
 		}
 		return err

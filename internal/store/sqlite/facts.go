@@ -17,7 +17,7 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 			return err
 		}
 	}
-	s.appended.Store(true)
+	s.appends.Add(1)
 	return s.write(ctx, func(w *writer) {
 		for _, b := range blocks {
 			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Heads, b.Bodies)

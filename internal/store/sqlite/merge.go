@@ -13,7 +13,9 @@ const (
 	// fullBlock is a size in bytes beyond which merging saves little.
 	fullBlock = 32 << 10
 	// mergeStep is about how many bytes are merged in one transaction.
-	mergeStep = 1 << 20
+	mergeStep = 256 << 10
+	// restFactor times as long as a step took is left to facts that are arriving, and to their readers.
+	restFactor = 3
 	// sparePages are left free for the blocks to come.
 	sparePages = 256
 	// untidyBlocks are worth merging at the end of a command.
@@ -48,6 +50,7 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 	}
 	var mergers []merger
 	var pending, done int64
+	rest := s.pacer(ctx)
 	for i, began := 0, time.Now(); i < len(streams) && (i == 0 || time.Since(began) < limit); i++ {
 		blocks, err := s.sizes(ctx, streams[i])
 		if err != nil {
@@ -63,6 +66,7 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 					return err
 				}
 				mergers, pending = nil, 0
+				rest()
 			}
 		}
 		done = latest[i]
@@ -71,6 +75,21 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 		return err
 	}
 	return s.shrink(ctx, sparePages)
+}
+
+// pacer returns a function to call between steps. It rests if facts have arrived since it last did.
+func (s *Store) pacer(ctx context.Context) func() {
+	began, seen := time.Now(), s.appends.Load()
+	return func() {
+		if appends := s.appends.Load(); appends != seen {
+			seen = appends
+			select {
+			case <-time.After(restFactor * time.Since(began)):
+			case <-ctx.Done():
+			}
+		}
+		began = time.Now()
+	}
 }
 
 func (s *Store) sizes(ctx context.Context, stream int64) (blocks []sized, err error) {

@@ -30,9 +30,9 @@ const lockWait = 5 * time.Second
 type Store struct {
 	db pool
 	// A commit empties the page cache of every other connection, so writes keep to their own.
-	writes   pool
-	writing  chan struct{} // Holds a token while this process writes.
-	appended atomic.Bool
+	writes  pool
+	writing chan struct{} // Holds a token while this process writes.
+	appends atomic.Int64
 }
 
 // URI names a database file for the driver.
@@ -120,7 +120,7 @@ func (s *Store) Ping(ctx context.Context) error {
 
 // Close implements store.Store.
 func (s *Store) Close() error {
-	if s.appended.Swap(false) {
+	if s.appends.Swap(0) > 0 {
 		s.tidyBriefly()
 	}
 	return errors.Join(s.writes.Close(), s.db.Close())
