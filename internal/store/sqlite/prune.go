@@ -8,8 +8,11 @@ import (
 	"github.com/hmz/hmz/internal/store"
 )
 
-// pruneStep families are removed in one transaction, which other writers wait for.
-const pruneStep = 64
+// What one transaction takes on, since other writers wait for it.
+const (
+	pruneStep  = 64  // Families removed.
+	shrinkStep = 512 // Pages given back.
+)
 
 // Prune implements store.Store.
 func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
@@ -40,8 +43,8 @@ func (s *Store) shrink(ctx context.Context, spare int) error {
 	if err := s.db.QueryRowContext(ctx, "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
 		return err
 	}
-	for ; free > 0; free -= 512 {
-		if err := s.write(ctx, func(w *writer) { w.script("PRAGMA incremental_vacuum(512)") }); err != nil {
+	for ; free > 0; free -= shrinkStep {
+		if err := s.write(ctx, func(w *writer) { w.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", shrinkStep)) }); err != nil {
 			return err
 		}
 	}

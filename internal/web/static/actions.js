@@ -23,7 +23,7 @@ class Action {
   }
 
   #show(body, submit, onsubmit, problem) {
-    // The dialog's close event comes late, perhaps after the next action has begun.
+    // An answer may come after the owner has closed this action, or begun another.
     if (dialog.action !== this || (this.shown && !dialog.open)) return;
     this.shown = true;
     const send = (event) => {

@@ -34,6 +34,10 @@ export const read = async (...what) => (await request(...what)).json();
 const followers = new Set();
 const troubles = new Map();
 
+function loadAll() {
+  for (const run of followers) run();
+}
+
 /** Shows what went wrong with something, until it is reported with no error. */
 export function report(what, error) {
   if (error) troubles.set(what, error.message);
@@ -93,7 +97,7 @@ export function listen() {
   events.onmessage = () => {
     changes++;
     showLink("working", "live");
-    for (const run of followers) run();
+    loadAll();
   };
   events.onerror = () => {
     // Left to itself, a browser gives up when a proxy answers for a server that is down.
@@ -101,7 +105,7 @@ export function listen() {
     events.close();
     showLink("stale", "reconnecting");
     online = refused; // Then there is a reason to show, which only a reading can fetch.
-    if (refused && !troubles.size) for (const run of followers) run();
+    if (refused && !troubles.size) loadAll();
     retry = setTimeout(listen, 500);
   };
 }
