@@ -20,12 +20,12 @@ func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 		heads = binary.AppendUvarint(heads, uint64(f.Flags))
 		texts, numbers := f.texts(), f.numbers()
 		var changed, present uint64
-		for i, text := range texts {
-			if *text != *before[i] {
+		for i, text := range &texts {
+			if len(*text) != len(*before[i]) || *text != "" && *text != *before[i] {
 				changed |= 1 << i
 			}
 		}
-		for i, n := range numbers {
+		for i, n := range &numbers {
 			if *n != 0 {
 				present |= 1 << i
 			}
@@ -68,6 +68,7 @@ func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
 	head, body := decoder{bytes: heads, text: string(heads)}, decoder{bytes: bodies, text: string(bodies)}
 	var f Fact
 	var clock int64
+	var before uint64 // The numbers that f has.
 	texts, numbers := f.texts(), f.numbers()
 	for range head.uvarint() {
 		fixed := head.take(4)
@@ -79,11 +80,12 @@ func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
 		for ; changed != 0; changed &= changed - 1 {
 			*texts[bits.TrailingZeros64(changed)] = head.take(head.uvarint())
 		}
-		for i, n := range numbers {
-			if *n = 0; present&(1<<i) == 0 {
-				continue
-			}
-			zigzag := head.uvarint()
+		for gone := before &^ present; gone != 0; gone &= gone - 1 {
+			*numbers[bits.TrailingZeros64(gone)] = 0
+		}
+		for before = present; present != 0; present &= present - 1 {
+			i := bits.TrailingZeros64(present)
+			n, zigzag := numbers[i], head.uvarint()
 			if *n = int64(zigzag>>1) ^ -int64(zigzag&1); i < timeFields {
 				clock += *n
 				*n = clock
@@ -114,6 +116,10 @@ type decoder struct {
 }
 
 func (d *decoder) uvarint() uint64 {
+	if d.at < len(d.bytes) && d.bytes[d.at] < 0x80 {
+		d.at++
+		return uint64(d.bytes[d.at-1])
+	}
 	n, size := binary.Uvarint(d.bytes[d.at:])
 	if size <= 0 {
 		d.bad = true

@@ -15,6 +15,7 @@ func (f *folding) bill(prices *price.Book) {
 	}
 	itemised, ownFigure := map[account]bool{}, map[account]bool{}
 	var points []*Item
+	var latest account
 	for t := range f.Turns {
 		root := t.In.Root()
 		for _, it := range t.Items {
@@ -22,8 +23,9 @@ func (f *folding) bill(prices *price.Book) {
 			case fact.Meter:
 				points = append(points, it)
 			case fact.Request:
-				if it.Quote = prices.Quote(it.Fact); it.Counts() {
-					itemised[account{root, it.Quote.Model}] = true
+				if it.Quote = prices.Quote(it.Fact); it.Counts() && latest != (account{root, it.Quote.Model}) {
+					latest = account{root, it.Quote.Model}
+					itemised[latest] = true
 				}
 			}
 		}

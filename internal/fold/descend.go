@@ -16,14 +16,13 @@ func (f *folding) descend() {
 	inTrace := map[string]string{}
 	for _, it := range slices.Backward(ordered) {
 		it.informParent()
-		if it.Session != "" && f.session(it.Session).Above == "" {
+		if it.Session != "" && f.session(it.Session).Above == "" && it.Trace != "" {
 			inTrace[it.Trace] = it.Session
 		}
 	}
-	delete(inTrace, "")
 	for _, it := range ordered {
-		if to := f.sessions[it.To]; it.Kind == fact.Message && to != nil && to.Above != "" {
-			it.To = cmp.Or(to.Title, to.Name, it.To) // As a subagent is named when it sends.
+		if it.Kind == fact.Message {
+			f.address(it)
 		}
 		it.inherit()
 		switch {
@@ -44,18 +43,28 @@ func (f *folding) descend() {
 	slices.SortFunc(f.Around, compareItems)
 }
 
+// address names the subagent that a message is for, as it is named when it sends.
+func (f *folding) address(message *Item) {
+	if to := f.sessions[message.To]; to != nil && to.Above != "" {
+		message.To = cmp.Or(to.Title, to.Name, message.To)
+	}
+}
+
 // parentsFirst links items to their parents, cutting cycles, and orders them.
 func (f *folding) parentsFirst() []*Item {
 	const entered, listed = 1, 2
 	ordered := make([]*Item, 0, len(f.items))
+	var parent *Item // Most items have the same one as the item before.
 	for _, it := range f.items {
 		from := len(ordered)
 		for ; it != nil && it.visit == 0; it = it.Up {
 			it.visit, ordered = entered, append(ordered, it)
 			if it.Parent != "" {
-				it.Up = f.byKey(it.Parent)
-				if it.orphaned = it.Up == nil; !it.orphaned && it.Up.visit == entered {
-					it.Up = nil
+				if parent == nil || parent.Key != it.Parent {
+					parent = f.byKey(it.Parent)
+				}
+				if it.orphaned = parent == nil; !it.orphaned && parent.visit != entered {
+					it.Up = parent
 				}
 			}
 		}

@@ -111,17 +111,20 @@ func Fold(facts []fact.Fact, prices *price.Book) *Family {
 type folding struct {
 	Family
 	sessions map[string]*Session
+	latest   *Session // The one asked for last.
 	items    []*Item
 	byKey    func(key string) *Item
 }
 
 func (f *folding) session(id string) *Session {
-	s := f.sessions[id]
-	if s == nil {
-		s = &Session{ID: id}
-		f.sessions[id] = s
+	if f.latest != nil && f.latest.ID == id {
+		return f.latest
 	}
-	return s
+	if f.latest = f.sessions[id]; f.latest == nil {
+		f.latest = &Session{ID: id}
+		f.sessions[id] = f.latest
+	}
+	return f.latest
 }
 
 // sweep removes the items that are gone, and sorts the rest.

@@ -13,16 +13,18 @@ func (f *folding) identify(facts []fact.Fact) {
 	groups, holder := groupByKey(facts)
 	f.mergeSessions(facts)
 	seniority := f.seniority(groups)
+	for _, group := range groups {
+		demoteCopies(group, seniority)
+	}
 	items := make([]Item, len(groups))
+	f.items = make([]*Item, 0, len(groups))
 	for i, group := range groups {
 		if len(group) == 0 {
 			continue
 		}
 		it := &items[i]
 		if it.Fact = group[0]; len(group) > 1 {
-			demoteCopies(group, seniority)
-			merged := fact.Merge(group)
-			it.Fact = &merged
+			*it.Fact = fact.Merge(group)
 		}
 		// An end alone is an instant; skewed clocks do not make a length negative.
 		if it.Start = cmp.Or(it.Start, it.At, it.End, it.Seen); it.End != 0 {
@@ -58,7 +60,11 @@ func groupByKey(facts []fact.Fact) (groups [][]*fact.Fact, holder func(key strin
 		}
 		return i
 	}
-	first := make(map[string]int, len(facts))
+	keys := len(facts)
+	for i := range facts {
+		keys += min(len(facts[i].Alias), 1)
+	}
+	first := make(map[string]int, keys)
 	for i := range facts {
 		if leader[i] = i; facts[i].Kind == fact.Session {
 			continue
@@ -162,7 +168,7 @@ func isShared(group []*fact.Fact) bool {
 // demoteCopies gives a thing that several transcripts hold to the senior one.
 // A copy may have been stamped anew, so only its usage is still trusted.
 func demoteCopies(group []*fact.Fact, seniority func(a, b string) int) {
-	if !isShared(group) {
+	if len(group) < 2 || !isShared(group) {
 		return
 	}
 	owner := ""

@@ -38,7 +38,9 @@ func (f *folding) nameOwners() {
 				continue
 			}
 			t.Fill(&s.Root().Labels)
-			t.Agent = cmp.Or(t.Agent, s.Role, t.Name, t.Role, s.defaultName(t))
+			if t.Agent = cmp.Or(t.Agent, s.Role, t.Name, t.Role); t.Agent == "" {
+				t.Agent = s.defaultName(t)
+			}
 		}
 	}
 }

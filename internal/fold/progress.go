@@ -25,6 +25,20 @@ type repeat struct {
 	epoch       int
 }
 
+// mayLoop rules out most turns cheaply: a loop has many calls with one hash of their input.
+func mayLoop(t *Turn) bool {
+	var counts [256]uint8
+	for _, it := range t.Items {
+		if n := len(it.Series); it.Kind == fact.Tool && n > 0 {
+			bucket := it.Series[n-1] + 37*it.Series[n/2]
+			if counts[bucket]++; counts[bucket] == loopCalls {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (r *repeats) note(it *Item, w *watch) {
 	if w.cut.End(it.End) == 0 {
 		return // Its result may yet be the same.

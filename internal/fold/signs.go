@@ -101,7 +101,7 @@ func keepEpisode(list *[]Episode, e Episode) {
 
 func (w *watch) follow(t *Turn) {
 	var calls repeats
-	writes := len(w.Writes)
+	writes, mayLoop := len(w.Writes), mayLoop(t)
 	for _, it := range t.Items {
 		within := w.cut.Holds(it.When())
 		switch {
@@ -112,7 +112,9 @@ func (w *watch) follow(t *Turn) {
 		case it.Kind == fact.Request && w.cut.Sum(it).Failed > 0:
 			w.noteFailure(it)
 		case it.Kind == fact.Tool && within:
-			calls.note(it, w)
+			if mayLoop {
+				calls.note(it, w)
+			}
 			if it.To != "" && (!it.Is(fact.Failed) || w.cut.End(it.End) == 0) {
 				w.noteWrites(it, writes)
 			}

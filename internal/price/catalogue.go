@@ -29,6 +29,7 @@ type model struct {
 	Prices   schedule
 	Variants []period `json:"price_variants"`
 	provider string
+	row      string // As a Quote names it.
 }
 
 // A period is rates, and when they hold.
@@ -112,7 +113,7 @@ var providers = sync.OnceValue(func() (all []*provider) {
 		p.models = sync.OnceValue(func() (models []*model) {
 			for line := range strings.Lines(body) {
 				m := mustDecode[model](line)
-				m.provider = p.ID
+				m.provider, m.row = p.ID, p.ID+"/"+m.ID
 				models = append(models, m)
 			}
 			return models

@@ -55,7 +55,8 @@ func continuesVersion(matched, rest string) bool {
 
 var (
 	bedrockPrefix = regexp.MustCompile(`^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|cohere|moonshot(?:ai)?)\.`)
-	snapshot      = regexp.MustCompile(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)?(?:-v\d+:\d+)?$`)
+	snapshot      = regexp.MustCompile(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
+	revision      = regexp.MustCompile(`-v\d+:\d+$`)
 	windowSuffix  = regexp.MustCompile(`\[\d+[km]\]$`)
 )
 
@@ -67,16 +68,28 @@ func isOpaque(name string) bool {
 
 func lastSegment(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
+// withoutSuffix looks for the suffix only from just before a text that it must hold, which is far quicker.
+func withoutSuffix(name, held string, suffix *regexp.Regexp) string {
+	at := strings.Index(name, held)
+	if at < 0 {
+		return name
+	}
+	at = max(at-1, 0)
+	return name[:len(name)-len(suffix.FindString(name[at:]))]
+}
+
 // PlainName is a model's name without its reseller, region or snapshot date.
 func PlainName(name string) string {
 	if isOpaque(name) {
 		return name
 	}
-	plain := windowSuffix.ReplaceAllString(lastSegment(name), "")
-	if prefix := bedrockPrefix.FindString(plain); prefix != "" {
-		plain = strings.TrimSuffix(plain[len(prefix):], "-v1")
+	plain := withoutSuffix(lastSegment(name), "[", windowSuffix)
+	if strings.Contains(plain, ".") {
+		if prefix := bedrockPrefix.FindString(plain); prefix != "" {
+			plain = strings.TrimSuffix(plain[len(prefix):], "-v1")
+		}
 	}
-	plain = snapshot.ReplaceAllString(plain, "")
+	plain = withoutSuffix(withoutSuffix(plain, "-v", revision), "20", snapshot)
 	if strings.HasPrefix(plain, "claude-") {
 		plain = strings.ReplaceAll(plain, ".", "-")
 	}

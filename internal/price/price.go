@@ -109,7 +109,7 @@ func (b *Book) resolve(name, provider string) entry {
 	e := entry{name: PlainName(name)}
 	for _, spelling := range []string{name, e.name} {
 		if own, ok := b.own[spelling]; ok {
-			e.model = &model{ID: spelling, provider: "own", Window: own.Window, Prices: schedule{{Prices: rates{
+			e.model = &model{ID: spelling, provider: "own", row: "own/" + spelling, Window: own.Window, Prices: schedule{{Prices: rates{
 				Input: flat(own.Input), Output: flat(own.Output), CacheRead: flat(own.CacheRead),
 				CacheWrite: flat(own.CacheWrite), CacheWrite1h: flat(own.CacheWrite1h),
 			}}}}
@@ -170,7 +170,7 @@ func (m *model) charge(f *fact.Fact, q *Quote) {
 	if _, start := r.Input.at(prompt); start > 0 {
 		q.Tier = strings.TrimSpace(fmt.Sprintf("%s over %d tokens", q.Tier, start))
 	}
-	q.Priced, q.Cost, q.Row = true, fact.Money(math.Round(microdollars*factor*1000)), m.provider+"/"+m.ID
+	q.Priced, q.Cost, q.Row = true, fact.Money(math.Round(microdollars*factor*1000)), m.row
 }
 
 // variant finds the rates of a service tier. The catalogue dates a tier from when

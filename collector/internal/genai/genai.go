@@ -10,6 +10,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/schemas"
 )
@@ -121,7 +122,7 @@ func Describe(r *otlp.Record) fact.Fact {
 func span(r *otlp.Record, out *emit.Out) bool {
 	for _, e := range r.Events {
 		if strings.HasPrefix(e.Name, "gen_ai.content.") { // Where the oldest conventions put the text.
-			r.Attributes = append(r.Attributes, e.Attributes...)
+			r.Include(e.Attributes)
 		}
 	}
 	f := Describe(r)
@@ -204,21 +205,44 @@ func lastText(messages, role string) string {
 		return messages
 	}
 	text, listed := "", false
-	for _, message := range gjson.Parse(messages).Array() {
-		speaker := message.Get("role").Str
-		if listed = listed || speaker != ""; speaker != role {
-			continue
-		}
-		var parts []string
-		for _, part := range message.Get("parts").Array() {
-			if part.Get("type").Str == "text" {
-				parts = append(parts, part.Get("content").Str)
+	for message := range rawjson.Value(messages).Items() {
+		var speaker string
+		var parts, content rawjson.Value
+		for key, value := range message.Fields() {
+			switch key {
+			case "role":
+				speaker = value.Text()
+			case "parts":
+				parts = value
+			case "content":
+				content = value
 			}
 		}
-		text = cmp.Or(strings.Join(parts, "\n"), emit.Text(message.Get("content")), text)
+		if listed = listed || speaker != ""; speaker == role {
+			text = cmp.Or(textOf(parts), emit.RawText(content), text)
+		}
 	}
 	if !listed {
 		return messages
 	}
 	return text
+}
+
+func textOf(parts rawjson.Value) string {
+	var texts []string
+	for part := range parts.Items() {
+		var kind, content rawjson.Value
+		for key, value := range part.Fields() {
+			switch key {
+			case "type":
+				kind = value
+			case "content":
+				content = value
+			}
+		}
+		if kind == `"text"` {
+			texts = append(texts, content.Text())
+		}
+	}
+	return strings.Join(texts, "\n")
 }

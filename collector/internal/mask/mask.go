@@ -1,24 +1,12 @@
 // Package mask hides well-known keys, tokens and passwords in text. JSON stays JSON.
 package mask
 
-import "strings"
-
-const (
-	hidden = "[masked]"
-	// shortest is the length below which a word is not looked at. It lets the
-	// scan step over most of a text.
-	shortest = 20
+import (
+	"slices"
+	"strings"
 )
 
-// inWord marks the bytes that keys are made of.
-var inWord = [256]bool{
-	'+': true, '-': true, '.': true, '/': true, '_': true,
-	'0': true, true, true, true, true, true, true, true, true, true,
-	'A': true, true, true, true, true, true, true, true, true, true, true, true, true,
-	true, true, true, true, true, true, true, true, true, true, true, true, true,
-	'a': true, true, true, true, true, true, true, true, true, true, true, true, true,
-	true, true, true, true, true, true, true, true, true, true, true, true, true,
-}
+const hidden = "[masked]"
 
 // Text returns text without its secrets.
 func Text(text string) string {
@@ -85,16 +73,9 @@ func password(text string, start int) (from, to int) {
 
 // key finds a long word that has a known prefix or is given as a secret.
 func key(text string, start int) (from, to int) {
-	for start+shortest <= len(text) {
-		from = start + shortest
-		for from > start && inWord[text[from-1]] {
-			from--
-		}
-		if from > start {
-			start = from
-			continue
-		}
-		for to = from + shortest; to < len(text) && inWord[text[to]]; to++ {
+	for {
+		if from, to = longWord(text, start); to == 0 {
+			return 0, 0
 		}
 		if start = to; from > 0 && text[from-1] == '\\' { // An escape such as \n or \u003e.
 			if from++; text[from-1] == 'u' {
@@ -104,56 +85,39 @@ func key(text string, start int) (from, to int) {
 		if from, to := prefixed(text, from, to); to > 0 {
 			return from, to
 		}
-		if word := strings.TrimRight(text[from:to], "."); namesSecret(text[:from]) && looksRandom(word) && word[0] != '.' {
+		if !namesSecret(text[:from]) {
+			continue
+		}
+		if word := strings.TrimRight(text[from:to], "."); looksRandom(word) && word[0] != '.' {
 			return from, from + len(word)
 		}
 	}
-	return 0, 0
 }
 
-// prefixOf is the prefix of an issuer's keys that a word begins with, if any.
-func prefixOf(word string) string {
-	var known []string
-	switch word[0] {
-	case 's':
-		known = []string{"sk-", "sk_live_", "sk_test_"}
-	case 'r':
-		known = []string{"rk_live_"}
-	case 'g':
-		known = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "gsk_"}
-	case 'x':
-		known = []string{"xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "xai-"}
-	case 'A':
-		known = []string{"AKIA", "ASIA", "AIza"}
-	case 'y':
-		known = []string{"ya29."}
-	case 'h':
-		known = []string{"hf_"}
-	case 'n':
-		known = []string{"npm_"}
-	case 'p':
-		known = []string{"pypi-"}
-	case 'e':
-		known = []string{"eyJ"}
+// prefixes begin the keys of well-known issuers.
+var prefixes = strings.Fields(`sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gsk_
+	xoxb- xoxp- xoxa- xoxs- xapp- xai- AKIA ASIA AIza ya29. hf_ npm_ pypi- eyJ`)
+
+// firsts and seconds have a bit for each prefix, at its first and its second byte.
+var firsts, seconds = func() (firsts, seconds [256]uint64) {
+	for i, prefix := range prefixes {
+		firsts[prefix[0]] |= 1 << i
+		seconds[prefix[1]] |= 1 << i
 	}
-	for _, prefix := range known {
-		if strings.HasPrefix(word, prefix) {
-			return prefix
-		}
-	}
-	return ""
-}
+	return firsts, seconds
+}()
 
 // prefixed finds, within a word, what follows the prefix of a key.
 func prefixed(text string, from, to int) (_, _ int) {
 	for at := from; at+shortest <= to; at++ {
-		if at > from && text[at-1] > '/' && text[at-1] != '_' { // Amid letters and digits.
+		if firsts[text[at]]&seconds[text[at+1]] == 0 || at > from && text[at-1] > '/' && text[at-1] != '_' { // Amid letters and digits.
 			continue
 		}
-		prefix := prefixOf(text[at:to])
-		if prefix == "" {
+		known := slices.IndexFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text[at:to], prefix) })
+		if known < 0 {
 			continue
 		}
+		prefix := prefixes[known]
 		rest, ends := text[at+len(prefix):to], "./+"
 		if prefix == "eyJ" || prefix == "ya29." { // These have dots within.
 			ends = "/+"
@@ -193,17 +157,30 @@ func looksRandom(word string) bool {
 // "Bearer ", "API_KEY=" or `"password": "`.
 func namesSecret(text string) bool {
 	name, assigned := len(text), false
-	for ; name > 0 && strings.IndexByte(" \t\"'\\:=", text[name-1]) >= 0; name-- {
+	for ; name > 0 && leadsToValue(text[name-1]); name-- {
 		assigned = assigned || text[name-1] == ':' || text[name-1] == '='
 	}
 	endsIn := func(endings ...string) bool {
-		for _, ending := range endings {
-			if name >= len(ending) && text[name-1]|' ' == ending[len(ending)-1] && strings.EqualFold(text[name-len(ending):name], ending) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(endings, func(ending string) bool {
+			return name >= len(ending) && text[name-2]|' ' == ending[len(ending)-2] && strings.EqualFold(text[name-len(ending):name], ending)
+		})
+	}
+	if name == 0 {
 		return false
 	}
-	return endsIn("bearer", "basic", "-token", "-key", ": token") ||
-		assigned && endsIn("token", "secret", "password", "passwd", "apikey", "api_key", "access_key", "secret_key", "accesskey", "secretkey")
+	switch text[name-1] | ' ' { // In either case.
+	case 'r', 'c':
+		return endsIn("bearer", "basic")
+	case 'n':
+		return endsIn("-token", ": token") || assigned && endsIn("token")
+	case 'y':
+		return endsIn("-key") || assigned && endsIn("apikey", "api_key", "access_key", "secret_key", "accesskey", "secretkey")
+	case 't', 'd':
+		return assigned && endsIn("secret", "password", "passwd")
+	}
+	return false
+}
+
+func leadsToValue(b byte) bool {
+	return b == ' ' || b == '\t' || b == '"' || b == '\'' || b == '\\' || b == ':' || b == '='
 }

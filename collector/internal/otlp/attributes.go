@@ -18,6 +18,34 @@ type Attributes []attribute
 type attribute struct {
 	key   string
 	value Value
+	// keys has the bit of this key and of each before it. Dialects ask for many
+	// keys that are absent, and this answers at once.
+	keys uint64
+}
+
+func bitOf(key string) uint64 {
+	if key == "" {
+		return 1
+	}
+	return 1 << ((len(key) + 5*int(key[len(key)-1])) & 63)
+}
+
+func (a Attributes) keys() uint64 {
+	if len(a) == 0 {
+		return 0
+	}
+	return a[len(a)-1].keys
+}
+
+func (a *Attributes) add(key string, value Value) {
+	*a = append(*a, attribute{key, value, a.keys() | bitOf(key)})
+}
+
+// Include adds other attributes, which take the place of those with the same keys.
+func (a *Attributes) Include(others Attributes) {
+	for _, each := range others {
+		a.add(each.key, each.value)
+	}
 }
 
 // hash does not depend on the order of the attributes.
@@ -34,7 +62,11 @@ func (a Attributes) hash(salt string) (sum uint64) {
 }
 
 func (a Attributes) find(keys []string) (Value, bool) {
+	present := a.keys()
 	for _, key := range keys {
+		if present&bitOf(key) == 0 {
+			continue
+		}
 		for i := len(a) - 1; i >= 0; i-- {
 			if a[i].key == key {
 				return a[i].value, true
@@ -90,14 +122,12 @@ func Whole(n float64) int64 {
 func (a Attributes) True(key string) bool { return strings.EqualFold(a.Text(key), "true") }
 
 // Put sets a key.
-func (a *Attributes) Put(key, text string) {
-	*a = append(*a, attribute{key, Value{kind: textValue, text: text}})
-}
+func (a *Attributes) Put(key, text string) { a.add(key, Value{kind: textValue, text: text}) }
 
 // Adopt gives key the value of the first of the other keys that is present.
 func (a *Attributes) Adopt(key string, from ...string) {
 	if value, found := a.find(from); found {
-		*a = append(*a, attribute{key, value})
+		a.add(key, value)
 	}
 }
 
@@ -125,7 +155,8 @@ func (a Attributes) JSON() string {
 }
 
 func (a Attributes) label(l *fact.Labels) {
-	for _, each := range a {
+	for i := range a {
+		each := &a[i]
 		var label *string
 		switch each.key {
 		case schemas.RunID:

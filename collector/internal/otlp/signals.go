@@ -31,6 +31,8 @@ var (
 type traceID struct {
 	bytes, hex string // The latter is empty if the id is not valid.
 	hash       uint32
+
+	parent, parentKey string // Of its latest span.
 }
 
 func isID(id string, size int) bool { return len(id) == size && strings.TrimLeft(id, "\x00") != "" }
@@ -85,7 +87,10 @@ func (w *Walker) span(m message) {
 		}
 	}
 	w.identify(r, trace, span)
-	r.Parent, r.End = w.spanKey(parent), cmp.Or(r.End, r.Start)
+	if parent != w.trace.parent {
+		w.trace.parent, w.trace.parentKey = parent, w.spanKey(parent)
+	}
+	r.Parent, r.End = w.trace.parentKey, cmp.Or(r.End, r.Start)
 	const failed = 2
 	if status.find(3<<3|varint).number == failed {
 		exception := ""

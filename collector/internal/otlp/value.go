@@ -104,6 +104,16 @@ func keyValue(m message) (key string, value message) {
 	return key, value
 }
 
+// shortText reads, in a few steps, a KeyValue as most are written: a key and then a
+// string, with a byte for each tag and size.
+func shortText(s string) (key, text string, ok bool) {
+	if len(s) < 6 || len(s) > 0x80 || s[0] != 1<<3|byte(delimited) || int(s[1]) > len(s)-6 {
+		return "", "", false
+	}
+	key, s = s[2:2+s[1]], s[2+s[1]:]
+	return key, s[4:], uint64(s[0]) == 2<<3|delimited && int(s[1]) == len(s)-2 && uint64(s[2]) == textValue && int(s[3]) == len(s)-4
+}
+
 func readValue(m message) Value {
 	v := anyValue(m)
 	if v.kind == listValue || v.kind == mapValue {

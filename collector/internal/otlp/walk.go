@@ -86,9 +86,13 @@ func (w *Walker) attribute(to *Attributes, m message) {
 	if w.room--; w.room < 0 {
 		return
 	}
+	if key, text, ok := shortText(m.rest); ok {
+		to.Put(key, text)
+		return
+	}
 	key, unopened := keyValue(m)
 	if value := readValue(unopened); value.kind != 0 {
-		*to = append(*to, attribute{key, value})
+		to.add(key, value)
 	}
 }
 
