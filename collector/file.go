@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/goccy/go-json"
-	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/mask"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
@@ -139,12 +139,11 @@ func (r *fileRead) read(ctx context.Context) error {
 }
 
 // elements are the records in a line: itself, or those of a list.
-func elements(text string) []gjson.Result {
-	value := gjson.Parse(text)
-	if value.IsArray() {
-		return value.Array()
+func elements(line rawjson.Node) []rawjson.Node {
+	if line.IsList() {
+		return slices.Collect(line.Items())
 	}
-	return []gjson.Result{value}
+	return []rawjson.Node{line}
 }
 
 func (r *fileRead) take(record records.Record) {
@@ -153,14 +152,18 @@ func (r *fileRead) take(record records.Record) {
 		r.noteUnread()
 		return
 	}
-	if r.pending += len(record.JSON); record.Clipped {
+	if r.pending += record.Value.Size(); record.Clipped {
 		r.report.Clipped++
 	}
-	for _, value := range elements(record.JSON) {
-		if r.out.Source, r.out.Version = fact.FromTranscript, r.format.Version; value.IsObject() {
-			r.reader.Read(value, r.out)
-		} else {
+	for _, value := range elements(record.Value) {
+		r.out.Source, r.out.Version = fact.FromTranscript, r.format.Version
+		switch quick, isQuick := r.reader.(transcript.NodeReader); {
+		case !value.IsObject():
 			r.out.Refusal = errors.New("not a JSON object")
+		case isQuick:
+			quick.ReadNode(value, r.out)
+		default:
+			r.reader.Read(value.Copy().Parse(), r.out)
 		}
 		r.count()
 	}

@@ -41,8 +41,8 @@ func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
 	out, reader := c.newOut(), claude.Hooks.NewReader("")
 	defer release(out)
 	out.Version = claude.Hooks.Version
-	for _, payload := range elements(string(body)) {
-		reader.Read(payload, out)
+	for _, payload := range elements(rawjson.NodeOf(string(body))) {
+		reader.Read(payload.Copy().Parse(), out)
 	}
 	if out.Refusal != nil {
 		http.Error(w, out.Refusal.Error(), http.StatusBadRequest)

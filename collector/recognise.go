@@ -31,7 +31,8 @@ func (r *fileRead) recognise(f *records.File) (reason string, _ error) {
 		case i == 0:
 			reason = ""
 		}
-		for _, value := range elements(record.JSON) {
+		for _, element := range elements(record.Value) {
+			value := element.Copy().Parse()
 			for _, format := range formats {
 				if value.IsObject() && format.Recognises != nil && format.Recognises(r.path, value) {
 					r.format, r.reader = format, format.NewReader(r.path)

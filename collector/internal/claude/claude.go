@@ -27,7 +27,9 @@ var Transcripts = transcript.Format{
 		}
 		return false
 	},
-	NewReader: func(path string) transcript.Reader { return &reader{path: path, Threads: map[string]*thread{}} },
+	NewReader: func(path string) transcript.Reader {
+		return &reader{path: path, name: transcript.Stem(path), folder: sessionFolder(path), Threads: map[string]*thread{}}
+	},
 }
 
 // Subagents are the files that describe a subagent beside its transcript.

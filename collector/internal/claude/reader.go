@@ -15,7 +15,9 @@ import (
 )
 
 type reader struct {
-	path    string
+	path, name string
+	folder     string // The session whose folder holds the file, if it is a subagent's.
+
 	Threads map[string]*thread // By session. Old files hold their subagents too.
 	Chains  map[string]string  `json:",omitempty"` // In old files: each line's subagent.
 	Latest  string             // The session of the latest line that named one.
@@ -52,20 +54,20 @@ func (r *reader) Forget() {
 
 // A line is the fields of a record, read in one pass since records are large.
 type line struct {
-	gjson.Result
+	rawjson.Node
 	*thread
 	out *emit.Out
 
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
 	request, reference, copiedFrom, effort, denial                   string
 	sidechain, meta, summary, companion, apiError                    bool
-	message, result                                                  rawjson.Value
+	message, result                                                  rawjson.Node
 
 	session string
 	at      int64
 }
 
-func (l *line) set(key string, value rawjson.Value) {
+func (l *line) set(key string, value rawjson.Node) {
 	switch key {
 	case "type":
 		l.kind = value.Text()
@@ -96,27 +98,32 @@ func (l *line) set(key string, value rawjson.Value) {
 	case "toolDenialKind":
 		l.denial = value.Text()
 	case "isSidechain":
-		l.sidechain = value == "true"
+		l.sidechain = value.Is("true")
 	case "isMeta":
-		l.meta = value == "true"
+		l.meta = value.Is("true")
 	case "isCompactSummary":
-		l.summary = value == "true"
+		l.summary = value.Is("true")
 	case "turnCompanion":
-		l.companion = value == "true"
+		l.companion = value.Is("true")
 	case "isApiErrorMessage":
-		l.apiError = value == "true"
+		l.apiError = value.Is("true")
 	case "message":
 		l.message = value
 	case "toolUseResult":
 		l.result = value
 	case "timestamp":
-		l.at = transcript.Time(value.Parse())
+		l.at = transcript.Time(value.Copy().Parse())
 	}
 }
 
 func (r *reader) Read(record gjson.Result, out *emit.Out) {
-	l := line{Result: record, out: out}
-	for key, value := range rawjson.Value(record.Raw).Fields() {
+	r.ReadNode(rawjson.NodeOf(record.Raw), out)
+}
+
+// ReadNode implements transcript.NodeReader.
+func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
+	l := line{Node: record, out: out}
+	for key, value := range record.Fields() {
 		l.set(key, value)
 	}
 	if r.Lines++; l.at > 0 {
@@ -152,10 +159,9 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 
 // locate finds the session that a line belongs to.
 func (r *reader) locate(l *line) {
-	name := transcript.Stem(r.path)
-	l.root = cmp.Or(l.root, r.Latest, sessionFolder(r.path), name)
+	l.root = cmp.Or(l.root, r.Latest, r.folder, r.name)
 	r.Latest, l.session = l.root, l.root
-	if agent, ok := strings.CutPrefix(name, "agent-"); ok {
+	if agent, ok := strings.CutPrefix(r.name, "agent-"); ok {
 		l.agent = cmp.Or(l.agent, agent)
 	} else if !l.sidechain {
 		l.agent = ""

@@ -14,11 +14,11 @@ import (
 // A block is one piece of a message's content.
 type block struct {
 	kind, text, thinking, id, name string
-	input, content                 rawjson.Value
+	input, content                 rawjson.Node
 	failed                         bool
 }
 
-func readBlock(value rawjson.Value) (b block) {
+func readBlock(value rawjson.Node) (b block) {
 	for key, value := range value.Fields() {
 		switch key {
 		case "type":
@@ -36,7 +36,7 @@ func readBlock(value rawjson.Value) (b block) {
 		case "content":
 			b.content = value
 		case "is_error":
-			b.failed = value == "true"
+			b.failed = value.Is("true")
 		}
 	}
 	return b
@@ -56,7 +56,7 @@ func (l *line) attempt() {
 // assistant reads one of the lines of a response, each of which repeats its usage.
 func (l *line) assistant() {
 	var id, model, stop string
-	var content, usage rawjson.Value
+	var content, usage rawjson.Node
 	for key, value := range l.message.Fields() {
 		switch key {
 		case "id":
@@ -72,7 +72,7 @@ func (l *line) assistant() {
 		}
 	}
 	if model == "<synthetic>" {
-		l.synthetic(emit.RawText(content))
+		l.synthetic(emit.NodeText(content))
 		return
 	}
 	f := l.fact(fact.Request, cmp.Or(id, l.request, l.uuid))
@@ -120,7 +120,7 @@ func (l *line) begin(f *fact.Fact) {
 	}
 }
 
-func (l *line) use(f *fact.Fact, usage rawjson.Value) {
+func (l *line) use(f *fact.Fact, usage rawjson.Node) {
 	tokens, tier, iterations := readUsage(usage)
 	f.Use(tokens)
 	f.Tier = tier
@@ -136,24 +136,24 @@ func (l *line) use(f *fact.Fact, usage rawjson.Value) {
 	}
 }
 
-func readUsage(usage rawjson.Value) (t fact.Tokens, tier string, iterations []rawjson.Value) {
+func readUsage(usage rawjson.Node) (t fact.Tokens, tier string, iterations []rawjson.Node) {
 	var speed string
 	var split int64
 	for key, value := range usage.Fields() {
 		switch key {
 		case "input_tokens":
-			t.Input = value.Parse().Int()
+			t.Input = value.Int()
 		case "output_tokens":
-			t.Output = value.Parse().Int()
+			t.Output = value.Int()
 		case "cache_read_input_tokens":
-			t.CacheRead = value.Parse().Int()
+			t.CacheRead = value.Int()
 		case "cache_creation_input_tokens":
-			t.CacheWrite = value.Parse().Int()
+			t.CacheWrite = value.Int()
 		case "cache_creation":
-			t.CacheWrite1h = value.Get("ephemeral_1h_input_tokens").Int()
-			split = t.CacheWrite1h + value.Get("ephemeral_5m_input_tokens").Int()
+			t.CacheWrite1h = value.Field("ephemeral_1h_input_tokens").Int()
+			split = t.CacheWrite1h + value.Field("ephemeral_5m_input_tokens").Int()
 		case "output_tokens_details":
-			t.Reasoning = value.Get("thinking_tokens").Int()
+			t.Reasoning = value.Field("thinking_tokens").Int()
 		case "service_tier":
 			tier = value.Text()
 		case "speed":

@@ -21,7 +21,7 @@ func asksPerson(tool string) bool { return tool == "AskUserQuestion" || tool == 
 
 func (l *line) toolUse(b *block) {
 	f := l.fact(fact.Tool, cmp.Or(b.id, l.uuid+" "+b.name))
-	emit.Call(&f, b.name, string(b.input))
+	emit.Call(&f, b.name, string(b.input.Copy()))
 	f.Start = l.at
 	l.out.Add(&f)
 	c := call{Name: b.name, Title: f.Title}
@@ -55,7 +55,7 @@ func (l *line) toolResult(b *block) {
 	c := l.Calls[b.id]
 	delete(l.Calls, b.id)
 	f := l.fact(fact.Tool, b.id)
-	f.Parent, f.End, f.Body.Output = "", l.at, emit.RawText(b.content)
+	f.Parent, f.End, f.Body.Output = "", l.at, emit.NodeText(b.content)
 	f.Set(fact.Failed, b.failed)
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		f.End = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
@@ -87,7 +87,7 @@ func (l *line) sent(b *block, c call) {
 		f.To = subagent(l.root, c.For)
 	}
 	if b.failed || l.result.Get("success").Raw == "false" {
-		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.RawText(b.content)))
+		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.NodeText(b.content)))
 	}
 	l.out.Add(&f)
 }
@@ -105,10 +105,9 @@ func (l *line) succeeded(b *block, c call) {
 			l.out.Add(&f)
 		}
 	case "Bash":
-		id := ""
-		if strings.Contains(string(l.result), `"backgroundTaskId"`) { // Cheaper than parsing all the output.
-			id = l.result.Get("backgroundTaskId").Str
-		} else if _, rest, ok := strings.Cut(string(b.content), "running in background with ID: "); ok && l.result == "" {
+		id := l.result.Field("backgroundTaskId").Text()
+		if l.result.Size() == 0 {
+			_, rest, _ := strings.Cut(string(b.content.Copy()), "running in background with ID: ")
 			id = rest[:max(strings.IndexAny(rest, `. \"`), 0)]
 		}
 		if id != "" {

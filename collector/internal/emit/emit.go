@@ -117,7 +117,10 @@ func Text(content gjson.Result) string {
 }
 
 // RawText is Text for content that has not been parsed.
-func RawText(content rawjson.Value) string {
+func RawText(content rawjson.Value) string { return NodeText(rawjson.NodeOf(string(content))) }
+
+// NodeText is Text for a node.
+func NodeText(content rawjson.Node) string {
 	if !content.IsList() {
 		return blockText(content)
 	}
@@ -130,11 +133,9 @@ func RawText(content rawjson.Value) string {
 	return strings.Join(parts, "\n")
 }
 
-func blockText(block rawjson.Value) string {
-	for key, value := range block.Fields() {
-		if key == "text" {
-			return value.Text()
-		}
+func blockText(block rawjson.Node) string {
+	if block.IsObject() {
+		return block.Field("text").Text()
 	}
 	return block.Text()
 }

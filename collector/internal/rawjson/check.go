@@ -19,11 +19,8 @@ var (
 // are in it. It does not look inside strings, where nothing can mislead a reader.
 func Check(text string) (containers int, err error) {
 	c := checker{text: text}
-	if end := c.value(0, 0); end < 0 || skipSpace(text, end) < len(text) {
-		if c.tooDeep {
-			return 0, ErrTooDeep
-		}
-		return 0, ErrMalformed
+	if err := c.check(); err != nil {
+		return 0, err
 	}
 	return c.containers, nil
 }
@@ -32,43 +29,67 @@ type checker struct {
 	text       string
 	containers int
 	tooDeep    bool
+	marks      []mark
+	room       int // For more marks. It is negative once one did not fit.
+}
+
+func (c *checker) check() error {
+	switch end := c.value(0, 0, 0, 0); {
+	case c.tooDeep:
+		return ErrTooDeep
+	case end < 0 || skipSpace(c.text, end) < len(c.text):
+		return ErrMalformed
+	}
+	return nil
 }
 
 // peek returns the next byte that is not space, or zero, and its place.
 func (c *checker) peek(i int) (byte, int) {
-	if i >= 0 {
-		if i = skipSpace(c.text, i); i < len(c.text) {
-			return c.text[i], i
+	for ; uint(i) < uint(len(c.text)); i++ {
+		if b := c.text[i]; b > ' ' || !isSpace(b) {
+			return b, i
 		}
 	}
 	return 0, -1
 }
 
 // value returns the end of the value that comes next, or -1.
-func (c *checker) value(i, depth int) int {
+func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 	first, i := c.peek(i)
+	at := len(c.marks)
+	if c.room--; c.room >= 0 {
+		c.marks = append(c.marks, mark{keyFrom: int32(keyFrom), keyTo: int32(keyTo), from: int32(i)})
+	}
 	switch first {
 	case 0:
 		return -1
 	case '"':
-		return endOfString(c.text, i)
+		end = endOfString(c.text, i)
 	case '{', '[':
 		if c.containers++; depth == MaxDepth {
 			c.tooDeep = true
 			return -1
 		}
-		return c.container(i+1, depth+1, first+2) // Each closing bracket is two after its opening one.
+		end = c.container(i+1, depth+1, first+2) // Each closing bracket is two after its opening one.
+	default:
+		end = endOfWord(c.text, i)
+		if word := c.text[i:end]; word != "true" && word != "false" && word != "null" && !isNumber(word) {
+			return -1
+		}
 	}
-	end := endOfWord(c.text, i)
-	word := c.text[i:end]
-	if word == "true" || word == "false" || word == "null" || isNumber(word) {
-		return end
+	if c.room >= 0 {
+		c.marks[at].to, c.marks[at].next = int32(end), int32(len(c.marks))
 	}
-	return -1
+	return end
 }
 
 func isNumber(word string) bool {
-	return word != "" && word[len(word)-1]-'0' <= 9 && strings.Trim(word, "0123456789+-.eE") == ""
+	for _, b := range []byte(word) {
+		if b-'0' > 9 && strings.IndexByte("+-.eE", b) < 0 {
+			return false
+		}
+	}
+	return word != "" && word[len(word)-1]-'0' <= 9
 }
 
 func (c *checker) container(i, depth int, closing byte) int {
@@ -77,16 +98,18 @@ func (c *checker) container(i, depth int, closing byte) int {
 		return i + 1
 	}
 	for {
+		var keyFrom, keyTo int
 		if closing == '}' {
 			if next, i = c.peek(i); next != '"' {
 				return -1
 			}
-			if next, i = c.peek(endOfString(c.text, i)); next != ':' {
+			keyFrom, keyTo = i+1, endOfString(c.text, i)-1
+			if next, i = c.peek(keyTo + 1); next != ':' {
 				return -1
 			}
 			i++
 		}
-		if next, i = c.peek(c.value(i, depth)); next == closing {
+		if next, i = c.peek(c.value(i, depth, keyFrom, keyTo)); next == closing {
 			return i + 1
 		} else if next != ',' {
 			return -1

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+	"unsafe"
 )
 
 func TestCheckRefusesBrokenStructure(t *testing.T) {
@@ -49,6 +51,41 @@ func decode(v Value) any {
 	return v.Parse().Value()
 }
 
+func decodeNode(n Node) any {
+	switch {
+	case n.IsObject():
+		object := map[string]any{}
+		for key, value := range n.Fields() {
+			object[Value(`"`+strings.Clone(key)+`"`).Text()] = decodeNode(value)
+		}
+		return object
+	case n.IsList():
+		list := []any{}
+		for item := range n.Items() {
+			list = append(list, decodeNode(item))
+		}
+		return list
+	case strings.HasPrefix(string(n.value), `"`):
+		return n.Text()
+	}
+	return n.Copy().Parse().Value()
+}
+
+func TestWhatANodeGivesOutlivesItsText(t *testing.T) {
+	for _, padding := range []int{0, maxMarks} {
+		buffer := []byte(`{"pad":[` + strings.Repeat("0,", padding) + `0],"plain":"a","escaped":"b\n","deep":{"list":[{"c":"d"}]}}`)
+		node, err := new(Outline).Check(unsafe.String(&buffer[0], len(buffer)))
+		got := []string{
+			node.Field("plain").Text(), node.Field("escaped").Text(), node.Get("plain").Str, node.Get("deep.list.0.c").Str,
+			string(node.Field("deep").Copy()), node.Field("absent").Text(),
+		}
+		clear(buffer)
+		if want := []string{"a", "b\n", "a", "d", `{"list":[{"c":"d"}]}`, ""}; err != nil || !slices.Equal(got, want) {
+			t.Errorf("after %d values: got %q, %v", padding, got, err)
+		}
+	}
+}
+
 func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		`{"a\"":[1,-2.5e3,true,null,{"b":"}]\\"}] , "c" : {}}`, `["\ud83d\ude00 \ud83d \ude00\u0000\/\n", ""]`, `{"a":"\x\u12`, `[[],[{}]]`,
@@ -58,6 +95,10 @@ func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := Check(text)
 		got := decode(Value(strings.TrimSpace(text)))
+		node, _ := new(Outline).Check(text)
+		if outlined := decodeNode(node); err == nil && !reflect.DeepEqual(outlined, got) {
+			t.Fatalf("with an outline %#v, without %#v", outlined, got)
+		}
 		var want any
 		if json.Unmarshal([]byte(text), &want) != nil || !utf8.ValidString(text) || errors.Is(err, ErrTooDeep) {
 			return

@@ -14,15 +14,30 @@ var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f',
 
 // Text is what a string says. It is empty for any other value.
 func (v Value) Text() string {
-	if len(v) < 2 || v[0] != '"' {
-		return ""
-	}
-	quoted := string(v[1 : len(v)-1])
+	quoted := v.quoted()
 	if strings.IndexByte(quoted, '\\') < 0 {
 		return quoted
 	}
+	return decoded(quoted)
+}
+
+func (v Value) quoted() string {
+	if len(v) < 2 || v[0] != '"' {
+		return ""
+	}
+	return string(v[1 : len(v)-1])
+}
+
+// decoded is always a copy.
+func decoded(quoted string) string {
+	if quoted == "" {
+		return ""
+	}
 	text := []byte(quoted)
-	return unsafe.String(unsafe.SliceData(text), unescape(text, quoted)) // Nothing else refers to text.
+	if plain := strings.IndexByte(quoted, '\\'); plain >= 0 {
+		text = text[:plain+unescape(text[plain:], quoted[plain:])]
+	}
+	return unsafe.String(unsafe.SliceData(text), len(text)) // Nothing else refers to text.
 }
 
 // unescape fills text, which is as long as quoted, and returns how much of it is used.

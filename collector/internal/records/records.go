@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
@@ -32,10 +33,13 @@ const (
 
 // A Record is a line, or a JSON value that is indented over several.
 type Record struct {
-	JSON    string // Empty if Fault is set.
+	Value   rawjson.Node // Valid until the next record is read. Empty if Fault is set.
 	Fault   error
 	Clipped bool // Long strings in it were shortened.
 }
+
+// JSON is a copy of the record's text.
+func (r Record) JSON() string { return string(r.Value.Copy()) }
 
 var errTooLong = errors.New("longer than 64 MiB")
 
@@ -49,6 +53,7 @@ type File struct {
 	release func()
 	text    *bufio.Reader
 	line    []byte
+	outline rawjson.Outline
 
 	values *json.Decoder // Set if the records are indented over several lines.
 	limit  *io.LimitedReader
@@ -140,7 +145,7 @@ func (f *File) Next() (Record, error) {
 		text := bytes.Trim(line.text, " \t\r\n\x00\x1a")
 		record := Record{Clipped: line.clipped, Fault: line.fault}
 		if record.Fault == nil && len(text) > 0 {
-			record = checked(text, line.clipped)
+			record = f.checked(text, line.clipped)
 		}
 		if errors.Is(record.Fault, rawjson.ErrMalformed) && f.Offset < maxBlankStart && (text[0] == '{' || text[0] == '[') {
 			if record, ok := f.firstValue(line.size); ok {
@@ -148,24 +153,21 @@ func (f *File) Next() (Record, error) {
 			}
 			line.tail = nil
 		}
-		if atEnd && record.JSON == "" {
+		if atEnd && record.Value.Size() == 0 {
 			f.Torn = record.Fault != nil
 			return Record{}, io.EOF
 		}
 		f.advance(line)
-		if record.JSON != "" || record.Fault != nil {
+		if record.Value.Size() > 0 || record.Fault != nil {
 			return record, nil
 		}
 	}
 	return f.nextValue()
 }
 
-func checked(text []byte, clipped bool) Record {
-	record := Record{JSON: string(text), Clipped: clipped}
-	if _, err := rawjson.Check(record.JSON); err != nil {
-		return Record{Fault: err}
-	}
-	return record
+func (f *File) checked(text []byte, clipped bool) Record {
+	value, err := f.outline.Check(unsafe.String(unsafe.SliceData(text), len(text))) // A node lets only copies out.
+	return Record{Value: value, Fault: err, Clipped: clipped && err == nil}
 }
 
 func (f *File) advance(l line) {
@@ -201,7 +203,7 @@ func (f *File) nextValue() (Record, error) {
 	f.limit.N = maxRecord
 	switch err := f.values.Decode(&value); {
 	case err == nil:
-		return checked(value, false), nil
+		return f.checked(value, false), nil
 	case f.limit.N == 0:
 		return Record{}, errTooLong
 	case errors.Is(err, io.ErrUnexpectedEOF):

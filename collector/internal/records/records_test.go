@@ -27,7 +27,7 @@ func read(t *testing.T, path, text string, from Position) (good []string, _ *Fil
 			return good, f
 		}
 		if record.Fault == nil {
-			good = append(good, record.JSON)
+			good = append(good, record.JSON())
 		}
 	}
 }
@@ -80,7 +80,8 @@ func TestALineTooLongToKeepIsSkipped(t *testing.T) {
 	defer f.Close()
 	long, _ := f.Next()
 	next, _ := f.Next()
-	if _, err := f.Next(); !errors.Is(long.Fault, errTooLong) || next.JSON != "{}" || !errors.Is(err, io.EOF) {
-		t.Errorf("got %v, then %q, then %v", long.Fault, next.JSON, err)
+	text := next.JSON()
+	if _, err := f.Next(); !errors.Is(long.Fault, errTooLong) || text != "{}" || !errors.Is(err, io.EOF) {
+		t.Errorf("got %v, then %q, then %v", long.Fault, text, err)
 	}
 }

@@ -100,7 +100,7 @@ func Scan(path string) iter.Seq[gjson.Result] {
 		defer f.Close()
 		for {
 			record, err := f.Next()
-			if err != nil || record.Fault == nil && !yield(gjson.Parse(record.JSON)) {
+			if err != nil || record.Fault == nil && !yield(gjson.Parse(record.JSON())) {
 				return
 			}
 		}

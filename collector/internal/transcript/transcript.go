@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // A Format is one kind of file.
@@ -40,6 +41,11 @@ var ErrForeign = errors.New("not a database that hmz knows")
 // as JSON, between one read of the file and the next.
 type Reader interface {
 	Read(record gjson.Result, out *emit.Out)
+}
+
+// A NodeReader is a Reader that can take a record in place, which spares it a copy and a scan.
+type NodeReader interface {
+	ReadNode(record rawjson.Node, out *emit.Out)
 }
 
 // A Forgetter is a Reader whose saved fields hold what a person, a model or a
