@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hmz/hmz/internal/store"
 )
@@ -30,7 +31,8 @@ type backlog struct {
 	cursors map[string]store.Cursor
 	size    int
 
-	flushing sync.Mutex // Held during a commit. Guards failure.
+	flushes  atomic.Int64 // Under way, or waiting to be.
+	flushing sync.Mutex   // Held during a commit. Guards failure.
 	failure  error
 }
 
@@ -44,8 +46,9 @@ func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cu
 	for i := range blocks {
 		b.size += len(blocks[i].Heads) + len(blocks[i].Bodies)
 	}
-	full := b.size >= backlogSize
-	if b.adding.Unlock(); full {
+	// While a commit is under way the readers go on, but only so far.
+	due := b.size >= backlogSize && b.flushes.Load() == 0 || b.size >= 4*backlogSize
+	if b.adding.Unlock(); due {
 		return b.flush(ctx)
 	}
 	return storeFailure(ctx.Err())
@@ -53,6 +56,8 @@ func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cu
 
 // flush returns once all that was added is durable.
 func (b *backlog) flush(ctx context.Context) error {
+	b.flushes.Add(1)
+	defer b.flushes.Add(-1)
 	b.flushing.Lock()
 	defer b.flushing.Unlock()
 	b.adding.Lock()

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -66,7 +67,12 @@ func (n Node) Is(written string) bool { return string(n.value) == written }
 func (n Node) Copy() Value { return Value(strings.Clone(string(n.value))) }
 
 // Int is the value as a whole number, or zero.
-func (n Node) Int() int64 { return n.value.Parse().Int() }
+func (n Node) Int() int64 {
+	if whole, err := strconv.ParseInt(string(n.value), 10, 64); err == nil || n.value == "" {
+		return whole
+	}
+	return n.value.Parse().Int()
+}
 
 // Text is what a string says. It is empty for any other value.
 func (n Node) Text() string { return decoded(n.value.quoted()) }

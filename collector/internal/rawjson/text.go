@@ -49,10 +49,13 @@ func unescape(text []byte, quoted string) (size int) {
 			word := binary.LittleEndian.Uint64([]byte(quoted[i : i+8]))
 			binary.LittleEndian.PutUint64(text[size:], word)
 			word ^= ones * '\\'
-			plain := bits.TrailingZeros64((word-ones)&^word&(ones<<7)) / 8
-			if i, size = i+plain, size+plain; plain == 8 {
+			backslashes := (word - ones) &^ word & (ones << 7)
+			if backslashes == 0 {
+				i, size = i+8, size+8
 				continue
 			}
+			plain := bits.TrailingZeros64(backslashes) / 8
+			i, size = i+plain, size+plain
 		}
 		switch {
 		case quoted[i] != '\\' || i+1 == len(quoted):

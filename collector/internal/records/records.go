@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -51,13 +52,22 @@ type File struct {
 
 	file    *os.File
 	release func()
-	text    *bufio.Reader
 	line    []byte
-	outline rawjson.Outline
+	*buffers
 
 	values *json.Decoder // Set if the records are indented over several lines.
 	limit  *io.LimitedReader
 }
+
+// buffers pass from file to file, since most files are small.
+type buffers struct {
+	raw, text *bufio.Reader
+	outline   rawjson.Outline
+}
+
+var spare = sync.Pool{New: func() any {
+	return &buffers{raw: bufio.NewReaderSize(nil, readSize), text: bufio.NewReaderSize(nil, readSize)}
+}}
 
 // Open opens a file at a position, or at its start if it has since been replaced.
 func Open(path string, from Position) (*File, error) {
@@ -65,7 +75,7 @@ func Open(path string, from Position) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file, release: func() {}, text: bufio.NewReaderSize(nil, readSize)}
+	f := &File{file: file, release: func() {}, buffers: spare.Get().(*buffers)}
 	if before := from.Offset - int64(from.Length); from.Offset > 0 {
 		// Plain UTF-8 resumes by seeking. Anything else is decoded up to there again.
 		if _, err = file.Seek(before, io.SeekStart); err == nil {
@@ -122,14 +132,17 @@ func (f *File) Rewind() error {
 func (f *File) rewind() error {
 	raw, err := f.Bytes()
 	if err == nil {
-		f.text.Reset(transform.NewReader(bufio.NewReaderSize(raw, readSize), unicode.BOMOverride(transform.Nop)))
+		f.raw.Reset(raw)
+		f.text.Reset(transform.NewReader(f.raw, unicode.BOMOverride(transform.Nop)))
 	}
 	return err
 }
 
-// Close releases the file.
+// Close releases the file, and its latest record. It is called once.
 func (f *File) Close() {
 	f.release()
+	spare.Put(f.buffers)
+	f.buffers = nil
 	_ = f.file.Close() // It was only read.
 }
 
