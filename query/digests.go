@@ -67,22 +67,6 @@ func (c *digestCache) put(key digestKey, d *digest) {
 	c.young[key], c.size = d, c.size+d.size
 }
 
-// summaries yields the whole digests that have one of the tags, or with none
-// given all, that were active since a moment. The latest comes first.
-func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
-	return func(yield func(*digest, error) bool) {
-		for summary, err := range p.store.Summaries(p.ctx, p.recipe, store.Filter{Prefixes: tags, Since: since}) {
-			var d *digest
-			if err == nil {
-				d, err = p.digestOf(summary)
-			}
-			if !yield(d, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
 func (p *pass) digestOf(summary store.Summary) (*digest, error) {
 	key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
 	d := p.digests.get(key, summary.Stamp)

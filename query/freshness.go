@@ -15,13 +15,21 @@ type freshness struct {
 }
 
 type round struct {
-	book *price.Book
-	done chan struct{}
-	err  error
+	book   *price.Book
+	done   chan struct{}
+	active *overlay
+	err    error
+}
+
+// alone runs a function while no refresh does.
+func (f *freshness) alone(do func()) {
+	f.turn.Lock()
+	defer f.turn.Unlock()
+	do()
 }
 
 // ensure returns after a refresh that began after the call.
-func (f *freshness) ensure(ctx context.Context, book *price.Book, refresh func(context.Context, *price.Book) error) error {
+func (f *freshness) ensure(ctx context.Context, book *price.Book, refresh func(context.Context, *price.Book) (*overlay, error)) (*overlay, error) {
 	f.mutex.Lock()
 	r, leads := f.next, false
 	if r == nil || r.book != book {
@@ -38,14 +46,14 @@ func (f *freshness) ensure(ctx context.Context, book *price.Book, refresh func(c
 			}
 			f.mutex.Unlock()
 			// The others must not fail because the first has left.
-			r.err = refresh(context.WithoutCancel(ctx), book)
+			r.active, r.err = refresh(context.WithoutCancel(ctx), book)
 			close(r.done)
 		}()
 	}
 	select {
 	case <-r.done:
-		return r.err
+		return r.active, r.err
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }

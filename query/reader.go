@@ -22,6 +22,10 @@ type Reader struct {
 	prices  func() *price.Book
 	fresh   freshness
 	digests digestCache
+
+	// These are set while it follows the store. Only a refresh, or fresh.alone, touches them.
+	feed   store.Feed
+	active *overlay
 }
 
 // NewReader makes a reader. It asks for the prices at each reading.
@@ -32,14 +36,23 @@ func NewReader(s store.Store, prices func() *price.Book) *Reader {
 // A pass is one reading's work.
 type pass struct {
 	*Reader
-	ctx    context.Context
-	book   *price.Book
-	recipe store.Recipe
-	now    int64
-	window int64
+	ctx     context.Context
+	book    *price.Book
+	recipe  store.Recipe
+	overlay *overlay
+	now     int64
+	window  int64
 }
 
 func recipeOf(book *price.Book) store.Recipe { return store.Recipe(book.Stamp()>>8<<7 | fold.Version) }
+
+// begin folds what is new in the store.
+func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
+	p = &pass{Reader: r, ctx: ctx, book: r.prices()}
+	p.recipe = recipeOf(p.book)
+	p.overlay, err = r.fresh.ensure(ctx, p.book, r.catchUp)
+	return p, err
+}
 
 // View folds what is new in the store, and returns the selected work as of now,
 // or of the selection's own moment. A selection that names nothing in particular
@@ -48,11 +61,11 @@ func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.Vi
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	book := r.prices()
-	p := &pass{r, ctx, book, recipeOf(book), cmp.Or(s.cut().AsOf, now.UnixNano()), int64(max(s.Window, view.Window))}
-	if err := r.fresh.ensure(ctx, p.book, r.refresh); err != nil {
+	p, err := r.begin(ctx)
+	if err != nil {
 		return nil, err
 	}
+	p.now, p.window = cmp.Or(s.cut().AsOf, now.UnixNano()), int64(max(s.Window, view.Window))
 	sc, err := p.resolve(&s)
 	if err != nil {
 		return nil, err

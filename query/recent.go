@@ -18,11 +18,10 @@ type Recent struct {
 // Recent folds what is new in the store, and lists the families that have been
 // active since a moment. It serves those who keep results of their own per family.
 func (r *Reader) Recent(ctx context.Context, since int64) (families []Recent, err error) {
-	book := r.prices()
-	if err := r.fresh.ensure(ctx, book, r.refresh); err != nil {
+	p, err := r.begin(ctx)
+	if err != nil {
 		return nil, err
 	}
-	p := &pass{Reader: r, ctx: ctx, book: book, recipe: recipeOf(book)}
 	for d, err := range p.summaries(nil, since) {
 		if err != nil {
 			return nil, err

@@ -88,11 +88,19 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 		return store.Summary{}, unreadable(err)
 	}
 	*room = facts
+	return r.summaryOf(wholeDigest(facts, book), stored.Streams, stored.Stamp)
+}
+
+func wholeDigest(facts []fact.Fact, book *price.Book) *fold.Digest {
 	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
 	const listed = int64(view.Window) + clockSkew
 	d := fold.Fold(facts, book).Digest(fold.Cut{}, time.Now().UnixNano()-listed)
 	d.Forget(d.Last - listed)
-	summary := store.Summary{Streams: stored.Streams, Stamp: stored.Stamp, Last: d.Last, Tags: tagsOf(d)}
+	return d
+}
+
+func (r *Reader) summaryOf(d *fold.Digest, streams []store.ID, stamp int64) (store.Summary, error) {
+	summary := store.Summary{Streams: streams, Stamp: stamp, Last: d.Last, Tags: tagsOf(d)}
 	if _, sums := r.store.(store.Summer); sums {
 		summary.First, summary.Rollups = d.First, rollupsOf(d)
 	}

@@ -63,9 +63,10 @@ func Count(heads []byte) int {
 	return int(min(count, uint64(len(heads)/smallestHead)))
 }
 
-// Decode appends the facts of one Encode to facts. Bodies may be left out.
-func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
-	head, body := decoder{bytes: heads, text: string(heads)}, decoder{bytes: bodies, text: string(bodies)}
+// Decode appends the facts of one Encode to facts. Their texts are parts of heads
+// and bodies. The latter may be left out.
+func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
+	head, body := decoder{text: heads}, decoder{text: bodies}
 	var f Fact
 	var clock int64
 	var before uint64 // The numbers that f has.
@@ -107,26 +108,21 @@ func Decode(facts []Fact, heads, bodies []byte) ([]Fact, error) {
 	return facts, nil
 }
 
-// A decoder holds its input twice, so that texts are slices of one string.
 type decoder struct {
-	bytes []byte
-	text  string
-	at    int
-	bad   bool
+	text string
+	at   int
+	bad  bool
 }
 
-func (d *decoder) uvarint() uint64 {
-	if d.at < len(d.bytes) && d.bytes[d.at] < 0x80 {
-		d.at++
-		return uint64(d.bytes[d.at-1])
+func (d *decoder) uvarint() (n uint64) {
+	for shift := 0; d.at < len(d.text) && shift < 64; shift += 7 {
+		b := d.text[d.at]
+		if d.at, n = d.at+1, n|uint64(b&0x7f)<<shift; b < 0x80 {
+			return n
+		}
 	}
-	n, size := binary.Uvarint(d.bytes[d.at:])
-	if size <= 0 {
-		d.bad = true
-		return 0
-	}
-	d.at += size
-	return n
+	d.bad = true
+	return 0
 }
 
 func (d *decoder) take(n uint64) string {

@@ -48,11 +48,11 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		facts := rapid.SliceOfN(rapid.OneOf(rapid.Make[Fact](), rivals), 0, 5).Draw(t, "facts")
 		heads, bodies := Encode(nil, nil, pointers(facts))
-		got, err := Decode(nil, heads, bodies)
+		got, err := Decode(nil, string(heads), string(bodies))
 		if diff := cmp.Diff(facts, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
-		got, err = Decode(nil, heads, nil)
+		got, err = Decode(nil, string(heads), "")
 		for i := range facts {
 			if facts[i].Body = (Body{}); err != nil || got[i] != facts[i] {
 				t.Fatalf("without bodies: got %+v, %v", got, err)
@@ -64,11 +64,11 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 func TestTruncatedEncodingIsCorrupt(t *testing.T) {
 	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Body: Body{Input: "ls"}}})
 	for size := 1; size < len(heads); size++ {
-		if _, err := Decode(nil, heads[:size], bodies); !errors.Is(err, ErrCorrupt) {
+		if _, err := Decode(nil, string(heads[:size]), string(bodies)); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%d of %d bytes: %v", size, len(heads), err)
 		}
 	}
-	if _, err := Decode(nil, heads, bodies[:2]); !errors.Is(err, ErrCorrupt) {
+	if _, err := Decode(nil, string(heads), string(bodies[:2])); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("short bodies: %v", err)
 	}
 }
@@ -78,12 +78,12 @@ func FuzzDecode(f *testing.F) {
 	f.Add(heads, bodies)
 	f.Add([]byte{1, 1, 1, 1, 0, 1, 0, 0xff, 0xff, 0xff, 0xff, 0x7f}, []byte{})
 	f.Fuzz(func(t *testing.T, heads, bodies []byte) {
-		facts, err := Decode(nil, heads, bodies)
+		facts, err := Decode(nil, string(heads), string(bodies))
 		if err != nil {
 			return
 		}
 		heads, bodies = Encode(nil, nil, pointers(facts))
-		if again, err := Decode(nil, heads, bodies); err != nil || !reflect.DeepEqual(again, facts) {
+		if again, err := Decode(nil, string(heads), string(bodies)); err != nil || !reflect.DeepEqual(again, facts) {
 			t.Fatalf("encoded again: %v", err)
 		}
 	})

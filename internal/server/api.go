@@ -16,6 +16,10 @@ import (
 
 // OfferReadings adds the API.
 func (s *Server) OfferReadings() {
+	s.Go(func(ctx context.Context) error {
+		s.App.Reader.Follow(ctx)
+		return nil
+	})
 	Offer(s, app.Status)
 	Offer(s, app.Runs)
 	Offer(s, app.Cost)

@@ -60,11 +60,15 @@ func Merge(blocks []Block) (Block, error) {
 	if err != nil {
 		return Block{}, err
 	}
+	return pack(blocks[0].Stream, pointersTo(facts)), nil
+}
+
+func pointersTo(facts []fact.Fact) []*fact.Fact {
 	pointers := make([]*fact.Fact, len(facts))
 	for i := range facts {
 		pointers[i] = &facts[i]
 	}
-	return pack(blocks[0].Stream, pointers), nil
+	return pointers
 }
 
 func linksOf(stream string, facts []*fact.Fact) []ID {
@@ -80,6 +84,9 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	slices.Sort(links)
 	return slices.Compact(links)
 }
+
+// Nodes lists, sorted, every name through which the facts join a family.
+func Nodes(facts []fact.Fact) []ID { return linksOf("", pointersTo(facts)) }
 
 // Inflate appends the block's encoded facts to heads and bodies.
 func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
@@ -108,7 +115,7 @@ func Unpack(facts []fact.Fact, blocks []Block) (_ []fact.Fact, err error) {
 	facts = slices.Grow(facts, count)
 	for i := range blocks {
 		from, to := starts[i], starts[i+1]
-		if facts, err = fact.Decode(facts, s.heads[from[0]:to[0]], s.bodies[from[1]:to[1]]); err != nil {
+		if facts, err = fact.Decode(facts, string(s.heads[from[0]:to[0]]), string(s.bodies[from[1]:to[1]])); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,59 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// What After hands over at most.
+const (
+	feedBlocks = 2048
+	feedBytes  = 2 << 20
+)
+
+// Position implements store.Feed.
+func (s *Store) Position(ctx context.Context, recipe store.Recipe) (p store.Position, err error) {
+	const query = "SELECT prunes, coalesce((SELECT id FROM recipes WHERE recipe = ?), 0), (SELECT coalesce(max(id), 0) FROM blocks) FROM state"
+	var row int64
+	err = s.read(ctx, query, []any{int64(recipe)}, func(rows *sql.Rows) error { return rows.Scan(&p.Era, &row, &p.Stamp) })
+	p.Mark = row<<blockBits | p.Stamp
+	return p, err
+}
+
+// After implements store.Feed.
+func (s *Store) After(ctx context.Context, recipe store.Recipe, from store.Position) (blocks []store.Block, to store.Position, err error) {
+	if to, err = s.Position(ctx, recipe); err != nil || to == from {
+		return nil, to, err
+	}
+	row := to.Mark >> blockBits
+	if to.Era != from.Era || row != from.Mark>>blockBits || row == 0 || to.Stamp-from.Stamp > feedBlocks {
+		return nil, to, store.ErrFarBehind
+	}
+	// It reads to the very end, since a block may meanwhile have been merged into a later one.
+	size := 0
+	err = s.read(ctx, "SELECT id, stream, heads FROM blocks WHERE id > ? ORDER BY id", []any{from.Stamp}, func(rows *sql.Rows) error {
+		var b store.Block
+		err := rows.Scan(&to.Stamp, (*int64)(&b.Stream), &b.Heads)
+		if blocks, size = append(blocks, b), size+len(b.Heads); size > feedBytes {
+			return store.ErrFarBehind
+		}
+		return err
+	})
+	to.Mark = row<<blockBits | to.Stamp
+	return blocks, to, err
+}
+
+// LeadsOn implements store.Feed.
+func (s *Store) LeadsOn(ctx context.Context, node store.ID, known []store.ID) (leads bool, err error) {
+	const query = "SELECT b FROM links WHERE a = ?1 UNION ALL SELECT NULL WHERE EXISTS (SELECT 1 FROM blocks WHERE stream = ?1)"
+	err = s.read(ctx, query, []any{int64(node)}, func(rows *sql.Rows) error {
+		var linked sql.NullInt64
+		err := rows.Scan(&linked)
+		leads = leads || !linked.Valid || !slices.Contains(known, store.ID(linked.Int64))
+		return err
+	})
+	return leads, err
+}

@@ -1,0 +1,77 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/store"
+)
+
+// An activeFamily is one that has grown of late, and is held in memory. It is read-only.
+type activeFamily struct {
+	*digest
+	streams []store.ID
+	nodes   []store.ID // Every name that its facts link it by, sorted.
+	heads   []string   // Of its blocks, inflated. The digest's texts point into them.
+	tags    []string
+}
+
+// An activation makes active families, as of one position of the feed.
+type activation struct {
+	store store.Store
+	feed  store.Feed
+	book  *price.Book
+	stamp int64
+}
+
+// grow adds blocks to a family. It returns nil if they join it to more than they hold.
+func (a activation) grow(ctx context.Context, f *activeFamily, blocks []store.Block) (*activeFamily, error) {
+	grown, err := a.fold(f.streams, max(f.stamp, a.stamp), f.heads, blocks)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range grown.nodes {
+		if _, known := slices.BinarySearch(f.nodes, node); !known {
+			if leads, err := a.feed.LeadsOn(ctx, node, f.streams); leads || err != nil {
+				return nil, err
+			}
+		}
+	}
+	return grown, nil
+}
+
+// load reads a stream's family whole. It returns nil if that has been pruned.
+func (a activation) load(ctx context.Context, stream store.ID) (*activeFamily, error) {
+	stored, err := a.store.Family(ctx, stream, store.HeadsOnly)
+	if err != nil || len(stored.Streams) == 0 {
+		return nil, err
+	}
+	return a.fold(stored.Streams, stored.Stamp, nil, stored.Blocks)
+}
+
+func (a activation) fold(streams []store.ID, stamp int64, heads []string, blocks []store.Block) (*activeFamily, error) {
+	f := &activeFamily{digest: &digest{family: streams[0], stamp: stamp}, streams: streams, heads: slices.Clip(heads)}
+	for i := range blocks {
+		inflated, _, err := blocks[i].Inflate(nil, nil)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		f.heads = append(f.heads, string(inflated))
+	}
+	room := rooms.Get().(*[]fact.Fact)
+	defer rooms.Put(room)
+	*room = (*room)[:0]
+	for _, text := range f.heads {
+		facts, err := fact.Decode(*room, text, "")
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		*room, f.size = facts, f.size+len(text)
+	}
+	f.nodes = store.Nodes(*room)
+	f.Digest = wholeDigest(*room, a.book)
+	f.tags = tagsOf(f.Digest)
+	return f, nil
+}

@@ -1,0 +1,92 @@
+package query
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// An overlay holds the active families as of one position of the feed. They take
+// the place of their stored summaries, which may be older. It is read-only.
+type overlay struct {
+	recipe   store.Recipe
+	position store.Position
+	byStream map[store.ID]*activeFamily
+	families []*activeFamily // In the order of summaries.
+	size     int
+}
+
+func newOverlay(recipe store.Recipe, position store.Position, byStream map[store.ID]*activeFamily) *overlay {
+	o := &overlay{recipe: recipe, position: position, byStream: byStream}
+	for stream, f := range byStream {
+		if stream == f.family {
+			o.families, o.size = append(o.families, f), o.size+f.size
+		}
+	}
+	slices.SortFunc(o.families, func(a, b *activeFamily) int { return a.compare(b.Last, b.family) })
+	return o
+}
+
+// compare puts the latest first, as a store does.
+func (f *activeFamily) compare(last int64, family store.ID) int {
+	return cmp.Or(cmp.Compare(last, f.Last), cmp.Compare(family, f.family))
+}
+
+func (f *activeFamily) passes(filter store.Filter) bool {
+	return len(f.Shares) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
+		i, _ := slices.BinarySearch(f.tags, prefix)
+		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
+	}))
+}
+
+// summaries yields the whole digests that have one of the tags, or with none
+// given all, that were active since a moment. The latest comes first.
+func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
+	return func(yield func(*digest, error) bool) {
+		filter := store.Filter{Prefixes: tags, Since: since}
+		active := slices.DeleteFunc(slices.Clone(p.overlay.families), func(f *activeFamily) bool { return !f.passes(filter) })
+		for summary, err := range p.store.Summaries(p.ctx, p.recipe, filter) {
+			var d *digest
+			if err == nil {
+				d, err = p.unlessActive(summary)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for ; len(active) > 0 && active[0].compare(summary.Last, summary.Streams[0]) < 0; active = active[1:] {
+				if !yield(active[0].digest, nil) {
+					return
+				}
+			}
+			if d != nil && !yield(d, nil) {
+				return
+			}
+		}
+		for _, f := range active {
+			if !yield(f.digest, nil) {
+				return
+			}
+		}
+	}
+}
+
+// unlessActive is the summary's digest, or nil if an active family holds any of the same.
+func (p *pass) unlessActive(summary store.Summary) (*digest, error) {
+	streams := summary.Streams
+	if len(p.overlay.families) > 0 && summary.Stamp > p.overlay.position.Stamp {
+		// Another process has just saved it, and may have seen it join an active one.
+		stored, err := p.store.Family(p.ctx, streams[0], store.HeadsOnly)
+		if err != nil {
+			return nil, err
+		}
+		streams = append(stored.Streams, streams[0])
+	}
+	if slices.ContainsFunc(streams, func(stream store.ID) bool { return p.overlay.byStream[stream] != nil }) {
+		return nil, nil
+	}
+	return p.digestOf(summary)
+}
