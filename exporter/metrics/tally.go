@@ -141,7 +141,7 @@ func (t *tally) addOutcome(o fold.OutcomeTally, known int64) {
 // addHandovers needs the work back to a silence before the tally's start. To find
 // who worked before a longer one, it would have to read all history.
 func (t *tally) addHandovers(v *view.View) {
-	for _, pass := range v.Passes() {
+	for pass := range v.UnorderedPasses {
 		if pass.From.End != 0 && pass.At-pass.From.End >= fold.Silence {
 			continue
 		}

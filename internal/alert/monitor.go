@@ -45,7 +45,7 @@ func (m *Monitor) rules() *config.Alerts {
 
 // Of lists the alerts of a status: for one run all that it has had, and for any
 // wider selection the current ones.
-func (m *Monitor) Of(ctx context.Context, v *view.View, _ *reading.Status) ([]reading.Alert, error) {
+func (m *Monitor) Of(ctx context.Context, v *view.View) ([]reading.Alert, error) {
 	since := v.Now - fresh
 	if v.Group != (view.Group{}) {
 		since = 0

@@ -30,7 +30,7 @@ type App struct {
 	// needs. It is left out where they are being tailed.
 	CatchUp func(context.Context, ingest.Request) error
 	// Alerts, if set, lists those of a status.
-	Alerts func(context.Context, *view.View, *reading.Status) ([]reading.Alert, error)
+	Alerts func(context.Context, *view.View) ([]reading.Alert, error)
 }
 
 // Open opens the store that the settings name.

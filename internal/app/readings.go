@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
@@ -44,11 +46,16 @@ var (
 )
 
 func status(ctx context.Context, a *App, v *view.View, _ url.Values) (*reading.Status, error) {
-	s := reading.StatusOf(v, a.Settings.StaleAfter.Duration)
-	if a.Alerts == nil {
-		return s, nil
+	var alerts []reading.Alert
+	var raising errgroup.Group
+	if a.Alerts != nil {
+		raising.Go(func() (err error) {
+			alerts, err = a.Alerts(ctx, v)
+			return err
+		})
 	}
-	alerts, err := a.Alerts(ctx, v, s)
+	s := reading.StatusOf(v, a.Settings.StaleAfter.Duration)
+	err := raising.Wait()
 	s.Alerts = append(s.Alerts, alerts...)
 	return s, err
 }

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"sort"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/view"
 )
@@ -97,87 +92,4 @@ func (t *team) judge() (f Finding, ok bool) {
 		Text:     fmt.Sprintf("%s has %d%% of the %s of %d agents, in %d of %d turns", fact.Headline(busiest), int(share*100), unit, len(names), w.turns, all.turns),
 		Evidence: Evidence{Count: w.turns, Tokens: w.tokens, Share: share, Agents: names},
 	}, share >= lopsidedShare
-}
-
-// A claim is a turn's hold on a file, from when it first wrote it until it ended.
-type claim struct {
-	*fold.Share
-	from, to int64
-}
-
-// rivals are neither one agent's session nor a session and its own subagent.
-func (c claim) rivals(other claim) bool {
-	return (c.Session != other.Session || c.Agent != other.Agent) && !slices.Contains(c.Lineage, other.Session) && !slices.Contains(other.Lineage, c.Session)
-}
-
-type place struct{ scope, file string }
-
-// collisions finds the files that an agent wrote while another, which had written
-// them too, was still in its turn.
-func collisions(v *view.View, since int64) (found []Finding) {
-	claims := map[place][]claim{}
-	for _, s := range v.Shares {
-		if s.Last < since-fold.Stalled {
-			continue
-		}
-		for _, w := range s.Writes {
-			c, where := claim{s, w.At, w.At}, place{s.Host, w.File}
-			if i := sort.Search(len(s.Turns), func(i int) bool { return s.Turns[i].Start >= w.Turn }); i < len(s.Turns) && s.Turns[i].Start == w.Turn {
-				c.to = cmp.Or(s.Turns[i].End, s.Last+fold.Stalled)
-			}
-			if !path.IsAbs(w.File) {
-				where.scope += " " + view.GroupOf(&s.Labels).Name
-			}
-			if c.to >= since {
-				claims[where] = append(claims[where], c)
-			}
-		}
-	}
-	for where, all := range claims {
-		slices.SortStableFunc(all, func(a, b claim) int { return cmp.Compare(a.from, b.from) })
-		for len(all) > 1 {
-			n, held := 1, all[0].to
-			for ; n < len(all) && all[n].from < held; n++ {
-				held = max(held, all[n].to)
-			}
-			if f, ok := collide(where.file, all[:n]); ok {
-				found = append(found, f)
-			}
-			all = all[n:]
-		}
-	}
-	return found
-}
-
-// collide judges claims that overlap in a chain.
-func collide(file string, chain []claim) (f Finding, ok bool) {
-	involved := map[*fold.Share]bool{}
-	for i, c := range chain {
-		for _, earlier := range slices.Backward(chain[:i]) {
-			if earlier.to <= c.from || !earlier.rivals(c) {
-				continue
-			}
-			if len(involved) == 0 {
-				f = Finding{Kind: Collision, Run: c.Run, Agent: c.Agent, Session: c.Session, Since: reading.Time(earlier.from)}
-				f.Key = keyOf(Collision, file, c.from)
-			}
-			involved[earlier.Share], involved[c.Share], f.Until = true, true, reading.Time(c.from)
-			break
-		}
-	}
-	var names []string
-	for s := range involved {
-		names = append(names, who(s))
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	writers := english.WordSeries(names, "and")
-	if len(names) == 1 {
-		writers = fmt.Sprintf("%d sessions of %s", len(involved), writers)
-	} else if len(names) > 3 {
-		writers = fmt.Sprintf("%s, %s and %d others", names[0], names[1], len(names)-2)
-	}
-	f.Text = fmt.Sprintf("%s wrote one file while at work together: %s", writers, fact.Headline(file))
-	f.Evidence = Evidence{Subject: file, Count: int64(len(involved)), Agents: names}
-	return f, len(involved) > 0
 }

@@ -161,15 +161,23 @@ func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate R
 }
 
 func handoversOf(v *view.View) []Handover {
-	counts := map[Handover]int64{}
-	for _, pass := range v.Passes() {
-		counts[Handover{From: pass.From.Agent, To: pass.To.Agent}]++
+	takers := map[string]*[]string{}
+	passes := 0
+	for pass := range v.UnorderedPasses {
+		list := entry(takers, pass.From.Agent)
+		*list, passes = append(*list, pass.To.Agent), passes+1
 	}
-	handovers := make([]Handover, 0, len(counts))
-	for h, n := range counts {
-		handovers = append(handovers, Handover{h.From, h.To, n})
+	handovers := make([]Handover, 0, min(passes, len(takers)*len(takers)))
+	for _, from := range sortedKeys(takers) {
+		list := *takers[from]
+		slices.Sort(list)
+		for i, to := range list {
+			if i == 0 || to != list[i-1] {
+				handovers = append(handovers, Handover{From: from, To: to})
+			}
+			handovers[len(handovers)-1].Count++
+		}
 	}
-	slices.SortFunc(handovers, func(a, b Handover) int { return cmp.Or(strings.Compare(a.From, b.From), strings.Compare(a.To, b.To)) })
 	return handovers
 }
 

@@ -94,7 +94,7 @@ type Store interface {
 	Save(ctx context.Context, recipe Recipe, summaries []Summary, mark int64) error
 
 	// Summaries yields those that have data, latest first. No two share a stream.
-	// A family that joins another meanwhile may be missed.
+	// A family that joins another meanwhile may be missed. Data lasts until the next is yielded.
 	Summaries(ctx context.Context, recipe Recipe, filter Filter) iter.Seq2[Summary, error]
 
 	// Head is cheap to ask, and changes whenever the stored facts do.

@@ -22,68 +22,96 @@ type Side struct {
 	Start, End     int64
 }
 
+// A placedTurn is one of a share's.
 type placedTurn struct {
-	Side
-	service string
+	*fold.Share
+	start, end int64
 }
+
+func (t placedTurn) side() Side { return Side{t.Agent, t.Session, t.start, t.end} }
 
 type stated struct {
 	fold.Note
 	service string
 }
 
+// A relay is the turns and handoffs of one group.
+type relay struct {
+	turns    []placedTurn
+	handoffs []stated
+}
+
 // Passes lists the handovers in order of time.
-func (v *View) Passes() (passes []Pass) {
-	turns, handoffs := map[Group][]placedTurn{}, map[Group][]stated{}
+func (v *View) Passes() []Pass {
+	return slices.SortedFunc(v.UnorderedPasses, func(a, b Pass) int {
+		if a.At != b.At {
+			return cmp.Compare(a.At, b.At)
+		}
+		return cmp.Or(compareSides(a.From, b.From), compareSides(a.To, b.To))
+	})
+}
+
+// UnorderedPasses yields the handovers, for those who only count them.
+func (v *View) UnorderedPasses(yield func(Pass) bool) {
+	relays := map[Group]*relay{}
 	for _, s := range v.Shares {
 		if len(s.Lineage) > 0 || s.Person || s.Advisor {
 			continue
 		}
-		group := GroupOf(&s.Labels)
+		r := relays[GroupOf(&s.Labels)]
+		if r == nil {
+			r = new(relay)
+			relays[GroupOf(&s.Labels)] = r
+		}
 		for _, t := range s.Turns {
 			if t.Standing != fold.Prelude {
-				turns[group] = append(turns[group], placedTurn{Side{s.Agent, s.Session, t.Start, t.End}, s.Service})
+				r.turns = append(r.turns, placedTurn{s, t.Start, t.End})
 			}
 		}
 		for _, note := range s.Handoffs {
-			handoffs[group] = append(handoffs[group], stated{note, s.Service})
+			r.handoffs = append(r.handoffs, stated{note, s.Service})
 		}
 	}
-	for group, ordered := range turns {
-		slices.SortFunc(ordered, func(a, b placedTurn) int { return compareSides(a.Side, b.Side) })
-		passes = appendPasses(passes, ordered, handoffs[group])
+	for _, r := range relays {
+		for pass := range r.passes {
+			if v.Cut.Holds(pass.At) && !yield(pass) {
+				return
+			}
+		}
 	}
-	passes = slices.DeleteFunc(passes, func(p Pass) bool { return !v.Cut.Holds(p.At) })
-	slices.SortFunc(passes, func(a, b Pass) int {
-		return cmp.Or(cmp.Compare(a.At, b.At), compareSides(a.From, b.From), compareSides(a.To, b.To))
-	})
-	return passes
 }
 
 func compareSides(a, b Side) int {
 	return cmp.Or(cmp.Compare(a.Start, b.Start), strings.Compare(a.Agent, b.Agent), strings.Compare(a.Session, b.Session))
 }
 
-// appendPasses adds one group's handovers. Among the turns of a service that
-// states its handoffs, a change of agent is not one by itself.
-func appendPasses(passes []Pass, turns []placedTurn, handoffs []stated) []Pass {
+// passes yields the group's handovers. Among the turns of a service that states its
+// handoffs, a change of agent is not one by itself.
+func (r *relay) passes(yield func(Pass) bool) {
+	if len(r.turns) == 0 {
+		return
+	}
+	slices.SortFunc(r.turns, func(a, b placedTurn) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return compareSides(a.side(), b.side())
+	})
 	states := map[string]bool{}
 	byAgent := map[string][]Side{}
-	for _, h := range handoffs {
+	for _, h := range r.handoffs {
 		states[h.service] = true
 	}
-	for i, t := range turns {
-		if len(handoffs) > 0 {
-			byAgent[t.Agent] = append(byAgent[t.Agent], t.Side)
+	for i, t := range r.turns {
+		if len(r.handoffs) > 0 {
+			byAgent[t.Agent] = append(byAgent[t.Agent], t.side())
 		}
-		if i == 0 {
-			continue
-		}
-		if before := turns[i-1]; before.Agent != t.Agent && (before.service != t.service || !states[t.service]) {
-			passes = append(passes, Pass{t.Start, before.Side, t.Side})
+		before := r.turns[max(i-1, 0)]
+		if before.Agent != t.Agent && (!states[t.Service] || before.Service != t.Service) && !yield(Pass{t.start, before.side(), t.side()}) {
+			return
 		}
 	}
-	for _, h := range handoffs {
+	for _, h := range r.handoffs {
 		pass := Pass{h.At, Side{Agent: h.From}, Side{Agent: h.To}}
 		from, to := byAgent[h.From], byAgent[h.To]
 		if i := sort.Search(len(from), func(i int) bool { return from[i].Start > h.At }); i > 0 {
@@ -92,9 +120,8 @@ func appendPasses(passes []Pass, turns []placedTurn, handoffs []stated) []Pass {
 		if i := sort.Search(len(to), func(i int) bool { return to[i].Start >= cmp.Or(pass.From.Start, h.At) }); i < len(to) {
 			pass.To = to[i]
 		}
-		if h.To != "" && h.To != h.From {
-			passes = append(passes, pass)
+		if h.To != "" && h.To != h.From && !yield(pass) {
+			return
 		}
 	}
-	return passes
 }

@@ -107,7 +107,7 @@ func (s *Store) Summaries(ctx context.Context, recipe store.Recipe, filter store
 		stopped := false
 		err := s.read(ctx, query+" ORDER BY last DESC, family DESC", args, func(rows *sql.Rows) error {
 			summary := store.Summary{Streams: make([]store.ID, 1)}
-			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Stamp, &summary.Last, &summary.Data); err != nil {
+			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Stamp, &summary.Last, (*sql.RawBytes)(&summary.Data)); err != nil {
 				return err
 			}
 			if stopped = !yield(summary, nil); stopped {
