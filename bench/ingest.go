@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +13,12 @@ import (
 	"github.com/hmz/hmz/bench/internal/spans"
 )
 
-const ingestSpans = 500_000
+const (
+	ingestSpans = 500_000
+	// ingestRounds are run by each server in turn, and its best counts. On a virtual machine
+	// the first use of memory is slow, which would hold back the server that takes more.
+	ingestRounds = 3
+)
 
 type ingestion struct {
 	protocol     string
@@ -30,24 +36,44 @@ func (b *bench) ingest() error {
 	for _, way := range ways {
 		workload := spans.Workload{Seed: 1, Spans: way.scale * ingestSpans, Runs: way.scale * 10, Agents: 8, Batch: way.batch, Start: time.Now().AddDate(0, 0, -2)}
 		batches := slices.Collect(workload.Batches)
-		if b.jaeger != "" && way.scale == 1 {
-			if err := b.ingestInto("Jaeger", b.startJaeger, way, batches); err != nil {
+		servers, rounds := []string{"Jaeger", "hmz"}, ingestRounds
+		if b.jaeger == "" || way.scale > 1 {
+			servers = servers[1:]
+		}
+		if way.scale > 1 {
+			rounds = 1
+		}
+		results := map[string][]ingested{}
+		for _, name := range slices.Repeat(servers, rounds) {
+			result, err := b.ingestInto(name, way, batches)
+			if err != nil {
 				return err
 			}
+			results[name] = append(results[name], result)
 		}
-		if err := b.ingestInto("hmz", b.startHmz, way, batches); err != nil {
-			return err
+		for _, name := range servers {
+			best := slices.MinFunc(results[name], func(a, b ingested) int { return cmp.Compare(a.cpu, b.cpu) })
+			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n", workload.Spans/1000, way.protocol, way.batch, name,
+				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.spanSize)
 		}
 	}
 	return nil
 }
 
+type ingested struct {
+	cost
+	spanSize string
+}
+
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
-func (b *bench) ingestInto(name string, start func(home string) (*server, error), way ingestion, batches []spans.Batch) error {
-	home := filepath.Join(b.scratch, "ingest")
+func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (ingested, error) {
+	home, start := filepath.Join(b.scratch, "ingest"), b.startJaeger
+	if name == "hmz" {
+		start = b.startHmz
+	}
 	s, err := start(home)
 	if err != nil {
-		return err
+		return ingested{}, err
 	}
 	before, began := s.used(), time.Now()
 	if err = sendAll(b.ctx, way.sender(s), batches, way.inFlight, 0); err == nil && name == "hmz" {
@@ -64,13 +90,11 @@ func (b *bench) ingestInto(name string, start func(home string) (*server, error)
 		after = s.used()
 	}
 	if s.stop(); err != nil {
-		return err
+		return ingested{}, err
 	}
-	count, stored := way.scale*ingestSpans, "none"
+	result := ingested{cost{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, "none"}
 	if size, err := sizeOf(dataOf(home)); err == nil {
-		stored = fmt.Sprint(size / int64(count))
+		result.spanSize = fmt.Sprint(size / int64(way.scale*ingestSpans))
 	}
-	fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n",
-		count/1000, way.protocol, way.batch, name, wall.Seconds(), float64(count)/(after.cpu-before.cpu).Seconds()/1000, after.peak, stored)
-	return os.RemoveAll(home)
+	return result, os.RemoveAll(home)
 }

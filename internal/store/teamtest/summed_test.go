@@ -152,6 +152,7 @@ func (m *model) Sum(ctx context.Context, recipe store.Recipe, summing store.Summ
 		saved, _ := m.saved.Load(found.Streams[0])
 		s := saved.(store.Summary)
 		if s.First < summing.Since || s.Last > summing.Until || len(s.Rollups) == 0 {
+			found.Data = slices.Clone(found.Data)
 			apart = append(apart, found)
 			continue
 		}
