@@ -143,6 +143,7 @@ func (p *pass) keep(key digestKey, stamp int64, encoded []byte) (*digest, error)
 	if err := json.Unmarshal(encoded, d.Digest); err != nil {
 		return nil, err
 	}
+	d.Shrink()
 	p.digests.put(key, d)
 	return d, nil
 }

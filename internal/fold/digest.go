@@ -21,6 +21,14 @@ func (d *Digest) Forget(before int64) {
 	}
 }
 
+// Shrink gives back the room that the long lists have to spare.
+func (d *Digest) Shrink() {
+	for _, s := range d.Shares {
+		s.Turns, s.Usage, s.Recent = slices.Clone(s.Turns), slices.Clone(s.Usage), slices.Clone(s.Recent)
+		s.Writes, s.Rewrites = slices.Clone(s.Writes), slices.Clone(s.Rewrites)
+	}
+}
+
 // A Share is the work of one session under one set of labels. The flows and
 // programs of a run make a share that has no session.
 type Share struct {
