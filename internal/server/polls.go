@@ -28,6 +28,7 @@ type poll struct {
 
 type answer struct {
 	begun time.Time
+	took  time.Duration
 	text  []byte
 	err   error
 	done  chan struct{}
@@ -40,6 +41,7 @@ func (a *answer) fresh() bool { return a != nil && time.Since(a.begun) <= shelfL
 func (p *polls) answer(ctx context.Context, query string, produce func(context.Context) ([]byte, error)) ([]byte, error) {
 	complete := func(ctx context.Context, a *answer) {
 		a.text, a.err = produce(ctx)
+		a.took = time.Since(a.begun)
 		p.keep(query, a)
 		close(a.done)
 	}
@@ -57,6 +59,9 @@ func (p *polls) answer(ctx context.Context, query string, produce func(context.C
 	}
 	var impatient <-chan time.Time
 	if known.latest.fresh() {
+		if time.Until(known.next.begun.Add(known.latest.took)) > patience {
+			return known.latest.text, nil
+		}
 		impatient = time.After(patience)
 	}
 	select {

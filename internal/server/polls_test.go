@@ -41,3 +41,24 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestNobodyWaitsForAnAnswerThatWillTakeTooLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p polls
+		const takes = 3 * patience
+		waited := func() time.Duration {
+			asked := time.Now()
+			_, _ = p.answer(t.Context(), "query", func(context.Context) ([]byte, error) {
+				time.Sleep(takes)
+				return make([]byte, largeAnswer), nil
+			})
+			return time.Since(asked)
+		}
+		first, early := waited(), waited()
+		time.Sleep(takes - patience/2)
+		if late := waited(); first != takes || early != 0 || late != patience/2 {
+			t.Errorf("waited %v for the first, %v as the next began, and %v near its end", first, early, late)
+		}
+		time.Sleep(3 * shelfLife)
+	})
+}
