@@ -105,4 +105,3 @@ func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Book)
 	}
 	return newOverlay(before.recipe, position, byStream), nil
 }
-
