@@ -114,15 +114,18 @@ type decoder struct {
 	bad  bool
 }
 
-func (d *decoder) uvarint() (n uint64) {
-	for shift := 0; d.at < len(d.text) && shift < 64; shift += 7 {
-		b := d.text[d.at]
-		if d.at, n = d.at+1, n|uint64(b&0x7f)<<shift; b < 0x80 {
-			return n
-		}
+func (d *decoder) uvarint() uint64 {
+	if d.at < len(d.text) && d.text[d.at] < 0x80 {
+		d.at++
+		return uint64(d.text[d.at-1])
 	}
-	d.bad = true
-	return 0
+	n, size := binary.Uvarint([]byte(d.text[d.at:min(d.at+binary.MaxVarintLen64, len(d.text))]))
+	if size <= 0 {
+		d.bad = true
+		return 0
+	}
+	d.at += size
+	return n
 }
 
 func (d *decoder) take(n uint64) string {

@@ -3,6 +3,7 @@ package fact
 import (
 	"errors"
 	"flag"
+	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -70,6 +71,14 @@ func TestTruncatedEncodingIsCorrupt(t *testing.T) {
 	}
 	if _, err := Decode(nil, string(heads), string(bodies[:2])); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("short bodies: %v", err)
+	}
+}
+
+func TestANumberOfMoreThan64BitsIsCorrupt(t *testing.T) {
+	heads, _ := Encode(nil, nil, []*Fact{{Kind: Tool, Window: math.MinInt64}})
+	heads[len(heads)-1]++ // The tenth byte has room for one bit.
+	if _, err := Decode(nil, string(heads), ""); !errors.Is(err, ErrCorrupt) {
+		t.Errorf("got %v", err)
 	}
 }
 
