@@ -36,10 +36,11 @@ func (r *Reader) Follow(ctx context.Context) {
 
 // catchUp makes the summaries, together with the overlay that it returns, cover every stored fact.
 func (r *Reader) catchUp(ctx context.Context, book *price.Book) (_ *overlay, err error) {
-	recipe, before := recipeOf(book), r.active
-	if r.active = nil; r.feed == nil {
+	if r.feed == nil {
 		return new(overlay), r.refresh(ctx, book)
 	}
+	recipe, before := recipeOf(book), r.active
+	r.active = nil
 	if before != nil && before.recipe == recipe && before.size <= activeSize {
 		if r.active, err = r.advance(ctx, before, book); !errors.Is(err, store.ErrFarBehind) {
 			return r.active, err

@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -19,6 +20,7 @@ import (
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/query"
 )
 
 // follow makes a machine's reader follow its store until the test ends.
@@ -61,8 +63,14 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 			follow(t, follower)
 			agrees := func(step int, m *Machine) {
 				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450), "start=" + Stamp(300)}[random.IntN(5)]
-				got, _ := app.Status.Read(t.Context(), m.App, Query(selection))
-				want, _ := app.Status.Read(t.Context(), plain.App, Query(selection))
+				status := func(m *Machine) *reading.Status {
+					s, err := app.Status.Read(t.Context(), m.App, Query(selection))
+					if !errors.Is(err, query.ErrNotFound) { // The run may not have shown yet.
+						must(t, err)
+					}
+					return s
+				}
+				got, want := status(m), status(plain)
 				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(reading.About{}, "Notes")) + cmp.Diff(Read(plain, app.Cost, "by=session"), Read(m, app.Cost, "by=session")); diff != "" {
 					t.Fatalf("seed %d, step %d, %s (-plain +got):\n%s", seed, step, selection, diff)
 				}

@@ -162,12 +162,11 @@ func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate R
 
 func handoversOf(v *view.View) []Handover {
 	takers := map[string]*[]string{}
-	passes := 0
 	for pass := range v.UnorderedPasses {
 		list := entry(takers, pass.From.Agent)
-		*list, passes = append(*list, pass.To.Agent), passes+1
+		*list = append(*list, pass.To.Agent)
 	}
-	handovers := make([]Handover, 0, min(passes, len(takers)*len(takers)))
+	handovers := []Handover{}
 	for _, from := range sortedKeys(takers) {
 		list := *takers[from]
 		slices.Sort(list)

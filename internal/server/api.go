@@ -14,7 +14,7 @@ import (
 	"github.com/hmz/hmz/query"
 )
 
-// OfferReadings adds the API.
+// OfferReadings adds the API, and has the reader follow the store while the server runs.
 func (s *Server) OfferReadings() {
 	s.Go(func(ctx context.Context) error {
 		s.App.Reader.Follow(ctx)

@@ -20,17 +20,13 @@ func IDOf(name string) ID { return ID(xxhash.Sum64String(name)) }
 func Pack(facts []fact.Fact) []Block {
 	var names []string
 	streams := map[string][]*fact.Fact{}
-	for rest := pointersTo(facts); len(rest) > 0; {
-		name, n := rest[0].Stream(), 1
-		for n < len(rest) && rest[n].Stream() == name {
-			n++
+	for i := range facts {
+		name := facts[i].Stream()
+		stream, known := streams[name]
+		if !known {
+			names = append(names, name)
 		}
-		if stream, known := streams[name]; known {
-			streams[name] = append(stream, rest[:n]...)
-		} else {
-			names, streams[name] = append(names, name), rest[:n:n]
-		}
-		rest = rest[n:]
+		streams[name] = append(stream, &facts[i])
 	}
 	blocks := make([]Block, len(names))
 	for i, name := range names {
