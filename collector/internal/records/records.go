@@ -78,11 +78,11 @@ func Open(path string, from Position) (*File, error) {
 	f := &File{file: file, release: func() {}, buffers: spare.Get().(*buffers)}
 	if before := from.Offset - int64(from.Length); from.Offset > 0 {
 		// Plain UTF-8 resumes by seeking. Anything else is decoded up to there again.
-		if _, err = file.Seek(before, io.SeekStart); err == nil {
+		if f.isPlain() {
+			_, err = file.Seek(before, io.SeekStart)
 			f.text.Reset(file)
-			f.Resumed = f.passes(from)
-		}
-		if !f.Resumed && f.rewind() == nil {
+			f.Resumed = err == nil && f.passes(from)
+		} else if f.rewind() == nil {
 			_, _ = f.text.Discard(int(before)) // A short file fails the check that follows.
 			f.Resumed = f.passes(from)
 		}
@@ -94,6 +94,13 @@ func Open(path string, from Position) (*File, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// isPlain reports whether the file begins as JSON does, and so with no byte order mark and no compression.
+func (f *File) isPlain() bool {
+	var first [1]byte
+	_, _ = f.file.ReadAt(first[:], 0) // An empty file is not.
+	return bytes.ContainsAny(first[:], "{[ \t\r\n")
 }
 
 func (f *File) passes(p Position) bool {
@@ -161,10 +168,10 @@ func (f *File) Next() (Record, error) {
 			record = f.checked(text, line.clipped)
 		}
 		if errors.Is(record.Fault, rawjson.ErrMalformed) && f.Offset < maxBlankStart && (text[0] == '{' || text[0] == '[') {
+			line.tail = bytes.Clone(line.tail) // The attempt reads on.
 			if record, ok := f.firstValue(line.size); ok {
 				return record, nil
 			}
-			line.tail = nil
 		}
 		if atEnd && record.Value.Size() == 0 {
 			f.Torn = record.Fault != nil

@@ -68,6 +68,22 @@ func FuzzClippingKeepsJSONValid(f *testing.F) {
 	})
 }
 
+func TestAWeakMarkDoesNotResumeInTheWrongPlace(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "records")
+	for _, c := range [][3]string{
+		{"\ufeff{\"torn{}\n", "\ufeff{\"torn{}\n[1]\n", "[1]"},
+		{"\ufeff[1]\n{}\n\n", "\ufeff[1]\n{}\n\n[2]\n", "[2]"},
+		{"\ufeff[1]\n[2]\n\n\n\n\n", "\ufeff[1]\n[2]\n\n\n\n\n[3]\n", "[3]"},
+		{"{\"torn\n", "[1,2,3,4]\n", "[1,2,3,4]"}, // Replaced.
+	} {
+		_, first := read(t, path, c[0], Position{})
+		got, second := read(t, path, c[1], first.Position)
+		if size := int64(len(strings.TrimPrefix(c[1], "\ufeff"))); !slices.Equal(got, c[2:]) || second.Offset != size {
+			t.Errorf("%q: got %q up to %d, want %q up to %d", c[1], got, second.Offset, c[2], size)
+		}
+	}
+}
+
 func TestALineTooLongToKeepIsSkipped(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "records")
 	if err := os.WriteFile(path, []byte("["+strings.Repeat("1,", maxRecord/2+1<<16)+"1]\n{}\n"), 0o600); err != nil {
