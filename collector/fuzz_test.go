@@ -19,6 +19,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mutate"
 	"github.com/hmz/hmz/internal/price"
 )
 
@@ -51,7 +52,7 @@ func checkFold(t *testing.T, facts []fact.Fact) {
 
 // FuzzFormats gives each reader the same lines, as a main file and as a subagent's.
 func FuzzFormats(f *testing.F) {
-	for _, seed := range seeds(f) {
+	for _, seed := range mutate.Of(30, seeds(f)...) {
 		f.Add(seed)
 	}
 	folder := f.TempDir()
@@ -95,7 +96,9 @@ func FuzzDialects(f *testing.F) {
 			f.Fatal(err)
 		}
 		body, _ := r.MarshalProto()
-		f.Add(body)
+		for _, seed := range mutate.Of(100, string(body)) {
+			f.Add([]byte(seed))
+		}
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, signal := range otlp.Signals {

@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
+
+	"github.com/hmz/hmz/internal/mutate"
 )
 
 func TestMain(m *testing.M) {
@@ -84,7 +86,9 @@ func TestANumberOfMoreThan64BitsIsCorrupt(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Body: Body{Input: "hi"}}, {Kind: Request, Cost: 7}})
-	f.Add(heads, bodies)
+	for _, seed := range mutate.Of(100, string(heads)) {
+		f.Add([]byte(seed), bodies)
+	}
 	f.Add([]byte{1, 1, 1, 1, 0, 1, 0, 0xff, 0xff, 0xff, 0xff, 0x7f}, []byte{})
 	f.Fuzz(func(t *testing.T, heads, bodies []byte) {
 		facts, err := Decode(nil, string(heads), string(bodies))

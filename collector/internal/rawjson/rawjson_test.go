@@ -9,6 +9,8 @@ import (
 	"testing"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/hmz/hmz/internal/mutate"
 )
 
 func TestCheckRefusesBrokenStructure(t *testing.T) {
@@ -87,9 +89,9 @@ func TestWhatANodeGivesOutlivesItsText(t *testing.T) {
 }
 
 func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
-	for _, seed := range []string{
+	for _, seed := range mutate.Of(100,
 		`{"a\"":[1,-2.5e3,true,null,{"b":"}]\\"}] , "c" : {}}`, `["\ud83d\ude00 \ud83d \ude00\u0000\/\n", ""]`, `{"a":"\x\u12`, `[[],[{}]]`,
-	} {
+	) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hmz/hmz/internal/mutate"
 )
 
 // read writes a file and returns its good records from a position on.
@@ -34,11 +36,14 @@ func read(t *testing.T, path, text string, from Position) (good []string, _ *Fil
 
 // A file that is read as it grows yields what it does when read whole.
 func FuzzResuming(f *testing.F) {
-	f.Add("{\"a\":1}\r\n\n{\"b\":\n[2]\n{\"c\":3}", uint8(2))
-	f.Add("{\n  \"a\": 1\n}\n{\n}\n", uint8(1))
-	f.Add("\xef\xbb\xbf{\"torn\n{}\n\x00\x00{}\n", uint8(1))
-	f.Add("\x1f\x8b\x08\n", uint8(0))
-	f.Add("\x28\xb5\x2f\xfd\n", uint8(0))
+	for seed, cut := range map[string]uint8{
+		"{\"a\":1}\r\n\n{\"b\":\n[2]\n{\"c\":3}": 2, "{\n  \"a\": 1\n}\n{\n}\n": 1, "\xef\xbb\xbf{\"torn\n{}\n\x00\x00{}\n": 1,
+		"\x1f\x8b\x08\n": 0, "\x28\xb5\x2f\xfd\n": 0,
+	} {
+		for _, text := range mutate.Of(50, seed) {
+			f.Add(text, cut)
+		}
+	}
 	path := filepath.Join(f.TempDir(), "records")
 	f.Fuzz(func(t *testing.T, text string, cut uint8) {
 		whole, all := read(t, path, text, Position{})
@@ -56,7 +61,9 @@ func FuzzResuming(f *testing.F) {
 }
 
 func FuzzClippingKeepsJSONValid(f *testing.F) {
-	f.Add(`é\u00e9\"\\`, uint8(3))
+	for i, seed := range mutate.Of(30, `é\u00e9\"\\`) {
+		f.Add(seed, uint8(3+i))
+	}
 	f.Fuzz(func(t *testing.T, piece string, shift uint8) {
 		if piece == "" || !json.Valid([]byte(`["`+piece+`"]`)) {
 			return
