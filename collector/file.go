@@ -10,12 +10,12 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/mask"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/store"
 )
 

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // Limits on what one fact holds.
@@ -20,7 +22,7 @@ const (
 // latest is in the year 2200, well within what int64 nanoseconds can add up to.
 const latest = int64(230 * 365 * 24 * time.Hour)
 
-// Admit clips what is too long, makes all text but the bodies valid UTF-8, and
+// Admit masks secrets, clips what is too long, makes all text but the bodies valid UTF-8, and
 // returns an error for a fact that is absurd.
 func (f *Fact) Admit() error {
 	for i, n := range f.numbers() {
@@ -35,6 +37,10 @@ func (f *Fact) Admit() error {
 	}
 	f.fingerprint()
 	f.Tokens.CacheWrite1h, f.Tokens.Reasoning = min(t.CacheWrite1h, t.CacheWrite), min(t.Reasoning, t.Output)
+	// Keys are not masked, since facts are joined by them.
+	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.From, &f.To, &f.Account} {
+		*text = mask.Text(*text)
+	}
 	for _, text := range f.texts() {
 		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {
 			*text = Clip(*text, maxText)
@@ -49,8 +55,10 @@ func (f *Fact) Admit() error {
 	return nil
 }
 
-// Clip cuts text to about size bytes, and says how much is missing.
+// Clip masks text, cuts it to about size bytes, and says how much is missing. Masking
+// comes first, since a cut can take away what shows that something is a secret.
 func Clip(text string, size int) string {
+	text = mask.Before(text, size)
 	if len(text) <= size {
 		return text
 	}
@@ -60,24 +68,34 @@ func Clip(text string, size int) string {
 	return fmt.Sprintf("%s… (+%d bytes)", text[:size], len(text)-size)
 }
 
-// Headline is the start of text as one short line with no control characters.
+// Headline is the start of text, masked, as one short line with no control characters.
 func Headline(text string) string {
-	count := plainStart(text[:min(len(text), titleSize-1)])
+	line, used := firstLine(text)
+	if masked := mask.Before(text, used); masked != text {
+		line, _ = firstLine(masked)
+	}
+	return line
+}
+
+// firstLine makes a headline, and says how many bytes of text went into it.
+func firstLine(text string) (_ string, used int) {
+	plain := plainStart(text[:min(len(text), titleSize-1)])
+	count := plain
 	if count == len(text) {
-		return text
+		return text, count
 	}
 	var line strings.Builder
 	line.Grow(min(len(text), titleSize+len("…")))
 	line.WriteString(text[:count])
 	gap := false
-	for _, r := range text[count:] {
+	for i, r := range text[count:] {
 		if r <= ' ' || r >= 0x7f && (unicode.IsSpace(r) || unicode.IsControl(r)) {
 			gap = count > 0
 			continue
 		}
 		if count >= titleSize-1 {
 			line.WriteRune('…')
-			break
+			return line.String(), plain + i
 		}
 		if gap {
 			line.WriteByte(' ')
@@ -86,7 +104,7 @@ func Headline(text string) string {
 		line.WriteRune(r)
 		count++
 	}
-	return line.String()
+	return line.String(), len(text)
 }
 
 // plainStart is the length of the ASCII words, a space apart, that text begins with.

@@ -3,7 +3,9 @@
 package hook
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mailbox"
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // Events are those that the hook is installed for.
@@ -67,7 +70,7 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &p.Added.Labels) // Only hmz run sets it.
 	p.Added.Labels.Host, p.Input = s.Host, telling(p.Input, s.Content != "none")
 	box := mailbox.At(s.Home, mailbox.Card{Channel: mailbox.Hooks, Session: p.Session, Launch: p.Added.Labels.Launch})
-	var asked []Payload
+	var asked []question
 	box.Get(askedFile, &asked)
 	// A box that cannot be written leaves the session out of reach, and no more.
 	switch p.Event {
@@ -85,11 +88,12 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 		}
 		_, _ = box.Open(), box.Put(promptFile, p.Prompt)
 	case "PermissionRequest":
-		_, _ = box.Open(), box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], p))
+		_, _ = box.Open(), box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], question{p.call(), p.Timestamp}))
 		return reply, []Payload{p}
 	case "PostToolUse", "PostToolUseFailure":
-		if i := slices.IndexFunc(asked, p.answers); i >= 0 {
-			record = []Payload{asked[i], p}
+		call := p.call()
+		if i := slices.IndexFunc(asked, func(q question) bool { return q.Call == call }); i >= 0 {
+			record = []Payload{p.asking(asked[i]), p}
 			_ = box.Put(askedFile, slices.Delete(asked, i, i+1))
 		}
 	case "Stop":
@@ -99,22 +103,46 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 	default:
 		return reply, nil
 	}
-	if reply = p.deliver(box); len(p.Added.Delivered) > 0 {
+	reply = p.deliver(box)
+	for i := range p.Added.Delivered {
+		letter := &p.Added.Delivered[i]
+		letter.Text = mask.Text(letter.Text)
+		if s.Content == "none" {
+			letter.Text = ""
+		}
+	}
+	if len(p.Added.Delivered) > 0 {
 		record = append(record[:max(len(record)-1, 0)], p)
 	}
 	return reply, record
 }
 
-func (p *Payload) answers(question Payload) bool {
-	return question.Subagent == p.Subagent && question.Tool == p.Tool && maps.Equal(question.Input, p.Input)
+// A question is a request for permission that is open. It holds no text, since it stays on the disk.
+type question struct {
+	Call string    `json:"call"`
+	At   time.Time `json:"timestamp"`
 }
 
-// telling keeps the start of a call's texts, which is all that its title needs.
+// call is a hash that the request for a tool call and its result share.
+func (p *Payload) call() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.Subagent, p.Tool, p.Input)))
+}
+
+// asking is the payload of the question that p answers, by which the collector pairs the two.
+func (p *Payload) asking(q question) Payload {
+	asked := *p
+	asked.Event = "PermissionRequest"
+	asked.Timestamp = q.At
+	asked.Duration = 0
+	return asked
+}
+
+// telling keeps the masked start of a call's texts, which is all that its title needs.
 func telling(input map[string]any, content bool) map[string]any {
 	kept := map[string]any{}
-	for key, value := range input {
-		if text, ok := value.(string); ok && content && len(kept) < 32 {
-			kept[key] = fact.Clip(text, 512)
+	for _, key := range slices.Sorted(maps.Keys(input)) {
+		if text, ok := input[key].(string); ok && content && len(kept) < 32 {
+			kept[key] = fact.Clip(mask.Member(key, text), 512)
 		}
 	}
 	return kept

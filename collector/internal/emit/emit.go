@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hmz/hmz/collector/internal/mask"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -38,10 +37,6 @@ func (o *Out) Add(f *fact.Fact) {
 	o.Facts = append(o.Facts, *f)
 	if f = &o.Facts[len(o.Facts)-1]; o.NoContent {
 		f.DropContent()
-	}
-	// Keys are left alone, since facts are joined by them.
-	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.To, &f.Account, &f.Body.Input, &f.Body.Output, &f.Body.Reasoning} {
-		*text = mask.Text(*text)
 	}
 }
 

@@ -1,10 +1,11 @@
 package genai
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/tidwall/gjson"
 
@@ -27,7 +28,7 @@ func log(r *otlp.Record, out *emit.Out) bool {
 	case schemas.EventTodos:
 		emit.TodoList(&f, gjson.Parse(r.Text(schemas.TodoItems)).Array(), "text")
 	case schemas.EventTask:
-		f.Kind, f.Series, f.Name = fact.Task, cmp.Or(r.Text(schemas.TaskID, schemas.TaskTitle), "task"), r.Text(schemas.TaskType)
+		f.Kind, f.Series, f.Name = fact.Task, taskID(r), r.Text(schemas.TaskType)
 		f.Title, f.Status, f.Detail = fact.Headline(r.Text(schemas.TaskTitle)), emit.Status(r.Text(schemas.TaskStatus)), r.Text(schemas.TaskSchedule)
 	default:
 		f.Purpose = r.Text(schemas.Purpose)
@@ -83,4 +84,12 @@ func point(r *otlp.Record, out *emit.Out) bool {
 	}
 	out.Add(&f)
 	return true
+}
+
+// taskID is the stated id, else a hash of the title: an id is neither masked nor dropped with the text.
+func taskID(r *otlp.Record) string {
+	if id := r.Text(schemas.TaskID); id != "" {
+		return id
+	}
+	return "task-" + strconv.FormatUint(xxhash.Sum64String(r.Text(schemas.TaskTitle))>>32, 36)
 }
