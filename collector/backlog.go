@@ -16,9 +16,9 @@ import (
 // backlogSize is about how many bytes of blocks and cursors an import commits at once.
 const backlogSize = 1 << 20
 
-// errStore marks a failure of the store, which ends an import. A file that
+// ErrStore marks a failure of the store, which ends an import. A file that
 // cannot be read does not.
-var errStore = errors.New("cannot write to the store")
+var ErrStore = errors.New("cannot write to the store")
 
 // A backlog holds what an import has read but not stored, so that no reader waits
 // for a sync of its own. It is committed in order and never past a failure, so no
@@ -26,10 +26,12 @@ var errStore = errors.New("cannot write to the store")
 type backlog struct {
 	commits *committer
 
-	adding  sync.Mutex // Guards the three below.
+	adding  sync.Mutex // Guards the five below.
 	blocks  []store.Block
 	cursors map[string]store.Cursor
 	size    int
+	latest  map[store.ID]int64 // The latest time of each stream that was ever added.
+	files   []string           // The path of each cursor that was.
 
 	flushes  atomic.Int64 // Under way, or waiting to be.
 	flushing sync.Mutex   // Held during a commit. Guards failure.
@@ -43,7 +45,12 @@ func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cu
 	}
 	b.blocks, b.cursors[cursor.Path] = append(b.blocks, blocks...), cursor
 	b.size += len(cursor.Path) + len(cursor.State)
+	b.files = append(b.files, cursor.Path)
+	if b.latest == nil {
+		b.latest = map[store.ID]int64{}
+	}
 	for i := range blocks {
+		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)
 		b.size += len(blocks[i].Heads) + len(blocks[i].Bodies)
 	}
 	// While a commit is under way the readers go on, but only so far.
@@ -73,5 +80,5 @@ func storeFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %w", errStore, err)
+	return fmt.Errorf("%w: %w", ErrStore, err)
 }

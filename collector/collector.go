@@ -3,19 +3,25 @@
 package collector
 
 import (
+	"sync/atomic"
+	"time"
+
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/store"
 )
 
 // A Collector writes to one store. It is safe for concurrent use.
 type Collector struct {
-	store     store.Store
-	commits   *committer
-	intake    *intake
-	home      transcript.Home
-	host      string
-	health    *health
-	noContent bool
+	store      store.Store
+	commits    *committer
+	intake     *intake
+	home       transcript.Home
+	host       string
+	health     *health
+	noContent  func() bool
+	retention  func(now time.Time) []store.Pruning
+	unreadable unreadable
+	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
 }
 
 // Machine is where the agents' files are.
@@ -24,14 +30,19 @@ type Machine struct {
 	Home      string // Empty if no homes are to be read.
 	Workspace string
 	Getenv    func(string) string
-	NoContent bool // Store no prompts, answers or text of tool calls.
+	// NoContent, if set, is asked for each request and file whether to leave out prompts,
+	// answers and the text of tool calls.
+	NoContent func() bool
+	// Retention, if set, gives the prunings that are due. They apply to each file as it is read.
+	Retention func(now time.Time) []store.Pruning
 }
 
 // New makes a collector.
 func New(s store.Store, machine Machine) *Collector {
 	h := new(health)
 	return &Collector{
-		store: s, commits: &committer{store: s, health: h}, intake: newIntake(h), health: h, host: machine.Name, noContent: machine.NoContent,
+		store: s, commits: &committer{store: s, health: h}, intake: newIntake(h), health: h, host: machine.Name,
+		noContent: machine.NoContent, retention: machine.Retention,
 		home: transcript.Home{Folder: machine.Home, Workspace: machine.Workspace, Getenv: machine.Getenv},
 	}
 }

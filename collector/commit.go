@@ -31,6 +31,7 @@ func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ..
 	if len(blocks)+len(cursors) == 0 {
 		return nil
 	}
+	store.Date(blocks, time.Now().UnixNano())
 	c.joining.Lock()
 	leads := c.next == nil
 	if leads {

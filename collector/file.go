@@ -59,7 +59,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, u
 	}
 	r.restore(cursor)
 	err := r.read(ctx)
-	if !errors.Is(err, errStore) {
+	if !errors.Is(err, ErrStore) {
 		r.report.Failure = err
 		if flushErr := r.flush(err == nil); flushErr != nil {
 			return r.report, flushErr
@@ -67,6 +67,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, u
 		err = nil
 	}
 	c.health.change(func(h *ingest.Health) { h.Lines, h.Skipped = h.Lines+r.report.Records, h.Skipped+r.report.Skipped })
+	c.unreadable.note(f.path, r.report.Failure)
 	if r.format != nil {
 		r.report.Format = r.format.Name
 	}
@@ -94,7 +95,13 @@ func (r *fileRead) restore(cursor store.Cursor) {
 	r.bookmark, r.format = saved, formats[i]
 }
 
-func (r *fileRead) read(ctx context.Context) error {
+func (r *fileRead) read(ctx context.Context) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			r.bookmark, r.format, r.reader = bookmark{}, nil, nil // Its state cannot be trusted.
+			err = fmt.Errorf("%w: %v", errPanic, panicked)
+		}
+	}()
 	if r.format != nil && r.format.ReadDatabase != nil {
 		return r.readDatabase(ctx)
 	}
@@ -220,6 +227,8 @@ func (r *fileRead) flush(finished bool) error {
 		r.report.Facts++
 	}
 	cursor := store.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
+	cursor.Stream = store.IDOf(r.Session)
+	cursor.Last = silentSince(r.Clock, r.modified)
 	if finished {
 		cursor.Size, cursor.Modified = r.size, r.modified
 	}
@@ -236,6 +245,7 @@ func (r *fileRead) flush(finished bool) error {
 		}
 	}
 	blocks := store.Pack(r.out.Facts)
+	store.Date(blocks, r.modified)
 	clear(r.out.Facts)
 	r.out.Facts, r.pending = r.out.Facts[:0], 0
 	return r.commit(blocks, cursor)

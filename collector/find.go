@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -72,11 +71,20 @@ func wants(root transcript.Root, within string, isFolder bool) bool {
 
 // A search gathers the files below roots.
 type search struct {
-	files    []file
-	failures []ingest.File
-	ignored  int
-	entered  func(root transcript.Root, folder string) // If set, called before a folder is listed.
-	linked   []fs.FileInfo                             // Folders reached through links, each searched once.
+	unreadable *unreadable
+	files      []file
+	failures   []ingest.File
+	ignored    int
+	entered    func(root transcript.Root, folder string) // If set, called before a folder is listed.
+	linked     []fs.FileInfo                             // Folders reached through links, each searched once.
+}
+
+// note records how a look at a path went. One that was deleted meanwhile, or a dangling link, is no failure.
+func (s *search) note(path string, err error) {
+	s.unreadable.note(path, err)
+	if err != nil && !isAbsent(err) {
+		s.failures = append(s.failures, ingest.File{Path: path, Failure: err})
+	}
 }
 
 func (s *search) walk(root transcript.Root, within string) {
@@ -85,9 +93,7 @@ func (s *search) walk(root transcript.Root, within string) {
 		s.entered(root, folder)
 	}
 	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.failures = append(s.failures, ingest.File{Path: folder, Failure: err})
-	}
+	s.note(folder, err)
 	for _, entry := range entries {
 		name, isLink := path.Join(within, entry.Name()), entry.Type()&fs.ModeSymlink != 0
 		if !isLink && !wants(root, name, entry.IsDir()) {
@@ -98,7 +104,11 @@ func (s *search) walk(root transcript.Root, within string) {
 		}
 		info, err := os.Stat(filepath.Join(folder, entry.Name()))
 		switch {
-		case err != nil || isLink && !wants(root, name, info.IsDir()): // Deleted meanwhile, or a dangling link.
+		case err != nil:
+			if wants(root, name, true) || wants(root, name, false) {
+				s.note(filepath.Join(folder, entry.Name()), err)
+			}
+		case isLink && !wants(root, name, info.IsDir()):
 		case info.Mode().IsRegular():
 			s.files = append(s.files, fileOf(filepath.Join(folder, entry.Name()), info))
 		case !info.IsDir():

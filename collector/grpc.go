@@ -61,7 +61,7 @@ func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream)
 	if refused := room.resize(ctx, len(body)); refused != nil {
 		return receipt{}, refused
 	}
-	return c.receive(ctx, signal, otlp.Protobuf, body)
+	return c.receive(ctx, export{signal: signal, encoding: otlp.Protobuf, body: body})
 }
 
 // rawCodec leaves decoding to the handler, since gRPC would answer an

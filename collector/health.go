@@ -21,6 +21,7 @@ func (h *health) change(change func(*ingest.Health)) {
 func (c *Collector) Health() (now ingest.Health) {
 	c.health.change(func(h *ingest.Health) { now = *h })
 	now.QueueLimit = maxQueue
+	now.Unreadable = int64(len(c.Unreadable()))
 	return now
 }
 

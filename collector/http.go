@@ -19,6 +19,9 @@ import (
 	"github.com/hmz/hmz/collector/internal/otlp"
 )
 
+// ContentHeader, with the value none, has a request stored without its text.
+const ContentHeader = "X-Hmz-Content"
+
 // RegisterHTTP adds the routes of OTLP/HTTP.
 func (c *Collector) RegisterHTTP(mux *http.ServeMux) {
 	for _, signal := range otlp.Signals {
@@ -26,9 +29,13 @@ func (c *Collector) RegisterHTTP(mux *http.ServeMux) {
 	}
 }
 
+func encodingOf(contentType string) otlp.Encoding {
+	media, _, _ := mime.ParseMediaType(contentType) // A malformed type is an unsupported one.
+	return otlp.Encoding(strings.Replace(media, "application/protobuf", string(otlp.Protobuf), 1))
+}
+
 func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Request) {
-	media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // A malformed type is an unsupported one.
-	encoding := otlp.Encoding(strings.Replace(media, "application/protobuf", string(otlp.Protobuf), 1))
+	encoding := encodingOf(r.Header.Get("Content-Type"))
 	var stored receipt
 	var refused *refusal
 	switch {
@@ -98,7 +105,7 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 		buffer.Grow(missing + bytes.MinRead)
 		switch _, err := io.CopyN(buffer, body, int64(missing)); {
 		case errors.Is(err, io.EOF):
-			return c.receive(r.Context(), signal, encoding, buffer.Bytes())
+			return c.receive(r.Context(), export{signal, encoding, buffer.Bytes(), r.Header.Get(ContentHeader) == "none"})
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return receipt{}, new(tooSlow)
 		case err != nil:

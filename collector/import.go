@@ -19,7 +19,7 @@ import (
 // Import stores what is new in the files that a request names, and says what it
 // read. It fails only if a path is missing or the store fails.
 func (c *Collector) Import(ctx context.Context, request ingest.Request) (ingest.Report, error) {
-	var s search
+	s := search{unreadable: &c.unreadable}
 	for _, path := range request.Paths {
 		path, err := filepath.Abs(path)
 		if err != nil {
@@ -85,6 +85,7 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 			total += f.size
 			return false
 		}
+		c.unreadable.note(f.path, nil)
 		if cursor.State == nil && f.size > 0 {
 			report.Files = append(report.Files, ingest.File{Path: f.path}) // Still not recognised.
 		} else {
@@ -121,6 +122,9 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 		})
 	}
 	err = cmp.Or(group.Wait(), unstored.flush(ctx))
+	if err == nil {
+		err = c.retain(ctx, unstored)
+	}
 	slices.SortFunc(report.Files, func(a, b ingest.File) int { return cmp.Compare(a.Path, b.Path) })
 	return report, err
 }

@@ -35,6 +35,8 @@ func (r *refusal) status() *status.Status {
 		// Details are refused only for the code OK.
 		s, _ := status.New(codes.Unavailable, reason).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
 		return s
+	case http.StatusInternalServerError:
+		return status.New(codes.Internal, reason)
 	case http.StatusRequestEntityTooLarge:
 		return status.New(codes.ResourceExhausted, reason)
 	}
@@ -69,7 +71,7 @@ var outs = sync.Pool{New: func() any { return new(emit.Out) }}
 
 func (c *Collector) newOut() *emit.Out {
 	out := outs.Get().(*emit.Out)
-	out.NoContent = c.noContent
+	out.NoContent = c.noContent != nil && c.noContent()
 	return out
 }
 
@@ -80,21 +82,46 @@ func release(out *emit.Out) {
 	outs.Put(out)
 }
 
-// receive stores an export request, and returns once it is durable.
-func (c *Collector) receive(ctx context.Context, signal otlp.Signal, encoding otlp.Encoding, body []byte) (receipt, *refusal) {
+// An export is one request of OTLP.
+type export struct {
+	signal    otlp.Signal
+	encoding  otlp.Encoding
+	body      []byte
+	noContent bool // Its sender wants none of its text stored.
+}
+
+// errPanic marks a fault of hmz's own, which costs only the request or the file that met it.
+var errPanic = errors.New("a decoder of hmz failed")
+
+// decode turns an export request into blocks, in one of the few slots for that.
+func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []store.Block, err error) {
 	c.intake.decoders <- struct{}{}
-	out := c.newOut()
-	out.Version = dialectsVersion
-	walker := otlp.Walker{Dialects: dialects, Out: out}
+	defer func() {
+		<-c.intake.decoders
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("%w: %v", errPanic, panicked)
+		}
+	}()
+	walker.Out = c.newOut()
+	defer release(walker.Out)
+	walker.Out.Version = dialectsVersion
+	walker.Out.NoContent = walker.Out.NoContent || request.noContent
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.
-	err := walker.Decode(signal, encoding, unsafe.String(unsafe.SliceData(body), len(body)))
-	blocks := store.Pack(out.Facts)
-	release(out)
-	<-c.intake.decoders
+	err = walker.Decode(request.signal, request.encoding, unsafe.String(unsafe.SliceData(request.body), len(request.body)))
+	return store.Pack(walker.Out.Facts), err
+}
+
+// receive stores an export request, and returns once it is durable.
+func (c *Collector) receive(ctx context.Context, request export) (receipt, *refusal) {
+	walker := otlp.Walker{Dialects: dialects}
+	blocks, err := c.decode(&walker, request)
+	if errors.Is(err, errPanic) {
+		return receipt{}, &refusal{http.StatusInternalServerError, err.Error()}
+	}
 	if errors.Is(err, otlp.ErrTooMany) {
 		return receipt{}, &refusal{http.StatusRequestEntityTooLarge, err.Error()}
 	} else if err != nil {
-		return receipt{}, &refusal{http.StatusBadRequest, fmt.Sprintf("cannot decode the %s: %v", signal, err)}
+		return receipt{}, &refusal{http.StatusBadRequest, fmt.Sprintf("cannot decode the %s: %v", request.signal, err)}
 	}
 	if err := c.commits.commit(ctx, blocks); err != nil {
 		return receipt{}, &refusal{http.StatusServiceUnavailable, "cannot write to the store: " + err.Error()}

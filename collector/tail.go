@@ -90,7 +90,7 @@ func (t *tailer) watch(root transcript.Root, folder string) {
 }
 
 func (t *tailer) catchUp(ctx context.Context) {
-	s := search{entered: t.watch}
+	s := search{unreadable: &t.unreadable, entered: t.watch}
 	age := time.Since(t.scanned)
 	everything := age > rescan || t.blind && age > rescanBlind
 	if everything {
@@ -115,6 +115,9 @@ func (t *tailer) catchUp(ctx context.Context) {
 	}
 	clear(t.changed)
 	report, err := t.readFiles(ctx, s.files, nil)
+	if len(s.files) > 0 {
+		t.behind.Store(&err)
+	}
 	if err != nil && ctx.Err() == nil {
 		t.log.Error("cannot store transcripts; trying again", "error", err)
 		t.scanned = time.Now().Add(rescanBlind - rescan)
@@ -127,4 +130,12 @@ func (t *tailer) catchUp(ctx context.Context) {
 			t.log.Warn("cannot read a transcript", "file", f.Path, "error", f.Failure)
 		}
 	}
+}
+
+// Behind says why Tail could not store the latest transcripts, or is nil.
+func (c *Collector) Behind() error {
+	if err := c.behind.Load(); err != nil {
+		return *err
+	}
+	return nil
 }

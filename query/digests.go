@@ -4,17 +4,12 @@ import (
 	"fmt"
 	"iter"
 	"sync"
-	"time"
 
 	"github.com/goccy/go-json"
 
 	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/store"
 )
-
-// clockSkew is how far ahead an agent's clock may be before its summary no longer
-// serves the rates.
-const clockSkew = int64(time.Minute)
 
 // A digest is that of one family, as of one stamp.
 type digest struct {

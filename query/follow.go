@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -37,7 +38,8 @@ func (r *Reader) Follow(ctx context.Context) {
 // catchUp makes the summaries, together with the overlay that it returns, cover every stored fact.
 func (r *Reader) catchUp(ctx context.Context, book *price.Book) (_ *overlay, err error) {
 	if r.feed == nil {
-		return new(overlay), r.refresh(ctx, book)
+		unsaved, err := r.refresh(ctx, book)
+		return cmp.Or(unsaved, new(overlay)), err
 	}
 	recipe, before := recipeOf(book), r.active
 	r.active = nil
@@ -47,13 +49,14 @@ func (r *Reader) catchUp(ctx context.Context, book *price.Book) (_ *overlay, err
 		}
 	}
 	position, err := r.feed.Position(ctx, recipe)
-	if err == nil {
-		err = r.refresh(ctx, book)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		r.active = newOverlay(recipe, position, map[store.ID]*activeFamily{})
+	if unsaved, err := r.refresh(ctx, book); unsaved != nil || err != nil {
+		return unsaved, err
 	}
-	return r.active, err
+	r.active = newOverlay(recipe, position, map[store.ID]*activeFamily{})
+	return r.active, nil
 }
 
 // advance folds the families that have grown since an overlay was made.

@@ -4,12 +4,13 @@ import (
 	"iter"
 
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
 )
 
 // poolSpending does for cost what a store.Summer does, as the digests go by, so
 // that memory follows the rows of the report and not the history. The usage that
 // agrees in the given keys becomes one share.
-func poolSpending(digests iter.Seq2[*digest, error], by []int) iter.Seq2[*digest, error] {
+func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
 		pool, pooled := new(fold.Digest), map[string]*fold.Share{}
 		var p piece
@@ -35,7 +36,7 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int) iter.Seq2[*digest
 				return
 			}
 			for _, s := range d.Shares {
-				if s.Metered { // Others may restate it.
+				if s.Metered || s.Skew > 0 || view.IsFuture(s.Last, now) { // Others may restate it, or it is warned of.
 					pool.Shares = append(pool.Shares, s)
 					continue
 				}

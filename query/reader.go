@@ -70,7 +70,10 @@ func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.Vi
 	if err != nil {
 		return nil, err
 	}
-	v := &view.View{Name: sc.name, Group: sc.group, Notes: sc.notes, Now: p.now, Cut: sc.cut, Window: int64(cmp.Or(s.Window, view.Window))}
+	v := &view.View{
+		Name: sc.name, Group: sc.group, Notes: sc.notes, Warnings: sc.warnings,
+		Now: p.now, Until: min(p.now, s.cut().Until()), Cut: sc.cut, Window: int64(cmp.Or(s.Window, view.Window)),
+	}
 	var families []*digest
 	for d, err := range p.gather(&s, sc) {
 		if err != nil {

@@ -2,7 +2,9 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,12 +24,47 @@ import (
 // saveEvery is how many summaries are written at once.
 const saveEvery = 512
 
-// refresh sums up anew every family that has facts which its summary lacks.
-func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
-	recipe := recipeOf(book)
-	streams, mark, err := r.store.Changed(ctx, recipe)
-	if err != nil || len(streams) == 0 {
-		return err
+// errUnsaved marks a failure to cache summaries, as on a full disk.
+var errUnsaved = errors.New("cannot save the summaries")
+
+// refresh sums up anew every family that has facts which its summary lacks. If it
+// cannot save them, it returns them in an overlay.
+func (r *Reader) refresh(ctx context.Context, book *price.Book) (*overlay, error) {
+	streams, mark, err := r.store.Changed(ctx, recipeOf(book))
+	if len(streams) == 0 {
+		return nil, err
+	}
+	if err == nil {
+		if err = r.saveAnew(ctx, book, streams, mark); !errors.Is(err, errUnsaved) {
+			return nil, err
+		}
+	}
+	return r.inMemory(ctx, book, streams)
+}
+
+func (r *Reader) inMemory(ctx context.Context, book *price.Book, streams []store.ID) (*overlay, error) {
+	byStream := map[store.ID]*activeFamily{}
+	for stored, err := range r.store.Families(ctx, streams, store.HeadsOnly) {
+		if err != nil {
+			return nil, err
+		}
+		f, err := activation{book: book}.fold(stored.Streams, stored.Stamp, nil, stored.Blocks)
+		if err != nil {
+			return nil, err
+		}
+		for _, stream := range f.streams {
+			byStream[stream] = f
+		}
+	}
+	return newOverlay(recipeOf(book), store.Position{Stamp: math.MaxInt64}, byStream), nil
+}
+
+func (r *Reader) saveAnew(ctx context.Context, book *price.Book, streams []store.ID, mark int64) error {
+	save := func(ctx context.Context, summaries []store.Summary, mark int64) error {
+		if err := r.store.Save(ctx, recipeOf(book), summaries, mark); err != nil {
+			return fmt.Errorf("%w: %w", errUnsaved, err)
+		}
+		return nil
 	}
 	var mutex sync.Mutex // Guards unsaved.
 	var unsaved []store.Summary
@@ -49,7 +86,7 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 					return err
 				}
 				if full := add(summary); full != nil {
-					if err := r.store.Save(shared, recipe, full, 0); err != nil {
+					if err := save(shared, full, 0); err != nil {
 						return err
 					}
 				}
@@ -74,7 +111,7 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) error {
 	if err := workers.Wait(); err != nil {
 		return err
 	}
-	return r.store.Save(ctx, recipe, unsaved, mark)
+	return save(ctx, unsaved, mark)
 }
 
 // rooms hold the facts of a family while it is summed up.
@@ -93,9 +130,9 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 
 func wholeDigest(facts []fact.Fact, book *price.Book) *fold.Digest {
 	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
-	const listed = int64(view.Window) + clockSkew
+	const listed = int64(view.Window) + view.ClockTolerance
 	d := fold.Fold(facts, book).Digest(fold.Cut{}, time.Now().UnixNano()-listed)
-	d.Forget(d.Last - listed)
+	d.Forget(min(d.Last, time.Now().UnixNano()) - listed)
 	return d
 }
 

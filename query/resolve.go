@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,12 +15,13 @@ import (
 
 // A scope is what a selection turned out to mean.
 type scope struct {
-	name  string
-	group view.Group
-	notes []string
-	tags  []string
-	cut   fold.Cut
-	keeps func(*fold.Share) bool
+	name     string
+	group    view.Group
+	notes    []string
+	warnings []string
+	tags     []string
+	cut      fold.Cut
+	keeps    func(*fold.Share) bool
 }
 
 func (p *pass) resolve(s *Selection) (*scope, error) {
@@ -27,8 +29,8 @@ func (p *pass) resolve(s *Selection) (*scope, error) {
 	switch {
 	case s.Everywhere:
 		return &scope{name: "everything", cut: s.cut(), keeps: func(*fold.Share) bool { return true }}, nil
-	case s.Run != "":
-		return p.run(s.Run, s.cut())
+	case len(s.Runs) > 0:
+		return p.runs(s.Runs, s.cut())
 	case len(s.Sessions) > 0:
 		return p.sessions(s.Sessions, s.cut())
 	case s.All:
@@ -65,40 +67,58 @@ func inStretch(stretch view.Stretch, cut fold.Cut) *scope {
 	}
 }
 
-// newest is the run or stretch that was last at work in a folder, or with none
-// given, anywhere. It is nil if there is none.
+// newest is the run or stretch that was last at work in a folder, or with none given,
+// anywhere. It is nil if there is none. What is dated in the future counts only if there is nothing else.
 func (p *pass) newest(folder string, s *Selection) (*scope, error) {
+	best, passedOver, err := p.latestBy(p.now, folder, s)
+	if err == nil && best.Last == 0 && passedOver != 0 {
+		best, passedOver, err = p.latestBy(math.MaxInt64, folder, s)
+	}
+	if err != nil || best.Last == 0 {
+		return nil, err
+	}
+	sc, err := p.around(best, s.cut())
+	if err == nil && passedOver != 0 {
+		sc.warnings = append(sc.warnings, fmt.Sprintf(
+			"some work is dated in the future, up to %s, and is not taken for the newest: a clock is wrong; hmz runs lists it",
+			time.Unix(0, passedOver).UTC().Format(time.RFC3339)))
+	}
+	return sc, err
+}
+
+// latestBy finds the end of the latest work up to a moment, and the latest time that it passed over.
+func (p *pass) latestBy(now int64, folder string, s *Selection) (best view.Stretch, passedOver int64, err error) {
 	var tags []string
 	if folder != "" {
 		tags = []string{workspaceTag(folder)}
 	}
-	cut := s.cut()
-	var best view.Stretch
-	err := p.latestFirst(tags, cut, func() int64 { return best.Last }, func(shares []*fold.Share) {
+	err = p.latestFirst(tags, s.cut(), func() int64 { return best.Last }, func(shares []*fold.Share) {
 		shares = slices.DeleteFunc(slices.Clone(shares), func(share *fold.Share) bool {
 			return folder != "" && share.Workspace != folder || len(s.Agents) > 0 && !slices.Contains(s.Agents, share.Agent)
 		})
-		for _, stretches := range view.Stretches(shares) {
-			if last := stretches[len(stretches)-1]; cmp.Or(cmp.Compare(last.Last, best.Last), strings.Compare(last.Kind+last.Name, best.Kind+best.Name)) > 0 {
+		for _, share := range shares {
+			if view.IsFuture(share.Last, now) {
+				passedOver = max(passedOver, share.Last)
+			}
+		}
+		for _, stretches := range view.StretchesBy(shares, now) {
+			last := stretches[len(stretches)-1]
+			if cmp.Or(cmp.Compare(last.Last, best.Last), strings.Compare(last.Kind+last.Name, best.Kind+best.Name)) > 0 {
 				best = last
 			}
 		}
 	})
-	if err != nil || best.Last == 0 {
-		return nil, err
-	}
-	if best.Kind != view.Run {
-		if best, err = p.extendBack(best, cut); err != nil {
-			return nil, err
-		}
-	}
-	return latestStretch(best, cut), nil
+	return best, passedOver, err
 }
 
-func latestStretch(stretch view.Stretch, cut fold.Cut) *scope {
+// around selects the whole run or stretch that ends with some work, which is its group's latest so far.
+func (p *pass) around(end view.Stretch, cut fold.Cut) (*scope, error) {
+	stretch, goesOn, err := p.extend(end, cut)
 	sc := inStretch(stretch, cut)
-	sc.cut.To = cut.To // Nothing of its group comes later, and a moving end would defeat the cache.
-	return sc
+	if !goesOn {
+		sc.cut.To = cut.To // A moving end would defeat the cache.
+	}
+	return sc, err
 }
 
 // activeFor is how long work is going on after its last sign of life. With a turn
@@ -112,10 +132,18 @@ func (p *pass) active(cut fold.Cut) (*scope, error) {
 		for _, s := range shares {
 			isOpen := slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
 			group := view.GroupOf(&s.Labels)
-			if _, known := going[group]; known || p.now-s.Last >= activeFor && (!isOpen || p.now-s.Last >= fold.Silence) {
+			if _, known := going[group]; known {
 				continue
 			}
-			if own := view.Stretches([]*fold.Share{s})[group]; len(own) > 0 {
+			own := view.StretchesBy([]*fold.Share{s}, p.now+activeFor)[group]
+			if len(own) == 0 {
+				continue
+			}
+			silence := p.now - s.Last
+			if view.IsFuture(s.Last, p.now+activeFor) {
+				silence = p.now - own[len(own)-1].Last
+			}
+			if silence < activeFor || isOpen && silence < fold.Silence {
 				going[group] = own[len(own)-1]
 			}
 		}
@@ -123,37 +151,60 @@ func (p *pass) active(cut fold.Cut) (*scope, error) {
 	if err != nil || len(going) == 0 {
 		return nil, err
 	}
-	// A view has one cut, so a session that is in it is there whole.
-	sc, begins := &scope{name: "active work", cut: cut}, map[view.Group]int64{}
-	for group, stretch := range going {
-		if group.Kind != view.Run {
-			if stretch, err = p.extendBack(stretch, cut); err != nil {
-				return nil, err
-			}
-		}
+	var stretches []view.Stretch
+	for _, end := range going {
 		if len(going) == 1 {
-			return latestStretch(stretch, cut), nil
+			return p.around(end, cut)
 		}
-		sc.tags, begins[group] = append(sc.tags, groupTag(group)), stretch.Cut().From
+		stretch, _, err := p.extend(end, cut)
+		if err != nil {
+			return nil, err
+		}
+		stretches = append(stretches, stretch)
 	}
-	sc.keeps = func(s *fold.Share) bool {
-		from, known := begins[view.GroupOf(&s.Labels)]
-		return known && s.Last >= from
-	}
-	return sc, nil
+	return inStretches("active work", stretches, cut), nil
 }
 
-// extendBack follows a group's work back from a stretch of it to a silence.
-func (p *pass) extendBack(stretch view.Stretch, cut fold.Cut) (view.Stretch, error) {
-	var apart []view.Stretch // Those that an earlier family may yet join to it.
-	err := p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() int64 { return stretch.First - fold.Silence }, func(shares []*fold.Share) {
-		apart = append(apart, view.Stretches(shares)[stretch.Group]...)
-		slices.SortFunc(apart, func(a, b view.Stretch) int { return cmp.Compare(b.Last, a.Last) })
-		for ; len(apart) > 0 && stretch.First-apart[0].Last < fold.Silence; apart = apart[1:] {
-			stretch.First = min(stretch.First, apart[0].First)
+// inStretches selects several. A view has one cut, so a session that is in it is there whole.
+func inStretches(name string, stretches []view.Stretch, cut fold.Cut) *scope {
+	sc := &scope{name: name, cut: cut}
+	times := map[view.Group][]fold.Cut{}
+	for _, stretch := range stretches {
+		sc.tags = append(sc.tags, groupTag(stretch.Group))
+		times[stretch.Group] = append(times[stretch.Group], stretch.Cut())
+	}
+	sc.keeps = func(s *fold.Share) bool {
+		return slices.ContainsFunc(times[view.GroupOf(&s.Labels)], func(own fold.Cut) bool { return own.Meets(s.First, s.Last) })
+	}
+	return sc
+}
+
+// extend follows a group's work from a part of a stretch to the silences around it.
+// It also reports whether the group has later work, which only a wrong clock can give it.
+func (p *pass) extend(stretch view.Stretch, cut fold.Cut) (_ view.Stretch, goesOn bool, err error) {
+	if stretch.Kind == view.Run {
+		return stretch, false, nil
+	}
+	var later []view.Stretch
+	var earlier []view.Stretch // Those that an earlier family may yet join to it.
+	err = p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() int64 { return stretch.First - fold.Silence }, func(shares []*fold.Share) {
+		earlier = append(earlier, view.Stretches(shares)[stretch.Group]...)
+		slices.SortFunc(earlier, func(a, b view.Stretch) int { return cmp.Compare(b.Last, a.Last) })
+		for ; len(earlier) > 0 && stretch.First-earlier[0].Last < fold.Silence; earlier = earlier[1:] {
+			stretch.First = min(stretch.First, earlier[0].First)
+			if earlier[0].Last > stretch.Last {
+				later = append(later, earlier[0])
+			}
 		}
 	})
-	return stretch, err
+	slices.SortFunc(later, func(a, b view.Stretch) int { return cmp.Compare(a.First, b.First) })
+	for _, next := range later {
+		if next.First-stretch.Last >= fold.Silence {
+			return stretch, view.IsFuture(next.First, p.now), err
+		}
+		stretch.Last = max(stretch.Last, next.Last)
+	}
+	return stretch, false, err
 }
 
 // latestFirst offers each family's shares until the families end before a floor.
@@ -180,13 +231,36 @@ func (p *pass) sharesWith(tags ...string) (shares []*fold.Share, err error) {
 	return shares, nil
 }
 
+func (p *pass) runs(prefixes []string, cut fold.Cut) (*scope, error) {
+	var stretches []view.Stretch
+	var ids []string
+	for _, prefix := range prefixes {
+		stretch, err := p.run(prefix)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(stretches, stretch) {
+			stretches = append(stretches, stretch)
+			ids = append(ids, stretch.ID())
+		}
+	}
+	if len(stretches) == 1 {
+		return inStretch(stretches[0], cut), nil
+	}
+	sc := inStretches(strings.Join(ids, ", "), stretches, cut)
+	if slices.ContainsFunc(stretches, func(s view.Stretch) bool { return s.Kind != view.Run }) {
+		sc.notes = []string{"a session that was also at work outside these stretches counts whole"}
+	}
+	return sc, nil
+}
+
 // run finds a run, or else a stretch, by the start of its id.
-func (p *pass) run(prefix string, cut fold.Cut) (*scope, error) {
+func (p *pass) run(prefix string) (none view.Stretch, _ error) {
 	found := map[string]view.Stretch{}
 	for _, tags := range [][]string{{runTag(prefix)}, nil} {
 		shares, err := p.sharesWith(tags...)
 		if err != nil {
-			return nil, err
+			return none, err
 		}
 		for _, stretches := range view.Stretches(shares) {
 			for _, stretch := range stretches {
@@ -202,11 +276,11 @@ func (p *pass) run(prefix string, cut fold.Cut) (*scope, error) {
 	ids := slices.Sorted(maps.Keys(found))
 	switch {
 	case len(ids) == 0:
-		return nil, fmt.Errorf("%w: no run's id starts with %q; hmz runs lists them", ErrNotFound, prefix)
+		return none, fmt.Errorf("%w: no run's id starts with %q; hmz runs lists them", ErrNotFound, prefix)
 	case len(ids) > 1 && ids[0] != prefix:
-		return nil, fmt.Errorf("%w: the ids of %d runs start with %q, such as %q", ErrInvalid, len(ids), prefix, ids[:min(len(ids), 5)])
+		return none, fmt.Errorf("%w: the ids of %d runs start with %q, such as %q", ErrInvalid, len(ids), prefix, ids[:min(len(ids), 5)])
 	}
-	return inStretch(found[ids[0]], cut), nil
+	return found[ids[0]], nil
 }
 
 func (p *pass) sessions(prefixes []string, cut fold.Cut) (*scope, error) {

@@ -1,9 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,7 +26,7 @@ type Selection struct {
 	Workspace  string   // The newest work in this folder.
 	Here       string   // The same, but if it has none, the newest anywhere.
 	All        bool     // All of the folder's work, not only the newest.
-	Run        string   // The start of a run's id.
+	Runs       []string // Starts of runs' ids.
 	Sessions   []string // Starts of sessions' ids. Their subagents are included.
 	Active     bool     // Every run or stretch that is going on, else the newest.
 	Everywhere bool
@@ -43,9 +45,18 @@ type Selection struct {
 // ParseSelection reads the query parameters of the API, which are named as the
 // commands' flags are. Times are read relative to now, and in its zone.
 func ParseSelection(q url.Values, now time.Time) (Selection, error) {
+	q, err := withOneNameEach(q)
+	if err != nil {
+		return Selection{}, err
+	}
 	s := Selection{
-		Workspace: q.Get("workspace"), Here: q.Get("here"), Run: strings.TrimSpace(q.Get("run") + q.Get("cycle")), Agents: q["agent"],
+		Workspace: q.Get("workspace"), Here: q.Get("here"), Agents: q["agent"],
 		Sessions: strings.FieldsFunc(strings.Join(q["session"], ","), func(r rune) bool { return r == ',' || r == ' ' }),
+	}
+	for _, prefix := range q["run"] {
+		if prefix = strings.TrimSpace(prefix); prefix != "" {
+			s.Runs = append(s.Runs, prefix)
+		}
 	}
 	parsers := []struct {
 		name  string
@@ -74,12 +85,27 @@ func ParseSelection(q url.Values, now time.Time) (Selection, error) {
 	return s, s.check()
 }
 
+// withOneNameEach gives the parameters their usual names, and refuses two values for one that takes one.
+func withOneNameEach(q url.Values) (url.Values, error) {
+	named := url.Values{}
+	for name, values := range q {
+		name = cmp.Or(map[string]string{"cycle": "run", "since": "start", "until": "end"}[name], name)
+		named[name] = append(named[name], values...)
+	}
+	for _, name := range strings.Fields("workspace here all active everywhere start end at window tz format kind requests") {
+		if values := slices.Compact(named[name]); len(values) > 1 {
+			return nil, fmt.Errorf("%w: %s takes one value, and was given %q and %q", ErrInvalid, name, values[0], values[1])
+		}
+	}
+	return named, nil
+}
+
 func (s *Selection) check() error {
 	var chosen []string
 	for _, way := range []struct {
 		name string
 		used bool
-	}{{"a run", s.Run != ""}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}, {"active", s.Active}} {
+	}{{"a run", len(s.Runs) > 0}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}, {"active", s.Active}} {
 		if way.used {
 			chosen = append(chosen, way.name)
 		}

@@ -80,10 +80,11 @@ func numbersOf(s *fold.Share, sum *fold.Sum, turns *int64) []*int64 {
 }
 
 // rollupsOf gives none for a family that must be read by itself: one with an open
-// turn, whose state depends on the time, or with metrics that others may restate.
+// turn, whose state depends on the time, with metrics that others may restate, with a
+// command that failed, or with clocks that disagree.
 func rollupsOf(d *fold.Digest) (rollups []store.Rollup) {
 	for _, s := range d.Shares {
-		if s.Metered || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 }) {
+		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 }) {
 			return nil
 		}
 		rollups = appendRollups(rollups, s)
@@ -190,13 +191,15 @@ func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
 // for, one digest of pooled shares stands for most families.
 func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
 	summer, can := p.store.(store.Summer)
+	can = can && len(p.overlay.families) == 0
 	summing, ok := summingOf(s, sc)
 	switch {
 	case !ok || !can && summing.Members:
 		return p.scan(sc.tags, sc.cut)
 	case !can:
-		return poolSpending(p.scan(sc.tags, sc.cut), summing.By)
+		return poolSpending(p.scan(sc.tags, sc.cut), summing.By, p.now)
 	}
+	summing.Until = min(summing.Until, p.now+view.ClockTolerance) // What is dated later is warned of.
 	return func(yield func(*digest, error) bool) {
 		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)
 		pool := &digest{Digest: &fold.Digest{Shares: make([]*fold.Share, len(sums))}}

@@ -79,7 +79,8 @@ const (
 
 // Attributes that give a span a meaning of its own.
 const (
-	Waiting  = "hmz.waiting"  // The span is a wait on a person; the value says for what.
-	Advisor  = "hmz.advisor"  // True if the nested invoke_agent span is a background reviewer.
-	Launcher = "hmz.launcher" // True if the invoke_agent span stands for a command that hmz run started.
+	Waiting  = "hmz.waiting"       // The span is a wait on a person; the value says for what.
+	Advisor  = "hmz.advisor"       // True if the nested invoke_agent span is a background reviewer.
+	Launcher = "hmz.launcher"      // True if the invoke_agent span stands for a command that hmz run started.
+	ExitCode = "process.exit.code" // On that span: how the command ended, as a shell gives it.
 )

@@ -15,7 +15,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,8 +24,6 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/price"
 	"github.com/hmz/hmz/internal/sender"
 	"github.com/hmz/hmz/schemas"
@@ -42,8 +39,8 @@ type Config struct {
 	Service string
 	// Endpoint is hmz's URL. If it is empty, the user's hmz settings give the
 	// server, the token, the prices and whether content is sent. Where they name no
-	// server, it is that of hmz run, else this machine's hmz serve, else
-	// OTEL_EXPORTER_OTLP_ENDPOINT, else http://127.0.0.1:4318.
+	// server, it is that of hmz run, else this data folder's hmz serve, else
+	// OTEL_EXPORTER_OTLP_ENDPOINT, else that hmz serve once it runs at http://127.0.0.1:4318.
 	Endpoint string
 	// Token is for a server that asks for one, by default HMZ_TOKEN.
 	Token string
@@ -82,7 +79,10 @@ func Start(c Config) (*Run, error) {
 		return value.AsString()
 	}
 	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent)}
-	r.prices = c.resolve(r.launch != "")
+	user := c.userSettings()
+	r.prices = price.NewBook(user.Prices, user.Aliases)
+	c.OmitContent = c.OmitContent || !user.KeepsText()
+	sending := c.destination(user, r.launch != "")
 	if c.ID = cmp.Or(c.ID, given(schemas.RunID)); c.ID == "" && r.launch == "" {
 		c.ID = uuid.NewString()
 	}
@@ -96,10 +96,10 @@ func Start(c Config) (*Run, error) {
 	described := resource.NewSchemaless(append(found.Attributes(), sender.Texts("service.name", service)...)...)
 
 	var err error
-	r.sender, err = sender.New(sender.Config{
-		Endpoint: c.Endpoint, Token: c.Token, Resource: described, Now: c.Now,
-		Picks: func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r },
-	})
+	sending.Resource = described
+	sending.Now = c.Now
+	sending.Picks = func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r }
+	r.sender, err = sender.New(sending)
 	if err != nil {
 		return nil, err
 	}
@@ -111,39 +111,6 @@ func Start(c Config) (*Run, error) {
 	r.closed = make(chan struct{})
 	r.release = sync.OnceFunc(func() { close(r.closed) })
 	return r, nil
-}
-
-// resolve fills in what the user's settings say, and returns their prices. It leaves
-// Endpoint empty where OpenTelemetry's own variables are to decide.
-func (c *Config) resolve(launched bool) *price.Book {
-	user := &config.Settings{Token: os.Getenv("HMZ_TOKEN")}
-	if c.Endpoint == "" {
-		here, _ := os.Getwd() // It matters only to a relative HMZ_HOME.
-		if loaded, err := config.Load(config.Environment{Getenv: os.Getenv, Here: here}, nil); err == nil {
-			user = loaded
-		} else { // The variables still count. A file that cannot be read may have ruled out content.
-			user.Server, user.Home = os.Getenv("HMZ_SERVER"), home.Folder(os.Getenv)
-			c.OmitContent = c.OmitContent || user.Home != "" || os.Getenv("HMZ_CONTENT") == "none"
-		}
-		c.Endpoint, c.OmitContent = endpoint(user, launched), c.OmitContent || user.Content == "none"
-	}
-	if c.Endpoint != "" { // OpenTelemetry's variables may name another backend, which is not to see hmz's token.
-		c.Token = cmp.Or(c.Token, user.Token)
-	}
-	return price.NewBook(user.Prices, user.Aliases)
-}
-
-func endpoint(user *config.Settings, launched bool) string {
-	serving := home.Server(user.Home)
-	switch {
-	case strings.Contains(user.Server, "://"):
-		return user.Server
-	case user.Server != "":
-		return "http://" + user.Server
-	case os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" && (launched || serving == ""):
-		return ""
-	}
-	return cmp.Or(serving, "http://127.0.0.1:4318")
 }
 
 // ID is what hmz status --run takes. It is empty under an hmz run that named none.

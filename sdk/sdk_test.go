@@ -197,7 +197,7 @@ func TestTurnsAreTheirAgentsOwnWhereverTheyBegin(t *testing.T) {
 }
 
 func TestOnlyTheRunsSpansLeaveAnExistingProvider(t *testing.T) {
-	sink := newSink(t)
+	sink := newSink(t, t.TempDir())
 	provider := sdktrace.NewTracerProvider()
 	run := must(sdk.Start(sdk.Config{Endpoint: sink.URL, Token: "t0ken", TracerProvider: provider, OmitContent: true}))
 	ctx, outer := provider.Tracer("app").Start(t.Context(), "unrelated")

@@ -1,8 +1,10 @@
 package sdk_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,6 +13,11 @@ import (
 	"sync"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -21,9 +28,13 @@ type sink struct {
 	received strings.Builder
 }
 
-func newSink(t *testing.T) *sink {
+// newSink makes one that passes for the server of a data folder.
+func newSink(t *testing.T, folder string) *sink {
 	s := new(sink)
-	s.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	secret := must(home.Secret(folder))
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		port := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).Port
+		w.Header().Set(home.ProofHeader, home.Proof(secret, r.Header.Get(home.ChallengeHeader), port))
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.received.WriteString(r.Header.Get("Authorization"))
@@ -59,7 +70,8 @@ func TestTheUsersSettingsSayWhereAndWhatItSends(t *testing.T) {
 		"a broken file":   {file: "content = ", serving: true, want: "[actor t0ken] [] 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hmz, other, folder := newSink(t), newSink(t), t.TempDir()
+			folder := t.TempDir()
+			hmz, other := newSink(t, folder), newSink(t, t.TempDir())
 			for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken", "OTEL_EXPORTER_OTLP_ENDPOINT": other.URL} {
 				t.Setenv(name, value)
 			}
@@ -100,4 +112,36 @@ func TestCloseReportsWhatAFullQueueDropped(t *testing.T) {
 	if err := run.Close(); err == nil || !strings.Contains(err.Error(), "did not reach hmz") {
 		t.Errorf("Close says %v", err)
 	}
+}
+
+func TestAServerOfAnotherDataFolderAtTheRecordedAddressGetsNothing(t *testing.T) {
+	folder := t.TempDir()
+	must(home.Secret(folder))
+	stranger := newSink(t, t.TempDir())
+	must(0, os.WriteFile(home.ServerFile(folder), []byte(stranger.URL), 0o600))
+	for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken"} {
+		t.Setenv(name, value)
+	}
+	run := must(sdk.Start(sdk.Config{}))
+	_, turn := run.Agent("actor").Turn(t.Context(), "private")
+	turn.End("", nil)
+	if err := run.Close(); !errors.Is(err, home.ErrNotOwn) || stranger.has("actor", "t0ken", "private") != nil {
+		t.Errorf("it got %q, and Close says %v", stranger.has("actor", "t0ken", "private"), err)
+	}
+}
+
+func TestWithNoContentTheProgramsOwnSpansSendNoTextEither(t *testing.T) {
+	team := newSink(t, t.TempDir())
+	for name, value := range map[string]string{"HMZ_HOME": t.TempDir(), "HMZ_SERVER": team.URL, "HMZ_CONTENT": "none"} {
+		t.Setenv(name, value)
+	}
+	provider := sdktrace.NewTracerProvider()
+	run := must(sdk.Start(sdk.Config{TracerProvider: provider}))
+	ctx, turn := run.Agent("actor").Turn(t.Context(), "")
+	_, query := provider.Tracer("database").Start(ctx, "query", trace.WithAttributes(attribute.StringSlice("statements", []string{"private"})))
+	query.RecordError(errors.New("private"))
+	query.End()
+	turn.End("", errors.New("private"))
+	same(t, "closing", run.Close(), nil)
+	same(t, "what was sent", team.has("actor", "query", "private"), []string{"actor", "query"})
 }

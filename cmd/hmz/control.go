@@ -18,6 +18,7 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/server"
@@ -39,14 +40,14 @@ func offerControl(s *server.Server, ingestOnly bool) error {
 		return nil
 	}
 	server.Offer(s, roster)
-	home := s.App.Settings.Home
-	control.New(home, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.View, error) {
+	folder := s.App.Settings.Home
+	control.New(folder, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.View, error) {
 		return s.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
 	})
-	if _, err := control.Secret(home); err != nil {
+	if _, err := home.Secret(folder); err != nil {
 		s.Log.Warn("the page cannot send or stop", "error", err)
 	} else {
-		s.Log.Info("to send or stop from the page, give it the secret in", "file", control.SecretFile(home))
+		s.Log.Info("to send or stop from the page, give it the secret in", "file", home.SecretFile(folder))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"os/signal"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/demo"
-	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/terminal"
 )
@@ -43,18 +43,8 @@ func demoCommand() *cobra.Command {
 			for _, equip := range equipment {
 				equip(a)
 			}
-			served, err := receiver.Start(a, func(s *server.Server) (err error) {
-				s.OfferReadings()
-				for _, add := range services {
-					err = errors.Join(err, add(s, false))
-				}
-				return err
-			})
-			if err == nil {
-				if err = showDemo(cmd.Context(), a, served.URL, output, keep); errors.Is(err, syscall.EPIPE) {
-					err = nil
-				}
-				err = errors.Join(err, served.Close())
+			if err = serveDemo(cmd.Context(), a, output, keep); errors.Is(err, syscall.EPIPE) {
+				err = nil
 			}
 			return errors.Join(err, discard())
 		},
@@ -64,8 +54,30 @@ func demoCommand() *cobra.Command {
 	return cmd
 }
 
-func showDemo(ctx context.Context, a *app.App, endpoint, output string, keep bool) error {
-	if err := demo.Watch(ctx, a, endpoint, os.Stdout); err != nil {
+func serveDemo(ctx context.Context, a *app.App, output string, keep bool) error {
+	s, err := server.Listen(a, slog.New(slog.DiscardHandler), "127.0.0.1:0", "")
+	if err != nil {
+		return err
+	}
+	s.OfferReadings()
+	for _, add := range services {
+		err = errors.Join(err, add(s, false))
+	}
+	stop := s.Start()
+	if err == nil {
+		err = showDemo(ctx, s, output, keep)
+	}
+	return errors.Join(err, stop())
+}
+
+func showDemo(ctx context.Context, s *server.Server, output string, keep bool) error {
+	a := s.App
+	key, err := s.Key()
+	if err != nil {
+		return err
+	}
+	to := demo.Server{Endpoint: s.URL, Token: key}
+	if err := demo.Watch(ctx, a, to, os.Stdout); err != nil {
 		return err
 	}
 	q := url.Values{"run": {demo.RunID}}
@@ -90,6 +102,10 @@ func showDemo(ctx context.Context, a *app.App, endpoint, output string, keep boo
 		fmt.Fprintln(os.Stderr, "Next: hmz status or hmz collect, in a folder where your agents have worked.")
 		return nil
 	}
-	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  hmz status --watch --server %[1]s\n", endpoint)
-	return demo.Continue(ctx, endpoint)
+	watch := "hmz status --watch --server " + s.URL
+	if key != "" {
+		watch = "HMZ_TOKEN=" + key + " " + watch
+	}
+	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  %s\n", s.Link(key), watch)
+	return demo.Continue(ctx, to)
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/terminal"
 	"github.com/hmz/hmz/query"
 )
@@ -34,22 +36,18 @@ func traceCommand() *cobra.Command {
 // preferNewestRun settles a run's prefix that fits several, as humanize does. Its
 // ids begin with their time, so a day stands for that day's last run.
 func preferNewestRun(ctx context.Context, a *app.App, q url.Values) error {
-	prefix := strings.TrimSpace(q.Get("run"))
-	if prefix == "" {
-		return nil
-	}
-	if _, err := app.Runs.Read(ctx, a, url.Values{"run": {prefix}}); !errors.Is(err, query.ErrInvalid) {
-		return nil // Any other failure is met again, and reported, by the trace.
-	}
-	all, err := app.Runs.Read(ctx, a, url.Values{"everywhere": {"true"}})
-	if err != nil {
-		return err
-	}
-	for _, run := range all.Runs {
-		if strings.HasPrefix(run.ID, prefix) {
-			q.Set("run", run.ID)
-			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, terminal.Clean(run.ID))
-			break
+	for i, prefix := range q["run"] {
+		prefix = strings.TrimSpace(prefix)
+		if _, err := app.Runs.Read(ctx, a, url.Values{"run": {prefix}}); !errors.Is(err, query.ErrInvalid) {
+			continue // Any other failure is met again, and reported, by the trace.
+		}
+		all, err := app.Runs.Read(ctx, a, url.Values{"everywhere": {"true"}})
+		if err != nil {
+			return err
+		}
+		if newest := slices.IndexFunc(all.Runs, func(run reading.Run) bool { return strings.HasPrefix(run.ID, prefix) }); newest >= 0 {
+			q["run"][i] = all.Runs[newest].ID
+			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, terminal.Clean(q["run"][i]))
 		}
 	}
 	return nil

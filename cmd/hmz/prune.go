@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/store/upkeep"
@@ -22,7 +24,8 @@ func init() {
 	commands = append(commands, pruneCommand)
 	services = append(services, func(s *server.Server, _ bool) error {
 		s.Go(func(ctx context.Context) error {
-			upkeep.Run(ctx, s.App.Store, s.App.Settings.Retention.Prunings, s.Log)
+			due := func(now time.Time) []store.Pruning { return s.App.Live.Current().Retention.Prunings(now) }
+			upkeep.Run(ctx, upkeep.Job{Tidy: s.App.Store.Tidy, Prune: s.App.Collector.Prune, Due: due}, s.Log)
 			return nil
 		})
 		return nil
@@ -56,9 +59,14 @@ func pruneCommand() *cobra.Command {
 				if len(due) == 0 {
 					return usageError{errors.New("say what to prune with --before, or with [retention] in " + a.Settings.File())}
 				}
+				if a.TakesTranscripts() { // Or the next reading would store what is as old.
+					if _, err := a.Collector.Import(cmd.Context(), ingest.Request{}); err != nil {
+						fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", terminal.Clean(err.Error()))
+					}
+				}
 				for _, pruning := range due {
 					pruning.KeepCosts, pruning.DryRun = pruning.KeepCosts || keepCosts, dryRun
-					pruned, err := a.Store.Prune(cmd.Context(), pruning)
+					pruned, err := a.Collector.Prune(cmd.Context(), pruning)
 					if err != nil {
 						return err
 					}
@@ -70,7 +78,7 @@ func pruneCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&before, "before", "", "prune what has been silent since this `TIME`")
-	flags.BoolVar(&keepCosts, "keep-costs", false, "remove only prompts, answers and tools' input and output: every total stays")
+	flags.BoolVar(&keepCosts, "keep-costs", false, "remove only text, such as prompts, titles and tools' output: every total stays")
 	flags.BoolVar(&dryRun, "dry-run", false, "count, and remove nothing")
 	flags.BoolVar(&force, "force", false, "allow a time within the last day")
 	return cmd

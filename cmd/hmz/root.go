@@ -49,6 +49,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	refuseRepeats(root)
 	return root, began
 }
 

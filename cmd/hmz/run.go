@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
@@ -49,10 +48,8 @@ func runCommand() *cobra.Command {
 			case errors.Is(err, context.Canceled):
 				return err
 			}
-			if l.Warn(err); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-				return exitCode(127) // As a shell does.
-			}
-			return exitCode(126)
+			l.Warn(err)
+			return exitCode(launch.CodeOf(err))
 		},
 	}
 	flags := cmd.Flags()

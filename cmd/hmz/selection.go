@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,17 +36,17 @@ func asParameters(cmd *cobra.Command, names ...string) {
 func selecting(cmd *cobra.Command) *cobra.Command {
 	cmd.Args, cmd.GroupID = cobra.MaximumNArgs(1), cmp.Or(cmd.GroupID, groupRead)
 	flags := cmd.Flags()
-	flags.String("run", "", "the run whose id starts with `PREFIX` (also --cycle)")
+	flags.StringArray("run", nil, "the run whose id starts with `PREFIX`; may be repeated (also --cycle)")
 	flags.StringSlice("session", nil, "the sessions whose ids start with `A,B`, and their subagents")
 	flags.Bool("all", false, "every session of the workspace")
 	flags.BoolP("everywhere", "A", false, "everything stored")
 	flags.Bool("active", false, "every run that is going on, anywhere")
 	flags.StringArray("agent", nil, "only the agent of this `NAME`; may be repeated")
-	flags.String("start", "", "from `TIME`: RFC 3339, 2026-12-24, 2h, \"3 days ago\", \"yesterday 18:00\"")
-	flags.String("end", "", "up to `TIME`; a date means the whole day")
+	flags.String("start", "", "from `TIME`: RFC 3339, 2026-12-24, 6pm, 2h, \"last week\" (also --since)")
+	flags.String("end", "", "up to `TIME`; a date means the whole day (also --until)")
 	flags.Bool("json", false, "print JSON")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(cmp.Or(map[string]string{"cycle": "run"}[name], name))
+		return pflag.NormalizedName(cmp.Or(map[string]string{"cycle": "run", "since": "start", "until": "end"}[name], name))
 	})
 	asParameters(cmd, "run", "session", "all", "everywhere", "active", "agent", "start", "end")
 	return cmd
@@ -64,11 +65,13 @@ func parameters(cmd *cobra.Command, args []string, s *config.Settings) (q url.Va
 		if _, passed := f.Annotations[parameter]; !passed {
 			return
 		}
-		if q[f.Name] = []string{f.Value.String()}; strings.HasPrefix(f.Value.Type(), "string") && f.Value.Type() != "string" {
-			q[f.Name] = f.Value.(pflag.SliceValue).GetSlice()
+		q[f.Name] = []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			q[f.Name] = list.GetSlice()
 		}
 		// An unset shell variable must not select something else.
-		if strings.TrimSpace(strings.Join(q[f.Name], "")) == "" {
+		isEmpty := func(value string) bool { return strings.TrimSpace(value) == "" }
+		if isEmpty(strings.Join(q[f.Name], "")) || f.Name == "run" && slices.ContainsFunc(q[f.Name], isEmpty) {
 			err = usageError{fmt.Errorf("--%s is empty", f.Name)}
 		}
 	})

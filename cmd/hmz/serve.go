@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/server"
 )
 
@@ -59,11 +62,35 @@ func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
 			return err
 		}
 	}
-	withdraw, err := app.Announce(a.Settings, s.URL)
-	if err != nil {
-		return err
+	receiver.OfferRelays(s)
+	if err := app.Announce(ctx, a.Settings.Home, s.URL); err != nil {
+		log.Warn("cannot record this server's address", "error", err)
 	}
-	defer withdraw()
+	s.Go(func(ctx context.Context) error {
+		app.KeepAnnounced(ctx, a.Settings.Home, s.URL)
+		return nil
+	})
+	s.Go(func(ctx context.Context) error { return reportFaults(ctx, a, log) })
 	log.Info("listening", "url", s.URL, "grpc", s.GRPCAddress(), "data", a.Settings.Home)
+	if key, _ := s.Key(); key != "" && !ingestOnly { // Listen has warned of a secret that cannot be read.
+		log.Info("this system cannot say whose a connection is, so open the page with", "link", s.Link(key))
+	}
 	return s.Run(ctx)
+}
+
+// reportFaults logs each fault of the settings' file once, until the context ends.
+func reportFaults(ctx context.Context, a *app.App, log *slog.Logger) error {
+	reported := ""
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		}
+		fault := a.Live.Fault()
+		if fault != nil && fault.Error() != reported {
+			log.Error("the settings are faulty, so the last good ones hold", "error", fault)
+		}
+		reported = fmt.Sprint(fault)
+	}
 }

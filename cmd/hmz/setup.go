@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/doctor"
 	"github.com/hmz/hmz/internal/hook"
-	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/setup"
 	"github.com/hmz/hmz/internal/terminal"
@@ -28,7 +28,7 @@ func init() {
 }
 
 func setupCommand() *cobra.Command {
-	var undo, dryRun bool
+	var undo, dryRun, relayed bool
 	cmd := &cobra.Command{
 		Use:     "setup claude|codex|gemini",
 		Short:   "Point a CLI at hmz for good, in its own settings",
@@ -46,40 +46,71 @@ func setupCommand() *cobra.Command {
 				}
 				return makeChange(change, dryRun, "has nothing of hmz setup's to undo")
 			}
-			return connect(cmd, cli, s, dryRun)
+			choice := setup.LeaveAlone
+			if relayed {
+				choice = setup.Relay
+			}
+			return connect(cmd.Context(), cli, s, choice, dryRun)
 		},
 	}
 	cmd.Flags().BoolVar(&undo, "undo", false, "take hmz out of the settings again")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the change, and do not make it")
+	cmd.Flags().BoolVar(&relayed, "relay", false, "if the CLI reports to another collector, route that through hmz serve, which passes it on")
+	cmd.MarkFlagsMutuallyExclusive("undo", "relay")
 	return cmd
 }
 
-func connect(cmd *cobra.Command, cli *setup.CLI, s *config.Settings, dryRun bool) error {
-	endpoint, waiting, err := receiver.Lasting(cmd.Context(), s)
+func connect(ctx context.Context, cli *setup.CLI, s *config.Settings, choice setup.Choice, dryRun bool) error {
+	w, running, err := setup.Lasting(ctx, s)
 	if err != nil {
 		return err
 	}
-	program, err := setup.Program()
+	if w.Program, err = setup.Program(); err != nil {
+		return err
+	}
+	change, err := cli.Connect(w, choice)
 	if err != nil {
 		return err
 	}
-	change, err := cli.Connect(setup.Wiring{Settings: s, Endpoint: endpoint, Program: program})
-	if err == nil {
-		err = makeChange(change, dryRun, "is already set up")
+	unchanged := "is already set up"
+	if change.Endpoint == "" && cli.Name != "claude" {
+		unchanged = "stays as it is"
 	}
-	if err != nil || dryRun {
+	if err := makeChange(change, dryRun, unchanged); err != nil {
 		return err
 	}
-	fmt.Printf("New sessions of %s report to %s. hmz doctor checks it; hmz setup %s --undo takes it back.\n", cli.Title, endpoint, cli.Name)
-	if waiting {
-		fmt.Fprintln(os.Stderr, "hmz: nothing listens there yet: start hmz serve")
-	} else if err := doctor.Probe(cmd.Context(), endpoint, s.Token); err != nil {
-		fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(err.Error()))
-	}
-	if cli.Name == "claude" && strings.Contains(program, "go-build") {
+	if cli.Name == "claude" && strings.Contains(w.Program, "go-build") {
 		fmt.Fprintln(os.Stderr, "warning: the hooks call a program that go run made, and that Go will delete: install hmz, and run this again")
 	}
+	if change.Endpoint == "" {
+		fmt.Println(terminal.Clean(cli.LeftAlone(change.Others)))
+	}
+	if change.Endpoint == "" || dryRun {
+		return nil
+	}
+	fmt.Printf("New sessions of %s report to %s. hmz doctor checks it; hmz setup %s --undo takes it back.\n",
+		cli.Title, terminal.Clean(destination(w, change)), cli.Name)
+	if !running && strings.HasPrefix(change.Endpoint, w.Local) && change.Endpoint != w.Team {
+		fmt.Fprintln(os.Stderr, "hmz: no server of this data folder listens at", w.Local, "yet: start hmz serve")
+	}
+	if running || w.Team != "" {
+		if err := doctor.Probe(ctx, w); err != nil {
+			fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(err.Error()))
+		}
+	}
 	return nil
+}
+
+// destination says where a CLI's telemetry goes once a change is made.
+func destination(w setup.Wiring, change *setup.Change) string {
+	if change.Endpoint == w.Endpoint {
+		return w.Endpoint
+	}
+	onward := slices.DeleteFunc([]string{w.Team, change.Others.Route.String()}, func(name string) bool { return name == "" })
+	if change.Others.Dormant {
+		onward = []string{w.Team}
+	}
+	return w.Local + ", which must run to pass it on to " + strings.Join(onward, " and ")
 }
 
 func makeChange(change *setup.Change, dryRun bool, unchanged string) error {

@@ -53,7 +53,7 @@ func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 	laptop.expect(`did not reach hmz.*401.*exit status 3$`, "run", "--", "/bin/sh", "-c", "exit 3")
 
 	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
-	agent, _ := laptop.launch("actor", `test "$OTEL_EXPORTER_OTLP_ENDPOINT $OTEL_EXPORTER_OTLP_HEADERS" = "`+url+` Authorization=Bearer $HMZ_TOKEN" && echo up && exec sleep 300`)
+	agent, _ := laptop.launch("actor", `test "$HMZ_SERVER" = "`+url+`" && echo up && exec sleep 300`)
 	Eventually(t, "the open turn", func() bool { return team.working() == 1 })
 	laptop.expect(`1 succeeded\nexit status 0$`, "stop", "--run", "fleet", "--yes", "--reason", "enough")
 	if _ = agent.Wait(); agent.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM || team.working() != 0 {

@@ -44,7 +44,7 @@ func (s *samples) addFleet(v *view.View, staleAfter time.Duration, l *ledger) {
 			}
 		}
 	}
-	for _, state := range append(busy, reading.Idle) {
+	for _, state := range append(busy, reading.Failed, reading.Idle) {
 		s.gauge(agentsNow, states[state], string(state))
 	}
 	for value, own := range standings {

@@ -7,7 +7,7 @@ import (
 )
 
 // healthOf describes one process, whose counters start from zero with it.
-func healthOf(h ingest.Health, storeAnswers bool) (s samples) {
+func healthOf(h ingest.Health, storeIsUp bool) (s samples) {
 	for _, c := range []struct {
 		name, help string
 		value      int64
@@ -26,10 +26,11 @@ func healthOf(h ingest.Health, storeAnswers bool) (s samples) {
 		describe("commit_duration_seconds", "The time of writes to the store."), uint64(h.Commits), h.CommitTime.Seconds(), nil))
 	s.gauge(describe("ingest_queue_bytes", "The size of the requests that are being decoded or committed."), float64(h.Queue))
 	s.gauge(describe("ingest_queue_limit_bytes", "The size of the queue at which requests are deferred."), float64(h.QueueLimit))
+	s.gauge(describe("ingest_unreadable_paths", "Folders and files of transcripts that cannot be read, so that the totals are floors."), float64(h.Unreadable))
 	up := 0.0
-	if storeAnswers {
+	if storeIsUp {
 		up = 1
 	}
-	s.gauge(describe("store_up", "1 if the store answers, else 0."), up)
+	s.gauge(describe("store_up", "1 if the store answers and can be written, else 0."), up)
 	return s
 }

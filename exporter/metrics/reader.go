@@ -149,7 +149,7 @@ func itemised(recent []query.Recent) map[billing]bool {
 
 // viewOf holds the shares of the families that were active since a moment.
 func viewOf(recent []query.Recent, since, now int64) *view.View {
-	v := &view.View{Now: now, Window: int64(view.Window)}
+	v := &view.View{Now: now, Until: now, Window: int64(view.Window)}
 	for _, f := range recent {
 		if f.Last >= since {
 			v.Shares = append(v.Shares, f.Shares...)

@@ -14,6 +14,7 @@ import (
 	"github.com/hmz/hmz/internal/explain"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/terminal"
 	"github.com/hmz/hmz/internal/view"
@@ -42,6 +43,9 @@ type raised struct {
 
 func findings(v *view.View, since int64) (alerts []raised) {
 	for _, f := range explain.Findings(v, since) {
+		if since != 0 && view.IsFuture(f.Since.UnixNano(), v.Now+fresh) {
+			continue // It would stay current until that day.
+		}
 		alerts = append(alerts, raised{Alert: reading.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
 	}
 	return alerts
@@ -50,7 +54,7 @@ func findings(v *view.View, since int64) (alerts []raised) {
 func waits(v *view.View, after time.Duration) (alerts []raised) {
 	for _, s := range v.Shares {
 		w := s.Wait
-		if w == nil || s.Person || v.Now-s.Last >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
+		if w == nil || s.Person || view.Silence(s.Last, v.Now) >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
 			continue
 		}
 		text := fact.Headline(s.Agent) + " is waiting on a person"
@@ -65,14 +69,20 @@ func waits(v *view.View, after time.Duration) (alerts []raised) {
 	return alerts
 }
 
+// counts reports whether usage is of a time that began at from. What is dated more than
+// a silence ahead is of no time yet, or it would count against every budget until then.
+func counts(u *fold.Usage, from, now int64) bool {
+	return u.Quarter+fold.Quarter > from && u.Quarter < now+fold.Silence
+}
+
 // overspent describes a budget if some usage has passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
-func overspent(kind, what string, budget float64, shares []*fold.Share, from int64) (alert raised, passed bool) {
+func overspent(kind, what string, budget float64, shares []*fold.Share, from, now int64) (alert raised, passed bool) {
 	var total fold.Sum
 	byQuarter := map[int64]fact.Money{}
 	for _, s := range shares {
 		for i := range s.Usage {
-			if u := &s.Usage[i]; u.Quarter+fold.Quarter > from {
+			if u := &s.Usage[i]; counts(u, from, now) {
 				total.Add(&u.Sum)
 				byQuarter[u.Quarter] += u.Cost
 			}
@@ -82,6 +92,8 @@ func overspent(kind, what string, budget float64, shares []*fold.Share, from int
 	if total.Cost <= limit {
 		return alert, false
 	}
+	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
+		terminal.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), terminal.Dollars(&limit, false))
 	var spent fact.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
 		if spent += byQuarter[quarter]; spent > limit {
@@ -89,7 +101,6 @@ func overspent(kind, what string, budget float64, shares []*fold.Share, from int
 			break
 		}
 	}
-	text := fmt.Sprintf("%s has cost %s, past its budget of %s", what, terminal.Dollars(&total.Cost, total.Unpriced > 0), terminal.Dollars(&limit, false))
 	return raised{Alert: reading.Alert{Kind: kind, Text: text, Since: reading.Time(from)}}, true
 }
 
@@ -99,9 +110,9 @@ func overBudget(v *view.View, since int64, budget float64) (alerts []raised) {
 	for _, s := range v.Shares {
 		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
 	}
-	for group, stretches := range view.Stretches(v.Shares) {
+	for group, stretches := range view.StretchesBy(v.Shares, v.Now+fold.Silence) {
 		latest := stretches[len(stretches)-1]
-		if a, passed := overspent(runBudget, fact.Headline(latest.ID()), budget, groups[group], latest.First); passed && latest.Last >= since {
+		if a, passed := overspent(runBudget, fact.Headline(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run, a.key = latest.ID(), fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
 			a.stops = func(s *fold.Share) bool { return view.GroupOf(&s.Labels) == group && s.Last >= latest.First }
 			alerts = append(alerts, a)
@@ -118,12 +129,16 @@ func raise(v, today *view.View, since int64, rules *config.Alerts) []raised {
 		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
 	}
 	if rules.DayBudget != nil {
-		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Shares, today.Cut.From); passed {
+		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Shares, today.Cut.From, v.Now); passed {
 			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Cut.From, " ", *rules.DayBudget), func(*fold.Share) bool { return true }
 			alerts = append(alerts, a)
 		}
 	}
 	alerts = slices.DeleteFunc(alerts, func(a raised) bool { return slices.Contains(rules.Ignore, a.Kind) })
+	for i := range alerts { // They name labels, which are stored unmasked.
+		a := &alerts[i]
+		a.Text, a.Run, a.Agent = mask.Text(a.Text), mask.Text(a.Run), mask.Text(a.Agent)
+	}
 	slices.SortFunc(alerts, func(a, b raised) int { return cmp.Or(b.Since.Compare(a.Since), strings.Compare(a.key, b.key)) })
 	return alerts
 }

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/alert"
+	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/mailbox"
 )
@@ -95,8 +97,8 @@ func TestBudgets(t *testing.T) {
 	spend(m, "b", "1", 0, 100)
 	expect(t, m, "run=a")
 	spend(m, "a", "2", 10, 1)
-	const day = "day_budget: today has cost $3.01, past its budget of $3.00"
-	expect(t, m, "run=a", day, "run_budget: a has cost $2.01, past its budget of $2.00")
+	day := "day_budget: today has cost $3.01 since " + local(Epoch)[:11] + "00:00, past its budget of $3.00"
+	expect(t, m, "run=a", day, "run_budget: a has cost $2.01 since "+local(Epoch)+", past its budget of $2.00")
 	expect(t, m, "run=b", day)
 	expect(t, m, "run=a at="+Stamp(5))
 	configure(m, "run_budget = 20")
@@ -109,7 +111,7 @@ func TestABudgetSeesWhatIsSpentAfterATurnHasEnded(t *testing.T) {
 	m.Send(in("r"), turn, turn.Chat("cent", 1, 2, 200, 0))
 	expect(t, m, "run=r")
 	m.Send(in("r"), turn.Chat("cent", 60, 61, 1, 0))
-	expect(t, m, "run=r", "run_budget: r has cost $2.01, past its budget of $2.00")
+	expect(t, m, "run=r", "run_budget: r has cost $2.01 since "+local(Epoch)+", past its budget of $2.00")
 }
 
 // A record is what a test's goroutines have seen.
@@ -201,8 +203,49 @@ func TestABudgetStopsEachTurnOfItsRunAndNoOther(t *testing.T) {
 	spend(m, "cheap", "1", now-20, 200)
 	spend(m, "dear", "1", now-20, 201)
 	start(t, alert.New(m.App).Enforce)
-	const first = "dear stop: dear has cost $2.01, past its budget of $2.00"
+	since := local(At(now - 20))
+	first := "dear stop: dear has cost $2.01 since " + since + ", past its budget of $2.00"
 	stops.await(t, first)
 	spend(m, "dear", "2", now-10, 1)
-	stops.await(t, first, "dear stop: dear has cost $2.02, past its budget of $2.00")
+	stops.await(t, first, "dear stop: dear has cost $2.02 since "+since+", past its budget of $2.00")
+}
+
+func local(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
+
+func TestARefusedAlertBlocksNoOtherAndOutlastsItsEvidenceAndARestart(t *testing.T) {
+	t.Parallel()
+	var refusing atomic.Bool
+	refusing.Store(true)
+	var accepted record
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var notice struct{ Agent, Message string }
+		if err := json.NewDecoder(r.Body).Decode(&notice); err != nil || strings.Contains(notice.Message, "hunter2") {
+			t.Errorf("got %+v, %v", notice, err)
+		}
+		if notice.Agent == "a" && refusing.Load() {
+			w.WriteHeader(http.StatusForbidden)
+		} else {
+			accepted.add(notice.Agent)
+		}
+	}))
+	defer hook.Close()
+	m := machine(t, `webhook = "`+hook.URL+`"`)
+	m.Send(in("r"), append(loop("a", "PASS=hunter2", 5), loop("b", "x", 5)...)...)
+	stop := start(t, alert.New(m.App).Notify)
+	accepted.await(t, "b")
+	stop()
+
+	refusing.Store(false)
+	m.SetClock(At(20 * 3600))
+	start(t, alert.New(m.App).Notify)
+	accepted.await(t, "b", "a")
+}
+
+func TestSpendingDatedInTheFutureNeitherPassesNorHidesABudget(t *testing.T) {
+	m := machine(t, "run_budget = 2", "day_budget = 3")
+	spend(m, "r", "1", 0, 201)
+	spend(m, "r", "2", 400*86400, 5000)
+	if got := Read(m, app.Status, "run=r").Alerts; len(got) != 1 || !strings.Contains(got[0].Text, "r has cost $2.01") {
+		t.Errorf("got %+v", got)
+	}
 }

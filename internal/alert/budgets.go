@@ -34,7 +34,7 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 		}
 		budget := Budget{Per: "day", Limit: fact.Dollars(*rules.DayBudget)}
 		for _, s := range today.Shares {
-			budget.Spent += costSince(s, today.Cut.From)
+			budget.Spent += costSince(s, today.Cut.From, today.Now)
 		}
 		budgets = append(budgets, budget)
 	}
@@ -43,20 +43,20 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 
 // dearest is the most that the latest stretch of any group has cost, if that is fresh.
 func dearest(v *view.View) (most fact.Money) {
-	stretches, spent := view.Stretches(v.Shares), map[view.Group]fact.Money{}
+	stretches, spent := view.StretchesBy(v.Shares, v.Now+fold.Silence), map[view.Group]fact.Money{}
 	for _, s := range v.Shares {
 		group := view.GroupOf(&s.Labels)
 		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-fresh {
-			spent[group] += costSince(s, own[len(own)-1].First)
+			spent[group] += costSince(s, own[len(own)-1].First, v.Now)
 			most = max(most, spent[group])
 		}
 	}
 	return most
 }
 
-func costSince(s *fold.Share, from int64) (cost fact.Money) {
+func costSince(s *fold.Share, from, now int64) (cost fact.Money) {
 	for i := range s.Usage {
-		if s.Usage[i].Quarter+fold.Quarter > from {
+		if counts(&s.Usage[i], from, now) {
 			cost += s.Usage[i].Cost
 		}
 	}

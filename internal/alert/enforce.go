@@ -15,16 +15,26 @@ import (
 // An enforcer stops each turn of work that is over budget once, so that what is
 // launched or prompted afterwards is stopped too.
 type enforcer struct {
-	fleet *control.Fleet
-	log   *slog.Logger
-	tried map[string]bool
+	fleet  *control.Fleet
+	log    *slog.Logger
+	launch string
+	tried  map[string]bool
 }
 
 // Enforce stops the agents of work that has passed a budget, if the settings ask
 // for that, until the context ends.
 func (m *Monitor) Enforce(ctx context.Context, log *slog.Logger) error {
-	e := &enforcer{fleet: control.New(m.app.Settings.Home, m.app.Collector.Record), log: log}
-	return m.perform(ctx, log, duty{"enforce the budgets", func(rules *config.Alerts) bool { return rules.StopAtBudget }, e.enforce})
+	return m.EnforceOn(ctx, log, "")
+}
+
+// EnforceOn is Enforce for the command of one hmz run, or with an empty id, for every agent.
+func (m *Monitor) EnforceOn(ctx context.Context, log *slog.Logger, launch string) error {
+	e := &enforcer{fleet: control.New(m.app.Settings.Home, m.app.Collector.Record), log: log, launch: launch}
+	return m.perform(ctx, log, duty{
+		name:    "enforce the budgets",
+		enabled: func(rules *config.Alerts) bool { return rules.StopAtBudget },
+		do:      e.enforce,
+	})
 }
 
 func (e *enforcer) enforce(ctx context.Context, _ *config.Alerts, v *view.View, alerts []raised) error {
@@ -33,7 +43,9 @@ func (e *enforcer) enforce(ctx context.Context, _ *config.Alerts, v *view.View, 
 		if a.stops == nil {
 			continue
 		}
-		covered := slices.DeleteFunc(slices.Clone(v.Shares), func(s *fold.Share) bool { return !a.stops(s) })
+		covered := slices.DeleteFunc(slices.Clone(v.Shares), func(s *fold.Share) bool {
+			return !a.stops(s) || e.launch != "" && s.Launch != e.launch
+		})
 		targets, err := e.fleet.Targets(control.Members(&view.View{Now: v.Now, Shares: covered}))
 		if err != nil {
 			return err

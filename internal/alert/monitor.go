@@ -2,10 +2,9 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
-	"os"
-	"sync"
 	"time"
 
 	"github.com/hmz/hmz/internal/app"
@@ -15,33 +14,13 @@ import (
 )
 
 // A Monitor raises the alerts of an App's store. It is safe for concurrent use.
-type Monitor struct {
-	app *app.App
-
-	mutex   sync.Mutex // Guards the two below.
-	latest  *config.Alerts
-	version [2]int64 // The size and time of the file that they came from.
-}
+type Monitor struct{ app *app.App }
 
 // New makes a monitor.
-func New(a *app.App) *Monitor { return &Monitor{app: a, latest: &a.Settings.Alerts} }
+func New(a *app.App) *Monitor { return &Monitor{app: a} }
 
-// rules follows the config file, so that a budget can be raised while its run
-// goes on. While the file is faulty, the last good rules hold.
-func (m *Monitor) rules() *config.Alerts {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	var version [2]int64
-	if info, err := os.Stat(m.app.Settings.File()); err == nil {
-		version = [2]int64{info.Size(), info.ModTime().UnixNano()}
-	}
-	if version != m.version {
-		if s, err := config.Load(m.app.Settings.Environment, nil); err == nil {
-			m.latest, m.version = &s.Alerts, version
-		}
-	}
-	return m.latest
-}
+// rules are the current ones, so that a budget can be raised while its run goes on.
+func (m *Monitor) rules() *config.Alerts { return &m.app.Live.Current().Alerts }
 
 // Of lists the alerts of a status: for one run all that it has had, and for any
 // wider selection the current ones.
@@ -105,6 +84,8 @@ type duty struct {
 	name    string
 	enabled func(*config.Alerts) bool
 	do      func(context.Context, *config.Alerts, *view.View, []raised) error
+	// always, if set, follows each look, whether or not there was anything new to see.
+	always func(context.Context, *config.Alerts) error
 }
 
 // perform does a duty until the context ends. It spends at most a tenth of its
@@ -135,7 +116,11 @@ func (m *Monitor) perform(ctx context.Context, log *slog.Logger, d duty) error {
 		return took, err
 	}
 	for pause := lookEvery; ; {
-		if took, err := look(); err == nil {
+		took, err := look()
+		if rules := m.rules(); d.always != nil && d.enabled(rules) {
+			err = errors.Join(err, d.always(ctx, rules))
+		}
+		if err == nil {
 			pause = min(max(lookEvery, 9*took), restingEvery)
 		} else if ctx.Err() == nil {
 			pause = min(2*pause, longestPause)

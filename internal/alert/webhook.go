@@ -8,11 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,48 +26,59 @@ type notice struct {
 	Message string `json:"message"` // The alert's text as it is.
 }
 
-// A webhook remembers what it has been sent, in a file with an id on each line.
+// A webhook posts the alerts in an outbox.
 type webhook struct {
 	client http.Client
 	log    *slog.Logger
-	file   string
-	sent   map[string]bool // Nil until the file has been read.
+	outbox outbox
 }
 
 // Notify posts each current alert to the webhook once, until the context ends.
 func (m *Monitor) Notify(ctx context.Context, log *slog.Logger) error {
-	w := &webhook{log: log, file: filepath.Join(m.app.Settings.Home, "alerts-sent"), client: http.Client{
+	w := &webhook{log: log, outbox: outbox{folder: m.app.Settings.Home}, client: http.Client{
 		Timeout: 10 * time.Second,
 		// A redirected POST becomes a GET, whose success would mean nothing.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	defer w.client.CloseIdleConnections()
-	return m.perform(ctx, log, duty{"send alerts", func(rules *config.Alerts) bool { return rules.Webhook != "" }, w.deliver})
+	return m.perform(ctx, log, duty{
+		name:    "send alerts",
+		enabled: func(rules *config.Alerts) bool { return rules.Webhook != "" },
+		do:      w.queue,
+		always:  w.deliver,
+	})
 }
 
-func (w *webhook) deliver(ctx context.Context, rules *config.Alerts, _ *view.View, alerts []raised) error {
-	if w.sent == nil {
-		text, err := os.ReadFile(w.file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		w.sent = map[string]bool{}
-		for id := range strings.FieldsSeq(string(text)) {
-			w.sent[id] = true
-		}
-	}
+func (w *webhook) queue(_ context.Context, _ *config.Alerts, _ *view.View, alerts []raised) error {
+	var notices []notice
 	for _, a := range slices.Backward(alerts) {
 		sum := sha256.Sum256([]byte(a.key))
-		if id := hex.EncodeToString(sum[:8]); !w.sent[id] {
-			if err := w.post(ctx, rules.Webhook, notice{id, a.Alert, a.Text}); err != nil {
-				return err
-			}
-			if err := w.remember(id); err != nil {
-				return err
-			}
-		}
+		notices = append(notices, notice{hex.EncodeToString(sum[:8]), a.Alert, a.Text})
 	}
-	return nil
+	return w.outbox.add(notices, time.Now())
+}
+
+// deliver tries each alert that is due. Each has a pause of its own, so that one which is refused holds back no other.
+func (w *webhook) deliver(ctx context.Context, rules *config.Alerts) error {
+	due, err := w.outbox.due(time.Now())
+	began := time.Now()
+	for _, letter := range due {
+		if ctx.Err() != nil || letter.pause > 0 && time.Since(began) > lookEvery {
+			break // New alerts come before more of those that failed.
+		}
+		failure := w.post(ctx, rules.Webhook, letter.Notice)
+		switch {
+		case failure == nil:
+		case time.Since(letter.Queued) < deliverWithin:
+			letter.postpone(time.Now())
+			w.log.Warn("cannot send an alert", "error", failure, "alert", letter.Notice.Message, "again_in", letter.pause)
+			continue
+		default:
+			w.log.Error("gave up on an alert after a day", "error", failure, "alert", letter.Notice.Message)
+		}
+		err = errors.Join(err, w.outbox.done(letter))
+	}
+	return err
 }
 
 func (w *webhook) post(ctx context.Context, address string, n notice) error {
@@ -99,14 +107,4 @@ func (w *webhook) post(ctx context.Context, address string, n notice) error {
 		return fmt.Errorf("the webhook answered %s", response.Status)
 	}
 	return nil
-}
-
-func (w *webhook) remember(id string) error {
-	w.sent[id] = true
-	f, err := os.OpenFile(w.file, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString("\n" + id) // A line that was torn then spoils no other.
-	return errors.Join(err, f.Sync(), f.Close())
 }

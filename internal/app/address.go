@@ -2,40 +2,39 @@ package app
 
 import (
 	"context"
-	"net/http"
 	"os"
 	"time"
 
-	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/outfile"
 )
 
-// Announce records where a server listens, and returns the function that takes
-// the record back.
-func Announce(s *config.Settings, address string) (withdraw func(), err error) {
-	if err = os.MkdirAll(s.Home, 0o700); err == nil {
-		err = outfile.Replace(home.ServerFile(s.Home), []byte(address+"\n"))
+// announceEvery is how soon a server takes the place of one that has ended.
+const announceEvery = time.Second
+
+// Announce records where a server listens, unless another of its data folder is
+// there already: the commands go on finding the first.
+func Announce(ctx context.Context, folder, address string) error {
+	if home.Server(folder) == address || home.Running(ctx, folder) != "" || ctx.Err() != nil {
+		return nil
 	}
-	return func() {
-		if home.Server(s.Home) == address {
-			_ = os.Remove(home.ServerFile(s.Home)) // A record that stays is one of a server that has gone.
-		}
-	}, err
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	return outfile.Replace(home.ServerFile(folder), []byte(address+"\n"))
 }
 
-// Running is the URL of this data folder's server if that answers, or empty.
-func Running(ctx context.Context, s *config.Settings) string {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	address := home.Server(s.Home)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/healthz", nil)
-	if address == "" || err != nil {
-		return ""
+// KeepAnnounced repeats Announce until the context ends, and then takes the record back.
+func KeepAnnounced(ctx context.Context, folder, address string) {
+	for tick := time.Tick(announceEvery); ; {
+		select {
+		case <-tick:
+			_ = Announce(ctx, folder, address) // It is tried again.
+		case <-ctx.Done():
+			if home.Server(folder) == address {
+				_ = os.Remove(home.ServerFile(folder)) // A record that stays is one of a server that has gone.
+			}
+			return
+		}
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
-		return ""
-	}
-	return address
 }

@@ -7,11 +7,15 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/peer"
+
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/store/sqlite"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
@@ -19,7 +23,8 @@ import (
 // An App is hmz on one store or, if Remote is set, a client of a server that
 // has no Store, Collector or Reader. Set its fields before it is used.
 type App struct {
-	Settings  *config.Settings
+	Settings  *config.Settings // As they were at the start.
+	Live      *config.Live
 	Store     store.Store
 	Collector *collector.Collector
 	Reader    *query.Reader
@@ -44,8 +49,17 @@ func Open(ctx context.Context, s *config.Settings) (*App, error) {
 
 // On makes an App on a store that is open.
 func On(kept store.Store, s *config.Settings) *App {
-	machine := collector.Machine{Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv, NoContent: s.Content == "none"}
-	return &App{Settings: s, Store: kept, Collector: collector.New(kept, machine), Reader: query.NewReader(kept, newPrices(s).book), Now: time.Now}
+	live := config.Follow(s)
+	machine := collector.Machine{
+		Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv,
+		NoContent: func() bool { return !live.Current().KeepsText() },
+		Retention: func(now time.Time) []store.Pruning { return live.Current().Retention.Prunings(now) },
+	}
+	return &App{
+		Settings: s, Live: live, Store: kept, Now: time.Now,
+		Collector: collector.New(kept, machine),
+		Reader:    query.NewReader(kept, (&prices{settings: live}).book),
+	}
 }
 
 // Connect is Open for a command that only reads: it asks the server that the
@@ -53,9 +67,17 @@ func On(kept store.Store, s *config.Settings) *App {
 func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 	if s.Server != "" {
 		remote, err := NewRemote(s.Server, s.Token)
-		return &App{Settings: s, Remote: remote, Now: time.Now}, err
+		if err == nil && !peer.CanTell() && remote.URL.String() == home.Server(s.Home) {
+			remote.Client = home.Client(s.Home) // Which has the key.
+		}
+		return &App{Settings: s, Live: config.Follow(s), Remote: remote, Now: time.Now}, err
 	}
 	a, err := Open(ctx, s)
+	if sqlite.IsOutOfSpace(err) {
+		if kept, readErr := sqlite.OpenToRead(s.Home); readErr == nil {
+			a, err = On(kept, s), nil
+		}
+	}
 	if err == nil && a.TakesTranscripts() {
 		a.CatchUp = func(ctx context.Context, request ingest.Request) error {
 			_, err := a.Collector.Import(ctx, request)

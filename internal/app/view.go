@@ -1,12 +1,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/internal/when"
@@ -37,7 +40,7 @@ func (a *App) Selection(q url.Values, reach Reach) (query.Selection, error) {
 		return query.Selection{}, err
 	}
 	s, err := query.ParseSelection(q, a.Now().In(zone))
-	if reach == History && s.Run == "" && len(s.Sessions) == 0 && !s.All && !s.Everywhere && !s.Active {
+	if reach == History && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.All && !s.Everywhere && !s.Active {
 		s.All, s.Everywhere = s.Workspace != "", s.Workspace == ""
 	}
 	return s, err
@@ -51,10 +54,43 @@ func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...strin
 	}
 	s.Sums = sums
 	v, err := a.caughtUp(ctx, s)
-	if err == nil && len(v.Shares) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	if len(v.Shares) == 0 {
 		v.Notes = append(v.Notes, a.nothingIn(v))
 	}
-	return v, err
+	v.Gaps = append(v.Gaps, a.gapsIn(v, s)...)
+	return v, nil
+}
+
+// namedGaps is how many unreadable paths have a warning of their own.
+const namedGaps = 3
+
+// gapsIn words what could not be read, of all that may belong in a view.
+func (a *App) gapsIn(v *view.View, s query.Selection) (gaps []string) {
+	if err := a.Collector.Behind(); err != nil {
+		gaps = append(gaps, unstored(err))
+	}
+	var workspaces []string
+	switch {
+	case s.All:
+		workspaces = []string{cmp.Or(s.Workspace, s.Here)}
+	case v.Group.Kind == view.Workspace:
+		workspaces = []string{v.Group.Name}
+	}
+	unreadable := a.Collector.Unreadable(workspaces...)
+	for _, f := range unreadable[:min(len(unreadable), namedGaps)] {
+		gaps = append(gaps, f.Unreadable()+", so the totals leave out what is there")
+	}
+	if more := len(unreadable) - namedGaps; more > 0 {
+		gaps = append(gaps, fmt.Sprintf("%d more cannot be read: hmz doctor lists them", more))
+	}
+	return gaps
+}
+
+func unstored(reason error) string {
+	return "the totals leave out the latest transcripts: " + reason.Error()
 }
 
 // caughtUp reads only a workspace's own transcripts, unless the selection turns
@@ -63,23 +99,27 @@ func (a *App) caughtUp(ctx context.Context, s query.Selection) (*view.View, erro
 	if a.CatchUp == nil {
 		return a.Reader.View(ctx, s, a.Now())
 	}
-	folder := s.Workspace
-	if folder == "" {
-		folder = s.Here
-	}
-	if folder != "" && s.Run == "" && len(s.Sessions) == 0 && !s.Everywhere && !s.Active {
-		if err := a.CatchUp(ctx, ingest.Request{Workspace: folder}); err != nil {
-			return nil, err
-		}
-		v, err := a.Reader.View(ctx, s, a.Now())
+	folder := cmp.Or(s.Workspace, s.Here)
+	if folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active {
+		v, err := a.viewAfter(ctx, ingest.Request{Workspace: folder}, s)
 		if err != nil || len(v.Shares) > 0 && (s.All || v.Group == view.Group{Kind: view.Workspace, Name: folder}) {
 			return v, err
 		}
 	}
-	if err := a.CatchUp(ctx, ingest.Request{}); err != nil {
-		return nil, err
+	return a.viewAfter(ctx, ingest.Request{}, s)
+}
+
+// viewAfter imports and then reads. A store that cannot be written, as on a full disk, still answers.
+func (a *App) viewAfter(ctx context.Context, request ingest.Request, s query.Selection) (*view.View, error) {
+	failure := a.CatchUp(ctx, request)
+	if failure != nil && !errors.Is(failure, collector.ErrStore) {
+		return nil, failure
 	}
-	return a.Reader.View(ctx, s, a.Now())
+	v, err := a.Reader.View(ctx, s, a.Now())
+	if err == nil && failure != nil {
+		v.Gaps = append(v.Gaps, unstored(failure))
+	}
+	return v, err
 }
 
 // nothingIn says where hmz looked for an empty view.

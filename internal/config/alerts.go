@@ -9,7 +9,7 @@ import (
 )
 
 // AlertKinds lists what an alert can be about.
-var AlertKinds = []string{"cache_miss", "collision", "day_budget", "loop", "lopsided", "retry_storm", "run_budget", "stall", "waiting"}
+var AlertKinds = []string{"cache_miss", "collision", "day_budget", "failed", "loop", "lopsided", "retry_storm", "run_budget", "stall", "waiting"}
 
 // Alerts says what raises an alert, and where it goes.
 type Alerts struct {

@@ -47,7 +47,13 @@ type Settings struct {
 	Statusline Statusline           `toml:"statusline"`
 	Alerts     Alerts               `toml:"alerts"`
 	Retention  Retention            `toml:"retention"`
+
+	flags   map[string]string // Those that they were loaded with.
+	version fileVersion       // Of the file, just before it was read.
 }
+
+// KeepsText reports whether prompts, answers and tools' text may be stored or sent.
+func (s *Settings) KeepsText() bool { return s.Content != "none" }
 
 // A Length is a time.Duration written as "90s" or "3 days".
 type Length struct{ time.Duration }
@@ -68,6 +74,8 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
 	}
 	s.Home = env.Path(s.Home)
+	s.flags = flags
+	s.version = versionOf(s.File())
 	if err := s.readFile(); err != nil {
 		return nil, err
 	}

@@ -17,13 +17,21 @@ import (
 // File is where the settings may be written down.
 func (s *Settings) File() string { return filepath.Join(s.Home, "config.toml") }
 
+func readText(path string) ([]byte, error) {
+	raw, err := os.ReadFile(path)
+	if err == nil {
+		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	}
+	return raw, err
+}
+
 func (s *Settings) readFile() error {
-	raw, err := os.ReadFile(s.File())
+	raw, err := readText(s.File())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err == nil {
-		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+		err = checkPlaces(raw)
 	}
 	if err == nil {
 		err = explain(toml.NewDecoder(bytes.NewReader(raw)).DisallowUnknownFields().Decode(s))

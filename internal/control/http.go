@@ -1,58 +1,18 @@
 package control
 
 import (
-	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/view"
 )
-
-// SecretHeader carries the secret. Authorization stays free for the server's token.
-const SecretHeader = "X-Hmz-Secret"
-
-// SecretFile is where a data folder keeps the secret of the control routes.
-func SecretFile(home string) string { return filepath.Join(home, "control.secret") }
-
-// Secret reads the secret, and makes one if there is none.
-func Secret(home string) (string, error) {
-	path := SecretFile(home)
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		// Linking shows the file whole or not at all, and never replaces another's.
-		draft := path + "." + rand.Text()
-		if err := os.WriteFile(draft, []byte(rand.Text()+"\n"), 0o600); err != nil {
-			return "", err
-		}
-		defer os.Remove(draft)
-		if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
-			return "", err
-		}
-		info, err = os.Stat(path)
-	}
-	if err != nil {
-		return "", err
-	}
-	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-		return "", fmt.Errorf("other users may have read %s: delete it, and a new one is made", path)
-	}
-	text, err := os.ReadFile(path)
-	secret := strings.TrimSpace(string(text))
-	if err == nil && len(secret) < 16 {
-		err = fmt.Errorf("%s holds fewer than 16 characters: delete it, and a new one is made", path)
-	}
-	return secret, err
-}
 
 // A request is the body of a POST.
 type request struct {
@@ -101,12 +61,12 @@ func (f *Fleet) Register(mux *http.ServeMux, selected func(*http.Request) (*view
 }
 
 func (f *Fleet) authorise(r *http.Request) (int, error) {
-	secret, err := Secret(f.Home)
+	secret, err := home.Secret(f.Home)
 	if err != nil {
 		return http.StatusInternalServerError, err
 	}
-	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(r.Header.Get(SecretHeader))), []byte(secret)) != 1 {
-		return http.StatusForbidden, errors.New("this needs the header " + SecretHeader + ", with the text of control.secret in the server's data folder")
+	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(r.Header.Get(home.SecretHeader))), []byte(secret)) != 1 {
+		return http.StatusForbidden, errors.New("this needs the header " + home.SecretHeader + ", with the text of control.secret in the server's data folder")
 	}
 	return 0, nil
 }

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/hmz/hmz/internal/redact"
 	"github.com/hmz/hmz/internal/sender"
 	"github.com/hmz/hmz/schemas"
 )
@@ -14,14 +15,15 @@ import (
 // Reporting makes a fleet that records its actions in a team's server.
 func Reporting(home, endpoint, token string, content bool) *Fleet {
 	return &Fleet{home, func(ctx context.Context, actions []Action) error {
-		out, err := sender.New(sender.Config{Endpoint: endpoint, Token: token, Resource: resource.Empty(), Now: time.Now})
+		to := sender.Config{Endpoint: endpoint, Token: token, Resource: resource.Empty(), Now: time.Now}
+		if !content {
+			to.Redact = redact.Text
+		}
+		out, err := sender.New(to)
 		if err != nil {
 			return err
 		}
 		for _, a := range actions {
-			if !content {
-				a.Text = ""
-			}
 			out.Event(trace.SpanContext{}, schemas.EventAction, a.At, sender.Texts("gen_ai.conversation.id", a.Session,
 				schemas.ActionName, a.Name, schemas.ActionResult, a.Result, schemas.ActionText, a.Text, schemas.ActionError, a.Failure)...)
 		}

@@ -50,7 +50,7 @@ func Members(v *view.View) []Member {
 		i, known := index[m]
 		if !known {
 			i, index[m] = len(members), len(members)
-			m.Stale = v.Now-s.Last > staleAfter
+			m.Stale = view.Silence(s.Last, v.Now) > staleAfter
 			members = append(members, m)
 		}
 		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })

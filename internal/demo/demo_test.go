@@ -14,7 +14,7 @@ import (
 func TestTheTeamShowsEveryPartOfAStatus(t *testing.T) {
 	m := New(t)
 	s, _ := m.Serve()
-	if err := demo.Play(t.Context(), demo.Options{Endpoint: s.URL, End: Epoch}); err != nil {
+	if err := demo.Play(t.Context(), demo.Options{Server: demo.Server{Endpoint: s.URL}, End: Epoch}); err != nil {
 		t.Fatal(err)
 	}
 	m.SetClock(Epoch)
@@ -41,7 +41,7 @@ func TestALiveFrameIsTheStatusOfThatMoment(t *testing.T) {
 	m := New(t)
 	s, _ := m.Serve()
 	live := map[string]int64{}
-	err := demo.Play(t.Context(), demo.Options{Endpoint: s.URL, Over: time.Second, Show: func(at time.Time) {
+	err := demo.Play(t.Context(), demo.Options{Server: demo.Server{Endpoint: s.URL}, Over: time.Second, Show: func(at time.Time) {
 		moment := "at=" + at.Format(time.RFC3339Nano)
 		live[moment] = m.Status(moment).Totals.Tokens.Total()
 	}})

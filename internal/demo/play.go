@@ -18,9 +18,12 @@ import (
 // RunID names the simulated run.
 const RunID = "simulated-discount-codes"
 
+// A Server is where the team reports.
+type Server struct{ Endpoint, Token string }
+
 // Options say where and how to play.
 type Options struct {
-	Endpoint string
+	Server Server
 	// Over is the real time that the script takes. With zero it takes none.
 	Over time.Duration
 	// End is when the simulated work ends, by default as the playing begins.
@@ -36,7 +39,7 @@ func Play(ctx context.Context, o Options) error {
 	began := cmp.Or(o.End, time.Now()).Add(-s.length)
 	var elapsed atomic.Int64
 	now := func() time.Time { return began.Add(time.Duration(elapsed.Load())) }
-	return s.perform(ctx, o.Endpoint, now, func(run *sdk.Run, started time.Time, at time.Duration) {
+	return s.perform(ctx, o.Server, now, func(run *sdk.Run, started time.Time, at time.Duration) {
 		for o.Over > 0 && ctx.Err() == nil && time.Duration(elapsed.Load()) < at {
 			reached := time.Duration(float64(time.Since(started)) / float64(o.Over) * float64(s.length))
 			if reached >= at {
@@ -52,9 +55,9 @@ func Play(ctx context.Context, o Options) error {
 }
 
 // Continue plays the script in real time, again and again, until ctx ends.
-func Continue(ctx context.Context, endpoint string) error {
+func Continue(ctx context.Context, to Server) error {
 	for ctx.Err() == nil {
-		err := write().perform(ctx, endpoint, time.Now, func(_ *sdk.Run, started time.Time, at time.Duration) {
+		err := write().perform(ctx, to, time.Now, func(_ *sdk.Run, started time.Time, at time.Duration) {
 			select {
 			case <-ctx.Done():
 			case <-time.After(time.Until(started.Add(at))):
@@ -79,8 +82,8 @@ type step struct {
 	do func()
 }
 
-func (s *script) perform(ctx context.Context, endpoint string, now func() time.Time, reach func(*sdk.Run, time.Time, time.Duration)) (err error) {
-	s.run, err = sdk.Start(sdk.Config{ID: RunID, Workspace: "/simulated/shop", Service: "simulated", Endpoint: endpoint, Now: now})
+func (s *script) perform(ctx context.Context, to Server, now func() time.Time, reach func(*sdk.Run, time.Time, time.Duration)) (err error) {
+	s.run, err = sdk.Start(sdk.Config{ID: RunID, Workspace: "/simulated/shop", Service: "simulated", Endpoint: to.Endpoint, Token: to.Token, Now: now})
 	if err != nil {
 		return err
 	}

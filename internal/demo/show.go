@@ -45,13 +45,13 @@ const showTime = 6 * time.Second
 
 // Watch plays the script into an App's server. At a terminal it takes a few seconds,
 // and draws the status as it goes; elsewhere it takes none.
-func Watch(ctx context.Context, a *app.App, endpoint string, screen *os.File) error {
+func Watch(ctx context.Context, a *app.App, to Server, screen *os.File) error {
 	if !term.IsTerminal(int(screen.Fd())) || os.Getenv("TERM") == "dumb" {
-		return Play(ctx, Options{Endpoint: endpoint})
+		return Play(ctx, Options{Server: to})
 	}
 	fmt.Fprint(screen, ansi.SetModeAltScreenSaveCursor, ansi.HideCursor)
 	defer fmt.Fprint(screen, ansi.ShowCursor, ansi.ResetModeAltScreenSaveCursor)
-	return Play(ctx, Options{Endpoint: endpoint, Over: showTime, Show: func(at time.Time) {
+	return Play(ctx, Options{Server: to, Over: showTime, Show: func(at time.Time) {
 		status, err := app.Status.Read(ctx, a, url.Values{"run": {RunID}, "at": {at.Format(time.RFC3339Nano)}})
 		if err == nil { // A frame can be missed: the final status reports a fault.
 			draw(screen, status)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os/exec"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,7 +15,7 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/receiver"
+	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/setup"
 	"github.com/hmz/hmz/internal/terminal"
 )
@@ -45,23 +44,30 @@ func (r *Report) add(subject, level, format string, values ...any) {
 // Examine makes the checks. What fails is a finding, not an error.
 func Examine(ctx context.Context, s *config.Settings) *Report {
 	r := new(Report)
-	endpoint, down, refusal := receiver.Lasting(ctx, s)
+	w, running, refusal := setup.Lasting(ctx, s)
+	down := !running && s.Server == ""
 	if refusal == nil && !down {
-		refusal = Probe(ctx, endpoint, s.Token)
+		refusal = Probe(ctx, w)
 	}
-	var producers []Producer
+	var found findings
 	err := refusal
 	if s.Server == "" || refusal == nil {
-		producers, err = read(ctx, s)
+		found, err = read(ctx, s)
 	}
+	producers := found.producers
 	switch {
 	case s.Server != "":
 	case err != nil:
 		r.add("store", problem, "%v", err)
+	case found.unwritable != nil:
+		r.add("store", problem, "it cannot be written: %v", found.unwritable)
 	case s.Store != "":
 		r.add("store", ok, "ClickHouse answers")
 	default:
 		r.add("store", ok, "%s", s.Home)
+	}
+	for _, f := range found.unreadable {
+		r.add("transcripts", problem, "%s, so the totals leave out what is there", f.Unreadable())
 	}
 	switch {
 	case refusal != nil:
@@ -69,14 +75,22 @@ func Examine(ctx context.Context, s *config.Settings) *Report {
 	case down:
 		r.add("server", note, "not running; hmz run and the reading commands need none")
 	default:
-		r.add("server", ok, "%s takes telemetry", endpoint)
+		r.add("server", ok, "%s takes telemetry", w.Endpoint)
 		if s.Server != "" && err != nil {
 			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", err)
 		}
 	}
+	if s.Alerts.Webhook != "" && !running {
+		r.add("alerts", problem, "the webhook gets no alerts while no server runs: hmz serve")
+	}
+	if s.Alerts.StopAtBudget && s.Server != "" {
+		r.add("alerts", problem, "stop_at_budget does not hold for agents that report to a team's server")
+	} else if s.Alerts.StopAtBudget && !running {
+		r.add("alerts", note, "while no server runs, stop_at_budget stops only the commands of hmz run")
+	}
 	for _, cli := range setup.CLIs {
 		i := slices.IndexFunc(producers, func(p Producer) bool { return p.Name == cli.Name })
-		connected := r.configured(cli, s, endpoint, down, i >= 0)
+		connected := r.configured(ctx, cli, w, running, i >= 0)
 		switch {
 		case i >= 0:
 			r.arrived(producers[i], connected)
@@ -91,52 +105,30 @@ func Examine(ctx context.Context, s *config.Settings) *Report {
 	return r
 }
 
-func read(ctx context.Context, s *config.Settings) ([]Producer, error) {
+// findings are what a look at the store shows.
+type findings struct {
+	producers  []Producer
+	unreadable []ingest.File
+	unwritable error
+}
+
+func read(ctx context.Context, s *config.Settings) (found findings, err error) {
 	a, err := app.Connect(ctx, s)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	if a.Remote != nil {
 		a.Remote.Client.Timeout = 30 * time.Second
 	}
 	arrived, err := Arrivals.Read(ctx, a, url.Values{"start": {"30 days ago"}, "host": {s.Host}})
-	if err = errors.Join(err, a.Close()); err != nil {
-		return nil, err
+	if err == nil {
+		found.producers = arrived.Producers
 	}
-	return arrived.Producers, nil
-}
-
-// configured checks a CLI's settings, and reports whether they point at hmz.
-func (r *Report) configured(cli *setup.CLI, s *config.Settings, endpoint string, down, used bool) bool {
-	path, found, err := cli.Inspect(s.Environment)
-	_, missing := exec.LookPath(cli.Name)
-	again := "hmz setup " + cli.Name
-	here := strings.Replace(strings.TrimRight(found.Endpoint, "/"), "//localhost:", "//127.0.0.1:", 1) == strings.Replace(endpoint, "//localhost:", "//127.0.0.1:", 1)
-	switch {
-	case err != nil:
-		r.add(cli.Name, problem, "cannot read %s: %v", path, err)
-	case found.Endpoint == "" && missing != nil && !used:
-		r.add(cli.Name, note, "not in PATH, and not set up")
-	case found.Endpoint == "":
-		r.add(cli.Name, note, "not set up, so it reports only under hmz run: %s", again)
-	case !here:
-		r.add(cli.Name, problem, "%s sends telemetry to %s, not to %s: if that is the hmz you mean, set HMZ_SERVER; else %s", path, found.Endpoint, endpoint, again)
-	case s.Token != "" && found.Token != s.Token:
-		r.add(cli.Name, problem, "%s does not have the token that hmz has now: %s", path, again)
-	case down:
-		r.add(cli.Name, problem, "%s sends telemetry to %s, where nothing listens: hmz serve", path, found.Endpoint)
-	default:
-		r.add(cli.Name, ok, "%s sends telemetry to %s", path, found.Endpoint)
+	if a.Remote == nil {
+		found.unreadable = a.Collector.Unreadable()
+		found.unwritable = a.Store.Ping(ctx)
 	}
-	if _, err := exec.LookPath(found.Hook); found.Hook != "" && err != nil {
-		r.add(cli.Name, problem, "its hooks call %s, which is not there: %s", found.Hook, again)
-	} else if found.Hook != "" && len(found.Faults) == 0 {
-		r.add(cli.Name, ok, "its hooks call %s", found.Hook)
-	}
-	for _, fault := range found.Faults {
-		r.add(cli.Name, problem, "%s", fault)
-	}
-	return here
+	return found, errors.Join(err, a.Close())
 }
 
 func (r *Report) arrived(p Producer, connected bool) {

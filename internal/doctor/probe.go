@@ -6,11 +6,19 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/setup"
 )
 
 // Probe says why a server would not take an agent's telemetry. It sends an empty
 // request, which also a collector that only ingests answers.
-func Probe(ctx context.Context, endpoint, token string) error {
+func Probe(ctx context.Context, w setup.Wiring) error {
+	endpoint, token, client := w.Endpoint, w.Bearer, http.DefaultClient
+	if w.Team == "" {
+		client = home.Client(w.Home)
+		defer client.CloseIdleConnections()
+	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint+"/v1/traces", http.NoBody)
@@ -21,7 +29,7 @@ func Probe(ctx context.Context, endpoint, token string) error {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	where := request.URL.Scheme + "://" + request.URL.Host
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return fmt.Errorf("cannot reach %s: %w", where, errors.Unwrap(err))
 	}

@@ -21,12 +21,13 @@ type Report struct {
 	Started time.Time `json:"started,omitzero"`
 	Wall    Seconds   `json:"wall_seconds"`
 	reading.Price
-	CriticalPath Times     `json:"critical_path"` // They add up to Wall.
-	Agents       []Agent   `json:"agents"`        // The longest on the path first.
-	Slowest      []Slice   `json:"slowest"`       // Requests and tool calls.
-	Dearest      []Slice   `json:"dearest"`       // Requests.
-	Handovers    []Edge    `json:"handovers"`
-	Findings     []Finding `json:"findings"`
+	Tokens       fact.Tokens `json:"tokens"`
+	CriticalPath Times       `json:"critical_path"` // They add up to Wall.
+	Agents       []Agent     `json:"agents"`        // The longest on the path first.
+	Slowest      []Slice     `json:"slowest"`       // Requests and tool calls.
+	Dearest      []Slice     `json:"dearest"`       // Requests.
+	Handovers    []Edge      `json:"handovers"`
+	Findings     []Finding   `json:"findings"`
 }
 
 // Times divide a length of time by what was being waited for.
@@ -107,9 +108,11 @@ func Of(v *view.View) (*Report, error) {
 	for _, s := range v.Shares {
 		for _, u := range s.Usage {
 			r.Cost, r.IsFloor = r.Cost+u.Cost, r.IsFloor || u.Unpriced > 0
+			r.Tokens.Add(u.Tokens)
 			agent(s.Agent).Cost += u.Cost
 		}
 	}
+	r.IsFloor = r.IsFloor || v.IsIncomplete()
 	delete(agents, "")
 	r.Wall, r.Agents = r.CriticalPath.total(), make([]Agent, 0, len(agents))
 	for _, a := range agents {

@@ -24,6 +24,7 @@ const (
 	RetryStorm = "retry_storm"
 	Lopsided   = "lopsided"
 	Collision  = "collision"
+	Failed     = "failed"
 )
 
 // A Finding is something that went wrong.
@@ -43,13 +44,14 @@ type Finding struct {
 
 // Evidence is the figures behind a finding. Each kind uses some of them.
 type Evidence struct {
-	Subject string     `json:"subject,omitempty"` // The call, the error or the file.
-	Count   int64      `json:"count,omitempty"`
-	Seconds Seconds    `json:"seconds,omitempty"`
-	Tokens  int64      `json:"tokens,omitempty"`
-	Cost    fact.Money `json:"cost_usd,omitempty"`
-	Share   float64    `json:"share,omitempty"`
-	Agents  []string   `json:"agents,omitempty"`
+	Subject  string     `json:"subject,omitempty"` // The call, the error or the file.
+	Count    int64      `json:"count,omitempty"`
+	Seconds  Seconds    `json:"seconds,omitempty"`
+	Tokens   int64      `json:"tokens,omitempty"`
+	Cost     fact.Money `json:"cost_usd,omitempty"`
+	Share    float64    `json:"share,omitempty"`
+	Agents   []string   `json:"agents,omitempty"`
+	ExitCode int        `json:"exit_code,omitempty"`
 }
 
 // missedTokens is how much a session must pay for twice to make a finding.
@@ -61,7 +63,7 @@ func Findings(v *view.View, since int64) []Finding {
 	found := append(collisions(v, since), lopsided(v, since)...)
 	for _, s := range v.Shares {
 		if s.Last >= since-fold.Stalled {
-			found = appendOwn(found, s, min(v.Now, v.Cut.Until()))
+			found = appendOwn(found, s, v.Until)
 		}
 	}
 	found = slices.DeleteFunc(append([]Finding{}, found...), func(f Finding) bool {
@@ -79,6 +81,10 @@ func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
 			Evidence: Evidence{Subject: e.Subject, Count: e.Count, Seconds: between(e.Start, cmp.Or(e.End, now)), Tokens: tokens, Cost: e.Cost},
 			Key:      keyOf(kind, s.Session, e.Start),
 		})
+	}
+	if f := s.Failure; f != nil {
+		add(Failed, fold.Episode{Start: f.At, End: f.At}, 0, "failed with "+f.String())
+		found[len(found)-1].Evidence.ExitCode = f.Code
 	}
 	for _, e := range s.Loops {
 		add(Loop, e, 0, fmt.Sprintf("made the same call %d times in %s%s%s", e.Count, between(e.Start, e.End), costing(", for ", e.Cost), after(": ", e.Subject)))

@@ -8,6 +8,10 @@ func (f *Fact) DropContent() {
 	f.Title, f.Body = "", Body{}
 	switch f.Kind {
 	case Outcome, Request, Task, Program: // A finer outcome, a schedule or a thread.
+	case Turn:
+		if !f.Is(Launcher) { // An exit code.
+			f.Detail = ""
+		}
 	case Tool:
 		f.Detail, f.Series, f.From, f.To = "", "", "", ""
 	case Todos:

@@ -9,7 +9,7 @@ type Kind uint8
 const (
 	Session Kind = iota + 1 // Name: a subagent's type. Parent: the call that started it. Series: its workflow.
 	Flow                    // A named stretch of a run.
-	Turn                    // Name: what the framework calls the agent.
+	Turn                    // Name: what the framework calls the agent. Detail: a Launcher's exit code.
 	Request                 // A model call, or an attempt at one.
 	Tool                    // Name: the tool. Detail: the shell command or file. Series, From, To: see fingerprint.
 	Step                    // A span with no further meaning.

@@ -27,6 +27,7 @@ func (f *folding) closeTurns() {
 		}
 		if t.Is(fact.Launcher) {
 			launchers[t.Launch] = t
+			t.noteFailure()
 		}
 	}
 	for _, s := range f.Sessions {

@@ -54,8 +54,10 @@ type Share struct {
 	Now
 	Signs
 
-	Unread    int64 `json:",omitempty"` // Lines that could not be read.
-	Exclusive int64 `json:",omitempty"` // Requests whose input left out the cache.
+	Failure   *Failure `json:",omitempty"` // Of the command that the share stands for.
+	Skew      int64    `json:",omitempty"` // How far the clocks that timed it are seen to disagree.
+	Unread    int64    `json:",omitempty"` // Lines that could not be read.
+	Exclusive int64    `json:",omitempty"` // Requests whose input left out the cache.
 
 	Pool *Pool `json:"-"` // Set if the share stands for many, which a store has added up.
 }

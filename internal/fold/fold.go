@@ -12,7 +12,7 @@ import (
 )
 
 // Version changes whenever the same facts would give another Digest.
-const Version = 1
+const Version = 2
 
 // A Family is related sessions, with all that was done in them.
 type Family struct {
@@ -68,8 +68,10 @@ type Turn struct {
 	*fact.Fact
 	In       *Session
 	Standing Standing
-	Items    []*Item // By start.
-	Last     int64   // Its latest sign of life.
+	Items    []*Item  // By start.
+	Last     int64    // Its latest sign of life.
+	Failure  *Failure // Set if the turn stands for a command that failed.
+	Skew     int64    // How far the clocks that timed it are seen to disagree.
 	parts    []*Turn
 	declared string // The session that its span named.
 	implied  bool   // No source reported it.
@@ -102,6 +104,7 @@ func Fold(facts []fact.Fact, prices *price.Book) *Family {
 	for _, s := range f.Sessions {
 		s.place()
 	}
+	f.noteSkews()
 	f.closeTurns()
 	f.nameOwners()
 	f.bill(prices)

@@ -93,10 +93,9 @@ type watch struct {
 	storm    Episode
 }
 
+// keepEpisode adds an episode to a list, in place of the oldest if that is full.
 func keepEpisode(list *[]Episode, e Episode) {
-	if len(*list) < maxEpisodes {
-		*list = append(*list, e)
-	}
+	*list = append((*list)[max(len(*list)-maxEpisodes+1, 0):], e)
 }
 
 func (w *watch) follow(t *Turn) {

@@ -137,6 +137,12 @@ func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
 		s.Counted = s.Counted || t.Standing != Prelude
 		s.note(&Item{Fact: t.Fact}, cut)
 	}
+	if within {
+		s.Skew = max(s.Skew, t.Skew)
+	}
+	if t.Failure != nil && cut.Holds(t.Failure.At) {
+		s.Failure = t.Failure
+	}
 	for _, it := range t.Items {
 		if !cut.Holds(it.When()) || it.Kind == fact.Meter && !it.Counts() {
 			continue

@@ -35,3 +35,9 @@ func Server(folder string) string {
 	text, _ := os.ReadFile(ServerFile(folder)) // No file, no server.
 	return strings.TrimSpace(string(text))
 }
+
+// These variables tell a command where its hmz run takes what is for hmz alone, and with which key.
+const (
+	GatewayVariable    = "HMZ_GATEWAY"
+	GatewayKeyVariable = "HMZ_GATEWAY_KEY"
+)

@@ -5,11 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control"
 	. "github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/hook"
@@ -172,4 +175,22 @@ func TestTheLabelsOfHmzRunReachATranscript(t *testing.T) {
 	s.call(0, "SessionStart")
 	agent := s.Status().Agents[0]
 	s.expect(agent.Name+" "+agent.Run, "actor nightly")
+}
+
+func TestAnOpenQuestionLeavesNoTextOnTheDisk(t *testing.T) {
+	s := &config.Settings{Home: t.TempDir(), Environment: config.Environment{Getenv: func(string) string { return "" }}}
+	command := "zebras " + strings.Repeat("x", 480) + " https://me:hunter2-and-a-good-deal-more@example.com"
+	_, record := hook.Answer(s, hook.Payload{Event: "PermissionRequest", Session: "s", Tool: "Bash", Input: map[string]any{"command": command, "password": "hunter2"}})
+	if sent := fmt.Sprint(record); strings.Contains(sent, "hunter2") || !strings.Contains(sent, "zebras") {
+		t.Errorf("it records %s", sent)
+	}
+	files, _ := filepath.Glob(filepath.Join(s.Home, "control", "*", "*"))
+	for _, file := range files {
+		if text, _ := os.ReadFile(file); strings.Contains(string(text), "zebras") {
+			t.Errorf("%s has %s", file, text)
+		}
+	}
+	if len(files) != 2 {
+		t.Errorf("the files are %q", files)
+	}
 }

@@ -64,25 +64,14 @@ func Record(ctx context.Context, s *config.Settings, in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	to, err := receiver.Find(ctx, s)
+	to, err := receiver.New(s)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = to.Close() }() // The answer has told whether it was stored.
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL+"/v1/hooks/claude", bytes.NewReader(body))
-	if err != nil {
-		return err
+	answer, err := to.Post(ctx, "/v1/hooks/claude", http.Header{"Content-Type": {"application/json"}}, body)
+	if err == nil && !answer.OK() {
+		err = fmt.Errorf("the hook was not recorded: %d %s", answer.Code, bytes.TrimSpace(answer.Body))
 	}
-	if request.Header.Set("Content-Type", "application/json"); s.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+s.Token)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", to.URL, response.Status)
-	}
-	return nil
+	return err
 }

@@ -10,8 +10,9 @@ type Health struct {
 	Refused  int64 // Requests that were undecodable or too large.
 	Deferred int64 // Requests that were told to come again: overload, or a failing store.
 
-	Lines   int64 // Records read from files.
-	Skipped int64 // Records of files that could not be read.
+	Lines      int64 // Records read from files.
+	Skipped    int64 // Records of files that could not be read.
+	Unreadable int64 // Folders and files that cannot be read now.
 
 	Queue, QueueLimit int64 // Bytes of the requests now being decoded or committed.
 

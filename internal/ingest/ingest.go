@@ -1,6 +1,12 @@
 // Package ingest describes an import and its result.
 package ingest
 
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
 // A Request says what to import.
 type Request struct {
 	// Paths are files and folders. With none, the agents' homes are read.
@@ -31,4 +37,13 @@ type File struct {
 	Records, Facts   int64 // Spans with no meaning of their own are not among the facts.
 	Clipped, Skipped int64
 	Reason           string // For the first record skipped, or for not being recognised.
+}
+
+// Unreadable says that the file, or folder, cannot be read and why.
+func (f *File) Unreadable() string {
+	reason := f.Failure
+	if failure, ok := errors.AsType[*fs.PathError](reason); ok {
+		reason = failure.Err
+	}
+	return fmt.Sprintf("%s cannot be read (%v)", f.Path, reason)
 }

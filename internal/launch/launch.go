@@ -4,14 +4,16 @@ package launch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,14 +23,14 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/hmz/hmz/internal/alert"
+	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/hook"
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/mailbox"
-	"github.com/hmz/hmz/internal/outfile"
 	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/sender"
-	"github.com/hmz/hmz/internal/setup"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -44,25 +46,28 @@ type Launch struct {
 const patience = 5 * time.Second
 
 // Trace runs the command, and returns how it ended. It fails only if the command
-// cannot be started.
+// cannot be started, which is recorded too.
 func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
-	if l.Command.Err != nil {
-		return Exit{}, l.Command.Err
-	}
-	finding, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	to, err := receiver.Find(finding, s)
+	to, err := receiver.New(s)
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
 	defer func() { l.warn(to.Close()) }()
+	starting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	local, err := to.App(starting)
+	if err != nil && home.Running(starting, s.Home) == "" {
+		return l.Untraced(ctx, err)
+	}
+	gateway := receiver.NewGateway(to)
+	defer l.close(gateway)
 	name := strings.ToLower(strings.TrimSuffix(filepath.Base(l.Command.Args[0]), filepath.Ext(l.Command.Args[0])))
 	workspace, _ := filepath.EvalSymlinks(s.Here) // Agents record the real folder. Without one, theirs counts.
 	labels := fact.Labels{
 		Agent: sender.Clean(cmp.Or(l.Agent, l.Role, name)), Run: sender.Clean(cmp.Or(l.Run, s.Getenv("HMZ_RUN"))), Role: l.Role,
 		Workspace: workspace, Host: s.Host, Launch: uuid.NewString(),
 	}
-	end, err := l.openTurn(s, to.URL, name, &labels)
+	end, err := l.openTurn(s, gateway, name, &labels)
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
@@ -71,9 +76,14 @@ func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
 		l.Warn(fmt.Errorf("hmz stop will not reach this command: %w", err))
 	}
 	defer box.Close()
-	l.warn(l.wire(setup.Wiring{Settings: s, Endpoint: to.URL}, name, &labels, box))
+	l.warn(l.wire(starting, s, gateway, name, &labels, box))
+	stopEnforcing := l.enforceBudgets(s, local, labels.Launch)
 	exit, err := supervise(ctx, l.Command, box)
-	l.warn(end(cmp.Or(err, exit.failure())))
+	stopEnforcing()
+	if exit.Stopped != "" {
+		l.Warn(errors.New("stopped: " + exit.Stopped))
+	}
+	l.warn(end(exit, err))
 	return exit, err
 }
 
@@ -89,30 +99,63 @@ func (l *Launch) warn(err error) {
 	}
 }
 
+func (l *Launch) close(gateway *receiver.Gateway) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for _, warning := range gateway.Close(ctx) {
+		l.Warn(warning)
+	}
+}
+
+// enforceBudgets stops the command at a budget, whether or not a server does so too.
+func (l *Launch) enforceBudgets(s *config.Settings, local *app.App, launch string) (stop func()) {
+	if local == nil {
+		if s.Alerts.StopAtBudget {
+			l.Warn(errors.New("stop_at_budget does not hold for this command, whose spending is not stored on this machine"))
+		}
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var enforcing sync.WaitGroup
+	enforcing.Go(func() { _ = alert.New(local).EnforceOn(ctx, slog.New(slog.DiscardHandler), launch) }) // It ends only with ctx.
+	return func() {
+		cancel()
+		enforcing.Wait()
+	}
+}
+
 func attributesOf(l *fact.Labels) []attribute.KeyValue {
 	return sender.Texts(schemas.Agent, l.Agent, schemas.RunID, l.Run, schemas.Role, l.Role,
 		schemas.Workspace, l.Workspace, schemas.LaunchID, l.Launch, "host.name", l.Host)
 }
 
-// openTurn shows the command as a turn, until it reports turns of its own.
-func (l *Launch) openTurn(s *config.Settings, endpoint, name string, labels *fact.Labels) (end func(error) error, err error) {
+// openTurn shows the command as a turn, until it reports turns of its own. No other collector is told of it.
+func (l *Launch) openTurn(s *config.Settings, gateway *receiver.Gateway, name string, labels *fact.Labels) (end func(Exit, error) error, err error) {
+	endpoint, err := gateway.Open(nil)
+	if err != nil {
+		return nil, err
+	}
 	described := resource.NewSchemaless(append(attributesOf(labels), sender.Texts("service.name", name)...)...)
-	out, err := sender.New(sender.Config{Endpoint: endpoint, Token: s.Token, Resource: described, Now: time.Now})
+	out, err := sender.New(sender.Config{Endpoint: endpoint, Token: gateway.Key, Client: new(http.Client), Resource: described, Now: time.Now})
 	if err != nil {
 		return nil, err
 	}
 	prompt := name
-	if s.Content != "none" {
+	if s.KeepsText() {
 		prompt = strings.Join(l.Command.Args, " ")
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(described), sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithSpanProcessor(out))
 	_, span := provider.Tracer(sender.Scope).Start(context.Background(), "invoke_agent", trace.WithAttributes(append(
 		sender.Texts("gen_ai.operation.name", "invoke_agent", "gen_ai.conversation.id", labels.Launch, "gen_ai.input.messages", prompt),
 		attribute.Bool(schemas.Launcher, true))...))
-	return func(failure error) error {
+	return func(exit Exit, failure error) error {
 		if failure != nil {
+			exit.Code = CodeOf(failure)
+		}
+		if failure = cmp.Or(failure, exit.failure()); failure != nil {
 			span.SetStatus(codes.Error, sender.Clean(failure.Error()))
 		}
+		span.SetAttributes(attribute.Int(schemas.ExitCode, exit.Code))
 		span.End()
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
@@ -120,59 +163,19 @@ func (l *Launch) openTurn(s *config.Settings, endpoint, name string, labels *fac
 	}, nil
 }
 
-// wire gives the command its variables, and the flags that its CLI needs.
-func (l *Launch) wire(w setup.Wiring, name string, labels *fact.Labels, box *mailbox.Box) (err error) {
-	variables := w.Variables()
-	encoded, _ := json.Marshal(labels) // Strings always encode.
-	variables[hook.LabelsVariable], variables["HMZ_RUN"] = string(encoded), labels.Run
-	variables["OTEL_RESOURCE_ATTRIBUTES"] = withLabels(w.Getenv("OTEL_RESOURCE_ATTRIBUTES"), name, labels)
-	l.Command.Env = slices.DeleteFunc(l.Command.Environ(), func(entry string) bool {
-		key, _, _ := strings.Cut(entry, "=")
-		_, replaced := variables[key]
-		return replaced || setup.Overriding(key)
-	})
-	for key, value := range variables {
-		if value != "" {
-			l.Command.Env = append(l.Command.Env, key+"="+value)
-		}
-	}
-	var flags []string
-	switch name {
-	case "codex":
-		flags = w.CodexFlags()
-	case "claude":
-		if slices.ContainsFunc(l.Command.Args, func(arg string) bool { return arg == "--settings" || strings.HasPrefix(arg, "--settings=") }) {
-			return nil // It takes only one.
-		}
-		if w.Program, err = setup.Program(); err == nil {
-			flags = []string{"--settings", box.Path("claude.json")}
-			err = outfile.Replace(flags[1], w.ClaudeSettings(variables))
-		}
-		if err != nil {
-			return errors.Join(errors.New("the hooks are not added"), err)
-		}
-	}
-	l.Command.Args = slices.Insert(l.Command.Args, 1, flags...)
-	return nil
-}
-
-// withLabels keeps the user's own resource attributes, but not those of an outer launch.
-func withLabels(inherited, name string, labels *fact.Labels) string {
-	pairs := slices.DeleteFunc(strings.Split(inherited, ","), func(pair string) bool {
-		key, _, valid := strings.Cut(strings.TrimSpace(pair), "=")
-		return !valid || slices.Contains([]string{schemas.Agent, schemas.Role, schemas.Workspace, schemas.LaunchID, "host.name"}, key) ||
-			key == schemas.RunID && labels.Run != ""
-	})
-	for _, a := range attributesOf(labels) {
-		pairs = append(pairs, string(a.Key)+"="+setup.Escape(name, a.Value.AsString()))
-	}
-	return strings.Join(pairs, ",")
-}
-
 // An Exit is how a command ended.
 type Exit struct {
-	Code   int       // As a shell gives it: 128 and the signal's number, for a signal.
-	Signal os.Signal // Nil unless one ended it.
+	Code    int       // As a shell gives it: 128 and the signal's number, for a signal.
+	Signal  os.Signal // Nil unless one ended it.
+	Stopped string    // Why hmz stopped it, if it did.
+}
+
+// CodeOf is what a shell exits with for a command that cannot be started.
+func CodeOf(failure error) int {
+	if errors.Is(failure, exec.ErrNotFound) || errors.Is(failure, fs.ErrNotExist) {
+		return 127
+	}
+	return 126
 }
 
 func (e Exit) failure() error {

@@ -3,11 +3,10 @@
 package launch
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
-	"strings"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,14 +15,27 @@ import (
 
 var passedOn = []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
 
-type process struct{ *exec.Cmd }
+// A process is a command, and the processes that belong to it.
+type process struct {
+	*exec.Cmd
+	keepsOrphans bool
+	inherited    map[int]bool // What descended from this process before the command: a shell's jobs, after exec.
+	known        map[int]int  // The process group of each that was seen to be the command's.
+}
 
 // adopt gives a command a process group of its own, so that signals reach all that
 // it starts. At a terminal it has to stay in hmz's, which the shell's job control knows.
-func adopt(command *exec.Cmd) process {
+func adopt(command *exec.Cmd) *process {
 	_, atTerminal := foreground()
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: !atTerminal}
-	return process{command}
+	p := &process{Cmd: command, inherited: map[int]bool{}, known: map[int]int{}}
+	p.keepsOrphans = keepOrphans()
+	if p.keepsOrphans {
+		for _, job := range descendants(listProcesses(), func(row processRow) bool { return row.parent == os.Getpid() }) {
+			p.inherited[job.id] = true
+		}
+	}
+	return p
 }
 
 // foreground is the process group that the keys of the terminal go to, if there is one.
@@ -38,47 +50,84 @@ func foreground() (group int, atTerminal bool) {
 }
 
 // pass hands on a signal, unless the terminal has sent it to both.
-func (p process) pass(s os.Signal) {
+func (p *process) pass(s os.Signal) {
 	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
 	if group, _ := foreground(); group != own || s != syscall.SIGINT && s != syscall.SIGQUIT {
 		p.signal(s.(syscall.Signal))
 	}
 }
 
-// end signals the command and what it has started, at a terminal too.
-func (p process) end(s syscall.Signal) {
-	var started []int
-	if !p.SysProcAttr.Setpgid {
-		started = descendants(p.Process.Pid)
+// A processRow is one of the system's processes.
+type processRow struct {
+	id, parent, group int
+	ended             bool // It is only yet to be waited for.
+}
+
+// descendants lists the processes that a test picks, and all below them.
+func descendants(table []processRow, isRoot func(processRow) bool) (found []processRow) {
+	children := map[int][]processRow{}
+	for _, row := range table {
+		if isRoot(row) {
+			found = append(found, row)
+		} else {
+			children[row.parent] = append(children[row.parent], row)
+		}
 	}
-	p.signal(s)
-	for _, pid := range started {
-		_ = syscall.Kill(pid, s) // One that has ended needs nothing more.
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].id]...)
+		delete(children, found[i].id)
+	}
+	return found
+}
+
+// members lists the command and what it started, as far as they run. One whose parent has ended
+// is known by its process group, by having been seen before, or on Linux by having passed to hmz.
+func (p *process) members() []processRow {
+	found := descendants(listProcesses(), func(row processRow) bool {
+		group, seen := p.known[row.id]
+		isChild := row.parent == os.Getpid() && (row.id == p.Process.Pid || p.keepsOrphans && !p.inherited[row.id])
+		return isChild || seen && group == row.group || p.SysProcAttr.Setpgid && row.group == p.Process.Pid
+	})
+	clear(p.known)
+	for _, row := range found {
+		p.known[row.id] = row.group
+	}
+	return slices.DeleteFunc(found, func(row processRow) bool { return row.ended })
+}
+
+func (p *process) hasSurvivors() bool { return len(p.members()) > 0 }
+
+// signalAll signals each member once. One that has ended needs nothing more.
+func (p *process) signalAll(s syscall.Signal) {
+	members := p.members()
+	if len(members) == 0 { // The system may not list its processes.
+		p.signal(s)
+	}
+	for _, row := range members {
+		_ = syscall.Kill(row.id, s)
 	}
 }
 
-// descendants lists what a process has started, leaving out any that have made a
-// process group of their own, as a signal to a group would. Without ps it is empty.
-func descendants(root int) []int {
-	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=").Output()
-	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
-	children := map[int][]int{}
-	for row := range strings.Lines(string(table)) {
-		var pid, parent, group int
-		if _, err := fmt.Sscan(row, &pid, &parent, &group); err == nil && group == own {
-			children[parent] = append(children[parent], pid)
+// reapOrphans waits for the processes that have passed to hmz as they end, until stop is called.
+func (p *process) reapOrphans() (stop func()) {
+	ended := make(chan os.Signal, 1)
+	signal.Notify(ended, syscall.SIGCHLD)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range ended {
+			reapChildrenBut(p.Process.Pid)
 		}
+	}()
+	return func() {
+		signal.Stop(ended)
+		close(ended)
+		<-done
 	}
-	found := []int{root}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
-	}
-	return found[1:]
 }
 
 // signal signals the command, or its group. One that has ended needs nothing more.
-func (p process) signal(s syscall.Signal) {
+func (p *process) signal(s syscall.Signal) {
 	if p.SysProcAttr.Setpgid {
 		_ = syscall.Kill(-p.Process.Pid, s)
 	} else {

@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 )
 
@@ -10,13 +11,21 @@ var passedOn = []os.Signal{os.Interrupt}
 
 type process struct{ *exec.Cmd }
 
-func adopt(command *exec.Cmd) process { return process{command} }
+func adopt(command *exec.Cmd) *process { return &process{command} }
 
 // pass does nothing: the console gives Ctrl-C to each of its processes.
-func (process) pass(os.Signal) {}
+func (*process) pass(os.Signal) {}
 
-// end kills the command, since Windows has no gentler way. One that has ended needs nothing more.
-func (p process) end(syscall.Signal) { _ = p.Process.Kill() }
+// signalAll kills the command and what it started, since Windows has no gentler way.
+// One that has ended needs nothing more.
+func (p *process) signalAll(syscall.Signal) {
+	_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Process.Pid)).Run()
+	_ = p.Process.Kill()
+}
+
+func (*process) hasSurvivors() bool { return false }
+
+func (*process) reapOrphans() (stop func()) { return func() {} }
 
 // Mirror does nothing: a command ends with a code on Windows.
 func (Exit) Mirror() {}

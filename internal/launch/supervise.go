@@ -32,6 +32,8 @@ func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, 
 	if err := command.Start(); err != nil {
 		return Exit{}, err
 	}
+	defer child.reapOrphans()()
+	var stopped string
 	running, ended := context.WithCancel(context.Background())
 	go func() {
 		defer ended()
@@ -41,7 +43,13 @@ func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, 
 	go func() {
 		defer close(served)
 		if box != nil {
-			box.Serve(running, func(l mailbox.Letter) error { return stop(running, child, l) })
+			box.Serve(running, func(l mailbox.Letter) error {
+				if l.Verb != mailbox.Stop {
+					return errors.New("its command takes no messages")
+				}
+				stopped = l.Text
+				return stop(running, child)
+			})
 		}
 	}()
 	for {
@@ -51,27 +59,23 @@ func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, 
 		case <-running.Done():
 			<-served
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return Exit{128 + int(status.Signal()), status.Signal()}, nil
+				return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal(), Stopped: stopped}, nil
 			}
-			return Exit{Code: command.ProcessState.ExitCode()}, nil
+			return Exit{Code: command.ProcessState.ExitCode(), Stopped: stopped}, nil
 		}
 	}
 }
 
-func stop(running context.Context, child process, l mailbox.Letter) error {
-	if l.Verb != mailbox.Stop {
-		return errors.New("its command takes no messages")
-	}
-	for _, s := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if running.Err() != nil {
-			return nil // Its id may be another's by now.
-		}
-		child.end(s)
-		select {
-		case <-running.Done():
-			return nil
-		case <-time.After(killAfter):
+// stop returns once the command and all that it started have ended, also those that outlive it.
+func stop(running context.Context, child *process) error {
+	child.signalAll(syscall.SIGTERM)
+	for began := time.Now(); running.Err() == nil || child.hasSurvivors(); time.Sleep(mailbox.Poll / 2) {
+		switch waited := time.Since(began); {
+		case waited > 2*killAfter:
+			return errors.New("its command did not end, even when killed")
+		case waited > killAfter:
+			child.signalAll(syscall.SIGKILL) // Again each time, for what was started meanwhile.
 		}
 	}
-	return errors.New("its command did not end, even when killed")
+	return nil
 }

@@ -28,15 +28,23 @@ func (f File) Discard() {
 	_ = os.Remove(f.Name())
 }
 
-// Replace gives the file a name, in place of whatever has it.
+// Replace gives the file a name, in place of whatever has it. Its content reaches the
+// disk first, so that a crash leaves the old file or the new one, never an empty one.
 func (f File) Replace(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := f.Close(); err != nil {
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // Not every system can, and the old file is still whole.
+		_ = folder.Close()
+	}
+	return nil
 }
 
 // Add gives the file a name that nothing in its folder has, numbered if need be.

@@ -19,17 +19,21 @@ const (
 	Waiting     State = "waiting"
 	Working     State = "working"
 	Stale       State = "stale"
+	Failed      State = "failed" // Its latest command under hmz run did not exit with 0.
 	Idle        State = "idle"
 	Interrupted State = "interrupted"
 )
 
 // rank orders states by which an agent takes from its sessions first.
 func (s State) rank() int {
-	return slices.Index([]State{Waiting, Working, Stale, Idle, Interrupted}, s)
+	return slices.Index([]State{Waiting, Working, Stale, Failed, Idle, Interrupted}, s)
 }
 
 // IsLive reports whether a turn is open and known to be going on.
 func (s State) IsLive() bool { return s == Waiting || s == Working }
+
+// IsOpen reports whether a turn is open.
+func (s State) IsOpen() bool { return s.IsLive() || s == Stale }
 
 // An Agent is a root of the tree. Its Activity is that of its foremost session.
 type Agent struct {
@@ -63,6 +67,7 @@ type Activity struct {
 	Tool        string    `json:"tool,omitempty"`
 	Doing       string    `json:"doing,omitempty"`
 	WaitingFor  string    `json:"waiting_for,omitempty"`
+	ExitCode    int       `json:"exit_code,omitempty"` // If it has failed.
 }
 
 // A node gathers one agent's shares of one session.
@@ -71,6 +76,7 @@ type node struct {
 	price       Price
 	turn        fold.TurnEntry // An open one, else the latest.
 	last        int64          // The latest sign of life, its subagents' included.
+	failure     *fold.Failure  // Of the command that it ran in.
 	children    []*node
 }
 
@@ -99,7 +105,11 @@ type grove struct {
 func grovesOf(v *view.View) map[string]*grove {
 	groves, nodes := map[string]*grove{}, map[[2]string]*node{}
 	var ordered []*node
+	failures := map[string]*fold.Failure{} // By launch.
 	for _, s := range v.Shares {
+		if s.Failure != nil {
+			failures[s.Launch] = s.Failure
+		}
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
@@ -118,6 +128,7 @@ func grovesOf(v *view.View) map[string]*grove {
 			above := nodes[[2]string{n.Agent, n.Lineage[i]}]
 			above.children = append(above.children, n)
 		} else {
+			n.failure = failures[n.Launch]
 			g.roots = append(g.roots, n)
 		}
 	}
@@ -128,8 +139,14 @@ func grovesOf(v *view.View) map[string]*grove {
 				g.conversations++
 			}
 		}
-		// A launch that is over adds nothing to the agent that it turned out to be.
-		isLaunch := func(n *node) bool { return !n.Counted && n.turn.Standing == fold.Prelude && n.turn.End != 0 }
+		// A launch that is over adds nothing to the agent that it turned out to be, unless it alone shows a failure.
+		shown := map[*fold.Failure]bool{nil: true}
+		for _, n := range g.roots {
+			shown[n.failure] = shown[n.failure] || n.Counted
+		}
+		isLaunch := func(n *node) bool {
+			return !n.Counted && n.turn.Standing == fold.Prelude && n.turn.End != 0 && shown[n.failure]
+		}
 		if g.roots = slices.DeleteFunc(g.roots, isLaunch); len(g.roots) == 0 {
 			delete(groves, name)
 		}
@@ -148,7 +165,7 @@ func agentsOf(v *view.View, staleAfter int64) []Agent {
 		var labels fact.Labels
 		for i, n := range g.roots {
 			s := tree.session(n)
-			if s.State != Idle || s.hasWork() && v.Now-n.last < fold.Silence {
+			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now-n.last < fold.Silence {
 				shown = append(shown, s)
 			}
 			if i == 0 || compareSessions(s, foremost) < 0 {
@@ -167,6 +184,11 @@ func agentsOf(v *view.View, staleAfter int64) []Agent {
 	return agents
 }
 
+// compareSessions puts open sessions first, and of the others the latest: a later success outdates a failure.
 func compareSessions(a, b Session) int {
-	return cmp.Or(cmp.Compare(a.State.rank(), b.State.rank()), b.Since.Compare(a.Since), strings.Compare(a.ID, b.ID))
+	byState := cmp.Compare(a.State.rank(), b.State.rank())
+	if a.State.IsOpen() || b.State.IsOpen() {
+		return cmp.Or(byState, b.Since.Compare(a.Since), strings.Compare(a.ID, b.ID))
+	}
+	return cmp.Or(b.Since.Compare(a.Since), byState, strings.Compare(a.ID, b.ID))
 }

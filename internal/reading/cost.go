@@ -93,8 +93,14 @@ var dimensions = []dimension{
 	{"cli", "", ofShare(func(s *fold.Share) string { return cmp.Or(s.CLI, s.Service) })},
 	{"purpose", "", func(_ *fold.Share, u *fold.Usage, _ *time.Location) string { return u.Purpose }},
 	{"day", "", ofDate(func(t time.Time) string { return t.Format(time.DateOnly) })},
-	{"week", "", ofDate(func(t time.Time) string { return t.AddDate(0, 0, -(int(t.Weekday())+6)%7).Format(time.DateOnly) })},
+	{"week", "", ofDate(mondayOf)},
 	{"month", "", ofDate(func(t time.Time) string { return t.Format("2006-01") })},
+}
+
+// mondayOf counts back in dates, since that Monday may lack this time of day.
+func mondayOf(t time.Time) string {
+	year, month, day := t.Date()
+	return time.Date(year, month, day-(int(t.Weekday())+6)%7, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 }
 
 // DimensionNames lists what cost can be divided by.
@@ -162,7 +168,7 @@ func CostOf(v *view.View, by Dimensions, zone *time.Location) *Cost {
 		}
 	}
 	slices.SortFunc(ordered, func(a, b *tally) int { return slices.Compare(a.keys, b.keys) })
-	c := &Cost{About: Describe(v), By: by.Names(), Rows: make([]Row, len(ordered)), Totals: totalOf(&total)}
+	c := &Cost{About: Describe(v), By: by.Names(), Rows: make([]Row, len(ordered)), Totals: totalOf(v, &total)}
 	for i, t := range ordered {
 		c.Rows[i] = Row{make(map[string]string, len(by)), spendingOf(&t.Sum)}
 		for j, name := range c.By {

@@ -26,7 +26,7 @@ func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warning
 
 // Describe says what a view holds, and what its numbers leave out.
 func Describe(v *view.View) About {
-	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: []string{}}
+	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: append([]string{}, v.Gaps...)}
 	unpriced := map[string]*fold.Sum{}
 	var unread, exclusive int64
 	for _, s := range v.Shares {
@@ -50,7 +50,26 @@ func Describe(v *view.View) About {
 	if exclusive > 0 {
 		a.Warnings = append(a.Warnings, count(exclusive, "request")+" reported fewer input tokens than cached ones, so the input was taken to leave out the cache")
 	}
+	a.Warnings = append(a.Warnings, clockWarnings(v)...)
 	return a
+}
+
+func clockWarnings(v *view.View) []string {
+	var skew, last int64
+	for _, s := range v.Shares {
+		skew = max(skew, s.Skew)
+		last = max(last, s.Last)
+	}
+	warnings := slices.Clone(v.Warnings)
+	if view.IsFuture(last, v.Now) && v.Cut.AsOf == 0 && len(warnings) == 0 {
+		warnings = append(warnings, "some work is dated in the future, up to "+Time(last).Format(time.RFC3339)+": a clock is wrong")
+	}
+	if skew > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"some work begins %v outside what started it: the agents' clocks seem to disagree, so lengths of time may be wrong",
+			time.Duration(skew).Round(time.Second)))
+	}
+	return warnings
 }
 
 func count(n int64, noun string) string {
@@ -66,7 +85,7 @@ type Spending struct {
 	FailedRequests int64       `json:"failed_requests"`
 	Tokens         fact.Tokens `json:"tokens"`
 	Cost           *fact.Money `json:"cost_usd"`      // Nil if none of it has a price.
-	IsFloor        bool        `json:"cost_is_floor"` // Some of it has no price.
+	IsFloor        bool        `json:"cost_is_floor"` // Some of it has no price or, in a total, could not be read.
 	UnpricedTokens int64       `json:"unpriced_tokens"`
 	CacheHitRate   float64     `json:"cache_hit_rate"` // The share of the prompts that was read from a cache.
 }
@@ -83,8 +102,9 @@ func spendingOf(sum *fold.Sum) Spending {
 }
 
 // totalOf is spendingOf for a total, whose cost is a number even if only a floor.
-func totalOf(sum *fold.Sum) Spending {
+func totalOf(v *view.View, sum *fold.Sum) Spending {
 	s := spendingOf(sum)
+	s.IsFloor = s.IsFloor || v.IsIncomplete()
 	s.Cost = new(sum.Cost)
 	return s
 }

@@ -29,6 +29,9 @@ type Run struct {
 	Agents    []string  `json:"agents"`
 	Sessions  int       `json:"sessions"`
 	Turns     int64     `json:"turns"`
+	// FailedCommands counts those under hmz run that did not exit with 0. ExitCode is the latest one's.
+	FailedCommands int `json:"failed_commands,omitempty"`
+	ExitCode       int `json:"exit_code,omitempty"`
 	Spending
 }
 
@@ -38,12 +41,37 @@ type runTally struct {
 	agents, sessions map[string]bool
 	open             bool
 	waits            bool
+	lastSeen         int64 // Of its sessions that are not dated in the future.
+	failures         []*fold.Share
+	ends             []turnEnd
+}
+
+// A turnEnd is when an agent ended a turn in one launch.
+type turnEnd struct {
+	agent, launch string
+	at            int64
+}
+
+// noteFailures makes a run that is over failed, unless each agent that failed has worked again since.
+func (t *runTally) noteFailures() {
+	slices.SortStableFunc(t.failures, func(a, b *fold.Share) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
+	for _, s := range t.failures {
+		t.FailedCommands++
+		t.ExitCode = s.Failure.Code
+		triedAgain := slices.ContainsFunc(t.ends, func(end turnEnd) bool {
+			return end.agent == s.Agent && end.launch != s.Launch && end.at > s.Failure.At
+		})
+		if t.State == Idle && !triedAgain {
+			t.State = Failed
+		}
+	}
 }
 
 // RunsOf lists the runs in a view.
 func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 	stretches := view.Stretches(v.Shares)
 	tallies := map[view.Stretch]*runTally{}
+	hasFailures := slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Failure != nil })
 	for _, s := range v.Shares {
 		own := stretches[view.GroupOf(&s.Labels)]
 		if len(own) == 0 {
@@ -54,13 +82,23 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 			i := sort.Search(len(own)-1, func(i int) bool { return own[i].Last >= moment })
 			t := entry(tallies, own[i])
 			t.meet(s)
+			if !view.IsFuture(s.Last, v.Now) {
+				t.lastSeen = max(t.lastSeen, min(s.Last, own[i].Last))
+			}
 			return t
 		}
 		if len(s.Turns)+len(s.Usage) == 0 {
 			at(s.First)
 		}
+		if s.Failure != nil {
+			t := at(s.First)
+			t.failures = append(t.failures, s)
+		}
 		for _, turn := range s.Turns {
 			t := at(turn.Start)
+			if hasFailures {
+				t.ends = append(t.ends, turnEnd{s.Agent, s.Launch, turn.End})
+			}
 			if turn.Counts() && s.Counted && isTopLevel(s) {
 				t.Turns++
 			}
@@ -82,7 +120,10 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 	for stretch, t := range tallies {
 		t.ID, t.Kind, t.Started, t.LastSeen = stretch.ID(), stretch.Kind, Time(stretch.First), Time(stretch.Last)
 		t.Agents, t.Sessions, t.Spending = sortedKeys(t.agents), len(t.sessions), spendingOf(&t.sum)
-		t.State = stateOf(t.open, t.waits, v.Now-stretch.Last, int64(staleAfter))
+		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
+		silence := min(view.Silence(stretch.Last, v.Now), v.Now-t.lastSeen)
+		t.State = stateOf(t.open, t.waits, silence, int64(staleAfter))
+		t.noteFailures()
 		runs.Runs = append(runs.Runs, t.Run)
 	}
 	slices.SortFunc(runs.Runs, func(a, b Run) int {

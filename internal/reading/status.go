@@ -143,7 +143,7 @@ func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate R
 			entry(accounts, s.Usage[i].Model).Add(&s.Usage[i].Sum)
 		}
 		for _, r := range s.Recent {
-			if r.At > v.Now-v.Window {
+			if r.At > v.Now-v.Window && !view.IsFuture(r.At, v.Now) {
 				entry(accounts, r.Model).recent.Add(r)
 				all.recent.Add(r)
 			}
@@ -157,7 +157,7 @@ func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate R
 	for _, name := range sortedKeys(accounts) {
 		models = append(models, Model{name, spendingOf(&accounts[name].Sum), rateOf(accounts[name].recent)})
 	}
-	return models, totalOf(&all.Sum), rateOf(all.recent)
+	return models, totalOf(v, &all.Sum), rateOf(all.recent)
 }
 
 func handoversOf(v *view.View) []Handover {
@@ -194,7 +194,7 @@ func runningFlows(v *view.View) []Flow {
 	flows := []Flow{}
 	for _, s := range open {
 		for _, f := range s.Flows {
-			if f.End == 0 && v.Now-lastSeen[view.GroupOf(&s.Labels)] < fold.Silence {
+			if f.End == 0 && view.Silence(lastSeen[view.GroupOf(&s.Labels)], v.Now) < fold.Silence {
 				flows = append(flows, Flow{f.Name, s.Run, f.Title, f.Detail, Time(f.Start)})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/internal/when"
 )
 
@@ -100,7 +101,7 @@ func (t tree) session(n *node) Session {
 	}
 	s.Activity = t.activity(n, below)
 	t.addTasks(&s, n.Tasks, members)
-	if s.State != Idle && s.State != Interrupted {
+	if s.State.IsOpen() {
 		t.addCalls(&s, n.Calls)
 	}
 	return s
@@ -114,7 +115,7 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	if n.Window > 0 {
 		a.ContextLeft = new(max(n.Window-n.Context, 0))
 	}
-	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, t.now-n.last, t.staleAfter); a.State {
+	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.Silence(n.last, t.now), t.staleAfter); a.State {
 	case Waiting:
 		a.Since, a.WaitingFor = Time(n.Wait.Start), joinPresent(": ", n.Wait.Name, n.Wait.Title)
 	case Working:
@@ -127,6 +128,11 @@ func (t tree) activity(n *node, below []Activity) Activity {
 		if sub.State.rank() < a.State.rank() {
 			a.State, a.Since, a.WaitingFor = sub.State, sub.Since, sub.WaitingFor
 		}
+	}
+	if a.State == Idle && n.failure != nil {
+		a.State = Failed
+		a.Since = Time(max(n.failure.At, n.turn.End))
+		a.ExitCode = n.failure.Code
 	}
 	if a.State == Idle && len(n.Lineage) > 0 && n.turn.Status == fact.Interrupted {
 		a.State = Interrupted

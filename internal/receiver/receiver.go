@@ -1,91 +1,153 @@
-// Package receiver finds, or starts, the server that this machine's agents report to.
+// Package receiver takes what this machine's agents report to where it is to be stored.
 package receiver
 
 import (
+	"bytes"
 	"context"
-	"errors"
-	"log/slog"
-	"net"
-	"strings"
+	"net/http"
+	"sync"
+	"time"
 
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/relay"
 )
 
-// A Receiver takes OTLP and hooks at a URL, until it is closed.
+// answerTime is how long a server has to take a request.
+const answerTime = 10 * time.Second
+
+// A Receiver delivers to the server that the settings name. With none named, it delivers
+// to this data folder's server whenever that takes the request, and else to the store.
 type Receiver struct {
-	URL   string
-	Close func() error
+	settings *config.Live
+	team     *team
+	server   *http.Client
+
+	mutex sync.Mutex // Guards the two below.
+	app   *app.App
+	mux   *http.ServeMux
 }
 
-// Named is the URL of the server that the settings name.
-func Named(s *config.Settings) (string, error) {
-	remote, err := app.NewRemote(s.Server, s.Token)
-	if err != nil {
-		return "", err
+// New makes a receiver, which is to be closed. It fails only for a server that is not a URL.
+func New(s *config.Settings) (*Receiver, error) {
+	r := &Receiver{settings: config.Follow(s), server: home.Client(s.Home)}
+	if s.Server == "" {
+		return r, nil
 	}
-	return strings.TrimRight(remote.URL.String(), "/"), nil
+	address, err := Named(s)
+	r.team = &team{address: address, token: s.Token}
+	return r, err
 }
 
-// Find gives the server that the settings name, else the one that runs on their
-// data folder, else one within this process. ctx bounds only the search.
-func Find(ctx context.Context, s *config.Settings) (*Receiver, error) {
-	url, err := known(ctx, s)
-	if err != nil {
-		return nil, err
+// App opens the store, once. It is nil if the settings name a server.
+func (r *Receiver) App(ctx context.Context) (*app.App, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.app != nil || r.team != nil {
+		return r.app, nil
 	}
-	if url != "" {
-		return &Receiver{url, func() error { return nil }}, nil
-	}
-	plain := *s
-	plain.TLSCert, plain.TLSKey = "", ""
-	a, err := app.Open(ctx, &plain)
-	if err != nil {
-		return nil, err
-	}
-	r, err := Start(a, func(*server.Server) error { return nil })
-	if err != nil {
-		return nil, errors.Join(err, a.Close())
-	}
-	return &Receiver{r.URL, func() error { return errors.Join(r.Close(), a.Close()) }}, nil
-}
-
-// Start serves an App on a free port of the loopback, with the routes that equip adds.
-func Start(a *app.App, equip func(*server.Server) error) (*Receiver, error) {
-	s, err := server.Listen(a, slog.New(slog.DiscardHandler), "127.0.0.1:0", "")
+	a, err := app.Connect(ctx, r.settings.Current())
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	if err := equip(s); err != nil {
-		stop()
-		return nil, errors.Join(err, s.Run(ctx)) // Which frees the port.
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- s.Run(ctx) }()
-	return &Receiver{s.URL, func() error { stop(); return <-ended }}, nil
+	r.app = a
+	r.mux = http.NewServeMux()
+	a.Collector.RegisterHTTP(r.mux)
+	a.Collector.RegisterHooks(r.mux)
+	return a, nil
 }
 
-// Lasting is the URL to write into an agent's settings: that of the server that the
-// settings name, else of the one that runs, else of the one that hmz serve would start.
-func Lasting(ctx context.Context, s *config.Settings) (url string, notYet bool, err error) {
-	if url, err = known(ctx, s); url != "" || err != nil {
-		return url, false, err
+// Close closes the store, if it was opened.
+func (r *Receiver) Close() error {
+	r.server.CloseIdleConnections()
+	if r.app == nil {
+		return nil
 	}
-	host, port, err := net.SplitHostPort(s.HTTP)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	if url = "http://"; s.TLSCert != "" {
-		url = "https://"
-	}
-	return url + net.JoinHostPort(host, port), true, err
+	return r.app.Close()
 }
 
-func known(ctx context.Context, s *config.Settings) (string, error) {
-	if s.Server != "" {
-		return Named(s)
+// Record is a relay.Sink.
+func (r *Receiver) Record(ctx context.Context, request *relay.Request) (*relay.Answer, error) {
+	keepsText := r.settings.Current().KeepsText()
+	if r.team != nil {
+		return r.team.record(ctx, request, keepsText)
 	}
-	return app.Running(ctx, s), nil
+	return r.Post(ctx, "/v1/"+request.Signal, headersFor(request, keepsText), request.Body)
+}
+
+// Post delivers a body as it is to one of the collector's routes.
+func (r *Receiver) Post(ctx context.Context, path string, header http.Header, body []byte) (*relay.Answer, error) {
+	if r.team != nil {
+		return r.team.post(ctx, path, header, body)
+	}
+	if answer := r.postToServer(ctx, path, header, body); answer != nil {
+		return answer, nil
+	}
+	if _, err := r.App(ctx); err != nil {
+		return nil, err
+	}
+	return callHandler(ctx, r.mux, path, header, body)
+}
+
+// postToServer returns nil unless the server took the request, or found a fault in it.
+func (r *Receiver) postToServer(ctx context.Context, path string, header http.Header, body []byte) *relay.Answer {
+	s := r.settings.Current()
+	address := home.Server(s.Home)
+	if address == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTime/4) // The agent is waiting, and the store is at hand.
+	defer cancel()
+	answer, err := relay.Post(ctx, r.server, address+path, withToken(header, s.Token), body)
+	if err != nil || !answer.OK() && answer.Code != http.StatusBadRequest && answer.Code != http.StatusRequestEntityTooLarge {
+		return nil
+	}
+	return answer
+}
+
+// headersFor are all that this machine's collector needs. The agent's others may be another collector's credentials.
+func headersFor(request *relay.Request, keepsText bool) http.Header {
+	kept := http.Header{}
+	for _, name := range []string{"Content-Type", "Content-Encoding"} {
+		if value := request.Header.Get(name); value != "" {
+			kept.Set(name, value)
+		}
+	}
+	if !keepsText { // A server has settings of its own.
+		kept.Set(collector.ContentHeader, "none")
+	}
+	return kept
+}
+
+func withToken(header http.Header, token string) http.Header {
+	header = header.Clone()
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	return header
+}
+
+// callHandler posts to a handler within this process.
+func callHandler(ctx context.Context, handler http.Handler, path string, header http.Header, body []byte) (*relay.Answer, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	answer := &relay.Answer{Code: http.StatusOK, Header: http.Header{}}
+	handler.ServeHTTP(answerWriter{answer}, request)
+	return answer, nil
+}
+
+// An answerWriter is an http.ResponseWriter that fills in an answer.
+type answerWriter struct{ answer *relay.Answer }
+
+func (w answerWriter) Header() http.Header  { return w.answer.Header }
+func (w answerWriter) WriteHeader(code int) { w.answer.Code = code }
+
+func (w answerWriter) Write(body []byte) (int, error) {
+	w.answer.Body = append(w.answer.Body, body...)
+	return len(body), nil
 }

@@ -92,7 +92,7 @@ func (t Turn) Tool(name, input string, start, end float64) *fact.Fact {
 func (s *Scene) View(t testing.TB, now float64) *view.View {
 	t.Helper()
 	book := price.NewBook(map[string]price.Own{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
-	v := &view.View{Name: Run, Now: At(now), Cut: s.Cut}
+	v := &view.View{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Cut: s.Cut}
 	var families []*fold.Family
 	first := map[*fold.Family]int64{}
 	for _, name := range slices.Sorted(maps.Keys(s.families)) {

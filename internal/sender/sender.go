@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -37,8 +38,12 @@ const (
 type Config struct {
 	// Endpoint is the server's base URL. If empty, OTEL_EXPORTER_OTLP_* applies.
 	Endpoint, Token string
-	Resource        *resource.Resource
-	Now             func() time.Time
+	// Client, if set, makes the requests.
+	Client *http.Client
+	// Redact, if set, gives what is sent of each attribute's text.
+	Redact   func(key, text string) string
+	Resource *resource.Resource
+	Now      func() time.Time
 	// Picks says, as a span starts, whether to send it. If nil, all are sent.
 	Picks func(parent context.Context, span sdktrace.ReadWriteSpan) bool
 }
@@ -82,6 +87,10 @@ func New(c Config) (*Sender, error) {
 		}
 		traceOptions, logOptions = append(traceOptions, otlptracehttp.WithHeaders(headers)), append(logOptions, otlploghttp.WithHeaders(headers))
 	}
+	if c.Client != nil {
+		traceOptions = append(traceOptions, otlptracehttp.WithHTTPClient(c.Client))
+		logOptions = append(logOptions, otlploghttp.WithHTTPClient(c.Client))
+	}
 	spans, spansErr := otlptracehttp.New(context.Background(), traceOptions...)
 	logs, logsErr := otlploghttp.New(context.Background(), logOptions...)
 	if err := errors.Join(spansErr, logsErr); err != nil {
@@ -121,6 +130,9 @@ func (s *Sender) OnEnd(span sdktrace.ReadOnlySpan) {
 	delete(s.open, span.SpanContext().SpanID())
 	s.mutex.Unlock()
 	if picked {
+		if s.config.Redact != nil {
+			span = redactedSpan{span, s.config.Redact}
+		}
 		s.undelivered.Add(1)
 		s.spans.OnEnd(span)
 	}
@@ -160,6 +172,9 @@ func (s *Sender) Event(within trace.SpanContext, name string, at time.Time, attr
 	record.SetEventName(name)
 	record.SetTimestamp(at)
 	record.SetObservedTimestamp(s.config.Now())
+	if s.config.Redact != nil {
+		attributes = redactor(s.config.Redact).attributes(attributes)
+	}
 	record.AddAttributes(attributes...)
 	s.undelivered.Add(1)
 	s.logger.Emit(trace.ContextWithSpanContext(context.Background(), within), record)
@@ -181,6 +196,9 @@ func (s *Sender) Shutdown(ctx context.Context) error {
 	s.announcer.Wait()
 	s.announce()
 	err := errors.Join(s.spans.Shutdown(ctx), s.logs.Shutdown(ctx))
+	if s.config.Client != nil {
+		s.config.Client.CloseIdleConnections()
+	}
 	if lost := s.lost(); lost != nil {
 		return lost
 	}

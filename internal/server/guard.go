@@ -2,35 +2,55 @@ package server
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
+	grpcpeer "google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
+
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/peer"
 )
 
-// A guard decides who gets in.
+// A guard decides who gets in: with a token, whoever has it, and else the owner of the
+// data folder, known by their connection or by the folder's secret.
 type guard struct {
 	token    string
+	folder   string
 	loopback bool
+	account  func(local, remote net.Addr) peer.Account
 	origins  http.CrossOriginProtection
 }
 
+// RelayPath begins the routes whose next part is a secret of their own.
+const RelayPath = "/relay/"
+
 const (
-	signInPath = "/signin"
-	cookieName = "hmz_session"
-	needsToken = "this server needs its token: set HMZ_TOKEN, or send it as Authorization: Bearer"
+	needsToken  = "this server needs its token: set HMZ_TOKEN, or send it as Authorization: Bearer"
+	needsSecret = "this server cannot tell whose connection this is: send the text of control.secret, from its data folder, as Authorization: Bearer"
+	needsOwner  = "this server answers only to the account that runs it: to share it, set HMZ_TOKEN"
 	// bodyTime is how long a request's body may take to arrive.
 	bodyTime = time.Minute
 )
+
+type accountKey struct{}
+
+// connContext has each connection's account looked up once, when it is first needed.
+func (g *guard) connContext(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, accountKey{}, sync.OnceValue(func() peer.Account { return g.account(conn.LocalAddr(), conn.RemoteAddr()) }))
+}
+
+func accountOf(r *http.Request) peer.Account {
+	return r.Context().Value(accountKey{}).(func() peer.Account)()
+}
 
 func (g *guard) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -39,85 +59,102 @@ func (g *guard) wrap(next http.Handler) http.Handler {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTime)) // Every real connection has deadlines.
 		}
 		switch {
-		case g.loopback && !isLocalName(r.Host):
+		case g.loopback && !answersTo(r):
 			// A site whose name was pointed at 127.0.0.1 would otherwise read everything.
 			Refuse(w, http.StatusForbidden, "this server answers only to localhost, not to "+r.Host)
 		case g.origins.Check(r) != nil:
 			Refuse(w, http.StatusForbidden, "other sites may not write here")
-		case g.token != "" && r.URL.Path == signInPath && r.Method == http.MethodPost:
+		case r.URL.Path == signInPath:
 			g.signIn(w, r)
-		case g.token == "" || r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || g.admits(r):
+		case g.admits(r):
 			next.ServeHTTP(w, r)
+		case g.token == "" && accountOf(r) == peer.Other:
+			Refuse(w, http.StatusForbidden, needsOwner)
 		default:
-			w.Header().Set("WWW-Authenticate", `Bearer realm="hmz"`)
-			if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
-				askToSignIn(w, "")
-			} else {
-				Refuse(w, http.StatusUnauthorized, needsToken)
-			}
+			g.askForCredentials(w, r)
 		}
 	})
 }
 
-func isLocalName(hostAndPort string) bool {
-	host := strings.ToLower((&url.URL{Host: hostAndPort}).Hostname())
+func isHealth(path string) bool { return path == "/healthz" || path == "/readyz" }
+
+// containerHosts are the names by which containers reach the loopback of their host.
+var containerHosts = []string{"host.docker.internal", "gateway.docker.internal", "host.containers.internal"}
+
+// answersTo reports whether a request names this machine. Containers may report and scrape, but not read.
+func answersTo(r *http.Request) bool {
+	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+	if slices.Contains(containerHosts, host) {
+		path := r.URL.Path
+		return strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, RelayPath) || isHealth(path) || path == "/metrics"
+	}
 	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
 }
 
-// pass is what the page's cookie holds in place of the token.
-func pass(token string) string {
-	mac := hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte(cookieName))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func (g *guard) isToken(text string) bool {
-	return hmac.Equal([]byte(pass(text)), []byte(pass(g.token)))
-}
-
-func (g *guard) isBearer(authorization string) bool {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	return strings.EqualFold(scheme, "Bearer") && g.isToken(strings.TrimSpace(token))
-}
-
 func (g *guard) admits(r *http.Request) bool {
-	if cookie, err := r.Cookie(cookieName); err == nil && hmac.Equal([]byte(cookie.Value), []byte(pass(g.token))) {
+	switch path := r.URL.Path; {
+	case isHealth(path):
+		return true
+	case strings.HasPrefix(path, RelayPath):
+		return accountOf(r) != peer.Other
+	case g.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
 		return true
 	}
-	return g.isBearer(r.Header.Get("Authorization"))
+	return g.hasCookie(r) || g.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(home.KeyHeader), r.Header.Get(home.SecretHeader))
+}
+
+func bearer(authorization string) string {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return token
+}
+
+// credentials are what lets anyone in, the one that a cookie stands for first.
+func (g *guard) credentials() []string {
+	if g.token != "" {
+		return []string{g.token}
+	}
+	key, keyErr := home.Key(g.folder)
+	secret, secretErr := home.Secret(g.folder)
+	if keyErr != nil || secretErr != nil {
+		return nil
+	}
+	return []string{key, secret}
+}
+
+// accepts reports whether any of some texts is a credential. It compares hashes, which take equally long.
+func (g *guard) accepts(texts ...string) bool {
+	for _, credential := range g.credentials() {
+		for _, text := range texts {
+			if text != "" && sha256.Sum256([]byte(strings.TrimSpace(text))) == sha256.Sum256([]byte(credential)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // tap refuses a gRPC call before its message is read.
 func (g *guard) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
-	if g.token != "" && !g.isBearer(strings.Join(info.Header.Get("authorization"), "")) {
-		return nil, status.Error(codes.Unauthenticated, needsToken)
+	account := peer.Unknown
+	if caller, ok := grpcpeer.FromContext(ctx); ok && g.token == "" {
+		account = g.account(caller.LocalAddr, caller.Addr)
 	}
-	return ctx, nil
+	header := func(name string) string { return strings.Join(info.Header.Get(name), "") }
+	switch {
+	case account == peer.Own || g.accepts(bearer(header("authorization")), header(home.KeyHeader)):
+		return ctx, nil
+	case account == peer.Other:
+		return nil, status.Error(codes.PermissionDenied, needsOwner)
+	}
+	return nil, status.Error(codes.Unauthenticated, g.needs())
 }
 
-func (g *guard) signIn(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
-	if !g.isToken(strings.TrimSpace(r.PostFormValue("token"))) {
-		askToSignIn(w, `<p role="alert">That is not this server's token.</p>`)
-		return
+func (g *guard) needs() string {
+	if g.token != "" {
+		return needsToken
 	}
-	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: pass(g.token), Path: "/", MaxAge: 30 * 24 * 60 * 60,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil,
-	})
-	back := "/"
-	if from, err := url.Parse(r.Referer()); err == nil && from.Host == r.Host && from.Path != signInPath {
-		back = "/" + strings.TrimLeft(from.RequestURI(), `/\`)
-	}
-	http.Redirect(w, r, back, http.StatusSeeOther)
-}
-
-func askToSignIn(w http.ResponseWriter, complaint string) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'")
-	w.WriteHeader(http.StatusUnauthorized)
-	_, _ = io.WriteString(w, `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Sign in · hmz</title>
-<style>:root{color-scheme:light dark;font:16px system-ui}form{display:grid;gap:.75rem;max-width:20rem;margin:20vh auto}input,button{font:inherit;padding:.5rem}</style>
-<form method="post" action="`+signInPath+`"><h1>hmz</h1>`+complaint+`<label for="token">The server's token (HMZ_TOKEN)</label>
-<input id="token" name="token" type="password" autocomplete="current-password" required autofocus><button>Sign in</button></form>`)
+	return needsSecret
 }

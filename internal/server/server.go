@@ -13,6 +13,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/peer"
+
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -31,6 +34,8 @@ type Server struct {
 	Mux *http.ServeMux
 	// URL reaches the server from this machine.
 	URL string
+	// Account says whose a connection is.
+	Account func(local, remote net.Addr) peer.Account
 
 	http, grpc net.Listener
 	tls        *tls.Config
@@ -42,7 +47,7 @@ type Server struct {
 
 // Listen binds the addresses. With an empty one for gRPC there is only HTTP.
 func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Server, error) {
-	s := &Server{App: a, Log: log, Mux: http.NewServeMux(), stopping: make(chan struct{})}
+	s := &Server{App: a, Log: log, Mux: http.NewServeMux(), Account: peer.Of, stopping: make(chan struct{})}
 	scheme := "http"
 	if a.Settings.TLSCert+a.Settings.TLSKey != "" {
 		pair, err := tls.LoadX509KeyPair(a.Settings.TLSCert, a.Settings.TLSKey)
@@ -61,15 +66,18 @@ func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Ser
 		}
 	}
 	bound := *s.http.Addr().(*net.TCPAddr)
-	s.guard = &guard{token: a.Settings.Token, loopback: bound.IP.IsLoopback()}
+	s.guard = &guard{token: a.Settings.Token, folder: a.Settings.Home, loopback: bound.IP.IsLoopback()}
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
 	s.URL = scheme + "://" + bound.String()
 	a.Collector.RegisterHTTP(s.Mux)
 	a.Collector.RegisterHooks(s.Mux)
-	s.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	s.Mux.HandleFunc("GET /healthz", s.alive)
 	s.Mux.HandleFunc("GET /readyz", s.ready)
+	if _, err := home.Secret(a.Settings.Home); err != nil {
+		log.Warn("without the data folder's secret, the other commands do not find this server", "error", err)
+	}
 	return s, nil
 }
 
@@ -117,6 +125,33 @@ func (s *Server) CatchingUp() bool { return s.catchingUp.Load() }
 // for ever must end then.
 func (s *Server) Stopping() <-chan struct{} { return s.stopping }
 
+// Key is what the owner's browser and agents must send, or empty if their connections
+// are enough or there is a token.
+func (s *Server) Key() (string, error) {
+	if s.guard.token != "" || peer.CanTell() {
+		return "", nil
+	}
+	return home.Key(s.guard.folder)
+}
+
+// Link opens the page for the holder of a key.
+func (s *Server) Link(key string) string {
+	if key == "" {
+		return s.URL
+	}
+	return s.URL + signInPath + "?key=" + key
+}
+
+// alive also proves, to a client that asks, that this is its data folder's server.
+func (s *Server) alive(w http.ResponseWriter, r *http.Request) {
+	if challenge := r.Header.Get(home.ChallengeHeader); challenge != "" {
+		if secret, err := home.Secret(s.guard.folder); err == nil {
+			w.Header().Set(home.ProofHeader, home.Proof(secret, challenge, s.http.Addr().(*net.TCPAddr).Port))
+		}
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 	defer cancel()
@@ -124,7 +159,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	case s.catchingUp.Load():
 		http.Error(w, "catching up on transcripts", http.StatusServiceUnavailable)
 	case s.App.Store.Ping(ctx) != nil:
-		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
+		http.Error(w, "the store does not answer, or cannot be written", http.StatusServiceUnavailable)
 	default:
 		_, _ = fmt.Fprintln(w, "ready")
 	}
@@ -132,8 +167,10 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 
 // Run serves until the context ends, and then finishes the requests under way.
 func (s *Server) Run(ctx context.Context) error {
+	s.guard.account = s.Account
 	web := &http.Server{
-		Handler: s.guard.wrap(s.Mux), TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ConnContext: s.guard.connContext,
+		Handler:     s.guard.wrap(s.Mux), TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 	}
 	options := []grpc.ServerOption{grpc.InTapHandle(s.guard.tap)}

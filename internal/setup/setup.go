@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,9 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/outfile"
+	"github.com/hmz/hmz/internal/relay"
 )
 
 // A Change is an edit of a settings file that has not been made yet.
@@ -22,6 +25,15 @@ type Change struct {
 	Backup   string  // Where the file will be kept as it was without hmz, if it existed.
 	old, new *string // Nil is no file.
 	record   *record // What to remember, or nil to forget.
+
+	// Endpoint is where the CLI will report. It is empty if its telemetry is left alone.
+	Endpoint string
+	// Others are its other collectors.
+	Others Elsewhere
+
+	folder                 string       // hmz's data folder.
+	relay                  *relay.Saved // What hmz serve is to do with the telemetry, if it is not only to store it.
+	relayID, formerRelayID string
 }
 
 // A record is what hmz setup did to a file.
@@ -51,10 +63,12 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Path: path}
+	change := &Change{Path: path, folder: s.Home}
 	if change.old, err = readIfAny(path); err != nil {
 		return nil, err
 	}
+	found, _ := c.inspect(orEmpty(change.old)) // A faulty file is reported below.
+	change.formerRelayID = relay.IDIn(found.Endpoint)
 	saved, err := readIfAny(change.recordPath())
 	if change.new = change.old; err != nil || change.old == nil {
 		return change, err
@@ -89,16 +103,81 @@ func leftAlone(path string, err error) error {
 	return nil
 }
 
+// ownText is the user's settings as they are without hmz setup.
+func (c *CLI) ownText(w Wiring) string {
+	change, err := c.Undo(w.Settings)
+	if err != nil {
+		return ""
+	}
+	return orEmpty(change.new)
+}
+
+// WroteEndpoint reports whether an endpoint in the settings is one that hmz setup put there.
+func (c *CLI) WroteEndpoint(w Wiring, endpoint string) bool {
+	own, err := c.inspect(c.ownText(w))
+	return err == nil && own.Endpoint != endpoint
+}
+
+// Displaced finds the collectors that the user's own settings name, and that a set-up has taken the telemetry from.
+func (c *CLI) Displaced(w Wiring) Elsewhere {
+	own, _ := c.elsewhere(w, c.ownText(w)) // Faulty settings name none.
+	if now, err := c.Elsewhere(w); err != nil || now.IsActive() || !own.IsActive() {
+		return Elsewhere{}
+	}
+	return own
+}
+
+// A Choice says what becomes of telemetry that is bound for another collector.
+type Choice uint8
+
+// The choices.
+const (
+	LeaveAlone Choice = iota
+	Relay
+)
+
+// edit makes the new text of the settings, and notes in a change what else must be done.
+func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
+	text := orEmpty(change.new)
+	others, err := c.elsewhere(w, text)
+	change.Others = others
+	switch {
+	case err != nil:
+		return "", err
+	case others.Fixed != "" && choice == Relay:
+		return "", fmt.Errorf("%s reports to %s, which hmz cannot relay: %s", c.Title, others, others.Fixed)
+	case others.Any() && choice == LeaveAlone && c.addHooks == nil:
+		return text, nil
+	case others.Any() && choice == LeaveAlone:
+		return c.addHooks(w, text)
+	}
+	// No CLI can be told to hold back all text, so a team's server gets it through this machine's.
+	if len(others.relayed()) > 0 || w.Team != "" && !w.KeepsText() {
+		change.relayID = cmp.Or(change.formerRelayID, relay.NewID())
+		change.relay = &relay.Saved{Route: others.relayed(), NoText: !w.KeepsText()}
+		if w.Team != "" {
+			change.relay.Server, change.relay.Token = w.Team, w.Token
+		}
+		w.Endpoint = w.Local + "/relay/" + change.relayID
+		w.Bearer = ""
+	}
+	change.Endpoint = w.Endpoint
+	return c.connect(w, text, others)
+}
+
 // Connect plans to point the CLI at hmz, in place of any earlier set-up.
-func (c *CLI) Connect(w Wiring) (*Change, error) {
+func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 	change, err := c.Undo(w.Settings)
 	if err != nil {
 		return nil, err
 	}
 	before := change.new
-	after, err := c.connect(w, orEmpty(before))
+	after, err := c.edit(w, choice, change)
 	if err != nil {
 		return nil, leftAlone(change.Path, err)
+	}
+	if after == orEmpty(before) {
+		return change, nil // There is no more to do than to undo.
 	}
 	if change.old != nil && c.sameSettings(after, *change.old) {
 		change.new = change.old
@@ -133,15 +212,29 @@ func (c *Change) Lines() (lines []string) {
 				line = name + "Bearer …"
 			} else if name, _, _ := strings.Cut(line, ":"); strings.Contains(name, "_TOKEN") || strings.Contains(name, "_HEADERS") {
 				line = name + ": …"
+			} else if name, _, found := strings.Cut(line, "headers"); found {
+				line = name + "headers …"
 			}
-			lines = append(lines, strings.TrimRight(line, "\r\n"))
+			lines = append(lines, relay.WithoutID(mask.Text(strings.TrimRight(line, "\r\n"))))
 		}
 	}
 	return lines
 }
 
-// Make writes the backup, the record and then the file.
+// Make writes the relay, the backup, the record and then the file.
 func (c *Change) Make() error {
+	if c.relay != nil {
+		if err := c.relay.Save(c.folder, c.relayID); err != nil {
+			return err
+		}
+	}
+	if err := c.makeFiles(); err != nil || c.relay != nil || c.formerRelayID == "" {
+		return err
+	}
+	return relay.Remove(c.folder, c.formerRelayID)
+}
+
+func (c *Change) makeFiles() error {
 	if c.record == nil {
 		if err := c.write(); err != nil {
 			return err
@@ -178,8 +271,8 @@ func (c *Change) write() error {
 		target = linked // A link into a folder of dotfiles stays a link.
 	}
 	info, statErr := os.Stat(target)
-	if err := outfile.Replace(target, []byte(*c.new)); err != nil || statErr != nil || strings.Contains(*c.new, "Bearer") {
-		return err // A new file, and one with a token, is its owner's alone.
+	if err := outfile.Replace(target, []byte(*c.new)); err != nil || statErr != nil || c.relay != nil || strings.Contains(*c.new, "Bearer") || strings.Contains(*c.new, "HMZ_TOKEN") {
+		return err // A new file, and one with a token or a relay's id, is its owner's alone.
 	}
 	return os.Chmod(target, info.Mode().Perm())
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/pretty"
 
@@ -24,12 +26,15 @@ type user struct {
 	cli    *setup.CLI
 	wiring setup.Wiring
 	path   string
+	env    map[string]string
 }
 
 func newUser(t *testing.T, cli *setup.CLI) *user {
 	env := map[string]string{"HOME": t.TempDir()}
 	s, err := config.Load(config.Environment{Getenv: func(name string) string { return env[name] }}, nil)
-	u := &user{T: t, cli: cli, wiring: setup.Wiring{Settings: s, Endpoint: "http://127.0.0.1:4318", Program: "/opt/it's here/hmz"}}
+	u := &user{T: t, cli: cli, wiring: setup.Wiring{Settings: s, Endpoint: "http://127.0.0.1:4318", Program: "/opt/it's here/hmz", Root: t.TempDir()}, env: env}
+	u.wiring.Local = u.wiring.Endpoint
+	u.wiring.IsHmz = func(address string) bool { return strings.HasPrefix(address, u.wiring.Endpoint) }
 	u.must(err)
 	u.path, err = cli.Path(s.Environment)
 	u.must(err)
@@ -61,8 +66,11 @@ func (u *user) make(change *setup.Change, err error) *setup.Change {
 	return change
 }
 
-func (u *user) connect() *setup.Change { u.Helper(); return u.make(u.cli.Connect(u.wiring)) }
-func (u *user) undo() *setup.Change    { u.Helper(); return u.make(u.cli.Undo(u.wiring.Settings)) }
+func (u *user) connect() *setup.Change {
+	u.Helper()
+	return u.make(u.cli.Connect(u.wiring, setup.LeaveAlone))
+}
+func (u *user) undo() *setup.Change { u.Helper(); return u.make(u.cli.Undo(u.wiring.Settings)) }
 
 func (u *user) parse(text string) map[string]any {
 	u.Helper()
@@ -91,12 +99,12 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 		"empty": "", "bare": "{}", "one line": `{"model":"opus","env":{"KEY":"mine"},"telemetry":{"enabled":false,"outfile":"t.log"}}`,
 		"windows": "\uFEFF{\r\n\t\"model\": \"opus\"\r\n}\r\n", "indented": "\n  {\"env\": {}, \"hooks\": {\"Stop\": []}}",
 		"comments": "// top\n{\n  // why\n  \"env\": { // keys\n    \"KEY\": \"mine\", /* old */\n    \"OTEL_LOGS_EXPORTER\": \"none\", // off\n  },\n}\n",
-		"another collector": `{"env": {"OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": "https://logs.example", "OTEL_EXPORTER_OTLP_HEADERS": "key=theirs", "KEY": "mine"},
+		"hooks of its own": `{"env": {"OTEL_EXPORTER_OTLP_HEADERS": "key=theirs", "KEY": "mine"},
 			"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}`,
 	}
 	tomls := map[string]string{
 		"empty": "", "no last newline": `model = "gpt-5.5"`, "windows": "\uFEFF[otel]\r\nenvironment = \"dev\"\r\n",
-		"another collector": "# mine\n[otel]\nenvironment = \"dev\"\n\n[otel.exporter.otlp-grpc]\nendpoint = \"https://x.example\"\n[tools]\nweb = true\n",
+		"metrics elsewhere": "# mine\n[otel]\nenvironment = \"dev\"\n\n[otel.metrics_exporter.otlp-grpc]\nendpoint = \"https://x.example\"\n[tools]\nweb = true\n",
 	}
 	for cli, files := range map[*setup.CLI]map[string]string{claude: jsons, gemini: jsons, codex: tomls} {
 		for name, original := range files {
@@ -127,7 +135,7 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				if !u.connect().IsEmpty() {
 					t.Errorf("after an edit, a second set-up made\n%s", u.read())
 				}
-				u.wiring.Endpoint, u.wiring.Token = "https://team.example", "s3cret"
+				u.wiring.Endpoint, u.wiring.Bearer = "https://team.example", "s3cret"
 				if shown := strings.Join(u.connect().Lines(), "\n"); strings.Contains(shown, "s3cret") || !strings.Contains(u.read(), "Bearer s3cret") || strings.Contains(u.read(), "4318") {
 					t.Errorf("moved to a team, it shows\n%s\nof\n%s", shown, u.read())
 				}
@@ -154,7 +162,7 @@ func TestAFileThatCannotBeChangedSafelyIsLeftAlone(t *testing.T) {
 	} {
 		u := newUser(t, c.cli)
 		u.write(c.text)
-		if _, err := c.cli.Connect(u.wiring); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := c.cli.Connect(u.wiring, setup.LeaveAlone); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q gives %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -219,7 +227,7 @@ func TestALinkStaysALinkAndATokenIsPrivate(t *testing.T) {
 		token string
 		mode  os.FileMode
 	}{{"", 0o644}, {"s3cret", 0o600}} {
-		u.wiring.Token = c.token
+		u.wiring.Bearer = c.token
 		u.connect()
 		info, err := os.Stat(real)
 		if target, _ := os.Readlink(u.path); err != nil || target != real || info.Mode().Perm() != c.mode || info.Size() < 100 {
@@ -230,12 +238,16 @@ func TestALinkStaysALinkAndATokenIsPrivate(t *testing.T) {
 
 func TestValuesAreEscapedAsEachCLIReadsThem(t *testing.T) {
 	u := newUser(t, claude)
-	u.wiring.Token = "a+b/c="
-	got := []string{u.wiring.Variables()["OTEL_EXPORTER_OTLP_HEADERS"], setup.Escape("claude", "/a b,é+"), setup.Escape("codex", "/a b,é+")}
-	if want := []string{"Authorization=Bearer a+b/c=", "/a%20b%2C%C3%A9%2B", "/a b%2Cé+"}; !reflect.DeepEqual(got, want) {
+	u.wiring.Bearer = "a+b/c=,"
+	u.connect()
+	got := []string{u.setting("env.OTEL_EXPORTER_OTLP_HEADERS"), setup.Escape("claude", "/a b,é+"), setup.Escape("codex", "/a b,é+")}
+	if want := []string{"Authorization=Bearer a+b/c=%2C", "/a%20b%2C%C3%A9%2B", "/a b%2Cé+"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if flags := strings.Join(u.wiring.CodexFlags(), " "); strings.Contains(flags, u.wiring.Token) {
-		t.Errorf("the token is on the command line: %s", flags)
-	}
+}
+
+func (u *user) setting(path string) string {
+	text, err := json.Marshal(u.parse(u.read()))
+	u.must(err)
+	return gjson.GetBytes(text, path).String()
 }

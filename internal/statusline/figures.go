@@ -90,7 +90,7 @@ func (f *Figures) time(v *view.View, staleAfter time.Duration) {
 			continue
 		}
 		until := v.Now // Of an open turn, unless it has gone stale.
-		if v.Now-s.Last >= int64(staleAfter) {
+		if view.Silence(s.Last, v.Now) >= int64(staleAfter) {
 			until = s.Last
 		}
 		for _, t := range s.Turns {
@@ -130,7 +130,7 @@ func (f *Figures) fill(status *reading.Status) {
 	if a.ContextLeft != nil && a.Window > 0 {
 		f.ContextLeft = new(float64(100 * *a.ContextLeft / a.Window))
 	}
-	if a.State != reading.Idle {
+	if a.State.IsOpen() {
 		f.Turn = Turn{State: a.State, Start: a.Since}
 	}
 }

@@ -113,7 +113,7 @@ func (l *Line) session() terminal.Line {
 }
 
 func (l *Line) agents() (line terminal.Line) {
-	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale, reading.Idle} {
+	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale, reading.Failed, reading.Idle} {
 		if n := l.recorded().Agents[state]; n > 0 {
 			line = terminal.Join(", ", line, terminal.StyleOf(state).Of(fmt.Sprint(n, " ", state)))
 		}

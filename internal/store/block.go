@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -49,10 +51,27 @@ func pack(stream ID, facts []*fact.Fact) Block {
 		block.Bodies = compress(s.bodies)
 	}
 	for _, f := range facts {
-		block.Last = max(block.Last, f.Start, f.End, f.At, f.Seen)
+		block.Last = max(block.Last, lastOf(f))
 	}
 	return block
 }
+
+func lastOf(f *fact.Fact) int64 { return max(f.Start, f.End, f.At, f.Seen) }
+
+// Date makes the blocks that name a time in the future age from when they were written.
+// A wrong clock would otherwise keep them from every pruning.
+func Date(blocks []Block, written int64) {
+	now := time.Now()
+	for i := range blocks {
+		if blocks[i].Last > now.UnixNano() && IsPlausible(now) {
+			blocks[i].Last = min(written, now.UnixNano())
+		}
+	}
+}
+
+// IsPlausible reports whether this machine's clock can be right. One that says a time
+// before hmz was written has been reset, and would make all work seem to be in the future.
+func IsPlausible(now time.Time) bool { return now.Year() >= 2026 }
 
 // Merge packs the facts of some blocks of one stream as one, without its links.
 func Merge(blocks []Block) (Block, error) {
@@ -60,7 +79,32 @@ func Merge(blocks []Block) (Block, error) {
 	if err != nil {
 		return Block{}, err
 	}
-	return pack(blocks[0].Stream, pointersTo(facts)), nil
+	merged := pack(blocks[0].Stream, pointersTo(facts))
+	merged.Last = slices.MaxFunc(blocks, func(a, b Block) int { return cmp.Compare(a.Last, b.Last) }).Last
+	return merged, nil
+}
+
+// WithoutText is the block with no prompts, answers, titles or other text, and
+// whether it had any. It keeps the block's links and age.
+func (b *Block) WithoutText() (_ Block, hadText bool, err error) {
+	facts, err := Unpack(nil, []Block{*b})
+	if err != nil {
+		return Block{}, false, err
+	}
+	for i := range facts {
+		before := facts[i]
+		facts[i].DropContent()
+		hadText = hadText || facts[i] != before
+	}
+	return b.holding(facts), hadText, nil
+}
+
+// holding is a block of other facts with b's stream, links and age.
+func (b *Block) holding(facts []fact.Fact) Block {
+	block := pack(b.Stream, pointersTo(facts))
+	block.Links = b.Links
+	block.Last = b.Last
+	return block
 }
 
 func pointersTo(facts []fact.Fact) []*fact.Fact {

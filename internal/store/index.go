@@ -14,12 +14,14 @@ type Index interface {
 	Extents(ctx context.Context, nodes []ID) (map[ID]Extent, error)
 	// Horizons returns those of the streams that have been pruned.
 	Horizons(ctx context.Context, streams []ID) (map[ID]Horizon, error)
-	// Silent lists the streams that name no time as late as the pruning's, and
-	// still have what it removes.
+	// Silent lists the streams whose blocks are all older than the pruning's time, and
+	// may still have what it removes.
 	Silent(ctx context.Context, pruning Pruning) ([]ID, error)
 	// Remove records the horizons, and removes what the nodes hold of what the
-	// pruning removes. Anything later, which has just arrived, stays.
+	// pruning removes, also from the summaries. Anything later, which has just arrived, stays.
 	Remove(ctx context.Context, nodes []ID, horizons map[ID]Horizon, pruning Pruning) error
+	// ForgetFiles gives the cursors of some files NoState.
+	ForgetFiles(ctx context.Context, paths []string) error
 }
 
 // An Extent is the latest time that some blocks name, and their size in bytes.

@@ -3,14 +3,19 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/hmz/hmz/internal/fact"
 )
 
 // A Pruning says what to remove. A family goes whole or not at all, since a part
 // of one would fold to other totals.
 type Pruning struct {
 	Before    int64 // A family goes if its latest time is earlier.
-	KeepCosts bool  // Only bodies go, so every total stays and can be priced anew.
+	KeepCosts bool  // Only text goes, so every total stays and can be priced anew.
 	DryRun    bool  // Nothing goes.
+
+	Streams []ID     // If any, only their families may go.
+	Files   []string // The paths of the cursors that are to have NoState.
 }
 
 // Pruned is what a Pruning removed.
@@ -19,14 +24,18 @@ type Pruned struct {
 	Freed    int64 // Bytes given back to the disk, if the store can tell.
 }
 
-// A Horizon is the latest time of the heads, and of the bodies, that were pruned from a stream.
+// A Horizon says what was pruned from a stream: all facts up to Heads, and the text of
+// all before Bodies. A Bodies that equals the stream's latest time is from when titles
+// were spared, so such a stream is pruned again.
 type Horizon struct{ Heads, Bodies int64 }
 
 // Prune is Store.Prune for a store that removes up to step families at once.
 func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned Pruned, err error) {
-	silent, err := index.Silent(ctx, pruning)
-	if err != nil {
-		return pruned, err
+	silent := pruning.Streams
+	if len(silent) == 0 {
+		if silent, err = index.Silent(ctx, pruning); err != nil {
+			return pruned, err
+		}
 	}
 	seen := map[ID]bool{}
 	for streams := range slices.Chunk(silent, step) {
@@ -38,48 +47,87 @@ func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned 
 		if err != nil {
 			return pruned, err
 		}
-		horizons := map[ID]Horizon{}
 		kindreds = slices.DeleteFunc(kindreds, func(nodes []ID) bool {
 			last := Total(extents, nodes).Last
 			return last == 0 || last >= pruning.Before // With no time yet, it may be about to begin.
 		})
 		nodes := slices.Concat(kindreds...)
-		for _, node := range nodes {
-			if e, ok := extents[node]; ok && pruning.KeepCosts {
-				horizons[node] = Horizon{Bodies: e.Last}
-			} else if ok {
-				horizons[node] = Horizon{e.Last, e.Last}
-			}
-		}
 		if len(nodes) > 0 && !pruning.DryRun {
-			if err := index.Remove(ctx, nodes, horizons, pruning); err != nil {
+			if err := index.Remove(ctx, nodes, horizonsOf(nodes, extents, pruning), pruning); err != nil {
 				return pruned, err
 			}
 		}
 		pruned.Families += len(kindreds)
 	}
-	return pruned, nil
+	if len(pruning.Files) == 0 || pruning.DryRun {
+		return pruned, nil
+	}
+	return pruned, index.ForgetFiles(ctx, pruning.Files)
 }
 
-// Unpruned returns the blocks without what has been pruned before.
-func Unpruned(ctx context.Context, index Index, blocks []Block) ([]Block, error) {
-	streams := make([]ID, len(blocks))
-	for i, b := range blocks {
-		streams[i] = b.Stream
+func horizonsOf(nodes []ID, extents map[ID]Extent, pruning Pruning) map[ID]Horizon {
+	horizons := map[ID]Horizon{}
+	for _, node := range nodes {
+		e, stored := extents[node]
+		switch {
+		case !stored:
+		case pruning.KeepCosts:
+			horizons[node] = Horizon{Bodies: e.Last + 1}
+		default:
+			horizons[node] = Horizon{Heads: e.Last, Bodies: e.Last + 1}
+		}
+	}
+	return horizons
+}
+
+// Unpruned returns what was read from files without what has been pruned before.
+func Unpruned(ctx context.Context, index Index, blocks []Block, cursors []Cursor) ([]Block, []Cursor, error) {
+	var streams []ID
+	for _, b := range blocks {
+		streams = append(streams, b.Stream)
+	}
+	for _, c := range cursors {
+		streams = append(streams, c.Stream)
 	}
 	horizons, err := index.Horizons(ctx, streams)
 	if err != nil || len(horizons) == 0 {
-		return blocks, err
+		return blocks, cursors, err
 	}
 	var kept []Block
 	for _, b := range blocks {
-		horizon := horizons[b.Stream]
-		if b.Last != 0 && b.Last <= horizon.Bodies {
-			b.Bodies = nil
+		horizon, pruned := horizons[b.Stream]
+		if pruned && b.Last != 0 && b.Last <= horizon.Heads {
+			continue
 		}
-		if b.Last == 0 || b.Last > horizon.Heads {
-			kept = append(kept, b)
+		if pruned {
+			if b, err = horizon.apply(b); err != nil {
+				return nil, nil, err
+			}
+		}
+		kept = append(kept, b)
+	}
+	cursors = slices.Clone(cursors)
+	for i, c := range cursors {
+		if c.Last != 0 && c.Last <= horizons[c.Stream].Bodies {
+			cursors[i].State = []byte(NoState)
 		}
 	}
-	return kept, nil
+	return kept, cursors, nil
+}
+
+// apply keeps what is new in a block. What describes the session stays, for that work's sake.
+func (h Horizon) apply(b Block) (Block, error) {
+	facts, err := Unpack(nil, []Block{b})
+	if err != nil {
+		return b, err
+	}
+	facts = slices.DeleteFunc(facts, func(f fact.Fact) bool {
+		return f.Kind != fact.Session && lastOf(&f) != 0 && lastOf(&f) <= h.Heads
+	})
+	for i := range facts {
+		if min(lastOf(&facts[i]), b.Last) <= h.Bodies {
+			facts[i].DropContent()
+		}
+	}
+	return b.holding(facts), nil
 }

@@ -16,7 +16,7 @@ type ID int64
 type Block struct {
 	Stream        ID
 	Links         []ID  // Not read back.
-	Last          int64 // The latest time that a fact names, or zero. Not read back.
+	Last          int64 // What it ages by: the latest time that a fact names, or zero. See Date. Not read back.
 	Heads, Bodies []byte
 	Plain         bool // They are not compressed. Only reading gives such a block.
 }
@@ -27,7 +27,15 @@ type Cursor struct {
 	Size, Modified int64
 	Version        int64
 	State          []byte
+
+	// Stream and Last are those of the file's latest fact. They are not stored.
+	Stream ID
+	Last   int64
 }
+
+// NoState replaces the State of a file whose work was pruned, since that may hold
+// text. If the file grows, it is read from its start.
+const NoState = "{}"
 
 // A Family is every block that links join to a stream, read at one moment.
 type Family struct {
@@ -106,7 +114,7 @@ type Store interface {
 	// Tidy does the upkeep that changes no reading. It is cheap when none is due.
 	Tidy(ctx context.Context) error
 
-	// Ping reports whether the store answers.
+	// Ping reports why the store could not take a write now.
 	Ping(ctx context.Context) error
 
 	Close() error

@@ -25,7 +25,7 @@ func (s Screen) Runs(runs []reading.Run) []Line {
 	g := Grid{Texts: 5}
 	g.Add(Faint.Cells("RUN", "STARTED", "STATE", "WORKSPACE", "ABOUT", "LENGTH", "AGENTS", "TURNS", "COST")...)
 	for _, r := range runs {
-		g.Add(append([]Line{Plain.Of(r.ID), Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")), StyleOf(r.State).Of(string(r.State))},
+		g.Add(append([]Line{Plain.Of(r.ID), Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")), StyleOf(r.State).Of(stateWord(r.State, r.ExitCode))},
 			Plain.Cells(cmp.Or(s.Tilde(r.Workspace), "-"), cmp.Or(r.Title, "-"), Length(r.LastSeen.Sub(r.Started)),
 				strconv.Itoa(len(r.Agents)), humanize.Comma(r.Turns), Dollars(r.Cost, r.IsFloor))...)...)
 	}

@@ -106,7 +106,7 @@ func (s Screen) turn(status *reading.Status) (parts []Line) {
 		return parts
 	}
 	parts = nil
-	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale} {
+	for _, state := range []reading.State{reading.Waiting, reading.Working, reading.Stale, reading.Failed} {
 		if counts[state] > 0 {
 			parts = append(parts, StyleOf(state).Of(fmt.Sprint(counts[state], " ", state)))
 		}

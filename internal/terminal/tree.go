@@ -32,6 +32,7 @@ func Expanded(nodes []Node) (lines []Line) {
 
 var stateStyles = map[reading.State]Style{
 	reading.Waiting: Urgent, reading.Working: Green, reading.Stale: Yellow, reading.Idle: Faint, reading.Interrupted: Yellow,
+	reading.Failed: Red,
 }
 
 // StyleOf is the style of a state.
@@ -128,8 +129,16 @@ func ShortID(id string) string {
 	return id
 }
 
+// stateWord is a state, with the exit code of a failure.
+func stateWord(state reading.State, exitCode int) string {
+	if state == reading.Failed && exitCode != 0 {
+		return fmt.Sprintf("%s (exit %d)", state, exitCode)
+	}
+	return string(state)
+}
+
 func glyph(state reading.State) Line {
-	if state.IsLive() || state == reading.Stale {
+	if state.IsOpen() {
 		return StyleOf(state).Of("●")
 	}
 	return StyleOf(state).Of("○")
@@ -143,7 +152,7 @@ func price(p reading.Price) Line {
 }
 
 func (b branch) state(a *reading.Activity) Line {
-	text := string(a.State)
+	text := stateWord(a.State, a.ExitCode)
 	switch {
 	case a.Since.IsZero():
 	case a.State.IsLive():

@@ -75,6 +75,9 @@ func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 		d.text("status", f.Status)
 	}
 	d.flag("error", s.Failed)
+	if s.Failed && s.Turn != nil && s.Turn.Failure != nil && f.End == s.Turn.Failure.At {
+		d.count("exit_code", int64(s.Turn.Failure.Code))
+	}
 	d.flag("unfinished", s.Open)
 	d.usage(s)
 	if s.Turn != nil {

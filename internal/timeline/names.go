@@ -38,6 +38,8 @@ func describe(s *Slice) (category, name string) {
 		name += " (unfinished)"
 	case s.Item == nil && s.Turn.Status == fact.Interrupted:
 		name += " (interrupted)"
+	case s.Item == nil && s.Failed && s.Turn.Failure != nil:
+		name += " (failed, " + s.Turn.Failure.String() + ")"
 	case s.Failed && category != LLM:
 		name += " (failed)"
 	}

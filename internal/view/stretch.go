@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"slices"
 	"sort"
@@ -34,13 +35,22 @@ func (s Stretch) Cut() fold.Cut {
 }
 
 // Stretches lists those of each group, earliest first.
-func Stretches(shares []*fold.Share) map[Group][]Stretch {
+func Stretches(shares []*fold.Share) map[Group][]Stretch { return StretchesBy(shares, math.MaxInt64) }
+
+// StretchesBy is Stretches without what is dated in the future.
+func StretchesBy(shares []*fold.Share, now int64) map[Group][]Stretch {
 	groups := map[Group][]Stretch{}
 	for _, s := range shares {
 		group := GroupOf(&s.Labels)
 		groups[group] = appendActivity(groups[group], group, s)
 	}
 	for group, busy := range groups {
+		busy = slices.DeleteFunc(busy, func(s Stretch) bool { return IsFuture(s.First, now) })
+		for i := range busy {
+			if IsFuture(busy[i].Last, now) {
+				busy[i].Last = busy[i].First
+			}
+		}
 		slices.SortFunc(busy, func(a, b Stretch) int { return cmp.Compare(a.First, b.First) })
 		var joined []Stretch
 		for _, next := range busy {

@@ -5,6 +5,7 @@ package view
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,7 +23,11 @@ type View struct {
 	Name  string   // What was selected: a run's id, a workspace, or "everything".
 	Group Group    // Set if that is one run or stretch.
 	Notes []string // What the user should know of how it was picked.
-	Now   int64    // The moment that was asked about, in Unix nanoseconds.
+	// Warnings say why it may mislead, and Gaps what could not be read into it.
+	Warnings, Gaps []string
+	Now            int64 // The moment that was asked about, in Unix nanoseconds.
+	// Until is Now, or the end that the user asked for if that is earlier. The Cut of a stretch may end sooner.
+	Until int64
 	Cut   fold.Cut
 	// Window is the time, back from Now, that rates are taken over.
 	Window int64
@@ -60,6 +65,21 @@ func (v *View) holds(o owner) bool {
 	})
 	return v.held[o]
 }
+
+// IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
+func (v *View) IsIncomplete() bool {
+	return len(v.Gaps) > 0 || slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Unread > 0 })
+}
+
+// ClockTolerance is how far ahead of this machine's clock an agent's may be with nothing said.
+const ClockTolerance = int64(time.Minute)
+
+// IsFuture reports whether a moment cannot have come yet, so that only a wrong clock can name it.
+func IsFuture(at, now int64) bool { return at-now > ClockTolerance }
+
+// Silence is how long ago a sign of life was. One in the future is no fresher for
+// being far off, or its session would be at work until that day.
+func Silence(last, now int64) int64 { return max(now-last, last-now) }
 
 // Span is when the selected work began, and its latest sign of life.
 func (v *View) Span() (first, last int64) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -35,7 +35,7 @@ func openTeam(t *testing.T) *team {
 	actor.Turn(ctx, "Fix the cart")
 	run.Agent("reviewer").Turn(t.Context(), "Review the fix")
 	must(t, run.Flush(t.Context()))
-	secret, err := control.Secret(s.Settings.Home)
+	secret, err := home.Secret(s.Settings.Home)
 	must(t, err)
 	return &team{s.open("/run?run=nightly"), ctx, messages, secret}
 }

@@ -4,6 +4,7 @@ package genai
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -92,6 +93,9 @@ func Describe(r *otlp.Record) fact.Fact {
 		}
 		f.Set(fact.Person, r.True(schemas.Person) || r.Resource.True(schemas.Person))
 		f.Set(fact.Advisor, r.True(schemas.Advisor))
+		if f.Is(fact.Launcher) && r.Has(schemas.ExitCode) {
+			f.Detail = strconv.FormatInt(r.Count(schemas.ExitCode), 10)
+		}
 	case fact.Request:
 		request(r, &f)
 	case fact.Tool:

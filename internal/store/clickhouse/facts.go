@@ -33,7 +33,7 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 	ctx, cancel := context.WithTimeout(ctx, writeLimit)
 	defer cancel()
 	if len(cursors) > 0 {
-		if blocks, err = store.Unpruned(ctx, index{s}, blocks); err != nil {
+		if blocks, cursors, err = store.Unpruned(ctx, index{s}, blocks, cursors); err != nil {
 			return err
 		}
 	}
@@ -60,11 +60,13 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 	if err := s.insert(ctx, "blocks", blockColumns, facts); err != nil {
 		return err
 	}
-	if err := s.insert(ctx, "changes", "batch Int64, stream Int64, last Int64", changes); err != nil {
+	if err := s.insert(ctx, "changes", changeColumns, changes); err != nil {
 		return err
 	}
 	return s.insert(ctx, "cursors", "path String, written Int64, size Int64, modified Int64, version Int64, state String", files)
 }
+
+const changeColumns = "batch Int64, stream Int64, last Int64"
 
 const blockColumns = "stream Int64, hash UInt64, last Int64, head_size UInt32, body_size UInt32, heads String, bodies String, packed_bodies String"
 

@@ -2,8 +2,10 @@ package clickhouse
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -13,7 +15,24 @@ import (
 
 // Prune implements store.Store.
 func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
+	if err := s.redate(ctx, pruning); err != nil {
+		return store.Pruned{}, err
+	}
 	return store.Prune(ctx, index{s}, pruning, maxIDs)
+}
+
+// redate does store.Date for the rows of a store that was written without it.
+func (s *Store) redate(ctx context.Context, pruning store.Pruning) error {
+	const arrival = "toInt64(toUInt32(arrived)) * 1000000000"
+	const isFuture = "last > (toInt64(toUInt32(arrived)) + 86400) * 1000000000"
+	if pruning.DryRun || len(pruning.Streams) > 0 {
+		return nil
+	}
+	var found uint64
+	if err := s.one(ctx, "SELECT count() FROM hmz.blocks WHERE "+isFuture, &found); err != nil || found == 0 {
+		return err
+	}
+	return s.exec(ctx, fmt.Sprintf("ALTER TABLE %s UPDATE last = %s WHERE %s", s.local("blocks"), arrival, isFuture))
 }
 
 // index implements store.Index.
@@ -55,43 +74,154 @@ func (x index) Horizons(ctx context.Context, streams []store.ID) (map[store.ID]s
 }
 
 func (x index) Silent(ctx context.Context, pruning store.Pruning) ([]store.ID, error) {
-	condition := fmt.Sprint("max(last) < ", pruning.Before)
-	if pruning.KeepCosts {
-		condition += " AND sum(body_size) > 0"
+	extents := map[store.ID]store.Extent{}
+	query := fmt.Sprint("SELECT stream, max(last), toInt64(sum(body_size)) FROM hmz.blocks GROUP BY stream HAVING max(last) < ", pruning.Before)
+	err := x.read(ctx, query, func(rows driver.Rows) error {
+		var stream int64
+		var e store.Extent
+		err := rows.Scan(&stream, &e.Last, &e.Bodies)
+		extents[store.ID(stream)] = e
+		return err
+	})
+	streams := slices.Sorted(maps.Keys(extents))
+	if err != nil || !pruning.KeepCosts {
+		return streams, err
 	}
-	var streams []int64
-	err := x.one(ctx, "SELECT groupArray(stream) FROM (SELECT stream FROM hmz.blocks GROUP BY stream HAVING "+condition+")", &streams)
-	return convert[store.ID](streams), err
+	horizons, err := x.Horizons(ctx, streams)
+	return slices.DeleteFunc(streams, func(stream store.ID) bool {
+		return extents[stream].Bodies == 0 && extents[stream].Last < horizons[stream].Bodies
+	}), err
 }
 
-// Remove changes the blocks last, so that the next pruning finishes one that was interrupted.
+// Remove takes its steps in an order that lets the next pruning finish one that was interrupted.
 func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Horizon, pruning store.Pruning) error {
-	const columns = "stream Int64, heads_upto Int64, bodies_upto Int64"
+	streams := slices.Sorted(maps.Keys(horizons))
+	if pruning.KeepCosts {
+		if err := x.dropText(ctx, streams, pruning.Before); err != nil {
+			return err
+		}
+		return x.record(ctx, horizons)
+	}
+	if err := x.record(ctx, horizons); err != nil {
+		return err
+	}
+	old := fmt.Sprint(" AND last < ", pruning.Before)
+	for _, m := range []mutation{
+		{"summaries", "DELETE WHERE family IN (%s)", streams},
+		{"changes", "DELETE WHERE stream IN (%s)" + old, streams},
+		{"links", "DELETE WHERE a IN (%s)" + old, nodes},
+		{"blocks", "DELETE WHERE stream IN (%s)" + old, streams},
+	} {
+		if err := x.mutate(ctx, m); err != nil {
+			return err
+		}
+	}
+	arrivedMeanwhile, err := x.Extents(ctx, streams)
+	if err == nil {
+		err = x.touch(ctx, slices.Collect(maps.Keys(arrivedMeanwhile)))
+	}
+	if err != nil {
+		return err
+	}
+	return x.record(ctx, map[store.ID]store.Horizon{0: {}}) // Moves the head.
+}
+
+func (x index) record(ctx context.Context, horizons map[store.ID]store.Horizon) error {
 	var rows [][]any
 	for stream, h := range horizons {
 		rows = append(rows, []any{int64(stream), h.Heads, h.Bodies})
 	}
-	if err := x.insert(ctx, "pruned", columns, rows); err != nil {
-		return err
-	}
-	streams := slices.Sorted(maps.Keys(horizons))
-	type mutation struct {
-		table, action string
-		ids           []store.ID
-	}
-	mutations := []mutation{
-		{"summaries", "DELETE WHERE family", streams}, {"changes", "DELETE WHERE stream", streams},
-		{"links", "DELETE WHERE a", nodes}, {"blocks", "DELETE WHERE stream", streams},
-	}
-	if pruning.KeepCosts {
-		mutations = []mutation{{"blocks", "UPDATE bodies = '', packed_bodies = '', body_size = 0 WHERE stream", streams}}
-	}
-	for _, m := range mutations {
-		for ids := range slices.Chunk(m.ids, maxIDs) {
-			if err := x.exec(ctx, fmt.Sprintf("ALTER TABLE %s %s IN (%s) AND last < %d", x.local(m.table), m.action, list(ids), pruning.Before)); err != nil {
-				return err
-			}
+	return x.insert(ctx, "pruned", "stream Int64, heads_upto Int64, bodies_upto Int64", rows)
+}
+
+// A mutation changes the rows of a table that some ids pick. Its action has a %s for their list.
+type mutation struct {
+	table, action string
+	ids           []store.ID
+}
+
+func (x index) mutate(ctx context.Context, m mutation) error {
+	for ids := range slices.Chunk(m.ids, maxIDs) {
+		if err := x.exec(ctx, "ALTER TABLE "+x.local(m.table)+" "+fmt.Sprintf(m.action, list(ids))); err != nil {
+			return err
 		}
 	}
-	return x.insert(ctx, "pruned", columns, [][]any{{int64(0), int64(0), int64(0)}}) // Moves the head.
+	return nil
 }
+
+// dropText adds a copy of each old block that has no text, and then empties the block.
+// Its row stays, since a family's stamp counts rows and must only grow.
+func (x index) dropText(ctx context.Context, streams []store.ID, before int64) error {
+	var copied []store.ID
+	for some := range slices.Chunk(streams, copyStep) {
+		hashes, err := x.copyWithoutText(ctx, some, before)
+		if err != nil {
+			return err
+		}
+		copied = append(copied, hashes...)
+	}
+	for _, m := range []mutation{
+		{"blocks", `UPDATE heads = '\x00', head_size = 1, bodies = '', packed_bodies = '', body_size = 0 WHERE toInt64(hash) IN (%s)`, copied},
+		{"summaries", "DELETE WHERE family IN (%s)", streams},
+	} {
+		if err := x.mutate(ctx, m); err != nil {
+			return err
+		}
+	}
+	return x.touch(ctx, streams)
+}
+
+// copyStep is how many streams are copied at once.
+const copyStep = 512
+
+// copyWithoutText returns the hashes of the blocks that it copied. A damaged one stays, for a reading to report.
+func (x index) copyWithoutText(ctx context.Context, streams []store.ID, before int64) (hashes []store.ID, err error) {
+	var copies []store.Block
+	query := fmt.Sprintf("SELECT stream, toInt64(hash), last, body_size, heads FROM hmz.blocks WHERE stream IN (%s) AND last < %d", list(streams), before)
+	err = x.read(ctx, query, func(rows driver.Rows) error {
+		var hash int64
+		var bodySize uint32
+		b := store.Block{Plain: true}
+		if err := rows.Scan((*int64)(&b.Stream), &hash, &b.Last, &bodySize, &b.Heads); err != nil {
+			return err
+		}
+		plain, hadText, damage := b.WithoutText()
+		if damage == nil && (hadText || bodySize > 0) {
+			hashes = append(hashes, store.ID(hash))
+			copies = append(copies, plain)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return hashes, x.Append(ctx, copies, nil)
+}
+
+// touch adds a block of no facts to each stream, so that every reader sums it up anew.
+func (x index) touch(ctx context.Context, streams []store.ID) error {
+	var blocks, changes [][]any
+	batch := rand.Int64()
+	for _, stream := range streams {
+		blocks = append(blocks, []any{int64(stream), rand.Uint64(), int64(0), uint32(1), uint32(0), []byte{0}, []byte{}, []byte{}})
+		changes = append(changes, []any{batch, int64(stream), int64(0)})
+	}
+	if err := x.insert(ctx, "blocks", blockColumns, blocks); err != nil {
+		return err
+	}
+	return x.insert(ctx, "changes", changeColumns, changes)
+}
+
+func (x index) ForgetFiles(ctx context.Context, paths []string) error {
+	for some := range slices.Chunk(paths, maxPaths) {
+		hashes := join(some, func(path string) string { return fmt.Sprintf("'%X'", sha256.Sum256([]byte(path))) })
+		statement := fmt.Sprintf("ALTER TABLE %s UPDATE state = %s WHERE hex(SHA256(path)) IN (%s)", x.local("cursors"), quote(store.NoState), hashes)
+		if err := x.exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// maxPaths, as hashes, fit in ClickHouse's default limit on the size of a query.
+const maxPaths = 3000

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store"
@@ -54,7 +55,9 @@ func (s *Store) CopyTo(ctx context.Context, to store.Store, copying Copying) (co
 		for i := 0; copying.Change != nil && i < len(facts); i++ {
 			copying.Change(&facts[i])
 		}
-		if err := to.Append(ctx, store.Pack(facts), []store.Cursor{position}); err != nil {
+		blocks := store.Pack(facts)
+		store.Date(blocks, time.Now().UnixNano())
+		if err := to.Append(ctx, blocks, []store.Cursor{position}); err != nil {
 			return copied, err
 		}
 		copied += int64(len(facts))

@@ -13,12 +13,12 @@ import (
 func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) error {
 	if len(cursors) > 0 {
 		var err error
-		if blocks, err = store.Unpruned(ctx, index{s}, blocks); err != nil {
+		if blocks, cursors, err = store.Unpruned(ctx, index{s}, blocks, cursors); err != nil {
 			return err
 		}
 	}
 	s.appends.Add(1)
-	return s.write(ctx, func(w *writer) {
+	err := s.write(ctx, func(w *writer) {
 		for _, b := range blocks {
 			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Heads, b.Bodies)
 			for _, link := range b.Links {
@@ -29,6 +29,8 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 			w.exec("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", c.Path, c.Size, c.Modified, c.Version, c.State)
 		}
 	})
+	s.failing.Store(err != nil && !isBusy(err) && ctx.Err() == nil)
+	return err
 }
 
 // Cursors implements store.Store.

@@ -139,9 +139,9 @@ func plan(blocks []sized) (groups [][]int64) {
 // merge reads blocks and merges them. Damaged ones stay as they are, for a reading to report.
 func (s *Store) merge(ctx context.Context, ids []int64) (m merger, err error) {
 	var blocks []store.Block
-	err = s.read(ctx, "SELECT stream, heads, bodies FROM blocks WHERE id"+among, []any{list(ids)}, func(rows *sql.Rows) error {
+	err = s.read(ctx, "SELECT stream, last, heads, bodies FROM blocks WHERE id"+among, []any{list(ids)}, func(rows *sql.Rows) error {
 		var b store.Block
-		err := rows.Scan((*int64)(&b.Stream), &b.Heads, &b.Bodies)
+		err := rows.Scan((*int64)(&b.Stream), &b.Last, &b.Heads, &b.Bodies)
 		blocks, m.size = append(blocks, b), m.size+int64(len(b.Heads)+len(b.Bodies))
 		return err
 	})

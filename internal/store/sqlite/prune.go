@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/store"
 )
@@ -20,6 +23,9 @@ func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned,
 	if err != nil {
 		return store.Pruned{}, err
 	}
+	if err := s.redate(ctx, pruning); err != nil {
+		return store.Pruned{}, err
+	}
 	pruned, err := store.Prune(ctx, index{s}, pruning, pruneStep)
 	if err != nil || pruning.DryRun {
 		return pruned, err
@@ -27,9 +33,31 @@ func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned,
 	if err := s.shrink(ctx, 0); err != nil {
 		return pruned, err
 	}
+	if pruned.Families+len(pruning.Files) > 0 { // The log still holds what was removed.
+		if err := s.checkpoint(ctx, time.Second); err != nil {
+			return pruned, err
+		}
+	}
 	after, err := s.size(ctx)
 	pruned.Freed = max(before-after, 0)
 	return pruned, err
+}
+
+// redate does store.Date for the blocks of a store that was written without it: they age from now.
+func (s *Store) redate(ctx context.Context, pruning store.Pruning) error {
+	now := time.Now()
+	if pruning.DryRun || len(pruning.Streams) > 0 || !store.IsPlausible(now) {
+		return nil
+	}
+	var ids []int64
+	err := s.read(ctx, "SELECT id FROM blocks WHERE last > ?", []any{now.Add(24 * time.Hour).UnixNano()}, func(rows *sql.Rows) error {
+		ids = append(ids, 0)
+		return rows.Scan(&ids[len(ids)-1])
+	})
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return s.write(ctx, func(w *writer) { w.exec("UPDATE blocks SET last = ?2 WHERE id"+among, list(ids), now.UnixNano()) })
 }
 
 func (s *Store) size(ctx context.Context) (bytes int64, err error) {
@@ -48,9 +76,13 @@ func (s *Store) shrink(ctx context.Context, spare int) error {
 			return err
 		}
 	}
-	// Only a checkpoint shortens the file. Readers may hold this one up: then a later one does.
+	return s.checkpoint(ctx, 0) // Only that shortens the file.
+}
+
+// checkpoint empties the log into the file. If readers hold it up for longer than wait, a later one does.
+func (s *Store) checkpoint(ctx context.Context, wait time.Duration) error {
 	_, err := s.db.ExecContext(context.WithoutCancel(ctx), fmt.Sprintf(
-		"PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(truncate); PRAGMA busy_timeout = %d", lockWait.Milliseconds()))
+		"PRAGMA busy_timeout = %d; PRAGMA wal_checkpoint(truncate); PRAGMA busy_timeout = %d", wait.Milliseconds(), lockWait.Milliseconds()))
 	return err
 }
 
@@ -94,7 +126,9 @@ func (x index) Horizons(ctx context.Context, streams []store.ID) (map[store.ID]s
 
 // Silent lists them in the order in which they were stored, so that a step empties whole pages.
 func (x index) Silent(ctx context.Context, pruning store.Pruning) (streams []store.ID, err error) {
-	const query = "SELECT stream FROM blocks GROUP BY stream HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0) ORDER BY min(id)"
+	const query = `
+		SELECT stream FROM blocks LEFT JOIN pruned USING (stream) GROUP BY stream
+		HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0 OR max(last) >= coalesce(bodies_upto, 0)) ORDER BY min(id)`
 	err = x.read(ctx, query, []any{pruning.Before, pruning.KeepCosts}, func(rows *sql.Rows) error {
 		streams = append(streams, 0)
 		return rows.Scan(&streams[len(streams)-1])
@@ -111,20 +145,42 @@ func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.
 				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`, int64(stream), h.Heads, h.Bodies)
 		}
 		w.exec("UPDATE state SET prunes = prunes + 1")
-		if pruning.KeepCosts {
-			// An update would leave each page nearly empty. Deleting joins such pages.
-			w.script("CREATE TEMP TABLE kept AS SELECT id, stream, last, heads"+old, ids, pruning.Before)
-			w.exec("DELETE"+old, ids, pruning.Before)
-			w.script("INSERT INTO blocks SELECT *, NULL FROM kept; DROP TABLE kept")
-			return
-		}
 		var summaries string
-		w.scan("SELECT json_group_array(s.id) FROM members m JOIN summaries s ON s.id = m.summary WHERE stream"+among+" AND last < ?2",
-			[]any{ids, pruning.Before}, &summaries)
+		w.scan("SELECT json_group_array(DISTINCT summary) FROM members WHERE stream"+among, []any{ids}, &summaries)
 		w.exec("DELETE FROM summaries WHERE id"+among, summaries)
 		w.exec("DELETE FROM tags WHERE summary"+among, summaries)
-		w.exec("DELETE FROM members WHERE stream"+among+" AND summary NOT IN (SELECT id FROM summaries)", ids)
+		w.exec("DELETE FROM members WHERE stream"+among, ids)
+		if pruning.KeepCosts {
+			w.dropText("SELECT id"+old+" ORDER BY id", ids, pruning.Before)
+			return
+		}
 		w.exec("DELETE"+old, ids, pruning.Before)
 		w.exec("DELETE FROM links WHERE a"+among+" AND NOT EXISTS (SELECT 1 FROM blocks WHERE stream IN (a, b))", ids)
+		// What has just arrived takes new ids, so that it is summed up again.
+		var newest int64
+		w.scan("SELECT coalesce(max(id), 0) FROM blocks", nil, &newest)
+		w.exec("INSERT INTO blocks (stream, last, heads, bodies) SELECT stream, last, heads, bodies FROM blocks WHERE stream"+among, ids)
+		w.exec("DELETE FROM blocks WHERE stream"+among+" AND id <= ?2", ids, newest)
+	})
+}
+
+// dropText stores the blocks that a query picks anew, without their text. Their new ids
+// have every reader sum them up again. A damaged one loses its bodies, and stays for a reading to report.
+func (w *writer) dropText(query string, args ...any) {
+	var listed string
+	w.scan("SELECT json_group_array(id) FROM ("+query+")", args, &listed)
+	for _, id := range gjson.Parse(listed).Array() {
+		var b store.Block
+		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()}, (*int64)(&b.Stream), &b.Last, &b.Heads)
+		if plain, _, damage := b.WithoutText(); damage == nil {
+			b = plain
+		}
+		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), b.Last, b.Heads)
+	}
+}
+
+func (x index) ForgetFiles(ctx context.Context, paths []string) error {
+	return x.write(ctx, func(w *writer) {
+		w.exec("UPDATE cursors SET state = ?2 WHERE path"+among, list(paths), []byte(store.NoState))
 	})
 }

@@ -67,6 +67,9 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 		return ctx.Err()
 	}
 	ctx = context.WithoutCancel(ctx)
+	if err := s.checkFiles(ctx); err != nil {
+		return err
+	}
 	tx, err := s.writes.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -76,7 +79,10 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 		_ = tx.Rollback() // SQLite may have rolled back already.
 		return w.err
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	return s.checkFiles(ctx)
 }
 
 func (w *writer) statement(query string) *sql.Stmt {

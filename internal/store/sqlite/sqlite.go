@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -33,6 +34,8 @@ type Store struct {
 	writes  pool
 	writing chan struct{} // Holds a token while this process writes.
 	appends atomic.Int64
+	failing atomic.Bool // The latest Append failed, and not for a lock.
+	files   watchedFiles
 }
 
 // URI names a database file for the driver.
@@ -56,7 +59,27 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	uri := URI(path, fmt.Sprintf(
 		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)&_pragma=secure_delete(fast)"+
 			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds()))
-	s := &Store{writing: make(chan struct{}, 1)}
+	s, err := connect(path, uri)
+	if err != nil {
+		return nil, err
+	}
+	// Switching to WAL does not wait for a lock, and processes may race to it.
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
+		if err = s.migrate(ctx, path); !isBusy(err) || time.Now().After(deadline) {
+			break
+		}
+	}
+	if err == nil {
+		err = s.checkFiles(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the store %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func connect(path, uri string) (_ *Store, err error) {
+	s := &Store{writing: make(chan struct{}, 1), files: watchedFiles{path: path, seen: map[string]fs.FileInfo{}}}
 	if s.db.DB, err = sql.Open("sqlite", uri); err != nil {
 		return nil, err
 	}
@@ -64,15 +87,6 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 		return nil, errors.Join(err, s.db.Close())
 	}
 	s.db.SetMaxIdleConns(8)
-	// Switching to WAL does not wait for a lock, and processes may race to it.
-	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
-		if err = s.migrate(ctx, path); !isBusy(err) || time.Now().After(deadline) {
-			break
-		}
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the store %s: %w", path, err), s.Close())
-	}
 	return s, nil
 }
 
@@ -110,12 +124,6 @@ func (s *Store) Head(ctx context.Context) (head int64, err error) {
 	const query = "SELECT (prunes << ?) + (SELECT coalesce(max(id), 0) FROM blocks) FROM state"
 	err = s.read(ctx, query, []any{blockBits}, func(rows *sql.Rows) error { return rows.Scan(&head) })
 	return head, err
-}
-
-// Ping implements store.Store.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.Head(ctx)
-	return err
 }
 
 // Close implements store.Store.

@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"time"
+
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/store"
 )
@@ -36,11 +38,37 @@ var pruneTests = []Test{
 		h.Caches(2, "[c/0001 d/0001]", "[e]")
 		h.Equal("pruned again", h.prune(store.Pruning{Before: Day(5)}), 0)
 	}},
-	{"pruning can keep all but the bodies", func(h Harness, _ func() Harness) {
+	{"pruning the text takes titles too, and the state of their files", func(h Harness, _ func() Harness) {
+		untitled := Call("a", 1)
+		titled := with(untitled, func(f *fact.Fact) { f.Title = "A title" })
+		file := store.Cursor{Path: "it's a file", State: []byte("A title"), Stream: store.IDOf("a"), Last: titled.Start}
+		for _, fileIsPruned := range [][]string{{file.Path}, nil} { // The second time it is only read again.
+			h.Must(h.Store.Append(h.Context(), store.Pack([]fact.Fact{titled}), []store.Cursor{file}))
+			h.prune(store.Pruning{Before: Day(5), KeepCosts: true, Files: fileIsPruned})
+			h.Holds("a", bare(untitled))
+			cursors, err := h.Store.Cursors(h.Context())
+			h.Must(err)
+			h.Equal("state", string(cursors[file.Path].State), store.NoState)
+		}
+	}},
+	{"a file that grew brings back nothing that was pruned", func(h Harness, _ func() Harness) {
+		h.read(Call("a", 1))
+		h.prune(store.Pruning{Before: Day(5)})
+		h.read(Call("a", 1), on(8, Call("a", 2)))
+		h.Holds("a", on(8, Call("a", 2)))
+	}},
+	{"what is dated in the future ages from when it was stored", func(h Harness, _ func() Harness) {
+		h.Append(with(Call("a", 1), func(f *fact.Fact) { f.End = time.Now().AddDate(5, 0, 0).UnixNano() }))
+		h.Refresh(1)
+		h.Equal("pruned at once", h.prune(store.Pruning{Before: time.Now().Add(-time.Hour).UnixNano()}), 0)
+		h.Equal("pruned later", h.prune(store.Pruning{Before: time.Now().Add(time.Hour).UnixNano()}), 1)
+		h.Caches(1)
+	}},
+	{"pruning can keep all but the text", func(h Harness, _ func() Harness) {
 		h.read(Call("a", 1), under("a", Call("b", 1)), on(9, Call("c", 1)))
 		h.Refresh(1)
 		h.Equal("pruned", h.prune(store.Pruning{Before: Day(5), KeepCosts: true}), 1)
-		h.HasChanged(1)
+		h.Refresh(1)
 		h.Caches(1, "[c/0001]", "[a/0001 b/0001]")
 		h.Holds("c", on(9, Call("c", 1)))
 		mended := with(Call("a", 1), func(f *fact.Fact) { f.Version++ })

@@ -17,9 +17,16 @@ const (
 	retryAfter = time.Minute
 )
 
+// A Job is what there is to do.
+type Job struct {
+	Tidy  func(context.Context) error
+	Prune func(context.Context, store.Pruning) (store.Pruned, error)
+	Due   func(now time.Time) []store.Pruning
+}
+
 // Run tidies the store and applies the prunings that are due, until the context
 // ends. A failure is logged, and tried again.
-func Run(ctx context.Context, s store.Store, due func(now time.Time) []store.Pruning, log *slog.Logger) {
+func Run(ctx context.Context, job Job, log *slog.Logger) {
 	var pruned time.Time
 	for wait := tidyEvery; ; {
 		select {
@@ -30,20 +37,20 @@ func Run(ctx context.Context, s store.Store, due func(now time.Time) []store.Pru
 		var err error
 		// By the wall clock, which also runs while a laptop sleeps.
 		if now := time.Now().Round(0); now.Sub(pruned) >= pruneEvery {
-			if err = prune(ctx, s, due(now), log); err == nil {
+			if err = job.prune(ctx, now, log); err == nil {
 				pruned = now
 			}
 		}
-		if err, wait = errors.Join(err, s.Tidy(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
+		if err, wait = errors.Join(err, job.Tidy(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
 			log.Warn("cannot look after the store", "error", err)
 			wait = retryAfter
 		}
 	}
 }
 
-func prune(ctx context.Context, s store.Store, due []store.Pruning, log *slog.Logger) error {
-	for _, pruning := range due {
-		pruned, err := s.Prune(ctx, pruning)
+func (j Job) prune(ctx context.Context, now time.Time, log *slog.Logger) error {
+	for _, pruning := range j.Due(now) {
+		pruned, err := j.Prune(ctx, pruning)
 		if err != nil {
 			return err
 		}

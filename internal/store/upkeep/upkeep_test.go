@@ -41,7 +41,8 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		h.Append(call)
 		var log strings.Builder
 		retention := config.Retention{Text: config.Length{Duration: when.Day}, Work: config.Length{Duration: 2 * when.Day}}
-		go upkeep.Run(t.Context(), &failsOnce{Store: h.Store}, retention.Prunings, slog.New(slog.NewTextHandler(&log, nil)))
+		failing := &failsOnce{Store: h.Store}
+		go upkeep.Run(t.Context(), upkeep.Job{Tidy: failing.Tidy, Prune: failing.Prune, Due: retention.Prunings}, slog.New(slog.NewTextHandler(&log, nil)))
 
 		time.Sleep(time.Minute)
 		h.Holds("a", call)

@@ -11,7 +11,7 @@ const second = 1e6;
 const seconds = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const steps = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, ...seconds].map((s) => s * second);
 const mostArrows = 80;
-const stateColours = { working: "good", waiting: "warn", stale: "bad" };
+const stateColours = { working: "good", waiting: "warn", stale: "bad", failed: "bad" };
 
 /** The colours and the font, which the style sheet chooses. */
 export function themeOf(element) {

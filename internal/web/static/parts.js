@@ -8,7 +8,8 @@ export const card = (title, aside, ...body) =>
   h("section.card", { key: title, "aria-label": title }, h("header", h("h2", title), h("div.aside", aside)), body);
 
 export const nothing = (text) => h("p.nothing", text);
-export const state = (name) => h("span.state", { "data-state": name }, name);
+export const state = (name, exitCode) =>
+  h("span.state", { "data-state": name }, name === "failed" && exitCode ? `failed (exit ${exitCode})` : name);
 export const figure = (name, value, note) => h("div", h("dt", name), h("dd", h("b", value), h("small", note)));
 export const warnings = ({ warnings }) => warnings.map((text) => h("p.notice", text));
 

@@ -26,7 +26,7 @@ const columns = [
     (r) => twoLines(h("span", { title: r.workspace }, f.folder(r.workspace) || "–"), r.agents.join(", ")),
     "minor wide",
   ],
-  ["state", (r) => state(r.state)],
+  ["state", (r) => state(r.state, r.exit_code)],
   ["started", (r) => f.moment(r.started), "n wide"],
   ["time", (r) => f.length(f.between(r.started, r.last_seen)), "n wide"],
   ["turns", (r) => f.whole(r.turns), "n wide"],

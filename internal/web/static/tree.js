@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import * as f from "./format.js";
 import { card, copy, nothing, scroller, state } from "./parts.js";
 
-const urgency = ["waiting", "working", "stale", "idle"];
+const urgency = ["waiting", "working", "stale", "failed", "idle"];
 const mostBranches = 30;
 
 const doing = (a) => (a.state === "waiting" ? `Waiting on a person: ${a.waiting_for ?? "an answer"}` : f.joined(a.tool, a.doing));
@@ -101,7 +101,7 @@ function agent(a, now, feeds, toggle) {
       "button.row",
       { type: "button", "aria-expanded": feeds.has(a.name), onclick: () => toggle(a.name) },
       h("span.clip", h("b.name", a.name), h("span.aside", f.joined(...about, context))),
-      h("span.since", state(a.state), h("span.aside", since)),
+      h("span.since", state(a.state, a.exit_code), h("span.aside", since)),
       h("span.doing.clip", doing(a)),
       h("span.aside.spent", f.joined(f.count(a.turns, "turn"), f.cost(a))),
     ),

@@ -1,0 +1,60 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/hmz/hmz/internal/store"
+)
+
+// Prune removes old work from the store, and what the cursors of its files hold of it.
+func (c *Collector) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
+	return c.prune(ctx, pruning, nil)
+}
+
+// prune looks at the cursors of some files, or with none named, of all.
+func (c *Collector) prune(ctx context.Context, pruning store.Pruning, files []string) (store.Pruned, error) {
+	cursors, err := c.store.Cursors(ctx, files...)
+	if err != nil {
+		return store.Pruned{}, err
+	}
+	for path, cursor := range cursors {
+		var saved bookmark
+		if json.Unmarshal(cursor.State, &saved) == nil && saved.Format != "" && silentSince(saved.Clock, cursor.Modified) < pruning.Before {
+			pruning.Files = append(pruning.Files, path)
+		}
+	}
+	return c.store.Prune(ctx, pruning)
+}
+
+// silentSince is the time of a file's latest fact, or else when it was written: if it
+// names no time, or one that was then still to come. Zero is a time that is not known.
+func silentSince(clock, modified int64) int64 {
+	return min(cmp.Or(clock, math.MaxInt64), cmp.Or(modified, math.MaxInt64))
+}
+
+// retain applies the retention to what an import has just stored, before anyone reads it.
+// Only the store can tell whether an old file is part of a session that has gone on.
+func (c *Collector) retain(ctx context.Context, stored *backlog) error {
+	if c.retention == nil {
+		return nil
+	}
+	for _, pruning := range c.retention(time.Now()) {
+		for stream, last := range stored.latest {
+			if last < pruning.Before {
+				pruning.Streams = append(pruning.Streams, stream)
+			}
+		}
+		if len(pruning.Streams) == 0 {
+			continue
+		}
+		if _, err := c.prune(ctx, pruning, stored.files); err != nil {
+			return storeFailure(err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/hmz/hmz/internal/when"
+)
+
+// checkPlaces finds a setting in the wrong table. In TOML a line that is added at the
+// end belongs to the last table, and [aliases] would take any name without complaint.
+func checkPlaces(raw []byte) error {
+	var file map[string]any
+	if err := toml.Unmarshal(raw, &file); err != nil {
+		return explain(err)
+	}
+	return checkTable(file, "", tablesOfSettings())
+}
+
+// tablesOfSettings gives the table of each setting, which is empty for the top level.
+func tablesOfSettings() map[string]string {
+	tables := map[string]string{}
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		name := field.Tag.Get("toml")
+		tables[name] = ""
+		if field.Type.Kind() != reflect.Struct {
+			continue
+		}
+		for inner := range field.Type.Fields() {
+			tables[inner.Tag.Get("toml")] = name
+		}
+	}
+	delete(tables, "")
+	delete(tables, "-")
+	return tables
+}
+
+func checkTable(table map[string]any, path string, tables map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		proper, isSetting := tables[key]
+		if isSetting && proper != path && !isAlias(path, proper, table[key]) {
+			return misplaced(key, path, proper)
+		}
+		if inner, isTable := table[key].(map[string]any); isTable {
+			if err := checkTable(inner, strings.TrimPrefix(path+"."+key, "."), tables); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isAlias lets a model be called "work" or "text", unless what follows is a length of time.
+func isAlias(path, proper string, value any) bool {
+	text, isText := value.(string)
+	_, err := when.Length(text)
+	return path == "aliases" && proper == "retention" && isText && err != nil
+}
+
+func misplaced(key, found, proper string) error {
+	switch {
+	case proper == "":
+		return fmt.Errorf("the setting %s is in the table [%s]: move it above the first table", key, found)
+	case found == "":
+		return fmt.Errorf("the setting %s is in no table: move it below [%s]", key, proper)
+	}
+	return fmt.Errorf("the setting %s is in the table [%s]: move it below [%s]", key, found, proper)
+}

@@ -1,0 +1,58 @@
+package sdk
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/redact"
+	"github.com/hmz/hmz/internal/sender"
+)
+
+// userSettings are the user's own, unless the program has named its server itself.
+func (c *Config) userSettings() *config.Settings {
+	user := &config.Settings{Token: os.Getenv("HMZ_TOKEN")}
+	if c.Endpoint != "" {
+		return user
+	}
+	here, _ := os.Getwd() // It matters only to a relative HMZ_HOME.
+	if loaded, err := config.Load(config.Environment{Getenv: os.Getenv, Here: here}, nil); err == nil {
+		return loaded
+	}
+	// The variables still count. A file that cannot be read may have ruled out content.
+	user.Server = os.Getenv("HMZ_SERVER")
+	user.Home = home.Folder(os.Getenv)
+	if user.Home != "" || os.Getenv("HMZ_CONTENT") == "none" {
+		user.Content = "none"
+	}
+	return user
+}
+
+// destination says where and what to send. It has no Endpoint where OpenTelemetry's
+// own variables are to decide: they may name another backend, which is not to see hmz's token.
+func (c *Config) destination(user *config.Settings, launched bool) sender.Config {
+	to := sender.Config{Token: cmp.Or(c.Token, user.Token), Redact: redact.Secrets}
+	if !user.KeepsText() {
+		to.Redact = redact.Text
+	}
+	serving := home.Server(user.Home)
+	switch {
+	case c.Endpoint != "":
+		to.Endpoint = c.Endpoint
+	case strings.Contains(user.Server, "://"):
+		to.Endpoint = user.Server
+	case user.Server != "":
+		to.Endpoint = "http://" + user.Server
+	case launched && os.Getenv(home.GatewayVariable) != "":
+		to.Endpoint = os.Getenv(home.GatewayVariable)
+		to.Token = os.Getenv(home.GatewayKeyVariable)
+	case os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" && (launched || serving == ""):
+		to.Token = c.Token
+	default:
+		to.Endpoint = cmp.Or(serving, "http://127.0.0.1:4318")
+		to.Client = home.Client(user.Home)
+	}
+	return to
+}
