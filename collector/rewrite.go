@@ -7,3 +7,8 @@ import "github.com/hmz/hmz/collector/internal/otlp"
 func Rewrite(signal, contentType string, body []byte, rewrite func(key, text string) string) ([]byte, error) {
 	return otlp.Rewrite(otlp.Signal(signal), encodingOf(contentType), body, rewrite)
 }
+
+// ToProtobuf converts an OTLP export request from JSON.
+func ToProtobuf(signal string, body []byte) ([]byte, error) {
+	return otlp.ToProtobuf(otlp.Signal(signal), body)
+}

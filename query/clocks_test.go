@@ -62,7 +62,7 @@ func TestAStallLastsAsLongAsTheSilenceHoweverItsWorkIsSelected(t *testing.T) {
 		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute, "end=" + Stamp(3840): time.Hour,
 	} {
 		findings := Read(m, app.Explain, selection).Findings
-		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != explain.Seconds(want).String() {
+		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != explain.Seconds(want.Milliseconds()).String() {
 			t.Errorf("%s: got %+v, want %v", selection, findings, want)
 		}
 	}

@@ -91,7 +91,11 @@ func TestAStoreThatCannotBeWrittenAnswers503AndRecovers(t *testing.T) {
 					t.Errorf("%s answers %d meanwhile", path, status)
 				}
 			}
+			if status := statusOf(t, url+"/readyz"); reason == "disk" && status != http.StatusServiceUnavailable {
+				t.Errorf("/readyz answers %d meanwhile", status)
+			}
 			must(t, mend())
+			Eventually(t, "readiness after the fault", func() bool { return statusOf(t, url+"/readyz") == http.StatusOK })
 			Eventually(t, "a batch after the fault", func() bool { return post(url, 1) })
 			if got := in.totals(); got.Turns != 2 || got.Requests != 2 {
 				t.Errorf("two batches were acknowledged, but the totals are %+v", got)

@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
@@ -19,6 +20,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/hmz/hmz/collector"
 )
 
 const protobufType = "application/x-protobuf"
@@ -70,10 +73,11 @@ func (f *Fork) export(_ any, stream grpc.ServerStream) error {
 }
 
 func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, error) {
-	if strings.Contains(r.Header.Get("Content-Type"), "json") {
-		return Refusal(http.StatusUnsupportedMediaType, errors.New("a collector that takes gRPC needs protobuf")), nil
-	}
+	isJSON := strings.Contains(r.Header.Get("Content-Type"), "json")
 	body, err := r.Inflated()
+	if err == nil && isJSON { // Gemini CLI sends only JSON over HTTP, and gRPC takes only protobuf.
+		body, err = collector.ToProtobuf(r.Signal, body)
+	}
 	if err != nil {
 		return Refusal(http.StatusBadRequest, err), nil
 	}
@@ -92,6 +96,10 @@ func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, erro
 	answer := &Answer{Code: httpCode(result.Code()), Header: http.Header{"Content-Type": {protobufType}}, Body: reply.ProtoReflect().GetUnknown(), status: result}
 	if !answer.OK() {
 		answer.Body, _ = proto.Marshal(result.Proto()) // Only invalid UTF-8 could fail it.
+	}
+	if isJSON {
+		answer.Header.Set("Content-Type", "application/json")
+		answer.Body, _ = json.Marshal(map[string]string{"message": result.Message()}) // Strings always encode.
 	}
 	return answer, nil
 }

@@ -2,6 +2,7 @@ package relay_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -44,7 +45,7 @@ func serve(t *testing.T, server *grpc.Server) (address string) {
 }
 
 func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
-	theirs, server := &company{got: make(chan string, 2)}, grpc.NewServer()
+	theirs, server := &company{got: make(chan string, 3)}, grpc.NewServer()
 	plogotlp.RegisterGRPCServer(server, theirs)
 	var recorded atomic.Int64
 	fork := &relay.Fork{
@@ -65,6 +66,11 @@ func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
 			t.Errorf("by HTTP, %s gets %d %s", team, answer.Code, answer.Body)
 		}
 	}
+	body, _ = request.MarshalJSON()
+	header := http.Header{"Content-Type": {"application/json"}, "X-Team": {"payments"}}
+	if answer := fork.Take(t.Context(), &relay.Request{Signal: "logs", Header: header, Body: body}); !answer.OK() || !json.Valid(answer.Body) {
+		t.Errorf("as JSON it gets %d %s", answer.Code, answer.Body)
+	}
 	conn, err := grpc.NewClient(serve(t, fork.NewGRPC()), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		t.Fatal(err)
@@ -75,7 +81,7 @@ func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
 			t.Errorf("by gRPC, %s gets %v", team, err)
 		}
 	}
-	if len(theirs.got) != 2 || <-theirs.got+<-theirs.got != "markmark" || recorded.Load() != 4 {
+	if len(theirs.got) != 3 || <-theirs.got+<-theirs.got+<-theirs.got != "markmarkmark" || recorded.Load() != 5 {
 		t.Errorf("hmz recorded %d", recorded.Load())
 	}
 }

@@ -18,14 +18,22 @@ import (
 // comes as JSON. The body of a log record and the message of a status have keys of their own.
 type Rewriter func(key, text string) string
 
+// ToProtobuf converts an export request from JSON.
+func ToProtobuf(signal Signal, body []byte) ([]byte, error) {
+	if len(body) == 0 {
+		return nil, nil
+	}
+	converted, err := toProtobuf(signal, strings.TrimPrefix(string(body), "\ufeff"))
+	return []byte(converted), err
+}
+
 // Rewrite returns an export request, as protobuf, with each of its texts rewritten.
 func Rewrite(signal Signal, encoding Encoding, body []byte, rewrite Rewriter) ([]byte, error) {
-	if encoding == JSON && len(body) > 0 {
-		converted, err := toProtobuf(signal, strings.TrimPrefix(string(body), "\ufeff"))
-		if err != nil {
+	if encoding == JSON {
+		var err error
+		if body, err = ToProtobuf(signal, body); err != nil {
 			return nil, err
 		}
-		body = []byte(converted)
 	}
 	// The library has no limit on nesting, so the request is first held to hmz's own.
 	if err := (&Walker{Out: new(emit.Out)}).Decode(signal, Protobuf, string(body)); err != nil {
