@@ -42,7 +42,7 @@ func Text(key, text string) string {
 	case countKey.MatchString(key) && figure.MatchString(text):
 		return text
 	}
-	return ""
+	return signalIn(key, text)
 }
 
 var (
@@ -69,7 +69,7 @@ func figuresOf(text string, keys ...string) string {
 			}
 		case map[string]any:
 			for name := range value {
-				if !plainName.MatchString(name) {
+				if !plainName.MatchString(name) && !slices.Contains(keys, name) {
 					delete(value, name)
 					continue
 				}
