@@ -1,52 +1,121 @@
-package fold
+package fold_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/price"
 )
 
-func TestMetricsStandInForRequests(t *testing.T) {
-	var clock int64
-	point := func(series string, flags fact.Flags, input int64, cost fact.Money) fact.Fact {
-		clock += 1e9
-		return fact.Fact{
-			Kind: fact.Meter, Key: fmt.Sprint(clock), Series: series, Session: "s", Model: "unlisted", Start: clock, End: clock,
-			Flags: flags | fact.Used, Tokens: fact.Tokens{Input: input}, Cost: cost,
-		}
-	}
-	delta := func(input int64) fact.Fact { return point("d", 0, input, 0) }
-	total := func(series string, input int64) fact.Fact { return point(series, fact.Cumulative, input, 0) }
-	request := func(model string) fact.Fact {
-		f := delta(7)
-		f.Kind, f.Series, f.Model = fact.Request, "", model
-		return f
-	}
-	for name, c := range map[string]struct {
-		facts           []fact.Fact
-		input, unpriced int64
-		cost            fact.Money
-	}{
-		"deltas add up":               {[]fact.Fact{delta(100), delta(50), delta(70)}, 220, 220, 0},
-		"running totals do not":       {[]fact.Fact{total("a", 100), total("a", 150), total("a", 220)}, 220, 220, 0},
-		"a total that dips":           {[]fact.Fact{total("a", 100), total("a", 90), total("a", 120)}, 120, 120, 0},
-		"two series, interleaved":     {[]fact.Fact{total("a", 10), total("b", 1), total("a", 11), total("b", 2)}, 13, 13, 0},
-		"a request takes their place": {[]fact.Fact{delta(100), request("unlisted")}, 7, 7, 0},
-		"but not another model's":     {[]fact.Fact{delta(100), request("other")}, 107, 107, 0},
-		"dollars in a series of their own": {
-			[]fact.Fact{delta(100), point("$", fact.Cumulative, 0, 30), point("$", fact.Cumulative, 0, 50)}, 100, 0, 50,
+// soFar is a metric point that holds a running total of input tokens.
+func soFar(series string, at int, input int64) report {
+	return point(series, at).is(fact.Cumulative).tokens(input, 0)
+}
+
+func TestRequestsArePriced(t *testing.T) {
+	check(t, quotes, []example{
+		{
+			name:  "by the user's own price",
+			facts: facts{request("r", 1, 2).uses(fact.Tokens{Input: 1, Output: 10, CacheRead: 1000, CacheWrite: 200})},
+			want:  "$421 own/m",
 		},
-	} {
-		var sum Sum
-		for _, share := range Fold(c.facts, price.NewBook(nil, nil)).Digest(Cut{}, 0).Shares {
-			for i := range share.Usage {
-				sum.Add(&share.Usage[i].Sum)
-			}
-		}
-		if sum.Tokens.Input != c.input || sum.Unpriced != c.unpriced || sum.Cost != c.cost {
-			t.Errorf("%s: got %+v, want input %d, unpriced %d and cost %d", name, sum, c.input, c.unpriced, c.cost)
-		}
-	}
+		{
+			name:  "by that before the producer's figure",
+			facts: facts{request("r", 1, 2).tokens(10, 0).claims(99)},
+			want:  "$10 own/m",
+		},
+		{
+			name:  "by the producer's figure if the model is not listed",
+			facts: facts{request("r", 1, 2).model("unlisted").tokens(10, 0).claims(99)},
+			want:  "$99 producer",
+		},
+		{
+			name:  "not at all if there is no figure",
+			facts: facts{request("r", 1, 2).model("unlisted").tokens(10, 0)},
+			want:  "unpriced",
+		},
+	})
+}
+
+func TestWhatARequestAddsToTheTotals(t *testing.T) {
+	check(t, totals, []example{
+		{
+			name:  "unpriced tokens are counted apart from the cost",
+			facts: facts{request("a", 1, 2).tokens(10, 0), request("b", 3, 4).model("unlisted").tokens(5, 0)},
+			want:  "requests=2 tokens=15 $10 unpriced=5",
+		},
+		{
+			name:  "a figure for a hidden model is only a claim",
+			facts: facts{request("r", 1, 2).model("arn:aws:bedrock:profile/x").tokens(5, 0).claims(3)},
+			want:  "requests=1 tokens=5 unpriced=5 claimed=$3",
+		},
+		{
+			name:  "a failure that used nothing is an attempt",
+			facts: facts{request("r", 1, 2).tokens(0, 0).failed()},
+			want:  "failed=1",
+		},
+		{
+			name:  "a failure that used tokens is billed",
+			facts: facts{request("r", 1, 2).tokens(10, 0).failed()},
+			want:  "requests=1 tokens=10 $10",
+		},
+		{
+			name:  "a request with no usage yet adds nothing",
+			facts: facts{request("r", 1, open)},
+			want:  "none",
+		},
+	})
+}
+
+func TestMetricsStandInForRequests(t *testing.T) {
+	check(t, totals, []example{
+		{
+			name:  "deltas add up",
+			facts: facts{point("a", 1).tokens(100, 0), point("a", 2).tokens(50, 0)},
+			want:  "tokens=150 $150",
+		},
+		{
+			name:  "running totals do not",
+			facts: facts{soFar("a", 1, 100), soFar("a", 2, 150), soFar("a", 3, 220)},
+			want:  "tokens=220 $220",
+		},
+		{
+			name:  "a total that dips is not counted again",
+			facts: facts{soFar("a", 1, 100), soFar("a", 2, 90), soFar("a", 3, 120)},
+			want:  "tokens=120 $120",
+		},
+		{
+			name:  "each series has its own total",
+			facts: facts{soFar("a", 1, 10), soFar("b", 2, 1), soFar("a", 3, 11), soFar("b", 4, 2)},
+			want:  "tokens=13 $13",
+		},
+		{
+			name:  "a request takes their place",
+			facts: facts{soFar("a", 1, 100), request("r", 2, 3).tokens(7, 0)},
+			want:  "requests=1 tokens=7 $7",
+		},
+		{
+			name:  "so does a subagent's",
+			facts: facts{soFar("a", 1, 100), session("sub", 2).startedBy("s"), request("r", 2, 3).of("sub").tokens(7, 0)},
+			want:  "requests=1 tokens=7 $7",
+		},
+		{
+			name:  "another model's does not",
+			facts: facts{soFar("a", 1, 100), request("r", 2, 3).model("unlisted").tokens(7, 0)},
+			want:  "requests=1 tokens=107 $100 unpriced=7",
+		},
+		{
+			name:  "nor does another session's",
+			facts: facts{soFar("a", 1, 100), request("r", 2, 3).of("z").tokens(7, 0)},
+			want:  "requests=1 tokens=107 $107",
+		},
+		{
+			name: "dollars in a series of their own price the tokens",
+			facts: facts{
+				point("tokens", 1).model("unlisted").tokens(100, 0),
+				point("cost", 2).model("unlisted").is(fact.Cumulative).claims(30),
+				point("cost", 3).model("unlisted").is(fact.Cumulative).claims(50),
+			},
+			want: "tokens=100 $50",
+		},
+	})
 }

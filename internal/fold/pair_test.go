@@ -1,103 +1,152 @@
-package fold
+package fold_test
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/price"
 )
 
-func TestSourcesWithNoSharedIDArePaired(t *testing.T) {
-	const written, logged, traced = fact.FromTranscript, fact.FromLog, fact.FromSpan
-	count := 0
-	said := func(source fact.Source, kind fact.Kind, start, end int64, more ...func(*fact.Fact)) fact.Fact {
-		count++
-		f := fact.Fact{Kind: kind, Source: source, Rank: fact.Stated, Key: fmt.Sprint(count), Session: "s", Start: start * 1e9, End: end * 1e9}
-		f.Set(fact.Loose, source != written)
-		for _, change := range more {
-			change(&f)
-		}
-		return f
-	}
-	used := func(input int64) func(*fact.Fact) {
-		return func(f *fact.Fact) { f.Use(fact.Tokens{Input: input, Output: 7}) }
-	}
-	flagged := func(flags fact.Flags) func(*fact.Fact) { return func(f *fact.Fact) { f.Flags |= flags } }
-	named := func(f *fact.Fact) { f.Key = "turn" }
-	within := func(f *fact.Fact) { f.Parent = "turn" }
-	const turn, request, tool = fact.Turn, fact.Request, fact.Tool
-	for name, c := range map[string]struct {
-		facts []fact.Fact
-		want  string // Each thing's start, and the sources that saw it.
-	}{
-		"equal counts in one source stay apart": {
-			[]fact.Fact{said(logged, request, 1, 2, used(5)), said(logged, request, 3, 4, used(5))}, "1 log, 3 log",
+// sketch says only when a request was made.
+func sketch(key string, start, end int) report {
+	return request(key, start, end).from(fact.FromHook).is(fact.Loose).rank(fact.Guessed)
+}
+
+func TestRequestsWithNoSharedIDArePaired(t *testing.T) {
+	check(t, sightings, []example{
+		{
+			name:  "equal counts in one source stay apart",
+			facts: facts{request("a", 1, 2).tokens(5, 7).logged(), request("b", 3, 4).tokens(5, 7).logged()},
+			want:  "request 1-2 log, request 3-4 log",
 		},
-		"a lost report is skipped": {
-			[]fact.Fact{said(written, request, 1, 2, used(5)), said(written, request, 3, 4, used(5)), said(logged, request, 3, 4, used(5))},
-			"1 transcript, 3 transcript+log",
+		{
+			name: "a lost report is skipped",
+			facts: facts{
+				request("a", 1, 2).tokens(5, 7),
+				request("b", 3, 4).tokens(5, 7),
+				request("c", 3, 4).tokens(5, 7).logged(),
+			},
+			want: "request 1-2 transcript, request 3-4 transcript+log",
 		},
-		"equal counts pair across skewed clocks": {
-			[]fact.Fact{said(written, request, 1, 2, used(5)), said(logged, request, 101, 102, used(5))}, "1 transcript+log",
+		{
+			name: "a report pairs only once, with the nearer one",
+			facts: facts{
+				request("a", 3, 4).tokens(5, 7),
+				request("b", 1, 2).tokens(5, 7).logged(),
+				request("c", 3, 4).tokens(5, 7).logged(),
+			},
+			want: "request 1-2 log, request 3-4 transcript+log",
 		},
-		"equal output pairs only at one time": {
-			[]fact.Fact{
-				said(written, request, 1, 2, used(5)), said(traced, request, 1, 2, used(6)),
-				said(written, request, 20, 21, used(7)), said(traced, request, 90, 91, used(8)),
-			}, "1 transcript+span, 20 transcript, 90 span",
+		{
+			name: "equal counts pair across skewed clocks",
+			facts: facts{
+				request("a", 1, 2).tokens(5, 7),
+				request("b", 101, 102).tokens(5, 7).logged().rank(fact.Guessed),
+			},
+			want: "request 1-2 transcript+log",
 		},
-		"a side request does not take the place of work": {
-			[]fact.Fact{said(written, request, 1, 2, used(5)), said(traced, request, 2, 3, used(5), func(f *fact.Fact) { f.Purpose = "title" })},
-			"1 transcript, 2 span",
+		{
+			name: "equal output alone pairs only at one time",
+			facts: facts{
+				request("a", 1, 2).tokens(5, 7),
+				request("b", 1, 2).tokens(6, 7).span(),
+				request("c", 20, 21).tokens(7, 7),
+				request("d", 90, 91).tokens(8, 7).span(),
+			},
+			want: "request 1-2 transcript+span, request 20-21 transcript, request 90-91 span",
 		},
-		"another session's request is not the same": {
-			[]fact.Fact{said(written, request, 1, 2, used(5)), said(logged, request, 2, 3, used(5), func(f *fact.Fact) { f.Session = "z" })},
-			"1 transcript, 2 log",
+		{
+			name:  "a side request does not take the place of work",
+			facts: facts{request("a", 1, 2).tokens(5, 7), request("b", 2, 3).tokens(5, 7).span().purpose("title")},
+			want:  "request 1-2 transcript, request 2-3 span",
 		},
-		"three sources make one call": {
-			[]fact.Fact{said(written, tool, 1, 2), said(traced, tool, 1, 2), said(logged, tool, 1, 2), said(logged, tool, 60, 61)},
-			"1 transcript+span+log, 60 log",
+		{
+			name:  "another session's request is not the same",
+			facts: facts{request("a", 1, 2).tokens(5, 7), request("b", 2, 3).tokens(5, 7).logged().of("z")},
+			want:  "request 1-2 transcript, request 2-3 log",
 		},
-		"a slash command yields to the prompt after it": {
-			[]fact.Fact{said(written, turn, 1, 0, flagged(fact.Tentative)), said(written, turn, 3, 4), said(traced, turn, 3, 4), said(traced, turn, 60, 61)},
-			"3 transcript+span, 60 span",
+		{
+			name:  "a report of only the end takes the other's start",
+			facts: facts{request("a", 1, 4).tokens(5, 7), request("b", 4, 4).tokens(5, 7).logged().rank(fact.Measured)},
+			want:  "request 1-4 transcript+log",
 		},
-		"a prompt within a running turn is no turn": {
-			[]fact.Fact{said(written, turn, 1, 0, named), said(logged, turn, 1, 0), said(logged, turn, 30, 0), said(written, tool, 40, 41, within)},
-			"1 transcript+log, 40 transcript",
+		{
+			name:  "a sketch gives its start to the request that ended next",
+			facts: facts{sketch("a", 1, open), request("b", 4, 4).tokens(5, 7)},
+			want:  "request 1-4 transcript+hook",
 		},
-		"a hook's wait joins the one that covers it": {
-			[]fact.Fact{said(written, turn, 1, 90), said(traced, fact.Wait, 2, 9), said(fact.FromHook, fact.Wait, 3, 0), said(fact.FromHook, fact.Wait, 20, 0)},
-			"1 transcript, 2 span+hook, 20 hook",
+		{
+			name:  "an unanswered sketch is replaced by the next",
+			facts: facts{sketch("a", 1, open), sketch("b", 5, open)},
+			want:  "request 5-open hook",
 		},
-		"a prompt after a turn that died is one": {
-			[]fact.Fact{said(written, turn, 1, 0, named), said(written, tool, 2, 0, within), said(logged, turn, 30, 0)},
-			"1 transcript, 2 transcript, 30 log",
+	})
+}
+
+func TestCallsAndTurnsWithNoSharedIDArePaired(t *testing.T) {
+	check(t, sightings, []example{
+		{
+			name:  "three sources make one call",
+			facts: facts{call("a", 1, 2), call("b", 1, 2).span(), call("c", 1, 2).logged(), call("d", 60, 61).logged()},
+			want:  "call 1-2 transcript+span+log, call 60-61 log",
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			for range 2 {
-				var got []string
-				note := func(f *fact.Fact) {
-					got = append(got, fmt.Sprint(f.Start/int64(time.Second), " ", strings.Join(f.Source.Names(), "+")))
-				}
-				for each := range Fold(slices.Clone(c.facts), price.NewBook(nil, nil)).Turns {
-					if each.Standing != Aside {
-						note(each.Fact)
-					}
-					for _, it := range each.Items {
-						note(it.Fact)
-					}
-				}
-				if got := strings.Join(got, ", "); got != c.want {
-					t.Errorf("got %s, want %s", got, c.want)
-				}
-				slices.Reverse(c.facts)
-			}
-		})
-	}
+		{
+			name:  "calls of different tools stay apart",
+			facts: facts{call("a", 1, 2), call("b", 2, 3).named("Read").span()},
+			want:  "call 1-2 transcript, call 2-3 span",
+		},
+		{
+			name: "parallel calls pair by title before order",
+			facts: facts{
+				call("a", 1, 9).titled("slow"),
+				call("b", 2, 3).titled("fast"),
+				call("c", 1, 3).titled("fast").span(),
+				call("d", 2, 9).titled("slow").span(),
+			},
+			want: "call 1-3 transcript+span, call 1-9 transcript+span",
+		},
+		{
+			name: "a slash command yields to the prompt after it",
+			facts: facts{
+				turn("slash", 1, open).is(fact.Tentative),
+				turn("a", 3, 4),
+				turn("b", 3, 4).span(),
+				turn("c", 60, 61).span(),
+			},
+			want: "turn 3-4 transcript+span, turn 60-61 span",
+		},
+		{
+			name: "a prompt within a running turn is no turn",
+			facts: facts{
+				turn("t", 1, open),
+				turn("a", 1, open).logged(),
+				turn("b", 30, open).logged(),
+				call("c", 40, 41).in("t"),
+			},
+			want: "turn 1-open transcript+log, call 40-41 transcript",
+		},
+		{
+			name:  "a prompt after a turn that died is one",
+			facts: facts{turn("t", 1, open), call("c", 2, open).in("t"), turn("a", 30, open).logged()},
+			want:  "turn 1-2 transcript, call 2-open transcript, turn 30-open log",
+		},
+		{
+			name: "a hook's wait joins the one that covers it",
+			facts: facts{
+				turn("t", 1, 90),
+				wait("a", 2, 9).span(),
+				wait("b", 3, open).from(fact.FromHook),
+				wait("c", 20, open).from(fact.FromHook),
+			},
+			want: "turn 1-90 transcript, wait 2-9 span+hook, wait 20-90 hook",
+		},
+		{
+			name: "a note of an outcome yields to the side request itself",
+			facts: facts{
+				request("a", 1, 2).purpose("title").span(),
+				moment(fact.Outcome, 3).purpose("title"),
+				moment(fact.Outcome, 60).purpose("title"),
+			},
+			want: "request 1-2 span, outcome 60-60 transcript",
+		},
+	})
 }
