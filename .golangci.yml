@@ -8,7 +8,7 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, unconvert, usestdlibvars, wastedassign]
   settings:
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, mosquitto]
   exclusions:
     presets: [std-error-handling]
 formatters:

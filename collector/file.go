@@ -29,12 +29,12 @@ const (
 // A bookmark is the state in a file's cursor.
 type bookmark struct {
 	records.Position
-	Format  string
-	Version uint8
-	Session string          // Of the latest fact.
-	Clock   int64           // Its time.
-	Unread  []int64         // Lines skipped before any session was known.
-	Reader  json.RawMessage `json:",omitempty"`
+	Format  string          `json:"Format"`
+	Version uint8           `json:"Version"`
+	Session string          `json:"Session"` // Of the latest fact.
+	Clock   int64           `json:"Clock"`   // Its time.
+	Unread  []int64         `json:"Unread"`  // Lines skipped before any session was known.
+	Reader  json.RawMessage `json:"Reader,omitempty"`
 }
 
 // A fileRead stores what is new in one file.

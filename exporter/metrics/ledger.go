@@ -36,10 +36,11 @@ type ledger struct {
 
 type account struct {
 	name
-	Sealed, Shown vector
-	From          int64 `json:",omitempty"` // Its work of earlier quarters is the overflow's.
-	Last          int64 // The latest quarter in which it had work.
-	Born          int64 `json:",omitempty"` // A moment at which it was zero, if scrapes saw that.
+	Sealed vector `json:"Sealed"`
+	Shown  vector `json:"Shown"`
+	From   int64  `json:"From,omitempty"` // Its work of earlier quarters is the overflow's.
+	Last   int64  `json:"Last"`           // The latest quarter in which it had work.
+	Born   int64  `json:"Born,omitempty"` // A moment at which it was zero, if scrapes saw that.
 }
 
 // horizonAt is the horizon of a ledger that is up to date.
@@ -142,8 +143,8 @@ func (l *ledger) sorted() []*account {
 }
 
 type storedLedger struct {
-	Horizon  int64
-	Accounts []*account
+	Horizon  int64      `json:"Horizon"`
+	Accounts []*account `json:"Accounts"`
 }
 
 // encode gives equal ledgers equal bytes.

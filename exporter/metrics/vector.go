@@ -22,9 +22,9 @@ const (
 
 // A name is that of one thing. Only a handover has a To.
 type name struct {
-	Subject subject
-	Value   string
-	To      string `json:",omitempty"`
+	Subject subject `json:"Subject"`
+	Value   string  `json:"Value"`
+	To      string  `json:"To,omitempty"`
 }
 
 // overflow is the label value of all that has no series of its own.

@@ -95,16 +95,16 @@ const (
 
 // Labels say whose work something is.
 type Labels struct {
-	Run       string `json:",omitempty"`
-	Agent     string `json:",omitempty"`
-	Role      string `json:",omitempty"`
-	Workspace string `json:",omitempty"`
-	Branch    string `json:",omitempty"`
-	Account   string `json:",omitempty"`
-	Host      string `json:",omitempty"`
-	CLI       string `json:",omitempty"`
-	Service   string `json:",omitempty"`
-	Launch    string `json:",omitempty"`
+	Run       string `json:"Run,omitempty"`
+	Agent     string `json:"Agent,omitempty"`
+	Role      string `json:"Role,omitempty"`
+	Workspace string `json:"Workspace,omitempty"`
+	Branch    string `json:"Branch,omitempty"`
+	Account   string `json:"Account,omitempty"`
+	Host      string `json:"Host,omitempty"`
+	CLI       string `json:"CLI,omitempty"`
+	Service   string `json:"Service,omitempty"`
+	Launch    string `json:"Launch,omitempty"`
 }
 
 // Fill sets each empty label from other.

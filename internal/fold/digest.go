@@ -8,9 +8,10 @@ import (
 
 // A Digest is what the readings need of a family, small enough to cache.
 type Digest struct {
-	Shares      []*Share
-	First, Last int64
-	RecentFrom  int64 // Recent lists every request that ended since.
+	Shares     []*Share `json:"Shares"`
+	First      int64    `json:"First"`
+	Last       int64    `json:"Last"`
+	RecentFrom int64    `json:"RecentFrom"` // Recent lists every request that ended since.
 }
 
 // Forget drops from Recent the requests that ended before a moment.
@@ -33,31 +34,33 @@ func (d *Digest) Shrink() {
 // programs of a run make a share that has no session.
 type Share struct {
 	fact.Labels
-	Session     string   `json:",omitempty"`
-	Lineage     []string `json:",omitempty"` // The sessions above a subagent, nearest first.
-	Type, Title string   `json:",omitempty"`
-	Workflow    string   `json:",omitempty"`
-	Counted     bool     `json:",omitempty"` // It is a session or a subagent, for the totals.
-	Advisor     bool     `json:",omitempty"`
-	Person      bool     `json:",omitempty"`
-	Metered     bool     `json:",omitempty"` // It holds only metrics that name no session.
-	First, Last int64
+	Session  string   `json:"Session,omitempty"`
+	Lineage  []string `json:"Lineage,omitempty"` // The sessions above a subagent, nearest first.
+	Type     string   `json:"Type,omitempty"`
+	Title    string   `json:"Title,omitempty"`
+	Workflow string   `json:"Workflow,omitempty"`
+	Counted  bool     `json:"Counted,omitempty"` // It is a session or a subagent, for the totals.
+	Advisor  bool     `json:"Advisor,omitempty"`
+	Person   bool     `json:"Person,omitempty"`
+	Metered  bool     `json:"Metered,omitempty"` // It holds only metrics that name no session.
+	First    int64    `json:"First"`
+	Last     int64    `json:"Last"`
 
-	Turns    []TurnEntry    `json:",omitempty"`
-	Usage    []Usage        `json:",omitempty"`
-	Tools    []ToolTally    `json:",omitempty"`
-	Outcomes []OutcomeTally `json:",omitempty"`
-	Recent   []Spend        `json:",omitempty"`
-	Handoffs []Note         `json:",omitempty"`
-	Messages []Note         `json:",omitempty"`
-	Flows    []Stretch      `json:",omitempty"`
+	Turns    []TurnEntry    `json:"Turns,omitempty"`
+	Usage    []Usage        `json:"Usage,omitempty"`
+	Tools    []ToolTally    `json:"Tools,omitempty"`
+	Outcomes []OutcomeTally `json:"Outcomes,omitempty"`
+	Recent   []Spend        `json:"Recent,omitempty"`
+	Handoffs []Note         `json:"Handoffs,omitempty"`
+	Messages []Note         `json:"Messages,omitempty"`
+	Flows    []Stretch      `json:"Flows,omitempty"`
 	Now
 	Signs
 
-	Failure   *Failure `json:",omitempty"` // Of the command that the share stands for.
-	Skew      int64    `json:",omitempty"` // How far the clocks that timed it are seen to disagree.
-	Unread    int64    `json:",omitempty"` // Lines that could not be read.
-	Exclusive int64    `json:",omitempty"` // Requests whose input left out the cache.
+	Failure   *Failure `json:"Failure,omitempty"`   // Of the command that the share stands for.
+	Skew      int64    `json:"Skew,omitempty"`      // How far the clocks that timed it are seen to disagree.
+	Unread    int64    `json:"Unread,omitempty"`    // Lines that could not be read.
+	Exclusive int64    `json:"Exclusive,omitempty"` // Requests whose input left out the cache.
 
 	Pool *Pool `json:"-"` // Set if the share stands for many, which a store has added up.
 }
@@ -70,22 +73,25 @@ type Pool struct {
 
 // Now is where a session stands at the end of a digest.
 type Now struct {
-	Model, Effort, Tier string      `json:",omitempty"`
-	Context, Window     int64       `json:",omitempty"`
-	Doing               string      `json:",omitempty"`
-	Wait                *Stretch    `json:",omitempty"`
-	Calls               []Stretch   `json:",omitempty"` // The tools that are running.
-	Todos               []fact.Todo `json:",omitempty"`
-	Tasks               []Task      `json:",omitempty"`
+	Model   string      `json:"Model,omitempty"`
+	Effort  string      `json:"Effort,omitempty"`
+	Tier    string      `json:"Tier,omitempty"`
+	Context int64       `json:"Context,omitempty"`
+	Window  int64       `json:"Window,omitempty"`
+	Doing   string      `json:"Doing,omitempty"`
+	Wait    *Stretch    `json:"Wait,omitempty"`
+	Calls   []Stretch   `json:"Calls,omitempty"` // The tools that are running.
+	Todos   []fact.Todo `json:"Todos,omitempty"`
+	Tasks   []Task      `json:"Tasks,omitempty"`
 }
 
 // A TurnEntry indexes a turn. End is zero while it is open.
 type TurnEntry struct {
-	Start    int64
-	End      int64    `json:",omitempty"`
-	Standing Standing `json:",omitempty"`
-	Status   string   `json:",omitempty"`
-	Earlier  bool     `json:",omitempty"` // It began before the cut.
+	Start    int64    `json:"Start"`
+	End      int64    `json:"End,omitempty"`
+	Standing Standing `json:"Standing,omitempty"`
+	Status   string   `json:"Status,omitempty"`
+	Earlier  bool     `json:"Earlier,omitempty"` // It began before the cut.
 }
 
 // Counts reports whether the entry adds to a count of turns.
@@ -103,12 +109,12 @@ func (s *Share) TurnsBegun() (n int64) {
 
 // Sum is what some requests used and cost.
 type Sum struct {
-	Requests int64 `json:",omitempty"`
-	Failed   int64 `json:",omitempty"` // Attempts, which are not in Requests.
-	Unpriced int64 `json:",omitempty"` // Tokens that Cost leaves out.
-	Tokens   fact.Tokens
-	Cost     fact.Money `json:",omitempty"`
-	Claimed  fact.Money `json:",omitempty"` // The producer's figure for the unpriced tokens.
+	Requests int64       `json:"Requests,omitempty"`
+	Failed   int64       `json:"Failed,omitempty"`   // Attempts, which are not in Requests.
+	Unpriced int64       `json:"Unpriced,omitempty"` // Tokens that Cost leaves out.
+	Tokens   fact.Tokens `json:"Tokens"`
+	Cost     fact.Money  `json:"Cost,omitempty"`
+	Claimed  fact.Money  `json:"Claimed,omitempty"` // The producer's figure for the unpriced tokens.
 }
 
 // Add adds other to s.
@@ -123,32 +129,35 @@ func (s *Sum) Add(other *Sum) {
 
 // Usage rolls requests up by quarter of an hour, on which every time zone's day begins.
 type Usage struct {
-	Quarter int64
-	Model   string
-	Purpose string `json:",omitempty"`
+	Quarter int64  `json:"Quarter"`
+	Model   string `json:"Model"`
+	Purpose string `json:"Purpose,omitempty"`
 	Sum
 }
 
 // A ToolTally counts the calls to one tool.
 type ToolTally struct {
-	Name   string
-	Calls  int64
-	Errors int64 `json:",omitempty"`
+	Name   string `json:"Name"`
+	Calls  int64  `json:"Calls"`
+	Errors int64  `json:"Errors,omitempty"`
 }
 
 // An OutcomeTally counts the side requests that ended in one way.
 type OutcomeTally struct {
-	Purpose, Outcome string
-	Detail           string `json:",omitempty"`
-	Count            int64
+	Purpose string `json:"Purpose"`
+	Outcome string `json:"Outcome"`
+	Detail  string `json:"Detail,omitempty"`
+	Count   int64  `json:"Count"`
 }
 
 // A Spend is one request, for the rates.
 type Spend struct {
-	At                       int64
-	Model                    string
-	Requests, Tokens, Output int64
-	Cost                     fact.Money
+	At       int64      `json:"At"`
+	Model    string     `json:"Model"`
+	Requests int64      `json:"Requests"`
+	Tokens   int64      `json:"Tokens"`
+	Output   int64      `json:"Output"`
+	Cost     fact.Money `json:"Cost"`
 }
 
 // Add adds the amounts of other to s.
@@ -161,22 +170,29 @@ func (s *Spend) Add(other Spend) {
 
 // A Note is a handoff or a message.
 type Note struct {
-	At          int64
-	From, To    string
-	Text, Error string `json:",omitempty"`
+	At    int64  `json:"At"`
+	From  string `json:"From"`
+	To    string `json:"To"`
+	Text  string `json:"Text,omitempty"`
+	Error string `json:"Error,omitempty"`
 }
 
 // A Stretch is something with a name that lasts. End is zero until it is over.
 type Stretch struct {
-	Start, End          int64
-	Name, Title, Detail string `json:",omitempty"`
+	Start  int64  `json:"Start"`
+	End    int64  `json:"End"`
+	Name   string `json:"Name,omitempty"`
+	Title  string `json:"Title,omitempty"`
+	Detail string `json:"Detail,omitempty"`
 }
 
 // A Task is background work: a shell, a workflow, a cron job or a swarm.
 type Task struct {
 	Stretch
-	ID, Status     string
-	Runs           string `json:",omitempty"`
-	Once           bool   `json:",omitempty"`
-	Firings, Fired int64  `json:",omitempty"`
+	ID      string `json:"ID"`
+	Status  string `json:"Status"`
+	Runs    string `json:"Runs,omitempty"`
+	Once    bool   `json:"Once,omitempty"`
+	Firings int64  `json:"Firings,omitempty"`
+	Fired   int64  `json:"Fired,omitempty"`
 }

@@ -9,8 +9,8 @@ import (
 
 // A Failure is the end of a command under hmz run that did not exit with 0.
 type Failure struct {
-	At   int64
-	Code int `json:",omitempty"` // As a shell gives it. Zero if it is not known.
+	At   int64 `json:"At"`
+	Code int   `json:"Code,omitempty"` // As a shell gives it. Zero if it is not known.
 }
 
 // highestSignal bounds the signals whose numbers a shell adds to 128.

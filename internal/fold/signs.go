@@ -26,33 +26,37 @@ const (
 // Signs is the evidence in a share from which findings are made. Each list is
 // in order of time.
 type Signs struct {
-	Loops, Stalls, Storms []Episode `json:",omitempty"`
-	Quiet                 *Episode  `json:",omitempty"` // The open turn has made no progress since its Start.
-	Rewrites              []Rewrite `json:",omitempty"`
-	Writes                []Write   `json:",omitempty"`
+	Loops    []Episode `json:"Loops,omitempty"`
+	Stalls   []Episode `json:"Stalls,omitempty"`
+	Storms   []Episode `json:"Storms,omitempty"`
+	Quiet    *Episode  `json:"Quiet,omitempty"` // The open turn has made no progress since its Start.
+	Rewrites []Rewrite `json:"Rewrites,omitempty"`
+	Writes   []Write   `json:"Writes,omitempty"`
 }
 
 // An Episode is a stretch of time in which something went wrong.
 type Episode struct {
-	Start, End int64
-	Count      int64      `json:",omitempty"`
-	Subject    string     `json:",omitempty"` // The call, or the error.
-	Cost       fact.Money `json:",omitempty"`
+	Start   int64      `json:"Start"`
+	End     int64      `json:"End"`
+	Count   int64      `json:"Count,omitempty"`
+	Subject string     `json:"Subject,omitempty"` // The call, or the error.
+	Cost    fact.Money `json:"Cost,omitempty"`
 }
 
 // A Rewrite is a request that paid again for what the one before it had cached.
 type Rewrite struct {
-	At     int64
-	Turn   int64 // When its turn began.
-	Gap    int64 // Since the request before it.
-	Tokens int64
-	Extra  fact.Money // Above what reading them from the cache would have cost.
+	At     int64      `json:"At"`
+	Turn   int64      `json:"Turn"` // When its turn began.
+	Gap    int64      `json:"Gap"`  // Since the request before it.
+	Tokens int64      `json:"Tokens"`
+	Extra  fact.Money `json:"Extra"` // Above what reading them from the cache would have cost.
 }
 
 // A Write is a turn's first writing of a file.
 type Write struct {
-	File     string
-	At, Turn int64
+	File string `json:"File"`
+	At   int64  `json:"At"`
+	Turn int64  `json:"Turn"`
 }
 
 // signs finds those of one of the session's shares, given when its subagents worked.

@@ -31,8 +31,11 @@ const (
 
 // A Card says whose box it is.
 type Card struct {
-	Channel                     Channel
-	Run, Agent, Launch, Session string `json:",omitempty"`
+	Channel Channel `json:"Channel"`
+	Run     string  `json:"Run,omitempty"`
+	Agent   string  `json:"Agent,omitempty"`
+	Launch  string  `json:"Launch,omitempty"`
+	Session string  `json:"Session,omitempty"`
 }
 
 // A Verb is what a letter asks for.
@@ -47,10 +50,10 @@ const (
 
 // A Letter asks one thing of an agent.
 type Letter struct {
-	ID      string
-	Verb    Verb
-	Text    string // The message, or the reason for stopping.
-	Expires time.Time
+	ID      string    `json:"ID"`
+	Verb    Verb      `json:"Verb"`
+	Text    string    `json:"Text"` // The message, or the reason for stopping.
+	Expires time.Time `json:"Expires"`
 }
 
 // A Box is one agent's folder.

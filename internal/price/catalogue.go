@@ -38,9 +38,9 @@ type period struct {
 		StartDate string `json:"start_date"`
 		StartTime string `json:"start_time"`
 		EndTime   string `json:"end_time"`
-	}
-	When   map[string]string
-	Prices rates
+	} `json:"Constraint"`
+	When   map[string]string `json:"When"`
+	Prices rates             `json:"Prices"`
 }
 
 func (p *period) holds(at time.Time) bool {
@@ -78,11 +78,11 @@ type rates struct {
 // A rate is dollars for a million tokens. A tier applies to the whole of a
 // request whose prompt is longer than its start.
 type rate struct {
-	Base  float64
+	Base  float64 `json:"Base"`
 	Tiers []struct {
-		Start int64
-		Price float64
-	}
+		Start int64   `json:"Start"`
+		Price float64 `json:"Price"`
+	} `json:"Tiers"`
 }
 
 func (r *rate) UnmarshalJSON(text []byte) error {

@@ -19,12 +19,12 @@ import (
 // Own is a price that the user gives, in dollars for a million tokens. Cache
 // rates that are left out are the input rate.
 type Own struct {
-	Input        *float64 `toml:"input"`
-	Output       *float64 `toml:"output"`
-	CacheRead    *float64 `toml:"cache_read"`
-	CacheWrite   *float64 `toml:"cache_write"`
-	CacheWrite1h *float64 `toml:"cache_write_1h"`
-	Window       int64    `toml:"context_window"`
+	Input        *float64 `json:"Input" toml:"input"`
+	Output       *float64 `json:"Output" toml:"output"`
+	CacheRead    *float64 `json:"CacheRead" toml:"cache_read"`
+	CacheWrite   *float64 `json:"CacheWrite" toml:"cache_write"`
+	CacheWrite1h *float64 `json:"CacheWrite1h" toml:"cache_write_1h"`
+	Window       int64    `json:"Window" toml:"context_window"`
 }
 
 // A Book prices requests. It is safe for concurrent use.

@@ -38,8 +38,9 @@ type Change struct {
 
 // A record is what hmz setup did to a file.
 type record struct {
-	Existed       bool
-	Before, After []byte
+	Existed bool   `json:"Existed"`
+	Before  []byte `json:"Before"`
+	After   []byte `json:"After"`
 }
 
 func orEmpty(text *string) string {

@@ -32,8 +32,8 @@ type Cache struct {
 
 type entry struct {
 	Figures
-	Dear bool      // They cost too much to be taken on the spot.
-	Due  time.Time // When it is worth taking dear ones again.
+	Dear bool      `json:"Dear"` // They cost too much to be taken on the spot.
+	Due  time.Time `json:"Due"`  // When it is worth taking dear ones again.
 }
 
 const (

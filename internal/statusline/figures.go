@@ -19,27 +19,33 @@ import (
 
 // Figures are what hmz has recorded of a selection, in a size that does not grow with it.
 type Figures struct {
-	Taken   time.Time // Zero if they never were.
-	Failure string    // Why they could not be.
+	Taken   time.Time `json:"Taken"`   // Zero if they never were.
+	Failure string    `json:"Failure"` // Why they could not be.
 
-	Elsewhere string // What was selected, if it is not this folder's work.
+	Elsewhere string `json:"Elsewhere"` // What was selected, if it is not this folder's work.
 	// These are of the agent that is foremost.
-	Model, Effort, Tier, Account, Mode, Session string
-	Context                                     int64
-	ContextLeft                                 *float64 // A percentage.
-	Turn                                        Turn
+	Model       string   `json:"Model"`
+	Effort      string   `json:"Effort"`
+	Tier        string   `json:"Tier"`
+	Account     string   `json:"Account"`
+	Mode        string   `json:"Mode"`
+	Session     string   `json:"Session"`
+	Context     int64    `json:"Context"`
+	ContextLeft *float64 `json:"ContextLeft"` // A percentage.
+	Turn        Turn     `json:"Turn"`
 
-	Agents    map[reading.State]int
-	Subagents int // At work.
-	Spent     reading.Spending
-	Rate      float64       // Tokens a second.
-	InTurns   time.Duration // The length of all top-level turns.
+	Agents    map[reading.State]int `json:"Agents"`
+	Subagents int                   `json:"Subagents"` // At work.
+	Spent     reading.Spending      `json:"Spent"`
+	Rate      float64               `json:"Rate"`    // Tokens a second.
+	InTurns   time.Duration         `json:"InTurns"` // The length of all top-level turns.
 }
 
 // A Turn is the open one, else the latest.
 type Turn struct {
-	State      reading.State
-	Start, End time.Time
+	State reading.State `json:"State"`
+	Start time.Time     `json:"Start"`
+	End   time.Time     `json:"End"`
 }
 
 // figuresOf reads them, however long that takes.

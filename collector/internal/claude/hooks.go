@@ -35,15 +35,15 @@ var Hooks = transcript.Format{
 type hooks struct {
 	path     string
 	arrivals map[int64]int64
-	Lines    int64
-	Asked    []question `json:",omitempty"`
+	Lines    int64      `json:"Lines"`
+	Asked    []question `json:"Asked,omitempty"`
 }
 
 // A question is a request for permission that has not been seen answered.
 type question struct {
-	Session string
-	Call    uint64 // A hash of the tool and its title, so that no text is saved.
-	At      int64
+	Session string `json:"Session"`
+	Call    uint64 `json:"Call"` // A hash of the tool and its title, so that no text is saved.
+	At      int64  `json:"At"`
 }
 
 func (q question) key() string { return q.Session + " asked " + strconv.FormatInt(q.At, 36) }

@@ -18,27 +18,30 @@ type reader struct {
 	path, name string
 	folder     string // The session whose folder holds the file, if it is a subagent's.
 
-	Threads map[string]*thread // By session. Old files hold their subagents too.
-	Chains  map[string]string  `json:",omitempty"` // In old files: each line's subagent.
-	Latest  string             // The session of the latest line that named one.
-	Opened  int64
-	Clock   int64
-	Lines   int64
+	Threads map[string]*thread `json:"Threads"`          // By session. Old files hold their subagents too.
+	Chains  map[string]string  `json:"Chains,omitempty"` // In old files: each line's subagent.
+	Latest  string             `json:"Latest"`           // The session of the latest line that named one.
+	Opened  int64              `json:"Opened"`
+	Clock   int64              `json:"Clock"`
+	Lines   int64              `json:"Lines"`
 }
 
 // A thread is where one session's conversation stands.
 type thread struct {
-	Turn, Prompt string
-	Answered     bool
-	Last         int64  // When the conversation last moved.
-	Attempt      string // The api-request line that awaits its response.
-	Sent         int64
-	Message      string // The latest response.
-	Began, Heard int64  // When it was asked for, and when its first line came.
-	Greeted      bool   // The session has been described.
-	Linked       bool   // A response has been named as kin since the last compaction.
-	Title        string
-	Calls        map[string]call `json:",omitempty"` // Those without a result.
+	Turn     string `json:"Turn"`
+	Prompt   string `json:"Prompt"`
+	Answered bool   `json:"Answered"`
+	Last     int64  `json:"Last"`    // When the conversation last moved.
+	Attempt  string `json:"Attempt"` // The api-request line that awaits its response.
+	Sent     int64  `json:"Sent"`
+	Message  string `json:"Message"` // The latest response.
+	// When it was asked for, and when its first line came.
+	Began   int64           `json:"Began"`
+	Heard   int64           `json:"Heard"`
+	Greeted bool            `json:"Greeted"` // The session has been described.
+	Linked  bool            `json:"Linked"`  // A response has been named as kin since the last compaction.
+	Title   string          `json:"Title"`
+	Calls   map[string]call `json:"Calls,omitempty"` // Those without a result.
 }
 
 // Forget implements transcript.Forgetter.

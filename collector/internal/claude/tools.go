@@ -12,8 +12,11 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Name, Title          string
-	Subject, Status, For string `json:",omitempty"`
+	Name    string `json:"Name"`
+	Title   string `json:"Title"`
+	Subject string `json:"Subject,omitempty"`
+	Status  string `json:"Status,omitempty"`
+	For     string `json:"For,omitempty"`
 }
 
 // asksPerson reports whether a tool does nothing but wait for the user.

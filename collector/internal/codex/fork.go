@@ -16,10 +16,10 @@ const burstGap = int64(1500 * time.Millisecond)
 // Some versions say where the copy ends, and it is skipped. In the others it is
 // marked as a replay, for the fold to drop what it has seen elsewhere.
 type fork struct {
-	Parent    string `json:",omitempty"` // Empty once the thread is known to be on its own.
-	Declared  bool   `json:",omitempty"` // Parent has been stated as the origin.
-	OwnFrom   int64  `json:",omitempty"` // The ordinal after the copy.
-	Replaying bool   `json:",omitempty"`
+	Parent    string `json:"Parent,omitempty"`   // Empty once the thread is known to be on its own.
+	Declared  bool   `json:"Declared,omitempty"` // Parent has been stated as the origin.
+	OwnFrom   int64  `json:"OwnFrom,omitempty"`  // The ordinal after the copy.
+	Replaying bool   `json:"Replaying,omitempty"`
 }
 
 // noteCopying looks in a line for a sign that the copy has begun or ended.

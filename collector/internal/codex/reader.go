@@ -14,24 +14,27 @@ import (
 )
 
 type reader struct {
-	Session             string
-	Greeted             bool
-	Opened, Clock       int64
-	Lines               int64
-	Fork                fork
-	Model, Effort, Tier string
-	Window              int64
+	Session string `json:"Session"`
+	Greeted bool   `json:"Greeted"`
+	Opened  int64  `json:"Opened"`
+	Clock   int64  `json:"Clock"`
+	Lines   int64  `json:"Lines"`
+	Fork    fork   `json:"Fork"`
+	Model   string `json:"Model"`
+	Effort  string `json:"Effort"`
+	Tier    string `json:"Tier"`
+	Window  int64  `json:"Window"`
 
-	Turn     string
-	Tasked   bool // Turns have a start and an end of their own. Old versions write only prompts.
-	Prompted bool
-	Asked    int64 // When the model was last given something to answer.
-	Response response
-	Ledger   ledger
+	Turn     string   `json:"Turn"`
+	Tasked   bool     `json:"Tasked"` // Turns have a start and an end of their own. Old versions write only prompts.
+	Prompted bool     `json:"Prompted"`
+	Asked    int64    `json:"Asked"` // When the model was last given something to answer.
+	Response response `json:"Response"`
+	Ledger   ledger   `json:"Ledger"`
 
-	Calls  map[string]call `json:",omitempty"` // Those without a result.
-	Script string          // The latest call of code mode.
-	Shells map[string]bool `json:",omitempty"` // The processes left running.
+	Calls  map[string]call `json:"Calls,omitempty"`  // Those without a result.
+	Script string          `json:"Script"`           // The latest call of code mode.
+	Shells map[string]bool `json:"Shells,omitempty"` // The processes left running.
 }
 
 // A line is a record, whose payload is decoded only as far as it is asked for.

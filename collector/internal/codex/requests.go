@@ -12,34 +12,43 @@ import (
 
 // A response is what the model has sent since usage was last reported.
 type response struct {
-	Began, Heard    int64
-	Text, Reasoning string `json:",omitempty"`
-	Calls, Failed   bool   `json:",omitempty"`
+	Began     int64  `json:"Began"`
+	Heard     int64  `json:"Heard"`
+	Text      string `json:"Text,omitempty"`
+	Reasoning string `json:"Reasoning,omitempty"`
+	Calls     bool   `json:"Calls,omitempty"`
+	Failed    bool   `json:"Failed,omitempty"`
 }
 
 // A ledger reconciles the two accounts that a rollout keeps: a record for each
 // response, in new versions, and a running total that is written again and again.
 type ledger struct {
-	Total      fact.Tokens
-	Series     string  // The place in history of the latest total.
-	Inherits   bool    // The total starts at the parent's.
-	Unmatched  []entry `json:",omitempty"`
-	Latest     string  // The latest request, if it called no tool.
-	Compaction compaction
+	Total      fact.Tokens `json:"Total"`
+	Series     string      `json:"Series"`   // The place in history of the latest total.
+	Inherits   bool        `json:"Inherits"` // The total starts at the parent's.
+	Unmatched  []entry     `json:"Unmatched,omitempty"`
+	Latest     string      `json:"Latest"` // The latest request, if it called no tool.
+	Compaction compaction  `json:"Compaction"`
 }
 
 // An entry is a request that only one of the accounts has reported.
 type entry struct {
-	Key, Series   string
-	Input, Output int64
-	Recorded      bool
+	Key      string `json:"Key"`
+	Series   string `json:"Series"`
+	Input    int64  `json:"Input"`
+	Output   int64  `json:"Output"`
+	Recorded bool   `json:"Recorded"`
 }
 
 // maxUnmatched is how far one account may run ahead of the other.
 const maxUnmatched = 4
 
 // A compaction is one that has run in this turn, with the settings of the turn before.
-type compaction struct{ Key, Model, Hash string }
+type compaction struct {
+	Key   string `json:"Key"`
+	Model string `json:"Model"`
+	Hash  string `json:"Hash"`
+}
 
 // tokens reads usage, whose input includes the cached tokens.
 func tokens(usage rawjson.Value) (t fact.Tokens) {

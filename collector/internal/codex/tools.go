@@ -14,8 +14,9 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Name, Title string
-	Target      string `json:",omitempty"` // An agent, or a process.
+	Name   string `json:"Name"`
+	Title  string `json:"Title"`
+	Target string `json:"Target,omitempty"` // An agent, or a process.
 }
 
 // isNested reports whether a script of code mode made a call, and not the model.

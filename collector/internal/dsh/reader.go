@@ -18,17 +18,20 @@ type reader struct {
 
 	// A fork begins with copies, which end at a number, at a marker or, while
 	// the marker is still to be written, at the moment of the fork.
-	SeedLength, Forked int64
-	Markers            int
+	SeedLength int64 `json:"SeedLength"`
+	Forked     int64 `json:"Forked"`
+	Markers    int   `json:"Markers"`
 
-	Prompted                bool
-	Provider, Model, Effort string
-	Window                  int64
-	Step                    string
-	Attempt                 int
-	Sent                    int64
-	Abandoned               string // The attempt that a retry, if it comes next, is about.
-	Compacting              int64  // When a compaction began, until it has a summary.
+	Prompted   bool   `json:"Prompted"`
+	Provider   string `json:"Provider"`
+	Model      string `json:"Model"`
+	Effort     string `json:"Effort"`
+	Window     int64  `json:"Window"`
+	Step       string `json:"Step"`
+	Attempt    int    `json:"Attempt"`
+	Sent       int64  `json:"Sent"`
+	Abandoned  string `json:"Abandoned"`  // The attempt that a retry, if it comes next, is about.
+	Compacting int64  `json:"Compacting"` // When a compaction began, until it has a summary.
 }
 
 // An event is the fields of a record, read in one pass since records are large.

@@ -20,15 +20,15 @@ import (
 // time that it grows, or an old version's single document.
 type reader struct {
 	path     string
-	Session  string
-	Subagent bool
-	Messages int64
+	Session  string `json:"Session"`
+	Subagent bool   `json:"Subagent"`
+	Messages int64  `json:"Messages"`
 
-	Turn     string
-	Prompted int64 // When it began.
-	Answered bool
-	Last     int64  // When the conversation last moved.
-	Billed   string // The latest response whose usage has been stated.
+	Turn     string `json:"Turn"`
+	Prompted int64  `json:"Prompted"` // When it began.
+	Answered bool   `json:"Answered"`
+	Last     int64  `json:"Last"`   // When the conversation last moved.
+	Billed   string `json:"Billed"` // The latest response whose usage has been stated.
 }
 
 // A message is the fields of a record, read in one pass since records are large.

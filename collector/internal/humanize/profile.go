@@ -17,7 +17,7 @@ type profile struct {
 	path string
 	// Lag is how far the system's clock for the start of a process is behind: the
 	// least time that it took to see one.
-	Lag *int64
+	Lag *int64 `json:"Lag"`
 }
 
 func lagOf(sample gjson.Result) int64 {

@@ -19,14 +19,18 @@ import (
 // A record is the log of a run's own flow, or of one flow that it called. The
 // run's total usage is left out, since the sessions hold it request by request.
 type record struct {
-	path           string
-	Key, Workspace string
-	Roles          map[string]string // By an agent's own name.
-	Calls          []call            `json:",omitempty"` // The open ones that have no record.
-	Lines          int
+	path      string
+	Key       string            `json:"Key"`
+	Workspace string            `json:"Workspace"`
+	Roles     map[string]string `json:"Roles"`           // By an agent's own name.
+	Calls     []call            `json:"Calls,omitempty"` // The open ones that have no record.
+	Lines     int               `json:"Lines"`
 }
 
-type call struct{ Flow, Key string }
+type call struct {
+	Flow string `json:"Flow"`
+	Key  string `json:"Key"`
+}
 
 var errNoRun = errors.New("the run's main record is missing")
 

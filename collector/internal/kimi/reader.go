@@ -18,20 +18,25 @@ import (
 // copies in a fork are known even if they were read before the fork was marked.
 type reader struct {
 	thread.Thread
-	path        string
-	Root, Agent string
-	Markers     int   // The marks of a fork that lie ahead. All before the last is a copy.
-	Keyed, Keys int64 // When a key was last made, and how many were made then.
+	path    string
+	Root    string `json:"Root"`
+	Agent   string `json:"Agent"`
+	Markers int    `json:"Markers"` // The marks of a fork that lie ahead. All before the last is a copy.
+	// When a key was last made, and how many were made then.
+	Keyed int64 `json:"Keyed"`
+	Keys  int64 `json:"Keys"`
 
-	Busy    bool
-	TurnID  string
-	Steer   string // The latest text that seemed to join the turn.
-	Steered int64
+	Busy    bool   `json:"Busy"`
+	TurnID  string `json:"TurnID"`
+	Steer   string `json:"Steer"` // The latest text that seemed to join the turn.
+	Steered int64  `json:"Steered"`
 
-	Provider, Model, Effort string
-	Step                    step
-	Compaction              compaction
-	Calls                   map[string]call `json:",omitempty"` // Those without a result.
+	Provider   string          `json:"Provider"`
+	Model      string          `json:"Model"`
+	Effort     string          `json:"Effort"`
+	Step       step            `json:"Step"`
+	Compaction compaction      `json:"Compaction"`
+	Calls      map[string]call `json:"Calls,omitempty"` // Those without a result.
 }
 
 // A line is the fields of a record, read in one pass since records are large.

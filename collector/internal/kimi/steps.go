@@ -13,19 +13,26 @@ import (
 
 // A step is one request, after any failed attempts, and the tools that it asks for.
 type step struct {
-	ID, Attempt         string
-	Sent, Heard, Called int64 // The attempt's start, its last content and its first call.
-	Requested, Ended    bool
-	Recorded            bool // A usage record has been matched with it.
-	Usage               *fact.Tokens
+	ID      string `json:"ID"`
+	Attempt string `json:"Attempt"`
+	// The attempt's start, its last content and its first call.
+	Sent      int64        `json:"Sent"`
+	Heard     int64        `json:"Heard"`
+	Called    int64        `json:"Called"`
+	Requested bool         `json:"Requested"`
+	Ended     bool         `json:"Ended"`
+	Recorded  bool         `json:"Recorded"` // A usage record has been matched with it.
+	Usage     *fact.Tokens `json:"Usage"`
 
-	Asked, Action string // The tool that a person was asked to allow.
-	Decided       int64
+	// The tool that a person was asked to allow.
+	Asked   string `json:"Asked"`
+	Action  string `json:"Action"`
+	Decided int64  `json:"Decided"`
 }
 
 type compaction struct {
-	Began  int64
-	Billed bool
+	Began  int64 `json:"Began"`
+	Billed bool  `json:"Billed"`
 }
 
 func (r *reader) loop(event gjson.Result) {

@@ -12,8 +12,10 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Key, Name, Title string
-	Subject          string `json:",omitempty"` // The task that it stops, or the agent that it resumes.
+	Key     string `json:"Key"`
+	Name    string `json:"Name"`
+	Title   string `json:"Title"`
+	Subject string `json:"Subject,omitempty"` // The task that it stops, or the agent that it resumes.
 }
 
 const asksPerson = "AskUserQuestion"

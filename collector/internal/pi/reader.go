@@ -20,15 +20,15 @@ type reader struct {
 	thread.Thread
 	path, cli string
 
-	Slot    string // The title that precedes the header.
-	Nested  bool
-	Forked  int64 // When it was, until the copies are past.
-	Entries int
-	Tree    tree
+	Slot    string `json:"Slot"` // The title that precedes the header.
+	Nested  bool   `json:"Nested"`
+	Forked  int64  `json:"Forked"` // When it was, until the copies are past.
+	Entries int    `json:"Entries"`
+	Tree    tree   `json:"Tree"`
 
-	Busy  bool
-	Last  int64           // When the conversation last moved.
-	Calls map[string]call `json:",omitempty"` // Those without a result.
+	Busy  bool            `json:"Busy"`
+	Last  int64           `json:"Last"`            // When the conversation last moved.
+	Calls map[string]call `json:"Calls,omitempty"` // Those without a result.
 }
 
 // An entry is the fields of a record, read in one pass since records are large.

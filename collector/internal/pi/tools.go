@@ -15,8 +15,10 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Key, Name, Title string
-	Recipient        string `json:",omitempty"` // Of a message.
+	Key       string `json:"Key"`
+	Name      string `json:"Name"`
+	Title     string `json:"Title"`
+	Recipient string `json:"Recipient,omitempty"` // Of a message.
 }
 
 func (r *reader) toolCall(key string, place int, block gjson.Result) {

@@ -18,21 +18,24 @@ const (
 
 // settings hold along a branch until an entry changes them.
 type settings struct {
-	Model, Effort string `json:",omitempty"`
-	Tiers, Todos  string `json:",omitempty"` // As JSON.
+	Model  string `json:"Model,omitempty"`
+	Effort string `json:"Effort,omitempty"`
+	// As JSON.
+	Tiers string `json:"Tiers,omitempty"`
+	Todos string `json:"Todos,omitempty"`
 }
 
 // A tree follows entries, which branch when the user goes back in the conversation.
 type tree struct {
 	settings           // Those of the latest entry.
-	Latest   string    // Its id.
-	Past     []stretch `json:",omitempty"`
+	Latest   string    `json:"Latest"` // Its id.
+	Past     []stretch `json:"Past,omitempty"`
 }
 
 // A stretch is entries that were written one after another under the same settings.
 type stretch struct {
 	settings
-	IDs []string
+	IDs []string `json:"IDs"`
 }
 
 // enter moves on to an entry, and reports whether it starts a branch.

@@ -22,9 +22,10 @@ import (
 
 // A Position is a place between records in a file's decoded text.
 type Position struct {
-	Offset, Line int64
-	Length       int    // Of the text just before it, up to markSize.
-	Mark         uint64 // A hash of that text, by which a replaced file is noticed.
+	Offset int64  `json:"Offset"`
+	Line   int64  `json:"Line"`
+	Length int    `json:"Length"` // Of the text just before it, up to markSize.
+	Mark   uint64 `json:"Mark"`   // A hash of that text, by which a replaced file is noticed.
 }
 
 const (

@@ -17,9 +17,9 @@ const Compaction = "compaction"
 
 // A Thread is where a conversation stands. A reader embeds it, and so saves it.
 type Thread struct {
-	Session string
-	Turn    string // The key of the latest turn, until the log states its end.
-	Clock   int64  // The time of the latest record that had one.
+	Session string `json:"Session"`
+	Turn    string `json:"Turn"`  // The key of the latest turn, until the log states its end.
+	Clock   int64  `json:"Clock"` // The time of the latest record that had one.
 
 	out *emit.Out // Nil while copies are passed over.
 }

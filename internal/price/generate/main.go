@@ -58,8 +58,8 @@ func run() error {
 		}
 	}
 	var dumped struct {
-		Providers []map[string]any
-		Oracle    []string
+		Providers []map[string]any `json:"Providers"`
+		Oracle    []string         `json:"Oracle"`
 	}
 	if err := json.Unmarshal(output, &dumped); err != nil {
 		return err

@@ -1,15 +1,11 @@
 //go:build unix
 
-package main
+package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,54 +14,7 @@ import (
 
 	. "github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/reading"
 )
-
-// An installation runs hmz as separate processes on one scratch home.
-type installation struct {
-	t          *testing.T
-	home, data string
-}
-
-func install(t *testing.T) installation {
-	folder := t.TempDir()
-	return installation{t, folder, filepath.Join(folder, "data")}
-}
-
-func (in installation) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(in.t.Context(), "hmz", args...)
-	cmd.Dir, cmd.Env = in.home, []string{"HOME=" + in.home, "HMZ_HOME=" + in.data, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
-	return cmd
-}
-
-func (in installation) serve() (server *exec.Cmd, url string) {
-	_ = os.Remove(home.ServerFile(in.data))
-	server = in.command("serve", "--http", "127.0.0.1:0", "--grpc", "")
-	if err := server.Start(); err != nil {
-		in.t.Fatal(err)
-	}
-	Eventually(in.t, "the server", func() bool { url = home.Server(in.data); return url != "" })
-	return server, url
-}
-
-func (in installation) totals() reading.Totals {
-	var status reading.Status
-	text, err := in.command("status", "-A", "--json").Output()
-	if err == nil {
-		err = json.Unmarshal(text, &status)
-	}
-	if err != nil {
-		in.t.Fatal(err)
-	}
-	return status.Totals
-}
-
-// post sends the nth batch, a turn with one request, and reports whether it was acknowledged.
-func post(url string, n int) bool {
-	turn := Turn(fmt.Sprint("turn ", n), "actor", fmt.Sprint("session ", n/20), float64(n), float64(n)+0.9)
-	response, err := http.Post(url+"/v1/traces", "application/json", strings.NewReader(Traces(nil, turn, turn.Chat("claude-sonnet-4-5", turn.Start, turn.End, 100, 7))))
-	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-}
 
 // Each sender repeats only the batch that was cut off, as an exporter does, and
 // the transcript is written once. So a loss or a doubling shows in the totals.

@@ -1,6 +1,6 @@
 //go:build integration && unix
 
-package main
+package e2e
 
 import (
 	"os"
@@ -33,7 +33,7 @@ if grep -E 'sqlite|clickhouse|pdata' packages; then exit 1; fi
 `
 
 func TestItInstallsOutsideTheCheckout(t *testing.T) {
-	project, err := filepath.Abs("../..")
+	project, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,4 @@
-// Package teamtest tests the whole of hmz on a shared store.
-package teamtest
+package e2e
 
 import (
 	"context"

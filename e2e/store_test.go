@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package e2e
 
 import (
 	"database/sql"
@@ -16,38 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/store/sqlite"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// serveUntilTheEnd starts a server that is ready, and must stop cleanly when the test ends.
-func (in installation) serveUntilTheEnd(flags ...string) (server *exec.Cmd, url string) {
-	server = in.command(append([]string{"serve", "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
-	server.Cancel = func() error { _ = server.Process.Signal(os.Interrupt); return os.ErrProcessDone }
-	server.Stderr = in.t.Output()
-	must(in.t, server.Start())
-	in.t.Cleanup(func() { must(in.t, server.Wait()) })
-	Eventually(in.t, "the server", func() bool {
-		url = home.Server(in.data)
-		return url != "" && statusOf(in.t, url+"/readyz") == http.StatusOK
-	})
-	return server, url
-}
-
-func statusOf(t *testing.T, url string) int {
-	t.Helper()
-	response, err := http.Get(url)
-	must(t, err)
-	must(t, response.Body.Close())
-	return response.StatusCode
-}
 
 func (in installation) database() *sql.DB {
 	db, err := sql.Open("sqlite", sqlite.URI(filepath.Join(in.data, sqlite.File), "_txlock=immediate&_pragma=busy_timeout(60000)"))

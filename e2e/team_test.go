@@ -1,13 +1,12 @@
 //go:build integration
 
-package teamtest
+package e2e
 
 import (
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,53 +16,18 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
 )
 
-// A program is a built hmz.
-type program string
-
-func (p program) command(folder string, args ...string) *exec.Cmd {
-	cmd := exec.Command(string(p), args...)
-	cmd.Env, cmd.Dir = []string{"HOME=" + folder, "HMZ_HOME=" + filepath.Join(folder, "data")}, folder
-	return cmd
+// installAt is an installation on the home of a machine that the test also uses directly.
+func installAt(t *testing.T, home string) installation {
+	return installation{t, home, filepath.Join(home, "data")}
 }
 
-func (p program) run(t *testing.T, folder string, args ...string) string {
-	t.Helper()
-	cmd := p.command(folder, args...)
-	cmd.Stderr = t.Output()
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("hmz %v: %v", args, err)
-	}
-	return string(out)
-}
-
-// serve starts a server on a machine of its own, and returns its URL.
-func (p program) serve(t *testing.T, dsn string, flags ...string) (url string) {
-	return p.serveIn(t, t.TempDir(), dsn, flags...)
-}
-
-// serveIn returns once the server is ready, and so has read any transcripts that it tails.
-func (p program) serveIn(t *testing.T, folder, dsn string, flags ...string) (url string) {
-	cmd := p.command(folder, append([]string{"serve", "--store", dsn, "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
-	cmd.Stderr = t.Output()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = cmd.Process.Signal(os.Interrupt)
-		if err := cmd.Wait(); err != nil {
-			t.Errorf("the server ended with %v", err)
-		}
-	})
-	hmztest.Eventually(t, "the server", func() bool {
-		url = home.Server(filepath.Join(folder, "data"))
-		return url != "" && ask(t, url+"/readyz", "") == http.StatusOK
-	})
+// serveOn starts a server for a store on a machine of its own, and returns its URL.
+func serveOn(t *testing.T, dsn string, flags ...string) string {
+	_, url := install(t).serveUntilTheEnd(append(flags, "--store", dsn)...)
 	return url
 }
 
@@ -83,32 +47,29 @@ func ask(t *testing.T, url, body string) int {
 }
 
 func TestTeam(t *testing.T) {
-	hmz := program(filepath.Join(t.TempDir(), "hmz"))
-	if out, err := exec.Command("go", "build", "-o", string(hmz), "../../../cmd/hmz").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
 	server := chtest.Engine(t)
 	t.Run("sums in ClickHouse equal the fold", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
-	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, hmz, server.DSN()) })
-	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, hmz, server.DSN()) })
+	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, server.DSN()) })
+	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, server.DSN()) })
 	t.Run("a copy can leave the content out", func(t *testing.T) {
 		laptop := machineOn(t, "")
 		laptop.Send(nil, asked(hmztest.Turn("1", "actor", "s", 0, 9), "A private matter."))
 		for content, want := range map[string]string{"all": "A private matter.", "none": ""} {
 			team := machineOn(t, server.DSN())
-			hmz.run(t, laptop.UserHome, "copy", "--store", team.Settings.Store, "--content", content)
+			installAt(t, laptop.UserHome).run("copy", "--store", team.Settings.Store, "--content", content)
 			if runs := hmztest.Read(team, app.Runs).Runs; len(runs) != 1 || runs[0].Title != want {
 				t.Errorf("with %s: %+v", content, runs)
 			}
 		}
 	})
-	t.Run("local transcripts are shared only when asked", func(t *testing.T) { transcriptsWhenAsked(t, hmz, server) })
-	t.Run("run and setup point agents at the team's collector", func(t *testing.T) { pointAgents(t, hmz, server.DSN()) })
-	t.Run("killing ClickHouse under load loses nothing acknowledged", func(t *testing.T) { killUnderLoad(t, hmz, server) })
+	t.Run("local transcripts are shared only when asked", func(t *testing.T) { transcriptsWhenAsked(t, server) })
+	t.Run("run and setup point agents at the team's collector", func(t *testing.T) { pointAgents(t, server.DSN()) })
+	t.Run("tables of format 1 give the same reports", func(t *testing.T) { openPinnedTables(t, server) })
+	t.Run("killing ClickHouse under load loses nothing acknowledged", func(t *testing.T) { killUnderLoad(t, server) })
 }
 
-func halves(t *testing.T, hmz program, dsn string) {
-	collectors := []string{hmz.serve(t, dsn, "--ingest-only"), hmz.serve(t, dsn)}
+func halves(t *testing.T, dsn string) {
+	collectors := []string{serveOn(t, dsn, "--ingest-only"), serveOn(t, dsn)}
 	embedded := machineOn(t, "")
 	for _, b := range history(1, 12) {
 		b.resource["hmz.run.id"] = "nightly"
@@ -126,13 +87,13 @@ func halves(t *testing.T, hmz program, dsn string) {
 		ask(t, collectors[1]+"/api/v1/status", "")
 	}
 	args := []string{"status", "--json", "--run", "nightly", "--at", hmztest.Stamp(200 * hour)}
-	want := hmz.run(t, embedded.UserHome, args...)
+	want := installAt(t, embedded.UserHome).run(args...)
 	var status reading.Status
 	if err := json.Unmarshal([]byte(want), &status); err != nil || status.Totals.Sessions < 10 || len(status.Handovers) == 0 {
 		t.Fatalf("%v: %s", err, want)
 	}
 	for flag, source := range map[string]string{"--store": dsn, "--server": collectors[1]} {
-		if got := hmz.run(t, t.TempDir(), append(args, flag, source)...); got != want {
+		if got := installAt(t, t.TempDir()).run(append(args, flag, source)...); got != want {
 			t.Errorf("with %s:\n%s\nwant:\n%s", flag, got, want)
 		}
 	}
@@ -141,7 +102,7 @@ func halves(t *testing.T, hmz program, dsn string) {
 	}
 }
 
-func copyAndPrune(t *testing.T, hmz program, dsn string) {
+func copyAndPrune(t *testing.T, dsn string) {
 	laptop, team := machineOn(t, ""), machineOn(t, dsn)
 	work := history(2, 30)
 	for _, step := range []struct {
@@ -151,7 +112,7 @@ func copyAndPrune(t *testing.T, hmz program, dsn string) {
 		for _, b := range step.work {
 			laptop.Send(b.resource, b.spans...)
 		}
-		out := hmz.run(t, laptop.UserHome, append([]string{"copy", "--store", dsn}, step.flags...)...)
+		out := installAt(t, laptop.UserHome).run(append([]string{"copy", "--store", dsn}, step.flags...)...)
 		if strings.HasPrefix(out, "Copied 0 ") != (len(step.work)+len(step.flags) == 0) {
 			t.Errorf("got %q", out)
 		}
@@ -159,17 +120,17 @@ func copyAndPrune(t *testing.T, hmz program, dsn string) {
 	}
 	prune := []string{"prune", "--force", "--before", hmztest.Stamp(70 * hour)}
 	before := hmztest.Read(team, app.Cost).Totals.Requests
-	hmz.run(t, team.UserHome, append(prune, "--keep-costs", "--store", dsn)...)
+	installAt(t, team.UserHome).run(append(prune, "--keep-costs", "--store", dsn)...)
 	same(t, laptop, team, app.Cost, "requests=true")
-	hmz.run(t, team.UserHome, append(prune, "--store", dsn)...)
-	hmz.run(t, laptop.UserHome, prune...)
+	installAt(t, team.UserHome).run(append(prune, "--store", dsn)...)
+	installAt(t, laptop.UserHome).run(prune...)
 	same(t, laptop, team, app.Runs)
 	if after := hmztest.Read(team, app.Cost).Totals.Requests; after >= before {
 		t.Errorf("pruning left %d of %d requests", after, before)
 	}
 }
 
-func transcriptsWhenAsked(t *testing.T, hmz program, server *chtest.Server) {
+func transcriptsWhenAsked(t *testing.T, server *chtest.Server) {
 	for line, want := range map[string]int64{
 		"cost": 0, "status -A": 0, "run -- /bin/true": 0, "serve": 0, "serve --ingest-only": 0, "serve --transcripts": 1, "import": 1,
 	} {
@@ -178,9 +139,9 @@ func transcriptsWhenAsked(t *testing.T, hmz program, server *chtest.Server) {
 			laptop.Write(".claude/projects/-shop/s.jsonl", fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"u","timestamp":%q,"cwd":"/shop",`+
 				`"message":{"id":"m","role":"assistant","model":"claude-sonnet-4-5","content":[],"usage":{"input_tokens":100,"output_tokens":7}}}`, hmztest.Stamp(0)))
 			if args := strings.Fields(line); args[0] == "serve" {
-				hmz.serveIn(t, laptop.UserHome, dsn, args[1:]...)
+				installAt(t, laptop.UserHome).serveUntilTheEnd(append(args[1:], "--store", dsn)...)
 			} else {
-				hmz.run(t, laptop.UserHome, append([]string{"--store", dsn}, args...)...)
+				installAt(t, laptop.UserHome).run(append([]string{"--store", dsn}, args...)...)
 			}
 			if got := hmztest.Read(machineOn(t, dsn), app.Cost).Totals.Requests; got != want {
 				t.Errorf("%d requests are shared, want %d", got, want)
@@ -189,25 +150,25 @@ func transcriptsWhenAsked(t *testing.T, hmz program, server *chtest.Server) {
 	}
 }
 
-func pointAgents(t *testing.T, hmz program, dsn string) {
-	collector, laptop := hmz.serve(t, dsn, "--ingest-only"), t.TempDir()
-	told := hmz.run(t, laptop, "run", "--server", collector, "--agent", "actor", "--run", "nightly", "--", "/usr/bin/env")
-	if !strings.Contains(told, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector+"\n") {
+func pointAgents(t *testing.T, dsn string) {
+	collector, laptop := serveOn(t, dsn, "--ingest-only"), t.TempDir()
+	told := installAt(t, laptop).run("run", "--server", collector, "--agent", "actor", "--run", "nightly", "--", "/usr/bin/env")
+	if !strings.Contains(told, "HMZ_SERVER="+collector+"\n") {
 		t.Errorf("the agent is not pointed at %s:\n%s", collector, told)
 	}
 	if agents := machineOn(t, dsn).Status("run=nightly", "at="+time.Now().Format(time.RFC3339Nano)).Agents; len(agents) != 1 || agents[0].Name != "actor" {
 		t.Errorf("the team's store has the agents %+v", agents)
 	}
-	hmz.run(t, laptop, "setup", "claude", "--server", collector)
+	installAt(t, laptop).run("setup", "claude", "--server", collector)
 	if settings, err := os.ReadFile(filepath.Join(laptop, ".claude/settings.json")); err != nil || !strings.Contains(string(settings), collector) {
 		t.Errorf("the settings do not name %s: %v\n%s", collector, err, settings)
 	}
 }
 
 // killUnderLoad never sends a refused batch again, so that a retry cannot hide a loss.
-func killUnderLoad(t *testing.T, hmz program, server *chtest.Server) {
+func killUnderLoad(t *testing.T, server *chtest.Server) {
 	dsn := server.DSN()
-	collectors := []string{hmz.serve(t, dsn, "--ingest-only"), hmz.serve(t, dsn)}
+	collectors := []string{serveOn(t, dsn, "--ingest-only"), serveOn(t, dsn)}
 	var acknowledged sync.Map
 	var accepted, refused, sent atomic.Int64
 	var stop atomic.Bool
@@ -262,4 +223,17 @@ func killUnderLoad(t *testing.T, hmz program, server *chtest.Server) {
 		t.Errorf("the API answers %d once ClickHouse is back", status)
 	}
 	t.Logf("%d accepted, %d refused", accepted.Load(), refused.Load())
+}
+
+func openPinnedTables(t *testing.T, server *chtest.Server) {
+	in := installPinned(t)
+	dump := "CREATE DATABASE pinned\n" + string(readPinned(t, "clickhouse.sql.gz"))
+	for statement := range strings.Lines(strings.ReplaceAll(dump, pinnedMachine, in.machine())) {
+		if status := ask(t, "http://"+server.Address(), statement); status != http.StatusOK {
+			t.Fatalf("got %d for %.80q", status, statement)
+		}
+	}
+	store := "--store=http://" + server.Address() + "/pinned"
+	in.checkPinnedReports("stored", store)
+	in.checkResumes(store)
 }
