@@ -64,15 +64,6 @@ func installPinnedSQLite(t *testing.T) installation {
 	return in
 }
 
-// appendTranscripts adds each file of an archive to its end in the home, and counts the lines.
-func (in installation) appendTranscripts(archive string) (lines int) {
-	for _, file := range txtar.Parse(readPinned(in.t, archive)).Files {
-		in.append(file.Name, string(file.Data))
-		lines += bytes.Count(file.Data, []byte("\n"))
-	}
-	return lines
-}
-
 // checkPinnedReports holds today's reports to the release's, at the stage "stored" or "resumed".
 func (in installation) checkPinnedReports(stage string, flags ...string) {
 	in.run(append(strings.Fields("collect -A --end 2026-08-20T09:05:00Z -o trace.json"), flags...)...)
@@ -119,9 +110,15 @@ func checkContains(t *testing.T, path string, got, want any) {
 
 // checkResumes lets the transcripts grow. Each reader must go on from its saved state.
 func (in installation) checkResumes(flags ...string) {
-	in.appendTranscripts("home.txtar")
-	in.run(append([]string{"import"}, flags...)...)
-	added := in.appendTranscripts("later.txtar")
+	read := map[string]string{}
+	for _, file := range txtar.Parse(readPinned(in.t, "home.txtar")).Files {
+		read[file.Name] = string(file.Data)
+	}
+	added := 0
+	for _, file := range txtar.Parse(readPinned(in.t, "later.txtar")).Files {
+		in.append(file.Name, read[file.Name]+string(file.Data))
+		added += bytes.Count(file.Data, []byte("\n"))
+	}
 	report := in.run(append([]string{"import"}, flags...)...)
 	if !strings.Contains(report, fmt.Sprint(added, " records")) {
 		in.t.Errorf("%d lines were added, but the import says: %s", added, report)
