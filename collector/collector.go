@@ -4,7 +4,6 @@ package collector
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/store"
@@ -19,7 +18,7 @@ type Collector struct {
 	host       string
 	health     *health
 	noContent  func() bool
-	retention  func(now time.Time) []store.Pruning
+	retention  func() store.Retention
 	unreadable unreadable
 	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
 }
@@ -33,8 +32,8 @@ type Machine struct {
 	// NoContent, if set, is asked for each request and file whether to leave out prompts,
 	// answers and the text of tool calls.
 	NoContent func() bool
-	// Retention, if set, gives the prunings that are due. They apply to each file as it is read.
-	Retention func(now time.Time) []store.Pruning
+	// Retention, if set, is applied to each file as it is read.
+	Retention func() store.Retention
 }
 
 // New makes a collector.

@@ -66,7 +66,7 @@ func TestANamedFileThatIsNotRecognisedFailsWithItsReason(t *testing.T) {
 	} {
 		path := m.Append(filepath.Join("loose", reason+content[:min(len(content), 1)]+".json"), content)
 		for range 2 {
-			if report := m.Import(path); report.Err() == nil || !strings.Contains(report.String(), reason) {
+			if report := m.Import(path); report.Err() == nil || !strings.Contains(ingest.ImportReport(report), reason) {
 				t.Errorf("%q: %v", content, report)
 			}
 		}
@@ -169,8 +169,8 @@ func TestAnImportSaysWhenItsTelemetryIsNoAgents(t *testing.T) {
 	m := hmztest.New(t)
 	web := m.Write("web.json", hmztest.Traces(nil, hmztest.Span{ID: "get", Name: "GET /cart", End: 1}))
 	for path, want := range map[string]bool{web: true, m.Write("agent.json", batch("a", 7)): false} {
-		if report := m.Import(path).String(); strings.Contains(report, "None of it tells of an agent") != want {
-			t.Errorf("%s: %s", path, report)
+		if report := ingest.ImportReport(m.Import(path)); strings.Contains(report, "None of it tells of an agent") != want {
+			t.Errorf("%s: %+v", path, report)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (c *Collector) retain(ctx context.Context, stored *backlog) error {
 	if c.retention == nil {
 		return nil
 	}
-	for _, pruning := range c.retention(time.Now()) {
+	for _, pruning := range c.retention().Prunings(time.Now()) {
 		for stream, last := range stored.latest {
 			if last < pruning.Before {
 				pruning.Streams = append(pruning.Streams, stream)

@@ -37,7 +37,7 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 				if erase(); err != nil {
 					return err
 				}
-				fmt.Fprint(cmd.OutOrStdout(), report)
+				fmt.Fprint(cmd.OutOrStdout(), ingest.ImportReport(report))
 				return report.Err()
 			})
 		},

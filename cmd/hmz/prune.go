@@ -24,7 +24,7 @@ func init() {
 	commands = append(commands, pruneCommand)
 	services = append(services, func(s *server.Server, _ bool) error {
 		s.Go(func(ctx context.Context) error {
-			due := func(now time.Time) []store.Pruning { return s.App.Live.Current().Retention.Prunings(now) }
+			due := func(now time.Time) []store.Pruning { return app.RetentionOf(s.App.Live.Current()).Prunings(now) }
 			upkeep.Run(ctx, upkeep.Job{Tidy: s.App.Store.Tidy, Prune: s.App.Collector.Prune, Due: due}, s.Log)
 			return nil
 		})
@@ -45,7 +45,7 @@ func pruneCommand() *cobra.Command {
 		GroupID: groupAct, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withStore(cmd, func(a *app.App) error {
-				due := a.Settings.Retention.Prunings(a.Now())
+				due := app.RetentionOf(a.Settings).Prunings(a.Now())
 				if cmd.Flags().Changed("before") {
 					at, _, err := when.Parse(before, a.Now())
 					if err != nil {

@@ -53,7 +53,7 @@ func On(kept store.Store, s *config.Settings) *App {
 	machine := collector.Machine{
 		Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv,
 		NoContent: func() bool { return !live.Current().KeepsText() },
-		Retention: func(now time.Time) []store.Pruning { return live.Current().Retention.Prunings(now) },
+		Retention: func() store.Retention { return RetentionOf(live.Current()) },
 	}
 	return &App{
 		Settings: s, Live: live, Store: kept, Now: time.Now,

@@ -16,3 +16,8 @@ func OpenStore(ctx context.Context, s *config.Settings) (store.Store, error) {
 	}
 	return clickhouse.Open(ctx, s.Store)
 }
+
+// RetentionOf is the retention that some settings ask for.
+func RetentionOf(s *config.Settings) store.Retention {
+	return store.Retention{Text: s.Retention.Text.Duration, Work: s.Retention.Work.Duration}
+}

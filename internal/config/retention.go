@@ -2,9 +2,7 @@ package config
 
 import (
 	"fmt"
-	"time"
 
-	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/when"
 )
 
@@ -22,14 +20,4 @@ func (r *Retention) check() error {
 		}
 	}
 	return nil
-}
-
-// Prunings are what is due. They move once a day, since each makes ClickHouse rewrite its files.
-func (r *Retention) Prunings(now time.Time) (due []store.Pruning) {
-	for i, length := range []Length{r.Work, r.Text} {
-		if length.Duration > 0 {
-			due = append(due, store.Pruning{Before: now.Add(-length.Duration).Truncate(when.Day).UnixNano(), KeepCosts: i == 1})
-		}
-	}
-	return due
 }

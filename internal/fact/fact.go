@@ -81,46 +81,6 @@ const (
 	Measured              // Timed or counted by the producer as it ended.
 )
 
-// The statuses of turns, tasks and todos.
-const (
-	Pending     = "pending"
-	Running     = "running"
-	Done        = "done"
-	Stopped     = "stopped"
-	Broken      = "failed"
-	Interrupted = "interrupted"
-	Fired       = "fired"
-	Deleted     = "deleted"
-)
-
-// Labels say whose work something is.
-type Labels struct {
-	Run       string `json:"Run,omitempty"`
-	Agent     string `json:"Agent,omitempty"`
-	Role      string `json:"Role,omitempty"`
-	Workspace string `json:"Workspace,omitempty"`
-	Branch    string `json:"Branch,omitempty"`
-	Account   string `json:"Account,omitempty"`
-	Host      string `json:"Host,omitempty"`
-	CLI       string `json:"CLI,omitempty"`
-	Service   string `json:"Service,omitempty"`
-	Launch    string `json:"Launch,omitempty"`
-}
-
-// Fill sets each empty label from other.
-func (l *Labels) Fill(other *Labels) {
-	fill(&l.Run, other.Run)
-	fill(&l.Agent, other.Agent)
-	fill(&l.Role, other.Role)
-	fill(&l.Workspace, other.Workspace)
-	fill(&l.Branch, other.Branch)
-	fill(&l.Account, other.Account)
-	fill(&l.Host, other.Host)
-	fill(&l.CLI, other.CLI)
-	fill(&l.Service, other.Service)
-	fill(&l.Launch, other.Launch)
-}
-
 func fill[T comparable](field *T, value T) {
 	var zero T
 	if *field == zero {
@@ -130,13 +90,6 @@ func fill[T comparable](field *T, value T) {
 
 // Body is the long text of a thing. Only traces and detail views read it.
 type Body struct{ Input, Output, Reasoning string }
-
-// A Todo is one item of an agent's list.
-type Todo struct {
-	ID     string `json:"id,omitempty"`
-	Text   string `json:"text"`
-	Status string `json:"status"`
-}
 
 // A Fact is what one source said about one thing. A zero field says nothing.
 // Times are Unix nanoseconds.
@@ -227,3 +180,14 @@ func (f *Fact) numbers() [13]*int64 {
 const timeFields = 4
 
 func (b *Body) texts() [3]*string { return [...]*string{&b.Input, &b.Output, &b.Reasoning} }
+
+// UseInclusive records usage whose Input is meant to include the cached tokens.
+// An input below the cached count cannot, so it is taken as it is, and flagged.
+func (f *Fact) UseInclusive(t Tokens) {
+	if cached := t.CacheRead + t.CacheWrite; t.Input >= cached {
+		t.Input -= cached
+	} else {
+		f.Flags |= Exclusive
+	}
+	f.Use(t)
+}

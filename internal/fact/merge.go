@@ -25,7 +25,7 @@ func Merge(facts []*Fact) Fact {
 		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
 			merged.Start, startRank = f.Start, rank
 		}
-		if f.Is(Used) && (usageRank < 0 || rank == usageRank && f.Tokens.saysMore(merged.Tokens)) {
+		if f.Is(Used) && (usageRank < 0 || rank == usageRank && saysMore(f.Tokens, merged.Tokens)) {
 			merged.Tokens, usageRank = f.Tokens, rank
 		}
 		if f.At != 0 && f.At < merged.At {
@@ -46,7 +46,7 @@ func Merge(facts []*Fact) Fact {
 }
 
 // saysMore prefers the larger count, and of equal ones that which knows the cache.
-func (t Tokens) saysMore(u Tokens) bool {
+func saysMore(t, u Tokens) bool {
 	return t.Total() > u.Total() || t.Total() == u.Total() && t.Input < u.Input
 }
 

@@ -1,10 +1,11 @@
-// Package ingest describes an import and its result.
 package ingest
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // A Request says what to import.
@@ -46,4 +47,18 @@ func (f *File) Unreadable() string {
 		reason = failure.Err
 	}
 	return fmt.Sprintf("%s cannot be read (%v)", f.Path, reason)
+}
+
+// Err is not nil if a file could not be finished, or a named one was not recognised.
+func (r Report) Err() error {
+	failed := 0
+	for _, f := range r.Files {
+		if f.Failure != nil || f.Named && f.Format == "" {
+			failed++
+		}
+	}
+	if failed == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s could not be imported", english.Plural(int(failed), "file", ""))
 }

@@ -18,39 +18,39 @@ import (
 // maxListed is how many files are named under one heading.
 const maxListed = 10
 
-// String says what was read, and what was skipped and why.
-func (r Report) String() string {
+// ImportReport says what was read, and what was skipped and why.
+func ImportReport(r Report) string {
 	var text strings.Builder
-	r.writeTotals(&text)
-	if r.isForeignTelemetry() {
+	writeImportTotals(&text, r)
+	if isForeignTelemetry(r) {
 		text.WriteString("None of it tells of an agent: hmz found no turn, model call or tool call.\n")
 	}
 	if r.Unchanged > 0 {
-		fmt.Fprintf(&text, "%s had nothing new.\n", count(r.Unchanged, "file"))
+		fmt.Fprintf(&text, "%s had nothing new.\n", commaCount(r.Unchanged, "file"))
 	}
 	if r.Ignored > 0 {
-		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", count(r.Ignored, "file"))
+		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", commaCount(r.Ignored, "file"))
 	}
-	r.list(&text, "Skipped records in", func(f *File) (string, bool) {
-		return fmt.Sprintf("%s, the first at %s", count(f.Skipped, "record"), f.Reason), f.Skipped > 0
+	listFiles(r, &text, "Skipped records in", func(f *File) (string, bool) {
+		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
 	})
-	r.list(&text, "Shortened very long records in", func(f *File) (string, bool) { return count(f.Clipped, "record"), f.Clipped > 0 })
-	r.list(&text, "Left an unfinished last record for next time in", func(f *File) (string, bool) { return "", f.Torn })
-	r.list(&text, "Found newer copies of", func(f *File) (string, bool) { return "", f.Superseded })
-	r.list(&text, "Did not recognise", func(f *File) (string, bool) {
+	listFiles(r, &text, "Shortened very long records in", func(f *File) (string, bool) { return commaCount(f.Clipped, "record"), f.Clipped > 0 })
+	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *File) (string, bool) { return "", f.Torn })
+	listFiles(r, &text, "Found newer copies of", func(f *File) (string, bool) { return "", f.Superseded })
+	listFiles(r, &text, "Did not recognise", func(f *File) (string, bool) {
 		return cmp.Or(f.Reason, "not OTLP, nor a transcript that hmz knows"), f.Format == "" && f.Failure == nil
 	})
-	r.list(&text, "Could not finish", func(f *File) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
+	listFiles(r, &text, "Could not finish", func(f *File) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
 	return text.String()
 }
 
 // isForeignTelemetry reports whether all that was read is OTLP that no reading will show.
-func (r Report) isForeignTelemetry() bool {
+func isForeignTelemetry(r Report) bool {
 	return slices.ContainsFunc(r.Files, func(f File) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
 		!slices.ContainsFunc(r.Files, func(f File) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
 }
 
-func (r Report) writeTotals(w io.Writer) {
+func writeImportTotals(w io.Writer, r Report) {
 	var files int
 	var records int64
 	byFormat := map[string][]File{}
@@ -66,7 +66,7 @@ func (r Report) writeTotals(w io.Writer) {
 		}
 		return
 	}
-	fmt.Fprintf(w, "Read %s from %s:\n", count(records, "record"), count(files, "file"))
+	fmt.Fprintf(w, "Read %s from %s:\n", commaCount(records, "record"), commaCount(files, "file"))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	for _, format := range slices.Sorted(maps.Keys(byFormat)) {
@@ -74,11 +74,11 @@ func (r Report) writeTotals(w io.Writer) {
 		for _, f := range byFormat[format] {
 			records += f.Records
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, count(len(byFormat[format]), "file"), count(records, "record"))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, commaCount(len(byFormat[format]), "file"), commaCount(records, "record"))
 	}
 }
 
-func (r Report) list(w io.Writer, heading string, remark func(*File) (string, bool)) {
+func listFiles(r Report, w io.Writer, heading string, remark func(*File) (string, bool)) {
 	var lines []string
 	for i := range r.Files {
 		if note, applies := remark(&r.Files[i]); applies {
@@ -88,7 +88,7 @@ func (r Report) list(w io.Writer, heading string, remark func(*File) (string, bo
 	if len(lines) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s %s:\n", heading, count(len(lines), "file"))
+	fmt.Fprintf(w, "%s %s:\n", heading, commaCount(len(lines), "file"))
 	if len(lines) > maxListed+1 {
 		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
 	}
@@ -104,22 +104,8 @@ func printable(text string) string {
 	}, text)
 }
 
-func count[N int | int64](n N, noun string) string {
+func commaCount[N int | int64](n N, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
-}
-
-// Err is not nil if a file could not be finished, or a named one was not recognised.
-func (r Report) Err() error {
-	failed := 0
-	for _, f := range r.Files {
-		if f.Failure != nil || f.Named && f.Format == "" {
-			failed++
-		}
-	}
-	if failed == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s could not be imported", count(failed, "file"))
 }
 
 // Meter makes a Progress that keeps one line of a terminal up to date, once the

@@ -29,7 +29,7 @@ Did not recognise 1 file:
 Could not finish 1 file:
   d.gz: permission denied
 `
-	if diff := cmp.Diff(want, report.String()); diff != "" {
+	if diff := cmp.Diff(want, ImportReport(report)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/hmz/hmz/internal/fact"
 )
@@ -130,4 +131,19 @@ func (h Horizon) apply(b Block) (Block, error) {
 		}
 	}
 	return b.holding(facts), nil
+}
+
+// Retention says how long text, and all of the work, are kept. Zero is for ever.
+type Retention struct{ Text, Work time.Duration }
+
+// Prunings are what is due. They move once a day, since each makes ClickHouse rewrite its files.
+func (r Retention) Prunings(now time.Time) (due []Pruning) {
+	before := func(age time.Duration) int64 { return now.Add(-age).Truncate(24 * time.Hour).UnixNano() }
+	if r.Work != 0 {
+		due = append(due, Pruning{Before: before(r.Work)})
+	}
+	if r.Text != 0 {
+		due = append(due, Pruning{Before: before(r.Text), KeepCosts: true})
+	}
+	return due
 }

@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/store"
 	"github.com/hmz/hmz/internal/store/sqlite"
 	"github.com/hmz/hmz/internal/store/storetest"
@@ -40,7 +39,7 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		h.Append(call)
 		h.Append(call)
 		var log strings.Builder
-		retention := config.Retention{Text: config.Length{Duration: when.Day}, Work: config.Length{Duration: 2 * when.Day}}
+		retention := store.Retention{Text: when.Day, Work: 2 * when.Day}
 		failing := &failsOnce{Store: h.Store}
 		go upkeep.Run(t.Context(), upkeep.Job{Tidy: failing.Tidy, Prune: failing.Prune, Due: retention.Prunings}, slog.New(slog.NewTextHandler(&log, nil)))
 
