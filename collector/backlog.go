@@ -51,7 +51,7 @@ func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cu
 	}
 	for i := range blocks {
 		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)
-		b.size += len(blocks[i].Heads) + len(blocks[i].Bodies)
+		b.size += len(blocks[i].Metadata) + len(blocks[i].Content)
 	}
 	// While a commit is under way the readers go on, but only so far.
 	due := b.size >= backlogSize && b.flushes.Load() == 0 || b.size >= 4*backlogSize

@@ -33,7 +33,7 @@ func TestAnImportThatFailsMidwayGoesOnWithoutAGap(t *testing.T) {
 			return nil
 		}}, collector.Machine{Home: m.UserHome, Getenv: func(string) string { return "" }})
 		path := m.Append("long.jsonl", lines.String())
-		if _, err := m.Collector.Import(t.Context(), ingest.Request{Paths: []string{path}}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+		if _, err := m.Collector.Import(t.Context(), ingest.ImportRequest{Paths: []string{path}}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 			t.Fatalf("commit %d failed, and the import says: %v", failing, err)
 		}
 		m.Import(path)

@@ -50,7 +50,7 @@ func expectOutput(t *testing.T, m *hmztest.Machine, want int64) {
 func stored(t *testing.T, m *hmztest.Machine) string {
 	t.Helper()
 	var text strings.Builder
-	family, err := m.Store.Family(t.Context(), store.IDOf("a"), store.WithBodies)
+	family, err := m.Store.Tree(t.Context(), store.IDOf("a"), store.WithContent)
 	must(t, err)
 	facts, err := store.Unpack(nil, family.Blocks)
 	must(t, err)

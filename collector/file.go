@@ -47,11 +47,11 @@ type fileRead struct {
 	reader  transcript.Reader
 	out     *emit.Out
 	pending int // Bytes read since the last flush.
-	report  ingest.File
+	report  ingest.FileResult
 }
 
-func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, unstored *backlog, reached func(offset int64)) (ingest.File, error) {
-	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.File{Path: f.path, Named: f.named}}
+func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, unstored *backlog, reached func(offset int64)) (ingest.FileResult, error) {
+	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.FileResult{Path: f.path, Named: f.named}}
 	defer release(r.out)
 	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
 		reached(r.Offset)
@@ -205,7 +205,7 @@ func (r *fileRead) noteUnread() {
 	}
 	for ; len(r.Unread) > 0 && r.Session != ""; r.Unread = r.Unread[1:] {
 		r.out.Source = fact.FromTranscript
-		r.out.Add(&fact.Fact{Kind: fact.Unread, Key: fmt.Sprint(r.Session, " line ", r.Unread[0]), Session: r.Session, Start: r.Clock})
+		r.out.Add(&fact.Fact{Kind: fact.UnreadLine, Key: fmt.Sprint(r.Session, " line ", r.Unread[0]), Session: r.Session, Start: r.Clock})
 	}
 }
 

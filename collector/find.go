@@ -73,7 +73,7 @@ func wants(root transcript.Root, within string, isFolder bool) bool {
 type search struct {
 	unreadable *unreadable
 	files      []file
-	failures   []ingest.File
+	failures   []ingest.FileResult
 	ignored    int
 	entered    func(root transcript.Root, folder string) // If set, called before a folder is listed.
 	linked     []fs.FileInfo                             // Folders reached through links, each searched once.
@@ -83,7 +83,7 @@ type search struct {
 func (s *search) note(path string, err error) {
 	s.unreadable.note(path, err)
 	if err != nil && !isAbsent(err) {
-		s.failures = append(s.failures, ingest.File{Path: path, Failure: err})
+		s.failures = append(s.failures, ingest.FileResult{Path: path, Failure: err})
 	}
 }
 

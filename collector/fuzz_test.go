@@ -32,7 +32,7 @@ func seeds(f *testing.F) []string {
 	return strings.Split(strings.TrimSpace(string(text)), "\n\n")
 }
 
-var prices = price.NewBook(nil, nil)
+var prices = price.NewCatalog(nil, nil)
 
 // checkFold holds the fold of any facts to its law: order and repeats change nothing.
 func checkFold(t *testing.T, facts []fact.Fact) {
@@ -40,7 +40,7 @@ func checkFold(t *testing.T, facts []fact.Fact) {
 	slices.Reverse(again)
 	var digests [2]string
 	for i, facts := range [][]fact.Fact{facts, again} {
-		text, err := json.MarshalIndent(fold.Fold(facts, prices).Digest(fold.Cut{}, 0), "", "")
+		text, err := json.MarshalIndent(fold.Assemble(facts, prices).Summary(fold.TimeRange{}, 0), "", "")
 		if digests[i] = string(text); err != nil {
 			t.Fatal(err)
 		}

@@ -94,7 +94,7 @@ func TestAHugeLineIsClippedInBoundedMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	var reached []int64
 	runtime.ReadMemStats(&before)
-	report, err := m.Collector.Import(t.Context(), ingest.Request{Progress: func(done, _ int64) { reached = append(reached, done) }})
+	report, err := m.Collector.Import(t.Context(), ingest.ImportRequest{Progress: func(done, _ int64) { reached = append(reached, done) }})
 	runtime.ReadMemStats(&after)
 	must(t, err)
 	if f, allocated := report.Files[0], after.TotalAlloc-before.TotalAlloc; f.Records != 3 || f.Clipped != 1 || allocated > 60<<20 {

@@ -41,14 +41,14 @@ func (u *unreadable) note(path string, err error) {
 	}
 }
 
-func (u *unreadable) list() (files []ingest.File) {
+func (u *unreadable) list() (files []ingest.FileResult) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
 	for _, path := range slices.Sorted(maps.Keys(u.reasons)) {
 		if _, err := os.Lstat(path); isAbsent(err) {
 			delete(u.reasons, path)
 		} else {
-			files = append(files, ingest.File{Path: path, Failure: u.reasons[path]})
+			files = append(files, ingest.FileResult{Path: path, Failure: u.reasons[path]})
 		}
 	}
 	return files
@@ -56,7 +56,7 @@ func (u *unreadable) list() (files []ingest.File) {
 
 // Unreadable lists the folders and files of transcripts that could not be read when they
 // were last tried. Given workspaces, it leaves out those that plainly hold other work.
-func (c *Collector) Unreadable(workspaces ...string) []ingest.File {
+func (c *Collector) Unreadable(workspaces ...string) []ingest.FileResult {
 	files := c.unreadable.list()
 	if len(files) == 0 || len(workspaces) == 0 {
 		return files
@@ -65,7 +65,7 @@ func (c *Collector) Unreadable(workspaces ...string) []ingest.File {
 		if root.FolderOf == nil {
 			continue
 		}
-		files = slices.DeleteFunc(files, func(f ingest.File) bool {
+		files = slices.DeleteFunc(files, func(f ingest.FileResult) bool {
 			within, below := strings.CutPrefix(f.Path, root.Folder+string(filepath.Separator))
 			folder, _, _ := strings.Cut(filepath.ToSlash(within), "/")
 			return below && !slices.ContainsFunc(workspaces, func(workspace string) bool {

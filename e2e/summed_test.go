@@ -117,7 +117,7 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 	same(t, embedded, team, app.Cost, "requests=true")
 	for _, sum := range append(reading.DimensionNames(), "runs") {
 		v, err := team.View(t.Context(), hmztest.Query(), app.History, sum)
-		if err != nil || !slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Pool != nil }) {
+		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *fold.SessionSummary) bool { return s.Pool != nil }) {
 			t.Fatalf("%s was not added up in the store: %v", sum, err)
 		}
 		if sum != "runs" {
@@ -132,7 +132,7 @@ type model struct {
 	saved sync.Map // The first stream to its Summary.
 }
 
-func (m *model) Save(ctx context.Context, recipe store.Recipe, summaries []store.Summary, mark int64) error {
+func (m *model) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
 	for _, s := range summaries {
 		for _, stream := range s.Streams {
 			m.saved.Delete(stream)
@@ -142,7 +142,7 @@ func (m *model) Save(ctx context.Context, recipe store.Recipe, summaries []store
 	return m.Store.Save(ctx, recipe, summaries, mark)
 }
 
-func (m *model) Sum(ctx context.Context, recipe store.Recipe, summing store.Summing) (sums []store.Rollup, apart []store.Summary, err error) {
+func (m *model) Sum(ctx context.Context, recipe store.IndexVersion, summing store.Aggregation) (sums []store.Rollup, apart []store.Summary, err error) {
 	places := map[string]int{}
 	for found, err := range m.Summaries(ctx, recipe, summing.Filter) {
 		if err != nil {

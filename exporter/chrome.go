@@ -14,7 +14,7 @@ import (
 
 // Chrome writes a view as a trace in Chrome's JSON format, with times in whole
 // microseconds since 1970.
-func Chrome(w io.Writer, v *view.View) (Summary, error) { return write(w, v, &chrome{}) }
+func Chrome(w io.Writer, v *view.Result) (Summary, error) { return write(w, v, &chrome{}) }
 
 type chrome struct{ started bool }
 

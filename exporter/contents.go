@@ -21,9 +21,9 @@ type contents struct {
 	start, end                   int64
 }
 
-func newContents(v *view.View) *contents {
+func newContents(v *view.Result) *contents {
 	sessions := map[string]bool{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		if s.Counted {
 			sessions[s.Session] = true
 		}

@@ -14,7 +14,7 @@ import (
 
 // Perfetto writes a view as a trace in Perfetto's protobuf format, with times in
 // nanoseconds since 1970.
-func Perfetto(w io.Writer, v *view.View) (Summary, error) {
+func Perfetto(w io.Writer, v *view.Result) (Summary, error) {
 	return write(w, v, &perfetto{interned: map[internedText]uint64{}})
 }
 

@@ -46,10 +46,10 @@ type trace struct {
 	err     error
 }
 
-func write(w io.Writer, v *view.View, f format) (Summary, error) {
+func write(w io.Writer, v *view.Result, f format) (Summary, error) {
 	t, c := trace{format: f, w: w, buffer: f.begin(nil)}, newContents(v)
 	path := explain.NewPath(v)
-	for sheet, err := range timeline.Sheets(v, store.WithBodies) {
+	for sheet, err := range timeline.Sheets(v, store.WithContent) {
 		if err != nil {
 			return Summary{}, err
 		}

@@ -39,11 +39,11 @@ type seenTrace struct {
 }
 
 var traceFormats = map[string]struct {
-	write func(io.Writer, *view.View) (exporter.Summary, error)
+	write func(io.Writer, *view.Result) (exporter.Summary, error)
 	read  func(*testing.T, []byte) seenTrace
 }{"perfetto": {exporter.Perfetto, readPerfetto}, "chrome": {exporter.Chrome, readChrome}}
 
-func export(t *testing.T, format string, v *view.View) (seenTrace, exporter.Summary) {
+func export(t *testing.T, format string, v *view.Result) (seenTrace, exporter.Summary) {
 	t.Helper()
 	var out bytes.Buffer
 	summary, err := traceFormats[format].write(&out, v)
@@ -198,7 +198,7 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 			t.Fatalf("seed %d: the formats differ:\n%s", seed, diff)
 		}
 		var want, got []string
-		for sheet := range timeline.Sheets(v, store.HeadsOnly) {
+		for sheet := range timeline.Sheets(v, store.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				want = append(want, fmt.Sprintln(s.Track.Process.Name+"/"+s.Track.Name, s.Category, s.Name, s.Start/1e3, s.End/1e3))
 			}
@@ -208,15 +208,15 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 				got = append(got, fmt.Sprintln(s.Track, s.Category, s.Name, s.Start, s.End))
 			}
 		}
-		if diff := cmp.Diff(want, got); diff != "" || perfetto.Arrows < len(v.Passes()) {
-			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows, len(v.Passes()), diff)
+		if diff := cmp.Diff(want, got); diff != "" || perfetto.Arrows < len(v.Handovers()) {
+			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows, len(v.Handovers()), diff)
 		}
 	}
 }
 
 func TestAnyTextStaysValidAndShort(t *testing.T) {
 	var s scene.Scene
-	s.Turn("a\"\n\xff", "s", 0, 10).Tool("Bash", "a\x00b \xff\"\\\x1b", 1, 2).Body.Output = strings.Repeat("x", 10_000)
+	s.Turn("a\"\n\xff", "s", 0, 10).Tool("Bash", "a\x00b \xff\"\\\x1b", 1, 2).Content.Output = strings.Repeat("x", 10_000)
 	want := map[string]string{"tool": "Bash", "session": "s", "input": "a␀b \uFFFD\"\\\x1b", "output": strings.Repeat("x", 4096) + "… (+5904 bytes)"}
 	for format := range traceFormats {
 		seen, _ := export(t, format, s.View(t, 20))
@@ -282,8 +282,8 @@ func TestFailuresToReadOrWriteAreReturned(t *testing.T) {
 		if _, err := format.write(writer, v); !errors.Is(err, broken) {
 			t.Errorf("%s, writing: %v", name, err)
 		}
-		v.Families = func(store.Depth) iter.Seq2[*fold.Family, error] {
-			return func(yield func(*fold.Family, error) bool) { yield(nil, broken) }
+		v.Trees = func(store.Depth) iter.Seq2[*fold.SessionTree, error] {
+			return func(yield func(*fold.SessionTree, error) bool) { yield(nil, broken) }
 		}
 		if _, err := format.write(io.Discard, v); !errors.Is(err, broken) {
 			t.Errorf("%s, reading: %v", name, err)

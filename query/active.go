@@ -22,7 +22,7 @@ type activeFamily struct {
 type activation struct {
 	store store.Store
 	feed  store.Feed
-	book  *price.Book
+	book  *price.Catalog
 	stamp int64
 }
 
@@ -44,11 +44,11 @@ func (a activation) grow(ctx context.Context, f *activeFamily, blocks []store.Bl
 
 // load reads a stream's family whole. It returns nil if that has been pruned.
 func (a activation) load(ctx context.Context, stream store.ID) (*activeFamily, error) {
-	stored, err := a.store.Family(ctx, stream, store.HeadsOnly)
+	stored, err := a.store.Tree(ctx, stream, store.MetadataOnly)
 	if err != nil || len(stored.Streams) == 0 {
 		return nil, err
 	}
-	return a.fold(stored.Streams, stored.Stamp, nil, stored.Blocks)
+	return a.fold(stored.Streams, stored.Revision, nil, stored.Blocks)
 }
 
 func (a activation) fold(streams []store.ID, stamp int64, heads []string, blocks []store.Block) (*activeFamily, error) {
@@ -71,7 +71,7 @@ func (a activation) fold(streams []store.ID, stamp int64, heads []string, blocks
 		*room, f.size = facts, f.size+len(text)
 	}
 	f.nodes = store.Nodes(*room)
-	f.Digest = wholeDigest(*room, a.book)
-	f.tags = tagsOf(f.Digest)
+	f.Summary = wholeDigest(*room, a.book)
+	f.tags = tagsOf(f.Summary)
 	return f, nil
 }

@@ -13,16 +13,16 @@ import (
 
 // A digest is that of one family, as of one stamp.
 type digest struct {
-	*fold.Digest
+	*fold.Summary
 	family store.ID
 	stamp  int64
 	size   int
 }
 
 type digestKey struct {
-	recipe store.Recipe
+	recipe store.IndexVersion
 	family store.ID
-	cut    fold.Cut
+	cut    fold.TimeRange
 }
 
 // cacheSize bounds each of the cache's two generations, in bytes of JSON.
@@ -64,13 +64,13 @@ func (c *digestCache) put(key digestKey, d *digest) {
 
 func (p *pass) digestOf(summary store.Summary) (*digest, error) {
 	key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
-	d := p.digests.get(key, summary.Stamp)
-	if d != nil && d.stamp == summary.Stamp {
+	d := p.digests.get(key, summary.Revision)
+	if d != nil && d.stamp == summary.Revision {
 		return d, nil
 	}
 	encoded, err := store.Decompress(summary.Data)
 	if err == nil {
-		d, err = p.keep(key, summary.Stamp, encoded)
+		d, err = p.keep(key, summary.Revision, encoded)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a cached summary is damaged: %w", err)
@@ -79,7 +79,7 @@ func (p *pass) digestOf(summary store.Summary) (*digest, error) {
 }
 
 // scan is summaries, with each narrowed to a cut.
-func (p *pass) scan(tags []string, cut fold.Cut) iter.Seq2[*digest, error] {
+func (p *pass) scan(tags []string, cut fold.TimeRange) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
 		for d, err := range p.summaries(tags, cut.From) {
 			if err == nil {
@@ -94,9 +94,9 @@ func (p *pass) scan(tags []string, cut fold.Cut) iter.Seq2[*digest, error] {
 
 // narrow folds a family again if the cut splits it, or if its digest does not
 // list all the requests that the rates need.
-func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
+func (p *pass) narrow(whole *digest, cut fold.TimeRange) (*digest, error) {
 	if !cut.Meets(whole.First, whole.Last) {
-		return &digest{Digest: new(fold.Digest)}, nil
+		return &digest{Summary: new(fold.Summary)}, nil
 	}
 	if cut.From <= whole.First {
 		cut.From = 0
@@ -106,17 +106,17 @@ func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
 	}
 	recent := p.now - p.window
 	serves := func(d *digest) bool { return d != nil && (d.RecentFrom <= recent || d.Last < recent) }
-	if cut == (fold.Cut{}) && serves(whole) {
+	if cut == (fold.TimeRange{}) && serves(whole) {
 		return whole, nil
 	}
 	key := digestKey{p.recipe, whole.family, cut}
-	if cut == (fold.Cut{}) {
+	if cut == (fold.TimeRange{}) {
 		key.cut.From = -1 // Apart from the summary's own digest.
 	}
 	if d := p.digests.get(key, whole.stamp); serves(d) {
 		return d, nil
 	}
-	stored, err := p.store.Family(p.ctx, whole.family, store.HeadsOnly)
+	stored, err := p.store.Tree(p.ctx, whole.family, store.MetadataOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(family.Digest(cut, recent))
+	encoded, err := json.Marshal(family.Summary(cut, recent))
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +134,8 @@ func (p *pass) narrow(whole *digest, cut fold.Cut) (*digest, error) {
 // keep caches a digest. It takes the encoded form, since a fresh digest's texts
 // would hold all its family's facts in memory.
 func (p *pass) keep(key digestKey, stamp int64, encoded []byte) (*digest, error) {
-	d := &digest{new(fold.Digest), key.family, stamp, len(encoded)}
-	if err := json.Unmarshal(encoded, d.Digest); err != nil {
+	d := &digest{new(fold.Summary), key.family, stamp, len(encoded)}
+	if err := json.Unmarshal(encoded, d.Summary); err != nil {
 		return nil, err
 	}
 	d.Shrink()

@@ -36,7 +36,7 @@ func (r *Reader) Follow(ctx context.Context) {
 }
 
 // catchUp makes the summaries, together with the overlay that it returns, cover every stored fact.
-func (r *Reader) catchUp(ctx context.Context, book *price.Book) (_ *overlay, err error) {
+func (r *Reader) catchUp(ctx context.Context, book *price.Catalog) (_ *overlay, err error) {
 	if r.feed == nil {
 		unsaved, err := r.refresh(ctx, book)
 		return cmp.Or(unsaved, new(overlay)), err
@@ -60,7 +60,7 @@ func (r *Reader) catchUp(ctx context.Context, book *price.Book) (_ *overlay, err
 }
 
 // advance folds the families that have grown since an overlay was made.
-func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Book) (*overlay, error) {
+func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Catalog) (*overlay, error) {
 	blocks, position, err := r.feed.After(ctx, before.recipe, before.position)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Book)
 			unknown = append(unknown, b.Stream)
 		}
 	}
-	a, byStream := activation{r.store, r.feed, book, position.Stamp}, maps.Clone(before.byStream)
+	a, byStream := activation{r.store, r.feed, book, position.Revision}, maps.Clone(before.byStream)
 	size := before.size
 	hold := func(f *activeFamily) {
 		for _, stream := range f.streams {

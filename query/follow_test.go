@@ -85,7 +85,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 				case 3, 4:
 					agrees(step, other)
 				case 5, 6:
-					must(t, other.Store.Tidy(t.Context()))
+					must(t, other.Store.Compact(t.Context()))
 				case 7:
 					for _, m := range []*Machine{plain, other} {
 						_, err := m.Store.Prune(t.Context(), store.Pruning{Before: At(200).UnixNano(), KeepCosts: step%2 == 0})
@@ -123,17 +123,17 @@ type watched struct {
 	meanwhile   func() // Happens once, between a reading's refresh and its look at the summaries.
 }
 
-func (w *watched) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Family, error) {
+func (w *watched) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Tree, error) {
 	w.read.Add(1)
-	return w.Store.Family(ctx, stream, depth)
+	return w.Store.Tree(ctx, stream, depth)
 }
 
-func (w *watched) Save(ctx context.Context, recipe store.Recipe, summaries []store.Summary, mark int64) error {
+func (w *watched) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
 	w.saved.Add(int64(len(summaries)))
 	return w.Store.Save(ctx, recipe, summaries, mark)
 }
 
-func (w *watched) Summaries(ctx context.Context, recipe store.Recipe, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (w *watched) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
 	if happen := w.meanwhile; happen != nil {
 		w.meanwhile = nil
 		happen()

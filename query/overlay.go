@@ -12,14 +12,14 @@ import (
 // An overlay holds the active families as of one position of the feed. They take
 // the place of their stored summaries, which may be older. It is read-only.
 type overlay struct {
-	recipe   store.Recipe
+	recipe   store.IndexVersion
 	position store.Position
 	byStream map[store.ID]*activeFamily
 	families []*activeFamily // In the order of summaries.
 	size     int
 }
 
-func newOverlay(recipe store.Recipe, position store.Position, byStream map[store.ID]*activeFamily) *overlay {
+func newOverlay(recipe store.IndexVersion, position store.Position, byStream map[store.ID]*activeFamily) *overlay {
 	o := &overlay{recipe: recipe, position: position, byStream: byStream}
 	for stream, f := range byStream {
 		if stream == f.family {
@@ -36,7 +36,7 @@ func (f *activeFamily) compare(last int64, family store.ID) int {
 }
 
 func (f *activeFamily) passes(filter store.Filter) bool {
-	return len(f.Shares) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
+	return len(f.Sessions) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
 		i, _ := slices.BinarySearch(f.tags, prefix)
 		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
 	}))
@@ -77,9 +77,9 @@ func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
 // unlessActive is the summary's digest, or nil if an active family holds any of the same.
 func (p *pass) unlessActive(summary store.Summary) (*digest, error) {
 	streams := summary.Streams
-	if len(p.overlay.families) > 0 && summary.Stamp > p.overlay.position.Stamp {
+	if len(p.overlay.families) > 0 && summary.Revision > p.overlay.position.Revision {
 		// Another process has just saved it, and may have seen it join an active one.
-		stored, err := p.store.Family(p.ctx, streams[0], store.HeadsOnly)
+		stored, err := p.store.Tree(p.ctx, streams[0], store.MetadataOnly)
 		if err != nil {
 			return nil, err
 		}

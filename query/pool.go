@@ -12,19 +12,19 @@ import (
 // agrees in the given keys becomes one share.
 func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		pool, pooled := new(fold.Digest), map[string]*fold.Share{}
+		pool, pooled := new(fold.Summary), map[string]*fold.SessionSummary{}
 		var p piece
 		var key []byte
-		add := func(s *fold.Share, usage []fold.Usage) *fold.Share {
-			p.Share, key = fold.Share{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
+		add := func(s *fold.SessionSummary, usage []fold.Usage) *fold.SessionSummary {
+			p.SessionSummary, key = fold.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
 			for _, i := range by {
 				key = append(append(key, keys[i].of(&p)...), 0, 1)
 			}
 			into := pooled[string(key)]
 			if into == nil {
-				into = new(p.Share)
+				into = new(p.SessionSummary)
 				into.Usage = append([]fold.Usage(nil), usage...)
-				pooled[string(key)], pool.Shares = into, append(pool.Shares, into)
+				pooled[string(key)], pool.Sessions = into, append(pool.Sessions, into)
 			} else if len(usage) > 0 {
 				into.Usage[0].Add(&usage[0].Sum)
 			}
@@ -35,9 +35,9 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 				yield(nil, err)
 				return
 			}
-			for _, s := range d.Shares {
+			for _, s := range d.Sessions {
 				if s.Metered || s.Skew > 0 || view.IsFuture(s.Last, now) { // Others may restate it, or it is warned of.
-					pool.Shares = append(pool.Shares, s)
+					pool.Sessions = append(pool.Sessions, s)
 					continue
 				}
 				counts := add(s, nil)
@@ -47,6 +47,6 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 				}
 			}
 		}
-		yield(&digest{Digest: pool}, nil)
+		yield(&digest{Summary: pool}, nil)
 	}
 }

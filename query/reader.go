@@ -19,7 +19,7 @@ import (
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
 type Reader struct {
 	store   store.Store
-	prices  func() *price.Book
+	prices  func() *price.Catalog
 	fresh   freshness
 	digests digestCache
 
@@ -29,7 +29,7 @@ type Reader struct {
 }
 
 // NewReader makes a reader. It asks for the prices at each reading.
-func NewReader(s store.Store, prices func() *price.Book) *Reader {
+func NewReader(s store.Store, prices func() *price.Catalog) *Reader {
 	return &Reader{store: s, prices: prices}
 }
 
@@ -37,14 +37,16 @@ func NewReader(s store.Store, prices func() *price.Book) *Reader {
 type pass struct {
 	*Reader
 	ctx     context.Context
-	book    *price.Book
-	recipe  store.Recipe
+	book    *price.Catalog
+	recipe  store.IndexVersion
 	overlay *overlay
 	now     int64
 	window  int64
 }
 
-func recipeOf(book *price.Book) store.Recipe { return store.Recipe(book.Stamp()>>8<<7 | fold.Version) }
+func recipeOf(book *price.Catalog) store.IndexVersion {
+	return store.IndexVersion(book.Revision()>>8<<7 | fold.Version)
+}
 
 // begin folds what is new in the store.
 func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
@@ -54,10 +56,10 @@ func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
 	return p, err
 }
 
-// View folds what is new in the store, and returns the selected work as of now,
+// Select folds what is new in the store, and returns the selected work as of now,
 // or of the selection's own moment. A selection that names nothing in particular
 // may be empty.
-func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.View, error) {
+func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.Result, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
@@ -70,53 +72,53 @@ func (r *Reader) View(ctx context.Context, s Selection, now time.Time) (*view.Vi
 	if err != nil {
 		return nil, err
 	}
-	v := &view.View{
+	v := &view.Result{
 		Name: sc.name, Group: sc.group, Notes: sc.notes, Warnings: sc.warnings,
-		Now: p.now, Until: min(p.now, s.cut().Until()), Cut: sc.cut, Window: int64(cmp.Or(s.Window, view.Window)),
+		Now: p.now, Until: min(p.now, s.cut().Until()), Range: sc.cut, Window: int64(cmp.Or(s.Window, view.Window)),
 	}
 	var families []*digest
 	for d, err := range p.gather(&s, sc) {
 		if err != nil {
 			return nil, err
 		}
-		before := len(v.Shares)
-		for _, share := range d.Shares {
+		before := len(v.Sessions)
+		for _, share := range d.Sessions {
 			if sc.keeps(share) && (len(s.Agents) == 0 || slices.Contains(s.Agents, share.Agent)) {
-				v.Shares = append(v.Shares, share)
+				v.Sessions = append(v.Sessions, share)
 			}
 		}
-		if len(v.Shares) > before {
+		if len(v.Sessions) > before {
 			families = append(families, d)
 		}
 	}
-	v.Shares = withoutRestatedMeters(v.Shares)
-	slices.SortStableFunc(v.Shares, func(a, b *fold.Share) int {
+	v.Sessions = withoutRestatedMeters(v.Sessions)
+	slices.SortStableFunc(v.Sessions, func(a, b *fold.SessionSummary) int {
 		if a.First != b.First {
 			return cmp.Compare(a.First, b.First)
 		}
 		return cmp.Or(cmp.Compare(len(a.Lineage), len(b.Lineage)), strings.Compare(a.Session, b.Session), strings.Compare(a.Agent, b.Agent))
 	})
 	slices.SortStableFunc(families, func(a, b *digest) int { return cmp.Compare(a.First, b.First) })
-	v.Families = func(depth store.Depth) iter.Seq2[*fold.Family, error] { return p.families(families, depth) }
+	v.Trees = func(depth store.Depth) iter.Seq2[*fold.SessionTree, error] { return p.families(families, depth) }
 	return v, nil
 }
 
 // families folds each family while the caller works on the one before.
-func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.Family, error] {
+func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.SessionTree, error] {
 	type result struct {
-		family *fold.Family
+		family *fold.SessionTree
 		err    error
 	}
 	streams := make([]store.ID, len(digests))
 	for i, d := range digests {
 		streams[i] = d.family
 	}
-	return func(yield func(*fold.Family, error) bool) {
+	return func(yield func(*fold.SessionTree, error) bool) {
 		results, stop := make(chan result), make(chan struct{})
 		go func() {
 			defer close(results)
-			for stored, err := range p.store.Families(p.ctx, streams, depth) {
-				var family *fold.Family
+			for stored, err := range p.store.Trees(p.ctx, streams, depth) {
+				var family *fold.SessionTree
 				if err == nil {
 					family, err = foldBlocks(stored.Blocks, p.book)
 				}
@@ -138,8 +140,8 @@ func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.Fa
 
 // withoutRestatedMeters drops the metrics that name no session wherever their
 // service has also reported the model's requests one by one.
-func withoutRestatedMeters(shares []*fold.Share) []*fold.Share {
-	if !slices.ContainsFunc(shares, func(s *fold.Share) bool { return s.Metered }) {
+func withoutRestatedMeters(shares []*fold.SessionSummary) []*fold.SessionSummary {
+	if !slices.ContainsFunc(shares, func(s *fold.SessionSummary) bool { return s.Metered }) {
 		return shares
 	}
 	itemised := map[[2]string]bool{}
@@ -158,5 +160,5 @@ func withoutRestatedMeters(shares []*fold.Share) []*fold.Share {
 			shares[i] = &kept
 		}
 	}
-	return slices.DeleteFunc(shares, func(s *fold.Share) bool { return s.Metered && len(s.Usage) == 0 })
+	return slices.DeleteFunc(shares, func(s *fold.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
 }

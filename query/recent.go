@@ -9,7 +9,7 @@ import (
 
 // A Recent is the whole digest of one family. It is read-only.
 type Recent struct {
-	*fold.Digest
+	*fold.Summary
 	Family store.ID
 	// Edition changes whenever the family's facts or the prices do.
 	Edition [2]int64
@@ -26,16 +26,16 @@ func (r *Reader) Recent(ctx context.Context, since int64) (families []Recent, er
 		if err != nil {
 			return nil, err
 		}
-		families = append(families, Recent{d.Digest, d.family, [2]int64{int64(p.recipe), d.stamp}})
+		families = append(families, Recent{d.Summary, d.family, [2]int64{int64(p.recipe), d.stamp}})
 	}
 	return families, nil
 }
 
-// Refold folds some families afresh, and hands over each with its streams. Those
+// Reassemble folds some families afresh, and hands over each with its streams. Those
 // that have joined meanwhile come as one.
-func (r *Reader) Refold(ctx context.Context, families []store.ID, take func([]store.ID, *fold.Family)) error {
+func (r *Reader) Reassemble(ctx context.Context, families []store.ID, take func([]store.ID, *fold.SessionTree)) error {
 	book := r.prices()
-	for stored, err := range r.store.Families(ctx, families, store.HeadsOnly) {
+	for stored, err := range r.store.Trees(ctx, families, store.MetadataOnly) {
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ var errUnsaved = errors.New("cannot save the summaries")
 
 // refresh sums up anew every family that has facts which its summary lacks. If it
 // cannot save them, it returns them in an overlay.
-func (r *Reader) refresh(ctx context.Context, book *price.Book) (*overlay, error) {
+func (r *Reader) refresh(ctx context.Context, book *price.Catalog) (*overlay, error) {
 	streams, mark, err := r.store.Changed(ctx, recipeOf(book))
 	if len(streams) == 0 {
 		return nil, err
@@ -42,13 +42,13 @@ func (r *Reader) refresh(ctx context.Context, book *price.Book) (*overlay, error
 	return r.inMemory(ctx, book, streams)
 }
 
-func (r *Reader) inMemory(ctx context.Context, book *price.Book, streams []store.ID) (*overlay, error) {
+func (r *Reader) inMemory(ctx context.Context, book *price.Catalog, streams []store.ID) (*overlay, error) {
 	byStream := map[store.ID]*activeFamily{}
-	for stored, err := range r.store.Families(ctx, streams, store.HeadsOnly) {
+	for stored, err := range r.store.Trees(ctx, streams, store.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}
-		f, err := activation{book: book}.fold(stored.Streams, stored.Stamp, nil, stored.Blocks)
+		f, err := activation{book: book}.fold(stored.Streams, stored.Revision, nil, stored.Blocks)
 		if err != nil {
 			return nil, err
 		}
@@ -56,10 +56,10 @@ func (r *Reader) inMemory(ctx context.Context, book *price.Book, streams []store
 			byStream[stream] = f
 		}
 	}
-	return newOverlay(recipeOf(book), store.Position{Stamp: math.MaxInt64}, byStream), nil
+	return newOverlay(recipeOf(book), store.Position{Revision: math.MaxInt64}, byStream), nil
 }
 
-func (r *Reader) saveAnew(ctx context.Context, book *price.Book, streams []store.ID, mark int64) error {
+func (r *Reader) saveAnew(ctx context.Context, book *price.Catalog, streams []store.ID, mark int64) error {
 	save := func(ctx context.Context, summaries []store.Summary, mark int64) error {
 		if err := r.store.Save(ctx, recipeOf(book), summaries, mark); err != nil {
 			return fmt.Errorf("%w: %w", errUnsaved, err)
@@ -77,7 +77,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Book, streams []store
 		return full
 	}
 	workers, shared := errgroup.WithContext(ctx)
-	families := make(chan store.Family)
+	families := make(chan store.Tree)
 	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
 		workers.Go(func() error {
 			for stored := range families {
@@ -96,7 +96,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Book, streams []store
 	}
 	workers.Go(func() error {
 		defer close(families)
-		for stored, err := range r.store.Families(shared, streams, store.HeadsOnly) {
+		for stored, err := range r.store.Trees(shared, streams, store.MetadataOnly) {
 			if err != nil {
 				return err
 			}
@@ -117,7 +117,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Book, streams []store
 // rooms hold the facts of a family while it is summed up.
 var rooms = sync.Pool{New: func() any { return new([]fact.Fact) }}
 
-func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary, error) {
+func (r *Reader) summarise(stored store.Tree, book *price.Catalog) (store.Summary, error) {
 	room := rooms.Get().(*[]fact.Fact)
 	defer rooms.Put(room)
 	facts, err := store.Unpack((*room)[:0], stored.Blocks)
@@ -125,23 +125,23 @@ func (r *Reader) summarise(stored store.Family, book *price.Book) (store.Summary
 		return store.Summary{}, unreadable(err)
 	}
 	*room = facts
-	return r.summaryOf(wholeDigest(facts, book), stored.Streams, stored.Stamp)
+	return r.summaryOf(wholeDigest(facts, book), stored.Streams, stored.Revision)
 }
 
-func wholeDigest(facts []fact.Fact, book *price.Book) *fold.Digest {
+func wholeDigest(facts []fact.Fact, book *price.Catalog) *fold.Summary {
 	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
 	const listed = int64(view.Window) + view.ClockTolerance
-	d := fold.Fold(facts, book).Digest(fold.Cut{}, time.Now().UnixNano()-listed)
-	d.Forget(min(d.Last, time.Now().UnixNano()) - listed)
+	d := fold.Assemble(facts, book).Summary(fold.TimeRange{}, time.Now().UnixNano()-listed)
+	d.DropRecent(min(d.Last, time.Now().UnixNano()) - listed)
 	return d
 }
 
-func (r *Reader) summaryOf(d *fold.Digest, streams []store.ID, stamp int64) (store.Summary, error) {
-	summary := store.Summary{Streams: streams, Stamp: stamp, Last: d.Last, Tags: tagsOf(d)}
-	if _, sums := r.store.(store.Summer); sums {
+func (r *Reader) summaryOf(d *fold.Summary, streams []store.ID, stamp int64) (store.Summary, error) {
+	summary := store.Summary{Streams: streams, Revision: stamp, Last: d.Last, Tags: tagsOf(d)}
+	if _, sums := r.store.(store.Aggregator); sums {
 		summary.First, summary.Rollups = d.First, rollupsOf(d)
 	}
-	if len(d.Shares) > 0 {
+	if len(d.Sessions) > 0 {
 		encoded, err := json.Marshal(d)
 		if err != nil {
 			return summary, err
@@ -151,12 +151,12 @@ func (r *Reader) summaryOf(d *fold.Digest, streams []store.ID, stamp int64) (sto
 	return summary, nil
 }
 
-func foldBlocks(blocks []store.Block, book *price.Book) (*fold.Family, error) {
+func foldBlocks(blocks []store.Block, book *price.Catalog) (*fold.SessionTree, error) {
 	facts, err := store.Unpack(nil, blocks)
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	return fold.Fold(facts, book), nil
+	return fold.Assemble(facts, book), nil
 }
 
 func unreadable(err error) error { return fmt.Errorf("cannot read the store: %w", err) }
@@ -181,8 +181,8 @@ func namesOf(session string) []string {
 	return []string{session}
 }
 
-func tagsOf(d *fold.Digest) (tags []string) {
-	for _, s := range d.Shares {
+func tagsOf(d *fold.Summary) (tags []string) {
+	for _, s := range d.Sessions {
 		if tags = append(tags, groupTag(view.GroupOf(&s.Labels))); s.Workspace != "" {
 			tags = append(tags, workspaceTag(s.Workspace))
 		}

@@ -123,12 +123,12 @@ func (s *Selection) check() error {
 	return nil
 }
 
-func (s *Selection) cut() fold.Cut {
+func (s *Selection) cut() fold.TimeRange {
 	nanoseconds := func(t time.Time) int64 {
 		if t.IsZero() {
 			return 0
 		}
 		return max(t.UnixNano(), 1)
 	}
-	return fold.Cut{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
+	return fold.TimeRange{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
 }

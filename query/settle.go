@@ -47,14 +47,14 @@ func (r *Reader) settle(ctx context.Context, saved map[*activeFamily]bool) map[*
 		}
 	}
 	// Without the mark, other readers only fold more than they need to.
-	_ = r.store.Save(ctx, active.recipe, nil, active.position.Mark)
+	_ = r.store.Save(ctx, active.recipe, nil, active.position.Checkpoint)
 	return saved
 }
 
-func (r *Reader) save(ctx context.Context, recipe store.Recipe, families []*activeFamily) (err error) {
+func (r *Reader) save(ctx context.Context, recipe store.IndexVersion, families []*activeFamily) (err error) {
 	summaries := make([]store.Summary, len(families))
 	for i, f := range families {
-		if summaries[i], err = r.summaryOf(f.Digest, f.streams, f.stamp); err != nil {
+		if summaries[i], err = r.summaryOf(f.Summary, f.streams, f.stamp); err != nil {
 			return err
 		}
 	}

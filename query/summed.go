@@ -25,7 +25,7 @@ import (
 
 // A piece is the share of a roll-up, with at most one Usage, and the stretch of its work that holds that.
 type piece struct {
-	fold.Share
+	fold.SessionSummary
 	view.Stretch
 }
 
@@ -55,23 +55,23 @@ var keys = []struct {
 	{[]string{"cli"}, func(p *piece) string { return p.CLI }},
 	{[]string{"session", "subagent"}, func(p *piece) string { return fmt.Sprintf("%q %q", p.Session, p.Lineage) }},
 	{[]string{"subagent_type"}, func(p *piece) string { return fmt.Sprint(len(p.Lineage) > 0, p.Type) }},
-	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(p.usage().Quarter, 10) }},
+	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(p.usage().Bucket, 10) }},
 	// Work that begins within one length of silence is of one stretch.
 	{[]string{"runs"}, func(p *piece) string {
-		period := p.Stretch.First / fold.Silence
+		period := p.Stretch.First / fold.IdleGap
 		if p.Kind == view.Run {
 			period = min(p.Stretch.First, 1)
 		}
-		return fmt.Sprintf("%q %d %q %q %t %t %t", p.Group, period, p.Workspace, p.Agent, isListed(&p.Share), p.Title == "", len(p.Flows) == 0)
+		return fmt.Sprintf("%q %d %q %q %t %t %t", p.Group, period, p.Workspace, p.Agent, isListed(&p.SessionSummary), p.Title == "", len(p.Flows) == 0)
 	}},
 }
 
 // isListed reports whether a run names the share's agent and counts its session and turns.
-func isListed(s *fold.Share) bool {
+func isListed(s *fold.SessionSummary) bool {
 	return s.Counted && s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
-func numbersOf(s *fold.Share, sum *fold.Sum, turns *int64) []*int64 {
+func numbersOf(s *fold.SessionSummary, sum *fold.Sum, turns *int64) []*int64 {
 	t := &sum.Tokens
 	return []*int64{
 		turns, &s.Unread, &s.Exclusive, &sum.Requests, &sum.Failed, &sum.Unpriced, (*int64)(&sum.Cost), (*int64)(&sum.Claimed),
@@ -82,8 +82,8 @@ func numbersOf(s *fold.Share, sum *fold.Sum, turns *int64) []*int64 {
 // rollupsOf gives none for a family that must be read by itself: one with an open
 // turn, whose state depends on the time, with metrics that others may restate, with a
 // command that failed, or with clocks that disagree.
-func rollupsOf(d *fold.Digest) (rollups []store.Rollup) {
-	for _, s := range d.Shares {
+func rollupsOf(d *fold.Summary) (rollups []store.Rollup) {
+	for _, s := range d.Sessions {
 		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 }) {
 			return nil
 		}
@@ -92,16 +92,16 @@ func rollupsOf(d *fold.Digest) (rollups []store.Rollup) {
 	return rollups
 }
 
-func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
+func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollup {
 	group := view.GroupOf(&s.Labels)
-	stretches := view.Stretches([]*fold.Share{s})[group]
+	stretches := view.Stretches([]*fold.SessionSummary{s})[group]
 	if len(stretches) == 0 {
 		stretches = []view.Stretch{{Group: group}}
 	}
 	at := func(moment int64) int {
 		return sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= moment })
 	}
-	p := piece{Share: fold.Share{
+	p := piece{SessionSummary: fold.SessionSummary{
 		Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Title: s.Title,
 		Counted: s.Counted, Advisor: s.Advisor, Person: s.Person, First: s.First,
 	}}
@@ -119,11 +119,11 @@ func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
 		}
 	}
 	for _, u := range s.Usage {
-		usage[at(u.Quarter)] = append(usage[at(u.Quarter)], u)
+		usage[at(u.Bucket)] = append(usage[at(u.Bucket)], u)
 	}
 	// Samples sort as a view's shares do.
 	order := fmt.Sprintf("%019d%04d%x %x ", s.First, len(s.Lineage), s.Session, s.Agent)
-	once := fold.Share{Unread: s.Unread, Exclusive: s.Exclusive}
+	once := fold.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
 	for i, stretch := range stretches {
 		for j := range max(len(usage[i]), 1) {
 			p.Stretch, p.Usage = stretch, usage[i][j:min(j+1, len(usage[i]))]
@@ -137,7 +137,7 @@ func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
 			if len(p.Usage) > 0 {
 				p.Usage[0].Sum = fold.Sum{}
 			}
-			sample, _ := json.Marshal(&p.Share) // The digest encodes.
+			sample, _ := json.Marshal(&p.SessionSummary) // The digest encodes.
 			r.Sample = order + string(sample)
 			rollups = append(rollups, r)
 		}
@@ -146,8 +146,8 @@ func appendRollups(rollups []store.Rollup, s *fold.Share) []store.Rollup {
 }
 
 // pooled is the share that stands for a sum.
-func pooled(sum *store.Rollup) (*fold.Share, error) {
-	s, used := &fold.Share{Pool: &fold.Pool{Sessions: sum.Members}}, new(fold.Sum)
+func pooled(sum *store.Rollup) (*fold.SessionSummary, error) {
+	s, used := &fold.SessionSummary{Pool: &fold.Pool{Sessions: sum.Members}}, new(fold.Sum)
 	_, sample, _ := strings.Cut(sum.Sample, "{")
 	if err := json.Unmarshal([]byte("{"+sample), s); err != nil {
 		return nil, err
@@ -163,13 +163,13 @@ func pooled(sum *store.Rollup) (*fold.Share, error) {
 		*n = sum.Numbers[i]
 	}
 	if s.Last = cmp.Or(sum.Last, s.First); sum.Last != 0 {
-		s.Turns = []fold.TurnEntry{{Start: sum.First, End: sum.Last, Standing: fold.Continued}}
+		s.Turns = []fold.TurnEntry{{Start: sum.First, End: sum.Last, TurnKind: fold.Continued}}
 	}
 	return s, nil
 }
 
 // summingOf says how the store can add up a selection, if it can.
-func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
+func summingOf(s *Selection, sc *scope) (summing store.Aggregation, ok bool) {
 	names := append([]string{"model"}, s.Sums...)
 	if s.All {
 		names = append(names, "workspace")
@@ -177,7 +177,7 @@ func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
 	if len(s.Agents) > 0 {
 		names = append(names, "agent")
 	}
-	summing = store.Summing{Filter: store.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
+	summing = store.Aggregation{Filter: store.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
 	for i, key := range keys {
 		before := len(names)
 		if names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) }); len(names) < before {
@@ -190,7 +190,7 @@ func summingOf(s *Selection, sc *scope) (summing store.Summing, ok bool) {
 // gather is scan, but where the store can add up what the selection is wanted
 // for, one digest of pooled shares stands for most families.
 func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
-	summer, can := p.store.(store.Summer)
+	summer, can := p.store.(store.Aggregator)
 	can = can && len(p.overlay.families) == 0
 	summing, ok := summingOf(s, sc)
 	switch {
@@ -202,9 +202,9 @@ func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
 	summing.Until = min(summing.Until, p.now+view.ClockTolerance) // What is dated later is warned of.
 	return func(yield func(*digest, error) bool) {
 		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)
-		pool := &digest{Digest: &fold.Digest{Shares: make([]*fold.Share, len(sums))}}
+		pool := &digest{Summary: &fold.Summary{Sessions: make([]*fold.SessionSummary, len(sums))}}
 		for i := 0; err == nil && i < len(sums); i++ {
-			pool.Shares[i], err = pooled(&sums[i])
+			pool.Sessions[i], err = pooled(&sums[i])
 		}
 		if !yield(pool, err) || err != nil {
 			return

@@ -82,7 +82,7 @@ func (a *Agent) Listen(ctx context.Context) (context.Context, <-chan string, err
 	if folder == "" {
 		return ctx, messages, errors.New("neither HMZ_HOME nor a home folder is set")
 	}
-	box := mailbox.At(folder, mailbox.Card{Channel: mailbox.SDK, Run: a.run.ID(), Agent: a.name, Launch: a.run.launch, Session: uuid.NewString()})
+	box := mailbox.At(folder, mailbox.Registration{Channel: mailbox.SDK, Run: a.run.ID(), Agent: a.name, Launch: a.run.launch, Session: uuid.NewString()})
 	if err := box.Open(); err != nil {
 		return ctx, messages, err
 	}
@@ -96,8 +96,8 @@ func (a *Agent) Listen(ctx context.Context) (context.Context, <-chan string, err
 		}
 	})
 	a.run.listeners.Go(func() {
-		box.Serve(serving, func(l mailbox.Letter) error {
-			if l.Verb == mailbox.Stop {
+		box.Serve(serving, func(l mailbox.Message) error {
+			if l.Action == mailbox.Stop {
 				stop(fmt.Errorf("%w: %s", ErrStopped, l.Text))
 				return nil
 			}

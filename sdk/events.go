@@ -60,7 +60,7 @@ type Todo struct {
 func Todos(ctx context.Context, todos ...Todo) {
 	items := make([]fact.Todo, len(todos))
 	for i, todo := range todos {
-		items[i] = fact.Todo{Text: fact.Headline(todo.Text), Status: string(cmp.Or(todo.Status, TodoPending))}
+		items[i] = fact.Todo{Text: fact.Title(todo.Text), Status: string(cmp.Or(todo.Status, TodoPending))}
 	}
 	encoded, _ := json.Marshal(items) // Strings always encode.
 	event(ctx, schemas.EventTodos, attribute.String(schemas.TodoItems, string(encoded)))
@@ -75,7 +75,7 @@ type Task struct {
 
 func startTask(ctx context.Context, kind, title, schedule string) *Task {
 	t := &Task{scopeOf(ctx), trace.SpanContextFromContext(ctx), uuid.NewString()}
-	t.change(fact.Running, schemas.TaskType, kind, schemas.TaskTitle, title, schemas.TaskSchedule, schedule)
+	t.change(fact.StatusRunning, schemas.TaskType, kind, schemas.TaskTitle, title, schemas.TaskSchedule, schedule)
 	return t
 }
 
@@ -100,17 +100,17 @@ func Workflow(ctx context.Context, title string) (context.Context, *Task) {
 }
 
 // Fire records that a cron job has fired.
-func (t *Task) Fire() { t.change(fact.Fired) }
+func (t *Task) Fire() { t.change(fact.StatusFired) }
 
 // End records that the task is done; with context.Canceled or ErrStopped that it
 // was stopped; and with any other error that it failed.
 func (t *Task) End(err error) {
 	switch {
 	case err == nil:
-		t.change(fact.Done)
+		t.change(fact.StatusDone)
 	case cancelled(err):
-		t.change(fact.Stopped)
+		t.change(fact.StatusStopped)
 	default:
-		t.change(fact.Broken)
+		t.change(fact.StatusFailed)
 	}
 }

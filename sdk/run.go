@@ -63,7 +63,7 @@ type Run struct {
 	agent     string
 	tracer    trace.Tracer
 	sender    *sender.Sender
-	prices    *price.Book
+	prices    *price.Catalog
 	ledger    ledger
 	listeners sync.WaitGroup
 	closed    chan struct{}
@@ -80,7 +80,7 @@ func Start(c Config) (*Run, error) {
 	}
 	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent)}
 	user := c.userSettings()
-	r.prices = price.NewBook(user.Prices, user.Aliases)
+	r.prices = price.NewCatalog(user.Prices, user.Aliases)
 	c.OmitContent = c.OmitContent || !user.KeepsText()
 	sending := c.destination(user, r.launch != "")
 	if c.ID = cmp.Or(c.ID, given(schemas.RunID)); c.ID == "" && r.launch == "" {

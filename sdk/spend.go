@@ -46,10 +46,10 @@ type entry struct {
 // bill enters a request in the ledgers of its run and its agent.
 func (s scope) bill(request *fact.Fact) {
 	now := s.run.config.Now()
-	if request.Start = now.UnixNano(); request.Admit() != nil {
+	if request.Start = now.UnixNano(); request.Validate() != nil {
 		return // The collector refuses it too.
 	}
-	quote := s.run.prices.Quote(request)
+	quote := s.run.prices.Price(request)
 	ledgers := []*ledger{&s.run.ledger}
 	if s.agent != nil {
 		ledgers = append(ledgers, &s.agent.ledger)

@@ -31,7 +31,7 @@ func init() {
 	services = append(services, offerControl)
 }
 
-var roster = app.Reading[control.Roster]{Name: "members", Make: func(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*control.Roster, error) {
+var roster = app.Reading[control.Roster]{Name: "members", Make: func(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*control.Roster, error) {
 	return &control.Roster{About: reading.Describe(v), Members: control.Members(v)}, nil
 }}
 
@@ -41,7 +41,7 @@ func offerControl(s *server.Server, ingestOnly bool) error {
 	}
 	server.Offer(s, roster)
 	folder := s.App.Settings.Home
-	control.New(folder, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.View, error) {
+	control.New(folder, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.Result, error) {
 		return s.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
 	})
 	if _, err := home.Secret(folder); err != nil {

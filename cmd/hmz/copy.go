@@ -38,7 +38,7 @@ func copyCommand() *cobra.Command {
 			}
 			copying := sqlite.Copying{Place: s.Host + ":" + s.Home, Again: again}
 			if s.Content == "none" {
-				copying.Change = (*fact.Fact).DropContent
+				copying.Change = (*fact.Fact).Redact
 			}
 			return withStore(cmd, func(a *app.App) error {
 				from, err := sqlite.Open(cmd.Context(), s.Home)

@@ -29,9 +29,9 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withStore(cmd, func(a *app.App) error {
-				request, erase := ingest.Request{Paths: paths}, func() {}
+				request, erase := ingest.ImportRequest{Paths: paths}, func() {}
 				if term.IsTerminal(int(os.Stderr.Fd())) {
-					request.Progress, erase = ingest.Meter(os.Stderr, time.Now)
+					request.Progress, erase = ingest.ProgressMeter(os.Stderr, time.Now)
 				}
 				report, err := a.Collector.Import(cmd.Context(), request)
 				if erase(); err != nil {

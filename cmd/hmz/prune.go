@@ -25,7 +25,7 @@ func init() {
 	services = append(services, func(s *server.Server, _ bool) error {
 		s.Go(func(ctx context.Context) error {
 			due := func(now time.Time) []store.Pruning { return app.RetentionOf(s.App.Live.Current()).Prunings(now) }
-			upkeep.Run(ctx, upkeep.Job{Tidy: s.App.Store.Tidy, Prune: s.App.Collector.Prune, Due: due}, s.Log)
+			upkeep.Run(ctx, upkeep.Job{Compact: s.App.Store.Compact, Prune: s.App.Collector.Prune, Due: due}, s.Log)
 			return nil
 		})
 		return nil
@@ -60,7 +60,7 @@ func pruneCommand() *cobra.Command {
 					return usageError{errors.New("say what to prune with --before, or with [retention] in " + a.Settings.File())}
 				}
 				if a.TakesTranscripts() { // Or the next reading would store what is as old.
-					if _, err := a.Collector.Import(cmd.Context(), ingest.Request{}); err != nil {
+					if _, err := a.Collector.Import(cmd.Context(), ingest.ImportRequest{}); err != nil {
 						fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", terminal.Clean(err.Error()))
 					}
 				}
@@ -95,5 +95,5 @@ func reportPruned(w io.Writer, pruning store.Pruning, pruned store.Pruned) {
 	if pruned.Freed > 0 {
 		freed = ", which freed " + humanize.Bytes(uint64(pruned.Freed))
 	}
-	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, terminal.Count(pruned.Families, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
+	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, terminal.Count(pruned.Trees, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
 }

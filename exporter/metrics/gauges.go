@@ -27,7 +27,7 @@ type standing struct {
 	use      float64
 }
 
-func (s *samples) addFleet(v *view.View, staleAfter time.Duration, l *ledger) {
+func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) {
 	busy := []reading.State{reading.Waiting, reading.Working, reading.Stale}
 	states, standings := map[reading.State]float64{}, map[string]*standing{}
 	for _, a := range reading.StatusOf(v, staleAfter).Agents {

@@ -50,7 +50,7 @@ func horizonAt(now int64) int64 { return quarterOf(now - lateness) }
 func (l *ledger) post(work map[entry]vector, now int64) {
 	horizon := max(l.horizon, horizonAt(now))
 	var born int64
-	if horizon-l.horizon <= fold.Quarter {
+	if horizon-l.horizon <= fold.UsageBucket {
 		born = now - birthLead
 	}
 	l.admit(work, now, born)
@@ -117,7 +117,7 @@ func (l *ledger) admit(work map[entry]vector, now, born int64) {
 			held[n.Subject] = own[1:]
 			// What the overflow may have shown must stay there, or it would count twice.
 			if other := l.accounts[n.Subject.overflow()]; other != nil && other.Last >= l.horizon {
-				from = min(other.Last, quarterOf(now)) + fold.Quarter
+				from = min(other.Last, quarterOf(now)) + fold.UsageBucket
 			}
 		}
 		a := l.open(n, born)

@@ -186,7 +186,7 @@ func (s *spy) Cursors(ctx context.Context, paths ...string) (map[string]store.Cu
 	return s.Store.Cursors(ctx, paths...)
 }
 
-func (s *spy) Changed(ctx context.Context, recipe store.Recipe) ([]store.ID, int64, error) {
+func (s *spy) Changed(ctx context.Context, recipe store.IndexVersion) ([]store.ID, int64, error) {
 	s.calls.Add(1)
 	return s.Store.Changed(ctx, recipe)
 }
@@ -201,11 +201,11 @@ func (s *spy) Append(ctx context.Context, blocks []store.Block, cursors []store.
 	return s.Store.Append(ctx, blocks, cursors)
 }
 
-func (s *spy) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Family, error] {
-	return counting(s.Store.Families(ctx, streams, depth), &s.families)
+func (s *spy) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Tree, error] {
+	return counting(s.Store.Trees(ctx, streams, depth), &s.families)
 }
 
-func (s *spy) Summaries(ctx context.Context, recipe store.Recipe, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (s *spy) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
 	return counting(s.Store.Summaries(ctx, recipe, filter), &s.summaries)
 }
 

@@ -40,7 +40,7 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	}
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
-	recent, err := r.app.Reader.Recent(ctx, max(l.horizon-fold.Silence, 0))
+	recent, err := r.app.Reader.Recent(ctx, max(l.horizon-fold.IdleGap, 0))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	}
 	r.shown = encoded
 	s := countersOf(l)
-	s.addFleet(viewOf(recent, now-fold.Silence, now), r.app.Settings.StaleAfter.Duration, l)
+	s.addFleet(viewOf(recent, now-fold.IdleGap, now), r.app.Settings.StaleAfter.Duration, l)
 	if err := s.addAlerts(ctx, r.monitor); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (r *reader) resume(stored []byte, now int64) *ledger {
 		return &ledger{accounts: map[name]*account{}}
 	}
 	// A clock that was far ahead must not stop the counters until that time has come.
-	l.horizon = min(l.horizon, quarterOf(now)+fold.Quarter)
+	l.horizon = min(l.horizon, quarterOf(now)+fold.UsageBucket)
 	return l
 }
 
@@ -102,7 +102,7 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 		}
 	}
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	err := r.app.Reader.Refold(ctx, changed, func(streams []store.ID, f *fold.Family) {
+	err := r.app.Reader.Reassemble(ctx, changed, func(streams []store.ID, f *fold.SessionTree) {
 		for _, joined := range streams {
 			delete(families, joined)
 		}
@@ -135,7 +135,7 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 func itemised(recent []query.Recent) map[billing]bool {
 	set := map[billing]bool{}
 	for _, f := range recent {
-		for _, s := range f.Shares {
+		for _, s := range f.Sessions {
 			for i := range s.Usage {
 				if u := &s.Usage[i]; u.Requests > 0 {
 					set[billing{s.Service, u.Model}] = true
@@ -148,11 +148,11 @@ func itemised(recent []query.Recent) map[billing]bool {
 }
 
 // viewOf holds the shares of the families that were active since a moment.
-func viewOf(recent []query.Recent, since, now int64) *view.View {
-	v := &view.View{Now: now, Until: now, Window: int64(view.Window)}
+func viewOf(recent []query.Recent, since, now int64) *view.Result {
+	v := &view.Result{Now: now, Until: now, Window: int64(view.Window)}
 	for _, f := range recent {
 		if f.Last >= since {
-			v.Shares = append(v.Shares, f.Shares...)
+			v.Sessions = append(v.Sessions, f.Sessions...)
 		}
 	}
 	return v

@@ -48,9 +48,9 @@ func (t *tally) of(s subject, value string, moment int64) vector {
 	return t.at(entry{name: name{Subject: s, Value: value}}, moment)
 }
 
-func quarterOf(moment int64) int64 { return moment / fold.Quarter * fold.Quarter }
+func quarterOf(moment int64) int64 { return moment / fold.UsageBucket * fold.UsageBucket }
 
-func (t *tally) addFamily(f *fold.Family) {
+func (t *tally) addFamily(f *fold.SessionTree) {
 	for turn := range f.Turns {
 		t.addTurn(turn)
 		for _, it := range turn.Items {
@@ -66,17 +66,17 @@ func (t *tally) addFamily(f *fold.Family) {
 }
 
 func (t *tally) addTurn(turn *fold.Turn) {
-	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.Standing == fold.Aside {
+	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.TurnKind == fold.Synthetic {
 		return
 	}
 	known := turn.Start
 	if turn.Source&^fact.FromSpan == 0 && !turn.Is(fact.Announced) {
 		known = turn.Last // Such a span is sent only once it has ended.
 	}
-	if v := t.of(agent, turn.Agent, known); v != nil && turn.Standing == fold.Whole {
+	if v := t.of(agent, turn.Agent, known); v != nil && turn.TurnKind == fold.Normal {
 		v[turns]++
 	}
-	if turn.End == 0 || turn.Standing == fold.Prelude {
+	if turn.End == 0 || turn.TurnKind == fold.Startup {
 		return
 	}
 	if v := t.of(agent, turn.Agent, turn.End); v != nil {
@@ -85,15 +85,15 @@ func (t *tally) addTurn(turn *fold.Turn) {
 }
 
 func (t *tally) addSpending(it *fold.Item) {
-	sum, known := fold.Cut{}.Sum(it), max(it.When(), it.End)
+	sum, known := fold.TimeRange{}.Sum(it), max(it.When(), it.End)
 	if sum == (fold.Sum{}) || known < t.from {
 		return
 	}
 	var metered billing
 	if it.Is(fact.Sessionless) {
-		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Quote.Model)}
+		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Price.Model)}
 	}
-	v := t.at(entry{name: name{Subject: model, Value: it.Quote.Model}, metered: metered}, known)
+	v := t.at(entry{name: name{Subject: model, Value: it.Price.Model}, metered: metered}, known)
 	v.add(vector{
 		inputTokens: sum.Tokens.Input, outputTokens: sum.Tokens.Output, cacheReadTokens: sum.Tokens.CacheRead, cacheWriteTokens: sum.Tokens.CacheWrite,
 		reasoningTokens: sum.Tokens.Reasoning, unpricedTokens: sum.Unpriced, modelCost: int64(sum.Cost), requests: sum.Requests, failedAttempts: sum.Failed,
@@ -140,9 +140,9 @@ func (t *tally) addOutcome(o fold.OutcomeTally, known int64) {
 
 // addHandovers needs the work back to a silence before the tally's start. To find
 // who worked before a longer one, it would have to read all history.
-func (t *tally) addHandovers(v *view.View) {
-	for pass := range v.UnorderedPasses {
-		if pass.From.End != 0 && pass.At-pass.From.End >= fold.Silence {
+func (t *tally) addHandovers(v *view.Result) {
+	for pass := range v.UnorderedHandovers {
+		if pass.From.End != 0 && pass.At-pass.From.End >= fold.IdleGap {
 			continue
 		}
 		if v := t.at(entry{name: name{handover, pass.From.Agent, label(pass.To.Agent)}}, pass.At); v != nil {

@@ -39,7 +39,7 @@ func (s subject) overflow() name {
 
 // label makes any text a short and valid label value.
 func label(text string) string {
-	if text = fact.Headline(text); text == "" {
+	if text = fact.Title(text); text == "" {
 		return "unknown"
 	}
 	return text

@@ -38,10 +38,10 @@ const (
 type raised struct {
 	reading.Alert
 	key   string
-	stops func(*fold.Share) bool // Of a budget: the work that it covers.
+	stops func(*fold.SessionSummary) bool // Of a budget: the work that it covers.
 }
 
-func findings(v *view.View, since int64) (alerts []raised) {
+func findings(v *view.Result, since int64) (alerts []raised) {
 	for _, f := range explain.Findings(v, since) {
 		if since != 0 && view.IsFuture(f.Since.UnixNano(), v.Now+fresh) {
 			continue // It would stay current until that day.
@@ -51,15 +51,15 @@ func findings(v *view.View, since int64) (alerts []raised) {
 	return alerts
 }
 
-func waits(v *view.View, after time.Duration) (alerts []raised) {
-	for _, s := range v.Shares {
+func waits(v *view.Result, after time.Duration) (alerts []raised) {
+	for _, s := range v.Sessions {
 		w := s.Wait
-		if w == nil || s.Person || view.Silence(s.Last, v.Now) >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
+		if w == nil || s.Person || view.IdleFor(s.Last, v.Now) >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
 			continue
 		}
-		text := fact.Headline(s.Agent) + " is waiting on a person"
+		text := fact.Title(s.Agent) + " is waiting on a person"
 		if about := cmp.Or(w.Title, w.Name); about != "" {
-			text += ": " + fact.Headline(about)
+			text += ": " + fact.Title(about)
 		}
 		alerts = append(alerts, raised{
 			Alert: reading.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: reading.Time(w.Start)},
@@ -72,19 +72,19 @@ func waits(v *view.View, after time.Duration) (alerts []raised) {
 // counts reports whether usage is of a time that began at from. What is dated more than
 // a silence ahead is of no time yet, or it would count against every budget until then.
 func counts(u *fold.Usage, from, now int64) bool {
-	return u.Quarter+fold.Quarter > from && u.Quarter < now+fold.Silence
+	return u.Bucket+fold.UsageBucket > from && u.Bucket < now+fold.IdleGap
 }
 
 // overspent describes a budget if some usage has passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
-func overspent(kind, what string, budget float64, shares []*fold.Share, from, now int64) (alert raised, passed bool) {
+func overspent(kind, what string, budget float64, shares []*fold.SessionSummary, from, now int64) (alert raised, passed bool) {
 	var total fold.Sum
 	byQuarter := map[int64]fact.Money{}
 	for _, s := range shares {
 		for i := range s.Usage {
 			if u := &s.Usage[i]; counts(u, from, now) {
 				total.Add(&u.Sum)
-				byQuarter[u.Quarter] += u.Cost
+				byQuarter[u.Bucket] += u.Cost
 			}
 		}
 	}
@@ -105,16 +105,16 @@ func overspent(kind, what string, budget float64, shares []*fold.Share, from, no
 }
 
 // overBudget judges each run, and the latest stretch of each other group.
-func overBudget(v *view.View, since int64, budget float64) (alerts []raised) {
-	groups := map[view.Group][]*fold.Share{}
-	for _, s := range v.Shares {
+func overBudget(v *view.Result, since int64, budget float64) (alerts []raised) {
+	groups := map[view.Group][]*fold.SessionSummary{}
+	for _, s := range v.Sessions {
 		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
 	}
-	for group, stretches := range view.StretchesBy(v.Shares, v.Now+fold.Silence) {
+	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+fold.IdleGap) {
 		latest := stretches[len(stretches)-1]
-		if a, passed := overspent(runBudget, fact.Headline(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
+		if a, passed := overspent(runBudget, fact.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run, a.key = latest.ID(), fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
-			a.stops = func(s *fold.Share) bool { return view.GroupOf(&s.Labels) == group && s.Last >= latest.First }
+			a.stops = func(s *fold.SessionSummary) bool { return view.GroupOf(&s.Labels) == group && s.Last >= latest.First }
 			alerts = append(alerts, a)
 		}
 	}
@@ -123,14 +123,14 @@ func overBudget(v *view.View, since int64, budget float64) (alerts []raised) {
 
 // raise lists a view's alerts that have evidence since a moment, the newest first.
 // Today is all of the day's work, and is needed only for a budget of a day.
-func raise(v, today *view.View, since int64, rules *config.Alerts) []raised {
+func raise(v, today *view.Result, since int64, rules *config.Alerts) []raised {
 	alerts := append(findings(v, since), waits(v, rules.WaitingAfter.Duration)...)
 	if rules.RunBudget != nil {
 		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
 	}
 	if rules.DayBudget != nil {
-		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Shares, today.Cut.From, v.Now); passed {
-			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Cut.From, " ", *rules.DayBudget), func(*fold.Share) bool { return true }
+		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
+			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget), func(*fold.SessionSummary) bool { return true }
 			alerts = append(alerts, a)
 		}
 	}

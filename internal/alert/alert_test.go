@@ -189,12 +189,12 @@ func TestABudgetStopsEachTurnOfItsRunAndNoOther(t *testing.T) {
 	m := machine(t, "run_budget = 2", "stop_at_budget = true")
 	var stops record
 	for _, run := range []string{"dear", "cheap"} {
-		box := mailbox.At(m.Settings.Home, mailbox.Card{Channel: mailbox.SDK, Run: run, Agent: "coder"})
+		box := mailbox.At(m.Settings.Home, mailbox.Registration{Channel: mailbox.SDK, Run: run, Agent: "coder"})
 		if err := box.Open(); err != nil {
 			t.Fatal(err)
 		}
 		start(t, func(ctx context.Context, _ *slog.Logger) error {
-			box.Serve(ctx, func(l mailbox.Letter) error { stops.add(run + " " + string(l.Verb) + ": " + l.Text); return nil })
+			box.Serve(ctx, func(l mailbox.Message) error { stops.add(run + " " + string(l.Action) + ": " + l.Text); return nil })
 			return nil
 		})
 	}

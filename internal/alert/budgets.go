@@ -33,8 +33,8 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 			return nil, err
 		}
 		budget := Budget{Per: "day", Limit: fact.Dollars(*rules.DayBudget)}
-		for _, s := range today.Shares {
-			budget.Spent += costSince(s, today.Cut.From, today.Now)
+		for _, s := range today.Sessions {
+			budget.Spent += costSince(s, today.Range.From, today.Now)
 		}
 		budgets = append(budgets, budget)
 	}
@@ -42,9 +42,9 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 }
 
 // dearest is the most that the latest stretch of any group has cost, if that is fresh.
-func dearest(v *view.View) (most fact.Money) {
-	stretches, spent := view.StretchesBy(v.Shares, v.Now+fold.Silence), map[view.Group]fact.Money{}
-	for _, s := range v.Shares {
+func dearest(v *view.Result) (most fact.Money) {
+	stretches, spent := view.StretchesBy(v.Sessions, v.Now+fold.IdleGap), map[view.Group]fact.Money{}
+	for _, s := range v.Sessions {
 		group := view.GroupOf(&s.Labels)
 		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-fresh {
 			spent[group] += costSince(s, own[len(own)-1].First, v.Now)
@@ -54,7 +54,7 @@ func dearest(v *view.View) (most fact.Money) {
 	return most
 }
 
-func costSince(s *fold.Share, from, now int64) (cost fact.Money) {
+func costSince(s *fold.SessionSummary, from, now int64) (cost fact.Money) {
 	for i := range s.Usage {
 		if counts(&s.Usage[i], from, now) {
 			cost += s.Usage[i].Cost

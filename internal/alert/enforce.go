@@ -37,16 +37,16 @@ func (m *Monitor) EnforceOn(ctx context.Context, log *slog.Logger, launch string
 	})
 }
 
-func (e *enforcer) enforce(ctx context.Context, _ *config.Alerts, v *view.View, alerts []raised) error {
+func (e *enforcer) enforce(ctx context.Context, _ *config.Alerts, v *view.Result, alerts []raised) error {
 	tried := map[string]bool{}
 	for _, a := range alerts {
 		if a.stops == nil {
 			continue
 		}
-		covered := slices.DeleteFunc(slices.Clone(v.Shares), func(s *fold.Share) bool {
+		covered := slices.DeleteFunc(slices.Clone(v.Sessions), func(s *fold.SessionSummary) bool {
 			return !a.stops(s) || e.launch != "" && s.Launch != e.launch
 		})
-		targets, err := e.fleet.Targets(control.Members(&view.View{Now: v.Now, Shares: covered}))
+		targets, err := e.fleet.Targets(control.Members(&view.Result{Now: v.Now, Sessions: covered}))
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ func (m *Monitor) rules() *config.Alerts { return &m.app.Live.Current().Alerts }
 
 // Of lists the alerts of a status: for one run all that it has had, and for any
 // wider selection the current ones.
-func (m *Monitor) Of(ctx context.Context, v *view.View) ([]reading.Alert, error) {
+func (m *Monitor) Of(ctx context.Context, v *view.Result) ([]reading.Alert, error) {
 	since := v.Now - fresh
 	if v.Group != (view.Group{}) {
 		since = 0
@@ -50,7 +50,7 @@ func (m *Monitor) Count(ctx context.Context) (map[string]int, error) {
 	return counts, err
 }
 
-func (m *Monitor) current(ctx context.Context, rules *config.Alerts) (*view.View, []raised, error) {
+func (m *Monitor) current(ctx context.Context, rules *config.Alerts) (*view.Result, []raised, error) {
 	v, err := m.app.View(ctx, url.Values{"active": {"true"}}, app.Newest)
 	if err != nil {
 		return nil, nil, err
@@ -59,12 +59,12 @@ func (m *Monitor) current(ctx context.Context, rules *config.Alerts) (*view.View
 	return v, alerts, err
 }
 
-func (m *Monitor) raise(ctx context.Context, v *view.View, since int64, rules *config.Alerts) (_ []raised, err error) {
-	var today *view.View
+func (m *Monitor) raise(ctx context.Context, v *view.Result, since int64, rules *config.Alerts) (_ []raised, err error) {
+	var today *view.Result
 	if rules.DayBudget != nil {
 		q := url.Values{"start": {time.Unix(0, v.Now).Format(time.DateOnly)}}
-		if v.Cut.AsOf != 0 {
-			q.Set("at", reading.Time(v.Cut.AsOf).Format(time.RFC3339Nano))
+		if v.Range.AsOf != 0 {
+			q.Set("at", reading.Time(v.Range.AsOf).Format(time.RFC3339Nano))
 		}
 		if today, err = m.app.View(ctx, q, app.History); err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ const (
 type duty struct {
 	name    string
 	enabled func(*config.Alerts) bool
-	do      func(context.Context, *config.Alerts, *view.View, []raised) error
+	do      func(context.Context, *config.Alerts, *view.Result, []raised) error
 	// always, if set, follows each look, whether or not there was anything new to see.
 	always func(context.Context, *config.Alerts) error
 }

@@ -49,7 +49,7 @@ func (m *Monitor) Notify(ctx context.Context, log *slog.Logger) error {
 	})
 }
 
-func (w *webhook) queue(_ context.Context, _ *config.Alerts, _ *view.View, alerts []raised) error {
+func (w *webhook) queue(_ context.Context, _ *config.Alerts, _ *view.Result, alerts []raised) error {
 	var notices []notice
 	for _, a := range slices.Backward(alerts) {
 		sum := sha256.Sum256([]byte(a.key))

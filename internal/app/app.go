@@ -24,7 +24,7 @@ import (
 // has no Store, Collector or Reader. Set its fields before it is used.
 type App struct {
 	Settings  *config.Settings // As they were at the start.
-	Live      *config.Live
+	Live      *config.Reloader
 	Store     store.Store
 	Collector *collector.Collector
 	Reader    *query.Reader
@@ -33,9 +33,9 @@ type App struct {
 	Now func() time.Time
 	// CatchUp, if set, is how each reading first imports the transcripts that it
 	// needs. It is left out where they are being tailed.
-	CatchUp func(context.Context, ingest.Request) error
+	CatchUp func(context.Context, ingest.ImportRequest) error
 	// Alerts, if set, lists those of a status.
-	Alerts func(context.Context, *view.View) ([]reading.Alert, error)
+	Alerts func(context.Context, *view.Result) ([]reading.Alert, error)
 }
 
 // Open opens the store that the settings name.
@@ -49,7 +49,7 @@ func Open(ctx context.Context, s *config.Settings) (*App, error) {
 
 // On makes an App on a store that is open.
 func On(kept store.Store, s *config.Settings) *App {
-	live := config.Follow(s)
+	live := config.NewReloader(s)
 	machine := collector.Machine{
 		Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv,
 		NoContent: func() bool { return !live.Current().KeepsText() },
@@ -70,7 +70,7 @@ func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 		if err == nil && !peer.CanTell() && remote.URL.String() == home.Server(s.Home) {
 			remote.Client = home.Client(s.Home) // Which has the key.
 		}
-		return &App{Settings: s, Live: config.Follow(s), Remote: remote, Now: time.Now}, err
+		return &App{Settings: s, Live: config.NewReloader(s), Remote: remote, Now: time.Now}, err
 	}
 	a, err := Open(ctx, s)
 	if sqlite.IsOutOfSpace(err) {
@@ -79,7 +79,7 @@ func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 		}
 	}
 	if err == nil && a.TakesTranscripts() {
-		a.CatchUp = func(ctx context.Context, request ingest.Request) error {
+		a.CatchUp = func(ctx context.Context, request ingest.ImportRequest) error {
 			_, err := a.Collector.Import(ctx, request)
 			return err
 		}

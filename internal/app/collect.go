@@ -30,7 +30,7 @@ const CollectedTrailer = "Hmz-Collected"
 // Trailer is the value of CollectedTrailer. Clients read only a few kilobytes of
 // it, so the last warnings may be left out.
 func (c Collected) Trailer() string {
-	for c.Selection = fact.Clip(c.Selection, 200); ; c.Warnings = c.Warnings[:len(c.Warnings)-1] {
+	for c.Selection = fact.Truncate(c.Selection, 200); ; c.Warnings = c.Warnings[:len(c.Warnings)-1] {
 		text, _ := json.Marshal(c) // Texts and counts always encode.
 		if value := url.QueryEscape(string(text)); len(value) < 3000 || len(c.Warnings) == 0 {
 			return value

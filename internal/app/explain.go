@@ -9,6 +9,6 @@ import (
 )
 
 // Explain says where the time and the money went.
-var Explain = Reading[explain.Report]{"explain", Newest, func(_ context.Context, _ *App, v *view.View, _ url.Values) (*explain.Report, error) {
+var Explain = Reading[explain.Report]{"explain", Newest, func(_ context.Context, _ *App, v *view.Result, _ url.Values) (*explain.Report, error) {
 	return explain.Of(v)
 }}

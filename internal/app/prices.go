@@ -10,18 +10,18 @@ import (
 // prices follows the settings, so that a server agrees with the commands once the
 // user has added a price.
 type prices struct {
-	settings *config.Live
+	settings *config.Reloader
 	mutex    sync.Mutex
 	source   *config.Settings
-	current  *price.Book
+	current  *price.Catalog
 }
 
-func (p *prices) book() *price.Book {
+func (p *prices) book() *price.Catalog {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if s := p.settings.Current(); s != p.source {
 		p.source = s
-		p.current = price.NewBook(s.Prices, s.Aliases)
+		p.current = price.NewCatalog(s.Prices, s.Aliases)
 	}
 	return p.current
 }

@@ -20,7 +20,7 @@ import (
 type Reading[T any] struct {
 	Name  string
 	Reach Reach
-	Make  func(ctx context.Context, a *App, v *view.View, q url.Values) (*T, error)
+	Make  func(ctx context.Context, a *App, v *view.Result, q url.Values) (*T, error)
 }
 
 // Read takes the reading from the App's store or server.
@@ -45,7 +45,7 @@ var (
 	Feed   = Reading[reading.Feed]{"feed", Newest, feed}
 )
 
-func status(ctx context.Context, a *App, v *view.View, _ url.Values) (*reading.Status, error) {
+func status(ctx context.Context, a *App, v *view.Result, _ url.Values) (*reading.Status, error) {
 	var alerts []reading.Alert
 	var raising errgroup.Group
 	if a.Alerts != nil {
@@ -60,11 +60,11 @@ func status(ctx context.Context, a *App, v *view.View, _ url.Values) (*reading.S
 	return s, err
 }
 
-func runs(_ context.Context, a *App, v *view.View, _ url.Values) (*reading.Runs, error) {
+func runs(_ context.Context, a *App, v *view.Result, _ url.Values) (*reading.Runs, error) {
 	return reading.RunsOf(v, a.Settings.StaleAfter.Duration), nil
 }
 
-func cost(_ context.Context, _ *App, v *view.View, q url.Values) (*reading.Cost, error) {
+func cost(_ context.Context, _ *App, v *view.Result, q url.Values) (*reading.Cost, error) {
 	zone, err := zoneOf(q)
 	if err != nil {
 		return nil, err
@@ -80,11 +80,11 @@ func cost(_ context.Context, _ *App, v *view.View, q url.Values) (*reading.Cost,
 	return c, err
 }
 
-func stats(_ context.Context, _ *App, v *view.View, _ url.Values) (*reading.Stats, error) {
+func stats(_ context.Context, _ *App, v *view.Result, _ url.Values) (*reading.Stats, error) {
 	return reading.StatsOf(v), nil
 }
 
-func feed(_ context.Context, _ *App, v *view.View, q url.Values) (*reading.Feed, error) {
+func feed(_ context.Context, _ *App, v *view.Result, q url.Values) (*reading.Feed, error) {
 	bodies, _ := strconv.ParseBool(q.Get("bodies"))
 	return reading.FeedOf(v, reading.FeedOptions{Kind: q.Get("kind"), Bodies: bodies})
 }

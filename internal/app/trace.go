@@ -36,7 +36,7 @@ func (a *App) Trace(ctx context.Context, q url.Values) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(v.Shares) == 0 {
+	if len(v.Sessions) == 0 {
 		return nil, refusal{strings.Join(v.Notes, "; "), query.ErrNotFound}
 	}
 	return &Trace{fileName(v.Name) + extension, func(w io.Writer) (*Collected, error) {

@@ -47,7 +47,7 @@ func (a *App) Selection(q url.Values, reach Reach) (query.Selection, error) {
 }
 
 // View is the work that query parameters select in the App's own store.
-func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...string) (*view.View, error) {
+func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...string) (*view.Result, error) {
 	s, err := a.Selection(q, reach)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...strin
 	if err != nil {
 		return nil, err
 	}
-	if len(v.Shares) == 0 {
+	if len(v.Sessions) == 0 {
 		v.Notes = append(v.Notes, a.nothingIn(v))
 	}
 	v.Gaps = append(v.Gaps, a.gapsIn(v, s)...)
@@ -68,7 +68,7 @@ func (a *App) View(ctx context.Context, q url.Values, reach Reach, sums ...strin
 const namedGaps = 3
 
 // gapsIn words what could not be read, of all that may belong in a view.
-func (a *App) gapsIn(v *view.View, s query.Selection) (gaps []string) {
+func (a *App) gapsIn(v *view.Result, s query.Selection) (gaps []string) {
 	if err := a.Collector.Behind(); err != nil {
 		gaps = append(gaps, unstored(err))
 	}
@@ -95,27 +95,27 @@ func unstored(reason error) string {
 
 // caughtUp reads only a workspace's own transcripts, unless the selection turns
 // out to reach further.
-func (a *App) caughtUp(ctx context.Context, s query.Selection) (*view.View, error) {
+func (a *App) caughtUp(ctx context.Context, s query.Selection) (*view.Result, error) {
 	if a.CatchUp == nil {
-		return a.Reader.View(ctx, s, a.Now())
+		return a.Reader.Select(ctx, s, a.Now())
 	}
 	folder := cmp.Or(s.Workspace, s.Here)
 	if folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active {
-		v, err := a.viewAfter(ctx, ingest.Request{Workspace: folder}, s)
-		if err != nil || len(v.Shares) > 0 && (s.All || v.Group == view.Group{Kind: view.Workspace, Name: folder}) {
+		v, err := a.viewAfter(ctx, ingest.ImportRequest{Workspace: folder}, s)
+		if err != nil || len(v.Sessions) > 0 && (s.All || v.Group == view.Group{Kind: view.Workspace, Name: folder}) {
 			return v, err
 		}
 	}
-	return a.viewAfter(ctx, ingest.Request{}, s)
+	return a.viewAfter(ctx, ingest.ImportRequest{}, s)
 }
 
 // viewAfter imports and then reads. A store that cannot be written, as on a full disk, still answers.
-func (a *App) viewAfter(ctx context.Context, request ingest.Request, s query.Selection) (*view.View, error) {
+func (a *App) viewAfter(ctx context.Context, request ingest.ImportRequest, s query.Selection) (*view.Result, error) {
 	failure := a.CatchUp(ctx, request)
 	if failure != nil && !errors.Is(failure, collector.ErrStore) {
 		return nil, failure
 	}
-	v, err := a.Reader.View(ctx, s, a.Now())
+	v, err := a.Reader.Select(ctx, s, a.Now())
 	if err == nil && failure != nil {
 		v.Gaps = append(v.Gaps, unstored(failure))
 	}
@@ -123,12 +123,12 @@ func (a *App) viewAfter(ctx context.Context, request ingest.Request, s query.Sel
 }
 
 // nothingIn says where hmz looked for an empty view.
-func (a *App) nothingIn(v *view.View) string {
+func (a *App) nothingIn(v *view.Result) string {
 	note := "nothing is recorded"
 	if v.Name != "everything" {
 		note += " for " + v.Name
 	}
-	if v.Cut.From|v.Cut.To|v.Cut.AsOf != 0 {
+	if v.Range.From|v.Range.To|v.Range.AsOf != 0 {
 		note += " in that time"
 	}
 	if a.Settings.Store != "" {

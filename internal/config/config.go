@@ -42,11 +42,11 @@ type Settings struct {
 	Transcripts bool   `toml:"transcripts"` // This machine's go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
 
-	Prices     map[string]price.Own `toml:"prices"`
-	Aliases    map[string]string    `toml:"aliases"`
-	Statusline Statusline           `toml:"statusline"`
-	Alerts     Alerts               `toml:"alerts"`
-	Retention  Retention            `toml:"retention"`
+	Prices     map[string]price.UserPrice `toml:"prices"`
+	Aliases    map[string]string          `toml:"aliases"`
+	Statusline Statusline                 `toml:"statusline"`
+	Alerts     Alerts                     `toml:"alerts"`
+	Retention  Retention                  `toml:"retention"`
 
 	flags   map[string]string // Those that they were loaded with.
 	version fileVersion       // Of the file, just before it was read.

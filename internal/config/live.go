@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Live is the settings of a process that lasts: it follows their file. It is safe for concurrent use.
-type Live struct {
+// Reloader is the settings of a process that lasts: it follows their file. It is safe for concurrent use.
+type Reloader struct {
 	mutex   sync.Mutex
 	current *Settings
 	version fileVersion
@@ -31,12 +31,12 @@ func (v fileVersion) isBeingSaved() bool {
 	return v.size == 0 && time.Since(time.Unix(0, v.modified)).Abs() < time.Second
 }
 
-// Follow starts from settings that have been loaded.
-func Follow(s *Settings) *Live { return &Live{current: s, version: s.version} }
+// NewReloader starts from settings that have been loaded.
+func NewReloader(s *Settings) *Reloader { return &Reloader{current: s, version: s.version} }
 
 // Current returns the same pointer until the file changes. While that is faulty, the
 // last good settings hold, and Fault says why.
-func (l *Live) Current() *Settings {
+func (l *Reloader) Current() *Settings {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	version := versionOf(l.current.File())
@@ -57,7 +57,7 @@ func (l *Live) Current() *Settings {
 }
 
 // Fault is what is wrong with the file now, or nil.
-func (l *Live) Fault() error {
+func (l *Reloader) Fault() error {
 	l.Current()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -31,7 +31,7 @@ func TestLiveSettingsFollowTheFileAndErrOnTheSideOfNoText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	live := Follow(s)
+	live := NewReloader(s)
 	for _, step := range []struct {
 		file, content string
 		faulty        bool

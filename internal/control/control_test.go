@@ -46,7 +46,7 @@ func gather(t *testing.T, names ...string) *team {
 	t.Setenv("HMZ_HOME", m.Settings.Home)
 	g := &team{Machine: m, t: t, fleet: control.New(m.Settings.Home, m.Collector.Record), contexts: map[string]context.Context{}, inboxes: map[string]<-chan string{}}
 	s, _ := m.Serve(func(s *server.Server) {
-		g.fleet.Register(s.Mux, func(r *http.Request) (*view.View, error) {
+		g.fleet.Register(s.Mux, func(r *http.Request) (*view.Result, error) {
 			return m.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
 		})
 	})

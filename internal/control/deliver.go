@@ -11,7 +11,7 @@ import (
 const byHook = "handed to Claude Code by its hook"
 
 // deliver posts a letter, and tells what became of it.
-func deliver(ctx context.Context, box *mailbox.Box, verb mailbox.Verb, text string, listening bool) (Outcome, string) {
+func deliver(ctx context.Context, box *mailbox.Mailbox, verb mailbox.Action, text string, listening bool) (Outcome, string) {
 	wait, life := pickup, 2*pickup // Should this process die, the agent must not act on the letter much later.
 	if box.Channel == mailbox.Hooks {
 		wait, life = hookWait, queueLife

@@ -142,8 +142,8 @@ func (f *Fleet) Stop(ctx context.Context, targets []Target, o StopOptions) (*Rep
 }
 
 // warn lets a grace period pass, unless every target is kept sooner.
-func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason string) []mailbox.Letter {
-	warnings := make([]mailbox.Letter, len(r.Results))
+func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason string) []mailbox.Message {
+	warnings := make([]mailbox.Message, len(r.Results))
 	if grace == 0 {
 		return warnings
 	}

@@ -29,7 +29,7 @@ type request struct {
 const DefaultMaxFailures = 50
 
 // Register adds the routes. Selected gives the view that a request's query picks.
-func (f *Fleet) Register(mux *http.ServeMux, selected func(*http.Request) (*view.View, error)) {
+func (f *Fleet) Register(mux *http.ServeMux, selected func(*http.Request) (*view.Result, error)) {
 	route := func(pattern string, act func(*http.Request, *request, []Target) (any, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if code, err := f.authorise(r); err != nil {
@@ -71,7 +71,7 @@ func (f *Fleet) authorise(r *http.Request) (int, error) {
 	return 0, nil
 }
 
-func (f *Fleet) requested(w http.ResponseWriter, r *http.Request, body *request, selected func(*http.Request) (*view.View, error)) ([]Target, error) {
+func (f *Fleet) requested(w http.ResponseWriter, r *http.Request, body *request, selected func(*http.Request) (*view.Result, error)) ([]Target, error) {
 	if r.Method == http.MethodPost {
 		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20))
 		decoder.DisallowUnknownFields() // A misspelt "agents" must not mean everyone.

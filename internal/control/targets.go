@@ -37,9 +37,9 @@ type Roster struct {
 const staleAfter = int64(10 * time.Minute)
 
 // Members lists who is in a view, the most recently active first.
-func Members(v *view.View) []Member {
+func Members(v *view.Result) []Member {
 	members, index := []Member{}, map[Member]int{}
-	for _, s := range slices.SortedStableFunc(slices.Values(v.Shares), func(a, b *fold.Share) int { return cmp.Compare(b.Last, a.Last) }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *fold.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
@@ -50,7 +50,7 @@ func Members(v *view.View) []Member {
 		i, known := index[m]
 		if !known {
 			i, index[m] = len(members), len(members)
-			m.Stale = view.Silence(s.Last, v.Now) > staleAfter
+			m.Stale = view.IdleFor(s.Last, v.Now) > staleAfter
 			members = append(members, m)
 		}
 		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
@@ -71,7 +71,7 @@ type Target struct {
 	// StopsAt is the end of a grace period that is under way.
 	StopsAt time.Time `json:"stops_at,omitzero"`
 
-	send, stop *mailbox.Box
+	send, stop *mailbox.Mailbox
 	listening  bool // A message would be taken soon.
 }
 
@@ -115,17 +115,17 @@ func Running(targets []Target) []Target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return !t.Running })
 }
 
-func reaches(b *mailbox.Box, m Member) bool {
+func reaches(b *mailbox.Mailbox, m Member) bool {
 	if b.Channel == mailbox.Hooks { // Before its first prompt, a session is known only by its launch.
 		return b.Session == m.Session && (b.Launch == "" || b.Launch == m.Launch) || b.Launch == m.Session
 	}
 	return b.Agent == m.Agent && b.Launch == m.Launch && (b.Channel == mailbox.Process || b.Run == m.Run)
 }
 
-func match(members []Member, boxes []*mailbox.Box) []Target {
+func match(members []Member, boxes []*mailbox.Mailbox) []Target {
 	targets, reached := []Target{}, make([]bool, len(members))
 	// A launched command joins the target that its hooks or its SDK have made.
-	var listeners, processes []*mailbox.Box
+	var listeners, processes []*mailbox.Mailbox
 	for _, b := range boxes {
 		if b.Channel == mailbox.Process {
 			processes = append(processes, b)
@@ -134,7 +134,7 @@ func match(members []Member, boxes []*mailbox.Box) []Target {
 		}
 	}
 	for _, b := range append(listeners, processes...) {
-		if b.Channel == mailbox.Hooks && b.Launch != "" && !slices.ContainsFunc(processes, func(p *mailbox.Box) bool { return p.Launch == b.Launch }) {
+		if b.Channel == mailbox.Hooks && b.Launch != "" && !slices.ContainsFunc(processes, func(p *mailbox.Mailbox) bool { return p.Launch == b.Launch }) {
 			continue // Killed before it could say that it was leaving.
 		}
 		t := Target{Running: b.Channel != mailbox.Hooks, stop: b}

@@ -34,9 +34,9 @@ const maxProducers = 20
 // Arrivals is the reading of what has arrived. The parameter host leaves out other machines' work.
 var Arrivals = app.Reading[Arrived]{Name: "arrivals", Reach: app.History, Make: arrivals}
 
-func arrivals(ctx context.Context, a *app.App, v *view.View, q url.Values) (*Arrived, error) {
+func arrivals(ctx context.Context, a *app.App, v *view.Result, q url.Values) (*Arrived, error) {
 	arrived := &Arrived{Producers: []Producer{}}
-	for _, s := range slices.SortedFunc(slices.Values(v.Shares), func(a, b *fold.Share) int { return cmp.Compare(b.Last, a.Last) }) {
+	for _, s := range slices.SortedFunc(slices.Values(v.Sessions), func(a, b *fold.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		name := cmp.Or(s.CLI, s.Service)
 		if !s.Counted || name == "" || len(s.Lineage) > 0 || s.Session == s.Launch || s.Host != "" && q.Has("host") && s.Host != q.Get("host") ||
 			len(arrived.Producers) == maxProducers || slices.ContainsFunc(arrived.Producers, func(p Producer) bool { return p.Name == name }) {
@@ -52,11 +52,11 @@ func arrivals(ctx context.Context, a *app.App, v *view.View, q url.Values) (*Arr
 }
 
 func sourcesOf(ctx context.Context, a *app.App, session string) (sources fact.Source, err error) {
-	v, err := a.Reader.View(ctx, query.Selection{Sessions: []string{session}}, a.Now())
+	v, err := a.Reader.Select(ctx, query.Selection{Sessions: []string{session}}, a.Now())
 	if err != nil {
 		return 0, err
 	}
-	for family, err := range v.Families(store.HeadsOnly) {
+	for family, err := range v.Trees(store.MetadataOnly) {
 		if err != nil {
 			return 0, err
 		}

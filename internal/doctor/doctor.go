@@ -108,7 +108,7 @@ func Examine(ctx context.Context, s *config.Settings) *Report {
 // findings are what a look at the store shows.
 type findings struct {
 	producers  []Producer
-	unreadable []ingest.File
+	unreadable []ingest.FileResult
 	unwritable error
 }
 

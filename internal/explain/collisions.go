@@ -17,7 +17,7 @@ import (
 
 // A writer is a share that has written files.
 type writer struct {
-	*fold.Share
+	*fold.SessionSummary
 	order int
 	name  string
 	chain *claim // The start of the latest chain in which it collided.
@@ -39,7 +39,7 @@ type scope struct{ host, group string }
 
 // collisions finds the files that an agent wrote while another, which had written
 // them too, was still in its turn.
-func collisions(v *view.View, since int64) (found []Finding) {
+func collisions(v *view.Result, since int64) (found []Finding) {
 	for _, files := range claimsOf(v, since) {
 		for file, claims := range files {
 			all := *claims
@@ -64,7 +64,7 @@ func collisions(v *view.View, since int64) (found []Finding) {
 	return found
 }
 
-func claimsOf(v *view.View, since int64) map[scope]map[string]*[]claim {
+func claimsOf(v *view.Result, since int64) map[scope]map[string]*[]claim {
 	scopes := map[scope]map[string]*[]claim{}
 	filesIn := func(s scope) map[string]*[]claim {
 		if scopes[s] == nil {
@@ -72,11 +72,11 @@ func claimsOf(v *view.View, since int64) map[scope]map[string]*[]claim {
 		}
 		return scopes[s]
 	}
-	for order, s := range v.Shares {
+	for order, s := range v.Sessions {
 		if s.Last < since-fold.Stalled || len(s.Writes) == 0 {
 			continue
 		}
-		by := &writer{Share: s, order: order}
+		by := &writer{SessionSummary: s, order: order}
 		whole, relative := filesIn(scope{host: s.Host}), filesIn(scope{s.Host, view.GroupOf(&s.Labels).Name})
 		for _, w := range s.Writes {
 			c, files := claim{by, w.At, w.At}, relative
@@ -117,7 +117,7 @@ func collide(file string, chain []claim) (f Finding, ok bool) {
 		f.Until = reading.Time(c.from)
 		for _, w := range []*writer{chain[j].writer, c.writer} {
 			if w.chain == nil {
-				w.name = who(w.Share)
+				w.name = who(w.SessionSummary)
 			}
 			if w.chain != &chain[0] {
 				w.chain, names = &chain[0], append(names, w.name)
@@ -137,7 +137,7 @@ func collide(file string, chain []claim) (f Finding, ok bool) {
 	default:
 		writers = fmt.Sprintf("%s, %s and %d others", names[0], names[1], len(names)-2)
 	}
-	f.Text = fmt.Sprintf("%s wrote one file while at work together: %s", writers, fact.Headline(file))
+	f.Text = fmt.Sprintf("%s wrote one file while at work together: %s", writers, fact.Title(file))
 	f.Evidence = Evidence{Subject: file, Count: int64(sessions), Agents: names}
 	return f, true
 }

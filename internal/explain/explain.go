@@ -79,7 +79,7 @@ type Slice struct {
 const ranked = 5
 
 // Of explains a view.
-func Of(v *view.View) (*Report, error) {
+func Of(v *view.Result) (*Report, error) {
 	r := &Report{About: reading.Describe(v), Slowest: []Slice{}, Dearest: []Slice{}, Handovers: edgesOf(v), Findings: Findings(v, 0)}
 	agents := map[string]*Agent{}
 	agent := func(name string) *Agent {
@@ -90,7 +90,7 @@ func Of(v *view.View) (*Report, error) {
 	}
 	path := NewPath(v)
 	r.Started = reading.Time(min(path.at, path.last))
-	for sheet, err := range timeline.Sheets(v, store.HeadsOnly) {
+	for sheet, err := range timeline.Sheets(v, store.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func Of(v *view.View) (*Report, error) {
 			}
 		}
 	}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		for _, u := range s.Usage {
 			r.Cost, r.IsFloor = r.Cost+u.Cost, r.IsFloor || u.Unpriced > 0
 			r.Tokens.Add(u.Tokens)

@@ -59,9 +59,9 @@ const missedTokens = 10_000
 
 // Findings lists, earliest first, those with evidence from a moment on. It reads
 // only the view's shares.
-func Findings(v *view.View, since int64) []Finding {
+func Findings(v *view.Result, since int64) []Finding {
 	found := append(collisions(v, since), lopsided(v, since)...)
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		if s.Last >= since-fold.Stalled {
 			found = appendOwn(found, s, v.Until)
 		}
@@ -74,8 +74,8 @@ func Findings(v *view.View, since int64) []Finding {
 }
 
 // appendOwn adds what one share shows by itself.
-func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
-	add := func(kind string, e fold.Episode, tokens int64, text string) {
+func appendOwn(found []Finding, s *fold.SessionSummary, now int64) []Finding {
+	add := func(kind string, e fold.Finding, tokens int64, text string) {
 		found = append(found, Finding{
 			Kind: kind, Text: who(s) + " " + text, Run: s.Run, Agent: s.Agent, Session: s.Session, Since: reading.Time(e.Start), Until: reading.Time(e.End),
 			Evidence: Evidence{Subject: e.Subject, Count: e.Count, Seconds: between(e.Start, cmp.Or(e.End, now)), Tokens: tokens, Cost: e.Cost},
@@ -83,7 +83,7 @@ func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
 		})
 	}
 	if f := s.Failure; f != nil {
-		add(Failed, fold.Episode{Start: f.At, End: f.At}, 0, "failed with "+f.String())
+		add(Failed, fold.Finding{Start: f.At, End: f.At}, 0, "failed with "+f.String())
 		found[len(found)-1].Evidence.ExitCode = f.Code
 	}
 	for _, e := range s.Loops {
@@ -95,13 +95,13 @@ func appendOwn(found []Finding, s *fold.Share, now int64) []Finding {
 	if e := s.Quiet; e != nil && now-e.Start >= fold.Stalled {
 		add(Stall, *e, 0, fmt.Sprintf("has made no progress for %s%s", between(e.Start, now), after(", during ", e.Subject)))
 	}
-	for _, e := range s.Storms {
+	for _, e := range s.RetryBursts {
 		add(RetryStorm, e, 0, fmt.Sprintf("had %d requests fail in %s%s", e.Count, between(e.Start, e.End), after(": ", e.Subject)))
 	}
-	var misses fold.Episode
+	var misses fold.Finding
 	var tokens, longest int64
-	for _, r := range s.Rewrites {
-		misses = fold.Episode{Start: cmp.Or(misses.Start, r.At), End: r.At, Count: misses.Count + 1, Cost: misses.Cost + r.Extra}
+	for _, r := range s.CacheMisses {
+		misses = fold.Finding{Start: cmp.Or(misses.Start, r.At), End: r.At, Count: misses.Count + 1, Cost: misses.Cost + r.Extra}
 		tokens, longest = tokens+r.Tokens, max(longest, r.Gap)
 	}
 	if tokens >= missedTokens {
@@ -121,11 +121,11 @@ func keyOf(kind, subject string, start int64) string {
 }
 
 // who names an agent, or one of its subagents.
-func who(s *fold.Share) string {
+func who(s *fold.SessionSummary) string {
 	if len(s.Lineage) > 0 {
-		return fact.Headline(s.Agent + " ▸ " + cmp.Or(s.Title, s.Type, "subagent"))
+		return fact.Title(s.Agent + " ▸ " + cmp.Or(s.Title, s.Type, "subagent"))
 	}
-	return fact.Headline(s.Agent)
+	return fact.Title(s.Agent)
 }
 
 func times(n int64) string {

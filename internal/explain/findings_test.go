@@ -43,7 +43,7 @@ func greps(times int, change func(i float64, turn scene.Turn, call *fact.Fact)) 
 			at := float64(10 * i)
 			turn.Request(fact.Tokens{Output: 1000}, at, at+1)
 			call := turn.Tool("Grep", "TODO", at+1, at+2)
-			if call.Body.Output = "nothing"; change != nil {
+			if call.Content.Output = "nothing"; change != nil {
 				change(at, turn, call)
 			}
 		}
@@ -53,13 +53,15 @@ func greps(times int, change func(i float64, turn scene.Turn, call *fact.Fact)) 
 func TestLoop(t *testing.T) {
 	const found = "a made the same call 5 times in 41s, for $0.4000: Grep: TODO"
 	try(t, explain.Loop, map[string]trial{
-		"five times":    {greps(5, nil), found},
-		"four times":    {greps(4, nil), ""},
-		"two by turns":  {greps(5, func(at float64, turn scene.Turn, _ *fact.Fact) { turn.Tool("Read", "x", at, at+1) }), "a made the same call 5 times in 41s, for $0.4000: Grep: TODO"},
-		"failing anew":  {greps(5, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Flags, call.Body.Output = fact.Failed, call.Key }), found},
-		"new results":   {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Body.Output = call.Key }), ""},
-		"one title":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Body.Input = call.Key }), ""},
-		"unknown input": {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Body.Input = "" }), ""},
+		"five times":   {greps(5, nil), found},
+		"four times":   {greps(4, nil), ""},
+		"two by turns": {greps(5, func(at float64, turn scene.Turn, _ *fact.Fact) { turn.Tool("Read", "x", at, at+1) }), "a made the same call 5 times in 41s, for $0.4000: Grep: TODO"},
+		"failing anew": {greps(5, func(_ float64, _ scene.Turn, call *fact.Fact) {
+			call.Flags, call.Content.Output = fact.Failed, call.Key
+		}), found},
+		"new results":   {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Output = call.Key }), ""},
+		"one title":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Input = call.Key }), ""},
+		"unknown input": {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Input = "" }), ""},
 		"edits between": {greps(9, func(at float64, turn scene.Turn, call *fact.Fact) { turn.Tool("Edit", call.Key, at+3, at+4) }), ""},
 		"a fan-out":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.End = scene.At(100) }), ""},
 	})
@@ -234,11 +236,11 @@ func TestFindingsHeedTime(t *testing.T) {
 	if late := explain.Findings(s.View(t, 3000), scene.At(83)); len(late) != 0 {
 		t.Errorf("after its end: %v", late)
 	}
-	s.Cut = fold.Cut{AsOf: scene.At(41)}
+	s.Cut = fold.TimeRange{AsOf: scene.At(41)}
 	if early := explain.Findings(s.View(t, 41), 0); len(early) != 0 {
 		t.Errorf("before the fifth result: %v", early)
 	}
-	s.Cut = fold.Cut{AsOf: scene.At(42)}
+	s.Cut = fold.TimeRange{AsOf: scene.At(42)}
 	if begun := explain.Findings(s.View(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
 		t.Errorf("it began as %v and grew to %v", begun, whole)
 	}

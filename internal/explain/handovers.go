@@ -27,14 +27,14 @@ type Edge struct {
 // cacheLife is the shortest time for which providers keep a prompt cached.
 const cacheLife = int64(5 * time.Minute)
 
-func edgesOf(v *view.View) []Edge {
-	shares := map[[2]string][]*fold.Share{}
-	for _, s := range v.Shares {
+func edgesOf(v *view.Result) []Edge {
+	shares := map[[2]string][]*fold.SessionSummary{}
+	for _, s := range v.Sessions {
 		key := [2]string{s.Session, s.Agent}
 		shares[key] = append(shares[key], s)
 	}
 	edges, index, taken := []Edge{}, map[[2]string]int{}, map[view.Side]bool{}
-	for _, p := range v.Passes() {
+	for _, p := range v.Handovers() {
 		i, known := index[[2]string{p.From.Agent, p.To.Agent}]
 		if !known {
 			i, edges = len(edges), append(edges, Edge{From: p.From.Agent, To: p.To.Agent})
@@ -54,13 +54,13 @@ func edgesOf(v *view.View) []Edge {
 }
 
 // addReturn counts what it cost an agent to come back to a session for a turn.
-func (e *Edge) addReturn(shares []*fold.Share, turn int64) {
+func (e *Edge) addReturn(shares []*fold.SessionSummary, turn int64) {
 	var left int64
 	for _, s := range shares {
 		if i := sort.Search(len(s.Turns), func(i int) bool { return s.Turns[i].Start >= turn }); i > 0 {
 			left = max(left, s.Turns[i-1].End)
 		}
-		for _, r := range s.Rewrites {
+		for _, r := range s.CacheMisses {
 			if r.Turn == turn && r.Gap >= cacheLife && r.At-r.Gap < turn {
 				e.RewrittenTokens, e.RewriteCost = e.RewrittenTokens+r.Tokens, e.RewriteCost+r.Extra
 			}

@@ -23,7 +23,7 @@ func troubled() *scene.Scene {
 	for i := range 20 {
 		turn := s.Turn(strings.Repeat("\x1b[2J名", 30)+strconv.Itoa(i), strconv.Itoa(i), float64(500+i), scene.Open)
 		turn.Tool("Write", `{"path": "cart.go"}`, 530, scene.Open)
-		turn.Item(fact.Fact{Kind: fact.Request, Model: "unpriced", Flags: fact.Used, Tokens: few}, 520, 521)
+		turn.Item(fact.Fact{Kind: fact.Request, Model: "unpriced", Flags: fact.HasUsage, Tokens: few}, 520, 521)
 	}
 	return s
 }

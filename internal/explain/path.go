@@ -20,9 +20,9 @@ type Path struct {
 }
 
 // NewPath begins a path, to be given each sheet of the view's timeline.
-func NewPath(v *view.View) *Path {
+func NewPath(v *view.Result) *Path {
 	first, last := v.Span()
-	return &Path{at: max(first, v.Cut.From), last: last, until: v.Cut.Until()}
+	return &Path{at: max(first, v.Range.From), last: last, until: v.Range.Until()}
 }
 
 // Add takes the next sheet, and returns the legs that no later one can change.
@@ -62,7 +62,7 @@ func coursesOf(sheet *timeline.Sheet) (top []*course) {
 	})
 	for _, s := range work {
 		if s.Item != nil {
-			f.items[s.Turn], f.wrappers[s.Item.Up] = append(f.items[s.Turn], s), true
+			f.items[s.Turn], f.wrappers[s.Item.Parent] = append(f.items[s.Turn], s), true
 		} else if f.turns[s.Turn] = s; s.Turn.In.Starter != nil {
 			f.delegated[s.Turn.In.Starter] = append(f.delegated[s.Turn.In.Starter], s)
 		}
@@ -155,7 +155,7 @@ func (f *family) item(s *timeline.Slice, within []*timeline.Slice) *course {
 // callAbove is the nearest tool call of its own turn that an item sits in, or nil.
 func callAbove(it *fold.Item) *fold.Item {
 	const farthest = 64
-	for up, i := it.Up, 0; up != nil && up.Turn == it.Turn && i < farthest; up, i = up.Up, i+1 {
+	for up, i := it.Parent, 0; up != nil && up.Turn == it.Turn && i < farthest; up, i = up.Parent, i+1 {
 		if up.Kind == fact.Tool {
 			return up
 		}

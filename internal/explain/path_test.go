@@ -84,7 +84,7 @@ func TestCriticalPath(t *testing.T) {
 			s.Turn("a", "s", 0, scene.Open).Tool("Bash", "a", 10, scene.Open)
 		}, explain.Times{Idle: 10000, Tool: 90000}},
 		"a range of time clips it": {func(s *scene.Scene) {
-			s.Cut = fold.Cut{From: scene.At(8), To: scene.At(15)}
+			s.Cut = fold.TimeRange{From: scene.At(8), To: scene.At(15)}
 			s.Turn("a", "s", 0, 30).Tool("Bash", "a", 10, 30)
 		}, explain.Times{Idle: 2000, Tool: 5000}},
 		"nothing": {func(*scene.Scene) {}, explain.Times{}},
@@ -104,7 +104,7 @@ func TestThePathOfAnyWorkCoversItsTimeExactly(t *testing.T) {
 		v := scene.Random(seed).View(t, 5000)
 		at, last := v.Span()
 		path := explain.NewPath(v)
-		for sheet := range timeline.Sheets(v, store.HeadsOnly) {
+		for sheet := range timeline.Sheets(v, store.MetadataOnly) {
 			for _, leg := range path.Add(sheet) {
 				if leg.Start != at || leg.End <= at {
 					t.Fatalf("seed %d: %+v does not go on from %d", seed, leg, at)

@@ -30,9 +30,9 @@ type team struct {
 
 // lopsided compares the named agents of each run or group. Sessions that merely
 // share a workspace are not a team.
-func lopsided(v *view.View, since int64) (found []Finding) {
+func lopsided(v *view.Result, since int64) (found []Finding) {
 	teams := map[view.Group]*team{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		if s.Session == "" || s.Person || s.Metered || s.Run == "" && strings.HasPrefix(s.Agent, cmp.Or(s.CLI, s.Service, "agent")+" · ") {
 			continue
 		}
@@ -89,7 +89,7 @@ func (t *team) judge() (f Finding, ok bool) {
 	share := float64(measure(w)) / float64(measure(&all))
 	return Finding{
 		Kind: Lopsided, Agent: busiest, Since: reading.Time(t.first), Until: reading.Time(t.last),
-		Text:     fmt.Sprintf("%s has %d%% of the %s of %d agents, in %d of %d turns", fact.Headline(busiest), int(share*100), unit, len(names), w.turns, all.turns),
+		Text:     fmt.Sprintf("%s has %d%% of the %s of %d agents, in %d of %d turns", fact.Title(busiest), int(share*100), unit, len(names), w.turns, all.turns),
 		Evidence: Evidence{Count: w.turns, Tokens: w.tokens, Share: share, Agents: names},
 	}, share >= lopsidedShare
 }

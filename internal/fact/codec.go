@@ -16,7 +16,7 @@ func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 	before := new(Fact).texts()
 	heads = binary.AppendUvarint(heads, uint64(len(facts)))
 	for _, f := range facts {
-		heads = append(heads, byte(f.Kind), byte(f.Source), f.Rank, f.Version)
+		heads = append(heads, byte(f.Kind), byte(f.Source), f.Confidence, f.Version)
 		heads = binary.AppendUvarint(heads, uint64(f.Flags))
 		texts, numbers := f.texts(), f.numbers()
 		var changed, present uint64
@@ -42,7 +42,7 @@ func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 			}
 			heads = binary.AppendVarint(heads, n)
 		}
-		for _, text := range f.Body.texts() {
+		for _, text := range f.Content.texts() {
 			bodies = appendText(bodies, *text)
 		}
 		before = texts
@@ -77,7 +77,7 @@ func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
 		if head.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
 			return nil, ErrCorrupt
 		}
-		f.Kind, f.Source, f.Rank, f.Version, f.Flags = Kind(fixed[0]), Source(fixed[1]), fixed[2], fixed[3], Flags(flags)
+		f.Kind, f.Source, f.Confidence, f.Version, f.Flags = Kind(fixed[0]), Source(fixed[1]), fixed[2], fixed[3], Flags(flags)
 		for ; changed != 0; changed &= changed - 1 {
 			*texts[bits.TrailingZeros64(changed)] = head.take(head.uvarint())
 		}
@@ -93,7 +93,7 @@ func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
 			}
 		}
 		if len(bodies) > 0 {
-			for _, text := range f.Body.texts() {
+			for _, text := range f.Content.texts() {
 				*text = body.take(body.uvarint())
 			}
 		}

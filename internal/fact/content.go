@@ -2,10 +2,10 @@ package fact
 
 import "encoding/json"
 
-// DropContent removes what a person, a model or a tool wrote. Names, statuses
+// Redact removes what a person, a model or a tool wrote. Names, statuses
 // and the shape of a todo list stay.
-func (f *Fact) DropContent() {
-	f.Title, f.Body = "", Body{}
+func (f *Fact) Redact() {
+	f.Title, f.Content = "", Content{}
 	switch f.Kind {
 	case Outcome, Request, Task, Program: // A finer outcome, a schedule or a thread.
 	case Turn:

@@ -12,9 +12,9 @@ import (
 // titleSize is the length of a title, in characters.
 const titleSize = 96
 
-// Clip masks text, cuts it to about size bytes, and says how much is missing. Masking
+// Truncate masks text, cuts it to about size bytes, and says how much is missing. Masking
 // comes first, since a cut can take away what shows that something is a secret.
-func Clip(text string, size int) string {
+func Truncate(text string, size int) string {
 	text = mask.Before(text, size)
 	if len(text) <= size {
 		return text
@@ -25,8 +25,8 @@ func Clip(text string, size int) string {
 	return fmt.Sprintf("%s… (+%d bytes)", text[:size], len(text)-size)
 }
 
-// Headline is the start of text, masked, as one short line with no control characters.
-func Headline(text string) string {
+// Title is the start of text, masked, as one short line with no control characters.
+func Title(text string) string {
 	line, used := firstLine(text)
 	if masked := mask.Before(text, used); masked != text {
 		line, _ = firstLine(masked)

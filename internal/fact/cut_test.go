@@ -12,7 +12,7 @@ func TestHeadlineIsOneShortPlainLine(t *testing.T) {
 		strings.Repeat("a", 200):           strings.Repeat("a", titleSize-1) + "…",
 		strings.Repeat("é", 200):           strings.Repeat("é", titleSize-1) + "…",
 	} {
-		if got := Headline(text); got != want {
+		if got := Title(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

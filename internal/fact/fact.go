@@ -7,22 +7,22 @@ type Kind uint8
 
 // The kinds of fact. Fields that a kind uses in its own way are named here.
 const (
-	Session Kind = iota + 1 // Name: a subagent's type. Parent: the call that started it. Series: its workflow.
-	Flow                    // A named stretch of a run.
-	Turn                    // Name: what the framework calls the agent. Detail: a Launcher's exit code.
-	Request                 // A model call, or an attempt at one.
-	Tool                    // Name: the tool. Detail: the shell command or file. Series, From, To: see fingerprint.
-	Step                    // A span with no further meaning.
-	Event                   // A moment worth drawing.
-	Outcome                 // How a side request ended. Status: the bucket. Detail: the finer outcome.
-	Handoff                 // Control passed From one agent To another.
-	Message                 // From, To. Failed, with the reason in Detail, if undelivered.
-	Todos                   // Detail: a JSON list of Todo.
-	Task                    // A change of background work. Series: its id. Name: its type. To: what it runs. Detail: its schedule.
-	Wait                    // Waiting on a person. Name: the tool that it is about.
-	Meter                   // A metric point. Series: its time series.
-	Program                 // An OS process (Series) or one of its threads (Detail).
-	Unread                  // A line of a transcript that could not be read.
+	Session     Kind = iota + 1 // Name: a subagent's type. Parent: the call that started it. Series: its workflow.
+	Flow                        // A named stretch of a run.
+	Turn                        // Name: what the framework calls the agent. Detail: a Launcher's exit code.
+	Request                     // A model call, or an attempt at one.
+	Tool                        // Name: the tool. Detail: the shell command or file. Series, From, To: see fingerprint.
+	Step                        // A span with no further meaning.
+	Event                       // A moment worth drawing.
+	Outcome                     // How a side request ended. Status: the bucket. Detail: the finer outcome.
+	Handoff                     // Control passed From one agent To another.
+	Message                     // From, To. Failed, with the reason in Detail, if undelivered.
+	Todos                       // Detail: a JSON list of Todo.
+	Task                        // A change of background work. Series: its id. Name: its type. To: what it runs. Detail: its schedule.
+	Wait                        // Waiting on a person. Name: the tool that it is about.
+	MetricPoint                 // A metric point. Series: its time series.
+	Program                     // An OS process (Series) or one of its threads (Detail).
+	UnreadLine                  // A line of a transcript that could not be read.
 )
 
 // Source is a set of the ways in which a thing was reported.
@@ -54,10 +54,10 @@ type Flags uint32
 // The flags. The values are stored: only append.
 const (
 	Failed      Flags = 1 << iota
-	Used              // The tokens were reported, even if all are zero.
+	HasUsage          // The tokens were reported, even if all are zero.
 	Final             // The request ends its turn, unless a tool call follows. The cron job fires once.
-	Loose             // Other sources do not know the key: pair it by session and order.
-	Tentative         // A turn only if the model answers it.
+	NoStableID        // Other sources do not know the key: pair it by session and order.
+	Provisional       // A turn only if the model answers it.
 	Part              // One agent's part of a turn, between handoffs.
 	Person            // The turn is a person's.
 	Announced         // The span was announced while open, so it sends heartbeats.
@@ -72,7 +72,7 @@ const (
 )
 
 // unanimous flags hold only while no source says otherwise.
-const unanimous = Loose | Tentative
+const unanimous = NoStableID | Provisional
 
 // Ranks order what sources say of one field.
 const (
@@ -88,29 +88,29 @@ func fill[T comparable](field *T, value T) {
 	}
 }
 
-// Body is the long text of a thing. Only traces and detail views read it.
-type Body struct{ Input, Output, Reasoning string }
+// Content is the long text of a thing. Only traces and detail views read it.
+type Content struct{ Input, Output, Reasoning string }
 
 // A Fact is what one source said about one thing. A zero field says nothing.
 // Times are Unix nanoseconds.
 type Fact struct {
-	Kind    Kind
-	Source  Source
-	Rank    uint8
-	Version uint8 // Of the reader. A newer one replaces what an older one said.
-	Flags   Flags
+	Kind       Kind
+	Source     Source
+	Confidence uint8
+	Version    uint8 // Of the reader. A newer one replaces what an older one said.
+	Flags      Flags
 
 	// Facts that share a Key or an Alias, in either role, are about one thing.
 	Key, Alias string
-	Parent     string // The key of the thing that this one sits in.
+	ParentKey  string // The key of the thing that this one sits in.
 	Series     string // On a turn or request: its place in a history that forks replay.
 
 	// These, and Labels.Launch, join facts into a family.
-	Session string
-	Above   string // The session that started Session.
-	Origin  string // The session that Session was forked from.
-	Trace   string
-	Kin     string // Any other name that relatives share.
+	Session       string
+	ParentSession string // The session that started Session.
+	ForkedFrom    string // The session that Session was forked from.
+	Trace         string
+	LinkKey       string // Any other name that relatives share.
 
 	Name, Title, Status, Detail, From, To  string
 	Model, Provider, Effort, Tier, Purpose string
@@ -124,7 +124,7 @@ type Fact struct {
 	FirstToken int64 // Nanoseconds until the first token.
 	Window     int64 // Tokens that the context can hold.
 
-	Body Body
+	Content Content
 }
 
 // Is reports whether any of the flags is set.
@@ -137,10 +137,10 @@ func (f *Fact) Set(flags Flags, on bool) {
 	}
 }
 
-// Use records reported usage.
-func (f *Fact) Use(t Tokens) {
+// SetUsage records reported usage.
+func (f *Fact) SetUsage(t Tokens) {
 	f.Tokens = t
-	f.Flags |= Used
+	f.Flags |= HasUsage
 }
 
 // Stream names the sequence of facts that f is stored with.
@@ -155,14 +155,14 @@ func (f *Fact) Stream() string {
 
 // Links are the names through which f joins a family. Some may be empty.
 func (f *Fact) Links() [6]string {
-	return [...]string{f.Session, f.Trace, f.Kin, f.Launch, f.Above, f.Origin}
+	return [...]string{f.Session, f.Trace, f.LinkKey, f.Launch, f.ParentSession, f.ForkedFrom}
 }
 
 // texts and numbers list the fields in their stored order: only append.
 func (f *Fact) texts() [30]*string {
 	return [...]*string{
-		&f.Key, &f.Alias, &f.Parent, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
-		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.Above, &f.Origin, &f.Kin, &f.From, &f.To,
+		&f.Key, &f.Alias, &f.ParentKey, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
+		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.ParentSession, &f.ForkedFrom, &f.LinkKey, &f.From, &f.To,
 		&f.Run, &f.Agent, &f.Role, &f.Workspace, &f.Branch, &f.Account, &f.Host, &f.CLI, &f.Service, &f.Launch,
 	}
 }
@@ -179,15 +179,15 @@ func (f *Fact) numbers() [13]*int64 {
 // timeFields is how many of numbers are times.
 const timeFields = 4
 
-func (b *Body) texts() [3]*string { return [...]*string{&b.Input, &b.Output, &b.Reasoning} }
+func (b *Content) texts() [3]*string { return [...]*string{&b.Input, &b.Output, &b.Reasoning} }
 
-// UseInclusive records usage whose Input is meant to include the cached tokens.
+// SetInclusiveUsage records usage whose Input is meant to include the cached tokens.
 // An input below the cached count cannot, so it is taken as it is, and flagged.
-func (f *Fact) UseInclusive(t Tokens) {
+func (f *Fact) SetInclusiveUsage(t Tokens) {
 	if cached := t.CacheRead + t.CacheWrite; t.Input >= cached {
 		t.Input -= cached
 	} else {
 		f.Flags |= Exclusive
 	}
-	f.Use(t)
+	f.SetUsage(t)
 }

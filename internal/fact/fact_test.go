@@ -28,9 +28,9 @@ func TestMain(m *testing.M) {
 var rivals = rapid.Custom(func(t *rapid.T) Fact {
 	f := Fact{
 		Kind: Kind(rapid.IntRange(3, 5).Draw(t, "kind")), Source: 1 << rapid.IntRange(0, 2).Draw(t, "source"),
-		Rank: rapid.Uint8Max(2).Draw(t, "rank"), Version: rapid.Uint8Max(1).Draw(t, "version"), Flags: Flags(rapid.Uint8Max(31).Draw(t, "flags")),
+		Confidence: rapid.Uint8Max(2).Draw(t, "rank"), Version: rapid.Uint8Max(1).Draw(t, "version"), Flags: Flags(rapid.Uint8Max(31).Draw(t, "flags")),
 	}
-	texts, bodies := f.texts(), f.Body.texts()
+	texts, bodies := f.texts(), f.Content.texts()
 	for _, text := range append(texts[:], bodies[:]...) {
 		*text = rapid.SampledFrom([]string{"", "", "a", "b", "cc"}).Draw(t, "text")
 	}
@@ -57,7 +57,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 		}
 		got, err = Decode(nil, string(heads), "")
 		for i := range facts {
-			if facts[i].Body = (Body{}); err != nil || got[i] != facts[i] {
+			if facts[i].Content = (Content{}); err != nil || got[i] != facts[i] {
 				t.Fatalf("without bodies: got %+v, %v", got, err)
 			}
 		}
@@ -65,7 +65,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 }
 
 func TestTruncatedEncodingIsCorrupt(t *testing.T) {
-	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Body: Body{Input: "ls"}}})
+	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Content: Content{Input: "ls"}}})
 	for size := 1; size < len(heads); size++ {
 		if _, err := Decode(nil, string(heads[:size]), string(bodies)); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%d of %d bytes: %v", size, len(heads), err)
@@ -85,7 +85,7 @@ func TestANumberOfMoreThan64BitsIsCorrupt(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Body: Body{Input: "hi"}}, {Kind: Request, Cost: 7}})
+	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Content: Content{Input: "hi"}}, {Kind: Request, Cost: 7}})
 	for _, seed := range mutate.Of(100, string(heads)) {
 		f.Add([]byte(seed), bodies)
 	}
@@ -114,14 +114,14 @@ func TestMergeDependsOnlyOnTheSetOfFacts(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	used := func(rank uint8, t Tokens) Fact { return Fact{Rank: rank, Flags: Used, Tokens: t} }
+	used := func(rank uint8, t Tokens) Fact { return Fact{Confidence: rank, Flags: HasUsage, Tokens: t} }
 	for name, c := range map[string]struct{ a, b, want Fact }{
 		"a better rank wins, and the worse fills gaps": {
-			Fact{Rank: Measured, Name: "x", Start: 5}, Fact{Name: "y", Title: "t", Start: 1}, Fact{Rank: Measured, Name: "x", Title: "t", Start: 5},
+			Fact{Confidence: Measured, Name: "x", Start: 5}, Fact{Name: "y", Title: "t", Start: 1}, Fact{Confidence: Measured, Name: "x", Title: "t", Start: 5},
 		},
 		"a rank spans from first start to last end": {Fact{Start: 1, End: 2}, Fact{Start: 3, End: 4}, Fact{Start: 1, End: 4}},
-		"failure wins":                 {Fact{Rank: Measured}, Fact{Flags: Failed}, Fact{Rank: Measured, Flags: Failed}},
-		"one sure source ends a doubt": {Fact{Flags: Tentative | Loose}, Fact{Flags: Loose}, Fact{Flags: Loose}},
+		"failure wins":                 {Fact{Confidence: Measured}, Fact{Flags: Failed}, Fact{Confidence: Measured, Flags: Failed}},
+		"one sure source ends a doubt": {Fact{Flags: Provisional | NoStableID}, Fact{Flags: NoStableID}, Fact{Flags: NoStableID}},
 		"the largest snapshot counts":  {used(0, Tokens{Output: 9}), used(0, Tokens{Output: 159}), used(0, Tokens{Output: 159})},
 		"the count that knows the cache is taken": {
 			used(0, Tokens{Input: 100}), used(0, Tokens{Input: 10, CacheRead: 90}), used(0, Tokens{Input: 10, CacheRead: 90}),
@@ -131,7 +131,7 @@ func TestMerge(t *testing.T) {
 		},
 		"a mended reader replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
 		"nothing is its own parent": {
-			Fact{Key: "inner", Parent: "outer", End: 2}, Fact{Key: "outer", Parent: "turn", End: 1}, Fact{Key: "inner", Parent: "turn", End: 2},
+			Fact{Key: "inner", ParentKey: "outer", End: 2}, Fact{Key: "outer", ParentKey: "turn", End: 1}, Fact{Key: "inner", ParentKey: "turn", End: 2},
 		},
 	} {
 		if diff := cmp.Diff(c.want, Merge([]*Fact{&c.a, &c.b})); diff != "" {
@@ -142,18 +142,18 @@ func TestMerge(t *testing.T) {
 
 func TestAdmitRefusesTheAbsurd(t *testing.T) {
 	for _, f := range []Fact{{Start: -1}, {End: 8e18}, {Tokens: Tokens{Input: -1}}, {Tokens: Tokens{Output: 1e10 + 1}}} {
-		if f.Admit() == nil {
+		if f.Validate() == nil {
 			t.Errorf("admitted %+v", f)
 		}
 	}
 }
 
 func TestAdmitClipsAndMendsText(t *testing.T) {
-	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Body: Body{Output: "x" + strings.Repeat("é", MaxBody)}}
-	if err := f.Admit(); err != nil {
+	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Content: Content{Output: "x" + strings.Repeat("é", MaxContent)}}
+	if err := f.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	if f.Name != "a\ufffdb" || !strings.HasSuffix(f.Title, "é… (+4096 bytes)") || len(f.Body.Output) > MaxBody+32 || !utf8.ValidString(f.Body.Output) {
-		t.Errorf("name %q, %d bytes of title, %d of output", f.Name, len(f.Title), len(f.Body.Output))
+	if f.Name != "a\ufffdb" || !strings.HasSuffix(f.Title, "é… (+4096 bytes)") || len(f.Content.Output) > MaxContent+32 || !utf8.ValidString(f.Content.Output) {
+		t.Errorf("name %q, %d bytes of title, %d of output", f.Name, len(f.Title), len(f.Content.Output))
 	}
 }

@@ -19,11 +19,11 @@ func (f *Fact) fingerprint() {
 	if f.Kind != Tool {
 		return
 	}
-	if f.Body.Input != "" {
-		f.Series, f.To = hashOf(f.Body.Input), written(f.Name, f.Body.Input)
+	if f.Content.Input != "" {
+		f.Series, f.To = hashOf(f.Content.Input), written(f.Name, f.Content.Input)
 	}
-	if f.Body.Output != "" {
-		f.From = hashOf(f.Body.Output)
+	if f.Content.Output != "" {
+		f.From = hashOf(f.Content.Output)
 	}
 }
 

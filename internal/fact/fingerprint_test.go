@@ -12,8 +12,8 @@ func TestWhatACallWrites(t *testing.T) {
 		{"apply_patch", "*** Begin Patch\n*** Update File: a.go\n+*** Add File: no\n*** Add File: b.go\n*** End Patch", "a.go\nb.go"},
 		{"shell", `{"cmd": "apply_patch '*** Begin Patch\n*** Delete File: src\\new.go\n*** End Patch'"}`, `src\new.go`},
 	} {
-		f := Fact{Kind: Tool, Name: c.tool, Body: Body{Input: c.input}}
-		if err := f.Admit(); err != nil || f.To != c.want {
+		f := Fact{Kind: Tool, Name: c.tool, Content: Content{Input: c.input}}
+		if err := f.Validate(); err != nil || f.To != c.want {
 			t.Errorf("%s %s writes %q (%v), want %q", c.tool, c.input, f.To, err, c.want)
 		}
 	}

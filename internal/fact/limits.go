@@ -11,17 +11,17 @@ import (
 
 // Limits on what one fact holds.
 const (
-	MaxBody   = 16 << 10 // Bytes of each prompt, input, output or reasoning.
-	maxText   = 4 << 10  // Bytes of any other text but a list of todos.
-	maxTokens = 1e10
+	MaxContent = 16 << 10 // Bytes of each prompt, input, output or reasoning.
+	maxText    = 4 << 10  // Bytes of any other text but a list of todos.
+	maxTokens  = 1e10
 )
 
 // latest is in the year 2200, well within what int64 nanoseconds can add up to.
 const latest = int64(230 * 365 * 24 * time.Hour)
 
-// Admit masks secrets, clips what is too long, makes all text but the bodies valid UTF-8, and
+// Validate masks secrets, clips what is too long, makes all text but the bodies valid UTF-8, and
 // returns an error for a fact that is absurd.
-func (f *Fact) Admit() error {
+func (f *Fact) Validate() error {
 	for i, n := range f.numbers() {
 		if i < timeFields && (*n < 0 || *n > latest) {
 			return errors.New("a time is not between 1970 and 2200")
@@ -40,14 +40,14 @@ func (f *Fact) Admit() error {
 	}
 	for _, text := range f.texts() {
 		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {
-			*text = Clip(*text, maxText)
+			*text = Truncate(*text, maxText)
 		}
 		if *text != "" && !utf8.ValidString(*text) {
 			*text = strings.ToValidUTF8(*text, "\ufffd")
 		}
 	}
-	for _, text := range f.Body.texts() {
-		*text = Clip(*text, MaxBody)
+	for _, text := range f.Content.texts() {
+		*text = Truncate(*text, MaxContent)
 	}
 	return nil
 }

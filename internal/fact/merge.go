@@ -21,11 +21,11 @@ func Merge(facts []*Fact) Fact {
 	merged := *facts[0]
 	startRank, usageRank := -1, -1
 	for _, f := range facts {
-		rank := int(f.Rank)
+		rank := int(f.Confidence)
 		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
 			merged.Start, startRank = f.Start, rank
 		}
-		if f.Is(Used) && (usageRank < 0 || rank == usageRank && saysMore(f.Tokens, merged.Tokens)) {
+		if f.Is(HasUsage) && (usageRank < 0 || rank == usageRank && saysMore(f.Tokens, merged.Tokens)) {
 			merged.Tokens, usageRank = f.Tokens, rank
 		}
 		if f.At != 0 && f.At < merged.At {
@@ -36,7 +36,7 @@ func Merge(facts []*Fact) Fact {
 		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
 		merged.fillFrom(f)
 	}
-	merged.Parent = parentOf(facts)
+	merged.ParentKey = parentOf(facts)
 	t := &merged.Tokens
 	for _, f := range facts {
 		t.CacheWrite1h = min(max(t.CacheWrite1h, f.Tokens.CacheWrite1h), t.CacheWrite)
@@ -55,13 +55,13 @@ func saysMore(t, u Tokens) bool {
 func parentOf(facts []*Fact) string {
 	own := ""
 	for _, f := range facts {
-		if f.Parent == "" || f.Parent == own {
+		if f.ParentKey == "" || f.ParentKey == own {
 			continue
 		}
-		if !slices.ContainsFunc(facts, func(other *Fact) bool { return other.Key == f.Parent }) {
-			return f.Parent
+		if !slices.ContainsFunc(facts, func(other *Fact) bool { return other.Key == f.ParentKey }) {
+			return f.ParentKey
 		}
-		own = f.Parent
+		own = f.ParentKey
 	}
 	return ""
 }
@@ -76,8 +76,8 @@ func (f *Fact) fillFrom(other *Fact) {
 	fill(&f.Cost, other.Cost)
 	fill(&f.FirstToken, other.FirstToken)
 	fill(&f.Window, other.Window)
-	bodies := other.Body.texts()
-	for i, mine := range f.Body.texts() {
+	bodies := other.Content.texts()
+	for i, mine := range f.Content.texts() {
 		if text := *bodies[i]; len(text) > len(*mine) || len(text) == len(*mine) && text > *mine {
 			*mine = text
 		}
@@ -99,7 +99,7 @@ func withoutOutdated(facts []*Fact) []*Fact {
 // compare is a total order on all but bodies, best fact first.
 func compare(a, b *Fact) int {
 	if c := cmp.Or(
-		cmp.Compare(b.Rank, a.Rank), cmp.Compare(b.End, a.End), cmp.Compare(b.Seen, a.Seen), cmp.Compare(b.Start, a.Start),
+		cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(b.End, a.End), cmp.Compare(b.Seen, a.Seen), cmp.Compare(b.Start, a.Start),
 		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Flags, b.Flags),
 	); c != 0 {
 		return c

@@ -2,14 +2,14 @@ package fact
 
 // The statuses of turns, tasks and todos.
 const (
-	Pending     = "pending"
-	Running     = "running"
-	Done        = "done"
-	Stopped     = "stopped"
-	Broken      = "failed"
-	Interrupted = "interrupted"
-	Fired       = "fired"
-	Deleted     = "deleted"
+	StatusPending     = "pending"
+	StatusRunning     = "running"
+	StatusDone        = "done"
+	StatusStopped     = "stopped"
+	StatusFailed      = "failed"
+	StatusInterrupted = "interrupted"
+	StatusFired       = "fired"
+	StatusDeleted     = "deleted"
 )
 
 // A Todo is one item of an agent's list.

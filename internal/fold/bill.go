@@ -8,7 +8,7 @@ import (
 )
 
 // bill prices every request, and the metric points that stand in for requests.
-func (f *folding) bill(prices *price.Book) {
+func (f *folding) bill(prices *price.Catalog) {
 	type account struct {
 		session *Session
 		model   string
@@ -20,11 +20,11 @@ func (f *folding) bill(prices *price.Book) {
 		root := t.In.Root()
 		for _, it := range t.Items {
 			switch it.Kind {
-			case fact.Meter:
+			case fact.MetricPoint:
 				points = append(points, it)
 			case fact.Request:
-				if it.Quote = prices.Quote(it.Fact); it.Counts() && latest != (account{root, it.Quote.Model}) {
-					latest = account{root, it.Quote.Model}
+				if it.Price = prices.Price(it.Fact); it.Counts() && latest != (account{root, it.Price.Model}) {
+					latest = account{root, it.Price.Model}
 					itemised[latest] = true
 				}
 			}
@@ -43,17 +43,17 @@ func (f *folding) bill(prices *price.Book) {
 			high.Cost += it.Cost
 			before[it.Series] = high
 		}
-		it.Quote = prices.Quote(it.Fact)
-		key := account{it.Turn.In.Root(), it.Quote.Model}
+		it.Price = prices.Price(it.Fact)
+		key := account{it.Turn.In.Root(), it.Price.Model}
 		if itemised[key] || it.Tokens.Total() == 0 && it.Cost == 0 {
-			it.Flags &^= fact.Used
+			it.Flags &^= fact.HasUsage
 		}
-		ownFigure[key] = ownFigure[key] || it.Quote.Row == price.ByProducer
+		ownFigure[key] = ownFigure[key] || it.Price.Row == price.ByProducer
 	}
 	// A producer reports tokens and dollars as separate series.
 	for _, it := range points {
-		if !it.Quote.Priced && ownFigure[account{it.Turn.In.Root(), it.Quote.Model}] {
-			it.Quote.Priced, it.Quote.Row = true, price.ByProducer
+		if !it.Price.Priced && ownFigure[account{it.Turn.In.Root(), it.Price.Model}] {
+			it.Price.Priced, it.Price.Row = true, price.ByProducer
 		}
 	}
 }

@@ -18,10 +18,10 @@ func (f *folding) closeTurns() {
 	for t := range f.Turns {
 		t.Last = max(t.Start, t.End, t.Seen)
 		for _, it := range t.Items {
-			if it.isWork() || it.Kind == fact.Step || it.Kind == fact.Wait || t.Standing == Aside {
+			if it.isWork() || it.Kind == fact.Step || it.Kind == fact.Wait || t.TurnKind == Synthetic {
 				t.Last = max(t.Last, it.Start, it.End, it.Seen)
 			}
-			if it.Kind == fact.Task && it.To != "" && it.Status != fact.Running {
+			if it.Kind == fact.Task && it.To != "" && it.Status != fact.StatusRunning {
 				endings[it.To] = append(endings[it.To], it)
 			}
 		}
@@ -45,9 +45,9 @@ func (f *folding) closeTurns() {
 		}
 	}
 	for t := range f.Turns {
-		if l := launchers[t.Launch]; l != nil && l != t && t.Standing == Whole {
-			if l.Standing != Prelude || t.Start < l.End {
-				l.Standing, l.End = Prelude, max(t.Start, l.Start)
+		if l := launchers[t.Launch]; l != nil && l != t && t.TurnKind == Normal {
+			if l.TurnKind != Startup || t.Start < l.End {
+				l.TurnKind, l.End = Startup, max(t.Start, l.Start)
 				l.Last = l.End
 			}
 			l.Flags &^= fact.Failed // However the command ended, it had started.
@@ -56,13 +56,13 @@ func (f *folding) closeTurns() {
 }
 
 func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
-	if t.Standing == Aside {
+	if t.TurnKind == Synthetic {
 		t.End = t.Last
 		return
 	}
 	if answer := t.answer(); answer != nil {
 		if t.End = answer.End; answer.Is(fact.Failed) {
-			t.Status = cmp.Or(t.Status, fact.Broken)
+			t.Status = cmp.Or(t.Status, fact.StatusFailed)
 		}
 		return
 	}
@@ -76,20 +76,20 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 	call := t.In.Launch
 	switch {
 	case ending >= 0:
-		if t.End = max(t.Last, endings[ending].Start); endings[ending].Status != fact.Done {
-			t.Status = fact.Interrupted
+		if t.End = max(t.Last, endings[ending].Start); endings[ending].Status != fact.StatusDone {
+			t.Status = fact.StatusInterrupted
 		}
 	case call != nil && call.End >= t.Last && !t.In.Is(fact.Background|fact.Advisor) && !t.Is(fact.Announced):
 		if t.End = t.Last; call.Is(fact.Failed) {
-			t.Status = fact.Interrupted
+			t.Status = fact.StatusInterrupted
 		}
-	case slices.ContainsFunc(later, func(next *Turn) bool { return next.Standing == Whole && next.Start >= silent }):
+	case slices.ContainsFunc(later, func(next *Turn) bool { return next.TurnKind == Normal && next.Start >= silent }):
 		if t.End = t.Last; t.Source != fact.FromLog { // Logs may have no word for a turn's end.
-			t.Status = fact.Interrupted
+			t.Status = fact.StatusInterrupted
 		}
 	case launcher != nil && launcher.End != 0:
 		if t.End = max(t.Last, launcher.End); launcher.Is(fact.Failed) {
-			t.Status = fact.Interrupted
+			t.Status = fact.StatusInterrupted
 		}
 	}
 }

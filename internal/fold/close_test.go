@@ -86,12 +86,12 @@ func TestSubagentTurnsThatNoSourceClosed(t *testing.T) {
 		},
 		{
 			name:  "end when their task is done",
-			facts: delegation.and(subagent, moment(fact.Task, 15).to("sub").status(fact.Done)),
+			facts: delegation.and(subagent, moment(fact.Task, 15).to("sub").status(fact.StatusDone)),
 			want:  "t 1-20, u 3-15",
 		},
 		{
 			name:  "are interrupted when their task is stopped",
-			facts: delegation.and(subagent, moment(fact.Task, 15).to("sub").status(fact.Stopped)),
+			facts: delegation.and(subagent, moment(fact.Task, 15).to("sub").status(fact.StatusStopped)),
 			want:  "t 1-20, u 3-15 interrupted",
 		},
 	})

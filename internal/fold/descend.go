@@ -16,7 +16,7 @@ func (f *folding) descend() {
 	inTrace := map[string]string{}
 	for _, it := range slices.Backward(ordered) {
 		it.informParent()
-		if it.Session != "" && f.session(it.Session).Above == "" && it.Trace != "" {
+		if it.Session != "" && f.session(it.Session).ParentSession == "" && it.Trace != "" {
 			inTrace[it.Trace] = it.Session
 		}
 	}
@@ -31,7 +31,7 @@ func (f *folding) descend() {
 			f.Around = append(f.Around, it)
 		case it.Kind == fact.Turn:
 			f.openTurn(it)
-		case it.Turn != nil && (it.Session == it.Turn.declared || it.Session == it.Turn.In.ID || f.session(it.Session).Above == ""):
+		case it.Turn != nil && (it.Session == it.Turn.declared || it.Session == it.Turn.In.ID || f.session(it.Session).ParentSession == ""):
 			it.session = it.Turn.In
 			it.Turn.Items = append(it.Turn.Items, it)
 		case it.Kind == fact.Step && it.Session == "" && inTrace[it.Trace] == "":
@@ -45,7 +45,7 @@ func (f *folding) descend() {
 
 // address names the subagent that a message is for, as it is named when it sends.
 func (f *folding) address(message *Item) {
-	if to := f.sessions[message.To]; to != nil && to.Above != "" {
+	if to := f.sessions[message.To]; to != nil && to.ParentSession != "" {
 		message.To = cmp.Or(to.Title, to.Name, message.To)
 	}
 }
@@ -57,14 +57,14 @@ func (f *folding) parentsFirst() []*Item {
 	var parent *Item // Most items have the same one as the item before.
 	for _, it := range f.items {
 		from := len(ordered)
-		for ; it != nil && it.visit == 0; it = it.Up {
+		for ; it != nil && it.visit == 0; it = it.Parent {
 			it.visit, ordered = entered, append(ordered, it)
-			if it.Parent != "" {
-				if parent == nil || parent.Key != it.Parent {
-					parent = f.byKey(it.Parent)
+			if it.ParentKey != "" {
+				if parent == nil || parent.Key != it.ParentKey {
+					parent = f.byKey(it.ParentKey)
 				}
 				if it.orphaned = parent == nil; !it.orphaned && parent.visit != entered {
-					it.Up = parent
+					it.Parent = parent
 				}
 			}
 		}
@@ -78,7 +78,7 @@ func (f *folding) parentsFirst() []*Item {
 
 // informParent passes up what an item says of the thing that it sits in.
 func (it *Item) informParent() {
-	up := it.Up
+	up := it.Parent
 	if up == nil {
 		return
 	}
@@ -88,7 +88,7 @@ func (it *Item) informParent() {
 	if up.Kind == fact.Flow || up.Kind == fact.Step {
 		up.Run, up.Workspace = cmp.Or(up.Run, it.Run), cmp.Or(up.Workspace, it.Workspace)
 	}
-	used := it.Kind == fact.Request && it.Is(fact.Used)
+	used := it.Kind == fact.Request && it.Is(fact.HasUsage)
 	switch {
 	case up.Kind == fact.Request && it.Kind == fact.Tool:
 		// Some libraries keep a request's span open until its tools have run.
@@ -96,14 +96,14 @@ func (it *Item) informParent() {
 			up.End = it.Start
 		}
 	case up.Kind == fact.Request && used && it.Source == fact.FromLog:
-		if it.gone = true; !up.Is(fact.Used) {
-			up.Use(it.Tokens)
+		if it.gone = true; !up.Is(fact.HasUsage) {
+			up.SetUsage(it.Tokens)
 		}
 	case it.Kind == fact.Tool || it.Kind == fact.Turn && up.Kind == fact.Request:
 		// What these spend is no part of their caller's usage.
-	case up.Kind == fact.Request && it.Kind == fact.Request && !used && !up.Is(fact.Used):
+	case up.Kind == fact.Request && it.Kind == fact.Request && !used && !up.Is(fact.HasUsage):
 		up.Kind = fact.Step
-	case used || it.repeated || it.Kind == fact.Turn && it.Is(fact.Used):
+	case used || it.repeated || it.Kind == fact.Turn && it.Is(fact.HasUsage):
 		if up.repeated = true; up.Kind == fact.Request {
 			up.Kind = fact.Step // One instrumentation around another.
 		}
@@ -112,7 +112,7 @@ func (it *Item) informParent() {
 
 // inherit takes from the parent what the item leaves unsaid.
 func (it *Item) inherit() {
-	up := it.Up
+	up := it.Parent
 	if up == nil {
 		return
 	}
@@ -152,17 +152,17 @@ func (f *folding) openTurn(it *Item) {
 		if id == "" || id == starter.ID || outer != nil && id == outer.declared {
 			id = cmp.Or(it.Session, it.Trace) + "/" + it.Key
 		}
-		if t.In = f.session(id); t.In.Above == "" {
-			t.In.Above, t.In.Launch, t.In.nested = starter.ID, it.call, true
+		if t.In = f.session(id); t.In.ParentSession == "" {
+			t.In.ParentSession, t.In.Launch, t.In.nested = starter.ID, it.call, true
 		}
 		t.In.Name = cmp.Or(t.In.Name, it.Name, it.Agent)
 		t.In.Set(fact.Advisor, it.Is(fact.Advisor))
 	}
 	it.Turn, it.session = t, t.In
 	t.In.Turns = append(t.In.Turns, t)
-	if it.Is(fact.Used) && !it.repeated {
+	if it.Is(fact.HasUsage) && !it.repeated {
 		t.Items = append(t.Items, &Item{Turn: t, Fact: &fact.Fact{
-			Kind: fact.Request, Source: it.Source, Flags: it.Flags & (fact.Used | fact.Exclusive), Key: it.Key + " usage",
+			Kind: fact.Request, Source: it.Source, Flags: it.Flags & (fact.HasUsage | fact.Exclusive), Key: it.Key + " usage",
 			Start: it.Start, End: it.End, Model: it.Model, Provider: it.Provider, Tier: it.Tier, Tokens: it.Tokens, Cost: it.Cost,
 		}})
 	}
@@ -173,13 +173,13 @@ func (f *folding) orderSessions() {
 	delete(f.sessions, "")
 	byID := func(a, b *Session) int { return strings.Compare(a.ID, b.ID) }
 	for _, s := range slices.SortedFunc(maps.Values(f.sessions), byID) {
-		if s.Above == "" {
+		if s.ParentSession == "" {
 			continue
 		}
-		if above := f.session(s.Above); above.Root() != s {
+		if above := f.session(s.ParentSession); above.Root() != s {
 			s.Starter = above
 		}
-		if call := f.byKey(s.Parent); s.Launch == nil && call != nil && call.session == s.Starter {
+		if call := f.byKey(s.ParentKey); s.Launch == nil && call != nil && call.session == s.Starter {
 			s.Launch = call
 		}
 	}

@@ -6,33 +6,33 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// A Digest is what the readings need of a family, small enough to cache.
-type Digest struct {
-	Shares     []*Share `json:"Shares"`
-	First      int64    `json:"First"`
-	Last       int64    `json:"Last"`
-	RecentFrom int64    `json:"RecentFrom"` // Recent lists every request that ended since.
+// A Summary is what the readings need of a family, small enough to cache.
+type Summary struct {
+	Sessions   []*SessionSummary `json:"Shares"`
+	First      int64             `json:"First"`
+	Last       int64             `json:"Last"`
+	RecentFrom int64             `json:"RecentFrom"` // Recent lists every request that ended since.
 }
 
-// Forget drops from Recent the requests that ended before a moment.
-func (d *Digest) Forget(before int64) {
+// DropRecent drops from Recent the requests that ended before a moment.
+func (d *Summary) DropRecent(before int64) {
 	d.RecentFrom = max(d.RecentFrom, before)
-	for _, s := range d.Shares {
+	for _, s := range d.Sessions {
 		s.Recent = slices.Clone(slices.DeleteFunc(s.Recent, func(r Spend) bool { return r.At < before }))
 	}
 }
 
 // Shrink gives back the room that the long lists have to spare.
-func (d *Digest) Shrink() {
-	for _, s := range d.Shares {
+func (d *Summary) Shrink() {
+	for _, s := range d.Sessions {
 		s.Turns, s.Usage, s.Recent = slices.Clone(s.Turns), slices.Clone(s.Usage), slices.Clone(s.Recent)
-		s.Writes, s.Rewrites = slices.Clone(s.Writes), slices.Clone(s.Rewrites)
+		s.Writes, s.CacheMisses = slices.Clone(s.Writes), slices.Clone(s.CacheMisses)
 	}
 }
 
-// A Share is the work of one session under one set of labels. The flows and
+// A SessionSummary is the work of one session under one set of labels. The flows and
 // programs of a run make a share that has no session.
-type Share struct {
+type SessionSummary struct {
 	fact.Labels
 	Session  string   `json:"Session,omitempty"`
 	Lineage  []string `json:"Lineage,omitempty"` // The sessions above a subagent, nearest first.
@@ -55,7 +55,7 @@ type Share struct {
 	Messages []Note         `json:"Messages,omitempty"`
 	Flows    []Stretch      `json:"Flows,omitempty"`
 	Now
-	Signs
+	Findings
 
 	Failure   *Failure `json:"Failure,omitempty"`   // Of the command that the share stands for.
 	Skew      int64    `json:"Skew,omitempty"`      // How far the clocks that timed it are seen to disagree.
@@ -89,16 +89,16 @@ type Now struct {
 type TurnEntry struct {
 	Start    int64    `json:"Start"`
 	End      int64    `json:"End,omitempty"`
-	Standing Standing `json:"Standing,omitempty"`
+	TurnKind TurnKind `json:"Standing,omitempty"`
 	Status   string   `json:"Status,omitempty"`
 	Earlier  bool     `json:"Earlier,omitempty"` // It began before the cut.
 }
 
 // Counts reports whether the entry adds to a count of turns.
-func (t TurnEntry) Counts() bool { return t.Standing == Whole && !t.Earlier }
+func (t TurnEntry) Counts() bool { return t.TurnKind == Normal && !t.Earlier }
 
 // TurnsBegun counts the share's turns.
-func (s *Share) TurnsBegun() (n int64) {
+func (s *SessionSummary) TurnsBegun() (n int64) {
 	for _, t := range s.Turns {
 		if t.Counts() {
 			n++
@@ -129,7 +129,7 @@ func (s *Sum) Add(other *Sum) {
 
 // Usage rolls requests up by quarter of an hour, on which every time zone's day begins.
 type Usage struct {
-	Quarter int64  `json:"Quarter"`
+	Bucket  int64  `json:"Quarter"`
 	Model   string `json:"Model"`
 	Purpose string `json:"Purpose,omitempty"`
 	Sum

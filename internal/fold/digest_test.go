@@ -113,7 +113,7 @@ func TestADigestTallies(t *testing.T) {
 		},
 		{
 			name:  "lines that could not be read",
-			facts: facts{moment(fact.Unread, 1), moment(fact.Unread, 2)},
+			facts: facts{moment(fact.UnreadLine, 1), moment(fact.UnreadLine, 2)},
 			want:  "unread=2",
 		},
 		{

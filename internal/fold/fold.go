@@ -14,15 +14,15 @@ import (
 // Version changes whenever the same facts would give another Digest.
 const Version = 2
 
-// A Family is related sessions, with all that was done in them.
-type Family struct {
+// A SessionTree is related sessions, with all that was done in them.
+type SessionTree struct {
 	Sessions []*Session // Each after the one that started it.
 	Around   []*Item    // Flows and programs, which belong to no session.
-	prices   *price.Book
+	prices   *price.Catalog
 }
 
 // Turns yields every turn, session by session.
-func (f *Family) Turns(yield func(*Turn) bool) {
+func (f *SessionTree) Turns(yield func(*Turn) bool) {
 	for _, s := range f.Sessions {
 		for _, t := range s.Turns {
 			if !yield(t) {
@@ -52,22 +52,22 @@ func (s *Session) Root() *Session {
 	return s
 }
 
-// A Standing says in what sense something is a turn.
-type Standing uint8
+// A TurnKind says in what sense something is a turn.
+type TurnKind uint8
 
 // The standings.
 const (
-	Whole     Standing = iota // A turn, or the first part of one.
+	Normal    TurnKind = iota // A turn, or the first part of one.
 	Continued                 // The part of a turn after a handoff.
-	Prelude                   // A launched command, before its first turn.
-	Aside                     // Not a turn: it only gives an owner to work outside of turns.
+	Startup                   // A launched command, before its first turn.
+	Synthetic                 // Not a turn: it only gives an owner to work outside of turns.
 )
 
 // A Turn holds items. Its Labels are complete, and its End is zero while open.
 type Turn struct {
 	*fact.Fact
 	In       *Session
-	Standing Standing
+	TurnKind TurnKind
 	Items    []*Item  // By start.
 	Last     int64    // Its latest sign of life.
 	Failure  *Failure // Set if the turn stands for a command that failed.
@@ -80,9 +80,9 @@ type Turn struct {
 // An Item is all that is known of one thing.
 type Item struct {
 	*fact.Fact
-	Up    *Item // What it sits in, if that has arrived.
-	Turn  *Turn
-	Quote price.Quote
+	Parent *Item // What it sits in, if that has arrived.
+	Turn   *Turn
+	Price  price.Price
 
 	session  *Session
 	call     *Item // The nearest tool call above it, within its turn.
@@ -93,9 +93,9 @@ type Item struct {
 	became   *Item // The item that this one was found to be.
 }
 
-// Fold resolves facts, which it changes and keeps pointers into.
-func Fold(facts []fact.Fact, prices *price.Book) *Family {
-	f := &folding{Family: Family{prices: prices}, sessions: map[string]*Session{}}
+// Assemble resolves facts, which it changes and keeps pointers into.
+func Assemble(facts []fact.Fact, prices *price.Catalog) *SessionTree {
+	f := &folding{SessionTree: SessionTree{prices: prices}, sessions: map[string]*Session{}}
 	f.identify(facts)
 	f.dropReplays()
 	f.pair()
@@ -108,11 +108,11 @@ func Fold(facts []fact.Fact, prices *price.Book) *Family {
 	f.closeTurns()
 	f.nameOwners()
 	f.bill(prices)
-	return &f.Family
+	return &f.SessionTree
 }
 
 type folding struct {
-	Family
+	SessionTree
 	sessions map[string]*Session
 	latest   *Session // The one asked for last.
 	items    []*Item
@@ -154,7 +154,7 @@ func (it *Item) isWork() bool {
 
 // Counts reports whether the item is a request or metric point that is billed.
 func (it *Item) Counts() bool {
-	return (it.Kind == fact.Request || it.Kind == fact.Meter) && it.Is(fact.Used) && (it.Tokens.Total() > 0 || !it.Is(fact.Failed))
+	return (it.Kind == fact.Request || it.Kind == fact.MetricPoint) && it.Is(fact.HasUsage) && (it.Tokens.Total() > 0 || !it.Is(fact.Failed))
 }
 
 // When is the moment that places the item in a day or a range of time.

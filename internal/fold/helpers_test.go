@@ -34,7 +34,7 @@ func nanos(second int) int64 {
 }
 
 // prices knows the model "m". A token costs $1 in, $2 out, $0.10 from the cache and $1.50 into it.
-var prices = price.NewBook(map[string]price.Own{
+var prices = price.NewCatalog(map[string]price.UserPrice{
 	"m": {Input: new(1e6), Output: new(2e6), CacheRead: new(0.1e6), CacheWrite: new(1.5e6), Window: 9000},
 }, nil)
 
@@ -45,7 +45,7 @@ type facts []report
 
 func thing(kind fact.Kind, key string, start, end int) report {
 	return report{fact.Fact{
-		Kind: kind, Source: fact.FromTranscript, Rank: fact.Stated,
+		Kind: kind, Source: fact.FromTranscript, Confidence: fact.Stated,
 		Key: key, Session: "s", Start: nanos(start), End: nanos(end),
 	}}
 }
@@ -63,7 +63,7 @@ func request(key string, start, end int) report {
 func moment(kind fact.Kind, at int) report { return thing(kind, fmt.Sprint(kind, "@", at), at, at) }
 
 func point(series string, at int) report {
-	return thing(fact.Meter, fmt.Sprint(series, at), at, at).from(fact.FromMetric).series(series).model("m").is(fact.Used)
+	return thing(fact.MetricPoint, fmt.Sprint(series, at), at, at).from(fact.FromMetric).series(series).model("m").is(fact.HasUsage)
 }
 
 // command stands for a launched command.
@@ -89,7 +89,7 @@ func (r report) of(session string) report {
 }
 
 func (r report) in(parent string) report {
-	r.f.Parent = parent
+	r.f.ParentKey = parent
 	return r
 }
 
@@ -99,12 +99,12 @@ func (r report) alias(key string) report {
 }
 
 func (r report) startedBy(session string) report {
-	r.f.Above = session
+	r.f.ParentSession = session
 	return r
 }
 
 func (r report) forkOf(session string) report {
-	r.f.Origin = session
+	r.f.ForkedFrom = session
 	return r
 }
 
@@ -119,7 +119,7 @@ func (r report) from(source fact.Source) report {
 }
 
 func (r report) rank(rank uint8) report {
-	r.f.Rank = rank
+	r.f.Confidence = rank
 	return r
 }
 
@@ -209,7 +209,7 @@ func (r report) claims(dollars float64) report {
 }
 
 func (r report) uses(tokens fact.Tokens) report {
-	r.f.Use(tokens)
+	r.f.SetUsage(tokens)
 	return r
 }
 
@@ -226,8 +226,8 @@ func (r report) tokens(input, output int64) report {
 func (r report) failed() report { return r.is(fact.Failed) }
 
 // span and logged move the report to a source that does not know the transcript's keys.
-func (r report) span() report   { return r.from(fact.FromSpan).is(fact.Loose) }
-func (r report) logged() report { return r.from(fact.FromLog).is(fact.Loose) }
+func (r report) span() report   { return r.from(fact.FromSpan).is(fact.NoStableID) }
+func (r report) logged() report { return r.from(fact.FromLog).is(fact.NoStableID) }
 
 // A cut narrows a digest in time. Zero means no bound.
 type cut struct{ from, to, asOf int }
@@ -259,8 +259,8 @@ func check(t *testing.T, render func(result) string, examples []example) {
 }
 
 type result struct {
-	family *fold.Family
-	digest *fold.Digest
+	family *fold.SessionTree
+	digest *fold.Summary
 }
 
 func assemble(reports facts, c cut) result {
@@ -269,8 +269,8 @@ func assemble(reports facts, c cut) result {
 		all = append(all, r.f)
 	}
 	bound := func(second int) int64 { return nanos(cmp.Or(second, open)) }
-	family := fold.Fold(all, prices)
-	return result{family, family.Digest(fold.Cut{From: bound(c.from), To: bound(c.to), AsOf: bound(c.asOf)}, 0)}
+	family := fold.Assemble(all, prices)
+	return result{family, family.Summary(fold.TimeRange{From: bound(c.from), To: bound(c.to), AsOf: bound(c.asOf)}, 0)}
 }
 
 // A list collects the entries of a rendering.
@@ -313,8 +313,8 @@ func during(start, end int64) string { return clock(start) + "-" + clock(end) }
 
 func dollars(m fact.Money) string { return unlessZero("$%g", m.Dollars()) }
 
-func standing(s fold.Standing) string {
-	return map[fold.Standing]string{fold.Continued: "continued", fold.Prelude: "startup", fold.Aside: "outside"}[s]
+func standing(s fold.TurnKind) string {
+	return map[fold.TurnKind]string{fold.Continued: "continued", fold.Startup: "startup", fold.Synthetic: "outside"}[s]
 }
 
 func (r result) items() []*fold.Item {
@@ -335,7 +335,7 @@ func sightings(r result) string {
 		l.add(kinds[f.Kind], during(f.Start, f.End), strings.Join(f.Source.Names(), "+"), when(f.Is(fact.Failed), "failed"))
 	}
 	for t := range r.family.Turns {
-		if t.Standing != fold.Aside {
+		if t.TurnKind != fold.Synthetic {
 			add(t.Fact)
 		}
 		for _, it := range t.Items {
@@ -348,7 +348,7 @@ func sightings(r result) string {
 // turnName is a turn's key. One that no source reported is "implied", or "outside" if it is no real turn.
 func turnName(t *fold.Turn) string {
 	switch {
-	case t.Standing == fold.Aside:
+	case t.TurnKind == fold.Synthetic:
 		return "outside"
 	case t.Source == 0:
 		return "implied"
@@ -401,7 +401,7 @@ func depth(r result) string {
 func endings(r result) string {
 	var l list
 	for t := range r.family.Turns {
-		l.add(t.Key, during(t.Start, t.End), standing(t.Standing), t.Status)
+		l.add(t.Key, during(t.Start, t.End), standing(t.TurnKind), t.Status)
 	}
 	return l.String()
 }
@@ -429,7 +429,7 @@ func owners(r result) string {
 func quotes(r result) string {
 	var l list
 	for _, it := range r.items() {
-		l.add(dollars(it.Quote.Cost), it.Quote.Row, when(!it.Quote.Priced, "unpriced"))
+		l.add(dollars(it.Price.Cost), it.Price.Row, when(!it.Price.Priced, "unpriced"))
 	}
 	return l.String()
 }
@@ -446,7 +446,7 @@ func sum(s fold.Sum) string {
 // totals adds up the usage of the whole digest.
 func totals(r result) string {
 	var total fold.Sum
-	for _, s := range r.digest.Shares {
+	for _, s := range r.digest.Sessions {
 		for _, usage := range s.Usage {
 			total.Add(&usage.Sum)
 		}
@@ -455,50 +455,50 @@ func totals(r result) string {
 }
 
 // perShare makes a rendering from what a function lists of each share of the digest.
-func perShare(describe func(l *list, s *fold.Share)) func(result) string {
+func perShare(describe func(l *list, s *fold.SessionSummary)) func(result) string {
 	return func(r result) string {
 		var l list
-		for _, s := range r.digest.Shares {
+		for _, s := range r.digest.Sessions {
 			describe(&l, s)
 		}
 		return l.String()
 	}
 }
 
-var shares = perShare(func(l *list, s *fold.Share) {
+var shares = perShare(func(l *list, s *fold.SessionSummary) {
 	l.add(
 		s.Session, s.Agent, during(s.First, s.Last), unlessZero("turns=%d", s.TurnsBegun()),
 		unlessZero("under=%s", strings.Join(s.Lineage, "<")), when(!s.Counted, "uncounted"),
 	)
 })
 
-var turnIndex = perShare(func(l *list, s *fold.Share) {
+var turnIndex = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, t := range s.Turns {
 		l.add(during(t.Start, t.End), t.Status, when(!t.Counts(), "uncounted"))
 	}
 })
 
-var buckets = perShare(func(l *list, s *fold.Share) {
+var buckets = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, u := range s.Usage {
-		l.add(clock(u.Quarter), u.Model, u.Purpose, unlessZero("tokens=%d", u.Tokens.Total()))
+		l.add(clock(u.Bucket), u.Model, u.Purpose, unlessZero("tokens=%d", u.Tokens.Total()))
 	}
 })
 
 // recentSince lists the single requests that a digest still holds once it forgets those before a time.
 func recentSince(second int) func(result) string {
-	render := perShare(func(l *list, s *fold.Share) {
+	render := perShare(func(l *list, s *fold.SessionSummary) {
 		for _, spend := range s.Recent {
 			l.add(clock(spend.At), dollars(spend.Cost))
 		}
 	})
 	return func(r result) string {
-		r.digest.Forget(nanos(second))
+		r.digest.DropRecent(nanos(second))
 		r.digest.Shrink()
 		return render(r)
 	}
 }
 
-var tallies = perShare(func(l *list, s *fold.Share) {
+var tallies = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, tool := range s.Tools {
 		l.add(tool.Name, unlessZero("calls=%d", tool.Calls), unlessZero("errors=%d", tool.Errors))
 	}
@@ -511,7 +511,7 @@ var tallies = perShare(func(l *list, s *fold.Share) {
 	l.add(unlessZero("unread=%d", s.Unread), unlessZero("exclusive=%d", s.Exclusive))
 })
 
-var notes = perShare(func(l *list, s *fold.Share) {
+var notes = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, note := range s.Handoffs {
 		l.add(note.From, "hands to", note.To)
 	}
@@ -520,7 +520,7 @@ var notes = perShare(func(l *list, s *fold.Share) {
 	}
 })
 
-var state = perShare(func(l *list, s *fold.Share) {
+var state = perShare(func(l *list, s *fold.SessionSummary) {
 	l.add(s.Model, s.Effort, unlessZero("context=%d", s.Context), unlessZero("window=%d", s.Window))
 	l.add(unlessZero("doing %s", s.Doing))
 	for _, running := range s.Calls {
@@ -531,55 +531,55 @@ var state = perShare(func(l *list, s *fold.Share) {
 	}
 })
 
-var todos = perShare(func(l *list, s *fold.Share) {
+var todos = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, todo := range s.Todos {
 		l.add(todo.Text, todo.Status)
 	}
 })
 
-var tasks = perShare(func(l *list, s *fold.Share) {
+var tasks = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, task := range s.Tasks {
 		l.add(task.ID, during(task.Start, task.End), task.Status, unlessZero("firings=%d", task.Firings))
 	}
 })
 
-func (l *list) addEpisodes(episodes ...fold.Episode) {
+func (l *list) addEpisodes(episodes ...fold.Finding) {
 	for _, e := range episodes {
 		l.add(during(e.Start, e.End), unlessZero("x%d", e.Count), e.Subject, dollars(e.Cost))
 	}
 }
 
-var loops = perShare(func(l *list, s *fold.Share) { l.addEpisodes(s.Loops...) })
+var loops = perShare(func(l *list, s *fold.SessionSummary) { l.addEpisodes(s.Loops...) })
 
-var storms = perShare(func(l *list, s *fold.Share) { l.addEpisodes(s.Storms...) })
+var storms = perShare(func(l *list, s *fold.SessionSummary) { l.addEpisodes(s.RetryBursts...) })
 
-var stalls = perShare(func(l *list, s *fold.Share) { l.addEpisodes(s.Stalls...) })
+var stalls = perShare(func(l *list, s *fold.SessionSummary) { l.addEpisodes(s.Stalls...) })
 
-var quiet = perShare(func(l *list, s *fold.Share) {
+var quiet = perShare(func(l *list, s *fold.SessionSummary) {
 	if s.Quiet != nil {
 		l.add("since", clock(s.Quiet.Start), s.Quiet.Subject)
 	}
 })
 
-var rewrites = perShare(func(l *list, s *fold.Share) {
-	for _, r := range s.Rewrites {
+var rewrites = perShare(func(l *list, s *fold.SessionSummary) {
+	for _, r := range s.CacheMisses {
 		l.add(unlessZero("%d tokens", r.Tokens), "at", clock(r.At), "after", time.Duration(r.Gap).String(), dollars(r.Extra))
 	}
 })
 
-var writes = perShare(func(l *list, s *fold.Share) {
+var writes = perShare(func(l *list, s *fold.SessionSummary) {
 	for _, write := range s.Writes {
 		l.add(write.File, "at", clock(write.At))
 	}
 })
 
-var failures = perShare(func(l *list, s *fold.Share) {
+var failures = perShare(func(l *list, s *fold.SessionSummary) {
 	if s.Failure != nil {
 		l.add(s.Failure.String(), "at", clock(s.Failure.At))
 	}
 })
 
-var skews = perShare(func(l *list, s *fold.Share) { l.add(unlessZero("%v", time.Duration(s.Skew))) })
+var skews = perShare(func(l *list, s *fold.SessionSummary) { l.add(unlessZero("%v", time.Duration(s.Skew))) })
 
 // everything renders the sessions and the whole digest, a part on each line.
 func everything(t *testing.T, r result) string {

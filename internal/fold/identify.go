@@ -119,7 +119,7 @@ const maxDepth = 64
 // ancestors lists the sessions that one was forked from or started by.
 func (f *folding) ancestors(id string) (ids []string) {
 	for s := f.sessions[id]; s != nil && len(ids) < maxDepth; s = f.sessions[id] {
-		if id = cmp.Or(s.Origin, s.Above); id == "" {
+		if id = cmp.Or(s.ForkedFrom, s.ParentSession); id == "" {
 			break
 		}
 		ids = append(ids, id)
@@ -180,8 +180,8 @@ func demoteCopies(group []*fact.Fact, seniority func(a, b string) int) {
 	for _, f := range group {
 		if f.Source == fact.FromTranscript && f.Session != owner {
 			*f = fact.Fact{
-				Kind: f.Kind, Source: f.Source, Version: f.Version, Rank: f.Rank, Key: f.Key, Session: owner,
-				Flags: f.Flags & (fact.Used | fact.Tentative), Tokens: f.Tokens,
+				Kind: f.Kind, Source: f.Source, Version: f.Version, Confidence: f.Confidence, Key: f.Key, Session: owner,
+				Flags: f.Flags & (fact.HasUsage | fact.Provisional), Tokens: f.Tokens,
 			}
 		}
 	}
@@ -221,7 +221,7 @@ func (f *folding) dropReplays() {
 
 func (f *folding) originOf(it *Item) string {
 	if s := f.sessions[it.Session]; s != nil {
-		return s.Origin
+		return s.ForkedFrom
 	}
 	return ""
 }

@@ -13,7 +13,7 @@ import (
 const maxTasks = 50
 
 // now replays what changes over time, up to the end of the cut.
-func (s *Session) now(cut Cut) Now {
+func (s *Session) now(cut TimeRange) Now {
 	now := Now{Model: price.PlainName(s.Model), Effort: s.Effort}
 	var changes []*Item
 	for _, t := range s.Turns {
@@ -21,7 +21,7 @@ func (s *Session) now(cut Cut) Now {
 			break
 		}
 		open := cut.End(t.End) == 0
-		if t.Standing != Aside {
+		if t.TurnKind != Synthetic {
 			now.Doing = t.Title
 		}
 		for _, it := range t.Items {
@@ -38,9 +38,9 @@ func (s *Session) now(cut Cut) Now {
 			case it.Kind == fact.Tool && open && !ended:
 				now.Calls = append(now.Calls, stretch)
 			case it.Kind == fact.Request && it.isWork() && it.Model != "":
-				now.Model, now.Effort, now.Tier = it.Quote.Model, cmp.Or(it.Effort, now.Effort), it.Tier
+				now.Model, now.Effort, now.Tier = it.Price.Model, cmp.Or(it.Effort, now.Effort), it.Tier
 				if ended && it.Counts() {
-					now.Context, now.Window, now.Doing = it.Tokens.Prompt(), cmp.Or(it.Quote.Window, s.Window), cmp.Or(it.Title, now.Doing)
+					now.Context, now.Window, now.Doing = it.Tokens.Prompt(), cmp.Or(it.Price.Window, s.Window), cmp.Or(it.Title, now.Doing)
 				}
 			}
 		}
@@ -75,18 +75,18 @@ func (n *Now) changeTodos(it *Item) {
 	for _, todo := range todos {
 		i := slices.IndexFunc(n.Todos, func(known fact.Todo) bool { return known.ID == todo.ID })
 		if i < 0 {
-			i, n.Todos = len(n.Todos), append(n.Todos, fact.Todo{ID: todo.ID, Text: "#" + todo.ID, Status: fact.Pending})
+			i, n.Todos = len(n.Todos), append(n.Todos, fact.Todo{ID: todo.ID, Text: "#" + todo.ID, Status: fact.StatusPending})
 		}
 		n.Todos[i].Text, n.Todos[i].Status = cmp.Or(todo.Text, n.Todos[i].Text), cmp.Or(todo.Status, n.Todos[i].Status)
 	}
-	n.Todos = slices.DeleteFunc(n.Todos, func(todo fact.Todo) bool { return todo.Status == fact.Deleted })
+	n.Todos = slices.DeleteFunc(n.Todos, func(todo fact.Todo) bool { return todo.Status == fact.StatusDeleted })
 }
 
 // changeTask applies a change. One without an id is about every task of the
 // session, and one without a type is only about a task that has begun.
 func (n *Now) changeTask(it *Item) {
 	if it.Name != "" && !slices.ContainsFunc(n.Tasks, func(t Task) bool { return t.ID == it.Series }) {
-		n.Tasks = append(n.Tasks, Task{ID: it.Series, Status: fact.Running, Runs: it.To, Once: it.Is(fact.Final), Stretch: Stretch{Start: it.Start, Name: it.Name}})
+		n.Tasks = append(n.Tasks, Task{ID: it.Series, Status: fact.StatusRunning, Runs: it.To, Once: it.Is(fact.Final), Stretch: Stretch{Start: it.Start, Name: it.Name}})
 	}
 	for i := range n.Tasks {
 		t := &n.Tasks[i]
@@ -96,17 +96,17 @@ func (n *Now) changeTask(it *Item) {
 		t.Title, t.Detail = cmp.Or(it.Title, t.Title), cmp.Or(it.Detail, t.Detail)
 		switch it.Status {
 		case "":
-		case fact.Fired:
+		case fact.StatusFired:
 			if t.Firings, t.Fired = t.Firings+1, it.Start; t.Once {
-				t.Status, t.End = fact.Done, it.Start
+				t.Status, t.End = fact.StatusDone, it.Start
 			}
-		case fact.Running:
+		case fact.StatusRunning:
 			if t.End != 0 && it.Name != "" { // The id has been given out again.
 				t.Start, t.Name, t.Firings, t.Fired = it.Start, it.Name, 0, 0
 			}
-			t.Status, t.End = fact.Running, 0
+			t.Status, t.End = fact.StatusRunning, 0
 		default:
-			if t.End == 0 || t.Status == fact.Done && it.Status == fact.Broken {
+			if t.End == 0 || t.Status == fact.StatusDone && it.Status == fact.StatusFailed {
 				t.Status, t.End = it.Status, cmp.Or(t.End, it.Start)
 			}
 		}

@@ -16,7 +16,7 @@ func task(id string, at int, status string) report {
 	return moment(fact.Task, at).series(id).status(status)
 }
 
-func shell(id string, at int) report { return task(id, at, fact.Running).named("shell") }
+func shell(id string, at int) report { return task(id, at, fact.StatusRunning).named("shell") }
 
 func TestWhereASessionStands(t *testing.T) {
 	check(t, state, []example{
@@ -94,37 +94,37 @@ func TestTasksAreReplayed(t *testing.T) {
 	check(t, tasks, []example{
 		{
 			name:  "a task runs until it is ended",
-			facts: facts{shell("a", 1), shell("b", 2), task("a", 5, fact.Done)},
+			facts: facts{shell("a", 1), shell("b", 2), task("a", 5, fact.StatusDone)},
 			want:  "a 1-5 done, b 2-open running",
 		},
 		{
 			name:  "the end of a task that never began is ignored",
-			facts: facts{task("a", 5, fact.Done)},
+			facts: facts{task("a", 5, fact.StatusDone)},
 			want:  "none",
 		},
 		{
 			name:  "a change with no id ends all that still run",
-			facts: facts{shell("a", 1), shell("b", 2), task("a", 3, fact.Done), task("", 5, fact.Stopped)},
+			facts: facts{shell("a", 1), shell("b", 2), task("a", 3, fact.StatusDone), task("", 5, fact.StatusStopped)},
 			want:  "a 1-3 done, b 2-5 stopped",
 		},
 		{
 			name:  "a later word of failure corrects the status but not the end",
-			facts: facts{shell("a", 1), task("a", 3, fact.Done), task("a", 5, fact.Broken)},
+			facts: facts{shell("a", 1), task("a", 3, fact.StatusDone), task("a", 5, fact.StatusFailed)},
 			want:  "a 1-3 failed",
 		},
 		{
 			name:  "an id that is given out again starts anew",
-			facts: facts{shell("a", 1), task("a", 3, fact.Done), shell("a", 5)},
+			facts: facts{shell("a", 1), task("a", 3, fact.StatusDone), shell("a", 5)},
 			want:  "a 5-open running",
 		},
 		{
 			name:  "a cron job counts its firings",
-			facts: facts{task("a", 1, fact.Running).named("cron"), task("a", 3, fact.Fired), task("a", 5, fact.Fired)},
+			facts: facts{task("a", 1, fact.StatusRunning).named("cron"), task("a", 3, fact.StatusFired), task("a", 5, fact.StatusFired)},
 			want:  "a 1-open running firings=2",
 		},
 		{
 			name:  "one that fires once is then done",
-			facts: facts{task("a", 1, fact.Running).named("cron").is(fact.Final), task("a", 3, fact.Fired)},
+			facts: facts{task("a", 1, fact.StatusRunning).named("cron").is(fact.Final), task("a", 3, fact.StatusFired)},
 			want:  "a 1-3 done firings=1",
 		},
 	})

@@ -10,8 +10,8 @@ import (
 	"github.com/hmz/hmz/internal/price"
 )
 
-// Silence is the gap that separates two stretches of work.
-const Silence = int64(2 * time.Hour)
+// IdleGap is the gap that separates two stretches of work.
+const IdleGap = int64(2 * time.Hour)
 
 // nameOwners completes the labels of every turn.
 func (f *folding) nameOwners() {
@@ -62,7 +62,7 @@ func (s *Session) shareLabels() {
 		share(s.Turns[i], s.Turns[i-1])
 	}
 	for i := len(s.Turns) - 1; i > 0; i-- {
-		if s.Turns[i].Start-s.Turns[i-1].Last < Silence {
+		if s.Turns[i].Start-s.Turns[i-1].Last < IdleGap {
 			share(s.Turns[i-1], s.Turns[i])
 		}
 	}

@@ -28,7 +28,7 @@ func (f *folding) pair() {
 	var loose, sketched bool
 	for _, it := range f.items {
 		if it.Kind == fact.Turn || it.Kind == fact.Tool || it.Kind == fact.Request {
-			sources, loose, sketched = sources|it.Source, loose || it.Is(fact.Loose), sketched || it.isSketch()
+			sources, loose, sketched = sources|it.Source, loose || it.Is(fact.NoStableID), sketched || it.isSketch()
 		}
 	}
 	if !loose || sources == foremost(sources) && !sketched {
@@ -67,7 +67,7 @@ func roughly(it *Item) (likeness, bool) {
 		return likeness{name: it.Name}, true
 	}
 	return likeness{prompt: it.Tokens.Prompt(), output: it.Tokens.Output},
-		it.Kind == fact.Request && !it.isSketch() && (it.Purpose == "" || !it.Is(fact.Loose))
+		it.Kind == fact.Request && !it.isSketch() && (it.Purpose == "" || !it.Is(fact.NoStableID))
 }
 
 // byOutput allows for sources that disagree on which cached tokens the input holds.
@@ -89,9 +89,9 @@ func (f *folding) pairBy(like func(*Item) (likeness, bool)) {
 			for _, it := range items {
 				switch {
 				case it.gone:
-				case it.Is(fact.Loose) && foremost(it.Source) == source:
+				case it.Is(fact.NoStableID) && foremost(it.Source) == source:
 					loose = append(loose, it)
-				case it.Source&source == 0 && (!it.Is(fact.Loose) || foremost(it.Source) < source):
+				case it.Source&source == 0 && (!it.Is(fact.NoStableID) || foremost(it.Source) < source):
 					known = append(known, it)
 				}
 			}
@@ -107,7 +107,7 @@ func pairInOrder(loose, known []*Item, atAnyDistance bool) {
 	for len(loose) > 0 && len(known) > 0 {
 		a, b := loose[0], known[0]
 		// A turn that had ended, or a slash command, yields to a nearer one in any case.
-		over := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Tentative))
+		over := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Provisional))
 		switch {
 		case len(loose) > len(known) && distance(loose[1], b) < distance(a, b):
 			loose = loose[1:]
@@ -152,14 +152,14 @@ func (f *folding) absorbPrompts(items []*Item) {
 	var prompts []*Item
 	for _, it := range items {
 		switch {
-		case it.Kind == fact.Turn && it.Is(fact.Loose) && it.Source == fact.FromLog && it.End == 0:
+		case it.Kind == fact.Turn && it.Is(fact.NoStableID) && it.Source == fact.FromLog && it.End == 0:
 			if running != nil && (running.End == 0 || running.End > it.Start) {
 				prompts = append(prompts, it)
 			}
-		case it.Kind == fact.Turn && !it.Is(fact.Loose|fact.Launcher):
+		case it.Kind == fact.Turn && !it.Is(fact.NoStableID|fact.Launcher):
 			running, prompts = it, nil
 		}
-		if len(prompts) > 0 && (running.End != 0 || it.isWork() && f.byKey(it.Parent) == running) {
+		if len(prompts) > 0 && (running.End != 0 || it.isWork() && f.byKey(it.ParentKey) == running) {
 			for _, prompt := range prompts {
 				prompt.became, prompt.gone = running, true
 			}
@@ -170,7 +170,7 @@ func (f *folding) absorbPrompts(items []*Item) {
 
 // isSketch reports whether the item says only when, and perhaps why, a request was made.
 func (it *Item) isSketch() bool {
-	return it.Kind == fact.Request && it.Rank == fact.Guessed && it.Flags&(fact.Loose|fact.Used|fact.Failed) == fact.Loose
+	return it.Kind == fact.Request && it.Confidence == fact.Guessed && it.Flags&(fact.NoStableID|fact.HasUsage|fact.Failed) == fact.NoStableID
 }
 
 // completeSketches joins each sketch of a session to the request that ended next.

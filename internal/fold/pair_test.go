@@ -8,7 +8,7 @@ import (
 
 // sketch says only when a request was made.
 func sketch(key string, start, end int) report {
-	return request(key, start, end).from(fact.FromHook).is(fact.Loose).rank(fact.Guessed)
+	return request(key, start, end).from(fact.FromHook).is(fact.NoStableID).rank(fact.Guessed)
 }
 
 func TestRequestsWithNoSharedIDArePaired(t *testing.T) {
@@ -107,7 +107,7 @@ func TestCallsAndTurnsWithNoSharedIDArePaired(t *testing.T) {
 		{
 			name: "a slash command yields to the prompt after it",
 			facts: facts{
-				turn("slash", 1, open).is(fact.Tentative),
+				turn("slash", 1, open).is(fact.Provisional),
 				turn("a", 3, 4),
 				turn("b", 3, 4).span(),
 				turn("c", 60, 61).span(),

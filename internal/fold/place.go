@@ -45,11 +45,11 @@ func (s *Session) place() {
 	s.unplaced = nil
 	for _, t := range s.Turns {
 		slices.SortFunc(t.Items, compareItems)
-		if (t.implied || t.Is(fact.Tentative)) && !slices.ContainsFunc(t.Items, (*Item).isWork) {
-			t.Standing = Aside
+		if (t.implied || t.Is(fact.Provisional)) && !slices.ContainsFunc(t.Items, (*Item).isWork) {
+			t.TurnKind = Synthetic
 		}
 	}
-	s.Turns = slices.DeleteFunc(s.Turns, func(t *Turn) bool { return t.Standing == Aside && len(t.Items) == 0 })
+	s.Turns = slices.DeleteFunc(s.Turns, func(t *Turn) bool { return t.TurnKind == Synthetic && len(t.Items) == 0 })
 	slices.SortFunc(s.Turns, compareTurns)
 }
 
@@ -86,7 +86,7 @@ func (t *Turn) extends(it *Item) bool {
 func (s *Session) imply(it *Item) *Turn {
 	t := &Turn{In: s, implied: true, Fact: &fact.Fact{Kind: fact.Turn, Key: "before " + it.Key, Start: it.Start, Trace: it.Trace}}
 	if !it.orphaned && s.Starter == nil {
-		t.Standing = Aside
+		t.TurnKind = Synthetic
 	}
 	s.Turns = append(s.Turns, t)
 	return t
@@ -96,11 +96,11 @@ func (s *Session) imply(it *Item) *Turn {
 func (s *Session) splitIntoParts() {
 	begun := map[string]bool{}
 	s.Turns = slices.DeleteFunc(s.Turns, func(t *Turn) bool {
-		if t.Is(fact.Part) && t.Parent != "" {
-			if begun[t.Parent] {
-				t.Standing = Continued
+		if t.Is(fact.Part) && t.ParentKey != "" {
+			if begun[t.ParentKey] {
+				t.TurnKind = Continued
 			}
-			begun[t.Parent] = true
+			begun[t.ParentKey] = true
 		}
 		if len(t.parts) == 0 {
 			return false
@@ -110,7 +110,7 @@ func (s *Session) splitIntoParts() {
 			part.Fill(&t.Labels)
 		}
 		first := t.parts[0]
-		first.Title, first.Body.Input = cmp.Or(first.Title, t.Title), cmp.Or(first.Body.Input, t.Body.Input)
+		first.Title, first.Content.Input = cmp.Or(first.Title, t.Title), cmp.Or(first.Content.Input, t.Content.Input)
 		for _, it := range t.Items {
 			it.Turn = cmp.Or(turnAt(t.parts, it.Start), first)
 			it.Turn.Items = append(it.Turn.Items, it)

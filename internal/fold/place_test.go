@@ -75,8 +75,8 @@ func TestItemsArePlacedInTurns(t *testing.T) {
 		{
 			name: "a tentative turn counts only if the model answers",
 			facts: facts{
-				turn("t", 1, 2).is(fact.Tentative),
-				turn("u", 5, 9).is(fact.Tentative),
+				turn("t", 1, 2).is(fact.Provisional),
+				turn("u", 5, 9).is(fact.Provisional),
 				request("r", 6, 7).in("u"),
 			},
 			want: "s:u[r]",

@@ -71,7 +71,7 @@ func (r *repeats) note(it *Item, w *watch) {
 
 func (r *repeats) end(w *watch) {
 	if worst := r.worst; worst != nil && worst.count >= loopCalls {
-		loop := Episode{Start: worst.first.Start, End: worst.last.End, Count: worst.count, Subject: worst.first.label()}
+		loop := Finding{Start: worst.first.Start, End: worst.last.End, Count: worst.count, Subject: worst.first.label()}
 		for _, it := range worst.first.Turn.Items {
 			if it.Start >= loop.Start && it.Start < loop.End {
 				loop.Cost += w.cut.Sum(it).Cost
@@ -85,17 +85,17 @@ func (r *repeats) end(w *watch) {
 func (it *Item) label() string {
 	switch {
 	case it.Kind == fact.Request:
-		return "a request to " + it.Quote.Model
+		return "a request to " + it.Price.Model
 	case it.Title == "":
-		return fact.Headline(it.Name)
+		return fact.Title(it.Name)
 	}
-	return fact.Headline(it.Name + ": " + it.Title)
+	return fact.Title(it.Name + ": " + it.Title)
 }
 
 // findStalls looks for a time in which nothing of a turn began or ended. What
 // went on to succeed, a subagent's work and a wait on a person all excuse it.
 // A session that itemises nothing is judged only by its heartbeats.
-func (w *watch) findStalls(t *Turn, delegated []Episode, itemised bool) {
+func (w *watch) findStalls(t *Turn, delegated []Finding, itemised bool) {
 	end := w.cut.End(t.End)
 	if end != 0 && (end-t.Start < Stalled || !itemised) {
 		return
@@ -126,8 +126,8 @@ func (w *watch) findStalls(t *Turn, delegated []Episode, itemised bool) {
 	}
 	slices.SortStableFunc(steps, func(a, b progress) int { return cmp.Compare(a.from, b.from) })
 	quiet, pending := t.Start, []*Item(nil)
-	episode := func(until int64) Episode {
-		e := Episode{Start: quiet, End: until}
+	episode := func(until int64) Finding {
+		e := Finding{Start: quiet, End: until}
 		for _, it := range pending {
 			if ended := w.cut.End(it.End); ended == 0 || ended > quiet {
 				e.Subject = it.label()

@@ -23,19 +23,19 @@ const (
 	maxEpisodes   = 50   // Of each kind, in each share.
 )
 
-// Signs is the evidence in a share from which findings are made. Each list is
+// Findings is the evidence in a share from which findings are made. Each list is
 // in order of time.
-type Signs struct {
-	Loops    []Episode `json:"Loops,omitempty"`
-	Stalls   []Episode `json:"Stalls,omitempty"`
-	Storms   []Episode `json:"Storms,omitempty"`
-	Quiet    *Episode  `json:"Quiet,omitempty"` // The open turn has made no progress since its Start.
-	Rewrites []Rewrite `json:"Rewrites,omitempty"`
-	Writes   []Write   `json:"Writes,omitempty"`
+type Findings struct {
+	Loops       []Finding   `json:"Loops,omitempty"`
+	Stalls      []Finding   `json:"Stalls,omitempty"`
+	RetryBursts []Finding   `json:"Storms,omitempty"`
+	Quiet       *Finding    `json:"Quiet,omitempty"` // The open turn has made no progress since its Start.
+	CacheMisses []CacheMiss `json:"Rewrites,omitempty"`
+	Writes      []Write     `json:"Writes,omitempty"`
 }
 
-// An Episode is a stretch of time in which something went wrong.
-type Episode struct {
+// A Finding is a stretch of time in which something went wrong.
+type Finding struct {
 	Start   int64      `json:"Start"`
 	End     int64      `json:"End"`
 	Count   int64      `json:"Count,omitempty"`
@@ -43,8 +43,8 @@ type Episode struct {
 	Cost    fact.Money `json:"Cost,omitempty"`
 }
 
-// A Rewrite is a request that paid again for what the one before it had cached.
-type Rewrite struct {
+// A CacheMiss is a request that paid again for what the one before it had cached.
+type CacheMiss struct {
 	At     int64      `json:"At"`
 	Turn   int64      `json:"Turn"` // When its turn began.
 	Gap    int64      `json:"Gap"`  // Since the request before it.
@@ -60,28 +60,28 @@ type Write struct {
 }
 
 // signs finds those of one of the session's shares, given when its subagents worked.
-func (s *Session) signs(share *Share, cut Cut, prices *price.Book, delegated []Episode) Signs {
+func (s *Session) signs(share *SessionSummary, cut TimeRange, prices *price.Catalog, delegated []Finding) Findings {
 	itemised := slices.ContainsFunc(s.Turns, func(t *Turn) bool { return slices.ContainsFunc(t.Items, (*Item).isWork) })
 	w := watch{cut: cut, prices: prices}
 	for _, t := range s.Turns {
 		if t.Labels != share.Labels || share.Person || t.Is(fact.Person) || t.Start > cut.Until() {
 			continue
 		}
-		if t.Standing != Aside && t.Standing != Prelude {
+		if t.TurnKind != Synthetic && t.TurnKind != Startup {
 			w.findStalls(t, delegated, itemised)
 		}
 		w.follow(t)
 	}
 	w.endStorm()
-	return w.Signs
+	return w.Findings
 }
 
 // delegations lists, for each session, when its subagents were at work.
-func (f *Family) delegations(cut Cut) map[*Session][]Episode {
-	busy := map[*Session][]Episode{}
+func (f *SessionTree) delegations(cut TimeRange) map[*Session][]Finding {
+	busy := map[*Session][]Finding{}
 	for t := range f.Turns {
 		if s := t.In; s.Starter != nil && !s.Is(fact.Advisor) && t.Start <= cut.Until() {
-			busy[s.Starter] = append(busy[s.Starter], Episode{Start: t.Start, End: cmp.Or(cut.End(t.End), math.MaxInt64)})
+			busy[s.Starter] = append(busy[s.Starter], Finding{Start: t.Start, End: cmp.Or(cut.End(t.End), math.MaxInt64)})
 		}
 	}
 	return busy
@@ -89,16 +89,16 @@ func (f *Family) delegations(cut Cut) map[*Session][]Episode {
 
 // A watch follows the work of one share.
 type watch struct {
-	Signs
-	cut      Cut
-	prices   *price.Book
+	Findings
+	cut      TimeRange
+	prices   *price.Catalog
 	previous map[string]*Item // The latest request to each model.
 	failures []*Item          // The latest failed attempts.
-	storm    Episode
+	storm    Finding
 }
 
 // keepEpisode adds an episode to a list, in place of the oldest if that is full.
-func keepEpisode(list *[]Episode, e Episode) {
+func keepEpisode(list *[]Finding, e Finding) {
 	*list = append((*list)[max(len(*list)-maxEpisodes+1, 0):], e)
 }
 
@@ -144,26 +144,26 @@ func (w *watch) compareCache(it *Item) {
 	if w.previous == nil {
 		w.previous = map[string]*Item{}
 	}
-	before := w.previous[it.Quote.Model]
-	if w.previous[it.Quote.Model] = it; before == nil || before.End > it.Start || it.Tokens.Prompt() < before.Tokens.Prompt() {
+	before := w.previous[it.Price.Model]
+	if w.previous[it.Price.Model] = it; before == nil || before.End > it.Start || it.Tokens.Prompt() < before.Tokens.Prompt() {
 		return
 	}
 	lost := before.Tokens.CacheRead + before.Tokens.CacheWrite - it.Tokens.CacheRead
 	if lost < leastRewrite || w.cut.Sum(it).Requests == 0 {
 		return
 	}
-	r := Rewrite{At: it.Start, Turn: it.Turn.Start, Gap: it.Start - before.Start, Tokens: lost}
-	if it.Quote.Priced && it.Quote.Row != price.ByProducer {
+	r := CacheMiss{At: it.Start, Turn: it.Turn.Start, Gap: it.Start - before.Start, Tokens: lost}
+	if it.Price.Priced && it.Price.Row != price.ByProducer {
 		warm := *it.Fact
 		t := &warm.Tokens
 		rewritten := min(lost, t.CacheWrite)
 		t.CacheRead, t.CacheWrite, t.Input = t.CacheRead+lost, t.CacheWrite-rewritten, t.Input-(lost-rewritten)
 		t.CacheWrite1h = min(t.CacheWrite1h, t.CacheWrite)
-		if quote := w.prices.Quote(&warm); quote.Priced && quote.Row != price.ByProducer {
-			r.Extra = max(it.Quote.Cost-quote.Cost, 0)
+		if quote := w.prices.Price(&warm); quote.Priced && quote.Row != price.ByProducer {
+			r.Extra = max(it.Price.Cost-quote.Cost, 0)
 		}
 	}
-	w.Rewrites = append(w.Rewrites, r)
+	w.CacheMisses = append(w.CacheMisses, r)
 }
 
 // noteFailure begins a storm at enough failed attempts, and extends it for as
@@ -177,14 +177,14 @@ func (w *watch) noteFailure(it *Item) {
 		if len(w.failures) < stormAttempts {
 			return
 		}
-		w.storm, w.failures = Episode{Start: w.failures[0].Start, Count: stormAttempts - 1}, nil
+		w.storm, w.failures = Finding{Start: w.failures[0].Start, Count: stormAttempts - 1}, nil
 	}
 	w.storm.End, w.storm.Count, w.storm.Subject = max(w.storm.End, it.Start, it.End), w.storm.Count+1, cmp.Or(it.Title, w.storm.Subject)
 }
 
 func (w *watch) endStorm() {
 	if w.storm.Count > 0 {
-		keepEpisode(&w.Storms, w.storm)
+		keepEpisode(&w.RetryBursts, w.storm)
 	}
-	w.storm = Episode{}
+	w.storm = Finding{}
 }

@@ -15,7 +15,7 @@ const (
 // skew is how far an item's clock must be from its parent's. Nothing begins before what
 // caused it. A late start says something only of a subagent, or of another machine's work.
 func (it *Item) skew() int64 {
-	parent := it.Up
+	parent := it.Parent
 	if parent == nil || it.Source&parent.Source&fact.FromSpan == 0 {
 		return 0
 	}

@@ -9,29 +9,31 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// Quarter is the grain of Usage.
-const Quarter = int64(15 * time.Minute)
+// UsageBucket is the grain of Usage.
+const UsageBucket = int64(15 * time.Minute)
 
 // maxMessages is how many of each share's messages a digest keeps.
 const maxMessages = 200
 
-// A Cut narrows a family in time. Bounds are inclusive, and zero means none.
-type Cut struct {
+// A TimeRange narrows a family in time. Bounds are inclusive, and zero means none.
+type TimeRange struct {
 	From, To int64 // Only what began between these counts.
 	AsOf     int64 // What happened later is not known yet.
 }
 
 // Until is the last moment that the cut includes.
-func (c Cut) Until() int64 { return min(cmp.Or(c.To, math.MaxInt64), cmp.Or(c.AsOf, math.MaxInt64)) }
+func (c TimeRange) Until() int64 {
+	return min(cmp.Or(c.To, math.MaxInt64), cmp.Or(c.AsOf, math.MaxInt64))
+}
 
 // Holds reports whether a moment is within the cut.
-func (c Cut) Holds(at int64) bool { return at >= c.From && at <= c.Until() }
+func (c TimeRange) Holds(at int64) bool { return at >= c.From && at <= c.Until() }
 
 // Meets reports whether any of a stretch of time is within the cut.
-func (c Cut) Meets(first, last int64) bool { return last >= c.From && first <= c.Until() }
+func (c TimeRange) Meets(first, last int64) bool { return last >= c.From && first <= c.Until() }
 
 // End is an end as the cut knows it: zero if it is yet to come.
-func (c Cut) End(end int64) int64 {
+func (c TimeRange) End(end int64) int64 {
 	if c.AsOf != 0 && end > c.AsOf {
 		return 0
 	}
@@ -39,15 +41,15 @@ func (c Cut) End(end int64) int64 {
 }
 
 // Sum is what the item adds to the totals.
-func (c Cut) Sum(it *Item) (sum Sum) {
+func (c TimeRange) Sum(it *Item) (sum Sum) {
 	switch {
 	case !c.Holds(it.When()) || c.End(it.End) != it.End:
 	case it.Counts():
-		sum.Tokens, sum.Cost = it.Tokens, it.Quote.Cost
+		sum.Tokens, sum.Cost = it.Tokens, it.Price.Cost
 		if it.Kind == fact.Request {
 			sum.Requests = 1
 		}
-		if !it.Quote.Priced {
+		if !it.Price.Priced {
 			sum.Unpriced, sum.Claimed = it.Tokens.Total(), it.Cost
 		}
 	case it.Kind == fact.Request && it.Is(fact.Failed):
@@ -57,9 +59,9 @@ func (c Cut) Sum(it *Item) (sum Sum) {
 }
 
 // Blank is an empty share of the work that a turn belongs to.
-func (t *Turn) Blank() *Share {
+func (t *Turn) Blank() *SessionSummary {
 	s := t.In
-	share := &Share{
+	share := &SessionSummary{
 		Labels: t.Labels, Session: s.ID, Type: s.Name, Title: s.Title, Workflow: s.Series,
 		Advisor: s.Is(fact.Advisor), Person: t.Is(fact.Person),
 	}
@@ -72,20 +74,20 @@ func (t *Turn) Blank() *Share {
 	return share
 }
 
-// Digest sums up the family within a cut. It lists one by one the requests that
+// Summary sums up the family within a cut. It lists one by one the requests that
 // ended since recentFrom.
-func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
-	d := &Digest{RecentFrom: recentFrom}
+func (f *SessionTree) Summary(cut TimeRange, recentFrom int64) *Summary {
+	d := &Summary{RecentFrom: recentFrom}
 	delegated := f.delegations(cut)
 	for _, s := range f.Sessions {
-		var shares []*Share
-		var latest *Share
+		var shares []*SessionSummary
+		var latest *SessionSummary
 		for _, t := range s.Turns {
-			i := slices.IndexFunc(shares, func(share *Share) bool { return share.Labels == t.Labels && share.Person == t.Is(fact.Person) })
+			i := slices.IndexFunc(shares, func(share *SessionSummary) bool { return share.Labels == t.Labels && share.Person == t.Is(fact.Person) })
 			if i < 0 {
 				i, shares = len(shares), append(shares, t.Blank())
 			}
-			if shares[i].add(t, cut, recentFrom) && (latest == nil || t.Standing != Aside) {
+			if shares[i].add(t, cut, recentFrom) && (latest == nil || t.TurnKind != Synthetic) {
 				latest = shares[i]
 			}
 		}
@@ -93,16 +95,16 @@ func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
 			latest.Now = s.now(cut)
 		}
 		for _, share := range shares {
-			share.Signs = s.signs(share, cut, f.prices, delegated[s])
+			share.Findings = s.signs(share, cut, f.prices, delegated[s])
 		}
-		d.Shares = append(d.Shares, shares...)
+		d.Sessions = append(d.Sessions, shares...)
 	}
-	around := map[fact.Labels]*Share{}
+	around := map[fact.Labels]*SessionSummary{}
 	for _, it := range f.Around {
 		if end := cut.End(it.End); it.Start <= cut.Until() && (end == 0 || end >= cut.From) {
 			if around[it.Labels] == nil {
-				around[it.Labels] = &Share{Labels: it.Labels}
-				d.Shares = append(d.Shares, around[it.Labels])
+				around[it.Labels] = &SessionSummary{Labels: it.Labels}
+				d.Sessions = append(d.Sessions, around[it.Labels])
 			}
 			share := around[it.Labels]
 			if share.note(it, cut); it.Kind == fact.Flow {
@@ -110,8 +112,8 @@ func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
 			}
 		}
 	}
-	d.Shares = slices.DeleteFunc(d.Shares, func(share *Share) bool { return share.First == 0 })
-	for _, share := range d.Shares {
+	d.Sessions = slices.DeleteFunc(d.Sessions, func(share *SessionSummary) bool { return share.First == 0 })
+	for _, share := range d.Sessions {
 		d.First, d.Last = min(cmp.Or(d.First, share.First), share.First), max(d.Last, share.Last)
 		share.Messages = share.Messages[max(len(share.Messages)-maxMessages, 0):]
 	}
@@ -119,22 +121,22 @@ func (f *Family) Digest(cut Cut, recentFrom int64) *Digest {
 }
 
 // note widens the share's time to hold what is known of a thing.
-func (s *Share) note(it *Item, cut Cut) {
+func (s *SessionSummary) note(it *Item, cut TimeRange) {
 	s.First = min(cmp.Or(s.First, it.Start), it.Start)
 	s.Last = max(s.Last, it.Start, it.At, cut.End(it.End), min(it.Seen, cut.Until()))
 }
 
 // add counts a turn, and reports whether any of it is within the cut.
-func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
-	if within = t.Standing != Aside && cut.Meets(t.Start, t.Last); within {
-		entry := TurnEntry{Start: t.Start, End: cut.End(t.End), Standing: t.Standing, Earlier: t.Start < cut.From}
+func (s *SessionSummary) add(t *Turn, cut TimeRange, recentFrom int64) (within bool) {
+	if within = t.TurnKind != Synthetic && cut.Meets(t.Start, t.Last); within {
+		entry := TurnEntry{Start: t.Start, End: cut.End(t.End), TurnKind: t.TurnKind, Earlier: t.Start < cut.From}
 		if entry.End != 0 {
 			if entry.Status = t.Status; t.Is(fact.Failed) {
-				entry.Status = cmp.Or(t.Status, fact.Broken)
+				entry.Status = cmp.Or(t.Status, fact.StatusFailed)
 			}
 		}
 		s.Turns, s.Title = append(s.Turns, entry), cmp.Or(s.Title, t.Title)
-		s.Counted = s.Counted || t.Standing != Prelude
+		s.Counted = s.Counted || t.TurnKind != Startup
 		s.note(&Item{Fact: t.Fact}, cut)
 	}
 	if within {
@@ -144,7 +146,7 @@ func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
 		s.Failure = t.Failure
 	}
 	for _, it := range t.Items {
-		if !cut.Holds(it.When()) || it.Kind == fact.Meter && !it.Counts() {
+		if !cut.Holds(it.When()) || it.Kind == fact.MetricPoint && !it.Counts() {
 			continue
 		}
 		within = true
@@ -158,11 +160,11 @@ func (s *Share) add(t *Turn, cut Cut, recentFrom int64) (within bool) {
 	return within
 }
 
-func (s *Share) spend(it *Item, sum *Sum, recentFrom int64) {
-	key := Usage{Quarter: it.When() / Quarter * Quarter, Model: it.Quote.Model, Purpose: it.Purpose}
+func (s *SessionSummary) spend(it *Item, sum *Sum, recentFrom int64) {
+	key := Usage{Bucket: it.When() / UsageBucket * UsageBucket, Model: it.Price.Model, Purpose: it.Purpose}
 	i := len(s.Usage) - 1
-	for i >= 0 && (s.Usage[i].Quarter != key.Quarter || s.Usage[i].Model != key.Model || s.Usage[i].Purpose != key.Purpose) {
-		if i--; i >= 0 && s.Usage[i].Quarter < key.Quarter {
+	for i >= 0 && (s.Usage[i].Bucket != key.Bucket || s.Usage[i].Model != key.Model || s.Usage[i].Purpose != key.Purpose) {
+		if i--; i >= 0 && s.Usage[i].Bucket < key.Bucket {
 			i = -1 // Items come by time; a repeated row would only be summed again.
 		}
 	}
@@ -179,7 +181,7 @@ func (s *Share) spend(it *Item, sum *Sum, recentFrom int64) {
 	}
 }
 
-func (s *Share) tally(it *Item, cut Cut) {
+func (s *SessionSummary) tally(it *Item, cut TimeRange) {
 	ended := cut.End(it.End) != 0
 	switch it.Kind {
 	case fact.Tool:
@@ -199,7 +201,7 @@ func (s *Share) tally(it *Item, cut Cut) {
 			note.Error = cmp.Or(it.Detail, "not delivered")
 		}
 		s.Messages = append(s.Messages, note)
-	case fact.Unread:
+	case fact.UnreadLine:
 		s.Unread++
 	}
 	if key, ok := it.Outcome(); ok && ended {
@@ -221,7 +223,7 @@ func (it *Item) Sender() string {
 
 // Outcome says how a side request ended. What sits inside one is part of it.
 func (it *Item) Outcome() (OutcomeTally, bool) {
-	if it.Purpose == "" || it.Kind != fact.Outcome && it.Kind != fact.Request || it.Up != nil && it.Up.Purpose == it.Purpose {
+	if it.Purpose == "" || it.Kind != fact.Outcome && it.Kind != fact.Request || it.Parent != nil && it.Parent.Purpose == it.Purpose {
 		return OutcomeTally{}, false
 	}
 	otherwise := "accepted"

@@ -92,9 +92,9 @@ func (m *Machine) put(path string, mode int, text string) string {
 }
 
 // Import reads the given files and folders, or with none, the agents' homes.
-func (m *Machine) Import(paths ...string) ingest.Report {
+func (m *Machine) Import(paths ...string) ingest.ImportResult {
 	m.t.Helper()
-	report, err := m.Collector.Import(m.t.Context(), ingest.Request{Paths: paths})
+	report, err := m.Collector.Import(m.t.Context(), ingest.ImportRequest{Paths: paths})
 	m.must(err)
 	return report
 }
@@ -143,7 +143,7 @@ func (m *Machine) Status(pairs ...string) *reading.Status {
 }
 
 // Select is the view of what Query selects.
-func (m *Machine) Select(pairs ...string) *view.View {
+func (m *Machine) Select(pairs ...string) *view.Result {
 	m.t.Helper()
 	v, err := m.View(m.t.Context(), Query(pairs...), app.Newest)
 	m.must(err)

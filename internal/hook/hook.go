@@ -38,8 +38,8 @@ type Payload struct {
 
 	Timestamp time.Time `json:"timestamp"`
 	Added     struct {
-		Labels    fact.Labels      `json:"labels"`
-		Delivered []mailbox.Letter `json:"delivered,omitempty"`
+		Labels    fact.Labels       `json:"labels"`
+		Delivered []mailbox.Message `json:"delivered,omitempty"`
 	} `json:"hmz"`
 }
 
@@ -69,7 +69,7 @@ const (
 func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &p.Added.Labels) // Only hmz run sets it.
 	p.Added.Labels.Host, p.Input = s.Host, telling(p.Input, s.Content != "none")
-	box := mailbox.At(s.Home, mailbox.Card{Channel: mailbox.Hooks, Session: p.Session, Launch: p.Added.Labels.Launch})
+	box := mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Hooks, Session: p.Session, Launch: p.Added.Labels.Launch})
 	var asked []question
 	box.Get(askedFile, &asked)
 	// A box that cannot be written leaves the session out of reach, and no more.
@@ -142,15 +142,15 @@ func telling(input map[string]any, content bool) map[string]any {
 	kept := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(input)) {
 		if text, ok := input[key].(string); ok && content && len(kept) < 32 {
-			kept[key] = fact.Clip(mask.Member(key, text), 512)
+			kept[key] = fact.Truncate(mask.Member(key, text), 512)
 		}
 	}
 	return kept
 }
 
 // deliver takes the letters that this call can act on.
-func (p *Payload) deliver(box *mailbox.Box) (reply Reply) {
-	stop := func(l mailbox.Letter) Reply {
+func (p *Payload) deliver(box *mailbox.Mailbox) (reply Reply) {
+	stop := func(l mailbox.Message) Reply {
 		return Reply{Continue: new(false), StopReason: "Stopped by hmz: " + l.Text}
 	}
 	if p.Subagent != "" {

@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// A Request says what to import.
-type Request struct {
+// An ImportRequest says what to import.
+type ImportRequest struct {
 	// Paths are files and folders. With none, the agents' homes are read.
 	Paths []string
 	// Workspace, if set, lets the import pass over files that are plainly another's.
@@ -18,16 +18,16 @@ type Request struct {
 	Progress func(done, total int64)
 }
 
-// A Report says what an import did.
-type Report struct {
-	Files     []File
+// An ImportResult says what an import did.
+type ImportResult struct {
+	Files     []FileResult
 	Searched  []string // Where the agents keep their files, if none were found.
 	Unchanged int      // Files with nothing new, which are not in Files.
 	Ignored   int      // Files in the named folders that were not opened, for their extension.
 }
 
-// A File says what was new in one file.
-type File struct {
+// A FileResult says what was new in one file.
+type FileResult struct {
 	Path       string
 	Named      bool   // It was asked for by name, not found in a folder.
 	Format     string // Empty if it was not recognised.
@@ -41,7 +41,7 @@ type File struct {
 }
 
 // Unreadable says that the file, or folder, cannot be read and why.
-func (f *File) Unreadable() string {
+func (f *FileResult) Unreadable() string {
 	reason := f.Failure
 	if failure, ok := errors.AsType[*fs.PathError](reason); ok {
 		reason = failure.Err
@@ -50,7 +50,7 @@ func (f *File) Unreadable() string {
 }
 
 // Err is not nil if a file could not be finished, or a named one was not recognised.
-func (r Report) Err() error {
+func (r ImportResult) Err() error {
 	failed := 0
 	for _, f := range r.Files {
 		if f.Failure != nil || f.Named && f.Format == "" {

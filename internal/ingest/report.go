@@ -19,7 +19,7 @@ import (
 const maxListed = 10
 
 // ImportReport says what was read, and what was skipped and why.
-func ImportReport(r Report) string {
+func ImportReport(r ImportResult) string {
 	var text strings.Builder
 	writeImportTotals(&text, r)
 	if isForeignTelemetry(r) {
@@ -31,29 +31,29 @@ func ImportReport(r Report) string {
 	if r.Ignored > 0 {
 		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", commaCount(r.Ignored, "file"))
 	}
-	listFiles(r, &text, "Skipped records in", func(f *File) (string, bool) {
+	listFiles(r, &text, "Skipped records in", func(f *FileResult) (string, bool) {
 		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
 	})
-	listFiles(r, &text, "Shortened very long records in", func(f *File) (string, bool) { return commaCount(f.Clipped, "record"), f.Clipped > 0 })
-	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *File) (string, bool) { return "", f.Torn })
-	listFiles(r, &text, "Found newer copies of", func(f *File) (string, bool) { return "", f.Superseded })
-	listFiles(r, &text, "Did not recognise", func(f *File) (string, bool) {
+	listFiles(r, &text, "Shortened very long records in", func(f *FileResult) (string, bool) { return commaCount(f.Clipped, "record"), f.Clipped > 0 })
+	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *FileResult) (string, bool) { return "", f.Torn })
+	listFiles(r, &text, "Found newer copies of", func(f *FileResult) (string, bool) { return "", f.Superseded })
+	listFiles(r, &text, "Did not recognise", func(f *FileResult) (string, bool) {
 		return cmp.Or(f.Reason, "not OTLP, nor a transcript that hmz knows"), f.Format == "" && f.Failure == nil
 	})
-	listFiles(r, &text, "Could not finish", func(f *File) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
+	listFiles(r, &text, "Could not finish", func(f *FileResult) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
 	return text.String()
 }
 
 // isForeignTelemetry reports whether all that was read is OTLP that no reading will show.
-func isForeignTelemetry(r Report) bool {
-	return slices.ContainsFunc(r.Files, func(f File) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
-		!slices.ContainsFunc(r.Files, func(f File) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
+func isForeignTelemetry(r ImportResult) bool {
+	return slices.ContainsFunc(r.Files, func(f FileResult) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
+		!slices.ContainsFunc(r.Files, func(f FileResult) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
 }
 
-func writeImportTotals(w io.Writer, r Report) {
+func writeImportTotals(w io.Writer, r ImportResult) {
 	var files int
 	var records int64
-	byFormat := map[string][]File{}
+	byFormat := map[string][]FileResult{}
 	for _, f := range r.Files {
 		if f.Format != "" && !f.Superseded {
 			files, records, byFormat[f.Format] = files+1, records+f.Records, append(byFormat[f.Format], f)
@@ -78,7 +78,7 @@ func writeImportTotals(w io.Writer, r Report) {
 	}
 }
 
-func listFiles(r Report, w io.Writer, heading string, remark func(*File) (string, bool)) {
+func listFiles(r ImportResult, w io.Writer, heading string, remark func(*FileResult) (string, bool)) {
 	var lines []string
 	for i := range r.Files {
 		if note, applies := remark(&r.Files[i]); applies {
@@ -108,9 +108,9 @@ func commaCount[N int | int64](n N, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
 }
 
-// Meter makes a Progress that keeps one line of a terminal up to date, once the
+// ProgressMeter makes a Progress that keeps one line of a terminal up to date, once the
 // work has lasted for a moment. The other function erases that line.
-func Meter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
+func ProgressMeter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
 	const eraseLine = "\r\x1b[K"
 	next, shown := now().Add(300*time.Millisecond), false
 	progress = func(done, total int64) {

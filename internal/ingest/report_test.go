@@ -10,7 +10,7 @@ import (
 )
 
 func TestReportSaysWhatWasSkippedAndWhy(t *testing.T) {
-	report := Report{Unchanged: 1, Files: []File{
+	report := ImportResult{Unchanged: 1, Files: []FileResult{
 		{Path: "a.jsonl", Format: "Claude Code", Records: 1200, Skipped: 2, Reason: "line 7: not valid JSON", Torn: true},
 		{Path: "b.pb", Format: "OTLP", Records: 1},
 		{Path: "c\x1b[2J.json"},
@@ -36,7 +36,7 @@ Could not finish 1 file:
 
 func TestAnUnknownFileFailsTheImportOnlyIfItWasNamed(t *testing.T) {
 	for _, named := range []bool{false, true} {
-		if err := (Report{Files: []File{{Named: named}}}).Err(); (err != nil) != named {
+		if err := (ImportResult{Files: []FileResult{{Named: named}}}).Err(); (err != nil) != named {
 			t.Errorf("named %v: %v", named, err)
 		}
 	}
@@ -45,7 +45,7 @@ func TestAnUnknownFileFailsTheImportOnlyIfItWasNamed(t *testing.T) {
 func TestMeterShowsOnlyLongWork(t *testing.T) {
 	var terminal strings.Builder
 	var clock time.Time
-	progress, erase := Meter(&terminal, func() time.Time { return clock })
+	progress, erase := ProgressMeter(&terminal, func() time.Time { return clock })
 	progress(1e6, 8e6)
 	clock = clock.Add(time.Second)
 	progress(2e6, 8e6)

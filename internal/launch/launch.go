@@ -71,7 +71,7 @@ func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
-	box := mailbox.At(s.Home, mailbox.Card{Channel: mailbox.Process, Agent: labels.Agent, Launch: labels.Launch})
+	box := mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Process, Agent: labels.Agent, Launch: labels.Launch})
 	if err := box.Open(); err != nil {
 		l.Warn(fmt.Errorf("hmz stop will not reach this command: %w", err))
 	}

@@ -17,7 +17,7 @@ const killAfter = 10 * time.Second
 
 // supervise runs a command, and passes on signals and the stops in a box, if any.
 // ctx counts only until the command starts.
-func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, error) {
+func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Mailbox) (Exit, error) {
 	signals := make(chan os.Signal, 16)
 	for _, s := range passedOn {
 		if !signal.Ignored(s) { // The command then ignores it too, as nohup means it to.
@@ -43,8 +43,8 @@ func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Box) (Exit, 
 	go func() {
 		defer close(served)
 		if box != nil {
-			box.Serve(running, func(l mailbox.Letter) error {
-				if l.Verb != mailbox.Stop {
+			box.Serve(running, func(l mailbox.Message) error {
+				if l.Action != mailbox.Stop {
 					return errors.New("its command takes no messages")
 				}
 				stopped = l.Text

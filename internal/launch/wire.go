@@ -44,7 +44,7 @@ func withoutOuterRun(getenv func(string) string) map[string]string {
 }
 
 // wire gives the command its variables, and the flags that its CLI needs.
-func (l *Launch) wire(ctx context.Context, s *config.Settings, gateway *receiver.Gateway, name string, labels *fact.Labels, box *mailbox.Box) error {
+func (l *Launch) wire(ctx context.Context, s *config.Settings, gateway *receiver.Gateway, name string, labels *fact.Labels, box *mailbox.Mailbox) error {
 	variables := withoutOuterRun(s.Getenv)
 	original := maps.Clone(variables)
 	own := *s

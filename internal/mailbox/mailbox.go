@@ -29,8 +29,8 @@ const (
 	Hooks   Channel = "hooks" // Letters wait until Claude Code next calls a hook.
 )
 
-// A Card says whose box it is.
-type Card struct {
+// A Registration says whose box it is.
+type Registration struct {
 	Channel Channel `json:"Channel"`
 	Run     string  `json:"Run,omitempty"`
 	Agent   string  `json:"Agent,omitempty"`
@@ -38,27 +38,27 @@ type Card struct {
 	Session string  `json:"Session,omitempty"`
 }
 
-// A Verb is what a letter asks for.
-type Verb string
+// An Action is what a letter asks for.
+type Action string
 
 // The verbs.
 const (
-	Send Verb = "send"
-	Stop Verb = "stop"
-	Warn Verb = "warn" // A stop is due at the time in Text, unless the owner takes this letter first.
+	Send Action = "send"
+	Stop Action = "stop"
+	Warn Action = "warn" // A stop is due at the time in Text, unless the owner takes this letter first.
 )
 
-// A Letter asks one thing of an agent.
-type Letter struct {
+// A Message asks one thing of an agent.
+type Message struct {
 	ID      string    `json:"ID"`
-	Verb    Verb      `json:"Verb"`
+	Action  Action    `json:"Verb"`
 	Text    string    `json:"Text"` // The message, or the reason for stopping.
 	Expires time.Time `json:"Expires"`
 }
 
-// A Box is one agent's folder.
-type Box struct {
-	Card
+// A Mailbox is one agent's folder.
+type Mailbox struct {
+	Registration
 	folder string
 }
 
@@ -74,25 +74,25 @@ const (
 )
 
 // At is the box of a card, whether or not it exists.
-func At(home string, card Card) *Box {
+func At(home string, card Registration) *Mailbox {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", card))
-	return &Box{card, filepath.Join(home, "control", fmt.Sprintf("%x", sum[:12]))}
+	return &Mailbox{card, filepath.Join(home, "control", fmt.Sprintf("%x", sum[:12]))}
 }
 
 // Path is that of a file in the box, which goes when the box is closed.
-func (b *Box) Path(name string) string { return filepath.Join(b.folder, name) }
+func (b *Mailbox) Path(name string) string { return filepath.Join(b.folder, name) }
 
 // Open makes the box, or shows that its agent is still there.
-func (b *Box) Open() error {
+func (b *Mailbox) Open() error {
 	if err := os.MkdirAll(b.folder, 0o700); err != nil {
 		return err
 	}
-	return b.Put(cardFile, b.Card)
+	return b.Put(cardFile, b.Registration)
 }
 
 // Close removes the box. A reply that is still to be read keeps its folder, for
 // List to clear away later.
-func (b *Box) Close() {
+func (b *Mailbox) Close() {
 	entries, _ := os.ReadDir(b.folder) // What cannot be removed now expires.
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".reply" && filepath.Ext(entry.Name()) != ".letter" {
@@ -103,14 +103,14 @@ func (b *Box) Close() {
 }
 
 // List returns the boxes of the agents that are there, and clears away old ones.
-func List(home string) ([]*Box, error) {
+func List(home string) ([]*Mailbox, error) {
 	entries, err := os.ReadDir(filepath.Join(home, "control"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var boxes []*Box
+	var boxes []*Mailbox
 	for _, entry := range entries {
-		b := &Box{folder: filepath.Join(home, "control", entry.Name())}
+		b := &Mailbox{folder: filepath.Join(home, "control", entry.Name())}
 		info, err := entry.Info()
 		if err != nil {
 			continue // Closed meanwhile.
@@ -118,7 +118,7 @@ func List(home string) ([]*Box, error) {
 		// Writing the card by rename changes the folder's time too.
 		if time.Since(info.ModTime()) > forgottenAfter {
 			_ = os.RemoveAll(b.folder) // It is tried again next time.
-		} else if b.Get(cardFile, &b.Card) && b.alive() {
+		} else if b.Get(cardFile, &b.Registration) && b.alive() {
 			boxes = append(boxes, b)
 		}
 	}
@@ -126,18 +126,18 @@ func List(home string) ([]*Box, error) {
 }
 
 // Closed reports whether the agent has said that it is leaving.
-func (b *Box) Closed() bool {
+func (b *Mailbox) Closed() bool {
 	_, err := os.Stat(b.Path(cardFile))
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (b *Box) alive() bool {
+func (b *Mailbox) alive() bool {
 	info, err := os.Stat(b.Path(cardFile))
 	return err == nil && (b.Channel == Hooks || time.Since(info.ModTime()) < deadAfter)
 }
 
 // Put writes a file of the box, whole or not at all.
-func (b *Box) Put(name string, value any) error {
+func (b *Mailbox) Put(name string, value any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -150,35 +150,35 @@ func (b *Box) Put(name string, value any) error {
 }
 
 // Get reads a file of the box, and reports whether it could.
-func (b *Box) Get(name string, value any) bool {
+func (b *Mailbox) Get(name string, value any) bool {
 	text, err := os.ReadFile(b.Path(name))
 	return err == nil && json.Unmarshal(text, value) == nil
 }
 
 // Remove reports whether this call was the one that removed a file.
-func (b *Box) Remove(name string) bool { return os.Remove(b.Path(name)) == nil }
+func (b *Mailbox) Remove(name string) bool { return os.Remove(b.Path(name)) == nil }
 
 // Post leaves a letter that is good for some time.
-func (b *Box) Post(verb Verb, text string, life time.Duration) (Letter, error) {
+func (b *Mailbox) Post(verb Action, text string, life time.Duration) (Message, error) {
 	now := time.Now()
-	l := Letter{fmt.Sprintf("%020d-%s", now.UnixNano(), rand.Text()[:8]), verb, text, now.Add(life)}
+	l := Message{fmt.Sprintf("%020d-%s", now.UnixNano(), rand.Text()[:8]), verb, text, now.Add(life)}
 	return l, b.Put(l.ID+".letter", l)
 }
 
 // Withdraw takes a letter back, unless the agent has taken it.
-func (b *Box) Withdraw(l Letter) bool { return b.Remove(l.ID + ".letter") }
+func (b *Mailbox) Withdraw(l Message) bool { return b.Remove(l.ID + ".letter") }
 
 // Peek lists the letters with a verb that are waiting, oldest first.
-func (b *Box) Peek(verb Verb) (letters []Letter) {
+func (b *Mailbox) Peek(verb Action) (letters []Message) {
 	entries, _ := os.ReadDir(b.folder) // No folder, no letters.
 	for _, entry := range entries {
-		var l Letter
+		var l Message
 		if filepath.Ext(entry.Name()) != ".letter" || !b.Get(entry.Name(), &l) {
 			continue
 		}
 		if time.Now().After(l.Expires) {
 			b.Remove(entry.Name())
-		} else if l.Verb == verb {
+		} else if l.Action == verb {
 			letters = append(letters, l)
 		}
 	}
@@ -186,7 +186,7 @@ func (b *Box) Peek(verb Verb) (letters []Letter) {
 }
 
 // Take claims the letters with a verb. The caller replies to each.
-func (b *Box) Take(verb Verb) (taken []Letter) {
+func (b *Mailbox) Take(verb Action) (taken []Message) {
 	for _, l := range b.Peek(verb) {
 		if b.Withdraw(l) {
 			taken = append(taken, l)
@@ -196,7 +196,7 @@ func (b *Box) Take(verb Verb) (taken []Letter) {
 }
 
 // Reply tells a letter's sender that it has been carried out, or why not.
-func (b *Box) Reply(l Letter, failure error) {
+func (b *Mailbox) Reply(l Message, failure error) {
 	reason := ""
 	if failure != nil {
 		reason = failure.Error()
@@ -209,7 +209,7 @@ var ErrClosed = errors.New("it has left")
 
 // Await waits for the reply to a letter. It returns the agent's failure, ErrClosed,
 // or the context's error.
-func (b *Box) Await(ctx context.Context, l Letter) error {
+func (b *Mailbox) Await(ctx context.Context, l Message) error {
 	for tick := time.Tick(Poll / 4); ; {
 		var reason string
 		closed := b.Closed() // An agent replies before it closes its box.
@@ -235,7 +235,7 @@ func (b *Box) Await(ctx context.Context, l Letter) error {
 }
 
 // Serve handles the letters of an open box until ctx ends, then closes it.
-func (b *Box) Serve(ctx context.Context, handle func(Letter) error) {
+func (b *Mailbox) Serve(ctx context.Context, handle func(Message) error) {
 	defer b.Close()
 	for poll, renew := time.Tick(2*Poll), time.Tick(renewal); ; {
 		select {

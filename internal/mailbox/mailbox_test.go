@@ -12,7 +12,7 @@ import (
 	"github.com/hmz/hmz/internal/mailbox"
 )
 
-func open(t *testing.T, home string, card mailbox.Card) *mailbox.Box {
+func open(t *testing.T, home string, card mailbox.Registration) *mailbox.Mailbox {
 	box := mailbox.At(home, card)
 	if err := box.Open(); err != nil {
 		t.Fatal(err)
@@ -20,7 +20,7 @@ func open(t *testing.T, home string, card mailbox.Card) *mailbox.Box {
 	return box
 }
 
-func post(t *testing.T, box *mailbox.Box, life time.Duration) mailbox.Letter {
+func post(t *testing.T, box *mailbox.Mailbox, life time.Duration) mailbox.Message {
 	letter, err := box.Post(mailbox.Send, "Hello.", life)
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +29,7 @@ func post(t *testing.T, box *mailbox.Box, life time.Duration) mailbox.Letter {
 }
 
 func TestALetterIsTakenOrWithdrawnOnce(t *testing.T) {
-	box := open(t, t.TempDir(), mailbox.Card{Channel: mailbox.Hooks, Session: "../s"})
+	box := open(t, t.TempDir(), mailbox.Registration{Channel: mailbox.Hooks, Session: "../s"})
 	post(t, box, -time.Second) // It has expired, so nobody gets it.
 	var claims atomic.Int64
 	for range 50 {
@@ -50,7 +50,7 @@ func TestALetterIsTakenOrWithdrawnOnce(t *testing.T) {
 
 func TestASenderLearnsWhetherAnAgentRepliedBeforeItLeft(t *testing.T) {
 	home := t.TempDir()
-	box := open(t, home, mailbox.Card{Channel: mailbox.Process, Launch: "l"})
+	box := open(t, home, mailbox.Registration{Channel: mailbox.Process, Launch: "l"})
 	answered := post(t, box, time.Hour)
 	box.Reply(box.Take(mailbox.Send)[0], errors.New("busy"))
 	missed := post(t, box, time.Hour)
@@ -66,7 +66,7 @@ func TestASenderLearnsWhetherAnAgentRepliedBeforeItLeft(t *testing.T) {
 func TestAListenerThatStopsRenewingIsNotListed(t *testing.T) {
 	home, then := t.TempDir(), time.Now().Add(-time.Hour)
 	for _, channel := range []mailbox.Channel{mailbox.SDK, mailbox.Hooks} {
-		if err := os.Chtimes(open(t, home, mailbox.Card{Channel: channel}).Path("card"), then, then); err != nil {
+		if err := os.Chtimes(open(t, home, mailbox.Registration{Channel: channel}).Path("card"), then, then); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// Own is a price that the user gives, in dollars for a million tokens. Cache
+// UserPrice is a price that the user gives, in dollars for a million tokens. Cache
 // rates that are left out are the input rate.
-type Own struct {
+type UserPrice struct {
 	Input        *float64 `json:"Input" toml:"input"`
 	Output       *float64 `json:"Output" toml:"output"`
 	CacheRead    *float64 `json:"CacheRead" toml:"cache_read"`
@@ -27,9 +27,9 @@ type Own struct {
 	Window       int64    `json:"Window" toml:"context_window"`
 }
 
-// A Book prices requests. It is safe for concurrent use.
-type Book struct {
-	own     map[string]Own
+// A Catalog prices requests. It is safe for concurrent use.
+type Catalog struct {
+	own     map[string]UserPrice
 	aliases map[string]string
 
 	mutex sync.RWMutex
@@ -41,13 +41,13 @@ type entry struct {
 	model *model
 }
 
-// NewBook makes a book of the catalogue and the user's prices and aliases.
-func NewBook(own map[string]Own, aliases map[string]string) *Book {
-	return &Book{own: own, aliases: aliases, known: map[[2]string]entry{}}
+// NewCatalog makes a book of the catalogue and the user's prices and aliases.
+func NewCatalog(own map[string]UserPrice, aliases map[string]string) *Catalog {
+	return &Catalog{own: own, aliases: aliases, known: map[[2]string]entry{}}
 }
 
-// Stamp changes whenever a price may have.
-func (b *Book) Stamp() uint64 {
+// Revision changes whenever a price may have.
+func (b *Catalog) Revision() uint64 {
 	settings, _ := json.Marshal([]any{b.own, b.aliases}) // The settings hold no NaN.
 	return xxhash.Sum64String(catalogueText) ^ xxhash.Sum64(settings)
 }
@@ -55,8 +55,8 @@ func (b *Book) Stamp() uint64 {
 // ByProducer is the Row of a request that only its producer has priced.
 const ByProducer = "producer"
 
-// A Quote is the price of one request, and where it came from.
-type Quote struct {
+// A Price is the price of one request, and where it came from.
+type Price struct {
 	Model  string // One name for all the spellings of a model.
 	Priced bool
 	Cost   fact.Money
@@ -65,10 +65,10 @@ type Quote struct {
 	Window int64
 }
 
-// Quote prices a request or a metric point.
-func (b *Book) Quote(f *fact.Fact) Quote {
+// Price prices a request or a metric point.
+func (b *Catalog) Price(f *fact.Fact) Price {
 	e := b.entry(f.Model, f.Provider)
-	q := Quote{Model: e.name, Window: f.Window}
+	q := Price{Model: e.name, Window: f.Window}
 	if e.model != nil {
 		q.Window = cmp.Or(q.Window, e.model.Window)
 		e.model.charge(f, &q)
@@ -82,7 +82,7 @@ func (b *Book) Quote(f *fact.Fact) Quote {
 // maxKnown bounds the memory that invented model names can take.
 const maxKnown = 10_000
 
-func (b *Book) entry(name, provider string) entry {
+func (b *Catalog) entry(name, provider string) entry {
 	key := [2]string{name, provider}
 	b.mutex.RLock()
 	e, ok := b.known[key]
@@ -101,7 +101,7 @@ func (b *Book) entry(name, provider string) entry {
 	return e
 }
 
-func (b *Book) resolve(name, provider string) entry {
+func (b *Catalog) resolve(name, provider string) entry {
 	if name == "" {
 		return entry{name: "unknown"}
 	}
@@ -131,7 +131,7 @@ func flat(dollars *float64) *rate {
 // does not have it; the factors are those that ccusage uses.
 var fastMode = map[string]float64{"claude-opus-4-6": 6, "claude-opus-4-7": 6, "claude-opus-4-8": 2}
 
-func (m *model) charge(f *fact.Fact, q *Quote) {
+func (m *model) charge(f *fact.Fact, q *Price) {
 	at := time.Unix(0, cmp.Or(f.At, f.Start, f.End))
 	r := m.Prices[0].Prices
 	for i := range m.Prices {
@@ -153,7 +153,7 @@ func (m *model) charge(f *fact.Fact, q *Quote) {
 		return
 	}
 	prompt := t.Prompt()
-	if f.Kind == fact.Meter {
+	if f.Kind == fact.MetricPoint {
 		prompt = 0 // A sum of requests says nothing of their length.
 	}
 	var microdollars float64

@@ -20,7 +20,7 @@ func request(model, tier string, tokens fact.Tokens) fact.Fact {
 func TestQuote(t *testing.T) {
 	type T = fact.Tokens
 	const sonnet = "claude-sonnet-4-5"
-	book := NewBook(nil, nil)
+	book := NewCatalog(nil, nil)
 	for _, c := range []struct {
 		name, model, tier string
 		tokens            T
@@ -44,7 +44,7 @@ func TestQuote(t *testing.T) {
 		{"a router", "anthropic/claude-sonnet-4.5", "", T{Input: 1e5}, 0.30, sonnet},
 		{"a context suffix", "claude-sonnet-4-5[1m]", "", T{Input: 1e5}, 0.30, sonnet},
 	} {
-		q := book.Quote(new(request(c.model, c.tier, c.tokens)))
+		q := book.Price(new(request(c.model, c.tier, c.tokens)))
 		if q.Cost != fact.Dollars(c.dollars) || q.Priced != (c.dollars > 0) || q.Model != cmp.Or(c.plain, c.model) {
 			t.Errorf("%s: got %+v, want $%v", c.name, q, c.dollars)
 		}
@@ -53,17 +53,17 @@ func TestQuote(t *testing.T) {
 
 func TestASumOfRequestsIsNeverALongPrompt(t *testing.T) {
 	point := request("claude-sonnet-4-5", "", fact.Tokens{Input: 1e6})
-	point.Kind = fact.Meter
-	if q := NewBook(nil, nil).Quote(&point); q.Cost != fact.Dollars(3) {
+	point.Kind = fact.MetricPoint
+	if q := NewCatalog(nil, nil).Price(&point); q.Cost != fact.Dollars(3) {
 		t.Errorf("got %+v", q)
 	}
 }
 
 func TestOwnPriceThenCatalogueThenProducer(t *testing.T) {
-	own := NewBook(map[string]Own{"claude-sonnet-4-5": {Input: new(1.0), Output: new(2.0)}, "local": {Input: new(0.0)}}, nil)
-	plain := NewBook(nil, nil)
+	own := NewCatalog(map[string]UserPrice{"claude-sonnet-4-5": {Input: new(1.0), Output: new(2.0)}, "local": {Input: new(0.0)}}, nil)
+	plain := NewCatalog(nil, nil)
 	for _, c := range []struct {
-		book       *Book
+		book       *Catalog
 		model, row string
 		dollars    float64
 	}{
@@ -71,16 +71,16 @@ func TestOwnPriceThenCatalogueThenProducer(t *testing.T) {
 		{own, "local", "own/local", 0},
 		{plain, "claude-sonnet-4-5", "anthropic/claude-sonnet-4-5", 0.33},
 		{plain, "local", ByProducer, 9},
-		{NewBook(nil, map[string]string{profile: "claude-sonnet-4-5"}), profile, "anthropic/claude-sonnet-4-5", 0.33},
+		{NewCatalog(nil, map[string]string{profile: "claude-sonnet-4-5"}), profile, "anthropic/claude-sonnet-4-5", 0.33},
 		{plain, profile, "", 0}, // The CLI's figure for a model that it cannot see is a default.
 	} {
 		f := request(c.model, "", fact.Tokens{Input: 1e5, CacheRead: 1e5})
 		f.Cost = fact.Dollars(9)
-		if q := c.book.Quote(&f); q.Row != c.row || q.Cost != fact.Dollars(c.dollars) || q.Priced != (c.row != "") {
+		if q := c.book.Price(&f); q.Row != c.row || q.Cost != fact.Dollars(c.dollars) || q.Priced != (c.row != "") {
 			t.Errorf("%s: got %+v, want $%v from %q", c.model, q, c.dollars, c.row)
 		}
 	}
-	if own.Stamp() == plain.Stamp() {
+	if own.Revision() == plain.Revision() {
 		t.Error("other prices have the same stamp, so nothing would be priced again")
 	}
 }
@@ -91,7 +91,7 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	book := NewBook(nil, nil)
+	book := NewCatalog(nil, nil)
 	for line := range strings.Lines(string(oracle)) {
 		f := fact.Fact{Kind: fact.Request}
 		tokens := fact.Tokens{CacheRead: 9000, CacheWrite: 2000, Output: 700}
@@ -105,8 +105,8 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 			t.Fatal(err)
 		}
 		f.Start = at.UnixNano()
-		f.UseInclusive(tokens)
-		if q := book.Quote(&f); q.Cost != fact.Dollars(dollars) {
+		f.SetInclusiveUsage(tokens)
+		if q := book.Price(&f); q.Cost != fact.Dollars(dollars) {
 			t.Errorf("%s: got %+v", strings.TrimSpace(line), q)
 		}
 	}

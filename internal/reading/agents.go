@@ -72,24 +72,24 @@ type Activity struct {
 
 // A node gathers one agent's shares of one session.
 type node struct {
-	*fold.Share // The one with the latest turn.
-	price       Price
-	turn        fold.TurnEntry // An open one, else the latest.
-	last        int64          // The latest sign of life, its subagents' included.
-	failure     *fold.Failure  // Of the command that it ran in.
-	children    []*node
+	*fold.SessionSummary // The one with the latest turn.
+	price                Price
+	turn                 fold.TurnEntry // An open one, else the latest.
+	last                 int64          // The latest sign of life, its subagents' included.
+	failure              *fold.Failure  // Of the command that it ran in.
+	children             []*node
 }
 
-func (n *node) add(s *fold.Share) {
+func (n *node) add(s *fold.SessionSummary) {
 	n.price.add(s)
 	n.last = max(n.last, s.Last)
-	if n.Share == nil {
-		n.Share = s
+	if n.SessionSummary == nil {
+		n.SessionSummary = s
 	}
 	for _, t := range s.Turns {
 		// A launched command gives way to the turns that it reports.
 		if (t.End == 0) == (n.turn.End == 0) && t.Start >= n.turn.Start || t.End == 0 && n.turn.End != 0 || n.turn.Start == 0 {
-			n.Share, n.turn = s, t
+			n.SessionSummary, n.turn = s, t
 		}
 	}
 }
@@ -102,11 +102,11 @@ type grove struct {
 	conversations int64
 }
 
-func grovesOf(v *view.View) map[string]*grove {
+func grovesOf(v *view.Result) map[string]*grove {
 	groves, nodes := map[string]*grove{}, map[[2]string]*node{}
 	var ordered []*node
 	failures := map[string]*fold.Failure{} // By launch.
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		if s.Failure != nil {
 			failures[s.Launch] = s.Failure
 		}
@@ -145,7 +145,7 @@ func grovesOf(v *view.View) map[string]*grove {
 			shown[n.failure] = shown[n.failure] || n.Counted
 		}
 		isLaunch := func(n *node) bool {
-			return !n.Counted && n.turn.Standing == fold.Prelude && n.turn.End != 0 && shown[n.failure]
+			return !n.Counted && n.turn.TurnKind == fold.Startup && n.turn.End != 0 && shown[n.failure]
 		}
 		if g.roots = slices.DeleteFunc(g.roots, isLaunch); len(g.roots) == 0 {
 			delete(groves, name)
@@ -154,7 +154,7 @@ func grovesOf(v *view.View) map[string]*grove {
 	return groves
 }
 
-func agentsOf(v *view.View, staleAfter int64) []Agent {
+func agentsOf(v *view.Result, staleAfter int64) []Agent {
 	groves := grovesOf(v)
 	agents := make([]Agent, 0, len(groves))
 	tree := tree{now: v.Now, staleAfter: staleAfter}
@@ -165,7 +165,7 @@ func agentsOf(v *view.View, staleAfter int64) []Agent {
 		var labels fact.Labels
 		for i, n := range g.roots {
 			s := tree.session(n)
-			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now-n.last < fold.Silence {
+			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now-n.last < fold.IdleGap {
 				shown = append(shown, s)
 			}
 			if i == 0 || compareSessions(s, foremost) < 0 {

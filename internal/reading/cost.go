@@ -56,21 +56,21 @@ func (r *Row) UnmarshalJSON(text []byte) error {
 type dimension struct {
 	name  string
 	needs string // Another dimension, without which equal values would not be the same thing.
-	value func(s *fold.Share, u *fold.Usage, zone *time.Location) string
+	value func(s *fold.SessionSummary, u *fold.Usage, zone *time.Location) string
 }
 
-func ofShare(value func(s *fold.Share) string) func(*fold.Share, *fold.Usage, *time.Location) string {
-	return func(s *fold.Share, _ *fold.Usage, _ *time.Location) string { return value(s) }
+func ofShare(value func(s *fold.SessionSummary) string) func(*fold.SessionSummary, *fold.Usage, *time.Location) string {
+	return func(s *fold.SessionSummary, _ *fold.Usage, _ *time.Location) string { return value(s) }
 }
 
-func ofDate(value func(t time.Time) string) func(*fold.Share, *fold.Usage, *time.Location) string {
-	return func(_ *fold.Share, u *fold.Usage, zone *time.Location) string {
-		return value(time.Unix(0, u.Quarter).In(zone))
+func ofDate(value func(t time.Time) string) func(*fold.SessionSummary, *fold.Usage, *time.Location) string {
+	return func(_ *fold.SessionSummary, u *fold.Usage, zone *time.Location) string {
+		return value(time.Unix(0, u.Bucket).In(zone))
 	}
 }
 
-func ofSubagent(value func(s *fold.Share) string) func(*fold.Share, *fold.Usage, *time.Location) string {
-	return ofShare(func(s *fold.Share) string {
+func ofSubagent(value func(s *fold.SessionSummary) string) func(*fold.SessionSummary, *fold.Usage, *time.Location) string {
+	return ofShare(func(s *fold.SessionSummary) string {
 		if len(s.Lineage) == 0 {
 			return ""
 		}
@@ -79,19 +79,19 @@ func ofSubagent(value func(s *fold.Share) string) func(*fold.Share, *fold.Usage,
 }
 
 var dimensions = []dimension{
-	{"model", "", func(_ *fold.Share, u *fold.Usage, _ *time.Location) string { return u.Model }},
-	{"agent", "", ofShare(func(s *fold.Share) string { return s.Agent })},
-	{"role", "", ofShare(func(s *fold.Share) string { return s.Role })},
-	{"run", "", ofShare(func(s *fold.Share) string { return s.Run })},
+	{"model", "", func(_ *fold.SessionSummary, u *fold.Usage, _ *time.Location) string { return u.Model }},
+	{"agent", "", ofShare(func(s *fold.SessionSummary) string { return s.Agent })},
+	{"role", "", ofShare(func(s *fold.SessionSummary) string { return s.Role })},
+	{"run", "", ofShare(func(s *fold.SessionSummary) string { return s.Run })},
 	{"session", "", ofShare(rootOf)},
-	{"subagent", "subagent_type", ofSubagent(func(s *fold.Share) string { return s.Session })},
-	{"subagent_type", "", ofSubagent(func(s *fold.Share) string { return cmp.Or(s.Type, "subagent") })},
-	{"workspace", "", ofShare(func(s *fold.Share) string { return s.Workspace })},
-	{"branch", "workspace", ofShare(func(s *fold.Share) string { return s.Branch })},
-	{"account", "", ofShare(func(s *fold.Share) string { return s.Account })},
-	{"host", "", ofShare(func(s *fold.Share) string { return s.Host })},
-	{"cli", "", ofShare(func(s *fold.Share) string { return cmp.Or(s.CLI, s.Service) })},
-	{"purpose", "", func(_ *fold.Share, u *fold.Usage, _ *time.Location) string { return u.Purpose }},
+	{"subagent", "subagent_type", ofSubagent(func(s *fold.SessionSummary) string { return s.Session })},
+	{"subagent_type", "", ofSubagent(func(s *fold.SessionSummary) string { return cmp.Or(s.Type, "subagent") })},
+	{"workspace", "", ofShare(func(s *fold.SessionSummary) string { return s.Workspace })},
+	{"branch", "workspace", ofShare(func(s *fold.SessionSummary) string { return s.Branch })},
+	{"account", "", ofShare(func(s *fold.SessionSummary) string { return s.Account })},
+	{"host", "", ofShare(func(s *fold.SessionSummary) string { return s.Host })},
+	{"cli", "", ofShare(func(s *fold.SessionSummary) string { return cmp.Or(s.CLI, s.Service) })},
+	{"purpose", "", func(_ *fold.SessionSummary, u *fold.Usage, _ *time.Location) string { return u.Purpose }},
 	{"day", "", ofDate(func(t time.Time) string { return t.Format(time.DateOnly) })},
 	{"week", "", ofDate(mondayOf)},
 	{"month", "", ofDate(func(t time.Time) string { return t.Format("2006-01") })},
@@ -147,7 +147,7 @@ func (by Dimensions) Names() (names []string) {
 
 // CostOf divides a view's spending. Days are those of a zone, and a week is
 // named by its Monday.
-func CostOf(v *view.View, by Dimensions, zone *time.Location) *Cost {
+func CostOf(v *view.Result, by Dimensions, zone *time.Location) *Cost {
 	type tally struct {
 		keys []string
 		fold.Sum
@@ -155,7 +155,7 @@ func CostOf(v *view.View, by Dimensions, zone *time.Location) *Cost {
 	var total fold.Sum
 	var ordered []*tally
 	tallies, keys := map[string]*tally{}, make([]string, len(by))
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		addUsage(&total, s)
 		for i := range s.Usage {
 			for j, d := range by {

@@ -48,10 +48,10 @@ const (
 )
 
 // FeedOf reads the feed of a view, which is usually one agent's or one session's.
-func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
-	depth := store.HeadsOnly
+func FeedOf(v *view.Result, o FeedOptions) (*Feed, error) {
+	depth := store.MetadataOnly
 	if o.Bodies {
-		depth = store.WithBodies
+		depth = store.WithContent
 	}
 	feed := &Feed{Describe(v), []Entry{}}
 	subagents := map[*fold.Session]string{}
@@ -59,8 +59,8 @@ func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
 		if o.Kind != "" && e.Kind != o.Kind {
 			return
 		}
-		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Cut.End(f.End)), t.Agent, t.In.ID
-		if e.Failed = f.Is(fact.Failed) && v.Cut.End(f.End) == f.End; t.In.Starter != nil {
+		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Range.End(f.End)), t.Agent, t.In.ID
+		if e.Failed = f.Is(fact.Failed) && v.Range.End(f.End) == f.End; t.In.Starter != nil {
 			if subagents[t.In] == "" { // Several may be of one type.
 				subagents[t.In] = cmp.Or(t.Blank().Title, t.In.Name, lastPart(t.In.ID))
 			}
@@ -82,7 +82,7 @@ func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
 			}
 			titles[it.Series] = it.Title
 		}
-		if e := entryOf(it, v.Cut); e.Kind != "" {
+		if e := entryOf(it, v.Range); e.Kind != "" {
 			add(it.Turn, it.Fact, e)
 		}
 	})
@@ -94,10 +94,10 @@ func FeedOf(v *view.View, o FeedOptions) (*Feed, error) {
 // and the output of a turn, which is its last answer.
 func (e *Entry) takeBody(f *fact.Fact) {
 	if e.Kind != "answer" {
-		e.Input = strings.Clone(fact.Clip(f.Body.Input, feedBody))
+		e.Input = strings.Clone(fact.Truncate(f.Content.Input, feedBody))
 	}
 	if e.Kind != "prompt" && !e.End.IsZero() {
-		e.Output = strings.Clone(fact.Clip(f.Body.Output, feedBody))
+		e.Output = strings.Clone(fact.Truncate(f.Content.Output, feedBody))
 	}
 }
 
@@ -106,12 +106,12 @@ func (f *Feed) trim() {
 	f.Entries = slices.Delete(f.Entries, 0, max(len(f.Entries)-feedLength, 0))
 }
 
-func entryOf(it *fold.Item, cut fold.Cut) Entry {
+func entryOf(it *fold.Item, cut fold.TimeRange) Entry {
 	e := Entry{Name: it.Name, Text: it.Title}
 	switch it.Kind {
 	case fact.Request:
 		sum := cut.Sum(it)
-		e.Kind, e.Name, e.Purpose, e.Tokens, e.Cost = "answer", it.Quote.Model, it.Purpose, sum.Tokens.Total(), sum.Cost
+		e.Kind, e.Name, e.Purpose, e.Tokens, e.Cost = "answer", it.Price.Model, it.Purpose, sum.Tokens.Total(), sum.Cost
 		if cut.End(it.End) != it.End {
 			e.Text = ""
 		}

@@ -25,11 +25,11 @@ type About struct {
 func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warnings }
 
 // Describe says what a view holds, and what its numbers leave out.
-func Describe(v *view.View) About {
+func Describe(v *view.Result) About {
 	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: append([]string{}, v.Gaps...)}
 	unpriced := map[string]*fold.Sum{}
 	var unread, exclusive int64
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		unread, exclusive = unread+s.Unread, exclusive+s.Exclusive
 		for i := range s.Usage {
 			if u := &s.Usage[i]; u.Unpriced > 0 {
@@ -54,14 +54,14 @@ func Describe(v *view.View) About {
 	return a
 }
 
-func clockWarnings(v *view.View) []string {
+func clockWarnings(v *view.Result) []string {
 	var skew, last int64
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		skew = max(skew, s.Skew)
 		last = max(last, s.Last)
 	}
 	warnings := slices.Clone(v.Warnings)
-	if view.IsFuture(last, v.Now) && v.Cut.AsOf == 0 && len(warnings) == 0 {
+	if view.IsFuture(last, v.Now) && v.Range.AsOf == 0 && len(warnings) == 0 {
 		warnings = append(warnings, "some work is dated in the future, up to "+Time(last).Format(time.RFC3339)+": a clock is wrong")
 	}
 	if skew > 0 {
@@ -102,14 +102,14 @@ func spendingOf(sum *fold.Sum) Spending {
 }
 
 // totalOf is spendingOf for a total, whose cost is a number even if only a floor.
-func totalOf(v *view.View, sum *fold.Sum) Spending {
+func totalOf(v *view.Result, sum *fold.Sum) Spending {
 	s := spendingOf(sum)
 	s.IsFloor = s.IsFloor || v.IsIncomplete()
 	s.Cost = new(sum.Cost)
 	return s
 }
 
-func addUsage(sum *fold.Sum, s *fold.Share) {
+func addUsage(sum *fold.Sum, s *fold.SessionSummary) {
 	for i := range s.Usage {
 		sum.Add(&s.Usage[i].Sum)
 	}
@@ -148,10 +148,12 @@ func sortedKeys[V any](m map[string]V) []string {
 	return keys
 }
 
-func isTopLevel(s *fold.Share) bool { return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor }
+func isTopLevel(s *fold.SessionSummary) bool {
+	return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
+}
 
 // rootOf is the top-level session that a share's work belongs to.
-func rootOf(s *fold.Share) string {
+func rootOf(s *fold.SessionSummary) string {
 	if len(s.Lineage) > 0 {
 		return s.Lineage[len(s.Lineage)-1]
 	}

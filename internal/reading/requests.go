@@ -30,8 +30,8 @@ type Request struct {
 }
 
 // eachItem folds a view's families, and visits what the view holds of them.
-func eachItem(v *view.View, depth store.Depth, turn func(*fold.Turn), item func(*fold.Item)) error {
-	for family, err := range v.Families(depth) {
+func eachItem(v *view.Result, depth store.Depth, turn func(*fold.Turn), item func(*fold.Item)) error {
+	for family, err := range v.Trees(depth) {
 		if err != nil {
 			return err
 		}
@@ -39,11 +39,11 @@ func eachItem(v *view.View, depth store.Depth, turn func(*fold.Turn), item func(
 			if !v.HoldsTurn(t) {
 				continue
 			}
-			if t.Standing != fold.Aside && v.Cut.Meets(t.Start, t.Last) {
+			if t.TurnKind != fold.Synthetic && v.Range.Meets(t.Start, t.Last) {
 				turn(t)
 			}
 			for _, it := range t.Items {
-				if v.Cut.Holds(it.When()) {
+				if v.Range.Holds(it.When()) {
 					item(it)
 				}
 			}
@@ -53,22 +53,22 @@ func eachItem(v *view.View, depth store.Depth, turn func(*fold.Turn), item func(
 }
 
 // RequestsOf lists everything that a view's cost is the sum of, by time.
-func RequestsOf(v *view.View) ([]Request, error) {
+func RequestsOf(v *view.Result) ([]Request, error) {
 	metered := map[[2]string]bool{} // The sessions and models whose metrics the view has kept.
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		for i := 0; s.Metered && i < len(s.Usage); i++ {
 			metered[[2]string{s.Session, s.Usage[i].Model}] = true
 		}
 	}
 	requests := []Request{}
-	err := eachItem(v, store.HeadsOnly, func(*fold.Turn) {}, func(it *fold.Item) {
-		sum := v.Cut.Sum(it)
-		if sum == (fold.Sum{}) || sum.Failed > 0 || it.Is(fact.Sessionless) && !metered[[2]string{it.Turn.In.ID, it.Quote.Model}] {
+	err := eachItem(v, store.MetadataOnly, func(*fold.Turn) {}, func(it *fold.Item) {
+		sum := v.Range.Sum(it)
+		if sum == (fold.Sum{}) || sum.Failed > 0 || it.Is(fact.Sessionless) && !metered[[2]string{it.Turn.In.ID, it.Price.Model}] {
 			return
 		}
 		requests = append(requests, Request{
-			Time(it.When()), strings.Clone(cmp.Or(it.Alias, it.Key)), strings.Clone(it.Turn.Agent), strings.Clone(it.Turn.In.ID), it.Quote.Model,
-			strings.Clone(it.Purpose), sum.Tokens, spendingOf(&sum).Cost, it.Cost, it.Source.Names(), it.Quote.Row, cmp.Or(it.Quote.Tier, "standard"),
+			Time(it.When()), strings.Clone(cmp.Or(it.Alias, it.Key)), strings.Clone(it.Turn.Agent), strings.Clone(it.Turn.In.ID), it.Price.Model,
+			strings.Clone(it.Purpose), sum.Tokens, spendingOf(&sum).Cost, it.Cost, it.Source.Names(), it.Price.Row, cmp.Or(it.Price.Tier, "standard"),
 		})
 	})
 	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Or(a.At.Compare(b.At), strings.Compare(a.ID, b.ID)) })

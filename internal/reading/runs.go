@@ -42,7 +42,7 @@ type runTally struct {
 	open             bool
 	waits            bool
 	lastSeen         int64 // Of its sessions that are not dated in the future.
-	failures         []*fold.Share
+	failures         []*fold.SessionSummary
 	ends             []turnEnd
 }
 
@@ -54,7 +54,7 @@ type turnEnd struct {
 
 // noteFailures makes a run that is over failed, unless each agent that failed has worked again since.
 func (t *runTally) noteFailures() {
-	slices.SortStableFunc(t.failures, func(a, b *fold.Share) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
+	slices.SortStableFunc(t.failures, func(a, b *fold.SessionSummary) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
 	for _, s := range t.failures {
 		t.FailedCommands++
 		t.ExitCode = s.Failure.Code
@@ -68,11 +68,11 @@ func (t *runTally) noteFailures() {
 }
 
 // RunsOf lists the runs in a view.
-func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
-	stretches := view.Stretches(v.Shares)
+func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
+	stretches := view.Stretches(v.Sessions)
 	tallies := map[view.Stretch]*runTally{}
-	hasFailures := slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Failure != nil })
-	for _, s := range v.Shares {
+	hasFailures := slices.ContainsFunc(v.Sessions, func(s *fold.SessionSummary) bool { return s.Failure != nil })
+	for _, s := range v.Sessions {
 		own := stretches[view.GroupOf(&s.Labels)]
 		if len(own) == 0 {
 			continue
@@ -113,7 +113,7 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 			}
 		}
 		for i := range s.Usage {
-			at(s.Usage[i].Quarter).sum.Add(&s.Usage[i].Sum)
+			at(s.Usage[i].Bucket).sum.Add(&s.Usage[i].Sum)
 		}
 	}
 	runs := &Runs{Describe(v), make([]Run, 0, len(tallies))}
@@ -121,7 +121,7 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 		t.ID, t.Kind, t.Started, t.LastSeen = stretch.ID(), stretch.Kind, Time(stretch.First), Time(stretch.Last)
 		t.Agents, t.Sessions, t.Spending = sortedKeys(t.agents), len(t.sessions), spendingOf(&t.sum)
 		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
-		silence := min(view.Silence(stretch.Last, v.Now), v.Now-t.lastSeen)
+		silence := min(view.IdleFor(stretch.Last, v.Now), v.Now-t.lastSeen)
 		t.State = stateOf(t.open, t.waits, silence, int64(staleAfter))
 		t.noteFailures()
 		runs.Runs = append(runs.Runs, t.Run)
@@ -132,7 +132,7 @@ func RunsOf(v *view.View, staleAfter time.Duration) *Runs {
 	return runs
 }
 
-func (t *runTally) meet(s *fold.Share) {
+func (t *runTally) meet(s *fold.SessionSummary) {
 	if t.agents == nil {
 		t.agents, t.sessions = map[string]bool{}, map[string]bool{}
 	}

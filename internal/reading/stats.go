@@ -36,11 +36,11 @@ type Purpose struct {
 }
 
 // StatsOf reads the outcome counters.
-func StatsOf(v *view.View) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
+func StatsOf(v *view.Result) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
 
-func outcomesOf(v *view.View) Outcomes {
+func outcomesOf(v *view.Result) Outcomes {
 	purposes, sums := map[string]*Purpose{}, map[string]*fold.Sum{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		for _, o := range s.Outcomes {
 			entry(purposes, o.Purpose).add(o)
 		}

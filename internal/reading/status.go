@@ -91,10 +91,10 @@ type Alert struct {
 const maxComms = 200
 
 // StatusOf reads the status. An open turn that is silent for staleAfter is stale.
-func StatusOf(v *view.View, staleAfter time.Duration) *Status {
+func StatusOf(v *view.Result, staleAfter time.Duration) *Status {
 	first, last := v.Span()
 	s := &Status{
-		About: Describe(v), At: Time(v.Cut.AsOf), State: Idle, Started: Time(first), LastSeen: Time(last), Alerts: []Alert{},
+		About: Describe(v), At: Time(v.Range.AsOf), State: Idle, Started: Time(first), LastSeen: Time(last), Alerts: []Alert{},
 		Agents: agentsOf(v, int64(staleAfter)), Handovers: handoversOf(v), Comms: commsOf(v), Stats: outcomesOf(v),
 	}
 	for i := range s.Agents {
@@ -102,12 +102,12 @@ func StatusOf(v *view.View, staleAfter time.Duration) *Status {
 			s.State = a.State
 		}
 	}
-	s.Flows, s.Totals = runningFlows(v), countsOf(v.Shares)
+	s.Flows, s.Totals = runningFlows(v), countsOf(v.Sessions)
 	s.Models, s.Totals.Spending, s.Totals.Rate = modelsOf(v, first)
 	return s
 }
 
-func countsOf(shares []*fold.Share) (t Totals) {
+func countsOf(shares []*fold.SessionSummary) (t Totals) {
 	counted := map[string]bool{}
 	for _, s := range shares {
 		for _, tool := range s.Tools {
@@ -131,13 +131,13 @@ func countsOf(shares []*fold.Share) (t Totals) {
 	return t
 }
 
-func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate Rate) {
+func modelsOf(v *view.Result, first int64) (models []Model, total Spending, rate Rate) {
 	type account struct {
 		fold.Sum
 		recent fold.Spend
 	}
 	accounts, all := map[string]*account{}, new(account)
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		addUsage(&all.Sum, s)
 		for i := range s.Usage {
 			entry(accounts, s.Usage[i].Model).Add(&s.Usage[i].Sum)
@@ -160,9 +160,9 @@ func modelsOf(v *view.View, first int64) (models []Model, total Spending, rate R
 	return models, totalOf(v, &all.Sum), rateOf(all.recent)
 }
 
-func handoversOf(v *view.View) []Handover {
+func handoversOf(v *view.Result) []Handover {
 	takers := map[string]*[]string{}
-	for pass := range v.UnorderedPasses {
+	for pass := range v.UnorderedHandovers {
 		list := entry(takers, pass.From.Agent)
 		*list = append(*list, pass.To.Agent)
 	}
@@ -182,10 +182,10 @@ func handoversOf(v *view.View) []Handover {
 
 // runningFlows lists the open flows of the runs that have not fallen silent. One
 // whose process died never ends.
-func runningFlows(v *view.View) []Flow {
-	var open []*fold.Share
+func runningFlows(v *view.Result) []Flow {
+	var open []*fold.SessionSummary
 	lastSeen := map[view.Group]int64{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		group := view.GroupOf(&s.Labels)
 		if lastSeen[group] = max(lastSeen[group], s.Last); len(s.Flows) > 0 {
 			open = append(open, s)
@@ -194,7 +194,7 @@ func runningFlows(v *view.View) []Flow {
 	flows := []Flow{}
 	for _, s := range open {
 		for _, f := range s.Flows {
-			if f.End == 0 && view.Silence(lastSeen[view.GroupOf(&s.Labels)], v.Now) < fold.Silence {
+			if f.End == 0 && view.IdleFor(lastSeen[view.GroupOf(&s.Labels)], v.Now) < fold.IdleGap {
 				flows = append(flows, Flow{f.Name, s.Run, f.Title, f.Detail, Time(f.Start)})
 			}
 		}
@@ -203,9 +203,9 @@ func runningFlows(v *view.View) []Flow {
 	return flows
 }
 
-func commsOf(v *view.View) []Message {
+func commsOf(v *view.Result) []Message {
 	comms := []Message{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		for _, m := range s.Messages {
 			comms = append(comms, Message{Time(m.At), m.From, m.To, m.Text, m.Error})
 		}
@@ -220,7 +220,7 @@ type Price struct {
 	IsFloor bool       `json:"cost_is_floor,omitempty"`
 }
 
-func (p *Price) add(s *fold.Share) {
+func (p *Price) add(s *fold.SessionSummary) {
 	for i := range s.Usage {
 		p.Cost, p.IsFloor = p.Cost+s.Usage[i].Cost, p.IsFloor || s.Usage[i].Unpriced > 0
 	}

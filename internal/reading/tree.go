@@ -72,7 +72,7 @@ const (
 )
 
 // lingering is how long a background command is shown after it has ended.
-var lingering = map[string]time.Duration{fact.Done: 8 * time.Second, fact.Stopped: 3 * time.Second, fact.Broken: 15 * time.Second}
+var lingering = map[string]time.Duration{fact.StatusDone: 8 * time.Second, fact.StatusStopped: 3 * time.Second, fact.StatusFailed: 15 * time.Second}
 
 type tree struct{ now, staleAfter int64 }
 
@@ -115,7 +115,7 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	if n.Window > 0 {
 		a.ContextLeft = new(max(n.Window-n.Context, 0))
 	}
-	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.Silence(n.last, t.now), t.staleAfter); a.State {
+	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.IdleFor(n.last, t.now), t.staleAfter); a.State {
 	case Waiting:
 		a.Since, a.WaitingFor = Time(n.Wait.Start), joinPresent(": ", n.Wait.Name, n.Wait.Title)
 	case Working:
@@ -134,7 +134,7 @@ func (t tree) activity(n *node, below []Activity) Activity {
 		a.Since = Time(max(n.failure.At, n.turn.End))
 		a.ExitCode = n.failure.Code
 	}
-	if a.State == Idle && len(n.Lineage) > 0 && n.turn.Status == fact.Interrupted {
+	if a.State == Idle && len(n.Lineage) > 0 && n.turn.Status == fact.StatusInterrupted {
 		a.State = Interrupted
 	}
 	if a.State.IsLive() {
@@ -185,7 +185,7 @@ func (t tree) addTasks(s *Session, tasks []fold.Task, members map[string][]Sessi
 		switch each.Name {
 		case "cron":
 			task.Schedule = each.Detail
-			if over := t.now - each.End; each.End == 0 || over < retirement && (each.Status != fact.Stopped || over < int64(lingering[fact.Stopped])) {
+			if over := t.now - each.End; each.End == 0 || over < retirement && (each.Status != fact.StatusStopped || over < int64(lingering[fact.StatusStopped])) {
 				s.Cron = append(s.Cron, task)
 			}
 		case "workflow", "swarm":
@@ -200,9 +200,9 @@ func (t tree) addTasks(s *Session, tasks []fold.Task, members map[string][]Sessi
 	}
 	// Telemetry alone names a workflow only through its members.
 	for _, id := range sortedKeys(members) {
-		task := Task{ID: id, Type: "workflow", Title: id, Status: fact.Running, Started: members[id][0].Since}
+		task := Task{ID: id, Type: "workflow", Title: id, Status: fact.StatusRunning, Started: members[id][0].Since}
 		if !slices.ContainsFunc(members[id], func(m Session) bool { return m.State.IsLive() }) {
-			task.Status, task.Ended = fact.Done, slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
+			task.Status, task.Ended = fact.StatusDone, slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
 		}
 		t.addWorkflow(s, task, members[id])
 	}

@@ -21,7 +21,7 @@ const answerTime = 10 * time.Second
 // A Receiver delivers to the server that the settings name. With none named, it delivers
 // to this data folder's server whenever that takes the request, and else to the store.
 type Receiver struct {
-	settings *config.Live
+	settings *config.Reloader
 	team     *team
 	server   *http.Client
 
@@ -32,7 +32,7 @@ type Receiver struct {
 
 // New makes a receiver, which is to be closed. It fails only for a server that is not a URL.
 func New(s *config.Settings) (*Receiver, error) {
-	r := &Receiver{settings: config.Follow(s), server: home.Client(s.Home)}
+	r := &Receiver{settings: config.NewReloader(s), server: home.Client(s.Home)}
 	if s.Server == "" {
 		return r, nil
 	}

@@ -27,7 +27,7 @@ func OfferRelays(s *server.Server) {
 	s.Mux.HandleFunc("POST "+server.RelayPath+"{id}/v1/{signal}", func(w http.ResponseWriter, r *http.Request) {
 		saved, err := relay.Load(s.App.Settings.Home, r.URL.Path)
 		if err != nil {
-			server.Refuse(w, http.StatusNotFound, "this server has no such relay: run hmz setup again")
+			server.WriteError(w, http.StatusNotFound, "this server has no such relay: run hmz setup again")
 			return
 		}
 		fork := relay.Fork{Record: recorderOf(s, saved), Route: saved.Route, Client: client, Warn: warn}

@@ -39,7 +39,7 @@ func Seconds(at int64) float64 { return float64(at-At(0)) / 1e9 }
 
 // A Scene gathers facts, which may be changed until a view is made.
 type Scene struct {
-	Cut      fold.Cut
+	Cut      fold.TimeRange
 	families map[string][]*fact.Fact
 	count    int
 }
@@ -69,47 +69,47 @@ func (s *Scene) Turn(agent, session string, start, end float64) Turn {
 
 // Subagent adds the turn of a subagent that a call started.
 func (t Turn) Subagent(call *fact.Fact, session string, start, end float64) Turn {
-	return Turn{t.scene.Add(t.family, fact.Fact{Kind: fact.Turn, Session: session, Parent: call.Key, Name: session}, start, end), t.scene, t.family}
+	return Turn{t.scene.Add(t.family, fact.Fact{Kind: fact.Turn, Session: session, ParentKey: call.Key, Name: session}, start, end), t.scene, t.family}
 }
 
 // Item adds anything to the turn.
 func (t Turn) Item(f fact.Fact, start, end float64) *fact.Fact {
-	f.Parent = t.Key
+	f.ParentKey = t.Key
 	return t.scene.Add(t.family, f, start, end)
 }
 
 // Request adds a call to the Model.
 func (t Turn) Request(tokens fact.Tokens, start, end float64) *fact.Fact {
-	return t.Item(fact.Fact{Kind: fact.Request, Model: Model, Flags: fact.Used, Tokens: tokens}, start, end)
+	return t.Item(fact.Fact{Kind: fact.Request, Model: Model, Flags: fact.HasUsage, Tokens: tokens}, start, end)
 }
 
 // Tool adds a tool call, whose input is also its title.
 func (t Turn) Tool(name, input string, start, end float64) *fact.Fact {
-	return t.Item(fact.Fact{Kind: fact.Tool, Name: name, Title: fact.Headline(input), Body: fact.Body{Input: input}}, start, end)
+	return t.Item(fact.Fact{Kind: fact.Tool, Name: name, Title: fact.Title(input), Content: fact.Content{Input: input}}, start, end)
 }
 
 // View selects all of the scene within its Cut, at a moment.
-func (s *Scene) View(t testing.TB, now float64) *view.View {
+func (s *Scene) View(t testing.TB, now float64) *view.Result {
 	t.Helper()
-	book := price.NewBook(map[string]price.Own{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
-	v := &view.View{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Cut: s.Cut}
-	var families []*fold.Family
-	first := map[*fold.Family]int64{}
+	book := price.NewCatalog(map[string]price.UserPrice{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
+	v := &view.Result{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Range: s.Cut}
+	var families []*fold.SessionTree
+	first := map[*fold.SessionTree]int64{}
 	for _, name := range slices.Sorted(maps.Keys(s.families)) {
 		var facts []fact.Fact
 		for _, f := range s.families[name] {
-			if facts = append(facts, *f); facts[len(facts)-1].Admit() != nil {
+			if facts = append(facts, *f); facts[len(facts)-1].Validate() != nil {
 				t.Fatalf("the scene has an absurd fact: %+v", f)
 			}
 		}
-		family := fold.Fold(facts, book)
-		d := family.Digest(s.Cut, 0)
-		v.Shares, families, first[family] = append(v.Shares, d.Shares...), append(families, family), d.First
+		family := fold.Assemble(facts, book)
+		d := family.Summary(s.Cut, 0)
+		v.Sessions, families, first[family] = append(v.Sessions, d.Sessions...), append(families, family), d.First
 	}
-	slices.SortStableFunc(v.Shares, func(a, b *fold.Share) int { return cmp.Compare(a.First, b.First) })
-	slices.SortStableFunc(families, func(a, b *fold.Family) int { return cmp.Compare(first[a], first[b]) })
-	v.Families = func(store.Depth) iter.Seq2[*fold.Family, error] {
-		return func(yield func(*fold.Family, error) bool) {
+	slices.SortStableFunc(v.Sessions, func(a, b *fold.SessionSummary) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(families, func(a, b *fold.SessionTree) int { return cmp.Compare(first[a], first[b]) })
+	v.Trees = func(store.Depth) iter.Seq2[*fold.SessionTree, error] {
+		return func(yield func(*fold.SessionTree, error) bool) {
 			for _, family := range families {
 				if first[family] != 0 && !yield(family, nil) {
 					return

@@ -12,7 +12,7 @@ import (
 // one stray byte would fail its whole batch.
 func Clean(text string) string {
 	const note = 32 // Room to say how much is missing, so that the collector need not cut again.
-	return fact.Clip(strings.ToValidUTF8(text, "\uFFFD"), fact.MaxBody-note)
+	return fact.Truncate(strings.ToValidUTF8(text, "\uFFFD"), fact.MaxContent-note)
 }
 
 // Texts makes attributes of alternating keys and values, but for the empty values.

@@ -59,8 +59,8 @@ func Parameters(r *http.Request) url.Values {
 	return q
 }
 
-// Answer writes JSON.
-func Answer(w http.ResponseWriter, code int, result any) {
+// WriteJSON writes JSON.
+func WriteJSON(w http.ResponseWriter, code int, result any) {
 	text, err := json.Marshal(result)
 	if err != nil {
 		Fail(w, err)
@@ -77,9 +77,9 @@ func writeJSON(w http.ResponseWriter, code int, text []byte) {
 	_, _ = w.Write(text) // The client has left.
 }
 
-// Refuse answers with a reason.
-func Refuse(w http.ResponseWriter, code int, reason string) {
-	Answer(w, code, app.Failure{Error: reason})
+// WriteError answers with a reason.
+func WriteError(w http.ResponseWriter, code int, reason string) {
+	WriteJSON(w, code, app.Failure{Error: reason})
 }
 
 // Fail answers with the error of a reading.
@@ -91,7 +91,7 @@ func Fail(w http.ResponseWriter, err error) {
 	case errors.Is(err, query.ErrNotFound):
 		code = http.StatusNotFound
 	}
-	Refuse(w, code, err.Error())
+	WriteError(w, code, err.Error())
 }
 
 func (s *Server) trace(w http.ResponseWriter, r *http.Request) {

@@ -20,9 +20,9 @@ import (
 	"github.com/hmz/hmz/internal/peer"
 )
 
-// A guard decides who gets in: with a token, whoever has it, and else the owner of the
+// An auth decides who gets in: with a token, whoever has it, and else the owner of the
 // data folder, known by their connection or by the folder's secret.
-type guard struct {
+type auth struct {
 	token    string
 	folder   string
 	loopback bool
@@ -44,7 +44,7 @@ const (
 type accountKey struct{}
 
 // connContext has each connection's account looked up once, when it is first needed.
-func (g *guard) connContext(ctx context.Context, conn net.Conn) context.Context {
+func (g *auth) connContext(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, accountKey{}, sync.OnceValue(func() peer.Account { return g.account(conn.LocalAddr(), conn.RemoteAddr()) }))
 }
 
@@ -52,7 +52,7 @@ func accountOf(r *http.Request) peer.Account {
 	return r.Context().Value(accountKey{}).(func() peer.Account)()
 }
 
-func (g *guard) wrap(next http.Handler) http.Handler {
+func (g *auth) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.ContentLength != 0 {
@@ -61,15 +61,15 @@ func (g *guard) wrap(next http.Handler) http.Handler {
 		switch {
 		case g.loopback && !answersTo(r):
 			// A site whose name was pointed at 127.0.0.1 would otherwise read everything.
-			Refuse(w, http.StatusForbidden, "this server answers only to localhost, not to "+r.Host)
+			WriteError(w, http.StatusForbidden, "this server answers only to localhost, not to "+r.Host)
 		case g.origins.Check(r) != nil:
-			Refuse(w, http.StatusForbidden, "other sites may not write here")
+			WriteError(w, http.StatusForbidden, "other sites may not write here")
 		case r.URL.Path == signInPath:
 			g.signIn(w, r)
 		case g.admits(r):
 			next.ServeHTTP(w, r)
 		case g.token == "" && accountOf(r) == peer.Other:
-			Refuse(w, http.StatusForbidden, needsOwner)
+			WriteError(w, http.StatusForbidden, needsOwner)
 		default:
 			g.askForCredentials(w, r)
 		}
@@ -91,7 +91,7 @@ func answersTo(r *http.Request) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
 }
 
-func (g *guard) admits(r *http.Request) bool {
+func (g *auth) admits(r *http.Request) bool {
 	switch path := r.URL.Path; {
 	case isHealth(path):
 		return true
@@ -112,7 +112,7 @@ func bearer(authorization string) string {
 }
 
 // credentials are what lets anyone in, the one that a cookie stands for first.
-func (g *guard) credentials() []string {
+func (g *auth) credentials() []string {
 	if g.token != "" {
 		return []string{g.token}
 	}
@@ -125,7 +125,7 @@ func (g *guard) credentials() []string {
 }
 
 // accepts reports whether any of some texts is a credential. It compares hashes, which take equally long.
-func (g *guard) accepts(texts ...string) bool {
+func (g *auth) accepts(texts ...string) bool {
 	for _, credential := range g.credentials() {
 		for _, text := range texts {
 			if text != "" && sha256.Sum256([]byte(strings.TrimSpace(text))) == sha256.Sum256([]byte(credential)) {
@@ -137,7 +137,7 @@ func (g *guard) accepts(texts ...string) bool {
 }
 
 // tap refuses a gRPC call before its message is read.
-func (g *guard) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
+func (g *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
 	account := peer.Unknown
 	if caller, ok := grpcpeer.FromContext(ctx); ok && g.token == "" {
 		account = g.account(caller.LocalAddr, caller.Addr)
@@ -152,7 +152,7 @@ func (g *guard) tap(ctx context.Context, info *tap.Info) (context.Context, error
 	return nil, status.Error(codes.Unauthenticated, g.needs())
 }
 
-func (g *guard) needs() string {
+func (g *auth) needs() string {
 	if g.token != "" {
 		return needsToken
 	}

@@ -39,7 +39,7 @@ type Server struct {
 
 	http, grpc net.Listener
 	tls        *tls.Config
-	guard      *guard
+	guard      *auth
 	tasks      []func(context.Context) error
 	catchingUp atomic.Bool
 	stopping   chan struct{}
@@ -66,7 +66,7 @@ func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Ser
 		}
 	}
 	bound := *s.http.Addr().(*net.TCPAddr)
-	s.guard = &guard{token: a.Settings.Token, folder: a.Settings.Home, loopback: bound.IP.IsLoopback()}
+	s.guard = &auth{token: a.Settings.Token, folder: a.Settings.Home, loopback: bound.IP.IsLoopback()}
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}

@@ -214,7 +214,7 @@ func TestARemoteReadingIsTheLocalOne(t *testing.T) {
 			t.Fatal(err, traceErr)
 		}
 		recorder := httptest.NewRecorder()
-		server.Answer(recorder, http.StatusOK, []any{cost, collected})
+		server.WriteJSON(recorder, http.StatusOK, []any{cost, collected})
 		texts[i].Write(recorder.Body.Bytes())
 	}
 	if texts[0].String() != texts[1].String() {

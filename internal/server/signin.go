@@ -16,7 +16,7 @@ const (
 )
 
 // cookie is what a browser holds in place of a credential. It is empty if there is none.
-func (g *guard) cookie() string {
+func (g *auth) cookie() string {
 	credentials := g.credentials()
 	if len(credentials) == 0 {
 		return ""
@@ -24,13 +24,13 @@ func (g *guard) cookie() string {
 	return home.Derive(credentials[0], cookieName)
 }
 
-func (g *guard) hasCookie(r *http.Request) bool {
+func (g *auth) hasCookie(r *http.Request) bool {
 	cookie, err := r.Cookie(cookieName)
 	return err == nil && cookie.Value != "" && hmac.Equal([]byte(cookie.Value), []byte(g.cookie()))
 }
 
 // signIn takes a credential from the form, or from the link that hmz serve prints.
-func (g *guard) signIn(w http.ResponseWriter, r *http.Request) {
+func (g *auth) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
 	if !g.accepts(r.PostFormValue("token"), r.URL.Query().Get("key")) {
 		g.showForm(w, `<p role="alert">That is not this server's token.</p>`)
@@ -47,16 +47,16 @@ func (g *guard) signIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, back, http.StatusSeeOther)
 }
 
-func (g *guard) askForCredentials(w http.ResponseWriter, r *http.Request) {
+func (g *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="hmz"`)
 	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
 		g.showForm(w, "")
 	} else {
-		Refuse(w, http.StatusUnauthorized, g.needs())
+		WriteError(w, http.StatusUnauthorized, g.needs())
 	}
 }
 
-func (g *guard) showForm(w http.ResponseWriter, complaint string) {
+func (g *auth) showForm(w http.ResponseWriter, complaint string) {
 	label := "The server's token (HMZ_TOKEN)"
 	if g.token == "" {
 		label = "The text of control.secret, from the server's data folder"

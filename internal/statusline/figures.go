@@ -55,7 +55,7 @@ func figuresOf(ctx context.Context, a *app.App, q url.Values, in Input) (Figures
 	}
 	f, timed := Figures{Mode: in.permissionMode()}, app.Status
 	// A server tells only the status, so the clocks of ended turns are the store's alone.
-	timed.Make = func(_ context.Context, a *app.App, v *view.View, _ url.Values) (*reading.Status, error) {
+	timed.Make = func(_ context.Context, a *app.App, v *view.Result, _ url.Values) (*reading.Status, error) {
 		f.time(v, a.Settings.StaleAfter.Duration)
 		return reading.StatusOf(v, a.Settings.StaleAfter.Duration), nil
 	}
@@ -87,16 +87,16 @@ func catchUp(ctx context.Context, a *app.App, in Input) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return read(ctx, ingest.Request{Paths: paths})
+	return read(ctx, ingest.ImportRequest{Paths: paths})
 }
 
-func (f *Figures) time(v *view.View, staleAfter time.Duration) {
-	for _, s := range v.Shares {
+func (f *Figures) time(v *view.Result, staleAfter time.Duration) {
+	for _, s := range v.Sessions {
 		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
 			continue
 		}
 		until := v.Now // Of an open turn, unless it has gone stale.
-		if view.Silence(s.Last, v.Now) >= int64(staleAfter) {
+		if view.IdleFor(s.Last, v.Now) >= int64(staleAfter) {
 			until = s.Last
 		}
 		for _, t := range s.Turns {

@@ -46,9 +46,9 @@ func pack(stream ID, facts []*fact.Fact) Block {
 		return slices.Clone(s.packed)
 	}
 	s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], facts)
-	block := Block{Stream: stream, Heads: compress(s.heads)}
-	if slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Body != fact.Body{} }) {
-		block.Bodies = compress(s.bodies)
+	block := Block{Stream: stream, Metadata: compress(s.heads)}
+	if slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Content != fact.Content{} }) {
+		block.Content = compress(s.bodies)
 	}
 	for _, f := range facts {
 		block.Last = max(block.Last, lastOf(f))
@@ -93,7 +93,7 @@ func (b *Block) WithoutText() (_ Block, hadText bool, err error) {
 	}
 	for i := range facts {
 		before := facts[i]
-		facts[i].DropContent()
+		facts[i].Redact()
 		hadText = hadText || facts[i] != before
 	}
 	return b.holding(facts), hadText, nil
@@ -135,10 +135,10 @@ func Nodes(facts []fact.Fact) []ID { return linksOf("", pointersTo(facts)) }
 // Inflate appends the block's encoded facts to heads and bodies.
 func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
 	if b.Plain {
-		return append(heads, b.Heads...), append(bodies, b.Bodies...), nil
+		return append(heads, b.Metadata...), append(bodies, b.Content...), nil
 	}
-	if heads, err = Inflate(heads, b.Heads); err == nil {
-		bodies, err = Inflate(bodies, b.Bodies)
+	if heads, err = Inflate(heads, b.Metadata); err == nil {
+		bodies, err = Inflate(bodies, b.Content)
 	}
 	return heads, bodies, err
 }

@@ -12,33 +12,33 @@ type Index interface {
 	Links(ctx context.Context, nodes []ID) (map[ID][]ID, error)
 	// Extents returns those of the nodes that have blocks.
 	Extents(ctx context.Context, nodes []ID) (map[ID]Extent, error)
-	// Horizons returns those of the streams that have been pruned.
-	Horizons(ctx context.Context, streams []ID) (map[ID]Horizon, error)
+	// Tombstones returns those of the streams that have been pruned.
+	Tombstones(ctx context.Context, streams []ID) (map[ID]Tombstone, error)
 	// Silent lists the streams whose blocks are all older than the pruning's time, and
 	// may still have what it removes.
 	Silent(ctx context.Context, pruning Pruning) ([]ID, error)
 	// Remove records the horizons, and removes what the nodes hold of what the
 	// pruning removes, also from the summaries. Anything later, which has just arrived, stays.
-	Remove(ctx context.Context, nodes []ID, horizons map[ID]Horizon, pruning Pruning) error
+	Remove(ctx context.Context, nodes []ID, horizons map[ID]Tombstone, pruning Pruning) error
 	// ForgetFiles gives the cursors of some files NoState.
 	ForgetFiles(ctx context.Context, paths []string) error
 }
 
 // An Extent is the latest time that some blocks name, and their size in bytes.
-type Extent struct{ Last, Heads, Bodies int64 }
+type Extent struct{ Last, Metadata, Content int64 }
 
 // Total is the extent of some nodes together.
 func Total(extents map[ID]Extent, nodes []ID) (total Extent) {
 	for _, node := range nodes {
 		e := extents[node]
-		total = Extent{max(total.Last, e.Last), total.Heads + e.Heads, total.Bodies + e.Bodies}
+		total = Extent{max(total.Last, e.Last), total.Metadata + e.Metadata, total.Content + e.Content}
 	}
 	return total
 }
 
-// Kindreds returns the nodes of each stream's family, in the order of the
+// TreeNodes returns the nodes of each stream's family, in the order of the
 // streams. It leaves out the nodes in seen, and adds the rest to it.
-func Kindreds(ctx context.Context, index Index, streams []ID, seen map[ID]bool) ([][]ID, error) {
+func TreeNodes(ctx context.Context, index Index, streams []ID, seen map[ID]bool) ([][]ID, error) {
 	links := map[ID][]ID{}
 	for next := streams; ; {
 		var unknown []ID

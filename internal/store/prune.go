@@ -21,14 +21,14 @@ type Pruning struct {
 
 // Pruned is what a Pruning removed.
 type Pruned struct {
-	Families int
-	Freed    int64 // Bytes given back to the disk, if the store can tell.
+	Trees int
+	Freed int64 // Bytes given back to the disk, if the store can tell.
 }
 
-// A Horizon says what was pruned from a stream: all facts up to Heads, and the text of
+// A Tombstone says what was pruned from a stream: all facts up to Heads, and the text of
 // all before Bodies. A Bodies that equals the stream's latest time is from when titles
 // were spared, so such a stream is pruned again.
-type Horizon struct{ Heads, Bodies int64 }
+type Tombstone struct{ Metadata, Content int64 }
 
 // Prune is Store.Prune for a store that removes up to step families at once.
 func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned Pruned, err error) {
@@ -40,7 +40,7 @@ func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned 
 	}
 	seen := map[ID]bool{}
 	for streams := range slices.Chunk(silent, step) {
-		kindreds, err := Kindreds(ctx, index, streams, seen)
+		kindreds, err := TreeNodes(ctx, index, streams, seen)
 		if err != nil {
 			return pruned, err
 		}
@@ -58,7 +58,7 @@ func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned 
 				return pruned, err
 			}
 		}
-		pruned.Families += len(kindreds)
+		pruned.Trees += len(kindreds)
 	}
 	if len(pruning.Files) == 0 || pruning.DryRun {
 		return pruned, nil
@@ -66,16 +66,16 @@ func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned 
 	return pruned, index.ForgetFiles(ctx, pruning.Files)
 }
 
-func horizonsOf(nodes []ID, extents map[ID]Extent, pruning Pruning) map[ID]Horizon {
-	horizons := map[ID]Horizon{}
+func horizonsOf(nodes []ID, extents map[ID]Extent, pruning Pruning) map[ID]Tombstone {
+	horizons := map[ID]Tombstone{}
 	for _, node := range nodes {
 		e, stored := extents[node]
 		switch {
 		case !stored:
 		case pruning.KeepCosts:
-			horizons[node] = Horizon{Bodies: e.Last + 1}
+			horizons[node] = Tombstone{Content: e.Last + 1}
 		default:
-			horizons[node] = Horizon{Heads: e.Last, Bodies: e.Last + 1}
+			horizons[node] = Tombstone{Metadata: e.Last, Content: e.Last + 1}
 		}
 	}
 	return horizons
@@ -90,14 +90,14 @@ func Unpruned(ctx context.Context, index Index, blocks []Block, cursors []Cursor
 	for _, c := range cursors {
 		streams = append(streams, c.Stream)
 	}
-	horizons, err := index.Horizons(ctx, streams)
+	horizons, err := index.Tombstones(ctx, streams)
 	if err != nil || len(horizons) == 0 {
 		return blocks, cursors, err
 	}
 	var kept []Block
 	for _, b := range blocks {
 		horizon, pruned := horizons[b.Stream]
-		if pruned && b.Last != 0 && b.Last <= horizon.Heads {
+		if pruned && b.Last != 0 && b.Last <= horizon.Metadata {
 			continue
 		}
 		if pruned {
@@ -109,7 +109,7 @@ func Unpruned(ctx context.Context, index Index, blocks []Block, cursors []Cursor
 	}
 	cursors = slices.Clone(cursors)
 	for i, c := range cursors {
-		if c.Last != 0 && c.Last <= horizons[c.Stream].Bodies {
+		if c.Last != 0 && c.Last <= horizons[c.Stream].Content {
 			cursors[i].State = []byte(NoState)
 		}
 	}
@@ -117,17 +117,17 @@ func Unpruned(ctx context.Context, index Index, blocks []Block, cursors []Cursor
 }
 
 // apply keeps what is new in a block. What describes the session stays, for that work's sake.
-func (h Horizon) apply(b Block) (Block, error) {
+func (h Tombstone) apply(b Block) (Block, error) {
 	facts, err := Unpack(nil, []Block{b})
 	if err != nil {
 		return b, err
 	}
 	facts = slices.DeleteFunc(facts, func(f fact.Fact) bool {
-		return f.Kind != fact.Session && lastOf(&f) != 0 && lastOf(&f) <= h.Heads
+		return f.Kind != fact.Session && lastOf(&f) != 0 && lastOf(&f) <= h.Metadata
 	})
 	for i := range facts {
-		if min(lastOf(&facts[i]), b.Last) <= h.Bodies {
-			facts[i].DropContent()
+		if min(lastOf(&facts[i]), b.Last) <= h.Content {
+			facts[i].Redact()
 		}
 	}
 	return b.holding(facts), nil

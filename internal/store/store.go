@@ -14,11 +14,11 @@ type ID int64
 
 // A Block is some facts of one stream.
 type Block struct {
-	Stream        ID
-	Links         []ID  // Not read back.
-	Last          int64 // What it ages by: the latest time that a fact names, or zero. See Date. Not read back.
-	Heads, Bodies []byte
-	Plain         bool // They are not compressed. Only reading gives such a block.
+	Stream            ID
+	Links             []ID  // Not read back.
+	Last              int64 // What it ages by: the latest time that a fact names, or zero. See Date. Not read back.
+	Metadata, Content []byte
+	Plain             bool // They are not compressed. Only reading gives such a block.
 }
 
 // A Cursor is how far the collector has read a file. State is the collector's.
@@ -37,28 +37,28 @@ type Cursor struct {
 // text. If the file grows, it is read from its start.
 const NoState = "{}"
 
-// A Family is every block that links join to a stream, read at one moment.
-type Family struct {
-	Streams []ID  // Sorted. The first names the family.
-	Stamp   int64 // Grows whenever the family does.
-	Blocks  []Block
+// A Tree is every block that links join to a stream, read at one moment.
+type Tree struct {
+	Streams  []ID  // Sorted. The first names the family.
+	Revision int64 // Grows whenever the family does.
+	Blocks   []Block
 }
 
 // A Summary caches the fold of one family.
 type Summary struct {
-	Streams []ID // Only the first is read back.
-	Stamp   int64
-	Last    int64    // The time of its latest activity.
-	Tags    []string // What it can be found by. Not read back.
-	Data    []byte   // Empty if there is nothing to show.
+	Streams  []ID // Only the first is read back.
+	Revision int64
+	Last     int64    // The time of its latest activity.
+	Tags     []string // What it can be found by. Not read back.
+	Data     []byte   // Empty if there is nothing to show.
 
 	// Only a Summer keeps these, and only for Sum.
 	First   int64
 	Rollups []Rollup
 }
 
-// A Recipe identifies what summaries were made with: the fold and the prices.
-type Recipe int64
+// An IndexVersion identifies what summaries were made with: the fold and the prices.
+type IndexVersion int64
 
 // A Filter picks summaries. The zero value picks all.
 type Filter struct {
@@ -71,8 +71,8 @@ type Depth uint8
 
 // The depths.
 const (
-	HeadsOnly Depth = iota
-	WithBodies
+	MetadataOnly Depth = iota
+	WithContent
 )
 
 // A Store is safe for concurrent use, and by several processes.
@@ -85,25 +85,25 @@ type Store interface {
 	// Cursors returns those of the given files, or with none given, of all.
 	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
 
-	// Family reads the family of a stream. It is empty if nothing is stored.
-	Family(ctx context.Context, stream ID, depth Depth) (Family, error)
+	// Tree reads the family of a stream. It is empty if nothing is stored.
+	Tree(ctx context.Context, stream ID, depth Depth) (Tree, error)
 
-	// Families yields the family of each stream, in order, but none twice and
+	// Trees yields the family of each stream, in order, but none twice and
 	// none that is empty. It takes far fewer round trips than Family for each.
-	Families(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Family, error]
+	Trees(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Tree, error]
 
 	// Changed lists the streams that have blocks which the recipe's summaries may
 	// not cover, whoever wrote them, and a mark that stands for those blocks.
 	// The mark means something only to this Store's Save.
-	Changed(ctx context.Context, recipe Recipe) (streams []ID, mark int64, err error)
+	Changed(ctx context.Context, recipe IndexVersion) (streams []ID, mark int64, err error)
 
 	// Save caches summaries in place of older ones that share a stream with them.
 	// A mark from Changed, unless zero, says that its blocks are now covered.
-	Save(ctx context.Context, recipe Recipe, summaries []Summary, mark int64) error
+	Save(ctx context.Context, recipe IndexVersion, summaries []Summary, mark int64) error
 
 	// Summaries yields those that have data, latest first. No two share a stream.
 	// A family that joins another meanwhile may be missed. Data lasts until the next is yielded.
-	Summaries(ctx context.Context, recipe Recipe, filter Filter) iter.Seq2[Summary, error]
+	Summaries(ctx context.Context, recipe IndexVersion, filter Filter) iter.Seq2[Summary, error]
 
 	// Head is cheap to ask, and changes whenever the stored facts do.
 	Head(ctx context.Context) (int64, error)
@@ -111,8 +111,8 @@ type Store interface {
 	// Prune removes the families that have been silent since some time.
 	Prune(ctx context.Context, pruning Pruning) (Pruned, error)
 
-	// Tidy does the upkeep that changes no reading. It is cheap when none is due.
-	Tidy(ctx context.Context) error
+	// Compact does the upkeep that changes no reading. It is cheap when none is due.
+	Compact(ctx context.Context) error
 
 	// Ping reports why the store could not take a write now.
 	Ping(ctx context.Context) error

@@ -2,16 +2,16 @@ package store
 
 import "context"
 
-// A Summer is a Store that can add up its summaries where they lie.
-type Summer interface {
+// An Aggregator is a Store that can add up its summaries where they lie.
+type Aggregator interface {
 	// Sum adds up the roll-ups of the summaries that lie wholly between the
 	// filter's Since and Until. It returns apart, as of the same moment, those that
 	// reach beyond and those that have no roll-ups.
-	Sum(ctx context.Context, recipe Recipe, summing Summing) (sums []Rollup, apart []Summary, err error)
+	Sum(ctx context.Context, recipe IndexVersion, summing Aggregation) (sums []Rollup, apart []Summary, err error)
 }
 
-// A Summing says what to add up.
-type Summing struct {
+// An Aggregation says what to add up.
+type Aggregation struct {
 	Filter
 	Until   int64
 	By      []int // Roll-ups that agree in these of their keys make one sum.

@@ -24,7 +24,7 @@ func (b branch) groups(s *reading.Session) (nodes []Node) {
 	}
 	done := 0
 	for _, todo := range s.Todos {
-		if todo.Status == fact.Done {
+		if todo.Status == fact.StatusDone {
 			done++
 		}
 	}
@@ -44,9 +44,9 @@ func (b branch) todos(todos []fact.Todo) (nodes []Node) {
 	for i, todo := range todos {
 		line := Join(" ", Faint.Of("○"), Plain.Of(todo.Text))
 		switch todo.Status {
-		case fact.Done:
+		case fact.StatusDone:
 			line = Join(" ", Green.Of("✓"), Faint.Of(todo.Text))
-		case fact.Running:
+		case fact.StatusRunning:
 			line = Join(" ", Cyan.Of("▸"), Plain.Of(todo.Text))
 		}
 		nodes = append(nodes, b.node(strconv.Itoa(i), line))
@@ -71,7 +71,7 @@ func tasks[T any](b branch, list []T, row func(*T) (*reading.Task, []Line)) []No
 	return nodes
 }
 
-var taskStyles = map[string]Style{fact.Running: Green, fact.Done: Faint, fact.Stopped: Yellow, fact.Broken: Red}
+var taskStyles = map[string]Style{fact.StatusRunning: Green, fact.StatusDone: Faint, fact.StatusStopped: Yellow, fact.StatusFailed: Red}
 
 // progress is a task's status, with a clock that stops when it ends.
 func (b branch) progress(t *reading.Task) Line {

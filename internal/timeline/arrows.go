@@ -40,9 +40,9 @@ func (a *arrows) next(kind string, at int64) (tail, head Arrow) {
 	return Arrow{a.count, kind, at}, Arrow{a.count, kind, at + tick}
 }
 
-func planArrows(v *view.View) arrows {
+func planArrows(v *view.Result) arrows {
 	a := arrows{out: map[spot][]Arrow{}, in: map[spot][]Arrow{}, messages: map[spot][]Arrow{}, receipts: map[spot][]receipt{}}
-	for _, p := range v.Passes() {
+	for _, p := range v.Handovers() {
 		if p.From.Session == "" || p.To.Session == "" {
 			continue
 		}
@@ -50,8 +50,8 @@ func planArrows(v *view.View) arrows {
 		tail, head := a.next(Handover, from.at)
 		a.out[from], a.in[to] = append(a.out[from], tail), append(a.in[to], head)
 	}
-	var book map[address][]*fold.Share
-	for _, sender := range v.Shares {
+	var book map[address][]*fold.SessionSummary
+	for _, sender := range v.Sessions {
 		for i, note := range sender.Messages {
 			if book == nil {
 				book = addressBook(v)
@@ -70,9 +70,9 @@ type address struct {
 }
 
 // addressBook lists shares by the names under which a message can reach them.
-func addressBook(v *view.View) map[address][]*fold.Share {
-	book := map[address][]*fold.Share{}
-	for _, s := range v.Shares {
+func addressBook(v *view.Result) map[address][]*fold.SessionSummary {
+	book := map[address][]*fold.SessionSummary{}
+	for _, s := range v.Sessions {
 		names := []string{s.Agent, s.Session}
 		if len(s.Lineage) > 0 {
 			names = []string{s.Title, s.Type, s.Session[strings.LastIndexAny(s.Session, "/:")+1:]}
@@ -87,7 +87,7 @@ func addressBook(v *view.View) map[address][]*fold.Share {
 }
 
 // planMessage points a message at the addressee's turn that was open, or else at its next.
-func (a *arrows) planMessage(sender *fold.Share, index int, addressees []*fold.Share) {
+func (a *arrows) planMessage(sender *fold.SessionSummary, index int, addressees []*fold.SessionSummary) {
 	note := sender.Messages[index]
 	var to spot
 	for _, s := range addressees {

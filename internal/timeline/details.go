@@ -19,7 +19,7 @@ type details struct {
 
 func (d *details) text(name, value string) {
 	if value != "" { // Viewers stop reading at a NUL.
-		d.list = append(d.list, slog.String(name, strings.ReplaceAll(fact.Clip(value, d.size), "\x00", "␀")))
+		d.list = append(d.list, slog.String(name, strings.ReplaceAll(fact.Truncate(value, d.size), "\x00", "␀")))
 	}
 }
 
@@ -39,7 +39,7 @@ func (d *details) flag(name string, on bool) {
 // times: strings of up to about size bytes, int64s, float64s and bools.
 func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 	d, f := details{list, size}, s.fact()
-	body := f.Body
+	body := f.Content
 	if s.Open && f.End != 0 { // Its result was yet to come.
 		body.Output, body.Reasoning = "", ""
 	}
@@ -52,7 +52,7 @@ func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 		d.text("agent", s.Turn.Agent)
 		d.text("run", s.Turn.Run)
 		d.flag("person", f.Is(fact.Person))
-	case f.Kind == fact.Request || f.Kind == fact.Meter:
+	case f.Kind == fact.Request || f.Kind == fact.MetricPoint:
 		d.request(s)
 	case f.Kind == fact.Tool:
 		d.text("tool", f.Name)
@@ -98,15 +98,15 @@ func (d *details) session(s *Slice) {
 	d.text("branch", t.Branch)
 	d.text("account", t.Account)
 	d.text("host", t.Host)
-	d.text("parent", in.Above)
-	d.text("forked_from", in.Origin)
+	d.text("parent", in.ParentSession)
+	d.text("forked_from", in.ForkedFrom)
 }
 
 func (d *details) request(s *Slice) {
 	it := s.Item
-	d.text("model", it.Quote.Model)
+	d.text("model", it.Price.Model)
 	d.text("effort", it.Effort)
-	d.text("tier", it.Quote.Tier)
+	d.text("tier", it.Price.Tier)
 	d.text("purpose", it.Purpose)
 	d.count("first_token_ms", it.FirstToken/1e6)
 	d.text("sources", strings.Join(it.Source.Names(), ", "))
@@ -114,7 +114,7 @@ func (d *details) request(s *Slice) {
 
 // program reads the figures that a program has in place of an output.
 func (d *details) program(f *fact.Fact) {
-	figures := gjson.Parse(f.Body.Output)
+	figures := gjson.Parse(f.Content.Output)
 	d.count("pid", gjson.Parse(f.Series).Int())
 	d.count("ppid", figures.Get("ppid").Int())
 	if cpu := figures.Get("cpu").Num; cpu > 0 && !math.IsInf(cpu, 0) {

@@ -38,8 +38,8 @@ func intoLanes(all []*Slice) (lanes []*lane) {
 	}
 	for _, s := range all {
 		var l *lane
-		if s.Item != nil && s.Item.Up != nil {
-			l = homes[s.Item.Up.Fact]
+		if s.Item != nil && s.Item.Parent != nil {
+			l = homes[s.Item.Parent.Fact]
 		}
 		if l == nil && s.Turn != nil && s.Category != Session {
 			l = homes[s.Turn.Fact]
@@ -71,7 +71,7 @@ func (s *Slice) level() int {
 		return maxNesting
 	}
 	level := 2
-	for up := s.Item.Up; up != nil && level < maxNesting; up = up.Up {
+	for up := s.Item.Parent; up != nil && level < maxNesting; up = up.Parent {
 		level++
 	}
 	return level
@@ -112,14 +112,14 @@ func (s *Slice) holds(inner *Slice) bool {
 	case s.Item == nil:
 		return s.Turn == inner.Turn
 	case s.Item.Kind == fact.Flow:
-		return inner.Item.Up == nil || descends(inner.Item, s.Item)
+		return inner.Item.Parent == nil || descends(inner.Item, s.Item)
 	}
 	return inner.Item.Kind == fact.Wait && s.Item.Kind == fact.Tool || descends(inner.Item, s.Item)
 }
 
 func descends(it, from *fold.Item) bool {
 	for range maxNesting {
-		if it = it.Up; it == nil || it == from {
+		if it = it.Parent; it == nil || it == from {
 			break
 		}
 	}

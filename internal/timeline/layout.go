@@ -17,7 +17,7 @@ const patience = int64(10 * time.Minute)
 
 // A layout is what must be remembered from one family to the next.
 type layout struct {
-	view      *view.View
+	view      *view.Result
 	sheet     *Sheet
 	processes map[processKey]*Process
 	tracks    int
@@ -50,11 +50,11 @@ func (p *piece) add(s *Slice) {
 	p.start, p.end = min(cmp.Or(p.start, s.Start), s.Start), max(p.end, s.End)
 }
 
-func newLayout(v *view.View) *layout {
+func newLayout(v *view.Result) *layout {
 	return &layout{view: v, processes: map[processKey]*Process{}, arrows: planArrows(v), counters: counters{byKey: map[counterKey]*counter{}}}
 }
 
-func (l *layout) draw(f *fold.Family) *Sheet {
+func (l *layout) draw(f *fold.SessionTree) *Sheet {
 	first, horizons := l.survey(f)
 	l.sheet = &Sheet{From: first}
 	l.flush(first)
@@ -88,7 +88,7 @@ func (l *layout) finish() *Sheet {
 
 // survey finds when a family began, and up to when the open work of each session
 // is drawn. The nil session stands for the whole family.
-func (l *layout) survey(f *fold.Family) (first int64, horizons map[*fold.Session]int64) {
+func (l *layout) survey(f *fold.SessionTree) (first int64, horizons map[*fold.Session]int64) {
 	first, horizons = math.MaxInt64, make(map[*fold.Session]int64, len(f.Sessions)+1)
 	for _, s := range slices.Backward(f.Sessions) {
 		last := horizons[s]
@@ -107,7 +107,7 @@ func (l *layout) survey(f *fold.Family) (first int64, horizons map[*fold.Session
 		horizons[nil] = max(horizons[nil], last)
 	}
 	for s, last := range horizons {
-		if now := l.view.Now; now != 0 && now-last < patience && (last < now || l.view.Cut.AsOf != 0) {
+		if now := l.view.Now; now != 0 && now-last < patience && (last < now || l.view.Range.AsOf != 0) {
 			horizons[s] = now
 		}
 	}
@@ -117,13 +117,13 @@ func (l *layout) survey(f *fold.Family) (first int64, horizons map[*fold.Session
 // span sets a slice's times, ending it at a horizon if it has no end.
 func (l *layout) span(s *Slice, horizon int64) *Slice {
 	f := s.fact()
-	if s.Start, s.End = f.Start, l.view.Cut.End(f.End); s.End == 0 {
+	if s.Start, s.End = f.Start, l.view.Range.End(f.End); s.End == 0 {
 		s.End = s.Start
 		if s.Open = lasts(f.Kind); s.Open {
 			s.End = max(s.Start, horizon)
 		}
 	}
-	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == fact.Broken)
+	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == fact.StatusFailed)
 	s.Category, s.Name = describe(s)
 	return s
 }
@@ -152,17 +152,17 @@ func (l *layout) session(in *fold.Session, horizon int64) (pieces []*piece) {
 		}
 		banner.Start, banner.End = p.start, p.end
 	}
-	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].Standing == fold.Prelude { // A command's start is no conversation.
+	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].TurnKind == fold.Startup { // A command's start is no conversation.
 		pieces[0].slices = pieces[0].slices[1:]
 	}
 	return pieces
 }
 
 func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
-	cut := l.view.Cut
+	cut := l.view.Range
 	drawn := make([]*Slice, 0, len(t.Items)+1)
 	whole := l.span(&Slice{Turn: t}, horizon)
-	if t.Standing != fold.Aside && cut.Meets(t.Start, t.Last) {
+	if t.TurnKind != fold.Synthetic && cut.Meets(t.Start, t.Last) {
 		drawn = append(drawn, whole)
 		drawn = append(drawn, l.arrows.attachTurn(whole)...)
 	}
@@ -185,19 +185,19 @@ func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
 // background work is over.
 func worthDrawing(it *fold.Item) bool {
 	switch it.Kind {
-	case fact.Meter:
+	case fact.MetricPoint:
 		return it.Counts()
 	case fact.Task:
 		return it.Series != "" && it.To != it.Turn.In.ID
 	}
-	return it.Kind != fact.Unread
+	return it.Kind != fact.UnreadLine
 }
 
 // around makes a piece of a family's flows, and one of each thread of its programs.
-func (l *layout) around(f *fold.Family, horizon int64) (pieces []*piece) {
+func (l *layout) around(f *fold.SessionTree, horizon int64) (pieces []*piece) {
 	flows := &piece{process: processKey{Event, "run"}, kind: "flows"}
 	for _, it := range f.Around {
-		if end := l.view.Cut.End(it.End); !l.view.HoldsAround(it) || !l.view.Cut.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
+		if end := l.view.Range.End(it.End); !l.view.HoldsAround(it) || !l.view.Range.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
 			continue
 		}
 		p := flows
@@ -215,7 +215,7 @@ func (l *layout) around(f *fold.Family, horizon int64) (pieces []*piece) {
 func (l *layout) rowFor(p *piece) *row {
 	process := l.processes[p.process]
 	if process == nil {
-		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(fact.Headline(p.process.name), "agent"), rows: map[string][]*row{}}
+		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(fact.Title(p.process.name), "agent"), rows: map[string][]*row{}}
 		if p.process.category == Session {
 			process.Agent = p.process.name
 		}

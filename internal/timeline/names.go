@@ -27,7 +27,7 @@ func lasts(kind fact.Kind) bool {
 func describe(s *Slice) (category, name string) {
 	if s.Item == nil {
 		category, name = Turn, titled("turn", s.Turn.Title)
-		if s.Turn.Standing == fold.Prelude {
+		if s.Turn.TurnKind == fold.Startup {
 			category, name = Event, titled("starting", s.Turn.Title)
 		}
 	} else {
@@ -36,7 +36,7 @@ func describe(s *Slice) (category, name string) {
 	switch {
 	case s.Open:
 		name += " (unfinished)"
-	case s.Item == nil && s.Turn.Status == fact.Interrupted:
+	case s.Item == nil && s.Turn.Status == fact.StatusInterrupted:
 		name += " (interrupted)"
 	case s.Item == nil && s.Failed && s.Turn.Failure != nil:
 		name += " (failed, " + s.Turn.Failure.String() + ")"
@@ -77,8 +77,8 @@ func describeItem(it *fold.Item) (category, name string) {
 		return Event, titled(joined(" ", cmp.Or(it.Name, "background work"), it.Status), it.Title)
 	case fact.Todos:
 		return Event, titled("todos", todosTitle(it))
-	case fact.Meter:
-		return Event, titled("usage", it.Quote.Model)
+	case fact.MetricPoint:
+		return Event, titled("usage", it.Price.Model)
 	}
 	if it.Kind == fact.Step && it.Model != "" { // One instrumentation's span around another's.
 		return Event, titled("call to "+it.Model, it.Title)
@@ -91,7 +91,7 @@ func todosTitle(it *fold.Item) string {
 	if it.Is(fact.Patch) {
 		return joined(" ", cmp.Or(list.Get("0.text").Str, "#"+list.Get("0.id").Str), list.Get("0.status").Str)
 	}
-	return fmt.Sprintf("%d of %d done", len(list.Get(`#(status=="`+fact.Done+`")#`).Array()), list.Get("#").Int())
+	return fmt.Sprintf("%d of %d done", len(list.Get(`#(status=="`+fact.StatusDone+`")#`).Array()), list.Get("#").Int())
 }
 
 // sessionName names a session by its first selected turn.
@@ -122,22 +122,22 @@ func rowName(s *fold.Session) string {
 }
 
 func programName(it *fold.Item) string {
-	return fact.Headline(joined(" · ", cmp.Or(it.Name, "program"), it.Series))
+	return fact.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Series))
 }
 
 func threadName(it *fold.Item) string {
 	if it.Detail == "" {
 		return mainRow
 	}
-	return fact.Headline("thread " + it.Detail)
+	return fact.Title("thread " + it.Detail)
 }
 
 // titled is one short line, whatever the parts hold.
 func titled(what, title string) string {
-	if what = fact.Headline(what); title == "" {
+	if what = fact.Title(what); title == "" {
 		return what
 	}
-	return what + ": " + fact.Headline(title)
+	return what + ": " + fact.Title(title)
 }
 
 func joined(separator, a, b string) string {

@@ -94,10 +94,10 @@ type Sheet struct {
 
 // Sheets lays out a view, holding one family in memory at a time. The layout is
 // the same at either depth, but only bodies give slices their long Details.
-func Sheets(v *view.View, depth store.Depth) iter.Seq2[*Sheet, error] {
+func Sheets(v *view.Result, depth store.Depth) iter.Seq2[*Sheet, error] {
 	return func(yield func(*Sheet, error) bool) {
 		l := newLayout(v)
-		for family, err := range v.Families(depth) {
+		for family, err := range v.Trees(depth) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -143,8 +143,8 @@ func (s *Slice) fact() *fact.Fact {
 
 // Find returns a slice with its bodies, or nil. It reads the view until it finds
 // the slice, so a view of just its session is quickest.
-func Find(v *view.View, ref Ref) (*Slice, error) {
-	for sheet, err := range Sheets(v, store.WithBodies) {
+func Find(v *view.Result, ref Ref) (*Slice, error) {
+	for sheet, err := range Sheets(v, store.WithContent) {
 		if err != nil {
 			return nil, err
 		}

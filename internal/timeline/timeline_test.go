@@ -19,10 +19,10 @@ import (
 // A drawing is a timeline as lines of text.
 type drawing struct{ slices, arrows, samples []string }
 
-func draw(t *testing.T, v *view.View) (d drawing) {
+func draw(t *testing.T, v *view.Result) (d drawing) {
 	t.Helper()
 	tails, heads := map[uint64]string{}, map[uint64]string{}
-	for sheet, err := range timeline.Sheets(v, store.HeadsOnly) {
+	for sheet, err := range timeline.Sheets(v, store.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,10 +112,10 @@ func TestOpenWorkIsClosedAndMarked(t *testing.T) {
 }
 
 func TestAPastMomentKnowsNothingLater(t *testing.T) {
-	s := scene.Scene{Cut: fold.Cut{AsOf: scene.At(6)}}
+	s := scene.Scene{Cut: fold.TimeRange{AsOf: scene.At(6)}}
 	turn := s.Turn("a", "s", 0, 10)
 	call := turn.Tool("Bash", "test", 5, 8)
-	call.Flags, call.Body.Output = fact.Failed, "FAIL"
+	call.Flags, call.Content.Output = fact.Failed, "FAIL"
 	turn.Tool("Bash", "later", 9, 10)
 	v := s.View(t, 6)
 	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6", "a/main ..Bash: test (unfinished) 5-6")
@@ -150,14 +150,14 @@ func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 	var s scene.Scene
 	run := fact.Labels{Run: scene.Run}
 	outer := s.Add("run", fact.Fact{Kind: fact.Flow, Name: "chat", Labels: run}, 0, 10)
-	s.Add("run", fact.Fact{Kind: fact.Flow, Name: "review", Parent: outer.Key, Labels: run}, 2, 8)
+	s.Add("run", fact.Fact{Kind: fact.Flow, Name: "review", ParentKey: outer.Key, Labels: run}, 2, 8)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Labels: run}, 3, 6)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Detail: "43", Labels: run}, 4, 5)
 	expect(t, draw(t, s.View(t, 20)).slices,
 		"run/flows flow chat 0-10", "run/flows .flow review 2-8", "go · 42/main go · 42 3-6", "go · 42/thread 43 thread 43 4-5")
 }
 
-func detailsOf(t *testing.T, v *view.View, ref timeline.Ref, size int) (details []string) {
+func detailsOf(t *testing.T, v *view.Result, ref timeline.Ref, size int) (details []string) {
 	t.Helper()
 	s, err := timeline.Find(v, ref)
 	if s == nil {
@@ -172,7 +172,7 @@ func detailsOf(t *testing.T, v *view.View, ref timeline.Ref, size int) (details 
 func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 	var s scene.Scene
 	request := s.Turn("a", "s", 0, 10).Request(fact.Tokens{Input: 1000, Output: 100}, 0, 10)
-	request.Body = fact.Body{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
+	request.Content = fact.Content{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
 	v := s.View(t, 20)
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}, 11),
 		"model=test-model", "sources=span", "reasoning=a␀b", "output=ééééé… (+10 bytes)", "input_tokens=1000", "output_tokens=100", "cost_usd=0.02", "session=s")
@@ -186,7 +186,7 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 		v := scene.Random(seed).View(t, 100)
 		outermost := map[*timeline.Track][]*timeline.Slice{}
 		stacks, refs, drawn := map[*timeline.Track][]*timeline.Slice{}, map[timeline.Ref]bool{}, map[string]int64{}
-		for sheet := range timeline.Sheets(v, store.HeadsOnly) {
+		for sheet := range timeline.Sheets(v, store.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				stack := stacks[s.Track]
 				switch {
@@ -207,7 +207,7 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 			}
 		}
 		var turns, calls int64
-		for _, share := range v.Shares {
+		for _, share := range v.Sessions {
 			turns += int64(len(share.Turns))
 			for _, tool := range share.Tools {
 				calls += tool.Calls
@@ -223,6 +223,6 @@ func TestASpanAroundARequestIsNamedForItsModel(t *testing.T) {
 	var s scene.Scene
 	turn := s.Turn("a", "s", 0, 9)
 	outer := turn.Request(fact.Tokens{Output: 1}, 1, 8)
-	turn.Request(fact.Tokens{Output: 1}, 2, 7).Parent = outer.Key
+	turn.Request(fact.Tokens{Output: 1}, 2, 7).ParentKey = outer.Key
 	expect(t, draw(t, s.View(t, 9)).slices[2:], "a/main ..call to test-model 1-8", "a/main ...think 2-7")
 }

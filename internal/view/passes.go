@@ -9,8 +9,8 @@ import (
 	"github.com/hmz/hmz/internal/fold"
 )
 
-// A Pass is one handover.
-type Pass struct {
+// A Handover is one handover.
+type Handover struct {
 	At       int64
 	From, To Side
 }
@@ -24,7 +24,7 @@ type Side struct {
 
 // A placedTurn is one of a share's.
 type placedTurn struct {
-	*fold.Share
+	*fold.SessionSummary
 	start, end int64
 }
 
@@ -41,9 +41,9 @@ type relay struct {
 	handoffs []stated
 }
 
-// Passes lists the handovers in order of time.
-func (v *View) Passes() []Pass {
-	return slices.SortedFunc(v.UnorderedPasses, func(a, b Pass) int {
+// Handovers lists the handovers in order of time.
+func (v *Result) Handovers() []Handover {
+	return slices.SortedFunc(v.UnorderedHandovers, func(a, b Handover) int {
 		if a.At != b.At {
 			return cmp.Compare(a.At, b.At)
 		}
@@ -51,10 +51,10 @@ func (v *View) Passes() []Pass {
 	})
 }
 
-// UnorderedPasses yields the handovers, for those who only count them.
-func (v *View) UnorderedPasses(yield func(Pass) bool) {
+// UnorderedHandovers yields the handovers, for those who only count them.
+func (v *Result) UnorderedHandovers(yield func(Handover) bool) {
 	relays := map[Group]*relay{}
-	for _, s := range v.Shares {
+	for _, s := range v.Sessions {
 		if len(s.Lineage) > 0 || s.Person || s.Advisor {
 			continue
 		}
@@ -64,7 +64,7 @@ func (v *View) UnorderedPasses(yield func(Pass) bool) {
 			relays[GroupOf(&s.Labels)] = r
 		}
 		for _, t := range s.Turns {
-			if t.Standing != fold.Prelude {
+			if t.TurnKind != fold.Startup {
 				r.turns = append(r.turns, placedTurn{s, t.Start, t.End})
 			}
 		}
@@ -74,7 +74,7 @@ func (v *View) UnorderedPasses(yield func(Pass) bool) {
 	}
 	for _, r := range relays {
 		for pass := range r.passes {
-			if v.Cut.Holds(pass.At) && !yield(pass) {
+			if v.Range.Holds(pass.At) && !yield(pass) {
 				return
 			}
 		}
@@ -87,7 +87,7 @@ func compareSides(a, b Side) int {
 
 // passes yields the group's handovers. Among the turns of a service that states its
 // handoffs, a change of agent is not one by itself.
-func (r *relay) passes(yield func(Pass) bool) {
+func (r *relay) passes(yield func(Handover) bool) {
 	if len(r.turns) == 0 {
 		return
 	}
@@ -107,12 +107,12 @@ func (r *relay) passes(yield func(Pass) bool) {
 			byAgent[t.Agent] = append(byAgent[t.Agent], t.side())
 		}
 		before := r.turns[max(i-1, 0)]
-		if before.Agent != t.Agent && (!states[t.Service] || before.Service != t.Service) && !yield(Pass{t.start, before.side(), t.side()}) {
+		if before.Agent != t.Agent && (!states[t.Service] || before.Service != t.Service) && !yield(Handover{t.start, before.side(), t.side()}) {
 			return
 		}
 	}
 	for _, h := range r.handoffs {
-		pass := Pass{h.At, Side{Agent: h.From}, Side{Agent: h.To}}
+		pass := Handover{h.At, Side{Agent: h.From}, Side{Agent: h.To}}
 		from, to := byAgent[h.From], byAgent[h.To]
 		if i := sort.Search(len(from), func(i int) bool { return from[i].Start > h.At }); i > 0 {
 			pass.From = from[i-1]

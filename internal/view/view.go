@@ -17,9 +17,9 @@ import (
 // Window is the usual one of a View.
 const Window = 300 * time.Second
 
-// A View is some work, as it was known at one moment. It is read-only, since
+// A Result is some work, as it was known at one moment. It is read-only, since
 // its shares are cached, and safe for concurrent use.
-type View struct {
+type Result struct {
 	Name  string   // What was selected: a run's id, a workspace, or "everything".
 	Group Group    // Set if that is one run or stretch.
 	Notes []string // What the user should know of how it was picked.
@@ -28,14 +28,14 @@ type View struct {
 	Now            int64 // The moment that was asked about, in Unix nanoseconds.
 	// Until is Now, or the end that the user asked for if that is earlier. The Cut of a stretch may end sooner.
 	Until int64
-	Cut   fold.Cut
+	Range fold.TimeRange
 	// Window is the time, back from Now, that rates are taken over.
 	Window int64
-	// Shares are the cached sums, by their first activity.
-	Shares []*fold.Share
-	// Families folds afresh, one at a time and earliest first, each family that
+	// Sessions are the cached sums, by their first activity.
+	Sessions []*fold.SessionSummary
+	// Trees folds afresh, one at a time and earliest first, each family that
 	// has a share. A family may hold more than was selected: ask HoldsTurn.
-	Families func(store.Depth) iter.Seq2[*fold.Family, error]
+	Trees func(store.Depth) iter.Seq2[*fold.SessionTree, error]
 
 	indexing sync.Once
 	held     map[owner]bool
@@ -49,17 +49,17 @@ type owner struct {
 
 // HoldsTurn reports whether a turn's owner was selected. Its time is for the
 // Cut to judge: Meets for the turn, and Holds for the When of each item.
-func (v *View) HoldsTurn(t *fold.Turn) bool {
+func (v *Result) HoldsTurn(t *fold.Turn) bool {
 	return v.holds(owner{t.Labels, t.In.ID, t.Is(fact.Person)})
 }
 
 // HoldsAround is HoldsTurn for a flow or a program.
-func (v *View) HoldsAround(it *fold.Item) bool { return v.holds(owner{Labels: it.Labels}) }
+func (v *Result) HoldsAround(it *fold.Item) bool { return v.holds(owner{Labels: it.Labels}) }
 
-func (v *View) holds(o owner) bool {
+func (v *Result) holds(o owner) bool {
 	v.indexing.Do(func() {
-		v.held = make(map[owner]bool, len(v.Shares))
-		for _, s := range v.Shares {
+		v.held = make(map[owner]bool, len(v.Sessions))
+		for _, s := range v.Sessions {
 			v.held[owner{s.Labels, s.Session, s.Person}] = true
 		}
 	})
@@ -67,8 +67,8 @@ func (v *View) holds(o owner) bool {
 }
 
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
-func (v *View) IsIncomplete() bool {
-	return len(v.Gaps) > 0 || slices.ContainsFunc(v.Shares, func(s *fold.Share) bool { return s.Unread > 0 })
+func (v *Result) IsIncomplete() bool {
+	return len(v.Gaps) > 0 || slices.ContainsFunc(v.Sessions, func(s *fold.SessionSummary) bool { return s.Unread > 0 })
 }
 
 // ClockTolerance is how far ahead of this machine's clock an agent's may be with nothing said.
@@ -77,13 +77,13 @@ const ClockTolerance = int64(time.Minute)
 // IsFuture reports whether a moment cannot have come yet, so that only a wrong clock can name it.
 func IsFuture(at, now int64) bool { return at-now > ClockTolerance }
 
-// Silence is how long ago a sign of life was. One in the future is no fresher for
+// IdleFor is how long ago a sign of life was. One in the future is no fresher for
 // being far off, or its session would be at work until that day.
-func Silence(last, now int64) int64 { return max(now-last, last-now) }
+func IdleFor(last, now int64) int64 { return max(now-last, last-now) }
 
 // Span is when the selected work began, and its latest sign of life.
-func (v *View) Span() (first, last int64) {
-	for _, s := range v.Shares {
+func (v *Result) Span() (first, last int64) {
+	for _, s := range v.Sessions {
 		first, last = min(cmp.Or(first, s.First), s.First), max(last, s.Last)
 	}
 	return first, last

@@ -45,7 +45,7 @@ func atFleet(t *testing.T) owner {
 	if err := run.Flush(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	roster := app.Reading[control.Roster]{Make: func(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*control.Roster, error) {
+	roster := app.Reading[control.Roster]{Make: func(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*control.Roster, error) {
 		return &control.Roster{About: reading.Describe(v), Members: control.Members(v)}, nil
 	}}
 	o.user = sit(t, &Watch{App: m.App, Query: hmztest.Query("run=r"), Fleet: control.New(m.Settings.Home, m.Collector.Record), Roster: roster}, 80, 24)

@@ -23,7 +23,7 @@ type detail struct {
 }
 
 // detailsOf reads the slice that the parameters in (its session) and key name.
-func detailsOf(ctx context.Context, a *app.App, v *view.View, q url.Values) (*details, error) {
+func detailsOf(ctx context.Context, a *app.App, v *view.Result, q url.Values) (*details, error) {
 	s, err := find(ctx, a, v, timeline.Ref{Session: q.Get("in"), Key: q.Get("key")})
 	if err != nil {
 		return nil, err
@@ -40,9 +40,9 @@ func detailsOf(ctx context.Context, a *app.App, v *view.View, q url.Values) (*de
 // find spares reading the bodies of a whole run where the slice's session will do.
 // It will not for a message from another session, nor for the session's own
 // slice, whose sums are only of what the view holds.
-func find(ctx context.Context, a *app.App, v *view.View, ref timeline.Ref) (*timeline.Slice, error) {
+func find(ctx context.Context, a *app.App, v *view.Result, ref timeline.Ref) (*timeline.Slice, error) {
 	if ref.Session != "" {
-		if own, err := a.Reader.View(ctx, query.Selection{Sessions: []string{ref.Session}}, a.Now()); err == nil {
+		if own, err := a.Reader.Select(ctx, query.Selection{Sessions: []string{ref.Session}}, a.Now()); err == nil {
 			if s, err := timeline.Find(own, ref); err != nil || s != nil && s.Category != timeline.Session {
 				return s, err
 			}

@@ -83,13 +83,13 @@ type tip struct {
 // legCategories colour the critical path as the slices that it runs through.
 var legCategories = map[string]string{explain.Model: timeline.LLM, explain.Tool: timeline.Tool, explain.Person: timeline.Event}
 
-func drawingOf(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*drawing, error) {
+func drawingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*drawing, error) {
 	d := &drawing{
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
 		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
 	}
 	path, legs := explain.NewPath(v), &line{Failed: []int{}}
-	for sheet, err := range timeline.Sheets(v, store.HeadsOnly) {
+	for sheet, err := range timeline.Sheets(v, store.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}

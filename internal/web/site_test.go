@@ -50,7 +50,7 @@ func (s *site) start() {
 	must(s.t, err)
 	served.OfferReadings()
 	server.Offer(served, app.Explain)
-	control.New(s.Settings.Home, s.Collector.Record).Register(served.Mux, func(r *http.Request) (*view.View, error) {
+	control.New(s.Settings.Home, s.Collector.Record).Register(served.Mux, func(r *http.Request) (*view.Result, error) {
 		return served.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
 	})
 	web.Offer(served)

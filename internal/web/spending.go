@@ -37,7 +37,7 @@ func stepFor(span time.Duration) time.Duration {
 	return (span/(maxSteps*when.Day) + 1) * when.Day
 }
 
-func spendingOf(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*spending, error) {
+func spendingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*spending, error) {
 	first, last := v.Span()
 	step := int64(stepFor(time.Duration(last - first)))
 	first -= first % step
@@ -51,10 +51,10 @@ func spendingOf(_ context.Context, _ *app.App, v *view.View, _ url.Values) (*spe
 		s.Models[model].Cost[i] += cost
 		s.Models[model].Tokens[i] += tokens.Total()
 	}
-	if step >= fold.Quarter { // The cached sums are fine enough.
-		for _, share := range v.Shares {
+	if step >= fold.UsageBucket { // The cached sums are fine enough.
+		for _, share := range v.Sessions {
 			for _, u := range share.Usage {
-				add(u.Model, u.Quarter, u.Cost, u.Tokens)
+				add(u.Model, u.Bucket, u.Cost, u.Tokens)
 			}
 		}
 		return s, nil

@@ -47,7 +47,7 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 }
 
 // offer adds a reading of the page's own.
-func offer[T any](s *server.Server, name string, read func(context.Context, *app.App, *view.View, url.Values) (*T, error)) {
+func offer[T any](s *server.Server, name string, read func(context.Context, *app.App, *view.Result, url.Values) (*T, error)) {
 	reading := app.Reading[T]{Name: name, Reach: app.Newest, Make: read}
 	s.Mux.Handle("GET /page/"+name, gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		result, err := reading.Read(r.Context(), s.App, server.Parameters(r))
@@ -55,6 +55,6 @@ func offer[T any](s *server.Server, name string, read func(context.Context, *app
 			server.Fail(w, err)
 			return
 		}
-		server.Answer(w, http.StatusOK, result)
+		server.WriteJSON(w, http.StatusOK, result)
 	})))
 }

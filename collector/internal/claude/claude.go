@@ -79,11 +79,11 @@ func (d *details) Read(record gjson.Result, out *emit.Out) {
 	root := sessionFolder(d.path)
 	agent := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(d.path), "agent-"), ".meta.json")
 	f := fact.Fact{
-		Kind: fact.Session, Rank: fact.Measured, Session: subagent(root, agent), Above: root, Parent: record.Get("toolUseId").Str,
-		Name: record.Get("agentType").Str, Title: fact.Headline(record.Get("description").Str),
+		Kind: fact.Session, Confidence: fact.Measured, Session: subagent(root, agent), ParentSession: root, ParentKey: record.Get("toolUseId").Str,
+		Name: record.Get("agentType").Str, Title: fact.Title(record.Get("description").Str),
 	}
 	if parent := record.Get("parentAgentId").Str; parent != "" {
-		f.Above = subagent(root, parent)
+		f.ParentSession = subagent(root, parent)
 	}
 	f.Set(fact.Background, record.Get("requestShape").Str == "background")
 	out.Add(&f)
@@ -93,13 +93,13 @@ func (d *details) Read(record gjson.Result, out *emit.Out) {
 func prompt(f *fact.Fact, text string) {
 	switch emit.Prompt(f, content(text)); {
 	case strings.HasPrefix(text, "<command-"):
-		f.Title = fact.Headline(tag(text, "command-name") + " " + tag(text, "command-args"))
+		f.Title = fact.Title(tag(text, "command-name") + " " + tag(text, "command-args"))
 	case strings.HasPrefix(text, "<task-notification>"):
-		f.Title = fact.Headline(tag(text, "summary"))
+		f.Title = fact.Title(tag(text, "summary"))
 	case strings.HasPrefix(text, "[Workflow harness"), strings.HasPrefix(text, "The coordinator sent a message"):
 		if _, task, framed := strings.Cut(text, ":\n"); framed {
 			task, _, _ = strings.Cut(task, "\n\nAddress this before")
-			f.Title = fact.Headline(task)
+			f.Title = fact.Title(task)
 		}
 	}
 }

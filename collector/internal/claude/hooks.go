@@ -81,15 +81,15 @@ func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 		q := question{session, callHash, at}
 		h.Asked = append(h.Asked[max(len(h.Asked)-maxAsked, 0):], q)
 		if session != root {
-			out.Add(&fact.Fact{Kind: fact.Session, Session: session, Above: root})
+			out.Add(&fact.Fact{Kind: fact.Session, Session: session, ParentSession: root})
 		}
-		out.Add(&fact.Fact{Kind: fact.Wait, Rank: fact.Stated, Key: q.key(), Session: session, Name: call.Name, Title: call.Title, Start: at})
+		out.Add(&fact.Fact{Kind: fact.Wait, Confidence: fact.Stated, Key: q.key(), Session: session, Name: call.Name, Title: call.Title, Start: at})
 	case "PostToolUse", "PostToolUseFailure":
 		// The person answered when the tool began, which may be long before it ended.
 		for i, q := range slices.Backward(h.Asked) {
 			if q.Session == session && q.Call == callHash {
 				answered := max(at-transcript.Milliseconds(record.Get("duration_ms")), q.At)
-				out.Add(&fact.Fact{Kind: fact.Wait, Rank: fact.Stated, Key: q.key(), Session: session, End: answered})
+				out.Add(&fact.Fact{Kind: fact.Wait, Confidence: fact.Stated, Key: q.key(), Session: session, End: answered})
 				h.Asked = slices.Delete(h.Asked, i, i+1)
 				break
 			}

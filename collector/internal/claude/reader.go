@@ -155,8 +155,8 @@ func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
 	case "ai-title", "custom-title":
 		l.retitle()
 	case "cost-state": // The process is ending, and its background work with it.
-		l.endTurn(l.Last, fact.Interrupted)
-		l.changeTask("", fact.Stopped, fact.Fact{})
+		l.endTurn(l.Last, fact.StatusInterrupted)
+		l.changeTask("", fact.StatusStopped, fact.Fact{})
 	}
 }
 
@@ -190,21 +190,21 @@ func (r *reader) greet(l *line) {
 		return
 	}
 	l.Greeted = true
-	f := fact.Fact{Kind: fact.Session, Session: l.session, Start: r.Opened, Kin: l.uuid, Labels: fact.Labels{CLI: cli, Workspace: l.cwd}}
+	f := fact.Fact{Kind: fact.Session, Session: l.session, Start: r.Opened, LinkKey: l.uuid, Labels: fact.Labels{CLI: cli, Workspace: l.cwd}}
 	if l.agent != "" {
-		f.Above, f.Start = l.root, l.at
+		f.ParentSession, f.Start = l.root, l.at
 		if filepath.Base(transcript.Up(r.path, 2)) == "workflows" {
 			f.Series = filepath.Base(filepath.Dir(r.path))
-			f.Parent, f.Flags = f.Series, fact.Background
+			f.ParentKey, f.Flags = f.Series, fact.Background
 		}
 	}
 	l.out.Add(&f)
 }
 
 func (l *line) retitle() {
-	f := fact.Fact{Kind: fact.Session, Session: l.session, Seen: l.at, Title: fact.Headline(l.Get("aiTitle").Str)}
+	f := fact.Fact{Kind: fact.Session, Session: l.session, Seen: l.at, Title: fact.Title(l.Get("aiTitle").Str)}
 	if l.kind == "custom-title" {
-		f.Rank, f.Title = fact.Stated, fact.Headline(l.Get("customTitle").Str)
+		f.Confidence, f.Title = fact.Stated, fact.Title(l.Get("customTitle").Str)
 	}
 	if f.Title != l.Title {
 		l.Title = f.Title
@@ -214,13 +214,13 @@ func (l *line) retitle() {
 
 // fact starts a fact within the current turn.
 func (l *line) fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Parent: l.Turn, Session: l.session}
+	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, ParentKey: l.Turn, Session: l.session}
 }
 
 func (l *line) endTurn(at int64, status string) {
 	if l.Turn != "" && !l.Answered {
 		f := l.fact(fact.Turn, l.Turn)
-		f.Parent, f.End, f.Status, f.Flags = "", at, status, fact.Tentative
+		f.ParentKey, f.End, f.Status, f.Flags = "", at, status, fact.Provisional
 		l.out.Add(&f)
 	}
 	l.Answered = true
@@ -249,7 +249,7 @@ func (l *line) user() {
 	}
 	defer func() { l.Last = l.at }()
 	if strings.HasPrefix(text, "[Request interrupted by user") {
-		l.endTurn(l.at, fact.Interrupted)
+		l.endTurn(l.at, fact.StatusInterrupted)
 		return
 	}
 	for _, prefix := range notPrompts {
@@ -263,8 +263,8 @@ func (l *line) user() {
 	}
 	f := l.fact(fact.Turn, l.uuid)
 	prompt(&f, text)
-	f.Set(fact.Tentative, strings.HasPrefix(text, "<command-"))
-	f.Parent, f.Start, f.Branch = "", l.at, l.branch
+	f.Set(fact.Provisional, strings.HasPrefix(text, "<command-"))
+	f.ParentKey, f.Start, f.Branch = "", l.at, l.branch
 	l.out.Add(&f)
 	l.Turn, l.Prompt, l.Answered, l.Attempt = l.uuid, l.prompt, false, ""
 }
@@ -285,10 +285,10 @@ func (l *line) system() {
 	case "compact_boundary":
 		f := l.fact(fact.Event, l.uuid)
 		f.Name, f.Title, f.Start, f.End = "compacted", l.Get("compactMetadata.trigger").Str, l.at, l.at
-		f.Body.Output, f.Kin, l.Linked = l.Get("compactMetadata").Raw, l.uuid, false
+		f.Content.Output, f.LinkKey, l.Linked = l.Get("compactMetadata").Raw, l.uuid, false
 		l.out.Add(&f)
 	case "scheduled_task_fire":
-		l.changeTask(l.Get("taskId").Str, fact.Fired, fact.Fact{})
+		l.changeTask(l.Get("taskId").Str, fact.StatusFired, fact.Fact{})
 	}
 }
 

@@ -47,7 +47,7 @@ func (l *line) attempt() {
 	l.Attempt, l.Sent = l.Get("id").Str, l.at
 	if l.Attempt != "" && purposeOf(l.Get("querySource").Str) == "" {
 		f := l.fact(fact.Request, l.Attempt)
-		f.Rank, f.Start, f.Model = fact.Guessed, l.at, l.Get("params.model").Str
+		f.Confidence, f.Start, f.Model = fact.Guessed, l.at, l.Get("params.model").Str
 		f.Effort = l.Get("params.output_config.effort").Str
 		l.out.Add(&f)
 	}
@@ -109,20 +109,20 @@ func (l *line) begin(f *fact.Fact) {
 			l.Began = min(l.Sent, l.at)
 		}
 		link := l.fact(fact.Request, f.Key)
-		link.Rank, link.Alias = fact.Guessed, attempt
+		link.Confidence, link.Alias = fact.Guessed, attempt
 		l.out.Add(&link)
 	}
 	if l.Attempt = ""; !l.Linked {
-		f.Kin, l.Linked = f.Key, true
+		f.LinkKey, l.Linked = f.Key, true
 	}
 	if l.copiedFrom != "" && l.copiedFrom != l.root && l.agent == "" {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.session, Origin: l.copiedFrom, Seen: l.at})
+		l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.session, ForkedFrom: l.copiedFrom, Seen: l.at})
 	}
 }
 
 func (l *line) use(f *fact.Fact, usage rawjson.Node) {
 	tokens, tier, iterations := readUsage(usage)
-	f.Use(tokens)
+	f.SetUsage(tokens)
 	f.Tier = tier
 	// An advisor's tokens are listed here alone; the other iterations are already summed.
 	for i, iteration := range iterations {
@@ -130,7 +130,7 @@ func (l *line) use(f *fact.Fact, usage rawjson.Node) {
 			advice := l.fact(fact.Request, f.Key+" advisor "+strconv.Itoa(i))
 			advice.Model, advice.Purpose, advice.Start, advice.At, advice.End = iteration.Get("model").Str, "advisor", f.Start, f.At, f.End
 			tokens, _, _ := readUsage(iteration)
-			advice.Use(tokens)
+			advice.SetUsage(tokens)
 			l.out.Add(&advice)
 		}
 	}
@@ -177,6 +177,6 @@ func (l *line) synthetic(text string) {
 		f.Start = l.Sent
 	}
 	l.out.Add(&f)
-	l.endTurn(l.at, fact.Broken)
+	l.endTurn(l.at, fact.StatusFailed)
 	l.Attempt, l.Last = "", l.at
 }

@@ -19,18 +19,18 @@ const prefix = "claude_code."
 func begin(r *otlp.Record, out *emit.Out, kind fact.Kind, above string) fact.Fact {
 	f := r.Fact(kind)
 	root := cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
-	f.Session, f.Parent, f.CLI = root, above, cli
+	f.Session, f.ParentKey, f.CLI = root, above, cli
 	agent := r.Text("agent_id")
 	if agent == "" {
 		return f
 	}
-	f.Session, f.Parent = subagent(root, agent), ""
-	s := fact.Fact{Kind: fact.Session, Session: f.Session, Above: root, Name: r.Text("agent.name", "agent_type"), Series: r.Text("workflow.run_id")}
+	f.Session, f.ParentKey = subagent(root, agent), ""
+	s := fact.Fact{Kind: fact.Session, Session: f.Session, ParentSession: root, Name: r.Text("agent.name", "agent_type"), Series: r.Text("workflow.run_id")}
 	if parent := r.Text("parent_agent_id"); parent != "" {
-		s.Above, s.Rank = subagent(root, parent), fact.Stated
+		s.ParentSession, s.Confidence = subagent(root, parent), fact.Stated
 	}
 	if out.Source == fact.FromSpan {
-		s.Parent = above
+		s.ParentKey = above
 	}
 	out.Add(&s)
 	return f
@@ -49,11 +49,11 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		return false
 	}
 	f := begin(r, out, fact.Step, r.Parent)
-	f.Rank, f.Key, f.Start, f.End = fact.Measured, r.Span, r.Start, r.End
+	f.Confidence, f.Key, f.Start, f.End = fact.Measured, r.Span, r.Start, r.End
 	switch name {
 	case "interaction": // Slash commands have one too.
 		prompt(&f, r.Text("user_prompt"))
-		f.Flags |= fact.Loose | fact.Tentative
+		f.Flags |= fact.NoStableID | fact.Provisional
 	case "llm_request":
 		request(r, &f, r.Text("query_source_safe", "query_source"))
 		stop := r.Text("stop_reason")
@@ -61,9 +61,9 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		attempts(r, &f, out)
 	case "tool":
 		f.Kind, f.Name, f.Alias = fact.Tool, r.Text("tool_name"), r.Text("tool_use_id")
-		f.Set(fact.Loose, f.Alias == "")
+		f.Set(fact.NoStableID, f.Alias == "")
 	case "tool.execution": // Subagents sit in it, so it has to be one thing with its call.
-		f = fact.Fact{Kind: fact.Tool, Key: r.Span, Alias: r.Parent, Kin: f.Session, Trace: r.Trace, Flags: fact.Loose}
+		f = fact.Fact{Kind: fact.Tool, Key: r.Span, Alias: r.Parent, LinkKey: f.Session, Trace: r.Trace, Flags: fact.NoStableID}
 		f.Set(fact.Failed, r.Error != "" || r.Text("success") == "false")
 	case "tool.blocked_on_user": // Every call has one, however short.
 		if r.End-r.Start < otlp.Seconds/2 {
@@ -86,7 +86,7 @@ func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 		}
 		if count++; count > 1 {
 			out.Add(&fact.Fact{
-				Kind: fact.Request, Flags: fact.Failed | fact.Loose, Key: r.Span + " " + strconv.Itoa(count), Parent: f.Parent, Session: f.Session,
+				Kind: fact.Request, Flags: fact.Failed | fact.NoStableID, Key: r.Span + " " + strconv.Itoa(count), ParentKey: f.ParentKey, Session: f.Session,
 				Trace: f.Trace, Labels: f.Labels, Model: f.Model, Purpose: f.Purpose, Start: f.Start, End: e.At,
 			})
 		}
@@ -97,13 +97,13 @@ func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 func request(r *otlp.Record, f *fact.Fact, source string) {
 	f.Kind, f.Alias, f.Model, f.Effort = fact.Request, r.Text("request_id"), r.Text("model"), r.Text("effort")
 	f.Purpose, f.Tier, f.FirstToken = purposeOf(source), tierOf(r.Text("speed"), ""), r.Duration(otlp.Milliseconds, "ttft_ms")
-	f.Set(fact.Loose, f.Alias == "")
+	f.Set(fact.NoStableID, f.Alias == "")
 	if r.Has("error") || r.Text("success") == "false" {
 		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+r.Text("error")))
 		return
 	}
 	f.Cost = fact.Dollars(r.Number("cost_usd"))
-	f.Use(fact.Tokens{
+	f.SetUsage(fact.Tokens{
 		Input: r.Count("input_tokens"), Output: r.Count("output_tokens"), CacheRead: r.Count("cache_read_tokens"),
 		CacheWrite: r.Count("cache_creation_tokens"), CacheWrite1h: r.Count("cache_creation_1h_tokens"),
 	})
@@ -124,8 +124,8 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		f = begin(r, out, fact.Turn, "")
 		prompt(&f, r.Text("prompt"))
 		f.Key, f.Alias, f.Start = cmp.Or(r.Text("message.uuid"), r.Identity()), r.Span, r.Start
-		f.Flags |= fact.Loose
-		f.Set(fact.Tentative, r.Has("command_name"))
+		f.Flags |= fact.NoStableID
+		f.Set(fact.Provisional, r.Has("command_name"))
 	case "api_request", "api_error":
 		f = begin(r, out, fact.Request, "")
 		request(r, &f, r.Text("query_source"))
@@ -141,17 +141,17 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		f = begin(r, out, fact.Tool, "")
 		emit.Call(&f, r.Text("tool_name"), r.Text("tool_input"))
 		if f.Key, f.Start = r.Text("tool_use_id"), began; name == "tool_result" {
-			f.End, f.Body.Output = r.Start, r.Text("error")
+			f.End, f.Content.Output = r.Start, r.Text("error")
 		} else if f.Key == "" {
 			return true
 		}
 		f.Set(fact.Failed, r.Text("success") == "false" || r.Text("decision") == "reject")
 		if f.Key == "" {
-			f.Key, f.Flags = r.Identity(), f.Flags|fact.Loose
+			f.Key, f.Flags = r.Identity(), f.Flags|fact.NoStableID
 		}
 	case "subagent_completed":
 		f = begin(r, out, fact.Task, "")
-		f.Key, f.Series, f.To, f.Status, f.Start = r.Identity(), r.Text("agent_id"), f.Session, fact.Done, r.Start
+		f.Key, f.Series, f.To, f.Status, f.Start = r.Identity(), r.Text("agent_id"), f.Session, fact.StatusDone, r.Start
 		if f.Series == "" {
 			return true
 		}
@@ -182,7 +182,7 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		f.Cost = fact.Dollars(r.Value)
 	}
 	if f.Session == "" {
-		f.Kin, f.Flags = "metrics "+r.Service, f.Flags|fact.Sessionless
+		f.LinkKey, f.Flags = "metrics "+r.Service, f.Flags|fact.Sessionless
 	}
 	out.Add(&f)
 	return true

@@ -41,11 +41,11 @@ func (l *line) toolUse(b *block) {
 	case "CronCreate":
 		c.Subject = b.input.Get("cron").Str
 	case "SendMessage":
-		c.For, c.Title = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str), fact.Headline(b.input.Get("message").String())
+		c.For, c.Title = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str), fact.Title(b.input.Get("message").String())
 	}
 	if asksPerson(b.name) {
 		wait := l.fact(fact.Wait, b.id+" wait")
-		wait.Name, wait.Title, wait.Start = b.name, fact.Headline(b.input.Get("questions.0.question").Str), l.at
+		wait.Name, wait.Title, wait.Start = b.name, fact.Title(b.input.Get("questions.0.question").Str), l.at
 		l.out.Add(&wait)
 	}
 	if l.Calls == nil {
@@ -58,7 +58,7 @@ func (l *line) toolResult(b *block) {
 	c := l.Calls[b.id]
 	delete(l.Calls, b.id)
 	f := l.fact(fact.Tool, b.id)
-	f.Parent, f.End, f.Body.Output = "", l.at, emit.NodeText(b.content)
+	f.ParentKey, f.End, f.Content.Output = "", l.at, emit.NodeText(b.content)
 	f.Set(fact.Failed, b.failed)
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		f.End = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
@@ -71,7 +71,7 @@ func (l *line) toolResult(b *block) {
 	}
 	if asksPerson(c.Name) {
 		wait := l.fact(fact.Wait, b.id+" wait")
-		wait.Parent, wait.End = "", f.End
+		wait.ParentKey, wait.End = "", f.End
 		l.out.Add(&wait)
 	}
 	if c.Name == "SendMessage" {
@@ -90,7 +90,7 @@ func (l *line) sent(b *block, c call) {
 		f.To = subagent(l.root, c.For)
 	}
 	if b.failed || l.result.Get("success").Raw == "false" {
-		f.Flags, f.Detail = fact.Failed, fact.Headline(cmp.Or(l.result.Get("message").Str, emit.NodeText(b.content)))
+		f.Flags, f.Detail = fact.Failed, fact.Title(cmp.Or(l.result.Get("message").Str, emit.NodeText(b.content)))
 	}
 	l.out.Add(&f)
 }
@@ -101,8 +101,8 @@ func (l *line) succeeded(b *block, c call) {
 	case "Agent", "Task":
 		if agent := l.result.Get("agentId").Str; agent != "" {
 			f := fact.Fact{
-				Kind: fact.Session, Rank: fact.Stated, Session: subagent(l.root, agent), Above: l.session,
-				Parent: b.id, Title: c.Title, Name: l.result.Get("agentType").Str,
+				Kind: fact.Session, Confidence: fact.Stated, Session: subagent(l.root, agent), ParentSession: l.session,
+				ParentKey: b.id, Title: c.Title, Name: l.result.Get("agentType").Str,
 			}
 			f.Set(fact.Background, l.result.Get("status").Str == "async_launched")
 			l.out.Add(&f)
@@ -114,20 +114,20 @@ func (l *line) succeeded(b *block, c call) {
 			id = rest[:max(strings.IndexAny(rest, `. \"`), 0)]
 		}
 		if id != "" {
-			l.changeTask(id, fact.Running, fact.Fact{Name: "shell", Title: c.Title})
+			l.changeTask(id, fact.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
 		}
 	case "Monitor":
-		l.changeTask(cmp.Or(l.result.Get("taskId").Str, b.id), fact.Running, fact.Fact{Name: "shell", Title: c.Title})
+		l.changeTask(cmp.Or(l.result.Get("taskId").Str, b.id), fact.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
 	case "Workflow":
-		l.changeTask(cmp.Or(l.result.Get("taskId").Str, b.id), fact.Running,
+		l.changeTask(cmp.Or(l.result.Get("taskId").Str, b.id), fact.StatusRunning,
 			fact.Fact{Name: "workflow", Title: l.result.Get("workflowName").Str, To: l.result.Get("runId").Str})
 	case "CronCreate":
 		job := fact.Fact{Name: "cron", Title: c.Title, Detail: c.Subject}
 		job.Set(fact.Final, l.result.Get("recurring").Raw == "false")
-		l.changeTask(cmp.Or(l.result.Get("id").Str, b.id), fact.Running, job)
+		l.changeTask(cmp.Or(l.result.Get("id").Str, b.id), fact.StatusRunning, job)
 	case "TaskStop", "KillShell", "KillBash", "CronDelete":
 		if c.Subject != "" {
-			l.changeTask(c.Subject, fact.Stopped, fact.Fact{To: subagent(l.root, c.Subject)})
+			l.changeTask(c.Subject, fact.StatusStopped, fact.Fact{To: subagent(l.root, c.Subject)})
 		}
 	case "TaskCreate", "TaskUpdate":
 		change := l.fact(fact.Todos, b.id+" todos")
@@ -152,7 +152,7 @@ func (l *line) notified(text string) {
 }
 
 func (l *line) changeTask(id, status string, f fact.Fact) {
-	f.Kind, f.Rank, f.Session, f.Series, f.Status, f.Start = fact.Task, fact.Stated, l.session, id, status, l.at
+	f.Kind, f.Confidence, f.Session, f.Series, f.Status, f.Start = fact.Task, fact.Stated, l.session, id, status, l.at
 	f.Key = cmp.Or(id, l.session) + " " + status + " " + strconv.FormatInt(l.at, 36)
 	l.out.Add(&f)
 }

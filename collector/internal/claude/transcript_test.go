@@ -147,7 +147,7 @@ func TestAnInterruptionEndsATurnAndSilenceMakesItStale(t *testing.T) {
 		expect(t, fmt.Sprint("state at ", seconds), at(m, seconds).State, want)
 	}
 	expect(t, "turns", m.Status().Totals.Turns, 2)
-	expect(t, "status", m.Select().Shares[0].Turns[0].Status, fact.Interrupted)
+	expect(t, "status", m.Select().Sessions[0].Turns[0].Status, fact.StatusInterrupted)
 }
 
 func TestCommandsResultsAndSummariesAreNotTurns(t *testing.T) {

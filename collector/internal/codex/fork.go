@@ -39,7 +39,7 @@ func (l *line) noteCopying(kind string) {
 	switch {
 	case made > 0 && made < min(born, l.Opened) || kind == "session_meta" && l.Get("id").Str != l.Session:
 		if !f.Declared {
-			l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.Session, Origin: f.Parent})
+			l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.Session, ForkedFrom: f.Parent})
 		}
 		f.Declared, f.Replaying = true, f.OwnFrom == 0
 	case l.at-l.Clock > burstGap && l.Ledger.Series != "":

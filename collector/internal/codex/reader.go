@@ -168,7 +168,7 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 
 // fact starts a fact within the current turn.
 func (l *line) fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Parent: l.Turn, Session: l.Session}
+	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, ParentKey: l.Turn, Session: l.Session}
 }
 
 // position is a key for what has no id.
@@ -186,23 +186,23 @@ func (l *line) greet() {
 	role := l.Get("source.subagent")
 	spawn := role.Get("thread_spawn")
 	f := fact.Fact{
-		Kind: fact.Session, Rank: fact.Stated, Session: l.Session, Start: l.Opened, Origin: l.Get("forked_from_id").Str,
-		Above:  cmp.Or(l.Get("parent_thread_id").Str, spawn.Get("parent_thread_id").Str),
-		Name:   cmp.Or(spawn.Get("agent_role").Str, spawn.Get("agent_type").Str, role.Get("other").Str, role.Str),
-		Title:  fact.Headline(cmp.Or(agentName(spawn.Get("agent_path").Str), spawn.Get("agent_nickname").Str)),
-		Labels: fact.Labels{CLI: cli, Workspace: l.Get("cwd").Str, Branch: l.Get("git.branch").Str},
+		Kind: fact.Session, Confidence: fact.Stated, Session: l.Session, Start: l.Opened, ForkedFrom: l.Get("forked_from_id").Str,
+		ParentSession: cmp.Or(l.Get("parent_thread_id").Str, spawn.Get("parent_thread_id").Str),
+		Name:          cmp.Or(spawn.Get("agent_role").Str, spawn.Get("agent_type").Str, role.Get("other").Str, role.Str),
+		Title:         fact.Title(cmp.Or(agentName(spawn.Get("agent_path").Str), spawn.Get("agent_nickname").Str)),
+		Labels:        fact.Labels{CLI: cli, Workspace: l.Get("cwd").Str, Branch: l.Get("git.branch").Str},
 	}
 	f.Set(fact.Background, spawn.Exists())
-	f.Set(fact.Advisor, f.Name == "guardian" && f.Above != "")
+	f.Set(fact.Advisor, f.Name == "guardian" && f.ParentSession != "")
 	l.out.Add(&f)
-	l.Fork = fork{Parent: cmp.Or(f.Origin, f.Above), Declared: f.Origin != "", OwnFrom: l.Get("subagent_history_start_ordinal").Int()}
+	l.Fork = fork{Parent: cmp.Or(f.ForkedFrom, f.ParentSession), Declared: f.ForkedFrom != "", OwnFrom: l.Get("subagent_history_start_ordinal").Int()}
 	l.Ledger.Inherits = l.Fork.OwnFrom > 0 || l.Get("history_base").IsObject()
 	l.Fork.Replaying = l.Fork.Declared && !l.Ledger.Inherits
 }
 
 func (l *line) retitle() {
 	if !l.Fork.Replaying {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: l.Session, Seen: l.at, Title: fact.Headline(l.Get("thread_name").Str)})
+		l.out.Add(&fact.Fact{Kind: fact.Session, Confidence: fact.Stated, Session: l.Session, Seen: l.at, Title: fact.Title(l.Get("thread_name").Str)})
 	}
 }
 

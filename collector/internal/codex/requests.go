@@ -88,7 +88,7 @@ func extend(text *string, more string) {
 	if *text != "" && more != "" {
 		more = *text + "\n" + more
 	}
-	if more != "" && len(*text) < fact.MaxBody {
+	if more != "" && len(*text) < fact.MaxContent {
 		*text = more
 	}
 }
@@ -165,7 +165,7 @@ func (l *line) book(f *fact.Fact, used fact.Tokens, recorded bool) {
 		if ledger.Unmatched = slices.Delete(ledger.Unmatched, i, i+1); recorded {
 			l.out.Add(&fact.Fact{Kind: fact.Request, Key: twin.Key, Alias: f.Key, Session: l.Session, Model: f.Model})
 		} else if f.Series != twin.Series {
-			l.out.Add(&fact.Fact{Kind: fact.Request, Rank: fact.Measured, Key: twin.Key, Session: l.Session, Series: f.Series})
+			l.out.Add(&fact.Fact{Kind: fact.Request, Confidence: fact.Measured, Key: twin.Key, Session: l.Session, Series: f.Series})
 		}
 		return
 	}
@@ -178,7 +178,7 @@ func (l *line) book(f *fact.Fact, used fact.Tokens, recorded bool) {
 	r := l.Response
 	f.Model, f.Tier, f.Effort, f.Window = cmp.Or(f.Model, l.Model), cmp.Or(f.Tier, l.Tier), l.Effort, l.Window
 	f.Start, f.At = min(cmp.Or(r.Began, l.Asked, f.End), f.End), f.End
-	f.UseInclusive(used)
+	f.SetInclusiveUsage(used)
 	emit.Answer(f, r.Text, r.Reasoning)
 	f.Set(fact.Final, !l.Tasked && !r.Calls)
 	f.Set(fact.Replayed, l.Fork.Replaying)
@@ -220,7 +220,7 @@ func (l *line) compacted() {
 // caused: it was sent to the old model, and is recorded under the new.
 func (l *line) rebookCompaction() {
 	if c := l.Ledger.Compaction; c.Hash != "" && c.Hash != l.Get("comp_hash").Str {
-		l.out.Add(&fact.Fact{Kind: fact.Request, Rank: fact.Measured, Key: c.Key, Session: l.Session, Model: c.Model})
+		l.out.Add(&fact.Fact{Kind: fact.Request, Confidence: fact.Measured, Key: c.Key, Session: l.Session, Model: c.Model})
 	}
 	l.Ledger.Compaction = compaction{}
 }

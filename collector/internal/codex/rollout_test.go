@@ -132,7 +132,7 @@ func TestEachTokenCountsOnce(t *testing.T) {
 				facts = append(facts, read(t, file...))
 			}
 			var got []string
-			for _, share := range check.Fold(t, facts...).Digest(fold.Cut{}, 0).Shares {
+			for _, share := range check.Fold(t, facts...).Summary(fold.TimeRange{}, 0).Sessions {
 				var sum fold.Sum
 				for _, usage := range share.Usage {
 					sum.Add(&usage.Sum)
@@ -153,7 +153,7 @@ func TestASessionIsDescribed(t *testing.T) {
 		happened(1, "thread_settings_applied", `,"thread_settings":{"service_tier":"priority"}`), asked(1, "Go"),
 		happened(2, "thread_name_updated", `,"thread_name":"Mend the till"`), answered(3, "Done."),
 		happened(3, "token_count", `,"info":{"total_token_usage":`+usage+`,"last_token_usage":`+usage+`}`),
-	)).Digest(fold.Cut{}, 0).Shares[0]
+	)).Summary(fold.TimeRange{}, 0).Sessions[0]
 	if got, want := share.Usage[0].Tokens, (fact.Tokens{Input: 80, CacheRead: 20, Output: 30, Reasoning: 5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

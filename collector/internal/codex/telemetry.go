@@ -36,16 +36,16 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	switch {
 	case r.Name == "session_task.turn" && r.Has("turn.id"):
 		f = begin(r, fact.Turn, r.Text("turn.id"))
-		f.Session, f.Flags = r.Text("thread.id"), f.Flags|fact.Tentative
+		f.Session, f.Flags = r.Text("thread.id"), f.Flags|fact.Provisional
 		if !strings.Contains(f.Session, "-") { // Only the number of an OS thread.
 			return true
 		}
 	case r.Name == "codex.compaction":
 		f = begin(r, fact.Request, r.Span)
-		f.Rank, f.Purpose, f.Flags = fact.Guessed, "compaction", f.Flags|fact.Loose
+		f.Confidence, f.Purpose, f.Flags = fact.Guessed, "compaction", f.Flags|fact.NoStableID
 	case r.Has("tool_source") && r.Has("call_id"):
 		f = begin(r, fact.Tool, r.Text("call_id"))
-		if f.Rank, f.Name = fact.Guessed, r.Text("tool_name"); isNested(f.Key) { // The name is glued to its namespace.
+		if f.Confidence, f.Name = fact.Guessed, r.Text("tool_name"); isNested(f.Key) { // The name is glued to its namespace.
 			f.Kind = fact.Step
 		}
 		f.Set(fact.Failed, r.True("aborted"))
@@ -67,14 +67,14 @@ func event(r *otlp.Record, out *emit.Out) bool {
 	case "user_prompt":
 		f = begin(r, fact.Turn, r.Identity())
 		emit.Prompt(&f, readable(r.Text("prompt")))
-		f.Start, f.Flags = r.Start, f.Flags|fact.Loose
+		f.Start, f.Flags = r.Start, f.Flags|fact.NoStableID
 	case "api_request", "websocket_request":
 		if endpoint := r.Text("endpoint"); endpoint != "" && !strings.HasSuffix(endpoint, "responses") && !strings.HasSuffix(endpoint, "completions") {
 			return true
 		}
 		f = request(r)
 		if f.Start = began; !f.Is(fact.Failed) { // It has only begun to answer.
-			f.Rank, f.End = fact.Guessed, 0
+			f.Confidence, f.End = fact.Guessed, 0
 		}
 	case "sse_event", "websocket_event":
 		// An answer of no tokens only warms a connection, and is in no rollout.
@@ -99,11 +99,11 @@ func event(r *otlp.Record, out *emit.Out) bool {
 // request reads the end of a model call. It names the model that truly answered.
 func request(r *otlp.Record) fact.Fact {
 	f := begin(r, fact.Request, r.Identity())
-	f.Rank, f.End, f.Flags = fact.Measured, r.Start, f.Flags|fact.Loose
+	f.Confidence, f.End, f.Flags = fact.Measured, r.Start, f.Flags|fact.NoStableID
 	f.Model, f.Effort, f.Tier = r.Text("model"), r.Text("model_reasoning_effort"), r.Text("service_tier")
 	if r.Has("input_token_count") {
 		f.At = r.Start
-		f.UseInclusive(fact.Tokens{
+		f.SetInclusiveUsage(fact.Tokens{
 			Input: r.Count("input_token_count"), CacheRead: r.Count("cached_token_count"), CacheWrite: r.Count("cache_write_token_count"),
 			Output: r.Count("output_token_count"), Reasoning: r.Count("reasoning_token_count"),
 		})
@@ -138,13 +138,13 @@ func communication(r *otlp.Record, out *emit.Out) {
 	f := begin(r, fact.Turn, id) // The turn that a task starts takes its id.
 	switch f.Start = r.Start; r.Text("kind") {
 	case "spawn":
-		out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: receiver, Above: sender})
+		out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: receiver, ParentSession: sender})
 		fallthrough
 	case "followup":
 		emit.Prompt(&f, readable(r.Text("content")))
-		f.Session, f.Flags = receiver, f.Flags|fact.Loose
+		f.Session, f.Flags = receiver, f.Flags|fact.NoStableID
 	case "result":
-		f.Kind, f.Session, f.Series, f.To, f.Status = fact.Task, sender, sender, sender, fact.Done
+		f.Kind, f.Session, f.Series, f.To, f.Status = fact.Task, sender, sender, sender, fact.StatusDone
 		f.Key += " result"
 	default:
 		return

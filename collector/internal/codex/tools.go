@@ -31,7 +31,7 @@ func toolName(namespace, name string) string {
 
 // beside starts a fact about something that a call brought about.
 func beside(f *fact.Fact, kind fact.Kind, what string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: f.Rank, Key: f.Key + " " + what, Session: f.Session, Labels: f.Labels, Start: cmp.Or(f.End, f.Start)}
+	return fact.Fact{Kind: kind, Confidence: f.Confidence, Key: f.Key + " " + what, Session: f.Session, Labels: f.Labels, Start: cmp.Or(f.End, f.Start)}
 }
 
 // describe fills in a call from its input, and states the plan or question in it.
@@ -44,7 +44,7 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) call {
 	case "apply_patch":
 		if _, rest, ok := strings.Cut(cmp.Or(gjson.Get(input, "input").Str, input), " File: "); ok {
 			file, _, _ := strings.Cut(rest, "\n")
-			f.Title = fact.Headline(file)
+			f.Title = fact.Title(file)
 		}
 	case "update_plan":
 		if plan := gjson.Get(input, "plan"); plan.IsArray() {
@@ -54,13 +54,13 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) call {
 		}
 	case "request_user_input":
 		wait := beside(f, fact.Wait, "wait")
-		wait.Name, wait.Title, wait.Start = name, fact.Headline(gjson.Get(input, "questions.0.question").Str), f.Start
+		wait.Name, wait.Title, wait.Start = name, fact.Title(gjson.Get(input, "questions.0.question").Str), f.Start
 		out.Add(&wait)
 	case "write_stdin":
 		c.Target = gjson.Get(input, "session_id").String()
 	case "send_message", "send_input", "followup_task":
 		c.Target = agentName(cmp.Or(gjson.Get(input, "target").Str, gjson.Get(input, "id").Str))
-		c.Title = fact.Headline(readable(gjson.Get(input, "message").Str))
+		c.Title = fact.Title(readable(gjson.Get(input, "message").Str))
 	}
 	return c
 }
@@ -69,7 +69,7 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) call {
 // ended. It returns the process that it left running, if any.
 func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process string) {
 	s := readStatus(output)
-	f.Body.Output = output
+	f.Content.Output = output
 	f.Set(fact.Failed, s.failed)
 	switch c.Name {
 	case "request_user_input":
@@ -80,7 +80,7 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 		message := beside(f, fact.Message, "message")
 		// A delivery is answered with JSON or with nothing.
 		if message.To, message.Title = c.Target, c.Title; f.Is(fact.Failed) || output != "" && output[0] != '{' {
-			f.Flags, message.Flags, message.Detail = f.Flags|fact.Failed, fact.Failed, fact.Headline(output)
+			f.Flags, message.Flags, message.Detail = f.Flags|fact.Failed, fact.Failed, fact.Title(output)
 		}
 		out.Add(&message)
 	case "write_stdin":
@@ -90,7 +90,7 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 	default:
 		if process = s.process; process != "" {
 			task := beside(f, fact.Task, "shell")
-			task.Series, task.Name, task.Title, task.Status = process, "shell", c.Title, fact.Running
+			task.Series, task.Name, task.Title, task.Status = process, "shell", c.Title, fact.StatusRunning
 			out.Add(&task)
 		}
 	}
@@ -99,8 +99,8 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 
 func endShell(f *fact.Fact, process string, out *emit.Out) {
 	task := beside(f, fact.Task, "shell ended")
-	if task.Series, task.Status = process, fact.Done; f.Is(fact.Failed) {
-		task.Status = fact.Broken
+	if task.Series, task.Status = process, fact.StatusDone; f.Is(fact.Failed) {
+		task.Status = fact.StatusFailed
 	}
 	out.Add(&task)
 }
@@ -196,7 +196,7 @@ func (l *line) result() {
 	}
 	delete(l.Calls, id)
 	f := l.fact(fact.Tool, id)
-	f.Parent, f.End, l.Asked = "", l.at, l.at
+	f.ParentKey, f.End, l.Asked = "", l.at, l.at
 	output := field(l.payload, "output")
 	text := emit.RawText(output)
 	if output.IsObject() {
@@ -241,12 +241,12 @@ func (l *line) ran(event rawjson.Value, id, name string) {
 	_, awaited := l.Calls[id]
 	switch f.End = l.at; {
 	case isNested(id):
-		f.Kind, f.Name, f.Parent, f.Start = fact.Step, name, cmp.Or(l.Script, l.Turn), transcript.Time(l.Get("started_at_ms"))
-		f.Title = fact.Headline(input.Get("@reverse.0").Str)
+		f.Kind, f.Name, f.ParentKey, f.Start = fact.Step, name, cmp.Or(l.Script, l.Turn), transcript.Time(l.Get("started_at_ms"))
+		f.Title = fact.Title(input.Get("@reverse.0").Str)
 		if name == "apply_patch" {
-			f.Title = fact.Headline(input.Get("@keys.0").Str)
+			f.Title = fact.Title(input.Get("@keys.0").Str)
 		}
-		f.Body.Input, f.Body.Output = string(input), output.Text()
+		f.Content.Input, f.Content.Output = string(input), output.Text()
 		l.out.Add(&f)
 	case l.Shells[process]:
 		delete(l.Shells, process)

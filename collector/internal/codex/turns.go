@@ -20,13 +20,13 @@ func (l *line) startTurn() {
 	} else {
 		l.Prompted = false
 	}
-	f.Flags |= fact.Tentative
+	f.Flags |= fact.Provisional
 	l.out.Add(&f)
 	l.Turn, l.Tasked, l.Window = f.Key, true, cmp.Or(l.Get("model_context_window").Int(), l.Window)
 }
 
 func (l *line) turn(key string) fact.Fact {
-	f := fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Key: key, Session: l.Session, Start: l.at}
+	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Key: key, Session: l.Session, Start: l.at}
 	if key == "" {
 		f.Key, f.Series = l.position(), "turn after "+l.Ledger.Series
 		f.Set(fact.Replayed, l.Fork.Replaying)
@@ -36,7 +36,7 @@ func (l *line) turn(key string) fact.Fact {
 }
 
 func (l *line) prompt(text string) {
-	f := fact.Fact{Rank: fact.Stated, Key: l.Turn, Session: l.Session}
+	f := fact.Fact{Confidence: fact.Stated, Key: l.Turn, Session: l.Session}
 	switch {
 	case !l.Tasked || l.Turn == "":
 		f = l.turn("")
@@ -51,14 +51,14 @@ func (l *line) prompt(text string) {
 }
 
 func (l *line) endTurn() {
-	f := fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Flags: fact.Tentative, Session: l.Session, End: l.at}
+	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Session: l.Session, End: l.at}
 	if f.Key = l.Turn; l.Tasked {
 		f.Key = cmp.Or(l.Get("turn_id").Str, l.Turn)
 	}
 	if l.Get("type").Str == "turn_aborted" {
-		f.Status = fact.Interrupted
+		f.Status = fact.StatusInterrupted
 	} else if l.Get("error").IsObject() || l.Response.Failed {
-		f.Status = fact.Broken
+		f.Status = fact.StatusFailed
 	}
 	if f.Key != "" {
 		l.out.Add(&f)
@@ -88,7 +88,7 @@ func (l *line) item() {
 
 func (l *line) spawned(thread, call string) {
 	if thread != "" && !l.Fork.Replaying {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: thread, Above: l.Session, Parent: call})
+		l.out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: thread, ParentSession: l.Session, ParentKey: call})
 	}
 }
 
@@ -97,7 +97,7 @@ func (l *line) mail() {
 	head, text, _ := strings.Cut(emit.RawText(field(l.payload, "content")), "Payload:\n")
 	if l.Asked = l.at; strings.Contains(head, "FINAL_ANSWER") {
 		f := l.fact(fact.Message, cmp.Or(l.Get("id").Str, l.position()))
-		f.From, f.To, f.Title, f.Start = agentName(l.Get("author").Str), agentName(l.Get("recipient").Str), fact.Headline(text), l.at
+		f.From, f.To, f.Title, f.Start = agentName(l.Get("author").Str), agentName(l.Get("recipient").Str), fact.Title(text), l.at
 		l.out.Add(&f)
 	}
 	if l.Turn != "" && !l.Prompted {

@@ -91,9 +91,9 @@ func (r *reader) header(record gjson.Result) {
 	r.Session, r.Clock = record.Get("id").Str, transcript.Time(record.Get("createdAt"))
 	f := fact.Fact{Start: r.Clock, Labels: fact.Labels{CLI: "dsh", Workspace: record.Get("cwd").Str}}
 	if parent := record.Get("parentSession").Str; record.Get("origin").Str == "subagent" {
-		f.Rank, f.Above, f.Name = fact.Stated, parent, record.Get("agentPreset").Str
+		f.Confidence, f.ParentSession, f.Name = fact.Stated, parent, record.Get("agentPreset").Str
 	} else {
-		f.Origin = parent
+		f.ForkedFrom = parent
 	}
 	r.Describe(f)
 	if r.SeedLength = record.Get("seedLength").Int(); !record.Get("isSeeded").Bool() {
@@ -109,7 +109,7 @@ func (r *reader) header(record gjson.Result) {
 	}
 }
 
-var turnStatus = map[string]string{"aborted": fact.Interrupted, "interrupted": fact.Interrupted, "error": fact.Broken, "blocked": fact.Broken}
+var turnStatus = map[string]string{"aborted": fact.StatusInterrupted, "interrupted": fact.StatusInterrupted, "error": fact.StatusFailed, "blocked": fact.StatusFailed}
 
 // own reads an event that is neither a copy nor a replacement.
 func (r *reader) own(kind string, data gjson.Result) {
@@ -137,10 +137,10 @@ func (r *reader) own(kind string, data gjson.Result) {
 		emit.TodoList(&f, data.Get("todos").Array(), "content")
 		r.Add(&f)
 	case "session/title":
-		r.Describe(fact.Fact{Seen: r.Clock, Title: fact.Headline(data.Get("title").Str)})
+		r.Describe(fact.Fact{Seen: r.Clock, Title: fact.Title(data.Get("title").Str)})
 	case "subagent/descriptor":
 		r.Describe(fact.Fact{Name: data.Get("provider").Str})
-		f := fact.Fact{Rank: fact.Stated, Title: fact.Headline(data.Get("label").Str)}
+		f := fact.Fact{Confidence: fact.Stated, Title: fact.Title(data.Get("label").Str)}
 		f.Set(fact.Background, data.Get("mode").Str == "continuable")
 		r.Describe(f)
 	default:
@@ -155,7 +155,7 @@ func (r *reader) toolResult(data gjson.Result) {
 		result = block
 	}
 	f := r.Ending(fact.Tool, r.stepKey(data)+" "+cmp.Or(result.Get("toolCallId").Str, message.Get("source.callId").Str))
-	f.Body.Output = emit.Text(result.Get("content"))
+	f.Content.Output = emit.Text(result.Get("content"))
 	f.Set(fact.Failed, result.Get("isError").Bool() || data.Get("error").Type != gjson.Null)
 	r.Add(&f)
 }

@@ -106,7 +106,7 @@ func (r *reader) answer(data gjson.Result) {
 	if !usage.IsObject() {
 		usage = streamedUsage(data)
 	}
-	f.Rank = fact.Measured
+	f.Confidence = fact.Measured
 	use(&f, usage)
 	emit.Answer(&f, text, reasoning)
 	r.Add(&f)
@@ -136,7 +136,7 @@ func streamedUsage(data gjson.Result) (usage gjson.Result) {
 
 func use(f *fact.Fact, usage gjson.Result) {
 	if usage.IsObject() {
-		f.Use(fact.Tokens{
+		f.SetUsage(fact.Tokens{
 			Input: usage.Get("inputTokens").Int(), Output: usage.Get("outputTokens").Int(), Reasoning: usage.Get("reasoningTokens").Int(),
 			CacheRead: usage.Get("cacheReadTokens").Int(), CacheWrite: usage.Get("cacheWriteTokens").Int(),
 		})

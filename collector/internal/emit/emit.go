@@ -26,8 +26,8 @@ type Out struct {
 // Add takes a copy of a fact with its secrets masked, unless it is absurd.
 func (o *Out) Add(f *fact.Fact) {
 	f.Source, f.Version = o.Source, o.Version
-	err := f.Admit()
-	if err == nil && f.Is(fact.Used) && f.Start|f.End|f.At == 0 {
+	err := f.Validate()
+	if err == nil && f.Is(fact.HasUsage) && f.Start|f.End|f.At == 0 {
 		err = errors.New("usage has no readable time")
 	}
 	if err != nil {
@@ -36,7 +36,7 @@ func (o *Out) Add(f *fact.Fact) {
 	}
 	o.Facts = append(o.Facts, *f)
 	if f = &o.Facts[len(o.Facts)-1]; o.NoContent {
-		f.DropContent()
+		f.Redact()
 	}
 }
 
@@ -52,10 +52,10 @@ var telling = func() map[string]int {
 
 // Call describes a tool call by its name and its input, which is usually JSON.
 func Call(f *fact.Fact, name, input string) {
-	f.Kind, f.Name, f.Body.Input = fact.Tool, name, input
+	f.Kind, f.Name, f.Content.Input = fact.Tool, name, input
 	object := rawjson.Value(strings.TrimSpace(input))
 	if !object.IsObject() {
-		f.Title = fact.Headline(input)
+		f.Title = fact.Title(input)
 		return
 	}
 	best, title, subject := len(telling)+1, "", ""
@@ -75,20 +75,20 @@ func Call(f *fact.Fact, name, input string) {
 			subject = cmp.Or(subject, text)
 		}
 	}
-	if f.Title = fact.Headline(title); subject != title {
-		f.Detail = fact.Headline(subject)
+	if f.Title = fact.Title(title); subject != title {
+		f.Detail = fact.Title(subject)
 	}
 }
 
 // Prompt describes a turn by its prompt.
 func Prompt(f *fact.Fact, prompt string) {
-	f.Kind, f.Title, f.Body.Input = fact.Turn, fact.Headline(prompt), prompt
+	f.Kind, f.Title, f.Content.Input = fact.Turn, fact.Title(prompt), prompt
 }
 
 // Answer describes a request by what the model said and thought.
 func Answer(f *fact.Fact, text, reasoning string) {
-	f.Body.Output, f.Body.Reasoning = text, reasoning
-	f.Title = fact.Headline(cmp.Or(text, reasoning))
+	f.Content.Output, f.Content.Reasoning = text, reasoning
+	f.Title = fact.Title(cmp.Or(text, reasoning))
 }
 
 // IsUnique tells a response's id from the placeholder of the OpenAI Agents SDK,
@@ -100,7 +100,7 @@ func IsUnique(id string) bool {
 // Failure marks a fact as failed, for a reason.
 func Failure(f *fact.Fact, reason string) {
 	f.Flags |= fact.Failed
-	f.Title, f.Body.Output = fact.Headline(reason), reason
+	f.Title, f.Content.Output = fact.Title(reason), reason
 }
 
 // Text is the text of content: a string, a block, or a list of either.
@@ -139,13 +139,13 @@ func blockText(block rawjson.Node) string {
 func Status(word string) string {
 	switch word {
 	case "in_progress", "active":
-		return fact.Running
+		return fact.StatusRunning
 	case "completed", "complete", "success":
-		return fact.Done
+		return fact.StatusDone
 	case "killed", "cancelled", "canceled", "abandoned", "aborted":
-		return fact.Stopped
+		return fact.StatusStopped
 	case "error":
-		return fact.Broken
+		return fact.StatusFailed
 	}
 	return word
 }
@@ -154,7 +154,7 @@ func Status(word string) string {
 func TodoList(f *fact.Fact, items []gjson.Result, textKey string) {
 	todos := make([]fact.Todo, len(items))
 	for i, item := range items {
-		todos[i] = fact.Todo{Text: item.Get(textKey).Str, Status: cmp.Or(item.Get("status").Str, fact.Pending)}
+		todos[i] = fact.Todo{Text: item.Get(textKey).Str, Status: cmp.Or(item.Get("status").Str, fact.StatusPending)}
 	}
 	Todos(f, todos...)
 }
@@ -166,7 +166,7 @@ const maxTodos = 500
 func Todos(f *fact.Fact, todos ...fact.Todo) {
 	todos = todos[:min(len(todos), maxTodos)]
 	for i := range todos {
-		todos[i].Text, todos[i].Status = fact.Headline(todos[i].Text), Status(todos[i].Status)
+		todos[i].Text, todos[i].Status = fact.Title(todos[i].Text), Status(todos[i].Status)
 	}
 	encoded, _ := json.Marshal(todos) // Strings always encode.
 	f.Kind, f.Detail = fact.Todos, string(encoded)

@@ -29,7 +29,7 @@ func check(t *testing.T, want account, spans ...hmztest.Span) {
 	}
 	status := m.Status()
 	got := account{Turns: status.Totals.Turns, Tokens: status.Totals.Tokens, Handovers: fmt.Sprint(status.Handovers)}
-	for family, err := range m.Select().Families(store.HeadsOnly) {
+	for family, err := range m.Select().Trees(store.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -39,7 +39,7 @@ func roots(home transcript.Home) []transcript.Root {
 
 // use records usage. Thoughts are outside its output, and tools' prompts outside its input.
 func use(f *fact.Fact, input, cached, tool, output, thoughts int64) {
-	f.UseInclusive(fact.Tokens{Input: input + tool, CacheRead: cached, Output: output + thoughts, Reasoning: thoughts})
+	f.SetInclusiveUsage(fact.Tokens{Input: input + tool, CacheRead: cached, Output: output + thoughts, Reasoning: thoughts})
 }
 
 // taskOf is the key of a subagent's one turn.
@@ -50,7 +50,7 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) {
 	if emit.Call(f, name, input); name != "write_todos" || f.End == 0 || f.Is(fact.Failed) {
 		return
 	}
-	list := fact.Fact{Rank: f.Rank, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
+	list := fact.Fact{Confidence: f.Confidence, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
 	emit.TodoList(&list, gjson.Get(input, "todos").Array(), "description")
 	out.Add(&list)
 }
@@ -58,7 +58,7 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) {
 // launched states that a call started a subagent.
 func launched(call *fact.Fact, agent string, out *emit.Out) {
 	if agent != "" {
-		name := cmp.Or(gjson.Get(call.Body.Input, "agent_name").Str, call.Name)
-		out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: agent, Above: call.Session, Parent: call.Key, Name: name})
+		name := cmp.Or(gjson.Get(call.Content.Input, "agent_name").Str, call.Name)
+		out.Add(&fact.Fact{Kind: fact.Session, Confidence: fact.Stated, Session: agent, ParentSession: call.Session, ParentKey: call.Key, Name: name})
 	}
 }

@@ -93,7 +93,7 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 		m.notice()
 	}
 	if summary := m.headerChanges.Get("summary").Str; summary != "" && !r.Subagent {
-		out.Add(&fact.Fact{Kind: fact.Session, Session: r.Session, Seen: r.Last, Title: fact.Headline(summary)})
+		out.Add(&fact.Fact{Kind: fact.Session, Session: r.Session, Seen: r.Last, Title: fact.Title(summary)})
 	}
 	for each := range m.history.Items() {
 		r.Read(each.Parse(), out)
@@ -108,10 +108,10 @@ func (m *message) greet(subagent bool) {
 	project := transcript.Up(m.path, 2)
 	if filepath.Base(project) == "chats" {
 		if project = filepath.Dir(project); subagent {
-			f.Above = filepath.Base(filepath.Dir(m.path))
+			f.ParentSession = filepath.Base(filepath.Dir(m.path))
 		}
 	} else if subagent && strings.HasPrefix(filepath.Base(m.path), "session-") { // Old versions file it under its parent's id.
-		f.Above, m.Session = m.Session, m.Session+"/"+strconv.FormatInt(m.Last/1e6, 36)
+		f.ParentSession, m.Session = m.Session, m.Session+"/"+strconv.FormatInt(m.Last/1e6, 36)
 	}
 	root, _ := os.ReadFile(filepath.Join(project, ".project_root")) // Old versions keep only a hash of the workspace.
 	f.Session, f.Workspace = m.Session, strings.TrimSpace(string(root))
@@ -120,9 +120,9 @@ func (m *message) greet(subagent bool) {
 
 // fact starts a fact within the current turn, unless the message is older.
 func (m *message) fact(kind fact.Kind, key string) fact.Fact {
-	f := fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Session: m.Session}
+	f := fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, Session: m.Session}
 	if m.at >= m.Prompted {
-		f.Parent = m.Turn
+		f.ParentKey = m.Turn
 	}
 	return f
 }
@@ -150,19 +150,19 @@ func (m *message) prompt() {
 	if m.Subagent && m.Turn != "" || m.at < m.Prompted {
 		return
 	}
-	f := fact.Fact{Rank: fact.Stated, Key: m.id, Session: m.Session, Start: m.at}
+	f := fact.Fact{Confidence: fact.Stated, Key: m.id, Session: m.Session, Start: m.at}
 	if emit.Prompt(&f, text); m.Subagent {
 		f.Key = taskOf(m.Session)
 	}
-	f.Title = cmp.Or(fact.Headline(emit.RawText(m.shown)), f.Title)
-	f.Set(fact.Tentative, strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!"))
+	f.Title = cmp.Or(fact.Title(emit.RawText(m.shown)), f.Title)
+	f.Set(fact.Provisional, strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!"))
 	m.out.Add(&f)
 	m.Turn, m.Prompted, m.Answered = f.Key, m.at, false
 }
 
 func (m *message) endTurn(at int64, status string) {
 	if m.Turn != "" && !m.Answered {
-		m.out.Add(&fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Flags: fact.Tentative, Key: m.Turn, Session: m.Session, End: at, Status: status})
+		m.out.Add(&fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Key: m.Turn, Session: m.Session, End: at, Status: status})
 	}
 	m.Answered = true
 }
@@ -171,13 +171,13 @@ func (m *message) endTurn(at int64, status string) {
 func (m *message) notice() {
 	switch text := emit.RawText(m.content); {
 	case strings.HasPrefix(text, "Request cancelled"), strings.HasPrefix(text, "User cancelled"):
-		m.endTurn(m.at, fact.Interrupted)
+		m.endTurn(m.at, fact.StatusInterrupted)
 	case strings.HasPrefix(text, "[API Error"):
 		f := m.fact(fact.Request, m.id)
 		emit.Failure(&f, text)
 		f.Start, f.End = m.at, m.at
 		m.out.Add(&f)
-		m.endTurn(m.at, fact.Broken)
+		m.endTurn(m.at, fact.StatusFailed)
 	}
 }
 
@@ -242,21 +242,21 @@ func (m *message) call(index int, call rawjson.Value) {
 	}
 	f := m.fact(fact.Tool, m.id+" "+cmp.Or(id, strconv.Itoa(index)))
 	if f.Start = m.at; status == "success" || status == "error" || status == "cancelled" {
-		f.End, f.Body.Output, m.Last = at, outputOf(result), max(m.Last, at)
-		f.Set(fact.Failed, status != "success" || name == "run_shell_command" && exitedBadly(f.Body.Output))
+		f.End, f.Content.Output, m.Last = at, outputOf(result), max(m.Last, at)
+		f.Set(fact.Failed, status != "success" || name == "run_shell_command" && exitedBadly(f.Content.Output))
 	}
 	describe(&f, name, string(input), m.out)
 	m.out.Add(&f)
 	launched(&f, agent, m.out)
 	if asks := name == "ask_user" || name == "exit_plan_mode"; asks || status == "awaiting_approval" {
 		wait := m.fact(fact.Wait, f.Key+" wait")
-		wait.Name, wait.Title, wait.Start, wait.End = name, cmp.Or(fact.Headline(input.Get("questions.0.question").Str), f.Title), f.Start, f.End
+		wait.Name, wait.Title, wait.Start, wait.End = name, cmp.Or(fact.Title(input.Get("questions.0.question").Str), f.Title), f.Start, f.End
 		m.out.Add(&wait)
 	}
-	if process, ok := strings.CutPrefix(f.Body.Output, "Command moved to background (PID: "); ok {
+	if process, ok := strings.CutPrefix(f.Content.Output, "Command moved to background (PID: "); ok {
 		task := m.fact(fact.Task, f.Key+" shell")
 		task.Series, _, _ = strings.Cut(process, ")")
-		task.Name, task.Title, task.Status, task.Start = "shell", f.Title, fact.Running, f.End
+		task.Name, task.Title, task.Status, task.Start = "shell", f.Title, fact.StatusRunning, f.End
 		m.out.Add(&task)
 	}
 	if name == "complete_task" && status == "success" {

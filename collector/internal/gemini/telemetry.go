@@ -40,7 +40,7 @@ func event(r *otlp.Record, out *emit.Out) bool {
 	case "tool_call":
 		f = begin(r, fact.Tool, out)
 		details := gjson.Parse(r.Text("metadata"))
-		f.Body.Output = r.Text("error")
+		f.Content.Output = r.Text("error")
 		f.Set(fact.Failed, r.Text("success") == "false" || details.Get("isError").Bool() || details.Get("exitCode").Int() != 0)
 		describe(&f, r.Text("function_name"), r.Text("function_args"), out)
 		launched(&f, details.Get("agentId").Str, out)
@@ -49,7 +49,7 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		if f.Key, f.Status = taskOf(f.Session), statusOf(r.Text("terminate_reason")); name == "agent.start" {
 			f.End = 0
 		}
-		f.Flags &^= fact.Loose
+		f.Flags &^= fact.NoStableID
 	case "chat_compression":
 		f = begin(r, fact.Event, out)
 		f.Name = "compacted"
@@ -64,21 +64,21 @@ func event(r *otlp.Record, out *emit.Out) bool {
 func begin(r *otlp.Record, kind fact.Kind, out *emit.Out) fact.Fact {
 	f := r.Fact(kind)
 	f.Key, f.Session, f.CLI = r.Identity(), cmp.Or(r.Text("session.id"), r.Resource.Text("session.id")), cli
-	f.Start, f.End, f.Flags = r.Start-r.Duration(otlp.Milliseconds, "duration_ms"), r.Start, f.Flags|fact.Loose
+	f.Start, f.End, f.Flags = r.Start-r.Duration(otlp.Milliseconds, "duration_ms"), r.Start, f.Flags|fact.NoStableID
 	agent := r.Text("agent_id")
 	// A subagent's prompts are <agent>#<step>, and the user's <session>########<count>.
 	if id, step, _ := strings.Cut(r.Text("prompt_id"), "#"); step != "" && step[0] != '#' {
 		agent = id
 	}
 	if agent != "" && agent != f.Session {
-		out.Add(&fact.Fact{Kind: fact.Session, Session: agent, Above: f.Session, Name: r.Text("agent_name")})
+		out.Add(&fact.Fact{Kind: fact.Session, Session: agent, ParentSession: f.Session, Name: r.Text("agent_name")})
 		f.Session = agent
 	}
 	return f
 }
 
 func request(r *otlp.Record, f *fact.Fact) {
-	f.Rank, f.Model, f.Purpose = fact.Measured, r.Text("model"), purposeOf(r.Text("role"))
+	f.Confidence, f.Model, f.Purpose = fact.Measured, r.Text("model"), purposeOf(r.Text("role"))
 	if r.Name == prefix+"api_error" || r.Has("error", "error.message") {
 		reason := r.Text("error", "error.message")
 		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+cmp.Or(gjson.Get(reason, "error.message").Str, reason)))
@@ -123,7 +123,7 @@ func statusOf(reason string) string {
 	case "", "GOAL":
 		return ""
 	case "ABORTED":
-		return fact.Interrupted
+		return fact.StatusInterrupted
 	}
-	return fact.Broken
+	return fact.StatusFailed
 }

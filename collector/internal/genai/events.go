@@ -22,19 +22,19 @@ func log(r *otlp.Record, out *emit.Out) bool {
 		f.Kind, f.From, f.To = fact.Handoff, r.Text(schemas.HandoffFrom), r.Text(schemas.HandoffTo)
 	case schemas.EventMessage:
 		f.Kind, f.From, f.To = fact.Message, r.Text(schemas.MessageFrom), r.Text(schemas.MessageTo)
-		f.Body.Input, f.Detail = r.Text(schemas.MessageText), r.Text(schemas.MessageError)
-		f.Title = fact.Headline(f.Body.Input)
+		f.Content.Input, f.Detail = r.Text(schemas.MessageText), r.Text(schemas.MessageError)
+		f.Title = fact.Title(f.Content.Input)
 		f.Set(fact.Failed, f.Detail != "")
 	case schemas.EventTodos:
 		emit.TodoList(&f, gjson.Parse(r.Text(schemas.TodoItems)).Array(), "text")
 	case schemas.EventTask:
 		f.Kind, f.Series, f.Name = fact.Task, taskID(r), r.Text(schemas.TaskType)
-		f.Title, f.Status, f.Detail = fact.Headline(r.Text(schemas.TaskTitle)), emit.Status(r.Text(schemas.TaskStatus)), r.Text(schemas.TaskSchedule)
+		f.Title, f.Status, f.Detail = fact.Title(r.Text(schemas.TaskTitle)), emit.Status(r.Text(schemas.TaskStatus)), r.Text(schemas.TaskSchedule)
 	default:
 		f.Purpose = r.Text(schemas.Purpose)
 		switch {
 		case (r.Has(inputs...) || r.Has(outputs...)) && (f.Purpose != "" || strings.HasPrefix(r.Name, "gen_ai.client.inference")):
-			f.Kind, f.Flags = fact.Request, f.Flags|fact.Loose
+			f.Kind, f.Flags = fact.Request, f.Flags|fact.NoStableID
 			request(r, &f)
 		case f.Purpose != "":
 			f.Kind = fact.Outcome
@@ -43,9 +43,9 @@ func log(r *otlp.Record, out *emit.Out) bool {
 		}
 		outcome(r, &f)
 	}
-	f.Key, f.Parent, f.Start, f.End = r.Identity(), r.Span, r.Start, r.Start
+	f.Key, f.ParentKey, f.Start, f.End = r.Identity(), r.Span, r.Start, r.Start
 	if f.Session == "" && f.Trace == "" {
-		f.Kin = hourOf(r, &f)
+		f.LinkKey = hourOf(r, &f)
 	}
 	out.Add(&f)
 	return true
@@ -66,7 +66,7 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		kind = r.Text("gen_ai.token.type")
 	}
 	f := r.Meter()
-	f.Session, f.Model, f.Provider = begin(r, fact.Meter).Session, r.Text(Model, "gen_ai.request.model"), r.Text(Provider, "gen_ai.system")
+	f.Session, f.Model, f.Provider = begin(r, fact.MetricPoint).Session, r.Text(Model, "gen_ai.request.model"), r.Text(Provider, "gen_ai.system")
 	switch strings.TrimSuffix(kind, "_tokens") {
 	case "input":
 		f.Tokens.Input = otlp.Whole(r.Value)
@@ -77,9 +77,9 @@ func point(r *otlp.Record, out *emit.Out) bool {
 	}
 	if f.Session == "" {
 		if f.Flags |= fact.Sessionless; r.Cumulative {
-			f.Kin = f.Series
+			f.LinkKey = f.Series
 		} else {
-			f.Kin = "metrics " + hourOf(r, &f)
+			f.LinkKey = "metrics " + hourOf(r, &f)
 		}
 	}
 	out.Add(&f)

@@ -76,10 +76,10 @@ func begin(r *otlp.Record, kind fact.Kind) fact.Fact {
 // Describe makes the fact that a span states.
 func Describe(r *otlp.Record) fact.Fact {
 	f := begin(r, kindOf(r))
-	f.Key, f.Parent, f.Start, f.End, f.Seen = r.Span, r.Parent, r.Start, r.End, r.Observed
-	f.Flags |= fact.Loose
+	f.Key, f.ParentKey, f.Start, f.End, f.Seen = r.Span, r.Parent, r.Start, r.End, r.Observed
+	f.Flags |= fact.NoStableID
 	if r.End != 0 {
-		f.Rank = fact.Measured
+		f.Confidence = fact.Measured
 	}
 	_, subject, _ := strings.Cut(r.Name, " ")
 	switch f.Kind {
@@ -87,7 +87,7 @@ func Describe(r *otlp.Record) fact.Fact {
 		f.Name, f.Session = cmp.Or(r.Text(FlowName), subject, r.Name), ""
 	case fact.Turn:
 		emit.Prompt(&f, lastText(r.Text(Prompt, "gen_ai.prompt"), "user"))
-		f.Name, f.Body.Output = r.Text(AgentName), lastText(r.Text(answers...), "assistant")
+		f.Name, f.Content.Output = r.Text(AgentName), lastText(r.Text(answers...), "assistant")
 		if usage(r, &f); f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
 			f.Name = subject
 		}
@@ -100,13 +100,13 @@ func Describe(r *otlp.Record) fact.Fact {
 		request(r, &f)
 	case fact.Tool:
 		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput, "gen_ai.tool.input"))
-		f.Body.Output = r.Text(ToolOutput, "gen_ai.tool.output")
+		f.Content.Output = r.Text(ToolOutput, "gen_ai.tool.output")
 	case fact.Handoff:
 		f.From, f.To = r.Text("gen_ai.handoff.from_agent"), r.Text(HandoffTo)
 	case fact.Wait:
-		f.Title = fact.Headline(r.Text(schemas.Waiting))
+		f.Title = fact.Title(r.Text(schemas.Waiting))
 	default:
-		f.Name, f.Body.Input = r.Name, r.JSON()
+		f.Name, f.Content.Input = r.Name, r.JSON()
 	}
 	if f.Purpose = r.Text(schemas.Purpose); f.Purpose != "" {
 		outcome(r, &f)
@@ -114,10 +114,10 @@ func Describe(r *otlp.Record) fact.Fact {
 	if reason := cmp.Or(r.Error, r.Text("error.type")); reason != "" {
 		f.Flags |= fact.Failed
 		if f.Kind == fact.Turn && strings.Contains(strings.ToLower(r.Text("error.type")), "cancel") { // Also Python's CancelledError.
-			f.Status = fact.Interrupted
+			f.Status = fact.StatusInterrupted
 		}
-		if f.Body.Output = cmp.Or(f.Body.Output, reason); f.Kind == fact.Request {
-			f.Title = fact.Headline(reason)
+		if f.Content.Output = cmp.Or(f.Content.Output, reason); f.Kind == fact.Request {
+			f.Title = fact.Title(reason)
 		}
 	}
 	return f
@@ -172,7 +172,7 @@ func kindOf(r *otlp.Record) fact.Kind {
 func request(r *otlp.Record, f *fact.Fact) {
 	usage(r, f)
 	if id := r.Text(ResponseID); emit.IsUnique(id) {
-		f.Alias, f.Flags = id, f.Flags&^fact.Loose
+		f.Alias, f.Flags = id, f.Flags&^fact.NoStableID
 	}
 	f.Name = r.Text(AgentName)
 	f.FirstToken = r.Duration(otlp.Seconds, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
@@ -190,7 +190,7 @@ func usage(r *otlp.Record, f *fact.Fact) {
 		return
 	}
 	f.Model, f.Tier, f.Cost = cmp.Or(f.Model, r.Text("model")), r.Text(tiers...), fact.Dollars(r.Number(schemas.CostUSD, u+"cost"))
-	f.UseInclusive(fact.Tokens{
+	f.SetInclusiveUsage(fact.Tokens{
 		Input: r.Count(inputs...), Output: r.Count(outputs...), Reasoning: r.Count(reasonings...),
 		CacheRead: r.Count(cacheReads...), CacheWrite: r.Count(cacheWrites...), CacheWrite1h: r.Count(schemas.CacheWrite1h),
 	})

@@ -106,7 +106,7 @@ func TestChildrenKeepTheirOwnTimes(t *testing.T) {
 	m := hmztest.New(t)
 	m.Send(nil, turn, turn.Tool("early", "", 5, 12), turn.Tool("late", "", 25, 30))
 	var items []*fold.Item
-	for family, err := range m.Select().Families(store.HeadsOnly) {
+	for family, err := range m.Select().Trees(store.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -125,7 +125,7 @@ func TestACancelledTurnIsInterrupted(t *testing.T) {
 	for reason, interrupted := range map[string]bool{"cancelled": true, "asyncio.CancelledError": true, "timeout": false} {
 		m := hmztest.New(t)
 		m.Send(nil, turn.With(attrs{"error.type": reason}))
-		if status := m.Select().Shares[0].Turns[0].Status; (status == fact.Interrupted) != interrupted {
+		if status := m.Select().Sessions[0].Turns[0].Status; (status == fact.StatusInterrupted) != interrupted {
 			t.Errorf("%s: got %q", reason, status)
 		}
 	}

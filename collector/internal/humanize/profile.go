@@ -46,9 +46,9 @@ func (p *profile) Read(sample gjson.Result, out *emit.Out) {
 	}
 	run, command := runOf(p.path), strings.Join(argv, " ")
 	process := fact.Fact{
-		Kind: fact.Program, Rank: fact.Stated, Key: run + " pid " + pid + " " + sample.Get("began").Raw, Parent: run, Kin: run,
-		Series: pid, Name: sample.Get("name").Str, Title: fact.Headline(command),
-		End: transcript.Time(sample.Get("ended")), Labels: fact.Labels{Run: run}, Body: fact.Body{Input: command},
+		Kind: fact.Program, Confidence: fact.Stated, Key: run + " pid " + pid + " " + sample.Get("began").Raw, ParentKey: run, LinkKey: run,
+		Series: pid, Name: sample.Get("name").Str, Title: fact.Title(command),
+		End: transcript.Time(sample.Get("ended")), Labels: fact.Labels{Run: run}, Content: fact.Content{Input: command},
 	}
 	if process.Start = transcript.Time(sample.Get("began")) + max(*p.Lag, 0); process.End != 0 {
 		process.Start = min(process.Start, process.End)
@@ -60,10 +60,10 @@ func (p *profile) Read(sample gjson.Result, out *emit.Out) {
 			figures = fmt.Sprintf(`{"ppid":%d,"cpu":%g}`, sample.Get("ppid").Int(), t.Get("3").Float())
 		}
 		if id := t.Get("0").Raw; id == pid {
-			process.Body.Output = figures
+			process.Content.Output = figures
 		} else {
 			f := process
-			f.Key, f.Detail, f.Body.Output = process.Key+" thread "+id, id, figures
+			f.Key, f.Detail, f.Content.Output = process.Key+" thread "+id, id, figures
 			f.Start, f.End = transcript.Time(t.Get("1")), transcript.Time(t.Get("2"))
 			out.Add(&f)
 		}

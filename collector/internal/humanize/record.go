@@ -44,16 +44,16 @@ func (r *record) Read(line gjson.Result, out *emit.Out) {
 		return
 	}
 	run := runOf(r.path)
-	f := fact.Fact{Kind: fact.Flow, Rank: fact.Stated, Key: r.Key, Kin: run, Labels: fact.Labels{Run: run, Workspace: r.Workspace}}
+	f := fact.Fact{Kind: fact.Flow, Confidence: fact.Stated, Key: r.Key, LinkKey: run, Labels: fact.Labels{Run: run, Workspace: r.Workspace}}
 	switch event {
 	case "began":
 		describe(&f, line, at)
 		if f.Detail = cast(line); r.Key != run {
-			f.Parent = r.keyOf(line.Get("under").Str)
+			f.ParentKey = r.keyOf(line.Get("under").Str)
 		}
 	case "called":
 		describe(&f, line, at)
-		if f.Key, f.Parent = r.callee(line), r.Key; f.Key == "" {
+		if f.Key, f.ParentKey = r.callee(line), r.Key; f.Key == "" {
 			f.Key = r.Key + " line " + strconv.Itoa(r.Lines)
 			r.Calls = append(r.Calls, call{f.Name, f.Key})
 		}
@@ -61,7 +61,7 @@ func (r *record) Read(line gjson.Result, out *emit.Out) {
 		f.Key, f.End = cmp.Or(r.callee(line), r.closeCall(line.Get("flow").Str)), at
 	case "ended":
 		f.End, f.Status = at, line.Get("how").Str
-		f.Set(fact.Failed, f.Status == fact.Broken)
+		f.Set(fact.Failed, f.Status == fact.StatusFailed)
 	case "opened":
 		f = r.opened(line)
 	default:
@@ -118,7 +118,7 @@ func (r *record) closeCall(flow string) string {
 func (r *record) opened(line gjson.Result) fact.Fact {
 	agent := line.Get("agent").Str
 	f := fact.Fact{
-		Kind: fact.Session, Rank: fact.Stated, Session: line.Get("session").Str, Origin: line.Get("parent").Str,
+		Kind: fact.Session, Confidence: fact.Stated, Session: line.Get("session").Str, ForkedFrom: line.Get("parent").Str,
 		Labels: fact.Labels{Run: runOf(r.path), Role: cmp.Or(r.Roles[agent], agent)},
 	}
 	if account := line.Get("provider").Str; account != "local" {
@@ -129,7 +129,7 @@ func (r *record) opened(line gjson.Result) fact.Fact {
 
 func describe(f *fact.Fact, line gjson.Result, at int64) {
 	task := line.Get("task").Str
-	f.Name, f.Title, f.Body.Input, f.Start = line.Get("flow").Str, fact.Headline(task), task, at
+	f.Name, f.Title, f.Content.Input, f.Start = line.Get("flow").Str, fact.Title(task), task, at
 }
 
 // cast lists who takes part. It is the only trace of a person, who opens no session.

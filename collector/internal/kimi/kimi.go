@@ -74,15 +74,15 @@ func (s *state) Read(record gjson.Result, out *emit.Out) {
 		workspace = thread.First(filepath.Join(transcript.Up(folder, 3), "session_index.jsonl"), "sessionId", root).Get("workDir").Str
 	}
 	out.Add(&fact.Fact{
-		Kind: fact.Session, Rank: fact.Stated, Session: root, Origin: origin, Title: fact.Headline(record.Get("title").Str),
+		Kind: fact.Session, Confidence: fact.Stated, Session: root, ForkedFrom: origin, Title: fact.Title(record.Get("title").Str),
 		Start: transcript.Time(record.Get("createdAt")), Seen: transcript.Time(record.Get("updatedAt")), Labels: fact.Labels{Workspace: workspace},
 	})
 	record.Get("agents").ForEach(func(id, agent gjson.Result) bool {
 		if id.Str != mainAgent {
 			above := cmp.Or(agent.Get("labels.parentAgentId").Str, agent.Get("parentAgentId").Str, mainAgent)
 			out.Add(&fact.Fact{
-				Kind: fact.Session, Rank: fact.Stated, Session: sessionOf(root, id.Str), Above: sessionOf(root, above),
-				Origin: sessionOf(origin, id.Str), Title: fact.Headline(agent.Get("swarmItem").Str),
+				Kind: fact.Session, Confidence: fact.Stated, Session: sessionOf(root, id.Str), ParentSession: sessionOf(root, above),
+				ForkedFrom: sessionOf(origin, id.Str), Title: fact.Title(agent.Get("swarmItem").Str),
 			})
 		}
 		return true

@@ -98,7 +98,7 @@ func (r *reader) open() {
 	r.Session = sessionOf(r.Root, r.Agent)
 	f := fact.Fact{Start: r.Clock, Labels: fact.Labels{CLI: "kimi"}}
 	if r.Agent != mainAgent {
-		f.Above = r.Root
+		f.ParentSession = r.Root
 	}
 	if r.Describe(f); mayBeFork {
 		for later := range thread.Scan(path) {
@@ -137,7 +137,7 @@ func (r *reader) newKey(what string) string {
 	return r.Agent + " " + what + " " + strconv.FormatInt(r.Clock, 36) + " " + strconv.FormatInt(r.Keys, 36)
 }
 
-var turnStatus = map[string]string{"cancelled": fact.Interrupted, "failed": fact.Broken, "blocked": fact.Broken}
+var turnStatus = map[string]string{"cancelled": fact.StatusInterrupted, "failed": fact.StatusFailed, "blocked": fact.StatusFailed}
 
 func (r *reader) read(l *line) {
 	switch l.kind {
@@ -148,12 +148,12 @@ func (r *reader) read(l *line) {
 		if l.kind == "turn.prompt" || !r.Busy {
 			r.beginTurn(text, r.Clock)
 		} else {
-			r.Steer, r.Steered = fact.Headline(text), r.Clock
+			r.Steer, r.Steered = fact.Title(text), r.Clock
 		}
 		r.woken(origin)
 	case "turn.cancel":
 		if r.Busy && l.Get("target").Str != "queued" {
-			r.endTurn(fact.Interrupted, "")
+			r.endTurn(fact.StatusInterrupted, "")
 		}
 	case "turn.ended":
 		r.endTurn(turnStatus[l.Get("reason").Str], cmp.Or(l.Get("error.message").Str, l.Get("error").Str))
@@ -164,7 +164,7 @@ func (r *reader) read(l *line) {
 	case "usage.record":
 		r.record(l.Result)
 	case "permission.record_approval_result":
-		r.Step.Asked, r.Step.Action, r.Step.Decided = l.Get("toolName").Str, fact.Headline(l.Get("action").Str), r.Clock
+		r.Step.Asked, r.Step.Action, r.Step.Decided = l.Get("toolName").Str, fact.Title(l.Get("action").Str), r.Clock
 	case "context.apply_compaction":
 		r.Compacted(r.newKey("event"), l.Get("summary").Str)
 	case "tools.update_store":
@@ -191,7 +191,7 @@ func (r *reader) beginTurn(prompt string, at int64) {
 }
 
 func (r *reader) endTurn(status, failure string) {
-	if status == fact.Broken {
+	if status == fact.StatusFailed {
 		failure = cmp.Or(failure, "the turn failed")
 	}
 	r.abandon(r.Clock, failure)

@@ -41,8 +41,8 @@ func (r *reader) loop(event gjson.Result) {
 		r.beginStep(event)
 	case "content.part":
 		f, part := r.attempt(), event.Get("part")
-		if emit.Answer(&f, part.Get("text").Str, part.Get("think").Str); f.Body.Output == "" {
-			f.Rank = fact.Guessed // What was said makes a better title than what was thought.
+		if emit.Answer(&f, part.Get("text").Str, part.Get("think").Str); f.Content.Output == "" {
+			f.Confidence = fact.Guessed // What was said makes a better title than what was thought.
 		}
 		f.End, r.Step.Heard = r.Clock, r.Clock
 		r.Add(&f)
@@ -113,7 +113,7 @@ func (r *reader) endStep(event gjson.Result) {
 		r.Step = step{ID: id}
 	}
 	f, s := r.attempt(), &r.Step
-	f.Rank, f.FirstToken = fact.Measured, transcript.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
+	f.Confidence, f.FirstToken = fact.Measured, transcript.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
 	f.End = cmp.Or(s.Called, r.Clock)
 	// A call is written only once a person has allowed it.
 	if streamed := transcript.Milliseconds(event.Get("llmStreamDurationMs")); streamed > 0 {
@@ -124,7 +124,7 @@ func (r *reader) endStep(event gjson.Result) {
 		f.End = s.Heard
 	}
 	if usage := event.Get("usage"); usage.IsObject() {
-		f.Use(tokens(usage))
+		f.SetUsage(tokens(usage))
 		s.Usage = new(f.Tokens)
 	}
 	reason := event.Get("finishReason").Str
@@ -156,7 +156,7 @@ func (r *reader) record(record gjson.Result) {
 		f.Key = r.newKey("request")
 		f.Set(fact.Final, !r.Busy)
 	}
-	f.Use(used)
+	f.SetUsage(used)
 	r.Add(&f)
 }
 

@@ -31,7 +31,7 @@ func (r *reader) toolCall(event gjson.Result) {
 		c.Subject = cmp.Or(args.Get("resume").Str, args.Get("task_id").Str, args.Get("id").Str)
 	case asksPerson:
 		wait := r.Fact(fact.Wait, f.Key+" wait")
-		wait.Name, wait.Title = f.Name, fact.Headline(args.Get("questions.0.question").Str)
+		wait.Name, wait.Title = f.Name, fact.Title(args.Get("questions.0.question").Str)
 		r.Add(&wait)
 	}
 	if r.Calls == nil {
@@ -49,25 +49,25 @@ func (r *reader) toolResult(event gjson.Result) {
 	delete(r.Calls, id)
 	output := emit.Text(result.Get("output"))
 	f := r.Ending(fact.Tool, c.Key)
-	f.Body.Output = output
+	f.Content.Output = output
 	f.Set(fact.Failed, result.Get("isError").Bool())
 	r.Add(&f)
 	switch key := c.Key + " task"; {
 	case c.Name == asksPerson:
 		r.Add(new(r.Ending(fact.Wait, c.Key+" wait")))
 	case c.Name == "Agent" && c.Subject == "" && field(output, "agent_id") != "":
-		child := fact.Fact{Rank: fact.Stated, Session: sessionOf(r.Root, field(output, "agent_id")), Above: r.Session, Parent: c.Key, Title: c.Title}
+		child := fact.Fact{Confidence: fact.Stated, Session: sessionOf(r.Root, field(output, "agent_id")), ParentSession: r.Session, ParentKey: c.Key, Title: c.Title}
 		child.Set(fact.Background, field(output, "task_id") != "")
 		r.Describe(child)
 	case f.Is(fact.Failed):
 	case c.Name == "Bash" && field(output, "status") == "running" && field(output, "task_id") != "":
-		r.ChangeTask(key, field(output, "task_id"), fact.Running, fact.Fact{Name: "shell", Title: c.Title})
+		r.ChangeTask(key, field(output, "task_id"), fact.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
 	case c.Name == "CronCreate" && field(output, "id") != "":
 		job := fact.Fact{Name: "cron", Title: c.Title, Detail: field(output, "cron")}
 		job.Set(fact.Final, field(output, "recurring") == "false")
-		r.ChangeTask(key, field(output, "id"), fact.Running, job)
+		r.ChangeTask(key, field(output, "id"), fact.StatusRunning, job)
 	case (c.Name == "TaskStop" || c.Name == "CronDelete") && c.Subject != "":
-		r.ChangeTask(key, c.Subject, fact.Stopped, fact.Fact{})
+		r.ChangeTask(key, c.Subject, fact.StatusStopped, fact.Fact{})
 	}
 }
 
@@ -88,7 +88,7 @@ func field(output, name string) string {
 // woken reads what the origin of a prompt says of background work.
 func (r *reader) woken(origin gjson.Result) {
 	if job := origin.Get("jobId").Str; origin.Get("kind").Str == "cron_job" && job != "" {
-		r.ChangeTask(r.newKey("task"), job, fact.Fired, fact.Fact{})
+		r.ChangeTask(r.newKey("task"), job, fact.StatusFired, fact.Fact{})
 	} else {
 		r.endTask(origin)
 	}
@@ -100,11 +100,11 @@ func (r *reader) endTask(task gjson.Result) {
 		return
 	}
 	if status == "timed_out" || status == "lost" {
-		status = fact.Broken
+		status = fact.StatusFailed
 	}
 	var f fact.Fact
 	if agent := task.Get("agentId").Str; agent != "" {
 		f.To = sessionOf(r.Root, agent)
 	}
-	r.ChangeTask(r.newKey("task"), id, cmp.Or(status, fact.Done), f)
+	r.ChangeTask(r.newKey("task"), id, cmp.Or(status, fact.StatusDone), f)
 }

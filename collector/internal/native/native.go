@@ -23,7 +23,7 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	if workflow := r.Text(schemas.TaskID); workflow != "" && r.Has(genai.Conversation) {
 		// Its own prompt says more than the call that started the whole workflow.
 		turn := genai.Describe(r)
-		out.Add(&fact.Fact{Kind: fact.Session, Rank: fact.Stated, Session: turn.Session, Series: workflow, Title: turn.Title})
+		out.Add(&fact.Fact{Kind: fact.Session, Confidence: fact.Stated, Session: turn.Session, Series: workflow, Title: turn.Title})
 	}
 	return false
 }

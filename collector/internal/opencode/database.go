@@ -108,11 +108,11 @@ func (s *scan) sessions(ctx context.Context) error {
 	rows, err := s.tx.QueryContext(ctx, sessionsQuery, s.since)
 	return each(rows, err, func() error {
 		f := fact.Fact{
-			Kind: fact.Session, Session: id, Above: parent, Start: nanoseconds(created), Seen: nanoseconds(updated),
+			Kind: fact.Session, Session: id, ParentSession: parent, Start: nanoseconds(created), Seen: nanoseconds(updated),
 			Labels: fact.Labels{CLI: cli, Workspace: directory},
 		}
 		if !strings.HasPrefix(title, "New session - ") {
-			f.Title = fact.Headline(title)
+			f.Title = fact.Title(title)
 		}
 		s.out.Add(&f)
 		s.newest = max(s.newest, updated)

@@ -28,7 +28,7 @@ type part struct {
 }
 
 func (m *message) fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Session: m.session, Start: nanoseconds(m.created)}
+	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, Session: m.session, Start: nanoseconds(m.created)}
 }
 
 func (m *message) read() {
@@ -107,9 +107,9 @@ func (m *message) response() {
 	f.Set(fact.Final, isFinal(m.Get("finish").Str))
 	if failure := m.Get("error"); failure.IsObject() {
 		if name := failure.Get("name").Str; name == "MessageAbortedError" {
-			m.endTurn(f.End, fact.Interrupted)
+			m.endTurn(f.End, fact.StatusInterrupted)
 		} else if emit.Failure(&f, cmp.Or(failure.Get("data.message").Str, name)); name != "ContextOverflowError" {
-			m.endTurn(f.End, fact.Broken)
+			m.endTurn(f.End, fact.StatusFailed)
 		}
 	}
 	m.out.Add(&f)
@@ -117,7 +117,7 @@ func (m *message) response() {
 
 func (m *message) endTurn(at int64, status string) {
 	if key := m.Get("parentID").Str; key != "" && at != 0 {
-		m.out.Add(&fact.Fact{Kind: fact.Turn, Rank: fact.Stated, Flags: fact.Tentative, Key: key, Session: m.session, End: at, Status: status})
+		m.out.Add(&fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Key: key, Session: m.session, End: at, Status: status})
 	}
 }
 
@@ -132,7 +132,7 @@ func use(f *fact.Fact, usage gjson.Result) {
 		t.Output += t.Reasoning
 	}
 	if t != (fact.Tokens{}) {
-		f.Use(t)
+		f.SetUsage(t)
 		f.Cost = fact.Dollars(usage.Get("cost").Float())
 	}
 }
@@ -141,7 +141,7 @@ func (m *message) call(p part) {
 	var status, input, failure string
 	var details gjson.Result
 	f := m.fact(fact.Tool, p.id) // Some providers number their calls anew in each response.
-	f.Parent, f.Start = m.id, nanoseconds(p.created)
+	f.ParentKey, f.Start = m.id, nanoseconds(p.created)
 	p.Get("state").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "status":
@@ -149,7 +149,7 @@ func (m *message) call(p part) {
 		case "input":
 			input = value.Raw
 		case "output":
-			f.Body.Output = value.Str
+			f.Content.Output = value.Str
 		case "error":
 			failure = value.Str
 		case "metadata":
@@ -163,17 +163,17 @@ func (m *message) call(p part) {
 		return
 	}
 	if status == "error" {
-		f.Flags, f.Body.Output = fact.Failed, failure
+		f.Flags, f.Content.Output = fact.Failed, failure
 	}
 	name := p.Get("tool").Str
 	describe(&f, name, input, details, m.out)
 	m.out.Add(&f)
 	if name == "question" || name == "plan_exit" {
 		wait := m.fact(fact.Wait, p.id+" wait")
-		wait.Name, wait.Title, wait.Start, wait.End = name, fact.Headline(gjson.Get(input, "questions.0.question").Str), f.Start, f.End
+		wait.Name, wait.Title, wait.Start, wait.End = name, fact.Title(gjson.Get(input, "questions.0.question").Str), f.Start, f.End
 		m.out.Add(&wait)
 	}
 	if strings.HasSuffix(failure, "rejected permission to use this specific tool call.") || strings.HasSuffix(failure, "dismissed this question") {
-		m.endTurn(f.End, fact.Interrupted)
+		m.endTurn(f.End, fact.StatusInterrupted)
 	}
 }

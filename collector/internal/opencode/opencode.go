@@ -38,7 +38,7 @@ func describe(f *fact.Fact, name, input string, details gjson.Result, out *emit.
 		f.Set(fact.Failed, details.Get("exit").Int() != 0)
 	case "todowrite":
 		if f.End != 0 && !f.Is(fact.Failed) {
-			list := fact.Fact{Rank: f.Rank, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
+			list := fact.Fact{Confidence: f.Confidence, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
 			emit.TodoList(&list, gjson.Get(input, "todos").Array(), "content")
 			out.Add(&list)
 		}
@@ -46,7 +46,7 @@ func describe(f *fact.Fact, name, input string, details gjson.Result, out *emit.
 		// A call that names a task only wakes a subagent that there is already.
 		if child := details.Get("sessionId").Str; child != "" && gjson.Get(input, "task_id").Str != child {
 			s := fact.Fact{
-				Kind: fact.Session, Rank: fact.Stated, Session: child, Above: f.Session, Parent: f.Key,
+				Kind: fact.Session, Confidence: fact.Stated, Session: child, ParentSession: f.Session, ParentKey: f.Key,
 				Name: gjson.Get(input, "subagent_type").Str, Title: f.Title,
 			}
 			s.Set(fact.Background, details.Get("background").Bool())

@@ -19,7 +19,7 @@ func isOurs(r *otlp.Record) bool { return r.Scope == cli || r.Service == cli }
 
 func begin(r *otlp.Record, kind fact.Kind, session string) fact.Fact {
 	f := r.Fact(kind)
-	f.Key, f.Session, f.CLI, f.Flags = r.Span, session, cli, f.Flags|fact.Loose
+	f.Key, f.Session, f.CLI, f.Flags = r.Span, session, cli, f.Flags|fact.NoStableID
 	return f
 }
 
@@ -33,14 +33,14 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	f := begin(r, fact.Request, r.Text("session.id", "ai.telemetry.metadata.sessionId"))
 	if f.Start, f.End = r.Start, r.End; r.Name == "ai.toolCall" {
 		result := gjson.Parse(r.Text("ai.toolCall.result"))
-		f.Parent, f.Body.Output = r.Parent, cmp.Or(r.Error, result.Get("output").Str)
+		f.ParentKey, f.Content.Output = r.Parent, cmp.Or(r.Error, result.Get("output").Str)
 		f.Set(fact.Failed, r.Error != "")
 		describe(&f, r.Text("ai.toolCall.name"), r.Text("ai.toolCall.args"), result.Get("metadata"), out)
 	} else {
 		request(r, &f)
 	}
 	if parent := r.Text("ai.request.headers.x-opencode-parent-session-id"); parent != "" {
-		out.Add(&fact.Fact{Kind: fact.Session, Session: f.Session, Above: parent})
+		out.Add(&fact.Fact{Kind: fact.Session, Session: f.Session, ParentSession: parent})
 	}
 	out.Add(&f)
 	return true
@@ -48,12 +48,12 @@ func span(r *otlp.Record, out *emit.Out) bool {
 
 func request(r *otlp.Record, f *fact.Fact) {
 	const u = "ai.usage."
-	f.Rank, f.Model, f.FirstToken = fact.Measured, r.Text("ai.model.id"), r.Duration(otlp.Milliseconds, "ai.response.msToFirstChunk")
+	f.Confidence, f.Model, f.FirstToken = fact.Measured, r.Text("ai.model.id"), r.Duration(otlp.Milliseconds, "ai.response.msToFirstChunk")
 	if !r.Has("ai.prompt.tools") && strings.Contains(r.Text("ai.prompt.messages"), `"Generate a title for this conversation`) {
 		f.Purpose = "title"
 	}
 	if r.Has(u+"inputTokens", u+"outputTokens") {
-		f.UseInclusive(fact.Tokens{
+		f.SetInclusiveUsage(fact.Tokens{
 			Input: r.Count(u + "inputTokens"), CacheWrite: r.Count(u + "inputTokenDetails.cacheWriteTokens"),
 			CacheRead: r.Count(u+"inputTokenDetails.cacheReadTokens", u+"cachedInputTokens"),
 			Output:    r.Count(u + "outputTokens"), Reasoning: r.Count(u+"outputTokenDetails.reasoningTokens", u+"reasoningTokens"),
@@ -75,7 +75,7 @@ func event(r *otlp.Record, out *emit.Out) bool {
 	body := gjson.Parse(r.Body.AsString())
 	text, fields := body.Get("0").Str, gjson.Parse(body.Get("1").String())
 	f := begin(r, fact.Turn, fields.Get(`session\.id`).Str)
-	switch f.Flags |= fact.Tentative; {
+	switch f.Flags |= fact.Provisional; {
 	case f.Session == "":
 		return true
 	case text == "loop" && fields.Get("step").Int() == 0:

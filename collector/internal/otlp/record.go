@@ -54,7 +54,7 @@ type Event struct {
 
 // Fact starts a fact with the record's labels and trace.
 func (r *Record) Fact(kind fact.Kind) fact.Fact {
-	f := fact.Fact{Kind: kind, Rank: fact.Stated, Trace: r.Trace, Flags: r.Flags, Labels: r.labels}
+	f := fact.Fact{Kind: kind, Confidence: fact.Stated, Trace: r.Trace, Flags: r.Flags, Labels: r.labels}
 	r.label(&f.Labels)
 	return f
 }
@@ -72,9 +72,9 @@ func (r *Record) Series() string {
 // Meter starts a fact for a metric point. Processes that share a series' name
 // and attributes are told apart by its start.
 func (r *Record) Meter() fact.Fact {
-	f := r.Fact(fact.Meter)
+	f := r.Fact(fact.MetricPoint)
 	f.Key, f.Series, f.Start, f.End = r.Identity(), r.Series()+strconv.FormatInt(r.Start, 36), r.End, r.End
-	f.Flags |= fact.Used
+	f.Flags |= fact.HasUsage
 	f.Set(fact.Cumulative, r.Cumulative)
 	return f
 }

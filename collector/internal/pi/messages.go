@@ -89,7 +89,7 @@ func (r *reader) prompt(e *entry, text string, how arrival) {
 	}
 	f := r.Begin(e.key, text)
 	f.Model, f.Effort = r.Tree.Model, r.Tree.Effort
-	f.Set(fact.Tentative, how == joins)
+	f.Set(fact.Provisional, how == joins)
 	r.Add(&f)
 	r.Busy, r.Calls = how == opens, nil
 }
@@ -129,7 +129,7 @@ func (r *reader) assistant(key string, m *message) {
 	r.Busy = calls || m.stop == "toolUse"
 	f.Set(fact.Final, !r.Busy)
 	if r.Add(&f); m.stop == "aborted" {
-		r.End(r.Clock, fact.Interrupted)
+		r.End(r.Clock, fact.StatusInterrupted)
 	}
 }
 
@@ -156,5 +156,5 @@ func use(f *fact.Fact, usage gjson.Result) {
 		}
 		return true
 	})
-	f.Use(t)
+	f.SetUsage(t)
 }

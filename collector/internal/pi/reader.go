@@ -65,7 +65,7 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	r.Advance(e.at, out)
 	switch {
 	case e.kind == "title":
-		r.Slot = fact.Headline(e.Get("title").Str)
+		r.Slot = fact.Title(e.Get("title").Str)
 	case e.kind == "session":
 		r.header(&e)
 	case r.Session != "":
@@ -91,14 +91,14 @@ func (r *reader) Forget() {
 
 func (r *reader) header(e *entry) {
 	r.Session = e.id
-	f := fact.Fact{Start: r.Clock, Title: cmp.Or(r.Slot, fact.Headline(e.Get("title").Str)), Labels: fact.Labels{CLI: r.cli, Workspace: e.Get("cwd").Str}}
-	if f.Above = owner(r.path); f.Above != "" {
+	f := fact.Fact{Start: r.Clock, Title: cmp.Or(r.Slot, fact.Title(e.Get("title").Str)), Labels: fact.Labels{CLI: r.cli, Workspace: e.Get("cwd").Str}}
+	if f.ParentSession = owner(r.path); f.ParentSession != "" {
 		name := transcript.Stem(r.path)
 		r.Nested, f.Title = true, name
 		if slug, advises := strings.CutPrefix(name, "__advisor"); advises {
 			f.Flags, f.Title = fact.Advisor, cmp.Or(strings.TrimPrefix(slug, "."), "advisor")
 		}
-	} else if f.Origin = sessionAt(e.Get("parentSession").Str); f.Origin != "" {
+	} else if f.ForkedFrom = sessionAt(e.Get("parentSession").Str); f.ForkedFrom != "" {
 		r.Forked = r.Clock
 	}
 	f.Run, f.Role = memberOfSwarm(r.path)
@@ -168,7 +168,7 @@ func (r *reader) read(e *entry) {
 		r.summarised(e, "summary")
 	case "title_change", "session_info":
 		if !r.Nested && r.Forked == 0 {
-			r.Describe(fact.Fact{Seen: r.Clock, Title: fact.Headline(cmp.Or(e.Get("title").Str, e.Get("name").Str))})
+			r.Describe(fact.Fact{Seen: r.Clock, Title: fact.Title(cmp.Or(e.Get("title").Str, e.Get("name").Str))})
 		}
 	case "subagent_spawn":
 		r.spawned(e)
@@ -190,10 +190,10 @@ func (r *reader) custom(e *entry) {
 		r.todos(e.key, e.data)
 	case "session_exit":
 		if r.Busy {
-			r.End(r.Clock, fact.Interrupted)
+			r.End(r.Clock, fact.StatusInterrupted)
 		}
 		r.Busy, r.Calls = false, nil
-		r.ChangeTask(e.key, "", fact.Stopped, fact.Fact{})
+		r.ChangeTask(e.key, "", fact.StatusStopped, fact.Fact{})
 	}
 }
 

@@ -80,15 +80,15 @@ type wave struct {
 // Read states the swarm as a flow, and within it a flow for each wave of each iteration.
 func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
 	name, status := state.Get("name").Str, emit.Status(state.Get("status").Str)
-	whole := fact.Fact{Kind: fact.Flow, Rank: fact.Stated, Name: name, Start: transcript.Time(state.Get("startedAt"))}
+	whole := fact.Fact{Kind: fact.Flow, Confidence: fact.Stated, Name: name, Start: transcript.Time(state.Get("startedAt"))}
 	if named, inPlace := strings.CutPrefix(filepath.Base(p.folder), swarmPrefix); inPlace {
 		name, whole.Workspace = named, filepath.Dir(p.folder)
 	}
 	whole.Run = runOf(p.folder, name)
-	whole.Key, whole.Kin = whole.Run+" "+strconv.FormatInt(whole.Start, 36), whole.Run
-	if status != fact.Running && status != "idle" {
+	whole.Key, whole.LinkKey = whole.Run+" "+strconv.FormatInt(whole.Start, 36), whole.Run
+	if status != fact.StatusRunning && status != "idle" {
 		whole.End, whole.Status = transcript.Time(state.Get("completedAt")), status
-		whole.Set(fact.Failed, status == fact.Broken)
+		whole.Set(fact.Failed, status == fact.StatusFailed)
 	}
 	waves, iterations := p.waves(state, whole.Start), max(state.Get("targetCount").Int(), 1)
 	// An agent is given its wave as that begins, so a later state must outrank this one.
@@ -103,7 +103,7 @@ func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
 				continue
 			}
 			f := whole
-			f.Key, f.Parent = fmt.Sprint(whole.Key, " ", iteration, " ", i), whole.Key
+			f.Key, f.ParentKey = fmt.Sprint(whole.Key, " ", iteration, " ", i), whole.Key
 			f.Title, f.Detail = fmt.Sprintf("iteration %d/%d, wave %d", iteration+1, iterations, i+1), order[i]
 			spanShifts(&f, shifts, len(w.agents))
 			out.Add(&f)

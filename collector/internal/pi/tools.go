@@ -25,7 +25,7 @@ func (r *reader) toolCall(key string, place int, block gjson.Result) {
 	arguments := block.Get("arguments")
 	f := r.Fact(fact.Tool, key+" "+strconv.Itoa(place)) // Some providers repeat their ids.
 	emit.Call(&f, block.Get("name").Str, arguments.Raw)
-	f.Rank = fact.Guessed
+	f.Confidence = fact.Guessed
 	c := call{Key: f.Key, Name: f.Name, Title: f.Title}
 	switch {
 	case f.Name == "task":
@@ -42,7 +42,7 @@ func (r *reader) toolCall(key string, place int, block gjson.Result) {
 // started says better when a call began than the end of its request does.
 func (r *reader) started(c call, at int64, rank uint8) {
 	if c.Key != "" && at != 0 {
-		r.Add(&fact.Fact{Kind: fact.Tool, Rank: rank, Key: c.Key, Session: r.Session, Start: at})
+		r.Add(&fact.Fact{Kind: fact.Tool, Confidence: rank, Key: c.Key, Session: r.Session, Start: at})
 	}
 }
 
@@ -54,7 +54,7 @@ func (r *reader) toolResult(key string, m *message) {
 	delete(r.Calls, m.call)
 	r.started(c, transcript.Time(m.metrics.Get("startedAt")), fact.Measured)
 	f := r.Ending(fact.Tool, c.Key)
-	f.End, f.Body.Output = cmp.Or(m.began, r.Clock), emit.Text(m.content)
+	f.End, f.Content.Output = cmp.Or(m.began, r.Clock), emit.Text(m.content)
 	f.Set(fact.Failed, m.failed)
 	r.Add(&f)
 	switch c.Name {
@@ -66,7 +66,7 @@ func (r *reader) toolResult(key string, m *message) {
 		r.jobs(key, m.details)
 	case "bash":
 		if job := m.details.Get("async"); job.Get("state").Str == "running" && job.Get("jobId").Str != "" {
-			r.ChangeTask(key, job.Get("jobId").Str, fact.Running, fact.Fact{Name: "shell", Title: c.Title})
+			r.ChangeTask(key, job.Get("jobId").Str, fact.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
 		}
 	}
 }
@@ -80,14 +80,14 @@ func (r *reader) sent(key string, c call, m *message) {
 	f.From, f.To, f.Title = m.details.Get("from").Str, c.Recipient, c.Title
 	receipts := m.details.Get("receipts").Array()
 	if len(receipts) == 0 && m.failed {
-		f.Flags, f.Detail = fact.Failed, fact.Headline(emit.Text(m.content))
+		f.Flags, f.Detail = fact.Failed, fact.Title(emit.Text(m.content))
 		r.Add(&f)
 	}
 	for i, receipt := range receipts {
 		one := f
 		one.Key, one.To = key+" "+strconv.Itoa(i), cmp.Or(receipt.Get("to").Str, f.To)
 		if receipt.Get("outcome").Str == "failed" {
-			one.Flags, one.Detail = fact.Failed, fact.Headline(receipt.Get("error").Str)
+			one.Flags, one.Detail = fact.Failed, fact.Title(receipt.Get("error").Str)
 		}
 		r.Add(&one)
 	}
@@ -112,8 +112,8 @@ func (r *reader) todos(key string, details gjson.Result) {
 func (r *reader) jobs(key string, details gjson.Result) {
 	for _, job := range details.Get("jobs").Array() {
 		id, status := cmp.Or(job.Get("jobId").Str, job.Get("id").Str), emit.Status(job.Get("status").Str)
-		if id != "" && status != fact.Running {
-			r.ChangeTask(key+" job "+id, id, cmp.Or(status, fact.Done), fact.Fact{})
+		if id != "" && status != fact.StatusRunning {
+			r.ChangeTask(key+" job "+id, id, cmp.Or(status, fact.StatusDone), fact.Fact{})
 		}
 	}
 }
@@ -126,6 +126,6 @@ func (r *reader) spawned(e *entry) {
 	}
 	if child := sessionIn(filepath.Join(strings.TrimSuffix(r.path, ".jsonl"), name+".jsonl")); child != "" {
 		r.Describe(fact.Fact{Session: child, Name: e.Get("agentName").Str})
-		r.ChangeTask(e.key, child, cmp.Or(emit.Status(e.Get("status").Str), fact.Done), fact.Fact{To: child})
+		r.ChangeTask(e.key, child, cmp.Or(emit.Status(e.Get("status").Str), fact.StatusDone), fact.Fact{To: child})
 	}
 }

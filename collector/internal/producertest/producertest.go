@@ -116,14 +116,14 @@ func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, sp
 }
 
 // Fold folds facts, and checks that their order and repeats change nothing.
-func Fold(t testing.TB, sources ...[]fact.Fact) *fold.Family {
+func Fold(t testing.TB, sources ...[]fact.Fact) *fold.SessionTree {
 	t.Helper()
-	prices, random := price.NewBook(nil, nil), rand.New(rand.NewPCG(1, 2))
-	family := fold.Fold(slices.Concat(sources...), prices)
+	prices, random := price.NewCatalog(nil, nil), rand.New(rand.NewPCG(1, 2))
+	family := fold.Assemble(slices.Concat(sources...), prices)
 	for range 8 {
 		facts := slices.Repeat(slices.Concat(sources...), 2)
 		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-		if diff := cmp.Diff(family.Digest(fold.Cut{}, 0), fold.Fold(facts, prices).Digest(fold.Cut{}, 0)); diff != "" {
+		if diff := cmp.Diff(family.Summary(fold.TimeRange{}, 0), fold.Assemble(facts, prices).Summary(fold.TimeRange{}, 0)); diff != "" {
 			t.Fatalf("order or repeats change the result:\n%s", diff)
 		}
 	}
@@ -132,7 +132,7 @@ func Fold(t testing.TB, sources ...[]fact.Fact) *fold.Family {
 
 // Outline checks a family against an indented list of its sessions, their turns
 // and what was done in each. Tokens are input/cache read/cache write/output.
-func Outline(t testing.TB, family *fold.Family, want string) {
+func Outline(t testing.TB, family *fold.SessionTree, want string) {
 	t.Helper()
 	var got strings.Builder
 	write := func(depth int, words ...string) {
@@ -145,7 +145,7 @@ func Outline(t testing.TB, family *fold.Family, want string) {
 			write(0, "session", s.ID)
 		}
 		for _, turn := range s.Turns {
-			write(1, when(turn.Standing == fold.Aside, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
+			write(1, when(turn.TurnKind == fold.Synthetic, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
 			for _, it := range turn.Items {
 				write(2, describe(it)...)
 			}

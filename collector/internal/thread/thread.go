@@ -29,12 +29,12 @@ func (t *Thread) Advance(at int64, out *emit.Out) { t.Clock, t.out = cmp.Or(at, 
 
 // Fact starts a fact that begins now, within the current turn.
 func (t *Thread) Fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Parent: t.Turn, Session: t.Session, Start: t.Clock}
+	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, ParentKey: t.Turn, Session: t.Session, Start: t.Clock}
 }
 
 // Ending starts a fact that says only that a thing ends now.
 func (t *Thread) Ending(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Rank: fact.Stated, Key: key, Session: t.Session, End: t.Clock}
+	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, Session: t.Session, End: t.Clock}
 }
 
 // Add states a fact.
@@ -54,7 +54,7 @@ func (t *Thread) Describe(f fact.Fact) {
 func (t *Thread) Begin(key, prompt string) fact.Fact {
 	f := t.Fact(fact.Turn, key)
 	emit.Prompt(&f, prompt)
-	f.Parent, t.Turn = "", key
+	f.ParentKey, t.Turn = "", key
 	return f
 }
 
@@ -62,7 +62,7 @@ func (t *Thread) Begin(key, prompt string) fact.Fact {
 func (t *Thread) End(at int64, status string) {
 	if t.Turn != "" {
 		f := t.Ending(fact.Turn, t.Turn)
-		f.End, f.Status, f.Flags = at, status, fact.Tentative // Whether it is a turn is for its start to say.
+		f.End, f.Status, f.Flags = at, status, fact.Provisional // Whether it is a turn is for its start to say.
 		t.Add(&f)
 	}
 	t.Turn = ""
@@ -70,7 +70,7 @@ func (t *Thread) End(at int64, status string) {
 
 // ChangeTask states a change of background work, of which f holds the details.
 func (t *Thread) ChangeTask(key, id, status string, f fact.Fact) {
-	f.Kind, f.Rank, f.Key, f.Session, f.Start = fact.Task, fact.Stated, key, t.Session, t.Clock
+	f.Kind, f.Confidence, f.Key, f.Session, f.Start = fact.Task, fact.Stated, key, t.Session, t.Clock
 	f.Series, f.Status = id, status
 	t.Add(&f)
 }
@@ -78,7 +78,7 @@ func (t *Thread) ChangeTask(key, id, status string, f fact.Fact) {
 // Compacted marks the moment at which a summary replaced the context.
 func (t *Thread) Compacted(key, summary string) {
 	f := t.Fact(fact.Event, key)
-	f.Name, f.Title, f.End, f.Body.Output = "compacted", fact.Headline(summary), t.Clock, summary
+	f.Name, f.Title, f.End, f.Content.Output = "compacted", fact.Title(summary), t.Clock, summary
 	t.Add(&f)
 }
 

@@ -52,7 +52,7 @@ func (p *pendingMarks) get(number int64) (pendingMark, bool) {
 }
 
 // Changed implements store.Store. The streams are sorted, as their blocks are on disk.
-func (s *Store) Changed(ctx context.Context, recipe store.Recipe) (streams []store.ID, _ int64, err error) {
+func (s *Store) Changed(ctx context.Context, recipe store.IndexVersion) (streams []store.ID, _ int64, err error) {
 	var mark pendingMark
 	var marked, from int64
 	err = s.one(ctx, fmt.Sprintf("SELECT toInt64(toUInt32(now())), toInt64(toUInt32(max(at))) FROM hmz.marks WHERE recipe = %d", recipe), &mark.at, &marked)
@@ -82,13 +82,13 @@ func (s *Store) Changed(ctx context.Context, recipe store.Recipe) (streams []sto
 	return nil, 0, nil
 }
 
-func (s *Store) mark(ctx context.Context, recipe store.Recipe, mark pendingMark) error {
+func (s *Store) mark(ctx context.Context, recipe store.IndexVersion, mark pendingMark) error {
 	return s.insert(ctx, "marks", "recipe Int64, at DateTime, batches Array(Int64)", [][]any{{int64(recipe), time.Unix(mark.at, 0), mark.batches}})
 }
 
-// Tidy implements store.Store. Once an hour it drops the summaries that nobody
+// Compact implements store.Store. Once an hour it drops the summaries that nobody
 // reads any more. ClickHouse merges small blocks by itself.
-func (s *Store) Tidy(ctx context.Context) error {
+func (s *Store) Compact(ctx context.Context) error {
 	now, due := time.Now(), s.nextTidy.Load()
 	if now.Unix() < due || !s.nextTidy.CompareAndSwap(due, now.Add(time.Hour).Unix()) {
 		return nil

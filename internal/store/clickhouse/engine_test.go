@@ -57,14 +57,14 @@ func retryAndMerge(h onEngine) {
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(4))
 	h.Caches(1, "[a/0001 a/0002]")
-	stamp := h.Family("a").Stamp
+	stamp := h.Family("a").Revision
 	for _, table := range []string{"blocks", "summaries"} {
 		h.exec("SYSTEM START MERGES hmz.%s", table)
 		h.exec("OPTIMIZE TABLE hmz.%s FINAL", table)
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(2))
 	h.Caches(1, "[a/0001 a/0002]")
-	h.Equal("stamp", h.Family("a").Stamp, stamp)
+	h.Equal("stamp", h.Family("a").Revision, stamp)
 }
 
 func lateBatch(h onEngine) {
@@ -85,7 +85,7 @@ func unusedCache(h onEngine) {
 		h.exec("INSERT INTO hmz.summaries (recipe, family, saved, streams, data) SELECT -%d, 1, now() - %d, [1], 'old'", age, 20*day)
 		h.exec("INSERT INTO hmz.marks SELECT -%d, now() - %d, []", age, age*day)
 	}
-	h.Must(h.s.Tidy(h.Context()))
+	h.Must(h.s.Compact(h.Context()))
 	h.HasChanged(-2)
 	h.Equal("renewed marks", count(h.Harness, h.s, "marks WHERE recipe = -2 AND at > now() - 3600"), uint64(1))
 	h.Caches(-2, "old")
@@ -100,7 +100,7 @@ func pruningFrees(h onEngine) {
 	for i, size := range []int{largeBodies / 2, 2 * largeBodies} {
 		call, noise := storetest.Call("a", i), make([]byte, size)
 		_, _ = random.Read(noise)
-		call.Body.Output = string(noise)
+		call.Content.Output = string(noise)
 		h.Append(call)
 	}
 	stored := func() (bytes int) {

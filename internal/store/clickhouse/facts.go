@@ -76,12 +76,12 @@ const blockColumns = "stream Int64, hash UInt64, last Int64, head_size UInt32, b
 func rowOf(b store.Block) ([]any, error) {
 	var packed []byte
 	var bodySize int
-	if len(b.Bodies) >= largeBodies && !b.Plain {
-		size, err := store.InflatedSize(b.Bodies)
+	if len(b.Content) >= largeBodies && !b.Plain {
+		size, err := store.InflatedSize(b.Content)
 		if err != nil {
 			return nil, err
 		}
-		packed, bodySize, b.Bodies = b.Bodies, size, nil
+		packed, bodySize, b.Content = b.Content, size, nil
 	}
 	heads, bodies, err := b.Inflate(nil, nil)
 	hash := xxhash.Sum64(heads) ^ bits.RotateLeft64(xxhash.Sum64(bodies), 1) ^ bits.RotateLeft64(xxhash.Sum64(packed), 2)
@@ -112,22 +112,22 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]store.
 	return cursors, nil
 }
 
-// Family implements store.Store.
-func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Family, error) {
-	for family, err := range s.Families(ctx, []store.ID{stream}, depth) {
+// Tree implements store.Store.
+func (s *Store) Tree(ctx context.Context, stream store.ID, depth store.Depth) (store.Tree, error) {
+	for family, err := range s.Trees(ctx, []store.ID{stream}, depth) {
 		return family, err
 	}
-	return store.Family{}, nil
+	return store.Tree{}, nil
 }
 
-// Families implements store.Store.
-func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Family, error] {
-	return func(yield func(store.Family, error) bool) {
+// Trees implements store.Store.
+func (s *Store) Trees(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Tree, error] {
+	return func(yield func(store.Tree, error) bool) {
 		seen := map[store.ID]bool{}
 		for some := range slices.Chunk(streams, kinStep) {
 			steps, err := s.plan(ctx, some, depth, seen)
 			for i := 0; err == nil && i < len(steps); i++ {
-				var families []store.Family
+				var families []store.Tree
 				families, err = s.families(ctx, steps[i], depth)
 				for _, family := range families {
 					if !yield(family, nil) {
@@ -136,7 +136,7 @@ func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.De
 				}
 			}
 			if err != nil {
-				yield(store.Family{}, err)
+				yield(store.Tree{}, err)
 				return
 			}
 		}
@@ -145,7 +145,7 @@ func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.De
 
 // plan finds the nodes of the streams' families, and groups them into reads of a bounded size.
 func (s *Store) plan(ctx context.Context, streams []store.ID, depth store.Depth, seen map[store.ID]bool) (steps [][][]store.ID, err error) {
-	kindreds, err := store.Kindreds(ctx, index{s}, streams, seen)
+	kindreds, err := store.TreeNodes(ctx, index{s}, streams, seen)
 	if err != nil || len(kindreds) <= fewFamilies {
 		return [][][]store.ID{kindreds}, err
 	}
@@ -156,8 +156,8 @@ func (s *Store) plan(ctx context.Context, streams []store.ID, depth store.Depth,
 			steps, size = append(steps, nil), 0
 		}
 		total := store.Total(extents, nodes)
-		if size += total.Heads; depth == store.WithBodies {
-			size += total.Bodies
+		if size += total.Metadata; depth == store.WithContent {
+			size += total.Content
 		}
 		nodes = slices.DeleteFunc(nodes, func(node store.ID) bool { _, stored := extents[node]; return !stored })
 		steps[len(steps)-1] = append(steps[len(steps)-1], nodes)
@@ -167,9 +167,9 @@ func (s *Store) plan(ctx context.Context, streams []store.ID, depth store.Depth,
 
 // families reads the blocks of some kindreds. A stamp is the second at which the
 // latest block arrived, above the number of distinct blocks. A merge changes neither.
-func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store.Depth) ([]store.Family, error) {
+func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store.Depth) ([]store.Tree, error) {
 	type tally struct {
-		store.Family
+		store.Tree
 		arrived uint32
 		hashes  []uint64
 	}
@@ -180,7 +180,7 @@ func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store
 		}
 	}
 	bodies := "'' AS no_bodies, '' AS no_packed_bodies"
-	if depth == store.WithBodies {
+	if depth == store.WithContent {
 		bodies = "bodies, packed_bodies"
 	}
 	query := "SELECT stream, hash, toUInt32(arrived), heads, " + bodies + " FROM hmz.blocks PREWHERE stream IN (%s)"
@@ -189,9 +189,9 @@ func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store
 		var arrived uint32
 		var packed []byte
 		b := store.Block{Plain: true}
-		err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Heads, &b.Bodies, &packed)
+		err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Metadata, &b.Content, &packed)
 		if err == nil && len(packed) > 0 {
-			b.Bodies, err = store.Inflate(nil, packed)
+			b.Content, err = store.Inflate(nil, packed)
 		}
 		if err != nil {
 			return err
@@ -204,13 +204,13 @@ func (s *Store) families(ctx context.Context, kindreds [][]store.ID, depth store
 	if err != nil {
 		return nil, err
 	}
-	var families []store.Family
+	var families []store.Tree
 	for _, t := range tallies {
 		slices.Sort(t.Streams)
 		slices.Sort(t.hashes)
-		t.Streams, t.Stamp = slices.Compact(t.Streams), int64(t.arrived)<<30+int64(len(slices.Compact(t.hashes)))
+		t.Streams, t.Revision = slices.Compact(t.Streams), int64(t.arrived)<<30+int64(len(slices.Compact(t.hashes)))
 		if len(t.Streams) > 0 {
-			families = append(families, t.Family)
+			families = append(families, t.Tree)
 		}
 	}
 	return families, nil

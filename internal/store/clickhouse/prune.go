@@ -55,19 +55,19 @@ func (x index) Extents(ctx context.Context, nodes []store.ID) (map[store.ID]stor
 	return extents, x.among(ctx, query, nodes, func(rows driver.Rows) error {
 		var stream int64
 		var e store.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Heads, &e.Bodies)
+		err := rows.Scan(&stream, &e.Last, &e.Metadata, &e.Content)
 		extents[store.ID(stream)] = e
 		return err
 	})
 }
 
-func (x index) Horizons(ctx context.Context, streams []store.ID) (map[store.ID]store.Horizon, error) {
+func (x index) Tombstones(ctx context.Context, streams []store.ID) (map[store.ID]store.Tombstone, error) {
 	const query = "SELECT stream, max(heads_upto), max(bodies_upto) FROM hmz.pruned WHERE stream IN (%s) GROUP BY stream"
-	horizons := map[store.ID]store.Horizon{}
+	horizons := map[store.ID]store.Tombstone{}
 	return horizons, x.among(ctx, query, streams, func(rows driver.Rows) error {
 		var stream int64
-		var h store.Horizon
-		err := rows.Scan(&stream, &h.Heads, &h.Bodies)
+		var h store.Tombstone
+		err := rows.Scan(&stream, &h.Metadata, &h.Content)
 		horizons[store.ID(stream)] = h
 		return err
 	})
@@ -79,7 +79,7 @@ func (x index) Silent(ctx context.Context, pruning store.Pruning) ([]store.ID, e
 	err := x.read(ctx, query, func(rows driver.Rows) error {
 		var stream int64
 		var e store.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Bodies)
+		err := rows.Scan(&stream, &e.Last, &e.Content)
 		extents[store.ID(stream)] = e
 		return err
 	})
@@ -87,14 +87,14 @@ func (x index) Silent(ctx context.Context, pruning store.Pruning) ([]store.ID, e
 	if err != nil || !pruning.KeepCosts {
 		return streams, err
 	}
-	horizons, err := x.Horizons(ctx, streams)
+	horizons, err := x.Tombstones(ctx, streams)
 	return slices.DeleteFunc(streams, func(stream store.ID) bool {
-		return extents[stream].Bodies == 0 && extents[stream].Last < horizons[stream].Bodies
+		return extents[stream].Content == 0 && extents[stream].Last < horizons[stream].Content
 	}), err
 }
 
 // Remove takes its steps in an order that lets the next pruning finish one that was interrupted.
-func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Horizon, pruning store.Pruning) error {
+func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Tombstone, pruning store.Pruning) error {
 	streams := slices.Sorted(maps.Keys(horizons))
 	if pruning.KeepCosts {
 		if err := x.dropText(ctx, streams, pruning.Before); err != nil {
@@ -123,13 +123,13 @@ func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.
 	if err != nil {
 		return err
 	}
-	return x.record(ctx, map[store.ID]store.Horizon{0: {}}) // Moves the head.
+	return x.record(ctx, map[store.ID]store.Tombstone{0: {}}) // Moves the head.
 }
 
-func (x index) record(ctx context.Context, horizons map[store.ID]store.Horizon) error {
+func (x index) record(ctx context.Context, horizons map[store.ID]store.Tombstone) error {
 	var rows [][]any
 	for stream, h := range horizons {
-		rows = append(rows, []any{int64(stream), h.Heads, h.Bodies})
+		rows = append(rows, []any{int64(stream), h.Metadata, h.Content})
 	}
 	return x.insert(ctx, "pruned", "stream Int64, heads_upto Int64, bodies_upto Int64", rows)
 }
@@ -182,7 +182,7 @@ func (x index) copyWithoutText(ctx context.Context, streams []store.ID, before i
 		var hash int64
 		var bodySize uint32
 		b := store.Block{Plain: true}
-		if err := rows.Scan((*int64)(&b.Stream), &hash, &b.Last, &bodySize, &b.Heads); err != nil {
+		if err := rows.Scan((*int64)(&b.Stream), &hash, &b.Last, &bodySize, &b.Metadata); err != nil {
 			return err
 		}
 		plain, hadText, damage := b.WithoutText()

@@ -27,7 +27,7 @@ func rollupValues(rollups []store.Rollup) []any {
 
 // Sum implements store.Summer. Roll-ups lie in their summary's row, so FINAL
 // counts each family once, whether or not its older rows have been merged away.
-func (s *Store) Sum(ctx context.Context, recipe store.Recipe, summing store.Summing) (sums []store.Rollup, apart []store.Summary, err error) {
+func (s *Store) Sum(ctx context.Context, recipe store.IndexVersion, summing store.Aggregation) (sums []store.Rollup, apart []store.Summary, err error) {
 	keys, members := "", "emptyArrayString()"
 	for _, key := range summing.By {
 		keys += fmt.Sprintf(", row_keys[%d] * inside", key+1)
@@ -48,7 +48,7 @@ func (s *Store) Sum(ctx context.Context, recipe store.Recipe, summing store.Summ
 		var inside uint8
 		var sum store.Rollup
 		own := store.Summary{Streams: make([]store.ID, 1)}
-		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Stamp, &own.Last, &own.Data, &sum.First, &sum.Last, &sum.Numbers, &sum.Sample, &sum.Members)
+		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Revision, &own.Last, &own.Data, &sum.First, &sum.Last, &sum.Numbers, &sum.Sample, &sum.Members)
 		if inside != 0 {
 			sums = append(sums, sum)
 		} else {

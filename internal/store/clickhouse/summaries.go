@@ -15,7 +15,7 @@ import (
 const latestFew = 256
 
 // Save implements store.Store.
-func (s *Store) Save(ctx context.Context, recipe store.Recipe, summaries []store.Summary, mark int64) error {
+func (s *Store) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
 	ctx, cancel := context.WithTimeout(ctx, writeLimit)
 	defer cancel()
 	var rows [][]any
@@ -25,7 +25,7 @@ func (s *Store) Save(ctx context.Context, recipe store.Recipe, summaries []store
 			if i > 0 || len(summary.Data) == 0 {
 				shown = store.Summary{}
 			}
-			row := []any{int64(recipe), int64(stream), summary.Stamp, summary.First, summary.Last, convert[int64](shown.Streams), shown.Tags, shown.Data}
+			row := []any{int64(recipe), int64(stream), summary.Revision, summary.First, summary.Last, convert[int64](shown.Streams), shown.Tags, shown.Data}
 			rows = append(rows, append(row, rollupValues(shown.Rollups)...))
 		}
 	}
@@ -38,7 +38,7 @@ func (s *Store) Save(ctx context.Context, recipe store.Recipe, summaries []store
 }
 
 // matching is the condition for the summaries that a filter picks.
-func matching(recipe store.Recipe, filter store.Filter) string {
+func matching(recipe store.IndexVersion, filter store.Filter) string {
 	condition := fmt.Sprintf("recipe = %d AND notEmpty(streams) AND last >= %d", recipe, filter.Since)
 	if len(filter.Prefixes) > 0 {
 		condition += " AND arrayExists(tag -> or(0," + join(filter.Prefixes, func(p string) string { return "startsWith(tag, " + quote(p) + ")" }) + "), tags)"
@@ -48,7 +48,7 @@ func matching(recipe store.Recipe, filter store.Filter) string {
 
 // Summaries implements store.Store. The latest few are of one moment and the rest
 // of the next, without any that has come to share a stream with one of the few.
-func (s *Store) Summaries(ctx context.Context, recipe store.Recipe, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (s *Store) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
 	return func(yield func(store.Summary, error) bool) {
 		few, stopped := filter, false
 		yielded := map[int64]bool{}
@@ -60,7 +60,7 @@ func (s *Store) Summaries(ctx context.Context, recipe store.Recipe, filter store
 			return s.read(ctx, query+" ORDER BY last DESC, family DESC", func(rows driver.Rows) error {
 				var summary store.Summary
 				var streams []int64
-				err := rows.Scan(&streams, &summary.Stamp, &summary.Last, &summary.Data)
+				err := rows.Scan(&streams, &summary.Revision, &summary.Last, &summary.Data)
 				if err != nil || slices.ContainsFunc(streams, func(stream int64) bool { return yielded[stream] }) {
 					return err
 				}

@@ -77,11 +77,11 @@ func (s *Store) factsAfter(ctx context.Context, facts []fact.Fact, id int64) ([]
 	size := 0
 	err := s.read(ctx, "SELECT id, heads, bodies FROM blocks WHERE id > ? ORDER BY id", []any{id}, func(rows *sql.Rows) error {
 		var b store.Block
-		err := rows.Scan(&id, &b.Heads, &b.Bodies)
+		err := rows.Scan(&id, &b.Metadata, &b.Content)
 		if err == nil {
 			facts, err = store.Unpack(facts, []store.Block{b})
 		}
-		if size += len(b.Heads) + len(b.Bodies); err == nil && (len(facts) >= copyStep || size >= copyBytes) {
+		if size += len(b.Metadata) + len(b.Content); err == nil && (len(facts) >= copyStep || size >= copyBytes) {
 			return errStop
 		}
 		return err

@@ -34,7 +34,7 @@ func (h local) copyTo(to local, copying Copying, want int) {
 func TestACopyGoesOnWhereItStopped(t *testing.T) {
 	from, to := openIn(t, t.TempDir()), openIn(t, t.TempDir())
 	child, file := storetest.Call("child", 1), store.Cursor{Path: "file", Size: 5, Modified: 1}
-	child.Above = "a"
+	child.ParentSession = "a"
 	from.Append(work("large", 0, copyStep)...)
 	from.Must(from.s.Append(t.Context(), store.Pack([]fact.Fact{storetest.Call("a", 1), child}), []store.Cursor{file}))
 
@@ -53,7 +53,7 @@ func TestACopyGoesOnWhereItStopped(t *testing.T) {
 	to.Holds("a", storetest.Call("a", 1), child)
 
 	from.Append(storetest.Call("a", 2))
-	from.Must(from.s.Tidy(t.Context()))
+	from.Must(from.s.Compact(t.Context()))
 	from.copyTo(to, Copying{}, 2) // The merged block has both of the session's calls.
 	to.Holds("a", storetest.Call("a", 1), storetest.Call("a", 2), child)
 	from.copyTo(to, Copying{Again: true}, copyStep+3)

@@ -20,7 +20,7 @@ func (s *Store) Append(ctx context.Context, blocks []store.Block, cursors []stor
 	s.appends.Add(1)
 	err := s.write(ctx, func(w *writer) {
 		for _, b := range blocks {
-			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Heads, b.Bodies)
+			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Metadata, b.Content)
 			for _, link := range b.Links {
 				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
 			}
@@ -48,17 +48,17 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]store.
 	})
 }
 
-// Family implements store.Store.
-func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Family, error) {
+// Tree implements store.Store.
+func (s *Store) Tree(ctx context.Context, stream store.ID, depth store.Depth) (store.Tree, error) {
 	const query = `
 		WITH RECURSIVE family (node) AS (SELECT ?1 UNION SELECT b FROM family JOIN links ON a = node)
 		SELECT id, stream, heads, iif(?2, bodies, NULL) FROM family CROSS JOIN blocks ON stream = node`
-	var family store.Family
-	err := s.read(ctx, query, []any{int64(stream), depth == store.WithBodies}, func(rows *sql.Rows) error {
+	var family store.Tree
+	err := s.read(ctx, query, []any{int64(stream), depth == store.WithContent}, func(rows *sql.Rows) error {
 		var id int64
 		var b store.Block
-		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Heads, &b.Bodies)
-		family.Stamp = max(family.Stamp, id)
+		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Metadata, &b.Content)
+		family.Revision = max(family.Revision, id)
 		family.Streams, family.Blocks = append(family.Streams, b.Stream), append(family.Blocks, b)
 		return err
 	})
@@ -67,17 +67,17 @@ func (s *Store) Family(ctx context.Context, stream store.ID, depth store.Depth) 
 	return family, err
 }
 
-// Families implements store.Store.
-func (s *Store) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Family, error] {
-	return func(yield func(store.Family, error) bool) {
+// Trees implements store.Store.
+func (s *Store) Trees(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Tree, error] {
+	return func(yield func(store.Tree, error) bool) {
 		read := map[store.ID]bool{}
 		for _, stream := range streams {
 			if read[stream] {
 				continue
 			}
-			family, err := s.Family(ctx, stream, depth)
+			family, err := s.Tree(ctx, stream, depth)
 			if err != nil {
-				yield(store.Family{}, err)
+				yield(store.Tree{}, err)
 				return
 			}
 			if len(family.Streams) == 0 || read[family.Streams[0]] && !slices.Contains(family.Streams, stream) {

@@ -112,7 +112,7 @@ func TestDamageStopsNeitherTidyingNorPruning(t *testing.T) {
 		h.Append(storetest.Call("a", i), storetest.Call("b", i))
 	}
 	h.exec("UPDATE blocks SET heads = x'00ff' WHERE id = 1")
-	h.Must(h.s.Tidy(t.Context()))
+	h.Must(h.s.Compact(t.Context()))
 	h.Equal("blocks", []int{len(h.Family("a").Blocks), len(h.Family("b").Blocks)}, []int{2, 1})
 	_, err := store.Unpack(nil, h.Family("a").Blocks)
 	h.Refused(err, "damaged")

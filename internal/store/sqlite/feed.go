@@ -15,34 +15,34 @@ const (
 )
 
 // Position implements store.Feed.
-func (s *Store) Position(ctx context.Context, recipe store.Recipe) (p store.Position, err error) {
+func (s *Store) Position(ctx context.Context, recipe store.IndexVersion) (p store.Position, err error) {
 	const query = "SELECT prunes, coalesce((SELECT id FROM recipes WHERE recipe = ?), 0), (SELECT coalesce(max(id), 0) FROM blocks) FROM state"
 	var row int64
-	err = s.read(ctx, query, []any{int64(recipe)}, func(rows *sql.Rows) error { return rows.Scan(&p.Era, &row, &p.Stamp) })
-	p.Mark = row<<blockBits | p.Stamp
+	err = s.read(ctx, query, []any{int64(recipe)}, func(rows *sql.Rows) error { return rows.Scan(&p.Epoch, &row, &p.Revision) })
+	p.Checkpoint = row<<blockBits | p.Revision
 	return p, err
 }
 
 // After implements store.Feed.
-func (s *Store) After(ctx context.Context, recipe store.Recipe, from store.Position) (blocks []store.Block, to store.Position, err error) {
+func (s *Store) After(ctx context.Context, recipe store.IndexVersion, from store.Position) (blocks []store.Block, to store.Position, err error) {
 	if to, err = s.Position(ctx, recipe); err != nil || to == from {
 		return nil, to, err
 	}
-	row := to.Mark >> blockBits
-	if to.Era != from.Era || row != from.Mark>>blockBits || row == 0 || to.Stamp-from.Stamp > feedBlocks {
+	row := to.Checkpoint >> blockBits
+	if to.Epoch != from.Epoch || row != from.Checkpoint>>blockBits || row == 0 || to.Revision-from.Revision > feedBlocks {
 		return nil, to, store.ErrFarBehind
 	}
 	// It reads to the very end, since a block may meanwhile have been merged into a later one.
 	size := 0
-	err = s.read(ctx, "SELECT id, stream, heads FROM blocks WHERE id > ? ORDER BY id", []any{from.Stamp}, func(rows *sql.Rows) error {
+	err = s.read(ctx, "SELECT id, stream, heads FROM blocks WHERE id > ? ORDER BY id", []any{from.Revision}, func(rows *sql.Rows) error {
 		var b store.Block
-		err := rows.Scan(&to.Stamp, (*int64)(&b.Stream), &b.Heads)
-		if blocks, size = append(blocks, b), size+len(b.Heads); size > feedBytes {
+		err := rows.Scan(&to.Revision, (*int64)(&b.Stream), &b.Metadata)
+		if blocks, size = append(blocks, b), size+len(b.Metadata); size > feedBytes {
 			return store.ErrFarBehind
 		}
 		return err
 	})
-	to.Mark = row<<blockBits | to.Stamp
+	to.Checkpoint = row<<blockBits | to.Revision
 	return blocks, to, err
 }
 

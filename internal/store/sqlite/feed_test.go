@@ -30,7 +30,7 @@ func TestTheFeedHandsOverWhatIsNewAndMarksIt(t *testing.T) {
 	h.Equal("the new facts", []any{len(facts), facts[0].Key}, []any{1, "b/0002"})
 
 	h.Append(storetest.Call("c", 3))
-	h.Must(h.Store.Save(t.Context(), 1, nil, position.Mark))
+	h.Must(h.Store.Save(t.Context(), 1, nil, position.Checkpoint))
 	changed, _ := h.Changed(1)
 	h.Equal("what the mark leaves", changed, []store.ID{store.IDOf("c")})
 }
@@ -45,14 +45,14 @@ func TestTheFeedSaysWhenItCannotBeFollowed(t *testing.T) {
 			h.Append(facts...)
 		},
 		"many bytes": func(h storetest.Harness) {
-			h.Must(h.Store.Append(h.Context(), []store.Block{{Heads: make([]byte, feedBytes+1)}}, nil))
+			h.Must(h.Store.Append(h.Context(), []store.Block{{Metadata: make([]byte, feedBytes+1)}}, nil))
 		},
 		"pruned": func(h storetest.Harness) {
 			_, err := h.Store.Prune(h.Context(), store.Pruning{Before: storetest.Day(9)})
 			h.Must(err)
 		},
 		"cache emptied": func(h storetest.Harness) {
-			for recipe := range store.Recipe(recipesKept) {
+			for recipe := range store.IndexVersion(recipesKept) {
 				h.Refresh(2 + recipe)
 			}
 		},

@@ -22,7 +22,7 @@ var record = flag.Bool("record", false, "write the newest format's store into te
 // A keepsake is what a store in testdata was given. It is kept beside the store,
 // as JSON, so that it stays the same when facts gain fields.
 type keepsake struct {
-	Family []fact.Fact // Of the session named top.
+	Tree   []fact.Fact // Of the session named top.
 	Cursor store.Cursor
 }
 
@@ -36,7 +36,7 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 	}
 	for old := 1; old <= format; old++ {
 		h, want := openKeepsake(t, old)
-		h.Holds("top", want.Family...)
+		h.Holds("top", want.Tree...)
 		cursors, err := h.s.Cursors(t.Context())
 		h.Must(err)
 		h.Equal("cursors", cursors, map[string]store.Cursor{want.Cursor.Path: want.Cursor})
@@ -44,8 +44,8 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 		h.Holds("pruned")
 
 		h.Append(storetest.Call("top", 1))
-		h.Must(h.s.Tidy(t.Context()))
-		h.Holds("top", append(want.Family, storetest.Call("top", 1))...)
+		h.Must(h.s.Compact(t.Context()))
+		h.Holds("top", append(want.Tree, storetest.Call("top", 1))...)
 		h.Refresh(1)
 		h.Caches(1, string(h.Summary(h.Family("top")).Data))
 	}
@@ -77,7 +77,7 @@ func openKeepsake(t *testing.T, format int) (local, keepsake) {
 
 func recordKeepsake(h local) {
 	given := keepsake{everyKind(), store.Cursor{Path: "/home/dev/top.jsonl", Size: 1, Modified: 2, Version: 3, State: []byte("state")}}
-	h.Must(h.s.Append(h.Context(), store.Pack(append(slices.Clone(given.Family), prunedCall())), []store.Cursor{given.Cursor}))
+	h.Must(h.s.Append(h.Context(), store.Pack(append(slices.Clone(given.Tree), prunedCall())), []store.Cursor{given.Cursor}))
 	h.Refresh(1)
 	_, err := h.s.Prune(h.Context(), store.Pruning{Before: storetest.Day(0)})
 	h.Must(err)
@@ -99,7 +99,7 @@ func recordKeepsake(h local) {
 // Every other fact has a different value in each field, so that fields which
 // change places show.
 func everyKind() (facts []fact.Fact) {
-	for kind := fact.Session; kind <= fact.Unread; kind++ {
+	for kind := fact.Session; kind <= fact.UnreadLine; kind++ {
 		f := fact.Fact{Key: fmt.Sprint("key", kind), Start: storetest.Day(1)}
 		if kind%2 == 1 {
 			fillFields(reflect.ValueOf(&f).Elem(), new(100*int64(kind)))
@@ -107,7 +107,7 @@ func everyKind() (facts []fact.Fact) {
 		}
 		f.Kind, f.Flags, f.Session = kind, 1<<(kind-1), "top"
 		if kind%3 == 0 {
-			f.Session, f.Above = "subagent", "top"
+			f.Session, f.ParentSession = "subagent", "top"
 		}
 		facts = append(facts, f)
 	}

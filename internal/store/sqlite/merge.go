@@ -31,9 +31,9 @@ type merger struct {
 	size int64 // Of the others.
 }
 
-// Tidy implements store.Store. It merges the small blocks of each stream that
+// Compact implements store.Store. It merges the small blocks of each stream that
 // has grown, since they compress badly and are slow to read.
-func (s *Store) Tidy(ctx context.Context) error { return s.tidy(ctx, time.Minute) }
+func (s *Store) Compact(ctx context.Context) error { return s.tidy(ctx, time.Minute) }
 
 // tidy leaves the remaining streams for the next time once it has merged for so long.
 func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
@@ -141,8 +141,8 @@ func (s *Store) merge(ctx context.Context, ids []int64) (m merger, err error) {
 	var blocks []store.Block
 	err = s.read(ctx, "SELECT stream, last, heads, bodies FROM blocks WHERE id"+among, []any{list(ids)}, func(rows *sql.Rows) error {
 		var b store.Block
-		err := rows.Scan((*int64)(&b.Stream), &b.Last, &b.Heads, &b.Bodies)
-		blocks, m.size = append(blocks, b), m.size+int64(len(b.Heads)+len(b.Bodies))
+		err := rows.Scan((*int64)(&b.Stream), &b.Last, &b.Metadata, &b.Content)
+		blocks, m.size = append(blocks, b), m.size+int64(len(b.Metadata)+len(b.Content))
 		return err
 	})
 	if err == nil && len(blocks) == len(ids) {
@@ -167,7 +167,7 @@ func (s *Store) swap(ctx context.Context, mergers []merger, upto int64) error {
 			return false
 		})
 		for _, m := range mergers {
-			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", m.ids[len(m.ids)-1], int64(m.Stream), m.Last, m.Heads, m.Bodies)
+			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", m.ids[len(m.ids)-1], int64(m.Stream), m.Last, m.Metadata, m.Content)
 		}
 		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
 	})

@@ -33,7 +33,7 @@ func (s *Store) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned,
 	if err := s.shrink(ctx, 0); err != nil {
 		return pruned, err
 	}
-	if pruned.Families+len(pruning.Files) > 0 { // The log still holds what was removed.
+	if pruned.Trees+len(pruning.Files) > 0 { // The log still holds what was removed.
 		if err := s.checkpoint(ctx, time.Second); err != nil {
 			return pruned, err
 		}
@@ -107,18 +107,18 @@ func (x index) Extents(ctx context.Context, nodes []store.ID) (map[store.ID]stor
 	return extents, x.read(ctx, query, []any{list(nodes)}, func(rows *sql.Rows) error {
 		var stream store.ID
 		var e store.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Heads, &e.Bodies)
+		err := rows.Scan(&stream, &e.Last, &e.Metadata, &e.Content)
 		extents[stream] = e
 		return err
 	})
 }
 
-func (x index) Horizons(ctx context.Context, streams []store.ID) (map[store.ID]store.Horizon, error) {
-	horizons := map[store.ID]store.Horizon{}
+func (x index) Tombstones(ctx context.Context, streams []store.ID) (map[store.ID]store.Tombstone, error) {
+	horizons := map[store.ID]store.Tombstone{}
 	return horizons, x.read(ctx, "SELECT stream, heads_upto, bodies_upto FROM pruned WHERE stream"+among, []any{list(streams)}, func(rows *sql.Rows) error {
 		var stream store.ID
-		var h store.Horizon
-		err := rows.Scan(&stream, &h.Heads, &h.Bodies)
+		var h store.Tombstone
+		err := rows.Scan(&stream, &h.Metadata, &h.Content)
 		horizons[stream] = h
 		return err
 	})
@@ -136,13 +136,13 @@ func (x index) Silent(ctx context.Context, pruning store.Pruning) (streams []sto
 	return streams, err
 }
 
-func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Horizon, pruning store.Pruning) error {
+func (x index) Remove(ctx context.Context, nodes []store.ID, horizons map[store.ID]store.Tombstone, pruning store.Pruning) error {
 	const old = " FROM blocks WHERE stream" + among + " AND last < ?2"
 	ids := list(nodes)
 	return x.write(ctx, func(w *writer) {
 		for stream, h := range horizons {
 			w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
-				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`, int64(stream), h.Heads, h.Bodies)
+				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`, int64(stream), h.Metadata, h.Content)
 		}
 		w.exec("UPDATE state SET prunes = prunes + 1")
 		var summaries string
@@ -171,11 +171,11 @@ func (w *writer) dropText(query string, args ...any) {
 	w.scan("SELECT json_group_array(id) FROM ("+query+")", args, &listed)
 	for _, id := range gjson.Parse(listed).Array() {
 		var b store.Block
-		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()}, (*int64)(&b.Stream), &b.Last, &b.Heads)
+		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()}, (*int64)(&b.Stream), &b.Last, &b.Metadata)
 		if plain, _, damage := b.WithoutText(); damage == nil {
 			b = plain
 		}
-		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), b.Last, b.Heads)
+		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), b.Last, b.Metadata)
 	}
 }
 

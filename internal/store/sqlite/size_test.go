@@ -18,8 +18,8 @@ func work(session string, from, count int) (facts []fact.Fact) {
 	for i := from; i < from+count; i++ {
 		random := rand.New(rand.NewPCG(uint64(store.IDOf(session)), uint64(i)))
 		f := storetest.Call(session, i+2)
-		for f.Key = fmt.Sprintf("%016x", random.Uint64()); len(f.Body.Output) < 400; {
-			f.Body.Output += words[random.IntN(len(words))] + " "
+		for f.Key = fmt.Sprintf("%016x", random.Uint64()); len(f.Content.Output) < 400; {
+			f.Content.Output += words[random.IntN(len(words))] + " "
 		}
 		facts = append(facts, f)
 	}
@@ -52,7 +52,7 @@ func TestSmallBatchesEndUpNearlyAsSmallAsLargeOnes(t *testing.T) {
 		h, batches := openIn(t, t.TempDir()), 0
 		h.fill(8, func() {
 			if batches++; batches%every == 0 {
-				h.Must(h.s.Tidy(t.Context()))
+				h.Must(h.s.Compact(t.Context()))
 			}
 		})
 		h.Must(h.s.shrink(t.Context(), 0))
@@ -83,7 +83,7 @@ func TestPruningFreesTheDisk(t *testing.T) {
 			before := len(h.file())
 			pruned, err := h.s.Prune(t.Context(), store.Pruning{Before: storetest.Day(2), KeepCosts: step.keepCosts})
 			h.Must(err)
-			h.Equal("pruned", pruned, store.Pruned{Families: sessions, Freed: int64(before - len(h.file()))})
+			h.Equal("pruned", pruned, store.Pruned{Trees: sessions, Freed: int64(before - len(h.file()))})
 			if h.perCall() > step.most {
 				t.Errorf("batches of %d, %+v: %d bytes a call are left of %d", batch, step, h.perCall(), full)
 			}

@@ -21,7 +21,7 @@ const blockBits = 40
 var errEvicted = errors.New("readers with other versions or prices emptied the cache meanwhile: try again")
 
 // Changed implements store.Store.
-func (s *Store) Changed(ctx context.Context, recipe store.Recipe) (streams []store.ID, mark int64, err error) {
+func (s *Store) Changed(ctx context.Context, recipe store.IndexVersion) (streams []store.ID, mark int64, err error) {
 	const query = `
 		SELECT stream, max(id), coalesce((SELECT id FROM recipes WHERE recipe = ?1), 0) FROM blocks NOT INDEXED
 		WHERE id > coalesce((SELECT mark FROM recipes WHERE recipe = ?1), 0) GROUP BY stream ORDER BY 2`
@@ -54,7 +54,7 @@ func (w *writer) use(recipe int64) (row int64) {
 }
 
 // Save implements store.Store.
-func (s *Store) Save(ctx context.Context, recipe store.Recipe, summaries []store.Summary, mark int64) error {
+func (s *Store) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
 	return s.write(ctx, func(w *writer) {
 		row := w.use(int64(recipe))
 		if w.err == nil && mark != 0 && mark>>blockBits != row {
@@ -81,7 +81,7 @@ func (w *writer) replace(recipe int64, summary store.Summary) {
 		SELECT json_group_array(DISTINCT summary), coalesce(max(stamp), 0), EXISTS (SELECT 1 FROM blocks WHERE stream = ?)
 		FROM json_each(?) j CROSS JOIN members m ON m.stream = j.value AND m.recipe = ? CROSS JOIN summaries s ON s.id = m.summary`,
 		[]any{int64(summary.Streams[0]), streams, recipe}, &older, &stamp, &stored)
-	if stamp >= summary.Stamp || !stored {
+	if stamp >= summary.Revision || !stored {
 		return
 	}
 	if stamp > 0 {
@@ -89,13 +89,13 @@ func (w *writer) replace(recipe int64, summary store.Summary) {
 		w.exec("DELETE FROM tags WHERE summary IN (SELECT value FROM json_each(?))", older)
 	}
 	w.scan("INSERT INTO summaries (recipe, family, stamp, last, data) VALUES (?, ?, ?, ?, ?) RETURNING id",
-		[]any{recipe, int64(summary.Streams[0]), summary.Stamp, summary.Last, summary.Data}, &id)
+		[]any{recipe, int64(summary.Streams[0]), summary.Revision, summary.Last, summary.Data}, &id)
 	w.exec("INSERT OR REPLACE INTO members SELECT value, ?, ? FROM json_each(?)", recipe, id, streams)
 	w.exec("INSERT OR IGNORE INTO tags SELECT ?, value FROM json_each(?)", id, hexList(summary.Tags))
 }
 
 // Summaries implements store.Store.
-func (s *Store) Summaries(ctx context.Context, recipe store.Recipe, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (s *Store) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
 	query := "SELECT family, stamp, last, data FROM summaries WHERE recipe = ? AND last >= ? AND length(data) > 0"
 	args := []any{int64(recipe), filter.Since}
 	if len(filter.Prefixes) > 0 {
@@ -107,7 +107,7 @@ func (s *Store) Summaries(ctx context.Context, recipe store.Recipe, filter store
 		stopped := false
 		err := s.read(ctx, query+" ORDER BY last DESC, family DESC", args, func(rows *sql.Rows) error {
 			summary := store.Summary{Streams: make([]store.ID, 1)}
-			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Stamp, &summary.Last, (*sql.RawBytes)(&summary.Data)); err != nil {
+			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Revision, &summary.Last, (*sql.RawBytes)(&summary.Data)); err != nil {
 				return err
 			}
 			if stopped = !yield(summary, nil); stopped {

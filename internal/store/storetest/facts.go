@@ -15,8 +15,8 @@ var factTests = []Test{
 	{"an empty store answers", func(h Harness, _ func() Harness) {
 		h.Must(h.Store.Ping(h.Context()))
 		h.Must(h.Store.Append(h.Context(), nil, nil))
-		h.Must(h.Store.Tidy(h.Context()))
-		h.Equal("family", h.Family("a"), store.Family{})
+		h.Must(h.Store.Compact(h.Context()))
+		h.Equal("family", h.Family("a"), store.Tree{})
 		h.Refresh(1)
 		h.Equal("summaries", h.Cached(1, store.Filter{}), []string{})
 		h.Equal("pruned", h.prune(store.Pruning{Before: Day(9)}), 0)
@@ -26,7 +26,7 @@ var factTests = []Test{
 		h.Must(h.Store.Close())
 		h = another()
 		h.Holds("a", Call("a", 1), Call("a", 2))
-		heads, err := h.Store.Family(h.Context(), store.IDOf("b"), store.HeadsOnly)
+		heads, err := h.Store.Tree(h.Context(), store.IDOf("b"), store.MetadataOnly)
 		h.Must(err)
 		h.Equal("heads", h.unpack(heads), []fact.Fact{bare(Call("b", 1))})
 	}},
@@ -48,13 +48,13 @@ var factTests = []Test{
 	}},
 	{"a stamp grows with its family and with nothing else", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
-		first := h.Family("a").Stamp
+		first := h.Family("a").Revision
 		h.Append(Call("b", 1))
-		h.Equal("stamp", h.Family("a").Stamp, first)
+		h.Equal("stamp", h.Family("a").Revision, first)
 		h.Append(Call("a", 2))
-		second, other := h.Family("a").Stamp, h.Family("b").Stamp
+		second, other := h.Family("a").Revision, h.Family("b").Revision
 		h.Append(under("a", Call("b", 2)))
-		if joined := h.Family("a").Stamp; first <= 0 || second <= first || joined <= max(second, other) {
+		if joined := h.Family("a").Revision; first <= 0 || second <= first || joined <= max(second, other) {
 			h.Fatalf("stamps %d, %d and %d were joined as %d", first, second, other, joined)
 		}
 	}},
@@ -91,14 +91,14 @@ var factTests = []Test{
 			streams, want = append(streams, store.IDOf(child), store.IDOf(fmt.Sprint("absent", i))), append(want, ids(top, child))
 		}
 		h.Append(facts...)
-		for family, err := range h.Store.Families(h.Context(), append(streams, ids("top0", "child0", "top7")...), store.WithBodies) {
+		for family, err := range h.Store.Trees(h.Context(), append(streams, ids("top0", "child0", "top7")...), store.WithContent) {
 			h.Must(err)
 			if got = append(got, family.Streams); len(h.unpack(family)) != 2 {
 				h.Fatalf("family %d holds %v", len(got), h.unpack(family))
 			}
 		}
 		h.Equal("families", got, want)
-		for range h.Store.Families(h.Context(), streams, store.HeadsOnly) {
+		for range h.Store.Trees(h.Context(), streams, store.MetadataOnly) {
 			break
 		}
 	}},
@@ -106,9 +106,9 @@ var factTests = []Test{
 		random := rand.NewChaCha8([32]byte{})
 		facts := make([]fact.Fact, 200)
 		for i := range facts {
-			noise := make([]byte, fact.MaxBody)
+			noise := make([]byte, fact.MaxContent)
 			_, _ = random.Read(noise)
-			facts[i] = with(Call("a", i), func(f *fact.Fact) { f.Body.Output = string(noise) })
+			facts[i] = with(Call("a", i), func(f *fact.Fact) { f.Content.Output = string(noise) })
 		}
 		h.Append(facts...)
 		if !slices.Equal(h.unpack(h.Family("a")), facts) {
@@ -146,20 +146,20 @@ var factTests = []Test{
 			h.Append(facts[2*i:]...)
 		}
 		h.Refresh(1)
-		stamp := h.Family("a").Stamp
-		h.Must(h.Store.Tidy(h.Context()))
+		stamp := h.Family("a").Revision
+		h.Must(h.Store.Compact(h.Context()))
 		h.Holds("b", facts...)
-		h.Equal("stamp", h.Family("a").Stamp, stamp)
+		h.Equal("stamp", h.Family("a").Revision, stamp)
 		h.HasChanged(1)
 		h.Append(Call("a", 12))
-		h.Must(h.Store.Tidy(h.Context()))
+		h.Must(h.Store.Compact(h.Context()))
 		h.HasChanged(1, "a")
 	}},
 	{"a cancelled read fails rather than answer in part", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
 		ctx, cancel := context.WithCancel(h.Context())
 		cancel()
-		if _, err := h.Store.Family(ctx, store.IDOf("a"), store.HeadsOnly); err == nil {
+		if _, err := h.Store.Tree(ctx, store.IDOf("a"), store.MetadataOnly); err == nil {
 			h.Fatal("no error")
 		}
 		h.Holds("a", Call("a", 1))

@@ -11,7 +11,7 @@ func (h Harness) prune(pruning store.Pruning) int {
 	h.Helper()
 	pruned, err := h.Store.Prune(h.Context(), pruning)
 	h.Must(err)
-	return pruned.Families
+	return pruned.Trees
 }
 
 // read stores facts as the reader of a file does.
@@ -74,7 +74,7 @@ var pruneTests = []Test{
 		mended := with(Call("a", 1), func(f *fact.Fact) { f.Version++ })
 		h.read(mended)
 		h.Holds("a", bare(Call("a", 1)), bare(mended), bare(under("a", Call("b", 1))))
-		h.Must(h.Store.Tidy(h.Context()))
+		h.Must(h.Store.Compact(h.Context()))
 		h.Equal("pruned again", h.prune(store.Pruning{Before: Day(5), KeepCosts: true}), 0)
 		h.Equal("pruned whole", h.prune(store.Pruning{Before: Day(5)}), 1)
 	}},

@@ -61,7 +61,7 @@ func Call(session string, n int) fact.Fact {
 	key := fmt.Sprintf("%s/%04d", session, n)
 	return fact.Fact{
 		Kind: fact.Tool, Source: fact.FromSpan, Key: key, Session: session, Name: "Bash",
-		Start: Day(1), End: Day(1) + int64(n), Body: fact.Body{Input: "ls " + key, Output: "no \x00 such \xff file"},
+		Start: Day(1), End: Day(1) + int64(n), Content: fact.Content{Input: "ls " + key, Output: "no \x00 such \xff file"},
 	}
 }
 
@@ -71,14 +71,14 @@ func with(f fact.Fact, change func(*fact.Fact)) fact.Fact {
 }
 
 func under(above string, f fact.Fact) fact.Fact {
-	return with(f, func(f *fact.Fact) { f.Above = above })
+	return with(f, func(f *fact.Fact) { f.ParentSession = above })
 }
 
 func on(day int, f fact.Fact) fact.Fact {
 	return with(f, func(f *fact.Fact) { f.Start, f.End = Day(day), Day(day) })
 }
 
-func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Body = fact.Body{} }) }
+func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Content = fact.Content{} }) }
 
 func ids(names ...string) (streams []store.ID) {
 	for _, name := range names {
@@ -119,9 +119,9 @@ func (h Harness) Append(facts ...fact.Fact) {
 }
 
 // Family reads a session's family, with bodies.
-func (h Harness) Family(session string) store.Family {
+func (h Harness) Family(session string) store.Tree {
 	h.Helper()
-	family, err := h.Store.Family(h.Context(), store.IDOf(session), store.WithBodies)
+	family, err := h.Store.Tree(h.Context(), store.IDOf(session), store.WithContent)
 	h.Must(err)
 	return family
 }
@@ -132,7 +132,7 @@ func (h Harness) Holds(session string, want ...fact.Fact) {
 	h.Equal("the family of "+session, setOf(h.unpack(h.Family(session))), setOf(want))
 }
 
-func (h Harness) unpack(family store.Family) []fact.Fact {
+func (h Harness) unpack(family store.Tree) []fact.Fact {
 	h.Helper()
 	facts, err := store.Unpack(nil, family.Blocks)
 	h.Must(err)
@@ -148,7 +148,7 @@ func setOf(facts []fact.Fact) (set []string) {
 }
 
 // Changed is Store.Changed, sorted.
-func (h Harness) Changed(recipe store.Recipe) ([]store.ID, int64) {
+func (h Harness) Changed(recipe store.IndexVersion) ([]store.ID, int64) {
 	h.Helper()
 	streams, mark, err := h.Store.Changed(h.Context(), recipe)
 	h.Must(err)
@@ -157,8 +157,8 @@ func (h Harness) Changed(recipe store.Recipe) ([]store.ID, int64) {
 }
 
 // Summary lists a family's keys as its data, and has its sessions as tags.
-func (h Harness) Summary(family store.Family) store.Summary {
-	summary := store.Summary{Streams: family.Streams, Stamp: family.Stamp}
+func (h Harness) Summary(family store.Tree) store.Summary {
+	summary := store.Summary{Streams: family.Streams, Revision: family.Revision}
 	var keys []string
 	for _, f := range h.unpack(family) {
 		keys, summary.Tags, summary.Last = append(keys, f.Key), append(summary.Tags, f.Session), max(summary.Last, f.End)
@@ -169,11 +169,11 @@ func (h Harness) Summary(family store.Family) store.Summary {
 }
 
 // Refresh summarises what has changed, as a reader does.
-func (h Harness) Refresh(recipe store.Recipe) {
+func (h Harness) Refresh(recipe store.IndexVersion) {
 	h.Helper()
 	streams, mark := h.Changed(recipe)
 	var summaries []store.Summary
-	for family, err := range h.Store.Families(h.Context(), streams, store.HeadsOnly) {
+	for family, err := range h.Store.Trees(h.Context(), streams, store.MetadataOnly) {
 		h.Must(err)
 		summaries = append(summaries, h.Summary(family))
 	}
@@ -181,7 +181,7 @@ func (h Harness) Refresh(recipe store.Recipe) {
 }
 
 // Cached lists the data of the summaries.
-func (h Harness) Cached(recipe store.Recipe, filter store.Filter) (data []string) {
+func (h Harness) Cached(recipe store.IndexVersion, filter store.Filter) (data []string) {
 	h.Helper()
 	for summary, err := range h.Store.Summaries(h.Context(), recipe, filter) {
 		h.Must(err)

@@ -11,19 +11,19 @@ import (
 )
 
 // HasChanged checks which sessions Changed lists.
-func (h Harness) HasChanged(recipe store.Recipe, sessions ...string) {
+func (h Harness) HasChanged(recipe store.IndexVersion, sessions ...string) {
 	h.Helper()
 	streams, _ := h.Changed(recipe)
 	h.Equal("changed streams", streams, ids(sessions...))
 }
 
 // Caches checks the data of all summaries.
-func (h Harness) Caches(recipe store.Recipe, want ...string) {
+func (h Harness) Caches(recipe store.IndexVersion, want ...string) {
 	h.Helper()
 	h.Equal("summaries", h.Cached(recipe, store.Filter{}), want)
 }
 
-func (h Harness) save(recipe store.Recipe, summaries ...store.Summary) {
+func (h Harness) save(recipe store.IndexVersion, summaries ...store.Summary) {
 	h.Helper()
 	h.Must(h.Store.Save(h.Context(), recipe, summaries, 0))
 }
@@ -56,7 +56,7 @@ var summaryTests = []Test{
 		h.Append(Call("a", 1))
 		_, mark := h.Changed(1)
 		h.save(1, h.Summary(h.Family("a")))
-		for recipe := range store.Recipe(5) {
+		for recipe := range store.IndexVersion(5) {
 			h.Refresh(10 + recipe)
 		}
 		if h.Store.Save(h.Context(), 1, nil, mark) != nil {
@@ -68,7 +68,7 @@ var summaryTests = []Test{
 		for i := range 5 {
 			h.Append(Call("a", i))
 			h.Refresh(1)
-			h.Refresh(store.Recipe(10 + i))
+			h.Refresh(store.IndexVersion(10 + i))
 			h.HasChanged(1)
 		}
 	}},
@@ -86,9 +86,9 @@ var summaryTests = []Test{
 		joined := h.Summary(h.Family("a"))
 		for i, order := range [][]store.Summary{{a, b, joined}, {joined, a, b}, {b, joined, joined, a}} {
 			for _, summary := range order {
-				h.save(store.Recipe(i), summary)
+				h.save(store.IndexVersion(i), summary)
 			}
-			h.Caches(store.Recipe(i), "[a/0001 b/0001 b/0002]")
+			h.Caches(store.IndexVersion(i), "[a/0001 b/0001 b/0002]")
 		}
 	}},
 	{"a summary comes back as it was saved, unless it is empty", func(h Harness, _ func() Harness) {
@@ -181,7 +181,7 @@ var summaryTests = []Test{
 			for i := range rounds {
 				f := Call(own, i)
 				if i == rounds/2 {
-					f.Above = "root"
+					f.ParentSession = "root"
 				}
 				facts, keys = append(facts, f), append(keys, f.Key)
 			}
@@ -189,7 +189,7 @@ var summaryTests = []Test{
 				for _, f := range facts {
 					process.Append(f)
 					process.Refresh(1)
-					process.Must(process.Store.Tidy(h.Context()))
+					process.Must(process.Store.Compact(h.Context()))
 				}
 			})
 		}

@@ -11,7 +11,7 @@ import (
 var Sums = Test{"roll-ups are added up once", func(h Harness, _ func() Harness) {
 	summary := func(stream store.ID, stamp int64, first, last int, keys ...int64) store.Summary {
 		name := string(rune('a' + stream))
-		s := store.Summary{Streams: []store.ID{stream}, Stamp: stamp, First: Day(first), Last: Day(last), Tags: []string{name}, Data: []byte(name)}
+		s := store.Summary{Streams: []store.ID{stream}, Revision: stamp, First: Day(first), Last: Day(last), Tags: []string{name}, Data: []byte(name)}
 		for _, key := range keys {
 			s.Rollups = append(s.Rollups, store.Rollup{
 				Keys: []int64{int64(stream), key}, First: s.First, Last: s.Last, Numbers: []int64{1, 1<<53 + 1}, Sample: name, Members: []string{name},
@@ -26,9 +26,9 @@ var Sums = Test{"roll-ups are added up once", func(h Harness, _ func() Harness) 
 		h.save(1, joined, summary(0, 1, 3, 4, 7, 7), summary(2, 1, 1, 3, 7, 8), summary(3, 1, 3, 3), summary(4, 1, 8, 9, 7))
 		h.save(2, summary(1, 99, 2, 3, 7))
 	}
-	check := func(summing store.Summing, wantApart string, want ...store.Rollup) {
+	check := func(summing store.Aggregation, wantApart string, want ...store.Rollup) {
 		h.Helper()
-		sums, apart, err := h.Store.(store.Summer).Sum(h.Context(), 1, summing)
+		sums, apart, err := h.Store.(store.Aggregator).Sum(h.Context(), 1, summing)
 		h.Must(err)
 		var data []byte
 		for _, s := range apart {
@@ -42,10 +42,10 @@ var Sums = Test{"roll-ups are added up once", func(h Harness, _ func() Harness) 
 		h.Equal("apart", string(data), wantApart)
 		h.Equal("sums", sums, want)
 	}
-	check(store.Summing{Filter: store.Filter{Since: Day(2)}, Until: Day(4), By: []int{1}, Members: true}, "cd",
+	check(store.Aggregation{Filter: store.Filter{Since: Day(2)}, Until: Day(4), By: []int{1}, Members: true}, "cd",
 		store.Rollup{First: Day(2), Last: Day(4), Numbers: []int64{3, 3<<53 + 3}, Sample: "a", Members: []string{"a", "b"}},
 		store.Rollup{First: Day(2), Last: Day(3), Numbers: []int64{1, 1<<53 + 1}, Sample: "b", Members: []string{"b"}})
-	check(store.Summing{Filter: store.Filter{Prefixes: []string{"c", "e"}}, Until: Day(9)}, "",
+	check(store.Aggregation{Filter: store.Filter{Prefixes: []string{"c", "e"}}, Until: Day(9)}, "",
 		store.Rollup{First: Day(1), Last: Day(9), Numbers: []int64{3, 3<<53 + 3}, Sample: "c"})
-	check(store.Summing{Until: 1}, "")
+	check(store.Aggregation{Until: 1}, "")
 }}

@@ -19,9 +19,9 @@ const (
 
 // A Job is what there is to do.
 type Job struct {
-	Tidy  func(context.Context) error
-	Prune func(context.Context, store.Pruning) (store.Pruned, error)
-	Due   func(now time.Time) []store.Pruning
+	Compact func(context.Context) error
+	Prune   func(context.Context, store.Pruning) (store.Pruned, error)
+	Due     func(now time.Time) []store.Pruning
 }
 
 // Run tidies the store and applies the prunings that are due, until the context
@@ -41,7 +41,7 @@ func Run(ctx context.Context, job Job, log *slog.Logger) {
 				pruned = now
 			}
 		}
-		if err, wait = errors.Join(err, job.Tidy(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
+		if err, wait = errors.Join(err, job.Compact(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
 			log.Warn("cannot look after the store", "error", err)
 			wait = retryAfter
 		}
@@ -54,8 +54,8 @@ func (j Job) prune(ctx context.Context, now time.Time, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		if pruned.Families > 0 {
-			log.Info("pruned", "before", time.Unix(0, pruning.Before).UTC(), "kept_costs", pruning.KeepCosts, "session_trees", pruned.Families)
+		if pruned.Trees > 0 {
+			log.Info("pruned", "before", time.Unix(0, pruning.Before).UTC(), "kept_costs", pruning.KeepCosts, "session_trees", pruned.Trees)
 		}
 	}
 	return nil

@@ -41,13 +41,13 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		var log strings.Builder
 		retention := store.Retention{Text: when.Day, Work: 2 * when.Day}
 		failing := &failsOnce{Store: h.Store}
-		go upkeep.Run(t.Context(), upkeep.Job{Tidy: failing.Tidy, Prune: failing.Prune, Due: retention.Prunings}, slog.New(slog.NewTextHandler(&log, nil)))
+		go upkeep.Run(t.Context(), upkeep.Job{Compact: failing.Compact, Prune: failing.Prune, Due: retention.Prunings}, slog.New(slog.NewTextHandler(&log, nil)))
 
 		time.Sleep(time.Minute)
 		h.Holds("a", call)
 		h.Equal("merged blocks", len(h.Family("a").Blocks), 1)
 		time.Sleep(23 * time.Hour)
-		call.Body.Input, call.Body.Output = "", ""
+		call.Content.Input, call.Content.Output = "", ""
 		h.Holds("a", call)
 		time.Sleep(2 * time.Hour)
 		h.Holds("a")

@@ -32,7 +32,7 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			}
 		}
 	}
-	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), price.NewBook(nil, nil)
+	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), price.NewCatalog(nil, nil)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range formats {
 			var out emit.Out
@@ -45,7 +45,7 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			})
 			_, err := json.Marshal(reader)
 			must(t, err)
-			fold.Fold(out.Facts, prices).Digest(fold.Cut{}, 0)
+			fold.Assemble(out.Facts, prices).Summary(fold.TimeRange{}, 0)
 		}
 	})
 }

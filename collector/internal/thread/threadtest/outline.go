@@ -15,11 +15,11 @@ import (
 var hashOfPath = regexp.MustCompile(`(run=[a-z-]+)-[0-9a-f]{6}\b`)
 
 // outline prints all that was done or, given a moment, where things stood then.
-func outline(families []*fold.Family, moment string) string {
+func outline(families []*fold.SessionTree, moment string) string {
 	var parts []string
 	for _, f := range families {
 		if moment != "" {
-			for _, share := range f.Digest(fold.Cut{AsOf: timeOf(moment).UnixNano()}, 0).Shares {
+			for _, share := range f.Summary(fold.TimeRange{AsOf: timeOf(moment).UnixNano()}, 0).Sessions {
 				parts = append(parts, standing(share))
 			}
 			continue
@@ -71,7 +71,7 @@ func session(s *fold.Session) string {
 	text := line("session "+s.ID, "agent", share.Agent, "run", share.Run, "account", share.Account, "workspace", share.Workspace,
 		"under", strings.Join(share.Lineage, ","), "call", launch, "type", share.Type, "title", share.Title, "advisor", share.Advisor)
 	for _, t := range s.Turns {
-		if t.Standing == fold.Aside {
+		if t.TurnKind == fold.Synthetic {
 			text += "  aside\n"
 		} else {
 			text += line("  turn "+span(t.Start, t.End), "prompt", t.Title, "status", t.Status)
@@ -85,7 +85,7 @@ func session(s *fold.Session) string {
 
 var kinds = map[fact.Kind]string{
 	fact.Flow: "flow", fact.Request: "request", fact.Tool: "tool", fact.Event: "event", fact.Outcome: "outcome",
-	fact.Message: "message", fact.Wait: "wait", fact.Program: "program", fact.Unread: "unread",
+	fact.Message: "message", fact.Wait: "wait", fact.Program: "program", fact.UnreadLine: "unread",
 }
 
 func item(indent string, it *fold.Item) string {
@@ -94,12 +94,12 @@ func item(indent string, it *fold.Item) string {
 	}
 	var within, pid, figures, from, to string
 	t := it.Tokens
-	if it.Turn == nil && it.Up != nil {
-		within = it.Up.Name
+	if it.Turn == nil && it.Parent != nil {
+		within = it.Parent.Name
 	}
 	switch it.Kind {
 	case fact.Program:
-		pid, figures = it.Series, it.Body.Output
+		pid, figures = it.Series, it.Content.Output
 	case fact.Message:
 		from, to = it.From, it.To
 	}
@@ -109,7 +109,7 @@ func item(indent string, it *fold.Item) string {
 		"pid", pid, "figures", figures, "run", it.Run, "within", within, "status", it.Status, "failed", it.Is(fact.Failed))
 }
 
-func standing(s *fold.Share) (text string) {
+func standing(s *fold.SessionSummary) (text string) {
 	for _, f := range s.Flows {
 		text += line("flow "+span(f.Start, f.End), "name", f.Name, "title", f.Title, "detail", f.Detail)
 	}

@@ -55,7 +55,7 @@ func Run(t *testing.T) {
 					archive.Files[i].Data = []byte(outline(whole, moment))
 					must(t, os.WriteFile(path, txtar.Format(archive), 0o600))
 				}
-				for how, families := range map[string][]*fold.Family{"whole": whole, "line by line": growing} {
+				for how, families := range map[string][]*fold.SessionTree{"whole": whole, "line by line": growing} {
 					if diff := cmp.Diff(string(archive.Files[i].Data), outline(families, moment)); diff != "" {
 						t.Errorf("%s, read %s (-want +got):\n%s", file.Name, how, diff)
 					}
@@ -86,7 +86,7 @@ func expand(moment []byte) []byte {
 	return strconv.AppendInt(nil, timeOf(seconds).UnixMilli(), 10)
 }
 
-func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.Family) {
+func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.SessionTree) {
 	home := t.TempDir()
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)
@@ -98,7 +98,7 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.
 		return ""
 	}})
 	catchUp := func() {
-		_, err := c.Import(t.Context(), ingest.Request{})
+		_, err := c.Import(t.Context(), ingest.ImportRequest{})
 		must(t, err)
 	}
 	frames, err := zstd.NewWriter(nil)
@@ -126,12 +126,12 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.
 	}
 	streams, _, err := s.Changed(t.Context(), 1)
 	must(t, err)
-	for family, err := range s.Families(t.Context(), streams, store.WithBodies) {
+	for family, err := range s.Trees(t.Context(), streams, store.WithContent) {
 		must(t, err)
 		var facts []fact.Fact
 		facts, err = store.Unpack(facts, family.Blocks)
 		must(t, err)
-		families = append(families, fold.Fold(facts, price.NewBook(nil, nil)))
+		families = append(families, fold.Assemble(facts, price.NewCatalog(nil, nil)))
 	}
 	return families
 }
