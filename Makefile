@@ -30,7 +30,7 @@ bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -te
 	scripts/bench.sh $(BENCH)
 
 prices: ## Takes the newest genai-prices catalogue.
-	go generate ./internal/price
+	go generate ./internal/pricing
 
 dist: ## An archive for each system, in dist/.
 	scripts/dist.sh $(VERSION)

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/bench/internal/fake"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 // A bench is one go of the measurements.
@@ -76,7 +76,7 @@ func heading(columns ...string) {
 	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat(" --- |", len(columns)))
 }
 
-func truthOf(t reading.Totals) fake.Truth {
+func truthOf(t report.Totals) fake.Truth {
 	return fake.Truth{
 		Turns: int(t.Turns), ToolCalls: int(t.ToolCalls), Requests: int(t.Requests), Input: int(t.Tokens.Input),
 		Output: int(t.Tokens.Output), CacheRead: int(t.Tokens.CacheRead), CacheWrite: int(t.Tokens.CacheWrite),

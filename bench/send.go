@@ -19,7 +19,7 @@ import (
 
 	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/spans"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 // A sender delivers one export request. Any refusal ends the measurement.
@@ -88,13 +88,13 @@ func checkStored(s *server, batches []spans.Batch) error {
 		model.Turns, model.ToolCalls = 0, 0
 		models[b.Model] = model
 	}
-	var status reading.Status
+	var status report.Status
 	if err := s.get("status?everywhere", &status); err != nil {
 		return err
 	}
 	faults := []error{check(truthOf(status.Totals), all)}
 	for _, m := range status.Models {
-		faults = append(faults, check(truthOf(reading.Totals{Spending: m.Spending}), models[m.Model]))
+		faults = append(faults, check(truthOf(report.Totals{Spending: m.Spending}), models[m.Model]))
 	}
 	return errors.Join(faults...)
 }

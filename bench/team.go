@@ -17,7 +17,7 @@ import (
 
 	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/spans"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 const (
@@ -129,8 +129,8 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 		var walls, own, engine []time.Duration
 		for range repeats {
 			var result struct {
-				Totals reading.Spending
-				Runs   []reading.Run
+				Totals report.Spending
+				Runs   []report.Run
 			}
 			before := d.engine.used()
 			used, err := measure(d.command(d.collector.home, d.hmz, append(strings.Fields(line), "--json", "--store", d.dsn)...), &result)
@@ -138,9 +138,9 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 				return err
 			}
 			walls, own, engine = append(walls, used.wall), append(own, used.cpu), append(engine, d.engine.used().cpu-before.cpu)
-			got := truthOf(reading.Totals{Spending: result.Totals})
+			got := truthOf(report.Totals{Spending: result.Totals})
 			for _, run := range result.Runs {
-				got.Add(truthOf(reading.Totals{Spending: run.Spending, Turns: run.Turns}))
+				got.Add(truthOf(report.Totals{Spending: run.Spending, Turns: run.Turns}))
 			}
 			if got.ToolCalls = truth.ToolCalls; line != "runs" { // What the reading does not count.
 				got.Turns = truth.Turns

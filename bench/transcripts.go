@@ -14,7 +14,7 @@ import (
 
 	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/transcripts"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 const transcriptMegabytes = 500
@@ -54,10 +54,10 @@ func (b *bench) transcripts() error {
 func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 	spent := truth
 	spent.Turns, spent.ToolCalls = 0, 0
-	report := func() (cost, error) {
-		var result reading.Cost
+	costReport := func() (cost, error) {
+		var result report.Cost
 		c, err := measure(b.command(home, b.hmz, "cost", "--by", "day,model", "--json"), &result)
-		return c, cmp.Or(err, check(truthOf(reading.Totals{Spending: result.Totals}), spent))
+		return c, cmp.Or(err, check(truthOf(report.Totals{Spending: result.Totals}), spent))
 	}
 	if b.ccusage != "" {
 		tasks = append(tasks, task{"ccusage, any report", func() (cost, error) {
@@ -76,11 +76,11 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 			if err := os.RemoveAll(dataOf(home)); err != nil {
 				return cost{}, err
 			}
-			return report()
+			return costReport()
 		}},
-		task{"hmz, each later report", report},
+		task{"hmz, each later report", costReport},
 		task{"hmz, the status of it all", func() (cost, error) {
-			var status reading.Status
+			var status report.Status
 			c, err := measure(b.command(home, b.hmz, "status", "-A", "--json"), &status)
 			return c, cmp.Or(err, check(truthOf(status.Totals), truth))
 		}},
@@ -108,7 +108,7 @@ func (b *bench) rest() error {
 		return err
 	}
 	defer s.stop()
-	var status reading.Status
+	var status report.Status
 	if err := cmp.Or(s.get("status?everywhere", &status), check(truthOf(status.Totals), written.Truth)); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // backlogSize is about how many bytes of blocks and cursors an import commits at once.
@@ -27,27 +27,27 @@ type backlog struct {
 	commits *committer
 
 	adding  sync.Mutex // Guards the five below.
-	blocks  []store.Block
-	cursors map[string]store.Cursor
+	blocks  []storage.Block
+	cursors map[string]storage.Cursor
 	size    int
-	latest  map[store.ID]int64 // The latest time of each stream that was ever added.
-	files   []string           // The path of each cursor that was.
+	latest  map[storage.ID]int64 // The latest time of each stream that was ever added.
+	files   []string             // The path of each cursor that was.
 
 	flushes  atomic.Int64 // Under way, or waiting to be.
 	flushing sync.Mutex   // Held during a commit. Guards failure.
 	failure  error
 }
 
-func (b *backlog) add(ctx context.Context, blocks []store.Block, cursor store.Cursor) error {
+func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storage.Cursor) error {
 	b.adding.Lock()
 	if b.cursors == nil {
-		b.cursors = map[string]store.Cursor{}
+		b.cursors = map[string]storage.Cursor{}
 	}
 	b.blocks, b.cursors[cursor.Path] = append(b.blocks, blocks...), cursor
 	b.size += len(cursor.Path) + len(cursor.State)
 	b.files = append(b.files, cursor.Path)
 	if b.latest == nil {
-		b.latest = map[store.ID]int64{}
+		b.latest = map[storage.ID]int64{}
 	}
 	for i := range blocks {
 		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)

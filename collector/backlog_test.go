@@ -8,8 +8,7 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func TestAnImportThatFailsMidwayGoesOnWithoutAGap(t *testing.T) {
@@ -33,7 +32,7 @@ func TestAnImportThatFailsMidwayGoesOnWithoutAGap(t *testing.T) {
 			return nil
 		}}, collector.Machine{Home: m.UserHome, Getenv: func(string) string { return "" }})
 		path := m.Append("long.jsonl", lines.String())
-		if _, err := m.Collector.Import(t.Context(), ingest.ImportRequest{Paths: []string{path}}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+		if _, err := m.Collector.Import(t.Context(), collector.ImportRequest{Paths: []string{path}}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 			t.Fatalf("commit %d failed, and the import says: %v", failing, err)
 		}
 		m.Import(path)

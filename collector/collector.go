@@ -6,19 +6,19 @@ import (
 	"sync/atomic"
 
 	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A Collector writes to one store. It is safe for concurrent use.
 type Collector struct {
-	store      store.Store
+	store      storage.Store
 	commits    *committer
 	intake     *intake
 	home       transcript.Home
 	host       string
 	health     *health
 	noContent  func() bool
-	retention  func() store.Retention
+	retention  func() storage.Retention
 	unreadable unreadable
 	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
 }
@@ -33,11 +33,11 @@ type Machine struct {
 	// answers and the text of tool calls.
 	NoContent func() bool
 	// Retention, if set, is applied to each file as it is read.
-	Retention func() store.Retention
+	Retention func() storage.Retention
 }
 
 // New makes a collector.
-func New(s store.Store, machine Machine) *Collector {
+func New(s storage.Store, machine Machine) *Collector {
 	h := new(health)
 	return &Collector{
 		store: s, commits: &committer{store: s, health: h}, intake: newIntake(h), health: h, host: machine.Name,

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const transcript = ".claude/projects/-shop/a.jsonl"
@@ -50,9 +50,9 @@ func expectOutput(t *testing.T, m *hmztest.Machine, want int64) {
 func stored(t *testing.T, m *hmztest.Machine) string {
 	t.Helper()
 	var text strings.Builder
-	family, err := m.Store.Tree(t.Context(), store.IDOf("a"), store.WithContent)
+	family, err := m.Store.Tree(t.Context(), storage.IDOf("a"), storage.WithContent)
 	must(t, err)
-	facts, err := store.Unpack(nil, family.Blocks)
+	facts, err := storage.Unpack(nil, family.Blocks)
 	must(t, err)
 	fmt.Fprint(&text, facts)
 	cursors, err := m.Store.Cursors(t.Context())

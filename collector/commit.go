@@ -5,14 +5,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hmz/hmz/internal/ingest"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A committer joins the writes that arrive during one commit into the next, so
 // that they share a sync.
 type committer struct {
-	store   store.Store
+	store   storage.Store
 	health  *health
 	turn    sync.Mutex // Held while a group is committed.
 	joining sync.Mutex // Guards next.
@@ -20,18 +19,18 @@ type committer struct {
 }
 
 type group struct {
-	blocks  []store.Block
-	cursors []store.Cursor
+	blocks  []storage.Block
+	cursors []storage.Cursor
 	done    chan struct{}
 	err     error
 }
 
 // commit returns once the blocks and cursors are durable, or have failed to be.
-func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ...store.Cursor) error {
+func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors ...storage.Cursor) error {
 	if len(blocks)+len(cursors) == 0 {
 		return nil
 	}
-	store.Date(blocks, time.Now().UnixNano())
+	storage.Date(blocks, time.Now().UnixNano())
 	c.joining.Lock()
 	leads := c.next == nil
 	if leads {
@@ -49,7 +48,7 @@ func (c *committer) commit(ctx context.Context, blocks []store.Block, cursors ..
 		began := time.Now()
 		// The others in the group must not fail because this caller has left.
 		g.err = c.store.Append(context.WithoutCancel(ctx), g.blocks, g.cursors)
-		c.health.change(func(h *ingest.Health) {
+		c.health.change(func(h *Health) {
 			h.Commits, h.CommitTime = h.Commits+1, h.CommitTime+time.Since(began)
 			if g.err != nil {
 				h.FailedCommits++

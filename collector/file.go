@@ -14,9 +14,8 @@ import (
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/ingest"
 	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 const (
@@ -42,18 +41,18 @@ type fileRead struct {
 	file
 	bookmark
 	host    string
-	commit  func(blocks []store.Block, cursor store.Cursor) error
+	commit  func(blocks []storage.Block, cursor storage.Cursor) error
 	format  *transcript.Format
 	reader  transcript.Reader
 	out     *emit.Out
 	pending int // Bytes read since the last flush.
-	report  ingest.FileResult
+	report  FileResult
 }
 
-func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, unstored *backlog, reached func(offset int64)) (ingest.FileResult, error) {
-	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: ingest.FileResult{Path: f.path, Named: f.named}}
+func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor, unstored *backlog, reached func(offset int64)) (FileResult, error) {
+	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: FileResult{Path: f.path, Named: f.named}}
 	defer release(r.out)
-	r.commit = func(blocks []store.Block, cursor store.Cursor) error {
+	r.commit = func(blocks []storage.Block, cursor storage.Cursor) error {
 		reached(r.Offset)
 		return unstored.add(ctx, blocks, cursor)
 	}
@@ -66,7 +65,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, u
 		}
 		err = nil
 	}
-	c.health.change(func(h *ingest.Health) { h.Lines, h.Skipped = h.Lines+r.report.Records, h.Skipped+r.report.Skipped })
+	c.health.change(func(h *Health) { h.Lines, h.Skipped = h.Lines+r.report.Records, h.Skipped+r.report.Skipped })
 	c.unreadable.note(f.path, r.report.Failure)
 	if r.format != nil {
 		r.report.Format = r.format.Name
@@ -75,7 +74,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor store.Cursor, u
 }
 
 // restore picks up where the last read stopped, unless its reader has been mended.
-func (r *fileRead) restore(cursor store.Cursor) {
+func (r *fileRead) restore(cursor storage.Cursor) {
 	var saved bookmark
 	// A file that changed without growing was rewritten.
 	rewritten := r.size <= cursor.Size && r.modified != cursor.Modified && cursor.Modified != 0
@@ -226,8 +225,8 @@ func (r *fileRead) flush(finished bool) error {
 		}
 		r.report.Facts++
 	}
-	cursor := store.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
-	cursor.Stream = store.IDOf(r.Session)
+	cursor := storage.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
+	cursor.Stream = storage.IDOf(r.Session)
 	cursor.Last = silentSince(r.Clock, r.modified)
 	if finished {
 		cursor.Size, cursor.Modified = r.size, r.modified
@@ -244,8 +243,8 @@ func (r *fileRead) flush(finished bool) error {
 			return errors.Join(err, readerErr)
 		}
 	}
-	blocks := store.Pack(r.out.Facts)
-	store.Date(blocks, r.modified)
+	blocks := storage.Pack(r.out.Facts)
+	storage.Date(blocks, r.modified)
 	clear(r.out.Facts)
 	r.out.Facts, r.pending = r.out.Facts[:0], 0
 	return r.commit(blocks, cursor)

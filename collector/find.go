@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/ingest"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A file is a candidate for reading, as it was when it was found.
@@ -36,7 +35,7 @@ func (f file) cursorName(host string) string {
 	return strings.ToValidUTF8(host+":"+f.path, "?")
 }
 
-func (f file) isReadTo(cursor store.Cursor) bool {
+func (f file) isReadTo(cursor storage.Cursor) bool {
 	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == readersVersion()
 }
 
@@ -73,7 +72,7 @@ func wants(root transcript.Root, within string, isFolder bool) bool {
 type search struct {
 	unreadable *unreadable
 	files      []file
-	failures   []ingest.FileResult
+	failures   []FileResult
 	ignored    int
 	entered    func(root transcript.Root, folder string) // If set, called before a folder is listed.
 	linked     []fs.FileInfo                             // Folders reached through links, each searched once.
@@ -83,7 +82,7 @@ type search struct {
 func (s *search) note(path string, err error) {
 	s.unreadable.note(path, err)
 	if err != nil && !isAbsent(err) {
-		s.failures = append(s.failures, ingest.FileResult{Path: path, Failure: err})
+		s.failures = append(s.failures, FileResult{Path: path, Failure: err})
 	}
 }
 

@@ -17,10 +17,10 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/mutate"
-	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/pricing"
 )
 
 // seeds are small files of every format, the last of them OTLP.
@@ -32,7 +32,7 @@ func seeds(f *testing.F) []string {
 	return strings.Split(strings.TrimSpace(string(text)), "\n\n")
 }
 
-var prices = price.NewCatalog(nil, nil)
+var prices = pricing.NewCatalog(nil, nil)
 
 // checkFold holds the fold of any facts to its law: order and repeats change nothing.
 func checkFold(t *testing.T, facts []fact.Fact) {
@@ -40,7 +40,7 @@ func checkFold(t *testing.T, facts []fact.Fact) {
 	slices.Reverse(again)
 	var digests [2]string
 	for i, facts := range [][]fact.Fact{facts, again} {
-		text, err := json.MarshalIndent(fold.Assemble(facts, prices).Summary(fold.TimeRange{}, 0), "", "")
+		text, err := json.MarshalIndent(assemble.Assemble(facts, prices).Summary(assemble.TimeRange{}, 0), "", "")
 		if digests[i] = string(text); err != nil {
 			t.Fatal(err)
 		}

@@ -1,25 +1,21 @@
 package collector
 
-import (
-	"sync"
-
-	"github.com/hmz/hmz/internal/ingest"
-)
+import "sync"
 
 type health struct {
 	mutex  sync.Mutex
-	counts ingest.Health
+	counts Health
 }
 
-func (h *health) change(change func(*ingest.Health)) {
+func (h *health) change(change func(*Health)) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	change(&h.counts)
 }
 
 // Health counts what the collector has done since it was made.
-func (c *Collector) Health() (now ingest.Health) {
-	c.health.change(func(h *ingest.Health) { now = *h })
+func (c *Collector) Health() (now Health) {
+	c.health.change(func(h *Health) { now = *h })
 	now.QueueLimit = maxQueue
 	now.Unreadable = int64(len(c.Unreadable()))
 	return now
@@ -27,7 +23,7 @@ func (c *Collector) Health() (now ingest.Health) {
 
 // count notes how a request was answered.
 func (h *health) count(stored receipt, refused *refusal) {
-	h.change(func(h *ingest.Health) {
+	h.change(func(h *Health) {
 		switch {
 		case refused == nil:
 			h.Accepted += stored.records - stored.rejected

@@ -8,11 +8,11 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/hmz/hmz/collector/internal/claude"
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer/claude"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 const maxHooks = 1 << 20 // Bytes of one request.
@@ -63,5 +63,5 @@ func (c *Collector) Record(ctx context.Context, facts ...fact.Fact) error {
 }
 
 func (c *Collector) keep(ctx context.Context, out *emit.Out) error {
-	return c.commits.commit(ctx, store.Pack(out.Facts))
+	return c.commits.commit(ctx, storage.Pack(out.Facts))
 }

@@ -13,22 +13,21 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/ingest"
 )
 
 // Import stores what is new in the files that a request names, and says what it
 // read. It fails only if a path is missing or the store fails.
-func (c *Collector) Import(ctx context.Context, request ingest.ImportRequest) (ingest.ImportResult, error) {
+func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportResult, error) {
 	s := search{unreadable: &c.unreadable}
 	for _, path := range request.Paths {
 		path, err := filepath.Abs(path)
 		if err != nil {
-			return ingest.ImportResult{}, err
+			return ImportResult{}, err
 		}
 		info, err := os.Stat(path)
 		switch {
 		case err != nil:
-			return ingest.ImportResult{}, err
+			return ImportResult{}, err
 		case info.IsDir():
 			s.walk(transcript.Root{Folder: path}, "")
 		case info.Mode().IsRegular():
@@ -36,7 +35,7 @@ func (c *Collector) Import(ctx context.Context, request ingest.ImportRequest) (i
 			f.named = true
 			s.files = append(s.files, f)
 		default:
-			return ingest.ImportResult{}, fmt.Errorf("%s is not a regular file: save it to one first", path)
+			return ImportResult{}, fmt.Errorf("%s is not a regular file: save it to one first", path)
 		}
 	}
 	if len(request.Paths) == 0 {
@@ -62,7 +61,7 @@ func (c *Collector) Import(ctx context.Context, request ingest.ImportRequest) (i
 // fewFiles is up to how many cursors are fetched by name.
 const fewFiles = 100
 
-func (c *Collector) readFiles(ctx context.Context, files []file, progress func(done, total int64)) (report ingest.ImportResult, err error) {
+func (c *Collector) readFiles(ctx context.Context, files []file, progress func(done, total int64)) (report ImportResult, err error) {
 	if len(files) == 0 {
 		return report, nil
 	}
@@ -87,7 +86,7 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 		}
 		c.unreadable.note(f.path, nil)
 		if cursor.State == nil && f.size > 0 {
-			report.Files = append(report.Files, ingest.FileResult{Path: f.path}) // Still not recognised.
+			report.Files = append(report.Files, FileResult{Path: f.path}) // Still not recognised.
 		} else {
 			report.Unchanged++
 		}
@@ -125,6 +124,6 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 	if err == nil {
 		err = c.retain(ctx, unstored)
 	}
-	slices.SortFunc(report.Files, func(a, b ingest.FileResult) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(report.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
 	return report, err
 }

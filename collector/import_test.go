@@ -13,9 +13,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func indented(text string) string {
@@ -66,7 +67,7 @@ func TestANamedFileThatIsNotRecognisedFailsWithItsReason(t *testing.T) {
 	} {
 		path := m.Append(filepath.Join("loose", reason+content[:min(len(content), 1)]+".json"), content)
 		for range 2 {
-			if report := m.Import(path); report.Err() == nil || !strings.Contains(ingest.ImportReport(report), reason) {
+			if report := m.Import(path); report.Err() == nil || !strings.Contains(text.ImportReport(report), reason) {
 				t.Errorf("%q: %v", content, report)
 			}
 		}
@@ -94,7 +95,7 @@ func TestAHugeLineIsClippedInBoundedMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	var reached []int64
 	runtime.ReadMemStats(&before)
-	report, err := m.Collector.Import(t.Context(), ingest.ImportRequest{Progress: func(done, _ int64) { reached = append(reached, done) }})
+	report, err := m.Collector.Import(t.Context(), collector.ImportRequest{Progress: func(done, _ int64) { reached = append(reached, done) }})
 	runtime.ReadMemStats(&after)
 	must(t, err)
 	if f, allocated := report.Files[0], after.TotalAlloc-before.TotalAlloc; f.Records != 3 || f.Clipped != 1 || allocated > 60<<20 {
@@ -169,7 +170,7 @@ func TestAnImportSaysWhenItsTelemetryIsNoAgents(t *testing.T) {
 	m := hmztest.New(t)
 	web := m.Write("web.json", hmztest.Traces(nil, hmztest.Span{ID: "get", Name: "GET /cart", End: 1}))
 	for path, want := range map[string]bool{web: true, m.Write("agent.json", batch("a", 7)): false} {
-		if report := ingest.ImportReport(m.Import(path)); strings.Contains(report, "None of it tells of an agent") != want {
+		if report := text.ImportReport(m.Import(path)); strings.Contains(report, "None of it tells of an agent") != want {
 			t.Errorf("%s: %+v", path, report)
 		}
 	}

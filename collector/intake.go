@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/hmz/hmz/internal/ingest"
 )
 
 const (
@@ -60,7 +58,7 @@ func (r *room) leave() { r.grown(-r.size) }
 
 func (r *room) grown(by int64) {
 	r.size += by
-	r.health.change(func(h *ingest.Health) { h.Queue += by })
+	r.health.change(func(h *Health) { h.Queue += by })
 	if by < 0 {
 		r.bytes.Release(-by)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // A world is a made-up run, as all its sources report it.

@@ -14,12 +14,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/explain"
-	"github.com/hmz/hmz/internal/fact"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/redact"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/mask/redact"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/storage"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // conversation is a Claude Code session with a title and a call that is yet to end. Its texts have a mark.
@@ -59,7 +59,7 @@ func TestPruningLeavesNoTextEvenAfterAFileIsReadAgain(t *testing.T) {
 		if m.Import(); !onDisk(t, m, "zebras") {
 			t.Fatal("the text was never stored")
 		}
-		if _, err := m.Collector.Prune(t.Context(), store.Pruning{Before: time.Now().AddDate(0, -1, 0).UnixNano(), KeepCosts: keepCosts}); err != nil {
+		if _, err := m.Collector.Prune(t.Context(), storage.Pruning{Before: time.Now().AddDate(0, -1, 0).UnixNano(), KeepCosts: keepCosts}); err != nil {
 			t.Fatal(err)
 		}
 		for _, when := range []string{"pruned", "read again"} {
@@ -124,7 +124,7 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	if !all.Totals.IsFloor || !strings.Contains(fmt.Sprint(all.Warnings), damaged) || shop.Totals.IsFloor || len(shop.Warnings) > 0 {
 		t.Errorf("everything has %q, and the shop %q", all.Warnings, shop.Warnings)
 	}
-	if err := Read(m, app.Explain).Check(explain.Limits{Cost: new(fact.Dollars(5))}); err == nil {
+	if err := Read(m, app.Explain).Check(analysis.Limits{Cost: new(model.Dollars(5))}); err == nil {
 		t.Error("a floor passes a limit")
 	}
 	m.Write(".claude/projects/-other/b.jsonl", conversation("b", "", time.Now())...)

@@ -8,19 +8,19 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // Prune removes old work from the store, and what the cursors of its files hold of it.
-func (c *Collector) Prune(ctx context.Context, pruning store.Pruning) (store.Pruned, error) {
+func (c *Collector) Prune(ctx context.Context, pruning storage.Pruning) (storage.Pruned, error) {
 	return c.prune(ctx, pruning, nil)
 }
 
 // prune looks at the cursors of some files, or with none named, of all.
-func (c *Collector) prune(ctx context.Context, pruning store.Pruning, files []string) (store.Pruned, error) {
+func (c *Collector) prune(ctx context.Context, pruning storage.Pruning, files []string) (storage.Pruned, error) {
 	cursors, err := c.store.Cursors(ctx, files...)
 	if err != nil {
-		return store.Pruned{}, err
+		return storage.Pruned{}, err
 	}
 	for path, cursor := range cursors {
 		var saved bookmark

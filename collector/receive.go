@@ -17,7 +17,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A refusal is why a request was not stored. Clients retry only a 503.
@@ -94,7 +94,7 @@ type export struct {
 var errPanic = errors.New("a decoder of hmz failed")
 
 // decode turns an export request into blocks, in one of the few slots for that.
-func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []store.Block, err error) {
+func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storage.Block, err error) {
 	c.intake.decoders <- struct{}{}
 	defer func() {
 		<-c.intake.decoders
@@ -108,7 +108,7 @@ func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []store.
 	walker.Out.NoContent = walker.Out.NoContent || request.noContent
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.
 	err = walker.Decode(request.signal, request.encoding, unsafe.String(unsafe.SliceData(request.body), len(request.body)))
-	return store.Pack(walker.Out.Facts), err
+	return storage.Pack(walker.Out.Facts), err
 }
 
 // receive stores an export request, and returns once it is durable.

@@ -28,8 +28,8 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const (
@@ -137,11 +137,11 @@ func TestAnAbsurdRecordIsAPartialSuccess(t *testing.T) {
 
 // A hookedStore appends only if its hook lets it.
 type hookedStore struct {
-	store.Store
+	storage.Store
 	hook func() error
 }
 
-func (s hookedStore) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) error {
+func (s hookedStore) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
 	if err := s.hook(); err != nil || s.Store == nil {
 		return err
 	}

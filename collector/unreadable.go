@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/hmz/hmz/internal/ingest"
 )
 
 // unreadable holds the folders and files that could not be read when they were last tried.
@@ -41,14 +39,14 @@ func (u *unreadable) note(path string, err error) {
 	}
 }
 
-func (u *unreadable) list() (files []ingest.FileResult) {
+func (u *unreadable) list() (files []FileResult) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
 	for _, path := range slices.Sorted(maps.Keys(u.reasons)) {
 		if _, err := os.Lstat(path); isAbsent(err) {
 			delete(u.reasons, path)
 		} else {
-			files = append(files, ingest.FileResult{Path: path, Failure: u.reasons[path]})
+			files = append(files, FileResult{Path: path, Failure: u.reasons[path]})
 		}
 	}
 	return files
@@ -56,7 +54,7 @@ func (u *unreadable) list() (files []ingest.FileResult) {
 
 // Unreadable lists the folders and files of transcripts that could not be read when they
 // were last tried. Given workspaces, it leaves out those that plainly hold other work.
-func (c *Collector) Unreadable(workspaces ...string) []ingest.FileResult {
+func (c *Collector) Unreadable(workspaces ...string) []FileResult {
 	files := c.unreadable.list()
 	if len(files) == 0 || len(workspaces) == 0 {
 		return files
@@ -65,7 +63,7 @@ func (c *Collector) Unreadable(workspaces ...string) []ingest.FileResult {
 		if root.FolderOf == nil {
 			continue
 		}
-		files = slices.DeleteFunc(files, func(f ingest.FileResult) bool {
+		files = slices.DeleteFunc(files, func(f FileResult) bool {
 			within, below := strings.CutPrefix(f.Path, root.Folder+string(filepath.Separator))
 			folder, _, _ := strings.Cut(filepath.ToSlash(within), "/")
 			return below && !slices.ContainsFunc(workspaces, func(workspace string) bool {

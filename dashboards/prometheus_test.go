@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func tool(t *testing.T, name string, args ...string) *exec.Cmd {

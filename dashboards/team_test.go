@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
+	"github.com/hmz/hmz/internal/testutil/chtest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const token = "the team's token"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func TestAKeptDemoWorksOnUntilItIsInterruptedAndLeavesNoStore(t *testing.T) {
@@ -26,9 +26,9 @@ func TestAKeptDemoWorksOnUntilItIsInterruptedAndLeavesNoStore(t *testing.T) {
 		_, url, found = strings.Cut(lines.Text(), "--server ")
 	}
 	Eventually(t, "the next round", func() bool {
-		var status reading.Status
+		var status report.Status
 		in.readJSON(&status, "status", "--server", url)
-		return status.State == reading.Working && status.Totals.Turns > 6
+		return status.State == report.Working && status.Totals.Turns > 6
 	})
 	_ = demo.Process.Signal(os.Interrupt)
 	if err := demo.Wait(); err != nil {

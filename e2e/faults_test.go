@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // Each sender repeats only the batch that was cut off, as an exporter does, and
@@ -79,8 +79,8 @@ func TestCommandsRunBesideAServerThatStopsCleanly(t *testing.T) {
 	}
 	all.Wait()
 	_ = server.Process.Signal(syscall.SIGTERM)
-	if err := server.Wait(); err != nil || home.Server(in.data) != "" {
-		t.Errorf("the server ended with %v, and left the address %q", err, home.Server(in.data))
+	if err := server.Wait(); err != nil || datadir.Server(in.data) != "" {
+		t.Errorf("the server ended with %v, and left the address %q", err, datadir.Server(in.data))
 	}
 	if got := in.totals(); got.Turns != batches {
 		t.Errorf("%d turns, want %d", got.Turns, batches)

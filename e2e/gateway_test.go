@@ -20,8 +20,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // An agent is a shell under hmz run, for which the test reports.
@@ -110,8 +110,8 @@ func TestRunGoesOnRecordingWhenItsServerEnds(t *testing.T) {
 func TestRunSendsNothingToAStrangerAtTheRecordedAddress(t *testing.T) {
 	t.Parallel()
 	in, stranger := install(t), newRecorder(t)
-	_, err := home.Secret(in.data)
-	must(t, errors.Join(err, os.WriteFile(home.ServerFile(in.data), []byte(stranger.URL), 0o600)))
+	_, err := datadir.Secret(in.data)
+	must(t, errors.Join(err, os.WriteFile(datadir.ServerFile(in.data), []byte(stranger.URL), 0o600)))
 	a := in.startAgent("")
 	a.report(t, 5)
 	a.finish(t)
@@ -213,9 +213,9 @@ func TestTheSecondServerLeavesTheFirstOnesAddress(t *testing.T) {
 	t.Cleanup(func() { _ = second.Wait() })
 	for lines := bufio.NewScanner(log); lines.Scan() && !strings.Contains(lines.Text(), "listening"); {
 	}
-	if got := home.Server(in.data); got != url {
+	if got := datadir.Server(in.data); got != url {
 		t.Errorf("the address is %s, not %s", got, url)
 	}
 	must(t, errors.Join(first.Process.Signal(syscall.SIGTERM), first.Wait()))
-	Eventually(t, "the second to take its place", func() bool { return home.Running(t.Context(), in.data) != "" })
+	Eventually(t, "the second to take its place", func() bool { return datadir.Running(t.Context(), in.data) != "" })
 }

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/config/datadir"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func must(t *testing.T, err error) {
@@ -64,12 +64,12 @@ func (in installation) append(name, text string) {
 }
 
 func (in installation) serve() (server *exec.Cmd, url string) {
-	_ = os.Remove(home.ServerFile(in.data))
+	_ = os.Remove(datadir.ServerFile(in.data))
 	server = in.command("serve", "--http", "127.0.0.1:0", "--grpc", "")
 	if err := server.Start(); err != nil {
 		in.t.Fatal(err)
 	}
-	Eventually(in.t, "the server", func() bool { url = home.Server(in.data); return url != "" })
+	Eventually(in.t, "the server", func() bool { url = datadir.Server(in.data); return url != "" })
 	return server, url
 }
 
@@ -81,14 +81,14 @@ func (in installation) serveUntilTheEnd(flags ...string) (server *exec.Cmd, url 
 	must(in.t, server.Start())
 	in.t.Cleanup(func() { must(in.t, server.Wait()) })
 	Eventually(in.t, "the server", func() bool {
-		url = home.Server(in.data)
+		url = datadir.Server(in.data)
 		return url != "" && statusOf(in.t, url+"/readyz") == http.StatusOK
 	})
 	return server, url
 }
 
-func (in installation) totals() reading.Totals {
-	var status reading.Status
+func (in installation) totals() report.Totals {
+	var status report.Status
 	text, err := in.command("status", "-A", "--json").Output()
 	if err == nil {
 		err = json.Unmarshal(text, &status)

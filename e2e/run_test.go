@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/control"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // launch starts hmz run on a script, away from any terminal, and waits for its first line.
@@ -46,10 +46,10 @@ func (in installation) readJSON(result any, args ...string) {
 }
 
 func (in installation) working() (n int) {
-	var status reading.Status
+	var status report.Status
 	in.readJSON(&status, "status", "-A")
 	for _, agent := range status.Agents {
-		if agent.State == reading.Working {
+		if agent.State == report.Working {
 			n++
 		}
 	}

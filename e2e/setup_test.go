@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func (in installation) configure(settings string) {
@@ -41,7 +41,7 @@ func (in installation) collector(flags ...string) (url string) {
 		in.t.Fatal(err)
 	}
 	in.t.Cleanup(func() { _ = server.Wait() })
-	Eventually(in.t, "the server", func() bool { url = home.Server(in.data); return url != "" })
+	Eventually(in.t, "the server", func() bool { url = datadir.Server(in.data); return url != "" })
 	return url
 }
 

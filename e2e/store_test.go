@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/internal/storage/sqlite"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 func (in installation) database() *sql.DB {

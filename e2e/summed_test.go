@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const hour = 3600
@@ -115,9 +115,9 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 		same(t, embedded, team, app.Cost, append(selection, "by=day,run")...)
 	}
 	same(t, embedded, team, app.Cost, "requests=true")
-	for _, sum := range append(reading.DimensionNames(), "runs") {
+	for _, sum := range append(report.DimensionNames(), "runs") {
 		v, err := team.View(t.Context(), hmztest.Query(), app.History, sum)
-		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *fold.SessionSummary) bool { return s.Pool != nil }) {
+		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Pool != nil }) {
 			t.Fatalf("%s was not added up in the store: %v", sum, err)
 		}
 		if sum != "runs" {
@@ -128,11 +128,11 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 
 // A model adds up in memory what ClickHouse would.
 type model struct {
-	store.Store
+	storage.Store
 	saved sync.Map // The first stream to its Summary.
 }
 
-func (m *model) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
+func (m *model) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
 	for _, s := range summaries {
 		for _, stream := range s.Streams {
 			m.saved.Delete(stream)
@@ -142,14 +142,14 @@ func (m *model) Save(ctx context.Context, recipe store.IndexVersion, summaries [
 	return m.Store.Save(ctx, recipe, summaries, mark)
 }
 
-func (m *model) Sum(ctx context.Context, recipe store.IndexVersion, summing store.Aggregation) (sums []store.Rollup, apart []store.Summary, err error) {
+func (m *model) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
 	places := map[string]int{}
 	for found, err := range m.Summaries(ctx, recipe, summing.Filter) {
 		if err != nil {
 			return nil, nil, err
 		}
 		saved, _ := m.saved.Load(found.Streams[0])
-		s := saved.(store.Summary)
+		s := saved.(storage.Summary)
 		if s.First < summing.Since || s.Last > summing.Until || len(s.Rollups) == 0 {
 			found.Data = slices.Clone(found.Data)
 			apart = append(apart, found)
@@ -161,7 +161,7 @@ func (m *model) Sum(ctx context.Context, recipe store.IndexVersion, summing stor
 				key += fmt.Sprint(r.Keys[i], " ")
 			}
 			if _, known := places[key]; !known {
-				places[key], sums = len(sums), append(sums, store.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
+				places[key], sums = len(sums), append(sums, storage.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
 			}
 			sum := &sums[places[key]]
 			sum.First, sum.Last, sum.Sample = min(sum.First, r.First), max(sum.Last, r.Last), min(sum.Sample, r.Sample)

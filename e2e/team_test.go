@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/store/clickhouse/chtest"
+	"github.com/hmz/hmz/internal/testutil/chtest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // installAt is an installation on the home of a machine that the test also uses directly.
@@ -88,7 +88,7 @@ func halves(t *testing.T, dsn string) {
 	}
 	args := []string{"status", "--json", "--run", "nightly", "--at", hmztest.Stamp(200 * hour)}
 	want := installAt(t, embedded.UserHome).run(args...)
-	var status reading.Status
+	var status report.Status
 	if err := json.Unmarshal([]byte(want), &status); err != nil || status.Totals.Sessions < 10 || len(status.Handovers) == 0 {
 		t.Fatalf("%v: %s", err, want)
 	}

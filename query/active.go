@@ -5,29 +5,29 @@ import (
 	"slices"
 
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // An activeFamily is one that has grown of late, and is held in memory. It is read-only.
 type activeFamily struct {
 	*digest
-	streams []store.ID
-	nodes   []store.ID // Every name that its facts link it by, sorted.
-	heads   []string   // Of its blocks, inflated. The digest's texts point into them.
+	streams []storage.ID
+	nodes   []storage.ID // Every name that its facts link it by, sorted.
+	heads   []string     // Of its blocks, inflated. The digest's texts point into them.
 	tags    []string
 }
 
 // An activation makes active families, as of one position of the feed.
 type activation struct {
-	store store.Store
-	feed  store.Feed
-	book  *price.Catalog
+	store storage.Store
+	feed  storage.Feed
+	book  *pricing.Catalog
 	stamp int64
 }
 
 // grow adds blocks to a family. It returns nil if they join it to more than they hold.
-func (a activation) grow(ctx context.Context, f *activeFamily, blocks []store.Block) (*activeFamily, error) {
+func (a activation) grow(ctx context.Context, f *activeFamily, blocks []storage.Block) (*activeFamily, error) {
 	grown, err := a.fold(f.streams, max(f.stamp, a.stamp), f.heads, blocks)
 	if err != nil {
 		return nil, err
@@ -43,15 +43,15 @@ func (a activation) grow(ctx context.Context, f *activeFamily, blocks []store.Bl
 }
 
 // load reads a stream's family whole. It returns nil if that has been pruned.
-func (a activation) load(ctx context.Context, stream store.ID) (*activeFamily, error) {
-	stored, err := a.store.Tree(ctx, stream, store.MetadataOnly)
+func (a activation) load(ctx context.Context, stream storage.ID) (*activeFamily, error) {
+	stored, err := a.store.Tree(ctx, stream, storage.MetadataOnly)
 	if err != nil || len(stored.Streams) == 0 {
 		return nil, err
 	}
 	return a.fold(stored.Streams, stored.Revision, nil, stored.Blocks)
 }
 
-func (a activation) fold(streams []store.ID, stamp int64, heads []string, blocks []store.Block) (*activeFamily, error) {
+func (a activation) fold(streams []storage.ID, stamp int64, heads []string, blocks []storage.Block) (*activeFamily, error) {
 	f := &activeFamily{digest: &digest{family: streams[0], stamp: stamp}, streams: streams, heads: slices.Clip(heads)}
 	for i := range blocks {
 		inflated, _, err := blocks[i].Inflate(nil, nil)
@@ -70,7 +70,7 @@ func (a activation) fold(streams []store.ID, stamp int64, heads []string, blocks
 		}
 		*room, f.size = facts, f.size+len(text)
 	}
-	f.nodes = store.Nodes(*room)
+	f.nodes = storage.Nodes(*room)
 	f.Summary = wholeDigest(*room, a.book)
 	f.tags = tagsOf(f.Summary)
 	return f, nil

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/explain"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
 
@@ -25,12 +25,12 @@ func TestWorkDatedInTheFutureHidesNothingAndDoesNotWork(t *testing.T) {
 	m.Send(Attrs{"hmz.run.id": "elsewhere"}, Turn("3", "soon", "c", 1800, 1809))
 	for _, selection := range []string{"workspace=/shop", "here=/empty", "active=true"} {
 		s := m.Status(selection)
-		if s.State != reading.Working || s.Totals.Tokens.Output != 7 {
+		if s.State != report.Working || s.Totals.Tokens.Output != 7 {
 			t.Errorf("%s is %s with %d tokens", selection, s.State, s.Totals.Tokens.Output)
 		}
 	}
 	all := m.Status()
-	if a := all.Agents[0]; a.Name != "ahead" || a.State != reading.Stale || all.Totals.Juice != 7 {
+	if a := all.Agents[0]; a.Name != "ahead" || a.State != report.Stale || all.Totals.Juice != 7 {
 		t.Errorf("%s is %s, and the juice %v", a.Name, a.State, all.Totals.Juice)
 	}
 	for _, warnings := range [][]string{all.Warnings, m.Status("workspace=/shop").Warnings, Read(m, app.Cost).Warnings} {
@@ -62,7 +62,7 @@ func TestAStallLastsAsLongAsTheSilenceHoweverItsWorkIsSelected(t *testing.T) {
 		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute, "end=" + Stamp(3840): time.Hour,
 	} {
 		findings := Read(m, app.Explain, selection).Findings
-		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != explain.Seconds(want.Milliseconds()).String() {
+		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != analysis.Seconds(want.Milliseconds()).String() {
 			t.Errorf("%s: got %+v, want %v", selection, findings, want)
 		}
 	}
@@ -88,15 +88,15 @@ func TestAFailureShowsOnTheSessionThatItsCommandRan(t *testing.T) {
 	command := Turn("1", "actor", "l", 0, 30).With(Attrs{"hmz.launcher": true, "process.exit.code": 2}).Failing()
 	turn := Turn("2", "actor", "s", 5, 20)
 	m.Send(labels, command, turn, turn.Chat("claude-sonnet-4-5", 6, 7, 0, 1))
-	status, runs, report := m.Status(), Read(m, app.Runs), Read(m, app.Explain)
+	status, runs, explained := m.Status(), Read(m, app.Runs), Read(m, app.Explain)
 	a := status.Agents[0]
-	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State, report.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
+	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State, explained.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
 		t.Errorf("got %s", got)
 	}
 	HoldToSchema(t, "status", status)
 	HoldToSchema(t, "runs", runs)
-	HoldToSchema(t, "explain", report)
-	if before := m.Status("at=" + Stamp(25)); before.State != reading.Idle {
+	HoldToSchema(t, "explain", explained)
+	if before := m.Status("at=" + Stamp(25)); before.State != report.Idle {
 		t.Errorf("before it ended it was %s", before.State)
 	}
 }

@@ -7,22 +7,22 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A digest is that of one family, as of one stamp.
 type digest struct {
-	*fold.Summary
-	family store.ID
+	*assemble.Summary
+	family storage.ID
 	stamp  int64
 	size   int
 }
 
 type digestKey struct {
-	recipe store.IndexVersion
-	family store.ID
-	cut    fold.TimeRange
+	recipe storage.IndexVersion
+	family storage.ID
+	cut    assemble.TimeRange
 }
 
 // cacheSize bounds each of the cache's two generations, in bytes of JSON.
@@ -62,13 +62,13 @@ func (c *digestCache) put(key digestKey, d *digest) {
 	c.young[key], c.size = d, c.size+d.size
 }
 
-func (p *pass) digestOf(summary store.Summary) (*digest, error) {
+func (p *pass) digestOf(summary storage.Summary) (*digest, error) {
 	key := digestKey{recipe: p.recipe, family: summary.Streams[0]}
 	d := p.digests.get(key, summary.Revision)
 	if d != nil && d.stamp == summary.Revision {
 		return d, nil
 	}
-	encoded, err := store.Decompress(summary.Data)
+	encoded, err := storage.Decompress(summary.Data)
 	if err == nil {
 		d, err = p.keep(key, summary.Revision, encoded)
 	}
@@ -79,7 +79,7 @@ func (p *pass) digestOf(summary store.Summary) (*digest, error) {
 }
 
 // scan is summaries, with each narrowed to a cut.
-func (p *pass) scan(tags []string, cut fold.TimeRange) iter.Seq2[*digest, error] {
+func (p *pass) scan(tags []string, cut assemble.TimeRange) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
 		for d, err := range p.summaries(tags, cut.From) {
 			if err == nil {
@@ -94,9 +94,9 @@ func (p *pass) scan(tags []string, cut fold.TimeRange) iter.Seq2[*digest, error]
 
 // narrow folds a family again if the cut splits it, or if its digest does not
 // list all the requests that the rates need.
-func (p *pass) narrow(whole *digest, cut fold.TimeRange) (*digest, error) {
+func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
 	if !cut.Meets(whole.First, whole.Last) {
-		return &digest{Summary: new(fold.Summary)}, nil
+		return &digest{Summary: new(assemble.Summary)}, nil
 	}
 	if cut.From <= whole.First {
 		cut.From = 0
@@ -106,17 +106,17 @@ func (p *pass) narrow(whole *digest, cut fold.TimeRange) (*digest, error) {
 	}
 	recent := p.now - p.window
 	serves := func(d *digest) bool { return d != nil && (d.RecentFrom <= recent || d.Last < recent) }
-	if cut == (fold.TimeRange{}) && serves(whole) {
+	if cut == (assemble.TimeRange{}) && serves(whole) {
 		return whole, nil
 	}
 	key := digestKey{p.recipe, whole.family, cut}
-	if cut == (fold.TimeRange{}) {
+	if cut == (assemble.TimeRange{}) {
 		key.cut.From = -1 // Apart from the summary's own digest.
 	}
 	if d := p.digests.get(key, whole.stamp); serves(d) {
 		return d, nil
 	}
-	stored, err := p.store.Tree(p.ctx, whole.family, store.MetadataOnly)
+	stored, err := p.store.Tree(p.ctx, whole.family, storage.MetadataOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (p *pass) narrow(whole *digest, cut fold.TimeRange) (*digest, error) {
 // keep caches a digest. It takes the encoded form, since a fresh digest's texts
 // would hold all its family's facts in memory.
 func (p *pass) keep(key digestKey, stamp int64, encoded []byte) (*digest, error) {
-	d := &digest{new(fold.Summary), key.family, stamp, len(encoded)}
+	d := &digest{new(assemble.Summary), key.family, stamp, len(encoded)}
 	if err := json.Unmarshal(encoded, d.Summary); err != nil {
 		return nil, err
 	}

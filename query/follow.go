@@ -7,8 +7,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // activeSize bounds the active families, in bytes of their inflated heads.
@@ -18,7 +18,7 @@ const activeSize = 40 << 20
 // families that are growing stay in memory, and no reading waits for their summaries
 // to be saved. It returns when the context ends.
 func (r *Reader) Follow(ctx context.Context) {
-	feed, ok := r.store.(store.Feed)
+	feed, ok := r.store.(storage.Feed)
 	if !ok {
 		return
 	}
@@ -36,7 +36,7 @@ func (r *Reader) Follow(ctx context.Context) {
 }
 
 // catchUp makes the summaries, together with the overlay that it returns, cover every stored fact.
-func (r *Reader) catchUp(ctx context.Context, book *price.Catalog) (_ *overlay, err error) {
+func (r *Reader) catchUp(ctx context.Context, book *pricing.Catalog) (_ *overlay, err error) {
 	if r.feed == nil {
 		unsaved, err := r.refresh(ctx, book)
 		return cmp.Or(unsaved, new(overlay)), err
@@ -44,7 +44,7 @@ func (r *Reader) catchUp(ctx context.Context, book *price.Catalog) (_ *overlay, 
 	recipe, before := recipeOf(book), r.active
 	r.active = nil
 	if before != nil && before.recipe == recipe && before.size <= activeSize {
-		if r.active, err = r.advance(ctx, before, book); !errors.Is(err, store.ErrFarBehind) {
+		if r.active, err = r.advance(ctx, before, book); !errors.Is(err, storage.ErrFarBehind) {
 			return r.active, err
 		}
 	}
@@ -55,20 +55,20 @@ func (r *Reader) catchUp(ctx context.Context, book *price.Catalog) (_ *overlay, 
 	if unsaved, err := r.refresh(ctx, book); unsaved != nil || err != nil {
 		return unsaved, err
 	}
-	r.active = newOverlay(recipe, position, map[store.ID]*activeFamily{})
+	r.active = newOverlay(recipe, position, map[storage.ID]*activeFamily{})
 	return r.active, nil
 }
 
 // advance folds the families that have grown since an overlay was made.
-func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Catalog) (*overlay, error) {
+func (r *Reader) advance(ctx context.Context, before *overlay, book *pricing.Catalog) (*overlay, error) {
 	blocks, position, err := r.feed.After(ctx, before.recipe, before.position)
 	if err != nil {
 		return nil, err
 	} else if len(blocks) == 0 {
 		return before, nil
 	}
-	growth := map[*activeFamily][]store.Block{}
-	var unknown []store.ID
+	growth := map[*activeFamily][]storage.Block{}
+	var unknown []storage.ID
 	for _, b := range blocks {
 		if f := before.byStream[b.Stream]; f != nil {
 			growth[f] = append(growth[f], b)
@@ -102,7 +102,7 @@ func (r *Reader) advance(ctx context.Context, before *overlay, book *price.Catal
 			return nil, err
 		}
 		if f == nil || size > activeSize {
-			return nil, store.ErrFarBehind
+			return nil, storage.ErrFarBehind
 		}
 		loaded[f], size = true, size+f.size
 		hold(f)

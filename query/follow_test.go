@@ -15,11 +15,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/store"
-	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/sqlite"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
 
@@ -63,7 +63,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 			follow(t, follower)
 			agrees := func(step int, m *Machine) {
 				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450), "start=" + Stamp(300)}[random.IntN(5)]
-				status := func(m *Machine) *reading.Status {
+				status := func(m *Machine) *report.Status {
 					s, err := app.Status.Read(t.Context(), m.App, Query(selection))
 					if !errors.Is(err, query.ErrNotFound) { // The run may not have shown yet.
 						must(t, err)
@@ -71,7 +71,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 					return s
 				}
 				got, want := status(m), status(plain)
-				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(reading.About{}, "Notes")) + cmp.Diff(Read(plain, app.Cost, "by=session"), Read(m, app.Cost, "by=session")); diff != "" {
+				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(Read(plain, app.Cost, "by=session"), Read(m, app.Cost, "by=session")); diff != "" {
 					t.Fatalf("seed %d, step %d, %s (-plain +got):\n%s", seed, step, selection, diff)
 				}
 			}
@@ -88,7 +88,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 					must(t, other.Store.Compact(t.Context()))
 				case 7:
 					for _, m := range []*Machine{plain, other} {
-						_, err := m.Store.Prune(t.Context(), store.Pruning{Before: At(200).UnixNano(), KeepCosts: step%2 == 0})
+						_, err := m.Store.Prune(t.Context(), storage.Pruning{Before: At(200).UnixNano(), KeepCosts: step%2 == 0})
 						must(t, err)
 					}
 				case 8:
@@ -123,17 +123,17 @@ type watched struct {
 	meanwhile   func() // Happens once, between a reading's refresh and its look at the summaries.
 }
 
-func (w *watched) Family(ctx context.Context, stream store.ID, depth store.Depth) (store.Tree, error) {
+func (w *watched) Family(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
 	w.read.Add(1)
 	return w.Store.Tree(ctx, stream, depth)
 }
 
-func (w *watched) Save(ctx context.Context, recipe store.IndexVersion, summaries []store.Summary, mark int64) error {
+func (w *watched) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
 	w.saved.Add(int64(len(summaries)))
 	return w.Store.Save(ctx, recipe, summaries, mark)
 }
 
-func (w *watched) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (w *watched) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
 	if happen := w.meanwhile; happen != nil {
 		w.meanwhile = nil
 		happen()

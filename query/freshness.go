@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/pricing"
 )
 
 // freshness lets the readings that arrive together share one refresh.
@@ -15,7 +15,7 @@ type freshness struct {
 }
 
 type round struct {
-	book   *price.Catalog
+	book   *pricing.Catalog
 	done   chan struct{}
 	active *overlay
 	err    error
@@ -29,7 +29,7 @@ func (f *freshness) alone(do func()) {
 }
 
 // ensure returns after a refresh that began after the call.
-func (f *freshness) ensure(ctx context.Context, book *price.Catalog, refresh func(context.Context, *price.Catalog) (*overlay, error)) (*overlay, error) {
+func (f *freshness) ensure(ctx context.Context, book *pricing.Catalog, refresh func(context.Context, *pricing.Catalog) (*overlay, error)) (*overlay, error) {
 	f.mutex.Lock()
 	r, leads := f.next, false
 	if r == nil || r.book != book {

@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // An overlay holds the active families as of one position of the feed. They take
 // the place of their stored summaries, which may be older. It is read-only.
 type overlay struct {
-	recipe   store.IndexVersion
-	position store.Position
-	byStream map[store.ID]*activeFamily
+	recipe   storage.IndexVersion
+	position storage.Position
+	byStream map[storage.ID]*activeFamily
 	families []*activeFamily // In the order of summaries.
 	size     int
 }
 
-func newOverlay(recipe store.IndexVersion, position store.Position, byStream map[store.ID]*activeFamily) *overlay {
+func newOverlay(recipe storage.IndexVersion, position storage.Position, byStream map[storage.ID]*activeFamily) *overlay {
 	o := &overlay{recipe: recipe, position: position, byStream: byStream}
 	for stream, f := range byStream {
 		if stream == f.family {
@@ -31,11 +31,11 @@ func newOverlay(recipe store.IndexVersion, position store.Position, byStream map
 }
 
 // compare puts the latest first, as a store does.
-func (f *activeFamily) compare(last int64, family store.ID) int {
+func (f *activeFamily) compare(last int64, family storage.ID) int {
 	return cmp.Or(cmp.Compare(last, f.Last), cmp.Compare(family, f.family))
 }
 
-func (f *activeFamily) passes(filter store.Filter) bool {
+func (f *activeFamily) passes(filter storage.Filter) bool {
 	return len(f.Sessions) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
 		i, _ := slices.BinarySearch(f.tags, prefix)
 		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
@@ -46,7 +46,7 @@ func (f *activeFamily) passes(filter store.Filter) bool {
 // given all, that were active since a moment. The latest comes first.
 func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		filter := store.Filter{Prefixes: tags, Since: since}
+		filter := storage.Filter{Prefixes: tags, Since: since}
 		active := slices.DeleteFunc(slices.Clone(p.overlay.families), func(f *activeFamily) bool { return !f.passes(filter) })
 		for summary, err := range p.store.Summaries(p.ctx, p.recipe, filter) {
 			var d *digest
@@ -75,17 +75,17 @@ func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
 }
 
 // unlessActive is the summary's digest, or nil if an active family holds any of the same.
-func (p *pass) unlessActive(summary store.Summary) (*digest, error) {
+func (p *pass) unlessActive(summary storage.Summary) (*digest, error) {
 	streams := summary.Streams
 	if len(p.overlay.families) > 0 && summary.Revision > p.overlay.position.Revision {
 		// Another process has just saved it, and may have seen it join an active one.
-		stored, err := p.store.Tree(p.ctx, streams[0], store.MetadataOnly)
+		stored, err := p.store.Tree(p.ctx, streams[0], storage.MetadataOnly)
 		if err != nil {
 			return nil, err
 		}
 		streams = append(stored.Streams, streams[0])
 	}
-	if slices.ContainsFunc(streams, func(stream store.ID) bool { return p.overlay.byStream[stream] != nil }) {
+	if slices.ContainsFunc(streams, func(stream storage.ID) bool { return p.overlay.byStream[stream] != nil }) {
 		return nil, nil
 	}
 	return p.digestOf(summary)

@@ -3,7 +3,7 @@ package query
 import (
 	"iter"
 
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -12,18 +12,18 @@ import (
 // agrees in the given keys becomes one share.
 func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		pool, pooled := new(fold.Summary), map[string]*fold.SessionSummary{}
+		pool, pooled := new(assemble.Summary), map[string]*assemble.SessionSummary{}
 		var p piece
 		var key []byte
-		add := func(s *fold.SessionSummary, usage []fold.Usage) *fold.SessionSummary {
-			p.SessionSummary, key = fold.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
+		add := func(s *assemble.SessionSummary, usage []assemble.Usage) *assemble.SessionSummary {
+			p.SessionSummary, key = assemble.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
 			for _, i := range by {
 				key = append(append(key, keys[i].of(&p)...), 0, 1)
 			}
 			into := pooled[string(key)]
 			if into == nil {
 				into = new(p.SessionSummary)
-				into.Usage = append([]fold.Usage(nil), usage...)
+				into.Usage = append([]assemble.Usage(nil), usage...)
 				pooled[string(key)], pool.Sessions = into, append(pool.Sessions, into)
 			} else if len(usage) > 0 {
 				into.Usage[0].Add(&usage[0].Sum)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/internal/app"
-	. "github.com/hmz/hmz/internal/hmztest"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
 

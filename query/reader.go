@@ -10,26 +10,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
 )
 
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
 type Reader struct {
-	store   store.Store
-	prices  func() *price.Catalog
+	store   storage.Store
+	prices  func() *pricing.Catalog
 	fresh   freshness
 	digests digestCache
 
 	// These are set while it follows the store. Only a refresh, or fresh.alone, touches them.
-	feed   store.Feed
+	feed   storage.Feed
 	active *overlay
 }
 
 // NewReader makes a reader. It asks for the prices at each reading.
-func NewReader(s store.Store, prices func() *price.Catalog) *Reader {
+func NewReader(s storage.Store, prices func() *pricing.Catalog) *Reader {
 	return &Reader{store: s, prices: prices}
 }
 
@@ -37,15 +37,15 @@ func NewReader(s store.Store, prices func() *price.Catalog) *Reader {
 type pass struct {
 	*Reader
 	ctx     context.Context
-	book    *price.Catalog
-	recipe  store.IndexVersion
+	book    *pricing.Catalog
+	recipe  storage.IndexVersion
 	overlay *overlay
 	now     int64
 	window  int64
 }
 
-func recipeOf(book *price.Catalog) store.IndexVersion {
-	return store.IndexVersion(book.Revision()>>8<<7 | fold.Version)
+func recipeOf(book *pricing.Catalog) storage.IndexVersion {
+	return storage.IndexVersion(book.Revision()>>8<<7 | assemble.Version)
 }
 
 // begin folds what is new in the store.
@@ -92,33 +92,33 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.
 		}
 	}
 	v.Sessions = withoutRestatedMeters(v.Sessions)
-	slices.SortStableFunc(v.Sessions, func(a, b *fold.SessionSummary) int {
+	slices.SortStableFunc(v.Sessions, func(a, b *assemble.SessionSummary) int {
 		if a.First != b.First {
 			return cmp.Compare(a.First, b.First)
 		}
 		return cmp.Or(cmp.Compare(len(a.Lineage), len(b.Lineage)), strings.Compare(a.Session, b.Session), strings.Compare(a.Agent, b.Agent))
 	})
 	slices.SortStableFunc(families, func(a, b *digest) int { return cmp.Compare(a.First, b.First) })
-	v.Trees = func(depth store.Depth) iter.Seq2[*fold.SessionTree, error] { return p.families(families, depth) }
+	v.Trees = func(depth storage.Depth) iter.Seq2[*assemble.SessionTree, error] { return p.families(families, depth) }
 	return v, nil
 }
 
 // families folds each family while the caller works on the one before.
-func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.SessionTree, error] {
+func (p *pass) families(digests []*digest, depth storage.Depth) iter.Seq2[*assemble.SessionTree, error] {
 	type result struct {
-		family *fold.SessionTree
+		family *assemble.SessionTree
 		err    error
 	}
-	streams := make([]store.ID, len(digests))
+	streams := make([]storage.ID, len(digests))
 	for i, d := range digests {
 		streams[i] = d.family
 	}
-	return func(yield func(*fold.SessionTree, error) bool) {
+	return func(yield func(*assemble.SessionTree, error) bool) {
 		results, stop := make(chan result), make(chan struct{})
 		go func() {
 			defer close(results)
 			for stored, err := range p.store.Trees(p.ctx, streams, depth) {
-				var family *fold.SessionTree
+				var family *assemble.SessionTree
 				if err == nil {
 					family, err = foldBlocks(stored.Blocks, p.book)
 				}
@@ -140,8 +140,8 @@ func (p *pass) families(digests []*digest, depth store.Depth) iter.Seq2[*fold.Se
 
 // withoutRestatedMeters drops the metrics that name no session wherever their
 // service has also reported the model's requests one by one.
-func withoutRestatedMeters(shares []*fold.SessionSummary) []*fold.SessionSummary {
-	if !slices.ContainsFunc(shares, func(s *fold.SessionSummary) bool { return s.Metered }) {
+func withoutRestatedMeters(shares []*assemble.SessionSummary) []*assemble.SessionSummary {
+	if !slices.ContainsFunc(shares, func(s *assemble.SessionSummary) bool { return s.Metered }) {
 		return shares
 	}
 	itemised := map[[2]string]bool{}
@@ -155,10 +155,10 @@ func withoutRestatedMeters(shares []*fold.SessionSummary) []*fold.SessionSummary
 	for i, s := range shares {
 		if s.Metered {
 			kept := *s
-			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u fold.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
-			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r fold.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
+			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u assemble.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
+			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r assemble.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
 			shares[i] = &kept
 		}
 	}
-	return slices.DeleteFunc(shares, func(s *fold.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
+	return slices.DeleteFunc(shares, func(s *assemble.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
 }

@@ -3,14 +3,14 @@ package query
 import (
 	"context"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // A Recent is the whole digest of one family. It is read-only.
 type Recent struct {
-	*fold.Summary
-	Family store.ID
+	*assemble.Summary
+	Family storage.ID
 	// Edition changes whenever the family's facts or the prices do.
 	Edition [2]int64
 }
@@ -33,9 +33,9 @@ func (r *Reader) Recent(ctx context.Context, since int64) (families []Recent, er
 
 // Reassemble folds some families afresh, and hands over each with its streams. Those
 // that have joined meanwhile come as one.
-func (r *Reader) Reassemble(ctx context.Context, families []store.ID, take func([]store.ID, *fold.SessionTree)) error {
+func (r *Reader) Reassemble(ctx context.Context, families []storage.ID, take func([]storage.ID, *assemble.SessionTree)) error {
 	book := r.prices()
-	for stored, err := range r.store.Trees(ctx, families, store.MetadataOnly) {
+	for stored, err := range r.store.Trees(ctx, families, storage.MetadataOnly) {
 		if err != nil {
 			return err
 		}

@@ -14,10 +14,10 @@ import (
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -29,7 +29,7 @@ var errUnsaved = errors.New("cannot save the summaries")
 
 // refresh sums up anew every family that has facts which its summary lacks. If it
 // cannot save them, it returns them in an overlay.
-func (r *Reader) refresh(ctx context.Context, book *price.Catalog) (*overlay, error) {
+func (r *Reader) refresh(ctx context.Context, book *pricing.Catalog) (*overlay, error) {
 	streams, mark, err := r.store.Changed(ctx, recipeOf(book))
 	if len(streams) == 0 {
 		return nil, err
@@ -42,9 +42,9 @@ func (r *Reader) refresh(ctx context.Context, book *price.Catalog) (*overlay, er
 	return r.inMemory(ctx, book, streams)
 }
 
-func (r *Reader) inMemory(ctx context.Context, book *price.Catalog, streams []store.ID) (*overlay, error) {
-	byStream := map[store.ID]*activeFamily{}
-	for stored, err := range r.store.Trees(ctx, streams, store.MetadataOnly) {
+func (r *Reader) inMemory(ctx context.Context, book *pricing.Catalog, streams []storage.ID) (*overlay, error) {
+	byStream := map[storage.ID]*activeFamily{}
+	for stored, err := range r.store.Trees(ctx, streams, storage.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}
@@ -56,19 +56,19 @@ func (r *Reader) inMemory(ctx context.Context, book *price.Catalog, streams []st
 			byStream[stream] = f
 		}
 	}
-	return newOverlay(recipeOf(book), store.Position{Revision: math.MaxInt64}, byStream), nil
+	return newOverlay(recipeOf(book), storage.Position{Revision: math.MaxInt64}, byStream), nil
 }
 
-func (r *Reader) saveAnew(ctx context.Context, book *price.Catalog, streams []store.ID, mark int64) error {
-	save := func(ctx context.Context, summaries []store.Summary, mark int64) error {
+func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []storage.ID, mark int64) error {
+	save := func(ctx context.Context, summaries []storage.Summary, mark int64) error {
 		if err := r.store.Save(ctx, recipeOf(book), summaries, mark); err != nil {
 			return fmt.Errorf("%w: %w", errUnsaved, err)
 		}
 		return nil
 	}
 	var mutex sync.Mutex // Guards unsaved.
-	var unsaved []store.Summary
-	add := func(summary store.Summary) (full []store.Summary) {
+	var unsaved []storage.Summary
+	add := func(summary storage.Summary) (full []storage.Summary) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if unsaved = append(unsaved, summary); len(unsaved) >= saveEvery {
@@ -77,7 +77,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Catalog, streams []st
 		return full
 	}
 	workers, shared := errgroup.WithContext(ctx)
-	families := make(chan store.Tree)
+	families := make(chan storage.Tree)
 	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
 		workers.Go(func() error {
 			for stored := range families {
@@ -96,7 +96,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Catalog, streams []st
 	}
 	workers.Go(func() error {
 		defer close(families)
-		for stored, err := range r.store.Trees(shared, streams, store.MetadataOnly) {
+		for stored, err := range r.store.Trees(shared, streams, storage.MetadataOnly) {
 			if err != nil {
 				return err
 			}
@@ -117,28 +117,28 @@ func (r *Reader) saveAnew(ctx context.Context, book *price.Catalog, streams []st
 // rooms hold the facts of a family while it is summed up.
 var rooms = sync.Pool{New: func() any { return new([]fact.Fact) }}
 
-func (r *Reader) summarise(stored store.Tree, book *price.Catalog) (store.Summary, error) {
+func (r *Reader) summarise(stored storage.Tree, book *pricing.Catalog) (storage.Summary, error) {
 	room := rooms.Get().(*[]fact.Fact)
 	defer rooms.Put(room)
-	facts, err := store.Unpack((*room)[:0], stored.Blocks)
+	facts, err := storage.Unpack((*room)[:0], stored.Blocks)
 	if err != nil {
-		return store.Summary{}, unreadable(err)
+		return storage.Summary{}, unreadable(err)
 	}
 	*room = facts
 	return r.summaryOf(wholeDigest(facts, book), stored.Streams, stored.Revision)
 }
 
-func wholeDigest(facts []fact.Fact, book *price.Catalog) *fold.Summary {
+func wholeDigest(facts []fact.Fact, book *pricing.Catalog) *assemble.Summary {
 	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
 	const listed = int64(view.Window) + view.ClockTolerance
-	d := fold.Assemble(facts, book).Summary(fold.TimeRange{}, time.Now().UnixNano()-listed)
+	d := assemble.Assemble(facts, book).Summary(assemble.TimeRange{}, time.Now().UnixNano()-listed)
 	d.DropRecent(min(d.Last, time.Now().UnixNano()) - listed)
 	return d
 }
 
-func (r *Reader) summaryOf(d *fold.Summary, streams []store.ID, stamp int64) (store.Summary, error) {
-	summary := store.Summary{Streams: streams, Revision: stamp, Last: d.Last, Tags: tagsOf(d)}
-	if _, sums := r.store.(store.Aggregator); sums {
+func (r *Reader) summaryOf(d *assemble.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
+	summary := storage.Summary{Streams: streams, Revision: stamp, Last: d.Last, Tags: tagsOf(d)}
+	if _, sums := r.store.(storage.Aggregator); sums {
 		summary.First, summary.Rollups = d.First, rollupsOf(d)
 	}
 	if len(d.Sessions) > 0 {
@@ -146,17 +146,17 @@ func (r *Reader) summaryOf(d *fold.Summary, streams []store.ID, stamp int64) (st
 		if err != nil {
 			return summary, err
 		}
-		summary.Data = store.Compress(encoded)
+		summary.Data = storage.Compress(encoded)
 	}
 	return summary, nil
 }
 
-func foldBlocks(blocks []store.Block, book *price.Catalog) (*fold.SessionTree, error) {
-	facts, err := store.Unpack(nil, blocks)
+func foldBlocks(blocks []storage.Block, book *pricing.Catalog) (*assemble.SessionTree, error) {
+	facts, err := storage.Unpack(nil, blocks)
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	return fold.Assemble(facts, book), nil
+	return assemble.Assemble(facts, book), nil
 }
 
 func unreadable(err error) error { return fmt.Errorf("cannot read the store: %w", err) }
@@ -181,7 +181,7 @@ func namesOf(session string) []string {
 	return []string{session}
 }
 
-func tagsOf(d *fold.Summary) (tags []string) {
+func tagsOf(d *assemble.Summary) (tags []string) {
 	for _, s := range d.Sessions {
 		if tags = append(tags, groupTag(view.GroupOf(&s.Labels))); s.Workspace != "" {
 			tags = append(tags, workspaceTag(s.Workspace))

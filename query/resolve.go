@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -20,15 +20,15 @@ type scope struct {
 	notes    []string
 	warnings []string
 	tags     []string
-	cut      fold.TimeRange
-	keeps    func(*fold.SessionSummary) bool
+	cut      assemble.TimeRange
+	keeps    func(*assemble.SessionSummary) bool
 }
 
 func (p *pass) resolve(s *Selection) (*scope, error) {
 	folder := cmp.Or(s.Workspace, s.Here)
 	switch {
 	case s.Everywhere:
-		return &scope{name: "everything", cut: s.cut(), keeps: func(*fold.SessionSummary) bool { return true }}, nil
+		return &scope{name: "everything", cut: s.cut(), keeps: func(*assemble.SessionSummary) bool { return true }}, nil
 	case len(s.Runs) > 0:
 		return p.runs(s.Runs, s.cut())
 	case len(s.Sessions) > 0:
@@ -49,21 +49,21 @@ func (p *pass) resolve(s *Selection) (*scope, error) {
 	}
 	if sc == nil && err == nil {
 		sc = inFolder(folder, s.cut())
-		sc.name, sc.keeps = cmp.Or(s.Workspace, "everything"), func(*fold.SessionSummary) bool { return false }
+		sc.name, sc.keeps = cmp.Or(s.Workspace, "everything"), func(*assemble.SessionSummary) bool { return false }
 	}
 	return sc, err
 }
 
-func inFolder(folder string, cut fold.TimeRange) *scope {
-	return &scope{name: folder, tags: []string{workspaceTag(folder)}, cut: cut, keeps: func(s *fold.SessionSummary) bool { return s.Workspace == folder }}
+func inFolder(folder string, cut assemble.TimeRange) *scope {
+	return &scope{name: folder, tags: []string{workspaceTag(folder)}, cut: cut, keeps: func(s *assemble.SessionSummary) bool { return s.Workspace == folder }}
 }
 
-func inStretch(stretch view.Stretch, cut fold.TimeRange) *scope {
+func inStretch(stretch view.Stretch, cut assemble.TimeRange) *scope {
 	own := stretch.Range()
 	cut.From, cut.To = max(cut.From, own.From), min(cmp.Or(cut.To, own.To), cmp.Or(own.To, cut.To))
 	return &scope{
 		name: stretch.ID(), group: stretch.Group, tags: []string{groupTag(stretch.Group)}, cut: cut,
-		keeps: func(s *fold.SessionSummary) bool { return view.GroupOf(&s.Labels) == stretch.Group },
+		keeps: func(s *assemble.SessionSummary) bool { return view.GroupOf(&s.Labels) == stretch.Group },
 	}
 }
 
@@ -92,8 +92,8 @@ func (p *pass) latestBy(now int64, folder string, s *Selection) (best view.Stret
 	if folder != "" {
 		tags = []string{workspaceTag(folder)}
 	}
-	err = p.latestFirst(tags, s.cut(), func() int64 { return best.Last }, func(shares []*fold.SessionSummary) {
-		shares = slices.DeleteFunc(slices.Clone(shares), func(share *fold.SessionSummary) bool {
+	err = p.latestFirst(tags, s.cut(), func() int64 { return best.Last }, func(shares []*assemble.SessionSummary) {
+		shares = slices.DeleteFunc(slices.Clone(shares), func(share *assemble.SessionSummary) bool {
 			return folder != "" && share.Workspace != folder || len(s.Agents) > 0 && !slices.Contains(s.Agents, share.Agent)
 		})
 		for _, share := range shares {
@@ -112,7 +112,7 @@ func (p *pass) latestBy(now int64, folder string, s *Selection) (best view.Stret
 }
 
 // around selects the whole run or stretch that ends with some work, which is its group's latest so far.
-func (p *pass) around(end view.Stretch, cut fold.TimeRange) (*scope, error) {
+func (p *pass) around(end view.Stretch, cut assemble.TimeRange) (*scope, error) {
 	stretch, goesOn, err := p.extend(end, cut)
 	sc := inStretch(stretch, cut)
 	if !goesOn {
@@ -126,16 +126,16 @@ func (p *pass) around(end view.Stretch, cut fold.TimeRange) (*scope, error) {
 const activeFor = int64(10 * time.Minute)
 
 // active is every run and stretch that is going on. It is nil if none is.
-func (p *pass) active(cut fold.TimeRange) (*scope, error) {
+func (p *pass) active(cut assemble.TimeRange) (*scope, error) {
 	going := map[view.Group]view.Stretch{}
-	err := p.latestFirst(nil, cut, func() int64 { return p.now - fold.IdleGap }, func(shares []*fold.SessionSummary) {
+	err := p.latestFirst(nil, cut, func() int64 { return p.now - assemble.IdleGap }, func(shares []*assemble.SessionSummary) {
 		for _, s := range shares {
-			isOpen := slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
+			isOpen := slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
 			group := view.GroupOf(&s.Labels)
 			if _, known := going[group]; known {
 				continue
 			}
-			own := view.StretchesBy([]*fold.SessionSummary{s}, p.now+activeFor)[group]
+			own := view.StretchesBy([]*assemble.SessionSummary{s}, p.now+activeFor)[group]
 			if len(own) == 0 {
 				continue
 			}
@@ -143,7 +143,7 @@ func (p *pass) active(cut fold.TimeRange) (*scope, error) {
 			if view.IsFuture(s.Last, p.now+activeFor) {
 				silence = p.now - own[len(own)-1].Last
 			}
-			if silence < activeFor || isOpen && silence < fold.IdleGap {
+			if silence < activeFor || isOpen && silence < assemble.IdleGap {
 				going[group] = own[len(own)-1]
 			}
 		}
@@ -166,31 +166,31 @@ func (p *pass) active(cut fold.TimeRange) (*scope, error) {
 }
 
 // inStretches selects several. A view has one cut, so a session that is in it is there whole.
-func inStretches(name string, stretches []view.Stretch, cut fold.TimeRange) *scope {
+func inStretches(name string, stretches []view.Stretch, cut assemble.TimeRange) *scope {
 	sc := &scope{name: name, cut: cut}
-	times := map[view.Group][]fold.TimeRange{}
+	times := map[view.Group][]assemble.TimeRange{}
 	for _, stretch := range stretches {
 		sc.tags = append(sc.tags, groupTag(stretch.Group))
 		times[stretch.Group] = append(times[stretch.Group], stretch.Range())
 	}
-	sc.keeps = func(s *fold.SessionSummary) bool {
-		return slices.ContainsFunc(times[view.GroupOf(&s.Labels)], func(own fold.TimeRange) bool { return own.Meets(s.First, s.Last) })
+	sc.keeps = func(s *assemble.SessionSummary) bool {
+		return slices.ContainsFunc(times[view.GroupOf(&s.Labels)], func(own assemble.TimeRange) bool { return own.Meets(s.First, s.Last) })
 	}
 	return sc
 }
 
 // extend follows a group's work from a part of a stretch to the silences around it.
 // It also reports whether the group has later work, which only a wrong clock can give it.
-func (p *pass) extend(stretch view.Stretch, cut fold.TimeRange) (_ view.Stretch, goesOn bool, err error) {
+func (p *pass) extend(stretch view.Stretch, cut assemble.TimeRange) (_ view.Stretch, goesOn bool, err error) {
 	if stretch.Kind == view.Run {
 		return stretch, false, nil
 	}
 	var later []view.Stretch
 	var earlier []view.Stretch // Those that an earlier family may yet join to it.
-	err = p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() int64 { return stretch.First - fold.IdleGap }, func(shares []*fold.SessionSummary) {
+	err = p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() int64 { return stretch.First - assemble.IdleGap }, func(shares []*assemble.SessionSummary) {
 		earlier = append(earlier, view.Stretches(shares)[stretch.Group]...)
 		slices.SortFunc(earlier, func(a, b view.Stretch) int { return cmp.Compare(b.Last, a.Last) })
-		for ; len(earlier) > 0 && stretch.First-earlier[0].Last < fold.IdleGap; earlier = earlier[1:] {
+		for ; len(earlier) > 0 && stretch.First-earlier[0].Last < assemble.IdleGap; earlier = earlier[1:] {
 			stretch.First = min(stretch.First, earlier[0].First)
 			if earlier[0].Last > stretch.Last {
 				later = append(later, earlier[0])
@@ -199,7 +199,7 @@ func (p *pass) extend(stretch view.Stretch, cut fold.TimeRange) (_ view.Stretch,
 	})
 	slices.SortFunc(later, func(a, b view.Stretch) int { return cmp.Compare(a.First, b.First) })
 	for _, next := range later {
-		if next.First-stretch.Last >= fold.IdleGap {
+		if next.First-stretch.Last >= assemble.IdleGap {
 			return stretch, view.IsFuture(next.First, p.now), err
 		}
 		stretch.Last = max(stretch.Last, next.Last)
@@ -208,7 +208,7 @@ func (p *pass) extend(stretch view.Stretch, cut fold.TimeRange) (_ view.Stretch,
 }
 
 // latestFirst offers each family's shares until the families end before a floor.
-func (p *pass) latestFirst(tags []string, cut fold.TimeRange, floor func() int64, take func([]*fold.SessionSummary)) error {
+func (p *pass) latestFirst(tags []string, cut assemble.TimeRange, floor func() int64, take func([]*assemble.SessionSummary)) error {
 	for d, err := range p.summaries(tags, cut.From) {
 		if err != nil || d.Last < floor() {
 			return err
@@ -221,7 +221,7 @@ func (p *pass) latestFirst(tags []string, cut fold.TimeRange, floor func() int64
 	return nil
 }
 
-func (p *pass) sharesWith(tags ...string) (shares []*fold.SessionSummary, err error) {
+func (p *pass) sharesWith(tags ...string) (shares []*assemble.SessionSummary, err error) {
 	for d, err := range p.summaries(tags, 0) {
 		if err != nil {
 			return nil, err
@@ -231,7 +231,7 @@ func (p *pass) sharesWith(tags ...string) (shares []*fold.SessionSummary, err er
 	return shares, nil
 }
 
-func (p *pass) runs(prefixes []string, cut fold.TimeRange) (*scope, error) {
+func (p *pass) runs(prefixes []string, cut assemble.TimeRange) (*scope, error) {
 	var stretches []view.Stretch
 	var ids []string
 	for _, prefix := range prefixes {
@@ -283,7 +283,7 @@ func (p *pass) run(prefix string) (none view.Stretch, _ error) {
 	return found[ids[0]], nil
 }
 
-func (p *pass) sessions(prefixes []string, cut fold.TimeRange) (*scope, error) {
+func (p *pass) sessions(prefixes []string, cut assemble.TimeRange) (*scope, error) {
 	sc := &scope{name: "session " + strings.Join(prefixes, ", "), cut: cut}
 	for _, prefix := range prefixes {
 		for _, start := range spellings(prefix) {
@@ -309,7 +309,7 @@ func (p *pass) sessions(prefixes []string, cut fold.TimeRange) (*scope, error) {
 			chosen[session] = true
 		}
 	}
-	sc.keeps = func(s *fold.SessionSummary) bool {
+	sc.keeps = func(s *assemble.SessionSummary) bool {
 		return chosen[s.Session] || slices.ContainsFunc(s.Lineage, func(above string) bool { return chosen[above] })
 	}
 	return sc, nil
@@ -326,7 +326,7 @@ func spellings(typed string) []string {
 	return slices.Compact([]string{typed, id, "session-" + id, "session_" + id})
 }
 
-func sessionsStarting(prefix string, shares []*fold.SessionSummary) (matches []string) {
+func sessionsStarting(prefix string, shares []*assemble.SessionSummary) (matches []string) {
 	for _, share := range shares {
 		for _, session := range append([]string{share.Session}, share.Lineage...) {
 			if session == prefix {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // The errors of a selection. Test for them with errors.Is.
@@ -65,11 +65,11 @@ func ParseSelection(q url.Values, now time.Time) (Selection, error) {
 		{"all", func(text string) (err error) { s.All, err = strconv.ParseBool(text); return }},
 		{"active", func(text string) (err error) { s.Active, err = strconv.ParseBool(text); return }},
 		{"everywhere", func(text string) (err error) { s.Everywhere, err = strconv.ParseBool(text); return }},
-		{"start", func(text string) (err error) { s.Start, _, err = when.Parse(text, now); return }},
-		{"end", func(text string) (err error) { _, s.End, err = when.Parse(text, now); return }},
-		{"at", func(text string) (err error) { s.At, _, err = when.Parse(text, now); return }},
+		{"start", func(text string) (err error) { s.Start, _, err = timeparse.Parse(text, now); return }},
+		{"end", func(text string) (err error) { _, s.End, err = timeparse.Parse(text, now); return }},
+		{"at", func(text string) (err error) { s.At, _, err = timeparse.Parse(text, now); return }},
 		{"window", func(text string) (err error) {
-			if s.Window, err = when.Length(text); err == nil && s.Window < time.Second {
+			if s.Window, err = timeparse.Length(text); err == nil && s.Window < time.Second {
 				err = errors.New("it must be a second or more")
 			}
 			return
@@ -123,12 +123,12 @@ func (s *Selection) check() error {
 	return nil
 }
 
-func (s *Selection) cut() fold.TimeRange {
+func (s *Selection) cut() assemble.TimeRange {
 	nanoseconds := func(t time.Time) int64 {
 		if t.IsZero() {
 			return 0
 		}
 		return max(t.UnixNano(), 1)
 	}
-	return fold.TimeRange{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
+	return assemble.TimeRange{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 const (
@@ -23,7 +23,7 @@ func (r *Reader) settle(ctx context.Context, saved map[*activeFamily]bool) map[*
 	r.fresh.alone(func() {
 		if r.active != nil && len(r.active.families) > 0 {
 			byStream := maps.Clone(r.active.byStream)
-			maps.DeleteFunc(byStream, func(_ store.ID, f *activeFamily) bool { return saved[f] })
+			maps.DeleteFunc(byStream, func(_ storage.ID, f *activeFamily) bool { return saved[f] })
 			active = newOverlay(r.active.recipe, r.active.position, byStream)
 			r.active = active
 		}
@@ -51,8 +51,8 @@ func (r *Reader) settle(ctx context.Context, saved map[*activeFamily]bool) map[*
 	return saved
 }
 
-func (r *Reader) save(ctx context.Context, recipe store.IndexVersion, families []*activeFamily) (err error) {
-	summaries := make([]store.Summary, len(families))
+func (r *Reader) save(ctx context.Context, recipe storage.IndexVersion, families []*activeFamily) (err error) {
+	summaries := make([]storage.Summary, len(families))
 	for i, f := range families {
 		if summaries[i], err = r.summaryOf(f.Summary, f.streams, f.stamp); err != nil {
 			return err

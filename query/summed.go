@@ -12,9 +12,9 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/goccy/go-json"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -25,11 +25,11 @@ import (
 
 // A piece is the share of a roll-up, with at most one Usage, and the stretch of its work that holds that.
 type piece struct {
-	fold.SessionSummary
+	assemble.SessionSummary
 	view.Stretch
 }
 
-func (p *piece) usage() (u fold.Usage) {
+func (p *piece) usage() (u assemble.Usage) {
 	if len(p.Usage) > 0 {
 		u = p.Usage[0]
 	}
@@ -58,7 +58,7 @@ var keys = []struct {
 	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(p.usage().Bucket, 10) }},
 	// Work that begins within one length of silence is of one stretch.
 	{[]string{"runs"}, func(p *piece) string {
-		period := p.Stretch.First / fold.IdleGap
+		period := p.Stretch.First / assemble.IdleGap
 		if p.Kind == view.Run {
 			period = min(p.Stretch.First, 1)
 		}
@@ -67,11 +67,11 @@ var keys = []struct {
 }
 
 // isListed reports whether a run names the share's agent and counts its session and turns.
-func isListed(s *fold.SessionSummary) bool {
+func isListed(s *assemble.SessionSummary) bool {
 	return s.Counted && s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
-func numbersOf(s *fold.SessionSummary, sum *fold.Sum, turns *int64) []*int64 {
+func numbersOf(s *assemble.SessionSummary, sum *assemble.Sum, turns *int64) []*int64 {
 	t := &sum.Tokens
 	return []*int64{
 		turns, &s.Unread, &s.Exclusive, &sum.Requests, &sum.Failed, &sum.Unpriced, (*int64)(&sum.Cost), (*int64)(&sum.Claimed),
@@ -82,9 +82,9 @@ func numbersOf(s *fold.SessionSummary, sum *fold.Sum, turns *int64) []*int64 {
 // rollupsOf gives none for a family that must be read by itself: one with an open
 // turn, whose state depends on the time, with metrics that others may restate, with a
 // command that failed, or with clocks that disagree.
-func rollupsOf(d *fold.Summary) (rollups []store.Rollup) {
+func rollupsOf(d *assemble.Summary) (rollups []storage.Rollup) {
 	for _, s := range d.Sessions {
-		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 }) {
+		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 }) {
 			return nil
 		}
 		rollups = appendRollups(rollups, s)
@@ -92,16 +92,16 @@ func rollupsOf(d *fold.Summary) (rollups []store.Rollup) {
 	return rollups
 }
 
-func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollup {
+func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []storage.Rollup {
 	group := view.GroupOf(&s.Labels)
-	stretches := view.Stretches([]*fold.SessionSummary{s})[group]
+	stretches := view.Stretches([]*assemble.SessionSummary{s})[group]
 	if len(stretches) == 0 {
 		stretches = []view.Stretch{{Group: group}}
 	}
 	at := func(moment int64) int {
 		return sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= moment })
 	}
-	p := piece{SessionSummary: fold.SessionSummary{
+	p := piece{SessionSummary: assemble.SessionSummary{
 		Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Title: s.Title,
 		Counted: s.Counted, Advisor: s.Advisor, Person: s.Person, First: s.First,
 	}}
@@ -109,7 +109,7 @@ func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollu
 		p.Flows = s.Flows[:1]
 	}
 	var members []string
-	turns, usage := make([]int64, len(stretches)), make([][]fold.Usage, len(stretches))
+	turns, usage := make([]int64, len(stretches)), make([][]assemble.Usage, len(stretches))
 	if isListed(s) {
 		members = []string{s.Session}
 		for _, t := range s.Turns {
@@ -123,11 +123,11 @@ func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollu
 	}
 	// Samples sort as a view's shares do.
 	order := fmt.Sprintf("%019d%04d%x %x ", s.First, len(s.Lineage), s.Session, s.Agent)
-	once := fold.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
+	once := assemble.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
 	for i, stretch := range stretches {
 		for j := range max(len(usage[i]), 1) {
 			p.Stretch, p.Usage = stretch, usage[i][j:min(j+1, len(usage[i]))]
-			r := store.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
+			r := storage.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
 			for _, key := range keys {
 				r.Keys = append(r.Keys, int64(xxhash.Sum64String(key.of(&p))))
 			}
@@ -135,7 +135,7 @@ func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollu
 				r.Numbers, *n = append(r.Numbers, *n), 0
 			}
 			if len(p.Usage) > 0 {
-				p.Usage[0].Sum = fold.Sum{}
+				p.Usage[0].Sum = assemble.Sum{}
 			}
 			sample, _ := json.Marshal(&p.SessionSummary) // The digest encodes.
 			r.Sample = order + string(sample)
@@ -146,8 +146,8 @@ func appendRollups(rollups []store.Rollup, s *fold.SessionSummary) []store.Rollu
 }
 
 // pooled is the share that stands for a sum.
-func pooled(sum *store.Rollup) (*fold.SessionSummary, error) {
-	s, used := &fold.SessionSummary{Pool: &fold.Pool{Sessions: sum.Members}}, new(fold.Sum)
+func pooled(sum *storage.Rollup) (*assemble.SessionSummary, error) {
+	s, used := &assemble.SessionSummary{Pool: &assemble.Pool{Sessions: sum.Members}}, new(assemble.Sum)
 	_, sample, _ := strings.Cut(sum.Sample, "{")
 	if err := json.Unmarshal([]byte("{"+sample), s); err != nil {
 		return nil, err
@@ -163,13 +163,13 @@ func pooled(sum *store.Rollup) (*fold.SessionSummary, error) {
 		*n = sum.Numbers[i]
 	}
 	if s.Last = cmp.Or(sum.Last, s.First); sum.Last != 0 {
-		s.Turns = []fold.TurnEntry{{Start: sum.First, End: sum.Last, TurnKind: fold.Continued}}
+		s.Turns = []assemble.TurnEntry{{Start: sum.First, End: sum.Last, TurnKind: assemble.Continued}}
 	}
 	return s, nil
 }
 
 // summingOf says how the store can add up a selection, if it can.
-func summingOf(s *Selection, sc *scope) (summing store.Aggregation, ok bool) {
+func summingOf(s *Selection, sc *scope) (summing storage.Aggregation, ok bool) {
 	names := append([]string{"model"}, s.Sums...)
 	if s.All {
 		names = append(names, "workspace")
@@ -177,7 +177,7 @@ func summingOf(s *Selection, sc *scope) (summing store.Aggregation, ok bool) {
 	if len(s.Agents) > 0 {
 		names = append(names, "agent")
 	}
-	summing = store.Aggregation{Filter: store.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
+	summing = storage.Aggregation{Filter: storage.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
 	for i, key := range keys {
 		before := len(names)
 		if names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) }); len(names) < before {
@@ -190,7 +190,7 @@ func summingOf(s *Selection, sc *scope) (summing store.Aggregation, ok bool) {
 // gather is scan, but where the store can add up what the selection is wanted
 // for, one digest of pooled shares stands for most families.
 func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
-	summer, can := p.store.(store.Aggregator)
+	summer, can := p.store.(storage.Aggregator)
 	can = can && len(p.overlay.families) == 0
 	summing, ok := summingOf(s, sc)
 	switch {
@@ -202,7 +202,7 @@ func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
 	summing.Until = min(summing.Until, p.now+view.ClockTolerance) // What is dated later is warned of.
 	return func(yield func(*digest, error) bool) {
 		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)
-		pool := &digest{Summary: &fold.Summary{Sessions: make([]*fold.SessionSummary, len(sums))}}
+		pool := &digest{Summary: &assemble.Summary{Sessions: make([]*assemble.SessionSummary, len(sums))}}
 		for i := 0; err == nil && i < len(sums); i++ {
 			pool.Sessions[i], err = pooled(&sums[i])
 		}

@@ -13,7 +13,7 @@ for target in "${targets[@]}"; do
 	GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 \
 		go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/" ./cmd/hmz
 	cp -R LICENSE README.md docs "dist/$name"
-	cp internal/price/NOTICE "dist/$name"
+	cp internal/pricing/NOTICE "dist/$name"
 	if [[ $target == windows/* ]]; then
 		(cd dist && zip -qr "$name.zip" "$name")
 	else

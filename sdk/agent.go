@@ -13,9 +13,9 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/mailbox"
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/control/mailbox"
+	"github.com/hmz/hmz/internal/otelexport"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -30,7 +30,7 @@ type Agent struct {
 
 // Agent names a member of the run. An empty name is the one given to hmz run.
 func (r *Run) Agent(name string) *Agent {
-	a := &Agent{run: r, name: sender.Clean(cmp.Or(name, r.agent, "agent"))}
+	a := &Agent{run: r, name: otelexport.Clean(cmp.Or(name, r.agent, "agent"))}
 	a.ledger.began = r.config.Now()
 	a.SetSession("")
 	return a
@@ -78,7 +78,7 @@ const unread = 64
 // good to use even then.
 func (a *Agent) Listen(ctx context.Context) (context.Context, <-chan string, error) {
 	messages := make(chan string, unread)
-	folder := home.Folder(os.Getenv)
+	folder := datadir.Folder(os.Getenv)
 	if folder == "" {
 		return ctx, messages, errors.New("neither HMZ_HOME nor a home folder is set")
 	}

@@ -9,8 +9,9 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/otelexport"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -27,7 +28,7 @@ func event(ctx context.Context, name string, attributes ...attribute.KeyValue) {
 // Handoff states that the turn's agent passes control to another. A run that
 // states none has its handovers inferred from the order of its turns.
 func Handoff(ctx context.Context, to string) {
-	event(ctx, schemas.EventHandoff, sender.Texts(schemas.HandoffTo, to)...)
+	event(ctx, schemas.EventHandoff, otelexport.Texts(schemas.HandoffTo, to)...)
 }
 
 // Message records, and does not deliver, a message from the turn's agent to
@@ -37,7 +38,7 @@ func Message(ctx context.Context, to, text string, err error) {
 	if err != nil {
 		reason = cmp.Or(err.Error(), "not delivered")
 	}
-	event(ctx, schemas.EventMessage, sender.Texts(schemas.MessageTo, to, schemas.MessageText, scopeOf(ctx).content(text), schemas.MessageError, reason)...)
+	event(ctx, schemas.EventMessage, otelexport.Texts(schemas.MessageTo, to, schemas.MessageText, scopeOf(ctx).content(text), schemas.MessageError, reason)...)
 }
 
 // A TodoStatus is how far a todo has come.
@@ -58,9 +59,9 @@ type Todo struct {
 
 // Todos replaces the list of the turn's conversation. With none, it clears it.
 func Todos(ctx context.Context, todos ...Todo) {
-	items := make([]fact.Todo, len(todos))
+	items := make([]model.Todo, len(todos))
 	for i, todo := range todos {
-		items[i] = fact.Todo{Text: fact.Title(todo.Text), Status: string(cmp.Or(todo.Status, TodoPending))}
+		items[i] = model.Todo{Text: mask.Title(todo.Text), Status: string(cmp.Or(todo.Status, TodoPending))}
 	}
 	encoded, _ := json.Marshal(items) // Strings always encode.
 	event(ctx, schemas.EventTodos, attribute.String(schemas.TodoItems, string(encoded)))
@@ -75,12 +76,12 @@ type Task struct {
 
 func startTask(ctx context.Context, kind, title, schedule string) *Task {
 	t := &Task{scopeOf(ctx), trace.SpanContextFromContext(ctx), uuid.NewString()}
-	t.change(fact.StatusRunning, schemas.TaskType, kind, schemas.TaskTitle, title, schemas.TaskSchedule, schedule)
+	t.change(model.StatusRunning, schemas.TaskType, kind, schemas.TaskTitle, title, schemas.TaskSchedule, schedule)
 	return t
 }
 
 func (t *Task) change(status string, more ...string) {
-	t.scope.event(t.within, schemas.EventTask, sender.Texts(append(more, schemas.TaskID, t.id, schemas.TaskStatus, status)...)...)
+	t.scope.event(t.within, schemas.EventTask, otelexport.Texts(append(more, schemas.TaskID, t.id, schemas.TaskStatus, status)...)...)
 }
 
 // Shell records that a command has been started in the background.
@@ -100,17 +101,17 @@ func Workflow(ctx context.Context, title string) (context.Context, *Task) {
 }
 
 // Fire records that a cron job has fired.
-func (t *Task) Fire() { t.change(fact.StatusFired) }
+func (t *Task) Fire() { t.change(model.StatusFired) }
 
 // End records that the task is done; with context.Canceled or ErrStopped that it
 // was stopped; and with any other error that it failed.
 func (t *Task) End(err error) {
 	switch {
 	case err == nil:
-		t.change(fact.StatusDone)
+		t.change(model.StatusDone)
 	case cancelled(err):
-		t.change(fact.StatusStopped)
+		t.change(model.StatusStopped)
 	default:
-		t.change(fact.StatusFailed)
+		t.change(model.StatusFailed)
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/otelexport"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -51,7 +52,7 @@ type Call struct {
 
 // Request opens one attempt at a model call. A retry is another Request.
 func Request(ctx context.Context, model Model) (context.Context, *Call) {
-	attributes := sender.Texts("gen_ai.request.model", model.Name, "gen_ai.provider.name", model.Provider,
+	attributes := otelexport.Texts("gen_ai.request.model", model.Name, "gen_ai.provider.name", model.Provider,
 		schemas.Effort, model.Effort, schemas.ServiceTier, model.Tier)
 	ctx, span := scopeOf(ctx).start(ctx, "chat", model.Name, "", withCount(attributes, schemas.ContextWindow, model.Window)...)
 	return ctx, &Call{span: span, model: model}
@@ -73,8 +74,8 @@ func (c *Call) End(response Response, err error) {
 }
 
 func (c *Call) end(r Response, err error) {
-	s, t := c.span.scope, fact.Tokens(r.Tokens)
-	attributes := append(s.message(answers, "assistant", r.Text, r.Reasoning), sender.Texts("gen_ai.response.id", r.ID)...)
+	s, t := c.span.scope, model.Tokens(r.Tokens)
+	attributes := append(s.message(answers, "assistant", r.Text, r.Reasoning), otelexport.Texts("gen_ai.response.id", r.ID)...)
 	if r.FirstToken > 0 {
 		attributes = append(attributes, attribute.Float64("gen_ai.response.time_to_first_chunk", r.FirstToken.Seconds()))
 	}
@@ -88,7 +89,7 @@ func (c *Call) end(r Response, err error) {
 		if r.Dollars > 0 {
 			attributes = append(attributes, attribute.Float64(schemas.CostUSD, r.Dollars))
 		}
-		s.bill(&fact.Fact{Kind: fact.Request, Model: c.model.Name, Provider: c.model.Provider, Tier: c.model.Tier, Tokens: t, Cost: fact.Dollars(r.Dollars)})
+		s.bill(&fact.Fact{Kind: fact.Request, Model: c.model.Name, Provider: c.model.Provider, Tier: c.model.Tier, Tokens: t, Cost: model.Dollars(r.Dollars)})
 	}
 	c.span.end(err, attributes...)
 }
@@ -112,11 +113,11 @@ type SideRequest struct{ span *Span }
 // outcome, however many Requests are made with its context, or if none is.
 func Side(ctx context.Context, purpose string) (context.Context, *SideRequest) {
 	purpose = cmp.Or(purpose, "side")
-	ctx, span := scopeOf(ctx).start(ctx, "", purpose, "", sender.Texts(schemas.Purpose, purpose)...)
+	ctx, span := scopeOf(ctx).start(ctx, "", purpose, "", otelexport.Texts(schemas.Purpose, purpose)...)
 	return ctx, &SideRequest{span}
 }
 
 // End ends it. Detail is a finer outcome of the program's own, such as "timeout".
 func (s *SideRequest) End(outcome Outcome, detail string) {
-	s.span.end(nil, sender.Texts(schemas.Outcome, string(outcome), schemas.OutcomeDetail, detail)...)
+	s.span.end(nil, otelexport.Texts(schemas.Outcome, string(outcome), schemas.OutcomeDetail, detail)...)
 }

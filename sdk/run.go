@@ -24,8 +24,8 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/otelexport"
+	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -62,8 +62,8 @@ type Run struct {
 	launch    string // Set by hmz run, as is agent.
 	agent     string
 	tracer    trace.Tracer
-	sender    *sender.Sender
-	prices    *price.Catalog
+	sender    *otelexport.Sender
+	prices    *pricing.Catalog
 	ledger    ledger
 	listeners sync.WaitGroup
 	closed    chan struct{}
@@ -80,7 +80,7 @@ func Start(c Config) (*Run, error) {
 	}
 	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent)}
 	user := c.userSettings()
-	r.prices = price.NewCatalog(user.Prices, user.Aliases)
+	r.prices = pricing.NewCatalog(user.Prices, user.Aliases)
 	c.OmitContent = c.OmitContent || !user.KeepsText()
 	sending := c.destination(user, r.launch != "")
 	if c.ID = cmp.Or(c.ID, given(schemas.RunID)); c.ID == "" && r.launch == "" {
@@ -91,15 +91,15 @@ func Start(c Config) (*Run, error) {
 	}
 	c.Workspace, _ = filepath.Abs(cmp.Or(c.Workspace, given(schemas.Workspace))) // A deleted folder is no workspace.
 	r.config, r.ledger.began = c, c.Now()
-	r.labels = sender.Texts(schemas.RunID, c.ID, schemas.Workspace, c.Workspace, schemas.LaunchID, r.launch)
+	r.labels = otelexport.Texts(schemas.RunID, c.ID, schemas.Workspace, c.Workspace, schemas.LaunchID, r.launch)
 	service := cmp.Or(c.Service, given("service.name"), filepath.Base(os.Args[0]))
-	described := resource.NewSchemaless(append(found.Attributes(), sender.Texts("service.name", service)...)...)
+	described := resource.NewSchemaless(append(found.Attributes(), otelexport.Texts("service.name", service)...)...)
 
 	var err error
 	sending.Resource = described
 	sending.Now = c.Now
 	sending.Picks = func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r }
-	r.sender, err = sender.New(sending)
+	r.sender, err = otelexport.New(sending)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func Start(c Config) (*Run, error) {
 		r.config.TracerProvider = sdktrace.NewTracerProvider(sdktrace.WithResource(described), sdktrace.WithSampler(sdktrace.AlwaysSample()))
 	}
 	r.config.TracerProvider.RegisterSpanProcessor(r.sender)
-	r.tracer = r.config.TracerProvider.Tracer(sender.Scope)
+	r.tracer = r.config.TracerProvider.Tracer(otelexport.Scope)
 	r.closed = make(chan struct{})
 	r.release = sync.OnceFunc(func() { close(r.closed) })
 	return r, nil
@@ -118,7 +118,7 @@ func (r *Run) ID() string { return r.config.ID }
 
 // Flow opens a named stretch of the run. Flows nest, and turns sit in them.
 func (r *Run) Flow(ctx context.Context, name string) (context.Context, *Span) {
-	return scope{run: r}.start(outsideTurn(ctx), "invoke_workflow", name, "", sender.Texts("gen_ai.workflow.name", name)...)
+	return scope{run: r}.start(outsideTurn(ctx), "invoke_workflow", name, "", otelexport.Texts("gen_ai.workflow.name", name)...)
 }
 
 // Flush waits until all that has happened so far has been sent or refused, or ctx ends.

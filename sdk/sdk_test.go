@@ -19,10 +19,10 @@ import (
 	"go.opentelemetry.io/otel"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/fact"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/model"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -66,7 +66,7 @@ func ask(ctx context.Context, tokens sdk.Tokens) {
 	call.End(sdk.Response{Tokens: tokens}, nil)
 }
 
-func flushed(t *testing.T, m *Machine, run *sdk.Run) *reading.Status {
+func flushed(t *testing.T, m *Machine, run *sdk.Run) *report.Status {
 	t.Helper()
 	same(t, "flushing", run.Flush(t.Context()), nil)
 	return m.Status()
@@ -112,7 +112,7 @@ func TestAnAgentFillsItsWholeTree(t *testing.T) {
 		fmt.Sprint(status.Stats.Total, " ", status.Stats.Failing, " ", status.Stats.Purposes[0].Details, " ", status.Stats.Purposes[0].Requests),
 		fmt.Sprint(status.Totals.Sessions, status.Totals.Subagents, status.Totals.Turns),
 	}
-	for _, task := range slices.SortedFunc(slices.Values(s.Background), func(a, b reading.Task) int { return strings.Compare(a.Title, b.Title) }) {
+	for _, task := range slices.SortedFunc(slices.Values(s.Background), func(a, b report.Task) int { return strings.Compare(a.Title, b.Title) }) {
 		shown = append(shown, task.Title+" "+task.Status)
 	}
 	same(t, "the status", shown, []string{
@@ -121,7 +121,7 @@ func TestAnAgentFillsItsWholeTree(t *testing.T) {
 		"build failed", "serve running", "watch stopped",
 	})
 	wait.End("", nil)
-	same(t, "the state after the wait", flushed(t, m, run).Agents[0].State, reading.Working)
+	same(t, "the state after the wait", flushed(t, m, run).Agents[0].State, report.Working)
 }
 
 func TestLongCallsAndSleepsShowAsRunning(t *testing.T) {
@@ -142,9 +142,9 @@ func TestLongCallsAndSleepsShowAsRunning(t *testing.T) {
 func TestAnOpenTurnShowsWithoutAFlush(t *testing.T) {
 	m, run := start(t, sdk.Config{})
 	_, turn := run.Agent("actor").Turn(t.Context(), "Think.")
-	Eventually(t, "the open turn", func() bool { return m.Status().State == reading.Working })
+	Eventually(t, "the open turn", func() bool { return m.Status().State == report.Working })
 	turn.End("", nil)
-	Eventually(t, "its end", func() bool { return m.Status().State == reading.Idle })
+	Eventually(t, "its end", func() bool { return m.Status().State == report.Idle })
 }
 
 func TestWhatAProgramReadsBackIsWhatHmzShows(t *testing.T) {
@@ -172,7 +172,7 @@ func TestWhatAProgramReadsBackIsWhatHmzShows(t *testing.T) {
 	m.SetClock(At(500))
 
 	totals, spent, pace := flushed(t, m, run).Totals, actor.Spent(), run.Pace(300*time.Second)
-	same(t, "tokens", totals.Tokens, fact.Tokens{Input: 28_007, Output: 2900, CacheRead: 30_000, CacheWrite: 5000, CacheWrite1h: 2000, Reasoning: 300})
+	same(t, "tokens", totals.Tokens, model.Tokens{Input: 28_007, Output: 2900, CacheRead: 30_000, CacheWrite: 5000, CacheWrite1h: 2000, Reasoning: 300})
 	same(t, "failed attempts", totals.FailedRequests, 1)
 	same(t, "spent", spent, sdk.Spend{Requests: 21, Tokens: sdk.Tokens(totals.Tokens), Dollars: totals.Cost.Dollars()})
 	same(t, "pace", pace, sdk.Pace{TokensPerSecond: 100, DollarsPerSecond: totals.DollarsPerSecond, Juice: 100})

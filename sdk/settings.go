@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/redact"
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/mask/redact"
+	"github.com/hmz/hmz/internal/otelexport"
 )
 
 // userSettings are the user's own, unless the program has named its server itself.
@@ -23,7 +23,7 @@ func (c *Config) userSettings() *config.Settings {
 	}
 	// The variables still count. A file that cannot be read may have ruled out content.
 	user.Server = os.Getenv("HMZ_SERVER")
-	user.Home = home.Folder(os.Getenv)
+	user.Home = datadir.Folder(os.Getenv)
 	if user.Home != "" || os.Getenv("HMZ_CONTENT") == "none" {
 		user.Content = "none"
 	}
@@ -32,12 +32,12 @@ func (c *Config) userSettings() *config.Settings {
 
 // destination says where and what to send. It has no Endpoint where OpenTelemetry's
 // own variables are to decide: they may name another backend, which is not to see hmz's token.
-func (c *Config) destination(user *config.Settings, launched bool) sender.Config {
-	to := sender.Config{Token: cmp.Or(c.Token, user.Token), Redact: redact.Secrets}
+func (c *Config) destination(user *config.Settings, launched bool) otelexport.Config {
+	to := otelexport.Config{Token: cmp.Or(c.Token, user.Token), Redact: redact.Secrets}
 	if !user.KeepsText() {
 		to.Redact = redact.Text
 	}
-	serving := home.Server(user.Home)
+	serving := datadir.Server(user.Home)
 	switch {
 	case c.Endpoint != "":
 		to.Endpoint = c.Endpoint
@@ -45,14 +45,14 @@ func (c *Config) destination(user *config.Settings, launched bool) sender.Config
 		to.Endpoint = user.Server
 	case user.Server != "":
 		to.Endpoint = "http://" + user.Server
-	case launched && os.Getenv(home.GatewayVariable) != "":
-		to.Endpoint = os.Getenv(home.GatewayVariable)
-		to.Token = os.Getenv(home.GatewayKeyVariable)
+	case launched && os.Getenv(datadir.GatewayVariable) != "":
+		to.Endpoint = os.Getenv(datadir.GatewayVariable)
+		to.Token = os.Getenv(datadir.GatewayKeyVariable)
 	case os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" && (launched || serving == ""):
 		to.Token = c.Token
 	default:
 		to.Endpoint = cmp.Or(serving, "http://127.0.0.1:4318")
-		to.Client = home.Client(user.Home)
+		to.Client = datadir.Client(user.Home)
 	}
 	return to
 }

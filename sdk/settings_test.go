@@ -17,7 +17,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -31,10 +31,10 @@ type sink struct {
 // newSink makes one that passes for the server of a data folder.
 func newSink(t *testing.T, folder string) *sink {
 	s := new(sink)
-	secret := must(home.Secret(folder))
+	secret := must(datadir.Secret(folder))
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		port := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).Port
-		w.Header().Set(home.ProofHeader, home.Proof(secret, r.Header.Get(home.ChallengeHeader), port))
+		w.Header().Set(datadir.ProofHeader, datadir.Proof(secret, r.Header.Get(datadir.ChallengeHeader), port))
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.received.WriteString(r.Header.Get("Authorization"))
@@ -116,16 +116,16 @@ func TestCloseReportsWhatAFullQueueDropped(t *testing.T) {
 
 func TestAServerOfAnotherDataFolderAtTheRecordedAddressGetsNothing(t *testing.T) {
 	folder := t.TempDir()
-	must(home.Secret(folder))
+	must(datadir.Secret(folder))
 	stranger := newSink(t, t.TempDir())
-	must(0, os.WriteFile(home.ServerFile(folder), []byte(stranger.URL), 0o600))
+	must(0, os.WriteFile(datadir.ServerFile(folder), []byte(stranger.URL), 0o600))
 	for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken"} {
 		t.Setenv(name, value)
 	}
 	run := must(sdk.Start(sdk.Config{}))
 	_, turn := run.Agent("actor").Turn(t.Context(), "private")
 	turn.End("", nil)
-	if err := run.Close(); !errors.Is(err, home.ErrNotOwn) || stranger.has("actor", "t0ken", "private") != nil {
+	if err := run.Close(); !errors.Is(err, datadir.ErrNotOwn) || stranger.has("actor", "t0ken", "private") != nil {
 		t.Errorf("it got %q, and Close says %v", stranger.has("actor", "t0ken", "private"), err)
 	}
 }

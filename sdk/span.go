@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/hmz/hmz/internal/sender"
+	"github.com/hmz/hmz/internal/otelexport"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -48,7 +48,7 @@ func outsideTurn(ctx context.Context) context.Context {
 
 func (s scope) labels(more []attribute.KeyValue) []attribute.KeyValue {
 	if s.agent != nil {
-		more = append(sender.Texts(schemas.Agent, s.agent.name, conversation, s.session), more...)
+		more = append(otelexport.Texts(schemas.Agent, s.agent.name, conversation, s.session), more...)
 	}
 	return slices.Concat(s.run.labels, more)
 }
@@ -58,7 +58,7 @@ func (s scope) content(text string) string {
 	if s.run == nil || s.run.config.OmitContent {
 		return ""
 	}
-	return sender.Clean(text)
+	return otelexport.Clean(text)
 }
 
 // message is one message in the JSON of the GenAI conventions.
@@ -81,15 +81,15 @@ func (s scope) start(ctx context.Context, operation, subject, outputKey string, 
 	if s.run == nil {
 		return ctx, &Span{}
 	}
-	attributes = s.labels(append(sender.Texts("gen_ai.operation.name", operation), attributes...))
-	ctx, span := s.run.tracer.Start(context.WithValue(ctx, scopeKey{}, s), sender.Clean(strings.TrimSpace(operation+" "+subject)),
+	attributes = s.labels(append(otelexport.Texts("gen_ai.operation.name", operation), attributes...))
+	ctx, span := s.run.tracer.Start(context.WithValue(ctx, scopeKey{}, s), otelexport.Clean(strings.TrimSpace(operation+" "+subject)),
 		trace.WithTimestamp(s.run.config.Now()), trace.WithAttributes(attributes...))
 	return ctx, &Span{s, span, outputKey}
 }
 
 func (s scope) turn(ctx context.Context, name, prompt string, more ...attribute.KeyValue) (context.Context, *Span) {
 	return s.start(ctx, "invoke_agent", name, answers,
-		slices.Concat(sender.Texts("gen_ai.agent.name", name), s.message("gen_ai.input.messages", "user", prompt, ""), more)...)
+		slices.Concat(otelexport.Texts("gen_ai.agent.name", name), s.message("gen_ai.input.messages", "user", prompt, ""), more)...)
 }
 
 // A Span is something that has begun: a flow, a turn, a tool call or a wait.
@@ -109,7 +109,7 @@ func (s *Span) End(output string, err error) {
 	case answers:
 		s.end(err, s.scope.message(answers, "assistant", output, "")...)
 	default:
-		s.end(err, sender.Texts(s.outputKey, s.scope.content(output))...)
+		s.end(err, otelexport.Texts(s.outputKey, s.scope.content(output))...)
 	}
 }
 
@@ -121,7 +121,7 @@ func (s *Span) end(err error, attributes ...attribute.KeyValue) {
 		attributes = append(attributes, attribute.String("error.type", "cancelled"))
 	}
 	if s.span.SetAttributes(attributes...); err != nil {
-		s.span.SetStatus(codes.Error, sender.Clean(err.Error()))
+		s.span.SetStatus(codes.Error, otelexport.Clean(err.Error()))
 	}
 	s.span.End(trace.WithTimestamp(s.scope.run.config.Now()))
 }
@@ -135,13 +135,13 @@ func cancelled(err error) bool {
 func Tool(ctx context.Context, name, input string) (context.Context, *Span) {
 	s := scopeOf(ctx)
 	return s.start(ctx, "execute_tool", name, "gen_ai.tool.call.result",
-		sender.Texts("gen_ai.tool.name", name, "gen_ai.tool.call.arguments", s.content(input))...)
+		otelexport.Texts("gen_ai.tool.name", name, "gen_ai.tool.call.arguments", s.content(input))...)
 }
 
 // Subagent opens a conversation that works for the turn in ctx and is billed to
 // its agent. Kind is its type, such as "explore". It may outlive that turn.
 func Subagent(ctx context.Context, kind, prompt string) (context.Context, *Span) {
-	return nested(ctx, kind, prompt, sender.Texts(schemas.TaskID, scopeOf(ctx).workflow)...)
+	return nested(ctx, kind, prompt, otelexport.Texts(schemas.TaskID, scopeOf(ctx).workflow)...)
 }
 
 // Advisor is Subagent for a background reviewer, which is shown and billed under
@@ -159,6 +159,6 @@ func nested(ctx context.Context, name, prompt string, more ...attribute.KeyValue
 // Wait shows the agent as waiting on a person, for something such as
 // "permission to push", until it is ended.
 func Wait(ctx context.Context, what string) *Span {
-	_, span := scopeOf(ctx).start(ctx, "", "wait", "", sender.Texts(schemas.Waiting, cmp.Or(what, "a person"))...)
+	_, span := scopeOf(ctx).start(ctx, "", "wait", "", otelexport.Texts(schemas.Waiting, cmp.Or(what, "a person"))...)
 	return span
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Spend is what some requests used, priced as hmz prices them.
@@ -32,15 +33,15 @@ type ledger struct {
 
 	mutex              sync.Mutex
 	requests, unpriced int64
-	tokens             fact.Tokens
-	cost               fact.Money
+	tokens             model.Tokens
+	cost               model.Money
 	recent             []entry
 }
 
 type entry struct {
 	at             time.Time
 	tokens, output int64
-	cost           fact.Money
+	cost           model.Money
 }
 
 // bill enters a request in the ledgers of its run and its agent.
@@ -59,7 +60,7 @@ func (s scope) bill(request *fact.Fact) {
 	}
 }
 
-func (l *ledger) add(now time.Time, tokens fact.Tokens, cost fact.Money, priced bool) {
+func (l *ledger) add(now time.Time, tokens model.Tokens, cost model.Money, priced bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.requests, l.cost = l.requests+1, l.cost+cost

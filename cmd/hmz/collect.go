@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, collectCommand) }
@@ -50,11 +51,11 @@ func collectCommand() *cobra.Command {
 }
 
 func printCollected(w io.Writer, c *app.Collected) error {
-	counts := terminal.Count(c.Sessions, "session") + ", " + terminal.Count(c.Slices, "slice")
+	counts := format.Count(c.Sessions, "session") + ", " + format.Count(c.Slices, "slice")
 	if c.Programs > 0 {
-		counts += ", " + terminal.Count(c.Programs, "program")
+		counts += ", " + format.Count(c.Programs, "program")
 	}
-	_, err := fmt.Fprintf(w, "%s of %s: %s\n", terminal.Clean(c.File), terminal.Clean(c.Selection), counts)
+	_, err := fmt.Fprintf(w, "%s of %s: %s\n", text.Clean(c.File), text.Clean(c.Selection), counts)
 	fmt.Fprintln(os.Stderr, "Open it at https://ui.perfetto.dev: drag the file onto the page. It stays in your browser.")
 	return err
 }

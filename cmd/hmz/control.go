@@ -16,13 +16,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/control"
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/receiver"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -32,7 +33,7 @@ func init() {
 }
 
 var roster = app.Reading[control.Roster]{Name: "members", Make: func(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*control.Roster, error) {
-	return &control.Roster{About: reading.Describe(v), Members: control.Members(v)}, nil
+	return &control.Roster{About: report.Describe(v), Members: control.Members(v)}, nil
 }}
 
 func offerControl(s *server.Server, ingestOnly bool) error {
@@ -44,10 +45,10 @@ func offerControl(s *server.Server, ingestOnly bool) error {
 	control.New(folder, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.Result, error) {
 		return s.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
 	})
-	if _, err := home.Secret(folder); err != nil {
+	if _, err := datadir.Secret(folder); err != nil {
 		s.Log.Warn("the page cannot send or stop", "error", err)
 	} else {
-		s.Log.Info("to send or stop from the page, give it the secret in", "file", home.SecretFile(folder))
+		s.Log.Info("to send or stop from the page, give it the secret in", "file", datadir.SecretFile(folder))
 	}
 	return nil
 }
@@ -58,7 +59,7 @@ func fleetOf(a *app.App) (*control.Fleet, error) {
 	if a.Remote == nil {
 		return control.New(s.Home, a.Collector.Record), nil
 	}
-	endpoint, err := receiver.Named(s)
+	endpoint, err := gateway.Named(s)
 	return control.Reporting(s.Home, endpoint, s.Token, s.Content != "none"), err
 }
 
@@ -94,7 +95,7 @@ func acting(cmd *cobra.Command, args []string, act func(*control.Fleet, []contro
 func printReport(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", terminal.Clean(result.Agent), terminal.Clean(result.Session), result.Outcome, terminal.Clean(result.Detail))
+		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Agent), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
 	}
 	fmt.Fprintln(table, r.Summary)
 	return table.Flush()
@@ -164,9 +165,9 @@ func confirmStop(ctx context.Context, targets []control.Target, yes bool) error 
 		return nil
 	}
 	for _, t := range targets {
-		fmt.Fprintln(os.Stderr, terminal.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Agent, t.Session, t.Run), " ")))
+		fmt.Fprintln(os.Stderr, text.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Agent, t.Session, t.Run), " ")))
 	}
-	agents := terminal.Count(len(targets), "agent")
+	agents := format.Count(len(targets), "agent")
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return usageError{fmt.Errorf("there is no terminal to ask at: add --yes to stop %s", agents)}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/store/sqlite"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/storage/sqlite"
 )
 
 func init() { commands = append(commands, copyCommand) }
@@ -47,9 +47,9 @@ func copyCommand() *cobra.Command {
 				}
 				copied, err := from.CopyTo(cmd.Context(), a.Store, copying)
 				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "Copied %s. ClickHouse now has all of the embedded store.\n", terminal.Count(copied, "fact"))
+					_, err = fmt.Fprintf(cmd.OutOrStdout(), "Copied %s. ClickHouse now has all of the embedded store.\n", format.Count(copied, "fact"))
 				} else if copied > 0 {
-					err = fmt.Errorf("%w\ncopied %s so far: run the command again to go on", err, terminal.Count(copied, "fact"))
+					err = fmt.Errorf("%w\ncopied %s so far: run the command again to go on", err, format.Count(copied, "fact"))
 				}
 				return errors.Join(err, from.Close())
 			})

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/cmd/hmz/internal/demo"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/demo"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, demoCommand) }
@@ -91,7 +91,7 @@ func showDemo(ctx context.Context, s *server.Server, output string, keep bool) e
 	}
 	signal.Ignore(syscall.SIGPIPE) // So that the store is deleted after hmz demo | head.
 	fmt.Print(demo.Banner, "\n\n")
-	if err := terminal.Status(os.Stdout, status); err != nil {
+	if err := text.Status(os.Stdout, status); err != nil {
 		return err
 	}
 	fmt.Println()

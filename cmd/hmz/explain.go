@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/explain"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/timeparse"
 )
 
 func init() {
@@ -26,7 +26,7 @@ func init() {
 }
 
 func explainCommand() *cobra.Command {
-	var limits explain.Limits
+	var limits analysis.Limits
 	cmd := selecting(&cobra.Command{
 		Use:   "explain [WORKSPACE]",
 		Short: "Where the time and the money went, and what went wrong",
@@ -36,19 +36,19 @@ func explainCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return errors.Join(show(cmd, report, explain.Text), report.Check(limits))
+				return errors.Join(show(cmd, report, analysis.Text), report.Check(limits))
 			})
 		},
 	})
 	cmd.Flags().Func("max-cost", "exit 1 if it cost more than `DOLLARS`", func(text string) error {
 		dollars, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(text), "$"), 64)
-		if limits.Cost = new(fact.Dollars(dollars)); err != nil || *limits.Cost == 0 && dollars != 0 {
+		if limits.Cost = new(model.Dollars(dollars)); err != nil || *limits.Cost == 0 && dollars != 0 {
 			return errors.New("it takes dollars from 0 to under a million, such as 2.50")
 		}
 		return nil
 	})
 	cmd.Flags().Func("max-duration", "exit 1 if it took longer than `LENGTH`, such as 30m", func(text string) error {
-		length, err := when.Length(text)
+		length, err := timeparse.Length(text)
 		limits.Duration = &length
 		return err
 	})

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 	"github.com/hmz/hmz/query"
 )
 
@@ -45,9 +45,9 @@ func preferNewestRun(ctx context.Context, a *app.App, q url.Values) error {
 		if err != nil {
 			return err
 		}
-		if newest := slices.IndexFunc(all.Runs, func(run reading.Run) bool { return strings.HasPrefix(run.ID, prefix) }); newest >= 0 {
+		if newest := slices.IndexFunc(all.Runs, func(run report.Run) bool { return strings.HasPrefix(run.ID, prefix) }); newest >= 0 {
 			q["run"][i] = all.Runs[newest].ID
-			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, terminal.Clean(q["run"][i]))
+			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, text.Clean(q["run"][i]))
 		}
 	}
 	return nil

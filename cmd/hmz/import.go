@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, importCommand) }
@@ -29,15 +30,15 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withStore(cmd, func(a *app.App) error {
-				request, erase := ingest.ImportRequest{Paths: paths}, func() {}
+				request, erase := collector.ImportRequest{Paths: paths}, func() {}
 				if term.IsTerminal(int(os.Stderr.Fd())) {
-					request.Progress, erase = ingest.ProgressMeter(os.Stderr, time.Now)
+					request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
 				}
 				report, err := a.Collector.Import(cmd.Context(), request)
 				if erase(); err != nil {
 					return err
 				}
-				fmt.Fprint(cmd.OutOrStdout(), ingest.ImportReport(report))
+				fmt.Fprint(cmd.OutOrStdout(), text.ImportReport(report))
 				return report.Err()
 			})
 		},

@@ -13,7 +13,7 @@ import (
 	_ "time/tzdata" // Days are the user's, also where the system has no zones.
 
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func main() { os.Exit(run()) }
@@ -35,7 +35,7 @@ func run() int {
 		err = errors.New("interrupted")
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "hmz:", terminal.Clean(strings.TrimSpace(line)))
+		fmt.Fprintln(os.Stderr, "hmz:", text.Clean(strings.TrimSpace(line)))
 	}
 	if _, misused := errors.AsType[usageError](err); misused || !*began || app.IsUsage(err) {
 		fmt.Fprintf(os.Stderr, "See %s --help.\n", command.CommandPath())

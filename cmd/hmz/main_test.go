@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	. "github.com/hmz/hmz/internal/hmztest"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // TestMain puts this binary on the PATH as hmz.

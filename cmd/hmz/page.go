@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/web"
+	"github.com/hmz/hmz/internal/server/web"
 )
 
 func init() {

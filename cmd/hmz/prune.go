@@ -11,21 +11,22 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/store"
-	"github.com/hmz/hmz/internal/store/upkeep"
-	"github.com/hmz/hmz/internal/terminal"
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/maintenance"
+	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() {
 	commands = append(commands, pruneCommand)
 	services = append(services, func(s *server.Server, _ bool) error {
 		s.Go(func(ctx context.Context) error {
-			due := func(now time.Time) []store.Pruning { return app.RetentionOf(s.App.Live.Current()).Prunings(now) }
-			upkeep.Run(ctx, upkeep.Job{Compact: s.App.Store.Compact, Prune: s.App.Collector.Prune, Due: due}, s.Log)
+			due := func(now time.Time) []storage.Pruning { return app.RetentionOf(s.App.Live.Current()).Prunings(now) }
+			maintenance.Run(ctx, maintenance.Job{Compact: s.App.Store.Compact, Prune: s.App.Collector.Prune, Due: due}, s.Log)
 			return nil
 		})
 		return nil
@@ -47,21 +48,21 @@ func pruneCommand() *cobra.Command {
 			return withStore(cmd, func(a *app.App) error {
 				due := app.RetentionOf(a.Settings).Prunings(a.Now())
 				if cmd.Flags().Changed("before") {
-					at, _, err := when.Parse(before, a.Now())
+					at, _, err := timeparse.Parse(before, a.Now())
 					if err != nil {
 						return usageError{fmt.Errorf("--before: %w", err)}
 					}
-					if a.Now().Sub(at) < when.Day && !force && !dryRun {
+					if a.Now().Sub(at) < timeparse.Day && !force && !dryRun {
 						return usageError{fmt.Errorf("--before %s is %s, which leaves less than a day of work: add --force if you mean it", before, at.Format(time.DateTime))}
 					}
-					due = []store.Pruning{{Before: at.UnixNano()}}
+					due = []storage.Pruning{{Before: at.UnixNano()}}
 				}
 				if len(due) == 0 {
 					return usageError{errors.New("say what to prune with --before, or with [retention] in " + a.Settings.File())}
 				}
 				if a.TakesTranscripts() { // Or the next reading would store what is as old.
-					if _, err := a.Collector.Import(cmd.Context(), ingest.ImportRequest{}); err != nil {
-						fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", terminal.Clean(err.Error()))
+					if _, err := a.Collector.Import(cmd.Context(), collector.ImportRequest{}); err != nil {
+						fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", text.Clean(err.Error()))
 					}
 				}
 				for _, pruning := range due {
@@ -84,7 +85,7 @@ func pruneCommand() *cobra.Command {
 	return cmd
 }
 
-func reportPruned(w io.Writer, pruning store.Pruning, pruned store.Pruned) {
+func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {
 	did, freed := "Removed ", ""
 	if pruning.DryRun {
 		did = "Would remove "
@@ -95,5 +96,5 @@ func reportPruned(w io.Writer, pruning store.Pruning, pruned store.Pruned) {
 	if pruned.Freed > 0 {
 		freed = ", which freed " + humanize.Bytes(uint64(pruned.Freed))
 	}
-	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, terminal.Count(pruned.Trees, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
+	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, format.Count(pruned.Trees, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
 }

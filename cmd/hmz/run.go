@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hmz/hmz/internal/launch"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/agent/launch"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, runCommand) }
 
 func runCommand() *cobra.Command {
-	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", terminal.Clean(err.Error())) }}
+	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", text.Clean(err.Error())) }}
 	cmd := &cobra.Command{
 		Use:     "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
 		Short:   "Run a command as an agent, with its telemetry pointed at hmz",

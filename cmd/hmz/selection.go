@@ -18,8 +18,8 @@ import (
 
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/terminal"
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 // parameter annotates the flags that are passed on as query parameters.
@@ -59,7 +59,7 @@ func parameters(cmd *cobra.Command, args []string, s *config.Settings) (q url.Va
 		q.Set("workspace", realPath(s.Path(args[0])))
 	}
 	if s.Server != "" {
-		q.Set("tz", when.LocalZone(s.Getenv("TZ"), time.Now()))
+		q.Set("tz", timeparse.LocalZone(s.Getenv("TZ"), time.Now()))
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if _, passed := f.Annotations[parameter]; !passed {
@@ -137,18 +137,18 @@ func remark(result any) {
 	if about, ok := result.(interface{ Remarks() (_, _ []string) }); ok {
 		notes, warnings := about.Remarks()
 		for _, note := range notes {
-			fmt.Fprintln(os.Stderr, "hmz:", terminal.Clean(note))
+			fmt.Fprintln(os.Stderr, "hmz:", text.Clean(note))
 		}
 		for _, warning := range warnings {
-			fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(warning))
+			fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
 		}
 	}
 }
 
 func writeJSON(w io.Writer, result any) error {
-	text, err := json.MarshalIndent(result, "", "  ")
+	encoded, err := json.MarshalIndent(result, "", "  ")
 	if err == nil {
-		_, err = fmt.Fprintln(w, terminal.CleanJSON(string(text)))
+		_, err = fmt.Fprintln(w, text.CleanJSON(string(encoded)))
 	}
 	return err
 }

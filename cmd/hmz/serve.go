@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/agent/gateway"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/receiver"
 	"github.com/hmz/hmz/internal/server"
 )
 
@@ -62,7 +62,7 @@ func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
 			return err
 		}
 	}
-	receiver.OfferRelays(s)
+	gateway.OfferRelays(s)
 	if err := app.Announce(ctx, a.Settings.Home, s.URL); err != nil {
 		log.Warn("cannot record this server's address", "error", err)
 	}

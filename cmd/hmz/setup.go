@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/agent/doctor"
+	"github.com/hmz/hmz/internal/agent/hook"
+	"github.com/hmz/hmz/internal/agent/setup"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/doctor"
-	"github.com/hmz/hmz/internal/hook"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/setup"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() {
@@ -83,19 +83,19 @@ func connect(ctx context.Context, cli *setup.CLI, s *config.Settings, choice set
 		fmt.Fprintln(os.Stderr, "warning: the hooks call a program that go run made, and that Go will delete: install hmz, and run this again")
 	}
 	if change.Endpoint == "" {
-		fmt.Println(terminal.Clean(cli.LeftAlone(change.Others)))
+		fmt.Println(text.Clean(cli.LeftAlone(change.Others)))
 	}
 	if change.Endpoint == "" || dryRun {
 		return nil
 	}
 	fmt.Printf("New sessions of %s report to %s. hmz doctor checks it; hmz setup %s --undo takes it back.\n",
-		cli.Title, terminal.Clean(destination(w, change)), cli.Name)
+		cli.Title, text.Clean(destination(w, change)), cli.Name)
 	if !running && strings.HasPrefix(change.Endpoint, w.Local) && change.Endpoint != w.Team {
 		fmt.Fprintln(os.Stderr, "hmz: no server of this data folder listens at", w.Local, "yet: start hmz serve")
 	}
 	if running || w.Team != "" {
 		if err := doctor.Probe(ctx, w); err != nil {
-			fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(err.Error()))
+			fmt.Fprintln(os.Stderr, "warning:", text.Clean(err.Error()))
 		}
 	}
 	return nil
@@ -114,13 +114,13 @@ func destination(w setup.Wiring, change *setup.Change) string {
 }
 
 func makeChange(change *setup.Change, dryRun bool, unchanged string) error {
-	path := terminal.Clean(change.Path)
+	path := text.Clean(change.Path)
 	if change.IsEmpty() {
 		fmt.Println(path, unchanged+".")
 	} else {
 		fmt.Println(path + ":")
 		for _, line := range change.Lines() {
-			fmt.Println(terminal.Clean(line))
+			fmt.Println(text.Clean(line))
 		}
 	}
 	if dryRun {
@@ -129,7 +129,7 @@ func makeChange(change *setup.Change, dryRun bool, unchanged string) error {
 	}
 	err := change.Make()
 	if err == nil && change.Backup != "" && !change.IsEmpty() {
-		fmt.Println("The file as it was without hmz is kept as", terminal.Clean(change.Backup)+".")
+		fmt.Println("The file as it was without hmz is kept as", text.Clean(change.Backup)+".")
 	}
 	return err
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, statsCommand) }
@@ -19,11 +19,11 @@ func statsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "stats [WORKSPACE]",
 		Short: "How side requests (titles, suggestions, summaries) ended, and their cost",
-		RunE: showing(app.Stats, func(w io.Writer, s *reading.Stats) error {
+		RunE: showing(app.Stats, func(w io.Writer, s *report.Stats) error {
 			if s.Total == 0 {
-				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", terminal.Clean(s.Selection))
+				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", text.Clean(s.Selection))
 			}
-			return terminal.Stats(w, s, terminal.Grain(details))
+			return text.Stats(w, s, text.Grain(details))
 		}),
 	})
 	cmd.Flags().BoolVar(&details, "details", false, "also list the finer outcomes of each purpose")

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/terminal"
-	"github.com/hmz/hmz/internal/watch"
+	"github.com/hmz/hmz/internal/ui/text"
+	"github.com/hmz/hmz/internal/ui/tui"
 )
 
 func init() { commands = append(commands, statusCommand) }
@@ -27,11 +27,11 @@ func statusCommand() *cobra.Command {
 		Example: "  hmz status --watch\n  hmz status --run nightly --at \"yesterday 03:00\"",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !watching {
-				return showing(app.Status, terminal.Status)(cmd, args)
+				return showing(app.Status, text.Status)(cmd, args)
 			}
 			asJSON, _ := cmd.Flags().GetBool("json")
 			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-				w := &watch.Watch{App: a, Query: q, Roster: roster}
+				w := &tui.Watch{App: a, Query: q, Roster: roster}
 				if asJSON {
 					return w.Frames(cmd.Context(), os.Stderr, jsonFrame)
 				}
@@ -47,28 +47,28 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-func watchText(ctx context.Context, w *watch.Watch) (err error) {
+func watchText(ctx context.Context, w *tui.Watch) (err error) {
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
 		if w.Fleet, err = fleetOf(w.App); err != nil {
 			return err
 		}
 		return w.UI(ctx)
 	}
-	var told reading.About
-	return w.Frames(ctx, os.Stderr, func(status *reading.Status) error {
+	var told report.About
+	return w.Frames(ctx, os.Stderr, func(status *report.Status) error {
 		if !slices.Equal(status.Notes, told.Notes) || !slices.Equal(status.Warnings, told.Warnings) {
 			told = status.About
 			remark(status)
 		}
-		s := terminal.ScreenOf(os.Stdout)
-		return s.Print(os.Stdout, slices.Concat(terminal.Faint.Cells("--- "+s.Moment(s.Now)), s.Status(status)))
+		s := text.ScreenOf(os.Stdout)
+		return s.Print(os.Stdout, slices.Concat(text.Faint.Cells("--- "+s.Moment(s.Now)), s.Status(status)))
 	})
 }
 
-func jsonFrame(status *reading.Status) error {
-	text, err := json.Marshal(status)
+func jsonFrame(status *report.Status) error {
+	encoded, err := json.Marshal(status)
 	if err == nil {
-		_, err = fmt.Println(terminal.CleanJSON(string(text)))
+		_, err = fmt.Println(text.CleanJSON(string(encoded)))
 	}
 	return err
 }

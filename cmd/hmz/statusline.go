@@ -16,8 +16,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/statusline"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/ui/statusline"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func init() { commands = append(commands, statuslineCommand) }
@@ -61,7 +61,7 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if !terminal.AllowsColour(os.Getenv) && f.format == "ansi" || f.format == "" && !terminal.ScreenOf(os.Stdout).Colour {
+	if !text.AllowsColour(os.Getenv) && f.format == "ansi" || f.format == "" && !text.ScreenOf(os.Stdout).Colour {
 		format = statusline.Formats["plain"]
 	}
 	line := &statusline.Line{Recorded: func() statusline.Figures { return statusline.Figures{Taken: time.Now()} }}

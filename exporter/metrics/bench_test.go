@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // session is five turns with ten requests and ten tool calls each: 105 spans in 500 s.

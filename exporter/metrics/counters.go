@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 var (
@@ -31,7 +31,7 @@ func countersOf(l *ledger) (s samples) {
 	for _, a := range l.accounts {
 		w := writer{&s, a}
 		switch a.Subject {
-		case model:
+		case modelSubject:
 			w.each(tokensTotal, inputTokens, "input", "output", "cache_read", "cache_write")
 			w.count(reasoningTotal, reasoningTokens)
 			w.count(unpricedTotal, unpricedTokens)
@@ -67,7 +67,7 @@ func (w writer) count(desc *prometheus.Desc, place int) {
 }
 
 func (w writer) dollars(desc *prometheus.Desc, place int) {
-	w.counter(desc, fact.Money(w.Shown[place]).Dollars(), w.Value)
+	w.counter(desc, model.Money(w.Shown[place]).Dollars(), w.Value)
 }
 
 // each gives the places from the first on a further label value each.

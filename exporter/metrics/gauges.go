@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/alert"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -22,19 +22,19 @@ var (
 
 // standing is that of the agents that share a label value.
 type standing struct {
-	sessions map[reading.State]float64
+	sessions map[report.State]float64
 	context  int64
 	use      float64
 }
 
 func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) {
-	busy := []reading.State{reading.Waiting, reading.Working, reading.Stale}
-	states, standings := map[reading.State]float64{}, map[string]*standing{}
-	for _, a := range reading.StatusOf(v, staleAfter).Agents {
+	busy := []report.State{report.Waiting, report.Working, report.Stale}
+	states, standings := map[report.State]float64{}, map[string]*standing{}
+	for _, a := range report.StatusOf(v, staleAfter).Agents {
 		states[a.State]++
 		value := l.labelOf(agent, a.Name)
 		if standings[value] == nil {
-			standings[value] = &standing{sessions: map[reading.State]float64{}}
+			standings[value] = &standing{sessions: map[report.State]float64{}}
 		}
 		own := standings[value]
 		for _, session := range a.Sessions {
@@ -44,7 +44,7 @@ func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) 
 			}
 		}
 	}
-	for _, state := range append(busy, reading.Failed, reading.Idle) {
+	for _, state := range append(busy, report.Failed, report.Idle) {
 		s.gauge(agentsNow, states[state], string(state))
 	}
 	for value, own := range standings {

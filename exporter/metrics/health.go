@@ -3,11 +3,11 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/collector"
 )
 
 // healthOf describes one process, whose counters start from zero with it.
-func healthOf(h ingest.Health, storeIsUp bool) (s samples) {
+func healthOf(h collector.Health, storeIsUp bool) (s samples) {
 	for _, c := range []struct {
 		name, help string
 		value      int64

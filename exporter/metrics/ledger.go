@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // limits are how many things of each subject have series of their own.
-var limits = [subjects]int{model: 100, agent: 200, tool: 200, purpose: 50, handover: 500}
+var limits = [subjects]int{modelSubject: 100, agent: 200, tool: 200, purpose: 50, handover: 500}
 
 // A ledger turns totals, which imports raise and corrections and pruning lower,
 // into counters. The work before its horizon is sealed: it was added up once, and
@@ -50,7 +50,7 @@ func horizonAt(now int64) int64 { return quarterOf(now - lateness) }
 func (l *ledger) post(work map[entry]vector, now int64) {
 	horizon := max(l.horizon, horizonAt(now))
 	var born int64
-	if horizon-l.horizon <= fold.UsageBucket {
+	if horizon-l.horizon <= assemble.UsageBucket {
 		born = now - birthLead
 	}
 	l.admit(work, now, born)
@@ -117,7 +117,7 @@ func (l *ledger) admit(work map[entry]vector, now, born int64) {
 			held[n.Subject] = own[1:]
 			// What the overflow may have shown must stay there, or it would count twice.
 			if other := l.accounts[n.Subject.overflow()]; other != nil && other.Last >= l.horizon {
-				from = min(other.Last, quarterOf(now)) + fold.UsageBucket
+				from = min(other.Last, quarterOf(now)) + assemble.UsageBucket
 			}
 		}
 		a := l.open(n, born)
@@ -150,13 +150,13 @@ type storedLedger struct {
 // encode gives equal ledgers equal bytes.
 func (l *ledger) encode() []byte {
 	text, _ := json.Marshal(storedLedger{l.horizon, l.sorted()}) // Texts and counts always encode.
-	return store.Compress(text)
+	return storage.Compress(text)
 }
 
 // decodeLedger gives nil for one that is absent or damaged.
 func decodeLedger(encoded []byte) *ledger {
 	var stored storedLedger
-	if text, err := store.Decompress(encoded); err != nil || json.Unmarshal(text, &stored) != nil {
+	if text, err := storage.Decompress(encoded); err != nil || json.Unmarshal(text, &stored) != nil {
 		return nil
 	}
 	l := &ledger{stored.Horizon, map[name]*account{}}

@@ -6,14 +6,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const cost = "hmz_cost_dollars_total{model=priced}"
 
 func (g *target) prune(before float64) {
-	if _, err := g.Store.Prune(g.t.Context(), store.Pruning{Before: hmztest.At(before).UnixNano()}); err != nil {
+	if _, err := g.Store.Prune(g.t.Context(), storage.Pruning{Before: hmztest.At(before).UnixNano()}); err != nil {
 		g.t.Fatal(err)
 	}
 }
@@ -119,7 +119,7 @@ func TestADamagedLedgerIsReplaced(t *testing.T) {
 	}
 	for _, c := range cursors {
 		c.State = c.State[:len(c.State)/2]
-		if err := g.Store.Append(t.Context(), nil, []store.Cursor{c}); err != nil {
+		if err := g.Store.Append(t.Context(), nil, []storage.Cursor{c}); err != nil {
 			t.Fatal(err)
 		}
 	}

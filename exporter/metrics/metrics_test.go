@@ -14,9 +14,9 @@ import (
 
 	"github.com/hmz/hmz/exporter/metrics"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 type attrs = hmztest.Attrs
@@ -157,7 +157,7 @@ func TestMetricPointsCountUntilRequestsRestateThem(t *testing.T) {
 
 // A spy counts what is read of a store, and can make it fail or hang.
 type spy struct {
-	store.Store
+	storage.Store
 	calls, families, summaries, writes atomic.Int64
 	down, full                         atomic.Bool
 	cursorGate, blockGate              atomic.Pointer[chan struct{}]
@@ -179,19 +179,19 @@ func (s *spy) Ping(ctx context.Context) error {
 	return s.Store.Ping(ctx)
 }
 
-func (s *spy) Cursors(ctx context.Context, paths ...string) (map[string]store.Cursor, error) {
+func (s *spy) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
 	if s.calls.Add(1); s.cursorGate.Load() != nil {
 		<-*s.cursorGate.Load()
 	}
 	return s.Store.Cursors(ctx, paths...)
 }
 
-func (s *spy) Changed(ctx context.Context, recipe store.IndexVersion) ([]store.ID, int64, error) {
+func (s *spy) Changed(ctx context.Context, recipe storage.IndexVersion) ([]storage.ID, int64, error) {
 	s.calls.Add(1)
 	return s.Store.Changed(ctx, recipe)
 }
 
-func (s *spy) Append(ctx context.Context, blocks []store.Block, cursors []store.Cursor) error {
+func (s *spy) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
 	if len(blocks) > 0 && s.blockGate.Load() != nil {
 		<-*s.blockGate.Load()
 	}
@@ -201,11 +201,11 @@ func (s *spy) Append(ctx context.Context, blocks []store.Block, cursors []store.
 	return s.Store.Append(ctx, blocks, cursors)
 }
 
-func (s *spy) Families(ctx context.Context, streams []store.ID, depth store.Depth) iter.Seq2[store.Tree, error] {
+func (s *spy) Families(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
 	return counting(s.Store.Trees(ctx, streams, depth), &s.families)
 }
 
-func (s *spy) Summaries(ctx context.Context, recipe store.IndexVersion, filter store.Filter) iter.Seq2[store.Summary, error] {
+func (s *spy) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
 	return counting(s.Store.Summaries(ctx, recipe, filter), &s.summaries)
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/hmz/hmz/internal/alert"
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
@@ -21,7 +21,7 @@ type reader struct {
 	app      *app.App
 	monitor  *alert.Monitor
 	shown    []byte // The ledger that was last exported.
-	families map[store.ID]counted
+	families map[storage.ID]counted
 }
 
 // counted is the tally of one edition of a family.
@@ -40,7 +40,7 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	}
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
-	recent, err := r.app.Reader.Recent(ctx, max(l.horizon-fold.IdleGap, 0))
+	recent, err := r.app.Reader.Recent(ctx, max(l.horizon-assemble.IdleGap, 0))
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +52,13 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	// Nothing is exported before it is durable, or a restart could make it fall.
 	encoded := l.encode()
 	if !bytes.Equal(encoded, stored) {
-		if err := r.app.Store.Append(ctx, nil, []store.Cursor{{Path: ledgerName, State: encoded}}); err != nil {
+		if err := r.app.Store.Append(ctx, nil, []storage.Cursor{{Path: ledgerName, State: encoded}}); err != nil {
 			return nil, err
 		}
 	}
 	r.shown = encoded
 	s := countersOf(l)
-	s.addFleet(viewOf(recent, now-fold.IdleGap, now), r.app.Settings.StaleAfter.Duration, l)
+	s.addFleet(viewOf(recent, now-assemble.IdleGap, now), r.app.Settings.StaleAfter.Duration, l)
 	if err := s.addAlerts(ctx, r.monitor); err != nil {
 		return nil, err
 	}
@@ -85,15 +85,15 @@ func (r *reader) resume(stored []byte, now int64) *ledger {
 		return &ledger{accounts: map[name]*account{}}
 	}
 	// A clock that was far ahead must not stop the counters until that time has come.
-	l.horizon = min(l.horizon, quarterOf(now)+fold.UsageBucket)
+	l.horizon = min(l.horizon, quarterOf(now)+assemble.UsageBucket)
 	return l
 }
 
 // workSince adds up the tallies of the families, of which it folds only those that have changed.
 func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Recent, now int64) (map[entry]vector, error) {
 	floor := horizonAt(now) - disuse
-	families, editions := map[store.ID]counted{}, map[store.ID][2]int64{}
-	var changed []store.ID
+	families, editions := map[storage.ID]counted{}, map[storage.ID][2]int64{}
+	var changed []storage.ID
 	for _, f := range recent {
 		if known, ok := r.families[f.Family]; ok && known.edition == f.Edition && known.from <= horizon && f.Last >= horizon {
 			families[f.Family] = known
@@ -102,7 +102,7 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 		}
 	}
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	err := r.app.Reader.Reassemble(ctx, changed, func(streams []store.ID, f *fold.SessionTree) {
+	err := r.app.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *assemble.SessionTree) {
 		for _, joined := range streams {
 			delete(families, joined)
 		}

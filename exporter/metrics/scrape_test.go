@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/hmz/hmz/exporter/metrics"
-	"github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 const (

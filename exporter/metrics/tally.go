@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -48,9 +48,9 @@ func (t *tally) of(s subject, value string, moment int64) vector {
 	return t.at(entry{name: name{Subject: s, Value: value}}, moment)
 }
 
-func quarterOf(moment int64) int64 { return moment / fold.UsageBucket * fold.UsageBucket }
+func quarterOf(moment int64) int64 { return moment / assemble.UsageBucket * assemble.UsageBucket }
 
-func (t *tally) addFamily(f *fold.SessionTree) {
+func (t *tally) addFamily(f *assemble.SessionTree) {
 	for turn := range f.Turns {
 		t.addTurn(turn)
 		for _, it := range turn.Items {
@@ -65,18 +65,18 @@ func (t *tally) addFamily(f *fold.SessionTree) {
 	}
 }
 
-func (t *tally) addTurn(turn *fold.Turn) {
-	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.TurnKind == fold.Synthetic {
+func (t *tally) addTurn(turn *assemble.Turn) {
+	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.TurnKind == assemble.Synthetic {
 		return
 	}
 	known := turn.Start
 	if turn.Source&^fact.FromSpan == 0 && !turn.Is(fact.Announced) {
 		known = turn.Last // Such a span is sent only once it has ended.
 	}
-	if v := t.of(agent, turn.Agent, known); v != nil && turn.TurnKind == fold.Normal {
+	if v := t.of(agent, turn.Agent, known); v != nil && turn.TurnKind == assemble.Normal {
 		v[turns]++
 	}
-	if turn.End == 0 || turn.TurnKind == fold.Startup {
+	if turn.End == 0 || turn.TurnKind == assemble.Startup {
 		return
 	}
 	if v := t.of(agent, turn.Agent, turn.End); v != nil {
@@ -84,16 +84,16 @@ func (t *tally) addTurn(turn *fold.Turn) {
 	}
 }
 
-func (t *tally) addSpending(it *fold.Item) {
-	sum, known := fold.TimeRange{}.Sum(it), max(it.When(), it.End)
-	if sum == (fold.Sum{}) || known < t.from {
+func (t *tally) addSpending(it *assemble.Item) {
+	sum, known := assemble.TimeRange{}.Sum(it), max(it.When(), it.End)
+	if sum == (assemble.Sum{}) || known < t.from {
 		return
 	}
 	var metered billing
 	if it.Is(fact.Sessionless) {
 		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Price.Model)}
 	}
-	v := t.at(entry{name: name{Subject: model, Value: it.Price.Model}, metered: metered}, known)
+	v := t.at(entry{name: name{Subject: modelSubject, Value: it.Price.Model}, metered: metered}, known)
 	v.add(vector{
 		inputTokens: sum.Tokens.Input, outputTokens: sum.Tokens.Output, cacheReadTokens: sum.Tokens.CacheRead, cacheWriteTokens: sum.Tokens.CacheWrite,
 		reasoningTokens: sum.Tokens.Reasoning, unpricedTokens: sum.Unpriced, modelCost: int64(sum.Cost), requests: sum.Requests, failedAttempts: sum.Failed,
@@ -108,7 +108,7 @@ func (t *tally) addSpending(it *fold.Item) {
 }
 
 // addCall counts a call once it has a result, or its turn has ended without one.
-func (t *tally) addCall(it *fold.Item) {
+func (t *tally) addCall(it *assemble.Item) {
 	known := cmp.Or(it.End, it.Turn.End)
 	if known == 0 {
 		return
@@ -128,7 +128,7 @@ func (t *tally) addCall(it *fold.Item) {
 	callHistogram.observe(v, it.End-it.Start)
 }
 
-func (t *tally) addOutcome(o fold.OutcomeTally, known int64) {
+func (t *tally) addOutcome(o assemble.OutcomeTally, known int64) {
 	place := slices.Index(outcomes, o.Outcome)
 	if place < 0 {
 		place = len(outcomes) - 1
@@ -142,7 +142,7 @@ func (t *tally) addOutcome(o fold.OutcomeTally, known int64) {
 // who worked before a longer one, it would have to read all history.
 func (t *tally) addHandovers(v *view.Result) {
 	for pass := range v.UnorderedHandovers {
-		if pass.From.End != 0 && pass.At-pass.From.End >= fold.IdleGap {
+		if pass.From.End != 0 && pass.At-pass.From.End >= assemble.IdleGap {
 			continue
 		}
 		if v := t.at(entry{name: name{handover, pass.From.Agent, label(pass.To.Agent)}}, pass.At); v != nil {

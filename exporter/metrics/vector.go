@@ -3,7 +3,7 @@ package metrics
 import (
 	"time"
 
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // A subject is a kind of thing that is counted, and so the label of its metrics.
@@ -12,7 +12,7 @@ type subject uint8
 // The subjects. Their values and the places in their vectors are stored: change
 // ledgerName with them.
 const (
-	model subject = iota
+	modelSubject subject = iota
 	agent
 	tool
 	purpose
@@ -39,7 +39,7 @@ func (s subject) overflow() name {
 
 // label makes any text a short and valid label value.
 func label(text string) string {
-	if text = fact.Title(text); text == "" {
+	if text = mask.Title(text); text == "" {
 		return "unknown"
 	}
 	return text

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/explain"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/terminal"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -36,17 +36,17 @@ const (
 
 // A raised alert has the same key for as long as it is about the same thing.
 type raised struct {
-	reading.Alert
+	report.Alert
 	key   string
-	stops func(*fold.SessionSummary) bool // Of a budget: the work that it covers.
+	stops func(*assemble.SessionSummary) bool // Of a budget: the work that it covers.
 }
 
 func findings(v *view.Result, since int64) (alerts []raised) {
-	for _, f := range explain.Findings(v, since) {
+	for _, f := range analysis.Findings(v, since) {
 		if since != 0 && view.IsFuture(f.Since.UnixNano(), v.Now+fresh) {
 			continue // It would stay current until that day.
 		}
-		alerts = append(alerts, raised{Alert: reading.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
+		alerts = append(alerts, raised{Alert: report.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
 	}
 	return alerts
 }
@@ -57,12 +57,12 @@ func waits(v *view.Result, after time.Duration) (alerts []raised) {
 		if w == nil || s.Person || view.IdleFor(s.Last, v.Now) >= abandoned || after > 0 && v.Now-w.Start < int64(after) {
 			continue
 		}
-		text := fact.Title(s.Agent) + " is waiting on a person"
+		text := mask.Title(s.Agent) + " is waiting on a person"
 		if about := cmp.Or(w.Title, w.Name); about != "" {
-			text += ": " + fact.Title(about)
+			text += ": " + mask.Title(about)
 		}
 		alerts = append(alerts, raised{
-			Alert: reading.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: reading.Time(w.Start)},
+			Alert: report.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: report.Time(w.Start)},
 			key:   fmt.Sprintf("%s %q %d", waiting, s.Session, w.Start),
 		})
 	}
@@ -71,15 +71,15 @@ func waits(v *view.Result, after time.Duration) (alerts []raised) {
 
 // counts reports whether usage is of a time that began at from. What is dated more than
 // a silence ahead is of no time yet, or it would count against every budget until then.
-func counts(u *fold.Usage, from, now int64) bool {
-	return u.Bucket+fold.UsageBucket > from && u.Bucket < now+fold.IdleGap
+func counts(u *assemble.Usage, from, now int64) bool {
+	return u.Bucket+assemble.UsageBucket > from && u.Bucket < now+assemble.IdleGap
 }
 
 // overspent describes a budget if some usage has passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
-func overspent(kind, what string, budget float64, shares []*fold.SessionSummary, from, now int64) (alert raised, passed bool) {
-	var total fold.Sum
-	byQuarter := map[int64]fact.Money{}
+func overspent(kind, what string, budget float64, shares []*assemble.SessionSummary, from, now int64) (alert raised, passed bool) {
+	var total assemble.Sum
+	byQuarter := map[int64]model.Money{}
 	for _, s := range shares {
 		for i := range s.Usage {
 			if u := &s.Usage[i]; counts(u, from, now) {
@@ -88,33 +88,35 @@ func overspent(kind, what string, budget float64, shares []*fold.SessionSummary,
 			}
 		}
 	}
-	limit := fact.Dollars(budget)
+	limit := model.Dollars(budget)
 	if total.Cost <= limit {
 		return alert, false
 	}
 	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
-		terminal.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), terminal.Dollars(&limit, false))
-	var spent fact.Money
+		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
+	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
 		if spent += byQuarter[quarter]; spent > limit {
 			from = max(from, quarter)
 			break
 		}
 	}
-	return raised{Alert: reading.Alert{Kind: kind, Text: text, Since: reading.Time(from)}}, true
+	return raised{Alert: report.Alert{Kind: kind, Text: text, Since: report.Time(from)}}, true
 }
 
 // overBudget judges each run, and the latest stretch of each other group.
 func overBudget(v *view.Result, since int64, budget float64) (alerts []raised) {
-	groups := map[view.Group][]*fold.SessionSummary{}
+	groups := map[view.Group][]*assemble.SessionSummary{}
 	for _, s := range v.Sessions {
 		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
 	}
-	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+fold.IdleGap) {
+	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap) {
 		latest := stretches[len(stretches)-1]
-		if a, passed := overspent(runBudget, fact.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
+		if a, passed := overspent(runBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run, a.key = latest.ID(), fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
-			a.stops = func(s *fold.SessionSummary) bool { return view.GroupOf(&s.Labels) == group && s.Last >= latest.First }
+			a.stops = func(s *assemble.SessionSummary) bool {
+				return view.GroupOf(&s.Labels) == group && s.Last >= latest.First
+			}
 			alerts = append(alerts, a)
 		}
 	}
@@ -130,7 +132,7 @@ func raise(v, today *view.Result, since int64, rules *config.Alerts) []raised {
 	}
 	if rules.DayBudget != nil {
 		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
-			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget), func(*fold.SessionSummary) bool { return true }
+			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget), func(*assemble.SessionSummary) bool { return true }
 			alerts = append(alerts, a)
 		}
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/hmz/hmz/internal/alert"
 	"github.com/hmz/hmz/internal/app"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/mailbox"
+	"github.com/hmz/hmz/internal/control/mailbox"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // machine has some settings for alerts, and a model whose tokens cost a cent each.

@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/view"
 )
 
 // A Budget is one that is set, and what has been spent against it.
 type Budget struct {
 	Per          string // run or day.
-	Limit, Spent fact.Money
+	Limit, Spent model.Money
 }
 
 // Budgets lists those that are set. A run's is held against the dearest that is going on.
@@ -25,14 +25,14 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 		if err != nil {
 			return nil, err
 		}
-		budgets = append(budgets, Budget{"run", fact.Dollars(*rules.RunBudget), dearest(v)})
+		budgets = append(budgets, Budget{"run", model.Dollars(*rules.RunBudget), dearest(v)})
 	}
 	if rules.DayBudget != nil {
 		today, err := m.app.View(ctx, url.Values{"start": {m.app.Now().Local().Format(time.DateOnly)}}, app.History)
 		if err != nil {
 			return nil, err
 		}
-		budget := Budget{Per: "day", Limit: fact.Dollars(*rules.DayBudget)}
+		budget := Budget{Per: "day", Limit: model.Dollars(*rules.DayBudget)}
 		for _, s := range today.Sessions {
 			budget.Spent += costSince(s, today.Range.From, today.Now)
 		}
@@ -42,8 +42,8 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 }
 
 // dearest is the most that the latest stretch of any group has cost, if that is fresh.
-func dearest(v *view.Result) (most fact.Money) {
-	stretches, spent := view.StretchesBy(v.Sessions, v.Now+fold.IdleGap), map[view.Group]fact.Money{}
+func dearest(v *view.Result) (most model.Money) {
+	stretches, spent := view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap), map[view.Group]model.Money{}
 	for _, s := range v.Sessions {
 		group := view.GroupOf(&s.Labels)
 		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-fresh {
@@ -54,7 +54,7 @@ func dearest(v *view.Result) (most fact.Money) {
 	return most
 }
 
-func costSince(s *fold.SessionSummary, from, now int64) (cost fact.Money) {
+func costSince(s *assemble.SessionSummary, from, now int64) (cost model.Money) {
 	for i := range s.Usage {
 		if counts(&s.Usage[i], from, now) {
 			cost += s.Usage[i].Cost

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control"
-	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -43,7 +43,7 @@ func (e *enforcer) enforce(ctx context.Context, _ *config.Alerts, v *view.Result
 		if a.stops == nil {
 			continue
 		}
-		covered := slices.DeleteFunc(slices.Clone(v.Sessions), func(s *fold.SessionSummary) bool {
+		covered := slices.DeleteFunc(slices.Clone(v.Sessions), func(s *assemble.SessionSummary) bool {
 			return !a.stops(s) || e.launch != "" && s.Launch != e.launch
 		})
 		targets, err := e.fleet.Targets(control.Members(&view.Result{Now: v.Now, Sessions: covered}))

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -24,13 +24,13 @@ func (m *Monitor) rules() *config.Alerts { return &m.app.Live.Current().Alerts }
 
 // Of lists the alerts of a status: for one run all that it has had, and for any
 // wider selection the current ones.
-func (m *Monitor) Of(ctx context.Context, v *view.Result) ([]reading.Alert, error) {
+func (m *Monitor) Of(ctx context.Context, v *view.Result) ([]report.Alert, error) {
 	since := v.Now - fresh
 	if v.Group != (view.Group{}) {
 		since = 0
 	}
 	alerts, err := m.raise(ctx, v, since, m.rules())
-	listed := make([]reading.Alert, len(alerts))
+	listed := make([]report.Alert, len(alerts))
 	for i, a := range alerts {
 		listed[i] = a.Alert
 	}
@@ -64,7 +64,7 @@ func (m *Monitor) raise(ctx context.Context, v *view.Result, since int64, rules 
 	if rules.DayBudget != nil {
 		q := url.Values{"start": {time.Unix(0, v.Now).Format(time.DateOnly)}}
 		if v.Range.AsOf != 0 {
-			q.Set("at", reading.Time(v.Range.AsOf).Format(time.RFC3339Nano))
+			q.Set("at", report.Time(v.Range.AsOf).Format(time.RFC3339Nano))
 		}
 		if today, err = m.app.View(ctx, q, app.History); err != nil {
 			return nil, err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/outfile"
+	"github.com/hmz/hmz/internal/atomicfile"
 )
 
 // deliverWithin is how long a post that fails is tried again.
@@ -118,5 +118,5 @@ func (o *outbox) save() error {
 		return os.RemoveAll(path)
 	}
 	text, _ := json.Marshal(o.pending) // Texts and times of this era always encode.
-	return outfile.Replace(path, text)
+	return atomicfile.Replace(path, text)
 }

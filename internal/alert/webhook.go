@@ -14,15 +14,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/reading"
 	"github.com/hmz/hmz/internal/view"
 )
 
 // A notice is the body that a webhook gets.
 type notice struct {
 	ID string `json:"id"`
-	reading.Alert
+	report.Alert
 	Message string `json:"message"` // The alert's text as it is.
 }
 

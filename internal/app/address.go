@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/outfile"
+	"github.com/hmz/hmz/internal/atomicfile"
+	"github.com/hmz/hmz/internal/config/datadir"
 )
 
 // announceEvery is how soon a server takes the place of one that has ended.
@@ -15,13 +15,13 @@ const announceEvery = time.Second
 // Announce records where a server listens, unless another of its data folder is
 // there already: the commands go on finding the first.
 func Announce(ctx context.Context, folder, address string) error {
-	if home.Server(folder) == address || home.Running(ctx, folder) != "" || ctx.Err() != nil {
+	if datadir.Server(folder) == address || datadir.Running(ctx, folder) != "" || ctx.Err() != nil {
 		return nil
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	return outfile.Replace(home.ServerFile(folder), []byte(address+"\n"))
+	return atomicfile.Replace(datadir.ServerFile(folder), []byte(address+"\n"))
 }
 
 // KeepAnnounced repeats Announce until the context ends, and then takes the record back.
@@ -31,8 +31,8 @@ func KeepAnnounced(ctx context.Context, folder, address string) {
 		case <-tick:
 			_ = Announce(ctx, folder, address) // It is tried again.
 		case <-ctx.Done():
-			if home.Server(folder) == address {
-				_ = os.Remove(home.ServerFile(folder)) // A record that stays is one of a server that has gone.
+			if datadir.Server(folder) == address {
+				_ = os.Remove(datadir.ServerFile(folder)) // A record that stays is one of a server that has gone.
 			}
 			return
 		}

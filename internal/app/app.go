@@ -7,15 +7,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/peer"
-
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/ingest"
-	"github.com/hmz/hmz/internal/reading"
-	"github.com/hmz/hmz/internal/store"
-	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/sqlite"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
@@ -25,7 +23,7 @@ import (
 type App struct {
 	Settings  *config.Settings // As they were at the start.
 	Live      *config.Reloader
-	Store     store.Store
+	Store     storage.Store
 	Collector *collector.Collector
 	Reader    *query.Reader
 	Remote    *Remote
@@ -33,9 +31,9 @@ type App struct {
 	Now func() time.Time
 	// CatchUp, if set, is how each reading first imports the transcripts that it
 	// needs. It is left out where they are being tailed.
-	CatchUp func(context.Context, ingest.ImportRequest) error
+	CatchUp func(context.Context, collector.ImportRequest) error
 	// Alerts, if set, lists those of a status.
-	Alerts func(context.Context, *view.Result) ([]reading.Alert, error)
+	Alerts func(context.Context, *view.Result) ([]report.Alert, error)
 }
 
 // Open opens the store that the settings name.
@@ -48,12 +46,12 @@ func Open(ctx context.Context, s *config.Settings) (*App, error) {
 }
 
 // On makes an App on a store that is open.
-func On(kept store.Store, s *config.Settings) *App {
+func On(kept storage.Store, s *config.Settings) *App {
 	live := config.NewReloader(s)
 	machine := collector.Machine{
 		Name: s.Host, Home: s.UserHome(), Workspace: s.Here, Getenv: s.Getenv,
 		NoContent: func() bool { return !live.Current().KeepsText() },
-		Retention: func() store.Retention { return RetentionOf(live.Current()) },
+		Retention: func() storage.Retention { return RetentionOf(live.Current()) },
 	}
 	return &App{
 		Settings: s, Live: live, Store: kept, Now: time.Now,
@@ -67,8 +65,8 @@ func On(kept store.Store, s *config.Settings) *App {
 func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 	if s.Server != "" {
 		remote, err := NewRemote(s.Server, s.Token)
-		if err == nil && !peer.CanTell() && remote.URL.String() == home.Server(s.Home) {
-			remote.Client = home.Client(s.Home) // Which has the key.
+		if err == nil && !peer.CanTell() && remote.URL.String() == datadir.Server(s.Home) {
+			remote.Client = datadir.Client(s.Home) // Which has the key.
 		}
 		return &App{Settings: s, Live: config.NewReloader(s), Remote: remote, Now: time.Now}, err
 	}
@@ -79,7 +77,7 @@ func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 		}
 	}
 	if err == nil && a.TakesTranscripts() {
-		a.CatchUp = func(ctx context.Context, request ingest.ImportRequest) error {
+		a.CatchUp = func(ctx context.Context, request collector.ImportRequest) error {
 			_, err := a.Collector.Import(ctx, request)
 			return err
 		}

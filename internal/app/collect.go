@@ -10,14 +10,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/outfile"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/atomicfile"
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // Collected says what a trace holds, and where it went.
 type Collected struct {
-	reading.About
+	report.About
 	File     string `json:"file,omitempty"`
 	Sessions int    `json:"sessions"`
 	Slices   int    `json:"slices"`
@@ -30,7 +30,7 @@ const CollectedTrailer = "Hmz-Collected"
 // Trailer is the value of CollectedTrailer. Clients read only a few kilobytes of
 // it, so the last warnings may be left out.
 func (c Collected) Trailer() string {
-	for c.Selection = fact.Truncate(c.Selection, 200); ; c.Warnings = c.Warnings[:len(c.Warnings)-1] {
+	for c.Selection = mask.Truncate(c.Selection, 200); ; c.Warnings = c.Warnings[:len(c.Warnings)-1] {
 		text, _ := json.Marshal(c) // Texts and counts always encode.
 		if value := url.QueryEscape(string(text)); len(value) < 3000 || len(c.Warnings) == 0 {
 			return value
@@ -49,7 +49,7 @@ func (a *App) Collect(ctx context.Context, q url.Values, file string) (collected
 	if file != "" {
 		folder = filepath.Dir(a.Settings.Path(file))
 	}
-	draft, err := outfile.Draft(folder)
+	draft, err := atomicfile.Draft(folder)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
@@ -38,15 +38,15 @@ func (r Reading[T]) Read(ctx context.Context, a *App, q url.Values) (*T, error) 
 
 // The readings.
 var (
-	Status = Reading[reading.Status]{"status", Newest, status}
-	Runs   = Reading[reading.Runs]{"runs", History, runs}
-	Cost   = Reading[reading.Cost]{"cost", History, cost}
-	Stats  = Reading[reading.Stats]{"stats", Newest, stats}
-	Feed   = Reading[reading.Feed]{"feed", Newest, feed}
+	Status = Reading[report.Status]{"status", Newest, status}
+	Runs   = Reading[report.Runs]{"runs", History, runs}
+	Cost   = Reading[report.Cost]{"cost", History, cost}
+	Stats  = Reading[report.Stats]{"stats", Newest, stats}
+	Feed   = Reading[report.Feed]{"feed", Newest, feed}
 )
 
-func status(ctx context.Context, a *App, v *view.Result, _ url.Values) (*reading.Status, error) {
-	var alerts []reading.Alert
+func status(ctx context.Context, a *App, v *view.Result, _ url.Values) (*report.Status, error) {
+	var alerts []report.Alert
 	var raising errgroup.Group
 	if a.Alerts != nil {
 		raising.Go(func() (err error) {
@@ -54,37 +54,37 @@ func status(ctx context.Context, a *App, v *view.Result, _ url.Values) (*reading
 			return err
 		})
 	}
-	s := reading.StatusOf(v, a.Settings.StaleAfter.Duration)
+	s := report.StatusOf(v, a.Settings.StaleAfter.Duration)
 	err := raising.Wait()
 	s.Alerts = append(s.Alerts, alerts...)
 	return s, err
 }
 
-func runs(_ context.Context, a *App, v *view.Result, _ url.Values) (*reading.Runs, error) {
-	return reading.RunsOf(v, a.Settings.StaleAfter.Duration), nil
+func runs(_ context.Context, a *App, v *view.Result, _ url.Values) (*report.Runs, error) {
+	return report.RunsOf(v, a.Settings.StaleAfter.Duration), nil
 }
 
-func cost(_ context.Context, _ *App, v *view.Result, q url.Values) (*reading.Cost, error) {
+func cost(_ context.Context, _ *App, v *view.Result, q url.Values) (*report.Cost, error) {
 	zone, err := zoneOf(q)
 	if err != nil {
 		return nil, err
 	}
-	by, err := reading.ParseDimensions(q["by"]...)
+	by, err := report.ParseDimensions(q["by"]...)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", query.ErrInvalid, err)
 	}
-	c := reading.CostOf(v, by, zone)
+	c := report.CostOf(v, by, zone)
 	if itemise, _ := strconv.ParseBool(q.Get("requests")); itemise {
-		c.Requests, err = reading.RequestsOf(v)
+		c.Requests, err = report.RequestsOf(v)
 	}
 	return c, err
 }
 
-func stats(_ context.Context, _ *App, v *view.Result, _ url.Values) (*reading.Stats, error) {
-	return reading.StatsOf(v), nil
+func stats(_ context.Context, _ *App, v *view.Result, _ url.Values) (*report.Stats, error) {
+	return report.StatsOf(v), nil
 }
 
-func feed(_ context.Context, _ *App, v *view.Result, q url.Values) (*reading.Feed, error) {
+func feed(_ context.Context, _ *App, v *view.Result, q url.Values) (*report.Feed, error) {
 	bodies, _ := strconv.ParseBool(q.Get("bodies"))
-	return reading.FeedOf(v, reading.FeedOptions{Kind: q.Get("kind"), Bodies: bodies})
+	return report.FeedOf(v, report.FeedOptions{Kind: q.Get("kind"), Bodies: bodies})
 }

@@ -3,7 +3,7 @@ package app
 import (
 	"net/url"
 
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 // sumsFor is the query.Selection's Sums for a reading.
@@ -11,7 +11,7 @@ func sumsFor(name string, q url.Values) []string {
 	if name == "runs" {
 		return []string{name}
 	}
-	by, err := reading.ParseDimensions(q["by"]...)
+	by, err := report.ParseDimensions(q["by"]...)
 	if name != "cost" || err != nil || q.Has("requests") {
 		return nil
 	}

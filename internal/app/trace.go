@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/hmz/hmz/exporter"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/exporter/trace"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/query"
 )
 
@@ -24,11 +24,11 @@ type Trace struct {
 // Trace prepares that of a selection in the App's own store. The parameter
 // format is perfetto or json.
 func (a *App) Trace(ctx context.Context, q url.Values) (*Trace, error) {
-	write, extension := exporter.Perfetto, ".pftrace"
+	write, extension := trace.Perfetto, ".pftrace"
 	switch format := cmp.Or(q.Get("format"), "perfetto"); format {
 	case "perfetto":
 	case "json", "chrome":
-		write, extension = exporter.Chrome, ".json"
+		write, extension = trace.Chrome, ".json"
 	default:
 		return nil, fmt.Errorf("%w: a trace's format is perfetto or json, not %q", query.ErrInvalid, format)
 	}
@@ -42,7 +42,7 @@ func (a *App) Trace(ctx context.Context, q url.Values) (*Trace, error) {
 	return &Trace{fileName(v.Name) + extension, func(w io.Writer) (*Collected, error) {
 		buffered := bufio.NewWriterSize(w, 1<<18)
 		summary, err := write(buffered, v)
-		return &Collected{reading.Describe(v), "", summary.Sessions, summary.Slices, summary.Programs}, errors.Join(err, buffered.Flush())
+		return &Collected{report.Describe(v), "", summary.Sessions, summary.Slices, summary.Programs}, errors.Join(err, buffered.Flush())
 	}}, nil
 }
 

@@ -10,9 +10,8 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/ingest"
+	"github.com/hmz/hmz/internal/timeparse"
 	"github.com/hmz/hmz/internal/view"
-	"github.com/hmz/hmz/internal/when"
 	"github.com/hmz/hmz/query"
 )
 
@@ -26,7 +25,7 @@ const (
 )
 
 func zoneOf(q url.Values) (*time.Location, error) {
-	zone, err := when.Zone(q.Get("tz"))
+	zone, err := timeparse.Zone(q.Get("tz"))
 	if err != nil {
 		return nil, fmt.Errorf("%w: tz: %w", query.ErrInvalid, err)
 	}
@@ -101,16 +100,16 @@ func (a *App) caughtUp(ctx context.Context, s query.Selection) (*view.Result, er
 	}
 	folder := cmp.Or(s.Workspace, s.Here)
 	if folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active {
-		v, err := a.viewAfter(ctx, ingest.ImportRequest{Workspace: folder}, s)
+		v, err := a.viewAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
 		if err != nil || len(v.Sessions) > 0 && (s.All || v.Group == view.Group{Kind: view.Workspace, Name: folder}) {
 			return v, err
 		}
 	}
-	return a.viewAfter(ctx, ingest.ImportRequest{}, s)
+	return a.viewAfter(ctx, collector.ImportRequest{}, s)
 }
 
 // viewAfter imports and then reads. A store that cannot be written, as on a full disk, still answers.
-func (a *App) viewAfter(ctx context.Context, request ingest.ImportRequest, s query.Selection) (*view.Result, error) {
+func (a *App) viewAfter(ctx context.Context, request collector.ImportRequest, s query.Selection) (*view.Result, error) {
 	failure := a.CatchUp(ctx, request)
 	if failure != nil && !errors.Is(failure, collector.ErrStore) {
 		return nil, failure

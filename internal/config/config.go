@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // An Environment is the process's surroundings.
@@ -42,11 +42,11 @@ type Settings struct {
 	Transcripts bool   `toml:"transcripts"` // This machine's go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
 
-	Prices     map[string]price.UserPrice `toml:"prices"`
-	Aliases    map[string]string          `toml:"aliases"`
-	Statusline Statusline                 `toml:"statusline"`
-	Alerts     Alerts                     `toml:"alerts"`
-	Retention  Retention                  `toml:"retention"`
+	Prices     map[string]pricing.UserPrice `toml:"prices"`
+	Aliases    map[string]string            `toml:"aliases"`
+	Statusline Statusline                   `toml:"statusline"`
+	Alerts     Alerts                       `toml:"alerts"`
+	Retention  Retention                    `toml:"retention"`
 
 	flags   map[string]string // Those that they were loaded with.
 	version fileVersion       // Of the file, just before it was read.
@@ -60,7 +60,7 @@ type Length struct{ time.Duration }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (l *Length) UnmarshalText(text []byte) (err error) {
-	l.Duration, err = when.Length(string(text))
+	l.Duration, err = timeparse.Length(string(text))
 	return err
 }
 
@@ -70,7 +70,7 @@ var ErrUsage = errors.New("wrong value")
 // Load reads the settings. flags holds those that were given, by name.
 func Load(env Environment, flags map[string]string) (*Settings, error) {
 	s := &Settings{Environment: env, HTTP: "127.0.0.1:4318", GRPC: "127.0.0.1:4317", Content: "all", StaleAfter: Length{10 * time.Minute}}
-	if s.Home = home.Folder(env.Getenv); s.Home == "" {
+	if s.Home = datadir.Folder(env.Getenv); s.Home == "" {
 		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
 	}
 	s.Home = env.Path(s.Home)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // checkPlaces finds a setting in the wrong table. In TOML a line that is added at the
@@ -58,7 +58,7 @@ func checkTable(table map[string]any, path string, tables map[string]string) err
 // isAlias lets a model be called "work" or "text", unless what follows is a length of time.
 func isAlias(path, proper string, value any) bool {
 	text, isText := value.(string)
-	_, err := when.Length(text)
+	_, err := timeparse.Length(text)
 	return path == "aliases" && proper == "retention" && isText && err != nil
 }
 

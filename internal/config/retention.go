@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"github.com/hmz/hmz/internal/when"
+	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // Retention says how long work is kept after its last sign of life. Zero is for ever.
@@ -15,7 +15,7 @@ type Retention struct {
 // check refuses less than a day, since "30" is seconds and "6m" is minutes.
 func (r *Retention) check() error {
 	for name, length := range map[string]Length{"text": r.Text, "work": r.Work} {
-		if length.Duration != 0 && length.Duration < when.Day {
+		if length.Duration != 0 && length.Duration < timeparse.Day {
 			return fmt.Errorf(`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`, name, length)
 		}
 	}

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/control"
-	. "github.com/hmz/hmz/internal/hmztest"
-	"github.com/hmz/hmz/internal/home"
 	"github.com/hmz/hmz/internal/server"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/sdk"
 )
@@ -156,7 +156,7 @@ func TestTheRoutesNeedTheirOwnSecret(t *testing.T) {
 	call := func(route, secret, body string) string {
 		method, path, _ := strings.Cut(route, " ")
 		request := must(http.NewRequestWithContext(t.Context(), method, g.url+"/api/v1/control/"+path+"?run=r", strings.NewReader(body)))
-		request.Header = http.Header{"Authorization": {"Bearer " + g.Settings.Token}, home.SecretHeader: {secret}}
+		request.Header = http.Header{"Authorization": {"Bearer " + g.Settings.Token}, datadir.SecretHeader: {secret}}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
@@ -164,7 +164,7 @@ func TestTheRoutesNeedTheirOwnSecret(t *testing.T) {
 		defer response.Body.Close()
 		return fmt.Sprintf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))
 	}
-	secret := must(home.Secret(g.Settings.Home))
+	secret := must(datadir.Secret(g.Settings.Home))
 	for _, route := range []string{"GET targets", "POST send", "POST stop", "POST keep"} {
 		for _, wrong := range []string{"", g.Settings.Token, secret[1:]} {
 			g.expect(call(route, wrong, `{"text":"x"}`)[:3], "403")
@@ -179,7 +179,7 @@ func TestTheRoutesNeedTheirOwnSecret(t *testing.T) {
 	g.expect(fmt.Sprint(len(g.inboxes["a"]), g.stopped()), "1 [b]")
 
 	if runtime.GOOS != "windows" {
-		must(0, os.Chmod(home.SecretFile(g.Settings.Home), 0o644))
+		must(0, os.Chmod(datadir.SecretFile(g.Settings.Home), 0o644))
 		g.expect(call("GET targets", secret, "")[:3], "500")
 	}
 }

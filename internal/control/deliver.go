@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hmz/hmz/internal/mailbox"
+	"github.com/hmz/hmz/internal/control/mailbox"
 )
 
 const byHook = "handed to Claude Code by its hook"

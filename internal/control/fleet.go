@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hmz/hmz/internal/control/mailbox"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mailbox"
 )
 
 // A Fleet is the agents that one data folder can reach.

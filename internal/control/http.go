@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -61,12 +61,12 @@ func (f *Fleet) Register(mux *http.ServeMux, selected func(*http.Request) (*view
 }
 
 func (f *Fleet) authorise(r *http.Request) (int, error) {
-	secret, err := home.Secret(f.Home)
+	secret, err := datadir.Secret(f.Home)
 	if err != nil {
 		return http.StatusInternalServerError, err
 	}
-	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(r.Header.Get(home.SecretHeader))), []byte(secret)) != 1 {
-		return http.StatusForbidden, errors.New("this needs the header " + home.SecretHeader + ", with the text of control.secret in the server's data folder")
+	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(r.Header.Get(datadir.SecretHeader))), []byte(secret)) != 1 {
+		return http.StatusForbidden, errors.New("this needs the header " + datadir.SecretHeader + ", with the text of control.secret in the server's data folder")
 	}
 	return 0, nil
 }

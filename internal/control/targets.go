@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/mailbox"
-	"github.com/hmz/hmz/internal/reading"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/control/mailbox"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -30,7 +30,7 @@ type Member struct {
 // A Roster is the members of a selection. It is a reading, so that a command can
 // find its own machine's agents in a team's server.
 type Roster struct {
-	reading.About
+	report.About
 	Members []Member `json:"members"`
 }
 
@@ -39,7 +39,7 @@ const staleAfter = int64(10 * time.Minute)
 // Members lists who is in a view, the most recently active first.
 func Members(v *view.Result) []Member {
 	members, index := []Member{}, map[Member]int{}
-	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *fold.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *assemble.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
@@ -53,7 +53,7 @@ func Members(v *view.Result) []Member {
 			m.Stale = view.IdleFor(s.Last, v.Now) > staleAfter
 			members = append(members, m)
 		}
-		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
+		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
 	}
 	return members
 }

@@ -1,6 +1,10 @@
 package fact
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/hmz/hmz/internal/model"
+)
 
 // Redact removes what a person, a model or a tool wrote. Names, statuses
 // and the shape of a todo list stay.
@@ -15,7 +19,7 @@ func (f *Fact) Redact() {
 	case Tool:
 		f.Detail, f.Series, f.From, f.To = "", "", "", ""
 	case Todos:
-		var todos []Todo
+		var todos []model.Todo
 		_ = json.Unmarshal([]byte(f.Detail), &todos) // What is not a list becomes an empty one.
 		for i := range todos {
 			todos[i].Text = ""

@@ -2,6 +2,8 @@
 // one source said about one thing. It does no I/O.
 package fact
 
+import "github.com/hmz/hmz/internal/model"
+
 // Kind says what a fact is about. The values are stored: only append.
 type Kind uint8
 
@@ -114,15 +116,15 @@ type Fact struct {
 
 	Name, Title, Status, Detail, From, To  string
 	Model, Provider, Effort, Tier, Purpose string
-	Labels
+	model.Labels
 
 	Start, End int64
 	At         int64 // When a request is billed, if not at its start.
 	Seen       int64 // The latest sign of life.
-	Tokens     Tokens
-	Cost       Money // The producer's own figure.
-	FirstToken int64 // Nanoseconds until the first token.
-	Window     int64 // Tokens that the context can hold.
+	Tokens     model.Tokens
+	Cost       model.Money // The producer's own figure.
+	FirstToken int64       // Nanoseconds until the first token.
+	Window     int64       // Tokens that the context can hold.
 
 	Content Content
 }
@@ -138,7 +140,7 @@ func (f *Fact) Set(flags Flags, on bool) {
 }
 
 // SetUsage records reported usage.
-func (f *Fact) SetUsage(t Tokens) {
+func (f *Fact) SetUsage(t model.Tokens) {
 	f.Tokens = t
 	f.Flags |= HasUsage
 }
@@ -183,7 +185,7 @@ func (b *Content) texts() [3]*string { return [...]*string{&b.Input, &b.Output, 
 
 // SetInclusiveUsage records usage whose Input is meant to include the cached tokens.
 // An input below the cached count cannot, so it is taken as it is, and flagged.
-func (f *Fact) SetInclusiveUsage(t Tokens) {
+func (f *Fact) SetInclusiveUsage(t model.Tokens) {
 	if cached := t.CacheRead + t.CacheWrite; t.Input >= cached {
 		t.Input -= cached
 	} else {

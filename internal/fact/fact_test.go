@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/mutate"
 )
 
@@ -114,7 +115,7 @@ func TestMergeDependsOnlyOnTheSetOfFacts(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	used := func(rank uint8, t Tokens) Fact { return Fact{Confidence: rank, Flags: HasUsage, Tokens: t} }
+	used := func(rank uint8, t model.Tokens) Fact { return Fact{Confidence: rank, Flags: HasUsage, Tokens: t} }
 	for name, c := range map[string]struct{ a, b, want Fact }{
 		"a better rank wins, and the worse fills gaps": {
 			Fact{Confidence: Measured, Name: "x", Start: 5}, Fact{Name: "y", Title: "t", Start: 1}, Fact{Confidence: Measured, Name: "x", Title: "t", Start: 5},
@@ -122,12 +123,12 @@ func TestMerge(t *testing.T) {
 		"a rank spans from first start to last end": {Fact{Start: 1, End: 2}, Fact{Start: 3, End: 4}, Fact{Start: 1, End: 4}},
 		"failure wins":                 {Fact{Confidence: Measured}, Fact{Flags: Failed}, Fact{Confidence: Measured, Flags: Failed}},
 		"one sure source ends a doubt": {Fact{Flags: Provisional | NoStableID}, Fact{Flags: NoStableID}, Fact{Flags: NoStableID}},
-		"the largest snapshot counts":  {used(0, Tokens{Output: 9}), used(0, Tokens{Output: 159}), used(0, Tokens{Output: 159})},
+		"the largest snapshot counts":  {used(0, model.Tokens{Output: 9}), used(0, model.Tokens{Output: 159}), used(0, model.Tokens{Output: 159})},
 		"the count that knows the cache is taken": {
-			used(0, Tokens{Input: 100}), used(0, Tokens{Input: 10, CacheRead: 90}), used(0, Tokens{Input: 10, CacheRead: 90}),
+			used(0, model.Tokens{Input: 100}), used(0, model.Tokens{Input: 10, CacheRead: 90}), used(0, model.Tokens{Input: 10, CacheRead: 90}),
 		},
 		"parts come from any source": {
-			used(Measured, Tokens{CacheWrite: 9}), used(0, Tokens{CacheWrite: 9, CacheWrite1h: 4}), used(Measured, Tokens{CacheWrite: 9, CacheWrite1h: 4}),
+			used(Measured, model.Tokens{CacheWrite: 9}), used(0, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}), used(Measured, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}),
 		},
 		"a mended reader replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
 		"nothing is its own parent": {
@@ -141,7 +142,7 @@ func TestMerge(t *testing.T) {
 }
 
 func TestAdmitRefusesTheAbsurd(t *testing.T) {
-	for _, f := range []Fact{{Start: -1}, {End: 8e18}, {Tokens: Tokens{Input: -1}}, {Tokens: Tokens{Output: 1e10 + 1}}} {
+	for _, f := range []Fact{{Start: -1}, {End: 8e18}, {Tokens: model.Tokens{Input: -1}}, {Tokens: model.Tokens{Output: 1e10 + 1}}} {
 		if f.Validate() == nil {
 			t.Errorf("admitted %+v", f)
 		}

@@ -40,14 +40,14 @@ func (f *Fact) Validate() error {
 	}
 	for _, text := range f.texts() {
 		if len(*text) > maxText && (f.Kind != Todos || text != &f.Detail) {
-			*text = Truncate(*text, maxText)
+			*text = mask.Truncate(*text, maxText)
 		}
 		if *text != "" && !utf8.ValidString(*text) {
 			*text = strings.ToValidUTF8(*text, "\ufffd")
 		}
 	}
 	for _, text := range f.Content.texts() {
-		*text = Truncate(*text, MaxContent)
+		*text = mask.Truncate(*text, MaxContent)
 	}
 	return nil
 }

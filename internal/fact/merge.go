@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Merge combines all that was said of one thing. The result depends only on the
@@ -46,7 +48,7 @@ func Merge(facts []*Fact) Fact {
 }
 
 // saysMore prefers the larger count, and of equal ones that which knows the cache.
-func saysMore(t, u Tokens) bool {
+func saysMore(t, u model.Tokens) bool {
 	return t.Total() > u.Total() || t.Total() == u.Total() && t.Input < u.Input
 }
 

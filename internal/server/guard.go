@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
 
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
 )
 
@@ -100,7 +100,7 @@ func (g *auth) admits(r *http.Request) bool {
 	case g.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
 		return true
 	}
-	return g.hasCookie(r) || g.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(home.KeyHeader), r.Header.Get(home.SecretHeader))
+	return g.hasCookie(r) || g.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
 }
 
 func bearer(authorization string) string {
@@ -116,8 +116,8 @@ func (g *auth) credentials() []string {
 	if g.token != "" {
 		return []string{g.token}
 	}
-	key, keyErr := home.Key(g.folder)
-	secret, secretErr := home.Secret(g.folder)
+	key, keyErr := datadir.Key(g.folder)
+	secret, secretErr := datadir.Secret(g.folder)
 	if keyErr != nil || secretErr != nil {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (g *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error)
 	}
 	header := func(name string) string { return strings.Join(info.Header.Get(name), "") }
 	switch {
-	case account == peer.Own || g.accepts(bearer(header("authorization")), header(home.KeyHeader)):
+	case account == peer.Own || g.accepts(bearer(header("authorization")), header(datadir.KeyHeader)):
 		return ctx, nil
 	case account == peer.Other:
 		return nil, status.Error(codes.PermissionDenied, needsOwner)

@@ -17,12 +17,11 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/store/sqlite"
-
-	. "github.com/hmz/hmz/internal/hmztest"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/storage/sqlite"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 // calledBy serves a machine to which every connection seems to be of one account.
@@ -37,8 +36,8 @@ func calledBy(m *Machine, account peer.Account) *server.Server {
 func TestWithNoTokenOnlyTheOwnerGetsIn(t *testing.T) {
 	m := New(t)
 	own, other, unknown := calledBy(m, peer.Own), calledBy(m, peer.Other), calledBy(m, peer.Unknown)
-	secret, _ := home.Secret(m.Settings.Home)
-	key, _ := home.Key(m.Settings.Home)
+	secret, _ := datadir.Secret(m.Settings.Home)
+	key, _ := datadir.Key(m.Settings.Home)
 	for _, c := range []struct {
 		server  *server.Server
 		want    int
@@ -79,7 +78,7 @@ func TestWithNoTokenOnlyTheOwnerGetsIn(t *testing.T) {
 	if code, body := ask(t, browser, unknown.URL, "GET /api/v1/status"); code != http.StatusOK {
 		t.Errorf("after following the link: %d %s", code, body)
 	}
-	if code, body := ask(t, home.Client(m.Settings.Home), unknown.URL, "GET /api/v1/status"); code != http.StatusOK {
+	if code, body := ask(t, datadir.Client(m.Settings.Home), unknown.URL, "GET /api/v1/status"); code != http.StatusOK {
 		t.Errorf("the data folder's own client gets %d %s", code, body)
 	}
 }
@@ -90,11 +89,11 @@ func TestAProofIsNoUseAtAnotherPort(t *testing.T) {
 	target, _ := url.Parse(s.URL)
 	impostor := httptest.NewServer(httputil.NewSingleHostReverseProxy(target))
 	defer impostor.Close()
-	response, err := home.Client(m.Settings.Home).Get(impostor.URL)
+	response, err := datadir.Client(m.Settings.Home).Get(impostor.URL)
 	if err == nil {
 		response.Body.Close()
 	}
-	if !errors.Is(err, home.ErrNotOwn) {
+	if !errors.Is(err, datadir.ErrNotOwn) {
 		t.Errorf("a program that passes the challenge on gives %v", err)
 	}
 }

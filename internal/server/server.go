@@ -13,14 +13,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hmz/hmz/internal/home"
-	"github.com/hmz/hmz/internal/peer"
-
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
 	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/peer"
 )
 
 // drainTime is how long the requests under way have to finish at the end.
@@ -75,7 +74,7 @@ func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Ser
 	a.Collector.RegisterHooks(s.Mux)
 	s.Mux.HandleFunc("GET /healthz", s.alive)
 	s.Mux.HandleFunc("GET /readyz", s.ready)
-	if _, err := home.Secret(a.Settings.Home); err != nil {
+	if _, err := datadir.Secret(a.Settings.Home); err != nil {
 		log.Warn("without the data folder's secret, the other commands do not find this server", "error", err)
 	}
 	return s, nil
@@ -131,7 +130,7 @@ func (s *Server) Key() (string, error) {
 	if s.guard.token != "" || peer.CanTell() {
 		return "", nil
 	}
-	return home.Key(s.guard.folder)
+	return datadir.Key(s.guard.folder)
 }
 
 // Link opens the page for the holder of a key.
@@ -144,9 +143,9 @@ func (s *Server) Link(key string) string {
 
 // alive also proves, to a client that asks, that this is its data folder's server.
 func (s *Server) alive(w http.ResponseWriter, r *http.Request) {
-	if challenge := r.Header.Get(home.ChallengeHeader); challenge != "" {
-		if secret, err := home.Secret(s.guard.folder); err == nil {
-			w.Header().Set(home.ProofHeader, home.Proof(secret, challenge, s.http.Addr().(*net.TCPAddr).Port))
+	if challenge := r.Header.Get(datadir.ChallengeHeader); challenge != "" {
+		if secret, err := datadir.Secret(s.guard.folder); err == nil {
+			w.Header().Set(datadir.ProofHeader, datadir.Proof(secret, challenge, s.http.Addr().(*net.TCPAddr).Port))
 		}
 	}
 	_, _ = fmt.Fprintln(w, "ok")

@@ -25,8 +25,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/hmz/hmz/internal/app"
-	. "github.com/hmz/hmz/internal/hmztest"
 	"github.com/hmz/hmz/internal/server"
+	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
 

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/hmz/hmz/internal/home"
+	"github.com/hmz/hmz/internal/config/datadir"
 )
 
 const (
@@ -21,7 +21,7 @@ func (g *auth) cookie() string {
 	if len(credentials) == 0 {
 		return ""
 	}
-	return home.Derive(credentials[0], cookieName)
+	return datadir.Derive(credentials[0], cookieName)
 }
 
 func (g *auth) hasCookie(r *http.Request) bool {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -30,7 +30,7 @@ type spot struct {
 }
 
 type receipt struct {
-	fold.Note
+	assemble.Note
 	key  string
 	head Arrow
 }
@@ -50,7 +50,7 @@ func planArrows(v *view.Result) arrows {
 		tail, head := a.next(Handover, from.at)
 		a.out[from], a.in[to] = append(a.out[from], tail), append(a.in[to], head)
 	}
-	var book map[address][]*fold.SessionSummary
+	var book map[address][]*assemble.SessionSummary
 	for _, sender := range v.Sessions {
 		for i, note := range sender.Messages {
 			if book == nil {
@@ -70,8 +70,8 @@ type address struct {
 }
 
 // addressBook lists shares by the names under which a message can reach them.
-func addressBook(v *view.Result) map[address][]*fold.SessionSummary {
-	book := map[address][]*fold.SessionSummary{}
+func addressBook(v *view.Result) map[address][]*assemble.SessionSummary {
+	book := map[address][]*assemble.SessionSummary{}
 	for _, s := range v.Sessions {
 		names := []string{s.Agent, s.Session}
 		if len(s.Lineage) > 0 {
@@ -87,7 +87,7 @@ func addressBook(v *view.Result) map[address][]*fold.SessionSummary {
 }
 
 // planMessage points a message at the addressee's turn that was open, or else at its next.
-func (a *arrows) planMessage(sender *fold.SessionSummary, index int, addressees []*fold.SessionSummary) {
+func (a *arrows) planMessage(sender *assemble.SessionSummary, index int, addressees []*assemble.SessionSummary) {
 	note := sender.Messages[index]
 	var to spot
 	for _, s := range addressees {
@@ -123,7 +123,7 @@ func (a *arrows) attachTurn(s *Slice) (received []*Slice) {
 		said := &fact.Fact{Kind: fact.Message, Key: r.key, From: r.From, To: r.To, Title: r.Text, Start: r.head.At}
 		received = append(received, &Slice{
 			Category: Message, Name: titled("from "+r.From, r.Text), Start: said.Start, End: said.Start,
-			In: []Arrow{r.head}, Turn: s.Turn, Item: &fold.Item{Fact: said, Turn: s.Turn},
+			In: []Arrow{r.head}, Turn: s.Turn, Item: &assemble.Item{Fact: said, Turn: s.Turn},
 		})
 	}
 	delete(a.out, at)

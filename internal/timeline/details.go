@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // details gathers named values, leaving out those that say nothing.
@@ -19,7 +20,7 @@ type details struct {
 
 func (d *details) text(name, value string) {
 	if value != "" { // Viewers stop reading at a NUL.
-		d.list = append(d.list, slog.String(name, strings.ReplaceAll(fact.Truncate(value, d.size), "\x00", "␀")))
+		d.list = append(d.list, slog.String(name, strings.ReplaceAll(mask.Truncate(value, d.size), "\x00", "␀")))
 	}
 }
 

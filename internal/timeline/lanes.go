@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 )
 
 // A lane is slices that nest or follow each other.
@@ -117,7 +117,7 @@ func (s *Slice) holds(inner *Slice) bool {
 	return inner.Item.Kind == fact.Wait && s.Item.Kind == fact.Tool || descends(inner.Item, s.Item)
 }
 
-func descends(it, from *fold.Item) bool {
+func descends(it, from *assemble.Item) bool {
 	for range maxNesting {
 		if it = it.Parent; it == nil || it == from {
 			break

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -54,7 +56,7 @@ func newLayout(v *view.Result) *layout {
 	return &layout{view: v, processes: map[processKey]*Process{}, arrows: planArrows(v), counters: counters{byKey: map[counterKey]*counter{}}}
 }
 
-func (l *layout) draw(f *fold.SessionTree) *Sheet {
+func (l *layout) draw(f *assemble.SessionTree) *Sheet {
 	first, horizons := l.survey(f)
 	l.sheet = &Sheet{From: first}
 	l.flush(first)
@@ -88,8 +90,8 @@ func (l *layout) finish() *Sheet {
 
 // survey finds when a family began, and up to when the open work of each session
 // is drawn. The nil session stands for the whole family.
-func (l *layout) survey(f *fold.SessionTree) (first int64, horizons map[*fold.Session]int64) {
-	first, horizons = math.MaxInt64, make(map[*fold.Session]int64, len(f.Sessions)+1)
+func (l *layout) survey(f *assemble.SessionTree) (first int64, horizons map[*assemble.Session]int64) {
+	first, horizons = math.MaxInt64, make(map[*assemble.Session]int64, len(f.Sessions)+1)
 	for _, s := range slices.Backward(f.Sessions) {
 		last := horizons[s]
 		for _, t := range s.Turns {
@@ -123,13 +125,13 @@ func (l *layout) span(s *Slice, horizon int64) *Slice {
 			s.End = max(s.Start, horizon)
 		}
 	}
-	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == fact.StatusFailed)
+	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == model.StatusFailed)
 	s.Category, s.Name = describe(s)
 	return s
 }
 
 // session makes a piece for each agent that worked in a session.
-func (l *layout) session(in *fold.Session, horizon int64) (pieces []*piece) {
+func (l *layout) session(in *assemble.Session, horizon int64) (pieces []*piece) {
 	for _, t := range in.Turns {
 		if !l.view.HoldsTurn(t) {
 			continue
@@ -152,17 +154,17 @@ func (l *layout) session(in *fold.Session, horizon int64) (pieces []*piece) {
 		}
 		banner.Start, banner.End = p.start, p.end
 	}
-	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].TurnKind == fold.Startup { // A command's start is no conversation.
+	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].TurnKind == assemble.Startup { // A command's start is no conversation.
 		pieces[0].slices = pieces[0].slices[1:]
 	}
 	return pieces
 }
 
-func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
+func (l *layout) turn(t *assemble.Turn, horizon int64) []*Slice {
 	cut := l.view.Range
 	drawn := make([]*Slice, 0, len(t.Items)+1)
 	whole := l.span(&Slice{Turn: t}, horizon)
-	if t.TurnKind != fold.Synthetic && cut.Meets(t.Start, t.Last) {
+	if t.TurnKind != assemble.Synthetic && cut.Meets(t.Start, t.Last) {
 		drawn = append(drawn, whole)
 		drawn = append(drawn, l.arrows.attachTurn(whole)...)
 	}
@@ -183,7 +185,7 @@ func (l *layout) turn(t *fold.Turn, horizon int64) []*Slice {
 
 // worthDrawing leaves out bookkeeping, such as the note that a session's own
 // background work is over.
-func worthDrawing(it *fold.Item) bool {
+func worthDrawing(it *assemble.Item) bool {
 	switch it.Kind {
 	case fact.MetricPoint:
 		return it.Counts()
@@ -194,7 +196,7 @@ func worthDrawing(it *fold.Item) bool {
 }
 
 // around makes a piece of a family's flows, and one of each thread of its programs.
-func (l *layout) around(f *fold.SessionTree, horizon int64) (pieces []*piece) {
+func (l *layout) around(f *assemble.SessionTree, horizon int64) (pieces []*piece) {
 	flows := &piece{process: processKey{Event, "run"}, kind: "flows"}
 	for _, it := range f.Around {
 		if end := l.view.Range.End(it.End); !l.view.HoldsAround(it) || !l.view.Range.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
@@ -215,7 +217,7 @@ func (l *layout) around(f *fold.SessionTree, horizon int64) (pieces []*piece) {
 func (l *layout) rowFor(p *piece) *row {
 	process := l.processes[p.process]
 	if process == nil {
-		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(fact.Title(p.process.name), "agent"), rows: map[string][]*row{}}
+		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(mask.Title(p.process.name), "agent"), rows: map[string][]*row{}}
 		if p.process.category == Session {
 			process.Agent = p.process.name
 		}

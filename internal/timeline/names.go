@@ -8,8 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
 )
 
 const mainRow = "main"
@@ -27,7 +29,7 @@ func lasts(kind fact.Kind) bool {
 func describe(s *Slice) (category, name string) {
 	if s.Item == nil {
 		category, name = Turn, titled("turn", s.Turn.Title)
-		if s.Turn.TurnKind == fold.Startup {
+		if s.Turn.TurnKind == assemble.Startup {
 			category, name = Event, titled("starting", s.Turn.Title)
 		}
 	} else {
@@ -36,7 +38,7 @@ func describe(s *Slice) (category, name string) {
 	switch {
 	case s.Open:
 		name += " (unfinished)"
-	case s.Item == nil && s.Turn.Status == fact.StatusInterrupted:
+	case s.Item == nil && s.Turn.Status == model.StatusInterrupted:
 		name += " (interrupted)"
 	case s.Item == nil && s.Failed && s.Turn.Failure != nil:
 		name += " (failed, " + s.Turn.Failure.String() + ")"
@@ -46,7 +48,7 @@ func describe(s *Slice) (category, name string) {
 	return category, name
 }
 
-func describeItem(it *fold.Item) (category, name string) {
+func describeItem(it *assemble.Item) (category, name string) {
 	switch it.Kind {
 	case fact.Request:
 		what := cmp.Or(it.Purpose, "think")
@@ -86,16 +88,16 @@ func describeItem(it *fold.Item) (category, name string) {
 	return Event, titled(cmp.Or(it.Name, "event"), it.Title)
 }
 
-func todosTitle(it *fold.Item) string {
+func todosTitle(it *assemble.Item) string {
 	list := gjson.Parse(it.Detail)
 	if it.Is(fact.Patch) {
 		return joined(" ", cmp.Or(list.Get("0.text").Str, "#"+list.Get("0.id").Str), list.Get("0.status").Str)
 	}
-	return fmt.Sprintf("%d of %d done", len(list.Get(`#(status=="`+fact.StatusDone+`")#`).Array()), list.Get("#").Int())
+	return fmt.Sprintf("%d of %d done", len(list.Get(`#(status=="`+model.StatusDone+`")#`).Array()), list.Get("#").Int())
 }
 
 // sessionName names a session by its first selected turn.
-func sessionName(t *fold.Turn) string {
+func sessionName(t *assemble.Turn) string {
 	s := t.In
 	title := s.Title
 	if s.Launch != nil {
@@ -109,7 +111,7 @@ func sessionName(t *fold.Turn) string {
 }
 
 // rowName is the same for the sessions that may share a track.
-func rowName(s *fold.Session) string {
+func rowName(s *assemble.Session) string {
 	switch {
 	case s.Is(fact.Advisor):
 		return "advisor"
@@ -121,23 +123,23 @@ func rowName(s *fold.Session) string {
 	return "subagent, depth " + strconv.Itoa(s.Depth)
 }
 
-func programName(it *fold.Item) string {
-	return fact.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Series))
+func programName(it *assemble.Item) string {
+	return mask.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Series))
 }
 
-func threadName(it *fold.Item) string {
+func threadName(it *assemble.Item) string {
 	if it.Detail == "" {
 		return mainRow
 	}
-	return fact.Title("thread " + it.Detail)
+	return mask.Title("thread " + it.Detail)
 }
 
 // titled is one short line, whatever the parts hold.
 func titled(what, title string) string {
-	if what = fact.Title(what); title == "" {
+	if what = mask.Title(what); title == "" {
 		return what
 	}
-	return what + ": " + fact.Title(title)
+	return what + ": " + mask.Title(title)
 }
 
 func joined(separator, a, b string) string {

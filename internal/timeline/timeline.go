@@ -7,9 +7,9 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -55,9 +55,9 @@ type Slice struct {
 	Failed     bool
 	Out, In    []Arrow
 
-	Turn *fold.Turn // What it is or sits in. For a session its first; nil for a flow or a program.
-	Item *fold.Item // Nil for a session or a turn.
-	Sum  fold.Sum   // What a request used; for a turn or a session, all of its own requests.
+	Turn *assemble.Turn // What it is or sits in. For a session its first; nil for a flow or a program.
+	Item *assemble.Item // Nil for a session or a turn.
+	Sum  assemble.Sum   // What a request used; for a turn or a session, all of its own requests.
 }
 
 // The kinds of arrow.
@@ -94,7 +94,7 @@ type Sheet struct {
 
 // Sheets lays out a view, holding one family in memory at a time. The layout is
 // the same at either depth, but only bodies give slices their long Details.
-func Sheets(v *view.Result, depth store.Depth) iter.Seq2[*Sheet, error] {
+func Sheets(v *view.Result, depth storage.Depth) iter.Seq2[*Sheet, error] {
 	return func(yield func(*Sheet, error) bool) {
 		l := newLayout(v)
 		for family, err := range v.Trees(depth) {
@@ -144,7 +144,7 @@ func (s *Slice) fact() *fact.Fact {
 // Find returns a slice with its bodies, or nil. It reads the view until it finds
 // the slice, so a view of just its session is quickest.
 func Find(v *view.Result, ref Ref) (*Slice, error) {
-	for sheet, err := range Sheets(v, store.WithContent) {
+	for sheet, err := range Sheets(v, storage.WithContent) {
 		if err != nil {
 			return nil, err
 		}

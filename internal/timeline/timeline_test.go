@@ -8,10 +8,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/scene"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/scene"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/view"
 )
@@ -22,7 +23,7 @@ type drawing struct{ slices, arrows, samples []string }
 func draw(t *testing.T, v *view.Result) (d drawing) {
 	t.Helper()
 	tails, heads := map[uint64]string{}, map[uint64]string{}
-	for sheet, err := range timeline.Sheets(v, store.MetadataOnly) {
+	for sheet, err := range timeline.Sheets(v, storage.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +113,7 @@ func TestOpenWorkIsClosedAndMarked(t *testing.T) {
 }
 
 func TestAPastMomentKnowsNothingLater(t *testing.T) {
-	s := scene.Scene{Cut: fold.TimeRange{AsOf: scene.At(6)}}
+	s := scene.Scene{Cut: assemble.TimeRange{AsOf: scene.At(6)}}
 	turn := s.Turn("a", "s", 0, 10)
 	call := turn.Tool("Bash", "test", 5, 8)
 	call.Flags, call.Content.Output = fact.Failed, "FAIL"
@@ -138,8 +139,8 @@ func TestArrowsJoinFamilies(t *testing.T) {
 
 func TestCountersSumAnAgentsOverlappingSessions(t *testing.T) {
 	var s scene.Scene
-	s.Turn("a", "one", 0, 10).Request(fact.Tokens{Input: 1000, Output: 100}, 0, 10)
-	s.Turn("a", "two", 2, 4).Request(fact.Tokens{Input: 2000, Output: 100}, 2, 4)
+	s.Turn("a", "one", 0, 10).Request(model.Tokens{Input: 1000, Output: 100}, 0, 10)
+	s.Turn("a", "two", 2, 4).Request(model.Tokens{Input: 2000, Output: 100}, 2, 4)
 	samples := draw(t, s.View(t, 20)).samples
 	slices.SortStableFunc(samples, func(a, b string) int { return strings.Compare(a[:3], b[:3]) })
 	expect(t, samples, "context tokens at 0: 1000", "context tokens 2 at 2: 2000", "cost ($) at 4: 0.03", "cost ($) at 10: 0.05",
@@ -148,7 +149,7 @@ func TestCountersSumAnAgentsOverlappingSessions(t *testing.T) {
 
 func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 	var s scene.Scene
-	run := fact.Labels{Run: scene.Run}
+	run := model.Labels{Run: scene.Run}
 	outer := s.Add("run", fact.Fact{Kind: fact.Flow, Name: "chat", Labels: run}, 0, 10)
 	s.Add("run", fact.Fact{Kind: fact.Flow, Name: "review", ParentKey: outer.Key, Labels: run}, 2, 8)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Labels: run}, 3, 6)
@@ -171,7 +172,7 @@ func detailsOf(t *testing.T, v *view.Result, ref timeline.Ref, size int) (detail
 
 func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 	var s scene.Scene
-	request := s.Turn("a", "s", 0, 10).Request(fact.Tokens{Input: 1000, Output: 100}, 0, 10)
+	request := s.Turn("a", "s", 0, 10).Request(model.Tokens{Input: 1000, Output: 100}, 0, 10)
 	request.Content = fact.Content{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
 	v := s.View(t, 20)
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}, 11),
@@ -186,7 +187,7 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 		v := scene.Random(seed).View(t, 100)
 		outermost := map[*timeline.Track][]*timeline.Slice{}
 		stacks, refs, drawn := map[*timeline.Track][]*timeline.Slice{}, map[timeline.Ref]bool{}, map[string]int64{}
-		for sheet := range timeline.Sheets(v, store.MetadataOnly) {
+		for sheet := range timeline.Sheets(v, storage.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				stack := stacks[s.Track]
 				switch {
@@ -222,7 +223,7 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 func TestASpanAroundARequestIsNamedForItsModel(t *testing.T) {
 	var s scene.Scene
 	turn := s.Turn("a", "s", 0, 9)
-	outer := turn.Request(fact.Tokens{Output: 1}, 1, 8)
-	turn.Request(fact.Tokens{Output: 1}, 2, 7).ParentKey = outer.Key
+	outer := turn.Request(model.Tokens{Output: 1}, 1, 8)
+	turn.Request(model.Tokens{Output: 1}, 2, 7).ParentKey = outer.Key
 	expect(t, draw(t, s.View(t, 9)).slices[2:], "a/main ..call to test-model 1-8", "a/main ...think 2-7")
 }

@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
 )
 
 // A Handover is one handover.
@@ -24,14 +24,14 @@ type Side struct {
 
 // A placedTurn is one of a share's.
 type placedTurn struct {
-	*fold.SessionSummary
+	*assemble.SessionSummary
 	start, end int64
 }
 
 func (t placedTurn) side() Side { return Side{t.Agent, t.Session, t.start, t.end} }
 
 type stated struct {
-	fold.Note
+	assemble.Note
 	service string
 }
 
@@ -64,7 +64,7 @@ func (v *Result) UnorderedHandovers(yield func(Handover) bool) {
 			relays[GroupOf(&s.Labels)] = r
 		}
 		for _, t := range s.Turns {
-			if t.TurnKind != fold.Startup {
+			if t.TurnKind != assemble.Startup {
 				r.turns = append(r.turns, placedTurn{s, t.Start, t.End})
 			}
 		}

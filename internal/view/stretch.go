@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
 )
 
 // A Stretch is a whole run, or the work of another group between two silences.
@@ -27,20 +27,20 @@ func (s Stretch) ID() string {
 }
 
 // Range holds the stretch and nothing else of its group.
-func (s Stretch) Range() fold.TimeRange {
+func (s Stretch) Range() assemble.TimeRange {
 	if s.Kind == Run {
-		return fold.TimeRange{}
+		return assemble.TimeRange{}
 	}
-	return fold.TimeRange{From: max(s.First-fold.IdleGap/2, 0), To: s.Last + fold.IdleGap/2}
+	return assemble.TimeRange{From: max(s.First-assemble.IdleGap/2, 0), To: s.Last + assemble.IdleGap/2}
 }
 
 // Stretches lists those of each group, earliest first.
-func Stretches(shares []*fold.SessionSummary) map[Group][]Stretch {
+func Stretches(shares []*assemble.SessionSummary) map[Group][]Stretch {
 	return StretchesBy(shares, math.MaxInt64)
 }
 
 // StretchesBy is Stretches without what is dated in the future.
-func StretchesBy(shares []*fold.SessionSummary, now int64) map[Group][]Stretch {
+func StretchesBy(shares []*assemble.SessionSummary, now int64) map[Group][]Stretch {
 	groups := map[Group][]Stretch{}
 	for _, s := range shares {
 		group := GroupOf(&s.Labels)
@@ -56,7 +56,7 @@ func StretchesBy(shares []*fold.SessionSummary, now int64) map[Group][]Stretch {
 		slices.SortFunc(busy, func(a, b Stretch) int { return cmp.Compare(a.First, b.First) })
 		var joined []Stretch
 		for _, next := range busy {
-			if i := len(joined) - 1; i >= 0 && (group.Kind == Run || next.First-joined[i].Last < fold.IdleGap) {
+			if i := len(joined) - 1; i >= 0 && (group.Kind == Run || next.First-joined[i].Last < assemble.IdleGap) {
 				joined[i].Last = max(joined[i].Last, next.Last)
 			} else {
 				joined = append(joined, next)
@@ -71,7 +71,7 @@ func StretchesBy(shares []*fold.SessionSummary, now int64) map[Group][]Stretch {
 
 // appendActivity adds the times at which a share was at work. A session that was
 // only opened has none.
-func appendActivity(busy []Stretch, group Group, s *fold.SessionSummary) []Stretch {
+func appendActivity(busy []Stretch, group Group, s *assemble.SessionSummary) []Stretch {
 	from := len(busy)
 	for i, t := range s.Turns {
 		if t.End == 0 && i == len(s.Turns)-1 {
@@ -81,7 +81,7 @@ func appendActivity(busy []Stretch, group Group, s *fold.SessionSummary) []Stret
 	}
 	turns := busy[from:]
 	for _, u := range s.Usage {
-		first, last := max(u.Bucket, s.First), min(u.Bucket+fold.UsageBucket-1, s.Last)
+		first, last := max(u.Bucket, s.First), min(u.Bucket+assemble.UsageBucket-1, s.Last)
 		if i := sort.Search(len(turns), func(i int) bool { return turns[i].First > last }); i == 0 || turns[i-1].Last < first {
 			busy = append(busy, Stretch{group, first, max(first, last)})
 		}

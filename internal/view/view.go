@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/store"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // Window is the usual one of a View.
@@ -28,33 +29,33 @@ type Result struct {
 	Now            int64 // The moment that was asked about, in Unix nanoseconds.
 	// Until is Now, or the end that the user asked for if that is earlier. The Cut of a stretch may end sooner.
 	Until int64
-	Range fold.TimeRange
+	Range assemble.TimeRange
 	// Window is the time, back from Now, that rates are taken over.
 	Window int64
 	// Sessions are the cached sums, by their first activity.
-	Sessions []*fold.SessionSummary
+	Sessions []*assemble.SessionSummary
 	// Trees folds afresh, one at a time and earliest first, each family that
 	// has a share. A family may hold more than was selected: ask HoldsTurn.
-	Trees func(store.Depth) iter.Seq2[*fold.SessionTree, error]
+	Trees func(storage.Depth) iter.Seq2[*assemble.SessionTree, error]
 
 	indexing sync.Once
 	held     map[owner]bool
 }
 
 type owner struct {
-	fact.Labels
+	model.Labels
 	session string
 	person  bool
 }
 
 // HoldsTurn reports whether a turn's owner was selected. Its time is for the
 // Cut to judge: Meets for the turn, and Holds for the When of each item.
-func (v *Result) HoldsTurn(t *fold.Turn) bool {
+func (v *Result) HoldsTurn(t *assemble.Turn) bool {
 	return v.holds(owner{t.Labels, t.In.ID, t.Is(fact.Person)})
 }
 
 // HoldsAround is HoldsTurn for a flow or a program.
-func (v *Result) HoldsAround(it *fold.Item) bool { return v.holds(owner{Labels: it.Labels}) }
+func (v *Result) HoldsAround(it *assemble.Item) bool { return v.holds(owner{Labels: it.Labels}) }
 
 func (v *Result) holds(o owner) bool {
 	v.indexing.Do(func() {
@@ -68,7 +69,7 @@ func (v *Result) holds(o owner) bool {
 
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
 func (v *Result) IsIncomplete() bool {
-	return len(v.Gaps) > 0 || slices.ContainsFunc(v.Sessions, func(s *fold.SessionSummary) bool { return s.Unread > 0 })
+	return len(v.Gaps) > 0 || slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Unread > 0 })
 }
 
 // ClockTolerance is how far ahead of this machine's clock an agent's may be with nothing said.
@@ -100,7 +101,7 @@ const (
 )
 
 // GroupOf says what some work belongs to.
-func GroupOf(l *fact.Labels) Group {
+func GroupOf(l *model.Labels) Group {
 	switch {
 	case l.Run != "":
 		return Group{Run, l.Run}

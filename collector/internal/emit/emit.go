@@ -11,6 +11,8 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Out takes facts. Its Source and Version are stamped on each.
@@ -55,7 +57,7 @@ func Call(f *fact.Fact, name, input string) {
 	f.Kind, f.Name, f.Content.Input = fact.Tool, name, input
 	object := rawjson.Value(strings.TrimSpace(input))
 	if !object.IsObject() {
-		f.Title = fact.Title(input)
+		f.Title = mask.Title(input)
 		return
 	}
 	best, title, subject := len(telling)+1, "", ""
@@ -75,20 +77,20 @@ func Call(f *fact.Fact, name, input string) {
 			subject = cmp.Or(subject, text)
 		}
 	}
-	if f.Title = fact.Title(title); subject != title {
-		f.Detail = fact.Title(subject)
+	if f.Title = mask.Title(title); subject != title {
+		f.Detail = mask.Title(subject)
 	}
 }
 
 // Prompt describes a turn by its prompt.
 func Prompt(f *fact.Fact, prompt string) {
-	f.Kind, f.Title, f.Content.Input = fact.Turn, fact.Title(prompt), prompt
+	f.Kind, f.Title, f.Content.Input = fact.Turn, mask.Title(prompt), prompt
 }
 
 // Answer describes a request by what the model said and thought.
 func Answer(f *fact.Fact, text, reasoning string) {
 	f.Content.Output, f.Content.Reasoning = text, reasoning
-	f.Title = fact.Title(cmp.Or(text, reasoning))
+	f.Title = mask.Title(cmp.Or(text, reasoning))
 }
 
 // IsUnique tells a response's id from the placeholder of the OpenAI Agents SDK,
@@ -100,7 +102,7 @@ func IsUnique(id string) bool {
 // Failure marks a fact as failed, for a reason.
 func Failure(f *fact.Fact, reason string) {
 	f.Flags |= fact.Failed
-	f.Title, f.Content.Output = fact.Title(reason), reason
+	f.Title, f.Content.Output = mask.Title(reason), reason
 }
 
 // Text is the text of content: a string, a block, or a list of either.
@@ -139,22 +141,22 @@ func blockText(block rawjson.Node) string {
 func Status(word string) string {
 	switch word {
 	case "in_progress", "active":
-		return fact.StatusRunning
+		return model.StatusRunning
 	case "completed", "complete", "success":
-		return fact.StatusDone
+		return model.StatusDone
 	case "killed", "cancelled", "canceled", "abandoned", "aborted":
-		return fact.StatusStopped
+		return model.StatusStopped
 	case "error":
-		return fact.StatusFailed
+		return model.StatusFailed
 	}
 	return word
 }
 
 // TodoList makes f a whole todo list, from items that have a status and a text.
 func TodoList(f *fact.Fact, items []gjson.Result, textKey string) {
-	todos := make([]fact.Todo, len(items))
+	todos := make([]model.Todo, len(items))
 	for i, item := range items {
-		todos[i] = fact.Todo{Text: item.Get(textKey).Str, Status: cmp.Or(item.Get("status").Str, fact.StatusPending)}
+		todos[i] = model.Todo{Text: item.Get(textKey).Str, Status: cmp.Or(item.Get("status").Str, model.StatusPending)}
 	}
 	Todos(f, todos...)
 }
@@ -163,10 +165,10 @@ func TodoList(f *fact.Fact, items []gjson.Result, textKey string) {
 const maxTodos = 500
 
 // Todos makes f a todo list.
-func Todos(f *fact.Fact, todos ...fact.Todo) {
+func Todos(f *fact.Fact, todos ...model.Todo) {
 	todos = todos[:min(len(todos), maxTodos)]
 	for i := range todos {
-		todos[i].Text, todos[i].Status = fact.Title(todos[i].Text), Status(todos[i].Status)
+		todos[i].Text, todos[i].Status = mask.Title(todos[i].Text), Status(todos[i].Status)
 	}
 	encoded, _ := json.Marshal(todos) // Strings always encode.
 	f.Kind, f.Detail = fact.Todos, string(encoded)

@@ -7,7 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -154,7 +154,7 @@ func (a Attributes) JSON() string {
 	return string(append(json, '}'))
 }
 
-func (a Attributes) label(l *fact.Labels) {
+func (a Attributes) label(l *model.Labels) {
 	for i := range a {
 		each := &a[i]
 		var label *string

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A Dialect reads one producer's telemetry. Each function, if set, reports
@@ -41,7 +42,7 @@ type Record struct {
 
 	Flags fact.Flags // What a translating dialect knows beyond attributes.
 
-	labels       fact.Labels // The resource's.
+	labels       model.Labels // The resource's.
 	resourceHash uint64
 }
 

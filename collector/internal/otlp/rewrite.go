@@ -11,7 +11,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/redact"
+	"github.com/hmz/hmz/internal/mask/redact"
 )
 
 // A Rewriter gives the text that is to take the place of an attribute's. A list or a map

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Limits on one export request.
@@ -77,7 +78,7 @@ func (w *Walker) resource(m message) {
 	if w.room < 0 {
 		m.fail(errResource)
 	}
-	r.labels, r.resourceHash = fact.Labels{}, r.Resource.hash("resource")
+	r.labels, r.resourceHash = model.Labels{}, r.Resource.hash("resource")
 	r.Resource.label(&r.labels)
 	r.Service = r.labels.Service
 }

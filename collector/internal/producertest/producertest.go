@@ -17,9 +17,9 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/pricing"
 )
 
 // At is a moment, in seconds from when the inputs of tests begin.
@@ -116,14 +116,14 @@ func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, sp
 }
 
 // Fold folds facts, and checks that their order and repeats change nothing.
-func Fold(t testing.TB, sources ...[]fact.Fact) *fold.SessionTree {
+func Fold(t testing.TB, sources ...[]fact.Fact) *assemble.SessionTree {
 	t.Helper()
-	prices, random := price.NewCatalog(nil, nil), rand.New(rand.NewPCG(1, 2))
-	family := fold.Assemble(slices.Concat(sources...), prices)
+	prices, random := pricing.NewCatalog(nil, nil), rand.New(rand.NewPCG(1, 2))
+	family := assemble.Assemble(slices.Concat(sources...), prices)
 	for range 8 {
 		facts := slices.Repeat(slices.Concat(sources...), 2)
 		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-		if diff := cmp.Diff(family.Summary(fold.TimeRange{}, 0), fold.Assemble(facts, prices).Summary(fold.TimeRange{}, 0)); diff != "" {
+		if diff := cmp.Diff(family.Summary(assemble.TimeRange{}, 0), assemble.Assemble(facts, prices).Summary(assemble.TimeRange{}, 0)); diff != "" {
 			t.Fatalf("order or repeats change the result:\n%s", diff)
 		}
 	}
@@ -132,7 +132,7 @@ func Fold(t testing.TB, sources ...[]fact.Fact) *fold.SessionTree {
 
 // Outline checks a family against an indented list of its sessions, their turns
 // and what was done in each. Tokens are input/cache read/cache write/output.
-func Outline(t testing.TB, family *fold.SessionTree, want string) {
+func Outline(t testing.TB, family *assemble.SessionTree, want string) {
 	t.Helper()
 	var got strings.Builder
 	write := func(depth int, words ...string) {
@@ -145,7 +145,7 @@ func Outline(t testing.TB, family *fold.SessionTree, want string) {
 			write(0, "session", s.ID)
 		}
 		for _, turn := range s.Turns {
-			write(1, when(turn.TurnKind == fold.Synthetic, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
+			write(1, when(turn.TurnKind == assemble.Synthetic, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
 			for _, it := range turn.Items {
 				write(2, describe(it)...)
 			}
@@ -156,7 +156,7 @@ func Outline(t testing.TB, family *fold.SessionTree, want string) {
 	}
 }
 
-func describe(it *fold.Item) []string {
+func describe(it *assemble.Item) []string {
 	failed := when(it.Is(fact.Failed), "failed")
 	switch k := it.Tokens; it.Kind {
 	case fact.Request:

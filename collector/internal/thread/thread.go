@@ -10,6 +10,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // Compaction is the purpose of a request that summarises the context.
@@ -78,7 +79,7 @@ func (t *Thread) ChangeTask(key, id, status string, f fact.Fact) {
 // Compacted marks the moment at which a summary replaced the context.
 func (t *Thread) Compacted(key, summary string) {
 	f := t.Fact(fact.Event, key)
-	f.Name, f.Title, f.End, f.Content.Output = "compacted", fact.Title(summary), t.Clock, summary
+	f.Name, f.Title, f.End, f.Content.Output = "compacted", mask.Title(summary), t.Clock, summary
 	t.Add(&f)
 }
 

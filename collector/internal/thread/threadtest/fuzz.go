@@ -11,9 +11,9 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fold"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/mutate"
-	"github.com/hmz/hmz/internal/price"
+	"github.com/hmz/hmz/internal/pricing"
 )
 
 // Fuzz gives variations of the files in testdata to each format's reader, whose
@@ -32,7 +32,7 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			}
 		}
 	}
-	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), price.NewCatalog(nil, nil)
+	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), pricing.NewCatalog(nil, nil)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range formats {
 			var out emit.Out
@@ -45,7 +45,7 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			})
 			_, err := json.Marshal(reader)
 			must(t, err)
-			fold.Assemble(out.Facts, prices).Summary(fold.TimeRange{}, 0)
+			assemble.Assemble(out.Facts, prices).Summary(assemble.TimeRange{}, 0)
 		}
 	})
 }

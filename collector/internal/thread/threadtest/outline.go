@@ -7,19 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
 )
 
 // hashOfPath ends the id of a run that is named after its temporary folder.
 var hashOfPath = regexp.MustCompile(`(run=[a-z-]+)-[0-9a-f]{6}\b`)
 
 // outline prints all that was done or, given a moment, where things stood then.
-func outline(families []*fold.SessionTree, moment string) string {
+func outline(families []*assemble.SessionTree, moment string) string {
 	var parts []string
 	for _, f := range families {
 		if moment != "" {
-			for _, share := range f.Summary(fold.TimeRange{AsOf: timeOf(moment).UnixNano()}, 0).Sessions {
+			for _, share := range f.Summary(assemble.TimeRange{AsOf: timeOf(moment).UnixNano()}, 0).Sessions {
 				parts = append(parts, standing(share))
 			}
 			continue
@@ -60,7 +60,7 @@ func span(start, end int64) string {
 	return fmt.Sprintf("%g-%g", seconds(start), seconds(end))
 }
 
-func session(s *fold.Session) string {
+func session(s *assemble.Session) string {
 	if len(s.Turns) == 0 {
 		return ""
 	}
@@ -71,7 +71,7 @@ func session(s *fold.Session) string {
 	text := line("session "+s.ID, "agent", share.Agent, "run", share.Run, "account", share.Account, "workspace", share.Workspace,
 		"under", strings.Join(share.Lineage, ","), "call", launch, "type", share.Type, "title", share.Title, "advisor", share.Advisor)
 	for _, t := range s.Turns {
-		if t.TurnKind == fold.Synthetic {
+		if t.TurnKind == assemble.Synthetic {
 			text += "  aside\n"
 		} else {
 			text += line("  turn "+span(t.Start, t.End), "prompt", t.Title, "status", t.Status)
@@ -88,7 +88,7 @@ var kinds = map[fact.Kind]string{
 	fact.Message: "message", fact.Wait: "wait", fact.Program: "program", fact.UnreadLine: "unread",
 }
 
-func item(indent string, it *fold.Item) string {
+func item(indent string, it *assemble.Item) string {
 	if kinds[it.Kind] == "" { // Todos and tasks show in where things stood.
 		return ""
 	}
@@ -109,14 +109,14 @@ func item(indent string, it *fold.Item) string {
 		"pid", pid, "figures", figures, "run", it.Run, "within", within, "status", it.Status, "failed", it.Is(fact.Failed))
 }
 
-func standing(s *fold.SessionSummary) (text string) {
+func standing(s *assemble.SessionSummary) (text string) {
 	for _, f := range s.Flows {
 		text += line("flow "+span(f.Start, f.End), "name", f.Name, "title", f.Title, "detail", f.Detail)
 	}
 	if s.Session == "" {
 		return text
 	}
-	working := slices.ContainsFunc(s.Turns, func(t fold.TurnEntry) bool { return t.End == 0 })
+	working := slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
 	text = line("session "+s.Session, "working", working, "waiting", s.Wait != nil, "calls", len(s.Calls), "context", s.Context, "window", s.Window)
 	for _, todo := range s.Todos {
 		text += line("  todo", todo.Status, todo.Text)

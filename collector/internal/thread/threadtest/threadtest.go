@@ -18,12 +18,11 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/fold"
-	"github.com/hmz/hmz/internal/ingest"
-	"github.com/hmz/hmz/internal/price"
-	"github.com/hmz/hmz/internal/store"
-	"github.com/hmz/hmz/internal/store/sqlite"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/sqlite"
 )
 
 var update = flag.Bool("update", false, "rewrite the outlines in testdata")
@@ -55,7 +54,7 @@ func Run(t *testing.T) {
 					archive.Files[i].Data = []byte(outline(whole, moment))
 					must(t, os.WriteFile(path, txtar.Format(archive), 0o600))
 				}
-				for how, families := range map[string][]*fold.SessionTree{"whole": whole, "line by line": growing} {
+				for how, families := range map[string][]*assemble.SessionTree{"whole": whole, "line by line": growing} {
 					if diff := cmp.Diff(string(archive.Files[i].Data), outline(families, moment)); diff != "" {
 						t.Errorf("%s, read %s (-want +got):\n%s", file.Name, how, diff)
 					}
@@ -86,7 +85,7 @@ func expand(moment []byte) []byte {
 	return strconv.AppendInt(nil, timeOf(seconds).UnixMilli(), 10)
 }
 
-func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.SessionTree) {
+func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*assemble.SessionTree) {
 	home := t.TempDir()
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)
@@ -98,7 +97,7 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.
 		return ""
 	}})
 	catchUp := func() {
-		_, err := c.Import(t.Context(), ingest.ImportRequest{})
+		_, err := c.Import(t.Context(), collector.ImportRequest{})
 		must(t, err)
 	}
 	frames, err := zstd.NewWriter(nil)
@@ -126,12 +125,12 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*fold.
 	}
 	streams, _, err := s.Changed(t.Context(), 1)
 	must(t, err)
-	for family, err := range s.Trees(t.Context(), streams, store.WithContent) {
+	for family, err := range s.Trees(t.Context(), streams, storage.WithContent) {
 		must(t, err)
 		var facts []fact.Fact
-		facts, err = store.Unpack(facts, family.Blocks)
+		facts, err = storage.Unpack(facts, family.Blocks)
 		must(t, err)
-		families = append(families, fold.Assemble(facts, price.NewCatalog(nil, nil)))
+		families = append(families, assemble.Assemble(facts, pricing.NewCatalog(nil, nil)))
 	}
 	return families
 }

@@ -1,0 +1,12 @@
+package dsh_test
+
+import (
+	"testing"
+
+	"github.com/hmz/hmz/collector/internal/producer/dsh"
+	"github.com/hmz/hmz/collector/internal/thread/threadtest"
+)
+
+func TestHomes(t *testing.T) { threadtest.Run(t) }
+
+func FuzzRead(f *testing.F) { threadtest.Fuzz(f, dsh.Formats) }

@@ -1,0 +1,159 @@
+package opencode
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	_ "modernc.org/sqlite" // The driver.
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
+)
+
+// Times in the database, and so marks, are Unix milliseconds.
+const (
+	// lateCommit is how long after it is stamped a row may become visible.
+	lateCommit = 5_000
+	// longestStep bounds the messages that are searched for a changed part, since
+	// no index finds one. A step that takes longer is read when it ends.
+	longestStep = 24 * 3_600_000
+)
+
+// The same file holds credentials: only these tables are ever read.
+const (
+	tablesQuery   = `SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')`
+	sessionsQuery = `SELECT id, coalesce(parent_id, ''), directory, title, time_created, time_updated FROM session WHERE time_updated >= ?`
+	// A fork begins with copies of its origin's messages, which keep their times.
+	messagesQuery = `
+		SELECT m.id, m.session_id, m.time_created, m.time_updated, m.data
+		FROM message m CROSS JOIN session s ON s.id = m.session_id
+		WHERE m.time_updated >= ?1 - ?2 AND m.time_created >= s.time_created
+			AND (m.time_updated >= ?1 OR EXISTS (SELECT 1 FROM part p WHERE p.message_id = m.id AND p.time_updated >= ?1))`
+	partsQuery = `SELECT id, time_created, time_updated, data FROM part WHERE message_id = ? ORDER BY id`
+)
+
+// A scan reads the rows that have changed, from one snapshot of the database.
+type scan struct {
+	tx            *sql.Tx
+	out           *emit.Out
+	flush         func() error
+	since, newest int64
+}
+
+// readOnly addresses a database so that nothing is written to it or beside it.
+func readOnly(path string) string {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}
+	if _, err := os.Stat(path + "-wal"); errors.Is(err, fs.ErrNotExist) {
+		address.RawQuery += "&immutable=1" // Else SQLite would make a log.
+	}
+	return address.String()
+}
+
+func readDatabase(ctx context.Context, path string, since int64, out *emit.Out, flush func() error) (int64, error) {
+	began := time.Now().UnixMilli()
+	db, err := sql.Open("sqlite", readOnly(path))
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = tx.Rollback() }() // It wrote nothing.
+	var tables int
+	if err := tx.QueryRowContext(ctx, tablesQuery).Scan(&tables); err != nil {
+		return 0, err
+	} else if tables != 3 {
+		return 0, transcript.ErrForeign
+	}
+	s := scan{tx: tx, out: out, flush: flush, since: since}
+	if err := s.sessions(ctx); err != nil {
+		return 0, err
+	}
+	err = s.messages(ctx)
+	return max(since, min(s.newest, began)-lateCommit), err
+}
+
+// each scans every row of a query into fields, and calls read.
+func each(rows *sql.Rows, err error, read func() error, fields ...any) error {
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (s *scan) sessions(ctx context.Context) error {
+	var id, parent, directory, title string
+	var created, updated int64
+	rows, err := s.tx.QueryContext(ctx, sessionsQuery, s.since)
+	return each(rows, err, func() error {
+		f := fact.Fact{
+			Kind: fact.Session, Session: id, ParentSession: parent, Start: nanoseconds(created), Seen: nanoseconds(updated),
+			Labels: model.Labels{CLI: cli, Workspace: directory},
+		}
+		if !strings.HasPrefix(title, "New session - ") {
+			f.Title = mask.Title(title)
+		}
+		s.out.Add(&f)
+		s.newest = max(s.newest, updated)
+		return s.flush()
+	}, &id, &parent, &directory, &title, &created, &updated)
+}
+
+func (s *scan) messages(ctx context.Context) error {
+	parts, err := s.tx.PrepareContext(ctx, partsQuery)
+	if err != nil {
+		return err
+	}
+	defer parts.Close()
+	m := message{out: s.out}
+	var p part
+	var data, partData string
+	var updated, partUpdated int64
+	rows, err := s.tx.QueryContext(ctx, messagesQuery, s.since, longestStep)
+	return each(rows, err, func() error {
+		m.Result, m.parts, s.newest = s.parse(data), m.parts[:0], max(s.newest, updated)
+		rows, err := parts.QueryContext(ctx, m.id)
+		if err := each(rows, err, func() error {
+			p.Result, p.changed = s.parse(partData), partUpdated >= s.since || updated >= s.since
+			m.parts, s.newest = append(m.parts, p), max(s.newest, partUpdated)
+			return nil
+		}, &p.id, &p.created, &partUpdated, &partData); err != nil {
+			return err
+		}
+		m.read()
+		return s.flush()
+	}, &m.id, &m.session, &m.created, &updated, &data)
+}
+
+func (s *scan) parse(data string) gjson.Result {
+	if _, err := rawjson.Check(data); err != nil {
+		s.out.Refusal = err
+		return gjson.Result{}
+	}
+	return gjson.Parse(data)
+}
+
+func nanoseconds(milliseconds int64) int64 { return min(max(milliseconds, -1), 9e12) * 1e6 }

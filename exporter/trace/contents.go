@@ -1,0 +1,75 @@
+package trace
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/timeline"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// contents tallies what a trace holds.
+type contents struct {
+	Summary
+	selected                     string
+	agents, backends, workspaces map[string]bool
+	tracks                       int
+	start, end                   int64
+}
+
+func newContents(v *view.Result) *contents {
+	sessions := map[string]bool{}
+	for _, s := range v.Sessions {
+		if s.Counted {
+			sessions[s.Session] = true
+		}
+	}
+	return &contents{Summary: Summary{Sessions: len(sessions)}, selected: v.Name, agents: map[string]bool{}, backends: map[string]bool{}, workspaces: map[string]bool{}}
+}
+
+func (c *contents) add(sheet *timeline.Sheet) {
+	programs := map[*timeline.Process]bool{}
+	for _, s := range sheet.Slices {
+		c.start, c.end = min(cmp.Or(c.start, s.Start), s.Start), max(c.end, s.End)
+		switch t := s.Turn; s.Category {
+		case timeline.Session:
+			c.agents[t.Agent], c.backends[cmp.Or(t.CLI, t.Service)], c.workspaces[t.Workspace] = true, true, true
+		case timeline.Program:
+			programs[s.Track.Process] = true
+		default:
+			c.Slices++
+		}
+	}
+	for _, t := range sheet.Tracks {
+		if !t.Counter {
+			c.tracks++
+		}
+	}
+	c.Programs += len(programs)
+}
+
+// otherData describes the trace under the keys that humanize's traces have.
+func (c *contents) otherData() map[string]string {
+	listed := func(set map[string]bool) string {
+		delete(set, "")
+		return strings.Join(slices.Sorted(maps.Keys(set)), ", ")
+	}
+	data := map[string]string{"selected": c.selected, "agents": listed(c.agents), "backends": listed(c.backends)}
+	if workspace := listed(c.workspaces); len(c.workspaces) == 1 {
+		data["workspace"] = workspace
+	}
+	if c.tracks > 0 {
+		const layout = "2006-01-02T15:04:05.000000-07:00"
+		data["sessions"], data["slices"], data["tracks"] = strconv.Itoa(c.Sessions), strconv.Itoa(c.Slices), strconv.Itoa(c.tracks)
+		data["start"], data["end"] = time.Unix(0, c.start).UTC().Format(layout), time.Unix(0, c.end).UTC().Format(layout)
+	}
+	if c.Programs > 0 {
+		data["programs"] = strconv.Itoa(c.Programs)
+	}
+	maps.DeleteFunc(data, func(_, value string) bool { return value == "" })
+	return data
+}

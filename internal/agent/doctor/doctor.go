@@ -1,0 +1,154 @@
+// Package doctor says what is configured, what has arrived and what is missing.
+// It asks no server but the one that the settings name or that hmz serve recorded.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/agent/setup"
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/ui/text"
+)
+
+// A Report is every check, in the order printed.
+type Report struct {
+	Checks   []Check `json:"checks"`
+	Problems int     `json:"problems"`
+}
+
+// A Check is one finding about the store, the server or a producer.
+type Check struct {
+	Subject string `json:"subject"`
+	Level   string `json:"level"` // ok, note or problem.
+	Text    string `json:"text"`
+}
+
+const ok, note, problem = "ok", "note", "problem"
+
+func (r *Report) add(subject, level, format string, values ...any) {
+	if r.Checks = append(r.Checks, Check{subject, level, fmt.Sprintf(format, values...)}); level == problem {
+		r.Problems++
+	}
+}
+
+// Examine makes the checks. What fails is a finding, not an error.
+func Examine(ctx context.Context, s *config.Settings) *Report {
+	r := new(Report)
+	w, running, refusal := setup.Lasting(ctx, s)
+	down := !running && s.Server == ""
+	if refusal == nil && !down {
+		refusal = Probe(ctx, w)
+	}
+	var found findings
+	err := refusal
+	if s.Server == "" || refusal == nil {
+		found, err = read(ctx, s)
+	}
+	producers := found.producers
+	switch {
+	case s.Server != "":
+	case err != nil:
+		r.add("store", problem, "%v", err)
+	case found.unwritable != nil:
+		r.add("store", problem, "it cannot be written: %v", found.unwritable)
+	case s.Store != "":
+		r.add("store", ok, "ClickHouse answers")
+	default:
+		r.add("store", ok, "%s", s.Home)
+	}
+	for _, f := range found.unreadable {
+		r.add("transcripts", problem, "%s, so the totals leave out what is there", f.Unreadable())
+	}
+	switch {
+	case refusal != nil:
+		r.add("server", problem, "%v", refusal)
+	case down:
+		r.add("server", note, "not running; hmz run and the reading commands need none")
+	default:
+		r.add("server", ok, "%s takes telemetry", w.Endpoint)
+		if s.Server != "" && err != nil {
+			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", err)
+		}
+	}
+	if s.Alerts.Webhook != "" && !running {
+		r.add("alerts", problem, "the webhook gets no alerts while no server runs: hmz serve")
+	}
+	if s.Alerts.StopAtBudget && s.Server != "" {
+		r.add("alerts", problem, "stop_at_budget does not hold for agents that report to a team's server")
+	} else if s.Alerts.StopAtBudget && !running {
+		r.add("alerts", note, "while no server runs, stop_at_budget stops only the commands of hmz run")
+	}
+	for _, cli := range setup.CLIs {
+		i := slices.IndexFunc(producers, func(p Producer) bool { return p.Name == cli.Name })
+		connected := r.configured(ctx, cli, w, running, i >= 0)
+		switch {
+		case i >= 0:
+			r.arrived(producers[i], connected)
+			producers = slices.Delete(producers, i, i+1)
+		case connected && err == nil:
+			r.add(cli.Name, note, "nothing has arrived in the last 30 days")
+		}
+	}
+	for _, p := range producers {
+		r.arrived(p, false)
+	}
+	return r
+}
+
+// findings are what a look at the store shows.
+type findings struct {
+	producers  []Producer
+	unreadable []collector.FileResult
+	unwritable error
+}
+
+func read(ctx context.Context, s *config.Settings) (found findings, err error) {
+	a, err := app.Connect(ctx, s)
+	if err != nil {
+		return found, err
+	}
+	if a.Remote != nil {
+		a.Remote.Client.Timeout = 30 * time.Second
+	}
+	arrived, err := Arrivals.Read(ctx, a, url.Values{"start": {"30 days ago"}, "host": {s.Host}})
+	if err == nil {
+		found.producers = arrived.Producers
+	}
+	if a.Remote == nil {
+		found.unreadable = a.Collector.Unreadable()
+		found.unwritable = a.Store.Ping(ctx)
+	}
+	return found, errors.Join(err, a.Close())
+}
+
+func (r *Report) arrived(p Producer, connected bool) {
+	r.add(p.Name, ok, "last seen %s ago, through: %s", format.Length(max(time.Since(p.Last), 0)), strings.Join(p.Sources, ", "))
+	if connected && !slices.Contains(p.Sources, "span") && !slices.Contains(p.Sources, "log") {
+		r.add(p.Name, note, "that session sent no telemetry: it began before the set-up, or while no server ran")
+	}
+}
+
+// Print writes a report as a table.
+func Print(w io.Writer, r *Report) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	marks := map[string]string{ok: "✓", note: "·", problem: "✗"}
+	for i, c := range r.Checks {
+		if i > 0 && r.Checks[i-1].Subject == c.Subject {
+			c.Subject = ""
+		}
+		fmt.Fprintf(table, "%s\t%s %s\n", text.Clean(c.Subject), marks[c.Level], text.Clean(c.Text))
+	}
+	fmt.Fprintln(table, format.Count(r.Problems, "problem"))
+	return table.Flush()
+}

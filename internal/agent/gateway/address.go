@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
+)
+
+// Named is the URL of the server that the settings name.
+func Named(s *config.Settings) (string, error) {
+	remote, err := app.NewRemote(s.Server, s.Token)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimRight(remote.URL.String(), "/"), nil
+}
+
+// Local is the URL of this data folder's server: the one that runs, else the one that hmz serve would start.
+func Local(ctx context.Context, s *config.Settings) (address string, running bool, err error) {
+	if address = datadir.Running(ctx, s.Home); address != "" {
+		return address, true, nil
+	}
+	host, port, err := net.SplitHostPort(s.HTTP)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	scheme := "http://"
+	if s.TLSCert != "" {
+		scheme = "https://"
+	}
+	return scheme + net.JoinHostPort(host, port), false, err
+}
+
+// IsHmz returns a test of whether a URL is hmz's: the team's server, or this data folder's.
+// Other collectors use the same ports, so one that is taken while no hmz serve runs is not.
+func IsHmz(ctx context.Context, s *config.Settings) func(address string) bool {
+	running := sync.OnceValue(func() string { return datadir.Running(ctx, s.Home) })
+	return func(address string) bool {
+		asked, err := url.Parse(address)
+		if err != nil {
+			return false
+		}
+		if team, _ := Named(s); s.Server != "" && strings.HasPrefix(address+"/", team+"/") {
+			return true
+		}
+		isOwn := func(own string) bool { return isSamePort(asked, own) }
+		if running() != "" {
+			return slices.ContainsFunc([]string{running(), s.GRPC}, isOwn)
+		}
+		return slices.ContainsFunc([]string{s.HTTP, s.GRPC}, isOwn) && !IsTaken(ctx, address)
+	}
+}
+
+// isSamePort reports whether a URL is that of a server's address, by whichever name for the loopback.
+func isSamePort(asked *url.URL, own string) bool {
+	_, rest, hasScheme := strings.Cut(own, "://")
+	if hasScheme {
+		own = rest
+	}
+	host, port, err := net.SplitHostPort(own)
+	isLoopback := asked.Hostname() == "localhost" || net.ParseIP(asked.Hostname()).IsLoopback()
+	return err == nil && asked.Port() == port && (isLoopback || asked.Hostname() == host)
+}
+
+// IsTaken reports whether anything listens at one of hmz serve's addresses.
+func IsTaken(ctx context.Context, address string) bool {
+	asked, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", asked.Host)
+	return err == nil && conn.Close() == nil
+}

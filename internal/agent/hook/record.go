@@ -1,0 +1,77 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/config"
+)
+
+// Serve answers the call on in, and leaves any recording to a process of its own
+// that runs recorder, so that Claude Code waits for neither a store nor a network.
+func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) error {
+	var p Payload
+	now := time.Now()
+	// A field of a type that is new to hmz spoils only itself.
+	if err := json.NewDecoder(in).Decode(&p); p.Session == "" {
+		return errors.Join(errors.New("the input is not the JSON that Claude Code gives a hook"), err)
+	}
+	p.Timestamp = now
+	reply, record := Answer(s, p)
+	if reply != (Reply{}) {
+		if err := json.NewEncoder(out).Encode(reply); err != nil {
+			return err
+		}
+	}
+	if len(record) == 0 {
+		return nil
+	}
+	body, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	command := exec.Command(recorder[0], recorder[1:]...)
+	command.Stdin = reader
+	if err := errors.Join(command.Start(), reader.Close()); err != nil {
+		return err
+	}
+	_, err = writer.Write(body)
+	return errors.Join(err, command.Process.Release())
+}
+
+// recordTime bounds the life of a recorder.
+const recordTime = 20 * time.Second
+
+// Record sends a list of payloads to wherever this machine's agents report.
+func Record(ctx context.Context, s *config.Settings, in io.Reader) error {
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	body, err := io.ReadAll(in)
+	if err != nil {
+		return err
+	}
+	to, err := gateway.New(s)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = to.Close() }() // The answer has told whether it was stored.
+	answer, err := to.Post(ctx, "/v1/hooks/claude", http.Header{"Content-Type": {"application/json"}}, body)
+	if err == nil && !answer.OK() {
+		err = fmt.Errorf("the hook was not recorded: %d %s", answer.Code, bytes.TrimSpace(answer.Body))
+	}
+	return err
+}

@@ -1,0 +1,189 @@
+// Package launch runs a command with its telemetry pointed at hmz and labelled.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/alert"
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/control/mailbox"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/otelexport"
+	"github.com/hmz/hmz/schemas"
+)
+
+// A Launch is one run of a command.
+type Launch struct {
+	Command          *exec.Cmd
+	Agent, Run, Role string
+	// Warn is told what went wrong in hmz. The command runs all the same.
+	Warn func(error)
+}
+
+// patience bounds what hmz adds to each end of a command when a store or a server does not answer.
+const patience = 5 * time.Second
+
+// Trace runs the command, and returns how it ended. It fails only if the command
+// cannot be started, which is recorded too.
+func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
+	to, err := gateway.New(s)
+	if err != nil {
+		return l.Untraced(ctx, err)
+	}
+	defer func() { l.warn(to.Close()) }()
+	starting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	local, err := to.App(starting)
+	if err != nil && datadir.Running(starting, s.Home) == "" {
+		return l.Untraced(ctx, err)
+	}
+	gateway := gateway.NewGateway(to)
+	defer l.close(gateway)
+	name := strings.ToLower(strings.TrimSuffix(filepath.Base(l.Command.Args[0]), filepath.Ext(l.Command.Args[0])))
+	workspace, _ := filepath.EvalSymlinks(s.Here) // Agents record the real folder. Without one, theirs counts.
+	labels := model.Labels{
+		Agent: otelexport.Clean(cmp.Or(l.Agent, l.Role, name)), Run: otelexport.Clean(cmp.Or(l.Run, s.Getenv("HMZ_RUN"))), Role: l.Role,
+		Workspace: workspace, Host: s.Host, Launch: uuid.NewString(),
+	}
+	end, err := l.openTurn(s, gateway, name, &labels)
+	if err != nil {
+		return l.Untraced(ctx, err)
+	}
+	box := mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Process, Agent: labels.Agent, Launch: labels.Launch})
+	if err := box.Open(); err != nil {
+		l.Warn(fmt.Errorf("hmz stop will not reach this command: %w", err))
+	}
+	defer box.Close()
+	l.warn(l.wire(starting, s, gateway, name, &labels, box))
+	stopEnforcing := l.enforceBudgets(s, local, labels.Launch)
+	exit, err := supervise(ctx, l.Command, box)
+	stopEnforcing()
+	if exit.Stopped != "" {
+		l.Warn(errors.New("stopped: " + exit.Stopped))
+	}
+	l.warn(end(exit, err))
+	return exit, err
+}
+
+// Untraced runs the command as it is, after saying why.
+func (l *Launch) Untraced(ctx context.Context, reason error) (Exit, error) {
+	l.Warn(fmt.Errorf("the command is not traced: %w", reason))
+	return supervise(ctx, l.Command, nil)
+}
+
+func (l *Launch) warn(err error) {
+	if err != nil {
+		l.Warn(err)
+	}
+}
+
+func (l *Launch) close(gateway *gateway.Gateway) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for _, warning := range gateway.Close(ctx) {
+		l.Warn(warning)
+	}
+}
+
+// enforceBudgets stops the command at a budget, whether or not a server does so too.
+func (l *Launch) enforceBudgets(s *config.Settings, local *app.App, launch string) (stop func()) {
+	if local == nil {
+		if s.Alerts.StopAtBudget {
+			l.Warn(errors.New("stop_at_budget does not hold for this command, whose spending is not stored on this machine"))
+		}
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var enforcing sync.WaitGroup
+	enforcing.Go(func() { _ = alert.New(local).EnforceOn(ctx, slog.New(slog.DiscardHandler), launch) }) // It ends only with ctx.
+	return func() {
+		cancel()
+		enforcing.Wait()
+	}
+}
+
+func attributesOf(l *model.Labels) []attribute.KeyValue {
+	return otelexport.Texts(schemas.Agent, l.Agent, schemas.RunID, l.Run, schemas.Role, l.Role,
+		schemas.Workspace, l.Workspace, schemas.LaunchID, l.Launch, "host.name", l.Host)
+}
+
+// openTurn shows the command as a turn, until it reports turns of its own. No other collector is told of it.
+func (l *Launch) openTurn(s *config.Settings, gateway *gateway.Gateway, name string, labels *model.Labels) (end func(Exit, error) error, err error) {
+	endpoint, err := gateway.Open(nil)
+	if err != nil {
+		return nil, err
+	}
+	described := resource.NewSchemaless(append(attributesOf(labels), otelexport.Texts("service.name", name)...)...)
+	out, err := otelexport.New(otelexport.Config{Endpoint: endpoint, Token: gateway.Key, Client: new(http.Client), Resource: described, Now: time.Now})
+	if err != nil {
+		return nil, err
+	}
+	prompt := name
+	if s.KeepsText() {
+		prompt = strings.Join(l.Command.Args, " ")
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(described), sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithSpanProcessor(out))
+	_, span := provider.Tracer(otelexport.Scope).Start(context.Background(), "invoke_agent", trace.WithAttributes(append(
+		otelexport.Texts("gen_ai.operation.name", "invoke_agent", "gen_ai.conversation.id", labels.Launch, "gen_ai.input.messages", prompt),
+		attribute.Bool(schemas.Launcher, true))...))
+	return func(exit Exit, failure error) error {
+		if failure != nil {
+			exit.Code = CodeOf(failure)
+		}
+		if failure = cmp.Or(failure, exit.failure()); failure != nil {
+			span.SetStatus(codes.Error, otelexport.Clean(failure.Error()))
+		}
+		span.SetAttributes(attribute.Int(schemas.ExitCode, exit.Code))
+		span.End()
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		return out.Shutdown(ctx)
+	}, nil
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	Code    int       // As a shell gives it: 128 and the signal's number, for a signal.
+	Signal  os.Signal // Nil unless one ended it.
+	Stopped string    // Why hmz stopped it, if it did.
+}
+
+// CodeOf is what a shell exits with for a command that cannot be started.
+func CodeOf(failure error) int {
+	if errors.Is(failure, exec.ErrNotFound) || errors.Is(failure, fs.ErrNotExist) {
+		return 127
+	}
+	return 126
+}
+
+func (e Exit) failure() error {
+	switch {
+	case e.Signal != nil:
+		return fmt.Errorf("ended by the signal %q", e.Signal)
+	case e.Code != 0:
+		return fmt.Errorf("exit status %d", e.Code)
+	}
+	return nil
+}

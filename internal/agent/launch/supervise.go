@@ -1,0 +1,81 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/hmz/hmz/internal/control/mailbox"
+)
+
+// killAfter is how long a stopped command has to end by itself.
+const killAfter = 10 * time.Second
+
+// supervise runs a command, and passes on signals and the stops in a box, if any.
+// ctx counts only until the command starts.
+func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Mailbox) (Exit, error) {
+	signals := make(chan os.Signal, 16)
+	for _, s := range passedOn {
+		if !signal.Ignored(s) { // The command then ignores it too, as nohup means it to.
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
+	child := adopt(command)
+	if err := command.Start(); err != nil {
+		return Exit{}, err
+	}
+	defer child.reapOrphans()()
+	var stopped string
+	running, ended := context.WithCancel(context.Background())
+	go func() {
+		defer ended()
+		_ = command.Wait() // Its state tells.
+	}()
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		if box != nil {
+			box.Serve(running, func(l mailbox.Message) error {
+				if l.Action != mailbox.Stop {
+					return errors.New("its command takes no messages")
+				}
+				stopped = l.Text
+				return stop(running, child)
+			})
+		}
+	}()
+	for {
+		select {
+		case s := <-signals:
+			child.pass(s)
+		case <-running.Done():
+			<-served
+			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal(), Stopped: stopped}, nil
+			}
+			return Exit{Code: command.ProcessState.ExitCode(), Stopped: stopped}, nil
+		}
+	}
+}
+
+// stop returns once the command and all that it started have ended, also those that outlive it.
+func stop(running context.Context, child *process) error {
+	child.signalAll(syscall.SIGTERM)
+	for began := time.Now(); running.Err() == nil || child.hasSurvivors(); time.Sleep(mailbox.Poll / 2) {
+		switch waited := time.Since(began); {
+		case waited > 2*killAfter:
+			return errors.New("its command did not end, even when killed")
+		case waited > killAfter:
+			child.signalAll(syscall.SIGKILL) // Again each time, for what was started meanwhile.
+		}
+	}
+	return nil
+}

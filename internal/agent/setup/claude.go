@@ -1,0 +1,197 @@
+package setup
+
+import (
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/agent/hook"
+	"github.com/hmz/hmz/internal/agent/relay"
+)
+
+var claude = CLI{
+	Name: "claude", Title: "Claude Code", variable: "CLAUDE_CONFIG_DIR", folder: ".claude", file: "settings.json",
+	parse: parseJSON, elsewhere: claudeElsewhere, connect: connectClaude, addHooks: addClaudeHooks, restore: restoreJSON, inspect: inspectClaude,
+	Unseen: "its side requests, such as titles and suggestions, or what they cost",
+}
+
+const claudeSwitch = "CLAUDE_CODE_ENABLE_TELEMETRY"
+
+// A layer is one of the files that a CLI takes its settings from.
+type layer struct {
+	path     string
+	settings gjson.Result
+}
+
+func (l layer) variable(name string) string { return l.settings.Get("env." + name).String() }
+
+// claudeLayers are the settings that outrank the user's, the highest last.
+func claudeLayers(w Wiring) (layers []layer) {
+	add := func(path string) { layers = append(layers, layer{path, readJSON(path)}) }
+	if w.Here != "" && w.Here != w.UserHome() {
+		add(filepath.Join(w.Here, ".claude", "settings.json"))
+		add(filepath.Join(w.Here, ".claude", "settings.local.json"))
+	}
+	if given := w.claudeFlagSettings; strings.HasPrefix(strings.TrimSpace(given), "{") {
+		layers = append(layers, layer{"--settings", gjson.Parse(given)})
+	} else if given != "" {
+		add(w.Path(given))
+	}
+	managed := w.systemFolder("/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`)
+	add(filepath.Join(managed, "managed-settings.json"))
+	parts, _ := filepath.Glob(filepath.Join(managed, "managed-settings.d", "*.json")) // The pattern is well formed.
+	for _, path := range parts {
+		add(path)
+	}
+	return layers
+}
+
+// claudeVariables are those that Claude Code works by: its settings outrank its environment.
+func claudeVariables(w Wiring, text string) variables {
+	layers := append([]layer{{settings: gjson.Parse(document(text).plain())}}, claudeLayers(w)...)
+	return func(name string) string {
+		for _, l := range slices.Backward(layers) {
+			if l.settings.Get("env." + name).Exists() {
+				return l.variable(name)
+			}
+		}
+		return w.Getenv(name)
+	}
+}
+
+func claudeElsewhere(w Wiring, text string) (Elsewhere, error) {
+	v := claudeVariables(w, text)
+	e := v.elsewhere(w)
+	exports := false
+	for _, signal := range relay.Signals {
+		exports = exports || len(v.exporters(signal)) > 0
+		if target := v.target(signal); target.URL == "" && slices.Contains(v.exporters(signal), "otlp") {
+			target.URL = map[bool]string{true: "http://localhost:4317", false: "http://localhost:4318/v1/" + signal}[target.GRPC]
+			e.add(w, signal, target)
+		}
+	}
+	e.Dormant = !isOn(v(claudeSwitch)) || !exports
+	for _, l := range claudeLayers(w) {
+		if variables(l.variable).namesCollector() && e.Any() {
+			e.Fixed = l.path + " outranks hmz"
+			e.Dormant = false // Nor may hmz turn its telemetry on.
+		}
+	}
+	return e, nil
+}
+
+// claudeSwitches adds to changes what has Claude Code say all that it can. Text stays out
+// if the user has said so, or if an exporter that is not hmz's would get it too.
+func claudeSwitches(w Wiring, v variables, others Elsewhere, changes map[string]string) {
+	v.exportAll(changes)
+	changes[claudeSwitch] = "1"
+	if others.IsActive() {
+		return
+	}
+	changes["CLAUDE_CODE_ENHANCED_TELEMETRY_BETA"] = "1"
+	changes["OTEL_TRACES_EXPORT_INTERVAL"] = "500"
+	changes["OTEL_LOGS_EXPORT_INTERVAL"] = "500"
+	for _, name := range []string{"OTEL_LOG_USER_PROMPTS", "OTEL_LOG_ASSISTANT_RESPONSES", "OTEL_LOG_TOOL_DETAILS"} {
+		switch {
+		case !w.KeepsText():
+			changes[name] = "0"
+		case !isOff(v(name)) && !isOff(v("OTEL_LOG_USER_PROMPTS")) && others.Sink == "":
+			changes[name] = "1"
+		}
+	}
+}
+
+func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
+	v := claudeVariables(w, text)
+	changes := v.pointedAt(w.Endpoint)
+	v.useHTTP(changes)
+	if len(others.relayed()) == 0 {
+		claudeSwitches(w, v, others, changes)
+		v.replaceHeaders(changes, strings.Replace(w.authorization(), ": ", "=", 1))
+	}
+	d, err := parseDocument(text)
+	if err != nil {
+		return "", err
+	}
+	for name, value := range changes {
+		if value == "" && w.Getenv(name) == "" { // Else only an empty one outranks the environment.
+			d = d.remove([]string{"env", name})
+			delete(changes, name)
+		}
+	}
+	if d, err = setAll(d, "env", changes); err != nil {
+		return "", err
+	}
+	return addClaudeHooks(w, string(d))
+}
+
+func addClaudeHooks(w Wiring, text string) (string, error) {
+	d, err := parseDocument(text)
+	if err != nil {
+		return "", err
+	}
+	hooks := map[string]any{}
+	for _, event := range hook.Events {
+		hooks[event] = w.hookGroup()
+	}
+	if d, err = setAll(d, "hooks", hooks, ownHook); err == nil {
+		d, err = setAll(d, "env", w.hookVariables())
+	}
+	return string(d), err
+}
+
+// hookVariables give the hooks the settings that hmz has now.
+func (w Wiring) hookVariables() map[string]string {
+	variables := map[string]string{"HMZ_TOKEN": w.Token, "HMZ_SERVER": w.Team}
+	if !w.KeepsText() {
+		variables["HMZ_CONTENT"] = "none"
+	}
+	if w.Getenv("HMZ_HOME") != "" {
+		variables["HMZ_HOME"] = w.Home
+	}
+	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
+	return variables
+}
+
+// hookSuffix marks hmz's hook. Whatever becomes of hmz, the command succeeds:
+// Claude Code shows other exits to the user, and takes 2 as a veto.
+const hookSuffix = " hook claude 2>/dev/null || true"
+
+func (w Wiring) hookGroup() any {
+	command := "'" + strings.ReplaceAll(filepath.ToSlash(w.Program), "'", `'\''`) + "'" + hookSuffix
+	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 5}}}
+}
+
+func inspectClaude(text string) (found Found, err error) {
+	d, err := parseDocument(text)
+	if err != nil {
+		return found, err
+	}
+	env := gjson.Get(d.plain(), "env")
+	if on := env.Get("CLAUDE_CODE_ENABLE_TELEMETRY").String(); on == "1" || on == "true" {
+		found.Endpoint = env.Get("OTEL_EXPORTER_OTLP_ENDPOINT").Str
+		found.Token, _ = url.PathUnescape(bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)) // A malformed one is no token.
+	}
+	found.LacksHooks = true
+	var missing []string
+	for _, event := range hook.Events {
+		if n, rest := d.find([]string{"hooks", event, ownHook}); rest == nil {
+			found.LacksHooks = false
+			quoted := strings.TrimSuffix(n.Get("hooks.0.command").Str, hookSuffix)
+			found.Hook = strings.ReplaceAll(strings.Trim(quoted, "'"), `'\''`, "'")
+		} else {
+			missing = append(missing, event)
+		}
+	}
+	switch {
+	case found.Hook != "" && len(missing) > 0:
+		found.Faults = append(found.Faults, "it lacks the hooks for "+strings.Join(missing, ", "))
+	case found.Hook != "" && d.get("disableAllHooks") == true:
+		found.Faults = append(found.Faults, "disableAllHooks turns the hooks off")
+	}
+	return found, nil
+}

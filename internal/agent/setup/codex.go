@@ -1,0 +1,207 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/agent/relay"
+)
+
+var codex = CLI{
+	Name: "codex", Title: "Codex", variable: "CODEX_HOME", folder: ".codex", file: "config.toml",
+	parse: parseTOML, elsewhere: codexElsewhere, connect: connectCodex, restore: restoreCodex, inspect: inspectCodex,
+	Unseen: "its failed requests, or how long its requests take to begin",
+}
+
+// codexExporters are the keys of those that hmz reads, by signal. Its metrics only repeat its logs.
+var codexExporters = map[string]string{"logs": "exporter", "traces": "trace_exporter"}
+
+// codexLayers are the otel tables of an administrator's files, which merge with the user's.
+func codexLayers(w Wiring) (layers []layer) {
+	folder := w.systemFolder("/etc/codex", "/etc/codex", `C:\ProgramData\OpenAI\Codex`)
+	for _, name := range []string{"config.toml", "managed_config.toml"} {
+		text, _ := os.ReadFile(filepath.Join(folder, name)) // One that cannot be read sets nothing.
+		layers = append(layers, layer{filepath.Join(folder, name), otelOf(string(text))})
+	}
+	return layers
+}
+
+// otelOf is the otel table of some TOML. It is empty if that is faulty, which Codex itself reports.
+func otelOf(text string) gjson.Result {
+	settings, _ := parseTOML(text)
+	return gjson.Parse(encode(settings["otel"]))
+}
+
+// A codexOtel is layers of otel tables, the highest last.
+type codexOtel []gjson.Result
+
+func (o codexOtel) get(path string) (value gjson.Result) {
+	for _, table := range o {
+		if own := table.Get(path); own.Exists() {
+			value = own
+		}
+	}
+	return value
+}
+
+// kind is otlp-http or otlp-grpc, or empty if an exporter is off.
+func (o codexOtel) kind(exporter string) string {
+	for kind := range o.get(exporter).Map() {
+		return kind
+	}
+	return ""
+}
+
+func (o codexOtel) elsewhere(w Wiring) (e Elsewhere) {
+	for signal, exporter := range codexExporters {
+		if kind := o.kind(exporter); kind != "" {
+			setting := func(key string) string { return o.get(exporter + "." + kind + "." + key).Str }
+			file := func(key string) string {
+				if path, err := codexPath(w); setting(key) != "" && !filepath.IsAbs(setting(key)) && err == nil {
+					return filepath.Join(filepath.Dir(path), setting(key))
+				}
+				return setting(key)
+			}
+			e.add(w, signal, relay.Target{
+				URL: setting("endpoint"), GRPC: kind == "otlp-grpc",
+				Authority: file("tls.ca-certificate"), Certificate: file("tls.client-certificate"), Key: file("tls.client-private-key"),
+			})
+		}
+	}
+	return e
+}
+
+func codexPath(w Wiring) (string, error) {
+	return (&CLI{variable: "CODEX_HOME", folder: ".codex", file: "config.toml"}).Path(w.Environment)
+}
+
+func codexElsewhere(w Wiring, text string) (Elsewhere, error) {
+	if _, err := parseTOML(text); err != nil {
+		return Elsewhere{}, err
+	}
+	system := codexLayers(w)
+	e := codexOtel{system[0].settings, otelOf(text), system[1].settings}.elsewhere(w)
+	for _, l := range system {
+		if theirs := (codexOtel{l.settings}).elsewhere(w); theirs.Any() {
+			e = theirs
+			e.Fixed = l.path + " is the administrator's"
+		}
+	}
+	return e, nil
+}
+
+// Codex's own [otel] tables are kept as comments while hmz's stands in for them.
+const (
+	codexHeader = "[otel] # Added by hmz setup codex."
+	setAside    = "#hmz# "
+)
+
+var (
+	anyTable  = regexp.MustCompile(`^\s*\[`)
+	otelTable = regexp.MustCompile(`^\s*\[\s*["']?otel["']?\s*[\].]`)
+)
+
+// withinOtel rewrites each line of the [otel] tables.
+func withinOtel(text string, rewrite func(line string) string) string {
+	var result strings.Builder
+	inside := false
+	for line := range strings.Lines(text) {
+		if anyTable.MatchString(line) {
+			inside = otelTable.MatchString(line)
+		}
+		if trimmed := strings.TrimSpace(line); inside && trimmed != "" && trimmed[0] != '#' {
+			line = rewrite(line)
+		}
+		result.WriteString(line)
+	}
+	return result.String()
+}
+
+func parseTOML(text string) (settings map[string]any, err error) {
+	settings = map[string]any{}
+	var syntax *toml.DecodeError
+	if err = toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &settings); errors.As(err, &syntax) {
+		line, _ := syntax.Position()
+		err = fmt.Errorf("line %d: %w", line, err)
+	}
+	return settings, err
+}
+
+// codexTable is the lines of hmz's [otel] table, made from the user's.
+func codexTable(w Wiring, own map[string]any, others Elsewhere) (string, error) {
+	table := maps.Clone(own)
+	if table == nil {
+		table = map[string]any{}
+	}
+	if !others.Any() {
+		table["log_user_prompt"] = w.KeepsText() && own["log_user_prompt"] != false
+	}
+	for signal, key := range codexExporters {
+		exporter := map[string]any{"endpoint": signalURL(w.Endpoint, signal), "protocol": "binary"}
+		if name, value, found := strings.Cut(w.authorization(), ": "); found {
+			exporter["headers"] = map[string]any{name: value}
+		}
+		if _, relayed := others.Route[signal]; relayed {
+			theirs := codexOtel{gjson.Parse(encode(own))}
+			for _, kept := range []string{"headers", "protocol"} {
+				if value := theirs.get(key + "." + theirs.kind(key) + "." + kept); value.Exists() {
+					exporter[kept] = value.Value()
+				}
+			}
+		}
+		table[key] = map[string]any{"otlp-http": exporter}
+	}
+	var lines strings.Builder
+	err := toml.NewEncoder(&lines).SetTablesInline(true).Encode(table)
+	return lines.String(), err
+}
+
+func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
+	was, err := parseTOML(text)
+	if err != nil {
+		return "", err
+	}
+	own, _ := was["otel"].(map[string]any)
+	lines, err := codexTable(w, own, others)
+	if err != nil {
+		return "", err
+	}
+	table := "\n" + codexHeader + "\n" + lines
+	if strings.Contains(text, "\r\n") {
+		table = strings.ReplaceAll(table, "\n", "\r\n")
+	}
+	rest, marked := strings.CutPrefix(text, byteOrderMark)
+	if text = withinOtel(rest, func(line string) string { return setAside + line }) + table; marked {
+		text = byteOrderMark + text
+	}
+	is, err := parseTOML(text)
+	delete(was, "otel")
+	if delete(is, "otel"); err != nil || !reflect.DeepEqual(was, is) {
+		return "", errors.New("its otel settings are not in an [otel] table of their own: move them to one")
+	}
+	return text, nil
+}
+
+func restoreCodex(text, _, _ string) (string, error) {
+	if _, err := parseTOML(text); err != nil || !strings.Contains(text, codexHeader) {
+		return text, err
+	}
+	text = strings.NewReplacer("\r\n\r\n"+codexHeader, "\r\n"+codexHeader, "\n\n"+codexHeader, "\n"+codexHeader).Replace(text)
+	return strings.ReplaceAll(withinOtel(text, func(string) string { return "" }), setAside, ""), nil
+}
+
+func inspectCodex(text string) (found Found, err error) {
+	settings, err := parseTOML(text)
+	exporter := gjson.Get(encode(settings["otel"]), "exporter.otlp-http")
+	found.Endpoint, found.Token = strings.TrimSuffix(exporter.Get("endpoint").Str, "/v1/logs"), bearer(exporter.Get("headers.Authorization").Str)
+	return found, err
+}

@@ -1,0 +1,82 @@
+package setup
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/agent/hook"
+)
+
+func parseJSON(text string) (map[string]any, error) {
+	d, err := parseDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := d.get().(map[string]any)
+	return settings, nil
+}
+
+// setAll sets the members of one object. Each new one goes first, so the last is set first.
+func setAll[T any](d document, object string, members map[string]T, more ...string) (_ document, err error) {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(members))) {
+		if d, err = d.set(append([]string{object, name}, more...), members[name]); err != nil {
+			break
+		}
+	}
+	return d, err
+}
+
+// restoreJSON puts back each value that hmz changed, unless it has changed again since.
+func restoreJSON(text, before, after string) (string, error) {
+	d, err := parseDocument(text)
+	was, wasErr := parseDocument(before)
+	made, madeErr := parseDocument(after)
+	if err := cmp.Or(err, wasErr, madeErr); err != nil {
+		return "", err
+	}
+	for _, object := range []string{"env", "telemetry", "hooks"} {
+		old, _ := was.get(object).(map[string]any)
+		members, _ := made.get(object).(map[string]any)
+		names := slices.Concat(slices.Sorted(maps.Keys(members)), slices.Sorted(maps.Keys(old)))
+		if object == "hooks" && after == "" {
+			names = hook.Events
+		}
+		for _, name := range names {
+			path := []string{object, name}
+			if object == "hooks" {
+				path = append(path, ownHook)
+			}
+			switch previous := was.get(path...); {
+			case object != "hooks" && !reflect.DeepEqual(d.get(path...), made.get(path...)):
+			case previous != nil:
+				if d, err = d.set(path, previous); err != nil {
+					return "", err
+				}
+			default:
+				d = d.remove(path)
+			}
+			d = d.prune(was, object, name)
+		}
+		d = d.prune(was, object)
+	}
+	return string(d), nil
+}
+
+// prune removes an empty object or list that was not there before.
+func (d document) prune(was document, path ...string) document {
+	if n, rest := d.find(path); rest == nil && n.isEmpty() && was.get(path...) == nil {
+		return d.remove(path)
+	}
+	return d
+}
+
+// readJSON is the settings in a file. One that is missing or faulty has none, for its CLI too.
+func readJSON(path string) gjson.Result {
+	text, _ := os.ReadFile(path)
+	return gjson.Parse(document(text).plain())
+}

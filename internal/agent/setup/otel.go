@@ -1,0 +1,141 @@
+package setup
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hmz/hmz/internal/agent/relay"
+)
+
+// variables are some of OpenTelemetry's, and others, as a program will see them.
+type variables func(name string) string
+
+const (
+	otlpPrefix   = "OTEL_EXPORTER_OTLP_"
+	otlpEndpoint = otlpPrefix + "ENDPOINT"
+	otlpProtocol = otlpPrefix + "PROTOCOL"
+	otlpHeaders  = otlpPrefix + "HEADERS"
+)
+
+// ofSignal names the variable that outranks the general one for a signal, such as OTEL_EXPORTER_OTLP_LOGS_ENDPOINT.
+func ofSignal(signal, part string) string { return otlpPrefix + strings.ToUpper(signal) + "_" + part }
+
+func exporterOf(signal string) string { return "OTEL_" + strings.ToUpper(signal) + "_EXPORTER" }
+
+func (v variables) setting(signal, part string) string {
+	return strings.TrimSpace(cmp.Or(v(ofSignal(signal, part)), v(otlpPrefix+part)))
+}
+
+// exporters lists those that a signal has besides none.
+func (v variables) exporters(signal string) []string {
+	names := strings.FieldsFunc(strings.ToLower(v(exporterOf(signal))), func(r rune) bool { return r == ',' || r == ' ' })
+	return slices.DeleteFunc(names, func(name string) bool { return name == "none" })
+}
+
+// target is where the variables send a signal by OTLP. It has no URL if they name no endpoint.
+func (v variables) target(signal string) relay.Target {
+	target := relay.Target{
+		URL:       v.setting(signal, "ENDPOINT"),
+		GRPC:      v.setting(signal, "PROTOCOL") == "grpc",
+		Authority: cmp.Or(v.setting(signal, "CERTIFICATE"), v("NODE_EXTRA_CA_CERTS")),
+
+		Certificate: cmp.Or(v.setting(signal, "CLIENT_CERTIFICATE"), v("CLAUDE_CODE_CLIENT_CERT")),
+		Key:         cmp.Or(v.setting(signal, "CLIENT_KEY"), v("CLAUDE_CODE_CLIENT_KEY")),
+	}
+	if target.URL == "" {
+		return target
+	}
+	if !strings.Contains(target.URL, "://") { // As gRPC allows.
+		target.URL = map[bool]string{true: "http://", false: "https://"}[isOn(v.setting(signal, "INSECURE"))] + target.URL
+	}
+	if v(ofSignal(signal, "ENDPOINT")) == "" {
+		target.URL = signalURL(target.URL, signal)
+	}
+	return target
+}
+
+// elsewhere finds the other collectors that the variables name, and the exporters that are not OTLP's.
+func (v variables) elsewhere(w Wiring) (e Elsewhere) {
+	for _, signal := range relay.Signals {
+		e.add(w, signal, v.target(signal))
+		for _, name := range v.exporters(signal) {
+			if name != "otlp" {
+				e.Sink = "its " + name + " exporter"
+			}
+		}
+	}
+	return e
+}
+
+// pointedAt gives the variables that send every signal to an endpoint, and change nothing else
+// that a collector could notice. An empty one is to be unset.
+func (v variables) pointedAt(endpoint string) map[string]string {
+	changes := map[string]string{otlpEndpoint: endpoint}
+	unset := func(name string) {
+		if v(name) != "" {
+			changes[name] = ""
+		}
+	}
+	for _, signal := range relay.Signals {
+		unset(ofSignal(signal, "ENDPOINT"))
+		for _, part := range []string{"CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"} { // hmz makes the secure connection.
+			unset(ofSignal(signal, part))
+			unset(otlpPrefix + part)
+		}
+	}
+	return changes
+}
+
+// useHTTP adds to changes what makes every signal go by OTLP/HTTP, which can have a path.
+func (v variables) useHTTP(changes map[string]string) {
+	if protocol := v(otlpProtocol); protocol == "" || protocol == "grpc" {
+		changes[otlpProtocol] = "http/protobuf"
+	}
+	for _, signal := range relay.Signals {
+		if v(ofSignal(signal, "PROTOCOL")) == "grpc" {
+			changes[ofSignal(signal, "PROTOCOL")] = "http/protobuf"
+		}
+	}
+}
+
+// exportAll adds to changes what turns OTLP on for every signal, beside any other exporter.
+func (v variables) exportAll(changes map[string]string) {
+	for _, signal := range relay.Signals {
+		names := v.exporters(signal)
+		if !slices.Contains(names, "otlp") {
+			names = append(names, "otlp")
+		}
+		changes[exporterOf(signal)] = strings.Join(names, ",")
+	}
+}
+
+// separators escapes only what would break a list of headers, since Claude Code does not decode them.
+var separators = strings.NewReplacer("%", "%25", ",", "%2C")
+
+// replaceHeaders adds to changes what sends one header in place of any others, or with an empty one, none.
+func (v variables) replaceHeaders(changes map[string]string, header string) {
+	if header != "" || v(otlpHeaders) != "" {
+		changes[otlpHeaders] = separators.Replace(header)
+	}
+	for _, signal := range relay.Signals {
+		if v(ofSignal(signal, "HEADERS")) != "" {
+			changes[ofSignal(signal, "HEADERS")] = ""
+		}
+	}
+}
+
+// addHeader adds to changes what sends one header beside any others.
+func (v variables) addHeader(changes map[string]string, header string) {
+	changes[otlpHeaders] = strings.TrimPrefix(v(otlpHeaders)+","+header, ",")
+	for _, signal := range relay.Signals {
+		if name := ofSignal(signal, "HEADERS"); v(name) != "" {
+			changes[name] = v(name) + "," + header
+		}
+	}
+}
+
+// namesCollector reports whether some variables say where telemetry goes.
+func (v variables) namesCollector() bool {
+	return slices.ContainsFunc(relay.Signals, func(signal string) bool { return v.setting(signal, "ENDPOINT") != "" })
+}

@@ -1,0 +1,81 @@
+// Package setup knows how each agent's CLI is pointed at hmz: for one command, by
+// variables and flags, and for good, by its settings file. It takes no telemetry
+// from another collector, and gives none of them text that it did not get before.
+package setup
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/peer"
+)
+
+// Wiring is what an agent needs to know to report.
+type Wiring struct {
+	*config.Settings
+	Endpoint string
+	Bearer   string // The token or key that the endpoint needs, if any.
+	Team     string // The URL of the server that the settings name, if any.
+	Local    string // The URL of this data folder's server.
+	Program  string // The path of hmz, for the hooks.
+	// IsHmz tells hmz's own addresses from those of other collectors.
+	IsHmz func(address string) bool
+	// Root is put before the paths of an administrator's settings. It is empty for this system's.
+	Root string
+
+	claudeFlagSettings string // The value of the command's own --settings.
+}
+
+// Lasting is what to write into an agent's settings. It also reports whether this data folder's server runs.
+func Lasting(ctx context.Context, s *config.Settings) (w Wiring, running bool, err error) {
+	w = Wiring{Settings: s, Bearer: s.Token, IsHmz: gateway.IsHmz(ctx, s)}
+	if w.Local, running, err = gateway.Local(ctx, s); err != nil {
+		return w, false, err
+	}
+	w.Endpoint = w.Local
+	switch {
+	case s.Server != "":
+		w.Team, err = gateway.Named(s)
+		w.Endpoint = w.Team
+	case s.Token == "" && !peer.CanTell():
+		w.Bearer, err = datadir.Key(s.Home)
+	}
+	return w, running, err
+}
+
+// Program is the path by which hooks call hmz: the one in PATH if that is this
+// program, since a package manager's link outlives an upgrade.
+func Program() (string, error) {
+	self, err := os.Executable()
+	if found, lookErr := exec.LookPath("hmz"); err == nil && lookErr == nil {
+		a, errA := os.Stat(self)
+		b, errB := os.Stat(found)
+		if errA == nil && errB == nil && os.SameFile(a, b) {
+			return filepath.Abs(found)
+		}
+	}
+	return self, err
+}
+
+// authorization is the header that the endpoint needs, or empty.
+func (w Wiring) authorization() string {
+	if w.Bearer == "" {
+		return ""
+	}
+	return "Authorization: Bearer " + w.Bearer
+}
+
+// Escape writes a resource attribute's value for a CLI. Codex does not decode it.
+func Escape(cli, value string) string {
+	if cli == "codex" {
+		return strings.ReplaceAll(value, ",", "%2C")
+	}
+	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(value))
+}

@@ -1,0 +1,38 @@
+package analysis
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/hmz/hmz/internal/format"
+)
+
+// Seconds is a length of time in whole milliseconds, so that parts add up to
+// their whole. In JSON it is a number of seconds.
+type Seconds int64
+
+// between rounds both moments alike, so that lengths which adjoin lose nothing.
+func between(start, end int64) Seconds { return Seconds(max(end/1e6-start/1e6, 0)) }
+
+func (s Seconds) duration() time.Duration { return time.Duration(s) * time.Millisecond }
+
+// String is for people, who want tenths only of short times.
+func (s Seconds) String() string {
+	if s < 60_000 {
+		return strconv.FormatFloat(float64((s+50)/100)/10, 'f', -1, 64) + "s"
+	}
+	return format.Length(s.duration())
+}
+
+// MarshalJSON implements json.Marshaler.
+func (s Seconds) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(s)/1e3, 'f', -1, 64), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Seconds) UnmarshalJSON(text []byte) error {
+	n, err := strconv.ParseFloat(string(text), 64)
+	*s = Seconds(math.Round(n * 1e3))
+	return err
+}

@@ -1,0 +1,163 @@
+// Package report answers questions about a view. Its types are the JSON of the
+// commands and of the API: lists are sorted and never null, and times are UTC.
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// About opens every reading.
+type About struct {
+	Selection string   `json:"selection"`
+	Notes     []string `json:"notes"`    // How the selection was understood.
+	Warnings  []string `json:"warnings"` // Why the numbers may fall short.
+}
+
+// Remarks are what a command prints apart from its result.
+func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warnings }
+
+// Describe says what a view holds, and what its numbers leave out.
+func Describe(v *view.Result) About {
+	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: append([]string{}, v.Gaps...)}
+	unpriced := map[string]*assemble.Sum{}
+	var unread, exclusive int64
+	for _, s := range v.Sessions {
+		unread, exclusive = unread+s.Unread, exclusive+s.Exclusive
+		for i := range s.Usage {
+			if u := &s.Usage[i]; u.Unpriced > 0 {
+				entry(unpriced, u.Model).Add(&u.Sum)
+			}
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(unpriced)) {
+		warning := fmt.Sprintf("%s has no price, so the cost leaves out %s; give it a price or an alias in config.toml", model, count(unpriced[model].Unpriced, "token"))
+		if claimed := unpriced[model].Claimed; claimed > 0 {
+			warning += fmt.Sprintf(" (its producer puts it at $%.4f)", claimed.Dollars())
+		}
+		a.Warnings = append(a.Warnings, warning)
+	}
+	if unread > 0 {
+		a.Warnings = append(a.Warnings, count(unread, "line")+" of the transcripts could not be read")
+	}
+	if exclusive > 0 {
+		a.Warnings = append(a.Warnings, count(exclusive, "request")+" reported fewer input tokens than cached ones, so the input was taken to leave out the cache")
+	}
+	a.Warnings = append(a.Warnings, clockWarnings(v)...)
+	return a
+}
+
+func clockWarnings(v *view.Result) []string {
+	var skew, last int64
+	for _, s := range v.Sessions {
+		skew = max(skew, s.Skew)
+		last = max(last, s.Last)
+	}
+	warnings := slices.Clone(v.Warnings)
+	if view.IsFuture(last, v.Now) && v.Range.AsOf == 0 && len(warnings) == 0 {
+		warnings = append(warnings, "some work is dated in the future, up to "+Time(last).Format(time.RFC3339)+": a clock is wrong")
+	}
+	if skew > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"some work begins %v outside what started it: the agents' clocks seem to disagree, so lengths of time may be wrong",
+			time.Duration(skew).Round(time.Second)))
+	}
+	return warnings
+}
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// Spending is what some requests used and cost.
+type Spending struct {
+	Requests       int64        `json:"requests"`
+	FailedRequests int64        `json:"failed_requests"`
+	Tokens         model.Tokens `json:"tokens"`
+	Cost           *model.Money `json:"cost_usd"`      // Nil if none of it has a price.
+	IsFloor        bool         `json:"cost_is_floor"` // Some of it has no price or, in a total, could not be read.
+	UnpricedTokens int64        `json:"unpriced_tokens"`
+	CacheHitRate   float64      `json:"cache_hit_rate"` // The share of the prompts that was read from a cache.
+}
+
+func spendingOf(sum *assemble.Sum) Spending {
+	s := Spending{
+		Requests: sum.Requests, FailedRequests: sum.Failed, Tokens: sum.Tokens, IsFloor: sum.Unpriced > 0, UnpricedTokens: sum.Unpriced,
+		CacheHitRate: ratio(float64(sum.Tokens.CacheRead), float64(sum.Tokens.Prompt())),
+	}
+	if sum.Cost > 0 || sum.Unpriced == 0 {
+		s.Cost = new(sum.Cost)
+	}
+	return s
+}
+
+// totalOf is spendingOf for a total, whose cost is a number even if only a floor.
+func totalOf(v *view.Result, sum *assemble.Sum) Spending {
+	s := spendingOf(sum)
+	s.IsFloor = s.IsFloor || v.IsIncomplete()
+	s.Cost = new(sum.Cost)
+	return s
+}
+
+func addUsage(sum *assemble.Sum, s *assemble.SessionSummary) {
+	for i := range s.Usage {
+		sum.Add(&s.Usage[i].Sum)
+	}
+}
+
+func ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}
+
+// Time is a moment of a view as a reading gives it. Zero stays zero.
+func Time(nanoseconds int64) time.Time {
+	if nanoseconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanoseconds).UTC()
+}
+
+func seconds(nanoseconds int64) float64 { return float64(max(nanoseconds, 0)/1e6) / 1e3 }
+
+// entry is the value of a key, made if need be.
+func entry[K comparable, V any](m map[K]*V, key K) *V {
+	v := m[key]
+	if v == nil {
+		v = new(V)
+		m[key] = v
+	}
+	return v
+}
+
+func sortedKeys[V any](m map[string]V) []string {
+	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+	slices.Sort(keys)
+	return keys
+}
+
+func isTopLevel(s *assemble.SessionSummary) bool {
+	return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
+}
+
+// rootOf is the top-level session that a share's work belongs to.
+func rootOf(s *assemble.SessionSummary) string {
+	if len(s.Lineage) > 0 {
+		return s.Lineage[len(s.Lineage)-1]
+	}
+	return s.Session
+}
+
+func lastPart(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }

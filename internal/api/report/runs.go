@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// Runs lists runs and stretches of work, the latest first.
+type Runs struct {
+	About
+	Runs []Run `json:"runs"`
+}
+
+// A Run is one of them. Its ID selects it.
+type Run struct {
+	ID        string    `json:"id"`
+	Kind      string    `json:"kind"` // run, or what a stretch is of: workspace or service.
+	Workspace string    `json:"workspace"`
+	Title     string    `json:"title"`
+	State     State     `json:"state"`
+	Started   time.Time `json:"started"`
+	LastSeen  time.Time `json:"last_seen"`
+	Agents    []string  `json:"agents"`
+	Sessions  int       `json:"sessions"`
+	Turns     int64     `json:"turns"`
+	// FailedCommands counts those under hmz run that did not exit with 0. ExitCode is the latest one's.
+	FailedCommands int `json:"failed_commands,omitempty"`
+	ExitCode       int `json:"exit_code,omitempty"`
+	Spending
+}
+
+type runTally struct {
+	Run
+	sum              assemble.Sum
+	agents, sessions map[string]bool
+	open             bool
+	waits            bool
+	lastSeen         int64 // Of its sessions that are not dated in the future.
+	failures         []*assemble.SessionSummary
+	ends             []turnEnd
+}
+
+// A turnEnd is when an agent ended a turn in one launch.
+type turnEnd struct {
+	agent, launch string
+	at            int64
+}
+
+// noteFailures makes a run that is over failed, unless each agent that failed has worked again since.
+func (t *runTally) noteFailures() {
+	slices.SortStableFunc(t.failures, func(a, b *assemble.SessionSummary) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
+	for _, s := range t.failures {
+		t.FailedCommands++
+		t.ExitCode = s.Failure.Code
+		triedAgain := slices.ContainsFunc(t.ends, func(end turnEnd) bool {
+			return end.agent == s.Agent && end.launch != s.Launch && end.at > s.Failure.At
+		})
+		if t.State == Idle && !triedAgain {
+			t.State = Failed
+		}
+	}
+}
+
+// RunsOf lists the runs in a view.
+func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
+	stretches := view.Stretches(v.Sessions)
+	tallies := map[view.Stretch]*runTally{}
+	hasFailures := slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Failure != nil })
+	for _, s := range v.Sessions {
+		own := stretches[view.GroupOf(&s.Labels)]
+		if len(own) == 0 {
+			continue
+		}
+		// A quarter may begin before its stretch does, but never within the one before.
+		at := func(moment int64) *runTally {
+			i := sort.Search(len(own)-1, func(i int) bool { return own[i].Last >= moment })
+			t := entry(tallies, own[i])
+			t.meet(s)
+			if !view.IsFuture(s.Last, v.Now) {
+				t.lastSeen = max(t.lastSeen, min(s.Last, own[i].Last))
+			}
+			return t
+		}
+		if len(s.Turns)+len(s.Usage) == 0 {
+			at(s.First)
+		}
+		if s.Failure != nil {
+			t := at(s.First)
+			t.failures = append(t.failures, s)
+		}
+		for _, turn := range s.Turns {
+			t := at(turn.Start)
+			if hasFailures {
+				t.ends = append(t.ends, turnEnd{s.Agent, s.Launch, turn.End})
+			}
+			if turn.Counts() && s.Counted && isTopLevel(s) {
+				t.Turns++
+			}
+			if s.Pool != nil {
+				t.Turns += s.Pool.Turns
+				for _, session := range s.Pool.Sessions {
+					t.sessions[session] = true
+				}
+			}
+			if turn.End == 0 && !s.Person && !s.Advisor {
+				t.open, t.waits = true, t.waits || s.Wait != nil
+			}
+		}
+		for i := range s.Usage {
+			at(s.Usage[i].Bucket).sum.Add(&s.Usage[i].Sum)
+		}
+	}
+	runs := &Runs{Describe(v), make([]Run, 0, len(tallies))}
+	for stretch, t := range tallies {
+		t.ID, t.Kind, t.Started, t.LastSeen = stretch.ID(), stretch.Kind, Time(stretch.First), Time(stretch.Last)
+		t.Agents, t.Sessions, t.Spending = sortedKeys(t.agents), len(t.sessions), spendingOf(&t.sum)
+		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
+		silence := min(view.IdleFor(stretch.Last, v.Now), v.Now-t.lastSeen)
+		t.State = stateOf(t.open, t.waits, silence, int64(staleAfter))
+		t.noteFailures()
+		runs.Runs = append(runs.Runs, t.Run)
+	}
+	slices.SortFunc(runs.Runs, func(a, b Run) int {
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID), strings.Compare(a.Workspace, b.Workspace))
+	})
+	return runs
+}
+
+func (t *runTally) meet(s *assemble.SessionSummary) {
+	if t.agents == nil {
+		t.agents, t.sessions = map[string]bool{}, map[string]bool{}
+	}
+	if t.Workspace = cmp.Or(t.Workspace, s.Workspace); len(s.Flows) > 0 {
+		t.Title = cmp.Or(t.Title, s.Flows[0].Title, s.Flows[0].Name)
+	}
+	if isTopLevel(s) && s.Counted {
+		t.agents[s.Agent], t.sessions[s.Session], t.Title = true, true, cmp.Or(t.Title, s.Title)
+	}
+}

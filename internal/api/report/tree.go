@@ -1,0 +1,221 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Session is a conversation, a subagent or an advisor, with what it has running.
+type Session struct {
+	ID    string `json:"id"`
+	Type  string `json:"type,omitempty"`
+	Title string `json:"title,omitempty"`
+	Activity
+	Price                   // Its own.
+	Todos      []model.Todo `json:"todos"`
+	Subagents  []Session    `json:"subagents"`
+	Advisors   []Session    `json:"advisors"`
+	Workflows  []Workflow   `json:"workflows"`
+	Cron       []Task       `json:"cron"`
+	Running    []Call       `json:"running"`
+	Background []Task       `json:"background"`
+}
+
+func (s *Session) hasWork() bool {
+	return len(s.Subagents)+len(s.Workflows)+len(s.Cron)+len(s.Background) > 0
+}
+
+// A Task is background work, or a cron job.
+type Task struct {
+	ID       string    `json:"id"`
+	Type     string    `json:"type"`
+	Title    string    `json:"title"`
+	Status   string    `json:"status"` // running, done, stopped or failed.
+	Started  time.Time `json:"started"`
+	Ended    time.Time `json:"ended,omitzero"`
+	Detail   string    `json:"detail,omitempty"`
+	Schedule string    `json:"schedule,omitempty"`
+	Firings  int64     `json:"firings,omitempty"`
+	Fired    time.Time `json:"last_fired,omitzero"`
+}
+
+// A Workflow is a task that runs subagents.
+type Workflow struct {
+	Task
+	Active  int       `json:"active"`
+	Total   int       `json:"total"`
+	Members []Session `json:"members"`
+}
+
+// A Call is a tool call that is taking long.
+type Call struct {
+	Tool    string    `json:"tool"`
+	Title   string    `json:"title"`
+	Command string    `json:"command,omitempty"`
+	Started time.Time `json:"started"`
+	Wakes   time.Time `json:"wakes,omitzero"` // When a bare sleep will be over.
+}
+
+const (
+	longCall = int64(30 * time.Second)
+	// abandoned is when nobody is taken to be coming back to answer a wait.
+	abandoned = int64(24 * time.Hour)
+	// retirement is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
+	retirement = int64(time.Minute)
+)
+
+// lingering is how long a background command is shown after it has ended.
+var lingering = map[string]time.Duration{model.StatusDone: 8 * time.Second, model.StatusStopped: 3 * time.Second, model.StatusFailed: 15 * time.Second}
+
+type tree struct{ now, staleAfter int64 }
+
+func (t tree) session(n *node) Session {
+	s := Session{
+		ID: n.Session, Type: n.Type, Title: n.Title, Price: n.price, Todos: append([]model.Todo{}, n.Todos...),
+		Subagents: []Session{}, Advisors: []Session{}, Workflows: []Workflow{}, Cron: []Task{}, Running: []Call{}, Background: []Task{},
+	}
+	var below []Activity
+	members := map[string][]Session{}
+	for _, child := range n.children {
+		sub := t.session(child)
+		n.last = max(n.last, child.last)
+		switch {
+		case child.Advisor:
+			s.Advisors = append(s.Advisors, sub)
+			continue
+		case child.Workflow != "":
+			members[child.Workflow] = append(members[child.Workflow], sub)
+		case sub.State != Idle || t.now-sub.Since.UnixNano() < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
+			s.Subagents = append(s.Subagents, sub)
+		default:
+			s.Background, s.Cron = append(s.Background, sub.Background...), append(s.Cron, sub.Cron...)
+		}
+		below = append(below, sub.Activity)
+	}
+	s.Activity = t.activity(n, below)
+	t.addTasks(&s, n.Tasks, members)
+	if s.State.IsOpen() {
+		t.addCalls(&s, n.Calls)
+	}
+	return s
+}
+
+func (t tree) activity(n *node, below []Activity) Activity {
+	a := Activity{
+		Since: Time(cmp.Or(n.turn.End, n.Last)), CLI: cmp.Or(n.CLI, n.Service), Model: n.Model, Effort: n.Effort, Tier: n.Tier,
+		Context: n.Context, Window: n.Window, Doing: n.Doing,
+	}
+	if n.Window > 0 {
+		a.ContextLeft = new(max(n.Window-n.Context, 0))
+	}
+	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.IdleFor(n.last, t.now), t.staleAfter); a.State {
+	case Waiting:
+		a.Since, a.WaitingFor = Time(n.Wait.Start), joinPresent(": ", n.Wait.Name, n.Wait.Title)
+	case Working:
+		a.Since = Time(n.turn.Start)
+	case Stale:
+		a.Since = Time(n.last)
+	}
+	slices.SortStableFunc(below, func(a, b Activity) int { return a.Since.Compare(b.Since) })
+	for _, sub := range below {
+		if sub.State.rank() < a.State.rank() {
+			a.State, a.Since, a.WaitingFor = sub.State, sub.Since, sub.WaitingFor
+		}
+	}
+	if a.State == Idle && n.failure != nil {
+		a.State = Failed
+		a.Since = Time(max(n.failure.At, n.turn.End))
+		a.ExitCode = n.failure.Code
+	}
+	if a.State == Idle && len(n.Lineage) > 0 && n.turn.Status == model.StatusInterrupted {
+		a.State = Interrupted
+	}
+	if a.State.IsLive() {
+		a.Seconds = seconds(t.now - a.Since.UnixNano())
+	}
+	return a
+}
+
+func stateOf(open, waits bool, silence, staleAfter int64) State {
+	switch {
+	case !open:
+		return Idle
+	case waits && silence < abandoned:
+		return Waiting
+	case silence < staleAfter:
+		return Working
+	}
+	return Stale
+}
+
+func joinPresent(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+func (t tree) addCalls(s *Session, calls []assemble.Stretch) {
+	for _, c := range calls {
+		s.Tool, s.Doing = c.Name, c.Title
+		call := Call{Tool: c.Name, Title: c.Title, Command: c.Detail, Started: Time(c.Start)}
+		if length, isSleep := strings.CutPrefix(cmp.Or(c.Detail, c.Title), "sleep "); isSleep {
+			if d, err := timeparse.Length(length); err == nil {
+				call.Wakes = call.Started.Add(d)
+			}
+		}
+		isSubagent := slices.ContainsFunc(s.Subagents, func(sub Session) bool { return sub.Title == c.Title && sub.State != Idle })
+		if !call.Wakes.IsZero() || t.now-c.Start > longCall && !isSubagent {
+			s.Running = append(s.Running, call)
+		}
+	}
+}
+
+// addTasks sorts tasks into their groups. It takes the subagents of each workflow.
+func (t tree) addTasks(s *Session, tasks []assemble.Task, members map[string][]Session) {
+	for _, each := range tasks {
+		task := Task{
+			ID: each.ID, Type: each.Name, Title: cmp.Or(each.Title, each.Name), Status: each.Status,
+			Started: Time(each.Start), Ended: Time(each.End), Firings: each.Firings, Fired: Time(each.Fired),
+		}
+		switch each.Name {
+		case "cron":
+			task.Schedule = each.Detail
+			if over := t.now - each.End; each.End == 0 || over < retirement && (each.Status != model.StatusStopped || over < int64(lingering[model.StatusStopped])) {
+				s.Cron = append(s.Cron, task)
+			}
+		case "workflow", "swarm":
+			task.Detail = each.Detail
+			t.addWorkflow(s, task, members[cmp.Or(each.Runs, each.ID)])
+			delete(members, cmp.Or(each.Runs, each.ID))
+		default:
+			if task.Detail = each.Detail; each.End == 0 || t.now-each.End < int64(lingering[each.Status]) {
+				s.Background = append(s.Background, task)
+			}
+		}
+	}
+	// Telemetry alone names a workflow only through its members.
+	for _, id := range sortedKeys(members) {
+		task := Task{ID: id, Type: "workflow", Title: id, Status: model.StatusRunning, Started: members[id][0].Since}
+		if !slices.ContainsFunc(members[id], func(m Session) bool { return m.State.IsLive() }) {
+			task.Status, task.Ended = model.StatusDone, slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
+		}
+		t.addWorkflow(s, task, members[id])
+	}
+}
+
+func (t tree) addWorkflow(s *Session, task Task, members []Session) {
+	w := Workflow{Task: task, Total: len(members), Members: append([]Session{}, members...)}
+	for i := range members {
+		if members[i].State.IsLive() {
+			w.Active++
+		}
+	}
+	if task.Ended.IsZero() || w.Active > 0 || t.now-task.Ended.UnixNano() < retirement {
+		s.Workflows = append(s.Workflows, w)
+	}
+}

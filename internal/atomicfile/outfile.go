@@ -1,0 +1,77 @@
+// Package atomicfile writes files that appear whole or not at all, and that only
+// their owner can read.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A File is written under a hidden name until it is given its own.
+type File struct{ *os.File }
+
+// Draft starts a file in a folder. Defer its Discard.
+func Draft(folder string) (File, error) {
+	f, err := os.CreateTemp(folder, ".hmz-*")
+	if err != nil {
+		return File{}, fmt.Errorf("cannot write in %s: %w", folder, errors.Unwrap(err))
+	}
+	return File{f}, nil
+}
+
+// Discard removes the file, unless it has been given its name.
+func (f File) Discard() {
+	_ = f.Close()
+	_ = os.Remove(f.Name())
+}
+
+// Replace gives the file a name, in place of whatever has it. Its content reaches the
+// disk first, so that a crash leaves the old file or the new one, never an empty one.
+func (f File) Replace(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // Not every system can, and the old file is still whole.
+		_ = folder.Close()
+	}
+	return nil
+}
+
+// Add gives the file a name that nothing in its folder has, numbered if need be.
+func (f File) Add(stem, extension string) (name string, err error) {
+	name = stem + extension
+	for n := 2; ; n++ {
+		path := filepath.Join(filepath.Dir(f.Name()), name)
+		claim, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+		if err == nil {
+			return name, errors.Join(claim.Close(), f.Replace(path))
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
+	}
+}
+
+// Replace writes a whole file.
+func Replace(path string, content []byte) error {
+	f, err := Draft(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(content); err != nil {
+		return err
+	}
+	return f.Replace(path)
+}

@@ -1,0 +1,79 @@
+// Package format writes amounts and lengths of time for people.
+package format
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hmz/hmz/internal/model"
+)
+
+// Dollars prints a cost: nil has no price, and a floor leaves something out.
+func Dollars(cost *model.Money, isFloor bool) string {
+	if cost == nil {
+		return "unpriced"
+	}
+	text := fmt.Sprintf("$%.4f", cost.Dollars())
+	if cost.Dollars() >= 1 || *cost == 0 {
+		text = "$" + humanize.FormatFloat("#,###.##", cost.Dollars())
+	} else if cost.Dollars() < 0.00005 {
+		text = "<$0.0001"
+	}
+	if isFloor {
+		return "≥" + strings.Replace(text, "<$0.0001", "$0.0000", 1)
+	}
+	return text
+}
+
+// Length prints a length of time in its two largest units.
+func Length(d time.Duration) string {
+	s := int64(max(d, 0) / time.Second)
+	switch {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	case s < 24*3600:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	}
+	return fmt.Sprintf("%dd%02dh", s/(24*3600), s/3600%24)
+}
+
+// Age prints a length of time in its largest unit, so that it seldom changes.
+func Age(d time.Duration) string {
+	text := Length(d)
+	return text[:strings.IndexAny(text, "smhd")+1]
+}
+
+// Compact prints a count in three digits at most, as in 45.2k.
+func Compact(n int64) string {
+	value := float64(n)
+	for _, unit := range []string{"", "k", "M", "B"} {
+		if value < 99.95 && unit != "" {
+			return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + unit
+		} else if value < 999.5 {
+			return fmt.Sprintf("%.0f%s", value, unit)
+		}
+		value /= 1000
+	}
+	return fmt.Sprintf("%.1fT", value)
+}
+
+// PerSecond prints a rate, which reads 0 only if it is.
+func PerSecond(rate float64) string {
+	if rate > 0 && rate < 9.95 {
+		return fmt.Sprintf("%.1f", max(rate, 0.1))
+	}
+	return Compact(int64(rate + 0.5))
+}
+
+// Count prints a number with its noun.
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}

@@ -1,0 +1,31 @@
+package model
+
+import "cmp"
+
+// Labels say whose work something is.
+type Labels struct {
+	Run       string `json:"Run,omitempty"`
+	Agent     string `json:"Agent,omitempty"`
+	Role      string `json:"Role,omitempty"`
+	Workspace string `json:"Workspace,omitempty"`
+	Branch    string `json:"Branch,omitempty"`
+	Account   string `json:"Account,omitempty"`
+	Host      string `json:"Host,omitempty"`
+	CLI       string `json:"CLI,omitempty"`
+	Service   string `json:"Service,omitempty"`
+	Launch    string `json:"Launch,omitempty"`
+}
+
+// Fill sets each empty label from other.
+func (l *Labels) Fill(other *Labels) {
+	l.Run = cmp.Or(l.Run, other.Run)
+	l.Agent = cmp.Or(l.Agent, other.Agent)
+	l.Role = cmp.Or(l.Role, other.Role)
+	l.Workspace = cmp.Or(l.Workspace, other.Workspace)
+	l.Branch = cmp.Or(l.Branch, other.Branch)
+	l.Account = cmp.Or(l.Account, other.Account)
+	l.Host = cmp.Or(l.Host, other.Host)
+	l.CLI = cmp.Or(l.CLI, other.CLI)
+	l.Service = cmp.Or(l.Service, other.Service)
+	l.Launch = cmp.Or(l.Launch, other.Launch)
+}

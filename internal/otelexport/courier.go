@@ -1,0 +1,82 @@
+package otelexport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	sdklog "go.opentelemetry.io/otel/sdk/log"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+)
+
+// A courier retries exports while hmz restarts, and keeps their errors from
+// OpenTelemetry's global handler, which would print them in the agent's terminal.
+type courier struct {
+	closing chan struct{}
+
+	// undelivered also counts what a full queue drops, of which no exporter hears.
+	undelivered atomic.Int64
+	failure     atomic.Pointer[error]
+}
+
+// deliver tries an export until it works, is refused for good, or ctx ends.
+func (c *courier) deliver(ctx context.Context, records int, export func() error) {
+	err := export()
+	for last, pause := false, interval; passing(err) && !last && ctx.Err() == nil; pause = min(2*pause, 2*time.Second) {
+		select {
+		case <-c.closing:
+			last = true
+		case <-ctx.Done():
+			continue
+		case <-time.After(pause):
+		}
+		err = export()
+	}
+	if err != nil {
+		c.failure.Store(&err)
+	} else {
+		c.undelivered.Add(-int64(records))
+	}
+}
+
+// passing reports whether the server was out of reach or asked for a retry. The
+// exporters' error for the latter has no exported type.
+func passing(err error) bool {
+	return err != nil && (errors.As(err, new(*url.Error)) || strings.Contains(err.Error(), "retry-able"))
+}
+
+// lost says, once nothing more will be sent, what did not arrive.
+func (c *courier) lost() error {
+	n, reason := c.undelivered.Load(), errors.New("it did not take them fast enough")
+	if n <= 0 {
+		return nil
+	}
+	if failure := c.failure.Load(); failure != nil {
+		reason = *failure
+	}
+	return fmt.Errorf("up to %d spans and events did not reach hmz: %w", n, reason)
+}
+
+type spanExporter struct {
+	sdktrace.SpanExporter
+	*courier
+}
+
+func (e spanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
+	e.deliver(ctx, len(spans), func() error { return e.SpanExporter.ExportSpans(ctx, spans) })
+	return nil
+}
+
+type logExporter struct {
+	sdklog.Exporter
+	*courier
+}
+
+func (e logExporter) Export(ctx context.Context, records []sdklog.Record) error {
+	e.deliver(ctx, len(records), func() error { return e.Exporter.Export(ctx, records) })
+	return nil
+}

@@ -1,0 +1,27 @@
+package otelexport
+
+import (
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
+)
+
+// Clean makes text fit to send: no longer than hmz keeps, and valid UTF-8, since
+// one stray byte would fail its whole batch.
+func Clean(text string) string {
+	const note = 32 // Room to say how much is missing, so that the collector need not cut again.
+	return mask.Truncate(strings.ToValidUTF8(text, "\uFFFD"), fact.MaxContent-note)
+}
+
+// Texts makes attributes of alternating keys and values, but for the empty values.
+func Texts(pairs ...string) (attributes []attribute.KeyValue) {
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			attributes = append(attributes, attribute.String(pairs[i], Clean(pairs[i+1])))
+		}
+	}
+	return attributes
+}

@@ -1,0 +1,190 @@
+package pricing
+
+import (
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+//go:generate go run ./generate
+
+//go:embed catalogue.txt
+var catalogueText string
+
+type provider struct {
+	ID            string
+	ProviderMatch *rule    `json:"provider_match"`
+	ModelMatch    *rule    `json:"model_match"`
+	Fallbacks     []string `json:"fallback_model_providers"`
+	models        func() []*catalogModel
+}
+
+type catalogModel struct {
+	ID       string
+	Match    *rule
+	Window   int64 `json:"context_window"`
+	Prices   schedule
+	Variants []period `json:"price_variants"`
+	provider string
+	row      string // As a Quote names it.
+}
+
+// A period is rates, and when they hold.
+type period struct {
+	Constraint struct {
+		StartDate string `json:"start_date"`
+		StartTime string `json:"start_time"`
+		EndTime   string `json:"end_time"`
+	} `json:"Constraint"`
+	When   map[string]string `json:"When"`
+	Prices rates             `json:"Prices"`
+}
+
+func (p *period) holds(at time.Time) bool {
+	c := &p.Constraint
+	if c.StartTime == "" {
+		return c.StartDate == "" || at.UTC().Format(time.DateOnly) >= c.StartDate
+	}
+	clock := at.UTC().Format("15:04:05Z")
+	if c.EndTime < c.StartTime {
+		return clock >= c.StartTime || clock < c.EndTime
+	}
+	return clock >= c.StartTime && clock < c.EndTime
+}
+
+// A schedule lists periods; the last that holds counts.
+type schedule []period
+
+func (s *schedule) UnmarshalJSON(text []byte) error {
+	if text[0] == '[' {
+		return json.Unmarshal(text, (*[]period)(s))
+	}
+	*s = make(schedule, 1)
+	return json.Unmarshal(text, &(*s)[0].Prices)
+}
+
+type rates struct {
+	Input        *rate `json:"input_mtok"`
+	Output       *rate `json:"output_mtok"`
+	CacheRead    *rate `json:"cache_read_mtok"`
+	CacheWrite   *rate `json:"cache_write_mtok"`
+	CacheWrite1h *rate `json:"cache_write_1h_mtok"`
+	Reasoning    *rate `json:"output_reasoning_mtok"`
+}
+
+// A rate is dollars for a million tokens. A tier applies to the whole of a
+// request whose prompt is longer than its start.
+type rate struct {
+	Base  float64 `json:"Base"`
+	Tiers []struct {
+		Start int64   `json:"Start"`
+		Price float64 `json:"Price"`
+	} `json:"Tiers"`
+}
+
+func (r *rate) UnmarshalJSON(text []byte) error {
+	if text[0] != '{' {
+		return json.Unmarshal(text, &r.Base)
+	}
+	type tiered rate
+	return json.Unmarshal(text, (*tiered)(r))
+}
+
+func (r *rate) at(prompt int64) (price float64, start int64) {
+	if r == nil {
+		return 0, 0
+	}
+	price = r.Base
+	for _, tier := range r.Tiers {
+		if prompt > tier.Start && tier.Start >= start {
+			price, start = tier.Price, tier.Start
+		}
+	}
+	return price, start
+}
+
+var providers = sync.OnceValue(func() (all []*provider) {
+	for paragraph := range strings.SplitSeq(catalogueText, "\n\n") {
+		head, body, _ := strings.Cut(paragraph, "\n")
+		p := mustDecode[provider](head)
+		p.models = sync.OnceValue(func() (models []*catalogModel) {
+			for line := range strings.Lines(body) {
+				m := mustDecode[catalogModel](line)
+				m.provider, m.row = p.ID, p.ID+"/"+m.ID
+				models = append(models, m)
+			}
+			return models
+		})
+		all = append(all, p)
+	}
+	return all
+})
+
+func mustDecode[T any](line string) *T {
+	value := new(T)
+	if err := json.Unmarshal([]byte(line), value); err != nil {
+		panic("price: the embedded catalogue is damaged: " + err.Error())
+	}
+	return value
+}
+
+func providerWhere(is func(*provider) bool) *provider {
+	if i := slices.IndexFunc(providers(), is); i >= 0 {
+		return providers()[i]
+	}
+	return nil
+}
+
+func providerNamed(name string) *provider {
+	if p := providerWhere(func(p *provider) bool { return p.ID == name }); p != nil {
+		return p
+	}
+	return providerWhere(func(p *provider) bool { return p.ProviderMatch.matches(name) })
+}
+
+func (p *provider) find(name string) *catalogModel {
+	if p == nil {
+		return nil
+	}
+	searched := []*provider{p}
+	for _, fallback := range p.Fallbacks {
+		searched = append(searched, providerNamed(fallback))
+	}
+	for _, p := range searched {
+		if i := slices.IndexFunc(p.models(), func(m *catalogModel) bool { return m.Match.matches(name) }); i >= 0 {
+			return p.models()[i]
+		}
+	}
+	return nil
+}
+
+// lookUp finds a model at whoever sold it, as far as the hint or the shape of
+// the name tells, and else at its maker.
+func lookUp(name, hint string) *catalogModel {
+	name = windowSuffix.ReplaceAllString(strings.ToLower(name), "")
+	if isOpaque(name) {
+		return nil
+	}
+	last, plain := lastSegment(name), PlainName(name)
+	seller := providerNamed(strings.ToLower(hint))
+	if bedrockPrefix.MatchString(last) {
+		seller, name = providerNamed("aws"), last
+	}
+	maker := providerWhere(func(p *provider) bool { return p.ModelMatch.matches(plain) })
+	prefix, rest, _ := strings.Cut(name, "/")
+	for _, try := range []struct {
+		at   *provider
+		name string
+	}{{seller, name}, {providerNamed(prefix), rest}, {maker, last}, {maker, plain}} {
+		if m := try.at.find(try.name); m != nil {
+			return m
+		}
+	}
+	if rest == "" {
+		return nil
+	}
+	return providerNamed("openrouter").find(name)
+}

@@ -1,0 +1,71 @@
+package web
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// spending is what each model used in equal steps of a view's time.
+type spending struct {
+	Start  time.Time          `json:"start"`
+	Step   float64            `json:"step_seconds"`
+	Models map[string]*series `json:"models"`
+}
+
+type series struct {
+	Cost   []model.Money `json:"cost_usd"`
+	Tokens []int64       `json:"tokens"`
+}
+
+const maxSteps = 60
+
+// stepFor is a round length that divides a span into at most about maxSteps.
+func stepFor(span time.Duration) time.Duration {
+	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600} {
+		if step := seconds * time.Second; span/step < maxSteps {
+			return step
+		}
+	}
+	return (span/(maxSteps*timeparse.Day) + 1) * timeparse.Day
+}
+
+func spendingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*spending, error) {
+	first, last := v.Span()
+	step := int64(stepFor(time.Duration(last - first)))
+	first -= first % step
+	steps := (last-first)/step + 1
+	s := &spending{report.Time(first), time.Duration(step).Seconds(), map[string]*series{}}
+	add := func(name string, at int64, cost model.Money, tokens model.Tokens) {
+		if s.Models[name] == nil {
+			s.Models[name] = &series{make([]model.Money, steps), make([]int64, steps)}
+		}
+		i := min(max(at-first, 0)/step, steps-1)
+		s.Models[name].Cost[i] += cost
+		s.Models[name].Tokens[i] += tokens.Total()
+	}
+	if step >= assemble.UsageBucket { // The cached sums are fine enough.
+		for _, share := range v.Sessions {
+			for _, u := range share.Usage {
+				add(u.Model, u.Bucket, u.Cost, u.Tokens)
+			}
+		}
+		return s, nil
+	}
+	requests, err := report.RequestsOf(v)
+	for _, r := range requests {
+		var cost model.Money
+		if r.Cost != nil {
+			cost = *r.Cost
+		}
+		add(r.Model, r.At.UnixNano(), cost, r.Tokens)
+	}
+	return s, err
+}

@@ -1,0 +1,85 @@
+package storage
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/minio/minlz"
+
+	"github.com/hmz/hmz/internal/fact"
+)
+
+// Neither constructor fails with valid options.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		z, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+		return z
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		z, _ := zstd.NewReader(nil)
+		return z
+	})
+	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
+)
+
+// Compress packs a summary, or other JSON.
+func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
+
+// Decompress undoes Compress.
+func Decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }
+
+// deflate packs a part of a block into buffer: MinLZ blocks, each after its size,
+// and then a CRC-32C of them. MinLZ takes a quarter more room than zstd, and a third of its time.
+func deflate(buffer, part []byte) []byte {
+	packed := buffer[:0]
+	for piece := range slices.Chunk(part, minlz.MaxBlockSize) {
+		at := len(packed)
+		packed = slices.Grow(packed, sizeBytes+minlz.MaxEncodedLen(len(piece)))[:at+sizeBytes]
+		block, _ := minlz.Encode(packed[len(packed):], piece, minlz.LevelFastest) // Only a larger piece could fail it.
+		packed = append(binary.LittleEndian.AppendUint32(packed[:at], uint32(len(block))), block...)
+	}
+	return binary.LittleEndian.AppendUint32(packed, crc32.Checksum(packed, castagnoli()))
+}
+
+const sizeBytes = 4
+
+// eachPiece checks what deflate made, and hands over its MinLZ blocks.
+func eachPiece(packed []byte, take func(block []byte) error) error {
+	end := len(packed) - crc32.Size
+	if end < 0 || crc32.Checksum(packed[:end], castagnoli()) != binary.LittleEndian.Uint32(packed[end:]) {
+		return fact.ErrCorrupt
+	}
+	for at := 0; at < end; {
+		size := uint64(binary.LittleEndian.Uint32(packed[at:]))
+		if at += sizeBytes; at > end || size > uint64(end-at) || take(packed[at:][:size]) != nil {
+			return fact.ErrCorrupt
+		}
+		at += int(size)
+	}
+	return nil
+}
+
+// InflatedSize is the size that the heads or the bodies of a block had before they were packed.
+func InflatedSize(packed []byte) (total int, err error) {
+	err = eachPiece(packed, func(block []byte) error {
+		size, err := minlz.DecodedLen(block)
+		total += size
+		return err
+	})
+	return total, err
+}
+
+// Inflate appends the unpacked heads or bodies of a block to buffer.
+func Inflate(buffer, packed []byte) ([]byte, error) {
+	if len(packed) == 0 {
+		return buffer, nil
+	}
+	err := eachPiece(packed, func(block []byte) (err error) {
+		buffer, err = minlz.AppendDecoded(buffer, block)
+		return err
+	})
+	return buffer, err
+}

@@ -1,0 +1,62 @@
+// Package maintenance looks after a store while a server runs.
+package maintenance
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/hmz/hmz/internal/storage"
+)
+
+const (
+	tidyEvery  = 10 * time.Second
+	pruneEvery = time.Hour
+	// retryAfter a failure keeps a store that is down from filling the log.
+	retryAfter = time.Minute
+)
+
+// A Job is what there is to do.
+type Job struct {
+	Compact func(context.Context) error
+	Prune   func(context.Context, storage.Pruning) (storage.Pruned, error)
+	Due     func(now time.Time) []storage.Pruning
+}
+
+// Run tidies the store and applies the prunings that are due, until the context
+// ends. A failure is logged, and tried again.
+func Run(ctx context.Context, job Job, log *slog.Logger) {
+	var pruned time.Time
+	for wait := tidyEvery; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		var err error
+		// By the wall clock, which also runs while a laptop sleeps.
+		if now := time.Now().Round(0); now.Sub(pruned) >= pruneEvery {
+			if err = job.prune(ctx, now, log); err == nil {
+				pruned = now
+			}
+		}
+		if err, wait = errors.Join(err, job.Compact(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
+			log.Warn("cannot look after the store", "error", err)
+			wait = retryAfter
+		}
+	}
+}
+
+func (j Job) prune(ctx context.Context, now time.Time, log *slog.Logger) error {
+	for _, pruning := range j.Due(now) {
+		pruned, err := j.Prune(ctx, pruning)
+		if err != nil {
+			return err
+		}
+		if pruned.Trees > 0 {
+			log.Info("pruned", "before", time.Unix(0, pruning.Before).UTC(), "kept_costs", pruning.KeepCosts, "session_trees", pruned.Trees)
+		}
+	}
+	return nil
+}

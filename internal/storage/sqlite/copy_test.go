@@ -1,0 +1,72 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/storagetest"
+)
+
+// breaking fails after its first write.
+type breaking struct {
+	storage.Store
+	written bool
+}
+
+func (b *breaking) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
+	if b.written {
+		return errors.New("cut off")
+	}
+	b.written = true
+	return b.Store.Append(ctx, blocks, cursors)
+}
+
+func (h local) copyTo(to local, copying Copying, want int) {
+	h.Helper()
+	copied, err := h.s.CopyTo(h.Context(), to.s, copying)
+	h.Must(err)
+	h.Equal("facts copied", int(copied), want)
+}
+
+func TestACopyGoesOnWhereItStopped(t *testing.T) {
+	from, to := openIn(t, t.TempDir()), openIn(t, t.TempDir())
+	child, file := storagetest.Call("child", 1), storage.Cursor{Path: "file", Size: 5, Modified: 1}
+	child.ParentSession = "a"
+	from.Append(work("large", 0, copyStep)...)
+	from.Must(from.s.Append(t.Context(), storage.Pack([]fact.Fact{storagetest.Call("a", 1), child}), []storage.Cursor{file}))
+
+	copied, err := from.s.CopyTo(t.Context(), &breaking{Store: to.s}, Copying{})
+	from.Refused(err, "cut off")
+	from.Equal("facts copied", int(copied), copyStep)
+	for _, want := range []struct {
+		cursor storage.Cursor
+		facts  int
+	}{{storage.Cursor{}, 2}, {file, 0}} {
+		cursors, err := to.s.Cursors(t.Context())
+		to.Must(err)
+		to.Equal("the file's cursor", cursors["file"], want.cursor)
+		from.copyTo(to, Copying{}, want.facts)
+	}
+	to.Holds("a", storagetest.Call("a", 1), child)
+
+	from.Append(storagetest.Call("a", 2))
+	from.Must(from.s.Compact(t.Context()))
+	from.copyTo(to, Copying{}, 2) // The merged block has both of the session's calls.
+	to.Holds("a", storagetest.Call("a", 1), storagetest.Call("a", 2), child)
+	from.copyTo(to, Copying{Again: true}, copyStep+3)
+}
+
+func TestStoresThatTakeTurnsInOnePlaceAreEachCopied(t *testing.T) {
+	to := openIn(t, t.TempDir())
+	for i := range 2 {
+		from := openIn(t, t.TempDir())
+		from.Append(storagetest.Call("a", i))
+		from.copyTo(to, Copying{Place: "laptop", Change: func(f *fact.Fact) { f.Name = "changed" }}, 1)
+	}
+	first, second := storagetest.Call("a", 0), storagetest.Call("a", 1)
+	first.Name, second.Name = "changed", "changed"
+	to.Holds("a", first, second)
+}

@@ -1,0 +1,94 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"slices"
+
+	"github.com/hmz/hmz/internal/storage"
+)
+
+// Append implements store.Store.
+func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
+	if len(cursors) > 0 {
+		var err error
+		if blocks, cursors, err = storage.Unpruned(ctx, index{s}, blocks, cursors); err != nil {
+			return err
+		}
+	}
+	s.appends.Add(1)
+	err := s.write(ctx, func(w *writer) {
+		for _, b := range blocks {
+			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)", int64(b.Stream), b.Last, b.Metadata, b.Content)
+			for _, link := range b.Links {
+				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
+			}
+		}
+		for _, c := range cursors {
+			w.exec("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)", c.Path, c.Size, c.Modified, c.Version, c.State)
+		}
+	})
+	s.failing.Store(err != nil && !isBusy(err) && ctx.Err() == nil)
+	return err
+}
+
+// Cursors implements store.Store.
+func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
+	query, args := "SELECT path, size, modified, version, state FROM cursors", []any(nil)
+	if len(paths) > 0 {
+		query, args = query+" WHERE path IN (SELECT value FROM json_each(?))", []any{list(paths)}
+	}
+	cursors := map[string]storage.Cursor{}
+	return cursors, s.read(ctx, query, args, func(rows *sql.Rows) error {
+		var c storage.Cursor
+		err := rows.Scan(&c.Path, &c.Size, &c.Modified, &c.Version, &c.State)
+		cursors[c.Path] = c
+		return err
+	})
+}
+
+// Tree implements store.Store.
+func (s *Store) Tree(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
+	const query = `
+		WITH RECURSIVE family (node) AS (SELECT ?1 UNION SELECT b FROM family JOIN links ON a = node)
+		SELECT id, stream, heads, iif(?2, bodies, NULL) FROM family CROSS JOIN blocks ON stream = node`
+	var family storage.Tree
+	err := s.read(ctx, query, []any{int64(stream), depth == storage.WithContent}, func(rows *sql.Rows) error {
+		var id int64
+		var b storage.Block
+		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Metadata, &b.Content)
+		family.Revision = max(family.Revision, id)
+		family.Streams, family.Blocks = append(family.Streams, b.Stream), append(family.Blocks, b)
+		return err
+	})
+	slices.Sort(family.Streams)
+	family.Streams = slices.Compact(family.Streams)
+	return family, err
+}
+
+// Trees implements store.Store.
+func (s *Store) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
+	return func(yield func(storage.Tree, error) bool) {
+		read := map[storage.ID]bool{}
+		for _, stream := range streams {
+			if read[stream] {
+				continue
+			}
+			family, err := s.Tree(ctx, stream, depth)
+			if err != nil {
+				yield(storage.Tree{}, err)
+				return
+			}
+			if len(family.Streams) == 0 || read[family.Streams[0]] && !slices.Contains(family.Streams, stream) {
+				continue
+			}
+			for _, member := range family.Streams {
+				read[member] = true
+			}
+			if !yield(family, nil) {
+				return
+			}
+		}
+	}
+}

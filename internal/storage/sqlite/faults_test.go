@@ -1,0 +1,122 @@
+package sqlite
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/storagetest"
+)
+
+// A local is a store in a folder of its own.
+type local struct {
+	storagetest.Harness
+	s      *Store
+	folder string
+}
+
+func openIn(t *testing.T, folder string) local {
+	t.Helper()
+	h := storagetest.With(t)(Open(t.Context(), folder))
+	return local{h, h.Store.(*Store), folder}
+}
+
+func (h local) file() []byte {
+	h.Helper()
+	content, err := os.ReadFile(filepath.Join(h.folder, File))
+	h.Must(err)
+	return content
+}
+
+func (h local) exec(statement string) {
+	h.Helper()
+	_, err := h.s.db.ExecContext(h.Context(), statement)
+	h.Must(err)
+}
+
+func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
+	for want, spoil := range map[string]func(h local){
+		"upgrade hmz": func(h local) {
+			h.exec(fmt.Sprintf("DROP TABLE tags; PRAGMA user_version = %d", format+1))
+			h.Must(h.s.Close())
+		},
+		"not a database": func(h local) {
+			h.Must(h.s.Close())
+			h.Must(os.WriteFile(filepath.Join(h.folder, File), bytes.Repeat([]byte("notes\n"), 999), 0o600))
+		},
+	} {
+		h := openIn(t, t.TempDir())
+		h.Append(storagetest.Call("a", 1))
+		spoil(h)
+		before := h.file()
+		_, err := Open(t.Context(), h.folder)
+		h.Refused(err, want)
+		left, err := os.ReadDir(h.folder)
+		if h.Must(err); !bytes.Equal(h.file(), before) || len(left) != 1 {
+			t.Fatalf("%s: the store was changed, and its folder holds %v", want, left)
+		}
+	}
+}
+
+func TestProcessesCreateAStoreAtOnce(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "a b?#%")
+	var group sync.WaitGroup
+	for i := range 8 {
+		group.Go(func() { openIn(t, folder).Append(storagetest.Call("a", i)) })
+	}
+	group.Wait()
+	h := openIn(t, folder)
+	h.Equal("blocks", len(h.Family("a").Blocks), 8)
+}
+
+func TestALockedStoreRefusesWritesAndRecovers(t *testing.T) {
+	t.Parallel()
+	h := openIn(t, t.TempDir())
+	h.Append(storagetest.Call("a", 1))
+	other, err := sql.Open("sqlite", URI(filepath.Join(h.folder, File), "_txlock=immediate"))
+	h.Must(err)
+	defer other.Close()
+	lock, err := other.Begin()
+	h.Must(err)
+	h.refusesWrite("locked")
+	openIn(t, h.folder).Holds("a", storagetest.Call("a", 1))
+	h.Must(lock.Rollback())
+	h.recovers()
+}
+
+// refusesWrite checks that a large write to a store that holds one call leaves no trace.
+func (h local) refusesWrite(reason string) {
+	h.Helper()
+	h.Refused(h.s.Append(h.Context(), storage.Pack(work("a", 0, 2000)), []storage.Cursor{{Path: "file"}}), reason)
+	h.Holds("a", storagetest.Call("a", 1))
+	cursors, err := h.s.Cursors(h.Context())
+	h.Must(err)
+	h.Equal("cursors", len(cursors), 0)
+}
+
+func (h local) recovers() {
+	h.Helper()
+	h.Append(work("a", 0, 2000)...)
+	h.Must(h.s.Close())
+	openIn(h.T, h.folder).Holds("a", append(work("a", 0, 2000), storagetest.Call("a", 1))...)
+}
+
+func TestDamageStopsNeitherTidyingNorPruning(t *testing.T) {
+	h := openIn(t, t.TempDir())
+	for i := range 2 {
+		h.Append(storagetest.Call("a", i), storagetest.Call("b", i))
+	}
+	h.exec("UPDATE blocks SET heads = x'00ff' WHERE id = 1")
+	h.Must(h.s.Compact(t.Context()))
+	h.Equal("blocks", []int{len(h.Family("a").Blocks), len(h.Family("b").Blocks)}, []int{2, 1})
+	_, err := storage.Unpack(nil, h.Family("a").Blocks)
+	h.Refused(err, "damaged")
+	_, err = h.s.Prune(t.Context(), storage.Pruning{Before: storagetest.Day(2)})
+	h.Must(err)
+	h.Holds("a")
+}

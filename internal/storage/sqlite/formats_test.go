@@ -1,0 +1,130 @@
+package sqlite
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/storagetest"
+)
+
+var record = flag.Bool("record", false, "write the newest format's store into testdata; see testdata/README.md")
+
+// A keepsake is what a store in testdata was given. It is kept beside the store,
+// as JSON, so that it stays the same when facts gain fields.
+type keepsake struct {
+	Tree   []fact.Fact // Of the session named top.
+	Cursor storage.Cursor
+}
+
+func keepsakeFile(format int, extension string) string {
+	return filepath.Join("testdata", fmt.Sprint("format", format, extension))
+}
+
+func TestAStoreOfEveryFormatOpens(t *testing.T) {
+	if *record {
+		recordKeepsake(openIn(t, t.TempDir()))
+	}
+	for old := 1; old <= format; old++ {
+		h, want := openKeepsake(t, old)
+		h.Holds("top", want.Tree...)
+		cursors, err := h.s.Cursors(t.Context())
+		h.Must(err)
+		h.Equal("cursors", cursors, map[string]storage.Cursor{want.Cursor.Path: want.Cursor})
+		h.Must(h.s.Append(t.Context(), storage.Pack([]fact.Fact{prunedCall()}), []storage.Cursor{want.Cursor}))
+		h.Holds("pruned")
+
+		h.Append(storagetest.Call("top", 1))
+		h.Must(h.s.Compact(t.Context()))
+		h.Holds("top", append(want.Tree, storagetest.Call("top", 1))...)
+		h.Refresh(1)
+		h.Caches(1, string(h.Summary(h.Family("top")).Data))
+	}
+}
+
+func prunedCall() fact.Fact {
+	f := storagetest.Call("pruned", 1)
+	f.Start, f.End = storagetest.Day(-9), storagetest.Day(-9)
+	return f
+}
+
+// openKeepsake opens a copy.
+func openKeepsake(t *testing.T, format int) (local, keepsake) {
+	h, folder := storagetest.Harness{T: t}, t.TempDir()
+	packed, err := os.Open(keepsakeFile(format, ".db.gz"))
+	h.Must(err)
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	h.Must(err)
+	content, err := io.ReadAll(unpacked)
+	h.Must(err)
+	h.Must(os.WriteFile(filepath.Join(folder, File), content, 0o600))
+	text, err := os.ReadFile(keepsakeFile(format, ".json"))
+	h.Must(err)
+	var given keepsake
+	h.Must(json.Unmarshal(text, &given))
+	return openIn(t, folder), given
+}
+
+func recordKeepsake(h local) {
+	given := keepsake{everyKind(), storage.Cursor{Path: "/home/dev/top.jsonl", Size: 1, Modified: 2, Version: 3, State: []byte("state")}}
+	h.Must(h.s.Append(h.Context(), storage.Pack(append(slices.Clone(given.Tree), prunedCall())), []storage.Cursor{given.Cursor}))
+	h.Refresh(1)
+	_, err := h.s.Prune(h.Context(), storage.Pruning{Before: storagetest.Day(0)})
+	h.Must(err)
+	h.Must(h.s.Close())
+
+	file, err := os.Create(keepsakeFile(format, ".db.gz"))
+	h.Must(err)
+	packed := gzip.NewWriter(file)
+	_, err = packed.Write(h.file())
+	h.Must(err)
+	h.Must(packed.Close())
+	h.Must(file.Close())
+	text, err := json.Marshal(given)
+	h.Must(err)
+	h.Must(os.WriteFile(keepsakeFile(format, ".json"), append(text, '\n'), 0o600))
+}
+
+// everyKind is one family with a fact of each kind, in a session and its subagent.
+// Every other fact has a different value in each field, so that fields which
+// change places show.
+func everyKind() (facts []fact.Fact) {
+	for kind := fact.Session; kind <= fact.UnreadLine; kind++ {
+		f := fact.Fact{Key: fmt.Sprint("key", kind), Start: storagetest.Day(1)}
+		if kind%2 == 1 {
+			fillFields(reflect.ValueOf(&f).Elem(), new(100*int64(kind)))
+			f.Start, f.End, f.At, f.Seen = storagetest.Day(2), storagetest.Day(5), storagetest.Day(3), storagetest.Day(4)
+		}
+		f.Kind, f.Flags, f.Session = kind, 1<<(kind-1), "top"
+		if kind%3 == 0 {
+			f.Session, f.ParentSession = "subagent", "top"
+		}
+		facts = append(facts, f)
+	}
+	return facts
+}
+
+func fillFields(v reflect.Value, count *int64) {
+	for field, value := range v.Fields() {
+		switch *count++; {
+		case value.Kind() == reflect.Struct:
+			fillFields(value, count)
+		case value.CanInt():
+			value.SetInt(*count)
+		case value.CanUint():
+			value.SetUint(uint64(*count))
+		default:
+			value.SetString(fmt.Sprint(field.Name, " é ", *count))
+		}
+	}
+}

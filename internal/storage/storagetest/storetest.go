@@ -1,0 +1,191 @@
+// Package storagetest is the one suite that every store must pass.
+package storagetest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/storage"
+)
+
+// A Place makes an empty store, and returns a function that opens it as one more process would.
+type Place func(t *testing.T) (open func() (storage.Store, error))
+
+// Run runs the suite, and any more tests.
+func Run(t *testing.T, place Place, more ...Test) {
+	for _, test := range slices.Concat(factTests, summaryTests, pruneTests, more) {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			open := place(t)
+			another := func() Harness { return With(t)(open()) }
+			test.run(another(), another)
+		})
+	}
+}
+
+// A Test is a part of the suite.
+type Test struct {
+	name string
+	run  func(h Harness, another func() Harness)
+}
+
+// A Harness uses a store, and fails the test at any error.
+type Harness struct {
+	*testing.T
+	Store storage.Store
+}
+
+// With takes what opening a store returned, and closes the store when the test ends.
+func With(t *testing.T) func(storage.Store, error) Harness {
+	return func(s storage.Store, err error) Harness {
+		t.Helper()
+		h := Harness{t, s}
+		h.Must(err)
+		t.Cleanup(func() { _ = s.Close() })
+		return h
+	}
+}
+
+// Day is a time, counted in days from the first of 2026.
+func Day(n int) int64 { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC).UnixNano() }
+
+// Call is a tool call of a session, on the first day.
+func Call(session string, n int) fact.Fact {
+	key := fmt.Sprintf("%s/%04d", session, n)
+	return fact.Fact{
+		Kind: fact.Tool, Source: fact.FromSpan, Key: key, Session: session, Name: "Bash",
+		Start: Day(1), End: Day(1) + int64(n), Content: fact.Content{Input: "ls " + key, Output: "no \x00 such \xff file"},
+	}
+}
+
+func with(f fact.Fact, change func(*fact.Fact)) fact.Fact {
+	change(&f)
+	return f
+}
+
+func under(above string, f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.ParentSession = above })
+}
+
+func on(day int, f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.Start, f.End = Day(day), Day(day) })
+}
+
+func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Content = fact.Content{} }) }
+
+func ids(names ...string) (streams []storage.ID) {
+	for _, name := range names {
+		streams = append(streams, storage.IDOf(name))
+	}
+	slices.Sort(streams)
+	return streams
+}
+
+// Must fails the test at an error.
+func (h Harness) Must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+// Equal fails the test if two values differ. Nil is the same as empty.
+func (h Harness) Equal(what string, got, want any) {
+	h.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		h.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// Refused fails the test unless an error has some text.
+func (h Harness) Refused(err error, text string) {
+	h.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		h.Fatalf("got the error %v, want one with %q", err, text)
+	}
+}
+
+// Append stores facts as one batch.
+func (h Harness) Append(facts ...fact.Fact) {
+	h.Helper()
+	h.Must(h.Store.Append(h.Context(), storage.Pack(facts), nil))
+}
+
+// Family reads a session's family, with bodies.
+func (h Harness) Family(session string) storage.Tree {
+	h.Helper()
+	family, err := h.Store.Tree(h.Context(), storage.IDOf(session), storage.WithContent)
+	h.Must(err)
+	return family
+}
+
+// Holds checks the set of facts in a session's family.
+func (h Harness) Holds(session string, want ...fact.Fact) {
+	h.Helper()
+	h.Equal("the family of "+session, setOf(h.unpack(h.Family(session))), setOf(want))
+}
+
+func (h Harness) unpack(family storage.Tree) []fact.Fact {
+	h.Helper()
+	facts, err := storage.Unpack(nil, family.Blocks)
+	h.Must(err)
+	return facts
+}
+
+func setOf(facts []fact.Fact) (set []string) {
+	for _, f := range facts {
+		set = append(set, fmt.Sprintf("%+v", f))
+	}
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+// Changed is Store.Changed, sorted.
+func (h Harness) Changed(recipe storage.IndexVersion) ([]storage.ID, int64) {
+	h.Helper()
+	streams, mark, err := h.Store.Changed(h.Context(), recipe)
+	h.Must(err)
+	slices.Sort(streams)
+	return streams, mark
+}
+
+// Summary lists a family's keys as its data, and has its sessions as tags.
+func (h Harness) Summary(family storage.Tree) storage.Summary {
+	summary := storage.Summary{Streams: family.Streams, Revision: family.Revision}
+	var keys []string
+	for _, f := range h.unpack(family) {
+		keys, summary.Tags, summary.Last = append(keys, f.Key), append(summary.Tags, f.Session), max(summary.Last, f.End)
+	}
+	slices.Sort(keys)
+	summary.Data = fmt.Append(nil, slices.Compact(keys))
+	return summary
+}
+
+// Refresh summarises what has changed, as a reader does.
+func (h Harness) Refresh(recipe storage.IndexVersion) {
+	h.Helper()
+	streams, mark := h.Changed(recipe)
+	var summaries []storage.Summary
+	for family, err := range h.Store.Trees(h.Context(), streams, storage.MetadataOnly) {
+		h.Must(err)
+		summaries = append(summaries, h.Summary(family))
+	}
+	h.Must(h.Store.Save(h.Context(), recipe, summaries, mark))
+}
+
+// Cached lists the data of the summaries.
+func (h Harness) Cached(recipe storage.IndexVersion, filter storage.Filter) (data []string) {
+	h.Helper()
+	for summary, err := range h.Store.Summaries(h.Context(), recipe, filter) {
+		h.Must(err)
+		data = append(data, string(summary.Data))
+	}
+	return data
+}

@@ -1,0 +1,123 @@
+// Package scene makes views for tests, from work described in seconds.
+package scene
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/view"
+)
+
+const (
+	// Open is the end of what has not ended.
+	Open = -1
+	// Run is the run that all work belongs to unless it is changed.
+	Run = "r1"
+	// Model costs, for a million tokens: $10 read, $1 from the cache, $20 into it, $100 written.
+	Model = "test-model"
+)
+
+// At is some seconds after noon UTC on 1 March 2026, in Unix nanoseconds.
+func At(seconds float64) int64 {
+	if seconds == Open {
+		return 0
+	}
+	return time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC).UnixNano() + int64(seconds*1e9)
+}
+
+// Seconds undoes At.
+func Seconds(at int64) float64 { return float64(at-At(0)) / 1e9 }
+
+// A Scene gathers facts, which may be changed until a view is made.
+type Scene struct {
+	Cut      assemble.TimeRange
+	families map[string][]*fact.Fact
+	count    int
+}
+
+// Add puts a fact in a family, with a key and its times.
+func (s *Scene) Add(family string, f fact.Fact, start, end float64) *fact.Fact {
+	if s.count++; s.families == nil {
+		s.families = map[string][]*fact.Fact{}
+	}
+	f.Key, f.Start, f.End, f.Source = "k"+strconv.Itoa(s.count), At(start), At(end), fact.FromSpan
+	s.families[family] = append(s.families[family], &f)
+	return &f
+}
+
+// A Turn takes items.
+type Turn struct {
+	*fact.Fact
+	scene  *Scene
+	family string
+}
+
+// Turn adds an agent's turn in a top-level session.
+func (s *Scene) Turn(agent, session string, start, end float64) Turn {
+	f := fact.Fact{Kind: fact.Turn, Session: session, Labels: model.Labels{Agent: agent, Run: Run, Workspace: "/shop"}}
+	return Turn{s.Add(session, f, start, end), s, session}
+}
+
+// Subagent adds the turn of a subagent that a call started.
+func (t Turn) Subagent(call *fact.Fact, session string, start, end float64) Turn {
+	return Turn{t.scene.Add(t.family, fact.Fact{Kind: fact.Turn, Session: session, ParentKey: call.Key, Name: session}, start, end), t.scene, t.family}
+}
+
+// Item adds anything to the turn.
+func (t Turn) Item(f fact.Fact, start, end float64) *fact.Fact {
+	f.ParentKey = t.Key
+	return t.scene.Add(t.family, f, start, end)
+}
+
+// Request adds a call to the Model.
+func (t Turn) Request(tokens model.Tokens, start, end float64) *fact.Fact {
+	return t.Item(fact.Fact{Kind: fact.Request, Model: Model, Flags: fact.HasUsage, Tokens: tokens}, start, end)
+}
+
+// Tool adds a tool call, whose input is also its title.
+func (t Turn) Tool(name, input string, start, end float64) *fact.Fact {
+	return t.Item(fact.Fact{Kind: fact.Tool, Name: name, Title: mask.Title(input), Content: fact.Content{Input: input}}, start, end)
+}
+
+// View selects all of the scene within its Cut, at a moment.
+func (s *Scene) View(t testing.TB, now float64) *view.Result {
+	t.Helper()
+	book := pricing.NewCatalog(map[string]pricing.UserPrice{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
+	v := &view.Result{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Range: s.Cut}
+	var families []*assemble.SessionTree
+	first := map[*assemble.SessionTree]int64{}
+	for _, name := range slices.Sorted(maps.Keys(s.families)) {
+		var facts []fact.Fact
+		for _, f := range s.families[name] {
+			if facts = append(facts, *f); facts[len(facts)-1].Validate() != nil {
+				t.Fatalf("the scene has an absurd fact: %+v", f)
+			}
+		}
+		family := assemble.Assemble(facts, book)
+		d := family.Summary(s.Cut, 0)
+		v.Sessions, families, first[family] = append(v.Sessions, d.Sessions...), append(families, family), d.First
+	}
+	slices.SortStableFunc(v.Sessions, func(a, b *assemble.SessionSummary) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(families, func(a, b *assemble.SessionTree) int { return cmp.Compare(first[a], first[b]) })
+	v.Trees = func(storage.Depth) iter.Seq2[*assemble.SessionTree, error] {
+		return func(yield func(*assemble.SessionTree, error) bool) {
+			for _, family := range families {
+				if first[family] != 0 && !yield(family, nil) {
+					return
+				}
+			}
+		}
+	}
+	return v
+}

@@ -1,0 +1,105 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/format"
+)
+
+// Comms lists messages between agents, with the reason of each that failed.
+func (s Screen) Comms(messages []report.Message) (lines []Line) {
+	if len(messages) == 0 {
+		return nil
+	}
+	heads := Grid{Texts: 2}
+	for _, m := range messages {
+		heads.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
+	}
+	// Long names would leave the text no room beside them.
+	const leastRoom = 32
+	_, width := heads.widths()
+	beside := s.Width == 0 || s.Width-width-2*gap >= leastRoom
+	lines = append(lines, Bold.Of("Comms"))
+	for i, head := range heads.Lines(s.less(gap)) {
+		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
+		if !beside {
+			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
+		}
+		if lines = append(lines, s.passage(prefix, Plain, messages[i].Text)...); messages[i].Error != "" {
+			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
+		}
+	}
+	return lines
+}
+
+var entryStyles = map[string]Style{"prompt": Bold, "tool": Cyan, "message": Magenta, "handoff": Magenta, "wait": Urgent}
+
+// Feed lists what was done, oldest first, with the bodies that the entries have.
+func (s Screen) Feed(entries []report.Entry) (lines []Line) {
+	day := s.Now.Format(time.DateOnly)
+	for i := range entries {
+		e := &entries[i]
+		at, kind, style := e.At.In(s.Now.Location()), e.Kind, entryStyles[e.Kind]
+		if date := at.Format(time.DateOnly); date != day {
+			lines, day = append(lines, Faint.Of(date)), date
+		}
+		if e.Failed {
+			kind, style = kind+" ✗", Red
+		}
+		prefix := slices.Concat(Faint.Of(at.Format(time.TimeOnly)), Spaces(gap), style.Of(fmt.Sprintf("%-10s", kind)))
+		lines = append(lines, s.Wrap(prefix, Plain, entryText(e))...)
+		for _, body := range []string{e.Input, e.Output} {
+			if body = strings.TrimSpace(body); body != "" && body != e.Text {
+				lines = append(lines, s.passage(slices.Concat(Spaces(prefix.Width()), Faint.Of("> ")), Faint, body)...)
+			}
+		}
+	}
+	return lines
+}
+
+// passage is Wrap for a text that keeps its own lines.
+func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
+	for part := range strings.SplitSeq(text, "\n") {
+		lines, prefix = append(lines, s.Wrap(prefix, style, strings.TrimRight(part, "\r"))...), Spaces(prefix.Width())
+	}
+	return lines
+}
+
+// longestTag is the columns in which an entry names its subagent.
+const longestTag = 20
+
+func entryText(e *report.Entry) string {
+	name, notes := e.Name, []string{}
+	switch e.Kind {
+	case "message", "handoff":
+		name = "to " + name
+	case "answer":
+		if e.Purpose != "" || e.Text != "" {
+			name = e.Purpose
+		}
+	case "tool", "wait":
+		if e.End.IsZero() {
+			notes = append(notes, "no result yet")
+		} else if took := e.End.Sub(e.At); took >= time.Second {
+			notes = append(notes, format.Length(took))
+		}
+	}
+	if e.Tokens > 0 {
+		notes = append(notes, format.Compact(e.Tokens)+" tokens")
+	}
+	if e.Cost > 0 {
+		notes = append(notes, format.Dollars(&e.Cost, false))
+	}
+	text := named(name, e.Text)
+	if e.Subagent != "" {
+		text = "[" + Plain.Of(e.Subagent).Cut(longestTag).String() + "] " + text
+	}
+	if len(notes) > 0 {
+		text += " (" + Join(", ", Plain.Cells(notes...)...).String() + ")"
+	}
+	return text
+}

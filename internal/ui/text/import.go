@@ -1,0 +1,129 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/hmz/hmz/collector"
+)
+
+// maxListed is how many files are named under one heading.
+const maxListed = 10
+
+// ImportReport says what was read, and what was skipped and why.
+func ImportReport(r collector.ImportResult) string {
+	var text strings.Builder
+	writeImportTotals(&text, r)
+	if isForeignTelemetry(r) {
+		text.WriteString("None of it tells of an agent: hmz found no turn, model call or tool call.\n")
+	}
+	if r.Unchanged > 0 {
+		fmt.Fprintf(&text, "%s had nothing new.\n", commaCount(r.Unchanged, "file"))
+	}
+	if r.Ignored > 0 {
+		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", commaCount(r.Ignored, "file"))
+	}
+	listFiles(r, &text, "Skipped records in", func(f *collector.FileResult) (string, bool) {
+		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
+	})
+	listFiles(r, &text, "Shortened very long records in", func(f *collector.FileResult) (string, bool) { return commaCount(f.Clipped, "record"), f.Clipped > 0 })
+	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *collector.FileResult) (string, bool) { return "", f.Torn })
+	listFiles(r, &text, "Found newer copies of", func(f *collector.FileResult) (string, bool) { return "", f.Superseded })
+	listFiles(r, &text, "Did not recognise", func(f *collector.FileResult) (string, bool) {
+		return cmp.Or(f.Reason, "not OTLP, nor a transcript that hmz knows"), f.Format == "" && f.Failure == nil
+	})
+	listFiles(r, &text, "Could not finish", func(f *collector.FileResult) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
+	return text.String()
+}
+
+// isForeignTelemetry reports whether all that was read is OTLP that no reading will show.
+func isForeignTelemetry(r collector.ImportResult) bool {
+	return slices.ContainsFunc(r.Files, func(f collector.FileResult) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
+		!slices.ContainsFunc(r.Files, func(f collector.FileResult) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
+}
+
+func writeImportTotals(w io.Writer, r collector.ImportResult) {
+	var files int
+	var records int64
+	byFormat := map[string][]collector.FileResult{}
+	for _, f := range r.Files {
+		if f.Format != "" && !f.Superseded {
+			files, records, byFormat[f.Format] = files+1, records+f.Records, append(byFormat[f.Format], f)
+		}
+	}
+	if files == 0 {
+		fmt.Fprintln(w, "Read nothing.")
+		if len(r.Searched) > 0 {
+			fmt.Fprintf(w, "No agent has left files in:\n  %s\n", strings.Join(r.Searched, "\n  "))
+		}
+		return
+	}
+	fmt.Fprintf(w, "Read %s from %s:\n", commaCount(records, "record"), commaCount(files, "file"))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	for _, format := range slices.Sorted(maps.Keys(byFormat)) {
+		records = 0
+		for _, f := range byFormat[format] {
+			records += f.Records
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, commaCount(len(byFormat[format]), "file"), commaCount(records, "record"))
+	}
+}
+
+func listFiles(r collector.ImportResult, w io.Writer, heading string, remark func(*collector.FileResult) (string, bool)) {
+	var lines []string
+	for i := range r.Files {
+		if note, applies := remark(&r.Files[i]); applies {
+			lines = append(lines, printable(strings.TrimSuffix(r.Files[i].Path+": "+note, ": ")))
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s %s:\n", heading, commaCount(len(lines), "file"))
+	if len(lines) > maxListed+1 {
+		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
+	}
+	fmt.Fprintf(w, "  %s\n", strings.Join(lines, "\n  "))
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+func commaCount[N int | int64](n N, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+}
+
+// ProgressMeter makes a Progress that keeps one line of a terminal up to date, once the
+// work has lasted for a moment. The other function erases that line.
+func ProgressMeter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
+	const eraseLine = "\r\x1b[K"
+	next, shown := now().Add(300*time.Millisecond), false
+	progress = func(done, total int64) {
+		if at := now(); at.After(next) && total > 0 {
+			next, shown = at.Add(100*time.Millisecond), true
+			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)), humanize.Bytes(uint64(total)), done*100/total)
+		}
+	}
+	return progress, func() {
+		if shown {
+			fmt.Fprint(terminal, eraseLine)
+		}
+	}
+}

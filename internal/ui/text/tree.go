@@ -1,0 +1,232 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/format"
+)
+
+// A Node is a row of the agent tree, with all that is under it.
+type Node struct {
+	Key      string // The same from one status to the next.
+	Lines    []Line
+	Indent   int // That its Lines have.
+	Agent    string
+	Session  string // Whose feed tells of it. Empty for an agent.
+	Finished string // If it is over, a mark that changes when it works again.
+	Group    string // Its title, if it is only a heading for its children.
+	Children []Node
+}
+
+// Expanded is every line of a tree.
+func Expanded(nodes []Node) (lines []Line) {
+	for _, n := range nodes {
+		lines = append(append(lines, n.Lines...), Expanded(n.Children)...)
+	}
+	return lines
+}
+
+var stateStyles = map[report.State]Style{
+	report.Waiting: Urgent, report.Working: Green, report.Stale: Yellow, report.Idle: Faint, report.Interrupted: Yellow,
+	report.Failed: Red,
+}
+
+// StyleOf is the style of a state.
+func StyleOf(state report.State) Style { return stateStyles[state] }
+
+// A branch is a place in the tree where nodes are made.
+type branch struct {
+	Screen              // Its Now is the status's clock.
+	key, agent, session string
+	indent              int
+}
+
+func (b branch) into(key string) branch {
+	b.key, b.indent = b.key+"\x00"+key, b.indent+gap
+	return b
+}
+
+func (b branch) node(key string, lines ...Line) Node {
+	for i := range lines {
+		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
+	}
+	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session}
+}
+
+// Tree has a node for each agent.
+func (s Screen) Tree(status *report.Status) []Node {
+	root := branch{Screen: s}
+	root.Now = s.clock(status).In(s.Now.Location())
+	heads, states := s.agentLines(status.Agents), Grid{Texts: 2}
+	for i := range status.Agents {
+		states.Add(root.state(&status.Agents[i].Activity), context(&status.Agents[i].Activity))
+	}
+	_, width := states.widths()
+	nodes := make([]Node, len(status.Agents))
+	for i, state := range states.Lines(0) {
+		a := &status.Agents[i]
+		root.agent = a.Name
+		if doing := doing(&a.Activity); len(doing) > 0 {
+			state = slices.Concat(state, Spaces(width-state.Width()+gap), doing)
+		}
+		nodes[i] = root.node(a.Name, heads[i], slices.Concat(Spaces(gap), state))
+		if len(a.Sessions) == 1 {
+			nodes[i].Children = root.into(a.Name).groups(&a.Sessions[0])
+		} else {
+			nodes[i].Children = root.into(a.Name).sessions(a.Sessions, func(s *report.Session) string { return ShortID(s.ID) })
+		}
+	}
+	return nodes
+}
+
+func (s Screen) agentLines(agents []report.Agent) []Line {
+	accountsDiffer := slices.ContainsFunc(agents, func(a report.Agent) bool { return a.Account != agents[0].Account })
+	var g Grid
+	// Where room is short, what a name already says is left out, and then a word is shortened.
+	for squeeze := range 3 {
+		g = Grid{Texts: 4}
+		for i := range agents {
+			a := &agents[i]
+			spec, host, account, held := RunsAs(&a.Activity), "", "", format.Count(a.Conversations, "conversation")
+			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
+				spec = ""
+			}
+			if squeeze > 1 {
+				held = fmt.Sprint(a.Conversations, " conv")
+			}
+			if a.Host != "" && !strings.EqualFold(a.Host, s.Host) {
+				host = "on " + a.Host
+			}
+			if a.Account != "" && accountsDiffer {
+				account = "as " + a.Account
+			}
+			g.Add(Join(" ", glyph(a.State), Bold.Of(a.Name)), Cyan.Of(spec), Join(" ", Plain.Of(host), Plain.Of(account)), Faint.Of(held), price(a.Price))
+		}
+		if g.fits(s.Width) {
+			break
+		}
+	}
+	return g.Lines(s.Width)
+}
+
+// RunsAs is cli/model:effort, without the parts that are not known.
+func RunsAs(a *report.Activity) string {
+	return Join(":", Join("/", Plain.Of(a.CLI), Plain.Of(a.Model)), Plain.Of(a.Effort)).String()
+}
+
+// ShortID is enough of a session's id to select it, as a rule.
+func ShortID(id string) string {
+	if len(id) == 36 && id[8] == '-' {
+		if id[14] == '7' { // Such a UUID starts with its time.
+			return id[:13]
+		}
+		return id[:8]
+	}
+	return id
+}
+
+// stateWord is a state, with the exit code of a failure.
+func stateWord(state report.State, exitCode int) string {
+	if state == report.Failed && exitCode != 0 {
+		return fmt.Sprintf("%s (exit %d)", state, exitCode)
+	}
+	return string(state)
+}
+
+func glyph(state report.State) Line {
+	if state.IsOpen() {
+		return StyleOf(state).Of("●")
+	}
+	return StyleOf(state).Of("○")
+}
+
+func price(p report.Price) Line {
+	if p.IsFloor && p.Cost == 0 {
+		return Plain.Of(format.Dollars(nil, true))
+	}
+	return Plain.Of(format.Dollars(&p.Cost, p.IsFloor))
+}
+
+func (b branch) state(a *report.Activity) Line {
+	text := stateWord(a.State, a.ExitCode)
+	switch {
+	case a.Since.IsZero():
+	case a.State.IsLive():
+		text += " " + format.Length(b.Now.Sub(a.Since))
+	default:
+		text += " " + format.Age(b.Now.Sub(a.Since))
+	}
+	return StyleOf(a.State).Of(text)
+}
+
+func context(a *report.Activity) Line {
+	if a.Context == 0 {
+		return nil
+	}
+	text, style := format.Compact(a.Context)+" context", Faint
+	if a.ContextLeft != nil && a.Window > 0 {
+		left := 100 * *a.ContextLeft / a.Window
+		if text += fmt.Sprintf(", %d%% left", left); left <= 10 {
+			style = Yellow
+		}
+	}
+	return style.Of(text)
+}
+
+func doing(a *report.Activity) Line {
+	switch {
+	case a.WaitingFor != "":
+		return Urgent.Of(a.WaitingFor)
+	case a.State == report.Idle:
+		return Faint.Of(a.Doing)
+	}
+	return Plain.Of(named(a.Tool, a.Doing))
+}
+
+// named puts a name before a text, unless the text has it already.
+func named(name, text string) string {
+	if name == "" || text == name || strings.HasPrefix(text, name+": ") {
+		return text
+	}
+	return strings.TrimSuffix(name+": "+text, ": ")
+}
+
+// sessions has a node for each of an agent's conversations, or each subagent.
+func (b branch) sessions(list []report.Session, name func(*report.Session) string) []Node {
+	g := Grid{Texts: 3}
+	for i := range list {
+		s := &list[i]
+		g.Add(Join(" ", glyph(s.State), Plain.Of(named(name(s), s.Title))), Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
+	}
+	nodes := make([]Node, len(list))
+	for i, line := range g.Lines(b.less(b.indent)) {
+		s, lines := &list[i], []Line{line}
+		news := doing(&s.Activity)
+		if news.String() == s.Title {
+			news = nil
+		}
+		if more := Join("  ", context(&s.Activity), news); len(more) > 0 && s.State != report.Idle && s.State != report.Interrupted {
+			lines = append(lines, slices.Concat(Spaces(gap), more))
+		}
+		b.session = s.ID
+		nodes[i] = b.node(s.ID, lines...)
+		nodes[i].Children = b.into(s.ID).groups(s)
+	}
+	return nodes
+}
+
+// subagents are sessions that are finished once they rest.
+func (b branch) subagents(list []report.Session, kind string) []Node {
+	nodes := b.sessions(list, func(s *report.Session) string { return cmp.Or(s.Type, kind) })
+	for i := range list {
+		if s := &list[i]; s.State == report.Idle || s.State == report.Interrupted {
+			nodes[i].Finished = s.Since.Format(time.RFC3339Nano)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,252 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/ui/text"
+)
+
+// A verb is a fleet action.
+type verb string
+
+const (
+	send verb = "Send"
+	stop verb = "Stop"
+	keep verb = "Keep"
+)
+
+// What the dialog of a stop can switch on.
+const (
+	grace = 15 * time.Second
+	batch = 3
+)
+
+// A dialog asks for a message, or for leave to stop. It acts on the targets that
+// it has shown, whatever has happened since.
+type dialog struct {
+	verb    verb
+	targets []control.Target // Nil while they are looked for.
+	text    string
+	options control.StopOptions
+	problem error
+}
+
+// aimed is the targets of a dialog.
+type aimed struct {
+	of      *dialog
+	targets []control.Target
+	err     error
+}
+
+// A result is an action under way, or how it ended.
+type result struct {
+	verb     verb
+	progress string
+	report   *control.Report
+	err      error
+}
+
+func (m *model) aim(v verb) tea.Cmd {
+	agents, shown := m.tree.aimedAt(), m.status.Selection
+	if len(agents) == 0 {
+		return nil
+	}
+	if !m.status.At.IsZero() {
+		m.result = &result{verb: v, err: errors.New("this is a past moment; watch without --at to act")}
+		return nil
+	}
+	find := func(ctx context.Context) ([]control.Target, error) {
+		q := maps.Clone(m.Query)
+		q.Del("agent")
+		roster, err := m.Roster.Read(ctx, m.App, q)
+		if err != nil {
+			return nil, err
+		}
+		if roster.Selection != shown {
+			return nil, fmt.Errorf("the newest work is now %s; look again", roster.Selection)
+		}
+		return m.Fleet.Targets(roster.Members, agents...)
+	}
+	if v == keep {
+		return m.act(v, "", func(ctx context.Context) (*control.Report, error) {
+			targets, err := find(ctx)
+			if report := m.Fleet.Keep(targets); err != nil || len(report.Results) > 0 {
+				return report, err
+			}
+			return nil, errors.New("no selected agent is in a grace period")
+		})
+	}
+	d := &dialog{verb: v, options: control.StopOptions{MaxFailures: control.DefaultMaxFailures}}
+	m.dialog, m.result = d, nil
+	return m.launch(func(ctx context.Context) tea.Msg {
+		targets, err := find(ctx)
+		if v == stop {
+			targets = control.Running(targets)
+		}
+		if err == nil && len(targets) == 0 {
+			err = errors.New("no selected agent is running")
+		}
+		return aimed{d, targets, err}
+	})
+}
+
+func (m *model) takeTargets(msg aimed) {
+	if msg.of != m.dialog {
+		return
+	}
+	if m.dialog.targets = msg.targets; msg.err != nil {
+		m.dialog, m.result = nil, &result{verb: msg.of.verb, err: msg.err}
+	}
+}
+
+func (m *model) act(v verb, progress string, do func(context.Context) (*control.Report, error)) tea.Cmd {
+	m.dialog, m.result = nil, &result{verb: v, progress: progress}
+	return m.launch(func(ctx context.Context) tea.Msg {
+		report, err := do(ctx)
+		return &result{verb: v, report: report, err: err}
+	})
+}
+
+// write adds to the message of a dialog that takes one.
+func (d *dialog) write(text string) {
+	if d == nil || d.verb != send {
+		return
+	}
+	// Terminals paste the end of a line as a carriage return.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if d.problem = nil; len(d.text)+len(text) > control.MaxText {
+		d.problem = control.CheckText(d.text + text)
+	} else {
+		d.text += text
+	}
+}
+
+func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
+	d, name := m.dialog, key.String()
+	agents := format.Count(len(d.targets), "agent")
+	switch {
+	case name == "esc" || d.verb == stop && (name == "n" || name == "q"):
+		m.dialog = nil
+	case d.verb == stop && name == "g":
+		d.options.Grace = grace - d.options.Grace
+	case d.verb == stop && name == "b" && len(d.targets) > batch:
+		d.options.Batch = batch - d.options.Batch
+	case d.verb == stop && name == "y" && d.targets != nil:
+		clear(m.tree.chosen)
+		progress := "stopping " + agents + "…"
+		if d.options.Grace > 0 {
+			progress = "stopping " + agents + " at " + m.screen.Moment(m.App.Now().Add(grace)) + "; K keeps the one at the cursor"
+		}
+		return m.act(stop, progress, func(ctx context.Context) (*control.Report, error) { return m.Fleet.Stop(ctx, d.targets, d.options) })
+	case d.verb == send && name == "enter" && d.targets != nil:
+		if d.problem = control.CheckText(d.text); d.problem == nil {
+			return m.act(send, "sending to "+agents+"…", func(ctx context.Context) (*control.Report, error) {
+				return m.Fleet.Send(ctx, d.targets, strings.TrimSpace(d.text))
+			})
+		}
+	case name == "backspace":
+		_, size := utf8.DecodeLastRuneInString(d.text)
+		d.text, d.problem = d.text[:len(d.text)-size], nil
+	case name == "ctrl+w":
+		d.text = d.text[:strings.LastIndexAny(strings.TrimRight(d.text, " \n"), " \n")+1]
+	case name == "ctrl+u":
+		d.text = ""
+	default:
+		d.write(key.Text)
+	}
+	return nil
+}
+
+// lines draws a dialog in so many lines at most.
+func (d *dialog) lines(s text.Screen, most int) []text.Line {
+	if d.verb == stop {
+		return d.question(s, most)
+	}
+	var names []string
+	for _, t := range d.targets {
+		names = append(names, t.Agent)
+	}
+	title := "Message"
+	if d.targets != nil {
+		title += " to " + format.Count(len(names), "agent") + ": " + strings.Join(slices.Compact(names), ", ")
+	}
+	typed := text.Clean(d.text) + "█"
+	if over := ansi.StringWidth(typed) - s.Width + 2; over > 0 {
+		typed = ansi.TruncateLeft(typed, over+2, "…")
+	}
+	lines := []text.Line{text.Bold.Of(title), text.Plain.Of("> " + typed)}
+	if d.problem != nil {
+		lines = append(lines, text.Red.Of(d.problem.Error()))
+	}
+	return lines
+}
+
+func (d *dialog) question(s text.Screen, most int) []text.Line {
+	if d.targets == nil {
+		return []text.Line{text.Faint.Of("Looking for what is running…")}
+	}
+	g := text.Grid{Texts: 4}
+	for _, t := range d.targets {
+		var reach text.Line
+		if t.StopBy == "" {
+			reach = text.Yellow.Of("out of reach")
+		}
+		g.Add(text.Plain.Of("  "+t.Agent), text.Faint.Of(text.ShortID(t.Session)), text.Faint.Of(t.Run), reach)
+	}
+	box := map[bool]string{false: "[ ]", true: "[x]"}
+	options := []text.Line{text.Plain.Of(fmt.Sprintf("%s g  wait %s first, in which K keeps an agent", box[d.options.Grace > 0], grace))}
+	if len(d.targets) > batch {
+		options = append(options, text.Plain.Of(fmt.Sprintf("%s b  %d at a time, giving up if over %d%% of a batch fails", box[d.options.Batch > 0], batch, d.options.MaxFailures)))
+	}
+	title := text.Urgent.Of("Stop " + format.Count(len(d.targets), "agent") + "?")
+	return slices.Concat([]text.Line{title}, atMost(g.Lines(s.Width), most-1-len(options)), options)
+}
+
+var outcomeStyles = map[control.Outcome]text.Style{control.Succeeded: text.Green, control.Failed: text.Red, control.Queued: text.Yellow}
+
+// lines tells a result for each agent, those that went wrong first.
+func (r *result) lines(s text.Screen) []text.Line {
+	title := text.Bold.Of(string(r.verb) + ": ")
+	if r.err != nil {
+		return s.Wrap(title, text.Red, r.err.Error())
+	}
+	if r.report == nil {
+		return s.Wrap(title, text.Plain, r.progress)
+	}
+	var results []control.Result
+	for _, succeeded := range []bool{false, true} {
+		for _, each := range r.report.Results {
+			if (each.Outcome == control.Succeeded) == succeeded {
+				results = append(results, each)
+			}
+		}
+	}
+	g, width := text.Grid{Texts: 2}, 0
+	for _, each := range results {
+		g.Add(text.Plain.Of("  "+each.Agent), outcomeStyles[each.Outcome].Of(string(each.Outcome)))
+	}
+	heads := g.Lines(s.Width / 2)
+	for _, head := range heads {
+		width = max(width, head.Width())
+	}
+	lines := s.Wrap(title, text.Plain, r.report.Summary)
+	for i, head := range heads {
+		lines = append(lines, s.Wrap(slices.Concat(head, text.Spaces(width-head.Width()+2)), text.Plain, results[i].Detail)...)
+	}
+	for _, warning := range r.report.Warnings {
+		lines = append(lines, s.Wrap(nil, text.Yellow, warning)...)
+	}
+	return lines
+}

@@ -1,0 +1,55 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/ui/text"
+)
+
+// Frames hands over the status, and again whenever more than its clocks and rates
+// have changed, until the context ends or show fails. Trouble goes to log.
+func (w *Watch) Frames(ctx context.Context, log io.Writer, show func(*report.Status) error) error {
+	first, err := w.begin(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var shown string
+	take := func(u update) {
+		switch next := essence(u); {
+		case next == shown:
+		case u.err != nil:
+			shown = next
+			fmt.Fprintln(log, "hmz:", text.Clean(u.err.Error()))
+		default:
+			if shown, err = next, show(u.status); err != nil {
+				cancel()
+			}
+		}
+	}
+	take(first)
+	w.follow(ctx, log, take)
+	return err
+}
+
+// essence is what an update shows, without all that time alone changes.
+func essence(u update) string {
+	if u.err != nil {
+		return u.err.Error()
+	}
+	s := *u.status
+	s.At, s.Totals.Rate, s.Models, s.Alerts = time.Time{}, report.Rate{}, slices.Clone(s.Models), slices.Clone(s.Alerts)
+	for i := range s.Models {
+		s.Models[i].Rate = report.Rate{}
+	}
+	for i := range s.Alerts {
+		s.Alerts[i].Text = s.Alerts[i].Agent
+	}
+	return fmt.Sprint(s.About, text.Screen{}.Status(&s))
+}

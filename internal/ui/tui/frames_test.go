@@ -1,0 +1,63 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
+)
+
+func TestFramesFollowBatchesAndTranscriptsUntilOneCannotBeShown(t *testing.T) {
+	m := hmztest.New(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	closed := errors.New("the pipe is closed")
+	err := (&Watch{App: m.App, Query: hmztest.Query()}).Frames(ctx, t.Output(), func(s *report.Status) error {
+		switch s.Totals.Turns {
+		case 0:
+			m.Send(nil, hmztest.Turn("1", "actor", "a", 0, 1))
+		case 1:
+			m.Write(".claude/projects/-shop/s.jsonl", fmt.Sprintf(
+				`{"type":"user","uuid":"u","sessionId":"s","cwd":"/shop","timestamp":%q,"message":{"role":"user","content":"Go."}}`, hmztest.Stamp(2)))
+		default:
+			return closed
+		}
+		return nil
+	})
+	if !errors.Is(err, closed) {
+		t.Errorf("it ended with %v", err)
+	}
+}
+
+func TestOnlyAFaultyQueryEndsAWatchAtOnce(t *testing.T) {
+	m := hmztest.New(t)
+	for query, fails := range map[string]bool{"run=later": false, "at=nonsense": true} {
+		q, _ := url.ParseQuery(query)
+		if _, err := (&Watch{App: m.App, Query: q}).begin(t.Context()); (err != nil) != fails {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
+}
+
+func TestTimeAloneMakesNoFrameAndLittleWorkAtRest(t *testing.T) {
+	m := hmztest.New(t)
+	m.Team("")
+	at := func(second float64) update {
+		return update{status: m.Status("at=" + hmztest.Stamp(second))}
+	}
+	if essence(at(100)) != essence(at(101)) || essence(at(101)) == essence(at(116)) {
+		t.Error("a frame is made for a second's passing, or not for the end of a call")
+	}
+	w := &Watch{App: m.App, Query: hmztest.Query()}
+	for second, want := range map[float64]time.Duration{201: time.Second, 3*3600 + 30: 15 * time.Second} {
+		m.SetClock(hmztest.At(second))
+		if got := w.pace(w.read(t.Context())); got != want {
+			t.Errorf("at second %v it reads again after %s", second, got)
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package tui
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hmz/hmz/internal/ui/text"
+)
+
+const (
+	// gutter is the room for the cursor, the mark of a chosen agent and the chevron.
+	gutter = 4
+	// mostTodos is how many of a list are shown.
+	mostTodos = 24
+)
+
+// A tree is the agent tree as its user has arranged it.
+type tree struct {
+	nodes []text.Node
+	rows  []row
+	at    int    // The row of the cursor.
+	atKey string // Which the cursor follows as rows come and go.
+
+	allOpen bool
+	open    map[string]bool   // By key, where the user has said.
+	cleared map[string]string // By key, the Finished of the row when it was cleared.
+	chosen  map[string]bool   // By agent.
+}
+
+// A row is a node that is on show.
+type row struct {
+	*text.Node
+	parent int // Its row, or -1 for an agent.
+	isOpen bool
+}
+
+func newTree() tree {
+	return tree{open: map[string]bool{}, cleared: map[string]string{}, chosen: map[string]bool{}}
+}
+
+// lay takes fresh nodes, and works out the rows.
+func (t *tree) lay(nodes []text.Node) {
+	t.nodes, t.rows = t.uncleared(nodes), nil
+	t.addRows(t.nodes, -1)
+	maps.DeleteFunc(t.chosen, func(agent string, _ bool) bool {
+		return !slices.ContainsFunc(t.nodes, func(n text.Node) bool { return n.Agent == agent })
+	})
+	if i := slices.IndexFunc(t.rows, func(r row) bool { return r.Key == t.atKey }); i >= 0 {
+		t.at = i
+	}
+	t.move(0)
+}
+
+func (t *tree) uncleared(nodes []text.Node) (left []text.Node) {
+	for _, n := range nodes {
+		n.Children = t.uncleared(n.Children)
+		if (n.Finished == "" || t.cleared[n.Key] != n.Finished) && (n.Group == "" || len(n.Children) > 0) {
+			left = append(left, n)
+		}
+	}
+	return left
+}
+
+func (t *tree) addRows(nodes []text.Node, parent int) {
+	for i := range nodes {
+		n := &nodes[i]
+		if i == mostTodos && parent >= 0 && t.rows[parent].Group == text.Todos && !t.open[t.rows[parent].Key] {
+			n.Lines = []text.Line{slices.Concat(text.Spaces(n.Indent), text.Faint.Of(fmt.Sprintf("+%d more", len(nodes)-i)))}
+			t.rows = append(t.rows, row{n, parent, false})
+			return
+		}
+		isOpen, said := t.open[n.Key]
+		if !said {
+			isOpen = t.allOpen || parent >= 0
+		}
+		if t.rows = append(t.rows, row{n, parent, isOpen}); isOpen {
+			t.addRows(n.Children, len(t.rows)-1)
+		}
+	}
+}
+
+func (t *tree) current() *row {
+	if len(t.rows) == 0 {
+		return nil
+	}
+	return &t.rows[t.at]
+}
+
+func (t *tree) move(rows int) {
+	if t.at = max(min(t.at+rows, len(t.rows)-1), 0); len(t.rows) > 0 {
+		t.atKey = t.rows[t.at].Key
+	}
+}
+
+// expand opens the row or, if there is nothing under it, the rest of its list.
+func (t *tree) expand() {
+	if r := t.current(); r != nil && (len(r.Children) > 0 || r.parent < 0) {
+		t.open[r.Key] = true
+	} else if r != nil {
+		t.open[t.rows[r.parent].Key] = true
+	}
+}
+
+// collapse closes the row, or else goes up to its parent.
+func (t *tree) collapse() {
+	if r := t.current(); r != nil && (r.isOpen && len(r.Children) > 0 || r.parent < 0) {
+		t.open[r.Key] = false
+	} else if r != nil {
+		t.move(r.parent - t.at)
+	}
+}
+
+func (t *tree) toggleAll() {
+	t.allOpen = !t.allOpen
+	for clear(t.open); !t.allOpen && t.current() != nil && t.current().parent >= 0; {
+		t.move(t.current().parent - t.at)
+	}
+}
+
+// clearFinished hides the finished rows until they work again.
+func (t *tree) clearFinished(nodes []text.Node) {
+	for _, n := range nodes {
+		if n.Finished != "" {
+			t.cleared[n.Key] = n.Finished
+		}
+		t.clearFinished(n.Children)
+	}
+}
+
+// count is how many nodes, at any depth, pass a test.
+func count(nodes []text.Node, test func(*text.Node) bool) (n int) {
+	for i := range nodes {
+		if n += count(nodes[i].Children, test); test(&nodes[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *tree) choose() {
+	if r := t.current(); r != nil && t.chosen[r.Agent] {
+		delete(t.chosen, r.Agent)
+	} else if r != nil {
+		t.chosen[r.Agent] = true
+	}
+}
+
+func (t *tree) chooseAll() {
+	if len(t.chosen) == len(t.nodes) {
+		clear(t.chosen)
+		return
+	}
+	for _, n := range t.nodes {
+		t.chosen[n.Agent] = true
+	}
+}
+
+// aimedAt is the chosen agents or, with none, the one at the cursor.
+func (t *tree) aimedAt() []string {
+	if r := t.current(); r != nil && len(t.chosen) == 0 {
+		return []string{r.Agent}
+	}
+	return slices.Sorted(maps.Keys(t.chosen))
+}
+
+// lines draws the rows. Those of the cursor are lines[from:to].
+func (t *tree) lines() (lines []text.Line, from, to int) {
+	for i, r := range t.rows {
+		cursor, mark, chevron, hidden := " ", " ", " ", ""
+		if r.parent < 0 && t.chosen[r.Agent] {
+			mark = "*"
+		}
+		if len(r.Children) > 0 && r.isOpen {
+			chevron = "▾"
+		} else if len(r.Children) > 0 {
+			chevron, hidden = "▸", fmt.Sprint("+", count(r.Children, func(n *text.Node) bool { return n.Group == "" }))
+		}
+		first := r.Lines[0]
+		if i == t.at {
+			cursor, first, from, to = ">", text.Reverse.Of(first.String()), len(lines), len(lines)+len(r.Lines)
+		}
+		if len(r.Lines) == 1 {
+			first = text.Join(" ", first, text.Faint.Of(hidden))
+		}
+		lines = append(lines, slices.Concat(text.Bold.Of(cursor), text.Urgent.Of(mark), text.Faint.Of(chevron+" "), first))
+		for _, line := range r.Lines[1:] {
+			lines = append(lines, slices.Concat(text.Faint.Of(fmt.Sprintf("%*s ", gutter-1, hidden)), line))
+		}
+	}
+	return lines, from, to
+}

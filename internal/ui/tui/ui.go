@@ -1,0 +1,237 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"sync"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/ui/text"
+)
+
+// UI runs in the process's terminal until its user quits or the context ends.
+func (w *Watch) UI(ctx context.Context) error {
+	first, err := w.begin(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	// The program does not wait for its commands, and they use the App.
+	var busy sync.RWMutex
+	m := newModel(w, text.ScreenOf(os.Stdout), func(work func(context.Context) tea.Msg) tea.Cmd {
+		return func() tea.Msg {
+			busy.RLock()
+			defer busy.RUnlock()
+			if ctx.Err() != nil {
+				return nil
+			}
+			return work(ctx)
+		}
+	})
+	m.Update(first)
+	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(30))
+	var following sync.WaitGroup
+	following.Go(func() { w.follow(ctx, troubles(program.Send), func(u update) { program.Send(u) }) })
+	if _, err = program.Run(); errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	cancel()
+	following.Wait()
+	busy.Lock()
+	defer busy.Unlock()
+	return err
+}
+
+// A trouble is a line that the tailing of transcripts logged.
+type trouble string
+
+type troubles func(tea.Msg)
+
+func (send troubles) Write(line []byte) (int, error) {
+	send(trouble(strings.TrimSpace(strings.TrimPrefix(string(line), "msg="))))
+	return len(line), nil
+}
+
+// A page is what fills the screen between the tabs and the keys.
+type page int
+
+const (
+	agentsPage page = iota
+	costPage
+	commsPage
+	statsPage
+	alertsPage
+	feedPage // From here on they have no tab.
+	helpPage
+)
+
+// A model is the UI's state. It does no I/O but through launch.
+type model struct {
+	*Watch
+	launch func(func(context.Context) tea.Msg) tea.Cmd
+	screen text.Screen
+	height int
+
+	status  *report.Status
+	failure error // Of the latest reading.
+	trouble trouble
+
+	page     page
+	top      int  // The first line of the page on show.
+	below    int  // How many of its lines follow the last on show.
+	pinned   bool // The page stays at its end as it grows.
+	unfolded bool
+	tree     tree
+	feed     *feed
+	dialog   *dialog
+	result   *result
+}
+
+func newModel(w *Watch, screen text.Screen, launch func(func(context.Context) tea.Msg) tea.Cmd) *model {
+	return &model{Watch: w, launch: launch, screen: screen, height: 24, status: new(report.Status), tree: newTree()}
+}
+
+// Init implements tea.Model.
+func (m *model) Init() tea.Cmd { return nil }
+
+// Update implements tea.Model.
+func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.screen.Width, m.height = msg.Width, msg.Height
+	case update:
+		if m.failure = msg.err; msg.err == nil {
+			cmd = m.take(msg.status)
+		}
+	case trouble:
+		m.trouble = msg
+	case fed:
+		cmd = m.takeFeed(msg)
+	case aimed:
+		m.takeTargets(msg)
+	case *result:
+		m.result = msg
+	case tea.PasteMsg:
+		m.dialog.write(msg.Content)
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	}
+	m.screen.Now = m.App.Now()
+	beside := m.screen
+	beside.Width = max(beside.Width-gutter, 1)
+	m.tree.lay(beside.Tree(m.status))
+	return m, cmd
+}
+
+func (m *model) take(status *report.Status) tea.Cmd {
+	before := m.status
+	// Another run's agents may have the same names.
+	if m.status = status; status.Selection != before.Selection {
+		clear(m.tree.chosen)
+	}
+	progress := func(s *report.Status) [4]int64 {
+		return [...]int64{s.LastSeen.UnixNano(), s.Totals.Requests, s.Totals.ToolCalls, s.Totals.Turns}
+	}
+	if progress(status) == progress(before) {
+		return nil
+	}
+	return m.readFeed()
+}
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	name := key.String()
+	if name == "ctrl+c" {
+		return tea.Quit
+	}
+	if m.dialog != nil {
+		return m.answer(key)
+	}
+	switch name {
+	case "q":
+		return tea.Quit
+	case "ctrl+z":
+		return tea.Suspend
+	case "1", "2", "3", "4", "5":
+		m.turnTo(page(name[0] - '1'))
+	case "tab":
+		m.turnTo((min(m.page, alertsPage) + 1) % feedPage)
+	case "shift+tab":
+		m.turnTo((min(m.page, feedPage) + alertsPage) % feedPage)
+	case "?":
+		m.turnTo(helpPage)
+	case "o", "ctrl+o":
+		m.unfolded = !m.unfolded
+		return m.readFeed()
+	case "esc":
+		switch {
+		case m.result != nil:
+			m.result = nil
+		case m.page != agentsPage:
+			m.turnTo(agentsPage)
+		default:
+			clear(m.tree.chosen)
+		}
+	default:
+		if m.page == agentsPage {
+			return m.pressInTree(name)
+		}
+		m.scroll(m.stride(name))
+		return nil
+	}
+	if m.page == commsPage {
+		return m.readFeed()
+	}
+	return nil
+}
+
+func (m *model) pressInTree(key string) tea.Cmd {
+	switch key {
+	case "enter", "f":
+		return m.openFeed()
+	case "right", "l":
+		m.tree.expand()
+	case "left", "h":
+		m.tree.collapse()
+	case "e":
+		m.tree.toggleAll()
+	case "c":
+		m.tree.clearFinished(m.tree.nodes)
+	case "space":
+		m.tree.choose()
+	case "a":
+		m.tree.chooseAll()
+	case "s":
+		return m.aim(send)
+	case "x":
+		return m.aim(stop)
+	case "K":
+		return m.aim(keep)
+	default:
+		m.tree.move(m.stride(key))
+	}
+	return nil
+}
+
+// stride is how far a key moves down.
+func (m *model) stride(key string) int {
+	const all = 1 << 30
+	screenful := max(m.height/2, 1)
+	return map[string]int{
+		"down": 1, "j": 1, "up": -1, "k": -1, "pgdown": screenful, "pgup": -screenful, "end": all, "G": all, "home": -all, "g": -all,
+	}[key]
+}
+
+func (m *model) scroll(lines int) {
+	m.top, m.pinned = m.top+lines, m.pinned && lines >= 0
+}
+
+func (m *model) turnTo(p page) {
+	m.page, m.top, m.pinned, m.feed = p, 0, p == commsPage || p == feedPage, nil
+	if p == commsPage {
+		m.feed = new(feed)
+	}
+}
