@@ -36,7 +36,8 @@ func (b *bench) ingest() error {
 	for _, way := range ways {
 		workload := spans.Workload{Seed: 1, Spans: way.scale * ingestSpans, Runs: way.scale * 10, Agents: 8, Batch: way.batch, Start: time.Now().AddDate(0, 0, -2)}
 		batches := slices.Collect(workload.Batches)
-		servers, rounds := []string{"Jaeger", "hmz"}, ingestRounds
+		servers := []string{"Jaeger", "hmz"}
+		rounds := ingestRounds
 		if b.jaeger == "" || way.scale > 1 {
 			servers = servers[1:]
 		}
@@ -67,7 +68,8 @@ type ingested struct {
 
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
 func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (ingested, error) {
-	home, start := filepath.Join(b.scratch, "ingest"), b.startJaeger
+	home := filepath.Join(b.scratch, "ingest")
+	start := b.startJaeger
 	if name == "hmz" {
 		start = b.startHmz
 	}
@@ -75,8 +77,10 @@ func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (i
 	if err != nil {
 		return ingested{}, err
 	}
-	before, began := s.used(), time.Now()
-	if err = sendAll(b.ctx, way.sender(s), batches, way.inFlight, 0); err == nil && name == "hmz" {
+	before := s.used()
+	began := time.Now()
+	err = sendAll(b.ctx, way.sender(s), batches, way.inFlight, 0)
+	if err == nil && name == "hmz" {
 		err = checkStored(s, batches)
 	}
 	wall := time.Since(began)
@@ -89,7 +93,8 @@ func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (i
 		}
 		after = s.used()
 	}
-	if s.stop(); err != nil {
+	s.stop()
+	if err != nil {
 		return ingested{}, err
 	}
 	result := ingested{cost{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, "none"}

@@ -43,7 +43,8 @@ func (b *bench) liveAt(rate int) error {
 	}
 	defer s.stop()
 	workload := spans.Workload{Seed: 1, Spans: liveHistory + rate*int(liveTime.Seconds()), Runs: 1, Agents: liveAgents, Batch: liveBatch, Start: time.Now().Add(-10 * time.Minute)}
-	batches, send := slices.Collect(workload.Batches), overHTTP(s)
+	batches := slices.Collect(workload.Batches)
+	send := overHTTP(s)
 	history := liveHistory / liveBatch
 	if err := errors.Join(sendAll(b.ctx, send, batches[:history], 32, 0), checkStored(s, batches[:history])); err != nil {
 		return err
@@ -81,7 +82,8 @@ func watch(ctx, loading context.Context, s *server, send sender) (latencies, del
 	for tick := time.Tick(askEvery); loading.Err() == nil; <-tick {
 		if len(probes) == int(shown) {
 			probe := spans.Workload{Seed: 2 + uint64(shown), Spans: 1, Runs: 1, Agents: 1, Batch: 1, Start: time.Now(), Name: "probe"}
-			probes, sent = slices.AppendSeq(probes, probe.Batches), time.Now()
+			probes = slices.AppendSeq(probes, probe.Batches)
+			sent = time.Now()
 			if err := send(ctx, probes[shown].Body); err != nil {
 				return nil, nil, nil, err
 			}
@@ -92,13 +94,15 @@ func watch(ctx, loading context.Context, s *server, send sender) (latencies, del
 			return nil, nil, nil, err
 		}
 		body, err := io.ReadAll(response.Body)
-		if err = errors.Join(err, response.Body.Close()); err != nil || response.StatusCode != http.StatusOK {
+		err = errors.Join(err, response.Body.Close())
+		if err != nil || response.StatusCode != http.StatusOK {
 			return nil, nil, nil, errors.Join(err, errors.New(response.Status))
 		}
 		answered := time.Now()
 		latencies = append(latencies, answered.Sub(asked))
 		if turns := gjson.GetBytes(body, `agents.#(name=="probe").turns`).Int(); turns > shown {
-			shown, delays = turns, append(delays, answered.Sub(sent))
+			shown = turns
+			delays = append(delays, answered.Sub(sent))
 		}
 	}
 	return latencies, delays, probes, nil

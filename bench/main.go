@@ -46,7 +46,8 @@ func run() (err error) {
 	defer stop()
 	b.ctx, stop = context.WithTimeout(ctx, time.Hour)
 	defer stop()
-	if b.scratch, err = os.MkdirTemp("", "hmz-bench-"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "hmz-bench-")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()

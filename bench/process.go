@@ -22,7 +22,9 @@ import (
 // command runs a program with a scratch home, and nothing else in its environment.
 func (b *bench) command(home, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = home, []string{"HOME=" + home, "HMZ_HOME=" + dataOf(home), "TZ=UTC"}, new(bytes.Buffer)
+	cmd.Dir = home
+	cmd.Env = []string{"HOME=" + home, "HMZ_HOME=" + dataOf(home), "TZ=UTC"}
+	cmd.Stderr = new(bytes.Buffer)
 	return cmd
 }
 

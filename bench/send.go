@@ -85,7 +85,8 @@ func checkStored(s *server, batches []spans.Batch) error {
 		model := models[b.Model]
 		model.Add(b.Truth)
 		all.Add(b.Truth)
-		model.Turns, model.ToolCalls = 0, 0
+		model.Turns = 0
+		model.ToolCalls = 0
 		models[b.Model] = model
 	}
 	var status report.Status

@@ -73,7 +73,8 @@ func (b *bench) team() error {
 // fill makes the batches while it sends them, since they would not fit in memory.
 // It counts ClickHouse's CPU time until its merges are done.
 func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) {
-	send, began := overHTTP(d.collector), time.Now()
+	send := overHTTP(d.collector)
+	began := time.Now()
 	group, ctx := errgroup.WithContext(d.ctx)
 	group.SetLimit(32)
 	for batch := range workload.Batches {
@@ -90,15 +91,18 @@ func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) 
 	for quiet := 0; quiet < 5 && err == nil; quiet++ {
 		time.Sleep(time.Second)
 		var merges int64
-		if merges, err = d.number("SELECT count() FROM system.merges"); merges > 0 {
+		merges, err = d.number("SELECT count() FROM system.merges")
+		if merges > 0 {
 			quiet = 0
 		}
 	}
 	size, failure := d.number("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")
-	if err = errors.Join(err, failure); err != nil {
+	err = errors.Join(err, failure)
+	if err != nil {
 		return truth, err
 	}
-	collector, engine := d.collector.used(), d.engine.used()
+	collector := d.collector.used()
+	engine := d.engine.used()
 	heading("Spans", "Seconds", "Spans a second", "Collector's CPU-seconds", "Its peak MB", "ClickHouse's CPU-seconds", "Its peak MB", "Bytes a span")
 	fmt.Printf("| %dk | %.0f | %.0fk | %.0f | %d | %.0f | %d | %d |\n", workload.Spans/1000, wall.Seconds(), float64(workload.Spans)/wall.Seconds()/1000,
 		collector.cpu.Seconds(), collector.peak, engine.cpu.Seconds(), engine.peak, size/int64(workload.Spans))
@@ -122,9 +126,11 @@ func (d deployment) number(query string) (n int64, err error) {
 func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 	heading("Command", "Seconds", "hmz's CPU-seconds", "ClickHouse's CPU-seconds")
 	for i, line := range []string{"cost", "cost", "cost --by day,agent,model", "runs"} {
-		repeats, name := 5, "`hmz "+line+"`"
+		repeats := 5
+		name := "`hmz " + line + "`"
 		if i == 0 {
-			repeats, name = 1, name+", the first time"
+			repeats = 1
+			name += ", the first time"
 		}
 		var walls, own, engine []time.Duration
 		for range repeats {
@@ -137,12 +143,15 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 			if err != nil {
 				return err
 			}
-			walls, own, engine = append(walls, used.wall), append(own, used.cpu), append(engine, d.engine.used().cpu-before.cpu)
+			walls = append(walls, used.wall)
+			own = append(own, used.cpu)
+			engine = append(engine, d.engine.used().cpu-before.cpu)
 			got := truthOf(report.Totals{Spending: result.Totals})
 			for _, run := range result.Runs {
 				got.Add(truthOf(report.Totals{Spending: run.Spending, Turns: run.Turns}))
 			}
-			if got.ToolCalls = truth.ToolCalls; line != "runs" { // What the reading does not count.
+			got.ToolCalls = truth.ToolCalls
+			if line != "runs" { // What the reading does not count.
 				got.Turns = truth.Turns
 			} else if len(result.Runs) != workload.Runs {
 				return fmt.Errorf("%d runs are listed, of %d", len(result.Runs), workload.Runs)

@@ -36,7 +36,8 @@ func (b *bench) transcripts() error {
 		for _, task := range b.tasks(home, written.Truth) {
 			costs := make([]cost, max(5/scale, 1))
 			for i := range costs {
-				if costs[i], err = task.run(); err != nil {
+				costs[i], err = task.run()
+				if err != nil {
 					return fmt.Errorf("%s: %w", task.name, err)
 				}
 			}
@@ -53,7 +54,8 @@ func (b *bench) transcripts() error {
 
 func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 	spent := truth
-	spent.Turns, spent.ToolCalls = 0, 0
+	spent.Turns = 0
+	spent.ToolCalls = 0
 	costReport := func() (cost, error) {
 		var result report.Cost
 		c, err := measure(b.command(home, b.hmz, "cost", "--by", "day,model", "--json"), &result)

@@ -43,7 +43,8 @@ func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storag
 	if b.cursors == nil {
 		b.cursors = map[string]storage.Cursor{}
 	}
-	b.blocks, b.cursors[cursor.Path] = append(b.blocks, blocks...), cursor
+	b.blocks = append(b.blocks, blocks...)
+	b.cursors[cursor.Path] = cursor
 	b.size += len(cursor.Path) + len(cursor.State)
 	b.files = append(b.files, cursor.Path)
 	if b.latest == nil {
@@ -55,7 +56,8 @@ func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storag
 	}
 	// While a commit is under way the readers go on, but only so far.
 	due := b.size >= backlogSize && b.flushes.Load() == 0 || b.size >= 4*backlogSize
-	if b.adding.Unlock(); due {
+	b.adding.Unlock()
+	if due {
 		return b.flush(ctx)
 	}
 	return storeFailure(ctx.Err())
@@ -68,9 +70,13 @@ func (b *backlog) flush(ctx context.Context) error {
 	b.flushing.Lock()
 	defer b.flushing.Unlock()
 	b.adding.Lock()
-	blocks, cursors := b.blocks, slices.Collect(maps.Values(b.cursors))
-	b.blocks, b.cursors, b.size = nil, nil, 0
-	if b.adding.Unlock(); b.failure == nil {
+	blocks := b.blocks
+	cursors := slices.Collect(maps.Values(b.cursors))
+	b.blocks = nil
+	b.cursors = nil
+	b.size = 0
+	b.adding.Unlock()
+	if b.failure == nil {
 		b.failure = b.commits.commit(ctx, blocks, cursors...)
 	}
 	return storeFailure(cmp.Or(b.failure, ctx.Err()))

@@ -37,7 +37,8 @@ func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors 
 		c.next = &group{done: make(chan struct{})}
 	}
 	g := c.next
-	g.blocks, g.cursors = append(g.blocks, blocks...), append(g.cursors, cursors...)
+	g.blocks = append(g.blocks, blocks...)
+	g.cursors = append(g.cursors, cursors...)
 	c.joining.Unlock()
 	if leads {
 		c.turn.Lock()
@@ -49,7 +50,8 @@ func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors 
 		// The others in the group must not fail because this caller has left.
 		g.err = c.store.Append(context.WithoutCancel(ctx), g.blocks, g.cursors)
 		c.health.change(func(h *Health) {
-			h.Commits, h.CommitTime = h.Commits+1, h.CommitTime+time.Since(began)
+			h.Commits++
+			h.CommitTime += time.Since(began)
 			if g.err != nil {
 				h.FailedCommits++
 			}

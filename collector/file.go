@@ -65,7 +65,10 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor,
 		}
 		err = nil
 	}
-	c.health.change(func(h *Health) { h.Lines, h.Skipped = h.Lines+r.report.Records, h.Skipped+r.report.Skipped })
+	c.health.change(func(h *Health) {
+		h.Lines += r.report.Records
+		h.Skipped += r.report.Skipped
+	})
 	c.unreadable.note(f.path, r.report.Failure)
 	if r.format != nil {
 		r.report.Format = r.format.Name
@@ -86,18 +89,22 @@ func (r *fileRead) restore(cursor storage.Cursor) {
 		return
 	}
 	if formats[i].NewReader != nil {
-		if r.reader = formats[i].NewReader(r.path); rewritten && r.size < flushSize || json.Unmarshal(saved.Reader, r.reader) != nil {
+		r.reader = formats[i].NewReader(r.path)
+		if rewritten && r.size < flushSize || json.Unmarshal(saved.Reader, r.reader) != nil {
 			r.reader = nil
 			return
 		}
 	}
-	r.bookmark, r.format = saved, formats[i]
+	r.bookmark = saved
+	r.format = formats[i]
 }
 
 func (r *fileRead) read(ctx context.Context) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			r.bookmark, r.format, r.reader = bookmark{}, nil, nil // Its state cannot be trusted.
+			r.bookmark = bookmark{}
+			r.format = nil
+			r.reader = nil // Its state cannot be trusted.
 			err = fmt.Errorf("%w: %v", errPanic, panicked)
 		}
 	}()
@@ -110,13 +117,16 @@ func (r *fileRead) read(ctx context.Context) (err error) {
 	}
 	defer f.Close()
 	if !f.Resumed {
-		r.bookmark, r.format, r.reader = bookmark{}, nil, nil
+		r.bookmark = bookmark{}
+		r.format = nil
+		r.reader = nil
 		reason, err := r.recognise(f)
 		if err != nil {
 			return err
 		}
 		if r.format == nil {
-			if err = r.readBinary(ctx, f); r.format == nil {
+			err = r.readBinary(ctx, f)
+			if r.format == nil {
 				r.report.Reason = reason
 			}
 			return err
@@ -131,7 +141,8 @@ func (r *fileRead) read(ctx context.Context) (err error) {
 	}
 	for {
 		record, err := f.Next()
-		if r.Position = f.Position; errors.Is(err, io.EOF) {
+		r.Position = f.Position
+		if errors.Is(err, io.EOF) {
 			r.report.Torn = f.Torn
 			return nil
 		} else if err != nil {
@@ -158,11 +169,13 @@ func (r *fileRead) take(record records.Record) {
 		r.noteUnread()
 		return
 	}
-	if r.pending += record.Value.Size(); record.Clipped {
+	r.pending += record.Value.Size()
+	if record.Clipped {
 		r.report.Clipped++
 	}
 	for _, value := range elements(record.Value) {
-		r.out.Source, r.out.Version = fact.FromTranscript, r.format.Version
+		r.out.Source = fact.FromTranscript
+		r.out.Version = r.format.Version
 		switch quick, isQuick := r.reader.(transcript.NodeReader); {
 		case !value.IsObject():
 			r.out.Refusal = errors.New("not a JSON object")
@@ -187,10 +200,12 @@ func (r *fileRead) count() {
 
 // skip counts a record that cannot be read, here and in its session's warnings.
 func (r *fileRead) skip(reason error) {
-	if r.report.Skipped++; r.report.Skipped == 1 {
+	r.report.Skipped++
+	if r.report.Skipped == 1 {
 		r.report.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
 	}
-	if r.out.Refusal = nil; r.report.Skipped <= maxUnread {
+	r.out.Refusal = nil
+	if r.report.Skipped <= maxUnread {
 		r.Unread = append(r.Unread, r.Line)
 	}
 }
@@ -199,7 +214,8 @@ func (r *fileRead) skip(reason error) {
 func (r *fileRead) noteUnread() {
 	if last := len(r.out.Facts) - 1; last >= 0 {
 		if f := &r.out.Facts[last]; f.Session != "" && f.Kind != fact.Session && max(f.Start, f.End) != 0 {
-			r.Session, r.Clock = f.Session, max(f.Start, f.End)
+			r.Session = f.Session
+			r.Clock = max(f.Start, f.End)
 		}
 	}
 	for ; len(r.Unread) > 0 && r.Session != ""; r.Unread = r.Unread[1:] {
@@ -229,24 +245,28 @@ func (r *fileRead) flush(finished bool) error {
 	cursor.Stream = storage.IDOf(r.Session)
 	cursor.Last = silentSince(r.Clock, r.modified)
 	if finished {
-		cursor.Size, cursor.Modified = r.size, r.modified
+		cursor.Size = r.size
+		cursor.Modified = r.modified
 	}
 	if r.format != nil {
 		var err, readerErr error
-		r.Format, r.Version = r.format.Name, r.format.Version
+		r.Format = r.format.Name
+		r.Version = r.format.Version
 		if reader, ok := r.reader.(transcript.Forgetter); ok && r.out.NoContent {
 			reader.Forget()
 		}
 		r.Reader, readerErr = json.Marshal(r.reader)
 		r.Reader = []byte(mask.Text(string(r.Reader)))
-		if cursor.State, err = json.Marshal(r.bookmark); err != nil || readerErr != nil {
+		cursor.State, err = json.Marshal(r.bookmark)
+		if err != nil || readerErr != nil {
 			return errors.Join(err, readerErr)
 		}
 	}
 	blocks := storage.Pack(r.out.Facts)
 	storage.Date(blocks, r.modified)
 	clear(r.out.Facts)
-	r.out.Facts, r.pending = r.out.Facts[:0], 0
+	r.out.Facts = r.out.Facts[:0]
+	r.pending = 0
 	return r.commit(blocks, cursor)
 }
 

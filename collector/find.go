@@ -24,7 +24,8 @@ func fileOf(path string, info fs.FileInfo) file {
 	// A database in WAL mode changes in its log.
 	if filepath.Ext(path) == ".db" {
 		if log, err := os.Stat(path + "-wal"); err == nil {
-			f.size, f.modified = f.size+log.Size(), max(f.modified, log.ModTime().UnixNano())
+			f.size += log.Size()
+			f.modified = max(f.modified, log.ModTime().UnixNano())
 		}
 	}
 	return f
@@ -94,7 +95,8 @@ func (s *search) walk(root transcript.Root, within string) {
 	entries, err := os.ReadDir(folder)
 	s.note(folder, err)
 	for _, entry := range entries {
-		name, isLink := path.Join(within, entry.Name()), entry.Type()&fs.ModeSymlink != 0
+		name := path.Join(within, entry.Name())
+		isLink := entry.Type()&fs.ModeSymlink != 0
 		if !isLink && !wants(root, name, entry.IsDir()) {
 			if !entry.IsDir() {
 				s.ignored++

@@ -41,7 +41,8 @@ func checkFold(t *testing.T, facts []fact.Fact) {
 	var digests [2]string
 	for i, facts := range [][]fact.Fact{facts, again} {
 		text, err := json.MarshalIndent(assemble.Assemble(facts, prices).Summary(assemble.TimeRange{}, 0), "", "")
-		if digests[i] = string(text); err != nil {
+		digests[i] = string(text)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -65,7 +66,8 @@ func FuzzFormats(f *testing.F) {
 		}
 		for _, format := range formats {
 			for _, name := range []string{"a/state.json", "a/subagents/agent-b.meta.json"} {
-				path, out := filepath.Join(folder, name), &emit.Out{Source: fact.FromTranscript}
+				path := filepath.Join(folder, name)
+				out := &emit.Out{Source: fact.FromTranscript}
 				if format.NewReader == nil || !slices.ContainsFunc(values, func(v gjson.Result) bool { return format.Recognises(path, v) }) {
 					continue
 				}
@@ -73,7 +75,8 @@ func FuzzFormats(f *testing.F) {
 				for _, value := range values {
 					reader.Read(value, out)
 					state, err := json.Marshal(reader)
-					if reader = format.NewReader(path); err != nil || json.Unmarshal(state, reader) != nil {
+					reader = format.NewReader(path)
+					if err != nil || json.Unmarshal(state, reader) != nil {
 						t.Fatalf("%s cannot resume from %s: %v", format.Name, state, err)
 					}
 				}

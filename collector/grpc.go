@@ -23,7 +23,8 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 		// A unary handler would be called only once its request was in memory.
 		export := func(_ any, stream grpc.ServerStream) error {
 			stored, refused := c.receiveMessage(signal, stream)
-			if c.health.count(stored, refused); refused != nil {
+			c.health.count(stored, refused)
+			if refused != nil {
 				return refused.status().Err()
 			}
 			return stream.SendMsg(stored.protobuf())
@@ -40,7 +41,8 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 const unseenMessage = 8 << 20
 
 func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (receipt, *refusal) {
-	ctx, room := stream.Context(), room{intake: c.intake}
+	ctx := stream.Context()
+	room := room{intake: c.intake}
 	defer room.leave()
 	if refused := room.resize(ctx, unseenMessage); refused != nil {
 		return receipt{}, refused

@@ -38,7 +38,8 @@ func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "cannot read the body: "+cmp.Or(err, fault).Error(), http.StatusBadRequest)
 		return
 	}
-	out, reader := c.newOut(), claude.Hooks.NewReader("")
+	out := c.newOut()
+	reader := claude.Hooks.NewReader("")
 	defer release(out)
 	out.Version = claude.Hooks.Version
 	for _, payload := range elements(rawjson.NodeOf(string(body))) {
@@ -55,7 +56,8 @@ func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
 func (c *Collector) Record(ctx context.Context, facts ...fact.Fact) error {
 	out := c.newOut()
 	defer release(out)
-	out.Source, out.Version = fact.FromLog, dialectsVersion
+	out.Source = fact.FromLog
+	out.Version = dialectsVersion
 	for i := range facts {
 		out.Add(&facts[i])
 	}

@@ -49,9 +49,12 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 		stored, refused = c.receiveBody(signal, encoding, r)
 	}
 	c.health.count(stored, refused)
-	marshal, reply := proto.Marshal, stored.protobuf()
+	marshal := proto.Marshal
+	reply := stored.protobuf()
 	if encoding != otlp.Protobuf {
-		encoding, marshal, reply = otlp.JSON, protojson.Marshal, stored.json(signal)
+		encoding = otlp.JSON
+		marshal = protojson.Marshal
+		reply = stored.json(signal)
 	}
 	w.Header().Set("Content-Type", string(encoding))
 	if refused != nil {
@@ -73,7 +76,8 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 	if r.ContentLength > maxRequest {
 		return receipt{}, new(tooLarge)
 	}
-	body, size := io.Reader(r.Body), int(r.ContentLength)
+	body := io.Reader(r.Body)
+	size := int(r.ContentLength)
 	switch coding := strings.ToLower(r.Header.Get("Content-Encoding")); coding {
 	case "", "identity":
 	case "gzip":
@@ -81,13 +85,15 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 		if err != nil {
 			return receipt{}, &refusal{http.StatusBadRequest, "the body is not gzip: " + err.Error()}
 		}
-		body, size = inflated, -1
+		body = inflated
+		size = -1
 	default:
 		return receipt{}, &refusal{http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or absent, not " + coding}
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
-		if buffer.Reset(); buffer.Cap() <= 16*unknownSize {
+		buffer.Reset()
+		if buffer.Cap() <= 16*unknownSize {
 			buffers.Put(buffer)
 		}
 	}()

@@ -50,7 +50,8 @@ func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportRe
 		}
 	}
 	report, err := c.readFiles(ctx, s.files, request.Progress)
-	if report.Files = append(report.Files, s.failures...); len(request.Paths) > 0 {
+	report.Files = append(report.Files, s.failures...)
+	if len(request.Paths) > 0 {
 		report.Ignored = s.ignored
 	} else if len(s.files) == 0 {
 		report.Searched = c.Homes()
@@ -106,7 +107,9 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 				mutex.Lock()
 				defer mutex.Unlock()
 				offset = min(offset, f.size) // A compressed file holds more than its size.
-				if done, counted = done+offset-counted, offset; progress != nil {
+				done = done + offset - counted
+				counted = offset
+				if progress != nil {
 					progress(done, total)
 				}
 			}

@@ -31,7 +31,8 @@ func framed(body string) string {
 
 func TestAFileIsKnownByItsContent(t *testing.T) {
 	lines := prompt(0, "Go.") + "\n" + answer(1, 7) + "\n" + answer(2, 30) + "\n"
-	a, b := batch("a", 7), batch("b", 30)
+	a := batch("a", 7)
+	b := batch("b", 30)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
 	for name, content := range map[string]string{
 		"Windows text":     "\ufeff" + strings.ReplaceAll(lines, "\n", "\r\n\r\n"),
@@ -115,11 +116,14 @@ func TestHalfALineIsReadOnceItIsWhole(t *testing.T) {
 		size := min(len(text), 37)
 		m.Append(transcript, text[:size])
 		f := m.Import().Files[0]
-		if text, records = text[size:], records+f.Records; f.Skipped > 0 {
+		text = text[size:]
+		records += f.Records
+		if f.Skipped > 0 {
 			t.Fatalf("got %+v", f)
 		}
 	}
-	if expectOutput(t, m, 537); records != 3 {
+	expectOutput(t, m, 537)
+	if records != 3 {
 		t.Errorf("%d records were read", records)
 	}
 }

@@ -44,7 +44,8 @@ func newWorld(random *rand.Rand) *world {
 func (w *world) addSpans(random *rand.Rand, at float64, tokens func() int) {
 	agent := []string{"actor", "reviewer"}[random.IntN(2)]
 	turn := hmztest.Turn(fmt.Sprint("turn", at), agent, agent, at, at+10)
-	tool, own := turn.Tool("ask", "{}", at+2, at+8), tokens()
+	tool := turn.Tool("ask", "{}", at+2, at+8)
+	own := tokens()
 	sub := tool.Subagent("helper", at+3, at+7)
 	w.spans = append(w.spans, turn.Chat("gpt-5.4", at+1, at+2, 10, own), tool, tool.Opened(), sub, sub.Chat("unpriced", at+4, at+5, 10, tokens()), turn.Opened())
 	if random.IntN(4) > 0 {
@@ -57,7 +58,8 @@ func (w *world) addSpans(random *rand.Rand, at float64, tokens func() int) {
 
 // addClaude adds a turn in a transcript, which spans and logs may report too.
 func (w *world) addClaude(random *rand.Rand, second int, tokens func() int) {
-	at, output := float64(second), tokens()
+	at := float64(second)
+	output := tokens()
 	w.files[transcript] += prompt(second, "Go.") + "\n" + answer(second+2, 1) + "\n" + answer(second+2, output) + "\n"
 	turn := hmztest.Span{Trace: fmt.Sprint("claude", at), ID: "turn", Name: "claude_code.interaction", Start: at, End: at + 3, Attrs: hmztest.Attrs{"session.id": "a"}}
 	usage := turn.With(hmztest.Attrs{"request_id": fmt.Sprint("req_", second+2), "model": "claude-sonnet-4-5", "input_tokens": 10, "output_tokens": output}).Attrs
@@ -99,7 +101,8 @@ func (w *world) deliverAnyhow(m *hmztest.Machine, random *rand.Rand) {
 	}
 	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	for _, step := range steps {
-		switch step(m); random.IntN(10) {
+		step(m)
+		switch random.IntN(10) {
 		case 0:
 			m.Restart()
 		case 1, 2: // A reading leaves summaries in the cache, which later facts outdate.
@@ -112,7 +115,9 @@ func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			w, calm, rough := newWorld(random), hmztest.New(t), hmztest.New(t)
+			w := newWorld(random)
+			calm := hmztest.New(t)
+			rough := hmztest.New(t)
 			readings := func(m *hmztest.Machine) string {
 				text, err := json.MarshalIndent([]any{
 					m.Status(), m.Status("at=" + hmztest.Stamp(45)), hmztest.Read(m, app.Runs), hmztest.Read(m, app.Cost, "by=session,model"),

@@ -44,7 +44,8 @@ var formerNames = strings.NewReplacer(
 type otlpReader struct{}
 
 func (*otlpReader) Read(record gjson.Result, out *emit.Out) {
-	signal, text := signalOf(record), record.Raw
+	signal := signalOf(record)
+	text := record.Raw
 	if signal == "" {
 		out.Refusal = errors.New("not an OTLP export request")
 		return
@@ -58,7 +59,8 @@ func (*otlpReader) Read(record gjson.Result, out *emit.Out) {
 // decodeSaved reads a saved request, and returns how many records it took.
 func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, out *emit.Out) int64 {
 	walker := otlp.Walker{Dialects: dialects, Out: out}
-	if out.Refusal = walker.Decode(signal, encoding, body); out.Refusal != nil {
+	out.Refusal = walker.Decode(signal, encoding, body)
+	if out.Refusal != nil {
 		return 0
 	}
 	if walker.Rejected > 0 {
@@ -78,7 +80,8 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 		}
 		// A request starts with the tag 0x0a, and no frame is that long.
 		size := int64(binary.BigEndian.Uint32(body.Bytes()))
-		if framed = size <= maxRequest; framed {
+		framed = size <= maxRequest
+		if framed {
 			body.Reset()
 		} else if size>>24 == 0x0a {
 			size = maxRequest - 4
@@ -97,7 +100,8 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 		if request := body.String(); decodeSaved(otlp.SignalOf(request), otlp.Protobuf, request, r.out) == 0 && r.format == nil {
 			return nil
 		}
-		r.format, r.Line = &otlpFiles, r.Line+1
+		r.format = &otlpFiles
+		r.Line++
 		r.count()
 		if err := r.flushIfFull(); err != nil {
 			return err

@@ -56,7 +56,8 @@ func TestPruningLeavesNoTextEvenAfterAFileIsReadAgain(t *testing.T) {
 		m := New(t)
 		old := m.Write(".claude/projects/-shop/old.jsonl", conversation("old", "zebras", time.Now().AddDate(0, -3, 0))...)
 		m.Write(".claude/projects/-shop/new.jsonl", conversation("new", "yaks", time.Now())...)
-		if m.Import(); !onDisk(t, m, "zebras") {
+		m.Import()
+		if !onDisk(t, m, "zebras") {
 			t.Fatal("the text was never stored")
 		}
 		if _, err := m.Collector.Prune(t.Context(), storage.Pruning{Before: time.Now().AddDate(0, -1, 0).UnixNano(), KeepCosts: keepCosts}); err != nil {
@@ -109,7 +110,8 @@ func TestNoCutLeavesThePartOfASecret(t *testing.T) {
 		mark := strings.Repeat("x", padding) + " https://me:zebras-in-a-password-that-is-long@example.com/r"
 		m.Write(".claude/projects/-shop/"+session+".jsonl", conversation(session, mark, time.Now())...)
 	}
-	if m.Import(); onDisk(t, m, "me:z") || !onDisk(t, m, "me:[masked]") {
+	m.Import()
+	if onDisk(t, m, "me:z") || !onDisk(t, m, "me:[masked]") {
 		t.Error("the password is stored, or nothing is")
 	}
 }
@@ -120,7 +122,8 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	// No permission stops root, but a damaged archive stops anyone.
 	damaged := m.Write(".claude/projects/-other/b.jsonl", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00\xff\xff\xff\xff")
 	m.Import()
-	all, shop := Read(m, app.Cost), Read(m, app.Cost, "workspace=/shop")
+	all := Read(m, app.Cost)
+	shop := Read(m, app.Cost, "workspace=/shop")
 	if !all.Totals.IsFloor || !strings.Contains(fmt.Sprint(all.Warnings), damaged) || shop.Totals.IsFloor || len(shop.Warnings) > 0 {
 		t.Errorf("everything has %q, and the shop %q", all.Warnings, shop.Warnings)
 	}
@@ -128,7 +131,8 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 		t.Error("a floor passes a limit")
 	}
 	m.Write(".claude/projects/-other/b.jsonl", conversation("b", "", time.Now())...)
-	if m.Import(); Read(m, app.Cost).Totals.IsFloor {
+	m.Import()
+	if Read(m, app.Cost).Totals.IsFloor {
 		t.Error("it is a floor once the file is mended")
 	}
 }
@@ -141,7 +145,8 @@ func TestTelemetryWithoutItsTextGivesTheSameAccount(t *testing.T) {
 	if err != nil || bytes.Contains(stripped, []byte("zebras")) || bytes.Contains(stripped, []byte("314159")) {
 		t.Fatalf("got %q, %v", stripped, err)
 	}
-	here, team := New(t), New(t)
+	here := New(t)
+	team := New(t)
 	here.Write("data/config.toml", `content = "none"`)
 	here.Post("traces", request)
 	team.Import(team.Append("traces.pb", string(stripped)))

@@ -60,7 +60,8 @@ func gzipped(text string) string {
 
 // post sends a body of unstated length, as a chunked one is.
 func post(c *collector.Collector, media, coding string, body io.Reader) *httptest.ResponseRecorder {
-	mux, reply := http.NewServeMux(), httptest.NewRecorder()
+	mux := http.NewServeMux()
+	reply := httptest.NewRecorder()
 	c.RegisterHTTP(mux)
 	request := httptest.NewRequest(http.MethodPost, "/v1/traces", io.MultiReader(body))
 	request.Header = http.Header{"Content-Type": {media}, "Content-Encoding": {coding}}
@@ -103,7 +104,8 @@ func TestHTTPRefusesWithAStatusThatNamesTheCause(t *testing.T) {
 		{asProtobuf, "gzip", strings.Repeat(gzipped(strings.Repeat(" ", limit/64)), 65), 413, "64 MiB"},
 	}
 	for _, c := range cases {
-		reply, unmarshal := post(m.Collector, c.media, c.coding, strings.NewReader(c.body)), protojson.Unmarshal
+		reply := post(m.Collector, c.media, c.coding, strings.NewReader(c.body))
+		unmarshal := protojson.Unmarshal
 		if c.media == asProtobuf {
 			unmarshal = proto.Unmarshal
 		}
@@ -121,7 +123,8 @@ func TestAnAbsurdRecordIsAPartialSuccess(t *testing.T) {
 	m := hmztest.New(t)
 	turn := hmztest.Turn("t", "actor", "s", 0, 9)
 	body := hmztest.Traces(nil, turn.Chat("m", 1, 2, 10, 7), turn.Chat("m", 3, 4, 10, -1), turn.Chat("m", 5, 7e9, 10, 1))
-	fromJSON, fromProtobuf := ptraceotlp.NewExportResponse(), ptraceotlp.NewExportResponse()
+	fromJSON := ptraceotlp.NewExportResponse()
+	fromProtobuf := ptraceotlp.NewExportResponse()
 	must(t, fromJSON.UnmarshalJSON(post(m.Collector, asJSON, "", strings.NewReader(body)).Body.Bytes()))
 	must(t, fromProtobuf.UnmarshalProto(post(m.Collector, asProtobuf, "", strings.NewReader(protobuf(t, body))).Body.Bytes()))
 	for _, reply := range []ptraceotlp.ExportResponse{fromJSON, fromProtobuf} {
@@ -193,20 +196,23 @@ func TestAFailingStoreAsksForARetryAndRecovers(t *testing.T) {
 
 func TestOverloadPushesBackAndNothingIsAcknowledgedBeforeItsCommit(t *testing.T) {
 	const clients = 500
-	body, resume := protobuf(t, batch("a", 7)), make(chan struct{})
+	body := protobuf(t, batch("a", 7))
+	resume := make(chan struct{})
 	c := collector.New(hookedStore{hook: func() error { <-resume; return nil }}, collector.Machine{})
 	replies := make(chan *httptest.ResponseRecorder, clients)
 	var all sync.WaitGroup
 	for range clients {
 		all.Go(func() { replies <- post(c, asProtobuf, "", strings.NewReader(body)) })
 	}
-	first, h := <-replies, c.Health()
+	first := <-replies
+	h := c.Health()
 	if first.Code != http.StatusServiceUnavailable || first.Header().Get("Retry-After") != "1" || h.Accepted != 0 || h.Queue == 0 || h.Queue > h.QueueLimit {
 		t.Errorf("while the store hangs: %d, %+v", first.Code, h)
 	}
 	close(resume)
 	all.Wait()
-	if h = c.Health(); h.Accepted != 2*(clients-h.Deferred) || h.Accepted == 0 || h.Queue != 0 {
+	h = c.Health()
+	if h.Accepted != 2*(clients-h.Deferred) || h.Accepted == 0 || h.Queue != 0 {
 		t.Errorf("afterwards: %+v", h)
 	}
 }
@@ -214,7 +220,8 @@ func TestOverloadPushesBackAndNothingIsAcknowledgedBeforeItsCommit(t *testing.T)
 func TestGRPCTakesEverySignalAndRefusesWhatMustNotBeRetried(t *testing.T) {
 	m := hmztest.New(t)
 	conn := dial(t, m)
-	traces, large := ptraceotlp.NewGRPCClient(conn), export(t, batch("a", 7))
+	traces := ptraceotlp.NewGRPCClient(conn)
+	large := export(t, batch("a", 7))
 	large.Traces().ResourceSpans().At(0).SetSchemaUrl(strings.Repeat(" ", 5<<20)) // Above gRPC's own default limit.
 	_, err := traces.Export(t.Context(), large, grpc.UseCompressor("gzip"))
 	must(t, err)

@@ -35,7 +35,8 @@ func (r *fileRead) recognise(f *records.File) (reason string, _ error) {
 			value := element.Copy().Parse()
 			for _, format := range formats {
 				if value.IsObject() && format.Recognises != nil && format.Recognises(r.path, value) {
-					r.format, r.reader = format, format.NewReader(r.path)
+					r.format = format
+					r.reader = format.NewReader(r.path)
 					return "", nil
 				}
 			}
@@ -62,13 +63,15 @@ func (r *fileRead) readDatabase(ctx context.Context) error {
 		if format.ReadDatabase == nil {
 			continue
 		}
-		r.out.Source, r.out.Version = fact.FromTranscript, format.Version
+		r.out.Source = fact.FromTranscript
+		r.out.Version = format.Version
 		mark, err := format.ReadDatabase(ctx, r.path, r.Offset, r.out, func() error {
 			r.count()
 			return r.flushIfFull()
 		})
 		if !errors.Is(err, transcript.ErrForeign) {
-			if r.format = format; err == nil {
+			r.format = format
+			if err == nil {
 				r.Offset = mark
 			}
 			return err

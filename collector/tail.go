@@ -42,7 +42,9 @@ func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func())
 		t.goBlind(err)
 	} else {
 		defer watcher.Close()
-		t.watcher, events, losses = watcher, watcher.Events, watcher.Errors
+		t.watcher = watcher
+		events = watcher.Events
+		losses = watcher.Errors
 	}
 	t.catchUp(ctx)
 	caughtUp()
@@ -84,7 +86,8 @@ func (t *tailer) watch(root transcript.Root, folder string) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	if t.watched[folder] = root; err != nil {
+	t.watched[folder] = root
+	if err != nil {
 		t.goBlind(err)
 	}
 }
@@ -105,7 +108,8 @@ func (t *tailer) catchUp(ctx context.Context) {
 		root, known := t.watched[filepath.Dir(path)]
 		within, _ := filepath.Rel(root.Folder, path) // It is within its root.
 		info, err := os.Stat(path)
-		switch within = filepath.ToSlash(within); {
+		within = filepath.ToSlash(within)
+		switch {
 		case !known || err != nil || !wants(root, within, info.IsDir()):
 		case info.IsDir():
 			s.walk(root, within)

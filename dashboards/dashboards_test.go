@@ -55,7 +55,8 @@ func read(t *testing.T, path string) []byte {
 
 func dashboards(t *testing.T) []dashboard {
 	files, err := filepath.Glob("grafana/*.json")
-	if must(t, err); len(files) == 0 {
+	must(t, err)
+	if len(files) == 0 {
 		t.Fatal("there are no dashboards")
 	}
 	all := make([]dashboard, len(files))
@@ -73,7 +74,8 @@ func TestPanelsFollowTheVariablesAndFitTheGrid(t *testing.T) {
 	for _, d := range dashboards(t) {
 		uses := map[string]int{"$__range": 1, "$__rate_interval": 1}
 		for _, v := range d.Templating.List[1:] {
-			if uses["$"+v.Name] = 0; v.Datasource != chosen {
+			uses["$"+v.Name] = 0
+			if v.Datasource != chosen {
 				t.Errorf("%s: $%s has its own data source", d.UID, v.Name)
 			}
 		}

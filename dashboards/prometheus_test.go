@@ -49,7 +49,8 @@ type prometheus string
 
 // startPrometheus runs one on the shipped configuration, with other targets and shorter intervals.
 func startPrometheus(t *testing.T, targets ...string) prometheus {
-	folder, address := t.TempDir(), freeAddress(t)
+	folder := t.TempDir()
+	address := freeAddress(t)
 	config := strings.NewReplacer(
 		"[hmz:4318]", "["+strings.Join(targets, ", ")+"]", "/run/secrets", folder, "15s", "2s",
 	).Replace(string(read(t, "prometheus/prometheus.yaml")))
@@ -57,7 +58,8 @@ func startPrometheus(t *testing.T, targets ...string) prometheus {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
 	cmd := tool(t, "prometheus", "--config.file=prometheus.yaml", "--storage.tsdb.path=data", "--web.listen-address="+address, "--log.level=warn")
-	cmd.Dir, cmd.Stderr = folder, t.Output()
+	cmd.Dir = folder
+	cmd.Stderr = t.Output()
 	must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // The test's context has killed it.
 	p := prometheus("http://" + address)
@@ -154,7 +156,8 @@ func (p prometheus) values(d dashboard) (map[string]string, error) {
 		if err := p.get("label/"+parts[2]+"/values", url.Values{"match[]": {parts[1]}}, &found); err != nil || len(found) == 0 {
 			return nil, fmt.Errorf("%s: $%s has the values %q: %w", d.UID, v.Name, found, err)
 		}
-		if values["$"+v.Name] = v.AllValue; v.AllValue == "" {
+		values["$"+v.Name] = v.AllValue
+		if v.AllValue == "" {
 			values["$"+v.Name] = strings.Join(found, "|")
 		}
 	}

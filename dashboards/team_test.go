@@ -46,9 +46,13 @@ func (c *collector) replace() {
 	home := c.t.TempDir()
 	must(c.t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(config), 0o600))
 	cmd := exec.CommandContext(c.t.Context(), c.command[0], append(c.command[1:], "--http", c.address, "--grpc", "")...)
-	cmd.Env, cmd.Stderr = []string{"HOME=" + home, "HMZ_HOME=" + home, "HMZ_TOKEN=" + token}, c.t.Output()
+	cmd.Env = []string{"HOME=" + home, "HMZ_HOME=" + home, "HMZ_TOKEN=" + token}
+	cmd.Stderr = c.t.Output()
 	must(c.t, cmd.Start())
-	c.stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+	c.stop = func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
 	c.t.Cleanup(c.stop)
 	eventually(c.t, func() error { return c.post("traces", "{}", http.StatusOK) })
 }
@@ -65,7 +69,8 @@ func (c *collector) post(signal, body string, want int) error {
 	if err != nil {
 		return err
 	}
-	if response.Body.Close(); response.StatusCode != want {
+	response.Body.Close()
+	if response.StatusCode != want {
 		return errors.New(response.Status)
 	}
 	return nil
@@ -76,7 +81,8 @@ type attrs = hmztest.Attrs
 // round is the work of two agents, which costs two dollars and ended some time ago.
 func round(ago time.Duration) string {
 	at := time.Since(hmztest.Epoch.Add(ago)).Seconds() - 1
-	plan, code := hmztest.Turn(fmt.Sprint("plan", at), "planner", "p", at, at+.4), hmztest.Turn(fmt.Sprint("code", at), "coder", "c", at+.5, at+1)
+	plan := hmztest.Turn(fmt.Sprint("plan", at), "planner", "p", at, at+.4)
+	code := hmztest.Turn(fmt.Sprint("code", at), "coder", "c", at+.5, at+1)
 	usage := attrs{"gen_ai.usage.cache_read.input_tokens": 200, "gen_ai.response.time_to_first_chunk": 0.05, "hmz.context_window": 4000}
 	return hmztest.Traces(attrs{"hmz.run.id": "nightly"}, plan, code,
 		plan.Chat("priced", at+.1, at+.2, 1000, 100).With(usage), code.Chat("priced", at+.8, at+.9, 1000, 100).With(usage),
@@ -102,7 +108,9 @@ func TestATeamIsScraped(t *testing.T) {
 		c.replace()
 		return c
 	}
-	first, second, ingester := start(), start(), start("--ingest-only")
+	first := start()
+	second := start()
+	ingester := start("--ingest-only")
 	p := startPrometheus(t, first.address, second.address, ingester.address)
 	var spent float64
 	work := func() {

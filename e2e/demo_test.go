@@ -14,14 +14,16 @@ import (
 
 func TestAKeptDemoWorksOnUntilItIsInterruptedAndLeavesNoStore(t *testing.T) {
 	t.Parallel()
-	in, temporary := install(t), t.TempDir()
+	in := install(t)
+	temporary := t.TempDir()
 	demo := in.command("demo", "--keep")
 	demo.Env = append(demo.Env, "TMPDIR="+temporary)
 	hints, err := demo.StderrPipe()
 	if err != nil || demo.Start() != nil {
 		t.Fatal("it did not start", err)
 	}
-	url, found := "", false
+	url := ""
+	found := false
 	for lines := bufio.NewScanner(hints); !found && lines.Scan(); {
 		_, url, found = strings.Cut(lines.Text(), "--server ")
 	}
@@ -41,14 +43,16 @@ func TestAKeptDemoWorksOnUntilItIsInterruptedAndLeavesNoStore(t *testing.T) {
 
 func TestADemoThatNobodyReadsLeavesItsTraceAndNoStore(t *testing.T) {
 	t.Parallel()
-	in, temporary := install(t), t.TempDir()
+	in := install(t)
+	temporary := t.TempDir()
 	reader, writer, err := os.Pipe()
 	if err != nil || reader.Close() != nil {
 		t.Fatal("there is no closed pipe", err)
 	}
 	defer writer.Close()
 	demo := in.command("demo")
-	demo.Env, demo.Stdout = append(demo.Env, "TMPDIR="+temporary), writer
+	demo.Env = append(demo.Env, "TMPDIR="+temporary)
+	demo.Stdout = writer
 	err = demo.Run()
 	left, _ := os.ReadDir(temporary)
 	if written, _ := os.ReadDir(in.home); err != nil || len(left) > 0 || len(written) != 1 {

@@ -20,7 +20,8 @@ import (
 // the transcript is written once. So a loss or a doubling shows in the totals.
 func TestAHundredKillsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
-	in, random := install(t), rand.New(rand.NewPCG(1, 2))
+	in := install(t)
+	random := rand.New(rand.NewPCG(1, 2))
 	m := New(t)
 	m.UserHome = in.home
 	const senders, kills, batchesEach = 3, 100, 20

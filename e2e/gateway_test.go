@@ -109,7 +109,8 @@ func TestRunGoesOnRecordingWhenItsServerEnds(t *testing.T) {
 
 func TestRunSendsNothingToAStrangerAtTheRecordedAddress(t *testing.T) {
 	t.Parallel()
-	in, stranger := install(t), newRecorder(t)
+	in := install(t)
+	stranger := newRecorder(t)
 	_, err := datadir.Secret(in.data)
 	must(t, errors.Join(err, os.WriteFile(datadir.ServerFile(in.data), []byte(stranger.URL), 0o600)))
 	a := in.startAgent("")
@@ -122,7 +123,8 @@ func TestRunSendsNothingToAStrangerAtTheRecordedAddress(t *testing.T) {
 
 func TestRunRelaysTheAgentsRequestsAndNoneOfItsOwn(t *testing.T) {
 	t.Parallel()
-	in, company := install(t), newRecorder(t)
+	in := install(t)
+	company := newRecorder(t)
 	a := in.startAgent(`test -z "$OTEL_LOG_USER_PROMPTS$CLAUDE_CODE_ENABLE_TELEMETRY" || exit 1`, "OTEL_EXPORTER_OTLP_ENDPOINT="+company.URL+"/otlp")
 	body, _ := a.report(t, 5)
 	if got := company.all(); got != "/otlp/v1/traces payments "+body {
@@ -140,7 +142,8 @@ func TestRunRelaysTheAgentsRequestsAndNoneOfItsOwn(t *testing.T) {
 
 func TestTextIsMaskedOrRemovedBeforeItLeavesForATeam(t *testing.T) {
 	t.Parallel()
-	in, team := install(t), newRecorder(t)
+	in := install(t)
+	team := newRecorder(t)
 	in.configure("server = '" + team.URL + "'")
 	a := in.startAgent("")
 	a.report(t, 1)
@@ -182,7 +185,8 @@ func TestAStopEndsWhatOutlivesTheCommand(t *testing.T) {
 
 func TestSetupRelaysThroughTheServer(t *testing.T) {
 	t.Parallel()
-	in, company := install(t), newRecorder(t)
+	in := install(t)
+	company := newRecorder(t)
 	settings := filepath.Join(in.home, ".gemini", "settings.json")
 	must(t, os.MkdirAll(filepath.Dir(settings), 0o700))
 	must(t, os.WriteFile(settings, []byte(`{"telemetry": {"enabled": true, "otlpProtocol": "http", "otlpEndpoint": "`+company.URL+`"}}`), 0o600))

@@ -22,7 +22,8 @@ import (
 // launch starts hmz run on a script, away from any terminal, and waits for its first line.
 func (in installation) launch(agent, script string) (*exec.Cmd, io.Reader) {
 	cmd := in.command("run", "--agent", agent, "--run", "fleet", "--", "/bin/sh", "-c", script)
-	cmd.Env, cmd.SysProcAttr = append(cmd.Env, "PATH=/usr/bin:/bin"), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
@@ -73,14 +74,16 @@ func TestAStagedStopOfTenAgentsNeedsNoServer(t *testing.T) {
 		args = append(args, "--agent", fmt.Sprint("agent-", i))
 	}
 	var report control.Report
-	if in.readJSON(&report, args...); report.Summary != "10 succeeded" {
+	in.readJSON(&report, args...)
+	if report.Summary != "10 succeeded" {
 		t.Fatalf("the report is %+v", report)
 	}
 	for cmd, output := range launches {
 		var i, before int
 		rest, _ := io.ReadAll(output) // It ends only once the sleep has too.
 		_, _ = fmt.Sscanf(cmd.Args[3]+" "+string(rest), "agent-%d %d", &i, &before)
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 7 || (before-1)/3 != i/3 {
+		_ = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != 7 || (before-1)/3 != i/3 {
 			t.Errorf("%s ended with %v, as number %d", cmd.Args[3], cmd.ProcessState, before)
 		}
 	}

@@ -47,7 +47,8 @@ func (in installation) collector(flags ...string) (url string) {
 
 func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 	t.Parallel()
-	team, laptop := install(t), install(t)
+	team := install(t)
+	laptop := install(t)
 	url := team.collector()
 	laptop.configure("server = '" + url + "'\ntoken = 'wrong'")
 	laptop.expect(`did not reach hmz.*401.*exit status 3$`, "run", "--", "/bin/sh", "-c", "exit 3")
@@ -56,7 +57,8 @@ func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 	agent, _ := laptop.launch("actor", `test "$HMZ_SERVER" = "`+url+`" && echo up && exec sleep 300`)
 	Eventually(t, "the open turn", func() bool { return team.working() == 1 })
 	laptop.expect(`1 succeeded\nexit status 0$`, "stop", "--run", "fleet", "--yes", "--reason", "enough")
-	if _ = agent.Wait(); agent.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM || team.working() != 0 {
+	_ = agent.Wait()
+	if agent.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM || team.working() != 0 {
 		t.Errorf("it ended with %v, and %d agents work", agent.ProcessState, team.working())
 	}
 	if stored, _ := filepath.Glob(filepath.Join(laptop.data, "*.db")); stored != nil {
@@ -66,7 +68,8 @@ func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 
 func TestSetupAndDoctorCheckATeamsCollectorAndItsToken(t *testing.T) {
 	t.Parallel()
-	laptop, url := install(t), install(t).collector("--ingest-only")
+	laptop := install(t)
+	url := install(t).collector("--ingest-only")
 	laptop.expect(`report to `+url+`.*warning: .* needs its token: set HMZ_TOKEN`, "setup", "claude", "--server", url)
 	laptop.expect(`✗ .*sends telemetry to `+url+`, not to .*exit status 1$`, "doctor")
 
@@ -82,13 +85,15 @@ func TestSetupAndDoctorCheckATeamsCollectorAndItsToken(t *testing.T) {
 
 func TestAHookRecordsThroughAProcessOfItsOwn(t *testing.T) {
 	t.Parallel()
-	team, laptop := install(t), install(t)
+	team := install(t)
+	laptop := install(t)
 	laptop.configure("server = '" + team.collector() + "'\ntoken = 's3cret'")
 	const question = `{"session_id":"%s","hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":"git push"}}`
 	agent, _ := laptop.launch("actor", `printf '`+question+`' "${OTEL_RESOURCE_ATTRIBUTES##*hmz.launch.id=}" | sed 's/,host[^"]*//' >question; echo up; exec sleep 300`)
 	Eventually(t, "the open turn", func() bool { return team.working() == 1 })
 	hook := laptop.command("hook", "claude")
-	if hook.Stdin, _ = os.Open(filepath.Join(laptop.home, "question")); hook.Run() != nil {
+	hook.Stdin, _ = os.Open(filepath.Join(laptop.home, "question"))
+	if hook.Run() != nil {
 		t.Errorf("the hook ended with %v", hook.ProcessState)
 	}
 	Eventually(t, "the wait", func() bool {

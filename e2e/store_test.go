@@ -53,7 +53,8 @@ func TestAStoreThatCannotBeWrittenAnswers503AndRecovers(t *testing.T) {
 			must(t, err)
 			defer response.Body.Close()
 			answer, err := io.ReadAll(response.Body)
-			if must(t, err); response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "" || !strings.Contains(string(answer), reason) {
+			must(t, err)
+			if response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "" || !strings.Contains(string(answer), reason) {
 				t.Errorf("got %s, %v: %s", response.Status, response.Header, answer)
 			}
 			for _, path := range []string{"/healthz", "/api/v1/cost"} {
@@ -101,7 +102,8 @@ func TestACollectorThatOnlyIngestsNeitherTailsNorAnswersReadings(t *testing.T) {
 		requests int64
 		status   int
 	}{false: {2, http.StatusOK}, true: {1, http.StatusNotFound}} {
-		in, m := install(t), New(t)
+		in := install(t)
+		m := New(t)
 		m.UserHome = in.home
 		m.Write(".claude/projects/-shop/s.jsonl", fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"u","timestamp":%q,"cwd":"/shop",`+
 			`"message":{"id":"m","role":"assistant","model":"claude-sonnet-4-5","content":[],"usage":{"input_tokens":100,"output_tokens":7}}}`, Stamp(0)))

@@ -55,7 +55,8 @@ func history(seed uint64, sessions int) (batches []batch) {
 			"service.name": pick("forge", "loom"), "hmz.run.id": pick("", "", "nightly", "weekly"), "hmz.workspace": pick("", "/shop", "/blog"),
 			"hmz.role": pick("", "lead"), "hmz.account": pick("work", "home"), "host.name": pick("one", "two"), "vcs.ref.head.name": pick("main", "fix"),
 		}}
-		at, name := float64(random.IntN(10)*12*hour+random.IntN(3)*1500), fmt.Sprint("session", session)
+		at := float64(random.IntN(10)*12*hour + random.IntN(3)*1500)
+		name := fmt.Sprint("session", session)
 		if random.IntN(8) == 0 {
 			b.spans = append(b.spans, hmztest.Span{Trace: name, ID: name, Name: "invoke_workflow " + name, Start: at, End: at + 99, Attrs: hmztest.Attrs{"gen_ai.operation.name": "invoke_workflow"}})
 		}
@@ -74,7 +75,8 @@ func history(seed uint64, sessions int) (batches []batch) {
 				chat.Failed = random.IntN(9) == 0
 				b.spans = append(b.spans, chat.With(hmztest.Attrs{"hmz.purpose": pick("", "", "title")}), within.Tool("Bash", "{}", start+9, start+20))
 			}
-			b.spans, at = append(b.spans, turn), at+float64([]int{2100, 2*hour + 1900, 2*hour + 2100, 20 * hour}[random.IntN(4)])
+			b.spans = append(b.spans, turn)
+			at += float64([]int{2100, 2*hour + 1900, 2*hour + 2100, 20 * hour}[random.IntN(4)])
 		}
 		batches = append(batches, b)
 	}
@@ -161,10 +163,13 @@ func (m *model) Sum(ctx context.Context, recipe storage.IndexVersion, summing st
 				key += fmt.Sprint(r.Keys[i], " ")
 			}
 			if _, known := places[key]; !known {
-				places[key], sums = len(sums), append(sums, storage.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
+				places[key] = len(sums)
+				sums = append(sums, storage.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
 			}
 			sum := &sums[places[key]]
-			sum.First, sum.Last, sum.Sample = min(sum.First, r.First), max(sum.Last, r.Last), min(sum.Sample, r.Sample)
+			sum.First = min(sum.First, r.First)
+			sum.Last = max(sum.Last, r.Last)
+			sum.Sample = min(sum.Sample, r.Sample)
 			sum.Members = append(sum.Members, r.Members...)
 			for i, n := range r.Numbers {
 				sum.Numbers[i] += n

@@ -34,7 +34,8 @@ func serveOn(t *testing.T, dsn string, flags ...string) string {
 // ask returns the status of a POST of JSON, or with no body, of a GET.
 func ask(t *testing.T, url, body string) int {
 	request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body)) // The URL is a server's.
-	if request.Header.Set("Content-Type", "application/json"); body == "" {
+	request.Header.Set("Content-Type", "application/json")
+	if body == "" {
 		request.Method = http.MethodGet
 	}
 	response, err := http.DefaultClient.Do(request)
@@ -103,7 +104,8 @@ func halves(t *testing.T, dsn string) {
 }
 
 func copyAndPrune(t *testing.T, dsn string) {
-	laptop, team := machineOn(t, ""), machineOn(t, dsn)
+	laptop := machineOn(t, "")
+	team := machineOn(t, dsn)
 	work := history(2, 30)
 	for _, step := range []struct {
 		work  []batch
@@ -135,7 +137,8 @@ func transcriptsWhenAsked(t *testing.T, server *chtest.Server) {
 		"cost": 0, "status -A": 0, "run -- /bin/true": 0, "serve": 0, "serve --ingest-only": 0, "serve --transcripts": 1, "import": 1,
 	} {
 		t.Run(line, func(t *testing.T) {
-			dsn, laptop := server.DSN(), hmztest.New(t)
+			dsn := server.DSN()
+			laptop := hmztest.New(t)
 			laptop.Write(".claude/projects/-shop/s.jsonl", fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"u","timestamp":%q,"cwd":"/shop",`+
 				`"message":{"id":"m","role":"assistant","model":"claude-sonnet-4-5","content":[],"usage":{"input_tokens":100,"output_tokens":7}}}`, hmztest.Stamp(0)))
 			if args := strings.Fields(line); args[0] == "serve" {
@@ -151,7 +154,8 @@ func transcriptsWhenAsked(t *testing.T, server *chtest.Server) {
 }
 
 func pointAgents(t *testing.T, dsn string) {
-	collector, laptop := serveOn(t, dsn, "--ingest-only"), t.TempDir()
+	collector := serveOn(t, dsn, "--ingest-only")
+	laptop := t.TempDir()
 	told := installAt(t, laptop).run("run", "--server", collector, "--agent", "actor", "--run", "nightly", "--", "/usr/bin/env")
 	if !strings.Contains(told, "HMZ_SERVER="+collector+"\n") {
 		t.Errorf("the agent is not pointed at %s:\n%s", collector, told)
@@ -212,7 +216,8 @@ func killUnderLoad(t *testing.T, server *chtest.Server) {
 	more("batches to be accepted", &accepted)
 	finish()
 	for _, row := range hmztest.Read(machineOn(t, dsn), app.Cost, "by=session").Rows {
-		if acknowledged.Delete(row.Keys["session"]); row.Requests != 1 || row.Tokens.Input != 100 {
+		acknowledged.Delete(row.Keys["session"])
+		if row.Requests != 1 || row.Tokens.Input != 100 {
 			t.Errorf("%s has %+v", row.Keys["session"], row.Spending)
 		}
 	}

@@ -68,7 +68,8 @@ func (a activation) fold(streams []storage.ID, stamp int64, heads []string, bloc
 		if err != nil {
 			return nil, unreadable(err)
 		}
-		*room, f.size = facts, f.size+len(text)
+		*room = facts
+		f.size += len(text)
 	}
 	f.nodes = storage.Nodes(*room)
 	f.Summary = wholeDigest(*room, a.book)

@@ -20,7 +20,8 @@ func TestWorkDatedInTheFutureHidesNothingAndDoesNotWork(t *testing.T) {
 	m := New(t)
 	m.SetClock(At(100))
 	shop := Attrs{"hmz.workspace": "/shop"}
-	ahead, present := Turn("1", "ahead", "a", year, year+9), Turn("2", "present", "b", 50, 90)
+	ahead := Turn("1", "ahead", "a", year, year+9)
+	present := Turn("2", "present", "b", 50, 90)
 	m.Send(shop, ahead.Opened(), ahead.Chat("claude-sonnet-4-5", year, year+1, 0, 1000), present.Opened(), present.Chat("claude-sonnet-4-5", 60, 70, 0, 7))
 	m.Send(Attrs{"hmz.run.id": "elsewhere"}, Turn("3", "soon", "c", 1800, 1809))
 	for _, selection := range []string{"workspace=/shop", "here=/empty", "active=true"} {
@@ -88,7 +89,9 @@ func TestAFailureShowsOnTheSessionThatItsCommandRan(t *testing.T) {
 	command := Turn("1", "actor", "l", 0, 30).With(Attrs{"hmz.launcher": true, "process.exit.code": 2}).Failing()
 	turn := Turn("2", "actor", "s", 5, 20)
 	m.Send(labels, command, turn, turn.Chat("claude-sonnet-4-5", 6, 7, 0, 1))
-	status, runs, explained := m.Status(), Read(m, app.Runs), Read(m, app.Explain)
+	status := m.Status()
+	runs := Read(m, app.Runs)
+	explained := Read(m, app.Explain)
 	a := status.Agents[0]
 	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State, explained.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
 		t.Errorf("got %s", got)

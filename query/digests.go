@@ -37,11 +37,14 @@ type digestCache struct {
 
 func (c *digestCache) get(key digestKey, stamp int64) *digest {
 	c.mutex.Lock()
-	d, promote := c.young[key], false
+	d := c.young[key]
+	promote := false
 	if d == nil {
-		d, promote = c.old[key], true
+		d = c.old[key]
+		promote = true
 	}
-	if c.mutex.Unlock(); d == nil || d.stamp < stamp {
+	c.mutex.Unlock()
+	if d == nil || d.stamp < stamp {
 		return nil
 	}
 	if promote {
@@ -59,7 +62,8 @@ func (c *digestCache) put(key digestKey, d *digest) {
 	if replaced := c.young[key]; replaced != nil {
 		c.size -= replaced.size
 	}
-	c.young[key], c.size = d, c.size+d.size
+	c.young[key] = d
+	c.size += d.size
 }
 
 func (p *pass) digestOf(summary storage.Summary) (*digest, error) {
@@ -102,7 +106,8 @@ func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
 		cut.From = 0
 	}
 	if cut.Until() >= whole.Last {
-		cut.To, cut.AsOf = 0, 0
+		cut.To = 0
+		cut.AsOf = 0
 	}
 	recent := p.now - p.window
 	serves := func(d *digest) bool { return d != nil && (d.RecentFrom <= recent || d.Last < recent) }

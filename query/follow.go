@@ -23,7 +23,10 @@ func (r *Reader) Follow(ctx context.Context) {
 		return
 	}
 	r.fresh.alone(func() { r.feed = feed })
-	defer r.fresh.alone(func() { r.feed, r.active = nil, nil })
+	defer r.fresh.alone(func() {
+		r.feed = nil
+		r.active = nil
+	})
 	var saved map[*activeFamily]bool
 	for {
 		select {
@@ -41,10 +44,12 @@ func (r *Reader) catchUp(ctx context.Context, book *pricing.Catalog) (_ *overlay
 		unsaved, err := r.refresh(ctx, book)
 		return cmp.Or(unsaved, new(overlay)), err
 	}
-	recipe, before := recipeOf(book), r.active
+	recipe := recipeOf(book)
+	before := r.active
 	r.active = nil
 	if before != nil && before.recipe == recipe && before.size <= activeSize {
-		if r.active, err = r.advance(ctx, before, book); !errors.Is(err, storage.ErrFarBehind) {
+		r.active, err = r.advance(ctx, before, book)
+		if !errors.Is(err, storage.ErrFarBehind) {
 			return r.active, err
 		}
 	}
@@ -76,7 +81,8 @@ func (r *Reader) advance(ctx context.Context, before *overlay, book *pricing.Cat
 			unknown = append(unknown, b.Stream)
 		}
 	}
-	a, byStream := activation{r.store, r.feed, book, position.Revision}, maps.Clone(before.byStream)
+	a := activation{r.store, r.feed, book, position.Revision}
+	byStream := maps.Clone(before.byStream)
 	size := before.size
 	hold := func(f *activeFamily) {
 		for _, stream := range f.streams {
@@ -104,7 +110,8 @@ func (r *Reader) advance(ctx context.Context, before *overlay, book *pricing.Cat
 		if f == nil || size > activeSize {
 			return nil, storage.ErrFarBehind
 		}
-		loaded[f], size = true, size+f.size
+		loaded[f] = true
+		size += f.size
 		hold(f)
 	}
 	return newOverlay(before.recipe, position, byStream), nil

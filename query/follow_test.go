@@ -41,7 +41,8 @@ func beside(t *testing.T, m *Machine) *Machine {
 // at first, which traces, sessions and subagents join as more arrive.
 func scattered(random *rand.Rand) (spans []Span) {
 	for i := range 8 {
-		n, start := random.IntN(4), float64(100*i)
+		n := random.IntN(4)
+		start := float64(100 * i)
 		turn := Turn(fmt.Sprint("turn", i), fmt.Sprint("agent", n), fmt.Sprint("s", n), start, start+90)
 		helper := turn.Subagent("helper", start+10, start+50).With(Attrs{"gen_ai.conversation.id": fmt.Sprint("sub", i)})
 		spans = append(spans, turn.Opened(), turn, helper, turn.Chat("house-model", start, start+5, 1000, 100+i),
@@ -55,7 +56,8 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 	for seed := range uint64(8) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			follower, plain := New(t), New(t)
+			follower := New(t)
+			plain := New(t)
 			other := beside(t, follower)
 			for _, m := range []*Machine{follower, plain, other} {
 				m.SetClock(At(900))
@@ -70,7 +72,8 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 					}
 					return s
 				}
-				got, want := status(m), status(plain)
+				got := status(m)
+				want := status(plain)
 				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(Read(plain, app.Cost, "by=session"), Read(m, app.Cost, "by=session")); diff != "" {
 					t.Fatalf("seed %d, step %d, %s (-plain +got):\n%s", seed, step, selection, diff)
 				}
@@ -145,7 +148,8 @@ func TestAFamilyThatAnotherProcessJoinsMidReadingIsNotCountedTwice(t *testing.T)
 	for i := range 4 { // The joined family is named after one session or the other.
 		synctest.Test(t, func(t *testing.T) {
 			m := history(t)
-			before, other := m.Status().Totals.Requests, beside(t, m)
+			before := m.Status().Totals.Requests
+			other := beside(t, m)
 			mine := &watched{Store: m.Store.(*sqlite.Store)}
 			m.App = app.On(mine, m.Settings)
 			m.SetClock(At(100 * hour))
@@ -169,8 +173,10 @@ func TestAFollowerReadsAGrowingFamilyOnceAndSavesItLater(t *testing.T) {
 		m := history(t)
 		m.Status()
 		other := beside(t, m)
-		mine, others := &watched{Store: m.Store.(*sqlite.Store)}, &watched{Store: other.Store.(*sqlite.Store)}
-		m.App, other.App = app.On(mine, m.Settings), app.On(others, other.Settings)
+		mine := &watched{Store: m.Store.(*sqlite.Store)}
+		others := &watched{Store: other.Store.(*sqlite.Store)}
+		m.App = app.On(mine, m.Settings)
+		other.App = app.On(others, other.Settings)
 		m.SetClock(At(100 * hour))
 		follow(t, m)
 		turns := m.Status().Totals.Turns

@@ -31,12 +31,15 @@ func (f *freshness) alone(do func()) {
 // ensure returns after a refresh that began after the call.
 func (f *freshness) ensure(ctx context.Context, book *pricing.Catalog, refresh func(context.Context, *pricing.Catalog) (*overlay, error)) (*overlay, error) {
 	f.mutex.Lock()
-	r, leads := f.next, false
+	r := f.next
+	leads := false
 	if r == nil || r.book != book {
-		r, leads = &round{book: book, done: make(chan struct{})}, true
+		r = &round{book: book, done: make(chan struct{})}
+		leads = true
 		f.next = r
 	}
-	if f.mutex.Unlock(); leads {
+	f.mutex.Unlock()
+	if leads {
 		go func() {
 			f.turn.Lock()
 			defer f.turn.Unlock()

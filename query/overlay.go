@@ -23,7 +23,8 @@ func newOverlay(recipe storage.IndexVersion, position storage.Position, byStream
 	o := &overlay{recipe: recipe, position: position, byStream: byStream}
 	for stream, f := range byStream {
 		if stream == f.family {
-			o.families, o.size = append(o.families, f), o.size+f.size
+			o.families = append(o.families, f)
+			o.size += f.size
 		}
 	}
 	slices.SortFunc(o.families, func(a, b *activeFamily) int { return a.compare(b.Last, b.family) })

@@ -12,11 +12,13 @@ import (
 // agrees in the given keys becomes one share.
 func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		pool, pooled := new(assemble.Summary), map[string]*assemble.SessionSummary{}
+		pool := new(assemble.Summary)
+		pooled := map[string]*assemble.SessionSummary{}
 		var p piece
 		var key []byte
 		add := func(s *assemble.SessionSummary, usage []assemble.Usage) *assemble.SessionSummary {
-			p.SessionSummary, key = assemble.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}, key[:0]
+			p.SessionSummary = assemble.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}
+			key = key[:0]
 			for _, i := range by {
 				key = append(append(key, keys[i].of(&p)...), 0, 1)
 			}
@@ -24,7 +26,8 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 			if into == nil {
 				into = new(p.SessionSummary)
 				into.Usage = append([]assemble.Usage(nil), usage...)
-				pooled[string(key)], pool.Sessions = into, append(pool.Sessions, into)
+				pooled[string(key)] = into
+				pool.Sessions = append(pool.Sessions, into)
 			} else if len(usage) > 0 {
 				into.Usage[0].Add(&usage[0].Sum)
 			}
@@ -41,7 +44,8 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 					continue
 				}
 				counts := add(s, nil)
-				counts.Unread, counts.Exclusive = counts.Unread+s.Unread, counts.Exclusive+s.Exclusive
+				counts.Unread += s.Unread
+				counts.Exclusive += s.Exclusive
 				for i := range s.Usage {
 					add(s, s.Usage[i:i+1])
 				}

@@ -67,7 +67,8 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.
 	if err != nil {
 		return nil, err
 	}
-	p.now, p.window = cmp.Or(s.cut().AsOf, now.UnixNano()), int64(max(s.Window, view.Window))
+	p.now = cmp.Or(s.cut().AsOf, now.UnixNano())
+	p.window = int64(max(s.Window, view.Window))
 	sc, err := p.resolve(&s)
 	if err != nil {
 		return nil, err
@@ -114,7 +115,8 @@ func (p *pass) families(digests []*digest, depth storage.Depth) iter.Seq2[*assem
 		streams[i] = d.family
 	}
 	return func(yield func(*assemble.SessionTree, error) bool) {
-		results, stop := make(chan result), make(chan struct{})
+		results := make(chan result)
+		stop := make(chan struct{})
 		go func() {
 			defer close(results)
 			for stored, err := range p.store.Trees(p.ctx, streams, depth) {

@@ -35,7 +35,8 @@ func (r *Reader) refresh(ctx context.Context, book *pricing.Catalog) (*overlay, 
 		return nil, err
 	}
 	if err == nil {
-		if err = r.saveAnew(ctx, book, streams, mark); !errors.Is(err, errUnsaved) {
+		err = r.saveAnew(ctx, book, streams, mark)
+		if !errors.Is(err, errUnsaved) {
 			return nil, err
 		}
 	}
@@ -71,8 +72,10 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 	add := func(summary storage.Summary) (full []storage.Summary) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if unsaved = append(unsaved, summary); len(unsaved) >= saveEvery {
-			full, unsaved = unsaved, nil
+		unsaved = append(unsaved, summary)
+		if len(unsaved) >= saveEvery {
+			full = unsaved
+			unsaved = nil
 		}
 		return full
 	}
@@ -139,7 +142,8 @@ func wholeDigest(facts []fact.Fact, book *pricing.Catalog) *assemble.Summary {
 func (r *Reader) summaryOf(d *assemble.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
 	summary := storage.Summary{Streams: streams, Revision: stamp, Last: d.Last, Tags: tagsOf(d)}
 	if _, sums := r.store.(storage.Aggregator); sums {
-		summary.First, summary.Rollups = d.First, rollupsOf(d)
+		summary.First = d.First
+		summary.Rollups = rollupsOf(d)
 	}
 	if len(d.Sessions) > 0 {
 		encoded, err := json.Marshal(d)
@@ -183,7 +187,8 @@ func namesOf(session string) []string {
 
 func tagsOf(d *assemble.Summary) (tags []string) {
 	for _, s := range d.Sessions {
-		if tags = append(tags, groupTag(view.GroupOf(&s.Labels))); s.Workspace != "" {
+		tags = append(tags, groupTag(view.GroupOf(&s.Labels)))
+		if s.Workspace != "" {
 			tags = append(tags, workspaceTag(s.Workspace))
 		}
 		for _, session := range append([]string{s.Session}, s.Lineage...) {

@@ -43,13 +43,15 @@ func (p *pass) resolve(s *Selection) (*scope, error) {
 	}
 	sc, err := p.newest(folder, s)
 	if sc == nil && err == nil && folder != "" && s.Workspace == "" {
-		if sc, err = p.newest("", s); sc != nil {
+		sc, err = p.newest("", s)
+		if sc != nil {
 			sc.notes = []string{fmt.Sprintf("nothing was recorded in %s; this is the newest work anywhere", folder)}
 		}
 	}
 	if sc == nil && err == nil {
 		sc = inFolder(folder, s.cut())
-		sc.name, sc.keeps = cmp.Or(s.Workspace, "everything"), func(*assemble.SessionSummary) bool { return false }
+		sc.name = cmp.Or(s.Workspace, "everything")
+		sc.keeps = func(*assemble.SessionSummary) bool { return false }
 	}
 	return sc, err
 }
@@ -60,7 +62,8 @@ func inFolder(folder string, cut assemble.TimeRange) *scope {
 
 func inStretch(stretch view.Stretch, cut assemble.TimeRange) *scope {
 	own := stretch.Range()
-	cut.From, cut.To = max(cut.From, own.From), min(cmp.Or(cut.To, own.To), cmp.Or(own.To, cut.To))
+	cut.From = max(cut.From, own.From)
+	cut.To = min(cmp.Or(cut.To, own.To), cmp.Or(own.To, cut.To))
 	return &scope{
 		name: stretch.ID(), group: stretch.Group, tags: []string{groupTag(stretch.Group)}, cut: cut,
 		keeps: func(s *assemble.SessionSummary) bool { return view.GroupOf(&s.Labels) == stretch.Group },
@@ -213,7 +216,8 @@ func (p *pass) latestFirst(tags []string, cut assemble.TimeRange, floor func() i
 		if err != nil || d.Last < floor() {
 			return err
 		}
-		if d, err = p.narrow(d, cut); err != nil {
+		d, err = p.narrow(d, cut)
+		if err != nil {
 			return err
 		}
 		take(d.Sessions)
@@ -298,7 +302,8 @@ func (p *pass) sessions(prefixes []string, cut assemble.TimeRange) (*scope, erro
 	for _, prefix := range prefixes {
 		var matches []string
 		for _, start := range spellings(prefix) {
-			if matches = sessionsStarting(start, shares); len(matches) > 0 {
+			matches = sessionsStarting(start, shares)
+			if len(matches) > 0 {
 				break
 			}
 		}

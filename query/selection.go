@@ -54,7 +54,8 @@ func ParseSelection(q url.Values, now time.Time) (Selection, error) {
 		Sessions: strings.FieldsFunc(strings.Join(q["session"], ","), func(r rune) bool { return r == ',' || r == ' ' }),
 	}
 	for _, prefix := range q["run"] {
-		if prefix = strings.TrimSpace(prefix); prefix != "" {
+		prefix = strings.TrimSpace(prefix)
+		if prefix != "" {
 			s.Runs = append(s.Runs, prefix)
 		}
 	}
@@ -69,7 +70,8 @@ func ParseSelection(q url.Values, now time.Time) (Selection, error) {
 		{"end", func(text string) (err error) { _, s.End, err = timeparse.Parse(text, now); return }},
 		{"at", func(text string) (err error) { s.At, _, err = timeparse.Parse(text, now); return }},
 		{"window", func(text string) (err error) {
-			if s.Window, err = timeparse.Length(text); err == nil && s.Window < time.Second {
+			s.Window, err = timeparse.Length(text)
+			if err == nil && s.Window < time.Second {
 				err = errors.New("it must be a second or more")
 			}
 			return

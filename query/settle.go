@@ -54,7 +54,8 @@ func (r *Reader) settle(ctx context.Context, saved map[*activeFamily]bool) map[*
 func (r *Reader) save(ctx context.Context, recipe storage.IndexVersion, families []*activeFamily) (err error) {
 	summaries := make([]storage.Summary, len(families))
 	for i, f := range families {
-		if summaries[i], err = r.summaryOf(f.Summary, f.streams, f.stamp); err != nil {
+		summaries[i], err = r.summaryOf(f.Summary, f.streams, f.stamp)
+		if err != nil {
 			return err
 		}
 	}

@@ -109,7 +109,8 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 		p.Flows = s.Flows[:1]
 	}
 	var members []string
-	turns, usage := make([]int64, len(stretches)), make([][]assemble.Usage, len(stretches))
+	turns := make([]int64, len(stretches))
+	usage := make([][]assemble.Usage, len(stretches))
 	if isListed(s) {
 		members = []string{s.Session}
 		for _, t := range s.Turns {
@@ -126,13 +127,15 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 	once := assemble.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
 	for i, stretch := range stretches {
 		for j := range max(len(usage[i]), 1) {
-			p.Stretch, p.Usage = stretch, usage[i][j:min(j+1, len(usage[i]))]
+			p.Stretch = stretch
+			p.Usage = usage[i][j:min(j+1, len(usage[i]))]
 			r := storage.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
 			for _, key := range keys {
 				r.Keys = append(r.Keys, int64(xxhash.Sum64String(key.of(&p))))
 			}
 			for _, n := range numbersOf(&once, new(p.usage().Sum), &turns[i]) {
-				r.Numbers, *n = append(r.Numbers, *n), 0
+				r.Numbers = append(r.Numbers, *n)
+				*n = 0
 			}
 			if len(p.Usage) > 0 {
 				p.Usage[0].Sum = assemble.Sum{}
@@ -147,7 +150,8 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 
 // pooled is the share that stands for a sum.
 func pooled(sum *storage.Rollup) (*assemble.SessionSummary, error) {
-	s, used := &assemble.SessionSummary{Pool: &assemble.Pool{Sessions: sum.Members}}, new(assemble.Sum)
+	s := &assemble.SessionSummary{Pool: &assemble.Pool{Sessions: sum.Members}}
+	used := new(assemble.Sum)
 	_, sample, _ := strings.Cut(sum.Sample, "{")
 	if err := json.Unmarshal([]byte("{"+sample), s); err != nil {
 		return nil, err
@@ -162,7 +166,8 @@ func pooled(sum *storage.Rollup) (*assemble.SessionSummary, error) {
 	for i, n := range numbers {
 		*n = sum.Numbers[i]
 	}
-	if s.Last = cmp.Or(sum.Last, s.First); sum.Last != 0 {
+	s.Last = cmp.Or(sum.Last, s.First)
+	if sum.Last != 0 {
 		s.Turns = []assemble.TurnEntry{{Start: sum.First, End: sum.Last, TurnKind: assemble.Continued}}
 	}
 	return s, nil
@@ -180,7 +185,8 @@ func summingOf(s *Selection, sc *scope) (summing storage.Aggregation, ok bool) {
 	summing = storage.Aggregation{Filter: storage.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
 	for i, key := range keys {
 		before := len(names)
-		if names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) }); len(names) < before {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) })
+		if len(names) < before {
 			summing.By = append(summing.By, i)
 		}
 	}

@@ -74,7 +74,8 @@ func (c *Call) End(response Response, err error) {
 }
 
 func (c *Call) end(r Response, err error) {
-	s, t := c.span.scope, model.Tokens(r.Tokens)
+	s := c.span.scope
+	t := model.Tokens(r.Tokens)
 	attributes := append(s.message(answers, "assistant", r.Text, r.Reasoning), otelexport.Texts("gen_ai.response.id", r.ID)...)
 	if r.FirstToken > 0 {
 		attributes = append(attributes, attribute.Float64("gen_ai.response.time_to_first_chunk", r.FirstToken.Seconds()))

@@ -83,14 +83,16 @@ func Start(c Config) (*Run, error) {
 	r.prices = pricing.NewCatalog(user.Prices, user.Aliases)
 	c.OmitContent = c.OmitContent || !user.KeepsText()
 	sending := c.destination(user, r.launch != "")
-	if c.ID = cmp.Or(c.ID, given(schemas.RunID)); c.ID == "" && r.launch == "" {
+	c.ID = cmp.Or(c.ID, given(schemas.RunID))
+	if c.ID == "" && r.launch == "" {
 		c.ID = uuid.NewString()
 	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}
 	c.Workspace, _ = filepath.Abs(cmp.Or(c.Workspace, given(schemas.Workspace))) // A deleted folder is no workspace.
-	r.config, r.ledger.began = c, c.Now()
+	r.config = c
+	r.ledger.began = c.Now()
 	r.labels = otelexport.Texts(schemas.RunID, c.ID, schemas.Workspace, c.Workspace, schemas.LaunchID, r.launch)
 	service := cmp.Or(c.Service, given("service.name"), filepath.Base(os.Args[0]))
 	described := resource.NewSchemaless(append(found.Attributes(), otelexport.Texts("service.name", service)...)...)

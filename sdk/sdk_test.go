@@ -171,7 +171,9 @@ func TestWhatAProgramReadsBackIsWhatHmzShows(t *testing.T) {
 	seconds.Store(500)
 	m.SetClock(At(500))
 
-	totals, spent, pace := flushed(t, m, run).Totals, actor.Spent(), run.Pace(300*time.Second)
+	totals := flushed(t, m, run).Totals
+	spent := actor.Spent()
+	pace := run.Pace(300 * time.Second)
 	same(t, "tokens", totals.Tokens, model.Tokens{Input: 28_007, Output: 2900, CacheRead: 30_000, CacheWrite: 5000, CacheWrite1h: 2000, Reasoning: 300})
 	same(t, "failed attempts", totals.FailedRequests, 1)
 	same(t, "spent", spent, sdk.Spend{Requests: 21, Tokens: sdk.Tokens(totals.Tokens), Dollars: totals.Cost.Dollars()})
@@ -227,7 +229,8 @@ func TestStrayBytesAndHugeTextsCostNoOtherSpan(t *testing.T) {
 
 func TestAnOutageIsRiddenOutOrReportedOnlyByClose(t *testing.T) {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { t.Errorf("this would be printed: %v", err) }))
-	m, mux := New(t), http.NewServeMux()
+	m := New(t)
+	mux := http.NewServeMux()
 	m.Collector.RegisterHTTP(mux)
 	var refusals atomic.Int64
 	flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -71,7 +71,8 @@ func TestTheUsersSettingsSayWhereAndWhatItSends(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
-			hmz, other := newSink(t, folder), newSink(t, t.TempDir())
+			hmz := newSink(t, folder)
+			other := newSink(t, t.TempDir())
 			for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken", "OTEL_EXPORTER_OTLP_ENDPOINT": other.URL} {
 				t.Setenv(name, value)
 			}

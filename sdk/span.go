@@ -120,7 +120,8 @@ func (s *Span) end(err error, attributes ...attribute.KeyValue) {
 	if cancelled(err) {
 		attributes = append(attributes, attribute.String("error.type", "cancelled"))
 	}
-	if s.span.SetAttributes(attributes...); err != nil {
+	s.span.SetAttributes(attributes...)
+	if err != nil {
 		s.span.SetStatus(codes.Error, otelexport.Clean(err.Error()))
 	}
 	s.span.End(trace.WithTimestamp(s.scope.run.config.Now()))
@@ -152,7 +153,8 @@ func Advisor(ctx context.Context, name, prompt string) (context.Context, *Span) 
 
 func nested(ctx context.Context, name, prompt string, more ...attribute.KeyValue) (context.Context, *Span) {
 	s := scopeOf(ctx)
-	s.session, s.workflow = uuid.NewString(), ""
+	s.session = uuid.NewString()
+	s.workflow = ""
 	return s.turn(ctx, name, prompt, more...)
 }
 

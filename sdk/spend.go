@@ -47,7 +47,8 @@ type entry struct {
 // bill enters a request in the ledgers of its run and its agent.
 func (s scope) bill(request *fact.Fact) {
 	now := s.run.config.Now()
-	if request.Start = now.UnixNano(); request.Validate() != nil {
+	request.Start = now.UnixNano()
+	if request.Validate() != nil {
 		return // The collector refuses it too.
 	}
 	quote := s.run.prices.Price(request)
@@ -63,8 +64,10 @@ func (s scope) bill(request *fact.Fact) {
 func (l *ledger) add(now time.Time, tokens model.Tokens, cost model.Money, priced bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.requests, l.cost = l.requests+1, l.cost+cost
-	if l.tokens.Add(tokens); !priced {
+	l.requests++
+	l.cost += cost
+	l.tokens.Add(tokens)
+	if !priced {
 		l.unpriced += tokens.Total()
 	}
 	old := sort.Search(len(l.recent), func(i int) bool { return now.Sub(l.recent[i].at) <= maxWindow })
@@ -87,7 +90,10 @@ func (l *ledger) pace(now time.Time, window time.Duration) Pace {
 		if now.Sub(e.at) > window {
 			break
 		}
-		requests, sum.tokens, sum.output, sum.cost = requests+1, sum.tokens+e.tokens, sum.output+e.output, sum.cost+e.cost
+		requests++
+		sum.tokens += e.tokens
+		sum.output += e.output
+		sum.cost += e.cost
 	}
 	if requests == 0 || window <= 0 {
 		return Pace{}

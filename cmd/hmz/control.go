@@ -70,7 +70,8 @@ func acting(cmd *cobra.Command, args []string, act func(*control.Fleet, []contro
 		if err != nil {
 			return err
 		}
-		if remark(found); len(found.Members) == 0 {
+		remark(found)
+		if len(found.Members) == 0 {
 			return errors.New("the selection has no agents: choose with WORKSPACE, --run or --active")
 		}
 		fleet, err := fleetOf(a)
@@ -111,7 +112,8 @@ func sendCommand() *cobra.Command {
 			args, text := args[:len(args)-1], args[len(args)-1]
 			if text == "-" {
 				read, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxText+1))
-				if text = strings.TrimPrefix(string(read), "\uFEFF"); err != nil {
+				text = strings.TrimPrefix(string(read), "\uFEFF")
+				if err != nil {
 					return err
 				}
 			}

@@ -43,7 +43,8 @@ func demoCommand() *cobra.Command {
 			for _, equip := range equipment {
 				equip(a)
 			}
-			if err = serveDemo(cmd.Context(), a, output, keep); errors.Is(err, syscall.EPIPE) {
+			err = serveDemo(cmd.Context(), a, output, keep)
+			if errors.Is(err, syscall.EPIPE) {
 				err = nil
 			}
 			return errors.Join(err, discard())

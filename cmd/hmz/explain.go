@@ -42,7 +42,8 @@ func explainCommand() *cobra.Command {
 	})
 	cmd.Flags().Func("max-cost", "exit 1 if it cost more than `DOLLARS`", func(text string) error {
 		dollars, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(text), "$"), 64)
-		if limits.Cost = new(model.Dollars(dollars)); err != nil || *limits.Cost == 0 && dollars != 0 {
+		limits.Cost = new(model.Dollars(dollars))
+		if err != nil || *limits.Cost == 0 && dollars != 0 {
 			return errors.New("it takes dollars from 0 to under a million, such as 2.50")
 		}
 		return nil

@@ -30,12 +30,14 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withStore(cmd, func(a *app.App) error {
-				request, erase := collector.ImportRequest{Paths: paths}, func() {}
+				request := collector.ImportRequest{Paths: paths}
+				erase := func() {}
 				if term.IsTerminal(int(os.Stderr.Fd())) {
 					request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
 				}
 				report, err := a.Collector.Import(cmd.Context(), request)
-				if erase(); err != nil {
+				erase()
+				if err != nil {
 					return err
 				}
 				fmt.Fprint(cmd.OutOrStdout(), text.ImportReport(report))

@@ -19,7 +19,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hmz": main})
 // TestScripts runs the command lines in testdata. Each script has run.json, the
 // OTLP of a short run, and the command "exits CODE ARGS...".
 func TestScripts(t *testing.T) {
-	actor, reviewer := Turn("1", "actor", "s1", 0, 60), Turn("2", "=cmd|'/c calc'!A1\x1b[2J\u009b", "s2", 61, 90)
+	actor := Turn("1", "actor", "s1", 0, 60)
+	reviewer := Turn("2", "=cmd|'/c calc'!A1\x1b[2J\u009b", "s2", 61, 90)
 	recording := Traces(Attrs{"hmz.run.id": "nightly", "hmz.workspace": "/shop"},
 		actor, actor.Chat("claude-sonnet-4-5", 1, 5, 100_000, 2000), actor.Tool("Bash", `{"command":"make"}`, 6, 9),
 		reviewer, reviewer.Chat("house-model", 62, 65, 500, 50))

@@ -66,7 +66,8 @@ func pruneCommand() *cobra.Command {
 					}
 				}
 				for _, pruning := range due {
-					pruning.KeepCosts, pruning.DryRun = pruning.KeepCosts || keepCosts, dryRun
+					pruning.KeepCosts = pruning.KeepCosts || keepCosts
+					pruning.DryRun = dryRun
 					pruned, err := a.Collector.Prune(cmd.Context(), pruning)
 					if err != nil {
 						return err
@@ -86,7 +87,8 @@ func pruneCommand() *cobra.Command {
 }
 
 func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {
-	did, freed := "Removed ", ""
+	did := "Removed "
+	freed := ""
 	if pruning.DryRun {
 		did = "Would remove "
 	}

@@ -30,7 +30,9 @@ func runCommand() *cobra.Command {
 				}
 			}
 			l.Command = exec.Command(args[0], args[1:]...)
-			l.Command.Stdin, l.Command.Stdout, l.Command.Stderr = os.Stdin, os.Stdout, os.Stderr
+			l.Command.Stdin = os.Stdin
+			l.Command.Stdout = os.Stdout
+			l.Command.Stderr = os.Stderr
 			if store := cmd.Flag("store"); store.Changed { // So that the command's hooks find it too.
 				l.Command.Env = append(os.Environ(), "HMZ_STORE="+store.Value.String())
 			}

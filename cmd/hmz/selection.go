@@ -34,7 +34,8 @@ func asParameters(cmd *cobra.Command, names ...string) {
 
 // selecting gives a command the usual selection, and --json.
 func selecting(cmd *cobra.Command) *cobra.Command {
-	cmd.Args, cmd.GroupID = cobra.MaximumNArgs(1), cmp.Or(cmd.GroupID, groupRead)
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.GroupID = cmp.Or(cmd.GroupID, groupRead)
 	flags := cmd.Flags()
 	flags.StringArray("run", nil, "the run whose id starts with `PREFIX`; may be repeated (also --cycle)")
 	flags.StringSlice("session", nil, "the sessions whose ids start with `A,B`, and their subagents")

@@ -51,7 +51,8 @@ func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
 	if err != nil {
 		return err
 	}
-	if a.CatchUp = nil; a.TakesTranscripts() && !ingestOnly {
+	a.CatchUp = nil
+	if a.TakesTranscripts() && !ingestOnly {
 		s.Tail()
 	}
 	if !ingestOnly {

@@ -65,7 +65,8 @@ func connect(ctx context.Context, cli *setup.CLI, s *config.Settings, choice set
 	if err != nil {
 		return err
 	}
-	if w.Program, err = setup.Program(); err != nil {
+	w.Program, err = setup.Program()
+	if err != nil {
 		return err
 	}
 	change, err := cli.Connect(w, choice)

@@ -49,7 +49,8 @@ func statusCommand() *cobra.Command {
 
 func watchText(ctx context.Context, w *tui.Watch) (err error) {
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
-		if w.Fleet, err = fleetOf(w.App); err != nil {
+		w.Fleet, err = fleetOf(w.App)
+		if err != nil {
 			return err
 		}
 		return w.UI(ctx)

@@ -79,7 +79,8 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	if f.preset == "" && len(f.segments) == 0 {
 		names, namesErr = statusline.Choose(s.Statusline.Preset, s.Statusline.Segments)
 	}
-	line.Settings, line.Now = s, time.Now()
+	line.Settings = s
+	line.Now = time.Now()
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		return writeJSON(os.Stdout, line.JSON(names, inputErr, settingsErr, namesErr))
 	}

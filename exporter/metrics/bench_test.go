@@ -39,7 +39,8 @@ func BenchmarkScrape(b *testing.B) {
 			g.now.set(10 * minute)
 			began := time.Now()
 			g.scrape()
-			first, n := time.Since(began), 0
+			first := time.Since(began)
+			n := 0
 			for b.Loop() {
 				b.StopTimer()
 				for range 10 {

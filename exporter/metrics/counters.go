@@ -90,7 +90,8 @@ func (w writer) histogram(desc *prometheus.Desc, h *histogram) {
 	for i, bound := range h.bounds {
 		counts[bound] = uint64(w.Shown[h.at+i])
 	}
-	count, sum := uint64(w.Shown[h.at+buckets]), float64(w.Shown[h.at+buckets+1])/1e6
+	count := uint64(w.Shown[h.at+buckets])
+	sum := float64(w.Shown[h.at+buckets+1]) / 1e6
 	if w.Born == 0 {
 		w.put(prometheus.MustNewConstHistogram(desc, count, sum, counts, w.Value))
 	} else {

@@ -29,7 +29,8 @@ type standing struct {
 
 func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) {
 	busy := []report.State{report.Waiting, report.Working, report.Stale}
-	states, standings := map[report.State]float64{}, map[string]*standing{}
+	states := map[report.State]float64{}
+	standings := map[string]*standing{}
 	for _, a := range report.StatusOf(v, staleAfter).Agents {
 		states[a.State]++
 		value := l.labelOf(agent, a.Name)
@@ -39,7 +40,8 @@ func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) 
 		own := standings[value]
 		for _, session := range a.Sessions {
 			own.sessions[session.State]++
-			if own.context = max(own.context, session.Context); session.Window > 0 {
+			own.context = max(own.context, session.Context)
+			if session.Window > 0 {
 				own.use = max(own.use, float64(session.Context)/float64(session.Window))
 			}
 		}

@@ -121,7 +121,8 @@ func (l *ledger) admit(work map[entry]vector, now, born int64) {
 			}
 		}
 		a := l.open(n, born)
-		a.From, a.Last = from, newcomers[n]
+		a.From = from
+		a.Last = newcomers[n]
 		held[n.Subject] = append(held[n.Subject], a)
 	}
 }

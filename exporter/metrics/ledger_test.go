@@ -21,7 +21,8 @@ func (g *target) prune(before float64) {
 // another is a second reader of the same store.
 func (g *target) another() *target {
 	other := &target{Machine: hmztest.New(g.t), t: g.t, now: g.now}
-	other.Env["HMZ_HOME"], other.Now = g.Env["HMZ_HOME"], g.now.read
+	other.Env["HMZ_HOME"] = g.Env["HMZ_HOME"]
+	other.Now = g.now.read
 	other.restart()
 	return other
 }
@@ -71,7 +72,8 @@ func TestALongTurnCountsOnce(t *testing.T) {
 			g := newTarget(t)
 			turn := hmztest.Turn("1", "coder", "s", 0, 3*hour)
 			for now := 0.0; now < turn.End; now += 40 * minute {
-				if g.now.set(now + minute); announced {
+				g.now.set(now + minute)
+				if announced {
 					g.Send(run, hmztest.Turn("1", "coder", "s", 0, now+minute).Opened())
 				}
 				g.Send(run, turn.Chat("priced", now+1, now+3, 800, 100))
@@ -132,7 +134,8 @@ func TestLabelValuesAreCapped(t *testing.T) {
 	crowd := func(prefix string, count int, start float64) {
 		var spans []hmztest.Span
 		for i := range count {
-			name, at := fmt.Sprintf("%s%03d", prefix, i), start+float64(i)/10
+			name := fmt.Sprintf("%s%03d", prefix, i)
+			at := start + float64(i)/10
 			turn := hmztest.Turn(name, name, "session", at, at+.09)
 			spans = append(spans, turn, turn.Tool(name, "", at, at+.01), turn.Chat(name, at+.02, at+.03, 1, 0).With(attrs{"hmz.purpose": name}))
 		}
@@ -158,7 +161,8 @@ func TestLabelValuesAreCapped(t *testing.T) {
 	g.now.set(day + hour + 20*minute)
 	g.work("newcomer", day+hour+19*minute)
 	s = g.scrape().named("hmz_turns_total")
-	if s.has(t, scrape{"hmz_turns_total{agent=(other)}": 401, "hmz_turns_total{agent=newcomer}": 1}); len(s) != 201 {
+	s.has(t, scrape{"hmz_turns_total{agent=(other)}": 401, "hmz_turns_total{agent=newcomer}": 1})
+	if len(s) != 201 {
 		t.Errorf("%d series", len(s))
 	}
 }
@@ -186,12 +190,14 @@ func TestOnlyASeriesThatBeginsBetweenScrapesSaysWhen(t *testing.T) {
 func TestTwoReadersAgreeAndNeverFall(t *testing.T) {
 	for seed := range 5 {
 		g := newTarget(t)
-		readers, before := []*target{g, g.another()}, g.scrape().counters()
+		readers := []*target{g, g.another()}
+		before := g.scrape().counters()
 		var now float64
 		var sent []float64
 		for i, step := range rapid.SliceOfN(rapid.IntRange(0, 11), 40, 40).Example(seed) {
 			one := readers[step%2]
-			switch now += 20; step / 2 {
+			now += 20
+			switch step / 2 {
 			case 0, 1:
 				sent = append(sent, now-10)
 				one.work(fmt.Sprint("agent", len(sent)%3), now-10)
@@ -214,7 +220,8 @@ func TestTwoReadersAgreeAndNeverFall(t *testing.T) {
 					t.Fatalf("seed %d, step %d: %s fell from %v to %v", seed, i, series, was, got[series])
 				}
 			}
-			if before = got; got[cost] != float64(len(sent)) || got.named("hmz_turns_total").sum() != float64(len(sent)) {
+			before = got
+			if got[cost] != float64(len(sent)) || got.named("hmz_turns_total").sum() != float64(len(sent)) {
 				t.Fatalf("seed %d, step %d: $%v and turns %v after %d turns", seed, i, got[cost], got.named("hmz_turns_total"), len(sent))
 			}
 		}

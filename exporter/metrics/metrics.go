@@ -122,7 +122,8 @@ func (r *rounds) run(ctx context.Context) error {
 			r.server.Log.Warn("cannot read the work for /metrics", "error", err)
 		}
 		r.mutex.Lock()
-		r.latest, r.ended = latest, time.Now()
+		r.latest = latest
+		r.ended = time.Now()
 		r.mutex.Unlock()
 		close(done)
 		forget = time.After(forgetAfter)

@@ -26,7 +26,8 @@ const prompt = `{"type":"user","sessionId":"s","uuid":"u","timestamp":"2026-12-0
 
 func TestEveryMetricOfARun(t *testing.T) {
 	g := newTarget(t)
-	plan, code := hmztest.Turn("1", "planner", "p", 0, 25), hmztest.Turn("2", "coder", "c", 30, 130)
+	plan := hmztest.Turn("1", "planner", "p", 0, 25)
+	code := hmztest.Turn("2", "coder", "c", 30, 130)
 	helper := code.Subagent("explorer", 60, 70)
 	g.Send(run, plan, code, helper,
 		plan.Chat("priced", 1, 5, 1600, 100).With(attrs{
@@ -147,7 +148,8 @@ func TestMetricPointsCountUntilRequestsRestateThem(t *testing.T) {
 			hmztest.At(0).UnixNano(), hmztest.At(10).UnixNano()))
 		g.now.set(minute)
 	}
-	alone, both := newTarget(t), newTarget(t)
+	alone := newTarget(t)
+	both := newTarget(t)
 	both.work("coder", 0)
 	for _, g := range []*target{alone, both} {
 		points(g)
@@ -173,14 +175,16 @@ func (g *target) spy() *spy {
 }
 
 func (s *spy) Ping(ctx context.Context) error {
-	if s.calls.Add(1); s.down.Load() {
+	s.calls.Add(1)
+	if s.down.Load() {
 		return errors.New("down")
 	}
 	return s.Store.Ping(ctx)
 }
 
 func (s *spy) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
-	if s.calls.Add(1); s.cursorGate.Load() != nil {
+	s.calls.Add(1)
+	if s.cursorGate.Load() != nil {
 		<-*s.cursorGate.Load()
 	}
 	return s.Store.Cursors(ctx, paths...)
@@ -195,7 +199,8 @@ func (s *spy) Append(ctx context.Context, blocks []storage.Block, cursors []stor
 	if len(blocks) > 0 && s.blockGate.Load() != nil {
 		<-*s.blockGate.Load()
 	}
-	if s.writes.Add(1); s.full.Load() {
+	s.writes.Add(1)
+	if s.full.Load() {
 		return errors.New("full")
 	}
 	return s.Store.Append(ctx, blocks, cursors)
@@ -224,7 +229,8 @@ func TestAScrapeReadsOnlyWhatIsNew(t *testing.T) {
 	g.Send(attrs{"hmz.run.id": "old"}, history...)
 	s := g.spy()
 	g.work("coder", 0)
-	if g.now.set(minute); s.calls.Load() != 0 {
+	g.now.set(minute)
+	if s.calls.Load() != 0 {
 		t.Errorf("the store was read %d times before any scrape", s.calls.Load())
 	}
 	g.scrape()
@@ -234,7 +240,8 @@ func TestAScrapeReadsOnlyWhatIsNew(t *testing.T) {
 	if s.families.Load() != 1 || s.summaries.Load() > 10 {
 		t.Errorf("read %d families and %d summaries for one recent session", s.families.Load(), s.summaries.Load())
 	}
-	if g.scrape(); s.families.Load() != 1 || s.writes.Load() != 0 {
+	g.scrape()
+	if s.families.Load() != 1 || s.writes.Load() != 0 {
 		t.Errorf("with nothing new, read %d families in all and wrote %d times", s.families.Load(), s.writes.Load())
 	}
 }
@@ -294,7 +301,8 @@ func TestOnlyHealthIsShown(t *testing.T) {
 			g := newTarget(t)
 			g.work("coder", 0)
 			g.Write(".claude/projects/shop/s.jsonl", prompt)
-			s, gate := g.spy(), make(chan struct{})
+			s := g.spy()
+			gate := make(chan struct{})
 			defer close(gate)
 			g.stop()
 			s.blockGate.Store(&gate)

@@ -92,13 +92,15 @@ func (r *reader) resume(stored []byte, now int64) *ledger {
 // workSince adds up the tallies of the families, of which it folds only those that have changed.
 func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Recent, now int64) (map[entry]vector, error) {
 	floor := horizonAt(now) - disuse
-	families, editions := map[storage.ID]counted{}, map[storage.ID][2]int64{}
+	families := map[storage.ID]counted{}
+	editions := map[storage.ID][2]int64{}
 	var changed []storage.ID
 	for _, f := range recent {
 		if known, ok := r.families[f.Family]; ok && known.edition == f.Edition && known.from <= horizon && f.Last >= horizon {
 			families[f.Family] = known
 		} else if f.Last >= horizon {
-			changed, editions[f.Family] = append(changed, f.Family), f.Edition
+			changed = append(changed, f.Family)
+			editions[f.Family] = f.Edition
 		}
 	}
 	slices.Sort(changed) // As ClickHouse has them on disk.
@@ -115,14 +117,16 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 	}
 	r.families = families
 
-	all, restated := newTally(horizon, floor), itemised(recent)
+	all := newTally(horizon, floor)
+	restated := itemised(recent)
 	all.addHandovers(viewOf(recent, 0, now))
 	for _, f := range families {
 		for e, v := range f.entries {
 			if e.quarter < horizon || restated[e.metered] {
 				continue
 			}
-			if e.metered = (billing{}); all.entries[e] == nil {
+			e.metered = (billing{})
+			if all.entries[e] == nil {
 				all.entries[e] = e.Subject.vector()
 			}
 			all.entries[e].add(v)

@@ -59,7 +59,8 @@ func (g *target) restart() {
 
 func (g *target) serve() {
 	s, stop := g.Serve(metrics.Offer)
-	g.url, g.stop = s.URL, stop
+	g.url = s.URL
+	g.stop = stop
 }
 
 // work is a turn of ten seconds with one request, which costs a dollar.

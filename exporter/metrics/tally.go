@@ -35,7 +35,8 @@ func (t *tally) at(e entry, moment int64) vector {
 	if moment < t.from {
 		return nil
 	}
-	e.Value, e.quarter = label(e.Value), max(quarterOf(moment), t.floor)
+	e.Value = label(e.Value)
+	e.quarter = max(quarterOf(moment), t.floor)
 	v := t.entries[e]
 	if v == nil {
 		v = e.Subject.vector()
@@ -85,7 +86,8 @@ func (t *tally) addTurn(turn *assemble.Turn) {
 }
 
 func (t *tally) addSpending(it *assemble.Item) {
-	sum, known := assemble.TimeRange{}.Sum(it), max(it.When(), it.End)
+	sum := assemble.TimeRange{}.Sum(it)
+	known := max(it.When(), it.End)
 	if sum == (assemble.Sum{}) || known < t.from {
 		return
 	}

@@ -39,7 +39,8 @@ func (s subject) overflow() name {
 
 // label makes any text a short and valid label value.
 func label(text string) string {
-	if text = mask.Title(text); text == "" {
+	text = mask.Title(text)
+	if text == "" {
 		return "unknown"
 	}
 	return text

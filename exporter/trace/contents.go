@@ -34,10 +34,13 @@ func newContents(v *view.Result) *contents {
 func (c *contents) add(sheet *timeline.Sheet) {
 	programs := map[*timeline.Process]bool{}
 	for _, s := range sheet.Slices {
-		c.start, c.end = min(cmp.Or(c.start, s.Start), s.Start), max(c.end, s.End)
+		c.start = min(cmp.Or(c.start, s.Start), s.Start)
+		c.end = max(c.end, s.End)
 		switch t := s.Turn; s.Category {
 		case timeline.Session:
-			c.agents[t.Agent], c.backends[cmp.Or(t.CLI, t.Service)], c.workspaces[t.Workspace] = true, true, true
+			c.agents[t.Agent] = true
+			c.backends[cmp.Or(t.CLI, t.Service)] = true
+			c.workspaces[t.Workspace] = true
 		case timeline.Program:
 			programs[s.Track.Process] = true
 		default:

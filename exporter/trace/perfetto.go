@@ -117,9 +117,11 @@ func (p *perfetto) newEvent(kind uint64, t *timeline.Track) message {
 }
 
 func (p *perfetto) emit(b []byte, at int64, event message) []byte {
-	p.event, p.packet = event, p.packet[:0].uint(packetTimestamp, uint64(at)).uint(packetSequence, 1).uint(packetFlags, needsState)
+	p.event = event
+	p.packet = p.packet[:0].uint(packetTimestamp, uint64(at)).uint(packetSequence, 1).uint(packetFlags, needsState)
 	if len(p.fresh) > 0 {
-		p.packet, p.fresh = p.packet.nested(packetInterned, p.fresh), nil
+		p.packet = p.packet.nested(packetInterned, p.fresh)
+		p.fresh = nil
 	}
 	p.packet = p.packet.nested(packetEvent, event)
 	return message(b).nested(tracePacket, p.packet)
@@ -171,7 +173,8 @@ func (p *perfetto) closeTo(b []byte, depth int) []byte {
 		for _, a := range end.heads {
 			event = event.fixed(eventFlowEnd, a.ID)
 		}
-		b, p.open = p.emit(b, end.at, event), p.open[:n-1]
+		b = p.emit(b, end.at, event)
+		p.open = p.open[:n-1]
 	}
 	return b
 }

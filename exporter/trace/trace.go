@@ -47,7 +47,8 @@ type trace struct {
 }
 
 func write(w io.Writer, v *view.Result, f format) (Summary, error) {
-	t, c := trace{format: f, w: w, buffer: f.begin(nil)}, newContents(v)
+	t := trace{format: f, w: w, buffer: f.begin(nil)}
+	c := newContents(v)
 	path := analysis.NewPath(v)
 	for sheet, err := range timeline.Sheets(v, storage.WithContent) {
 		if err != nil {
@@ -55,7 +56,8 @@ func write(w io.Writer, v *view.Result, f format) (Summary, error) {
 		}
 		c.add(sheet)
 		t.draw(sheet)
-		if t.drawPath(path.Add(sheet)); t.err != nil {
+		t.drawPath(path.Add(sheet))
+		if t.err != nil {
 			return Summary{}, t.err
 		}
 	}
@@ -90,7 +92,8 @@ func (t *trace) draw(sheet *timeline.Sheet) {
 // agent's, viewers would show it first and push the sessions off the screen.
 func (t *trace) moveCounter(counter *timeline.Track) *timeline.Track {
 	if t.gauges == nil {
-		t.gauges, t.moved = &timeline.Process{ID: 99_998, Name: "counters"}, map[*timeline.Track]*timeline.Track{}
+		t.gauges = &timeline.Process{ID: 99_998, Name: "counters"}
+		t.moved = map[*timeline.Track]*timeline.Track{}
 		t.buffer = t.process(t.buffer, t.gauges)
 	}
 	t.moved[counter] = &timeline.Track{ID: counter.ID, Process: t.gauges, Name: counter.Name + " · " + counter.Process.Name, Counter: true}

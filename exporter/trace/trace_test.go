@@ -65,7 +65,9 @@ func readChrome(t *testing.T, data []byte) (seen seenTrace) {
 	if err := json.Unmarshal(data, &trace); err != nil || !utf8.Valid(data) {
 		t.Fatalf("not JSON in UTF-8: %v", err)
 	}
-	names, tails, heads := map[[2]int64]any{}, map[int64]int64{}, map[int64]int64{}
+	names := map[[2]int64]any{}
+	tails := map[int64]int64{}
+	heads := map[int64]int64{}
 	for _, e := range trace.TraceEvents {
 		switch process := names[[2]int64{e.Pid, 0}]; e.Ph {
 		case "M":
@@ -124,7 +126,8 @@ func decodeWire(t *testing.T, data []byte) wire {
 		default:
 			v.b, _ = protowire.ConsumeBytes(data[tag:])
 		}
-		m[field], data = append(m[field], v), data[size:]
+		m[field] = append(m[field], v)
+		data = data[size:]
 	}
 	return m
 }
@@ -139,11 +142,13 @@ func readPerfetto(t *testing.T, data []byte) (seen seenTrace) {
 		slice *seenSlice
 	}
 	var events []event
-	tracks, interned := map[uint64]string{}, map[[2]uint64]string{}
+	tracks := map[uint64]string{}
+	interned := map[[2]uint64]string{}
 	for _, raw := range decodeWire(t, data)[1] {
 		packet := decodeWire(t, raw.b)
 		if track := decodeWire(t, packet.one(60).b); len(track) > 0 {
-			if tracks[track.one(1).n] = string(decodeWire(t, track.one(3).b).one(6).b); track[3] == nil {
+			tracks[track.one(1).n] = string(decodeWire(t, track.one(3).b).one(6).b)
+			if track[3] == nil {
 				tracks[track.one(1).n] = tracks[track.one(5).n] + "/" + string(track.one(2).b)
 			}
 		}
@@ -165,7 +170,8 @@ func readPerfetto(t *testing.T, data []byte) (seen seenTrace) {
 					}
 				}
 			}
-			seen.Slices, events = append(seen.Slices, e.slice), append(events, e)
+			seen.Slices = append(seen.Slices, e.slice)
+			events = append(events, e)
 		case 2:
 			events = append(events, e)
 		case 4:
@@ -173,12 +179,14 @@ func readPerfetto(t *testing.T, data []byte) (seen seenTrace) {
 		}
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return int(a.at - b.at) })
-	open, ends := map[uint64][]*seenSlice{}, map[protowire.Number]map[int64]int64{47: {}, 48: {}}
+	open := map[uint64][]*seenSlice{}
+	ends := map[protowire.Number]map[int64]int64{47: {}, 48: {}}
 	for _, e := range events {
 		if stack := open[e.one(11).n]; e.slice != nil {
 			open[e.one(11).n] = append(stack, e.slice)
 		} else {
-			stack[len(stack)-1].End, open[e.one(11).n] = e.at/1e3, stack[:len(stack)-1]
+			stack[len(stack)-1].End = e.at / 1e3
+			open[e.one(11).n] = stack[:len(stack)-1]
 		}
 		for field, times := range ends {
 			for _, id := range e.wire[field] {

@@ -96,7 +96,8 @@ func overspent(kind, what string, budget float64, shares []*assemble.SessionSumm
 		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
 	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
-		if spent += byQuarter[quarter]; spent > limit {
+		spent += byQuarter[quarter]
+		if spent > limit {
 			from = max(from, quarter)
 			break
 		}
@@ -113,7 +114,8 @@ func overBudget(v *view.Result, since int64, budget float64) (alerts []raised) {
 	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap) {
 		latest := stretches[len(stretches)-1]
 		if a, passed := overspent(runBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
-			a.Run, a.key = latest.ID(), fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
+			a.Run = latest.ID()
+			a.key = fmt.Sprintf("%s %q %q %v", runBudget, group.Name, latest.ID(), budget)
 			a.stops = func(s *assemble.SessionSummary) bool {
 				return view.GroupOf(&s.Labels) == group && s.Last >= latest.First
 			}
@@ -132,14 +134,17 @@ func raise(v, today *view.Result, since int64, rules *config.Alerts) []raised {
 	}
 	if rules.DayBudget != nil {
 		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
-			a.key, a.stops = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget), func(*assemble.SessionSummary) bool { return true }
+			a.key = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget)
+			a.stops = func(*assemble.SessionSummary) bool { return true }
 			alerts = append(alerts, a)
 		}
 	}
 	alerts = slices.DeleteFunc(alerts, func(a raised) bool { return slices.Contains(rules.Ignore, a.Kind) })
 	for i := range alerts { // They name labels, which are stored unmasked.
 		a := &alerts[i]
-		a.Text, a.Run, a.Agent = mask.Text(a.Text), mask.Text(a.Run), mask.Text(a.Agent)
+		a.Text = mask.Text(a.Text)
+		a.Run = mask.Text(a.Run)
+		a.Agent = mask.Text(a.Agent)
 	}
 	slices.SortFunc(alerts, func(a, b raised) int { return cmp.Or(b.Since.Compare(a.Since), strings.Compare(a.key, b.key)) })
 	return alerts

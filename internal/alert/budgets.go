@@ -43,7 +43,8 @@ func (m *Monitor) Budgets(ctx context.Context) (budgets []Budget, err error) {
 
 // dearest is the most that the latest stretch of any group has cost, if that is fresh.
 func dearest(v *view.Result) (most model.Money) {
-	stretches, spent := view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap), map[view.Group]model.Money{}
+	stretches := view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap)
+	spent := map[view.Group]model.Money{}
 	for _, s := range v.Sessions {
 		group := view.GroupOf(&s.Labels)
 		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-fresh {

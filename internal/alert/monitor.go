@@ -66,7 +66,8 @@ func (m *Monitor) raise(ctx context.Context, v *view.Result, since int64, rules 
 		if v.Range.AsOf != 0 {
 			q.Set("at", report.Time(v.Range.AsOf).Format(time.RFC3339Nano))
 		}
-		if today, err = m.app.View(ctx, q, app.History); err != nil {
+		today, err = m.app.View(ctx, q, app.History)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,11 +108,14 @@ func (m *Monitor) perform(ctx context.Context, log *slog.Logger, d duty) error {
 			return 0, err
 		}
 		v, alerts, err := m.current(ctx, rules)
-		if took = time.Since(began); err == nil {
+		took = time.Since(began)
+		if err == nil {
 			err = d.do(ctx, rules, v, alerts)
 		}
 		if err == nil {
-			seen.head, seen.rules, seen.at = head, rules, began
+			seen.head = head
+			seen.rules = rules
+			seen.at = began
 		}
 		return took, err
 	}

@@ -90,7 +90,8 @@ func (w *webhook) post(ctx context.Context, address string, n notice) error {
 	body, _ := json.Marshal(n) // Texts and times of this era always encode.
 	// A post that has begun is finished, or a restart would repeat it.
 	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, address, bytes.NewReader(body))
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	err = errors.Join(err, ctx.Err())
+	if err != nil {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")

@@ -50,7 +50,8 @@ func collisions(v *view.Result, since int64) (found []Finding) {
 				return cmp.Or(cmp.Compare(a.order, b.order), cmp.Compare(a.to, b.to))
 			})
 			for len(all) > 1 {
-				n, held := 1, all[0].to
+				n := 1
+				held := all[0].to
 				for ; n < len(all) && all[n].from < held; n++ {
 					held = max(held, all[n].to)
 				}
@@ -77,9 +78,11 @@ func claimsOf(v *view.Result, since int64) map[scope]map[string]*[]claim {
 			continue
 		}
 		by := &writer{SessionSummary: s, order: order}
-		whole, relative := filesIn(scope{host: s.Host}), filesIn(scope{s.Host, view.GroupOf(&s.Labels).Name})
+		whole := filesIn(scope{host: s.Host})
+		relative := filesIn(scope{s.Host, view.GroupOf(&s.Labels).Name})
 		for _, w := range s.Writes {
-			c, files := claim{by, w.At, w.At}, relative
+			c := claim{by, w.At, w.At}
+			files := relative
 			if i := sort.Search(len(s.Turns), func(i int) bool { return s.Turns[i].Start >= w.Turn }); i < len(s.Turns) && s.Turns[i].Start == w.Turn {
 				c.to = cmp.Or(s.Turns[i].End, s.Last+assemble.Stalled)
 			}
@@ -112,7 +115,8 @@ func collide(file string, chain []claim) (f Finding, ok bool) {
 		}
 		if names == nil {
 			f = Finding{Kind: Collision, Run: c.Run, Agent: c.Agent, Session: c.Session, Since: report.Time(chain[j].from)}
-			f.Key, names = keyOf(Collision, file, c.from), make([]string, 0, len(chain)-j)
+			f.Key = keyOf(Collision, file, c.from)
+			names = make([]string, 0, len(chain)-j)
 		}
 		f.Until = report.Time(c.from)
 		for _, w := range []*writer{chain[j].writer, c.writer} {
@@ -120,14 +124,16 @@ func collide(file string, chain []claim) (f Finding, ok bool) {
 				w.name = who(w.SessionSummary)
 			}
 			if w.chain != &chain[0] {
-				w.chain, names = &chain[0], append(names, w.name)
+				w.chain = &chain[0]
+				names = append(names, w.name)
 			}
 		}
 	}
 	sessions := len(names)
 	slices.Sort(names)
 	var writers string
-	switch names = slices.Compact(names); len(names) {
+	names = slices.Compact(names)
+	switch len(names) {
 	case 0:
 		return f, false
 	case 1:

@@ -83,14 +83,16 @@ type walk struct {
 func (w *walk) follow(c *course, to int64) {
 	legs := []Leg{w.own}
 	if c != nil {
-		legs, to = c.legs[:sort.Search(len(c.legs), func(i int) bool { return c.legs[i].Start >= w.at })], max(to, c.start)
+		legs = c.legs[:sort.Search(len(c.legs), func(i int) bool { return c.legs[i].Start >= w.at })]
+		to = max(to, c.start)
 	}
 	to = max(to, w.own.Start)
 	for _, leg := range slices.Backward(legs) {
 		if w.at <= to {
 			return
 		}
-		leg.Start, leg.End = max(leg.Start, to), w.at
+		leg.Start = max(leg.Start, to)
+		leg.End = w.at
 		if last := len(w.legs) - 1; last >= 0 && w.legs[last].Kind == leg.Kind && w.legs[last].Name == leg.Name && w.legs[last].Agent == leg.Agent {
 			w.legs[last].Start = leg.Start
 		} else {

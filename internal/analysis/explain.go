@@ -107,14 +107,16 @@ func Of(v *view.Result) (*Report, error) {
 	}
 	for _, s := range v.Sessions {
 		for _, u := range s.Usage {
-			r.Cost, r.IsFloor = r.Cost+u.Cost, r.IsFloor || u.Unpriced > 0
+			r.Cost += u.Cost
+			r.IsFloor = r.IsFloor || u.Unpriced > 0
 			r.Tokens.Add(u.Tokens)
 			agent(s.Agent).Cost += u.Cost
 		}
 	}
 	r.IsFloor = r.IsFloor || v.IsIncomplete()
 	delete(agents, "")
-	r.Wall, r.Agents = r.CriticalPath.total(), make([]Agent, 0, len(agents))
+	r.Wall = r.CriticalPath.total()
+	r.Agents = make([]Agent, 0, len(agents))
 	for _, a := range agents {
 		r.Agents = append(r.Agents, *a)
 	}

@@ -103,7 +103,8 @@ func appendOwn(found []Finding, s *assemble.SessionSummary, now int64) []Finding
 	var tokens, longest int64
 	for _, r := range s.CacheMisses {
 		misses = assemble.Finding{Start: cmp.Or(misses.Start, r.At), End: r.At, Count: misses.Count + 1, Cost: misses.Cost + r.Extra}
-		tokens, longest = tokens+r.Tokens, max(longest, r.Gap)
+		tokens += r.Tokens
+		longest = max(longest, r.Gap)
 	}
 	if tokens >= missedTokens {
 		cause := "with no pause long enough to expire it"

@@ -25,7 +25,8 @@ func try(t *testing.T, kind string, trials map[string]trial) {
 			c.work(&s)
 			var got []string
 			for _, f := range analysis.Findings(s.View(t, 3000), 0) {
-				if got = append(got, f.Text); f.Kind != kind {
+				got = append(got, f.Text)
+				if f.Kind != kind {
 					t.Errorf("%s is a %s", f.Text, f.Kind)
 				}
 			}
@@ -44,7 +45,8 @@ func greps(times int, change func(i float64, turn scene.Turn, call *fact.Fact)) 
 			at := float64(10 * i)
 			turn.Request(model.Tokens{Output: 1000}, at, at+1)
 			call := turn.Tool("Grep", "TODO", at+1, at+2)
-			if call.Content.Output = "nothing"; change != nil {
+			call.Content.Output = "nothing"
+			if change != nil {
 				change(at, turn, call)
 			}
 		}
@@ -58,7 +60,8 @@ func TestLoop(t *testing.T) {
 		"four times":   {greps(4, nil), ""},
 		"two by turns": {greps(5, func(at float64, turn scene.Turn, _ *fact.Fact) { turn.Tool("Read", "x", at, at+1) }), "a made the same call 5 times in 41s, for $0.4000: Grep: TODO"},
 		"failing anew": {greps(5, func(_ float64, _ scene.Turn, call *fact.Fact) {
-			call.Flags, call.Content.Output = fact.Failed, call.Key
+			call.Flags = fact.Failed
+			call.Content.Output = call.Key
 		}), found},
 		"new results":   {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Output = call.Key }), ""},
 		"one title":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Input = call.Key }), ""},
@@ -83,7 +86,8 @@ func TestStall(t *testing.T) {
 	logged := func(flags fact.Flags, callEnds float64) func(*scene.Scene) {
 		return func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, scene.Open)
-			turn.Source, turn.Flags = fact.FromLog, flags
+			turn.Source = fact.FromLog
+			turn.Flags = flags
 			turn.Tool("Bash", "make", 0, callEnds)
 		}
 	}
@@ -191,7 +195,11 @@ func TestLopsided(t *testing.T) {
 			}
 		}, ""},
 		"with a person": {shares(20, few, func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
-		"not a team":    {shares(20, few, func(turn *fact.Fact) { turn.Effort, turn.Agent, turn.Run = turn.Agent, "", "" }), ""},
+		"not a team": {shares(20, few, func(turn *fact.Fact) {
+			turn.Effort = turn.Agent
+			turn.Agent = ""
+			turn.Run = ""
+		}), ""},
 	})
 }
 

@@ -33,18 +33,23 @@ func edgesOf(v *view.Result) []Edge {
 		key := [2]string{s.Session, s.Agent}
 		shares[key] = append(shares[key], s)
 	}
-	edges, index, taken := []Edge{}, map[[2]string]int{}, map[view.Side]bool{}
+	edges := []Edge{}
+	index := map[[2]string]int{}
+	taken := map[view.Side]bool{}
 	for _, p := range v.Handovers() {
 		i, known := index[[2]string{p.From.Agent, p.To.Agent}]
 		if !known {
-			i, edges = len(edges), append(edges, Edge{From: p.From.Agent, To: p.To.Agent})
+			i = len(edges)
+			edges = append(edges, Edge{From: p.From.Agent, To: p.To.Agent})
 			index[[2]string{p.From.Agent, p.To.Agent}] = i
 		}
 		e := &edges[i]
-		if e.Count++; p.To.Start == 0 || taken[p.To] {
+		e.Count++
+		if p.To.Start == 0 || taken[p.To] {
 			continue
 		}
-		if taken[p.To] = true; p.From.End != 0 {
+		taken[p.To] = true
+		if p.From.End != 0 {
 			e.Wait += between(p.From.End, p.To.Start)
 		}
 		e.addReturn(shares[[2]string{p.To.Session, p.To.Agent}], p.To.Start)
@@ -62,7 +67,8 @@ func (e *Edge) addReturn(shares []*assemble.SessionSummary, turn int64) {
 		}
 		for _, r := range s.CacheMisses {
 			if r.Turn == turn && r.Gap >= cacheLife && r.At-r.Gap < turn {
-				e.RewrittenTokens, e.RewriteCost = e.RewrittenTokens+r.Tokens, e.RewriteCost+r.Extra
+				e.RewrittenTokens += r.Tokens
+				e.RewriteCost += r.Extra
 			}
 		}
 	}

@@ -30,7 +30,8 @@ func troubled() *scene.Scene {
 
 func TestJSONFitsItsSchemaAndReadsBack(t *testing.T) {
 	for _, s := range []*scene.Scene{new(scene.Scene), troubled(), scene.Random(1)} {
-		report, back := explained(t, s, 3000), new(analysis.Report)
+		report := explained(t, s, 3000)
+		back := new(analysis.Report)
 		hmztest.HoldToSchema(t, "explain", report)
 		text, _ := json.Marshal(report)
 		if err := json.Unmarshal(text, back); err != nil {

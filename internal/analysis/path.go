@@ -31,12 +31,15 @@ func (p *Path) Add(sheet *timeline.Sheet) (legs []Leg) {
 	if sheet.From == math.MaxInt64 {
 		end = max(end, p.last)
 	}
-	if end = min(end, p.until); sheet.From > p.busy && end > p.at {
+	end = min(end, p.until)
+	if sheet.From > p.busy && end > p.at {
 		legs = through(Leg{Kind: Idle, Start: p.at, End: end}, p.pending).legs
-		p.at, p.pending = end, nil
+		p.at = end
+		p.pending = nil
 	}
 	for _, c := range coursesOf(sheet) {
-		p.pending, p.busy = append(p.pending, c), max(p.busy, c.end)
+		p.pending = append(p.pending, c)
+		p.busy = max(p.busy, c.end)
 	}
 	return legs
 }
@@ -62,7 +65,8 @@ func coursesOf(sheet *timeline.Sheet) (top []*course) {
 	})
 	for _, s := range work {
 		if s.Item != nil {
-			f.items[s.Turn], f.wrappers[s.Item.Parent] = append(f.items[s.Turn], s), true
+			f.items[s.Turn] = append(f.items[s.Turn], s)
+			f.wrappers[s.Item.Parent] = true
 		} else if f.turns[s.Turn] = s; s.Turn.In.Starter != nil {
 			f.delegated[s.Turn.In.Starter] = append(f.delegated[s.Turn.In.Starter], s)
 		}

@@ -137,7 +137,10 @@ func TestAHandoverIsChargedTheCacheThatExpired(t *testing.T) {
 		"still cached":      {slowReview(400, 50_000), analysis.Edge{Away: 400_000}},
 		"lost, but not old": {slowReview(100, 0), analysis.Edge{Away: 100_000}},
 	} {
-		c.want.From, c.want.To, c.want.Count, c.want.Wait = "reviewer", "actor", 1, 10_000
+		c.want.From = "reviewer"
+		c.want.To = "actor"
+		c.want.Count = 1
+		c.want.Wait = 10_000
 		want := []analysis.Edge{{From: "actor", To: "reviewer", Count: 1, Wait: 2000}, c.want}
 		if diff := cmp.Diff(want, explained(t, c.work, 1000).Handovers); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)

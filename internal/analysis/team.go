@@ -41,22 +41,26 @@ func lopsided(v *view.Result, since int64) (found []Finding) {
 			t = &team{agents: map[string]*workload{}, first: s.First}
 			teams[view.GroupOf(&s.Labels)] = t
 		}
-		if t.last = max(t.last, s.Last); t.agents[s.Agent] == nil {
+		t.last = max(t.last, s.Last)
+		if t.agents[s.Agent] == nil {
 			t.agents[s.Agent] = new(workload)
 		}
 		w := t.agents[s.Agent]
 		for i := range s.Usage {
 			// Reading a long context again is no work, and would make any brief reviewer look idle.
 			used := s.Usage[i].Tokens
-			w.tokens, w.requests = w.tokens+used.Total()-used.CacheRead, w.requests+s.Usage[i].Requests
+			w.tokens = w.tokens + used.Total() - used.CacheRead
+			w.requests += s.Usage[i].Requests
 		}
 		if len(s.Lineage) == 0 && s.Counted && len(s.Turns) > 0 {
-			w.turns, w.finished = w.turns+int64(len(s.Turns)), w.finished || s.Turns[0].End != 0
+			w.turns += int64(len(s.Turns))
+			w.finished = w.finished || s.Turns[0].End != 0
 		}
 	}
 	for group, t := range teams {
 		if f, ok := t.judge(); ok && t.last >= since {
-			if f.Key = fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Name); group.Kind == view.Run {
+			f.Key = fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Name)
+			if group.Kind == view.Run {
 				f.Run = group.Name
 			}
 			found = append(found, f)
@@ -72,13 +76,20 @@ func (t *team) judge() (f Finding, ok bool) {
 	var all workload
 	spenders := 0
 	for _, w := range t.agents {
-		if all.tokens, all.requests, all.turns = all.tokens+w.tokens, all.requests+w.requests, all.turns+w.turns; w.tokens > 0 {
+		all.tokens += w.tokens
+		all.requests += w.requests
+		all.turns += w.turns
+		if w.tokens > 0 {
 			spenders++
 		}
 	}
-	unit, work, measure := "turns", all.turns, func(w *workload) int64 { return w.turns }
+	unit := "turns"
+	work := all.turns
+	measure := func(w *workload) int64 { return w.turns }
 	if spenders > 1 {
-		unit, work, measure = "tokens", all.requests, func(w *workload) int64 { return w.tokens }
+		unit = "tokens"
+		work = all.requests
+		measure = func(w *workload) int64 { return w.tokens }
 	}
 	if len(t.agents) < 2 || work < enoughWork {
 		return f, false

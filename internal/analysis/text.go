@@ -85,7 +85,8 @@ func Text(w io.Writer, r *Report) error {
 	})
 	section(s, "Findings", eachKindFirst(r.Findings), shownFindings, func(f Finding) {
 		first, rest, wraps := strings.Cut(ansi.Wrap(text.Clean(f.Text), width-15, ""), "\n")
-		if s.line("  %-11s  %s", f.Kind, first); wraps {
+		s.line("  %-11s  %s", f.Kind, first)
+		if wraps {
 			s.line("%15s%s", "", rest)
 		}
 	})

@@ -73,7 +73,8 @@ func Connect(ctx context.Context, s *config.Settings) (*App, error) {
 	a, err := Open(ctx, s)
 	if sqlite.IsOutOfSpace(err) {
 		if kept, readErr := sqlite.OpenToRead(s.Home); readErr == nil {
-			a, err = On(kept, s), nil
+			a = On(kept, s)
+			err = nil
 		}
 	}
 	if err == nil && a.TakesTranscripts() {

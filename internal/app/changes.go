@@ -13,9 +13,11 @@ const pollEvery = 100 * time.Millisecond
 // server is taken to change twice a second.
 func (a *App) Changes(ctx context.Context) <-chan struct{} {
 	changes := make(chan struct{}, 1)
-	head, every := func() int64 { return time.Now().UnixNano() }, 5*pollEvery
+	head := func() int64 { return time.Now().UnixNano() }
+	every := 5 * pollEvery
 	if a.Store != nil {
-		every, head = pollEvery, func() int64 {
+		every = pollEvery
+		head = func() int64 {
 			head, err := a.Store.Head(ctx)
 			if err != nil {
 				return -1 // Both a failure and a recovery are changes.

@@ -54,10 +54,12 @@ func (a *App) Collect(ctx context.Context, q url.Values, file string) (collected
 		return nil, err
 	}
 	defer draft.Discard()
-	if collected, err = a.WriteTrace(ctx, q, draft); err != nil {
+	collected, err = a.WriteTrace(ctx, q, draft)
+	if err != nil {
 		return nil, err
 	}
-	if collected.File = file; file != "" {
+	collected.File = file
+	if file != "" {
 		return collected, draft.Replace(a.Settings.Path(file))
 	}
 	collected.File, err = draft.Add(fileName(collected.Selection), ".pftrace")

@@ -24,11 +24,13 @@ type Trace struct {
 // Trace prepares that of a selection in the App's own store. The parameter
 // format is perfetto or json.
 func (a *App) Trace(ctx context.Context, q url.Values) (*Trace, error) {
-	write, extension := trace.Perfetto, ".pftrace"
+	write := trace.Perfetto
+	extension := ".pftrace"
 	switch format := cmp.Or(q.Get("format"), "perfetto"); format {
 	case "perfetto":
 	case "json", "chrome":
-		write, extension = trace.Chrome, ".json"
+		write = trace.Chrome
+		extension = ".json"
 	default:
 		return nil, fmt.Errorf("%w: a trace's format is perfetto or json, not %q", query.ErrInvalid, format)
 	}

@@ -40,7 +40,8 @@ func (a *App) Selection(q url.Values, reach Reach) (query.Selection, error) {
 	}
 	s, err := query.ParseSelection(q, a.Now().In(zone))
 	if reach == History && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.All && !s.Everywhere && !s.Active {
-		s.All, s.Everywhere = s.Workspace != "", s.Workspace == ""
+		s.All = s.Workspace != ""
+		s.Everywhere = s.Workspace == ""
 	}
 	return s, err
 }

@@ -13,7 +13,8 @@ func (f *folding) bill(prices *pricing.Catalog) {
 		session *Session
 		model   string
 	}
-	itemised, ownFigure := map[account]bool{}, map[account]bool{}
+	itemised := map[account]bool{}
+	ownFigure := map[account]bool{}
 	var points []*Item
 	var latest account
 	for t := range f.Turns {
@@ -23,7 +24,8 @@ func (f *folding) bill(prices *pricing.Catalog) {
 			case fact.MetricPoint:
 				points = append(points, it)
 			case fact.Request:
-				if it.Price = prices.Price(it.Fact); it.Counts() && latest != (account{root, it.Price.Model}) {
+				it.Price = prices.Price(it.Fact)
+				if it.Counts() && latest != (account{root, it.Price.Model}) {
 					latest = account{root, it.Price.Model}
 					itemised[latest] = true
 				}
@@ -38,7 +40,8 @@ func (f *folding) bill(prices *pricing.Catalog) {
 	for _, it := range points {
 		if it.Is(fact.Cumulative) {
 			high := before[it.Series]
-			it.Tokens, it.Cost = it.Tokens.Since(high.Tokens), max(it.Cost-high.Cost, 0)
+			it.Tokens = it.Tokens.Since(high.Tokens)
+			it.Cost = max(it.Cost-high.Cost, 0)
 			high.Tokens.Add(it.Tokens)
 			high.Cost += it.Cost
 			before[it.Series] = high
@@ -53,7 +56,8 @@ func (f *folding) bill(prices *pricing.Catalog) {
 	// A producer reports tokens and dollars as separate series.
 	for _, it := range points {
 		if !it.Price.Priced && ownFigure[account{it.Turn.In.Root(), it.Price.Model}] {
-			it.Price.Priced, it.Price.Row = true, pricing.ByProducer
+			it.Price.Priced = true
+			it.Price.Row = pricing.ByProducer
 		}
 	}
 }

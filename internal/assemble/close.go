@@ -15,7 +15,8 @@ const missedHeartbeats = int64(time.Minute)
 
 // closeTurns ends the turns and waits that no source ended but that are over.
 func (f *folding) closeTurns() {
-	launchers, endings := map[string]*Turn{}, map[string][]*Item{}
+	launchers := map[string]*Turn{}
+	endings := map[string][]*Item{}
 	for t := range f.Turns {
 		t.Last = max(t.Start, t.End, t.Seen)
 		for _, it := range t.Items {
@@ -48,7 +49,8 @@ func (f *folding) closeTurns() {
 	for t := range f.Turns {
 		if l := launchers[t.Launch]; l != nil && l != t && t.TurnKind == Normal {
 			if l.TurnKind != Startup || t.Start < l.End {
-				l.TurnKind, l.End = Startup, max(t.Start, l.Start)
+				l.TurnKind = Startup
+				l.End = max(t.Start, l.Start)
 				l.Last = l.End
 			}
 			l.Flags &^= fact.Failed // However the command ended, it had started.
@@ -62,7 +64,8 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 		return
 	}
 	if answer := t.answer(); answer != nil {
-		if t.End = answer.End; answer.Is(fact.Failed) {
+		t.End = answer.End
+		if answer.Is(fact.Failed) {
 			t.Status = cmp.Or(t.Status, model.StatusFailed)
 		}
 		return
@@ -77,19 +80,23 @@ func (t *Turn) close(later []*Turn, endings []*Item, launcher *Turn) {
 	call := t.In.Launch
 	switch {
 	case ending >= 0:
-		if t.End = max(t.Last, endings[ending].Start); endings[ending].Status != model.StatusDone {
+		t.End = max(t.Last, endings[ending].Start)
+		if endings[ending].Status != model.StatusDone {
 			t.Status = model.StatusInterrupted
 		}
 	case call != nil && call.End >= t.Last && !t.In.Is(fact.Background|fact.Advisor) && !t.Is(fact.Announced):
-		if t.End = t.Last; call.Is(fact.Failed) {
+		t.End = t.Last
+		if call.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted
 		}
 	case slices.ContainsFunc(later, func(next *Turn) bool { return next.TurnKind == Normal && next.Start >= silent }):
-		if t.End = t.Last; t.Source != fact.FromLog { // Logs may have no word for a turn's end.
+		t.End = t.Last
+		if t.Source != fact.FromLog { // Logs may have no word for a turn's end.
 			t.Status = model.StatusInterrupted
 		}
 	case launcher != nil && launcher.End != 0:
-		if t.End = max(t.Last, launcher.End); launcher.Is(fact.Failed) {
+		t.End = max(t.Last, launcher.End)
+		if launcher.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted
 		}
 	}
@@ -144,9 +151,11 @@ func (t *Turn) joinWaits() {
 			if it.Kind == fact.Wait && it.Source&fact.FromHook == 0 && (it.Name == "" || hook.Name == "" || it.Name == hook.Name) &&
 				it.Start <= hook.Start+skew && (it.End == 0 || it.End > hook.Start) {
 				if it.Name == "" {
-					it.Name, it.Title = hook.Name, cmp.Or(hook.Title, it.Title)
+					it.Name = hook.Name
+					it.Title = cmp.Or(hook.Title, it.Title)
 				}
-				it.Source, hook.gone = it.Source|fact.FromHook, true
+				it.Source |= fact.FromHook
+				hook.gone = true
 				break
 			}
 		}

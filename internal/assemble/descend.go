@@ -63,7 +63,8 @@ func (f *folding) parentsFirst() []*Item {
 				if parent == nil || parent.Key != it.ParentKey {
 					parent = f.byKey(it.ParentKey)
 				}
-				if it.orphaned = parent == nil; !it.orphaned && parent.visit != entered {
+				it.orphaned = parent == nil
+				if !it.orphaned && parent.visit != entered {
 					it.Parent = parent
 				}
 			}
@@ -86,7 +87,8 @@ func (it *Item) informParent() {
 		up.Session = cmp.Or(up.Session, it.Session)
 	}
 	if up.Kind == fact.Flow || up.Kind == fact.Step {
-		up.Run, up.Workspace = cmp.Or(up.Run, it.Run), cmp.Or(up.Workspace, it.Workspace)
+		up.Run = cmp.Or(up.Run, it.Run)
+		up.Workspace = cmp.Or(up.Workspace, it.Workspace)
 	}
 	used := it.Kind == fact.Request && it.Is(fact.HasUsage)
 	switch {
@@ -96,7 +98,8 @@ func (it *Item) informParent() {
 			up.End = it.Start
 		}
 	case up.Kind == fact.Request && used && it.Source == fact.FromLog:
-		if it.gone = true; !up.Is(fact.HasUsage) {
+		it.gone = true
+		if !up.Is(fact.HasUsage) {
 			up.SetUsage(it.Tokens)
 		}
 	case it.Kind == fact.Tool || it.Kind == fact.Turn && up.Kind == fact.Request:
@@ -104,7 +107,8 @@ func (it *Item) informParent() {
 	case up.Kind == fact.Request && it.Kind == fact.Request && !used && !up.Is(fact.HasUsage):
 		up.Kind = fact.Step
 	case used || it.repeated || it.Kind == fact.Turn && it.Is(fact.HasUsage):
-		if up.repeated = true; up.Kind == fact.Request {
+		up.repeated = true
+		if up.Kind == fact.Request {
 			up.Kind = fact.Step // One instrumentation around another.
 		}
 	}
@@ -116,14 +120,17 @@ func (it *Item) inherit() {
 	if up == nil {
 		return
 	}
-	it.Turn, it.call, it.orphaned = up.Turn, up.call, up.orphaned
+	it.Turn = up.Turn
+	it.call = up.call
+	it.orphaned = up.orphaned
 	switch up.Kind {
 	case fact.Tool:
 		it.call = up
 	case fact.Turn:
 		it.call = nil
 	}
-	it.Session, it.Purpose = cmp.Or(it.Session, up.Session), cmp.Or(it.Purpose, up.Purpose)
+	it.Session = cmp.Or(it.Session, up.Session)
+	it.Purpose = cmp.Or(it.Purpose, up.Purpose)
 	if up.Kind == fact.Flow || up.Kind == fact.Step {
 		it.Fill(&up.Labels)
 	}
@@ -152,13 +159,17 @@ func (f *folding) openTurn(it *Item) {
 		if id == "" || id == starter.ID || outer != nil && id == outer.declared {
 			id = cmp.Or(it.Session, it.Trace) + "/" + it.Key
 		}
-		if t.In = f.session(id); t.In.ParentSession == "" {
-			t.In.ParentSession, t.In.Launch, t.In.nested = starter.ID, it.call, true
+		t.In = f.session(id)
+		if t.In.ParentSession == "" {
+			t.In.ParentSession = starter.ID
+			t.In.Launch = it.call
+			t.In.nested = true
 		}
 		t.In.Name = cmp.Or(t.In.Name, it.Name, it.Agent)
 		t.In.Set(fact.Advisor, it.Is(fact.Advisor))
 	}
-	it.Turn, it.session = t, t.In
+	it.Turn = t
+	it.session = t.In
 	t.In.Turns = append(t.In.Turns, t)
 	if it.Is(fact.HasUsage) && !it.repeated {
 		t.Items = append(t.Items, &Item{Turn: t, Fact: &fact.Fact{
@@ -186,8 +197,11 @@ func (f *folding) orderSessions() {
 	f.Sessions = slices.SortedFunc(maps.Values(f.sessions), byID)
 	for _, s := range f.Sessions {
 		for up := s.Starter; up != nil; up = up.Starter {
-			if s.Depth++; s.Depth == maxDepth {
-				s.Starter, s.Launch, s.Depth = s.Root(), nil, maxDepth
+			s.Depth++
+			if s.Depth == maxDepth {
+				s.Starter = s.Root()
+				s.Launch = nil
+				s.Depth = maxDepth
 				break
 			}
 		}

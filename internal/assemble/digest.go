@@ -25,8 +25,11 @@ func (d *Summary) DropRecent(before int64) {
 // Shrink gives back the room that the long lists have to spare.
 func (d *Summary) Shrink() {
 	for _, s := range d.Sessions {
-		s.Turns, s.Usage, s.Recent = slices.Clone(s.Turns), slices.Clone(s.Usage), slices.Clone(s.Recent)
-		s.Writes, s.CacheMisses = slices.Clone(s.Writes), slices.Clone(s.CacheMisses)
+		s.Turns = slices.Clone(s.Turns)
+		s.Usage = slices.Clone(s.Usage)
+		s.Recent = slices.Clone(s.Recent)
+		s.Writes = slices.Clone(s.Writes)
+		s.CacheMisses = slices.Clone(s.CacheMisses)
 	}
 }
 

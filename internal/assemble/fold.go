@@ -123,7 +123,8 @@ func (f *folding) session(id string) *Session {
 	if f.latest != nil && f.latest.ID == id {
 		return f.latest
 	}
-	if f.latest = f.sessions[id]; f.latest == nil {
+	f.latest = f.sessions[id]
+	if f.latest == nil {
 		f.latest = &Session{ID: id}
 		f.sessions[id] = f.latest
 	}

@@ -23,11 +23,13 @@ func (f *folding) identify(facts []fact.Fact) {
 			continue
 		}
 		it := &items[i]
-		if it.Fact = group[0]; len(group) > 1 {
+		it.Fact = group[0]
+		if len(group) > 1 {
 			*it.Fact = fact.Merge(group)
 		}
 		// An end alone is an instant; skewed clocks do not make a length negative.
-		if it.Start = cmp.Or(it.Start, it.At, it.End, it.Seen); it.End != 0 {
+		it.Start = cmp.Or(it.Start, it.At, it.End, it.Seen)
+		if it.End != 0 {
 			it.End = max(it.End, it.Start)
 		}
 		it.gone = it.Start == 0
@@ -66,7 +68,8 @@ func groupByKey(facts []fact.Fact) (groups [][]*fact.Fact, holder func(key strin
 	}
 	first := make(map[string]int, keys)
 	for i := range facts {
-		if leader[i] = i; facts[i].Kind == fact.Session {
+		leader[i] = i
+		if facts[i].Kind == fact.Session {
 			continue
 		}
 		for _, key := range [...]string{facts[i].Key, facts[i].Alias} {
@@ -119,7 +122,8 @@ const maxDepth = 64
 // ancestors lists the sessions that one was forked from or started by.
 func (f *folding) ancestors(id string) (ids []string) {
 	for s := f.sessions[id]; s != nil && len(ids) < maxDepth; s = f.sessions[id] {
-		if id = cmp.Or(s.ForkedFrom, s.ParentSession); id == "" {
+		id = cmp.Or(s.ForkedFrom, s.ParentSession)
+		if id == "" {
 			break
 		}
 		ids = append(ids, id)
@@ -194,10 +198,12 @@ func (f *folding) dropReplays() {
 	if !slices.ContainsFunc(f.items, func(it *Item) bool { return it.Series != "" && f.originOf(it) != "" }) {
 		return
 	}
-	earlier, told := map[string][]*Item{}, map[string]bool{}
+	earlier := map[string][]*Item{}
+	told := map[string]bool{}
 	for _, it := range f.items {
 		if it.Series != "" && (it.Kind == fact.Turn || it.Kind == fact.Request) {
-			earlier[it.Series], told[it.Session] = append(earlier[it.Series], it), true
+			earlier[it.Series] = append(earlier[it.Series], it)
+			told[it.Session] = true
 		}
 	}
 	for _, twins := range earlier {
@@ -205,12 +211,14 @@ func (f *folding) dropReplays() {
 			if len(twins) == 1 || f.originOf(it) == "" {
 				continue
 			}
-			forked, ancestors := f.session(it.Session).Start, f.ancestors(it.Session)
+			forked := f.session(it.Session).Start
+			ancestors := f.ancestors(it.Session)
 			for j, twin := range twins {
 				inherited := slices.Contains(ancestors, twin.Session) && (twin.When() <= forked || it.Is(fact.Replayed) && twin.When() <= it.When())
 				alsoReplayed := j < i && !told[f.originOf(it)] && it.Is(fact.Replayed) && twin.Is(fact.Replayed) &&
 					twin.Session != it.Session && !slices.Contains(f.ancestors(twin.Session), it.Session)
-				if it.gone = inherited || alsoReplayed; it.gone {
+				it.gone = inherited || alsoReplayed
+				if it.gone {
 					break
 				}
 			}

@@ -39,9 +39,13 @@ func (s *Session) now(cut TimeRange) Now {
 			case it.Kind == fact.Tool && open && !ended:
 				now.Calls = append(now.Calls, stretch)
 			case it.Kind == fact.Request && it.isWork() && it.Model != "":
-				now.Model, now.Effort, now.Tier = it.Price.Model, cmp.Or(it.Effort, now.Effort), it.Tier
+				now.Model = it.Price.Model
+				now.Effort = cmp.Or(it.Effort, now.Effort)
+				now.Tier = it.Tier
 				if ended && it.Counts() {
-					now.Context, now.Window, now.Doing = it.Tokens.Prompt(), cmp.Or(it.Price.Window, s.Window), cmp.Or(it.Title, now.Doing)
+					now.Context = it.Tokens.Prompt()
+					now.Window = cmp.Or(it.Price.Window, s.Window)
+					now.Doing = cmp.Or(it.Title, now.Doing)
 				}
 			}
 		}
@@ -76,9 +80,11 @@ func (n *Now) changeTodos(it *Item) {
 	for _, todo := range todos {
 		i := slices.IndexFunc(n.Todos, func(known model.Todo) bool { return known.ID == todo.ID })
 		if i < 0 {
-			i, n.Todos = len(n.Todos), append(n.Todos, model.Todo{ID: todo.ID, Text: "#" + todo.ID, Status: model.StatusPending})
+			i = len(n.Todos)
+			n.Todos = append(n.Todos, model.Todo{ID: todo.ID, Text: "#" + todo.ID, Status: model.StatusPending})
 		}
-		n.Todos[i].Text, n.Todos[i].Status = cmp.Or(todo.Text, n.Todos[i].Text), cmp.Or(todo.Status, n.Todos[i].Status)
+		n.Todos[i].Text = cmp.Or(todo.Text, n.Todos[i].Text)
+		n.Todos[i].Status = cmp.Or(todo.Status, n.Todos[i].Status)
 	}
 	n.Todos = slices.DeleteFunc(n.Todos, func(todo model.Todo) bool { return todo.Status == model.StatusDeleted })
 }
@@ -94,21 +100,30 @@ func (n *Now) changeTask(it *Item) {
 		if t.ID != it.Series && (it.Series != "" || t.End != 0) {
 			continue
 		}
-		t.Title, t.Detail = cmp.Or(it.Title, t.Title), cmp.Or(it.Detail, t.Detail)
+		t.Title = cmp.Or(it.Title, t.Title)
+		t.Detail = cmp.Or(it.Detail, t.Detail)
 		switch it.Status {
 		case "":
 		case model.StatusFired:
-			if t.Firings, t.Fired = t.Firings+1, it.Start; t.Once {
-				t.Status, t.End = model.StatusDone, it.Start
+			t.Firings++
+			t.Fired = it.Start
+			if t.Once {
+				t.Status = model.StatusDone
+				t.End = it.Start
 			}
 		case model.StatusRunning:
 			if t.End != 0 && it.Name != "" { // The id has been given out again.
-				t.Start, t.Name, t.Firings, t.Fired = it.Start, it.Name, 0, 0
+				t.Start = it.Start
+				t.Name = it.Name
+				t.Firings = 0
+				t.Fired = 0
 			}
-			t.Status, t.End = model.StatusRunning, 0
+			t.Status = model.StatusRunning
+			t.End = 0
 		default:
 			if t.End == 0 || t.Status == model.StatusDone && it.Status == model.StatusFailed {
-				t.Status, t.End = it.Status, cmp.Or(t.End, it.Start)
+				t.Status = it.Status
+				t.End = cmp.Or(t.End, it.Start)
 			}
 		}
 	}

@@ -20,16 +20,19 @@ func (f *folding) nameOwners() {
 			for _, it := range t.Items {
 				t.Fill(&it.Labels)
 				if it.Kind == fact.Request && it.isWork() && s.Model == "" {
-					s.Model, s.Effort = it.Model, cmp.Or(it.Effort, s.Effort)
+					s.Model = it.Model
+					s.Effort = cmp.Or(it.Effort, s.Effort)
 				}
 			}
 			t.Fill(&s.Labels)
 		}
-		if s.shareLabels(); s.Launch != nil {
+		s.shareLabels()
+		if s.Launch != nil {
 			s.Name = cmp.Or(s.Name, s.Launch.Provider) // What serves such a call is a type of subagent.
 		}
 		for _, t := range s.Turns {
-			s.Model, s.Effort = cmp.Or(s.Model, t.Model), cmp.Or(s.Effort, t.Effort)
+			s.Model = cmp.Or(s.Model, t.Model)
+			s.Effort = cmp.Or(s.Effort, t.Effort)
 			if starter := t.Starter(); starter != nil {
 				own := t.Labels
 				t.Labels = starter.Labels
@@ -38,7 +41,8 @@ func (f *folding) nameOwners() {
 				continue
 			}
 			t.Fill(&s.Root().Labels)
-			if t.Agent = cmp.Or(t.Agent, s.Role, t.Name, t.Role); t.Agent == "" {
+			t.Agent = cmp.Or(t.Agent, s.Role, t.Name, t.Role)
+			if t.Agent == "" {
 				t.Agent = s.defaultName(t)
 			}
 		}
@@ -51,7 +55,8 @@ func (s *Session) shareLabels() {
 	share := func(to, from *Turn) {
 		labels := from.Labels
 		if to.Name != "" && to.Name != from.Name || to.Is(fact.Person) != from.Is(fact.Person) {
-			labels.Agent, labels.Role = "", ""
+			labels.Agent = ""
+			labels.Role = ""
 		}
 		to.Fill(&labels)
 		if to.implied && !from.Is(fact.Person) {

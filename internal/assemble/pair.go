@@ -28,7 +28,9 @@ func (f *folding) pair() {
 	var loose, sketched bool
 	for _, it := range f.items {
 		if it.Kind == fact.Turn || it.Kind == fact.Tool || it.Kind == fact.Request {
-			sources, loose, sketched = sources|it.Source, loose || it.Is(fact.NoStableID), sketched || it.isSketch()
+			sources |= it.Source
+			loose = loose || it.Is(fact.NoStableID)
+			sketched = sketched || it.isSketch()
 		}
 	}
 	if !loose || sources == foremost(sources) && !sketched {
@@ -79,7 +81,8 @@ func (f *folding) pairBy(like func(*Item) (likeness, bool)) {
 	alike := map[likeness][]*Item{}
 	for _, it := range f.items {
 		if l, ok := like(it); ok && !it.gone && it.Session != "" {
-			l.session, l.kind = it.Session, it.Kind
+			l.session = it.Session
+			l.kind = it.Kind
 			alike[l] = append(alike[l], it)
 		}
 	}
@@ -105,7 +108,8 @@ func foremost(sources fact.Source) fact.Source { return sources & -sources }
 // pairInOrder walks both lists. The longer one skips an item if its next fits better.
 func pairInOrder(loose, known []*Item, atAnyDistance bool) {
 	for len(loose) > 0 && len(known) > 0 {
-		a, b := loose[0], known[0]
+		a := loose[0]
+		b := known[0]
 		// A turn that had ended, or a slash command, yields to a nearer one in any case.
 		over := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Provisional))
 		switch {
@@ -115,7 +119,8 @@ func pairInOrder(loose, known []*Item, atAnyDistance bool) {
 			known = known[1:]
 		case atAnyDistance || touch(a, b):
 			b.take(a)
-			loose, known = loose[1:], known[1:]
+			loose = loose[1:]
+			known = known[1:]
 		case a.Start < b.Start:
 			loose = loose[1:]
 		default:
@@ -157,11 +162,13 @@ func (f *folding) absorbPrompts(items []*Item) {
 				prompts = append(prompts, it)
 			}
 		case it.Kind == fact.Turn && !it.Is(fact.NoStableID|fact.Launcher):
-			running, prompts = it, nil
+			running = it
+			prompts = nil
 		}
 		if len(prompts) > 0 && (running.End != 0 || it.isWork() && f.byKey(it.ParentKey) == running) {
 			for _, prompt := range prompts {
-				prompt.became, prompt.gone = running, true
+				prompt.became = running
+				prompt.gone = true
 			}
 			prompts = nil
 		}
@@ -190,11 +197,13 @@ func completeSketches(items []*Item) {
 	slices.SortStableFunc(ended, func(a, b *Item) int { return cmp.Compare(a.End, b.End) })
 	var next int64
 	for _, sketch := range slices.Backward(sketches) {
-		until, open := cmp.Or(sketch.End, next), sketch.End == 0
+		until := cmp.Or(sketch.End, next)
+		open := sketch.End == 0
 		i := sort.Search(len(ended), func(i int) bool { return ended[i].End > sketch.Start })
 		if i < len(ended) && (until == 0 || ended[i].End <= until) {
 			start := ended[i].Start
-			if ended[i].take(sketch); open || start == ended[i].End {
+			ended[i].take(sketch)
+			if open || start == ended[i].End {
 				ended[i].Start = sketch.Start
 			}
 		} else {

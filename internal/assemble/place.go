@@ -30,13 +30,15 @@ func (s *Session) place() {
 			if it.Kind == fact.Step {
 				continue
 			}
-			if t = latest; it.orphaned {
+			t = latest
+			if it.orphaned {
 				t = byTrace[it.Trace]
 			}
 			if t == nil || !it.orphaned && !t.extends(it) {
 				t = s.imply(it)
 			}
-			if latest = t; it.orphaned {
+			latest = t
+			if it.orphaned {
 				byTrace[it.Trace] = t
 			}
 		}
@@ -110,7 +112,8 @@ func (s *Session) splitIntoParts() {
 			part.Fill(&t.Labels)
 		}
 		first := t.parts[0]
-		first.Title, first.Content.Input = cmp.Or(first.Title, t.Title), cmp.Or(first.Content.Input, t.Content.Input)
+		first.Title = cmp.Or(first.Title, t.Title)
+		first.Content.Input = cmp.Or(first.Content.Input, t.Content.Input)
 		for _, it := range t.Items {
 			it.Turn = cmp.Or(turnAt(t.parts, it.Start), first)
 			it.Turn.Items = append(it.Turn.Items, it)

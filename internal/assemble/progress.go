@@ -32,7 +32,8 @@ func mayLoop(t *Turn) bool {
 	for _, it := range t.Items {
 		if n := len(it.Series); it.Kind == fact.Tool && n > 0 {
 			bucket := it.Series[n-1] + 37*it.Series[n/2]
-			if counts[bucket]++; counts[bucket] == loopCalls {
+			counts[bucket]++
+			if counts[bucket] == loopCalls {
 				return true
 			}
 		}
@@ -51,7 +52,8 @@ func (r *repeats) note(it *Item, w *watch) {
 	known := r.seen[key]
 	if known == nil {
 		r.end(w)
-		if r.epoch++; it.Series == "" {
+		r.epoch++
+		if it.Series == "" {
 			return
 		}
 		if r.seen == nil {
@@ -63,7 +65,8 @@ func (r *repeats) note(it *Item, w *watch) {
 	if known.epoch != r.epoch {
 		*known = repeat{it, it, 1, r.epoch}
 	} else if it.Start >= known.last.End { // Calls made together are a fan-out.
-		known.last, known.count = it, known.count+1
+		known.last = it
+		known.count++
 	}
 	if r.worst == nil || known.count > r.worst.count {
 		r.worst = known
@@ -120,13 +123,15 @@ func (w *watch) findStalls(t *Turn, delegated []Finding, itemised bool) {
 		case ended != 0 && !it.Is(fact.Failed):
 			steps = append(steps, progress{it.Start, ended, nil})
 		default:
-			if steps = append(steps, progress{it.Start, it.Start, it}); ended != 0 {
+			steps = append(steps, progress{it.Start, it.Start, it})
+			if ended != 0 {
 				steps = append(steps, progress{ended, ended, nil})
 			}
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b progress) int { return cmp.Compare(a.from, b.from) })
-	quiet, pending := t.Start, []*Item(nil)
+	quiet := t.Start
+	pending := []*Item(nil)
 	episode := func(until int64) Finding {
 		e := Finding{Start: quiet, End: until}
 		for _, it := range pending {
@@ -140,7 +145,8 @@ func (w *watch) findStalls(t *Turn, delegated []Finding, itemised bool) {
 		if until := min(step.from, cmp.Or(end, math.MaxInt64)); until-quiet >= Stalled && w.cut.Meets(quiet, until) {
 			keepEpisode(&w.Stalls, episode(until))
 		}
-		if quiet = max(quiet, step.to); step.pending != nil {
+		quiet = max(quiet, step.to)
+		if step.pending != nil {
 			pending = append(pending, step.pending)
 		}
 	}

@@ -105,7 +105,8 @@ func keepEpisode(list *[]Finding, e Finding) {
 
 func (w *watch) follow(t *Turn) {
 	var calls repeats
-	writes, mayLoop := len(w.Writes), mayLoop(t)
+	writes := len(w.Writes)
+	mayLoop := mayLoop(t)
 	for _, it := range t.Items {
 		within := w.cut.Holds(it.When())
 		switch {
@@ -133,7 +134,8 @@ func (w *watch) noteWrites(it *Item, from int) {
 		if !path.IsAbs(file) && !strings.Contains(file, ":/") {
 			file = strings.ReplaceAll(cmp.Or(it.Turn.In.Workspace, it.Turn.Workspace, "."), `\`, "/") + "/" + file
 		}
-		if file = path.Clean(file); !slices.ContainsFunc(w.Writes[from:], func(known Write) bool { return known.File == file }) {
+		file = path.Clean(file)
+		if !slices.ContainsFunc(w.Writes[from:], func(known Write) bool { return known.File == file }) {
 			w.Writes = append(w.Writes, Write{strings.Clone(file), it.Start, it.Turn.Start})
 		}
 	}
@@ -146,7 +148,8 @@ func (w *watch) compareCache(it *Item) {
 		w.previous = map[string]*Item{}
 	}
 	before := w.previous[it.Price.Model]
-	if w.previous[it.Price.Model] = it; before == nil || before.End > it.Start || it.Tokens.Prompt() < before.Tokens.Prompt() {
+	w.previous[it.Price.Model] = it
+	if before == nil || before.End > it.Start || it.Tokens.Prompt() < before.Tokens.Prompt() {
 		return
 	}
 	lost := before.Tokens.CacheRead + before.Tokens.CacheWrite - it.Tokens.CacheRead
@@ -158,7 +161,9 @@ func (w *watch) compareCache(it *Item) {
 		warm := *it.Fact
 		t := &warm.Tokens
 		rewritten := min(lost, t.CacheWrite)
-		t.CacheRead, t.CacheWrite, t.Input = t.CacheRead+lost, t.CacheWrite-rewritten, t.Input-(lost-rewritten)
+		t.CacheRead += lost
+		t.CacheWrite -= rewritten
+		t.Input -= (lost - rewritten)
 		t.CacheWrite1h = min(t.CacheWrite1h, t.CacheWrite)
 		if quote := w.prices.Price(&warm); quote.Priced && quote.Row != pricing.ByProducer {
 			r.Extra = max(it.Price.Cost-quote.Cost, 0)
@@ -178,9 +183,12 @@ func (w *watch) noteFailure(it *Item) {
 		if len(w.failures) < stormAttempts {
 			return
 		}
-		w.storm, w.failures = Finding{Start: w.failures[0].Start, Count: stormAttempts - 1}, nil
+		w.storm = Finding{Start: w.failures[0].Start, Count: stormAttempts - 1}
+		w.failures = nil
 	}
-	w.storm.End, w.storm.Count, w.storm.Subject = max(w.storm.End, it.Start, it.End), w.storm.Count+1, cmp.Or(it.Title, w.storm.Subject)
+	w.storm.End = max(w.storm.End, it.Start, it.End)
+	w.storm.Count++
+	w.storm.Subject = cmp.Or(it.Title, w.storm.Subject)
 }
 
 func (w *watch) endStorm() {

@@ -46,12 +46,14 @@ func (c TimeRange) Sum(it *Item) (sum Sum) {
 	switch {
 	case !c.Holds(it.When()) || c.End(it.End) != it.End:
 	case it.Counts():
-		sum.Tokens, sum.Cost = it.Tokens, it.Price.Cost
+		sum.Tokens = it.Tokens
+		sum.Cost = it.Price.Cost
 		if it.Kind == fact.Request {
 			sum.Requests = 1
 		}
 		if !it.Price.Priced {
-			sum.Unpriced, sum.Claimed = it.Tokens.Total(), it.Cost
+			sum.Unpriced = it.Tokens.Total()
+			sum.Claimed = it.Cost
 		}
 	case it.Kind == fact.Request && it.Is(fact.Failed):
 		sum.Failed = 1
@@ -86,7 +88,8 @@ func (f *SessionTree) Summary(cut TimeRange, recentFrom int64) *Summary {
 		for _, t := range s.Turns {
 			i := slices.IndexFunc(shares, func(share *SessionSummary) bool { return share.Labels == t.Labels && share.Person == t.Is(fact.Person) })
 			if i < 0 {
-				i, shares = len(shares), append(shares, t.Blank())
+				i = len(shares)
+				shares = append(shares, t.Blank())
 			}
 			if shares[i].add(t, cut, recentFrom) && (latest == nil || t.TurnKind != Synthetic) {
 				latest = shares[i]
@@ -108,14 +111,16 @@ func (f *SessionTree) Summary(cut TimeRange, recentFrom int64) *Summary {
 				d.Sessions = append(d.Sessions, around[it.Labels])
 			}
 			share := around[it.Labels]
-			if share.note(it, cut); it.Kind == fact.Flow {
+			share.note(it, cut)
+			if it.Kind == fact.Flow {
 				share.Flows = append(share.Flows, Stretch{Start: it.Start, End: end, Name: it.Name, Title: it.Title, Detail: it.Detail})
 			}
 		}
 	}
 	d.Sessions = slices.DeleteFunc(d.Sessions, func(share *SessionSummary) bool { return share.First == 0 })
 	for _, share := range d.Sessions {
-		d.First, d.Last = min(cmp.Or(d.First, share.First), share.First), max(d.Last, share.Last)
+		d.First = min(cmp.Or(d.First, share.First), share.First)
+		d.Last = max(d.Last, share.Last)
 		share.Messages = share.Messages[max(len(share.Messages)-maxMessages, 0):]
 	}
 	return d
@@ -129,14 +134,17 @@ func (s *SessionSummary) note(it *Item, cut TimeRange) {
 
 // add counts a turn, and reports whether any of it is within the cut.
 func (s *SessionSummary) add(t *Turn, cut TimeRange, recentFrom int64) (within bool) {
-	if within = t.TurnKind != Synthetic && cut.Meets(t.Start, t.Last); within {
+	within = t.TurnKind != Synthetic && cut.Meets(t.Start, t.Last)
+	if within {
 		entry := TurnEntry{Start: t.Start, End: cut.End(t.End), TurnKind: t.TurnKind, Earlier: t.Start < cut.From}
 		if entry.End != 0 {
-			if entry.Status = t.Status; t.Is(fact.Failed) {
+			entry.Status = t.Status
+			if t.Is(fact.Failed) {
 				entry.Status = cmp.Or(t.Status, model.StatusFailed)
 			}
 		}
-		s.Turns, s.Title = append(s.Turns, entry), cmp.Or(s.Title, t.Title)
+		s.Turns = append(s.Turns, entry)
+		s.Title = cmp.Or(s.Title, t.Title)
 		s.Counted = s.Counted || t.TurnKind != Startup
 		s.note(&Item{Fact: t.Fact}, cut)
 	}
@@ -165,15 +173,18 @@ func (s *SessionSummary) spend(it *Item, sum *Sum, recentFrom int64) {
 	key := Usage{Bucket: it.When() / UsageBucket * UsageBucket, Model: it.Price.Model, Purpose: it.Purpose}
 	i := len(s.Usage) - 1
 	for i >= 0 && (s.Usage[i].Bucket != key.Bucket || s.Usage[i].Model != key.Model || s.Usage[i].Purpose != key.Purpose) {
-		if i--; i >= 0 && s.Usage[i].Bucket < key.Bucket {
+		i--
+		if i >= 0 && s.Usage[i].Bucket < key.Bucket {
 			i = -1 // Items come by time; a repeated row would only be summed again.
 		}
 	}
 	if i < 0 {
-		i, s.Usage = len(s.Usage), append(s.Usage, key)
+		i = len(s.Usage)
+		s.Usage = append(s.Usage, key)
 	}
 	s.Usage[i].Add(sum)
-	s.Counted, s.Metered = true, it.Is(fact.Sessionless)
+	s.Counted = true
+	s.Metered = it.Is(fact.Sessionless)
 	if it.Is(fact.Exclusive) {
 		s.Exclusive++
 	}
@@ -188,9 +199,11 @@ func (s *SessionSummary) tally(it *Item, cut TimeRange) {
 	case fact.Tool:
 		i := slices.IndexFunc(s.Tools, func(t ToolTally) bool { return t.Name == it.Name })
 		if i < 0 {
-			i, s.Tools = len(s.Tools), append(s.Tools, ToolTally{Name: it.Name})
+			i = len(s.Tools)
+			s.Tools = append(s.Tools, ToolTally{Name: it.Name})
 		}
-		if s.Tools[i].Calls++; ended && it.Is(fact.Failed) {
+		s.Tools[i].Calls++
+		if ended && it.Is(fact.Failed) {
 			s.Tools[i].Errors++
 		}
 		s.Counted = true
@@ -208,7 +221,8 @@ func (s *SessionSummary) tally(it *Item, cut TimeRange) {
 	if key, ok := it.Outcome(); ok && ended {
 		i := slices.IndexFunc(s.Outcomes, func(o OutcomeTally) bool { o.Count = 0; return o == key })
 		if i < 0 {
-			i, s.Outcomes = len(s.Outcomes), append(s.Outcomes, key)
+			i = len(s.Outcomes)
+			s.Outcomes = append(s.Outcomes, key)
 		}
 		s.Outcomes[i].Count++
 	}

@@ -14,10 +14,12 @@ func TestAddNeverReplacesAndDiscardLeavesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = f.WriteString(text); err == nil && text != "" {
+		_, err = f.WriteString(text)
+		if err == nil && text != "" {
 			_, err = f.Add("run", ".pftrace")
 		}
-		if f.Discard(); err != nil {
+		f.Discard()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -70,7 +70,8 @@ var ErrUsage = errors.New("wrong value")
 // Load reads the settings. flags holds those that were given, by name.
 func Load(env Environment, flags map[string]string) (*Settings, error) {
 	s := &Settings{Environment: env, HTTP: "127.0.0.1:4318", GRPC: "127.0.0.1:4317", Content: "all", StaleAfter: Length{10 * time.Minute}}
-	if s.Home = datadir.Folder(env.Getenv); s.Home == "" {
+	s.Home = datadir.Folder(env.Getenv)
+	if s.Home == "" {
 		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
 	}
 	s.Home = env.Path(s.Home)
@@ -113,7 +114,8 @@ func (s *Settings) setters() map[string]func(string) error {
 }
 
 func (s *Settings) setContent(value string) error {
-	if s.Content = strings.ToLower(value); s.Content != "all" && s.Content != "none" {
+	s.Content = strings.ToLower(value)
+	if s.Content != "all" && s.Content != "none" {
 		return fmt.Errorf("content is all or none, not %q", value)
 	}
 	return nil

@@ -54,7 +54,9 @@ func gather(t *testing.T, names ...string) *team {
 	run := must(sdk.Start(sdk.Config{ID: "r", Endpoint: s.URL, Token: m.Settings.Token}))
 	t.Cleanup(func() { _ = run.Close() })
 	for _, name := range names {
-		agent, ctx, err := run.Agent(name), t.Context(), error(nil)
+		agent := run.Agent(name)
+		ctx := t.Context()
+		err := error(nil)
 		if !strings.HasPrefix(name, "deaf") {
 			ctx, g.inboxes[name], err = agent.Listen(ctx)
 		}

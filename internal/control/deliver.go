@@ -12,9 +12,11 @@ const byHook = "handed to Claude Code by its hook"
 
 // deliver posts a letter, and tells what became of it.
 func deliver(ctx context.Context, box *mailbox.Mailbox, verb mailbox.Action, text string, listening bool) (Outcome, string) {
-	wait, life := pickup, 2*pickup // Should this process die, the agent must not act on the letter much later.
+	wait := pickup
+	life := 2 * pickup // Should this process die, the agent must not act on the letter much later.
 	if box.Channel == mailbox.Hooks {
-		wait, life = hookWait, queueLife
+		wait = hookWait
+		life = queueLife
 	}
 	letter, err := box.Post(verb, text, life)
 	await := func(limit time.Duration) error {
@@ -28,7 +30,8 @@ func deliver(ctx context.Context, box *mailbox.Mailbox, verb mailbox.Action, tex
 	case !listening:
 		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
 	default:
-		if err = await(wait); unanswered() && box.Channel == mailbox.Hooks {
+		err = await(wait)
+		if unanswered() && box.Channel == mailbox.Hooks {
 			return Queued, "it gets this when its current tool call or answer ends"
 		}
 		if unanswered() && !box.Withdraw(letter) {

@@ -35,7 +35,10 @@ func New(home string, record func(context.Context, ...fact.Fact) error) *Fleet {
 		facts := make([]fact.Fact, len(actions))
 		for i, a := range actions {
 			f := fact.Action(a.Name, a.Result, a.Text, a.Failure)
-			f.Key, f.Session, f.Start, f.End = rand.Text(), a.Session, a.At.UnixNano(), a.At.UnixNano()
+			f.Key = rand.Text()
+			f.Session = a.Session
+			f.Start = a.At.UnixNano()
+			f.End = a.At.UnixNano()
 			facts[i] = f
 		}
 		return record(ctx, facts...)
@@ -117,7 +120,8 @@ func (f *Fleet) Stop(ctx context.Context, targets []Target, o StopOptions) (*Rep
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	r, reason := newReport("stop", Running(targets)), cmp.Or(o.Reason, "asked by the owner")
+	r := newReport("stop", Running(targets))
+	reason := cmp.Or(o.Reason, "asked by the owner")
 	warnings := f.warn(ctx, r, o.Grace, reason)
 	done := 0
 	for batch := range slices.Chunk(r.Results, max(cmp.Or(o.Batch, len(r.Results)), 1)) {

@@ -60,7 +60,8 @@ func (r *Report) summarise() *Report {
 			parts = append(parts, fmt.Sprintf("%d %s", n, outcome))
 		}
 	}
-	if r.Summary = strings.Join(parts, ", "); r.Aborted {
+	r.Summary = strings.Join(parts, ", ")
+	if r.Aborted {
 		r.Summary += "; aborted early"
 	}
 	return r

@@ -38,7 +38,8 @@ const staleAfter = int64(10 * time.Minute)
 
 // Members lists who is in a view, the most recently active first.
 func Members(v *view.Result) []Member {
-	members, index := []Member{}, map[Member]int{}
+	members := []Member{}
+	index := map[Member]int{}
 	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *assemble.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
@@ -49,7 +50,8 @@ func Members(v *view.Result) []Member {
 		}
 		i, known := index[m]
 		if !known {
-			i, index[m] = len(members), len(members)
+			i = len(members)
+			index[m] = len(members)
 			m.Stale = view.IdleFor(s.Last, v.Now) > staleAfter
 			members = append(members, m)
 		}
@@ -123,7 +125,8 @@ func reaches(b *mailbox.Mailbox, m Member) bool {
 }
 
 func match(members []Member, boxes []*mailbox.Mailbox) []Target {
-	targets, reached := []Target{}, make([]bool, len(members))
+	targets := []Target{}
+	reached := make([]bool, len(members))
 	// A launched command joins the target that its hooks or its SDK have made.
 	var listeners, processes []*mailbox.Mailbox
 	for _, b := range boxes {
@@ -142,21 +145,26 @@ func match(members []Member, boxes []*mailbox.Mailbox) []Target {
 			if !reaches(b, m) {
 				continue
 			}
-			reached[i], t.Running = true, t.Running || m.Open && m.Session == b.Session
+			reached[i] = true
+			t.Running = t.Running || m.Open && m.Session == b.Session
 			if t.Session == "" || t.Session == b.Launch || m.Session == b.Session {
-				t.Agent, t.Run, t.Session = m.Agent, m.Run, m.Session
+				t.Agent = m.Agent
+				t.Run = m.Run
+				t.Session = m.Session
 			}
 		}
 		same := slices.IndexFunc(targets, func(t Target) bool { return t.Agent == b.Agent && t.stop.Launch == b.Launch })
 		switch {
 		case t.Session == "":
 		case b.Channel != mailbox.Process:
-			t.send, t.listening = b, t.Running
+			t.send = b
+			t.listening = t.Running
 			targets = append(targets, t)
 		case same < 0:
 			targets = append(targets, t)
 		case targets[same].stop.Channel == mailbox.Hooks:
-			targets[same].stop, targets[same].Running = b, true
+			targets[same].stop = b
+			targets[same].Running = true
 		}
 	}
 	for _, working := range []bool{true, false} {
@@ -189,7 +197,8 @@ func (t *Target) describe() {
 // newest run of another folder, and it leaves the agents for Targets to pick.
 func Exactly(q url.Values) url.Values {
 	q = maps.Clone(q)
-	if q.Del("agent"); !slices.ContainsFunc([]string{"workspace", "run", "cycle", "session", "everywhere", "active"}, func(name string) bool {
+	q.Del("agent")
+	if !slices.ContainsFunc([]string{"workspace", "run", "cycle", "session", "everywhere", "active"}, func(name string) bool {
 		return q.Get(name) != "" && q.Get(name) != "false"
 	}) {
 		q.Set("workspace", q.Get("here"))

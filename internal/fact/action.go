@@ -8,7 +8,8 @@ func Action(name, result, text, failure string) Fact {
 	f := Fact{Kind: Event, Confidence: Stated, Name: "hmz " + name, Status: result, Title: result, Content: Content{Input: text, Output: failure}}
 	switch {
 	case failure != "":
-		f.Title, f.Flags = mask.Title(failure), Failed
+		f.Title = mask.Title(failure)
+		f.Flags = Failed
 	case text != "":
 		f.Title = mask.Title(text) + " (" + result + ")"
 	}

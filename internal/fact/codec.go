@@ -18,7 +18,8 @@ func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 	for _, f := range facts {
 		heads = append(heads, byte(f.Kind), byte(f.Source), f.Confidence, f.Version)
 		heads = binary.AppendUvarint(heads, uint64(f.Flags))
-		texts, numbers := f.texts(), f.numbers()
+		texts := f.texts()
+		numbers := f.numbers()
 		var changed, present uint64
 		for i, text := range &texts {
 			if len(*text) != len(*before[i]) || *text != "" && *text != *before[i] {
@@ -66,18 +67,26 @@ func Count(heads []byte) int {
 // Decode appends the facts of one Encode to facts. Their texts are parts of heads
 // and bodies. The latter may be left out.
 func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
-	head, body := decoder{text: heads}, decoder{text: bodies}
+	head := decoder{text: heads}
+	body := decoder{text: bodies}
 	var f Fact
 	var clock int64
 	var before uint64 // The numbers that f has.
-	texts, numbers := f.texts(), f.numbers()
+	texts := f.texts()
+	numbers := f.numbers()
 	for range head.uvarint() {
 		fixed := head.take(4)
-		flags, changed, present := head.uvarint(), head.uvarint(), head.uvarint()
+		flags := head.uvarint()
+		changed := head.uvarint()
+		present := head.uvarint()
 		if head.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
 			return nil, ErrCorrupt
 		}
-		f.Kind, f.Source, f.Confidence, f.Version, f.Flags = Kind(fixed[0]), Source(fixed[1]), fixed[2], fixed[3], Flags(flags)
+		f.Kind = Kind(fixed[0])
+		f.Source = Source(fixed[1])
+		f.Confidence = fixed[2]
+		f.Version = fixed[3]
+		f.Flags = Flags(flags)
 		for ; changed != 0; changed &= changed - 1 {
 			*texts[bits.TrailingZeros64(changed)] = head.take(head.uvarint())
 		}
@@ -86,8 +95,10 @@ func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
 		}
 		for before = present; present != 0; present &= present - 1 {
 			i := bits.TrailingZeros64(present)
-			n, zigzag := numbers[i], head.uvarint()
-			if *n = int64(zigzag>>1) ^ -int64(zigzag&1); i < timeFields {
+			n := numbers[i]
+			zigzag := head.uvarint()
+			*n = int64(zigzag>>1) ^ -int64(zigzag&1)
+			if i < timeFields {
 				clock += *n
 				*n = clock
 			}

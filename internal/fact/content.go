@@ -9,7 +9,8 @@ import (
 // Redact removes what a person, a model or a tool wrote. Names, statuses
 // and the shape of a todo list stay.
 func (f *Fact) Redact() {
-	f.Title, f.Content = "", Content{}
+	f.Title = ""
+	f.Content = Content{}
 	switch f.Kind {
 	case Outcome, Request, Task, Program: // A finer outcome, a schedule or a thread.
 	case Turn:
@@ -17,7 +18,10 @@ func (f *Fact) Redact() {
 			f.Detail = ""
 		}
 	case Tool:
-		f.Detail, f.Series, f.From, f.To = "", "", "", ""
+		f.Detail = ""
+		f.Series = ""
+		f.From = ""
+		f.To = ""
 	case Todos:
 		var todos []model.Todo
 		_ = json.Unmarshal([]byte(f.Detail), &todos) // What is not a list becomes an empty one.

@@ -58,7 +58,8 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 		}
 		got, err = Decode(nil, string(heads), "")
 		for i := range facts {
-			if facts[i].Content = (Content{}); err != nil || got[i] != facts[i] {
+			facts[i].Content = (Content{})
+			if err != nil || got[i] != facts[i] {
 				t.Fatalf("without bodies: got %+v, %v", got, err)
 			}
 		}

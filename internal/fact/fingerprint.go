@@ -20,7 +20,8 @@ func (f *Fact) fingerprint() {
 		return
 	}
 	if f.Content.Input != "" {
-		f.Series, f.To = hashOf(f.Content.Input), written(f.Name, f.Content.Input)
+		f.Series = hashOf(f.Content.Input)
+		f.To = written(f.Name, f.Content.Input)
 	}
 	if f.Content.Output != "" {
 		f.From = hashOf(f.Content.Output)

@@ -33,7 +33,8 @@ func (f *Fact) Validate() error {
 		return errors.New("a token count is negative or above ten billion")
 	}
 	f.fingerprint()
-	f.Tokens.CacheWrite1h, f.Tokens.Reasoning = min(t.CacheWrite1h, t.CacheWrite), min(t.Reasoning, t.Output)
+	f.Tokens.CacheWrite1h = min(t.CacheWrite1h, t.CacheWrite)
+	f.Tokens.Reasoning = min(t.Reasoning, t.Output)
 	// Keys are not masked, since facts are joined by them.
 	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.From, &f.To, &f.Account} {
 		*text = mask.Text(*text)

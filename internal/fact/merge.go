@@ -21,14 +21,17 @@ func Merge(facts []*Fact) Fact {
 	facts = withoutOutdated(facts)
 	slices.SortFunc(facts, compare)
 	merged := *facts[0]
-	startRank, usageRank := -1, -1
+	startRank := -1
+	usageRank := -1
 	for _, f := range facts {
 		rank := int(f.Confidence)
 		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
-			merged.Start, startRank = f.Start, rank
+			merged.Start = f.Start
+			startRank = rank
 		}
 		if f.Is(HasUsage) && (usageRank < 0 || rank == usageRank && saysMore(f.Tokens, merged.Tokens)) {
-			merged.Tokens, usageRank = f.Tokens, rank
+			merged.Tokens = f.Tokens
+			usageRank = rank
 		}
 		if f.At != 0 && f.At < merged.At {
 			merged.At = f.At
@@ -106,7 +109,8 @@ func compare(a, b *Fact) int {
 	); c != 0 {
 		return c
 	}
-	numbers, texts := b.numbers(), b.texts()
+	numbers := b.numbers()
+	texts := b.texts()
 	for i, n := range a.numbers() {
 		if c := cmp.Compare(*numbers[i], *n); c != 0 {
 			return c

@@ -38,7 +38,8 @@ func assignedBy(sign byte) finder {
 			if !ok {
 				continue
 			}
-			if from, to = a.secret(); to > 0 {
+			from, to = a.secret()
+			if to > 0 {
 				offset := len(text) - len(a.rest)
 				return offset + from, offset + to
 			}

@@ -58,7 +58,9 @@ func (m *jsonMasker) token(at int) int {
 	case b == '"':
 		return m.stringAt(at)
 	case b == '{' || b == '[' || b == '}' || b == ']':
-		m.key, m.argument, m.command = "", "", ""
+		m.key = ""
+		m.argument = ""
+		m.command = ""
 		return 1
 	case b <= ' ' || b == ',' || b == ':':
 		return 1

@@ -57,14 +57,16 @@ func prefixed(text string, from, to int) (_, _ int) {
 			continue
 		}
 		prefix := prefixes[known]
-		rest, ends := text[at+len(prefix):to], "./+"
+		rest := text[at+len(prefix) : to]
+		ends := "./+"
 		if prefix == "eyJ" || prefix == "ya29." { // These have dots within.
 			ends = "/+"
 		}
 		if i := strings.IndexAny(rest, ends); i >= 0 {
 			rest = rest[:i]
 		}
-		if rest = strings.TrimRight(rest, "."); len(prefix)+len(rest) >= shortest && (prefix[0] == 'A' || looksRandom(rest)) {
+		rest = strings.TrimRight(rest, ".")
+		if len(prefix)+len(rest) >= shortest && (prefix[0] == 'A' || looksRandom(rest)) {
 			return at + len(prefix), at + len(prefix) + len(rest)
 		}
 		at += len(rest)
@@ -75,7 +77,9 @@ func prefixed(text string, from, to int) (_, _ int) {
 // looksRandom tells a key from a name or a path, by how often it changes between
 // digits, capitals and small letters.
 func looksRandom(word string) bool {
-	changes, digits, before := 0, 0, byte(0)
+	changes := 0
+	digits := 0
+	before := byte(0)
 	for _, b := range []byte(word) {
 		if b < '0' || b == '_' {
 			before = 0
@@ -85,7 +89,8 @@ func looksRandom(word string) bool {
 		if before != 0 && class != before {
 			changes++
 		}
-		if before = class; b <= '9' {
+		before = class
+		if b <= '9' {
 			digits++
 		}
 	}

@@ -54,7 +54,8 @@ func firstLine(text string) (_ string, used int) {
 		}
 		if gap {
 			line.WriteByte(' ')
-			count, gap = count+1, false
+			count++
+			gap = false
 		}
 		line.WriteRune(r)
 		count++

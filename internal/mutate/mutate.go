@@ -37,16 +37,20 @@ func Of(variations int, seeds ...string) (all []string) {
 
 // change mostly keeps JSON valid, so that it gets past the check of its syntax.
 func change(text string, random *rand.Rand) string {
-	values, lines := scalar.FindAllStringSubmatchIndex(text, -1), strings.SplitAfter(text, "\n")
+	values := scalar.FindAllStringSubmatchIndex(text, -1)
+	lines := strings.SplitAfter(text, "\n")
 	switch way := random.IntN(8); {
 	case way < 4 && len(values) > 0:
-		value, other, with := values[random.IntN(len(values))], values[random.IntN(len(values))], odd[random.IntN(len(odd))]
+		value := values[random.IntN(len(values))]
+		other := values[random.IntN(len(values))]
+		with := odd[random.IntN(len(odd))]
 		if way == 0 {
 			with = text[other[2]:other[3]]
 		}
 		return text[:value[2]] + with + text[value[3]:]
 	case way < 6 && len(lines) > 2:
-		from, to := random.IntN(len(lines)), random.IntN(len(lines))
+		from := random.IntN(len(lines))
+		to := random.IntN(len(lines))
 		if way == 4 {
 			return strings.Join(slices.Delete(lines, from, from+1), "")
 		}

@@ -51,7 +51,8 @@ func passing(err error) bool {
 
 // lost says, once nothing more will be sent, what did not arrive.
 func (c *courier) lost() error {
-	n, reason := c.undelivered.Load(), errors.New("it did not take them fast enough")
+	n := c.undelivered.Load()
+	reason := errors.New("it did not take them fast enough")
 	if n <= 0 {
 		return nil
 	}

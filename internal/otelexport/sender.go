@@ -85,7 +85,8 @@ func New(c Config) (*Sender, error) {
 		if c.Token != "" {
 			headers["Authorization"] = "Bearer " + c.Token
 		}
-		traceOptions, logOptions = append(traceOptions, otlptracehttp.WithHeaders(headers)), append(logOptions, otlploghttp.WithHeaders(headers))
+		traceOptions = append(traceOptions, otlptracehttp.WithHeaders(headers))
+		logOptions = append(logOptions, otlploghttp.WithHeaders(headers))
 	}
 	if c.Client != nil {
 		traceOptions = append(traceOptions, otlptracehttp.WithHTTPClient(c.Client))
@@ -148,7 +149,8 @@ func (s *Sender) announce() {
 	s.mutex.Lock()
 	for _, span := range s.open {
 		if time.Since(span.announced) >= heartbeat {
-			due, span.announced = append(due, *span), time.Now()
+			due = append(due, *span)
+			span.announced = time.Now()
 		}
 	}
 	s.mutex.Unlock()

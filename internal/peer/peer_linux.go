@@ -37,10 +37,12 @@ func userOf(from, to *net.TCPAddr) (user int, known bool) {
 	asked.ID.Cookie = [2]uint32{all, all}
 	binary.BigEndian.PutUint16(asked.ID.SourcePort[:], uint16(from.Port))
 	binary.BigEndian.PutUint16(asked.ID.DestinationPort[:], uint16(to.Port))
-	source, destination := from.IP, to.IP
+	source := from.IP
+	destination := to.IP
 	if source.To4() != nil {
 		asked.Family = unix.AF_INET
-		source, destination = source.To4(), destination.To4()
+		source = source.To4()
+		destination = destination.To4()
 	}
 	copy(asked.ID.Source[:], source)
 	copy(asked.ID.Destination[:], destination)

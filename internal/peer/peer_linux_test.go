@@ -22,7 +22,8 @@ func TestAConnectionIsKnownOnlyWhileItsProcessHoldsIt(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		local, remote := client.RemoteAddr(), client.LocalAddr()
+		local := client.RemoteAddr()
+		remote := client.LocalAddr()
 		open := Of(local, remote)
 		client.Close()
 		neverConnected := &net.TCPAddr{IP: local.(*net.TCPAddr).IP, Port: 1}

@@ -100,7 +100,8 @@ func (r *rate) at(prompt int64) (price float64, start int64) {
 	price = r.Base
 	for _, tier := range r.Tiers {
 		if prompt > tier.Start && tier.Start >= start {
-			price, start = tier.Price, tier.Start
+			price = tier.Price
+			start = tier.Start
 		}
 	}
 	return price, start
@@ -113,7 +114,8 @@ var providers = sync.OnceValue(func() (all []*provider) {
 		p.models = sync.OnceValue(func() (models []*catalogModel) {
 			for line := range strings.Lines(body) {
 				m := mustDecode[catalogModel](line)
-				m.provider, m.row = p.ID, p.ID+"/"+m.ID
+				m.provider = p.ID
+				m.row = p.ID + "/" + m.ID
 				models = append(models, m)
 			}
 			return models
@@ -168,10 +170,12 @@ func lookUp(name, hint string) *catalogModel {
 	if isOpaque(name) {
 		return nil
 	}
-	last, plain := lastSegment(name), PlainName(name)
+	last := lastSegment(name)
+	plain := PlainName(name)
 	seller := providerNamed(strings.ToLower(hint))
 	if bedrockPrefix.MatchString(last) {
-		seller, name = providerNamed("aws"), last
+		seller = providerNamed("aws")
+		name = last
 	}
 	maker := providerWhere(func(p *provider) bool { return p.ModelMatch.matches(plain) })
 	prefix, rest, _ := strings.Cut(name, "/")

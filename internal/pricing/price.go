@@ -75,7 +75,10 @@ func (b *Catalog) Price(f *fact.Fact) Price {
 		e.model.charge(f, &q)
 	}
 	if !q.Priced && f.Cost > 0 && !isOpaque(e.name) {
-		q.Priced, q.Cost, q.Row, q.Tier = true, f.Cost, ByProducer, ""
+		q.Priced = true
+		q.Cost = f.Cost
+		q.Row = ByProducer
+		q.Tier = ""
 	}
 	return q
 }
@@ -91,7 +94,8 @@ func (b *Catalog) entry(name, provider string) entry {
 	if ok {
 		return e
 	}
-	name, provider = strings.Clone(name), strings.Clone(provider)
+	name = strings.Clone(name)
+	provider = strings.Clone(provider)
 	e = b.resolve(name, provider)
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -142,10 +146,13 @@ func (m *catalogModel) charge(f *fact.Fact, q *Price) {
 	}
 	factor := 1.0
 	if tiered, ok := m.variant(f.Tier, at); ok {
-		r, q.Tier = tiered.over(r), f.Tier
+		r = tiered.over(r)
+		q.Tier = f.Tier
 	} else if f.Tier == "fast" && m.provider != "own" {
 		// Fast mode at a factor that we do not know has no price.
-		if factor, q.Tier = fastMode[q.Model], f.Tier; factor == 0 {
+		factor = fastMode[q.Model]
+		q.Tier = f.Tier
+		if factor == 0 {
 			return
 		}
 	}
@@ -171,7 +178,9 @@ func (m *catalogModel) charge(f *fact.Fact, q *Price) {
 	if _, start := r.Input.at(prompt); start > 0 {
 		q.Tier = strings.TrimSpace(fmt.Sprintf("%s over %d tokens", q.Tier, start))
 	}
-	q.Priced, q.Cost, q.Row = true, model.Money(math.Round(microdollars*factor*1000)), m.row
+	q.Priced = true
+	q.Cost = model.Money(math.Round(microdollars * factor * 1000))
+	q.Row = m.row
 }
 
 // variant finds the rates of a service tier. The catalogue dates a tier from when
@@ -184,7 +193,8 @@ func (m *catalogModel) variant(tier string, at time.Time) (r rates, found bool) 
 	for i := range m.Variants {
 		v := &m.Variants[i]
 		if (v.When["service_tier"] == tier || v.When["processing"] == tier) && (!found || v.holds(at)) {
-			r, found = v.Prices, true
+			r = v.Prices
+			found = true
 		}
 	}
 	return r, found

@@ -100,7 +100,8 @@ func (s *Server) trace(w http.ResponseWriter, r *http.Request) {
 		Fail(w, err)
 		return
 	}
-	if w.Header().Set("Content-Type", "application/octet-stream"); strings.HasSuffix(trace.Name, ".json") {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if strings.HasSuffix(trace.Name, ".json") {
 		w.Header().Set("Content-Type", "application/json")
 	}
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": trace.Name}))

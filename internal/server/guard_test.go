@@ -35,7 +35,9 @@ func calledBy(m *Machine, account peer.Account) *server.Server {
 
 func TestWithNoTokenOnlyTheOwnerGetsIn(t *testing.T) {
 	m := New(t)
-	own, other, unknown := calledBy(m, peer.Own), calledBy(m, peer.Other), calledBy(m, peer.Unknown)
+	own := calledBy(m, peer.Own)
+	other := calledBy(m, peer.Other)
+	unknown := calledBy(m, peer.Unknown)
 	secret, _ := datadir.Secret(m.Settings.Home)
 	key, _ := datadir.Key(m.Settings.Home)
 	for _, c := range []struct {

@@ -52,7 +52,8 @@ func (p *polls) answer(ctx context.Context, query string, produce func(context.C
 		p.byQuery[query] = known
 		go complete(context.WithoutCancel(ctx), known.next)
 	}
-	if p.mutex.Unlock(); !large {
+	p.mutex.Unlock()
+	if !large {
 		own := newAnswer()
 		complete(ctx, own)
 		return own.text, own.err
@@ -75,7 +76,8 @@ func (p *polls) answer(ctx context.Context, query string, produce func(context.C
 func (p *polls) keep(query string, a *answer) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if delete(p.byQuery, query); a.err != nil || len(a.text) < largeAnswer {
+	delete(p.byQuery, query)
+	if a.err != nil || len(a.text) < largeAnswer {
 		return
 	}
 	if p.byQuery == nil {

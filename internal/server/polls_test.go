@@ -34,7 +34,8 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 			if got := ask(2); got != c.want {
 				t.Errorf("%+v: got answer %d", c, got)
 			}
-			if time.Sleep(c.takes + time.Millisecond); ask(3) < 2 {
+			time.Sleep(c.takes + time.Millisecond)
+			if ask(3) < 2 {
 				t.Errorf("%+v: the first answer outlived the second", c)
 			}
 			time.Sleep(3 * shelfLife)
@@ -54,7 +55,8 @@ func TestNobodyWaitsForAnAnswerThatWillTakeTooLong(t *testing.T) {
 			})
 			return time.Since(asked)
 		}
-		first, early := waited(), waited()
+		first := waited()
+		early := waited()
 		time.Sleep(takes - patience/2)
 		if late := waited(); first != takes || early != 0 || late != patience/2 {
 			t.Errorf("waited %v for the first, %v as the next began, and %v near its end", first, early, late)

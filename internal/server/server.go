@@ -53,14 +53,17 @@ func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Ser
 		if err != nil {
 			return nil, fmt.Errorf("TLS needs a certificate (--tls-cert) and its key (--tls-key): %w", err)
 		}
-		scheme, s.tls = "https", &tls.Config{Certificates: []tls.Certificate{pair}}
+		scheme = "https"
+		s.tls = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
 	var err error
-	if s.http, err = bind(httpAddress, "http", a.Settings.Token); err != nil {
+	s.http, err = bind(httpAddress, "http", a.Settings.Token)
+	if err != nil {
 		return nil, err
 	}
 	if grpcAddress != "" {
-		if s.grpc, err = bind(grpcAddress, "grpc", a.Settings.Token); err != nil {
+		s.grpc, err = bind(grpcAddress, "grpc", a.Settings.Token)
+		if err != nil {
 			return nil, errors.Join(err, s.http.Close())
 		}
 	}

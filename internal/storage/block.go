@@ -121,7 +121,8 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	for _, f := range facts {
 		for i, name := range f.Links() {
 			if name != "" && name != stream && name != before[i] {
-				links, before[i] = append(links, IDOf(name)), name
+				links = append(links, IDOf(name))
+				before[i] = name
 			}
 		}
 	}
@@ -137,7 +138,8 @@ func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
 	if b.Plain {
 		return append(heads, b.Metadata...), append(bodies, b.Content...), nil
 	}
-	if heads, err = Inflate(heads, b.Metadata); err == nil {
+	heads, err = Inflate(heads, b.Metadata)
+	if err == nil {
 		bodies, err = Inflate(bodies, b.Content)
 	}
 	return heads, bodies, err
@@ -148,18 +150,24 @@ func Unpack(facts []fact.Fact, blocks []Block) (_ []fact.Fact, err error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	// Facts are large, so all are counted before any is decoded.
-	count, starts := 0, make([][2]int, len(blocks)+1)
-	s.heads, s.bodies = s.heads[:0], s.bodies[:0]
+	count := 0
+	starts := make([][2]int, len(blocks)+1)
+	s.heads = s.heads[:0]
+	s.bodies = s.bodies[:0]
 	for i := range blocks {
-		if s.heads, s.bodies, err = blocks[i].Inflate(s.heads, s.bodies); err != nil {
+		s.heads, s.bodies, err = blocks[i].Inflate(s.heads, s.bodies)
+		if err != nil {
 			return nil, err
 		}
-		count, starts[i+1] = count+fact.Count(s.heads[starts[i][0]:]), [2]int{len(s.heads), len(s.bodies)}
+		count += fact.Count(s.heads[starts[i][0]:])
+		starts[i+1] = [2]int{len(s.heads), len(s.bodies)}
 	}
 	facts = slices.Grow(facts, count)
 	for i := range blocks {
-		from, to := starts[i], starts[i+1]
-		if facts, err = fact.Decode(facts, string(s.heads[from[0]:to[0]]), string(s.bodies[from[1]:to[1]])); err != nil {
+		from := starts[i]
+		to := starts[i+1]
+		facts, err = fact.Decode(facts, string(s.heads[from[0]:to[0]]), string(s.bodies[from[1]:to[1]]))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -54,7 +54,8 @@ func eachPiece(packed []byte, take func(block []byte) error) error {
 	}
 	for at := 0; at < end; {
 		size := uint64(binary.LittleEndian.Uint32(packed[at:]))
-		if at += sizeBytes; at > end || size > uint64(end-at) || take(packed[at:][:size]) != nil {
+		at += sizeBytes
+		if at > end || size > uint64(end-at) || take(packed[at:][:size]) != nil {
 			return fact.ErrCorrupt
 		}
 		at += int(size)

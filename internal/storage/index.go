@@ -44,10 +44,12 @@ func TreeNodes(ctx context.Context, index Index, streams []ID, seen map[ID]bool)
 		var unknown []ID
 		for _, node := range next {
 			if _, asked := links[node]; !asked && !seen[node] {
-				links[node], unknown = nil, append(unknown, node)
+				links[node] = nil
+				unknown = append(unknown, node)
 			}
 		}
-		if next = nil; len(unknown) == 0 {
+		next = nil
+		if len(unknown) == 0 {
 			break
 		}
 		found, err := index.Links(ctx, unknown)
@@ -55,7 +57,8 @@ func TreeNodes(ctx context.Context, index Index, streams []ID, seen map[ID]bool)
 			return nil, err
 		}
 		for node, others := range found {
-			links[node], next = others, append(next, others...)
+			links[node] = others
+			next = append(next, others...)
 		}
 	}
 	// A link that has just been stored may have been seen from one end only.
@@ -70,11 +73,13 @@ func TreeNodes(ctx context.Context, index Index, streams []ID, seen map[ID]bool)
 		var nodes []ID
 		for queue := []ID{stream}; len(queue) > 0; queue = queue[1:] {
 			if node := queue[0]; !seen[node] {
-				seen[node], nodes = true, append(nodes, node)
+				seen[node] = true
+				nodes = append(nodes, node)
 				queue = append(append(queue, links[node]...), back[node]...)
 			}
 		}
-		if slices.Sort(nodes); len(nodes) > 0 {
+		slices.Sort(nodes)
+		if len(nodes) > 0 {
 			kindreds = append(kindreds, nodes)
 		}
 	}

@@ -34,7 +34,8 @@ type Tombstone struct{ Metadata, Content int64 }
 func Prune(ctx context.Context, index Index, pruning Pruning, step int) (pruned Pruned, err error) {
 	silent := pruning.Streams
 	if len(silent) == 0 {
-		if silent, err = index.Silent(ctx, pruning); err != nil {
+		silent, err = index.Silent(ctx, pruning)
+		if err != nil {
 			return pruned, err
 		}
 	}
@@ -101,7 +102,8 @@ func Unpruned(ctx context.Context, index Index, blocks []Block, cursors []Cursor
 			continue
 		}
 		if pruned {
-			if b, err = horizon.apply(b); err != nil {
+			b, err = horizon.apply(b)
+			if err != nil {
 				return nil, nil, err
 			}
 		}

@@ -46,9 +46,11 @@ func planArrows(v *view.Result) arrows {
 		if p.From.Session == "" || p.To.Session == "" {
 			continue
 		}
-		from, to := spot{p.From.Session, p.From.Agent, p.From.Start}, spot{p.To.Session, p.To.Agent, p.To.Start}
+		from := spot{p.From.Session, p.From.Agent, p.From.Start}
+		to := spot{p.To.Session, p.To.Agent, p.To.Start}
 		tail, head := a.next(Handover, from.at)
-		a.out[from], a.in[to] = append(a.out[from], tail), append(a.in[to], head)
+		a.out[from] = append(a.out[from], tail)
+		a.in[to] = append(a.in[to], head)
 	}
 	var book map[address][]*assemble.SessionSummary
 	for _, sender := range v.Sessions {
@@ -104,7 +106,8 @@ func (a *arrows) planMessage(sender *assemble.SessionSummary, index int, address
 	}
 	from := spot{sender.Session, note.To, note.At}
 	tail, head := a.next(Sent, note.At)
-	if a.messages[from] = append(a.messages[from], tail); to.at > note.At {
+	a.messages[from] = append(a.messages[from], tail)
+	if to.at > note.At {
 		a.in[to] = append(a.in[to], head)
 	} else {
 		a.receipts[to] = append(a.receipts[to], receipt{note, fmt.Sprint("message ", index, " of ", sender.Agent, " in ", sender.Session), head})
@@ -135,7 +138,8 @@ func (a *arrows) attachTurn(s *Slice) (received []*Slice) {
 func (a *arrows) attachMessage(s *Slice) {
 	at := spot{s.Turn.In.ID, s.Item.To, s.Start}
 	if tails := a.messages[at]; len(tails) > 0 && !s.Failed {
-		s.Out, a.messages[at] = tails[:1:1], tails[1:]
+		s.Out = tails[:1:1]
+		a.messages[at] = tails[1:]
 	}
 }
 

@@ -53,7 +53,8 @@ func (l *layout) count(s *Slice, r *row) {
 	}
 	note := func(name string, unit float64, c change) {
 		key := counterKey{r.process, name}
-		if c.counter = l.counters.byKey[key]; c.counter == nil {
+		c.counter = l.counters.byKey[key]
+		if c.counter == nil {
 			c.counter = &counter{track: l.track(&Track{Process: r.process, Name: name, Counter: true}), unit: unit}
 			l.counters.byKey[key] = c.counter
 		}
@@ -86,7 +87,8 @@ func (l *layout) flush(before int64) {
 		c.counter.value += c.by
 		i, ok := latest[c.counter]
 		if !ok || l.sheet.Samples[i].At != c.at {
-			i, l.sheet.Samples = len(l.sheet.Samples), append(l.sheet.Samples, Sample{Track: c.counter.track, At: c.at})
+			i = len(l.sheet.Samples)
+			l.sheet.Samples = append(l.sheet.Samples, Sample{Track: c.counter.track, At: c.at})
 			latest[c.counter] = i
 		}
 		l.sheet.Samples[i].Value = float64(c.counter.value) / c.counter.unit

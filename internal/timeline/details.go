@@ -39,10 +39,12 @@ func (d *details) flag(name string, on bool) {
 // AppendDetails adds to a list what is known of a slice besides its name and
 // times: strings of up to about size bytes, int64s, float64s and bools.
 func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
-	d, f := details{list, size}, s.fact()
+	d := details{list, size}
+	f := s.fact()
 	body := f.Content
 	if s.Open && f.End != 0 { // Its result was yet to come.
-		body.Output, body.Reasoning = "", ""
+		body.Output = ""
+		body.Reasoning = ""
 	}
 	input := "input"
 	switch {
@@ -58,12 +60,14 @@ func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 	case f.Kind == fact.Tool:
 		d.text("tool", f.Name)
 	case f.Kind == fact.Message || f.Kind == fact.Handoff:
-		input, body.Input = "text", cmp.Or(body.Input, f.Title)
+		input = "text"
+		body.Input = cmp.Or(body.Input, f.Title)
 		d.text("from", s.Item.Sender())
 		d.text("to", f.To)
 		d.text("detail", f.Detail)
 	case f.Kind == fact.Program:
-		input, body.Input = "argv", cmp.Or(body.Input, f.Title)
+		input = "argv"
+		body.Input = cmp.Or(body.Input, f.Title)
 		body.Output = ""
 		d.program(f)
 	default:
@@ -88,7 +92,8 @@ func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 }
 
 func (d *details) session(s *Slice) {
-	t, in := s.Turn, s.Turn.In
+	t := s.Turn
+	in := s.Turn.In
 	d.text("agent", t.Agent)
 	d.text("role", t.Role)
 	d.text("run", t.Run)

@@ -25,7 +25,8 @@ func intoLanes(all []*Slice) (lanes []*lane) {
 	first := func(fits func(*lane) bool) *lane {
 		i := slices.IndexFunc(lanes, fits)
 		if i < 0 {
-			i, lanes = len(lanes), append(lanes, &lane{})
+			i = len(lanes)
+			lanes = append(lanes, &lane{})
 		}
 		return lanes[i]
 	}
@@ -96,7 +97,8 @@ func (l *lane) fits(s *Slice) bool {
 	if s.Category == Session {
 		return true
 	}
-	if l.advance(s); len(l.reserved) > 0 && l.reserved[0].Start < s.End {
+	l.advance(s)
+	if len(l.reserved) > 0 && l.reserved[0].Start < s.End {
 		return false
 	}
 	return len(l.stack) == 0 || l.stack[len(l.stack)-1].holds(s)
@@ -119,7 +121,8 @@ func (s *Slice) holds(inner *Slice) bool {
 
 func descends(it, from *assemble.Item) bool {
 	for range maxNesting {
-		if it = it.Parent; it == nil || it == from {
+		it = it.Parent
+		if it == nil || it == from {
 			break
 		}
 	}

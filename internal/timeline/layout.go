@@ -49,7 +49,8 @@ type piece struct {
 
 func (p *piece) add(s *Slice) {
 	p.slices = append(p.slices, s)
-	p.start, p.end = min(cmp.Or(p.start, s.Start), s.Start), max(p.end, s.End)
+	p.start = min(cmp.Or(p.start, s.Start), s.Start)
+	p.end = max(p.end, s.End)
 }
 
 func newLayout(v *view.Result) *layout {
@@ -91,18 +92,22 @@ func (l *layout) finish() *Sheet {
 // survey finds when a family began, and up to when the open work of each session
 // is drawn. The nil session stands for the whole family.
 func (l *layout) survey(f *assemble.SessionTree) (first int64, horizons map[*assemble.Session]int64) {
-	first, horizons = math.MaxInt64, make(map[*assemble.Session]int64, len(f.Sessions)+1)
+	first = math.MaxInt64
+	horizons = make(map[*assemble.Session]int64, len(f.Sessions)+1)
 	for _, s := range slices.Backward(f.Sessions) {
 		last := horizons[s]
 		for _, t := range s.Turns {
-			if first, last = min(first, t.Start), max(last, t.Last); len(t.Items) > 0 {
+			first = min(first, t.Start)
+			last = max(last, t.Last)
+			if len(t.Items) > 0 {
 				first = min(first, t.Items[0].Start)
 			}
 		}
 		horizons[s], horizons[s.Starter] = last, max(horizons[s.Starter], last)
 	}
 	for _, it := range f.Around {
-		first, horizons[nil] = min(first, it.Start), max(horizons[nil], it.Start, it.End, it.Seen)
+		first = min(first, it.Start)
+		horizons[nil] = max(horizons[nil], it.Start, it.End, it.Seen)
 	}
 	if len(f.Around) > 0 { // A run's sessions may be of other families.
 		_, last := l.view.Span()
@@ -119,9 +124,12 @@ func (l *layout) survey(f *assemble.SessionTree) (first int64, horizons map[*ass
 // span sets a slice's times, ending it at a horizon if it has no end.
 func (l *layout) span(s *Slice, horizon int64) *Slice {
 	f := s.fact()
-	if s.Start, s.End = f.Start, l.view.Range.End(f.End); s.End == 0 {
+	s.Start = f.Start
+	s.End = l.view.Range.End(f.End)
+	if s.End == 0 {
 		s.End = s.Start
-		if s.Open = lasts(f.Kind); s.Open {
+		s.Open = lasts(f.Kind)
+		if s.Open {
 			s.End = max(s.Start, horizon)
 		}
 	}
@@ -143,16 +151,19 @@ func (l *layout) session(in *assemble.Session, horizon int64) (pieces []*piece) 
 		i := slices.IndexFunc(pieces, func(p *piece) bool { return p.process.name == t.Agent })
 		if i < 0 {
 			banner := &Slice{Category: Session, Name: sessionName(t), Turn: t}
-			i, pieces = len(pieces), append(pieces, &piece{process: processKey{Session, t.Agent}, kind: rowName(in), slices: []*Slice{banner}})
+			i = len(pieces)
+			pieces = append(pieces, &piece{process: processKey{Session, t.Agent}, kind: rowName(in), slices: []*Slice{banner}})
 		}
 		p := pieces[i]
 		banner := p.slices[0]
 		for _, s := range drawn {
-			if p.add(s); s.Item != nil {
+			p.add(s)
+			if s.Item != nil {
 				banner.Sum.Add(&s.Sum)
 			}
 		}
-		banner.Start, banner.End = p.start, p.end
+		banner.Start = p.start
+		banner.End = p.end
 	}
 	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].TurnKind == assemble.Startup { // A command's start is no conversation.
 		pieces[0].slices = pieces[0].slices[1:]
@@ -175,7 +186,8 @@ func (l *layout) turn(t *assemble.Turn, horizon int64) []*Slice {
 		}
 		room[i] = Slice{Turn: t, Item: it, Sum: cut.Sum(it)}
 		s := l.span(&room[i], whole.End)
-		if whole.Sum.Add(&s.Sum); it.Kind == fact.Message {
+		whole.Sum.Add(&s.Sum)
+		if it.Kind == fact.Message {
 			l.arrows.attachMessage(s)
 		}
 		drawn = append(drawn, s)
@@ -206,7 +218,8 @@ func (l *layout) around(f *assemble.SessionTree, horizon int64) (pieces []*piece
 		if it.Kind == fact.Program {
 			p = &piece{process: processKey{Program, programName(it)}, kind: threadName(it)}
 		}
-		if p.add(l.span(&Slice{Item: it}, horizon)); len(p.slices) == 1 {
+		p.add(l.span(&Slice{Item: it}, horizon))
+		if len(p.slices) == 1 {
 			pieces = append(pieces, p)
 		}
 	}
@@ -221,7 +234,8 @@ func (l *layout) rowFor(p *piece) *row {
 		if p.process.category == Session {
 			process.Agent = p.process.name
 		}
-		l.processes[p.process], l.sheet.Processes = process, append(l.sheet.Processes, process)
+		l.processes[p.process] = process
+		l.sheet.Processes = append(l.sheet.Processes, process)
 	}
 	rows := process.rows[p.kind]
 	i := slices.IndexFunc(rows, func(r *row) bool {
@@ -229,7 +243,8 @@ func (l *layout) rowFor(p *piece) *row {
 		return !slices.ContainsFunc(r.busy, func(b [2]int64) bool { return b[0] <= p.end && b[1] >= p.start })
 	})
 	if i < 0 {
-		i, rows = len(rows), append(rows, &row{process: process, name: numbered(p.kind, "%s %d", len(rows)), index: process.count})
+		i = len(rows)
+		rows = append(rows, &row{process: process, name: numbered(p.kind, "%s %d", len(rows)), index: process.count})
 		process.rows[p.kind] = rows
 		process.count++
 	}

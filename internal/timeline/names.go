@@ -28,9 +28,11 @@ func lasts(kind fact.Kind) bool {
 // describe gives the category and name of a turn or an item, from no body.
 func describe(s *Slice) (category, name string) {
 	if s.Item == nil {
-		category, name = Turn, titled("turn", s.Turn.Title)
+		category = Turn
+		name = titled("turn", s.Turn.Title)
 		if s.Turn.TurnKind == assemble.Startup {
-			category, name = Event, titled("starting", s.Turn.Title)
+			category = Event
+			name = titled("starting", s.Turn.Title)
 		}
 	} else {
 		category, name = describeItem(s.Item)
@@ -136,7 +138,8 @@ func threadName(it *assemble.Item) string {
 
 // titled is one short line, whatever the parts hold.
 func titled(what, title string) string {
-	if what = mask.Title(what); title == "" {
+	what = mask.Title(what)
+	if title == "" {
 		return what
 	}
 	return what + ": " + mask.Title(title)

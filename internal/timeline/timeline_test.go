@@ -22,7 +22,8 @@ type drawing struct{ slices, arrows, samples []string }
 
 func draw(t *testing.T, v *view.Result) (d drawing) {
 	t.Helper()
-	tails, heads := map[uint64]string{}, map[uint64]string{}
+	tails := map[uint64]string{}
+	heads := map[uint64]string{}
 	for sheet, err := range timeline.Sheets(v, storage.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
@@ -116,7 +117,8 @@ func TestAPastMomentKnowsNothingLater(t *testing.T) {
 	s := scene.Scene{Cut: assemble.TimeRange{AsOf: scene.At(6)}}
 	turn := s.Turn("a", "s", 0, 10)
 	call := turn.Tool("Bash", "test", 5, 8)
-	call.Flags, call.Content.Output = fact.Failed, "FAIL"
+	call.Flags = fact.Failed
+	call.Content.Output = "FAIL"
 	turn.Tool("Bash", "later", 9, 10)
 	v := s.View(t, 6)
 	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6", "a/main ..Bash: test (unfinished) 5-6")
@@ -186,7 +188,9 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 	for seed := range uint64(500) {
 		v := scene.Random(seed).View(t, 100)
 		outermost := map[*timeline.Track][]*timeline.Slice{}
-		stacks, refs, drawn := map[*timeline.Track][]*timeline.Slice{}, map[timeline.Ref]bool{}, map[string]int64{}
+		stacks := map[*timeline.Track][]*timeline.Slice{}
+		refs := map[timeline.Ref]bool{}
+		drawn := map[string]int64{}
 		for sheet := range timeline.Sheets(v, storage.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				stack := stacks[s.Track]
@@ -201,8 +205,10 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 				case refs[s.Ref()]:
 					t.Fatalf("seed %d: two slices are %v", seed, s.Ref())
 				}
-				stacks[s.Track], refs[s.Ref()] = append(stack[:s.Depth], s), true
-				if drawn[s.Category]++; s.Depth == 0 {
+				stacks[s.Track] = append(stack[:s.Depth], s)
+				refs[s.Ref()] = true
+				drawn[s.Category]++
+				if s.Depth == 0 {
 					outermost[s.Track] = append(outermost[s.Track], s)
 				}
 			}

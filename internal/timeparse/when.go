@@ -38,12 +38,14 @@ func Length(text string) (time.Duration, error) {
 		return 0, err
 	}
 	amount := regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]*)\s*`)
-	rest, sum := strings.ToLower(strings.TrimSpace(text)), 0.0
+	rest := strings.ToLower(strings.TrimSpace(text))
+	sum := 0.0
 	for first := true; first || rest != ""; first = false {
 		match := amount.FindStringSubmatch(rest)
 		unit := time.Duration(0)
 		if match != nil {
-			if unit = units[match[2]]; unit == 0 {
+			unit = units[match[2]]
+			if unit == 0 {
 				unit = units[strings.TrimSuffix(match[2], "s")]
 			}
 			if first && match[0] == rest && match[2] == "" {
@@ -54,7 +56,8 @@ func Length(text string) (time.Duration, error) {
 			return 0, fmt.Errorf("%q is not a length of time such as 90s, 2h or 3 days", text)
 		}
 		n, _ := strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
-		sum, rest = sum+n*float64(unit), rest[len(match[0]):]
+		sum += n * float64(unit)
+		rest = rest[len(match[0]):]
 	}
 	if sum > float64(longest) {
 		return 0, fmt.Errorf("%q is longer than 200 years", text)

@@ -113,7 +113,8 @@ func (r *relay) passes(yield func(Handover) bool) {
 	}
 	for _, h := range r.handoffs {
 		pass := Handover{h.At, Side{Agent: h.From}, Side{Agent: h.To}}
-		from, to := byAgent[h.From], byAgent[h.To]
+		from := byAgent[h.From]
+		to := byAgent[h.To]
 		if i := sort.Search(len(from), func(i int) bool { return from[i].Start > h.At }); i > 0 {
 			pass.From = from[i-1]
 		}

@@ -62,7 +62,8 @@ func StretchesBy(shares []*assemble.SessionSummary, now int64) map[Group][]Stret
 				joined = append(joined, next)
 			}
 		}
-		if groups[group] = joined; len(joined) == 0 {
+		groups[group] = joined
+		if len(joined) == 0 {
 			delete(groups, group)
 		}
 	}
@@ -81,7 +82,8 @@ func appendActivity(busy []Stretch, group Group, s *assemble.SessionSummary) []S
 	}
 	turns := busy[from:]
 	for _, u := range s.Usage {
-		first, last := max(u.Bucket, s.First), min(u.Bucket+assemble.UsageBucket-1, s.Last)
+		first := max(u.Bucket, s.First)
+		last := min(u.Bucket+assemble.UsageBucket-1, s.Last)
 		if i := sort.Search(len(turns), func(i int) bool { return turns[i].First > last }); i == 0 || turns[i-1].Last < first {
 			busy = append(busy, Stretch{group, first, max(first, last)})
 		}

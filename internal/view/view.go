@@ -85,7 +85,8 @@ func IdleFor(last, now int64) int64 { return max(now-last, last-now) }
 // Span is when the selected work began, and its latest sign of life.
 func (v *Result) Span() (first, last int64) {
 	for _, s := range v.Sessions {
-		first, last = min(cmp.Or(first, s.First), s.First), max(last, s.Last)
+		first = min(cmp.Or(first, s.First), s.First)
+		last = max(last, s.Last)
 	}
 	return first, last
 }

@@ -118,7 +118,8 @@ func (t *transcript) respond(final []block, stop string) []string {
 		Params: object{"model": t.model, "max_tokens": 128_000, "thinking": object{"type": "adaptive"}},
 		Tail:   []string{fmt.Sprintf("%x", t.rnd.Bytes(32)), fmt.Sprintf("%x", t.rnd.Bytes(32))},
 	})
-	id, request := t.rnd.ID("msg_01", 22), t.rnd.ID("req_011C", 20)
+	id := t.rnd.ID("msg_01", 22)
+	request := t.rnd.ID("req_011C", 20)
 	uuids := make([]string, len(blocks))
 	for i, b := range blocks {
 		m := assistantMessage{
@@ -173,7 +174,8 @@ func (t *transcript) runTool(call block, source string) error {
 		result.Content = out
 		detail = object{"stdout": out, "stderr": "", "interrupted": false, "isImage": false}
 		if t.rnd.IntN(12) == 0 { // A failure's toolUseResult is a string.
-			result.Content, result.IsError = "Exit code 1\n"+out, true
+			result.Content = "Exit code 1\n" + out
+			result.IsError = true
 			detail = "Error: Exit code 1\n" + out
 		}
 	case "Read":
@@ -210,7 +212,8 @@ func (t *transcript) runTool(call block, source string) error {
 func (t *transcript) subagent(call block) (id, answer string, err error) {
 	id = fmt.Sprintf("a%x", t.rnd.Bytes(8))
 	sub := &transcript{generator: t.generator, session: t.session, agent: id, model: subagentModel, clock: t.clock}
-	if answer, err = sub.turn(call.Input["prompt"].(string)); err != nil {
+	answer, err = sub.turn(call.Input["prompt"].(string))
+	if err != nil {
 		return "", "", err
 	}
 	t.clock = sub.clock
@@ -232,10 +235,18 @@ func (t *transcript) subagent(call block) (id, answer string, err error) {
 func (t *transcript) add(r record, ms int) string {
 	t.clock = t.clock.Add(time.Duration(t.rnd.Skewed(ms, 1, 120_000)) * time.Millisecond)
 	uuid := t.rnd.UUID()
-	r.ParentUUID, r.UUID, t.last = t.last, uuid, &uuid
-	r.IsSidechain, r.AgentID, r.SessionID = t.agent != "", t.agent, t.session
-	r.Timestamp, r.Cwd = t.stamp(), t.cwd
-	r.UserType, r.Entrypoint, r.Version, r.GitBranch = "external", "cli", "2.1.328", "main"
+	r.ParentUUID = t.last
+	r.UUID = uuid
+	t.last = &uuid
+	r.IsSidechain = t.agent != ""
+	r.AgentID = t.agent
+	r.SessionID = t.session
+	r.Timestamp = t.stamp()
+	r.Cwd = t.cwd
+	r.UserType = "external"
+	r.Entrypoint = "cli"
+	r.Version = "2.1.328"
+	r.GitBranch = "main"
 	t.write(r)
 	return uuid
 }

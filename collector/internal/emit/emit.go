@@ -27,7 +27,8 @@ type Out struct {
 
 // Add takes a copy of a fact with its secrets masked, unless it is absurd.
 func (o *Out) Add(f *fact.Fact) {
-	f.Source, f.Version = o.Source, o.Version
+	f.Source = o.Source
+	f.Version = o.Version
 	err := f.Validate()
 	if err == nil && f.Is(fact.HasUsage) && f.Start|f.End|f.At == 0 {
 		err = errors.New("usage has no readable time")
@@ -37,7 +38,8 @@ func (o *Out) Add(f *fact.Fact) {
 		return
 	}
 	o.Facts = append(o.Facts, *f)
-	if f = &o.Facts[len(o.Facts)-1]; o.NoContent {
+	f = &o.Facts[len(o.Facts)-1]
+	if o.NoContent {
 		f.Redact()
 	}
 }
@@ -54,13 +56,17 @@ var telling = func() map[string]int {
 
 // Call describes a tool call by its name and its input, which is usually JSON.
 func Call(f *fact.Fact, name, input string) {
-	f.Kind, f.Name, f.Content.Input = fact.Tool, name, input
+	f.Kind = fact.Tool
+	f.Name = name
+	f.Content.Input = input
 	object := rawjson.Value(strings.TrimSpace(input))
 	if !object.IsObject() {
 		f.Title = mask.Title(input)
 		return
 	}
-	best, title, subject := len(telling)+1, "", ""
+	best := len(telling) + 1
+	title := ""
+	subject := ""
 	for key, value := range object.Fields() {
 		rank := telling[key]
 		if rank == 0 {
@@ -71,25 +77,30 @@ func Call(f *fact.Fact, name, input string) {
 			text = argument.Text()
 		}
 		if rank < best && strings.TrimSpace(text) != "" {
-			best, title = rank, text
+			best = rank
+			title = text
 		}
 		if rank > telling["description"] && rank <= telling["path"] {
 			subject = cmp.Or(subject, text)
 		}
 	}
-	if f.Title = mask.Title(title); subject != title {
+	f.Title = mask.Title(title)
+	if subject != title {
 		f.Detail = mask.Title(subject)
 	}
 }
 
 // Prompt describes a turn by its prompt.
 func Prompt(f *fact.Fact, prompt string) {
-	f.Kind, f.Title, f.Content.Input = fact.Turn, mask.Title(prompt), prompt
+	f.Kind = fact.Turn
+	f.Title = mask.Title(prompt)
+	f.Content.Input = prompt
 }
 
 // Answer describes a request by what the model said and thought.
 func Answer(f *fact.Fact, text, reasoning string) {
-	f.Content.Output, f.Content.Reasoning = text, reasoning
+	f.Content.Output = text
+	f.Content.Reasoning = reasoning
 	f.Title = mask.Title(cmp.Or(text, reasoning))
 }
 
@@ -102,7 +113,8 @@ func IsUnique(id string) bool {
 // Failure marks a fact as failed, for a reason.
 func Failure(f *fact.Fact, reason string) {
 	f.Flags |= fact.Failed
-	f.Title, f.Content.Output = mask.Title(reason), reason
+	f.Title = mask.Title(reason)
+	f.Content.Output = reason
 }
 
 // Text is the text of content: a string, a block, or a list of either.
@@ -168,8 +180,10 @@ const maxTodos = 500
 func Todos(f *fact.Fact, todos ...model.Todo) {
 	todos = todos[:min(len(todos), maxTodos)]
 	for i := range todos {
-		todos[i].Text, todos[i].Status = mask.Title(todos[i].Text), Status(todos[i].Status)
+		todos[i].Text = mask.Title(todos[i].Text)
+		todos[i].Status = Status(todos[i].Status)
 	}
 	encoded, _ := json.Marshal(todos) // Strings always encode.
-	f.Kind, f.Detail = fact.Todos, string(encoded)
+	f.Kind = fact.Todos
+	f.Detail = string(encoded)
 }

@@ -43,7 +43,8 @@ const (
 // If it fails, it has added no facts. The facts may point into body.
 func (w *Walker) Decode(signal Signal, encoding Encoding, body string) (err error) {
 	if encoding == JSON && len(body) > 0 {
-		if body, err = toProtobuf(signal, strings.TrimPrefix(body, "\ufeff")); err != nil {
+		body, err = toProtobuf(signal, strings.TrimPrefix(body, "\ufeff"))
+		if err != nil {
 			return err
 		}
 	}
@@ -55,7 +56,8 @@ func (w *Walker) Decode(signal Signal, encoding Encoding, body string) (err erro
 		item = w.metric
 	}
 	w.factsBefore = len(w.Out.Facts)
-	if w.walk(message{rest: body, fault: &err}, item); err != nil {
+	w.walk(message{rest: body, fault: &err}, item)
+	if err != nil {
 		w.Out.Facts = slices.Delete(w.Out.Facts, w.factsBefore, len(w.Out.Facts))
 	}
 	return err

@@ -74,7 +74,10 @@ func (r *Record) Series() string {
 // and attributes are told apart by its start.
 func (r *Record) Meter() fact.Fact {
 	f := r.Fact(fact.MetricPoint)
-	f.Key, f.Series, f.Start, f.End = r.Identity(), r.Series()+strconv.FormatInt(r.Start, 36), r.End, r.End
+	f.Key = r.Identity()
+	f.Series = r.Series() + strconv.FormatInt(r.Start, 36)
+	f.Start = r.End
+	f.End = r.End
 	f.Flags |= fact.HasUsage
 	f.Set(fact.Cumulative, r.Cumulative)
 	return f

@@ -31,7 +31,8 @@ func ToProtobuf(signal Signal, body []byte) ([]byte, error) {
 func Rewrite(signal Signal, encoding Encoding, body []byte, rewrite Rewriter) ([]byte, error) {
 	if encoding == JSON {
 		var err error
-		if body, err = ToProtobuf(signal, body); err != nil {
+		body, err = ToProtobuf(signal, body)
+		if err != nil {
 			return nil, err
 		}
 	}

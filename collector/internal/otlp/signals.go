@@ -39,11 +39,14 @@ func isID(id string, size int) bool { return len(id) == size && strings.TrimLeft
 
 func (w *Walker) identify(r *Record, trace, span string) {
 	if trace != w.trace.bytes {
-		if w.trace = (traceID{bytes: trace}); isID(trace, 16) {
-			w.trace.hex, w.trace.hash = hex.EncodeToString([]byte(trace)), uint32(xxhash.Sum64String(trace))
+		w.trace = (traceID{bytes: trace})
+		if isID(trace, 16) {
+			w.trace.hex = hex.EncodeToString([]byte(trace))
+			w.trace.hash = uint32(xxhash.Sum64String(trace))
 		}
 	}
-	r.Trace, r.Span = w.trace.hex, w.spanKey(span)
+	r.Trace = w.trace.hex
+	r.Span = w.spanKey(span)
 }
 
 // spanKey is a span's id, and enough of its trace's to be unique in a family.
@@ -60,7 +63,8 @@ func (w *Walker) spanKey(span string) string {
 }
 
 func (w *Walker) span(m message) {
-	r, status := w.begin(), message{fault: m.fault}
+	r := w.begin()
+	status := message{fault: m.fault}
 	var trace, span, parent string
 	for m.next() {
 		switch m.tag {
@@ -79,7 +83,8 @@ func (w *Walker) span(m message) {
 		case 9<<3 | delimited:
 			w.attribute(&r.Attributes, m.inner())
 		case 11<<3 | delimited:
-			if w.room--; w.room >= 0 {
+			w.room--
+			if w.room >= 0 {
 				r.Events = append(r.Events, w.event(m.inner()))
 			}
 		case 15<<3 | delimited:
@@ -90,7 +95,8 @@ func (w *Walker) span(m message) {
 	if parent != w.trace.parent {
 		w.trace.parent, w.trace.parentKey = parent, w.spanKey(parent)
 	}
-	r.Parent, r.End = w.trace.parentKey, cmp.Or(r.End, r.Start)
+	r.Parent = w.trace.parentKey
+	r.End = cmp.Or(r.End, r.Start)
 	const failed = 2
 	if status.find(3<<3|varint).number == failed {
 		exception := ""
@@ -149,7 +155,8 @@ func (w *Walker) log(m message) {
 		}
 	}
 	w.identify(r, trace, span)
-	if r.Name = cmp.Or(r.Text("event.name"), r.Name, r.Body.Str()); r.Start == 0 {
+	r.Name = cmp.Or(r.Text("event.name"), r.Name, r.Body.Str())
+	if r.Start == 0 {
 		r.Start = r.Observed
 		if stated, err := time.Parse(time.RFC3339Nano, r.Text("event.timestamp")); err == nil {
 			r.Start = stated.UnixNano()
@@ -160,7 +167,9 @@ func (w *Walker) log(m message) {
 		return
 	}
 	parent, _ := hex.DecodeString(r.Text(schemas.SpanParentID)) // What is not an id names no parent.
-	r.Name, r.Parent, r.Flags = r.Text(schemas.SpanName), w.spanKey(string(parent)), fact.Announced
+	r.Name = r.Text(schemas.SpanName)
+	r.Parent = w.spanKey(string(parent))
+	r.Flags = fact.Announced
 	w.offerSpan(&m)
 }
 
@@ -191,7 +200,8 @@ func (w *Walker) points(points message, name string, layout pointLayout) {
 			continue
 		}
 		r := w.begin()
-		r.Name, r.Cumulative = name, temporality == cumulative
+		r.Name = name
+		r.Cumulative = temporality == cumulative
 		for m := points.inner(); m.next(); {
 			switch m.tag {
 			case 2<<3 | fixed64:

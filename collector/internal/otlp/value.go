@@ -110,7 +110,8 @@ func shortText(s string) (key, text string, ok bool) {
 	if len(s) < 6 || len(s) > 0x80 || s[0] != 1<<3|byte(delimited) || int(s[1]) > len(s)-6 {
 		return "", "", false
 	}
-	key, s = s[2:2+s[1]], s[2+s[1]:]
+	key = s[2 : 2+s[1]]
+	s = s[2+s[1]:]
 	return key, s[4:], uint64(s[0]) == 2<<3|delimited && int(s[1]) == len(s)-2 && uint64(s[2]) == textValue && int(s[3]) == len(s)-4
 }
 
@@ -123,7 +124,8 @@ func readValue(m message) Value {
 }
 
 func appendNested(json []byte, m message, depth int) []byte {
-	v, brackets := anyValue(m), "[]"
+	v := anyValue(m)
+	brackets := "[]"
 	if v.kind == mapValue {
 		brackets = "{}"
 	} else if v.kind != listValue {

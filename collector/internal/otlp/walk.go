@@ -78,13 +78,15 @@ func (w *Walker) resource(m message) {
 	if w.room < 0 {
 		m.fail(errResource)
 	}
-	r.labels, r.resourceHash = model.Labels{}, r.Resource.hash("resource")
+	r.labels = model.Labels{}
+	r.resourceHash = r.Resource.hash("resource")
 	r.Resource.label(&r.labels)
 	r.Service = r.labels.Service
 }
 
 func (w *Walker) attribute(to *Attributes, m message) {
-	if w.room--; w.room < 0 {
+	w.room--
+	if w.room < 0 {
 		return
 	}
 	if key, text, ok := shortText(m.rest); ok {
@@ -127,14 +129,17 @@ func (w *Walker) offer(m *message, source fact.Source) {
 		}
 	}
 	w.count(w.Out.Refusal)
-	if w.Out.Refusal = nil; len(w.Out.Facts)-w.factsBefore > maxFacts {
+	w.Out.Refusal = nil
+	if len(w.Out.Facts)-w.factsBefore > maxFacts {
 		m.fail(ErrTooMany)
 	}
 }
 
 func (w *Walker) count(refusal error) {
-	if w.Records++; refusal != nil {
-		w.Rejected, w.Reason = w.Rejected+1, refusal
+	w.Records++
+	if refusal != nil {
+		w.Rejected++
+		w.Reason = refusal
 	}
 }
 

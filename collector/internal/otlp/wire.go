@@ -43,10 +43,13 @@ func (m *message) next() bool {
 	}
 	// Most fields are short and delimited, with a byte for the tag and one for the size.
 	if len(s) >= 2 && s[0] >= 1<<3 && uint64(s[0]&0x87) == delimited && s[1] < 0x80 && int(s[1]) <= len(s)-2 {
-		m.tag, m.bytes, m.rest = uint64(s[0]), s[2:2+s[1]], s[2+s[1]:]
+		m.tag = uint64(s[0])
+		m.bytes = s[2 : 2+s[1]]
+		m.rest = s[2+s[1]:]
 		return true
 	}
-	if m.tag = m.varint(); m.tag < 1<<3 {
+	m.tag = m.varint()
+	if m.tag < 1<<3 {
 		m.fail(errNotProtobuf)
 	}
 	switch m.tag & 7 {
@@ -81,7 +84,8 @@ func (m message) find(tag uint64) message {
 func (m *message) varint() (n uint64) {
 	for i := range min(len(m.rest), 10) {
 		b := m.rest[i]
-		if n |= uint64(b&0x7f) << (7 * i); b < 0x80 {
+		n |= uint64(b&0x7f) << (7 * i)
+		if b < 0x80 {
 			m.rest = m.rest[i+1:]
 			return n
 		}
@@ -95,6 +99,7 @@ func (m *message) take(size uint64) (taken string) {
 		m.fail(errNotProtobuf)
 		return ""
 	}
-	taken, m.rest = m.rest[:size], m.rest[size:]
+	taken = m.rest[:size]
+	m.rest = m.rest[size:]
 	return taken
 }

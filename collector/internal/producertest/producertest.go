@@ -37,8 +37,10 @@ func Read(t testing.TB, format *transcript.Format, path string, lines ...string)
 	if !format.Recognises(path, gjson.Parse(lines[0])) {
 		t.Fatalf("not recognised: %s", lines[0])
 	}
-	whole, resumed := emit.Out{Source: fact.FromTranscript}, emit.Out{Source: fact.FromTranscript}
-	reader, saved := format.NewReader(path), []byte("{}")
+	whole := emit.Out{Source: fact.FromTranscript}
+	resumed := emit.Out{Source: fact.FromTranscript}
+	reader := format.NewReader(path)
+	saved := []byte("{}")
 	for _, line := range lines {
 		if !gjson.Valid(line) {
 			t.Fatalf("not JSON: %s", line)
@@ -46,7 +48,8 @@ func Read(t testing.TB, format *transcript.Format, path string, lines ...string)
 		reader.Read(gjson.Parse(line), &whole)
 		fresh := format.NewReader(path)
 		err := json.Unmarshal(saved, fresh)
-		if fresh.Read(gjson.Parse(line), &resumed); err == nil {
+		fresh.Read(gjson.Parse(line), &resumed)
+		if err == nil {
 			saved, err = json.Marshal(fresh)
 		}
 		if err != nil || whole.Refusal != nil {
@@ -118,7 +121,8 @@ func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, sp
 // Fold folds facts, and checks that their order and repeats change nothing.
 func Fold(t testing.TB, sources ...[]fact.Fact) *assemble.SessionTree {
 	t.Helper()
-	prices, random := pricing.NewCatalog(nil, nil), rand.New(rand.NewPCG(1, 2))
+	prices := pricing.NewCatalog(nil, nil)
+	random := rand.New(rand.NewPCG(1, 2))
 	family := assemble.Assemble(slices.Concat(sources...), prices)
 	for range 8 {
 		facts := slices.Repeat(slices.Concat(sources...), 2)
@@ -151,7 +155,8 @@ func Outline(t testing.TB, family *assemble.SessionTree, want string) {
 			}
 		}
 	}
-	if want = strings.ReplaceAll(want, "\t", ""); got.String() != want {
+	want = strings.ReplaceAll(want, "\t", "")
+	if got.String() != want {
 		t.Errorf("got:%s\nwant:%s", got.String(), want)
 	}
 }

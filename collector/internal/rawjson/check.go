@@ -57,7 +57,8 @@ func (c *checker) peek(i int) (byte, int) {
 func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 	first, i := c.peek(i)
 	at := len(c.marks)
-	if c.room--; c.room >= 0 {
+	c.room--
+	if c.room >= 0 {
 		c.marks = append(c.marks, mark{keyFrom: int32(keyFrom), keyTo: int32(keyTo), from: int32(i)})
 	}
 	switch first {
@@ -66,7 +67,8 @@ func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 	case '"':
 		end = endOfString(c.text, i)
 	case '{', '[':
-		if c.containers++; depth == MaxDepth {
+		c.containers++
+		if depth == MaxDepth {
 			c.tooDeep = true
 			return -1
 		}
@@ -78,7 +80,8 @@ func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 		}
 	}
 	if c.room >= 0 {
-		c.marks[at].to, c.marks[at].next = int32(end), int32(len(c.marks))
+		c.marks[at].to = int32(end)
+		c.marks[at].next = int32(len(c.marks))
 	}
 	return end
 }
@@ -100,16 +103,20 @@ func (c *checker) container(i, depth int, closing byte) int {
 	for {
 		var keyFrom, keyTo int
 		if closing == '}' {
-			if next, i = c.peek(i); next != '"' {
+			next, i = c.peek(i)
+			if next != '"' {
 				return -1
 			}
-			keyFrom, keyTo = i+1, endOfString(c.text, i)-1
-			if next, i = c.peek(keyTo + 1); next != ':' {
+			keyFrom = i + 1
+			keyTo = endOfString(c.text, i) - 1
+			next, i = c.peek(keyTo + 1)
+			if next != ':' {
 				return -1
 			}
 			i++
 		}
-		if next, i = c.peek(c.value(i, depth, keyFrom, keyTo)); next == closing {
+		next, i = c.peek(c.value(i, depth, keyFrom, keyTo))
+		if next == closing {
 			return i + 1
 		} else if next != ',' {
 			return -1

@@ -27,7 +27,9 @@ type mark struct {
 func (o *Outline) Check(text string) (Node, error) {
 	c := checker{text: text, marks: o.marks[:0], room: maxMarks}
 	err := c.check()
-	if o.text, o.marks = text, c.marks; err != nil {
+	o.text = text
+	o.marks = c.marks
+	if err != nil {
 		return Node{}, err
 	}
 	if c.room < 0 {

@@ -32,7 +32,8 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 		}
 		for key, rest := v[1:].next(); len(key) >= 2; key, rest = rest.next() {
 			var value Value
-			if value, rest = rest.next(); value == "" || !yield(string(key[1:len(key)-1]), value) {
+			value, rest = rest.next()
+			if value == "" || !yield(string(key[1:len(key)-1]), value) {
 				return
 			}
 		}
@@ -51,7 +52,8 @@ func (v Value) Items() iter.Seq[Value] {
 
 // next splits off the first value after any separators. It is empty at the end.
 func (v Value) next() (value, rest Value) {
-	text, i := string(v), 0
+	text := string(v)
+	i := 0
 	for i < len(text) && (text[i] <= ' ' || text[i] == ',' || text[i] == ':') {
 		i++
 	}
@@ -114,7 +116,8 @@ func endOfContainer(text string, i int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

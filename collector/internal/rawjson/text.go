@@ -51,20 +51,27 @@ func unescape(text []byte, quoted string) (size int) {
 			word ^= ones * '\\'
 			backslashes := (word - ones) &^ word & (ones << 7)
 			if backslashes == 0 {
-				i, size = i+8, size+8
+				i += 8
+				size += 8
 				continue
 			}
 			plain := bits.TrailingZeros64(backslashes) / 8
-			i, size = i+plain, size+plain
+			i += plain
+			size += plain
 		}
 		switch {
 		case quoted[i] != '\\' || i+1 == len(quoted):
-			text[size], size, i = quoted[i], size+1, i+1
+			text[size] = quoted[i]
+			size++
+			i++
 		case unescaped[quoted[i+1]] != 0:
-			text[size], size, i = unescaped[quoted[i+1]], size+1, i+2
+			text[size] = unescaped[quoted[i+1]]
+			size++
+			i += 2
 		default:
 			r, rest := codePoint(quoted[i:])
-			size, i = size+utf8.EncodeRune(text[size:], r), len(quoted)-len(rest)
+			size += utf8.EncodeRune(text[size:], r)
+			i = len(quoted) - len(rest)
 		}
 	}
 	return size
@@ -72,7 +79,8 @@ func unescape(text []byte, quoted string) (size int) {
 
 // codePoint reads the \uXXXX at the start of text, or a surrogate pair of them.
 func codePoint(text string) (r rune, rest string) {
-	if r, rest = codeUnit(text); utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
+	r, rest = codeUnit(text)
+	if utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
 		second, after := codeUnit(rest)
 		if pair := utf16.DecodeRune(r, second); pair != utf8.RuneError {
 			return pair, after

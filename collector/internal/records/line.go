@@ -31,7 +31,8 @@ func (f *File) readLine() (line, error) {
 				f.line = clip.append(f.line[:0], f.line)
 			}
 			chunk, err = f.text.ReadSlice('\n')
-			switch l.size += int64(len(chunk)); {
+			l.size += int64(len(chunk))
+			switch {
 			case len(f.line) > maxRecord:
 				l.fault = errTooLong
 			case clip != nil:
@@ -40,7 +41,9 @@ func (f *File) readLine() (line, error) {
 				f.line = append(f.line, chunk...)
 			}
 		}
-		if l.text, l.clipped = f.line, clip != nil && clip.cut; clip == nil {
+		l.text = f.line
+		l.clipped = clip != nil && clip.cut
+		if clip == nil {
 			chunk = f.line
 		}
 	}
@@ -59,19 +62,24 @@ func (c *clipper) append(to, chunk []byte) []byte {
 	for _, b := range chunk {
 		switch {
 		case !c.inString:
-			c.inString, c.length = b == '"', 0
+			c.inString = b == '"'
+			c.length = 0
 		case c.escaped:
-			if c.escaped = false; b == 'u' {
+			c.escaped = false
+			if b == 'u' {
 				c.hexLeft = 4
 			}
 		case c.hexLeft > 0:
 			c.hexLeft--
 		case b == '"':
-			c.inString, c.skipping = false, false
+			c.inString = false
+			c.skipping = false
 		default:
 			c.escaped = b == '\\'
-			if c.length++; c.length > maxString && b&0xc0 != 0x80 {
-				c.skipping, c.cut = true, true
+			c.length++
+			if c.length > maxString && b&0xc0 != 0x80 {
+				c.skipping = true
+				c.cut = true
 			}
 		}
 		if !c.skipping {

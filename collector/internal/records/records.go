@@ -133,7 +133,9 @@ func (f *File) Bytes() (io.Reader, error) {
 
 // Rewind goes back to the first record.
 func (f *File) Rewind() error {
-	f.Position, f.Torn, f.values = Position{}, false, nil
+	f.Position = Position{}
+	f.Torn = false
+	f.values = nil
 	return f.rewind()
 }
 
@@ -212,7 +214,9 @@ func (f *File) firstValue(size int64) (Record, bool) {
 		f.Position = Position{}
 		return first, true
 	}
-	if f.values, f.Torn = nil, false; f.rewind() == nil {
+	f.values = nil
+	f.Torn = false
+	if f.rewind() == nil {
 		_, _ = f.text.Discard(int(f.Offset + size)) // These bytes have been read once already.
 	}
 	return Record{}, false

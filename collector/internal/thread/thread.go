@@ -26,7 +26,10 @@ type Thread struct {
 }
 
 // Advance moves on to a record. With a nil out, its facts are dropped.
-func (t *Thread) Advance(at int64, out *emit.Out) { t.Clock, t.out = cmp.Or(at, t.Clock), out }
+func (t *Thread) Advance(at int64, out *emit.Out) {
+	t.Clock = cmp.Or(at, t.Clock)
+	t.out = out
+}
 
 // Fact starts a fact that begins now, within the current turn.
 func (t *Thread) Fact(kind fact.Kind, key string) fact.Fact {
@@ -47,7 +50,8 @@ func (t *Thread) Add(f *fact.Fact) {
 
 // Describe states something of a session: this one, unless f names another.
 func (t *Thread) Describe(f fact.Fact) {
-	f.Kind, f.Session = fact.Session, cmp.Or(f.Session, t.Session)
+	f.Kind = fact.Session
+	f.Session = cmp.Or(f.Session, t.Session)
 	t.Add(&f)
 }
 
@@ -55,7 +59,8 @@ func (t *Thread) Describe(f fact.Fact) {
 func (t *Thread) Begin(key, prompt string) fact.Fact {
 	f := t.Fact(fact.Turn, key)
 	emit.Prompt(&f, prompt)
-	f.ParentKey, t.Turn = "", key
+	f.ParentKey = ""
+	t.Turn = key
 	return f
 }
 
@@ -63,7 +68,9 @@ func (t *Thread) Begin(key, prompt string) fact.Fact {
 func (t *Thread) End(at int64, status string) {
 	if t.Turn != "" {
 		f := t.Ending(fact.Turn, t.Turn)
-		f.End, f.Status, f.Flags = at, status, fact.Provisional // Whether it is a turn is for its start to say.
+		f.End = at
+		f.Status = status
+		f.Flags = fact.Provisional // Whether it is a turn is for its start to say.
 		t.Add(&f)
 	}
 	t.Turn = ""
@@ -71,22 +78,32 @@ func (t *Thread) End(at int64, status string) {
 
 // ChangeTask states a change of background work, of which f holds the details.
 func (t *Thread) ChangeTask(key, id, status string, f fact.Fact) {
-	f.Kind, f.Confidence, f.Key, f.Session, f.Start = fact.Task, fact.Stated, key, t.Session, t.Clock
-	f.Series, f.Status = id, status
+	f.Kind = fact.Task
+	f.Confidence = fact.Stated
+	f.Key = key
+	f.Session = t.Session
+	f.Start = t.Clock
+	f.Series = id
+	f.Status = status
 	t.Add(&f)
 }
 
 // Compacted marks the moment at which a summary replaced the context.
 func (t *Thread) Compacted(key, summary string) {
 	f := t.Fact(fact.Event, key)
-	f.Name, f.Title, f.End, f.Content.Output = "compacted", mask.Title(summary), t.Clock, summary
+	f.Name = "compacted"
+	f.Title = mask.Title(summary)
+	f.End = t.Clock
+	f.Content.Output = summary
 	t.Add(&f)
 }
 
 // Conclude states how a side request ended when the log has no usage for it.
 func (t *Thread) Conclude(key, purpose, outcome string) {
 	f := t.Fact(fact.Outcome, key)
-	f.Purpose, f.Status, f.End = purpose, outcome, t.Clock
+	f.Purpose = purpose
+	f.Status = outcome
+	f.End = t.Clock
 	t.Add(&f)
 }
 

@@ -16,7 +16,8 @@ import (
 func (r *Report) configured(ctx context.Context, cli *setup.CLI, w setup.Wiring, running, used bool) bool {
 	path, found, err := cli.Inspect(w.Environment)
 	others, othersErr := cli.Elsewhere(w)
-	if err = cmp.Or(err, othersErr); err != nil {
+	err = cmp.Or(err, othersErr)
+	if err != nil {
 		r.add(cli.Name, problem, "cannot read %s: %v", path, err)
 		return false
 	}

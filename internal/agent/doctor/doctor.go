@@ -37,7 +37,8 @@ type Check struct {
 const ok, note, problem = "ok", "note", "problem"
 
 func (r *Report) add(subject, level, format string, values ...any) {
-	if r.Checks = append(r.Checks, Check{subject, level, fmt.Sprintf(format, values...)}); level == problem {
+	r.Checks = append(r.Checks, Check{subject, level, fmt.Sprintf(format, values...)})
+	if level == problem {
 		r.Problems++
 	}
 }

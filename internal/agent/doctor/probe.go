@@ -14,7 +14,9 @@ import (
 // Probe says why a server would not take an agent's telemetry. It sends an empty
 // request, which also a collector that only ingests answers.
 func Probe(ctx context.Context, w setup.Wiring) error {
-	endpoint, token, client := w.Endpoint, w.Bearer, http.DefaultClient
+	endpoint := w.Endpoint
+	token := w.Bearer
+	client := http.DefaultClient
 	if w.Team == "" {
 		client = datadir.Client(w.Home)
 		defer client.CloseIdleConnections()
@@ -25,7 +27,8 @@ func Probe(ctx context.Context, w setup.Wiring) error {
 	if err != nil {
 		return err
 	}
-	if request.Header.Set("Content-Type", "application/x-protobuf"); token != "" {
+	request.Header.Set("Content-Type", "application/x-protobuf")
+	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	where := request.URL.Scheme + "://" + request.URL.Host

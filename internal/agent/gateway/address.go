@@ -25,7 +25,8 @@ func Named(s *config.Settings) (string, error) {
 
 // Local is the URL of this data folder's server: the one that runs, else the one that hmz serve would start.
 func Local(ctx context.Context, s *config.Settings) (address string, running bool, err error) {
-	if address = datadir.Running(ctx, s.Home); address != "" {
+	address = datadir.Running(ctx, s.Home)
+	if address != "" {
 		return address, true, nil
 	}
 	host, port, err := net.SplitHostPort(s.HTTP)

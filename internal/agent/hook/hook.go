@@ -68,7 +68,8 @@ const (
 // to say, and the payloads to record, which are none for most calls.
 func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &p.Added.Labels) // Only hmz run sets it.
-	p.Added.Labels.Host, p.Input = s.Host, telling(p.Input, s.Content != "none")
+	p.Added.Labels.Host = s.Host
+	p.Input = telling(p.Input, s.Content != "none")
 	box := mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Hooks, Session: p.Session, Launch: p.Added.Labels.Launch})
 	var asked []question
 	box.Get(askedFile, &asked)
@@ -79,16 +80,19 @@ func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
 		return reply, []Payload{p}
 	case "UserPromptSubmit":
 		var running string
-		if box.Get(promptFile, &running); running != p.Prompt || p.Prompt == "" {
+		box.Get(promptFile, &running)
+		if running != p.Prompt || p.Prompt == "" {
 			box.Take(mailbox.Stop) // It was meant for a turn that is over.
 			box.Remove(askedFile)
 		}
 		if box.Closed() { // The hooks came after the session began.
 			record = []Payload{p}
 		}
-		_, _ = box.Open(), box.Put(promptFile, p.Prompt)
+		_ = box.Open()
+		_ = box.Put(promptFile, p.Prompt)
 	case "PermissionRequest":
-		_, _ = box.Open(), box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], question{p.call(), p.Timestamp}))
+		_ = box.Open()
+		_ = box.Put(askedFile, append(asked[max(len(asked)-maxAsked, 0):], question{p.call(), p.Timestamp}))
 		return reply, []Payload{p}
 	case "PostToolUse", "PostToolUseFailure":
 		call := p.call()
@@ -166,7 +170,8 @@ func (p *Payload) deliver(box *mailbox.Mailbox) (reply Reply) {
 		}
 	}()
 	if p.Event != "UserPromptSubmit" {
-		if p.Added.Delivered = box.Take(mailbox.Stop); len(p.Added.Delivered) > 0 {
+		p.Added.Delivered = box.Take(mailbox.Stop)
+		if len(p.Added.Delivered) > 0 {
 			return stop(p.Added.Delivered[0])
 		}
 	}
@@ -184,7 +189,8 @@ func (p *Payload) deliver(box *mailbox.Mailbox) (reply Reply) {
 	switch {
 	case text.Len() == 0:
 	case p.Event == "Stop": // The turn goes on, so that the model reads it.
-		reply.Decision, reply.Reason = "block", text.String()
+		reply.Decision = "block"
+		reply.Reason = text.String()
 	default:
 		reply.Specific = &addition{p.Event, text.String()}
 	}

@@ -148,7 +148,8 @@ func TestLongMessagesAreSpreadOverCalls(t *testing.T) {
 	s.call(0, "UserPromptSubmit")
 	s.queue(strings.Repeat("a", control.MaxText))
 	s.queue(strings.Repeat("b", control.MaxText))
-	first, second := s.call(4, "PostToolUse"), s.call(5, "PostToolUse")
+	first := s.call(4, "PostToolUse")
+	second := s.call(5, "PostToolUse")
 	s.expect(fmt.Sprint(strings.Contains(first, "aaa"), strings.Contains(first, "bbb"), strings.Contains(second, "bbb")), "true false true")
 }
 

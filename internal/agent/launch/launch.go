@@ -152,7 +152,8 @@ func (l *Launch) openTurn(s *config.Settings, gateway *gateway.Gateway, name str
 		if failure != nil {
 			exit.Code = CodeOf(failure)
 		}
-		if failure = cmp.Or(failure, exit.failure()); failure != nil {
+		failure = cmp.Or(failure, exit.failure())
+		if failure != nil {
 			span.SetStatus(codes.Error, otelexport.Clean(failure.Error()))
 		}
 		span.SetAttributes(attribute.Int(schemas.ExitCode, exit.Code))

@@ -90,7 +90,8 @@ func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gatewa
 	}
 	maps.Copy(command.ClaudeVariables, labelled)
 	path := box.Path("claude.json")
-	if w.Program, err = setup.Program(); err == nil {
+	w.Program, err = setup.Program()
+	if err == nil {
 		err = atomicfile.Replace(path, w.ClaudeSettings(command.ClaudeVariables))
 	}
 	if err != nil {

@@ -106,5 +106,6 @@ func (c *Client) Close() {
 	for _, conn := range c.rpc {
 		_ = conn.Close() // It fails only if it is closed.
 	}
-	c.web, c.rpc = nil, nil
+	c.web = nil
+	c.rpc = nil
 }

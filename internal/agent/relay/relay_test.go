@@ -45,7 +45,8 @@ func serve(t *testing.T, server *grpc.Server) (address string) {
 }
 
 func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
-	theirs, server := &company{got: make(chan string, 3)}, grpc.NewServer()
+	theirs := &company{got: make(chan string, 3)}
+	server := grpc.NewServer()
 	plogotlp.RegisterGRPCServer(server, theirs)
 	var recorded atomic.Int64
 	fork := &relay.Fork{

@@ -123,7 +123,8 @@ func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
 			delete(changes, name)
 		}
 	}
-	if d, err = setAll(d, "env", changes); err != nil {
+	d, err = setAll(d, "env", changes)
+	if err != nil {
 		return "", err
 	}
 	return addClaudeHooks(w, string(d))
@@ -138,7 +139,8 @@ func addClaudeHooks(w Wiring, text string) (string, error) {
 	for _, event := range hook.Events {
 		hooks[event] = w.hookGroup()
 	}
-	if d, err = setAll(d, "hooks", hooks, ownHook); err == nil {
+	d, err = setAll(d, "hooks", hooks, ownHook)
+	if err == nil {
 		d, err = setAll(d, "env", w.hookVariables())
 	}
 	return string(d), err

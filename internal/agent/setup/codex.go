@@ -129,7 +129,8 @@ func withinOtel(text string, rewrite func(line string) string) string {
 func parseTOML(text string) (settings map[string]any, err error) {
 	settings = map[string]any{}
 	var syntax *toml.DecodeError
-	if err = toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &settings); errors.As(err, &syntax) {
+	err = toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &settings)
+	if errors.As(err, &syntax) {
 		line, _ := syntax.Position()
 		err = fmt.Errorf("line %d: %w", line, err)
 	}
@@ -180,12 +181,14 @@ func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
 		table = strings.ReplaceAll(table, "\n", "\r\n")
 	}
 	rest, marked := strings.CutPrefix(text, byteOrderMark)
-	if text = withinOtel(rest, func(line string) string { return setAside + line }) + table; marked {
+	text = withinOtel(rest, func(line string) string { return setAside + line }) + table
+	if marked {
 		text = byteOrderMark + text
 	}
 	is, err := parseTOML(text)
 	delete(was, "otel")
-	if delete(is, "otel"); err != nil || !reflect.DeepEqual(was, is) {
+	delete(is, "otel")
+	if err != nil || !reflect.DeepEqual(was, is) {
 		return "", errors.New("its otel settings are not in an [otel] table of their own: move them to one")
 	}
 	return text, nil
@@ -202,6 +205,7 @@ func restoreCodex(text, _, _ string) (string, error) {
 func inspectCodex(text string) (found Found, err error) {
 	settings, err := parseTOML(text)
 	exporter := gjson.Get(encode(settings["otel"]), "exporter.otlp-http")
-	found.Endpoint, found.Token = strings.TrimSuffix(exporter.Get("endpoint").Str, "/v1/logs"), bearer(exporter.Get("headers.Authorization").Str)
+	found.Endpoint = strings.TrimSuffix(exporter.Get("endpoint").Str, "/v1/logs")
+	found.Token = bearer(exporter.Get("headers.Authorization").Str)
 	return found, err
 }

@@ -55,7 +55,8 @@ func TestAnotherCollectorIsLeftAloneOrRelayedToAndGetsNoMore(t *testing.T) {
 			if command, route := u.command(cli.Name); route != theirs || asksForMore.MatchString(u.ownPart(command)) {
 				t.Errorf("under hmz run it relays to %q with %s", route, u.ownPart(command))
 			}
-			if u.undo(); u.read() != original {
+			u.undo()
+			if u.read() != original {
 				t.Errorf("undone, it is\n%s", u.read())
 			}
 		})
@@ -131,8 +132,10 @@ func TestPromptsStayOutIfTheUserSaidSo(t *testing.T) {
 
 func TestWithNoContentATeamIsReachedThroughThisMachine(t *testing.T) {
 	u := newUser(t, codex)
-	u.wiring.Team, u.wiring.Endpoint = "https://team.example", "https://team.example"
-	u.wiring.Token, u.wiring.Bearer = "s3cret", "s3cret"
+	u.wiring.Team = "https://team.example"
+	u.wiring.Endpoint = "https://team.example"
+	u.wiring.Token = "s3cret"
+	u.wiring.Bearer = "s3cret"
 	u.wiring.Content = "none"
 	saved, err := relay.Load(u.wiring.Home, u.connect().Endpoint)
 	if err != nil || !reflect.DeepEqual(saved, &relay.Saved{Server: u.wiring.Team, Token: "s3cret", NoText: true}) || strings.Contains(u.read(), "team.example") {

@@ -22,7 +22,8 @@ func FuzzEditingSettings(f *testing.F) {
 			t.Fatalf("%q: %v", d, err)
 		}
 		env, _ := settings["env"].(map[string]any)
-		if delete(env, "OURS"); len(env) == 0 {
+		delete(env, "OURS")
+		if len(env) == 0 {
 			delete(settings, "env")
 		}
 		return settings

@@ -101,14 +101,17 @@ func (d document) set(path []string, value any) (document, error) {
 	if rest == nil && reflect.DeepEqual(n.Value(), gjson.Parse(encode(value)).Value()) {
 		return d, nil
 	}
-	unit, depth := d.indent(), len(path)-len(rest)
+	unit := d.indent()
+	depth := len(path) - len(rest)
 	// The value takes one line, and each object or list around it lines of its own.
 	wrap := func(steps []string, margin string) string {
 		text := encode(value)
 		for i, step := range slices.Backward(steps) {
-			outer, brackets := margin+strings.Repeat(unit, i), "[]"
+			outer := margin + strings.Repeat(unit, i)
+			brackets := "[]"
 			if step != ownHook {
-				text, brackets = encode(step)+": "+text, "{}"
+				text = encode(step) + ": " + text
+				brackets = "{}"
 			}
 			text = brackets[:1] + "\n" + outer + unit + text + "\n" + outer + brackets[1:]
 		}
@@ -167,8 +170,10 @@ func (d document) remove(path []string) document {
 	}
 	const space = " \t\r\n"
 	plain := d.plain()
-	before, after := strings.TrimRight(plain[:n.from], space), strings.TrimLeft(plain[n.end():], space)
-	head, tail := document(strings.TrimRight(string(d[:n.from]), space)), d[n.end():]
+	before := strings.TrimRight(plain[:n.from], space)
+	after := strings.TrimLeft(plain[n.end():], space)
+	head := document(strings.TrimRight(string(d[:n.from]), space))
+	tail := d[n.end():]
 	if len(head) > len(before) {
 		head = d[:n.from] // A comment ends with the line break.
 	}

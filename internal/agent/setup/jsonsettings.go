@@ -24,7 +24,8 @@ func parseJSON(text string) (map[string]any, error) {
 // setAll sets the members of one object. Each new one goes first, so the last is set first.
 func setAll[T any](d document, object string, members map[string]T, more ...string) (_ document, err error) {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(members))) {
-		if d, err = d.set(append([]string{object, name}, more...), members[name]); err != nil {
+		d, err = d.set(append([]string{object, name}, more...), members[name])
+		if err != nil {
 			break
 		}
 	}
@@ -54,7 +55,8 @@ func restoreJSON(text, before, after string) (string, error) {
 			switch previous := was.get(path...); {
 			case object != "hooks" && !reflect.DeepEqual(d.get(path...), made.get(path...)):
 			case previous != nil:
-				if d, err = d.set(path, previous); err != nil {
+				d, err = d.set(path, previous)
+				if err != nil {
 					return "", err
 				}
 			default:

@@ -65,13 +65,15 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 		return nil, err
 	}
 	change := &Change{Path: path, folder: s.Home}
-	if change.old, err = readIfAny(path); err != nil {
+	change.old, err = readIfAny(path)
+	if err != nil {
 		return nil, err
 	}
 	found, _ := c.inspect(orEmpty(change.old)) // A faulty file is reported below.
 	change.formerRelayID = relay.IDIn(found.Endpoint)
 	saved, err := readIfAny(change.recordPath())
-	if change.new = change.old; err != nil || change.old == nil {
+	change.new = change.old
+	if err != nil || change.old == nil {
 		return change, err
 	}
 	// With no record, as in a copy from another machine, only what bears hmz's mark is taken out.
@@ -84,7 +86,8 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 		return change, nil
 	}
 	if *change.old == string(done.After) {
-		if change.new = nil; done.Existed {
+		change.new = nil
+		if done.Existed {
 			change.new = new(string(done.Before))
 		}
 		return change, nil
@@ -157,7 +160,8 @@ func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
 		change.relayID = cmp.Or(change.formerRelayID, relay.NewID())
 		change.relay = &relay.Saved{Route: others.relayed(), NoText: !w.KeepsText()}
 		if w.Team != "" {
-			change.relay.Server, change.relay.Token = w.Team, w.Token
+			change.relay.Server = w.Team
+			change.relay.Token = w.Token
 		}
 		w.Endpoint = w.Local + "/relay/" + change.relayID
 		w.Bearer = ""
@@ -185,7 +189,8 @@ func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 	} else {
 		change.new = &after
 	}
-	if change.record = (&record{before != nil, []byte(orEmpty(before)), []byte(after)}); before != nil {
+	change.record = (&record{before != nil, []byte(orEmpty(before)), []byte(after)})
+	if before != nil {
 		change.Backup = change.Path + ".before-hmz"
 	}
 	return change, nil
@@ -280,7 +285,8 @@ func (c *Change) write() error {
 
 // Inspect reads what the settings file says. A missing one says nothing.
 func (c *CLI) Inspect(env config.Environment) (path string, found Found, err error) {
-	if path, err = c.Path(env); err != nil {
+	path, err = c.Path(env)
+	if err != nil {
 		return "", found, err
 	}
 	text, err := readIfAny(path)

@@ -73,7 +73,8 @@ func (u *user) undo() *setup.Change { u.Helper(); return u.make(u.cli.Undo(u.wir
 
 func (u *user) parse(text string) map[string]any {
 	u.Helper()
-	settings, text := map[string]any{}, strings.TrimPrefix(text, "\uFEFF")
+	settings := map[string]any{}
+	text = strings.TrimPrefix(text, "\uFEFF")
 	if u.cli == codex {
 		u.must(toml.Unmarshal([]byte(text), &settings))
 	} else if text != "" {
@@ -125,7 +126,8 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				if string(backup) != original || !u.connect().IsEmpty() {
 					t.Errorf("the backup is %q, or a second set-up changed the file", backup)
 				}
-				if u.undo(); u.read() != original {
+				u.undo()
+				if u.read() != original {
 					t.Errorf("undone, it is\n%s", u.read())
 				}
 
@@ -134,14 +136,16 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				if !u.connect().IsEmpty() {
 					t.Errorf("after an edit, a second set-up made\n%s", u.read())
 				}
-				u.wiring.Endpoint, u.wiring.Bearer = "https://team.example", "s3cret"
+				u.wiring.Endpoint = "https://team.example"
+				u.wiring.Bearer = "s3cret"
 				if shown := strings.Join(u.connect().Lines(), "\n"); strings.Contains(shown, "s3cret") || !strings.Contains(u.read(), "Bearer s3cret") || strings.Contains(u.read(), "4318") {
 					t.Errorf("moved to a team, it shows\n%s\nof\n%s", shown, u.read())
 				}
 				if _, found, _ := cli.Inspect(u.wiring.Environment); found.Token != "s3cret" {
 					t.Errorf("the token is read back as %q", found.Token)
 				}
-				if u.undo(); !reflect.DeepEqual(u.parse(u.read()), u.parse(u.edit(original))) {
+				u.undo()
+				if !reflect.DeepEqual(u.parse(u.read()), u.parse(u.edit(original))) {
 					t.Errorf("undone after an edit, it is\n%s", u.read())
 				}
 			})
@@ -179,7 +183,8 @@ func TestUndoRemovesAFileThatSetupMadeAndKeepsAChangedValue(t *testing.T) {
 	}
 	u.connect()
 	u.write(strings.Replace(u.read(), `"OTEL_LOG_USER_PROMPTS": "1"`, `"OTEL_LOG_USER_PROMPTS": "0"`, 1))
-	if u.undo(); !reflect.DeepEqual(u.parse(u.read()), u.parse(`{"env": {"OTEL_LOG_USER_PROMPTS": "0"}}`)) {
+	u.undo()
+	if !reflect.DeepEqual(u.parse(u.read()), u.parse(`{"env": {"OTEL_LOG_USER_PROMPTS": "0"}}`)) {
 		t.Errorf("undone, it is %s", u.read())
 	}
 }
@@ -191,7 +196,8 @@ func TestUndoOutlivesTheDataFolder(t *testing.T) {
 		u.write(original)
 		u.connect()
 		u.must(os.RemoveAll(u.wiring.Home))
-		if u.undo(); u.read() != original {
+		u.undo()
+		if u.read() != original {
 			t.Errorf("%s is left with\n%s", cli.Name, u.read())
 		}
 	}
@@ -199,14 +205,16 @@ func TestUndoOutlivesTheDataFolder(t *testing.T) {
 
 func TestUndoTakesWhatIsMarkedOutOfACopiedFile(t *testing.T) {
 	for cli, mark := range map[*setup.CLI]string{claude: `"hooks"`, codex: "[otel]"} {
-		first, second := newUser(t, cli), newUser(t, cli)
+		first := newUser(t, cli)
+		second := newUser(t, cli)
 		first.write(first.edit(""))
 		first.connect()
 		second.write(first.read())
 		if !second.connect().IsEmpty() {
 			t.Errorf("%s was set up twice:\n%s", cli.Name, second.read())
 		}
-		if second.undo(); strings.Contains(second.read(), mark) || len(second.parse(second.read())) == 0 {
+		second.undo()
+		if strings.Contains(second.read(), mark) || len(second.parse(second.read())) == 0 {
 			t.Errorf("%s is left with\n%s", cli.Name, second.read())
 		}
 	}

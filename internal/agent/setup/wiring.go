@@ -36,7 +36,8 @@ type Wiring struct {
 // Lasting is what to write into an agent's settings. It also reports whether this data folder's server runs.
 func Lasting(ctx context.Context, s *config.Settings) (w Wiring, running bool, err error) {
 	w = Wiring{Settings: s, Bearer: s.Token, IsHmz: gateway.IsHmz(ctx, s)}
-	if w.Local, running, err = gateway.Local(ctx, s); err != nil {
+	w.Local, running, err = gateway.Local(ctx, s)
+	if err != nil {
 		return w, false, err
 	}
 	w.Endpoint = w.Local

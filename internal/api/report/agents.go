@@ -89,7 +89,8 @@ func (n *node) add(s *assemble.SessionSummary) {
 	for _, t := range s.Turns {
 		// A launched command gives way to the turns that it reports.
 		if (t.End == 0) == (n.turn.End == 0) && t.Start >= n.turn.Start || t.End == 0 && n.turn.End != 0 || n.turn.Start == 0 {
-			n.SessionSummary, n.turn = s, t
+			n.SessionSummary = s
+			n.turn = t
 		}
 	}
 }
@@ -103,7 +104,8 @@ type grove struct {
 }
 
 func grovesOf(v *view.Result) map[string]*grove {
-	groves, nodes := map[string]*grove{}, map[[2]string]*node{}
+	groves := map[string]*grove{}
+	nodes := map[[2]string]*node{}
 	var ordered []*node
 	failures := map[string]*assemble.Failure{} // By launch.
 	for _, s := range v.Sessions {
@@ -113,12 +115,14 @@ func grovesOf(v *view.Result) map[string]*grove {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
-		g, key := entry(groves, s.Agent), [2]string{s.Agent, s.Session}
+		g := entry(groves, s.Agent)
+		key := [2]string{s.Agent, s.Session}
 		if nodes[key] == nil {
 			ordered = append(ordered, entry(nodes, key))
 		}
 		nodes[key].add(s)
-		if g.price.add(s); isTopLevel(s) {
+		g.price.add(s)
+		if isTopLevel(s) {
 			g.turns += s.TurnsBegun()
 		}
 	}
@@ -147,7 +151,8 @@ func grovesOf(v *view.Result) map[string]*grove {
 		isLaunch := func(n *node) bool {
 			return !n.Counted && n.turn.TurnKind == assemble.Startup && n.turn.End != 0 && shown[n.failure]
 		}
-		if g.roots = slices.DeleteFunc(g.roots, isLaunch); len(g.roots) == 0 {
+		g.roots = slices.DeleteFunc(g.roots, isLaunch)
+		if len(g.roots) == 0 {
 			delete(groves, name)
 		}
 	}
@@ -169,7 +174,8 @@ func agentsOf(v *view.Result, staleAfter int64) []Agent {
 				shown = append(shown, s)
 			}
 			if i == 0 || compareSessions(s, foremost) < 0 {
-				foremost, labels = s, n.Labels
+				foremost = s
+				labels = n.Labels
 			}
 		}
 		if !slices.ContainsFunc(shown, func(s Session) bool { return s.ID == foremost.ID }) {

@@ -154,7 +154,8 @@ func CostOf(v *view.Result, by Dimensions, zone *time.Location) *Cost {
 	}
 	var total assemble.Sum
 	var ordered []*tally
-	tallies, keys := map[string]*tally{}, make([]string, len(by))
+	tallies := map[string]*tally{}
+	keys := make([]string, len(by))
 	for _, s := range v.Sessions {
 		addUsage(&total, s)
 		for i := range s.Usage {
@@ -162,7 +163,8 @@ func CostOf(v *view.Result, by Dimensions, zone *time.Location) *Cost {
 				keys[j] = d.value(s, &s.Usage[i], zone)
 			}
 			t := entry(tallies, strings.Join(keys, "\x00\x01"))
-			if t.Add(&s.Usage[i].Sum); t.keys == nil {
+			t.Add(&s.Usage[i].Sum)
+			if t.keys == nil {
 				t.keys, ordered = slices.Clone(keys), append(ordered, t)
 			}
 		}

@@ -16,7 +16,8 @@ func ledger(t *testing.T) *Machine {
 	m := New(t)
 	spend := func(in Span, at float64) Span { return in.Chat(sonnet, at, at+1, 0, 200_000) }
 	// 18:20 UTC is ten minutes before midnight in India.
-	first, second := Turn("1", "actor", "a", 0, 30_000), Turn("2", "reviewer", "b", 6*86400, 6*86400+9)
+	first := Turn("1", "actor", "a", 0, 30_000)
+	second := Turn("2", "reviewer", "b", 6*86400, 6*86400+9)
 	scout := first.Subagent("scout", 22_000, 25_000).With(Attrs{"gen_ai.conversation.id": "s"})
 	m.Send(Attrs{"hmz.workspace": "/shop", "hmz.branch": "main", "hmz.role": "builder", "hmz.account": "work", "hmz.run.id": "r"},
 		first, scout, spend(first, 1).With(Attrs{"hmz.purpose": "title"}), spend(scout, 22_800), spend(first, 23_500))

@@ -61,8 +61,12 @@ func FeedOf(v *view.Result, o FeedOptions) (*Feed, error) {
 		if o.Kind != "" && e.Kind != o.Kind {
 			return
 		}
-		e.At, e.End, e.Agent, e.Session = Time(f.Start), Time(v.Range.End(f.End)), t.Agent, t.In.ID
-		if e.Failed = f.Is(fact.Failed) && v.Range.End(f.End) == f.End; t.In.Starter != nil {
+		e.At = Time(f.Start)
+		e.End = Time(v.Range.End(f.End))
+		e.Agent = t.Agent
+		e.Session = t.In.ID
+		e.Failed = f.Is(fact.Failed) && v.Range.End(f.End) == f.End
+		if t.In.Starter != nil {
 			if subagents[t.In] == "" { // Several may be of one type.
 				subagents[t.In] = cmp.Or(t.Blank().Title, t.In.Name, lastPart(t.In.ID))
 			}
@@ -71,7 +75,8 @@ func FeedOf(v *view.Result, o FeedOptions) (*Feed, error) {
 		if o.Bodies {
 			e.takeBody(f)
 		}
-		if feed.Entries = append(feed.Entries, e); len(feed.Entries) >= 4*feedLength {
+		feed.Entries = append(feed.Entries, e)
+		if len(feed.Entries) >= 4*feedLength {
 			feed.trim()
 		}
 	}
@@ -79,7 +84,8 @@ func FeedOf(v *view.Result, o FeedOptions) (*Feed, error) {
 	err := eachItem(v, depth, func(t *assemble.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *assemble.Item) {
 		if it.Kind == fact.Task {
 			// What never began as a task is a subagent's end, which its own entries show.
-			if it.Title = cmp.Or(it.Title, titles[it.Series], it.Name); it.Title == "" {
+			it.Title = cmp.Or(it.Title, titles[it.Series], it.Name)
+			if it.Title == "" {
 				return
 			}
 			titles[it.Series] = it.Title
@@ -113,18 +119,25 @@ func entryOf(it *assemble.Item, cut assemble.TimeRange) Entry {
 	switch it.Kind {
 	case fact.Request:
 		sum := cut.Sum(it)
-		e.Kind, e.Name, e.Purpose, e.Tokens, e.Cost = "answer", it.Price.Model, it.Purpose, sum.Tokens.Total(), sum.Cost
+		e.Kind = "answer"
+		e.Name = it.Price.Model
+		e.Purpose = it.Purpose
+		e.Tokens = sum.Tokens.Total()
+		e.Cost = sum.Cost
 		if cut.End(it.End) != it.End {
 			e.Text = ""
 		}
 	case fact.Tool:
 		e.Kind = "tool"
 	case fact.Message:
-		e.Kind, e.Name = "message", it.To
+		e.Kind = "message"
+		e.Name = it.To
 	case fact.Handoff:
-		e.Kind, e.Name = "handoff", it.To
+		e.Kind = "handoff"
+		e.Name = it.To
 	case fact.Task:
-		e.Kind, e.Text = "task", joinPresent(": ", it.Title, it.Status)
+		e.Kind = "task"
+		e.Text = joinPresent(": ", it.Title, it.Status)
 	case fact.Wait:
 		e.Kind = "wait"
 	case fact.Event:

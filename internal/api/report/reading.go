@@ -30,7 +30,8 @@ func Describe(v *view.Result) About {
 	unpriced := map[string]*assemble.Sum{}
 	var unread, exclusive int64
 	for _, s := range v.Sessions {
-		unread, exclusive = unread+s.Unread, exclusive+s.Exclusive
+		unread += s.Unread
+		exclusive += s.Exclusive
 		for i := range s.Usage {
 			if u := &s.Usage[i]; u.Unpriced > 0 {
 				entry(unpriced, u.Model).Add(&u.Sum)

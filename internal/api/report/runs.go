@@ -109,7 +109,8 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 				}
 			}
 			if turn.End == 0 && !s.Person && !s.Advisor {
-				t.open, t.waits = true, t.waits || s.Wait != nil
+				t.open = true
+				t.waits = t.waits || s.Wait != nil
 			}
 		}
 		for i := range s.Usage {
@@ -118,8 +119,13 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 	}
 	runs := &Runs{Describe(v), make([]Run, 0, len(tallies))}
 	for stretch, t := range tallies {
-		t.ID, t.Kind, t.Started, t.LastSeen = stretch.ID(), stretch.Kind, Time(stretch.First), Time(stretch.Last)
-		t.Agents, t.Sessions, t.Spending = sortedKeys(t.agents), len(t.sessions), spendingOf(&t.sum)
+		t.ID = stretch.ID()
+		t.Kind = stretch.Kind
+		t.Started = Time(stretch.First)
+		t.LastSeen = Time(stretch.Last)
+		t.Agents = sortedKeys(t.agents)
+		t.Sessions = len(t.sessions)
+		t.Spending = spendingOf(&t.sum)
 		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
 		silence := min(view.IdleFor(stretch.Last, v.Now), v.Now-t.lastSeen)
 		t.State = stateOf(t.open, t.waits, silence, int64(staleAfter))
@@ -134,12 +140,16 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 
 func (t *runTally) meet(s *assemble.SessionSummary) {
 	if t.agents == nil {
-		t.agents, t.sessions = map[string]bool{}, map[string]bool{}
+		t.agents = map[string]bool{}
+		t.sessions = map[string]bool{}
 	}
-	if t.Workspace = cmp.Or(t.Workspace, s.Workspace); len(s.Flows) > 0 {
+	t.Workspace = cmp.Or(t.Workspace, s.Workspace)
+	if len(s.Flows) > 0 {
 		t.Title = cmp.Or(t.Title, s.Flows[0].Title, s.Flows[0].Name)
 	}
 	if isTopLevel(s) && s.Counted {
-		t.agents[s.Agent], t.sessions[s.Session], t.Title = true, true, cmp.Or(t.Title, s.Title)
+		t.agents[s.Agent] = true
+		t.sessions[s.Session] = true
+		t.Title = cmp.Or(t.Title, s.Title)
 	}
 }

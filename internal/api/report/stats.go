@@ -39,7 +39,8 @@ type Purpose struct {
 func StatsOf(v *view.Result) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
 
 func outcomesOf(v *view.Result) Outcomes {
-	purposes, sums := map[string]*Purpose{}, map[string]*assemble.Sum{}
+	purposes := map[string]*Purpose{}
+	sums := map[string]*assemble.Sum{}
 	for _, s := range v.Sessions {
 		for _, o := range s.Outcomes {
 			entry(purposes, o.Purpose).add(o)
@@ -53,11 +54,14 @@ func outcomesOf(v *view.Result) Outcomes {
 	all := Outcomes{Purposes: make([]Purpose, 0, len(purposes))}
 	for _, name := range sortedKeys(purposes) {
 		p := purposes[name]
-		p.Purpose, p.Spending = name, spendingOf(entry(sums, name))
-		if p.Failing = p.Refused+p.Failed > p.Accepted+p.Kept; p.Failing {
+		p.Purpose = name
+		p.Spending = spendingOf(entry(sums, name))
+		p.Failing = p.Refused+p.Failed > p.Accepted+p.Kept
+		if p.Failing {
 			all.Failing++
 		}
-		all.Total, all.Purposes = all.Total+p.Total, append(all.Purposes, *p)
+		all.Total += p.Total
+		all.Purposes = append(all.Purposes, *p)
 	}
 	return all
 }

@@ -102,7 +102,8 @@ func StatusOf(v *view.Result, staleAfter time.Duration) *Status {
 			s.State = a.State
 		}
 	}
-	s.Flows, s.Totals = runningFlows(v), countsOf(v.Sessions)
+	s.Flows = runningFlows(v)
+	s.Totals = countsOf(v.Sessions)
 	s.Models, s.Totals.Spending, s.Totals.Rate = modelsOf(v, first)
 	return s
 }
@@ -111,7 +112,8 @@ func countsOf(shares []*assemble.SessionSummary) (t Totals) {
 	counted := map[string]bool{}
 	for _, s := range shares {
 		for _, tool := range s.Tools {
-			t.ToolCalls, t.ToolErrors = t.ToolCalls+tool.Calls, t.ToolErrors+tool.Errors
+			t.ToolCalls += tool.Calls
+			t.ToolErrors += tool.Errors
 		}
 		if !s.Counted {
 			continue
@@ -136,7 +138,8 @@ func modelsOf(v *view.Result, first int64) (models []Model, total Spending, rate
 		assemble.Sum
 		recent assemble.Spend
 	}
-	accounts, all := map[string]*account{}, new(account)
+	accounts := map[string]*account{}
+	all := new(account)
 	for _, s := range v.Sessions {
 		addUsage(&all.Sum, s)
 		for i := range s.Usage {
@@ -187,7 +190,8 @@ func runningFlows(v *view.Result) []Flow {
 	lastSeen := map[view.Group]int64{}
 	for _, s := range v.Sessions {
 		group := view.GroupOf(&s.Labels)
-		if lastSeen[group] = max(lastSeen[group], s.Last); len(s.Flows) > 0 {
+		lastSeen[group] = max(lastSeen[group], s.Last)
+		if len(s.Flows) > 0 {
 			open = append(open, s)
 		}
 	}
@@ -222,6 +226,7 @@ type Price struct {
 
 func (p *Price) add(s *assemble.SessionSummary) {
 	for i := range s.Usage {
-		p.Cost, p.IsFloor = p.Cost+s.Usage[i].Cost, p.IsFloor || s.Usage[i].Unpriced > 0
+		p.Cost += s.Usage[i].Cost
+		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0
 	}
 }

@@ -95,7 +95,8 @@ func (t tree) session(n *node) Session {
 		case sub.State != Idle || t.now-sub.Since.UnixNano() < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
 			s.Subagents = append(s.Subagents, sub)
 		default:
-			s.Background, s.Cron = append(s.Background, sub.Background...), append(s.Cron, sub.Cron...)
+			s.Background = append(s.Background, sub.Background...)
+			s.Cron = append(s.Cron, sub.Cron...)
 		}
 		below = append(below, sub.Activity)
 	}
@@ -115,9 +116,11 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	if n.Window > 0 {
 		a.ContextLeft = new(max(n.Window-n.Context, 0))
 	}
-	switch a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.IdleFor(n.last, t.now), t.staleAfter); a.State {
+	a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.IdleFor(n.last, t.now), t.staleAfter)
+	switch a.State {
 	case Waiting:
-		a.Since, a.WaitingFor = Time(n.Wait.Start), joinPresent(": ", n.Wait.Name, n.Wait.Title)
+		a.Since = Time(n.Wait.Start)
+		a.WaitingFor = joinPresent(": ", n.Wait.Name, n.Wait.Title)
 	case Working:
 		a.Since = Time(n.turn.Start)
 	case Stale:
@@ -126,7 +129,9 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	slices.SortStableFunc(below, func(a, b Activity) int { return a.Since.Compare(b.Since) })
 	for _, sub := range below {
 		if sub.State.rank() < a.State.rank() {
-			a.State, a.Since, a.WaitingFor = sub.State, sub.Since, sub.WaitingFor
+			a.State = sub.State
+			a.Since = sub.Since
+			a.WaitingFor = sub.WaitingFor
 		}
 	}
 	if a.State == Idle && n.failure != nil {
@@ -161,7 +166,8 @@ func joinPresent(separator string, parts ...string) string {
 
 func (t tree) addCalls(s *Session, calls []assemble.Stretch) {
 	for _, c := range calls {
-		s.Tool, s.Doing = c.Name, c.Title
+		s.Tool = c.Name
+		s.Doing = c.Title
 		call := Call{Tool: c.Name, Title: c.Title, Command: c.Detail, Started: Time(c.Start)}
 		if length, isSleep := strings.CutPrefix(cmp.Or(c.Detail, c.Title), "sleep "); isSleep {
 			if d, err := timeparse.Length(length); err == nil {
@@ -193,7 +199,8 @@ func (t tree) addTasks(s *Session, tasks []assemble.Task, members map[string][]S
 			t.addWorkflow(s, task, members[cmp.Or(each.Runs, each.ID)])
 			delete(members, cmp.Or(each.Runs, each.ID))
 		default:
-			if task.Detail = each.Detail; each.End == 0 || t.now-each.End < int64(lingering[each.Status]) {
+			task.Detail = each.Detail
+			if each.End == 0 || t.now-each.End < int64(lingering[each.Status]) {
 				s.Background = append(s.Background, task)
 			}
 		}
@@ -202,7 +209,8 @@ func (t tree) addTasks(s *Session, tasks []assemble.Task, members map[string][]S
 	for _, id := range sortedKeys(members) {
 		task := Task{ID: id, Type: "workflow", Title: id, Status: model.StatusRunning, Started: members[id][0].Since}
 		if !slices.ContainsFunc(members[id], func(m Session) bool { return m.State.IsLive() }) {
-			task.Status, task.Ended = model.StatusDone, slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
+			task.Status = model.StatusDone
+			task.Ended = slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
 		}
 		t.addWorkflow(s, task, members[id])
 	}

@@ -64,7 +64,8 @@ func TestASenderLearnsWhetherAnAgentRepliedBeforeItLeft(t *testing.T) {
 }
 
 func TestAListenerThatStopsRenewingIsNotListed(t *testing.T) {
-	home, then := t.TempDir(), time.Now().Add(-time.Hour)
+	home := t.TempDir()
+	then := time.Now().Add(-time.Hour)
 	for _, channel := range []mailbox.Channel{mailbox.SDK, mailbox.Hooks} {
 		if err := os.Chtimes(open(t, home, mailbox.Registration{Channel: channel}).Path("card"), then, then); err != nil {
 			t.Fatal(err)

@@ -52,8 +52,10 @@ func run() error {
 		{"node", "--input-type=module", "-e", dump},
 	} {
 		command := exec.Command(args[0], args[1:]...)
-		command.Dir, command.Stderr = scratch, os.Stderr
-		if output, err = command.Output(); err != nil {
+		command.Dir = scratch
+		command.Stderr = os.Stderr
+		output, err = command.Output()
+		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
 	}

@@ -88,7 +88,8 @@ func drawingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*dr
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
 		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
 	}
-	path, legs := analysis.NewPath(v), &line{Failed: []int{}}
+	path := analysis.NewPath(v)
+	legs := &line{Failed: []int{}}
 	for sheet, err := range timeline.Sheets(v, storage.MetadataOnly) {
 		if err != nil {
 			return nil, err
@@ -112,7 +113,8 @@ func drawingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*dr
 			d.Arrows = append(d.Arrows, a)
 		}
 	}
-	if legs.ID = len(d.lines); len(legs.Start) > 0 {
+	legs.ID = len(d.lines)
+	if len(legs.Start) > 0 {
 		d.Groups = slices.Insert(d.Groups, 0, &group{Tracks: []*track{{"critical path", []*line{legs}}}})
 	}
 	return d, nil
@@ -144,8 +146,10 @@ func isMinor(s *timeline.Slice) bool {
 }
 
 func (d *drawing) extend(l *line, start, end int64, name, category string) {
-	l.Start, l.End = append(l.Start, start/1e3), append(l.End, end/1e3)
-	l.Name, l.Category = append(l.Name, d.text(name)), append(l.Category, d.text(category))
+	l.Start = append(l.Start, start/1e3)
+	l.End = append(l.End, end/1e3)
+	l.Name = append(l.Name, d.text(name))
+	l.Category = append(l.Category, d.text(category))
 }
 
 func (d *drawing) addSlice(s *timeline.Slice) {
@@ -154,9 +158,11 @@ func (d *drawing) addSlice(s *timeline.Slice) {
 	if l == nil {
 		l = &line{ID: len(d.lines), Minor: isMinor(s), Failed: []int{}, place: at}
 		t := d.groups[s.Track.Process].Tracks[s.Track.Row]
-		d.lines[at], t.Lines = l, append(t.Lines, l)
+		d.lines[at] = l
+		t.Lines = append(t.Lines, l)
 	}
-	index, ref := len(l.Start), s.Ref()
+	index := len(l.Start)
+	ref := s.Ref()
 	category := s.Category
 	if s.Item != nil && s.Item.Kind == fact.Flow {
 		category = flow
@@ -165,7 +171,8 @@ func (d *drawing) addSlice(s *timeline.Slice) {
 		d.groups[s.Track.Process].rank = ranks[category]
 	}
 	d.extend(l, s.Start, s.End, s.Name, category)
-	l.Session, l.Key = append(l.Session, d.text(ref.Session)), append(l.Key, ref.Key)
+	l.Session = append(l.Session, d.text(ref.Session))
+	l.Key = append(l.Key, ref.Key)
 	if s.Failed {
 		l.Failed = append(l.Failed, index)
 	}
@@ -188,7 +195,8 @@ func (d *drawing) text(text string) int {
 	i, known := d.texts[text]
 	if !known {
 		i = len(d.Texts)
-		d.texts[text], d.Texts = i, append(d.Texts, text)
+		d.texts[text] = i
+		d.Texts = append(d.Texts, text)
 	}
 	return i
 }

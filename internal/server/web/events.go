@@ -18,7 +18,8 @@ func streamChanges(s *server.Server, w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // For nginx.
-	changes, stream := s.App.Changes(r.Context()), http.NewResponseController(w)
+	changes := s.App.Changes(r.Context())
+	stream := http.NewResponseController(w)
 	for next := changed; ; {
 		if _, err := io.WriteString(w, next); err != nil || stream.Flush() != nil {
 			return

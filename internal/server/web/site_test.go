@@ -57,7 +57,8 @@ func (s *site) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- served.Run(ctx) }()
-	s.url, s.stop = served.URL, sync.OnceFunc(func() {
+	s.url = served.URL
+	s.stop = sync.OnceFunc(func() {
 		cancel()
 		must(s.t, <-ended)
 	})

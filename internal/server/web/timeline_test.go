@@ -60,7 +60,8 @@ func TestZoomingAndPanning(t *testing.T) {
 	const seconds = `Math.round((parameter("to") - parameter("from")) / 1e6)`
 	p.click("Zoom in")
 	p.until(seconds + " === 31")
-	from, middle := eval[string](p, `parameter("from")`), p.place(`$("canvas")`, 0.5)
+	from := eval[string](p, `parameter("from")`)
+	middle := p.place(`$("canvas")`, 0.5)
 	p.drag(middle, point{middle.X - 200, middle.Y})
 	p.until(`parameter("from") - ` + from + ` > 5e6 && ` + seconds + " === 31")
 	p.until(`$("canvas").dispatchEvent(new WheelEvent("wheel", { ctrlKey: true, deltaY: -40, clientX: 600, cancelable: true })) === false`)
@@ -146,7 +147,8 @@ func openLongRun(t testing.TB) *tab {
 	s := newSite(t)
 	var spans []Span
 	for i := range 1000 {
-		agent, start := fmt.Sprint("agent-", i%10), float64(i-1000)*100
+		agent := fmt.Sprint("agent-", i%10)
+		start := float64(i-1000) * 100
 		turn := Turn(fmt.Sprint("turn-", i), agent, agent, start, start+99)
 		spans = append(spans, turn)
 		for k := range 99 {

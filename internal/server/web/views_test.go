@@ -34,7 +34,8 @@ func TestAnEmptyStoreShowsHowToConnectUntilAnAgentReports(t *testing.T) {
 func TestNowPutsWhoWaitsFirstAndLightsWhoWorks(t *testing.T) {
 	s := newSite(t)
 	s.review()
-	again, asking := Turn("again", "actor", "acting", 70, 99).Opened(), Turn("ask", "shipper", "shipping", 80, 99).Opened()
+	again := Turn("again", "actor", "acting", 70, 99).Opened()
+	asking := Turn("ask", "shipper", "shipping", 80, 99).Opened()
 	s.Send(nightly, again, asking, asking.Child("wait", 81, 99, Attrs{"hmz.waiting": "permission to push"}).Opened(),
 		again.Child("title", 71, 72, Attrs{"hmz.purpose": "title", "hmz.outcome": "failed", "hmz.outcome.detail": "timeout"}))
 	s.Log(nightly, again, "hmz.message", 75, Attrs{"hmz.message.to": "reviewer", "hmz.message.text": "Look again"})
@@ -107,7 +108,8 @@ func TestUpdatesArePushedSurviveARestartAndKeepTheReadersPlace(t *testing.T) {
 func (s *site) threeRuns() {
 	s.review()
 	const day = 86400
-	docs, odd := Turn("docs", "writer", "writing", -2*day, 10-2*day), Turn("odd", "actor", "trying", -day, 10-day)
+	docs := Turn("docs", "writer", "writing", -2*day, 10-2*day)
+	odd := Turn("odd", "actor", "trying", -day, 10-day)
 	s.Send(Attrs{"hmz.run.id": "docs", "hmz.workspace": "/work/site"}, docs, docs.Chat("scribe", docs.Start, docs.End, 4000, 100))
 	s.Send(Attrs{"hmz.run.id": "trial", "hmz.workspace": "/work/shop"}, odd, odd.Chat("unheard-of", odd.Start, odd.End, 10, 10))
 }
@@ -169,7 +171,8 @@ func TestWhatAgentsWroteStaysTextAndFitsAPhone(t *testing.T) {
 	const hostile = `<img src=x onerror="window.owned=1"></script><b id=injected>'&amp;${1}#?` + "WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW"
 	s := newSite(t)
 	resource := Attrs{"hmz.run.id": hostile, "hmz.workspace": "/" + hostile}
-	first, second := Turn("a", hostile, hostile, 0, 30).With(prompt(hostile)), Turn("b", "__proto__", "constructor", 31, 99).Opened()
+	first := Turn("a", hostile, hostile, 0, 30).With(prompt(hostile))
+	second := Turn("b", "__proto__", "constructor", 31, 99).Opened()
 	s.Send(resource, first, first.Chat(hostile, 0, 5, 10, 10), first.Tool(hostile, hostile, 5, 10), first.Subagent(hostile, 10, 20),
 		first.Child("side", 20, 21, Attrs{"hmz.purpose": hostile, "hmz.outcome": "failed", "hmz.outcome.detail": hostile}),
 		second, second.Chat("__proto__", 31, 32, 1, 1), second.Child("wait", 33, 99, Attrs{"hmz.waiting": hostile}).Opened())

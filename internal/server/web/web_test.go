@@ -164,7 +164,8 @@ func TestTimelineHasThePathTheFlowsAGroupPerAgentAndHandovers(t *testing.T) {
 	var texts, arrows []string
 	at := map[tip]string{}
 	for _, each := range d.slices() {
-		texts, at[each.tip] = append(texts, each.text), each.text
+		texts = append(texts, each.text)
+		at[each.tip] = each.text
 	}
 	for _, a := range d.Arrows {
 		arrows = append(arrows, a.Kind+" from "+at[a.From]+" to "+at[a.To])
@@ -208,7 +209,8 @@ func TestEverySliceHasItsDetails(t *testing.T) {
 func TestSpendingAddsUpAtEveryLengthOfRun(t *testing.T) {
 	for length, step := range map[float64]float64{20: 1, 600: 15, 86400: 1800, 200 * 86400: 4 * 86400} {
 		s := newSite(t)
-		first, last := Turn("first", "actor", "acting", 0, 1), Turn("last", "actor", "acting", length-1, length)
+		first := Turn("first", "actor", "acting", 0, 1)
+		last := Turn("last", "actor", "acting", length-1, length)
 		s.Send(nightly, first, first.Chat("scribe", 0, 1, 2000, 100), last, last.Chat("scribe", length-1, length, 1000, 300), last.Chat("unheard-of", length-0.5, length, 7, 2))
 		got := read[struct {
 			Step   float64 `json:"step_seconds"`

@@ -60,7 +60,8 @@ func (s *Store) Changed(ctx context.Context, recipe storage.IndexVersion) (strea
 		return nil, 0, err
 	}
 	unseen := ""
-	if from = marked - overlap; mark.at-marked < markLife {
+	from = marked - overlap
+	if mark.at-marked < markLife {
 		unseen = fmt.Sprintf(`WHERE arrived >= toDateTime(%d) AND batch GLOBAL NOT IN (
 			SELECT arrayJoin(batches) FROM hmz.marks WHERE recipe = %d AND at >= toDateTime(%[1]d))`, from, recipe)
 	}
@@ -89,7 +90,8 @@ func (s *Store) mark(ctx context.Context, recipe storage.IndexVersion, mark pend
 // Compact implements store.Store. Once an hour it drops the summaries that nobody
 // reads any more. ClickHouse merges small blocks by itself.
 func (s *Store) Compact(ctx context.Context) error {
-	now, due := time.Now(), s.nextTidy.Load()
+	now := time.Now()
+	due := s.nextTidy.Load()
 	if now.Unix() < due || !s.nextTidy.CompareAndSwap(due, now.Add(time.Hour).Unix()) {
 		return nil
 	}

@@ -82,10 +82,12 @@ func open(ctx context.Context, options *clickhouse.Options, adapt func(string) s
 	// The database may not exist yet, so every statement names it.
 	options.Auth.Database = ""
 	delete(options.Settings, "cluster")
-	if s.conn, err = clickhouse.Open(options); err != nil {
+	s.conn, err = clickhouse.Open(options)
+	if err != nil {
 		return nil, err
 	}
-	if s.writing, err = s.insertSettings(ctx); err == nil {
+	s.writing, err = s.insertSettings(ctx)
+	if err == nil {
 		maps.DeleteFunc(s.writing, func(name string, _ any) bool { return options.Settings[name] != nil })
 		err = s.migrate(ctx, adapt)
 	}

@@ -47,7 +47,8 @@ func TestTwoShards(t *testing.T) {
 	t.Parallel()
 	servers := chtest.Cluster(t, 2, 1)
 	storagetest.Run(t, func(t *testing.T) func() (storage.Store, error) {
-		path, opened := chtest.Database()+"?cluster=team", 0
+		path := chtest.Database() + "?cluster=team"
+		opened := 0
 		return func() (storage.Store, error) {
 			opened++
 			return openOld(t, servers[opened%2], path)
@@ -63,7 +64,8 @@ func TestTwoShards(t *testing.T) {
 		for i := range 20 {
 			h.Append(storagetest.Call(fmt.Sprint(i), 1))
 		}
-		first, second := count(h, shards[0], "blocks_local"), count(h, shards[1], "blocks_local")
+		first := count(h, shards[0], "blocks_local")
+		second := count(h, shards[1], "blocks_local")
 		h.Equal("both have some of the 20", first > 0 && second > 0 && first+second == 20, true)
 
 		_, err := openOld(t, servers[0], "parts")

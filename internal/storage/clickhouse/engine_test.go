@@ -98,7 +98,8 @@ func unusedCache(h onEngine) {
 func pruningFrees(h onEngine) {
 	random := rand.NewChaCha8([32]byte{})
 	for i, size := range []int{largeBodies / 2, 2 * largeBodies} {
-		call, noise := storagetest.Call("a", i), make([]byte, size)
+		call := storagetest.Call("a", i)
+		noise := make([]byte, size)
 		_, _ = random.Read(noise)
 		call.Content.Output = string(noise)
 		h.Append(call)
@@ -114,7 +115,8 @@ func pruningFrees(h onEngine) {
 		most      int
 	}{{true, largeBodies / 2}, {false, 0}} {
 		_, err := h.s.Prune(h.Context(), storage.Pruning{Before: storagetest.Day(2), KeepCosts: step.keepCosts})
-		if h.Must(err); stored() > step.most {
+		h.Must(err)
+		if stored() > step.most {
 			h.Errorf("%+v: %d bytes are left", step, stored())
 		}
 	}

@@ -33,7 +33,8 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 	ctx, cancel := context.WithTimeout(ctx, writeLimit)
 	defer cancel()
 	if len(cursors) > 0 {
-		if blocks, cursors, err = storage.Unpruned(ctx, index{s}, blocks, cursors); err != nil {
+		blocks, cursors, err = storage.Unpruned(ctx, index{s}, blocks, cursors)
+		if err != nil {
 			return err
 		}
 	}
@@ -45,7 +46,8 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 			return err
 		}
 		stream := int64(b.Stream)
-		facts, changes = append(facts, row), append(changes, []any{batch, stream, b.Last})
+		facts = append(facts, row)
+		changes = append(changes, []any{batch, stream, b.Last})
 		for _, link := range b.Links {
 			links = append(links, []any{stream, int64(link), b.Last}, []any{int64(link), stream, b.Last})
 		}
@@ -81,7 +83,9 @@ func rowOf(b storage.Block) ([]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		packed, bodySize, b.Content = b.Content, size, nil
+		packed = b.Content
+		bodySize = size
+		b.Content = nil
 	}
 	heads, bodies, err := b.Inflate(nil, nil)
 	hash := xxhash.Sum64(heads) ^ bits.RotateLeft64(xxhash.Sum64(bodies), 1) ^ bits.RotateLeft64(xxhash.Sum64(packed), 2)
@@ -153,10 +157,12 @@ func (s *Store) plan(ctx context.Context, streams []storage.ID, depth storage.De
 	size := int64(readStep)
 	for _, nodes := range kindreds {
 		if size >= readStep {
-			steps, size = append(steps, nil), 0
+			steps = append(steps, nil)
+			size = 0
 		}
 		total := storage.Total(extents, nodes)
-		if size += total.Metadata; depth == storage.WithContent {
+		size += total.Metadata
+		if depth == storage.WithContent {
 			size += total.Content
 		}
 		nodes = slices.DeleteFunc(nodes, func(node storage.ID) bool { _, stored := extents[node]; return !stored })
@@ -173,7 +179,8 @@ func (s *Store) families(ctx context.Context, kindreds [][]storage.ID, depth sto
 		arrived uint32
 		hashes  []uint64
 	}
-	tallies, of := make([]tally, len(kindreds)), map[storage.ID]*tally{}
+	tallies := make([]tally, len(kindreds))
+	of := map[storage.ID]*tally{}
 	for i, nodes := range kindreds {
 		for _, node := range nodes {
 			of[node] = &tallies[i]
@@ -197,8 +204,10 @@ func (s *Store) families(ctx context.Context, kindreds [][]storage.ID, depth sto
 			return err
 		}
 		t := of[b.Stream]
-		t.Streams, t.Blocks = append(t.Streams, b.Stream), append(t.Blocks, b)
-		t.arrived, t.hashes = max(t.arrived, arrived), append(t.hashes, hash^uint64(b.Stream))
+		t.Streams = append(t.Streams, b.Stream)
+		t.Blocks = append(t.Blocks, b)
+		t.arrived = max(t.arrived, arrived)
+		t.hashes = append(t.hashes, hash^uint64(b.Stream))
 		return nil
 	})
 	if err != nil {
@@ -208,7 +217,8 @@ func (s *Store) families(ctx context.Context, kindreds [][]storage.ID, depth sto
 	for _, t := range tallies {
 		slices.Sort(t.Streams)
 		slices.Sort(t.hashes)
-		t.Streams, t.Revision = slices.Compact(t.Streams), int64(t.arrived)<<30+int64(len(slices.Compact(t.hashes)))
+		t.Streams = slices.Compact(t.Streams)
+		t.Revision = int64(t.arrived)<<30 + int64(len(slices.Compact(t.hashes)))
 		if len(t.Streams) > 0 {
 			families = append(families, t.Tree)
 		}

@@ -70,7 +70,12 @@ func (s *Store) migration(format uint32) (statements []string, err error) {
 	for statement := range strings.SplitSeq(regexp.MustCompile(`--.*`).ReplaceAllString(string(script), ""), ";") {
 		statement = strings.TrimSpace(statement)
 		if m := creation.FindStringSubmatch(statement); m != nil && s.cluster != "" {
-			table, columns, first, engine, version, rest := m[1], m[2], m[3], m[4], m[5], m[6]
+			table := m[1]
+			columns := m[2]
+			first := m[3]
+			engine := m[4]
+			version := m[5]
+			rest := m[6]
 			replica := strings.TrimSuffix(fmt.Sprintf("'/clickhouse/tables/{shard}/%s/%s', '{replica}', %s", s.database, table, version), ", ")
 			statements = append(statements,
 				fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s ENGINE = Replicated%s(%s)%s", s.local(table), columns, engine, replica, rest),

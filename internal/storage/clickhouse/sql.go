@@ -72,7 +72,8 @@ func (s *Store) read(ctx context.Context, query string, each func(driver.Rows) e
 	} else if err = rows.Close(); err == nil {
 		err = errors.Join(rows.Err(), ctx.Err())
 	}
-	if cancel(); errors.Is(err, errStop) {
+	cancel()
+	if errors.Is(err, errStop) {
 		return nil
 	}
 	return err

@@ -19,8 +19,12 @@ func rollupValues(rollups []storage.Rollup) []any {
 	var samples []string
 	var members [][]string
 	for _, r := range rollups {
-		keys, first, last = append(keys, r.Keys), append(first, r.First), append(last, r.Last)
-		numbers, samples, members = append(numbers, r.Numbers), append(samples, r.Sample), append(members, r.Members)
+		keys = append(keys, r.Keys)
+		first = append(first, r.First)
+		last = append(last, r.Last)
+		numbers = append(numbers, r.Numbers)
+		samples = append(samples, r.Sample)
+		members = append(members, r.Members)
 	}
 	return []any{keys, first, last, numbers, samples, members}
 }
@@ -28,7 +32,8 @@ func rollupValues(rollups []storage.Rollup) []any {
 // Sum implements store.Summer. Roll-ups lie in their summary's row, so FINAL
 // counts each family once, whether or not its older rows have been merged away.
 func (s *Store) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
-	keys, members := "", "emptyArrayString()"
+	keys := ""
+	members := "emptyArrayString()"
 	for _, key := range summing.By {
 		keys += fmt.Sprintf(", row_keys[%d] * inside", key+1)
 	}

@@ -50,7 +50,8 @@ func matching(recipe storage.IndexVersion, filter storage.Filter) string {
 // of the next, without any that has come to share a stream with one of the few.
 func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
 	return func(yield func(storage.Summary, error) bool) {
-		few, stopped := filter, false
+		few := filter
+		stopped := false
 		yielded := map[int64]bool{}
 		read := func(filter storage.Filter, remember bool) error {
 			query := "SELECT streams, stamp, last, data FROM hmz.summaries FINAL WHERE " + matching(recipe, filter)
@@ -68,7 +69,8 @@ func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filt
 					yielded[streams[i]] = true
 				}
 				summary.Streams = []storage.ID{storage.ID(streams[0])}
-				if stopped = !yield(summary, nil); stopped {
+				stopped = !yield(summary, nil)
+				if stopped {
 					return errStop
 				}
 				return nil

@@ -37,11 +37,14 @@ func Run(ctx context.Context, job Job, log *slog.Logger) {
 		var err error
 		// By the wall clock, which also runs while a laptop sleeps.
 		if now := time.Now().Round(0); now.Sub(pruned) >= pruneEvery {
-			if err = job.prune(ctx, now, log); err == nil {
+			err = job.prune(ctx, now, log)
+			if err == nil {
 				pruned = now
 			}
 		}
-		if err, wait = errors.Join(err, job.Compact(ctx)), tidyEvery; err != nil && ctx.Err() == nil {
+		err = errors.Join(err, job.Compact(ctx))
+		wait = tidyEvery
+		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot look after the store", "error", err)
 			wait = retryAfter
 		}

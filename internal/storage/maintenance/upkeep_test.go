@@ -47,7 +47,8 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		h.Holds("a", call)
 		h.Equal("merged blocks", len(h.Family("a").Blocks), 1)
 		time.Sleep(23 * time.Hour)
-		call.Content.Input, call.Content.Output = "", ""
+		call.Content.Input = ""
+		call.Content.Output = ""
 		h.Holds("a", call)
 		time.Sleep(2 * time.Hour)
 		h.Holds("a")

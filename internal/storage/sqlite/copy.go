@@ -49,7 +49,8 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 	var facts []fact.Fact
 	for { // To the very end, since a merge can move old facts there.
 		before := position.Size
-		if facts, position.Size, err = s.factsAfter(ctx, facts[:0], before); err != nil || position.Size == before {
+		facts, position.Size, err = s.factsAfter(ctx, facts[:0], before)
+		if err != nil || position.Size == before {
 			break
 		}
 		for i := 0; copying.Change != nil && i < len(facts); i++ {
@@ -81,7 +82,8 @@ func (s *Store) factsAfter(ctx context.Context, facts []fact.Fact, id int64) ([]
 		if err == nil {
 			facts, err = storage.Unpack(facts, []storage.Block{b})
 		}
-		if size += len(b.Metadata) + len(b.Content); err == nil && (len(facts) >= copyStep || size >= copyBytes) {
+		size += len(b.Metadata) + len(b.Content)
+		if err == nil && (len(facts) >= copyStep || size >= copyBytes) {
 			return errStop
 		}
 		return err

@@ -32,8 +32,10 @@ func (h local) copyTo(to local, copying Copying, want int) {
 }
 
 func TestACopyGoesOnWhereItStopped(t *testing.T) {
-	from, to := openIn(t, t.TempDir()), openIn(t, t.TempDir())
-	child, file := storagetest.Call("child", 1), storage.Cursor{Path: "file", Size: 5, Modified: 1}
+	from := openIn(t, t.TempDir())
+	to := openIn(t, t.TempDir())
+	child := storagetest.Call("child", 1)
+	file := storage.Cursor{Path: "file", Size: 5, Modified: 1}
 	child.ParentSession = "a"
 	from.Append(work("large", 0, copyStep)...)
 	from.Must(from.s.Append(t.Context(), storage.Pack([]fact.Fact{storagetest.Call("a", 1), child}), []storage.Cursor{file}))
@@ -66,7 +68,9 @@ func TestStoresThatTakeTurnsInOnePlaceAreEachCopied(t *testing.T) {
 		from.Append(storagetest.Call("a", i))
 		from.copyTo(to, Copying{Place: "laptop", Change: func(f *fact.Fact) { f.Name = "changed" }}, 1)
 	}
-	first, second := storagetest.Call("a", 0), storagetest.Call("a", 1)
-	first.Name, second.Name = "changed", "changed"
+	first := storagetest.Call("a", 0)
+	second := storagetest.Call("a", 1)
+	first.Name = "changed"
+	second.Name = "changed"
 	to.Holds("a", first, second)
 }

@@ -13,7 +13,8 @@ import (
 func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
 	if len(cursors) > 0 {
 		var err error
-		if blocks, cursors, err = storage.Unpruned(ctx, index{s}, blocks, cursors); err != nil {
+		blocks, cursors, err = storage.Unpruned(ctx, index{s}, blocks, cursors)
+		if err != nil {
 			return err
 		}
 	}
@@ -35,9 +36,11 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 
 // Cursors implements store.Store.
 func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
-	query, args := "SELECT path, size, modified, version, state FROM cursors", []any(nil)
+	query := "SELECT path, size, modified, version, state FROM cursors"
+	args := []any(nil)
 	if len(paths) > 0 {
-		query, args = query+" WHERE path IN (SELECT value FROM json_each(?))", []any{list(paths)}
+		query += " WHERE path IN (SELECT value FROM json_each(?))"
+		args = []any{list(paths)}
 	}
 	cursors := map[string]storage.Cursor{}
 	return cursors, s.read(ctx, query, args, func(rows *sql.Rows) error {
@@ -59,7 +62,8 @@ func (s *Store) Tree(ctx context.Context, stream storage.ID, depth storage.Depth
 		var b storage.Block
 		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Metadata, &b.Content)
 		family.Revision = max(family.Revision, id)
-		family.Streams, family.Blocks = append(family.Streams, b.Stream), append(family.Blocks, b)
+		family.Streams = append(family.Streams, b.Stream)
+		family.Blocks = append(family.Blocks, b)
 		return err
 	})
 	slices.Sort(family.Streams)

@@ -57,7 +57,8 @@ func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 		_, err := Open(t.Context(), h.folder)
 		h.Refused(err, want)
 		left, err := os.ReadDir(h.folder)
-		if h.Must(err); !bytes.Equal(h.file(), before) || len(left) != 1 {
+		h.Must(err)
+		if !bytes.Equal(h.file(), before) || len(left) != 1 {
 			t.Fatalf("%s: the store was changed, and its folder holds %v", want, left)
 		}
 	}

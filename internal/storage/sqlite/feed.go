@@ -25,7 +25,8 @@ func (s *Store) Position(ctx context.Context, recipe storage.IndexVersion) (p st
 
 // After implements store.Feed.
 func (s *Store) After(ctx context.Context, recipe storage.IndexVersion, from storage.Position) (blocks []storage.Block, to storage.Position, err error) {
-	if to, err = s.Position(ctx, recipe); err != nil || to == from {
+	to, err = s.Position(ctx, recipe)
+	if err != nil || to == from {
 		return nil, to, err
 	}
 	row := to.Checkpoint >> blockBits
@@ -37,7 +38,9 @@ func (s *Store) After(ctx context.Context, recipe storage.IndexVersion, from sto
 	err = s.read(ctx, "SELECT id, stream, heads FROM blocks WHERE id > ? ORDER BY id", []any{from.Revision}, func(rows *sql.Rows) error {
 		var b storage.Block
 		err := rows.Scan(&to.Revision, (*int64)(&b.Stream), &b.Metadata)
-		if blocks, size = append(blocks, b), size+len(b.Metadata); size > feedBytes {
+		blocks = append(blocks, b)
+		size += len(b.Metadata)
+		if size > feedBytes {
 			return storage.ErrFarBehind
 		}
 		return err

@@ -53,13 +53,15 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 
 func prunedCall() fact.Fact {
 	f := storagetest.Call("pruned", 1)
-	f.Start, f.End = storagetest.Day(-9), storagetest.Day(-9)
+	f.Start = storagetest.Day(-9)
+	f.End = storagetest.Day(-9)
 	return f
 }
 
 // openKeepsake opens a copy.
 func openKeepsake(t *testing.T, format int) (local, keepsake) {
-	h, folder := storagetest.Harness{T: t}, t.TempDir()
+	h := storagetest.Harness{T: t}
+	folder := t.TempDir()
 	packed, err := os.Open(keepsakeFile(format, ".db.gz"))
 	h.Must(err)
 	defer packed.Close()
@@ -103,11 +105,17 @@ func everyKind() (facts []fact.Fact) {
 		f := fact.Fact{Key: fmt.Sprint("key", kind), Start: storagetest.Day(1)}
 		if kind%2 == 1 {
 			fillFields(reflect.ValueOf(&f).Elem(), new(100*int64(kind)))
-			f.Start, f.End, f.At, f.Seen = storagetest.Day(2), storagetest.Day(5), storagetest.Day(3), storagetest.Day(4)
+			f.Start = storagetest.Day(2)
+			f.End = storagetest.Day(5)
+			f.At = storagetest.Day(3)
+			f.Seen = storagetest.Day(4)
 		}
-		f.Kind, f.Flags, f.Session = kind, 1<<(kind-1), "top"
+		f.Kind = kind
+		f.Flags = 1 << (kind - 1)
+		f.Session = "top"
 		if kind%3 == 0 {
-			f.Session, f.ParentSession = "subagent", "top"
+			f.Session = "subagent"
+			f.ParentSession = "top"
 		}
 		facts = append(facts, f)
 	}
@@ -116,7 +124,8 @@ func everyKind() (facts []fact.Fact) {
 
 func fillFields(v reflect.Value, count *int64) {
 	for field, value := range v.Fields() {
-		switch *count++; {
+		*count++
+		switch {
 		case value.Kind() == reflect.Struct:
 			fillFields(value, count)
 		case value.CanInt():

@@ -42,7 +42,8 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 	err := s.read(ctx, grown, nil, func(rows *sql.Rows) error {
 		var stream, id int64
 		err := rows.Scan(&stream, &id)
-		streams, latest = append(streams, stream), append(latest, id)
+		streams = append(streams, stream)
+		latest = append(latest, id)
 		return err
 	})
 	if err != nil || len(streams) == 0 {
@@ -61,11 +62,14 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 			if err != nil {
 				return err
 			}
-			if mergers, pending = append(mergers, m), pending+m.size; pending >= mergeStep {
+			mergers = append(mergers, m)
+			pending += m.size
+			if pending >= mergeStep {
 				if err := s.swap(ctx, mergers, done); err != nil {
 					return err
 				}
-				mergers, pending = nil, 0
+				mergers = nil
+				pending = 0
 				rest()
 			}
 		}
@@ -79,7 +83,8 @@ func (s *Store) tidy(ctx context.Context, limit time.Duration) error {
 
 // pacer returns a function to call between steps. It rests if facts have arrived since it last did.
 func (s *Store) pacer(ctx context.Context) func() {
-	began, seen := time.Now(), s.appends.Load()
+	began := time.Now()
+	seen := s.appends.Load()
 	return func() {
 		if appends := s.appends.Load(); appends != seen {
 			seen = appends
@@ -119,17 +124,20 @@ func plan(blocks []sized) (groups [][]int64) {
 	var ids []int64
 	var size int64
 	flush := func() {
-		if slices.Reverse(ids); len(ids) > 3 || len(ids) > 1 && size < fullBlock/4 {
+		slices.Reverse(ids)
+		if len(ids) > 3 || len(ids) > 1 && size < fullBlock/4 {
 			groups = append(groups, ids)
 		}
-		ids, size = nil, 0
+		ids = nil
+		size = 0
 	}
 	for _, b := range slices.Backward(blocks) {
 		if b.size >= fullBlock || size >= 2*fullBlock || b.size > max(2*size, fullBlock/8) {
 			flush()
 		}
 		if b.size < fullBlock {
-			ids, size = append(ids, b.id), size+b.size
+			ids = append(ids, b.id)
+			size += b.size
 		}
 	}
 	flush()
@@ -142,12 +150,14 @@ func (s *Store) merge(ctx context.Context, ids []int64) (m merger, err error) {
 	err = s.read(ctx, "SELECT stream, last, heads, bodies FROM blocks WHERE id"+among, []any{list(ids)}, func(rows *sql.Rows) error {
 		var b storage.Block
 		err := rows.Scan((*int64)(&b.Stream), &b.Last, &b.Metadata, &b.Content)
-		blocks, m.size = append(blocks, b), m.size+int64(len(b.Metadata)+len(b.Content))
+		blocks = append(blocks, b)
+		m.size += int64(len(b.Metadata) + len(b.Content))
 		return err
 	})
 	if err == nil && len(blocks) == len(ids) {
 		if block, damage := storage.Merge(blocks); damage == nil {
-			m.Block, m.ids = block, ids
+			m.Block = block
+			m.ids = ids
 		}
 	}
 	return m, err

@@ -49,9 +49,11 @@ func TestSmallBatchesEndUpNearlyAsSmallAsLargeOnes(t *testing.T) {
 	large := openIn(t, t.TempDir())
 	large.fill(calls, func() {})
 	for _, every := range []int{1, 7, calls / 8} {
-		h, batches := openIn(t, t.TempDir()), 0
+		h := openIn(t, t.TempDir())
+		batches := 0
 		h.fill(8, func() {
-			if batches++; batches%every == 0 {
+			batches++
+			if batches%every == 0 {
 				h.Must(h.s.Compact(t.Context()))
 			}
 		})

@@ -75,7 +75,8 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 		return err
 	}
 	w := writer{tx: tx, bound: map[string]*sql.Stmt{}, prepare: func(query string) (*sql.Stmt, error) { return s.writes.prepared(ctx, query) }}
-	if do(&w); w.err != nil {
+	do(&w)
+	if w.err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already.
 		return w.err
 	}
@@ -88,7 +89,8 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 func (w *writer) statement(query string) *sql.Stmt {
 	if w.err == nil && w.bound[query] == nil {
 		var shared *sql.Stmt
-		if shared, w.err = w.prepare(query); w.err == nil {
+		shared, w.err = w.prepare(query)
+		if w.err == nil {
 			w.bound[query] = w.tx.Stmt(shared)
 		}
 	}

@@ -65,7 +65,8 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	}
 	// Switching to WAL does not wait for a lock, and processes may race to it.
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
-		if err = s.migrate(ctx, path); !isBusy(err) || time.Now().After(deadline) {
+		err = s.migrate(ctx, path)
+		if !isBusy(err) || time.Now().After(deadline) {
 			break
 		}
 	}
@@ -80,10 +81,12 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 
 func connect(path, uri string) (_ *Store, err error) {
 	s := &Store{writing: make(chan struct{}, 1), files: watchedFiles{path: path, seen: map[string]fs.FileInfo{}}}
-	if s.db.DB, err = sql.Open("sqlite", uri); err != nil {
+	s.db.DB, err = sql.Open("sqlite", uri)
+	if err != nil {
 		return nil, err
 	}
-	if s.writes.DB, err = sql.Open("sqlite", uri+"&_pragma=cache_size(-12000)"); err != nil {
+	s.writes.DB, err = sql.Open("sqlite", uri+"&_pragma=cache_size(-12000)")
+	if err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
 	s.db.SetMaxIdleConns(8)

@@ -41,7 +41,8 @@ func (s *Store) Changed(ctx context.Context, recipe storage.IndexVersion) (strea
 // use returns the id of a recipe's row, which may take the place of the least recently used.
 func (w *writer) use(recipe int64) (row int64) {
 	const next = "(SELECT coalesce(max(used), 0) + 1 FROM recipes)"
-	if w.scan("SELECT coalesce(max(id), 0) FROM recipes WHERE recipe = ?", []any{recipe}, &row); row != 0 {
+	w.scan("SELECT coalesce(max(id), 0) FROM recipes WHERE recipe = ?", []any{recipe}, &row)
+	if row != 0 {
 		w.exec("UPDATE recipes SET used = "+next+" WHERE id = ?", row)
 		return row
 	}
@@ -110,7 +111,8 @@ func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filt
 			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Revision, &summary.Last, (*sql.RawBytes)(&summary.Data)); err != nil {
 				return err
 			}
-			if stopped = !yield(summary, nil); stopped {
+			stopped = !yield(summary, nil)
+			if stopped {
 				return errStop
 			}
 			return nil

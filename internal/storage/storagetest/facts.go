@@ -52,7 +52,8 @@ var factTests = []Test{
 		h.Append(Call("b", 1))
 		h.Equal("stamp", h.Family("a").Revision, first)
 		h.Append(Call("a", 2))
-		second, other := h.Family("a").Revision, h.Family("b").Revision
+		second := h.Family("a").Revision
+		other := h.Family("b").Revision
 		h.Append(under("a", Call("b", 2)))
 		if joined := h.Family("a").Revision; first <= 0 || second <= first || joined <= max(second, other) {
 			h.Fatalf("stamps %d, %d and %d were joined as %d", first, second, other, joined)
@@ -73,7 +74,8 @@ var factTests = []Test{
 			func() { h.prune(storage.Pruning{Before: Day(5)}) },
 			func() { h.Append(on(9, Call("b", 2))) },
 		} {
-			if change(); slices.Contains(seen, head()) {
+			change()
+			if slices.Contains(seen, head()) {
 				h.Fatalf("change %d left the head at one of %v", i, seen)
 			}
 			seen = append(seen, head())
@@ -86,14 +88,17 @@ var factTests = []Test{
 		var streams []storage.ID
 		var want, got [][]storage.ID
 		for i := range 3000 {
-			top, child := fmt.Sprint("top", i), fmt.Sprint("child", i)
+			top := fmt.Sprint("top", i)
+			child := fmt.Sprint("child", i)
 			facts = append(facts, Call(top, 1), under(top, Call(child, 1)))
-			streams, want = append(streams, storage.IDOf(child), storage.IDOf(fmt.Sprint("absent", i))), append(want, ids(top, child))
+			streams = append(streams, storage.IDOf(child), storage.IDOf(fmt.Sprint("absent", i)))
+			want = append(want, ids(top, child))
 		}
 		h.Append(facts...)
 		for family, err := range h.Store.Trees(h.Context(), append(streams, ids("top0", "child0", "top7")...), storage.WithContent) {
 			h.Must(err)
-			if got = append(got, family.Streams); len(h.unpack(family)) != 2 {
+			got = append(got, family.Streams)
+			if len(h.unpack(family)) != 2 {
 				h.Fatalf("family %d holds %v", len(got), h.unpack(family))
 			}
 		}

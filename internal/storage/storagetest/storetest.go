@@ -75,7 +75,10 @@ func under(above string, f fact.Fact) fact.Fact {
 }
 
 func on(day int, f fact.Fact) fact.Fact {
-	return with(f, func(f *fact.Fact) { f.Start, f.End = Day(day), Day(day) })
+	return with(f, func(f *fact.Fact) {
+		f.Start = Day(day)
+		f.End = Day(day)
+	})
 }
 
 func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Content = fact.Content{} }) }
@@ -161,7 +164,9 @@ func (h Harness) Summary(family storage.Tree) storage.Summary {
 	summary := storage.Summary{Streams: family.Streams, Revision: family.Revision}
 	var keys []string
 	for _, f := range h.unpack(family) {
-		keys, summary.Tags, summary.Last = append(keys, f.Key), append(summary.Tags, f.Session), max(summary.Last, f.End)
+		keys = append(keys, f.Key)
+		summary.Tags = append(summary.Tags, f.Session)
+		summary.Last = max(summary.Last, f.End)
 	}
 	slices.Sort(keys)
 	summary.Data = fmt.Append(nil, slices.Compact(keys))

@@ -81,7 +81,8 @@ var summaryTests = []Test{
 	}},
 	{"a joined family replaces its parts, in any order of saving", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1), Call("b", 1))
-		a, b := h.Summary(h.Family("a")), h.Summary(h.Family("b"))
+		a := h.Summary(h.Family("a"))
+		b := h.Summary(h.Family("b"))
 		h.Append(under("a", Call("b", 2)))
 		joined := h.Summary(h.Family("a"))
 		for i, order := range [][]storage.Summary{{a, b, joined}, {joined, a, b}, {b, joined, joined, a}} {
@@ -96,7 +97,8 @@ var summaryTests = []Test{
 		want := h.Summary(h.Family("a"))
 		want.Data = []byte{0, 0xff, '\''}
 		h.save(1, want, storage.Summary{})
-		want.Streams, want.Tags = want.Streams[:1], nil
+		want.Streams = want.Streams[:1]
+		want.Tags = nil
 		var got []storage.Summary
 		for summary, err := range h.Store.Summaries(h.Context(), 1, storage.Filter{}) {
 			h.Must(err)
@@ -145,15 +147,18 @@ var summaryTests = []Test{
 		h.Append(facts...)
 		h.Refresh(1)
 		h.Equal("summaries", len(h.Cached(1, storage.Filter{})), len(facts))
-		last, keys := Day(999), map[string]int{}
+		last := Day(999)
+		keys := map[string]int{}
 		for summary, err := range h.Store.Summaries(h.Context(), 1, storage.Filter{}) {
-			if h.Must(err); len(keys) == 0 {
+			h.Must(err)
+			if len(keys) == 0 {
 				other := another()
 				other.Append(under("s699", Call("s0", 2)))
 				other.Refresh(1)
 			}
 			for key := range strings.FieldsSeq(strings.Trim(string(summary.Data), "[]")) {
-				if keys[key]++; keys[key] > 1 || summary.Last > last {
+				keys[key]++
+				if keys[key] > 1 || summary.Last > last {
 					h.Fatalf("%s came twice or out of order", key)
 				}
 			}
@@ -166,7 +171,8 @@ var summaryTests = []Test{
 		h.Refresh(1)
 		h.Append(Call("a", 2))
 		newer := h.Summary(h.Family("a"))
-		newer.Tags, newer.Last = []string{"renamed"}, Day(2)
+		newer.Tags = []string{"renamed"}
+		newer.Last = Day(2)
 		h.save(1, newer)
 		h.Equal("by tag", h.Cached(1, storage.Filter{Prefixes: []string{"a"}}), []string{})
 		h.Equal("by time", h.Cached(1, storage.Filter{Since: Day(3)}), []string{})
@@ -176,14 +182,16 @@ var summaryTests = []Test{
 		var group sync.WaitGroup
 		var keys []string
 		for w := range writers {
-			process, own := another(), fmt.Sprint("s", w)
+			process := another()
+			own := fmt.Sprint("s", w)
 			var facts []fact.Fact
 			for i := range rounds {
 				f := Call(own, i)
 				if i == rounds/2 {
 					f.ParentSession = "root"
 				}
-				facts, keys = append(facts, f), append(keys, f.Key)
+				facts = append(facts, f)
+				keys = append(keys, f.Key)
 			}
 			group.Go(func() {
 				for _, f := range facts {

@@ -74,7 +74,9 @@ func (s *Server) Start() {
 	must(s.t, err)
 	defer log.Close()
 	process := exec.Command(s.command[0], s.command[1:]...)
-	process.Stdout, process.Stderr, process.Dir = log, log, filepath.Dir(log.Name())
+	process.Stdout = log
+	process.Stderr = log
+	process.Dir = filepath.Dir(log.Name())
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	must(s.t, process.Start())
 	ended := make(chan struct{})
@@ -82,7 +84,8 @@ func (s *Server) Start() {
 	s.kill = func() { _ = process.Process.Kill(); <-ended }
 	kill := s.kill
 	s.t.Cleanup(func() {
-		if kill(); s.t.Failed() {
+		kill()
+		if s.t.Failed() {
 			output, _ := os.ReadFile(log.Name())
 			s.t.Logf("%s ended with:\n%s", s.Address(), output[max(len(output)-4000, 0):])
 		}

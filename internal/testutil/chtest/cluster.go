@@ -32,13 +32,15 @@ const (
 // Cluster starts ZooKeeper and a cluster named team of Debian's ClickHouse 18.16,
 // which speaks native TCP. The servers are listed shard by shard.
 func Cluster(t testing.TB, shards, replicas int) (servers []*Server) {
-	debian, count := tool(t, "debian"), shards*replicas
+	debian := tool(t, "debian")
+	count := shards * replicas
 	ports := freePorts(t, 2*count+1)
 	write := func(folder, name, text string) string {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 		return filepath.Join(folder, name)
 	}
-	folder, keeper := t.TempDir(), ports[2*count]
+	folder := t.TempDir()
+	keeper := ports[2*count]
 	zooKeeper := start(t, keeper, "java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-Dzookeeper.admin.enableServer=false", "-Dzookeeper.jmx.log4j.disable=true",
 		"-cp", debian+"/usr/share/java/*:/usr/share/java/*", "org.apache.zookeeper.server.ZooKeeperServerMain",
 		write(folder, "zoo.cfg", fmt.Sprintf(keeperConfig, folder, keeper)))

@@ -102,11 +102,13 @@ func (m *Machine) Import(paths ...string) collector.ImportResult {
 // Post sends OTLP JSON for a signal: traces, logs or metrics.
 func (m *Machine) Post(signal, body string) {
 	m.t.Helper()
-	mux, answer := http.NewServeMux(), httptest.NewRecorder()
+	mux := http.NewServeMux()
+	answer := httptest.NewRecorder()
 	m.Collector.RegisterHTTP(mux)
 	request := httptest.NewRequest(http.MethodPost, "/v1/"+signal, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
-	if mux.ServeHTTP(answer, request); answer.Code != http.StatusOK || answer.Body.String() != "{}" {
+	mux.ServeHTTP(answer, request)
+	if answer.Code != http.StatusOK || answer.Body.String() != "{}" {
 		m.t.Fatalf("POST /v1/%s: %d %s", signal, answer.Code, answer.Body)
 	}
 }

@@ -120,7 +120,8 @@ func Traces(resource Attrs, spans ...Span) string {
 	for _, s := range spans {
 		span := s.ids()
 		span["parentSpanId"], span["name"] = spanID(s.Parent), s.Name
-		if span["startTimeUnixNano"], span["endTimeUnixNano"] = nanoseconds(s.Start), nanoseconds(s.End); s.Failed {
+		span["startTimeUnixNano"], span["endTimeUnixNano"] = nanoseconds(s.Start), nanoseconds(s.End)
+		if s.Failed {
 			span["status"] = object{"code": 2}
 		}
 		list = append(list, span)

@@ -11,9 +11,11 @@ import (
 // Random is unruly work on a coarse grid of time: things overlap, touch, last no
 // time, cross the edges of their turns or never end.
 func Random(seed uint64) *Scene {
-	s, r := new(Scene), rand.New(rand.NewPCG(seed, 0))
+	s := new(Scene)
+	r := rand.New(rand.NewPCG(seed, 0))
 	times := func(from float64, spread, length int) (start, end float64) {
-		if start = from + float64(r.IntN(spread)); r.IntN(12) == 0 {
+		start = from + float64(r.IntN(spread))
+		if r.IntN(12) == 0 {
 			return start, Open
 		}
 		return start, start + float64(r.IntN(length))

@@ -48,10 +48,14 @@ type Scene struct {
 
 // Add puts a fact in a family, with a key and its times.
 func (s *Scene) Add(family string, f fact.Fact, start, end float64) *fact.Fact {
-	if s.count++; s.families == nil {
+	s.count++
+	if s.families == nil {
 		s.families = map[string][]*fact.Fact{}
 	}
-	f.Key, f.Start, f.End, f.Source = "k"+strconv.Itoa(s.count), At(start), At(end), fact.FromSpan
+	f.Key = "k" + strconv.Itoa(s.count)
+	f.Start = At(start)
+	f.End = At(end)
+	f.Source = fact.FromSpan
 	s.families[family] = append(s.families[family], &f)
 	return &f
 }
@@ -100,13 +104,16 @@ func (s *Scene) View(t testing.TB, now float64) *view.Result {
 	for _, name := range slices.Sorted(maps.Keys(s.families)) {
 		var facts []fact.Fact
 		for _, f := range s.families[name] {
-			if facts = append(facts, *f); facts[len(facts)-1].Validate() != nil {
+			facts = append(facts, *f)
+			if facts[len(facts)-1].Validate() != nil {
 				t.Fatalf("the scene has an absurd fact: %+v", f)
 			}
 		}
 		family := assemble.Assemble(facts, book)
 		d := family.Summary(s.Cut, 0)
-		v.Sessions, families, first[family] = append(v.Sessions, d.Sessions...), append(families, family), d.First
+		v.Sessions = append(v.Sessions, d.Sessions...)
+		families = append(families, family)
+		first[family] = d.First
 	}
 	slices.SortStableFunc(v.Sessions, func(a, b *assemble.SessionSummary) int { return cmp.Compare(a.First, b.First) })
 	slices.SortStableFunc(families, func(a, b *assemble.SessionTree) int { return cmp.Compare(first[a], first[b]) })

@@ -83,7 +83,8 @@ func (c Cache) Read(ctx context.Context, refresh *exec.Cmd) Figures {
 func (c Cache) onTheSpot(ctx context.Context) (entry, bool) {
 	ctx, cancel := context.WithTimeout(ctx, c.Patience)
 	defer cancel()
-	limit, taken := c.limit(), make(chan entry, 1)
+	limit := c.limit()
+	taken := make(chan entry, 1)
 	go func() { taken <- c.take(ctx) }()
 	for tick := time.Tick(time.Millisecond); ctx.Err() == nil && c.CPU() < limit; {
 		select {
@@ -114,8 +115,10 @@ func (c Cache) start(refresh *exec.Cmd) error {
 		return err
 	}
 	defer claim.Close()
-	if _, err = claim.WriteAt(c.Input, 0); err == nil {
-		refresh.Stdin, refresh.SysProcAttr = claim, detached()
+	_, err = claim.WriteAt(c.Input, 0)
+	if err == nil {
+		refresh.Stdin = claim
+		refresh.SysProcAttr = detached()
 		err = refresh.Start()
 	}
 	if err != nil {
@@ -133,13 +136,15 @@ func (c Cache) Refresh(ctx context.Context) Figures {
 }
 
 func (c Cache) take(ctx context.Context) (e entry) {
-	began, limit := time.Now(), c.limit()
+	began := time.Now()
+	limit := c.limit()
 	a, err := app.Connect(ctx, c.Settings)
 	if err == nil {
 		e.Figures, err = figuresOf(ctx, a, c.Query, c.Input)
 		err = errors.Join(err, a.Close())
 	}
-	if e.Taken = time.Now(); err != nil {
+	e.Taken = time.Now()
+	if err != nil {
 		e.Failure = err.Error()
 	}
 	e.Dear = c.CPU() >= limit || c.isRemote()
@@ -153,7 +158,8 @@ func (c Cache) keep(e entry) Figures {
 		c.sweep()
 	}
 	text, err := json.Marshal(e)
-	if err = errors.Join(err, os.MkdirAll(c.folder(), 0o700)); err == nil {
+	err = errors.Join(err, os.MkdirAll(c.folder(), 0o700))
+	if err == nil {
 		err = atomicfile.Replace(c.path("json"), text)
 	}
 	if err != nil && e.Failure == "" {

@@ -27,7 +27,8 @@ func reads(t *testing.T, c Cache) (output int64, started bool) {
 	t.Helper()
 	refresh := exec.Command(os.Args[0], "-test.run=^$")
 	f := c.Read(t.Context(), refresh)
-	if started = refresh.Process != nil; started {
+	started = refresh.Process != nil
+	if started {
 		expect(t, "the refresh's end", refresh.Wait(), nil)
 	}
 	expect(t, "failure", f.Failure, "")
@@ -35,7 +36,8 @@ func reads(t *testing.T, c Cache) (output int64, started bool) {
 }
 
 func cacheOf(t *testing.T) (Cache, func(second float64)) {
-	m, turn := hmztest.New(t), hmztest.Turn("1", "actor", "a", 0, 100)
+	m := hmztest.New(t)
+	turn := hmztest.Turn("1", "actor", "a", 0, 100)
 	answer := func(second float64) { m.Send(nil, turn, turn.Chat("claude-haiku-4-5", second, second+1, 10, 1)) }
 	answer(1)
 	return Cache{Settings: m.Settings, Query: hmztest.Query(), CPU: free, Patience: time.Minute}, answer
@@ -99,7 +101,8 @@ func TestAReadingThatPassesItsAllowanceIsHandedOver(t *testing.T) {
 func TestADamagedCacheIsOnlyACacheAndOldEntriesGo(t *testing.T) {
 	c, _ := cacheOf(t)
 	reads(t, c)
-	old, long := c.path("json"), time.Now().Add(-2*entryLife)
+	old := c.path("json")
+	long := time.Now().Add(-2 * entryLife)
 	expect(t, "damaging it", os.WriteFile(old, []byte(`{"Dear":true,"Spe`), 0o600), nil)
 	output, _ := reads(t, c)
 	expect(t, "tokens", output, 1)

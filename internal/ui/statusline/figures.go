@@ -53,7 +53,8 @@ func figuresOf(ctx context.Context, a *app.App, q url.Values, in Input) (Figures
 	if err := catchUp(ctx, a, in); err != nil {
 		return Figures{}, err
 	}
-	f, timed := Figures{Mode: in.permissionMode()}, app.Status
+	f := Figures{Mode: in.permissionMode()}
+	timed := app.Status
 	// A server tells only the status, so the clocks of ended turns are the store's alone.
 	timed.Make = func(_ context.Context, a *app.App, v *view.Result, _ url.Values) (*report.Status, error) {
 		f.time(v, a.Settings.StaleAfter.Duration)
@@ -112,7 +113,9 @@ func (f *Figures) time(v *view.Result, staleAfter time.Duration) {
 }
 
 func (f *Figures) fill(status *report.Status) {
-	f.Spent, f.Rate, f.Agents = status.Totals.Spending, status.Totals.TokensPerSecond, map[report.State]int{}
+	f.Spent = status.Totals.Spending
+	f.Rate = status.Totals.TokensPerSecond
+	f.Agents = map[report.State]int{}
 	if len(status.Agents) == 0 {
 		return
 	}
@@ -131,7 +134,11 @@ func (f *Figures) fill(status *report.Status) {
 		}
 		return map[bool]int{true: 1, false: -1}[a.State == status.State]
 	})
-	f.Model, f.Effort, f.Tier, f.Account, f.Context = a.Model, a.Effort, a.Tier, a.Account, a.Context
+	f.Model = a.Model
+	f.Effort = a.Effort
+	f.Tier = a.Tier
+	f.Account = a.Account
+	f.Context = a.Context
 	f.Session = a.Sessions[0].ID
 	if a.ContextLeft != nil && a.Window > 0 {
 		f.ContextLeft = new(float64(100 * *a.ContextLeft / a.Window))
@@ -148,7 +155,8 @@ func atWork(s *report.Session) (n int) {
 		below = slices.Concat(below, w.Members)
 	}
 	for i := range below {
-		if n += atWork(&below[i]); below[i].State.IsLive() {
+		n += atWork(&below[i])
+		if below[i].State.IsLive() {
 			n++
 		}
 	}

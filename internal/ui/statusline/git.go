@@ -27,7 +27,8 @@ func gitState(folder string) (branch, operation string) {
 			continue
 		}
 		// A rebase detaches HEAD, but keeps the name of its branch.
-		if operation = sign[1]; operation == "REBASE" {
+		operation = sign[1]
+		if operation == "REBASE" {
 			head = firstLine(git, sign[0], "head-name")
 		}
 		break
@@ -47,7 +48,8 @@ func gitFolder(folder string) string {
 		git := filepath.Join(folder, ".git")
 		// That of a worktree or a submodule is a file that says where to look.
 		if elsewhere, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
-			if git = elsewhere; !filepath.IsAbs(git) {
+			git = elsewhere
+			if !filepath.IsAbs(git) {
 				git = filepath.Join(folder, git)
 			}
 		}

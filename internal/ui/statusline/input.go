@@ -97,7 +97,8 @@ func (in Input) permissionMode() string {
 		return ""
 	}
 	defer file.Close()
-	value, buffer := regexp.MustCompile(`^\w*`), make([]byte, block+overlap)
+	value := regexp.MustCompile(`^\w*`)
+	buffer := make([]byte, block+overlap)
 	for end := info.Size(); end > 0; end -= block {
 		n, _ := file.ReadAt(buffer, max(end-block, 0)) // What it could read is all that there is to go on.
 		if i := bytes.LastIndex(buffer[:n], []byte(key)); i >= 0 {

@@ -54,10 +54,14 @@ func spending(word func(*Figures) string) func(*Line) text.Line {
 }
 
 func (l *Line) model() text.Line {
-	model, effort, tier := cmp.Or(l.Input.text("model.display_name"), l.Input.text("model.id")), l.Input.text("effort.level"), ""
+	model := cmp.Or(l.Input.text("model.display_name"), l.Input.text("model.id"))
+	effort := l.Input.text("effort.level")
+	tier := ""
 	if model == "" {
 		f := l.recorded()
-		model, effort, tier = f.Model, f.Effort, f.Tier
+		model = f.Model
+		effort = f.Effort
+		tier = f.Tier
 	} else if l.Input.isFast() {
 		tier = "fast"
 	}
@@ -175,7 +179,8 @@ func (l *Line) context() text.Line {
 		}
 	}
 	left = math.Floor(max(min(left, 100), 0))
-	style, cells := text.Plain, int(math.Round(left*8/100))
+	style := text.Plain
+	cells := int(math.Round(left * 8 / 100))
 	if left <= 10 {
 		style = text.Red
 	} else if left <= 30 {

@@ -40,7 +40,8 @@ func Segments() []string { return slices.Sorted(maps.Keys(segments())) }
 func Choose(preset string, names []string) (chosen []string, err error) {
 	known := segments()
 	for _, name := range strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(names, ","), ",", " "))) {
-		if name = strings.ReplaceAll(name, "-", "_"); known[name] != nil {
+		name = strings.ReplaceAll(name, "-", "_")
+		if known[name] != nil {
 			chosen = append(chosen, name)
 		} else {
 			err = fmt.Errorf("there is no segment %q", name)
@@ -49,7 +50,8 @@ func Choose(preset string, names []string) (chosen []string, err error) {
 	if len(chosen) > 0 {
 		return chosen, err
 	}
-	if chosen = presets[cmp.Or(strings.ToLower(strings.TrimSpace(preset)), "default")]; chosen == nil {
+	chosen = presets[cmp.Or(strings.ToLower(strings.TrimSpace(preset)), "default")]
+	if chosen == nil {
 		return presets["default"], fmt.Errorf("there is no preset %q", preset)
 	}
 	return chosen, err
@@ -74,7 +76,10 @@ func (l *Line) recorded() *Figures {
 	if l.figures == nil {
 		f := l.Recorded()
 		if l.Now.Sub(f.Taken) > outdated {
-			f.Turn, f.Agents, f.Subagents, f.Rate = Turn{}, nil, 0, 0
+			f.Turn = Turn{}
+			f.Agents = nil
+			f.Subagents = 0
+			f.Rate = 0
 		}
 		l.figures = &f
 	}
@@ -89,7 +94,8 @@ type Parted struct {
 
 // JSON is the line, and each of its segments.
 func (l *Line) JSON(names []string, problems ...error) Parted {
-	p, known := Parted{l.Join(names, problems...).String(), map[string]string{}}, segments()
+	p := Parted{l.Join(names, problems...).String(), map[string]string{}}
+	known := segments()
 	for _, name := range names {
 		p.Segments[name] = known[name](l).String()
 	}
@@ -99,12 +105,14 @@ func (l *Line) JSON(names []string, problems ...error) Parted {
 // Join is the whole line. It ends in … while figures are on their way, and names
 // any problem, since a status bar shows nothing else.
 func (l *Line) Join(names []string, problems ...error) text.Line {
-	parts, known := []text.Line{nil}, segments()
+	parts := []text.Line{nil}
+	known := segments()
 	for _, name := range names {
 		parts = append(parts, known[name](l))
 	}
 	if f := l.figures; f != nil {
-		if parts[0] = text.Faint.Of(f.Elsewhere); f.Failure != "" {
+		parts[0] = text.Faint.Of(f.Elsewhere)
+		if f.Failure != "" {
 			parts = append(parts, text.Red.Of("hmz: "+f.Failure).Cut(longestProblem))
 		} else if l.Now.Sub(f.Taken) > outdated {
 			parts = append(parts, text.Faint.Of("…"))

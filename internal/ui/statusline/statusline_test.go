@@ -28,7 +28,8 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 func lineOf(t *testing.T, m *hmztest.Machine, second float64, in string, pairs ...string) *Line {
 	m.SetClock(hmztest.At(second))
 	f, err := figuresOf(t.Context(), m.App, hmztest.Query(append(pairs, "at="+hmztest.Stamp(second))...), Input(in))
-	if f.Taken = m.Now(); err != nil {
+	f.Taken = m.Now()
+	if err != nil {
 		t.Fatal(err)
 	}
 	return &Line{Settings: m.Settings, Input: Input(in), Folder: filepath.Join(m.UserHome, "shop"), Now: m.Now(), Recorded: func() Figures { return f }}
@@ -99,7 +100,8 @@ func TestOldFiguresDoNotClaimThatAnythingIsGoingOn(t *testing.T) {
 
 func TestPaths(t *testing.T) {
 	m := hmztest.New(t)
-	m.Settings.Statusline.PathRoots, m.Settings.Statusline.PathWidth = []string{"~/code/work", "~/code"}, 12
+	m.Settings.Statusline.PathRoots = []string{"~/code/work", "~/code"}
+	m.Settings.Statusline.PathWidth = 12
 	for folder, want := range map[string]string{"": "~", "code": "~/code", "code/work/a/b": "a/b", "code/b": "b", "codex": "~/codex", "far/too/long/a/path": "…long/a/path"} {
 		expect(t, folder, filepath.ToSlash((&Line{Settings: m.Settings, Folder: filepath.Join(m.UserHome, folder)}).path().String()), want)
 	}

@@ -39,7 +39,8 @@ func CostCSV(w io.Writer, c *report.Cost) error {
 // asText keeps a spreadsheet from taking any of the cells for a formula.
 func asText(cells ...string) []string {
 	for i, cell := range cells {
-		if cells[i] = Clean(cell); strings.IndexAny(strings.TrimLeft(cells[i], " "), "=+-@＝＋－＠") == 0 {
+		cells[i] = Clean(cell)
+		if strings.IndexAny(strings.TrimLeft(cells[i], " "), "=+-@＝＋－＠") == 0 {
 			cells[i] = "'" + cells[i]
 		}
 	}

@@ -27,9 +27,11 @@ func (s Screen) Comms(messages []report.Message) (lines []Line) {
 	for i, head := range heads.Lines(s.less(gap)) {
 		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
 		if !beside {
-			lines, prefix = append(lines, slices.Concat(Spaces(gap), head)), Spaces(2*gap)
+			lines = append(lines, slices.Concat(Spaces(gap), head))
+			prefix = Spaces(2 * gap)
 		}
-		if lines = append(lines, s.passage(prefix, Plain, messages[i].Text)...); messages[i].Error != "" {
+		lines = append(lines, s.passage(prefix, Plain, messages[i].Text)...)
+		if messages[i].Error != "" {
 			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
 		}
 	}
@@ -43,17 +45,22 @@ func (s Screen) Feed(entries []report.Entry) (lines []Line) {
 	day := s.Now.Format(time.DateOnly)
 	for i := range entries {
 		e := &entries[i]
-		at, kind, style := e.At.In(s.Now.Location()), e.Kind, entryStyles[e.Kind]
+		at := e.At.In(s.Now.Location())
+		kind := e.Kind
+		style := entryStyles[e.Kind]
 		if date := at.Format(time.DateOnly); date != day {
-			lines, day = append(lines, Faint.Of(date)), date
+			lines = append(lines, Faint.Of(date))
+			day = date
 		}
 		if e.Failed {
-			kind, style = kind+" ✗", Red
+			kind += " ✗"
+			style = Red
 		}
 		prefix := slices.Concat(Faint.Of(at.Format(time.TimeOnly)), Spaces(gap), style.Of(fmt.Sprintf("%-10s", kind)))
 		lines = append(lines, s.Wrap(prefix, Plain, entryText(e))...)
 		for _, body := range []string{e.Input, e.Output} {
-			if body = strings.TrimSpace(body); body != "" && body != e.Text {
+			body = strings.TrimSpace(body)
+			if body != "" && body != e.Text {
 				lines = append(lines, s.passage(slices.Concat(Spaces(prefix.Width()), Faint.Of("> ")), Faint, body)...)
 			}
 		}
@@ -64,7 +71,8 @@ func (s Screen) Feed(entries []report.Entry) (lines []Line) {
 // passage is Wrap for a text that keeps its own lines.
 func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
 	for part := range strings.SplitSeq(text, "\n") {
-		lines, prefix = append(lines, s.Wrap(prefix, style, strings.TrimRight(part, "\r"))...), Spaces(prefix.Width())
+		lines = append(lines, s.Wrap(prefix, style, strings.TrimRight(part, "\r"))...)
+		prefix = Spaces(prefix.Width())
 	}
 	return lines
 }
@@ -73,7 +81,8 @@ func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
 const longestTag = 20
 
 func entryText(e *report.Entry) string {
-	name, notes := e.Name, []string{}
+	name := e.Name
+	notes := []string{}
 	switch e.Kind {
 	case "message", "handoff":
 		name = "to " + name

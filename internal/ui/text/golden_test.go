@@ -33,10 +33,14 @@ func pages(t *testing.T, mark string) map[string]func(text.Screen) []text.Line {
 	m.Team(mark)
 	m.SetClock(At(100))
 	at := "at=" + Stamp(100)
-	busy, stats, feed := m.Status(at), Read(m, app.Stats, at), Read(m, app.Feed, at, "bodies=true")
+	busy := m.Status(at)
+	stats := Read(m, app.Stats, at)
+	feed := Read(m, app.Feed, at, "bodies=true")
 	m.SetClock(At(3 * 3600))
-	over, runs := m.Status(), Read(m, app.Runs)
-	cost, wide := Read(m, app.Cost, "by=model"), Read(m, app.Cost, "by=day,agent,model,purpose", "requests=true", "agent=planner"+mark)
+	over := m.Status()
+	runs := Read(m, app.Runs)
+	cost := Read(m, app.Cost, "by=model")
+	wide := Read(m, app.Cost, "by=day,agent,model,purpose", "requests=true", "agent=planner"+mark)
 	later := func(s text.Screen) text.Screen {
 		s.Now = m.Now()
 		return s

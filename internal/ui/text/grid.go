@@ -63,10 +63,12 @@ func (g *Grid) Lines(width int) []Line {
 			cell = cell.Cut(widths[i])
 			spare := widths[i] - cell.Width()
 			if i >= g.Texts {
-				owed, spare = owed+spare, 0
+				owed += spare
+				spare = 0
 			}
 			if len(cell) > 0 {
-				lines[r], owed = slices.Concat(lines[r], Spaces(owed), cell), 0
+				lines[r] = slices.Concat(lines[r], Spaces(owed), cell)
+				owed = 0
 			}
 			owed += spare + gap
 		}

@@ -19,7 +19,9 @@ func (b branch) groups(s *report.Session) (nodes []Node) {
 	b.session = s.ID
 	add := func(title, note string, rows func(branch) []Node) {
 		n := b.node(title, Join(" ", Faint.Of(title), Plain.Of(note)))
-		if n.Group, n.Children = title, rows(b.into(title)); len(n.Children) > 0 {
+		n.Group = title
+		n.Children = rows(b.into(title))
+		if len(n.Children) > 0 {
 			nodes = append(nodes, n)
 		}
 	}
@@ -57,7 +59,8 @@ func (b branch) todos(todos []model.Todo) (nodes []Node) {
 
 // tasks lines up the cells of each task of a list.
 func tasks[T any](b branch, list []T, row func(*T) (*report.Task, []Line)) []Node {
-	g, each := Grid{Texts: 4}, make([]*report.Task, len(list))
+	g := Grid{Texts: 4}
+	each := make([]*report.Task, len(list))
 	for i := range list {
 		var cells []Line
 		each[i], cells = row(&list[i])
@@ -65,7 +68,8 @@ func tasks[T any](b branch, list []T, row func(*T) (*report.Task, []Line)) []Nod
 	}
 	nodes := make([]Node, len(list))
 	for i, line := range g.Lines(b.less(b.indent)) {
-		if nodes[i] = b.node(each[i].ID, line); !each[i].Ended.IsZero() {
+		nodes[i] = b.node(each[i].ID, line)
+		if !each[i].Ended.IsZero() {
 			nodes[i].Finished = each[i].Ended.Format(time.RFC3339Nano)
 		}
 	}

@@ -58,7 +58,9 @@ func writeImportTotals(w io.Writer, r collector.ImportResult) {
 	byFormat := map[string][]collector.FileResult{}
 	for _, f := range r.Files {
 		if f.Format != "" && !f.Superseded {
-			files, records, byFormat[f.Format] = files+1, records+f.Records, append(byFormat[f.Format], f)
+			files++
+			records += f.Records
+			byFormat[f.Format] = append(byFormat[f.Format], f)
 		}
 	}
 	if files == 0 {
@@ -114,10 +116,12 @@ func commaCount[N int | int64](n N, noun string) string {
 // work has lasted for a moment. The other function erases that line.
 func ProgressMeter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
 	const eraseLine = "\r\x1b[K"
-	next, shown := now().Add(300*time.Millisecond), false
+	next := now().Add(300 * time.Millisecond)
+	shown := false
 	progress = func(done, total int64) {
 		if at := now(); at.After(next) && total > 0 {
-			next, shown = at.Add(100*time.Millisecond), true
+			next = at.Add(100 * time.Millisecond)
+			shown = true
 			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)), humanize.Bytes(uint64(total)), done*100/total)
 		}
 	}

@@ -111,7 +111,8 @@ func (l Line) Cut(width int) (cut Line) {
 		if ansi.StringWidth(span.text) >= width {
 			return append(cut, Span{ansi.Truncate(span.text, width-1, "") + "…", span.style})
 		}
-		cut, width = append(cut, span), width-ansi.StringWidth(span.text)
+		cut = append(cut, span)
+		width -= ansi.StringWidth(span.text)
 	}
 	return cut
 }
@@ -142,11 +143,13 @@ func (s Screen) Print(w io.Writer, lines []Line) error {
 // Wrap folds text into lines that fit the screen. The first has a prefix, and
 // the others are indented as far.
 func (s Screen) Wrap(prefix Line, style Style, text string) (lines []Line) {
-	if text = Clean(text); s.Width > 0 {
+	text = Clean(text)
+	if s.Width > 0 {
 		text = ansi.Wrap(text, max(s.Width-prefix.Width(), 10), "")
 	}
 	for part := range strings.SplitSeq(text, "\n") {
-		lines, prefix = append(lines, Join("", prefix, style.Of(part))), Spaces(prefix.Width())
+		lines = append(lines, Join("", prefix, style.Of(part)))
+		prefix = Spaces(prefix.Width())
 	}
 	return lines
 }
@@ -178,7 +181,8 @@ func (s Screen) Tilde(path string) string {
 
 // Moment prints a time in the reader's zone, with its date unless that is today's.
 func (s Screen) Moment(t time.Time) string {
-	if t = t.In(s.Now.Location()); t.Format(time.DateOnly) == s.Now.Format(time.DateOnly) {
+	t = t.In(s.Now.Location())
+	if t.Format(time.DateOnly) == s.Now.Format(time.DateOnly) {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)

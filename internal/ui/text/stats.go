@@ -50,9 +50,11 @@ func (s Screen) StatsPanel(all *report.Outcomes, grain Grain) []Line {
 	}
 	lines := []Line{title}
 	for i, head := range heads.Lines(s.Width / 2) {
-		p, indent := &all.Purposes[i], head.Width()+gap
+		p := &all.Purposes[i]
+		indent := head.Width() + gap
 		for _, line := range (Screen{Width: s.less(indent)}).Flow(buckets(p)...) {
-			lines, head = append(lines, slices.Concat(head, Spaces(gap), line)), Spaces(head.Width())
+			lines = append(lines, slices.Concat(head, Spaces(gap), line))
+			head = Spaces(head.Width())
 		}
 		if grain == Details {
 			for _, outcome := range slices.Sorted(maps.Keys(p.Details)) {

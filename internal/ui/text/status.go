@@ -59,7 +59,8 @@ func (s Screen) Headline(status *report.Status) []Line {
 	if t.ToolErrors > 0 {
 		calls += ", " + humanize.Comma(t.ToolErrors) + " failed"
 	}
-	if second = append(second, Faint.Of(calls)); t.FailedRequests > 0 {
+	second = append(second, Faint.Of(calls))
+	if t.FailedRequests > 0 {
 		second = append(second, Faint.Of(format.Count(t.FailedRequests, "failed request")))
 	}
 	return append(s.fill(" │ ", first), s.Flow(second...)...) // An agent's name may have dots of its own.
@@ -93,7 +94,8 @@ const (
 
 // turn says whose turn it is or, between turns, gives the run's clock.
 func (s Screen) turn(status *report.Status) (parts []Line) {
-	now, counts := s.clock(status), map[report.State]int{}
+	now := s.clock(status)
+	counts := map[report.State]int{}
 	for i := range status.Agents {
 		switch a := &status.Agents[i]; a.State {
 		case report.Working:
@@ -174,7 +176,8 @@ func models(status *report.Status, number func(int64) string) *Grid {
 	g.Add(Faint.Cells("", "", "", "cache", "cache")...)
 	g.Add(append(Bold.Cells("Models"), Faint.Cells("input", "output", "read", "write", "cost", "tok/s", "$/hour", "juice")...)...)
 	add := func(style Style, name string, spent *report.Spending, rate report.Rate) {
-		perHour, juice := "-", "-"
+		perHour := "-"
+		juice := "-"
 		if spent.Cost != nil {
 			perHour = hourly(rate)
 		}

@@ -67,7 +67,8 @@ func TestHeadline(t *testing.T) {
 		"release (plan → code) ▸ iteration 2/3, wave 1 (plan) │ a's turn, 1m00s": {Agents: agents(report.Working), Flows: swarm},
 		"chat ▸ review │ chat │ no turn open │ started 1m40s ago":                {Flows: []report.Flow{{Name: "chat"}, {Name: "review"}, {Name: "chat", Run: "other", Title: "x"}}},
 	} {
-		status.Started, status.LastSeen = At(0), At(50)
+		status.Started = At(0)
+		status.LastSeen = At(50)
 		if got := (text.Screen{Now: At(100)}).Headline(&status)[0].String(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

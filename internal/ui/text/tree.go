@@ -47,7 +47,8 @@ type branch struct {
 }
 
 func (b branch) into(key string) branch {
-	b.key, b.indent = b.key+"\x00"+key, b.indent+gap
+	b.key = b.key + "\x00" + key
+	b.indent += gap
 	return b
 }
 
@@ -62,7 +63,8 @@ func (b branch) node(key string, lines ...Line) Node {
 func (s Screen) Tree(status *report.Status) []Node {
 	root := branch{Screen: s}
 	root.Now = s.clock(status).In(s.Now.Location())
-	heads, states := s.agentLines(status.Agents), Grid{Texts: 2}
+	heads := s.agentLines(status.Agents)
+	states := Grid{Texts: 2}
 	for i := range status.Agents {
 		states.Add(root.state(&status.Agents[i].Activity), context(&status.Agents[i].Activity))
 	}
@@ -92,7 +94,10 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 		g = Grid{Texts: 4}
 		for i := range agents {
 			a := &agents[i]
-			spec, host, account, held := RunsAs(&a.Activity), "", "", format.Count(a.Conversations, "conversation")
+			spec := RunsAs(&a.Activity)
+			host := ""
+			account := ""
+			held := format.Count(a.Conversations, "conversation")
 			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
 				spec = ""
 			}
@@ -168,10 +173,12 @@ func context(a *report.Activity) Line {
 	if a.Context == 0 {
 		return nil
 	}
-	text, style := format.Compact(a.Context)+" context", Faint
+	text := format.Compact(a.Context) + " context"
+	style := Faint
 	if a.ContextLeft != nil && a.Window > 0 {
 		left := 100 * *a.ContextLeft / a.Window
-		if text += fmt.Sprintf(", %d%% left", left); left <= 10 {
+		text += fmt.Sprintf(", %d%% left", left)
+		if left <= 10 {
 			style = Yellow
 		}
 	}
@@ -205,7 +212,8 @@ func (b branch) sessions(list []report.Session, name func(*report.Session) strin
 	}
 	nodes := make([]Node, len(list))
 	for i, line := range g.Lines(b.less(b.indent)) {
-		s, lines := &list[i], []Line{line}
+		s := &list[i]
+		lines := []Line{line}
 		news := doing(&s.Activity)
 		if news.String() == s.Title {
 			news = nil

@@ -59,7 +59,8 @@ type result struct {
 }
 
 func (m *model) aim(v verb) tea.Cmd {
-	agents, shown := m.tree.aimedAt(), m.status.Selection
+	agents := m.tree.aimedAt()
+	shown := m.status.Selection
 	if len(agents) == 0 {
 		return nil
 	}
@@ -89,7 +90,8 @@ func (m *model) aim(v verb) tea.Cmd {
 		})
 	}
 	d := &dialog{verb: v, options: control.StopOptions{MaxFailures: control.DefaultMaxFailures}}
-	m.dialog, m.result = d, nil
+	m.dialog = d
+	m.result = nil
 	return m.launch(func(ctx context.Context) tea.Msg {
 		targets, err := find(ctx)
 		if v == stop {
@@ -106,13 +108,16 @@ func (m *model) takeTargets(msg aimed) {
 	if msg.of != m.dialog {
 		return
 	}
-	if m.dialog.targets = msg.targets; msg.err != nil {
-		m.dialog, m.result = nil, &result{verb: msg.of.verb, err: msg.err}
+	m.dialog.targets = msg.targets
+	if msg.err != nil {
+		m.dialog = nil
+		m.result = &result{verb: msg.of.verb, err: msg.err}
 	}
 }
 
 func (m *model) act(v verb, progress string, do func(context.Context) (*control.Report, error)) tea.Cmd {
-	m.dialog, m.result = nil, &result{verb: v, progress: progress}
+	m.dialog = nil
+	m.result = &result{verb: v, progress: progress}
 	return m.launch(func(ctx context.Context) tea.Msg {
 		report, err := do(ctx)
 		return &result{verb: v, report: report, err: err}
@@ -126,7 +131,8 @@ func (d *dialog) write(text string) {
 	}
 	// Terminals paste the end of a line as a carriage return.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if d.problem = nil; len(d.text)+len(text) > control.MaxText {
+	d.problem = nil
+	if len(d.text)+len(text) > control.MaxText {
 		d.problem = control.CheckText(d.text + text)
 	} else {
 		d.text += text
@@ -134,7 +140,8 @@ func (d *dialog) write(text string) {
 }
 
 func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
-	d, name := m.dialog, key.String()
+	d := m.dialog
+	name := key.String()
 	agents := format.Count(len(d.targets), "agent")
 	switch {
 	case name == "esc" || d.verb == stop && (name == "n" || name == "q"):
@@ -151,14 +158,16 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 		}
 		return m.act(stop, progress, func(ctx context.Context) (*control.Report, error) { return m.Fleet.Stop(ctx, d.targets, d.options) })
 	case d.verb == send && name == "enter" && d.targets != nil:
-		if d.problem = control.CheckText(d.text); d.problem == nil {
+		d.problem = control.CheckText(d.text)
+		if d.problem == nil {
 			return m.act(send, "sending to "+agents+"…", func(ctx context.Context) (*control.Report, error) {
 				return m.Fleet.Send(ctx, d.targets, strings.TrimSpace(d.text))
 			})
 		}
 	case name == "backspace":
 		_, size := utf8.DecodeLastRuneInString(d.text)
-		d.text, d.problem = d.text[:len(d.text)-size], nil
+		d.text = d.text[:len(d.text)-size]
+		d.problem = nil
 	case name == "ctrl+w":
 		d.text = d.text[:strings.LastIndexAny(strings.TrimRight(d.text, " \n"), " \n")+1]
 	case name == "ctrl+u":
@@ -233,7 +242,8 @@ func (r *result) lines(s text.Screen) []text.Line {
 			}
 		}
 	}
-	g, width := text.Grid{Texts: 2}, 0
+	g := text.Grid{Texts: 2}
+	width := 0
 	for _, each := range results {
 		g.Add(text.Plain.Of("  "+each.Agent), outcomeStyles[each.Outcome].Of(string(each.Outcome)))
 	}

@@ -36,7 +36,8 @@ func atFleet(t *testing.T) owner {
 	o := owner{contexts: map[string]context.Context{}, inboxes: map[string]<-chan string{}}
 	for _, name := range []string{"a", "b"} {
 		agent := run.Agent(name)
-		if o.contexts[name], o.inboxes[name], err = agent.Listen(t.Context()); err != nil {
+		o.contexts[name], o.inboxes[name], err = agent.Listen(t.Context())
+		if err != nil {
 			t.Fatal(err)
 		}
 		agent.Turn(o.contexts[name], "Work.")

@@ -43,12 +43,14 @@ func (m *model) readFeed() tea.Cmd {
 	if f == nil || m.page == commsPage && !m.unfolded {
 		return nil
 	}
-	if f.outdated = f.loading; f.loading {
+	f.outdated = f.loading
+	if f.loading {
 		return nil
 	}
 	f.loading = true
 	q := maps.Clone(m.Query)
-	if q.Set("bodies", strconv.FormatBool(m.unfolded)); m.page == commsPage {
+	q.Set("bodies", strconv.FormatBool(m.unfolded))
+	if m.page == commsPage {
 		q.Set("kind", "message")
 	} else if q.Set("agent", f.agent); f.session != "" {
 		for _, name := range []string{"run", "all", "everywhere", "active", "workspace"} {
@@ -67,7 +69,10 @@ func (m *model) readFeed() tea.Cmd {
 
 func (m *model) takeFeed(msg fed) tea.Cmd {
 	if f := msg.to; f == m.feed {
-		if f.entries, f.err, f.loading = msg.entries, msg.err, false; f.outdated {
+		f.entries = msg.entries
+		f.err = msg.err
+		f.loading = false
+		if f.outdated {
 			return m.readFeed()
 		}
 	}

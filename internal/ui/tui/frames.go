@@ -28,7 +28,9 @@ func (w *Watch) Frames(ctx context.Context, log io.Writer, show func(*report.Sta
 			shown = next
 			fmt.Fprintln(log, "hmz:", text.Clean(u.err.Error()))
 		default:
-			if shown, err = next, show(u.status); err != nil {
+			shown = next
+			err = show(u.status)
+			if err != nil {
 				cancel()
 			}
 		}
@@ -44,7 +46,10 @@ func essence(u update) string {
 		return u.err.Error()
 	}
 	s := *u.status
-	s.At, s.Totals.Rate, s.Models, s.Alerts = time.Time{}, report.Rate{}, slices.Clone(s.Models), slices.Clone(s.Alerts)
+	s.At = time.Time{}
+	s.Totals.Rate = report.Rate{}
+	s.Models = slices.Clone(s.Models)
+	s.Alerts = slices.Clone(s.Alerts)
 	for i := range s.Models {
 		s.Models[i].Rate = report.Rate{}
 	}

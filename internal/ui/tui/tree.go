@@ -41,7 +41,8 @@ func newTree() tree {
 
 // lay takes fresh nodes, and works out the rows.
 func (t *tree) lay(nodes []text.Node) {
-	t.nodes, t.rows = t.uncleared(nodes), nil
+	t.nodes = t.uncleared(nodes)
+	t.rows = nil
 	t.addRows(t.nodes, -1)
 	maps.DeleteFunc(t.chosen, func(agent string, _ bool) bool {
 		return !slices.ContainsFunc(t.nodes, func(n text.Node) bool { return n.Agent == agent })
@@ -74,7 +75,8 @@ func (t *tree) addRows(nodes []text.Node, parent int) {
 		if !said {
 			isOpen = t.allOpen || parent >= 0
 		}
-		if t.rows = append(t.rows, row{n, parent, isOpen}); isOpen {
+		t.rows = append(t.rows, row{n, parent, isOpen})
+		if isOpen {
 			t.addRows(n.Children, len(t.rows)-1)
 		}
 	}
@@ -88,7 +90,8 @@ func (t *tree) current() *row {
 }
 
 func (t *tree) move(rows int) {
-	if t.at = max(min(t.at+rows, len(t.rows)-1), 0); len(t.rows) > 0 {
+	t.at = max(min(t.at+rows, len(t.rows)-1), 0)
+	if len(t.rows) > 0 {
 		t.atKey = t.rows[t.at].Key
 	}
 }
@@ -131,7 +134,8 @@ func (t *tree) clearFinished(nodes []text.Node) {
 // count is how many nodes, at any depth, pass a test.
 func count(nodes []text.Node, test func(*text.Node) bool) (n int) {
 	for i := range nodes {
-		if n += count(nodes[i].Children, test); test(&nodes[i]) {
+		n += count(nodes[i].Children, test)
+		if test(&nodes[i]) {
 			n++
 		}
 	}
@@ -167,18 +171,25 @@ func (t *tree) aimedAt() []string {
 // lines draws the rows. Those of the cursor are lines[from:to].
 func (t *tree) lines() (lines []text.Line, from, to int) {
 	for i, r := range t.rows {
-		cursor, mark, chevron, hidden := " ", " ", " ", ""
+		cursor := " "
+		mark := " "
+		chevron := " "
+		hidden := ""
 		if r.parent < 0 && t.chosen[r.Agent] {
 			mark = "*"
 		}
 		if len(r.Children) > 0 && r.isOpen {
 			chevron = "▾"
 		} else if len(r.Children) > 0 {
-			chevron, hidden = "▸", fmt.Sprint("+", count(r.Children, func(n *text.Node) bool { return n.Group == "" }))
+			chevron = "▸"
+			hidden = fmt.Sprint("+", count(r.Children, func(n *text.Node) bool { return n.Group == "" }))
 		}
 		first := r.Lines[0]
 		if i == t.at {
-			cursor, first, from, to = ">", text.Reverse.Of(first.String()), len(lines), len(lines)+len(r.Lines)
+			cursor = ">"
+			first = text.Reverse.Of(first.String())
+			from = len(lines)
+			to = len(lines) + len(r.Lines)
 		}
 		if len(r.Lines) == 1 {
 			first = text.Join(" ", first, text.Faint.Of(hidden))

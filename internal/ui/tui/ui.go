@@ -36,7 +36,8 @@ func (w *Watch) UI(ctx context.Context) error {
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(30))
 	var following sync.WaitGroup
 	following.Go(func() { w.follow(ctx, troubles(program.Send), func(u update) { program.Send(u) }) })
-	if _, err = program.Run(); errors.Is(err, context.Canceled) {
+	_, err = program.Run()
+	if errors.Is(err, context.Canceled) {
 		err = nil
 	}
 	cancel()
@@ -102,9 +103,11 @@ func (m *model) Init() tea.Cmd { return nil }
 func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.screen.Width, m.height = msg.Width, msg.Height
+		m.screen.Width = msg.Width
+		m.height = msg.Height
 	case update:
-		if m.failure = msg.err; msg.err == nil {
+		m.failure = msg.err
+		if msg.err == nil {
 			cmd = m.take(msg.status)
 		}
 	case trouble:
@@ -130,7 +133,8 @@ func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 func (m *model) take(status *report.Status) tea.Cmd {
 	before := m.status
 	// Another run's agents may have the same names.
-	if m.status = status; status.Selection != before.Selection {
+	m.status = status
+	if status.Selection != before.Selection {
 		clear(m.tree.chosen)
 	}
 	progress := func(s *report.Status) [4]int64 {
@@ -226,11 +230,15 @@ func (m *model) stride(key string) int {
 }
 
 func (m *model) scroll(lines int) {
-	m.top, m.pinned = m.top+lines, m.pinned && lines >= 0
+	m.top += lines
+	m.pinned = m.pinned && lines >= 0
 }
 
 func (m *model) turnTo(p page) {
-	m.page, m.top, m.pinned, m.feed = p, 0, p == commsPage || p == feedPage, nil
+	m.page = p
+	m.top = 0
+	m.pinned = p == commsPage || p == feedPage
+	m.feed = nil
 	if p == commsPage {
 		m.feed = new(feed)
 	}

@@ -94,7 +94,8 @@ func TestRowsStartCollapsedAndOpenByKey(t *testing.T) {
 	u.presses("left").sees(`^> ▾ ● builder`)
 	u.presses("e").sees(`Apply it`, `Cron`)
 	u.presses("down down e").sees(`^> ▸ ● builder`, `!Cron`)
-	if u.presses("q"); !u.quit {
+	u.presses("q")
+	if !u.quit {
 		t.Error("q does not quit")
 	}
 }
@@ -176,7 +177,8 @@ func TestEveryPageFitsAnyScreenAndHostileTextIsOnlyShown(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {5, 3}, {20, 8}, {40, 12}, {80, 24}, {200, 70}} {
 		u.deliver(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for key := range strings.FieldsSeq("1 e end enter home o 2 3 4 5 ? 1 a s esc e") {
-			screen, where := u.presses(key).View().Content, fmt.Sprint("after ", key, " at ", size)
+			screen := u.presses(key).View().Content
+			where := fmt.Sprint("after ", key, " at ", size)
 			lines := strings.Split(screen, "\n")
 			if len(lines) != size[1] {
 				t.Fatalf("%s there are %d lines", where, len(lines))

@@ -23,7 +23,8 @@ func (m *model) View() tea.View {
 
 // frame is the whole screen. Where that is too low, it loses its top.
 func (m *model) frame() []text.Line {
-	head, foot := m.head(), m.foot()
+	head := m.head()
+	foot := m.foot()
 	body := m.body(max(m.height-len(head)-len(foot)-2, 0))
 	lines := slices.Concat(head, m.rule("↑", m.top), body, m.rule("↓", m.below), foot)
 	return lines[max(len(lines)-m.height, 0):]
@@ -67,7 +68,8 @@ func (m *model) tabs() text.Line {
 		if page(i) == m.page {
 			tab = text.Bold.Of(fmt.Sprintf("[%d %s]", i+1, name))
 		}
-		tabs, bare = append(tabs, slices.Concat(tab, notes[i])), append(bare, tab)
+		tabs = append(tabs, slices.Concat(tab, notes[i]))
+		bare = append(bare, tab)
 	}
 	if line := text.Join("  ", tabs...); line.Width() <= m.screen.Width {
 		return line
@@ -153,7 +155,8 @@ func (m *model) body(height int) []text.Line {
 func (m *model) window(lines []text.Line, height int) []text.Line {
 	height = max(height, 0)
 	last := max(len(lines)-height, 0)
-	if m.pinned = m.pinned || m.top >= last && (m.page == commsPage || m.page == feedPage); m.pinned {
+	m.pinned = m.pinned || m.top >= last && (m.page == commsPage || m.page == feedPage)
+	if m.pinned {
 		m.top = last
 	}
 	m.top = max(min(m.top, last), 0)
@@ -162,7 +165,8 @@ func (m *model) window(lines []text.Line, height int) []text.Line {
 }
 
 func (m *model) content() []text.Line {
-	s, status := m.screen, m.status
+	s := m.screen
+	status := m.status
 	if m.feed != nil && m.feed.err != nil {
 		return s.Wrap(nil, text.Red, m.feed.err.Error())
 	}
@@ -196,7 +200,8 @@ func (m *model) remarks(style text.Style, texts []string) (lines []text.Line) {
 
 // overview is the tree, scrolled to its cursor, and then the panels that there is room for.
 func (m *model) overview(height int) []text.Line {
-	s, status := m.screen, m.status
+	s := m.screen
+	status := m.status
 	notes := m.remarks(text.Faint, status.Notes)
 	rows, from, to := m.tree.lines()
 	if len(rows) == 0 {
@@ -219,7 +224,8 @@ func (m *model) overview(height int) []text.Line {
 
 // atMost keeps the first lines, and says how many it has left out.
 func atMost(lines []text.Line, most int) []text.Line {
-	if most = max(most, 2); len(lines) <= most {
+	most = max(most, 2)
+	if len(lines) <= most {
 		return lines
 	}
 	return append(lines[:most-1:most-1], text.Faint.Of(fmt.Sprintf("  … %d more lines", len(lines)-most+1)))

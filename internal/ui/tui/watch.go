@@ -43,7 +43,8 @@ func (w *Watch) read(ctx context.Context) update {
 // needs. A run that has not begun yet is waited for.
 func (w *Watch) begin(ctx context.Context) (update, error) {
 	first := w.read(ctx)
-	if w.App.CatchUp = nil; first.err != nil && !errors.Is(first.err, query.ErrNotFound) {
+	w.App.CatchUp = nil
+	if first.err != nil && !errors.Is(first.err, query.ErrNotFound) {
 		return first, first.err
 	}
 	return first, nil

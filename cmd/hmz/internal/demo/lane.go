@@ -114,7 +114,8 @@ func (l *lane) nested(open nest, name string, model sdk.Model, prompt, answer st
 
 func (l *lane) converse(talk *conversation, answer string, body func(*lane), open func(context.Context) (context.Context, *sdk.Span)) {
 	l.span(open, answer, nil, func(l *lane) {
-		l.talk, talk.news = talk, talk.news+420
+		l.talk = talk
+		talk.news += 420
 		body(l)
 		l.ask(answer, 260+int64(len(answer)), 0)
 	})
@@ -128,11 +129,14 @@ func (l *lane) ask(text string, output, reasoning int64) {
 	}
 	tokens := sdk.Tokens{Input: t.news, CacheRead: t.cached, Output: output, Reasoning: reasoning}
 	if strings.HasPrefix(t.model.Name, "claude") { // Anthropic bills what goes into the cache apart.
-		tokens.Input, tokens.CacheWrite = 6, t.news-6
+		tokens.Input = 6
+		tokens.CacheWrite = t.news - 6
 	}
 	first := 0.9 + float64(t.news)/12000
 	l.request(t.model, first+float64(output)/85, sdk.Response{Text: text, Tokens: tokens, FirstToken: seconds(first)}, nil)
-	t.cached, t.news, t.last = t.cached+t.news, output-reasoning+12, l.at
+	t.cached += t.news
+	t.news = output - reasoning + 12
+	t.last = l.at
 }
 
 func (l *lane) request(model sdk.Model, length float64, response sdk.Response, err error) {
@@ -203,7 +207,8 @@ func (l *lane) side(purpose string, outcome sdk.Outcome, detail, answer string) 
 func (l *lane) todos(items []string, done int) {
 	todos := make([]sdk.Todo, len(items))
 	for i, text := range items {
-		if todos[i].Text = text; i < done {
+		todos[i].Text = text
+		if i < done {
 			todos[i].Status = sdk.TodoDone
 		} else if i == done {
 			todos[i].Status = sdk.TodoRunning

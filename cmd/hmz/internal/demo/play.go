@@ -45,7 +45,8 @@ func Play(ctx context.Context, o Options) error {
 			if reached >= at {
 				break
 			}
-			if elapsed.Store(max(int64(reached), elapsed.Load())); o.Show != nil && run.Flush(ctx) == nil {
+			elapsed.Store(max(int64(reached), elapsed.Load()))
+			if o.Show != nil && run.Flush(ctx) == nil {
 				o.Show(now())
 			}
 			time.Sleep(100 * time.Millisecond)
@@ -90,7 +91,8 @@ func (s *script) perform(ctx context.Context, to Server, now func() time.Time, r
 	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
 	started := time.Now()
 	for _, step := range s.steps {
-		if reach(s.run, started, step.at); ctx.Err() != nil {
+		reach(s.run, started, step.at)
+		if ctx.Err() != nil {
 			break
 		}
 		step.do()

@@ -62,7 +62,8 @@ func Watch(ctx context.Context, a *app.App, to Server, screen *os.File) error {
 // draw shows as much of a past moment as fits, as if it were now.
 func draw(screen *os.File, status *report.Status) {
 	s := text.ScreenOf(screen)
-	s.Now, status.At = status.At, time.Time{}
+	s.Now = status.At
+	status.At = time.Time{}
 	var text strings.Builder
 	_ = s.Print(&text, s.Status(status)) // A builder takes all that is written.
 	width, height, _ := term.GetSize(int(screen.Fd()))

@@ -92,7 +92,8 @@ func (d *details) Read(record gjson.Result, out *emit.Out) {
 
 // prompt describes a turn, which is titled by what lies within Claude Code's own framing.
 func prompt(f *fact.Fact, text string) {
-	switch emit.Prompt(f, content(text)); {
+	emit.Prompt(f, content(text))
+	switch {
 	case strings.HasPrefix(text, "<command-"):
 		f.Title = mask.Title(tag(text, "command-name") + " " + tag(text, "command-args"))
 	case strings.HasPrefix(text, "<task-notification>"):

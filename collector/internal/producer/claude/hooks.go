@@ -54,7 +54,8 @@ const maxAsked = 64
 func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 	h.Lines++
 	out.Source = fact.FromHook
-	root, at := record.Get("session_id").Str, transcript.Time(record.Get("timestamp"))
+	root := record.Get("session_id").Str
+	at := transcript.Time(record.Get("timestamp"))
 	if at == 0 {
 		at = h.arrival()
 	}
@@ -73,7 +74,8 @@ func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 	case "SessionStart", "UserPromptSubmit":
 		f := fact.Fact{Kind: fact.Session, Session: root, Seen: at}
 		_ = json.Unmarshal([]byte(record.Get("hmz.labels").Raw), &f.Labels) // Only hmz's own hook adds them.
-		if f.CLI = cli; record.Get("source").Str == "startup" {             // Later, cwd follows the agent's cd.
+		f.CLI = cli
+		if record.Get("source").Str == "startup" { // Later, cwd follows the agent's cd.
 			f.Workspace = cmp.Or(f.Workspace, record.Get("cwd").Str)
 		}
 		out.Add(&f)
@@ -99,7 +101,10 @@ func (h *hooks) Read(record gjson.Result, out *emit.Out) {
 	}
 	for _, letter := range record.Get("hmz.delivered").Array() {
 		f := fact.Action(letter.Get("Verb").Str, "succeeded", letter.Get("Text").Str, "")
-		f.Key, f.Session, f.Start, f.End = "delivered "+letter.Get("ID").Str, root, at, at
+		f.Key = "delivered " + letter.Get("ID").Str
+		f.Session = root
+		f.Start = at
+		f.End = at
 		out.Add(&f)
 	}
 }

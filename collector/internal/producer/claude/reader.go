@@ -131,8 +131,10 @@ func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
 	for key, value := range record.Fields() {
 		l.set(key, value)
 	}
-	if r.Lines++; l.at > 0 {
-		r.Opened, r.Clock = cmp.Or(r.Opened, l.at), l.at
+	r.Lines++
+	if l.at > 0 {
+		r.Opened = cmp.Or(r.Opened, l.at)
+		r.Clock = l.at
 	}
 	l.at = cmp.Or(l.at, r.Clock)
 	r.locate(&l)
@@ -165,7 +167,8 @@ func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
 // locate finds the session that a line belongs to.
 func (r *reader) locate(l *line) {
 	l.root = cmp.Or(l.root, r.Latest, r.folder, r.name)
-	r.Latest, l.session = l.root, l.root
+	r.Latest = l.root
+	l.session = l.root
 	if agent, ok := strings.CutPrefix(r.name, "agent-"); ok {
 		l.agent = cmp.Or(l.agent, agent)
 	} else if !l.sidechain {
@@ -194,10 +197,12 @@ func (r *reader) greet(l *line) {
 	l.Greeted = true
 	f := fact.Fact{Kind: fact.Session, Session: l.session, Start: r.Opened, LinkKey: l.uuid, Labels: model.Labels{CLI: cli, Workspace: l.cwd}}
 	if l.agent != "" {
-		f.ParentSession, f.Start = l.root, l.at
+		f.ParentSession = l.root
+		f.Start = l.at
 		if filepath.Base(transcript.Up(r.path, 2)) == "workflows" {
 			f.Series = filepath.Base(filepath.Dir(r.path))
-			f.ParentKey, f.Flags = f.Series, fact.Background
+			f.ParentKey = f.Series
+			f.Flags = fact.Background
 		}
 	}
 	l.out.Add(&f)
@@ -206,7 +211,8 @@ func (r *reader) greet(l *line) {
 func (l *line) retitle() {
 	f := fact.Fact{Kind: fact.Session, Session: l.session, Seen: l.at, Title: mask.Title(l.Get("aiTitle").Str)}
 	if l.kind == "custom-title" {
-		f.Confidence, f.Title = fact.Stated, mask.Title(l.Get("customTitle").Str)
+		f.Confidence = fact.Stated
+		f.Title = mask.Title(l.Get("customTitle").Str)
 	}
 	if f.Title != l.Title {
 		l.Title = f.Title
@@ -222,7 +228,10 @@ func (l *line) fact(kind fact.Kind, key string) fact.Fact {
 func (l *line) endTurn(at int64, status string) {
 	if l.Turn != "" && !l.Answered {
 		f := l.fact(fact.Turn, l.Turn)
-		f.ParentKey, f.End, f.Status, f.Flags = "", at, status, fact.Provisional
+		f.ParentKey = ""
+		f.End = at
+		f.Status = status
+		f.Flags = fact.Provisional
 		l.out.Add(&f)
 	}
 	l.Answered = true
@@ -266,9 +275,14 @@ func (l *line) user() {
 	f := l.fact(fact.Turn, l.uuid)
 	prompt(&f, text)
 	f.Set(fact.Provisional, strings.HasPrefix(text, "<command-"))
-	f.ParentKey, f.Start, f.Branch = "", l.at, l.branch
+	f.ParentKey = ""
+	f.Start = l.at
+	f.Branch = l.branch
 	l.out.Add(&f)
-	l.Turn, l.Prompt, l.Answered, l.Attempt = l.uuid, l.prompt, false, ""
+	l.Turn = l.uuid
+	l.Prompt = l.prompt
+	l.Answered = false
+	l.Attempt = ""
 }
 
 func (l *line) system() {
@@ -277,7 +291,9 @@ func (l *line) system() {
 		f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
 		failure := l.Get("error")
 		emit.Failure(&f, cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, failure.Get("status").Raw, "API error"))
-		if f.Start, f.End = l.at, l.at; l.Attempt != "" {
+		f.Start = l.at
+		f.End = l.at
+		if l.Attempt != "" {
 			f.Start = l.Sent
 		}
 		l.out.Add(&f)
@@ -286,8 +302,13 @@ func (l *line) system() {
 		l.endTurn(l.at, "")
 	case "compact_boundary":
 		f := l.fact(fact.Event, l.uuid)
-		f.Name, f.Title, f.Start, f.End = "compacted", l.Get("compactMetadata.trigger").Str, l.at, l.at
-		f.Content.Output, f.LinkKey, l.Linked = l.Get("compactMetadata").Raw, l.uuid, false
+		f.Name = "compacted"
+		f.Title = l.Get("compactMetadata.trigger").Str
+		f.Start = l.at
+		f.End = l.at
+		f.Content.Output = l.Get("compactMetadata").Raw
+		f.LinkKey = l.uuid
+		l.Linked = false
 		l.out.Add(&f)
 	case "scheduled_task_fire":
 		l.changeTask(l.Get("taskId").Str, model.StatusFired, fact.Fact{})

@@ -45,10 +45,13 @@ func readBlock(value rawjson.Node) (b block) {
 
 // attempt reads the line that Claude Code writes as a request goes out.
 func (l *line) attempt() {
-	l.Attempt, l.Sent = l.Get("id").Str, l.at
+	l.Attempt = l.Get("id").Str
+	l.Sent = l.at
 	if l.Attempt != "" && purposeOf(l.Get("querySource").Str) == "" {
 		f := l.fact(fact.Request, l.Attempt)
-		f.Confidence, f.Start, f.Model = fact.Guessed, l.at, l.Get("params.model").Str
+		f.Confidence = fact.Guessed
+		f.Start = l.at
+		f.Model = l.Get("params.model").Str
 		f.Effort = l.Get("params.output_config.effort").Str
 		l.out.Add(&f)
 	}
@@ -80,7 +83,12 @@ func (l *line) assistant() {
 	if f.Key != l.Message {
 		l.begin(&f)
 	}
-	f.Alias, f.Model, f.Effort, f.Start, f.At, f.End = l.request, model, l.effort, l.Began, l.Heard, l.at
+	f.Alias = l.request
+	f.Model = model
+	f.Effort = l.effort
+	f.Start = l.Began
+	f.At = l.Heard
+	f.End = l.at
 	if usage.IsObject() {
 		l.use(&f, usage)
 	}
@@ -88,7 +96,9 @@ func (l *line) assistant() {
 	calls := false
 	for value := range content.Items() {
 		b := readBlock(value)
-		if texts, thoughts = append(texts, b.text), append(thoughts, b.thinking); b.kind == "tool_use" {
+		texts = append(texts, b.text)
+		thoughts = append(thoughts, b.thinking)
+		if b.kind == "tool_use" {
 			l.toolUse(&b)
 			calls = true
 		}
@@ -99,22 +109,28 @@ func (l *line) assistant() {
 	final := !calls && (stop == "" && text != "" || stop != "" && stop != "tool_use" && stop != "pause_turn")
 	f.Set(fact.Final, final)
 	l.out.Add(&f)
-	l.Last, l.Answered = l.at, final
+	l.Last = l.at
+	l.Answered = final
 }
 
 // begin takes note of the first line of a response.
 func (l *line) begin(f *fact.Fact) {
-	l.Message, l.Heard, l.Began = f.Key, l.at, min(cmp.Or(l.Last, l.at), l.at)
+	l.Message = f.Key
+	l.Heard = l.at
+	l.Began = min(cmp.Or(l.Last, l.at), l.at)
 	if attempt := cmp.Or(l.reference, l.Attempt); attempt != "" {
 		if attempt == l.Attempt {
 			l.Began = min(l.Sent, l.at)
 		}
 		link := l.fact(fact.Request, f.Key)
-		link.Confidence, link.Alias = fact.Guessed, attempt
+		link.Confidence = fact.Guessed
+		link.Alias = attempt
 		l.out.Add(&link)
 	}
-	if l.Attempt = ""; !l.Linked {
-		f.LinkKey, l.Linked = f.Key, true
+	l.Attempt = ""
+	if !l.Linked {
+		f.LinkKey = f.Key
+		l.Linked = true
 	}
 	if l.copiedFrom != "" && l.copiedFrom != l.root && l.agent == "" {
 		l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.session, ForkedFrom: l.copiedFrom, Seen: l.at})
@@ -129,7 +145,11 @@ func (l *line) use(f *fact.Fact, usage rawjson.Node) {
 	for i, iteration := range iterations {
 		if iteration.Get("type").Str == "advisor_message" {
 			advice := l.fact(fact.Request, f.Key+" advisor "+strconv.Itoa(i))
-			advice.Model, advice.Purpose, advice.Start, advice.At, advice.End = iteration.Get("model").Str, "advisor", f.Start, f.At, f.End
+			advice.Model = iteration.Get("model").Str
+			advice.Purpose = "advisor"
+			advice.Start = f.Start
+			advice.At = f.At
+			advice.End = f.End
 			tokens, _, _ := readUsage(iteration)
 			advice.SetUsage(tokens)
 			l.out.Add(&advice)
@@ -174,10 +194,14 @@ func (l *line) synthetic(text string) {
 	}
 	f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
 	emit.Failure(&f, text)
-	if f.Alias, f.Start, f.End = l.request, l.at, l.at; l.Attempt != "" {
+	f.Alias = l.request
+	f.Start = l.at
+	f.End = l.at
+	if l.Attempt != "" {
 		f.Start = l.Sent
 	}
 	l.out.Add(&f)
 	l.endTurn(l.at, model.StatusFailed)
-	l.Attempt, l.Last = "", l.at
+	l.Attempt = ""
+	l.Last = l.at
 }

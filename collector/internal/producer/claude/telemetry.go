@@ -20,15 +20,19 @@ const prefix = "claude_code."
 func begin(r *otlp.Record, out *emit.Out, kind fact.Kind, above string) fact.Fact {
 	f := r.Fact(kind)
 	root := cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
-	f.Session, f.ParentKey, f.CLI = root, above, cli
+	f.Session = root
+	f.ParentKey = above
+	f.CLI = cli
 	agent := r.Text("agent_id")
 	if agent == "" {
 		return f
 	}
-	f.Session, f.ParentKey = subagent(root, agent), ""
+	f.Session = subagent(root, agent)
+	f.ParentKey = ""
 	s := fact.Fact{Kind: fact.Session, Session: f.Session, ParentSession: root, Name: r.Text("agent.name", "agent_type"), Series: r.Text("workflow.run_id")}
 	if parent := r.Text("parent_agent_id"); parent != "" {
-		s.ParentSession, s.Confidence = subagent(root, parent), fact.Stated
+		s.ParentSession = subagent(root, parent)
+		s.Confidence = fact.Stated
 	}
 	if out.Source == fact.FromSpan {
 		s.ParentKey = above
@@ -50,7 +54,10 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		return false
 	}
 	f := begin(r, out, fact.Step, r.Parent)
-	f.Confidence, f.Key, f.Start, f.End = fact.Measured, r.Span, r.Start, r.End
+	f.Confidence = fact.Measured
+	f.Key = r.Span
+	f.Start = r.Start
+	f.End = r.End
 	switch name {
 	case "interaction": // Slash commands have one too.
 		prompt(&f, r.Text("user_prompt"))
@@ -61,7 +68,9 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		f.Set(fact.Final, stop == "end_turn" || stop == "stop_sequence")
 		attempts(r, &f, out)
 	case "tool":
-		f.Kind, f.Name, f.Alias = fact.Tool, r.Text("tool_name"), r.Text("tool_use_id")
+		f.Kind = fact.Tool
+		f.Name = r.Text("tool_name")
+		f.Alias = r.Text("tool_use_id")
 		f.Set(fact.NoStableID, f.Alias == "")
 	case "tool.execution": // Subagents sit in it, so it has to be one thing with its call.
 		f = fact.Fact{Kind: fact.Tool, Key: r.Span, Alias: r.Parent, LinkKey: f.Session, Trace: r.Trace, Flags: fact.NoStableID}
@@ -70,7 +79,8 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		if r.End-r.Start < otlp.Seconds/2 {
 			return true
 		}
-		f.Kind, f.Title = fact.Wait, "permission"
+		f.Kind = fact.Wait
+		f.Title = "permission"
 	default:
 		f.Name = name
 	}
@@ -85,7 +95,8 @@ func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 		if e.Name != "gen_ai.request.attempt" {
 			continue
 		}
-		if count++; count > 1 {
+		count++
+		if count > 1 {
 			out.Add(&fact.Fact{
 				Kind: fact.Request, Flags: fact.Failed | fact.NoStableID, Key: r.Span + " " + strconv.Itoa(count), ParentKey: f.ParentKey, Session: f.Session,
 				Trace: f.Trace, Labels: f.Labels, Model: f.Model, Purpose: f.Purpose, Start: f.Start, End: e.At,
@@ -96,8 +107,13 @@ func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 }
 
 func request(r *otlp.Record, f *fact.Fact, source string) {
-	f.Kind, f.Alias, f.Model, f.Effort = fact.Request, r.Text("request_id"), r.Text("model"), r.Text("effort")
-	f.Purpose, f.Tier, f.FirstToken = purposeOf(source), tierOf(r.Text("speed"), ""), r.Duration(otlp.Milliseconds, "ttft_ms")
+	f.Kind = fact.Request
+	f.Alias = r.Text("request_id")
+	f.Model = r.Text("model")
+	f.Effort = r.Text("effort")
+	f.Purpose = purposeOf(source)
+	f.Tier = tierOf(r.Text("speed"), "")
+	f.FirstToken = r.Duration(otlp.Milliseconds, "ttft_ms")
 	f.Set(fact.NoStableID, f.Alias == "")
 	if r.Has("error") || r.Text("success") == "false" {
 		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+r.Text("error")))
@@ -124,35 +140,48 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		}
 		f = begin(r, out, fact.Turn, "")
 		prompt(&f, r.Text("prompt"))
-		f.Key, f.Alias, f.Start = cmp.Or(r.Text("message.uuid"), r.Identity()), r.Span, r.Start
+		f.Key = cmp.Or(r.Text("message.uuid"), r.Identity())
+		f.Alias = r.Span
+		f.Start = r.Start
 		f.Flags |= fact.NoStableID
 		f.Set(fact.Provisional, r.Has("command_name"))
 	case "api_request", "api_error":
 		f = begin(r, out, fact.Request, "")
 		request(r, &f, r.Text("query_source"))
-		f.Key, f.Start, f.End = cmp.Or(f.Alias, r.Identity()), began, r.Start
+		f.Key = cmp.Or(f.Alias, r.Identity())
+		f.Start = began
+		f.End = r.Start
 		f.Set(fact.Final, r.Span == "") // With tracing off, nothing else would end the turn.
 	case "assistant_response":
 		f = begin(r, out, fact.Request, "")
 		emit.Answer(&f, content(r.Text("response")), "")
-		if f.Key = r.Text("request_id"); f.Key == "" || f.Title == "" {
+		f.Key = r.Text("request_id")
+		if f.Key == "" || f.Title == "" {
 			return true
 		}
 	case "tool_decision", "tool_result":
 		f = begin(r, out, fact.Tool, "")
 		emit.Call(&f, r.Text("tool_name"), r.Text("tool_input"))
-		if f.Key, f.Start = r.Text("tool_use_id"), began; name == "tool_result" {
-			f.End, f.Content.Output = r.Start, r.Text("error")
+		f.Key = r.Text("tool_use_id")
+		f.Start = began
+		if name == "tool_result" {
+			f.End = r.Start
+			f.Content.Output = r.Text("error")
 		} else if f.Key == "" {
 			return true
 		}
 		f.Set(fact.Failed, r.Text("success") == "false" || r.Text("decision") == "reject")
 		if f.Key == "" {
-			f.Key, f.Flags = r.Identity(), f.Flags|fact.NoStableID
+			f.Key = r.Identity()
+			f.Flags |= fact.NoStableID
 		}
 	case "subagent_completed":
 		f = begin(r, out, fact.Task, "")
-		f.Key, f.Series, f.To, f.Status, f.Start = r.Identity(), r.Text("agent_id"), f.Session, model.StatusDone, r.Start
+		f.Key = r.Identity()
+		f.Series = r.Text("agent_id")
+		f.To = f.Session
+		f.Status = model.StatusDone
+		f.Start = r.Start
 		if f.Series == "" {
 			return true
 		}
@@ -169,7 +198,9 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		return ours
 	}
 	f := r.Meter()
-	f.Session, f.Model, f.CLI = cmp.Or(r.Text("session.id"), r.Resource.Text("session.id")), r.Text("model"), cli
+	f.Session = cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
+	f.Model = r.Text("model")
+	f.CLI = cli
 	switch n := otlp.Whole(r.Value); r.Text("type") {
 	case "input":
 		f.Tokens.Input = n
@@ -183,7 +214,8 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		f.Cost = model.Dollars(r.Value)
 	}
 	if f.Session == "" {
-		f.LinkKey, f.Flags = "metrics "+r.Service, f.Flags|fact.Sessionless
+		f.LinkKey = "metrics " + r.Service
+		f.Flags |= fact.Sessionless
 	}
 	out.Add(&f)
 	return true

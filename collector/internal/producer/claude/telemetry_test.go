@@ -68,7 +68,8 @@ func TestAnyMixOfSourcesCountsARequestOnce(t *testing.T) {
 				send(m)
 			}
 		}
-		totals, itemised := m.Status().Totals, min(int64(mix&0b111), 1)
+		totals := m.Status().Totals
+		itemised := min(int64(mix&0b111), 1)
 		expect(t, fmt.Sprintf("sources %04b", mix), []int64{totals.Turns, totals.Requests, totals.Tokens.Output}, []int64{itemised, itemised, 40})
 	}
 }
@@ -93,7 +94,8 @@ func TestSideRequestsHavePurposesAndAreSpentAfterTheTurn(t *testing.T) {
 }
 
 func TestLogsAloneEndATurnAtItsLastRequest(t *testing.T) {
-	m, untraced := hmztest.New(t), hmztest.Span{}
+	m := hmztest.New(t)
+	untraced := hmztest.Span{}
 	m.Log(resource, untraced, "claude_code.user_prompt", 0, nil)
 	m.Log(resource, untraced, "claude_code.api_request", 1, usage("1", "sdk", 5))
 	m.Log(resource, untraced, "claude_code.tool_decision", 2, hmztest.Attrs{"tool_name": "Bash", "tool_use_id": "toolu_1"})

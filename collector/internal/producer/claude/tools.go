@@ -37,17 +37,22 @@ func (l *line) toolUse(b *block) {
 		list.Start = l.at
 		l.out.Add(&list)
 	case "TaskCreate", "TaskUpdate":
-		c.Title, c.Subject, c.Status = b.input.Get("subject").Str, b.input.Get("taskId").String(), b.input.Get("status").Str
+		c.Title = b.input.Get("subject").Str
+		c.Subject = b.input.Get("taskId").String()
+		c.Status = b.input.Get("status").Str
 	case "TaskStop", "KillShell", "KillBash", "CronDelete":
 		c.Subject = cmp.Or(b.input.Get("task_id").Str, b.input.Get("shell_id").Str, b.input.Get("id").Str)
 	case "CronCreate":
 		c.Subject = b.input.Get("cron").Str
 	case "SendMessage":
-		c.For, c.Title = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str), mask.Title(b.input.Get("message").String())
+		c.For = cmp.Or(b.input.Get("to").Str, b.input.Get("recipient").Str)
+		c.Title = mask.Title(b.input.Get("message").String())
 	}
 	if asksPerson(b.name) {
 		wait := l.fact(fact.Wait, b.id+" wait")
-		wait.Name, wait.Title, wait.Start = b.name, mask.Title(b.input.Get("questions.0.question").Str), l.at
+		wait.Name = b.name
+		wait.Title = mask.Title(b.input.Get("questions.0.question").Str)
+		wait.Start = l.at
 		l.out.Add(&wait)
 	}
 	if l.Calls == nil {
@@ -60,7 +65,9 @@ func (l *line) toolResult(b *block) {
 	c := l.Calls[b.id]
 	delete(l.Calls, b.id)
 	f := l.fact(fact.Tool, b.id)
-	f.ParentKey, f.End, f.Content.Output = "", l.at, emit.NodeText(b.content)
+	f.ParentKey = ""
+	f.End = l.at
+	f.Content.Output = emit.NodeText(b.content)
 	f.Set(fact.Failed, b.failed)
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		f.End = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
@@ -73,7 +80,8 @@ func (l *line) toolResult(b *block) {
 	}
 	if asksPerson(c.Name) {
 		wait := l.fact(fact.Wait, b.id+" wait")
-		wait.ParentKey, wait.End = "", f.End
+		wait.ParentKey = ""
+		wait.End = f.End
 		l.out.Add(&wait)
 	}
 	if c.Name == "SendMessage" {
@@ -87,12 +95,15 @@ var agentID = regexp.MustCompile(`^a[0-9a-f]{6,}$`)
 
 func (l *line) sent(b *block, c call) {
 	f := l.fact(fact.Message, b.id+" message")
-	f.To, f.Title, f.Start = c.For, c.Title, l.at
+	f.To = c.For
+	f.Title = c.Title
+	f.Start = l.at
 	if agentID.MatchString(c.For) {
 		f.To = subagent(l.root, c.For)
 	}
 	if b.failed || l.result.Get("success").Raw == "false" {
-		f.Flags, f.Detail = fact.Failed, mask.Title(cmp.Or(l.result.Get("message").Str, emit.NodeText(b.content)))
+		f.Flags = fact.Failed
+		f.Detail = mask.Title(cmp.Or(l.result.Get("message").Str, emit.NodeText(b.content)))
 	}
 	l.out.Add(&f)
 }
@@ -136,7 +147,8 @@ func (l *line) succeeded(b *block, c call) {
 		_, numbered, _ := strings.Cut(b.content.Text(), "#")
 		numbered, _, _ = strings.Cut(numbered, " ")
 		emit.Todos(&change, model.Todo{ID: cmp.Or(c.Subject, l.result.Get("task.id").String(), numbered), Text: c.Title, Status: c.Status})
-		change.Start, change.Flags = l.at, fact.Patch
+		change.Start = l.at
+		change.Flags = fact.Patch
 		l.out.Add(&change)
 	}
 }
@@ -147,14 +159,20 @@ func (l *line) notified(text string) {
 		return
 	}
 	// A prompt repeats the notice that was queued when the work truly ended.
-	id, status := tag(text, "task-id"), tag(text, "status")
+	id := tag(text, "task-id")
+	status := tag(text, "status")
 	if id != "" && status != "" {
 		l.changeTask(id, emit.Status(status), fact.Fact{To: subagent(l.root, id), Alias: id + " ended " + tag(text, "tool-use-id")})
 	}
 }
 
 func (l *line) changeTask(id, status string, f fact.Fact) {
-	f.Kind, f.Confidence, f.Session, f.Series, f.Status, f.Start = fact.Task, fact.Stated, l.session, id, status, l.at
+	f.Kind = fact.Task
+	f.Confidence = fact.Stated
+	f.Session = l.session
+	f.Series = id
+	f.Status = status
+	f.Start = l.at
 	f.Key = cmp.Or(id, l.session) + " " + status + " " + strconv.FormatInt(l.at, 36)
 	l.out.Add(&f)
 }

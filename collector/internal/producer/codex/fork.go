@@ -28,10 +28,12 @@ func (l *line) noteCopying(kind string) {
 	if f.Parent == "" {
 		return
 	}
-	made, born := l.at, cmp.Or(timeOf(l.Session), l.Opened)
+	made := l.at
+	born := cmp.Or(timeOf(l.Session), l.Opened)
 	if kind == "event_msg" && l.Get("type").Str == "task_started" {
 		turn := timeOf(l.Get("turn_id").Str)
-		if made = cmp.Or(turn, made); turn != 0 && turn >= born {
+		made = cmp.Or(turn, made)
+		if turn != 0 && turn >= born {
 			*f = fork{}
 			return
 		}
@@ -41,7 +43,8 @@ func (l *line) noteCopying(kind string) {
 		if !f.Declared {
 			l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.Session, ForkedFrom: f.Parent})
 		}
-		f.Declared, f.Replaying = true, f.OwnFrom == 0
+		f.Declared = true
+		f.Replaying = f.OwnFrom == 0
 	case l.at-l.Clock > burstGap && l.Ledger.Series != "":
 		f.Replaying = false
 	}

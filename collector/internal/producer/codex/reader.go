@@ -155,11 +155,13 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 		return
 	}
 	l.at = cmp.Or(transcript.Time(stamp.Parse()), r.Clock)
-	if l.noteCopying(kind); r.Fork.OwnFrom > 0 && cmp.Or(ordinal.Parse().Int(), r.Lines-1) < r.Fork.OwnFrom {
+	l.noteCopying(kind)
+	if r.Fork.OwnFrom > 0 && cmp.Or(ordinal.Parse().Int(), r.Lines-1) < r.Fork.OwnFrom {
 		return
 	}
 	if !r.Greeted && kind != "session_meta" {
-		r.Greeted, r.Opened = true, l.at
+		r.Greeted = true
+		r.Opened = l.at
 		out.Add(&fact.Fact{Kind: fact.Session, Session: r.Session, Start: l.at, Labels: model.Labels{CLI: cli}})
 	}
 	read(&l)
@@ -219,13 +221,15 @@ func (l *line) context() {
 
 func (l *line) settings() {
 	settings := l.Get("thread_settings")
-	l.Model, l.Tier = cmp.Or(settings.Get("model").Str, l.Model), settings.Get("service_tier").Str
+	l.Model = cmp.Or(settings.Get("model").Str, l.Model)
+	l.Tier = settings.Get("service_tier").Str
 	l.Effort = cmp.Or(settings.Get("reasoning_effort").Str, l.Effort)
 }
 
 // Forget implements transcript.Forgetter.
 func (r *reader) Forget() {
-	r.Response.Text, r.Response.Reasoning = "", ""
+	r.Response.Text = ""
+	r.Response.Reasoning = ""
 	for id, c := range r.Calls {
 		c.Title = ""
 		r.Calls[id] = c

@@ -81,7 +81,9 @@ func series(total, last model.Tokens) string {
 
 func (l *line) hear() *response {
 	r := &l.Response
-	r.Began, r.Heard, r.Failed = cmp.Or(r.Began, l.Asked), l.at, false
+	r.Began = cmp.Or(r.Began, l.Asked)
+	r.Heard = l.at
+	r.Failed = false
 	return r
 }
 
@@ -105,7 +107,9 @@ func (l *line) usageRecord() {
 	}
 	used := tokens(usage)
 	f := l.fact(fact.Request, cmp.Or(l.Get("response_id").Str, l.position()))
-	f.Model, f.Tier, f.End = l.Get("model").Str, l.Get("service_tier").Str, l.at
+	f.Model = l.Get("model").Str
+	f.Tier = l.Get("service_tier").Str
+	f.End = l.at
 	if total := field(l.payload, "thread_token_usage"); total.IsObject() {
 		f.Series = series(tokens(total), used)
 	}
@@ -128,13 +132,16 @@ func (l *line) tokenCount() {
 			l.Window = cmp.Or(value.Parse().Int(), l.Window)
 		}
 	}
-	before, used := l.Ledger.Total, tokens(last)
+	before := l.Ledger.Total
+	used := tokens(last)
 	if total.IsObject() {
-		if l.Ledger.Total = tokens(total); l.Ledger.Total == before {
+		l.Ledger.Total = tokens(total)
+		if l.Ledger.Total == before {
 			return
 		}
 		if !last.IsObject() {
-			if used = l.Ledger.Total; used.Input >= before.Input { // Else the total has started anew.
+			used = l.Ledger.Total
+			if used.Input >= before.Input { // Else the total has started anew.
 				used = used.Since(before)
 			}
 		}
@@ -145,12 +152,14 @@ func (l *line) tokenCount() {
 		l.Ledger.Total.Add(used)
 	}
 	inherited := l.Ledger.Inherits && l.Response.Heard == 0 && used != l.Ledger.Total
-	if l.Ledger.Inherits = l.Ledger.Inherits && !total.IsObject(); inherited || used == (model.Tokens{}) {
+	l.Ledger.Inherits = l.Ledger.Inherits && !total.IsObject()
+	if inherited || used == (model.Tokens{}) {
 		return
 	}
 	// The total may be written only after the response's tools have run.
 	f := l.fact(fact.Request, l.position())
-	f.Series, f.End = series(l.Ledger.Total, used), cmp.Or(l.Response.Heard, l.at)
+	f.Series = series(l.Ledger.Total, used)
+	f.End = cmp.Or(l.Response.Heard, l.at)
 	l.Ledger.Series = f.Series
 	l.book(&f, used, false)
 }
@@ -163,7 +172,8 @@ func (l *line) book(f *fact.Fact, used model.Tokens, recorded bool) {
 		return e.Recorded != recorded && e.Input == used.Input && e.Output == used.Output
 	}); i >= 0 {
 		twin := ledger.Unmatched[i]
-		if ledger.Unmatched = slices.Delete(ledger.Unmatched, i, i+1); recorded {
+		ledger.Unmatched = slices.Delete(ledger.Unmatched, i, i+1)
+		if recorded {
 			l.out.Add(&fact.Fact{Kind: fact.Request, Key: twin.Key, Alias: f.Key, Session: l.Session, Model: f.Model})
 		} else if f.Series != twin.Series {
 			l.out.Add(&fact.Fact{Kind: fact.Request, Confidence: fact.Measured, Key: twin.Key, Session: l.Session, Series: f.Series})
@@ -177,14 +187,21 @@ func (l *line) book(f *fact.Fact, used model.Tokens, recorded bool) {
 	ledger.Unmatched = slices.Delete(ledger.Unmatched, 0, max(len(ledger.Unmatched)-maxUnmatched, 0))
 
 	r := l.Response
-	f.Model, f.Tier, f.Effort, f.Window = cmp.Or(f.Model, l.Model), cmp.Or(f.Tier, l.Tier), l.Effort, l.Window
-	f.Start, f.At = min(cmp.Or(r.Began, l.Asked, f.End), f.End), f.End
+	f.Model = cmp.Or(f.Model, l.Model)
+	f.Tier = cmp.Or(f.Tier, l.Tier)
+	f.Effort = l.Effort
+	f.Window = l.Window
+	f.Start = min(cmp.Or(r.Began, l.Asked, f.End), f.End)
+	f.At = f.End
 	f.SetInclusiveUsage(used)
 	emit.Answer(f, r.Text, r.Reasoning)
 	f.Set(fact.Final, !l.Tasked && !r.Calls)
 	f.Set(fact.Replayed, l.Fork.Replaying)
 	l.out.Add(f)
-	if l.Asked, l.Response, ledger.Latest = max(l.Asked, f.End), (response{}), f.Key; r.Calls {
+	l.Asked = max(l.Asked, f.End)
+	l.Response = (response{})
+	ledger.Latest = f.Key
+	if r.Calls {
 		ledger.Latest = ""
 	}
 }
@@ -195,21 +212,27 @@ func (l *line) failure() {
 	}
 	f := l.fact(fact.Request, l.position())
 	emit.Failure(&f, cmp.Or(l.Get("message").Str, l.Get("error.message").Str, "error"))
-	f.Model, f.Start, f.End, l.Response.Failed = l.Model, l.at, l.at, true
+	f.Model = l.Model
+	f.Start = l.at
+	f.End = l.at
+	l.Response.Failed = true
 	l.out.Add(&f)
 }
 
 func (l *line) compacted() {
 	if !l.Fork.Replaying {
 		f := l.fact(fact.Event, l.position())
-		f.Name, f.Start, f.End = "compacted", l.at, l.at
+		f.Name = "compacted"
+		f.Start = l.at
+		f.End = l.at
 		l.out.Add(&f)
 	}
 	key := l.Get("compaction_response_id").Str
 	if key == "" && l.Get("message").Str != "" { // The summary is the model's latest answer.
 		key = l.Ledger.Latest
 	}
-	if l.Asked = l.at; key == "" {
+	l.Asked = l.at
+	if key == "" {
 		return
 	}
 	l.out.Add(&fact.Fact{Kind: fact.Request, Key: key, Session: l.Session, Purpose: "compaction"})

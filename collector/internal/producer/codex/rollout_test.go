@@ -302,7 +302,8 @@ func BenchmarkRollout(b *testing.B) {
 		returned(2, "c", "Process exited with code 0\nOutput:\n"+text), counted(2, 9, 4),
 	}
 	b.SetBytes(int64(len(strings.Join(lines, "\n"))))
-	reader, out := Formats[0].NewReader("rollout.jsonl"), new(emit.Out)
+	reader := Formats[0].NewReader("rollout.jsonl")
+	out := new(emit.Out)
 	for b.Loop() {
 		for _, line := range lines {
 			reader.Read(gjson.Parse(line), out)

@@ -25,7 +25,9 @@ func isOurs(r *otlp.Record) bool {
 
 func begin(r *otlp.Record, kind fact.Kind, key string) fact.Fact {
 	f := r.Fact(kind)
-	f.Key, f.Session, f.CLI = key, r.Text("conversation.id"), cli
+	f.Key = key
+	f.Session = r.Text("conversation.id")
+	f.CLI = cli
 	return f
 }
 
@@ -37,21 +39,28 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	switch {
 	case r.Name == "session_task.turn" && r.Has("turn.id"):
 		f = begin(r, fact.Turn, r.Text("turn.id"))
-		f.Session, f.Flags = r.Text("thread.id"), f.Flags|fact.Provisional
+		f.Session = r.Text("thread.id")
+		f.Flags |= fact.Provisional
 		if !strings.Contains(f.Session, "-") { // Only the number of an OS thread.
 			return true
 		}
 	case r.Name == "codex.compaction":
 		f = begin(r, fact.Request, r.Span)
-		f.Confidence, f.Purpose, f.Flags = fact.Guessed, "compaction", f.Flags|fact.NoStableID
+		f.Confidence = fact.Guessed
+		f.Purpose = "compaction"
+		f.Flags |= fact.NoStableID
 	case r.Has("tool_source") && r.Has("call_id"):
 		f = begin(r, fact.Tool, r.Text("call_id"))
-		if f.Confidence, f.Name = fact.Guessed, r.Text("tool_name"); isNested(f.Key) { // The name is glued to its namespace.
+		f.Confidence = fact.Guessed
+		f.Name = r.Text("tool_name")
+		if isNested(f.Key) { // The name is glued to its namespace.
 			f.Kind = fact.Step
 		}
 		f.Set(fact.Failed, r.True("aborted"))
 	}
-	if f.Start, f.End = r.Start, r.End; f.Session != "" {
+	f.Start = r.Start
+	f.End = r.End
+	if f.Session != "" {
 		out.Add(&f)
 	}
 	return true
@@ -68,14 +77,17 @@ func event(r *otlp.Record, out *emit.Out) bool {
 	case "user_prompt":
 		f = begin(r, fact.Turn, r.Identity())
 		emit.Prompt(&f, readable(r.Text("prompt")))
-		f.Start, f.Flags = r.Start, f.Flags|fact.NoStableID
+		f.Start = r.Start
+		f.Flags |= fact.NoStableID
 	case "api_request", "websocket_request":
 		if endpoint := r.Text("endpoint"); endpoint != "" && !strings.HasSuffix(endpoint, "responses") && !strings.HasSuffix(endpoint, "completions") {
 			return true
 		}
 		f = request(r)
-		if f.Start = began; !f.Is(fact.Failed) { // It has only begun to answer.
-			f.Confidence, f.End = fact.Guessed, 0
+		f.Start = began
+		if !f.Is(fact.Failed) { // It has only begun to answer.
+			f.Confidence = fact.Guessed
+			f.End = 0
 		}
 	case "sse_event", "websocket_event":
 		// An answer of no tokens only warms a connection, and is in no rollout.
@@ -100,8 +112,12 @@ func event(r *otlp.Record, out *emit.Out) bool {
 // request reads the end of a model call. It names the model that truly answered.
 func request(r *otlp.Record) fact.Fact {
 	f := begin(r, fact.Request, r.Identity())
-	f.Confidence, f.End, f.Flags = fact.Measured, r.Start, f.Flags|fact.NoStableID
-	f.Model, f.Effort, f.Tier = r.Text("model"), r.Text("model_reasoning_effort"), r.Text("service_tier")
+	f.Confidence = fact.Measured
+	f.End = r.Start
+	f.Flags |= fact.NoStableID
+	f.Model = r.Text("model")
+	f.Effort = r.Text("model_reasoning_effort")
+	f.Tier = r.Text("service_tier")
 	if r.Has("input_token_count") {
 		f.At = r.Start
 		f.SetInclusiveUsage(model.Tokens{
@@ -117,11 +133,13 @@ func request(r *otlp.Record) fact.Fact {
 func tool(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 	name := toolName(r.Text("tool_namespace"), r.Text("tool_name"))
 	if decision := r.Text("decision"); decision != "" {
-		if f.Name = name; isNested(f.Key) {
+		f.Name = name
+		if isNested(f.Key) {
 			f.Kind = fact.Step
 		}
 		if decision == "denied" || decision == "abort" {
-			f.End, f.Flags = r.Start, f.Flags|fact.Failed
+			f.End = r.Start
+			f.Flags |= fact.Failed
 		}
 		return
 	}
@@ -132,20 +150,28 @@ func tool(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 
 // communication reads the start or the end of a subagent's task.
 func communication(r *otlp.Record, out *emit.Out) {
-	id, sender, receiver := r.Text("communication_id"), r.Text("sender_thread_id"), r.Text("receiver_thread_id")
+	id := r.Text("communication_id")
+	sender := r.Text("sender_thread_id")
+	receiver := r.Text("receiver_thread_id")
 	if sender == "" || receiver == "" {
 		return
 	}
 	f := begin(r, fact.Turn, id) // The turn that a task starts takes its id.
-	switch f.Start = r.Start; r.Text("kind") {
+	f.Start = r.Start
+	switch r.Text("kind") {
 	case "spawn":
 		out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: receiver, ParentSession: sender})
 		fallthrough
 	case "followup":
 		emit.Prompt(&f, readable(r.Text("content")))
-		f.Session, f.Flags = receiver, f.Flags|fact.NoStableID
+		f.Session = receiver
+		f.Flags |= fact.NoStableID
 	case "result":
-		f.Kind, f.Session, f.Series, f.To, f.Status = fact.Task, sender, sender, sender, model.StatusDone
+		f.Kind = fact.Task
+		f.Session = sender
+		f.Series = sender
+		f.To = sender
+		f.Status = model.StatusDone
 		f.Key += " result"
 	default:
 		return

@@ -86,7 +86,8 @@ func TestACompactionSpanGivesItsRequestAPurpose(t *testing.T) {
 
 func TestAnotherServiceNamedForCodexKeepsItsSpans(t *testing.T) {
 	e := emitterOf(t, "codex-reviewer", "go")
-	if e.Span(t, "chat m", 1, 2, 1, 0, "gen_ai.operation.name=chat"); e.Declined != 1 {
+	e.Span(t, "chat m", 1, 2, 1, 0, "gen_ai.operation.name=chat")
+	if e.Declined != 1 {
 		t.Error("the span was taken")
 	}
 }

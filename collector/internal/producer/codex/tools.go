@@ -38,7 +38,8 @@ func beside(f *fact.Fact, kind fact.Kind, what string) fact.Fact {
 
 // describe fills in a call from its input, and states the plan or question in it.
 func describe(f *fact.Fact, name, input string, out *emit.Out) call {
-	if emit.Call(f, name, input); isNested(f.Key) {
+	emit.Call(f, name, input)
+	if isNested(f.Key) {
 		f.Kind = fact.Step
 	}
 	c := call{Name: name, Title: f.Title}
@@ -56,7 +57,9 @@ func describe(f *fact.Fact, name, input string, out *emit.Out) call {
 		}
 	case "request_user_input":
 		wait := beside(f, fact.Wait, "wait")
-		wait.Name, wait.Title, wait.Start = name, mask.Title(gjson.Get(input, "questions.0.question").Str), f.Start
+		wait.Name = name
+		wait.Title = mask.Title(gjson.Get(input, "questions.0.question").Str)
+		wait.Start = f.Start
 		out.Add(&wait)
 	case "write_stdin":
 		c.Target = gjson.Get(input, "session_id").String()
@@ -81,8 +84,12 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 	case "send_message", "send_input", "followup_task":
 		message := beside(f, fact.Message, "message")
 		// A delivery is answered with JSON or with nothing.
-		if message.To, message.Title = c.Target, c.Title; f.Is(fact.Failed) || output != "" && output[0] != '{' {
-			f.Flags, message.Flags, message.Detail = f.Flags|fact.Failed, fact.Failed, mask.Title(output)
+		message.To = c.Target
+		message.Title = c.Title
+		if f.Is(fact.Failed) || output != "" && output[0] != '{' {
+			f.Flags |= fact.Failed
+			message.Flags = fact.Failed
+			message.Detail = mask.Title(output)
 		}
 		out.Add(&message)
 	case "write_stdin":
@@ -90,9 +97,13 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 			endShell(f, c.Target, out)
 		}
 	default:
-		if process = s.process; process != "" {
+		process = s.process
+		if process != "" {
 			task := beside(f, fact.Task, "shell")
-			task.Series, task.Name, task.Title, task.Status = process, "shell", c.Title, model.StatusRunning
+			task.Series = process
+			task.Name = "shell"
+			task.Title = c.Title
+			task.Status = model.StatusRunning
 			out.Add(&task)
 		}
 	}
@@ -101,7 +112,9 @@ func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process strin
 
 func endShell(f *fact.Fact, process string, out *emit.Out) {
 	task := beside(f, fact.Task, "shell ended")
-	if task.Series, task.Status = process, model.StatusDone; f.Is(fact.Failed) {
+	task.Series = process
+	task.Status = model.StatusDone
+	if f.Is(fact.Failed) {
 		task.Status = model.StatusFailed
 	}
 	out.Add(&task)
@@ -162,7 +175,8 @@ func (l *line) call() {
 		case "namespace":
 			namespace = value.Text()
 		case "arguments", "input", "action", "revised_prompt":
-			if input = value.Text(); value.IsObject() {
+			input = value.Text()
+			if value.IsObject() {
 				input = string(value)
 			}
 		case "status":
@@ -170,8 +184,10 @@ func (l *line) call() {
 		}
 	}
 	f := l.fact(fact.Tool, cmp.Or(id, itemID))
-	if f.Start = l.at; f.Key == "" {
-		if f.Key = l.position(); l.Fork.Replaying {
+	f.Start = l.at
+	if f.Key == "" {
+		f.Key = l.position()
+		if l.Fork.Replaying {
 			return
 		}
 	}
@@ -183,7 +199,9 @@ func (l *line) call() {
 		if l.Calls == nil {
 			l.Calls = map[string]call{}
 		}
-		if l.Calls[id], response.Calls = c, true; name == "exec" {
+		l.Calls[id] = c
+		response.Calls = true
+		if name == "exec" {
 			l.Script = id
 		}
 	}
@@ -198,7 +216,9 @@ func (l *line) result() {
 	}
 	delete(l.Calls, id)
 	f := l.fact(fact.Tool, id)
-	f.ParentKey, f.End, l.Asked = "", l.at, l.at
+	f.ParentKey = ""
+	f.End = l.at
+	l.Asked = l.at
 	output := field(l.payload, "output")
 	text := emit.RawText(output)
 	if output.IsObject() {
@@ -241,14 +261,19 @@ func (l *line) ran(event rawjson.Value, id, name string) {
 		}
 	}
 	_, awaited := l.Calls[id]
-	switch f.End = l.at; {
+	f.End = l.at
+	switch {
 	case isNested(id):
-		f.Kind, f.Name, f.ParentKey, f.Start = fact.Step, name, cmp.Or(l.Script, l.Turn), transcript.Time(l.Get("started_at_ms"))
+		f.Kind = fact.Step
+		f.Name = name
+		f.ParentKey = cmp.Or(l.Script, l.Turn)
+		f.Start = transcript.Time(l.Get("started_at_ms"))
 		f.Title = mask.Title(input.Get("@reverse.0").Str)
 		if name == "apply_patch" {
 			f.Title = mask.Title(input.Get("@keys.0").Str)
 		}
-		f.Content.Input, f.Content.Output = string(input), output.Text()
+		f.Content.Input = string(input)
+		f.Content.Output = output.Text()
 		l.out.Add(&f)
 	case l.Shells[process]:
 		delete(l.Shells, process)

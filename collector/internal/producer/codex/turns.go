@@ -18,7 +18,8 @@ func (l *line) startTurn() {
 	f := l.turn(l.Get("turn_id").Str)
 	clear(l.Calls)
 	if !l.Tasked && l.Prompted && l.Clock == l.Asked { // Its prompt was written first.
-		f.Alias, f.Series = l.Turn, ""
+		f.Alias = l.Turn
+		f.Series = ""
 	} else {
 		l.Prompted = false
 	}
@@ -30,10 +31,13 @@ func (l *line) startTurn() {
 func (l *line) turn(key string) fact.Fact {
 	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Key: key, Session: l.Session, Start: l.at}
 	if key == "" {
-		f.Key, f.Series = l.position(), "turn after "+l.Ledger.Series
+		f.Key = l.position()
+		f.Series = "turn after " + l.Ledger.Series
 		f.Set(fact.Replayed, l.Fork.Replaying)
 	}
-	l.Asked, l.Response, l.Ledger.Compaction = l.at, response{}, compaction{}
+	l.Asked = l.at
+	l.Response = response{}
+	l.Ledger.Compaction = compaction{}
 	return f
 }
 
@@ -43,18 +47,21 @@ func (l *line) prompt(text string) {
 	case !l.Tasked || l.Turn == "":
 		f = l.turn("")
 		f.Series += " " + strconv.FormatUint(xxhash.Sum64String(text), 36)
-		l.Turn, l.Tasked = f.Key, false
+		l.Turn = f.Key
+		l.Tasked = false
 	case l.Prompted: // It steers the turn that is running.
 		return
 	}
 	emit.Prompt(&f, text)
 	l.out.Add(&f)
-	l.Prompted, l.Asked = true, l.at
+	l.Prompted = true
+	l.Asked = l.at
 }
 
 func (l *line) endTurn() {
 	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Session: l.Session, End: l.at}
-	if f.Key = l.Turn; l.Tasked {
+	f.Key = l.Turn
+	if l.Tasked {
 		f.Key = cmp.Or(l.Get("turn_id").Str, l.Turn)
 	}
 	if l.Get("type").Str == "turn_aborted" {
@@ -66,7 +73,8 @@ func (l *line) endTurn() {
 		l.out.Add(&f)
 	}
 	if f.Key == l.Turn {
-		l.Turn, l.Prompted = "", false
+		l.Turn = ""
+		l.Prompted = false
 	}
 }
 
@@ -97,9 +105,13 @@ func (l *line) spawned(thread, call string) {
 // mail reads a message from another agent. All but answers are also in their sender's calls.
 func (l *line) mail() {
 	head, text, _ := strings.Cut(emit.RawText(field(l.payload, "content")), "Payload:\n")
-	if l.Asked = l.at; strings.Contains(head, "FINAL_ANSWER") {
+	l.Asked = l.at
+	if strings.Contains(head, "FINAL_ANSWER") {
 		f := l.fact(fact.Message, cmp.Or(l.Get("id").Str, l.position()))
-		f.From, f.To, f.Title, f.Start = agentName(l.Get("author").Str), agentName(l.Get("recipient").Str), mask.Title(text), l.at
+		f.From = agentName(l.Get("author").Str)
+		f.To = agentName(l.Get("recipient").Str)
+		f.Title = mask.Title(text)
+		f.Start = l.at
 		l.out.Add(&f)
 	}
 	if l.Turn != "" && !l.Prompted {

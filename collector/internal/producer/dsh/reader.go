@@ -75,7 +75,9 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 		r.header(record)
 	case e.kind == "request/header":
 		config := e.data.Get("header.config")
-		r.Provider, r.Model, r.Effort = config.Get("provider").Str, config.Get("model").Str, config.Get("reasoningEffort").Str
+		r.Provider = config.Get("provider").Str
+		r.Model = config.Get("model").Str
+		r.Effort = config.Get("reasoningEffort").Str
 		if r.Turn != "" {
 			r.Add(&fact.Fact{Kind: fact.Turn, Key: r.Turn, Session: r.Session, Model: r.Model, Effort: r.Effort})
 		}
@@ -90,15 +92,19 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 }
 
 func (r *reader) header(record gjson.Result) {
-	r.Session, r.Clock = record.Get("id").Str, transcript.Time(record.Get("createdAt"))
+	r.Session = record.Get("id").Str
+	r.Clock = transcript.Time(record.Get("createdAt"))
 	f := fact.Fact{Start: r.Clock, Labels: model.Labels{CLI: "dsh", Workspace: record.Get("cwd").Str}}
 	if parent := record.Get("parentSession").Str; record.Get("origin").Str == "subagent" {
-		f.Confidence, f.ParentSession, f.Name = fact.Stated, parent, record.Get("agentPreset").Str
+		f.Confidence = fact.Stated
+		f.ParentSession = parent
+		f.Name = record.Get("agentPreset").Str
 	} else {
 		f.ForkedFrom = parent
 	}
 	r.Describe(f)
-	if r.SeedLength = record.Get("seedLength").Int(); !record.Get("isSeeded").Bool() {
+	r.SeedLength = record.Get("seedLength").Int()
+	if !record.Get("isSeeded").Bool() {
 		return
 	}
 	for later := range thread.Scan(r.path) {

@@ -24,9 +24,13 @@ func (r *reader) momentKey(what string) string {
 func (r *reader) request(kind string, data gjson.Result) {
 	switch kind {
 	case "step/start":
-		r.Step, r.Attempt, r.Sent, r.Abandoned = r.stepKey(data), 0, r.Clock, ""
+		r.Step = r.stepKey(data)
+		r.Attempt = 0
+		r.Sent = r.Clock
+		r.Abandoned = ""
 	case "llm/retry-started":
-		r.Sent, r.Abandoned = r.Clock, ""
+		r.Sent = r.Clock
+		r.Abandoned = ""
 	case "assistant/chunk": // Its usage is all that an attempt with no message leaves.
 		if chunk := data.Get("chunk"); chunk.Get("type").Str == "usage" {
 			f := r.attempt(data)
@@ -38,7 +42,9 @@ func (r *reader) request(kind string, data gjson.Result) {
 		use(&f, streamedUsage(data))
 		f.Flags |= fact.Failed
 		r.Add(&f)
-		r.Abandoned, r.Attempt, r.Sent = f.Key, r.Attempt+1, r.Clock
+		r.Abandoned = f.Key
+		r.Attempt++
+		r.Sent = r.Clock
 	case "llm/retry":
 		f := r.attempt(data)
 		if r.Abandoned != "" {
@@ -48,7 +54,8 @@ func (r *reader) request(kind string, data gjson.Result) {
 		}
 		emit.Failure(&f, cmp.Or(data.Get("failure.message").Str, data.Get("failure.code").Str))
 		r.Add(&f)
-		r.Sent, r.Abandoned = r.Clock, ""
+		r.Sent = r.Clock
+		r.Abandoned = ""
 	case "assistant/message":
 		r.answer(data)
 	case "compaction/start":
@@ -66,10 +73,18 @@ func (r *reader) request(kind string, data gjson.Result) {
 // attempt starts the fact of the model call that is under way.
 func (r *reader) attempt(data gjson.Result) fact.Fact {
 	if step := r.stepKey(data); step != r.Step {
-		r.Step, r.Attempt, r.Sent, r.Abandoned = step, 0, r.Clock, ""
+		r.Step = step
+		r.Attempt = 0
+		r.Sent = r.Clock
+		r.Abandoned = ""
 	}
 	f := r.Fact(fact.Request, r.Step+" attempt "+strconv.Itoa(r.Attempt))
-	f.Start, f.End, f.Provider, f.Model, f.Effort, f.Window = r.Sent, r.Clock, r.Provider, r.Model, r.Effort, r.Window
+	f.Start = r.Sent
+	f.End = r.Clock
+	f.Provider = r.Provider
+	f.Model = r.Model
+	f.Effort = r.Effort
+	f.Window = r.Window
 	return f
 }
 
@@ -91,7 +106,8 @@ func (r *reader) answer(data gjson.Result) {
 		case "id": // Formats differ in which attempts they record, but not in this.
 			f.Alias = r.Step + " message " + value.Str
 		case "source":
-			f.Provider, f.Model = cmp.Or(value.Get("provider").Str, f.Provider), cmp.Or(value.Get("model").Str, f.Model)
+			f.Provider = cmp.Or(value.Get("provider").Str, f.Provider)
+			f.Model = cmp.Or(value.Get("model").Str, f.Model)
 		case "content":
 			for _, block := range value.Array() {
 				switch block.Get("type").Str {
@@ -111,18 +127,25 @@ func (r *reader) answer(data gjson.Result) {
 	use(&f, usage)
 	emit.Answer(&f, text, reasoning)
 	r.Add(&f)
-	r.Attempt, r.Sent, r.Abandoned = r.Attempt+1, r.Clock, ""
+	r.Attempt++
+	r.Sent = r.Clock
+	r.Abandoned = ""
 }
 
 func (r *reader) summary(data gjson.Result) {
-	key, summary := r.momentKey("compaction"), emit.Text(data.Get("summary"))
+	key := r.momentKey("compaction")
+	summary := emit.Text(data.Get("summary"))
 	f := r.Fact(fact.Request, key)
-	f.Purpose, f.Start, f.End = thread.Compaction, cmp.Or(r.Compacting, r.Clock), r.Clock
-	f.Provider, f.Model = cmp.Or(data.Get("provider").Str, r.Provider), cmp.Or(data.Get("model").Str, r.Model)
+	f.Purpose = thread.Compaction
+	f.Start = cmp.Or(r.Compacting, r.Clock)
+	f.End = r.Clock
+	f.Provider = cmp.Or(data.Get("provider").Str, r.Provider)
+	f.Model = cmp.Or(data.Get("model").Str, r.Model)
 	use(&f, data.Get("usage"))
 	r.Add(&f)
 	r.Compacted(key+" applied", summary)
-	r.Compacting, r.Sent = 0, r.Clock
+	r.Compacting = 0
+	r.Sent = r.Clock
 }
 
 // streamedUsage is the last usage chunk in a stream of format 2 or later.

@@ -62,7 +62,8 @@ func TestOpenInferenceHandoffsDivideOneTurn(t *testing.T) {
 		return in.Child(name, start, end, of("AGENT")).With(attrs{"graph.node.id": name})
 	}
 	root := hmztest.Span{ID: "root", Name: "Agent workflow", End: 20, Attrs: of("AGENT")}
-	planner, coder := agent(root, "Planner", 1, 5), agent(root, "Coder", 5, 19)
+	planner := agent(root, "Planner", 1, 5)
+	coder := agent(root, "Coder", 5, 19)
 	ask := coder.Child("ask_writer", 6, 9, of("TOOL")).With(attrs{"tool.name": "ask_writer", "input.value": `{"input":"Draft it."}`})
 	call := planner.Child("response", 2, 4, of("LLM")).With(attrs{
 		"llm.model_name": "gpt-5.4", "llm.token_count.prompt": 100, "llm.token_count.prompt_details.cache_read": 60,

@@ -71,6 +71,9 @@ func promptOfParent(r *otlp.Record, out *emit.Out) {
 	}
 	f := r.Fact(fact.Turn)
 	emit.Prompt(&f, cmp.Or(r.Last(history, ".message.content"), r.Last(history, ".message_content.text")))
-	f.Key, f.Session, f.Confidence, f.Flags = r.Parent, r.Text("session.id"), fact.Guessed, fact.NoStableID
+	f.Key = r.Parent
+	f.Session = r.Text("session.id")
+	f.Confidence = fact.Guessed
+	f.Flags = fact.NoStableID
 	out.Add(&f)
 }

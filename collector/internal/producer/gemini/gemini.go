@@ -48,7 +48,8 @@ func taskOf(agent string) string { return agent + " task" }
 
 // describe fills in a call, and states the todo list in it.
 func describe(f *fact.Fact, name, input string, out *emit.Out) {
-	if emit.Call(f, name, input); name != "write_todos" || f.End == 0 || f.Is(fact.Failed) {
+	emit.Call(f, name, input)
+	if name != "write_todos" || f.End == 0 || f.Is(fact.Failed) {
 		return
 	}
 	list := fact.Fact{Confidence: f.Confidence, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}

@@ -179,7 +179,8 @@ func BenchmarkChat(b *testing.B) {
 		said(3, "user", fmt.Sprintf(`[{"functionResponse":{"response":{"output":%q}}}]`, text)), answer(4),
 	}
 	b.SetBytes(int64(len(strings.Join(lines, "\n"))))
-	reader, out := Formats[0].NewReader("chat.jsonl"), new(emit.Out)
+	reader := Formats[0].NewReader("chat.jsonl")
+	out := new(emit.Out)
 	for b.Loop() {
 		for _, line := range lines {
 			reader.Read(gjson.Parse(line), out)

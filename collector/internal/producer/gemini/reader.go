@@ -80,10 +80,12 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 	for key, value := range rawjson.Value(record.Raw).Fields() {
 		m.set(key, value)
 	}
-	if m.at = cmp.Or(m.at, r.Last); r.Session == "" {
+	m.at = cmp.Or(m.at, r.Last)
+	if r.Session == "" {
 		m.greet(record.Get("kind").Str == "subagent")
 	}
-	if r.Messages++; m.id == "" {
+	r.Messages++
+	if m.id == "" {
 		m.id = r.Session + " " + strconv.FormatInt(r.Messages, 10)
 	}
 	switch m.kind {
@@ -104,19 +106,23 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 
 // greet describes the session. A subagent's file is in a folder named for its parent.
 func (m *message) greet(subagent bool) {
-	m.Session, m.Subagent = cmp.Or(m.session.Text(), transcript.Stem(m.path)), subagent
+	m.Session = cmp.Or(m.session.Text(), transcript.Stem(m.path))
+	m.Subagent = subagent
 	m.Last = max(cmp.Or(transcript.Time(m.started.Parse()), m.at), 0)
 	f := fact.Fact{Kind: fact.Session, Start: m.Last, Labels: model.Labels{CLI: cli}}
 	project := transcript.Up(m.path, 2)
 	if filepath.Base(project) == "chats" {
-		if project = filepath.Dir(project); subagent {
+		project = filepath.Dir(project)
+		if subagent {
 			f.ParentSession = filepath.Base(filepath.Dir(m.path))
 		}
 	} else if subagent && strings.HasPrefix(filepath.Base(m.path), "session-") { // Old versions file it under its parent's id.
-		f.ParentSession, m.Session = m.Session, m.Session+"/"+strconv.FormatInt(m.Last/1e6, 36)
+		f.ParentSession = m.Session
+		m.Session = m.Session + "/" + strconv.FormatInt(m.Last/1e6, 36)
 	}
 	root, _ := os.ReadFile(filepath.Join(project, ".project_root")) // Old versions keep only a hash of the workspace.
-	f.Session, f.Workspace = m.Session, strings.TrimSpace(string(root))
+	f.Session = m.Session
+	f.Workspace = strings.TrimSpace(string(root))
 	m.out.Add(&f)
 }
 
@@ -153,13 +159,16 @@ func (m *message) prompt() {
 		return
 	}
 	f := fact.Fact{Confidence: fact.Stated, Key: m.id, Session: m.Session, Start: m.at}
-	if emit.Prompt(&f, text); m.Subagent {
+	emit.Prompt(&f, text)
+	if m.Subagent {
 		f.Key = taskOf(m.Session)
 	}
 	f.Title = cmp.Or(mask.Title(emit.RawText(m.shown)), f.Title)
 	f.Set(fact.Provisional, strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!"))
 	m.out.Add(&f)
-	m.Turn, m.Prompted, m.Answered = f.Key, m.at, false
+	m.Turn = f.Key
+	m.Prompted = m.at
+	m.Answered = false
 }
 
 func (m *message) endTurn(at int64, status string) {
@@ -177,7 +186,8 @@ func (m *message) notice() {
 	case strings.HasPrefix(text, "[API Error"):
 		f := m.fact(fact.Request, m.id)
 		emit.Failure(&f, text)
-		f.Start, f.End = m.at, m.at
+		f.Start = m.at
+		f.End = m.at
 		m.out.Add(&f)
 		m.endTurn(m.at, model.StatusFailed)
 	}
@@ -189,7 +199,10 @@ func (m *message) response() {
 	text, reasoning := m.words()
 	if counts := m.id + string(m.tokens); counts != m.Billed && (m.tokens.IsObject() || text != "") {
 		f := m.fact(fact.Request, m.id)
-		f.Model, f.Start, f.At, f.End = m.model, min(cmp.Or(m.Last, m.at), m.at), m.at, m.at
+		f.Model = m.model
+		f.Start = min(cmp.Or(m.Last, m.at), m.at)
+		f.At = m.at
+		f.End = m.at
 		f.Set(fact.Final, !m.Subagent)
 		if t := m.tokens; t.IsObject() {
 			use(&f, t.Get("input").Int(), t.Get("cached").Int(), t.Get("tool").Int(), t.Get("output").Int(), t.Get("thoughts").Int())
@@ -199,7 +212,8 @@ func (m *message) response() {
 		m.Billed = counts
 	}
 	calls := slices.Collect(m.calls.Items())
-	m.Last, m.Answered = max(m.Last, m.at), !m.Subagent && len(calls) == 0
+	m.Last = max(m.Last, m.at)
+	m.Answered = !m.Subagent && len(calls) == 0
 	for i, call := range calls {
 		m.call(i, call)
 	}
@@ -243,8 +257,11 @@ func (m *message) call(index int, call rawjson.Value) {
 		}
 	}
 	f := m.fact(fact.Tool, m.id+" "+cmp.Or(id, strconv.Itoa(index)))
-	if f.Start = m.at; status == "success" || status == "error" || status == "cancelled" {
-		f.End, f.Content.Output, m.Last = at, outputOf(result), max(m.Last, at)
+	f.Start = m.at
+	if status == "success" || status == "error" || status == "cancelled" {
+		f.End = at
+		f.Content.Output = outputOf(result)
+		m.Last = max(m.Last, at)
 		f.Set(fact.Failed, status != "success" || name == "run_shell_command" && exitedBadly(f.Content.Output))
 	}
 	describe(&f, name, string(input), m.out)
@@ -252,13 +269,19 @@ func (m *message) call(index int, call rawjson.Value) {
 	launched(&f, agent, m.out)
 	if asks := name == "ask_user" || name == "exit_plan_mode"; asks || status == "awaiting_approval" {
 		wait := m.fact(fact.Wait, f.Key+" wait")
-		wait.Name, wait.Title, wait.Start, wait.End = name, cmp.Or(mask.Title(input.Get("questions.0.question").Str), f.Title), f.Start, f.End
+		wait.Name = name
+		wait.Title = cmp.Or(mask.Title(input.Get("questions.0.question").Str), f.Title)
+		wait.Start = f.Start
+		wait.End = f.End
 		m.out.Add(&wait)
 	}
 	if process, ok := strings.CutPrefix(f.Content.Output, "Command moved to background (PID: "); ok {
 		task := m.fact(fact.Task, f.Key+" shell")
 		task.Series, _, _ = strings.Cut(process, ")")
-		task.Name, task.Title, task.Status, task.Start = "shell", f.Title, model.StatusRunning, f.End
+		task.Name = "shell"
+		task.Title = f.Title
+		task.Status = model.StatusRunning
+		task.Start = f.End
 		m.out.Add(&task)
 	}
 	if name == "complete_task" && status == "success" {

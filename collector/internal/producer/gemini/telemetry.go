@@ -47,7 +47,9 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		launched(&f, details.Get("agentId").Str, out)
 	case "agent.start", "agent.finish":
 		f = begin(r, fact.Turn, out)
-		if f.Key, f.Status = taskOf(f.Session), statusOf(r.Text("terminate_reason")); name == "agent.start" {
+		f.Key = taskOf(f.Session)
+		f.Status = statusOf(r.Text("terminate_reason"))
+		if name == "agent.start" {
 			f.End = 0
 		}
 		f.Flags &^= fact.NoStableID
@@ -64,8 +66,12 @@ func event(r *otlp.Record, out *emit.Out) bool {
 // begin starts a fact that ends with the record, and describes a subagent's session.
 func begin(r *otlp.Record, kind fact.Kind, out *emit.Out) fact.Fact {
 	f := r.Fact(kind)
-	f.Key, f.Session, f.CLI = r.Identity(), cmp.Or(r.Text("session.id"), r.Resource.Text("session.id")), cli
-	f.Start, f.End, f.Flags = r.Start-r.Duration(otlp.Milliseconds, "duration_ms"), r.Start, f.Flags|fact.NoStableID
+	f.Key = r.Identity()
+	f.Session = cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
+	f.CLI = cli
+	f.Start = r.Start - r.Duration(otlp.Milliseconds, "duration_ms")
+	f.End = r.Start
+	f.Flags |= fact.NoStableID
 	agent := r.Text("agent_id")
 	// A subagent's prompts are <agent>#<step>, and the user's <session>########<count>.
 	if id, step, _ := strings.Cut(r.Text("prompt_id"), "#"); step != "" && step[0] != '#' {
@@ -79,7 +85,9 @@ func begin(r *otlp.Record, kind fact.Kind, out *emit.Out) fact.Fact {
 }
 
 func request(r *otlp.Record, f *fact.Fact) {
-	f.Confidence, f.Model, f.Purpose = fact.Measured, r.Text("model"), purposeOf(r.Text("role"))
+	f.Confidence = fact.Measured
+	f.Model = r.Text("model")
+	f.Purpose = purposeOf(r.Text("role"))
 	if r.Name == prefix+"api_error" || r.Has("error", "error.message") {
 		reason := r.Text("error", "error.message")
 		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+cmp.Or(gjson.Get(reason, "error.message").Str, reason)))
@@ -92,7 +100,8 @@ func request(r *otlp.Record, f *fact.Fact) {
 	calls := false
 	for _, chunk := range gjson.Parse(r.Text("response_text")).Array() {
 		for _, part := range chunk.Get("candidates.0.content.parts").Array() {
-			if calls = calls || part.Get("functionCall").Exists(); !part.Get("thought").Bool() {
+			calls = calls || part.Get("functionCall").Exists()
+			if !part.Get("thought").Bool() {
 				said.WriteString(part.Get("text").Str)
 			}
 		}

@@ -19,22 +19,32 @@ func log(r *otlp.Record, out *emit.Out) bool {
 	f := begin(r, fact.Event)
 	switch r.Name {
 	case schemas.EventHandoff:
-		f.Kind, f.From, f.To = fact.Handoff, r.Text(schemas.HandoffFrom), r.Text(schemas.HandoffTo)
+		f.Kind = fact.Handoff
+		f.From = r.Text(schemas.HandoffFrom)
+		f.To = r.Text(schemas.HandoffTo)
 	case schemas.EventMessage:
-		f.Kind, f.From, f.To = fact.Message, r.Text(schemas.MessageFrom), r.Text(schemas.MessageTo)
-		f.Content.Input, f.Detail = r.Text(schemas.MessageText), r.Text(schemas.MessageError)
+		f.Kind = fact.Message
+		f.From = r.Text(schemas.MessageFrom)
+		f.To = r.Text(schemas.MessageTo)
+		f.Content.Input = r.Text(schemas.MessageText)
+		f.Detail = r.Text(schemas.MessageError)
 		f.Title = mask.Title(f.Content.Input)
 		f.Set(fact.Failed, f.Detail != "")
 	case schemas.EventTodos:
 		emit.TodoList(&f, gjson.Parse(r.Text(schemas.TodoItems)).Array(), "text")
 	case schemas.EventTask:
-		f.Kind, f.Series, f.Name = fact.Task, taskID(r), r.Text(schemas.TaskType)
-		f.Title, f.Status, f.Detail = mask.Title(r.Text(schemas.TaskTitle)), emit.Status(r.Text(schemas.TaskStatus)), r.Text(schemas.TaskSchedule)
+		f.Kind = fact.Task
+		f.Series = taskID(r)
+		f.Name = r.Text(schemas.TaskType)
+		f.Title = mask.Title(r.Text(schemas.TaskTitle))
+		f.Status = emit.Status(r.Text(schemas.TaskStatus))
+		f.Detail = r.Text(schemas.TaskSchedule)
 	default:
 		f.Purpose = r.Text(schemas.Purpose)
 		switch {
 		case (r.Has(inputs...) || r.Has(outputs...)) && (f.Purpose != "" || strings.HasPrefix(r.Name, "gen_ai.client.inference")):
-			f.Kind, f.Flags = fact.Request, f.Flags|fact.NoStableID
+			f.Kind = fact.Request
+			f.Flags |= fact.NoStableID
 			request(r, &f)
 		case f.Purpose != "":
 			f.Kind = fact.Outcome
@@ -43,7 +53,10 @@ func log(r *otlp.Record, out *emit.Out) bool {
 		}
 		outcome(r, &f)
 	}
-	f.Key, f.ParentKey, f.Start, f.End = r.Identity(), r.Span, r.Start, r.Start
+	f.Key = r.Identity()
+	f.ParentKey = r.Span
+	f.Start = r.Start
+	f.End = r.Start
 	if f.Session == "" && f.Trace == "" {
 		f.LinkKey = hourOf(r, &f)
 	}
@@ -66,7 +79,9 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		kind = r.Text("gen_ai.token.type")
 	}
 	f := r.Meter()
-	f.Session, f.Model, f.Provider = begin(r, fact.MetricPoint).Session, r.Text(Model, "gen_ai.request.model"), r.Text(Provider, "gen_ai.system")
+	f.Session = begin(r, fact.MetricPoint).Session
+	f.Model = r.Text(Model, "gen_ai.request.model")
+	f.Provider = r.Text(Provider, "gen_ai.system")
 	switch strings.TrimSuffix(kind, "_tokens") {
 	case "input":
 		f.Tokens.Input = otlp.Whole(r.Value)
@@ -76,7 +91,8 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		return true
 	}
 	if f.Session == "" {
-		if f.Flags |= fact.Sessionless; r.Cumulative {
+		f.Flags |= fact.Sessionless
+		if r.Cumulative {
 			f.LinkKey = f.Series
 		} else {
 			f.LinkKey = "metrics " + hourOf(r, &f)

@@ -69,7 +69,8 @@ var (
 
 func begin(r *otlp.Record, kind fact.Kind) fact.Fact {
 	f := r.Fact(kind)
-	if f.Session = r.Text(Conversation, "session.id"); f.Session == "" {
+	f.Session = r.Text(Conversation, "session.id")
+	if f.Session == "" {
 		f.Session = r.Resource.Text(Conversation, "session.id")
 	}
 	return f
@@ -78,7 +79,11 @@ func begin(r *otlp.Record, kind fact.Kind) fact.Fact {
 // Describe makes the fact that a span states.
 func Describe(r *otlp.Record) fact.Fact {
 	f := begin(r, kindOf(r))
-	f.Key, f.ParentKey, f.Start, f.End, f.Seen = r.Span, r.Parent, r.Start, r.End, r.Observed
+	f.Key = r.Span
+	f.ParentKey = r.Parent
+	f.Start = r.Start
+	f.End = r.End
+	f.Seen = r.Observed
 	f.Flags |= fact.NoStableID
 	if r.End != 0 {
 		f.Confidence = fact.Measured
@@ -86,11 +91,14 @@ func Describe(r *otlp.Record) fact.Fact {
 	_, subject, _ := strings.Cut(r.Name, " ")
 	switch f.Kind {
 	case fact.Flow:
-		f.Name, f.Session = cmp.Or(r.Text(FlowName), subject, r.Name), ""
+		f.Name = cmp.Or(r.Text(FlowName), subject, r.Name)
+		f.Session = ""
 	case fact.Turn:
 		emit.Prompt(&f, lastText(r.Text(Prompt, "gen_ai.prompt"), "user"))
-		f.Name, f.Content.Output = r.Text(AgentName), lastText(r.Text(answers...), "assistant")
-		if usage(r, &f); f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
+		f.Name = r.Text(AgentName)
+		f.Content.Output = lastText(r.Text(answers...), "assistant")
+		usage(r, &f)
+		if f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
 			f.Name = subject
 		}
 		f.Set(fact.Person, r.True(schemas.Person) || r.Resource.True(schemas.Person))
@@ -104,13 +112,16 @@ func Describe(r *otlp.Record) fact.Fact {
 		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput, "gen_ai.tool.input"))
 		f.Content.Output = r.Text(ToolOutput, "gen_ai.tool.output")
 	case fact.Handoff:
-		f.From, f.To = r.Text("gen_ai.handoff.from_agent"), r.Text(HandoffTo)
+		f.From = r.Text("gen_ai.handoff.from_agent")
+		f.To = r.Text(HandoffTo)
 	case fact.Wait:
 		f.Title = mask.Title(r.Text(schemas.Waiting))
 	default:
-		f.Name, f.Content.Input = r.Name, r.JSON()
+		f.Name = r.Name
+		f.Content.Input = r.JSON()
 	}
-	if f.Purpose = r.Text(schemas.Purpose); f.Purpose != "" {
+	f.Purpose = r.Text(schemas.Purpose)
+	if f.Purpose != "" {
 		outcome(r, &f)
 	}
 	if reason := cmp.Or(r.Error, r.Text("error.type")); reason != "" {
@@ -118,7 +129,8 @@ func Describe(r *otlp.Record) fact.Fact {
 		if f.Kind == fact.Turn && strings.Contains(strings.ToLower(r.Text("error.type")), "cancel") { // Also Python's CancelledError.
 			f.Status = model.StatusInterrupted
 		}
-		if f.Content.Output = cmp.Or(f.Content.Output, reason); f.Kind == fact.Request {
+		f.Content.Output = cmp.Or(f.Content.Output, reason)
+		if f.Kind == fact.Request {
 			f.Title = mask.Title(reason)
 		}
 	}
@@ -136,7 +148,10 @@ func span(r *otlp.Record, out *emit.Out) bool {
 	for _, e := range r.Events {
 		if strings.HasPrefix(e.Name, "hmz.") {
 			inner := *r
-			inner.Attributes, inner.Name, inner.Start, inner.End = e.Attributes, e.Name, e.At, 0
+			inner.Attributes = e.Attributes
+			inner.Name = e.Name
+			inner.Start = e.At
+			inner.End = 0
 			log(&inner, out)
 		}
 	}
@@ -174,11 +189,13 @@ func kindOf(r *otlp.Record) fact.Kind {
 func request(r *otlp.Record, f *fact.Fact) {
 	usage(r, f)
 	if id := r.Text(ResponseID); emit.IsUnique(id) {
-		f.Alias, f.Flags = id, f.Flags&^fact.NoStableID
+		f.Alias = id
+		f.Flags = f.Flags &^ fact.NoStableID
 	}
 	f.Name = r.Text(AgentName)
 	f.FirstToken = r.Duration(otlp.Seconds, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
-	answer, thoughts := r.Text(answers...), r.Text(Thoughts)
+	answer := r.Text(answers...)
+	thoughts := r.Text(Thoughts)
 	if thoughts == "" && strings.HasPrefix(answer, "[") {
 		thoughts = gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str
 	}
@@ -186,12 +203,16 @@ func request(r *otlp.Record, f *fact.Fact) {
 }
 
 func usage(r *otlp.Record, f *fact.Fact) {
-	f.Model, f.Provider = r.Text(Model, "gen_ai.request.model"), r.Text(Provider, "gen_ai.system")
-	f.Effort, f.Window = r.Text(schemas.Effort, "gen_ai.request.reasoning.level"), r.Count(schemas.ContextWindow)
+	f.Model = r.Text(Model, "gen_ai.request.model")
+	f.Provider = r.Text(Provider, "gen_ai.system")
+	f.Effort = r.Text(schemas.Effort, "gen_ai.request.reasoning.level")
+	f.Window = r.Count(schemas.ContextWindow)
 	if !r.Has(inputs...) && !r.Has(outputs...) {
 		return
 	}
-	f.Model, f.Tier, f.Cost = cmp.Or(f.Model, r.Text("model")), r.Text(tiers...), model.Dollars(r.Number(schemas.CostUSD, u+"cost"))
+	f.Model = cmp.Or(f.Model, r.Text("model"))
+	f.Tier = r.Text(tiers...)
+	f.Cost = model.Dollars(r.Number(schemas.CostUSD, u+"cost"))
 	f.SetInclusiveUsage(model.Tokens{
 		Input: r.Count(inputs...), Output: r.Count(outputs...), Reasoning: r.Count(reasonings...),
 		CacheRead: r.Count(cacheReads...), CacheWrite: r.Count(cacheWrites...), CacheWrite1h: r.Count(schemas.CacheWrite1h),
@@ -200,7 +221,8 @@ func usage(r *otlp.Record, f *fact.Fact) {
 
 func outcome(r *otlp.Record, f *fact.Fact) {
 	if f.Kind == fact.Request || f.Kind == fact.Outcome {
-		f.Status, f.Detail = r.Text(schemas.Outcome), r.Text(schemas.OutcomeDetail)
+		f.Status = r.Text(schemas.Outcome)
+		f.Detail = r.Text(schemas.OutcomeDetail)
 	}
 }
 
@@ -210,7 +232,8 @@ func lastText(messages, role string) string {
 	if !strings.HasPrefix(messages, "[") {
 		return messages
 	}
-	text, listed := "", false
+	text := ""
+	listed := false
 	for message := range rawjson.Value(messages).Items() {
 		var speaker string
 		var parts, content rawjson.Value
@@ -224,7 +247,8 @@ func lastText(messages, role string) string {
 				content = value
 			}
 		}
-		if listed = listed || speaker != ""; speaker == role {
+		listed = listed || speaker != ""
+		if speaker == role {
 			text = cmp.Or(textOf(parts), emit.RawText(content), text)
 		}
 	}

@@ -50,8 +50,11 @@ func TestUsageIsMadeDisjointUnderEveryName(t *testing.T) {
 
 func TestEachTokenCountsOnceInEitherOrder(t *testing.T) {
 	summing := turn.With(attrs{u + "input_tokens": 113, u + "output_tokens": 11})
-	whole, step := turn.Chat("m", 11, 15, 113, 11), turn.Child("step", 11, 19, nil)
-	first, second, tool := turn.Chat("m", 11, 12, 56, 5), turn.Chat("m", 13, 14, 57, 6), whole.Tool("ask", "", 12, 14)
+	whole := turn.Chat("m", 11, 15, 113, 11)
+	step := turn.Child("step", 11, 19, nil)
+	first := turn.Chat("m", 11, 12, 56, 5)
+	second := turn.Chat("m", 13, 14, 57, 6)
+	tool := whole.Tool("ask", "", 12, 14)
 	id := func(s hmztest.Span, id string) hmztest.Span { return s.With(attrs{"gen_ai.response.id": id}) }
 	cyclic := summing
 	cyclic.Parent = first.ID
@@ -80,14 +83,16 @@ func TestEachTokenCountsOnceInEitherOrder(t *testing.T) {
 
 func TestTheResponsesTierBeatsTheRequests(t *testing.T) {
 	chat := turn.Chat("gpt-5.4", 11, 12, 100_000, 1000).With(attrs{"openai.request.service_tier": "priority"})
-	asked, served := statusOf(t, chat).Totals.Cost, statusOf(t, chat.With(attrs{"openai.response.service_tier": "default"})).Totals.Cost
+	asked := statusOf(t, chat).Totals.Cost
+	served := statusOf(t, chat.With(attrs{"openai.response.service_tier": "default"})).Totals.Cost
 	if *asked != model.Dollars(0.53) || *served != model.Dollars(0.265) {
 		t.Errorf("got %v and %v", asked.Dollars(), served.Dollars())
 	}
 }
 
 func TestAChildShowsBeforeItsParentAndThenMovesToIt(t *testing.T) {
-	m, late := hmztest.New(t), hmztest.Turn("turn", "actor", "s", 0, 600)
+	m := hmztest.New(t)
+	late := hmztest.Turn("turn", "actor", "s", 0, 600)
 	m.SetClock(hmztest.At(5))
 	m.Send(attrs{"service.name": "team"}, late.Chat("gpt-5.4", 1, 2, 1000, 10))
 	before := m.Status()

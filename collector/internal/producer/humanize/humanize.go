@@ -52,7 +52,8 @@ var logFolders = []string{"sessions", "archived_sessions", "projects", "tmp", "a
 
 // wants picks from <workspace>/<run>: records, the profile, and the logs in sessions/<cli>.
 func wants(within string, isFolder bool) bool {
-	parts, name := strings.SplitN(within, "/", 5), path.Base(within)
+	parts := strings.SplitN(within, "/", 5)
+	name := path.Base(within)
 	switch {
 	case len(parts) == 3 && !isFolder:
 		return name == "profile.jsonl" || mainRecord(name) != ""

@@ -46,13 +46,15 @@ func (p *profile) Read(sample gjson.Result, out *emit.Out) {
 	for _, argument := range sample.Get("argv").Array() {
 		argv = append(argv, argument.String())
 	}
-	run, command := runOf(p.path), strings.Join(argv, " ")
+	run := runOf(p.path)
+	command := strings.Join(argv, " ")
 	process := fact.Fact{
 		Kind: fact.Program, Confidence: fact.Stated, Key: run + " pid " + pid + " " + sample.Get("began").Raw, ParentKey: run, LinkKey: run,
 		Series: pid, Name: sample.Get("name").Str, Title: mask.Title(command),
 		End: transcript.Time(sample.Get("ended")), Labels: model.Labels{Run: run}, Content: fact.Content{Input: command},
 	}
-	if process.Start = transcript.Time(sample.Get("began")) + max(*p.Lag, 0); process.End != 0 {
+	process.Start = transcript.Time(sample.Get("began")) + max(*p.Lag, 0)
+	if process.End != 0 {
 		process.Start = min(process.Start, process.End)
 	}
 	// The longest body wins a merge, so only the last sample has figures.
@@ -65,8 +67,11 @@ func (p *profile) Read(sample gjson.Result, out *emit.Out) {
 			process.Content.Output = figures
 		} else {
 			f := process
-			f.Key, f.Detail, f.Content.Output = process.Key+" thread "+id, id, figures
-			f.Start, f.End = transcript.Time(t.Get("1")), transcript.Time(t.Get("2"))
+			f.Key = process.Key + " thread " + id
+			f.Detail = id
+			f.Content.Output = figures
+			f.Start = transcript.Time(t.Get("1"))
+			f.End = transcript.Time(t.Get("2"))
 			out.Add(&f)
 		}
 	}

@@ -37,8 +37,10 @@ type call struct {
 var errNoRun = errors.New("the run's main record is missing")
 
 func (r *record) Read(line gjson.Result, out *emit.Out) {
-	event, at := line.Get("event").Str, transcript.Time(line.Get("at"))
-	if r.Lines++; event == "began" {
+	event := line.Get("event").Str
+	at := transcript.Time(line.Get("at"))
+	r.Lines++
+	if event == "began" {
 		r.begin(line)
 	}
 	if r.Key == "" {
@@ -50,19 +52,24 @@ func (r *record) Read(line gjson.Result, out *emit.Out) {
 	switch event {
 	case "began":
 		describe(&f, line, at)
-		if f.Detail = cast(line); r.Key != run {
+		f.Detail = cast(line)
+		if r.Key != run {
 			f.ParentKey = r.keyOf(line.Get("under").Str)
 		}
 	case "called":
 		describe(&f, line, at)
-		if f.Key, f.ParentKey = r.callee(line), r.Key; f.Key == "" {
+		f.Key = r.callee(line)
+		f.ParentKey = r.Key
+		if f.Key == "" {
 			f.Key = r.Key + " line " + strconv.Itoa(r.Lines)
 			r.Calls = append(r.Calls, call{f.Name, f.Key})
 		}
 	case "returned":
-		f.Key, f.End = cmp.Or(r.callee(line), r.closeCall(line.Get("flow").Str)), at
+		f.Key = cmp.Or(r.callee(line), r.closeCall(line.Get("flow").Str))
+		f.End = at
 	case "ended":
-		f.End, f.Status = at, line.Get("how").Str
+		f.End = at
+		f.Status = line.Get("how").Str
 		f.Set(fact.Failed, f.Status == model.StatusFailed)
 	case "opened":
 		f = r.opened(line)
@@ -76,14 +83,18 @@ func (r *record) Read(line gjson.Result, out *emit.Out) {
 
 // begin learns the run's roles, which a called flow's record may leave to the main one.
 func (r *record) begin(began gjson.Result) {
-	key, main := runOf(r.path), began
+	key := runOf(r.path)
+	main := began
 	if name := filepath.Base(r.path); began.Get("under").Str != "" && name != mainRecord(name) {
-		key, main = r.keyOf(name), thread.First(filepath.Join(filepath.Dir(r.path), mainRecord(name)), "event", "began")
+		key = r.keyOf(name)
+		main = thread.First(filepath.Join(filepath.Dir(r.path), mainRecord(name)), "event", "began")
 	}
 	if !main.Exists() {
 		return
 	}
-	r.Key, r.Workspace, r.Roles = key, main.Get("workspace").Str, map[string]string{}
+	r.Key = key
+	r.Workspace = main.Get("workspace").Str
+	r.Roles = map[string]string{}
 	for _, agent := range slices.Concat(began.Get("agents").Array(), main.Get("agents").Array()) {
 		if name := agent.Get("name").Str; name != "" {
 			r.Roles[name] = agent.Get("agent").Str
@@ -131,7 +142,10 @@ func (r *record) opened(line gjson.Result) fact.Fact {
 
 func describe(f *fact.Fact, line gjson.Result, at int64) {
 	task := line.Get("task").Str
-	f.Name, f.Title, f.Content.Input, f.Start = line.Get("flow").Str, mask.Title(task), task, at
+	f.Name = line.Get("flow").Str
+	f.Title = mask.Title(task)
+	f.Content.Input = task
+	f.Start = at
 }
 
 // cast lists who takes part. It is the only trace of a person, who opens no session.

@@ -70,7 +70,8 @@ type state struct{ path string }
 
 func (s *state) Read(record gjson.Result, out *emit.Out) {
 	folder := filepath.Dir(resolved(s.path))
-	root, origin := filepath.Base(folder), record.Get("forkedFrom").Str
+	root := filepath.Base(folder)
+	origin := record.Get("forkedFrom").Str
 	workspace := cmp.Or(record.Get("cwd").Str, record.Get("workDir").Str)
 	if workspace == "" {
 		workspace = thread.First(filepath.Join(transcript.Up(folder, 3), "session_index.jsonl"), "sessionId", root).Get("workDir").Str

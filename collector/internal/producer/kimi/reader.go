@@ -64,7 +64,8 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 		}
 		return true
 	})
-	if r.Advance(at, out); r.Session == "" {
+	r.Advance(at, out)
+	if r.Session == "" {
 		r.open()
 	}
 	if l.kind == "config.update" || l.kind == "profile.bind" {
@@ -77,7 +78,8 @@ func (r *reader) Read(record gjson.Result, out *emit.Out) {
 
 // Forget implements transcript.Forgetter.
 func (r *reader) Forget() {
-	r.Steer, r.Step.Action = "", ""
+	r.Steer = ""
+	r.Step.Action = ""
 	for id, c := range r.Calls {
 		c.Title = ""
 		r.Calls[id] = c
@@ -89,9 +91,11 @@ func (r *reader) open() {
 	path := resolved(r.path)
 	folder := transcript.Up(path, 3)
 	mayBeFork := true
-	r.Root, r.Agent = filepath.Base(folder), filepath.Base(filepath.Dir(path))
+	r.Root = filepath.Base(folder)
+	r.Agent = filepath.Base(filepath.Dir(path))
 	if transcript.Stem(path) != "wire" || filepath.Base(transcript.Up(path, 2)) != "agents" {
-		r.Root, r.Agent = transcript.Stem(path)+"-"+strconv.FormatInt(r.Clock/1e6, 10), mainAgent
+		r.Root = transcript.Stem(path) + "-" + strconv.FormatInt(r.Clock/1e6, 10)
+		r.Agent = mainAgent
 	} else {
 		for state := range thread.Scan(filepath.Join(folder, "state.json")) {
 			mayBeFork = state.Get("forkedFrom").Str != ""
@@ -102,7 +106,8 @@ func (r *reader) open() {
 	if r.Agent != mainAgent {
 		f.ParentSession = r.Root
 	}
-	if r.Describe(f); mayBeFork {
+	r.Describe(f)
+	if mayBeFork {
 		for later := range thread.Scan(path) {
 			if later.Get("type").Str == "forked" {
 				r.Markers++
@@ -113,7 +118,8 @@ func (r *reader) open() {
 
 func (r *reader) configure(record gjson.Result) {
 	if alias := record.Get("modelAlias").Str; alias != "" {
-		r.Provider, r.Model = "", alias
+		r.Provider = ""
+		r.Model = alias
 	}
 	r.setEffort(record)
 	f := fact.Fact{Seen: r.Clock, Labels: model.Labels{Workspace: cmp.Or(record.Get("cwd").Str, record.Get("environmentDisclosure.cwd").Str)}}
@@ -126,15 +132,18 @@ func (r *reader) configure(record gjson.Result) {
 }
 
 func (r *reader) setEffort(record gjson.Result) {
-	if r.Effort = cmp.Or(record.Get("thinkingEffort").Str, r.Effort); r.Effort == "on" || r.Effort == "off" {
+	r.Effort = cmp.Or(record.Get("thinkingEffort").Str, r.Effort)
+	if r.Effort == "on" || r.Effort == "off" {
 		r.Effort = "" // The model has no levels.
 	}
 }
 
 // newKey names a thing by its time, which a rewrite of the wire leaves alone.
 func (r *reader) newKey(what string) string {
-	if r.Keys++; r.Clock > r.Keyed {
-		r.Keyed, r.Keys = r.Clock, 0
+	r.Keys++
+	if r.Clock > r.Keyed {
+		r.Keyed = r.Clock
+		r.Keys = 0
 	}
 	return r.Agent + " " + what + " " + strconv.FormatInt(r.Clock, 36) + " " + strconv.FormatInt(r.Keys, 36)
 }
@@ -144,13 +153,19 @@ var turnStatus = map[string]string{"cancelled": model.StatusInterrupted, "failed
 func (r *reader) read(l *line) {
 	switch l.kind {
 	case "forked":
-		r.Markers, r.Turn, r.Busy, r.Step, r.Calls = r.Markers-1, "", false, step{}, nil
+		r.Markers -= 1
+		r.Turn = ""
+		r.Busy = false
+		r.Step = step{}
+		r.Calls = nil
 	case "turn.prompt", "turn.steer":
-		text, origin := emit.Text(l.input), l.Get("origin")
+		text := emit.Text(l.input)
+		origin := l.Get("origin")
 		if l.kind == "turn.prompt" || !r.Busy {
 			r.beginTurn(text, r.Clock)
 		} else {
-			r.Steer, r.Steered = mask.Title(text), r.Clock
+			r.Steer = mask.Title(text)
+			r.Steered = r.Clock
 		}
 		r.woken(origin)
 	case "turn.cancel":
@@ -166,7 +181,9 @@ func (r *reader) read(l *line) {
 	case "usage.record":
 		r.record(l.Result)
 	case "permission.record_approval_result":
-		r.Step.Asked, r.Step.Action, r.Step.Decided = l.Get("toolName").Str, mask.Title(l.Get("action").Str), r.Clock
+		r.Step.Asked = l.Get("toolName").Str
+		r.Step.Action = mask.Title(l.Get("action").Str)
+		r.Step.Decided = r.Clock
 	case "context.apply_compaction":
 		r.Compacted(r.newKey("event"), l.Get("summary").Str)
 	case "tools.update_store":
@@ -187,9 +204,14 @@ func (r *reader) read(l *line) {
 func (r *reader) beginTurn(prompt string, at int64) {
 	r.abandon(r.Step.Sent, "")
 	f := r.Begin(r.newKey("turn"), prompt)
-	f.Start, f.Model, f.Effort = at, r.Model, r.Effort
+	f.Start = at
+	f.Model = r.Model
+	f.Effort = r.Effort
 	r.Add(&f)
-	r.Busy, r.TurnID, r.Steer, r.Steered = true, "", "", 0
+	r.Busy = true
+	r.TurnID = ""
+	r.Steer = ""
+	r.Steered = 0
 }
 
 func (r *reader) endTurn(status, failure string) {

@@ -41,11 +41,14 @@ func (r *reader) loop(event gjson.Result) {
 	case "step.begin":
 		r.beginStep(event)
 	case "content.part":
-		f, part := r.attempt(), event.Get("part")
-		if emit.Answer(&f, part.Get("text").Str, part.Get("think").Str); f.Content.Output == "" {
+		f := r.attempt()
+		part := event.Get("part")
+		emit.Answer(&f, part.Get("text").Str, part.Get("think").Str)
+		if f.Content.Output == "" {
 			f.Confidence = fact.Guessed // What was said makes a better title than what was thought.
 		}
-		f.End, r.Step.Heard = r.Clock, r.Clock
+		f.End = r.Clock
+		r.Step.Heard = r.Clock
 		r.Add(&f)
 	case "tool.call":
 		r.Step.Called = cmp.Or(r.Step.Called, r.Clock)
@@ -64,17 +67,24 @@ func (r *reader) beginStep(event gjson.Result) {
 		r.beginTurn(r.Steer, cmp.Or(r.Steered, r.Clock))
 	}
 	r.abandon(r.Clock, "")
-	r.Busy, r.TurnID, r.Steer, r.Steered = true, id, "", 0
+	r.Busy = true
+	r.TurnID = id
+	r.Steer = ""
+	r.Steered = 0
 	r.Step = step{ID: event.Get("uuid").Str, Attempt: r.newKey("request"), Sent: r.Clock}
 }
 
 // attempt starts the fact of the model call that is under way.
 func (r *reader) attempt() fact.Fact {
 	if r.Step.Attempt == "" {
-		r.Step.Attempt, r.Step.Sent = r.newKey("request"), r.Clock
+		r.Step.Attempt = r.newKey("request")
+		r.Step.Sent = r.Clock
 	}
 	f := r.Fact(fact.Request, r.Step.Attempt)
-	f.Start, f.Provider, f.Model, f.Effort = r.Step.Sent, r.Provider, r.Model, r.Effort
+	f.Start = r.Step.Sent
+	f.Provider = r.Provider
+	f.Model = r.Model
+	f.Effort = r.Effort
 	return f
 }
 
@@ -85,12 +95,16 @@ func (r *reader) send(record gjson.Result) {
 		r.abandon(r.Clock, "the request was sent again")
 		r.Step = step{ID: r.Step.ID}
 	}
-	r.Provider, r.Model = record.Get("provider").Str, cmp.Or(record.Get("model").Str, record.Get("modelAlias").Str, r.Model)
-	if r.setEffort(record); compacts {
+	r.Provider = record.Get("provider").Str
+	r.Model = cmp.Or(record.Get("model").Str, record.Get("modelAlias").Str, r.Model)
+	r.setEffort(record)
+	if compacts {
 		r.Compaction = compaction{Began: r.Clock}
 		return
 	}
-	r.Step.Sent, r.Step.Requested, r.Compaction = r.Clock, true, compaction{}
+	r.Step.Sent = r.Clock
+	r.Step.Requested = true
+	r.Compaction = compaction{}
 	f := r.attempt()
 	r.Add(&f)
 }
@@ -99,7 +113,8 @@ func (r *reader) send(record gjson.Result) {
 func (r *reader) abandon(at int64, failure string) {
 	if s := &r.Step; s.Requested && !s.Ended {
 		f := r.Ending(fact.Request, s.Attempt)
-		if f.End = cmp.Or(s.Heard, s.Called, at); failure != "" && s.Called == 0 {
+		f.End = cmp.Or(s.Heard, s.Called, at)
+		if failure != "" && s.Called == 0 {
 			emit.Failure(&f, failure)
 		}
 		r.Add(&f)
@@ -113,8 +128,10 @@ func (r *reader) endStep(event gjson.Result) {
 	if r.Step.Ended && (id == "" || id != r.Step.ID) {
 		r.Step = step{ID: id}
 	}
-	f, s := r.attempt(), &r.Step
-	f.Confidence, f.FirstToken = fact.Measured, transcript.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
+	f := r.attempt()
+	s := &r.Step
+	f.Confidence = fact.Measured
+	f.FirstToken = transcript.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
 	f.End = cmp.Or(s.Called, r.Clock)
 	// A call is written only once a person has allowed it.
 	if streamed := transcript.Milliseconds(event.Get("llmStreamDurationMs")); streamed > 0 {
@@ -132,9 +149,14 @@ func (r *reader) endStep(event gjson.Result) {
 	f.Set(fact.Failed, reason == "error")
 	f.Set(fact.Final, reason != "tool_use" && (reason != "" || s.Called == 0))
 	r.Add(&f)
-	if s.Ended, r.Busy = true, r.Busy && !f.Is(fact.Final); s.Decided > f.End {
+	s.Ended = true
+	r.Busy = r.Busy && !f.Is(fact.Final)
+	if s.Decided > f.End {
 		wait := r.Fact(fact.Wait, s.Attempt+" wait")
-		wait.Name, wait.Title, wait.Start, wait.End = s.Asked, s.Action, f.End, s.Decided
+		wait.Name = s.Asked
+		wait.Title = s.Action
+		wait.Start = f.End
+		wait.End = s.Decided
 		r.Add(&wait)
 	}
 	if f.Is(fact.Final) && s.Called != 0 { // Its tools ran after its last word.
@@ -144,15 +166,25 @@ func (r *reader) endStep(event gjson.Result) {
 
 // record reads usage that is a step's over again, or else a request of its own.
 func (r *reader) record(record gjson.Result) {
-	used, scope, s := tokens(record.Get("usage")), record.Get("usageScope").Str, &r.Step
+	used := tokens(record.Get("usage"))
+	scope := record.Get("usageScope").Str
+	s := &r.Step
 	f := r.Fact(fact.Request, "")
-	f.Provider, f.Model, f.Effort, f.End = r.Provider, cmp.Or(r.Model, record.Get("model").Str), r.Effort, r.Clock
+	f.Provider = r.Provider
+	f.Model = cmp.Or(r.Model, record.Get("model").Str)
+	f.Effort = r.Effort
+	f.End = r.Clock
 	switch {
 	case scope == "session" || scope == "" && r.Compaction.Began != 0:
-		f.Key, f.Purpose, f.Start = r.newKey("request"), thread.Compaction, cmp.Or(r.Compaction.Began, r.Clock)
+		f.Key = r.newKey("request")
+		f.Purpose = thread.Compaction
+		f.Start = cmp.Or(r.Compaction.Began, r.Clock)
 		r.Compaction.Billed = true
 	case s.Attempt != "" && !s.Recorded && (s.Usage == nil || *s.Usage == used):
-		f.Key, f.Start, f.End, s.Recorded = s.Attempt, s.Sent, cmp.Or(s.Heard, s.Called, r.Clock), true
+		f.Key = s.Attempt
+		f.Start = s.Sent
+		f.End = cmp.Or(s.Heard, s.Called, r.Clock)
+		s.Recorded = true
 	default:
 		f.Key = r.newKey("request")
 		f.Set(fact.Final, !r.Busy)
@@ -166,7 +198,8 @@ func (r *reader) compact(stage string) {
 	if outcome != "" && !r.Compaction.Billed {
 		r.Conclude(r.newKey("outcome"), thread.Compaction, outcome)
 	}
-	if r.Compaction = (compaction{}); stage == "begin" {
+	r.Compaction = (compaction{})
+	if stage == "begin" {
 		r.Compaction.Began = r.Clock
 	}
 }

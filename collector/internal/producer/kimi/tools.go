@@ -23,7 +23,8 @@ type call struct {
 const asksPerson = "AskUserQuestion"
 
 func (r *reader) toolCall(event gjson.Result) {
-	id, args := event.Get("toolCallId").Str, event.Get("args")
+	id := event.Get("toolCallId").Str
+	args := event.Get("args")
 	f := r.Fact(fact.Tool, r.newKey("tool")) // Ids such as Read_0 repeat.
 	emit.Call(&f, event.Get("name").Str, args.Raw)
 	r.Add(&f)
@@ -33,7 +34,8 @@ func (r *reader) toolCall(event gjson.Result) {
 		c.Subject = cmp.Or(args.Get("resume").Str, args.Get("task_id").Str, args.Get("id").Str)
 	case asksPerson:
 		wait := r.Fact(fact.Wait, f.Key+" wait")
-		wait.Name, wait.Title = f.Name, mask.Title(args.Get("questions.0.question").Str)
+		wait.Name = f.Name
+		wait.Title = mask.Title(args.Get("questions.0.question").Str)
 		r.Add(&wait)
 	}
 	if r.Calls == nil {
@@ -43,7 +45,8 @@ func (r *reader) toolCall(event gjson.Result) {
 }
 
 func (r *reader) toolResult(event gjson.Result) {
-	id, result := event.Get("toolCallId").Str, event.Get("result")
+	id := event.Get("toolCallId").Str
+	result := event.Get("result")
 	c, known := r.Calls[id]
 	if !known {
 		return
@@ -97,7 +100,8 @@ func (r *reader) woken(origin gjson.Result) {
 }
 
 func (r *reader) endTask(task gjson.Result) {
-	id, status := task.Get("taskId").Str, emit.Status(task.Get("status").Str)
+	id := task.Get("taskId").Str
+	status := emit.Status(task.Get("status").Str)
 	if id == "" {
 		return
 	}

@@ -33,7 +33,10 @@ func log(r *otlp.Record, out *emit.Out) bool {
 		return false
 	}
 	f := fact.Action(r.Text(schemas.ActionName), r.Text(schemas.ActionResult), r.Text(schemas.ActionText), r.Text(schemas.ActionError))
-	f.Key, f.Session, f.Start, f.End = r.Identity(), r.Text(genai.Conversation), r.Start, r.Start
+	f.Key = r.Identity()
+	f.Session = r.Text(genai.Conversation)
+	f.Start = r.Start
+	f.End = r.Start
 	out.Add(&f)
 	return true
 }

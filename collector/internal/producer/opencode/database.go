@@ -134,11 +134,15 @@ func (s *scan) messages(ctx context.Context) error {
 	var updated, partUpdated int64
 	rows, err := s.tx.QueryContext(ctx, messagesQuery, s.since, longestStep)
 	return each(rows, err, func() error {
-		m.Result, m.parts, s.newest = s.parse(data), m.parts[:0], max(s.newest, updated)
+		m.Result = s.parse(data)
+		m.parts = m.parts[:0]
+		s.newest = max(s.newest, updated)
 		rows, err := parts.QueryContext(ctx, m.id)
 		if err := each(rows, err, func() error {
-			p.Result, p.changed = s.parse(partData), partUpdated >= s.since || updated >= s.since
-			m.parts, s.newest = append(m.parts, p), max(s.newest, partUpdated)
+			p.Result = s.parse(partData)
+			p.changed = partUpdated >= s.since || updated >= s.since
+			m.parts = append(m.parts, p)
+			s.newest = max(s.newest, partUpdated)
 			return nil
 		}, &p.id, &p.created, &partUpdated, &partData); err != nil {
 			return err

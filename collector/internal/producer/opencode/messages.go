@@ -49,12 +49,15 @@ func (m *message) prompt() {
 		switch kind := p.Get("type").Str; {
 		case kind == "compaction":
 			f := m.fact(fact.Event, p.id)
-			f.Name, f.End = "compacted", f.Start
+			f.Name = "compacted"
+			f.End = f.Start
 			m.out.Add(&f)
 		case kind == "text" && !p.Get("synthetic").Bool():
-			typed, texts = true, append(texts, p.Get("text").Str)
+			typed = true
+			texts = append(texts, p.Get("text").Str)
 		case kind == "subtask":
-			typed, texts = true, append(texts, p.Get("prompt").Str)
+			typed = true
+			texts = append(texts, p.Get("prompt").Str)
 		case kind == "file":
 			typed = true
 		}
@@ -84,7 +87,9 @@ func (m *message) response() {
 		}
 	}
 	f := m.fact(fact.Request, m.id)
-	f.Model, f.Provider, f.End = m.Get("modelID").Str, m.Get("providerID").Str, nanoseconds(m.Get("time.completed").Int())
+	f.Model = m.Get("modelID").Str
+	f.Provider = m.Get("providerID").Str
+	f.End = nanoseconds(m.Get("time.completed").Int())
 	if variant := m.Get("variant").Str; variant != "default" {
 		f.Effort = variant
 	}
@@ -96,14 +101,16 @@ func (m *message) response() {
 	if len(steps) > 1 {
 		for _, step := range steps[:len(steps)-1] {
 			earlier := f
-			earlier.Key, earlier.End = step.id, nanoseconds(step.created)
+			earlier.Key = step.id
+			earlier.End = nanoseconds(step.created)
 			use(&earlier, step.Result)
 			m.out.Add(&earlier)
 			f.Start = earlier.End
 		}
 		usage = steps[len(steps)-1].Result
 	}
-	if use(&f, usage); f.End != 0 {
+	use(&f, usage)
+	if f.End != 0 {
 		emit.Answer(&f, strings.Join(said, "\n"), strings.Join(thought, "\n"))
 	}
 	f.Set(fact.Final, isFinal(m.Get("finish").Str))
@@ -143,7 +150,8 @@ func (m *message) call(p part) {
 	var status, input, failure string
 	var details gjson.Result
 	f := m.fact(fact.Tool, p.id) // Some providers number their calls anew in each response.
-	f.ParentKey, f.Start = m.id, nanoseconds(p.created)
+	f.ParentKey = m.id
+	f.Start = nanoseconds(p.created)
 	p.Get("state").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "status":
@@ -157,7 +165,8 @@ func (m *message) call(p part) {
 		case "metadata":
 			details = value
 		case "time":
-			f.Start, f.End = cmp.Or(nanoseconds(value.Get("start").Int()), f.Start), nanoseconds(value.Get("end").Int())
+			f.Start = cmp.Or(nanoseconds(value.Get("start").Int()), f.Start)
+			f.End = nanoseconds(value.Get("end").Int())
 		}
 		return true
 	})
@@ -165,14 +174,18 @@ func (m *message) call(p part) {
 		return
 	}
 	if status == "error" {
-		f.Flags, f.Content.Output = fact.Failed, failure
+		f.Flags = fact.Failed
+		f.Content.Output = failure
 	}
 	name := p.Get("tool").Str
 	describe(&f, name, input, details, m.out)
 	m.out.Add(&f)
 	if name == "question" || name == "plan_exit" {
 		wait := m.fact(fact.Wait, p.id+" wait")
-		wait.Name, wait.Title, wait.Start, wait.End = name, mask.Title(gjson.Get(input, "questions.0.question").Str), f.Start, f.End
+		wait.Name = name
+		wait.Title = mask.Title(gjson.Get(input, "questions.0.question").Str)
+		wait.Start = f.Start
+		wait.End = f.End
 		m.out.Add(&wait)
 	}
 	if strings.HasSuffix(failure, "rejected permission to use this specific tool call.") || strings.HasSuffix(failure, "dismissed this question") {

@@ -33,7 +33,8 @@ func isFinal(finish string) bool {
 
 // describe fills in a call, and states its todo list or the subagent that it started.
 func describe(f *fact.Fact, name, input string, details gjson.Result, out *emit.Out) {
-	switch emit.Call(f, name, input); name {
+	emit.Call(f, name, input)
+	switch name {
 	case "bash":
 		f.Set(fact.Failed, details.Get("exit").Int() != 0)
 	case "todowrite":

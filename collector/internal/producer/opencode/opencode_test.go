@@ -83,7 +83,8 @@ func (d *database) read() []fact.Fact {
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	d.mark, d.facts = mark, append(d.facts, out.Facts...)
+	d.mark = mark
+	d.facts = append(d.facts, out.Facts...)
 	return d.facts
 }
 
@@ -205,7 +206,8 @@ func TestTelemetryAndDatabaseTellOneStory(t *testing.T) {
 func TestTheTotalTellsWhetherOutputHoldsReasoning(t *testing.T) {
 	for total, want := range map[int]int64{15: 10, 19: 14} {
 		var f fact.Fact
-		if use(&f, gjson.Parse(fmt.Sprintf(`{"tokens":{"input":5,"output":10,"reasoning":4,"total":%d}}`, total))); f.Tokens.Output != want {
+		use(&f, gjson.Parse(fmt.Sprintf(`{"tokens":{"input":5,"output":10,"reasoning":4,"total":%d}}`, total)))
+		if f.Tokens.Output != want {
 			t.Errorf("total %d: output is %d, want %d", total, f.Tokens.Output, want)
 		}
 	}

@@ -20,7 +20,10 @@ func isOurs(r *otlp.Record) bool { return r.Scope == cli || r.Service == cli }
 
 func begin(r *otlp.Record, kind fact.Kind, session string) fact.Fact {
 	f := r.Fact(kind)
-	f.Key, f.Session, f.CLI, f.Flags = r.Span, session, cli, f.Flags|fact.NoStableID
+	f.Key = r.Span
+	f.Session = session
+	f.CLI = cli
+	f.Flags |= fact.NoStableID
 	return f
 }
 
@@ -32,9 +35,12 @@ func span(r *otlp.Record, out *emit.Out) bool {
 		return true
 	}
 	f := begin(r, fact.Request, r.Text("session.id", "ai.telemetry.metadata.sessionId"))
-	if f.Start, f.End = r.Start, r.End; r.Name == "ai.toolCall" {
+	f.Start = r.Start
+	f.End = r.End
+	if r.Name == "ai.toolCall" {
 		result := gjson.Parse(r.Text("ai.toolCall.result"))
-		f.ParentKey, f.Content.Output = r.Parent, cmp.Or(r.Error, result.Get("output").Str)
+		f.ParentKey = r.Parent
+		f.Content.Output = cmp.Or(r.Error, result.Get("output").Str)
 		f.Set(fact.Failed, r.Error != "")
 		describe(&f, r.Text("ai.toolCall.name"), r.Text("ai.toolCall.args"), result.Get("metadata"), out)
 	} else {
@@ -49,7 +55,9 @@ func span(r *otlp.Record, out *emit.Out) bool {
 
 func request(r *otlp.Record, f *fact.Fact) {
 	const u = "ai.usage."
-	f.Confidence, f.Model, f.FirstToken = fact.Measured, r.Text("ai.model.id"), r.Duration(otlp.Milliseconds, "ai.response.msToFirstChunk")
+	f.Confidence = fact.Measured
+	f.Model = r.Text("ai.model.id")
+	f.FirstToken = r.Duration(otlp.Milliseconds, "ai.response.msToFirstChunk")
 	if !r.Has("ai.prompt.tools") && strings.Contains(r.Text("ai.prompt.messages"), `"Generate a title for this conversation`) {
 		f.Purpose = "title"
 	}
@@ -60,7 +68,8 @@ func request(r *otlp.Record, f *fact.Fact) {
 			Output:    r.Count(u + "outputTokens"), Reasoning: r.Count(u+"outputTokenDetails.reasoningTokens", u+"reasoningTokens"),
 		})
 	}
-	if emit.Answer(f, r.Text("ai.response.text"), r.Text("ai.response.reasoning")); r.Error != "" {
+	emit.Answer(f, r.Text("ai.response.text"), r.Text("ai.response.reasoning"))
+	if r.Error != "" {
 		emit.Failure(f, r.Error)
 	} else {
 		f.Set(fact.Final, isFinal(r.Text("ai.response.finishReason")))
@@ -74,13 +83,16 @@ func event(r *otlp.Record, out *emit.Out) bool {
 		return false
 	}
 	body := gjson.Parse(r.Body.AsString())
-	text, fields := body.Get("0").Str, gjson.Parse(body.Get("1").String())
+	text := body.Get("0").Str
+	fields := gjson.Parse(body.Get("1").String())
 	f := begin(r, fact.Turn, fields.Get(`session\.id`).Str)
-	switch f.Flags |= fact.Provisional; {
+	f.Flags |= fact.Provisional
+	switch {
 	case f.Session == "":
 		return true
 	case text == "loop" && fields.Get("step").Int() == 0:
-		f.Key, f.Start = cmp.Or(r.Span, r.Identity()), r.Start
+		f.Key = cmp.Or(r.Span, r.Identity())
+		f.Start = r.Start
 	case text == "exiting loop" && r.Span != "":
 		f.End = r.Start
 	case text == "stream" && fields.Get("mode").Str == "subagent":

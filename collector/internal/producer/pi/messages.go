@@ -89,27 +89,36 @@ func (r *reader) prompt(e *entry, text string, how arrival) {
 		return
 	}
 	f := r.Begin(e.key, text)
-	f.Model, f.Effort = r.Tree.Model, r.Tree.Effort
+	f.Model = r.Tree.Model
+	f.Effort = r.Tree.Effort
 	f.Set(fact.Provisional, how == joins)
 	r.Add(&f)
-	r.Busy, r.Calls = how == opens, nil
+	r.Busy = how == opens
+	r.Calls = nil
 }
 
 func (r *reader) assistant(key string, m *message) {
 	f := r.Fact(fact.Request, key)
-	f.Start, f.End, f.FirstToken = cmp.Or(m.began, r.Clock), r.Clock, m.firstToken
+	f.Start = cmp.Or(m.began, r.Clock)
+	f.End = r.Clock
+	f.FirstToken = m.firstToken
 	if m.began > 0 && m.duration > 0 {
 		f.End = m.began + m.duration
 	}
-	f.Provider, f.Model, f.Effort = m.provider, cmp.Or(m.model, r.Tree.Model), r.Tree.Effort
-	if f.Tier = r.Tree.tier(f.Provider, f.Model); emit.IsUnique(m.response) {
+	f.Provider = m.provider
+	f.Model = cmp.Or(m.model, r.Tree.Model)
+	f.Effort = r.Tree.Effort
+	f.Tier = r.Tree.tier(f.Provider, f.Model)
+	if emit.IsUnique(m.response) {
 		f.Alias = m.response
 	}
 	if m.usage.IsObject() {
 		use(&f, m.usage)
 	}
 	broke := m.stop == "error" || m.stop == "aborted"
-	text, thinking, calls := m.content.Str, "", false
+	text := m.content.Str
+	thinking := ""
+	calls := false
 	for i, block := range m.content.Array() {
 		switch block.Get("type").Str {
 		case "text":
@@ -123,13 +132,15 @@ func (r *reader) assistant(key string, m *message) {
 			}
 		}
 	}
-	if emit.Answer(&f, text, thinking); m.stop == "error" || broke && f.Tokens.Total() == 0 {
+	emit.Answer(&f, text, thinking)
+	if m.stop == "error" || broke && f.Tokens.Total() == 0 {
 		emit.Failure(&f, cmp.Or(m.failure, m.stop))
 	}
 	// An error is final unless a retry follows, which the fold will see.
 	r.Busy = calls || m.stop == "toolUse"
 	f.Set(fact.Final, !r.Busy)
-	if r.Add(&f); m.stop == "aborted" {
+	r.Add(&f)
+	if m.stop == "aborted" {
 		r.End(r.Clock, model.StatusInterrupted)
 	}
 }

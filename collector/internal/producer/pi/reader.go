@@ -94,11 +94,14 @@ func (r *reader) Forget() {
 func (r *reader) header(e *entry) {
 	r.Session = e.id
 	f := fact.Fact{Start: r.Clock, Title: cmp.Or(r.Slot, mask.Title(e.Get("title").Str)), Labels: model.Labels{CLI: r.cli, Workspace: e.Get("cwd").Str}}
-	if f.ParentSession = owner(r.path); f.ParentSession != "" {
+	f.ParentSession = owner(r.path)
+	if f.ParentSession != "" {
 		name := transcript.Stem(r.path)
-		r.Nested, f.Title = true, name
+		r.Nested = true
+		f.Title = name
 		if slug, advises := strings.CutPrefix(name, "__advisor"); advises {
-			f.Flags, f.Title = fact.Advisor, cmp.Or(strings.TrimPrefix(slug, "."), "advisor")
+			f.Flags = fact.Advisor
+			f.Title = cmp.Or(strings.TrimPrefix(slug, "."), "advisor")
 		}
 	} else if f.ForkedFrom = sessionAt(e.Get("parentSession").Str); f.ForkedFrom != "" {
 		r.Forked = r.Clock
@@ -140,7 +143,10 @@ func (r *reader) follow(e *entry) {
 	}
 	if r.Forked != 0 && r.Clock >= r.Forked {
 		// The copies, and so the turn and the todos stated so far, are the source's.
-		r.Forked, r.Turn, r.Busy, before = 0, "", false, ""
+		r.Forked = 0
+		r.Turn = ""
+		r.Busy = false
+		before = ""
 	}
 	if r.Tree.Todos != before {
 		f := r.Fact(fact.Todos, e.key+" branch")
@@ -158,7 +164,8 @@ func (r *reader) read(e *entry) {
 			r.Tree.Model = cmp.Or(e.Get("model").Str, e.Get("modelId").Str)
 		}
 	case "thinking_level_change":
-		if r.Tree.Effort = e.Get("thinkingLevel").Str; r.Tree.Effort == "off" {
+		r.Tree.Effort = e.Get("thinkingLevel").Str
+		if r.Tree.Effort == "off" {
 			r.Tree.Effort = ""
 		}
 	case "service_tier_change":
@@ -194,7 +201,8 @@ func (r *reader) custom(e *entry) {
 		if r.Busy {
 			r.End(r.Clock, model.StatusInterrupted)
 		}
-		r.Busy, r.Calls = false, nil
+		r.Busy = false
+		r.Calls = nil
 		r.ChangeTask(e.key, "", model.StatusStopped, fact.Fact{})
 	}
 }
@@ -203,7 +211,9 @@ func (r *reader) custom(e *entry) {
 func (r *reader) summarised(e *entry, purpose string) {
 	if usage := e.Get("usage"); usage.IsObject() {
 		f := r.Fact(fact.Request, e.key)
-		f.Purpose, f.Model, f.End = purpose, r.Tree.Model, r.Clock
+		f.Purpose = purpose
+		f.Model = r.Tree.Model
+		f.End = r.Clock
 		use(&f, usage)
 		r.Add(&f)
 	} else if e.Get("summary").Str != "" {

@@ -80,18 +80,23 @@ type wave struct {
 
 // Read states the swarm as a flow, and within it a flow for each wave of each iteration.
 func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
-	name, status := state.Get("name").Str, emit.Status(state.Get("status").Str)
+	name := state.Get("name").Str
+	status := emit.Status(state.Get("status").Str)
 	whole := fact.Fact{Kind: fact.Flow, Confidence: fact.Stated, Name: name, Start: transcript.Time(state.Get("startedAt"))}
 	if named, inPlace := strings.CutPrefix(filepath.Base(p.folder), swarmPrefix); inPlace {
-		name, whole.Workspace = named, filepath.Dir(p.folder)
+		name = named
+		whole.Workspace = filepath.Dir(p.folder)
 	}
 	whole.Run = runOf(p.folder, name)
-	whole.Key, whole.LinkKey = whole.Run+" "+strconv.FormatInt(whole.Start, 36), whole.Run
+	whole.Key = whole.Run + " " + strconv.FormatInt(whole.Start, 36)
+	whole.LinkKey = whole.Run
 	if status != model.StatusRunning && status != "idle" {
-		whole.End, whole.Status = transcript.Time(state.Get("completedAt")), status
+		whole.End = transcript.Time(state.Get("completedAt"))
+		whole.Status = status
 		whole.Set(fact.Failed, status == model.StatusFailed)
 	}
-	waves, iterations := p.waves(state, whole.Start), max(state.Get("targetCount").Int(), 1)
+	waves := p.waves(state, whole.Start)
+	iterations := max(state.Get("targetCount").Int(), 1)
 	// An agent is given its wave as that begins, so a later state must outrank this one.
 	for _, agent := range state.Get("agents").Map() {
 		whole.Seen = max(whole.Seen, transcript.Time(agent.Get("startedAt")))
@@ -105,22 +110,29 @@ func (p *pipeline) Read(state gjson.Result, out *emit.Out) {
 			}
 			f := whole
 			f.Key, f.ParentKey = fmt.Sprint(whole.Key, " ", iteration, " ", i), whole.Key
-			f.Title, f.Detail = fmt.Sprintf("iteration %d/%d, wave %d", iteration+1, iterations, i+1), order[i]
+			f.Title = fmt.Sprintf("iteration %d/%d, wave %d", iteration+1, iterations, i+1)
+			f.Detail = order[i]
 			spanShifts(&f, shifts, len(w.agents))
 			out.Add(&f)
 		}
 	}
-	whole.Title, whole.Detail = strings.TrimSpace(state.Get("mode").Str+" swarm"), strings.Join(order, " → ")
+	whole.Title = strings.TrimSpace(state.Get("mode").Str + " swarm")
+	whole.Detail = strings.Join(order, " → ")
 	out.Add(&whole)
 }
 
 // spanShifts times a wave, which lasts until all its agents, or the swarm, have ended.
 func spanShifts(f *fact.Fact, shifts []shift, agents int) {
-	f.Start, f.Seen, f.Status, f.Flags = shifts[0].start, 0, "", 0
+	f.Start = shifts[0].start
+	f.Seen = 0
+	f.Status = ""
+	f.Flags = 0
 	var last int64
 	for _, s := range shifts {
-		f.Start, last = min(f.Start, s.start), max(last, s.end)
-		if f.Set(fact.Failed, s.failed); s.end != 0 {
+		f.Start = min(f.Start, s.start)
+		last = max(last, s.end)
+		f.Set(fact.Failed, s.failed)
+		if s.end != 0 {
 			agents--
 		}
 	}
@@ -132,14 +144,16 @@ func spanShifts(f *fact.Fact, shifts []shift, agents int) {
 func (p *pipeline) waves(state gjson.Result, since int64) (ordered []*wave) {
 	waves := map[int64]*wave{}
 	state.Get("agents").ForEach(func(name, agent gjson.Result) bool {
-		number, status := agent.Get("wave").Int(), agent.Get("status").Str
+		number := agent.Get("wave").Int()
+		status := agent.Get("status").Str
 		if status == "pending" && number == 0 { // It has not been given its wave yet.
 			number = math.MaxInt64
 		}
 		if waves[number] == nil {
 			waves[number] = &wave{shifts: map[int64][]shift{}}
 		}
-		w, shifts := waves[number], p.logged(name.Str, since)
+		w := waves[number]
+		shifts := p.logged(name.Str, since)
 		w.agents = append(w.agents, name.Str)
 		// An agent that waits or reruns still has the times of its last iteration.
 		latest := shift{start: transcript.Time(agent.Get("startedAt")), failed: status == "failed"}
@@ -175,7 +189,8 @@ func (p *pipeline) logged(agent string, since int64) map[int64]shift {
 		if match == nil {
 			continue
 		}
-		at, iteration := transcript.Time(gjson.Result{Str: match[1]}), gjson.Parse(match[2]+match[3]).Int()
+		at := transcript.Time(gjson.Result{Str: match[1]})
+		iteration := gjson.Parse(match[2] + match[3]).Int()
 		if s, begun := shifts[iteration]; match[2] != "" && at >= since {
 			shifts[iteration] = shift{start: at}
 		} else if begun {

@@ -35,7 +35,8 @@ func (r *reader) toolCall(key string, place int, block gjson.Result) {
 	case f.Name == "irc" && arguments.Get("op").Str == "send":
 		c.Recipient = arguments.Get("to").Str
 	}
-	if r.Add(&f); r.Calls == nil {
+	r.Add(&f)
+	if r.Calls == nil {
 		r.Calls = map[string]call{}
 	}
 	r.Calls[block.Get("id").Str] = c
@@ -56,7 +57,8 @@ func (r *reader) toolResult(key string, m *message) {
 	delete(r.Calls, m.call)
 	r.started(c, transcript.Time(m.metrics.Get("startedAt")), fact.Measured)
 	f := r.Ending(fact.Tool, c.Key)
-	f.End, f.Content.Output = cmp.Or(m.began, r.Clock), emit.Text(m.content)
+	f.End = cmp.Or(m.began, r.Clock)
+	f.Content.Output = emit.Text(m.content)
 	f.Set(fact.Failed, m.failed)
 	r.Add(&f)
 	switch c.Name {
@@ -79,17 +81,22 @@ func (r *reader) sent(key string, c call, m *message) {
 		return
 	}
 	f := r.Fact(fact.Message, key)
-	f.From, f.To, f.Title = m.details.Get("from").Str, c.Recipient, c.Title
+	f.From = m.details.Get("from").Str
+	f.To = c.Recipient
+	f.Title = c.Title
 	receipts := m.details.Get("receipts").Array()
 	if len(receipts) == 0 && m.failed {
-		f.Flags, f.Detail = fact.Failed, mask.Title(emit.Text(m.content))
+		f.Flags = fact.Failed
+		f.Detail = mask.Title(emit.Text(m.content))
 		r.Add(&f)
 	}
 	for i, receipt := range receipts {
 		one := f
-		one.Key, one.To = key+" "+strconv.Itoa(i), cmp.Or(receipt.Get("to").Str, f.To)
+		one.Key = key + " " + strconv.Itoa(i)
+		one.To = cmp.Or(receipt.Get("to").Str, f.To)
 		if receipt.Get("outcome").Str == "failed" {
-			one.Flags, one.Detail = fact.Failed, mask.Title(receipt.Get("error").Str)
+			one.Flags = fact.Failed
+			one.Detail = mask.Title(receipt.Get("error").Str)
 		}
 		r.Add(&one)
 	}
@@ -113,7 +120,8 @@ func (r *reader) todos(key string, details gjson.Result) {
 // jobs reads which background jobs have ended. A notice does not say how.
 func (r *reader) jobs(key string, details gjson.Result) {
 	for _, job := range details.Get("jobs").Array() {
-		id, status := cmp.Or(job.Get("jobId").Str, job.Get("id").Str), emit.Status(job.Get("status").Str)
+		id := cmp.Or(job.Get("jobId").Str, job.Get("id").Str)
+		status := emit.Status(job.Get("status").Str)
 		if id != "" && status != model.StatusRunning {
 			r.ChangeTask(key+" job "+id, id, cmp.Or(status, model.StatusDone), fact.Fact{})
 		}

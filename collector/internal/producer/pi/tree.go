@@ -52,7 +52,8 @@ func (t *tree) enter(id, parent string) (branches bool) {
 	if parent != t.Latest {
 		// An unknown parent is a line that was lost, not a branch.
 		if i := slices.IndexFunc(t.Past, func(s stretch) bool { return slices.Contains(s.IDs, parent) }); i >= 0 {
-			t.settings, branches = t.Past[i].settings, true
+			t.settings = t.Past[i].settings
+			branches = true
 		}
 	}
 	t.Latest = strings.Clone(id)

@@ -32,7 +32,8 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			}
 		}
 	}
-	absent, prices := filepath.Join(f.TempDir(), "a", "b", "log.jsonl"), pricing.NewCatalog(nil, nil)
+	absent := filepath.Join(f.TempDir(), "a", "b", "log.jsonl")
+	prices := pricing.NewCatalog(nil, nil)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range formats {
 			var out emit.Out
@@ -54,17 +55,20 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 // told to forget saves no trace of the word "private".
 func Forgets(t *testing.T, format *transcript.Format, log string) {
 	var out emit.Out
-	reader, held := format.NewReader(filepath.Join(t.TempDir(), "log.jsonl")), 0
+	reader := format.NewReader(filepath.Join(t.TempDir(), "log.jsonl"))
+	held := 0
 	holds := func() bool {
 		state, err := json.Marshal(reader)
 		must(t, err)
 		return strings.Contains(string(state), "private")
 	}
 	for line := range strings.Lines(log) {
-		if reader.Read(gjson.Parse(line), &out); holds() {
+		reader.Read(gjson.Parse(line), &out)
+		if holds() {
 			held++
 		}
-		if reader.(transcript.Forgetter).Forget(); holds() {
+		reader.(transcript.Forgetter).Forget()
+		if holds() {
 			t.Errorf("text is saved after %s", line)
 		}
 	}

@@ -64,7 +64,8 @@ func session(s *assemble.Session) string {
 	if len(s.Turns) == 0 {
 		return ""
 	}
-	share, launch := s.Turns[0].Blank(), ""
+	share := s.Turns[0].Blank()
+	launch := ""
 	if s.Launch != nil {
 		launch = s.Launch.Name
 	}
@@ -99,9 +100,11 @@ func item(indent string, it *assemble.Item) string {
 	}
 	switch it.Kind {
 	case fact.Program:
-		pid, figures = it.Series, it.Content.Output
+		pid = it.Series
+		figures = it.Content.Output
 	case fact.Message:
-		from, to = it.From, it.To
+		from = it.From
+		to = it.To
 	}
 	return line(indent+kinds[it.Kind]+" "+span(it.Start, it.End), "name", it.Name, "model", it.Model, "effort", it.Effort, "tier", it.Tier,
 		"purpose", it.Purpose, "in", t.Input, "out", t.Output, "read", t.CacheRead, "write", t.CacheWrite, "1h", t.CacheWrite1h,

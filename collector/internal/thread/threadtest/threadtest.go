@@ -44,7 +44,8 @@ func Run(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
-			whole, growing := read(t, archive, false), read(t, archive, true)
+			whole := read(t, archive, false)
+			growing := read(t, archive, true)
 			for i, file := range archive.Files {
 				moment, wanted := strings.CutPrefix(file.Name, "want")
 				if !wanted {
@@ -65,7 +66,8 @@ func Run(t *testing.T) {
 }
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -114,7 +116,8 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*assem
 				line = frames.EncodeAll(line, nil)
 			}
 			written = append(written, line...)
-			if must(t, os.WriteFile(path, written, 0o600)); growing {
+			must(t, os.WriteFile(path, written, 0o600))
+			if growing {
 				catchUp()
 			}
 		}
