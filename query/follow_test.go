@@ -126,7 +126,7 @@ type watched struct {
 	meanwhile   func() // Happens once, between a reading's refresh and its look at the summaries.
 }
 
-func (w *watched) Family(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
+func (w *watched) Tree(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
 	w.read.Add(1)
 	return w.Store.Tree(ctx, stream, depth)
 }

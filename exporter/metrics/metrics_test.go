@@ -206,7 +206,7 @@ func (s *spy) Append(ctx context.Context, blocks []storage.Block, cursors []stor
 	return s.Store.Append(ctx, blocks, cursors)
 }
 
-func (s *spy) Families(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
+func (s *spy) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
 	return counting(s.Store.Trees(ctx, streams, depth), &s.families)
 }
 
