@@ -1,7 +1,6 @@
 package collector_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -106,7 +104,7 @@ func (w *world) deliverAnyhow(m *hmztest.Machine, random *rand.Rand) {
 		case 0:
 			m.Restart()
 		case 1, 2: // A reading leaves summaries in the cache, which later facts outdate.
-			_, _ = app.Status.Read(context.Background(), m.App, hmztest.Query())
+			_, _ = m.TryStatus()
 		}
 	}
 }
@@ -120,7 +118,7 @@ func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
 			rough := hmztest.New(t)
 			readings := func(m *hmztest.Machine) string {
 				text, err := json.MarshalIndent([]any{
-					m.Status(), m.Status("at=" + hmztest.Stamp(45)), hmztest.Read(m, app.Runs), hmztest.Read(m, app.Cost, "by=session,model"),
+					m.Status(), m.Status("at=" + hmztest.Stamp(45)), m.Runs(), m.Cost("by=session,model"),
 				}, "", " ")
 				must(t, err)
 				return string(text)

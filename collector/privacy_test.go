@@ -15,7 +15,6 @@ import (
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/mask/redact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
@@ -37,8 +36,8 @@ func conversation(session, mark string, at time.Time) []string {
 func onDisk(t *testing.T, m *Machine, text string) bool {
 	t.Helper()
 	var all bytes.Buffer
-	_, _ = m.WriteTrace(t.Context(), Query("format=json"), &all) // With nothing stored there is no trace.
-	_ = json.NewEncoder(&all).Encode([]any{m.Status(), Read(m, app.Runs)})
+	_, _ = m.WriteTrace(&all, "format=json") // With nothing stored there is no trace.
+	_ = json.NewEncoder(&all).Encode([]any{m.Status(), m.Runs()})
 	files, _ := filepath.Glob(filepath.Join(m.Settings.Home, "hmz.db*"))
 	for _, file := range files {
 		// Closing one of the store's files here would release its locks.
@@ -122,17 +121,17 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	// No permission stops root, but a damaged archive stops anyone.
 	damaged := m.Write(".claude/projects/-other/b.jsonl", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00\xff\xff\xff\xff")
 	m.Import()
-	all := Read(m, app.Cost)
-	shop := Read(m, app.Cost, "workspace=/shop")
+	all := m.Cost()
+	shop := m.Cost("workspace=/shop")
 	if !all.Totals.IsFloor || !strings.Contains(fmt.Sprint(all.Warnings), damaged) || shop.Totals.IsFloor || len(shop.Warnings) > 0 {
 		t.Errorf("everything has %q, and the shop %q", all.Warnings, shop.Warnings)
 	}
-	if err := Read(m, app.Explain).Check(analysis.Limits{Cost: new(model.Dollars(5))}); err == nil {
+	if err := m.Explain().Check(analysis.Limits{Cost: new(model.Dollars(5))}); err == nil {
 		t.Error("a floor passes a limit")
 	}
 	m.Write(".claude/projects/-other/b.jsonl", conversation("b", "", time.Now())...)
 	m.Import()
-	if Read(m, app.Cost).Totals.IsFloor {
+	if m.Cost().Totals.IsFloor {
 		t.Error("it is a floor once the file is mended")
 	}
 }

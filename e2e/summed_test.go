@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
@@ -84,18 +83,18 @@ func history(seed uint64, sessions int) (batches []batch) {
 }
 
 // same checks that a reading has the same JSON on two machines.
-func same[T any](t *testing.T, want, got *hmztest.Machine, r app.Reading[T], pairs ...string) {
+func same[T any](t *testing.T, want, got *hmztest.Machine, ask func(*hmztest.Machine, ...string) T, pairs ...string) {
 	t.Helper()
 	var texts []string
 	for _, m := range []*hmztest.Machine{want, got} {
-		text, err := json.MarshalIndent(hmztest.Read(m, r, pairs...), "", " ")
+		text, err := json.MarshalIndent(ask(m, pairs...), "", " ")
 		if err != nil {
 			t.Fatal(err)
 		}
 		texts = append(texts, string(text))
 	}
 	if diff := cmp.Diff(texts[0], texts[1]); diff != "" || len(texts[0]) < 400 {
-		t.Fatalf("%s %v is empty or differs (-embedded +shared):\n%s", r.Name, pairs, diff)
+		t.Fatalf("%T %v is empty or differs (-embedded +shared):\n%s", *new(T), pairs, diff)
 	}
 }
 
@@ -104,7 +103,7 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 	for i, b := range history(seed, 80) {
 		if i%10 == 0 { // Leaves summaries that the retry makes stale.
 			team.Send(b.resource, b.spans[:len(b.spans)/2]...)
-			hmztest.Read(team, app.Cost)
+			team.Cost()
 		}
 		embedded.Send(b.resource, b.spans...)
 		team.Send(b.resource, b.spans...)
@@ -113,17 +112,17 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 		nil, {"workspace=/shop"}, {"agent=actor", "tz=+05:45"},
 		{"start=" + hmztest.Stamp(30*hour+700), "end=" + hmztest.Stamp(90*hour+700)}, {"at=" + hmztest.Stamp(60*hour+700)},
 	} {
-		same(t, embedded, team, app.Runs, selection...)
-		same(t, embedded, team, app.Cost, append(selection, "by=day,run")...)
+		same(t, embedded, team, (*hmztest.Machine).Runs, selection...)
+		same(t, embedded, team, (*hmztest.Machine).Cost, append(selection, "by=day,run")...)
 	}
-	same(t, embedded, team, app.Cost, "requests=true")
+	same(t, embedded, team, (*hmztest.Machine).Cost, "requests=true")
 	for _, sum := range append(report.DimensionNames(), "runs") {
-		v, err := team.View(t.Context(), hmztest.Query(), app.History, sum)
+		v, err := team.Service.Select(t.Context(), team.Selection(), sum)
 		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Pool != nil }) {
 			t.Fatalf("%s was not added up in the store: %v", sum, err)
 		}
 		if sum != "runs" {
-			same(t, embedded, team, app.Cost, "by="+sum)
+			same(t, embedded, team, (*hmztest.Machine).Cost, "by="+sum)
 		}
 	}
 }
@@ -182,7 +181,7 @@ func (m *model) Sum(ctx context.Context, recipe storage.IndexVersion, summing st
 func TestSumsOfRollupsEqualTheFold(t *testing.T) {
 	for seed := range uint64(4) {
 		team := machineOn(t, "")
-		team.App = app.On(&model{Store: team.Store}, team.Settings)
+		team.UseStore(&model{Store: team.Store})
 		team.SetClock(hmztest.At(200 * hour))
 		checkSums(t, seed, team)
 	}

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/testutil/chtest"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -58,7 +57,7 @@ func TestTeam(t *testing.T) {
 		for content, want := range map[string]string{"all": "A private matter.", "none": ""} {
 			team := machineOn(t, server.DSN())
 			installAt(t, laptop.UserHome).run("copy", "--store", team.Settings.Store, "--content", content)
-			if runs := hmztest.Read(team, app.Runs).Runs; len(runs) != 1 || runs[0].Title != want {
+			if runs := team.Runs().Runs; len(runs) != 1 || runs[0].Title != want {
 				t.Errorf("with %s: %+v", content, runs)
 			}
 		}
@@ -118,16 +117,16 @@ func copyAndPrune(t *testing.T, dsn string) {
 		if strings.HasPrefix(out, "Copied 0 ") != (len(step.work)+len(step.flags) == 0) {
 			t.Errorf("got %q", out)
 		}
-		same(t, laptop, team, app.Status)
+		same(t, laptop, team, (*hmztest.Machine).Status)
 	}
 	prune := []string{"prune", "--force", "--before", hmztest.Stamp(70 * hour)}
-	before := hmztest.Read(team, app.Cost).Totals.Requests
+	before := team.Cost().Totals.Requests
 	installAt(t, team.UserHome).run(append(prune, "--keep-costs", "--store", dsn)...)
-	same(t, laptop, team, app.Cost, "requests=true")
+	same(t, laptop, team, (*hmztest.Machine).Cost, "requests=true")
 	installAt(t, team.UserHome).run(append(prune, "--store", dsn)...)
 	installAt(t, laptop.UserHome).run(prune...)
-	same(t, laptop, team, app.Runs)
-	if after := hmztest.Read(team, app.Cost).Totals.Requests; after >= before {
+	same(t, laptop, team, (*hmztest.Machine).Runs)
+	if after := team.Cost().Totals.Requests; after >= before {
 		t.Errorf("pruning left %d of %d requests", after, before)
 	}
 }
@@ -146,7 +145,7 @@ func transcriptsWhenAsked(t *testing.T, server *chtest.Server) {
 			} else {
 				installAt(t, laptop.UserHome).run(append([]string{"--store", dsn}, args...)...)
 			}
-			if got := hmztest.Read(machineOn(t, dsn), app.Cost).Totals.Requests; got != want {
+			if got := machineOn(t, dsn).Cost().Totals.Requests; got != want {
 				t.Errorf("%d requests are shared, want %d", got, want)
 			}
 		})
@@ -215,7 +214,7 @@ func killUnderLoad(t *testing.T, server *chtest.Server) {
 	}
 	more("batches to be accepted", &accepted)
 	finish()
-	for _, row := range hmztest.Read(machineOn(t, dsn), app.Cost, "by=session").Rows {
+	for _, row := range machineOn(t, dsn).Cost("by=session").Rows {
 		acknowledged.Delete(row.Keys["session"])
 		if row.Requests != 1 || row.Tokens.Input != 100 {
 			t.Errorf("%s has %+v", row.Keys["session"], row.Spending)

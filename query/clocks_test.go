@@ -9,7 +9,6 @@ import (
 
 	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
@@ -34,7 +33,7 @@ func TestWorkDatedInTheFutureHidesNothingAndDoesNotWork(t *testing.T) {
 	if a := all.Agents[0]; a.Name != "ahead" || a.State != report.Stale || all.Totals.Juice != 7 {
 		t.Errorf("%s is %s, and the juice %v", a.Name, a.State, all.Totals.Juice)
 	}
-	for _, warnings := range [][]string{all.Warnings, m.Status("workspace=/shop").Warnings, Read(m, app.Cost).Warnings} {
+	for _, warnings := range [][]string{all.Warnings, m.Status("workspace=/shop").Warnings, m.Cost().Warnings} {
 		if !strings.Contains(fmt.Sprint(warnings), "dated in the future") {
 			t.Errorf("the warnings are %q", warnings)
 		}
@@ -46,7 +45,7 @@ func TestClocksThatDisagreeAreAWarning(t *testing.T) {
 		m := New(t)
 		boss := Turn("1", "boss", "s", 0, 60)
 		m.Send(nil, boss, boss.Subagent("helper", offset, offset+20))
-		for _, warnings := range [][]string{Read(m, app.Explain).Warnings, Read(m, app.Cost).Warnings} {
+		for _, warnings := range [][]string{m.Explain().Warnings, m.Cost().Warnings} {
 			if strings.Contains(fmt.Sprint(warnings), "clocks") != warned {
 				t.Errorf("a subagent that begins at %v gives %q", offset, warnings)
 			}
@@ -62,7 +61,7 @@ func TestAStallLastsAsLongAsTheSilenceHoweverItsWorkIsSelected(t *testing.T) {
 	for selection, want := range map[string]time.Duration{
 		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute, "end=" + Stamp(3840): time.Hour,
 	} {
-		findings := Read(m, app.Explain, selection).Findings
+		findings := m.Explain(selection).Findings
 		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != analysis.Seconds(want.Milliseconds()).String() {
 			t.Errorf("%s: got %+v, want %v", selection, findings, want)
 		}
@@ -75,10 +74,10 @@ func TestAParameterGivenTwiceIsNotDropped(t *testing.T) {
 		turn := Turn(run, "actor", run, 0, 9)
 		m.Send(Attrs{"hmz.run.id": run}, turn, turn.Chat("claude-sonnet-4-5", 1, 2, 0, 1<<i))
 	}
-	if got := Read(m, app.Cost, "run=one", "cycle=th", "run=one").Totals.Tokens.Output; got != 5 {
+	if got := m.Cost("run=one", "cycle=th", "run=one").Totals.Tokens.Output; got != 5 {
 		t.Errorf("two runs have %d tokens", got)
 	}
-	if _, err := app.Cost.Read(t.Context(), m.App, Query("start=1h", "since=2h")); !errors.Is(err, query.ErrInvalid) {
+	if _, err := m.TryStatus("start=1h", "since=2h"); !errors.Is(err, query.ErrInvalid) {
 		t.Errorf("two starts give %v", err)
 	}
 }
@@ -90,8 +89,8 @@ func TestAFailureShowsOnTheSessionThatItsCommandRan(t *testing.T) {
 	turn := Turn("2", "actor", "s", 5, 20)
 	m.Send(labels, command, turn, turn.Chat("claude-sonnet-4-5", 6, 7, 0, 1))
 	status := m.Status()
-	runs := Read(m, app.Runs)
-	explained := Read(m, app.Explain)
+	runs := m.Runs()
+	explained := m.Explain()
 	a := status.Agents[0]
 	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State, explained.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
 		t.Errorf("got %s", got)
@@ -116,7 +115,7 @@ func TestALongSessionKeepsItsNewestFindings(t *testing.T) {
 		}
 	}
 	m.Send(nil, spans...)
-	findings := Read(m, app.Explain).Findings
+	findings := m.Explain().Findings
 	if first, last := findings[0].Evidence.Subject, findings[len(findings)-1].Evidence.Subject; first != "Grep: loop 10" || last != "Grep: loop 59" {
 		t.Errorf("they run from %s to %s", first, last)
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
@@ -66,7 +65,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 			agrees := func(step int, m *Machine) {
 				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450), "start=" + Stamp(300)}[random.IntN(5)]
 				status := func(m *Machine) *report.Status {
-					s, err := app.Status.Read(t.Context(), m.App, Query(selection))
+					s, err := m.TryStatus(selection)
 					if !errors.Is(err, query.ErrNotFound) { // The run may not have shown yet.
 						must(t, err)
 					}
@@ -74,7 +73,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 				}
 				got := status(m)
 				want := status(plain)
-				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(Read(plain, app.Cost, "by=session"), Read(m, app.Cost, "by=session")); diff != "" {
+				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(plain.Cost("by=session"), m.Cost("by=session")); diff != "" {
 					t.Fatalf("seed %d, step %d, %s (-plain +got):\n%s", seed, step, selection, diff)
 				}
 			}
@@ -151,7 +150,7 @@ func TestAFamilyThatAnotherProcessJoinsMidReadingIsNotCountedTwice(t *testing.T)
 			before := m.Status().Totals.Requests
 			other := beside(t, m)
 			mine := &watched{Store: m.Store.(*sqlite.Store)}
-			m.App = app.On(mine, m.Settings)
+			m.UseStore(mine)
 			m.SetClock(At(100 * hour))
 			follow(t, m)
 			m.Status()
@@ -175,8 +174,8 @@ func TestAFollowerReadsAGrowingFamilyOnceAndSavesItLater(t *testing.T) {
 		other := beside(t, m)
 		mine := &watched{Store: m.Store.(*sqlite.Store)}
 		others := &watched{Store: other.Store.(*sqlite.Store)}
-		m.App = app.On(mine, m.Settings)
-		other.App = app.On(others, other.Settings)
+		m.UseStore(mine)
+		other.UseStore(others)
 		m.SetClock(At(100 * hour))
 		follow(t, m)
 		turns := m.Status().Totals.Turns

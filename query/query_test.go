@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
@@ -99,7 +98,7 @@ func TestWrongSelectionsAreRefused(t *testing.T) {
 		"run=nightly everywhere=true": query.ErrInvalid, "start=soon": query.ErrInvalid, "start=1h end=2h": query.ErrInvalid,
 		"window=0": query.ErrInvalid, "tz=Mars/Olympus": query.ErrInvalid, "everywhere=maybe": query.ErrInvalid,
 	} {
-		if _, err := app.Status.Read(t.Context(), m.App, Query(strings.Fields(selection)...)); !errors.Is(err, want) {
+		if _, err := m.TryStatus(strings.Fields(selection)...); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", selection, err, want)
 		}
 	}
@@ -108,7 +107,7 @@ func TestWrongSelectionsAreRefused(t *testing.T) {
 func TestRunsListsEachStretchUnderAnIDThatSelectsIt(t *testing.T) {
 	m := history(t)
 	var ids []string
-	for _, run := range Read(m, app.Runs).Runs {
+	for _, run := range m.Runs().Runs {
 		ids = append(ids, run.ID)
 		if s := m.Status("run=" + run.ID); s.Totals.Turns != run.Turns || *s.Totals.Cost != *run.Cost || !s.Started.Equal(run.Started) {
 			t.Errorf("%s is listed as %+v, but selects %+v from %v", run.ID, run, s.Totals, s.Started)
@@ -122,13 +121,9 @@ func TestRunsListsEachStretchUnderAnIDThatSelectsIt(t *testing.T) {
 
 func TestAReaderSeesWhatAnotherProcessWroteAndSummedUp(t *testing.T) {
 	m := history(t)
-	other, err := app.Open(t.Context(), m.Settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer other.Close()
+	other := beside(t, m)
 	for turns := int64(9); turns < 12; turns++ {
-		if s, err := app.Status.Read(t.Context(), other, Query()); err != nil || s.Totals.Turns != turns {
+		if s, err := other.TryStatus(); err != nil || s.Totals.Turns != turns {
 			t.Fatalf("got %+v, %v; want %d turns", s, err, turns)
 		}
 		m.Send(nil, Turn(fmt.Sprint("more", turns), "bot", "ee11", float64(turns+40)*hour, float64(turns+41)*hour))

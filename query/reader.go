@@ -60,7 +60,7 @@ func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
 // or of the selection's own moment. A selection that names nothing in particular
 // may be empty.
 func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.Result, error) {
-	if err := s.check(); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	p, err := r.begin(ctx)

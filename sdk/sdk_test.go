@@ -20,7 +20,6 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/model"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/sdk"
@@ -224,7 +223,7 @@ func TestStrayBytesAndHugeTextsCostNoOtherSpan(t *testing.T) {
 	tool.End("\xfe", errors.New("\xfd"))
 	turn.End("", nil)
 	same(t, "tool errors", flushed(t, m, run).Totals.ToolErrors, 1)
-	same(t, "the prompt", Read(m, app.Feed).Entries[0].Text, "[\uFFFD")
+	same(t, "the prompt", m.Feed().Entries[0].Text, "[\uFFFD")
 }
 
 func TestAnOutageIsRiddenOutOrReportedOnlyByClose(t *testing.T) {

@@ -1,20 +1,21 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/atomicfile"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() { commands = append(commands, collectCommand) }
 
 func collectCommand() *cobra.Command {
 	var output string
@@ -22,27 +23,8 @@ func collectCommand() *cobra.Command {
 		Use:   "collect [WORKSPACE]",
 		Short: "Write a Perfetto trace: a process per agent, a track per session",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-				if err := preferNewestRun(cmd.Context(), a, q); err != nil {
-					return err
-				}
-				if output == "-" {
-					collected, err := a.WriteTrace(cmd.Context(), q, os.Stdout)
-					if err == nil {
-						remark(collected)
-					}
-					return err
-				}
-				if output != "" {
-					if err := os.MkdirAll(filepath.Dir(a.Settings.Path(output)), 0o750); err != nil {
-						return err
-					}
-				}
-				collected, err := a.Collect(cmd.Context(), q, output)
-				if err != nil {
-					return err
-				}
-				return show(cmd, collected, printCollected)
+			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+				return collect(cmd, c, selection, output)
 			})
 		},
 	})
@@ -50,7 +32,64 @@ func collectCommand() *cobra.Command {
 	return cmd
 }
 
-func printCollected(w io.Writer, c *app.Collected) error {
+func collect(cmd *cobra.Command, c *connection, selection api.Selection, output string) error {
+	ctx := cmd.Context()
+	var err error
+	selection.Runs, err = preferNewestRuns(ctx, c.service, selection.Runs)
+	if err != nil {
+		return err
+	}
+
+	if output == "-" {
+		summary, err := c.service.Trace(ctx, api.TraceRequest{Selection: selection}, func(string) io.Writer { return os.Stdout })
+		if err == nil {
+			printRemarks(summary)
+		}
+		return err
+	}
+
+	if output != "" {
+		if err := os.MkdirAll(filepath.Dir(c.settings.Path(output)), 0o750); err != nil {
+			return err
+		}
+	}
+	summary, err := saveTrace(ctx, c.service, selection, c.settings, output)
+	if err != nil {
+		return err
+	}
+	return show(cmd, summary, printTraceSummary)
+}
+
+// saveTrace writes a trace to a file, whole or not at all. With no file given, it takes a new name in the working folder.
+func saveTrace(ctx context.Context, service api.Service, selection api.Selection, s *config.Settings, file string) (*api.TraceSummary, error) {
+	request := api.TraceRequest{Selection: selection}
+	if strings.EqualFold(filepath.Ext(file), ".json") {
+		request.Format = api.ChromeJSON
+	}
+	folder := s.Here
+	if file != "" {
+		folder = filepath.Dir(s.Path(file))
+	}
+
+	draft, err := atomicfile.Draft(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer draft.Discard()
+	summary, err := service.Trace(ctx, request, func(string) io.Writer { return draft })
+	if err != nil {
+		return nil, err
+	}
+
+	if file != "" {
+		summary.File = file
+		return summary, draft.Replace(s.Path(file))
+	}
+	summary.File, err = draft.Add(api.TraceName(summary.Selection), ".pftrace")
+	return summary, err
+}
+
+func printTraceSummary(w io.Writer, c *api.TraceSummary) error {
 	counts := format.Count(c.Sessions, "session") + ", " + format.Count(c.Slices, "slice")
 	if c.Programs > 0 {
 		counts += ", " + format.Count(c.Programs, "program")

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -16,69 +14,28 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hmz/hmz/internal/agent/gateway"
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/format"
-	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/ui/text"
-	"github.com/hmz/hmz/internal/view"
 )
 
-func init() {
-	commands = append(commands, sendCommand, stopCommand, keepCommand)
-	services = append(services, offerControl)
-}
-
-var roster = app.Reading[control.Roster]{Name: "members", Make: func(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*control.Roster, error) {
-	return &control.Roster{About: report.Describe(v), Members: control.Members(v)}, nil
-}}
-
-func offerControl(s *server.Server, ingestOnly bool) error {
-	if ingestOnly {
-		return nil
-	}
-	server.Offer(s, roster)
-	folder := s.App.Settings.Home
-	control.New(folder, s.App.Collector.Record).Register(s.Mux, func(r *http.Request) (*view.Result, error) {
-		return s.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
-	})
-	if _, err := datadir.Secret(folder); err != nil {
-		s.Log.Warn("the page cannot send or stop", "error", err)
-	} else {
-		s.Log.Info("to send or stop from the page, give it the secret in", "file", datadir.SecretFile(folder))
-	}
-	return nil
-}
-
-// fleetOf reaches this machine's agents, and records in the App's store or server.
-func fleetOf(a *app.App) (*control.Fleet, error) {
-	s := a.Settings
-	if a.Remote == nil {
-		return control.New(s.Home, a.Collector.Record), nil
-	}
-	endpoint, err := gateway.Named(s)
-	return control.Reporting(s.Home, endpoint, s.Token, s.Content != "none"), err
-}
-
-// acting runs an action on the selected agents, and prints its report.
-func acting(cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error)) error {
-	return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-		found, err := roster.Read(cmd.Context(), a, control.Exactly(q))
+// actOnAgents runs an action on the selected agents, and prints its report.
+func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error)) error {
+	return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+		found, err := c.service.Members(cmd.Context(), selection.ForAction())
 		if err != nil {
 			return err
 		}
-		remark(found)
+		printRemarks(found)
 		if len(found.Members) == 0 {
 			return errors.New("the selection has no agents: choose with WORKSPACE, --run or --active")
 		}
-		fleet, err := fleetOf(a)
+		fleet, err := c.fleet()
 		if err != nil {
 			return err
 		}
-		targets, err := fleet.Targets(found.Members, q["agent"]...)
+		targets, err := fleet.Targets(found.Members, selection.Agents...)
 		if err != nil {
 			return err
 		}
@@ -86,14 +43,17 @@ func acting(cmd *cobra.Command, args []string, act func(*control.Fleet, []contro
 		if err != nil {
 			return err
 		}
-		if err := show(cmd, report, printReport); err != nil || report.Count(control.Failed)+report.Count(control.Skipped) == 0 {
+		if err := show(cmd, report, printResults); err != nil {
 			return err
 		}
-		return exitCode(1)
+		if report.Count(control.Failed) > 0 || report.Count(control.Skipped) > 0 {
+			return exitCode(1)
+		}
+		return nil
 	})
 }
 
-func printReport(w io.Writer, r *control.Report) error {
+func printResults(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
 		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Agent), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
@@ -109,24 +69,30 @@ func sendCommand() *cobra.Command {
 		Example: `  hmz send --agent builder "Leave the tests alone."`,
 		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			args, text := args[:len(args)-1], args[len(args)-1]
-			if text == "-" {
-				read, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxText+1))
-				text = strings.TrimPrefix(string(read), "\uFEFF")
-				if err != nil {
-					return err
-				}
+			last := len(args) - 1
+			message, err := readMessage(args[last])
+			if err != nil {
+				return err
 			}
-			if err := control.CheckText(text); err != nil {
+			if err := control.CheckText(message); err != nil {
 				return usageError{err}
 			}
-			return acting(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
-				return fleet.Send(cmd.Context(), targets, strings.TrimSpace(text))
+			return actOnAgents(cmd, args[:last], func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
+				return fleet.Send(cmd.Context(), targets, strings.TrimSpace(message))
 			})
 		},
 	})
 	cmd.Args = cobra.RangeArgs(1, 2)
 	return cmd
+}
+
+// readMessage is the argument itself or, for -, stdin.
+func readMessage(argument string) (string, error) {
+	if argument != "-" {
+		return argument, nil
+	}
+	message, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxText+1))
+	return strings.TrimPrefix(string(message), "\uFEFF"), err
 }
 
 func stopCommand() *cobra.Command {
@@ -140,13 +106,18 @@ func stopCommand() *cobra.Command {
 			if err := options.Check(); err != nil {
 				return usageError{err}
 			}
-			return acting(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
+			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				targets = control.Running(targets)
 				if len(targets) == 0 {
 					fmt.Fprintln(os.Stderr, "hmz: no selected agent is running")
-				} else if err := confirmStop(cmd.Context(), targets, yes); err != nil {
-					return nil, err
-				} else if options.Grace > 0 {
+					return fleet.Stop(cmd.Context(), nil, options)
+				}
+				if !yes {
+					if err := confirmStop(cmd.Context(), targets); err != nil {
+						return nil, err
+					}
+				}
+				if options.Grace > 0 {
 					fmt.Fprintf(os.Stderr, "Stopping in %s. hmz keep --agent NAME spares one, and Ctrl-C all.\n", options.Grace)
 				}
 				return fleet.Stop(cmd.Context(), targets, options)
@@ -162,10 +133,7 @@ func stopCommand() *cobra.Command {
 	return cmd
 }
 
-func confirmStop(ctx context.Context, targets []control.Target, yes bool) error {
-	if yes {
-		return nil
-	}
+func confirmStop(ctx context.Context, targets []control.Target) error {
 	for _, t := range targets {
 		fmt.Fprintln(os.Stderr, text.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Agent, t.Session, t.Run), " ")))
 	}
@@ -195,11 +163,12 @@ func keepCommand() *cobra.Command {
 		Short:   "Spare the selected agents from a stop that is in its grace period",
 		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return acting(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
-				if report := fleet.Keep(targets); len(report.Results) > 0 {
-					return report, nil
+			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
+				report := fleet.Keep(targets)
+				if len(report.Results) == 0 {
+					return nil, errors.New("no selected agent is in a grace period")
 				}
-				return nil, errors.New("no selected agent is in a grace period")
+				return report, nil
 			})
 		},
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,12 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/cmd/hmz/internal/demo"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() { commands = append(commands, demoCommand) }
 
 func demoCommand() *cobra.Command {
 	var output string
@@ -26,28 +24,18 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "demo",
 		Short:   "Watch a simulated team of three agents, and write its trace",
-		GroupID: groupRecord, Args: cobra.NoArgs,
+		GroupID: groupRecord,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output == "-" {
 				return usageError{errors.New("--output needs a file, since the status goes to stdout")}
 			}
-			here, hereErr := os.Getwd()
-			host, hostErr := os.Hostname()
-			if err := errors.Join(hereErr, hostErr); err != nil {
-				return err
-			}
-			a, discard, err := demo.Scratch(cmd.Context(), here, host)
+			folder, err := os.MkdirTemp("", "hmz-demo-")
 			if err != nil {
 				return err
 			}
-			for _, equip := range equipment {
-				equip(a)
-			}
-			err = serveDemo(cmd.Context(), a, output, keep)
-			if errors.Is(err, syscall.EPIPE) {
-				err = nil
-			}
-			return errors.Join(err, discard())
+			err = serveDemo(cmd.Context(), folder, output, keep)
+			return errors.Join(err, os.RemoveAll(folder))
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write or replace `FILE`: Chrome JSON if it ends in .json, else Perfetto")
@@ -55,38 +43,65 @@ func demoCommand() *cobra.Command {
 	return cmd
 }
 
-func serveDemo(ctx context.Context, a *app.App, output string, keep bool) error {
-	s, err := server.Listen(a, slog.New(slog.DiscardHandler), "127.0.0.1:0", "")
+// demoSettings know nothing of the user's own settings or transcripts.
+func demoSettings(folder string) (*config.Settings, error) {
+	here, hereErr := os.Getwd()
+	host, hostErr := os.Hostname()
+	if err := errors.Join(hereErr, hostErr); err != nil {
+		return nil, err
+	}
+	variables := map[string]string{"HMZ_HOME": folder}
+	environment := config.Environment{Getenv: func(name string) string { return variables[name] }, Here: here, Host: host}
+	s, err := config.Load(environment, nil)
+	if err != nil {
+		return nil, err
+	}
+	s.HTTP = "127.0.0.1:0"
+	s.GRPC = ""
+	return s, nil
+}
+
+// serveDemo runs the demo against a server whose data folder is a throw-away one.
+func serveDemo(ctx context.Context, folder, output string, keep bool) error {
+	settings, err := demoSettings(folder)
 	if err != nil {
 		return err
 	}
-	s.OfferReadings()
-	for _, add := range services {
-		err = errors.Join(err, add(s, false))
+	b, err := openBackend(ctx, config.NewReloader(settings))
+	if err != nil {
+		return err
 	}
+	log := slog.New(slog.DiscardHandler)
+	s, err := listen(b, log)
+	if err != nil {
+		return errors.Join(err, b.store.Close())
+	}
+	addReaders(s, b, log)
+
 	stop := s.Start()
-	if err == nil {
-		err = showDemo(ctx, s, output, keep)
+	err = showDemo(ctx, s, b, output, keep)
+	if errors.Is(err, syscall.EPIPE) {
+		err = nil
 	}
-	return errors.Join(err, stop())
+	return errors.Join(err, stop(), b.store.Close())
 }
 
-func showDemo(ctx context.Context, s *server.Server, output string, keep bool) error {
-	a := s.App
+func showDemo(ctx context.Context, s *server.Server, b *backend, output string, keep bool) error {
+	service := b.service()
 	key, err := s.Key()
 	if err != nil {
 		return err
 	}
 	to := demo.Server{Endpoint: s.URL, Token: key}
-	if err := demo.Watch(ctx, a, to, os.Stdout); err != nil {
+	if err := demo.Watch(ctx, service, to, os.Stdout); err != nil {
 		return err
 	}
-	q := url.Values{"run": {demo.RunID}}
-	status, err := app.Status.Read(ctx, a, q)
+	selection := api.Selection{Runs: []string{demo.RunID}}
+	status, err := service.Status(ctx, selection)
 	if err != nil {
 		return err
 	}
-	collected, err := a.Collect(ctx, q, output)
+	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output)
 	if err != nil {
 		return err
 	}
@@ -96,7 +111,7 @@ func showDemo(ctx context.Context, s *server.Server, output string, keep bool) e
 		return err
 	}
 	fmt.Println()
-	if err := printCollected(os.Stdout, collected); err != nil {
+	if err := printTraceSummary(os.Stdout, summary); err != nil {
 		return err
 	}
 	if !keep {

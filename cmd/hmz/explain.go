@@ -2,28 +2,16 @@ package main
 
 import (
 	"errors"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/timeparse"
 )
-
-func init() {
-	commands = append(commands, explainCommand)
-	services = append(services, func(s *server.Server, ingestOnly bool) error {
-		if !ingestOnly {
-			server.Offer(s, app.Explain)
-		}
-		return nil
-	})
-}
 
 func explainCommand() *cobra.Command {
 	var limits analysis.Limits
@@ -31,8 +19,8 @@ func explainCommand() *cobra.Command {
 		Use:   "explain [WORKSPACE]",
 		Short: "Where the time and the money went, and what went wrong",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-				report, err := app.Explain.Read(cmd.Context(), a, q)
+			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+				report, err := c.service.Explain(cmd.Context(), selection)
 				if err != nil {
 					return err
 				}

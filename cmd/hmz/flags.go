@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,3 +38,33 @@ func refuseRepeats(cmd *cobra.Command) {
 		refuseRepeats(inner)
 	}
 }
+
+// A flagReader reads the flags that the user gave. It refuses one that is blank, since an unset
+// shell variable must not select something else. A flag that the command lacks reads as not given.
+type flagReader struct {
+	flags *pflag.FlagSet
+	err   error // The last refusal.
+}
+
+func (r *flagReader) list(name string) []string {
+	flag := r.flags.Lookup(name)
+	if flag == nil || !flag.Changed {
+		return nil
+	}
+	values := []string{flag.Value.String()}
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		values = list.GetSlice()
+	}
+	if isBlank(strings.Join(values, "")) {
+		r.err = emptyFlagError(name)
+	}
+	return values
+}
+
+func (r *flagReader) text(name string) string { return strings.Join(r.list(name), "") }
+
+func (r *flagReader) isOn(name string) bool { return r.text(name) == "true" }
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func emptyFlagError(name string) error { return usageError{fmt.Errorf("--%s is empty", name)} }

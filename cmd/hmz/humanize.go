@@ -4,25 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/ui/text"
-	"github.com/hmz/hmz/query"
 )
-
-func init() { commands = append(commands, traceCommand) }
 
 // traceCommand keeps humanize's spelling of hmz collect.
 func traceCommand() *cobra.Command {
 	trace := &cobra.Command{
-		Use: "trace", Short: "hmz trace collect is hmz collect", Hidden: true, Args: cobra.NoArgs,
+		Use:    "trace",
+		Short:  "hmz trace collect is hmz collect",
+		Hidden: true,
+		Args:   cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return usageError{errors.New("the command is hmz trace collect")}
 		},
@@ -33,22 +32,24 @@ func traceCommand() *cobra.Command {
 	return trace
 }
 
-// preferNewestRun settles a run's prefix that fits several, as humanize does. Its
-// ids begin with their time, so a day stands for that day's last run.
-func preferNewestRun(ctx context.Context, a *app.App, q url.Values) error {
-	for i, prefix := range q["run"] {
-		prefix = strings.TrimSpace(prefix)
-		if _, err := app.Runs.Read(ctx, a, url.Values{"run": {prefix}}); !errors.Is(err, query.ErrInvalid) {
+// preferNewestRuns replaces each prefix that fits several runs with the id of the newest, as humanize
+// does. Its ids begin with their time, so a day stands for that day's last run.
+func preferNewestRuns(ctx context.Context, service api.Service, prefixes []string) ([]string, error) {
+	chosen := slices.Clone(prefixes)
+	for i, prefix := range prefixes {
+		_, err := service.Runs(ctx, api.Selection{Runs: []string{prefix}})
+		if !errors.Is(err, api.ErrInvalid) {
 			continue // Any other failure is met again, and reported, by the trace.
 		}
-		all, err := app.Runs.Read(ctx, a, url.Values{"everywhere": {"true"}})
+		all, err := service.Runs(ctx, api.Selection{Everywhere: true})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if newest := slices.IndexFunc(all.Runs, func(run report.Run) bool { return strings.HasPrefix(run.ID, prefix) }); newest >= 0 {
-			q["run"][i] = all.Runs[newest].ID
-			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, text.Clean(q["run"][i]))
+		newest := slices.IndexFunc(all.Runs, func(run report.Run) bool { return strings.HasPrefix(run.ID, prefix) })
+		if newest >= 0 {
+			chosen[i] = all.Runs[newest].ID
+			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, text.Clean(chosen[i]))
 		}
 	}
-	return nil
+	return chosen, nil
 }

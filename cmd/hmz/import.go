@@ -9,11 +9,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	return &cobra.Command{
@@ -29,13 +26,13 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 		Example: "  hmz import\n  hmz import traces.jsonl ~/backup/.claude/projects",
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return withStore(cmd, func(a *app.App) error {
+			return withBackend(cmd, func(b *backend) error {
 				request := collector.ImportRequest{Paths: paths}
 				erase := func() {}
 				if term.IsTerminal(int(os.Stderr.Fd())) {
 					request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
 				}
-				report, err := a.Collector.Import(cmd.Context(), request)
+				report, err := b.collector.Import(cmd.Context(), request)
 				erase()
 				if err != nil {
 					return err

@@ -7,23 +7,17 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // Days are the user's, also where the system has no zones.
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func main() { os.Exit(run()) }
 
-// headroom is counted as live by the garbage collector, but is never touched and so
-// takes no memory. hmz's heap is small and turns over fast: this makes collections rare.
-const headroom = 48 << 20
-
 func run() int {
-	defer runtime.KeepAlive(make([]byte, headroom))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root, began := newRoot()
@@ -37,7 +31,8 @@ func run() int {
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(os.Stderr, "hmz:", text.Clean(strings.TrimSpace(line)))
 	}
-	if _, misused := errors.AsType[usageError](err); misused || !*began || app.IsUsage(err) {
+	_, misused := errors.AsType[usageError](err)
+	if misused || !*began || api.IsUsage(err) {
 		fmt.Fprintf(os.Stderr, "See %s --help.\n", command.CommandPath())
 		return 2
 	}

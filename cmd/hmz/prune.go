@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,30 +11,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
-	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/storage/maintenance"
 	"github.com/hmz/hmz/internal/timeparse"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-func init() {
-	commands = append(commands, pruneCommand)
-	services = append(services, func(s *server.Server, _ bool) error {
-		s.Go(func(ctx context.Context) error {
-			due := func(now time.Time) []storage.Pruning { return app.RetentionOf(s.App.Live.Current()).Prunings(now) }
-			maintenance.Run(ctx, maintenance.Job{Compact: s.App.Store.Compact, Prune: s.App.Collector.Prune, Due: due}, s.Log)
-			return nil
-		})
-		return nil
-	})
+// pruneFlags are those of hmz prune.
+type pruneFlags struct {
+	before                   string
+	keepCosts, dryRun, force bool
 }
 
 func pruneCommand() *cobra.Command {
-	var before string
-	var keepCosts, dryRun, force bool
+	var f pruneFlags
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Free the disk of old work, or only of its text",
@@ -43,47 +33,63 @@ func pruneCommand() *cobra.Command {
 			"Without --before it applies [retention] in config.toml, as hmz serve does by itself.\n" +
 			"The agents' own files stay, and what was pruned is not imported from them again.",
 		Example: "  hmz prune --before \"30 days ago\" --keep-costs\n  hmz prune --before 2026-01-01 --dry-run",
-		GroupID: groupAct, Args: cobra.NoArgs,
+		GroupID: groupAct,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(a *app.App) error {
-				due := app.RetentionOf(a.Settings).Prunings(a.Now())
-				if cmd.Flags().Changed("before") {
-					at, _, err := timeparse.Parse(before, a.Now())
-					if err != nil {
-						return usageError{fmt.Errorf("--before: %w", err)}
-					}
-					if a.Now().Sub(at) < timeparse.Day && !force && !dryRun {
-						return usageError{fmt.Errorf("--before %s is %s, which leaves less than a day of work: add --force if you mean it", before, at.Format(time.DateTime))}
-					}
-					due = []storage.Pruning{{Before: at.UnixNano()}}
-				}
-				if len(due) == 0 {
-					return usageError{errors.New("say what to prune with --before, or with [retention] in " + a.Settings.File())}
-				}
-				if a.TakesTranscripts() { // Or the next reading would store what is as old.
-					if _, err := a.Collector.Import(cmd.Context(), collector.ImportRequest{}); err != nil {
-						fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", text.Clean(err.Error()))
-					}
-				}
-				for _, pruning := range due {
-					pruning.KeepCosts = pruning.KeepCosts || keepCosts
-					pruning.DryRun = dryRun
-					pruned, err := a.Collector.Prune(cmd.Context(), pruning)
-					if err != nil {
-						return err
-					}
-					reportPruned(cmd.OutOrStdout(), pruning, pruned)
-				}
-				return nil
-			})
+			return withBackend(cmd, func(b *backend) error { return f.prune(cmd, b) })
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&before, "before", "", "prune what has been silent since this `TIME`")
-	flags.BoolVar(&keepCosts, "keep-costs", false, "remove only text, such as prompts, titles and tools' output: every total stays")
-	flags.BoolVar(&dryRun, "dry-run", false, "count, and remove nothing")
-	flags.BoolVar(&force, "force", false, "allow a time within the last day")
+	flags.StringVar(&f.before, "before", "", "prune what has been silent since this `TIME`")
+	flags.BoolVar(&f.keepCosts, "keep-costs", false, "remove only text, such as prompts, titles and tools' output: every total stays")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "count, and remove nothing")
+	flags.BoolVar(&f.force, "force", false, "allow a time within the last day")
 	return cmd
+}
+
+func (f *pruneFlags) prune(cmd *cobra.Command, b *backend) error {
+	s := b.settings.Current()
+	due, err := f.prunings(cmd, s, time.Now())
+	if err != nil {
+		return err
+	}
+
+	if s.ImportsTranscripts() { // Or the next report would store what is as old.
+		if _, err := b.collector.Import(cmd.Context(), collector.ImportRequest{}); err != nil {
+			fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", text.Clean(err.Error()))
+		}
+	}
+	for _, pruning := range due {
+		pruning.KeepCosts = pruning.KeepCosts || f.keepCosts
+		pruning.DryRun = f.dryRun
+		pruned, err := b.collector.Prune(cmd.Context(), pruning)
+		if err != nil {
+			return err
+		}
+		reportPruned(cmd.OutOrStdout(), pruning, pruned)
+	}
+	return nil
+}
+
+// prunings are what --before asks for, or else the retention in the settings.
+func (f *pruneFlags) prunings(cmd *cobra.Command, s *config.Settings, now time.Time) ([]storage.Pruning, error) {
+	if !cmd.Flags().Changed("before") {
+		due := retentionOf(s).Prunings(now)
+		if len(due) == 0 {
+			return nil, usageError{errors.New("say what to prune with --before, or with [retention] in " + s.File())}
+		}
+		return due, nil
+	}
+
+	at, _, err := timeparse.Parse(f.before, now)
+	if err != nil {
+		return nil, usageError{fmt.Errorf("--before: %w", err)}
+	}
+	if now.Sub(at) < timeparse.Day && !f.force && !f.dryRun {
+		return nil, usageError{fmt.Errorf("--before %s is %s, which leaves less than a day of work: add --force if you mean it",
+			f.before, at.Format(time.DateTime))}
+	}
+	return []storage.Pruning{{Before: at.UnixNano()}}, nil
 }
 
 func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {

@@ -6,27 +6,27 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/agent/launch"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() { commands = append(commands, runCommand) }
 
 func runCommand() *cobra.Command {
 	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", text.Clean(err.Error())) }}
 	cmd := &cobra.Command{
-		Use:     "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
-		Short:   "Run a command as an agent, with its telemetry pointed at hmz",
-		Example: `  hmz run --agent reviewer --run nightly -- claude -p "Review the change."`,
-		GroupID: groupRecord, Args: cobra.MinimumNArgs(1), DisableFlagsInUseLine: true,
+		Use:                   "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
+		Short:                 "Run a command as an agent, with its telemetry pointed at hmz",
+		Example:               `  hmz run --agent reviewer --run nightly -- claude -p "Review the change."`,
+		GroupID:               groupRecord,
+		Args:                  cobra.MinimumNArgs(1),
+		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for name, value := range map[string]string{"agent": l.Agent, "run": l.Run} {
-				if cmd.Flags().Changed(name) && (strings.TrimSpace(value) == "" || value == "--") {
-					return usageError{fmt.Errorf("--%s is empty", name)}
+				if cmd.Flags().Changed(name) && (isBlank(value) || value == "--") {
+					return emptyFlagError(name)
 				}
 			}
 			l.Command = exec.Command(args[0], args[1:]...)
@@ -37,9 +37,10 @@ func runCommand() *cobra.Command {
 				l.Command.Env = append(os.Environ(), "HMZ_STORE="+store.Value.String())
 			}
 			var exit launch.Exit
-			s, err := settings(cmd)
+			s, err := loadSettings(cmd)
 			if err == nil {
-				exit, err = l.Trace(cmd.Context(), s)
+				settings := config.NewReloader(s)
+				exit, err = l.Trace(cmd.Context(), settings, storeOpener(settings))
 			} else {
 				exit, err = l.Untraced(cmd.Context(), err)
 			}

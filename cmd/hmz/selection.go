@@ -2,35 +2,23 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/timeparse"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
-// parameter annotates the flags that are passed on as query parameters.
-const parameter = "parameter"
-
-// asParameters marks flags whose names are those of the API's parameters.
-func asParameters(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		cmd.Flags().Lookup(name).Annotations = map[string][]string{parameter: nil}
-	}
-}
+// flagSynonyms are the other names that some flags go by.
+var flagSynonyms = map[string]string{"cycle": "run", "since": "start", "until": "end"}
 
 // selecting gives a command the usual selection, and --json.
 func selecting(cmd *cobra.Command) *cobra.Command {
@@ -47,36 +35,41 @@ func selecting(cmd *cobra.Command) *cobra.Command {
 	flags.String("end", "", "up to `TIME`; a date means the whole day (also --until)")
 	flags.Bool("json", false, "print JSON")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(cmp.Or(map[string]string{"cycle": "run", "since": "start", "until": "end"}[name], name))
+		return pflag.NormalizedName(cmp.Or(flagSynonyms[name], name))
 	})
-	asParameters(cmd, "run", "session", "all", "everywhere", "active", "agent", "start", "end")
 	return cmd
 }
 
-// parameters turns a command line into the API's query.
-func parameters(cmd *cobra.Command, args []string, s *config.Settings) (q url.Values, err error) {
-	q = url.Values{"here": {realPath(s.Here)}}
+// selectionOf reads the selection from a command line.
+func selectionOf(cmd *cobra.Command, args []string, s *config.Settings) (api.Selection, error) {
+	flags := flagReader{flags: cmd.Flags()}
+	selection := api.Selection{
+		Here:       realPath(s.Here),
+		All:        flags.isOn("all"),
+		Runs:       flags.list("run"),
+		Sessions:   flags.list("session"),
+		Active:     flags.isOn("active"),
+		Everywhere: flags.isOn("everywhere"),
+		Agents:     flags.list("agent"),
+		Start:      api.Moment(flags.text("start")),
+		End:        api.Moment(flags.text("end")),
+		At:         api.Moment(flags.text("at")),
+	}
 	if len(args) > 0 {
-		q.Set("workspace", realPath(s.Path(args[0])))
+		selection.Workspace = realPath(s.Path(args[0]))
 	}
 	if s.Server != "" {
-		q.Set("tz", timeparse.LocalZone(s.Getenv("TZ"), time.Now()))
+		selection.Zone = timeparse.LocalZone(s.Getenv("TZ"), time.Now())
 	}
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if _, passed := f.Annotations[parameter]; !passed {
-			return
-		}
-		q[f.Name] = []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			q[f.Name] = list.GetSlice()
-		}
-		// An unset shell variable must not select something else.
-		isEmpty := func(value string) bool { return strings.TrimSpace(value) == "" }
-		if isEmpty(strings.Join(q[f.Name], "")) || f.Name == "run" && slices.ContainsFunc(q[f.Name], isEmpty) {
-			err = usageError{fmt.Errorf("--%s is empty", f.Name)}
-		}
-	})
-	return q, err
+	if slices.ContainsFunc(selection.Runs, isBlank) {
+		return selection, emptyFlagError("run")
+	}
+
+	var windowErr error
+	if window := flags.text("window"); window != "" {
+		selection.Window, windowErr = api.ParseWindow(window)
+	}
+	return selection.Trimmed(), cmp.Or(flags.err, windowErr)
 }
 
 // realPath is a folder as agents record it. One that is not on this machine stays as it is.
@@ -87,69 +80,35 @@ func realPath(folder string) string {
 	return folder
 }
 
-// withSelection runs a command on the store or the server, with its query.
-func withSelection(cmd *cobra.Command, args []string, do func(*app.App, url.Values) error) error {
-	s, err := settings(cmd)
+// withSelection runs a command on the store or the server, with its selection.
+func withSelection(cmd *cobra.Command, args []string, do func(*connection, api.Selection) error) error {
+	s, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
-	q, err := parameters(cmd, args, s)
+	selection, err := selectionOf(cmd, args, s)
 	if err != nil {
 		return err
 	}
-	a, err := app.Connect(cmd.Context(), s)
+	c, err := connect(cmd.Context(), s)
 	if err != nil {
 		return err
 	}
-	for _, equip := range equipment {
-		equip(a)
-	}
-	return errors.Join(do(a, q), a.Close())
+	return errors.Join(do(c, selection), c.close())
 }
 
-// equipment is what each feature adds to an App that is about to be read.
-var equipment []func(*app.App)
-
-// showing is the RunE of a command that prints one reading.
-func showing[T any](reading app.Reading[T], text func(io.Writer, *T) error) func(*cobra.Command, []string) error {
+// printReport is the RunE of a command that asks for one report and prints it.
+func printReport[T any](
+	ask func(api.Service, context.Context, api.Selection) (*T, error),
+	printText func(io.Writer, *T) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-			result, err := reading.Read(cmd.Context(), a, q)
+		return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+			result, err := ask(c.service, cmd.Context(), selection)
 			if err != nil {
 				return err
 			}
-			return show(cmd, result, text)
+			return show(cmd, result, printText)
 		})
 	}
-}
-
-// show prints a result as text or JSON, and its remarks on stderr.
-func show[T any](cmd *cobra.Command, result *T, text func(io.Writer, *T) error) (err error) {
-	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		err = writeJSON(os.Stdout, result)
-	} else {
-		err = text(os.Stdout, result)
-	}
-	remark(result)
-	return err
-}
-
-func remark(result any) {
-	if about, ok := result.(interface{ Remarks() (_, _ []string) }); ok {
-		notes, warnings := about.Remarks()
-		for _, note := range notes {
-			fmt.Fprintln(os.Stderr, "hmz:", text.Clean(note))
-		}
-		for _, warning := range warnings {
-			fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
-		}
-	}
-}
-
-func writeJSON(w io.Writer, result any) error {
-	encoded, err := json.MarshalIndent(result, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintln(w, text.CleanJSON(string(encoded)))
-	}
-	return err
 }

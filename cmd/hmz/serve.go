@@ -9,25 +9,26 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/exporter/metrics"
 	"github.com/hmz/hmz/internal/agent/gateway"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/alert"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/server/web"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/maintenance"
 )
-
-func init() { commands = append(commands, serveCommand) }
-
-// services are the routes and tasks that each feature adds to a server. Those
-// that read the store do nothing on one that only ingests.
-var services []func(s *server.Server, ingestOnly bool) error
 
 func serveCommand() *cobra.Command {
 	var ingestOnly bool
 	cmd := &cobra.Command{
 		Use:     "serve",
 		Short:   "Receive OTLP, tail transcripts, and serve the page, the API and /metrics",
-		GroupID: groupRecord, Args: cobra.NoArgs,
+		GroupID: groupRecord,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(a *app.App) error { return serve(cmd.Context(), a, ingestOnly) })
+			return withBackend(cmd, func(b *backend) error { return serve(cmd.Context(), b, ingestOnly) })
 		},
 	}
 	flags := cmd.Flags()
@@ -42,56 +43,100 @@ func serveCommand() *cobra.Command {
 	return cmd
 }
 
-func serve(ctx context.Context, a *app.App, ingestOnly bool) error {
-	for _, equip := range equipment {
-		equip(a)
-	}
+func serve(ctx context.Context, b *backend, ingestOnly bool) error {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	s, err := server.Listen(a, log, a.Settings.HTTP, a.Settings.GRPC)
+	settings := b.settings.Current()
+	s, err := listen(b, log)
 	if err != nil {
 		return err
 	}
-	a.CatchUp = nil
-	if a.TakesTranscripts() && !ingestOnly {
-		s.Tail()
-	}
-	if !ingestOnly {
-		s.OfferReadings()
-	}
-	for _, add := range services {
-		if err := add(s, ingestOnly); err != nil {
-			return err
+
+	if ingestOnly {
+		s.Mux.Handle("GET /metrics", metrics.New(metrics.Config{Store: b.store, Collector: b.collector, Log: log}))
+	} else {
+		addReaders(s, b, log)
+		if settings.ImportsTranscripts() {
+			s.Tail()
 		}
 	}
-	gateway.OfferRelays(s)
-	if err := app.Announce(ctx, a.Settings.Home, s.URL); err != nil {
+	gateway.RegisterRelays(s, b.settings, log)
+	s.Go(func(ctx context.Context) { maintain(ctx, b, log) })
+	s.Go(func(ctx context.Context) { logSettingsFaults(ctx, b.settings, log) })
+	if err := s.Announce(ctx); err != nil {
 		log.Warn("cannot record this server's address", "error", err)
 	}
-	s.Go(func(ctx context.Context) error {
-		app.KeepAnnounced(ctx, a.Settings.Home, s.URL)
-		return nil
-	})
-	s.Go(func(ctx context.Context) error { return reportFaults(ctx, a, log) })
-	log.Info("listening", "url", s.URL, "grpc", s.GRPCAddress(), "data", a.Settings.Home)
-	if key, _ := s.Key(); key != "" && !ingestOnly { // Listen has warned of a secret that cannot be read.
+
+	log.Info("listening", "url", s.URL, "grpc", s.GRPCAddress(), "data", settings.Home)
+	key, _ := s.Key() // Listen has warned of a secret that cannot be read.
+	if key != "" && !ingestOnly {
 		log.Info("this system cannot say whose a connection is, so open the page with", "link", s.Link(key))
 	}
 	return s.Run(ctx)
 }
 
-// reportFaults logs each fault of the settings' file once, until the context ends.
-func reportFaults(ctx context.Context, a *app.App, log *slog.Logger) error {
-	reported := ""
-	for tick := time.Tick(time.Second); ; {
+// listen makes a server that only receives.
+func listen(b *backend, log *slog.Logger) (*server.Server, error) {
+	return server.Listen(server.Config{Settings: b.settings.Current(), Collector: b.collector, Ping: b.store.Ping, Log: log})
+}
+
+// addReaders gives a server all that reads the store: the API, the page, /metrics, control and alerts.
+func addReaders(s *server.Server, b *backend, log *slog.Logger) {
+	settings := b.settings.Current()
+	service := b.service()
+	fleet := b.fleet()
+
+	s.Go(b.reader.Follow)
+	s.RegisterAPI(service)
+	web.Register(s, service)
+
+	s.RegisterControl(service, fleet)
+	if _, err := datadir.Secret(settings.Home); err != nil {
+		log.Warn("the page cannot send or stop", "error", err)
+	} else {
+		log.Info("to send or stop from the page, give it the secret in", "file", datadir.SecretFile(settings.Home))
+	}
+
+	exporter := metrics.New(metrics.Config{
+		Store:      b.store,
+		Collector:  b.collector,
+		Log:        log,
+		Reader:     b.reader,
+		StaleAfter: settings.StaleAfter.Duration,
+		Alerts:     service.Alerts,
+		CatchingUp: s.CatchingUp,
+	})
+	s.Mux.Handle("GET /metrics", exporter)
+	s.Go(exporter.Run)
+
+	monitor := &alert.Monitor{Service: service, Settings: b.settings, Log: log}
+	s.Go(monitor.Notify)
+	s.Go(func(ctx context.Context) { monitor.Enforce(ctx, fleet, "") })
+}
+
+// maintain compacts the store and applies the retention, until the context ends.
+func maintain(ctx context.Context, b *backend, log *slog.Logger) {
+	job := maintenance.Job{
+		Compact: b.store.Compact,
+		Prune:   b.collector.Prune,
+		Due:     func(now time.Time) []storage.Pruning { return retentionOf(b.settings.Current()).Prunings(now) },
+	}
+	maintenance.Run(ctx, job, log)
+}
+
+// logSettingsFaults logs each fault of the settings' file once, until the context ends.
+func logSettingsFaults(ctx context.Context, settings *config.Reloader, log *slog.Logger) {
+	logged := ""
+	tick := time.Tick(time.Second)
+	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-tick:
 		}
-		fault := a.Live.Fault()
-		if fault != nil && fault.Error() != reported {
+		fault := settings.Fault()
+		if fault != nil && fault.Error() != logged {
 			log.Error("the settings are faulty, so the last good ones hold", "error", fault)
 		}
-		reported = fmt.Sprint(fault)
+		logged = fmt.Sprint(fault)
 	}
 }

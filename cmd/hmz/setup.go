@@ -10,31 +10,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/agent/doctor"
-	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/agent/setup"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() {
-	commands = append(commands, setupCommand, doctorCommand, hookCommand)
-	services = append(services, func(s *server.Server, ingestOnly bool) error {
-		if !ingestOnly {
-			server.Offer(s, doctor.Arrivals)
-		}
-		return nil
-	})
-}
 
 func setupCommand() *cobra.Command {
 	var undo, dryRun, relayed bool
 	cmd := &cobra.Command{
-		Use:     "setup claude|codex|gemini",
-		Short:   "Point a CLI at hmz for good, in its own settings",
-		GroupID: groupRecord, ValidArgs: []string{"claude", "codex", "gemini"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Use:       "setup claude|codex|gemini",
+		Short:     "Point a CLI at hmz for good, in its own settings",
+		GroupID:   groupRecord,
+		ValidArgs: []string{"claude", "codex", "gemini"},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := settings(cmd)
+			s, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}
@@ -50,7 +40,7 @@ func setupCommand() *cobra.Command {
 			if relayed {
 				choice = setup.Relay
 			}
-			return connect(cmd.Context(), cli, s, choice, dryRun)
+			return setUp(cmd.Context(), cli, s, choice, dryRun)
 		},
 	}
 	cmd.Flags().BoolVar(&undo, "undo", false, "take hmz out of the settings again")
@@ -60,7 +50,7 @@ func setupCommand() *cobra.Command {
 	return cmd
 }
 
-func connect(ctx context.Context, cli *setup.CLI, s *config.Settings, choice setup.Choice, dryRun bool) error {
+func setUp(ctx context.Context, cli *setup.CLI, s *config.Settings, choice setup.Choice, dryRun bool) error {
 	w, running, err := setup.Lasting(ctx, s)
 	if err != nil {
 		return err
@@ -133,47 +123,4 @@ func makeChange(change *setup.Change, dryRun bool, unchanged string) error {
 		fmt.Println("The file as it was without hmz is kept as", text.Clean(change.Backup)+".")
 	}
 	return err
-}
-
-func doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "doctor",
-		Short:   "Say what is configured, what has arrived and what is missing",
-		GroupID: groupRecord, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := settings(cmd)
-			if err != nil {
-				return err
-			}
-			report := doctor.Examine(cmd.Context(), s)
-			if err := show(cmd, report, doctor.Print); err != nil || report.Problems == 0 {
-				return err
-			}
-			return exitCode(1)
-		},
-	}
-	cmd.Flags().Bool("json", false, "print JSON")
-	return cmd
-}
-
-func hookCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    "hook claude",
-		Short:  "What Claude Code's hooks call, once hmz run or hmz setup has added them",
-		Hidden: true, ValidArgs: []string{"claude", "record"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := settings(cmd)
-			if err != nil {
-				return err
-			}
-			if args[0] == "record" {
-				return hook.Record(cmd.Context(), s, os.Stdin)
-			}
-			self, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			return hook.Serve(s, os.Stdin, os.Stdout, []string{self, "hook", "record"})
-		},
-	}
 }

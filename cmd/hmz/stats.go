@@ -7,19 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func init() { commands = append(commands, statsCommand) }
 
 func statsCommand() *cobra.Command {
 	var details bool
 	cmd := selecting(&cobra.Command{
 		Use:   "stats [WORKSPACE]",
 		Short: "How side requests (titles, suggestions, summaries) ended, and their cost",
-		RunE: showing(app.Stats, func(w io.Writer, s *report.Stats) error {
+		RunE: printReport(api.Service.Stats, func(w io.Writer, s *report.Stats) error {
 			if s.Total == 0 {
 				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", text.Clean(s.Selection))
 			}

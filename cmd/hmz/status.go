@@ -4,20 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
+	"log/slog"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/ui/text"
 	"github.com/hmz/hmz/internal/ui/tui"
 )
-
-func init() { commands = append(commands, statusCommand) }
 
 func statusCommand() *cobra.Command {
 	var watching bool
@@ -27,15 +26,15 @@ func statusCommand() *cobra.Command {
 		Example: "  hmz status --watch\n  hmz status --run nightly --at \"yesterday 03:00\"",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !watching {
-				return showing(app.Status, text.Status)(cmd, args)
+				return printReport(api.Service.Status, text.Status)(cmd, args)
 			}
 			asJSON, _ := cmd.Flags().GetBool("json")
-			return withSelection(cmd, args, func(a *app.App, q url.Values) error {
-				w := &tui.Watch{App: a, Query: q, Roster: roster}
+			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+				w := newWatch(c, selection)
 				if asJSON {
 					return w.Frames(cmd.Context(), os.Stderr, jsonFrame)
 				}
-				return watchText(cmd.Context(), w)
+				return watchText(cmd.Context(), c, w)
 			})
 		},
 	})
@@ -43,23 +42,33 @@ func statusCommand() *cobra.Command {
 	cmd.Flags().String("at", "", "the status as it was at `TIME`")
 	cmd.Flags().String("window", "300s", "the `LENGTH` of time that rates are taken over")
 	cmd.Flags().String("stale-after", "10m", "the `LENGTH` of silence after which an open turn is stale")
-	asParameters(cmd, "at", "window")
 	return cmd
 }
 
-func watchText(ctx context.Context, w *tui.Watch) (err error) {
+// newWatch has a store's transcripts tailed, which is cheaper than importing them for every frame.
+func newWatch(c *connection, selection api.Selection) *tui.Watch {
+	w := &tui.Watch{Service: c.service, Selection: selection, Now: time.Now}
+	if c.backend != nil && c.settings.ImportsTranscripts() {
+		w.BeforeTail = c.service
+		w.Service = c.backend.service()
+		w.Tail = func(ctx context.Context, log *slog.Logger) { c.backend.collector.Tail(ctx, log, func() {}) }
+	}
+	return w
+}
+
+func watchText(ctx context.Context, c *connection, w *tui.Watch) (err error) {
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
-		w.Fleet, err = fleetOf(w.App)
+		w.Fleet, err = c.fleet()
 		if err != nil {
 			return err
 		}
 		return w.UI(ctx)
 	}
-	var told report.About
+	var printed report.About
 	return w.Frames(ctx, os.Stderr, func(status *report.Status) error {
-		if !slices.Equal(status.Notes, told.Notes) || !slices.Equal(status.Warnings, told.Warnings) {
-			told = status.About
-			remark(status)
+		if !slices.Equal(status.Notes, printed.Notes) || !slices.Equal(status.Warnings, printed.Warnings) {
+			printed = status.About
+			printRemarks(status)
 		}
 		s := text.ScreenOf(os.Stdout)
 		return s.Print(os.Stdout, slices.Concat(text.Faint.Cells("--- "+s.Moment(s.Now)), s.Status(status)))

@@ -2,10 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,15 +15,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/ui/statusline"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-func init() { commands = append(commands, statuslineCommand) }
-
-// patience is the longest that a status line waits for stdin, or for the store.
-const patience = 250 * time.Millisecond
+// statuslineTimeout is the longest that a status line waits for stdin, or for the store.
+const statuslineTimeout = 250 * time.Millisecond
 
 type statuslineFlags struct {
 	preset, format string
@@ -68,9 +67,9 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	var inputErr, namesErr error
 	// tmux leaves stdin open and says nothing, and a prompt's stdin is its shell's.
 	if f.format != "tmux" && f.format != "zsh" && !term.IsTerminal(int(os.Stdin.Fd())) {
-		line.Input, inputErr = statusline.ReadInput(os.Stdin, patience)
+		line.Input, inputErr = statusline.ReadInput(os.Stdin, statuslineTimeout)
 	}
-	s, settingsErr := settings(cmd)
+	s, settingsErr := loadSettings(cmd)
 	if settingsErr != nil {
 		s = &config.Settings{Environment: config.Environment{Getenv: os.Getenv}}
 	} else if err := f.record(cmd, args, s, line); err != nil {
@@ -90,13 +89,24 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 
 // record gives a line the figures of the session on stdin, or else of the selection.
 func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Settings, line *statusline.Line) error {
-	q, err := parameters(cmd, args, s)
-	line.Folder = cmp.Or(q.Get("workspace"), s.Here)
-	if id := line.Input.Session(); id != "" && !slices.ContainsFunc([]string{"workspace", "run", "session", "all", "everywhere", "active"}, q.Has) {
-		q = url.Values{"session": {id}}
+	selection, err := selectionOf(cmd, args, s)
+	if err != nil {
+		return err
 	}
-	cache := statusline.Cache{Settings: s, Query: q, Input: line.Input, CPU: statusline.ProcessCPU, Patience: patience}
-	if f.fresh && err == nil {
+	line.Folder = cmp.Or(selection.Workspace, s.Here)
+	if id := line.Input.Session(); id != "" && !selection.NamesWork() && !selection.All {
+		selection = api.Selection{Sessions: []string{id}}
+	}
+
+	cache := statusline.Cache{
+		Settings:  s,
+		Connect:   connector(s),
+		Selection: selection,
+		Input:     line.Input,
+		CPU:       statusline.ProcessCPU,
+		Patience:  statuslineTimeout,
+	}
+	if f.fresh {
 		figures := cache.Refresh(cmd.Context())
 		line.Recorded = func() statusline.Figures { return figures }
 		return nil
@@ -107,8 +117,18 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 		refresh.Err = errors.Join(err, refresh.Err)
 		return cache.Read(cmd.Context(), refresh)
 	}
-	return err
+	return nil
 }
 
 // flagsEnd is where another flag would come last.
 func flagsEnd(args []string) int { return slices.Index(append(slices.Clone(args), "--"), "--") }
+
+func connector(s *config.Settings) api.Connector {
+	return func(ctx context.Context) (api.Service, func() error, error) {
+		c, err := connect(ctx, s)
+		if err != nil {
+			return nil, nil, err
+		}
+		return c.service, c.close, nil
+	}
+}

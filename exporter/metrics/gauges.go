@@ -1,11 +1,10 @@
 package metrics
 
 import (
-	"context"
 	"time"
 
-	"github.com/hmz/hmz/internal/alert"
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/view"
 )
 
@@ -62,18 +61,16 @@ func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) 
 	}
 }
 
-func (s *samples) addAlerts(ctx context.Context, m *alert.Monitor) error {
-	counts, err := m.Count(ctx)
-	if err != nil {
-		return err
+func (s *samples) addAlerts(state *AlertState) {
+	counts := map[string]int{}
+	for _, alert := range state.Current {
+		counts[alert.Kind]++
 	}
-	for kind, count := range counts {
-		s.gauge(alertsNow, float64(count), kind)
+	for _, kind := range config.AlertKinds {
+		s.gauge(alertsNow, float64(counts[kind]), kind)
 	}
-	budgets, err := m.Budgets(ctx)
-	for _, b := range budgets {
+	for _, b := range state.Budgets {
 		s.gauge(budgetLimit, b.Limit.Dollars(), b.Per)
 		s.gauge(budgetSpent, b.Spent.Dollars(), b.Per)
 	}
-	return err
 }

@@ -14,51 +14,89 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api/alerts"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/query"
 )
 
 const (
-	// patience is how long a scrape may take if it does not say.
-	patience = 10 * time.Second
+	// defaultScrapeTimeout is how long a scrape may take if it does not say.
+	defaultScrapeTimeout = 10 * time.Second
 	// standIn is how long a reading is served in place of the next, if that is slow.
 	standIn = time.Minute
 	// forgetAfter is how long after the last scrape its caches are dropped.
 	forgetAfter = 10 * time.Minute
 )
 
-// Offer adds /metrics to a server: its own health, and the work of its whole store.
-func Offer(s *server.Server) {
-	r := &rounds{server: s, wanted: make(chan struct{}, 1), next: make(chan struct{})}
-	s.Go(r.run)
-	offer(s, r.await)
+// Config is what an Exporter is made of. Store, Collector and Log are required.
+type Config struct {
+	Store     storage.Store
+	Collector *collector.Collector
+	Log       *slog.Logger
+
+	// Reader reads the store's work. Without one, only the collector's own health is exported.
+	Reader     *query.Reader
+	StaleAfter time.Duration    // The silence after which an open turn is stale.
+	Now        func() time.Time // Nil is time.Now.
+	// Alerts, if set, gives the current alerts and budgets.
+	Alerts func(context.Context) (*AlertState, error)
+	// CatchingUp, if set, withholds the work while it is true, since what is read then would be followed by a leap.
+	CatchingUp func() bool
 }
 
-// OfferHealth adds a /metrics that has only the server's own health.
-func OfferHealth(s *server.Server) { offer(s, func(context.Context) samples { return nil }) }
+// AlertState is the current alerts and budgets.
+type AlertState = alerts.State
 
-func offer(s *server.Server, work func(context.Context) samples) {
+// An Exporter is the handler of /metrics. One with a Reader must be Run.
+type Exporter struct {
+	config  Config
+	process *prometheus.Registry
+	rounds  *rounds
+}
+
+// New makes an exporter.
+func New(c Config) *Exporter {
+	if c.Now == nil {
+		c.Now = time.Now
+	}
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	options := promhttp.HandlerOpts{ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn), ErrorHandling: promhttp.ContinueOnError}
-	s.Mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		// Health matters most when the store hangs, so the answer comes before the scraper gives up.
-		ctx, cancel := context.WithTimeout(r.Context(), patienceOf(r)*4/5)
-		defer cancel()
-		answers := s.App.Store.Ping(ctx) == nil
-		scrape := prometheus.NewRegistry()
-		// What is read while catching up would be followed by a leap.
-		if answers && !s.CatchingUp() {
-			scrape.MustRegister(work(ctx))
-		}
-		scrape.MustRegister(healthOf(s.App.Collector.Health(), answers))
-		promhttp.HandlerFor(prometheus.Gatherers{process, scrape}, options).ServeHTTP(w, r)
-	})
+	return &Exporter{
+		config:  c,
+		process: process,
+		rounds:  &rounds{wanted: make(chan struct{}, 1), next: make(chan struct{}), stopped: make(chan struct{})},
+	}
 }
 
-func patienceOf(r *http.Request) time.Duration {
+// Run reads the work for the scrapes that ask, until the context ends.
+func (e *Exporter) Run(ctx context.Context) { e.rounds.run(ctx, newReader(e.config), e.config.Log) }
+
+// ServeHTTP answers one scrape.
+func (e *Exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Health matters most when the store hangs, so the answer comes before the scraper gives up.
+	ctx, cancel := context.WithTimeout(r.Context(), scrapeTimeout(r)*4/5)
+	defer cancel()
+
+	storeIsUp := e.config.Store.Ping(ctx) == nil
+	catchingUp := e.config.CatchingUp != nil && e.config.CatchingUp()
+	scrape := prometheus.NewRegistry()
+	if storeIsUp && !catchingUp && e.config.Reader != nil {
+		scrape.MustRegister(e.rounds.await(ctx))
+	}
+	scrape.MustRegister(healthOf(e.config.Collector.Health(), storeIsUp))
+
+	options := promhttp.HandlerOpts{
+		ErrorLog:      slog.NewLogLogger(e.config.Log.Handler(), slog.LevelWarn),
+		ErrorHandling: promhttp.ContinueOnError,
+	}
+	promhttp.HandlerFor(prometheus.Gatherers{e.process, scrape}, options).ServeHTTP(w, r)
+}
+
+func scrapeTimeout(r *http.Request) time.Duration {
 	seconds, err := strconv.ParseFloat(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64)
 	if err != nil || !(seconds > 0) {
-		return patience
+		return defaultScrapeTimeout
 	}
 	return time.Duration(min(seconds, 600) * float64(time.Second))
 }
@@ -66,8 +104,8 @@ func patienceOf(r *http.Request) time.Duration {
 // rounds reads the work for the scrapes that wait, one reading at a time. A
 // reading outlives its scrapes, so that a long one is done only once.
 type rounds struct {
-	server *server.Server
-	wanted chan struct{}
+	wanted  chan struct{}
+	stopped chan struct{} // Closed once the context of run has ended.
 
 	mutex  sync.Mutex    // Guards the rest.
 	next   chan struct{} // Closed once the reading that has yet to begin is over.
@@ -88,7 +126,7 @@ func (r *rounds) await(ctx context.Context) samples {
 	select {
 	case <-next:
 	case <-ctx.Done():
-	case <-r.server.Stopping():
+	case <-r.stopped:
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -98,20 +136,17 @@ func (r *rounds) await(ctx context.Context) samples {
 	return r.latest
 }
 
-func (r *rounds) run(ctx context.Context) error {
-	var work *reader
+func (r *rounds) run(ctx context.Context, work *reader, log *slog.Logger) {
+	context.AfterFunc(ctx, func() { close(r.stopped) })
 	var forget <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return
 		case <-forget:
 			work.families = nil
 			continue
 		case <-r.wanted:
-		}
-		if work == nil {
-			work = newReader(r.server.App)
 		}
 		r.mutex.Lock()
 		done := r.next
@@ -119,7 +154,7 @@ func (r *rounds) run(ctx context.Context) error {
 		r.mutex.Unlock()
 		latest, err := work.read(ctx)
 		if err != nil && ctx.Err() == nil {
-			r.server.Log.Warn("cannot read the work for /metrics", "error", err)
+			log.Warn("cannot read the work for /metrics", "error", err)
 		}
 		r.mutex.Lock()
 		r.latest = latest

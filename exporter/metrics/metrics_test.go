@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/hmz/hmz/exporter/metrics"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
@@ -168,7 +167,7 @@ type spy struct {
 func (g *target) spy() *spy {
 	g.stop()
 	s := &spy{Store: g.Store}
-	g.App = app.On(s, g.Settings)
+	g.UseStore(s)
 	g.Now = g.now.read
 	g.serve()
 	return s
@@ -293,9 +292,14 @@ func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
 }
 
 func TestOnlyHealthIsShown(t *testing.T) {
-	for name, equip := range map[string]func(*server.Server){
-		"by a collector that only ingests": metrics.OfferHealth,
-		"while it catches up":              func(s *server.Server) { s.Tail(); metrics.Offer(s) },
+	for name, equip := range map[string]func(*target, *server.Server){
+		"by a collector that only ingests": func(g *target, s *server.Server) {
+			s.Mux.Handle("GET /metrics", metrics.New(metrics.Config{Store: g.Store, Collector: g.Collector, Log: g.Logger()}))
+		},
+		"while it catches up": func(g *target, s *server.Server) {
+			s.Tail()
+			g.export(s)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newTarget(t)
@@ -306,7 +310,7 @@ func TestOnlyHealthIsShown(t *testing.T) {
 			defer close(gate)
 			g.stop()
 			s.blockGate.Store(&gate)
-			served, _ := g.Serve(equip)
+			served, _ := g.Serve(func(s *server.Server) { equip(g, s) })
 			g.url = served.URL
 			got := g.scrape().named("hmz_")
 			got.has(t, scrape{"hmz_store_up": 1})

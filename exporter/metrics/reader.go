@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hmz/hmz/internal/alert"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/view"
@@ -18,8 +16,7 @@ const ledgerName = "metrics ledger 1"
 
 // A reader turns the store's work into samples. It is not safe for concurrent use.
 type reader struct {
-	app      *app.App
-	monitor  *alert.Monitor
+	Config
 	shown    []byte // The ledger that was last exported.
 	families map[storage.ID]counted
 }
@@ -30,17 +27,17 @@ type counted struct {
 	edition [2]int64
 }
 
-func newReader(a *app.App) *reader { return &reader{app: a, monitor: alert.New(a)} }
+func newReader(c Config) *reader { return &reader{Config: c} }
 
 func (r *reader) read(ctx context.Context) (samples, error) {
-	now := r.app.Now().UnixNano()
-	cursors, err := r.app.Store.Cursors(ctx, ledgerName)
+	now := r.Now().UnixNano()
+	cursors, err := r.Store.Cursors(ctx, ledgerName)
 	if err != nil {
 		return nil, err
 	}
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
-	recent, err := r.app.Reader.Recent(ctx, max(l.horizon-assemble.IdleGap, 0))
+	recent, err := r.Reader.Recent(ctx, max(l.horizon-assemble.IdleGap, 0))
 	if err != nil {
 		return nil, err
 	}
@@ -52,15 +49,19 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	// Nothing is exported before it is durable, or a restart could make it fall.
 	encoded := l.encode()
 	if !bytes.Equal(encoded, stored) {
-		if err := r.app.Store.Append(ctx, nil, []storage.Cursor{{Path: ledgerName, State: encoded}}); err != nil {
+		if err := r.Store.Append(ctx, nil, []storage.Cursor{{Path: ledgerName, State: encoded}}); err != nil {
 			return nil, err
 		}
 	}
 	r.shown = encoded
 	s := countersOf(l)
-	s.addFleet(viewOf(recent, now-assemble.IdleGap, now), r.app.Settings.StaleAfter.Duration, l)
-	if err := s.addAlerts(ctx, r.monitor); err != nil {
-		return nil, err
+	s.addFleet(viewOf(recent, now-assemble.IdleGap, now), r.StaleAfter, l)
+	if r.Alerts != nil {
+		state, err := r.Alerts(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.addAlerts(state)
 	}
 	s.gauge(workRead, float64(now)/1e9)
 	return s, nil
@@ -104,7 +105,7 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 		}
 	}
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	err := r.app.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *assemble.SessionTree) {
+	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *assemble.SessionTree) {
 		for _, joined := range streams {
 			delete(families, joined)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/hmz/hmz/exporter/metrics"
+	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -57,8 +58,23 @@ func (g *target) restart() {
 	g.serve()
 }
 
+func (g *target) export(s *server.Server) {
+	exporter := metrics.New(metrics.Config{
+		Store:      g.Store,
+		Collector:  g.Collector,
+		Log:        g.Logger(),
+		Reader:     g.Reader,
+		StaleAfter: g.Settings.StaleAfter.Duration,
+		Now:        g.Now,
+		Alerts:     g.Service.Alerts,
+		CatchingUp: s.CatchingUp,
+	})
+	s.Mux.Handle("GET /metrics", exporter)
+	s.Go(exporter.Run)
+}
+
 func (g *target) serve() {
-	s, stop := g.Serve(metrics.Offer)
+	s, stop := g.Serve(g.export)
 	g.url = s.URL
 	g.stop = stop
 }

@@ -3,7 +3,6 @@ package alert_test
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/alert"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/control/mailbox"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -27,7 +25,6 @@ func machine(t *testing.T, settings ...string) *Machine {
 	configure(m, settings...)
 	m.SetClock(At(100))
 	m.Restart()
-	m.Alerts = alert.New(m.App).Of
 	return m
 }
 
@@ -69,9 +66,9 @@ func TestFindingsStayWithTheirRunAndLeaveWiderViews(t *testing.T) {
 	const found = "loop: coder made the same call 6 times in 6s: Grep: TODO"
 	expect(t, m, "", found)
 	expect(t, m, "at="+Stamp(4))
-	counts, err := alert.New(m.App).Count(t.Context())
-	if stalls, listed := counts["stall"]; err != nil || counts["loop"] != 1 || stalls != 0 || !listed {
-		t.Errorf("counted %v, %v", counts, err)
+	state, err := m.Service.Alerts(t.Context())
+	if err != nil || len(state.Current) != 1 || state.Current[0].Kind != "loop" {
+		t.Errorf("the current alerts are %+v, %v", state, err)
 	}
 	m.SetClock(At(3607))
 	expect(t, m, "")
@@ -141,10 +138,14 @@ func (r *record) await(t *testing.T, want ...string) {
 	}
 }
 
-func start(t *testing.T, duty func(context.Context, *slog.Logger) error) (stop func()) {
+func monitor(m *Machine) *alert.Monitor {
+	return &alert.Monitor{Service: m.Service, Settings: m.Reloader, Log: m.Logger()}
+}
+
+func start(t *testing.T, task func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { _ = duty(ctx, slog.New(slog.NewTextHandler(t.Output(), nil))) })
+	running.Go(func() { task(ctx) })
 	stop = func() { cancel(); running.Wait() }
 	t.Cleanup(stop)
 	return stop
@@ -168,7 +169,7 @@ func TestAWebhookGetsEachAlertOnce(t *testing.T) {
 	m := machine(t, `webhook = "`+hook.URL+`"`)
 	m.Send(in("old"), Turn("old", "a", "old", -9000, -7000), Turn("old", "a", "old", 0, 0).Tool("Bash", "long ago", -9000, -8999))
 	m.Send(in("r"), loop("a", "<!channel>", 5)...)
-	stop := start(t, alert.New(m.App).Notify)
+	stop := start(t, monitor(m).Notify)
 	const first = "r: a made the same call 5 times in 5s: Grep: &lt;!channel&gt;"
 	accepted.await(t, first)
 	stop()
@@ -176,7 +177,7 @@ func TestAWebhookGetsEachAlertOnce(t *testing.T) {
 	m.Restart()
 	m.Send(in("r"), loop("a", "<!channel>", 9)...)
 	m.Send(in("r"), loop("b", "x", 5)...)
-	stop = start(t, alert.New(m.App).Notify)
+	stop = start(t, monitor(m).Notify)
 	accepted.await(t, first, "r: b made the same call 5 times in 5s: Grep: x")
 	stop()
 	if ids := attempts.seen; len(ids) != 3 || ids[0] != ids[1] {
@@ -193,16 +194,15 @@ func TestABudgetStopsEachTurnOfItsRunAndNoOther(t *testing.T) {
 		if err := box.Open(); err != nil {
 			t.Fatal(err)
 		}
-		start(t, func(ctx context.Context, _ *slog.Logger) error {
+		start(t, func(ctx context.Context) {
 			box.Serve(ctx, func(l mailbox.Message) error { stops.add(run + " " + string(l.Action) + ": " + l.Text); return nil })
-			return nil
 		})
 	}
 	m.SetClock(time.Now())
 	now := time.Since(Epoch).Seconds()
 	spend(m, "cheap", "1", now-20, 200)
 	spend(m, "dear", "1", now-20, 201)
-	start(t, alert.New(m.App).Enforce)
+	start(t, func(ctx context.Context) { monitor(m).Enforce(ctx, m.Fleet(), "") })
 	since := local(At(now - 20))
 	first := "dear stop: dear has cost $2.01 since " + since + ", past its budget of $2.00"
 	stops.await(t, first)
@@ -231,13 +231,13 @@ func TestARefusedAlertBlocksNoOtherAndOutlastsItsEvidenceAndARestart(t *testing.
 	defer hook.Close()
 	m := machine(t, `webhook = "`+hook.URL+`"`)
 	m.Send(in("r"), append(loop("a", "PASS=hunter2", 5), loop("b", "x", 5)...)...)
-	stop := start(t, alert.New(m.App).Notify)
+	stop := start(t, monitor(m).Notify)
 	accepted.await(t, "b")
 	stop()
 
 	refusing.Store(false)
 	m.SetClock(At(20 * 3600))
-	start(t, alert.New(m.App).Notify)
+	start(t, monitor(m).Notify)
 	accepted.await(t, "b", "a")
 }
 
@@ -245,7 +245,7 @@ func TestSpendingDatedInTheFutureNeitherPassesNorHidesABudget(t *testing.T) {
 	m := machine(t, "run_budget = 2", "day_budget = 3")
 	spend(m, "r", "1", 0, 201)
 	spend(m, "r", "2", 400*86400, 5000)
-	if got := Read(m, app.Status, "run=r").Alerts; len(got) != 1 || !strings.Contains(got[0].Text, "r has cost $2.01") {
+	if got := m.Status("run=r").Alerts; len(got) != 1 || !strings.Contains(got[0].Text, "r has cost $2.01") {
 		t.Errorf("got %+v", got)
 	}
 }

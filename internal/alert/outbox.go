@@ -39,7 +39,7 @@ type pendingAlert struct {
 }
 
 func (p *pendingAlert) postpone(now time.Time) {
-	p.pause = min(max(2*p.pause, lookEvery), longestPause)
+	p.pause = min(max(2*p.pause, checkInterval), maxBackoff)
 	p.next = now.Add(p.pause)
 }
 
@@ -117,6 +117,6 @@ func (o *outbox) save() error {
 	if len(o.pending) == 0 {
 		return os.RemoveAll(path)
 	}
-	text, _ := json.Marshal(o.pending) // Texts and times of this era always encode.
+	text, _ := json.Marshal(o.pending) // Texts and times before the year 10000 always encode.
 	return atomicfile.Replace(path, text)
 }

@@ -3,8 +3,6 @@ package alert
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/api/alerts"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A notice is the body that a webhook gets.
@@ -34,26 +32,29 @@ type webhook struct {
 }
 
 // Notify posts each current alert to the webhook once, until the context ends.
-func (m *Monitor) Notify(ctx context.Context, log *slog.Logger) error {
-	w := &webhook{log: log, outbox: outbox{folder: m.app.Settings.Home}, client: http.Client{
-		Timeout: 10 * time.Second,
-		// A redirected POST becomes a GET, whose success would mean nothing.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+func (m *Monitor) Notify(ctx context.Context) {
+	w := &webhook{
+		log:    m.Log,
+		outbox: outbox{folder: m.Settings.Current().Home},
+		client: http.Client{
+			Timeout: 10 * time.Second,
+			// A redirected POST becomes a GET, whose success would mean nothing.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 	defer w.client.CloseIdleConnections()
-	return m.perform(ctx, log, duty{
-		name:    "send alerts",
-		enabled: func(rules *config.Alerts) bool { return rules.Webhook != "" },
-		do:      w.queue,
-		always:  w.deliver,
+	m.run(ctx, job{
+		name:       "send alerts",
+		enabled:    func(rules *config.Alerts) bool { return rules.Webhook != "" },
+		handle:     w.queue,
+		afterCheck: w.deliver,
 	})
 }
 
-func (w *webhook) queue(_ context.Context, _ *config.Alerts, _ *view.Result, alerts []raised) error {
+func (w *webhook) queue(_ context.Context, current []alerts.Current) error {
 	var notices []notice
-	for _, a := range slices.Backward(alerts) {
-		sum := sha256.Sum256([]byte(a.key))
-		notices = append(notices, notice{hex.EncodeToString(sum[:8]), a.Alert, a.Text})
+	for _, a := range slices.Backward(current) {
+		notices = append(notices, notice{ID: a.ID, Alert: a.Alert, Message: a.Text})
 	}
 	return w.outbox.add(notices, time.Now())
 }
@@ -62,32 +63,32 @@ func (w *webhook) queue(_ context.Context, _ *config.Alerts, _ *view.Result, ale
 func (w *webhook) deliver(ctx context.Context, rules *config.Alerts) error {
 	due, err := w.outbox.due(time.Now())
 	began := time.Now()
-	for _, letter := range due {
-		if ctx.Err() != nil || letter.pause > 0 && time.Since(began) > lookEvery {
+	for _, pending := range due {
+		if ctx.Err() != nil || pending.pause > 0 && time.Since(began) > checkInterval {
 			break // New alerts come before more of those that failed.
 		}
-		failure := w.post(ctx, rules.Webhook, letter.Notice)
+		failure := w.post(ctx, rules.Webhook, pending.Notice)
 		switch {
 		case failure == nil:
-		case time.Since(letter.Queued) < deliverWithin:
-			letter.postpone(time.Now())
-			w.log.Warn("cannot send an alert", "error", failure, "alert", letter.Notice.Message, "again_in", letter.pause)
+		case time.Since(pending.Queued) < deliverWithin:
+			pending.postpone(time.Now())
+			w.log.Warn("cannot send an alert", "error", failure, "alert", pending.Notice.Message, "again_in", pending.pause)
 			continue
 		default:
-			w.log.Error("gave up on an alert after a day", "error", failure, "alert", letter.Notice.Message)
+			w.log.Error("gave up on an alert after a day", "error", failure, "alert", pending.Notice.Message)
 		}
-		err = errors.Join(err, w.outbox.done(letter))
+		err = errors.Join(err, w.outbox.done(pending))
 	}
 	return err
 }
 
 func (w *webhook) post(ctx context.Context, address string, n notice) error {
-	if n.Run != "" && n.Kind != runBudget {
+	if n.Run != "" && n.Kind != alerts.RunBudget {
 		n.Text = n.Run + ": " + n.Text
 	}
 	// Chat services show the key text, in which an agent's "<!channel>" would be obeyed.
 	n.Text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(n.Text)
-	body, _ := json.Marshal(n) // Texts and times of this era always encode.
+	body, _ := json.Marshal(n) // Texts and times before the year 10000 always encode.
 	// A post that has begun is finished, or a restart would repeat it.
 	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, address, bytes.NewReader(body))
 	err = errors.Join(err, ctx.Err())

@@ -13,12 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/server"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -46,9 +44,7 @@ func gather(t *testing.T, names ...string) *team {
 	t.Setenv("HMZ_HOME", m.Settings.Home)
 	g := &team{Machine: m, t: t, fleet: control.New(m.Settings.Home, m.Collector.Record), contexts: map[string]context.Context{}, inboxes: map[string]<-chan string{}}
 	s, _ := m.Serve(func(s *server.Server) {
-		g.fleet.Register(s.Mux, func(r *http.Request) (*view.Result, error) {
-			return m.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
-		})
+		s.RegisterControl(m.Service, g.fleet)
 	})
 	g.url = s.URL
 	run := must(sdk.Start(sdk.Config{ID: "r", Endpoint: s.URL, Token: m.Settings.Token}))
@@ -81,7 +77,7 @@ func (g *team) stopped() (names []string) {
 }
 
 func (g *team) timeline() (events []string) {
-	for _, entry := range Read(g.Machine, app.Feed).Entries {
+	for _, entry := range g.Machine.Feed().Entries {
 		if entry.Kind == "event" {
 			events = append(events, fmt.Sprintf("%s: %s %.30s", entry.Agent, entry.Name, entry.Text))
 		}

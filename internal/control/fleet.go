@@ -52,8 +52,12 @@ const (
 	pickup, finish = 15 * time.Second, time.Minute
 	// queueLife is how long a letter waits for a hook, and hookWait how long its sender does.
 	queueLife, hookWait = time.Hour, 5 * time.Second
-	maxGrace            = 24 * time.Hour
+	// MaxGrace is the longest grace period of a stop.
+	MaxGrace = 24 * time.Hour
 )
+
+// DefaultMaxFailures is the percentage of a batch that may fail unless told otherwise.
+const DefaultMaxFailures = 50
 
 // CheckText says what is wrong with a message.
 func CheckText(text string) error {
@@ -102,7 +106,7 @@ type StopOptions struct {
 // Check says what is wrong with the options.
 func (o StopOptions) Check() error {
 	switch {
-	case o.Grace < 0 || o.Grace > maxGrace:
+	case o.Grace < 0 || o.Grace > MaxGrace:
 		return errors.New("the grace period must be between 0 and 24h")
 	case o.Batch < 0:
 		return errors.New("the size of a batch cannot be negative")

@@ -5,13 +5,10 @@ package control
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/control/mailbox"
 	"github.com/hmz/hmz/internal/view"
@@ -25,13 +22,6 @@ type Member struct {
 	Session string `json:"session"`
 	Open    bool   `json:"open"`  // It or a subagent is in a turn.
 	Stale   bool   `json:"stale"` // It has long been silent.
-}
-
-// A Roster is the members of a selection. It is a reading, so that a command can
-// find its own machine's agents in a team's server.
-type Roster struct {
-	report.About
-	Members []Member `json:"members"`
 }
 
 const staleAfter = int64(10 * time.Minute)
@@ -191,17 +181,4 @@ func (t *Target) describe() {
 			t.StopsAt = due
 		}
 	}
-}
-
-// Exactly makes a reading's query fit for an action. It does not fall back on the
-// newest run of another folder, and it leaves the agents for Targets to pick.
-func Exactly(q url.Values) url.Values {
-	q = maps.Clone(q)
-	q.Del("agent")
-	if !slices.ContainsFunc([]string{"workspace", "run", "cycle", "session", "everywhere", "active"}, func(name string) bool {
-		return q.Get(name) != "" && q.Get(name) != "false"
-	}) {
-		q.Set("workspace", q.Get("here"))
-	}
-	return q
 }

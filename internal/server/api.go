@@ -3,113 +3,105 @@ package server
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 
-	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/query"
+	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/wire"
 )
 
-// OfferReadings adds the API, and has the reader follow the store while the server runs.
-func (s *Server) OfferReadings() {
-	s.Go(func(ctx context.Context) error {
-		s.App.Reader.Follow(ctx)
-		return nil
-	})
-	Offer(s, app.Status)
-	Offer(s, app.Runs)
-	Offer(s, app.Cost)
-	Offer(s, app.Stats)
-	Offer(s, app.Feed)
-	s.Mux.HandleFunc("GET /api/v1/trace", s.trace)
-}
+// RegisterAPI adds a route for each method of a service.
+func (s *Server) RegisterAPI(service api.Service) {
+	handlePolled(s.Mux, wire.Status, service.Status)
+	handlePolled(s.Mux, wire.Runs, service.Runs)
+	handlePolled(s.Mux, wire.Cost, service.Cost)
+	handlePolled(s.Mux, wire.Stats, service.Stats)
+	handlePolled(s.Mux, wire.Feed, service.Feed)
+	handlePolled(s.Mux, wire.Explain, service.Explain)
+	handlePolled(s.Mux, wire.Members, service.Members)
+	handlePolled(s.Mux, wire.Arrivals, service.Arrivals)
+	handleCompressed(s.Mux, wire.Timeline, service.Timeline)
+	handleCompressed(s.Mux, wire.Slice, service.Slice)
+	handleCompressed(s.Mux, wire.Spending, service.Spending)
 
-// Offer adds the route of one reading.
-func Offer[T any](s *Server, reading app.Reading[T]) {
-	polled := new(polls)
-	s.Mux.HandleFunc("GET /api/v1/"+reading.Name, func(w http.ResponseWriter, r *http.Request) {
-		q := Parameters(r)
-		text, err := polled.answer(r.Context(), q.Encode(), func(ctx context.Context) ([]byte, error) {
-			result, err := reading.Read(ctx, s.App, q)
-			if err != nil {
-				return nil, err
-			}
-			return json.Marshal(result)
-		})
+	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {
+		alerts, err := service.Alerts(r.Context())
 		if err != nil {
-			Fail(w, err)
+			writeServiceError(w, err)
 			return
 		}
-		writeJSON(w, http.StatusOK, text)
+		writeJSON(w, http.StatusOK, alerts)
+	})
+	s.Mux.HandleFunc("GET "+wire.Trace.Path, func(w http.ResponseWriter, r *http.Request) {
+		s.serveTrace(w, r, service)
 	})
 }
 
-// Parameters are a request's query, in which a switch needs no value.
-func Parameters(r *http.Request) url.Values {
-	q := r.URL.Query()
-	for _, name := range []string{"all", "everywhere", "active", "requests"} {
-		if q.Has(name) && q.Get(name) == "" {
-			q.Set(name, "true")
+// A method is one of api.Service's.
+type method[Request, Answer any] = func(context.Context, Request) (Answer, error)
+
+// call decodes a request, and returns the JSON of its answer.
+func call[Request, Answer any](ctx context.Context, route wire.Route[Request], m method[Request, Answer], q url.Values) ([]byte, error) {
+	request, err := route.Decode(q)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := m(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(answer)
+}
+
+// handlePolled adds a route that clients ask again and again.
+func handlePolled[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], m method[Request, Answer]) {
+	polled := new(polls)
+	mux.HandleFunc("GET "+route.Path, func(w http.ResponseWriter, r *http.Request) {
+		q := r.URL.Query()
+		body, err := polled.answer(r.Context(), q.Encode(), func(ctx context.Context) ([]byte, error) {
+			return call(ctx, route, m, q)
+		})
+		writeAnswer(w, body, err)
+	})
+}
+
+// handleCompressed adds a route whose large answers go to a browser.
+func handleCompressed[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], m method[Request, Answer]) {
+	mux.Handle("GET "+route.Path, gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := call(r.Context(), route, m, r.URL.Query())
+		writeAnswer(w, body, err)
+	})))
+}
+
+func (s *Server) serveTrace(w http.ResponseWriter, r *http.Request, service api.Service) {
+	request, err := wire.Trace.Decode(r.URL.Query())
+	if err != nil {
+		writeServiceError(w, err)
+		return
+	}
+
+	begun := false
+	summary, err := service.Trace(r.Context(), request, func(fileName string) io.Writer {
+		begun = true
+		w.Header().Set("Content-Type", "application/octet-stream")
+		if request.Format == api.ChromeJSON {
+			w.Header().Set("Content-Type", "application/json")
 		}
-	}
-	return q
-}
-
-// WriteJSON writes JSON.
-func WriteJSON(w http.ResponseWriter, code int, result any) {
-	text, err := json.Marshal(result)
-	if err != nil {
-		Fail(w, err)
-		return
-	}
-	writeJSON(w, code, text)
-}
-
-func writeJSON(w http.ResponseWriter, code int, text []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(code)
-	_, _ = w.Write(text) // The client has left.
-}
-
-// WriteError answers with a reason.
-func WriteError(w http.ResponseWriter, code int, reason string) {
-	WriteJSON(w, code, app.Failure{Error: reason})
-}
-
-// Fail answers with the error of a reading.
-func Fail(w http.ResponseWriter, err error) {
-	code := http.StatusServiceUnavailable
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName}))
+		w.Header().Set("Trailer", wire.SummaryTrailer)
+		return w
+	})
 	switch {
-	case app.IsUsage(err):
-		code = http.StatusBadRequest
-	case errors.Is(err, query.ErrNotFound):
-		code = http.StatusNotFound
-	}
-	WriteError(w, code, err.Error())
-}
-
-func (s *Server) trace(w http.ResponseWriter, r *http.Request) {
-	trace, err := s.App.Trace(r.Context(), Parameters(r))
-	if err != nil {
-		Fail(w, err)
-		return
-	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	if strings.HasSuffix(trace.Name, ".json") {
-		w.Header().Set("Content-Type", "application/json")
-	}
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": trace.Name}))
-	w.Header().Set("Trailer", app.CollectedTrailer)
-	collected, err := trace.Write(w)
-	if err != nil {
-		s.Log.Warn("cannot finish a trace", "error", err)
+	case err == nil:
+		w.Header().Set(wire.SummaryTrailer, wire.EncodeSummary(*summary))
+	case begun:
+		s.log.Warn("cannot finish a trace", "error", err)
 		panic(http.ErrAbortHandler) // So that the client does not take a part for the whole.
+	default:
+		writeServiceError(w, err)
 	}
-	w.Header().Set(app.CollectedTrailer, collected.Trailer())
 }

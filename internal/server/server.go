@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -17,68 +18,91 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
 )
 
-// drainTime is how long the requests under way have to finish at the end.
-const drainTime = 10 * time.Second
+// drainTimeout is how long the requests under way have to finish at the end.
+const drainTimeout = 10 * time.Second
+
+// Config is what a Server is made of.
+type Config struct {
+	// Settings give the addresses, the token, TLS and the data folder. With no address for gRPC there is only HTTP.
+	Settings  *config.Settings
+	Collector *collector.Collector
+	Ping      func(context.Context) error // Fails unless the store can be written.
+	Log       *slog.Logger
+}
 
 // A Server is bound to its ports. Add routes and tasks, then Run it.
 type Server struct {
-	App *app.App
-	Log *slog.Logger
-	// Mux has OTLP and the health routes. All its routes are behind the guard.
+	// Mux has OTLP and the health routes. Every route of it is subject to auth.
 	Mux *http.ServeMux
 	// URL reaches the server from this machine.
 	URL string
 	// Account says whose a connection is.
 	Account func(local, remote net.Addr) peer.Account
 
+	collector  *collector.Collector
+	ping       func(context.Context) error
+	log        *slog.Logger
 	http, grpc net.Listener
 	tls        *tls.Config
-	guard      *auth
-	tasks      []func(context.Context) error
+	auth       *auth
+	tasks      []func(context.Context)
 	catchingUp atomic.Bool
 	stopping   chan struct{}
 }
 
-// Listen binds the addresses. With an empty one for gRPC there is only HTTP.
-func Listen(a *app.App, log *slog.Logger, httpAddress, grpcAddress string) (*Server, error) {
-	s := &Server{App: a, Log: log, Mux: http.NewServeMux(), Account: peer.Of, stopping: make(chan struct{})}
+// Listen binds the addresses.
+func Listen(c Config) (*Server, error) {
+	settings := c.Settings
+	s := &Server{
+		Mux:       http.NewServeMux(),
+		Account:   peer.Of,
+		collector: c.Collector,
+		ping:      c.Ping,
+		log:       c.Log,
+		stopping:  make(chan struct{}),
+	}
+
 	scheme := "http"
-	if a.Settings.TLSCert+a.Settings.TLSKey != "" {
-		pair, err := tls.LoadX509KeyPair(a.Settings.TLSCert, a.Settings.TLSKey)
+	if settings.TLSCert != "" || settings.TLSKey != "" {
+		pair, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
 		if err != nil {
 			return nil, fmt.Errorf("TLS needs a certificate (--tls-cert) and its key (--tls-key): %w", err)
 		}
 		scheme = "https"
 		s.tls = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
+
 	var err error
-	s.http, err = bind(httpAddress, "http", a.Settings.Token)
+	s.http, err = bind(settings.HTTP, "http", settings.Token)
 	if err != nil {
 		return nil, err
 	}
-	if grpcAddress != "" {
-		s.grpc, err = bind(grpcAddress, "grpc", a.Settings.Token)
+	if settings.GRPC != "" {
+		s.grpc, err = bind(settings.GRPC, "grpc", settings.Token)
 		if err != nil {
 			return nil, errors.Join(err, s.http.Close())
 		}
 	}
+
 	bound := *s.http.Addr().(*net.TCPAddr)
-	s.guard = &auth{token: a.Settings.Token, folder: a.Settings.Home, loopback: bound.IP.IsLoopback()}
+	s.auth = &auth{token: settings.Token, folder: settings.Home, loopback: bound.IP.IsLoopback()}
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
 	s.URL = scheme + "://" + bound.String()
-	a.Collector.RegisterHTTP(s.Mux)
-	a.Collector.RegisterHooks(s.Mux)
+
+	c.Collector.RegisterHTTP(s.Mux)
+	c.Collector.RegisterHooks(s.Mux)
 	s.Mux.HandleFunc("GET /healthz", s.alive)
 	s.Mux.HandleFunc("GET /readyz", s.ready)
-	if _, err := datadir.Secret(a.Settings.Home); err != nil {
-		log.Warn("without the data folder's secret, the other commands do not find this server", "error", err)
+	if _, err := datadir.Secret(settings.Home); err != nil {
+		s.log.Warn("without the data folder's secret, the other commands do not find this server", "error", err)
 	}
 	return s, nil
 }
@@ -108,15 +132,14 @@ func (s *Server) GRPCAddress() string {
 	return s.grpc.Addr().String()
 }
 
-// Go adds a task that runs while the server does. An error from it ends the server.
-func (s *Server) Go(task func(context.Context) error) { s.tasks = append(s.tasks, task) }
+// Go adds a task that runs while the server does. It must return once its context ends.
+func (s *Server) Go(task func(context.Context)) { s.tasks = append(s.tasks, task) }
 
 // Tail has the server follow the agents' transcripts. It is ready once it has caught up.
 func (s *Server) Tail() {
 	s.catchingUp.Store(true)
-	s.Go(func(ctx context.Context) error {
-		s.App.Collector.Tail(ctx, s.Log, func() { s.catchingUp.Store(false) })
-		return nil
+	s.Go(func(ctx context.Context) {
+		s.collector.Tail(ctx, s.log, func() { s.catchingUp.Store(false) })
 	})
 }
 
@@ -130,10 +153,10 @@ func (s *Server) Stopping() <-chan struct{} { return s.stopping }
 // Key is what the owner's browser and agents must send, or empty if their connections
 // are enough or there is a token.
 func (s *Server) Key() (string, error) {
-	if s.guard.token != "" || peer.CanTell() {
+	if s.auth.token != "" || peer.CanTell() {
 		return "", nil
 	}
-	return datadir.Key(s.guard.folder)
+	return datadir.Key(s.auth.folder)
 }
 
 // Link opens the page for the holder of a key.
@@ -147,7 +170,7 @@ func (s *Server) Link(key string) string {
 // alive also proves, to a client that asks, that this is its data folder's server.
 func (s *Server) alive(w http.ResponseWriter, r *http.Request) {
 	if challenge := r.Header.Get(datadir.ChallengeHeader); challenge != "" {
-		if secret, err := datadir.Secret(s.guard.folder); err == nil {
+		if secret, err := datadir.Secret(s.auth.folder); err == nil {
 			w.Header().Set(datadir.ProofHeader, datadir.Proof(secret, challenge, s.http.Addr().(*net.TCPAddr).Port))
 		}
 	}
@@ -160,7 +183,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case s.catchingUp.Load():
 		http.Error(w, "catching up on transcripts", http.StatusServiceUnavailable)
-	case s.App.Store.Ping(ctx) != nil:
+	case s.ping(ctx) != nil:
 		http.Error(w, "the store does not answer, or cannot be written", http.StatusServiceUnavailable)
 	default:
 		_, _ = fmt.Fprintln(w, "ready")
@@ -169,17 +192,20 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 
 // Run serves until the context ends, and then finishes the requests under way.
 func (s *Server) Run(ctx context.Context) error {
-	s.guard.account = s.Account
+	s.auth.account = s.Account
 	web := &http.Server{
-		ConnContext: s.guard.connContext,
-		Handler:     s.guard.wrap(s.Mux), TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ConnContext:       s.auth.connContext,
+		Handler:           s.auth.wrap(s.Mux),
+		TLSConfig:         s.tls,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
 	}
-	options := []grpc.ServerOption{grpc.InTapHandle(s.guard.tap)}
+	options := []grpc.ServerOption{grpc.InTapHandle(s.auth.tap)}
 	if s.tls != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(s.tls)))
 	}
-	rpc := s.App.Collector.NewGRPC(options...)
+	rpc := s.collector.NewGRPC(options...)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		if s.tls != nil {
@@ -193,21 +219,39 @@ func (s *Server) Run(ctx context.Context) error {
 		group.Go(func() error { return except(grpc.ErrServerStopped, rpc.Serve(s.grpc)) })
 	}
 	for _, task := range s.tasks {
-		group.Go(func() error { return except(context.Canceled, task(ctx)) })
+		group.Go(func() error {
+			task(ctx)
+			return nil
+		})
 	}
 	<-ctx.Done()
 	close(s.stopping)
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	context.AfterFunc(drain, rpc.Stop)
-	group.Go(func() error { rpc.GracefulStop(); return nil })
-	if web.Shutdown(drain) != nil {
-		s.Log.Warn("cut off the requests that had not finished; none of them was acknowledged")
+	group.Go(func() error {
+		rpc.GracefulStop()
+		return nil
+	})
+	if err := web.Shutdown(drain); err != nil {
+		s.log.Warn("cut off the requests that had not finished; none of them was acknowledged")
 		_ = web.Close()
 	}
 	return group.Wait()
 }
 
+// Start runs the server until stop is called, which waits for it to end.
+func (s *Server) Start() (stop func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() { ended <- s.Run(ctx) }()
+	return sync.OnceValue(func() error {
+		cancel()
+		return <-ended
+	})
+}
+
+// except returns an error unless it is the expected one.
 func except(expected, err error) error {
 	if errors.Is(err, expected) {
 		return nil

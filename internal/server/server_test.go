@@ -1,13 +1,9 @@
 package server_test
 
 import (
-	"bytes"
-	"context"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
@@ -24,10 +20,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/server"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
-	"github.com/hmz/hmz/query"
 )
 
 var oneTurn = Traces(Attrs{"hmz.run.id": "r"}, Turn("1", "actor", "a", 0, 9))
@@ -163,7 +157,7 @@ func TestAnAddressThatCannotBeHadIsExplained(t *testing.T) {
 		"set HMZ_TOKEN":                  {":0", ""},
 		"--http takes a host and a port": {"4318", ""},
 	} {
-		if _, err := server.Listen(m.App, slog.Default(), addresses[0], addresses[1]); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := m.Listen(addresses[0], addresses[1]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", addresses, err, want)
 		}
 	}
@@ -193,39 +187,5 @@ func TestStoppingFinishesTheRequestsUnderWay(t *testing.T) {
 	response.Body.Close()
 	if turns := m.Status().Totals.Turns; response.StatusCode != http.StatusOK || turns != 1 {
 		t.Errorf("the answer was %s, and %d turns are stored", response.Status, turns)
-	}
-}
-
-func TestARemoteReadingIsTheLocalOne(t *testing.T) {
-	m := withEnv(t, "HMZ_TOKEN", "sesame")
-	turn := Turn("1", "actor", "a", 0, 9)
-	m.Send(Attrs{"hmz.run.id": "r"}, turn, turn.Chat("house-model", 1, 2, 10, 10), turn.Chat("claude-sonnet-4-5", 3, 4, 1234, 567))
-	s, _ := m.Serve()
-	settings := *m.Settings
-	settings.Server = strings.TrimPrefix(s.URL, "http://")
-	remote, err := app.Connect(context.Background(), &settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var texts [2]bytes.Buffer
-	for i, a := range []*app.App{m.App, remote} {
-		cost, err := app.Cost.Read(t.Context(), a, Query("by=day,model", "requests=true"))
-		collected, traceErr := a.WriteTrace(t.Context(), Query(), &texts[i])
-		if err != nil || traceErr != nil {
-			t.Fatal(err, traceErr)
-		}
-		recorder := httptest.NewRecorder()
-		server.WriteJSON(recorder, http.StatusOK, []any{cost, collected})
-		texts[i].Write(recorder.Body.Bytes())
-	}
-	if texts[0].String() != texts[1].String() {
-		t.Errorf("local:\n%q\nremote:\n%q", &texts[0], &texts[1])
-	}
-	if _, err := app.Status.Read(t.Context(), remote, Query("run=absent")); !errors.Is(err, query.ErrNotFound) {
-		t.Errorf("an absent run gave %v", err)
-	}
-	remote.Remote.Token = ""
-	if _, err := app.Status.Read(t.Context(), remote, Query()); err == nil || !strings.Contains(err.Error(), "HMZ_TOKEN") {
-		t.Errorf("no token gave %v", err)
 	}
 }

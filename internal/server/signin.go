@@ -16,28 +16,28 @@ const (
 )
 
 // cookie is what a browser holds in place of a credential. It is empty if there is none.
-func (g *auth) cookie() string {
-	credentials := g.credentials()
+func (a *auth) cookie() string {
+	credentials := a.credentials()
 	if len(credentials) == 0 {
 		return ""
 	}
 	return datadir.Derive(credentials[0], cookieName)
 }
 
-func (g *auth) hasCookie(r *http.Request) bool {
+func (a *auth) hasCookie(r *http.Request) bool {
 	cookie, err := r.Cookie(cookieName)
-	return err == nil && cookie.Value != "" && hmac.Equal([]byte(cookie.Value), []byte(g.cookie()))
+	return err == nil && cookie.Value != "" && hmac.Equal([]byte(cookie.Value), []byte(a.cookie()))
 }
 
 // signIn takes a credential from the form, or from the link that hmz serve prints.
-func (g *auth) signIn(w http.ResponseWriter, r *http.Request) {
+func (a *auth) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
-	if !g.accepts(r.PostFormValue("token"), r.URL.Query().Get("key")) {
-		g.showForm(w, `<p role="alert">That is not this server's token.</p>`)
+	if !a.accepts(r.PostFormValue("token"), r.URL.Query().Get("key")) {
+		a.showForm(w, `<p role="alert">That is not this server's token.</p>`)
 		return
 	}
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: g.cookie(), Path: "/", MaxAge: 30 * 24 * 60 * 60,
+		Name: cookieName, Value: a.cookie(), Path: "/", MaxAge: 30 * 24 * 60 * 60,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil,
 	})
 	back := "/"
@@ -47,18 +47,18 @@ func (g *auth) signIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, back, http.StatusSeeOther)
 }
 
-func (g *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
+func (a *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="hmz"`)
 	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
-		g.showForm(w, "")
+		a.showForm(w, "")
 	} else {
-		WriteError(w, http.StatusUnauthorized, g.needs())
+		WriteError(w, http.StatusUnauthorized, a.needs())
 	}
 }
 
-func (g *auth) showForm(w http.ResponseWriter, complaint string) {
+func (a *auth) showForm(w http.ResponseWriter, complaint string) {
 	label := "The server's token (HMZ_TOKEN)"
-	if g.token == "" {
+	if a.token == "" {
 		label = "The text of control.secret, from the server's data folder"
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -4,10 +4,8 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,7 +13,7 @@ import (
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/agent/setup"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/ui/text"
@@ -43,32 +41,42 @@ func (r *Report) add(subject, level, format string, values ...any) {
 	}
 }
 
+// An Inspection is what a look at the store, or at the server that the settings name, shows.
+type Inspection struct {
+	Producers  []api.Producer // Those of this machine, in the last 30 days.
+	Unreadable []collector.FileResult
+	Unwritable error
+}
+
+// An Inspector takes that look, with a request for the arrivals.
+type Inspector func(context.Context, api.ArrivalsRequest) (Inspection, error)
+
 // Examine makes the checks. What fails is a finding, not an error.
-func Examine(ctx context.Context, s *config.Settings) *Report {
+func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report {
 	r := new(Report)
 	w, running, refusal := setup.Lasting(ctx, s)
 	down := !running && s.Server == ""
 	if refusal == nil && !down {
 		refusal = Probe(ctx, w)
 	}
-	var found findings
+	var found Inspection
 	err := refusal
 	if s.Server == "" || refusal == nil {
-		found, err = read(ctx, s)
+		found, err = inspect(ctx, api.ArrivalsRequest{Selection: api.Selection{Start: "30 days ago"}, Host: s.Host})
 	}
-	producers := found.producers
+	producers := found.Producers
 	switch {
 	case s.Server != "":
 	case err != nil:
 		r.add("store", problem, "%v", err)
-	case found.unwritable != nil:
-		r.add("store", problem, "it cannot be written: %v", found.unwritable)
+	case found.Unwritable != nil:
+		r.add("store", problem, "it cannot be written: %v", found.Unwritable)
 	case s.Store != "":
 		r.add("store", ok, "ClickHouse answers")
 	default:
 		r.add("store", ok, "%s", s.Home)
 	}
-	for _, f := range found.unreadable {
+	for _, f := range found.Unreadable {
 		r.add("transcripts", problem, "%s, so the totals leave out what is there", f.Unreadable())
 	}
 	switch {
@@ -91,7 +99,7 @@ func Examine(ctx context.Context, s *config.Settings) *Report {
 		r.add("alerts", note, "while no server runs, stop_at_budget stops only the commands of hmz run")
 	}
 	for _, cli := range setup.CLIs {
-		i := slices.IndexFunc(producers, func(p Producer) bool { return p.Name == cli.Name })
+		i := slices.IndexFunc(producers, func(p api.Producer) bool { return p.Name == cli.Name })
 		connected := r.configured(ctx, cli, w, running, i >= 0)
 		switch {
 		case i >= 0:
@@ -107,33 +115,7 @@ func Examine(ctx context.Context, s *config.Settings) *Report {
 	return r
 }
 
-// findings are what a look at the store shows.
-type findings struct {
-	producers  []Producer
-	unreadable []collector.FileResult
-	unwritable error
-}
-
-func read(ctx context.Context, s *config.Settings) (found findings, err error) {
-	a, err := app.Connect(ctx, s)
-	if err != nil {
-		return found, err
-	}
-	if a.Remote != nil {
-		a.Remote.Client.Timeout = 30 * time.Second
-	}
-	arrived, err := Arrivals.Read(ctx, a, url.Values{"start": {"30 days ago"}, "host": {s.Host}})
-	if err == nil {
-		found.producers = arrived.Producers
-	}
-	if a.Remote == nil {
-		found.unreadable = a.Collector.Unreadable()
-		found.unwritable = a.Store.Ping(ctx)
-	}
-	return found, errors.Join(err, a.Close())
-}
-
-func (r *Report) arrived(p Producer, connected bool) {
+func (r *Report) arrived(p api.Producer, connected bool) {
 	r.add(p.Name, ok, "last seen %s ago, through: %s", format.Length(max(time.Since(p.Last), 0)), strings.Join(p.Sources, ", "))
 	if connected && !slices.Contains(p.Sources, "span") && !slices.Contains(p.Sources, "log") {
 		r.add(p.Name, note, "that session sent no telemetry: it began before the set-up, or while no server ran")

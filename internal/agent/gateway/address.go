@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 )
 
 // Named is the URL of the server that the settings name.
 func Named(s *config.Settings) (string, error) {
-	remote, err := app.NewRemote(s.Server, s.Token)
+	remote, err := client.New(s.Server, s.Token)
 	if err != nil {
 		return "", err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/agent/relay"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 )
@@ -18,21 +18,33 @@ import (
 // answerTime is how long a server has to take a request.
 const answerTime = 10 * time.Second
 
+// A Store is this machine's store, open in this process.
+type Store struct {
+	Collector *collector.Collector
+	Service   api.Service
+	Close     func() error
+}
+
+// An Opener opens the Store. A Receiver calls it only when it needs one.
+type Opener func(context.Context) (*Store, error)
+
 // A Receiver delivers to the server that the settings name. With none named, it delivers
 // to this data folder's server whenever that takes the request, and else to the store.
 type Receiver struct {
 	settings *config.Reloader
 	team     *team
 	server   *http.Client
+	open     Opener
 
 	mutex sync.Mutex // Guards the two below.
-	app   *app.App
+	store *Store
 	mux   *http.ServeMux
 }
 
 // New makes a receiver, which is to be closed. It fails only for a server that is not a URL.
-func New(s *config.Settings) (*Receiver, error) {
-	r := &Receiver{settings: config.NewReloader(s), server: datadir.Client(s.Home)}
+func New(settings *config.Reloader, open Opener) (*Receiver, error) {
+	s := settings.Current()
+	r := &Receiver{settings: settings, server: datadir.Client(s.Home), open: open}
 	if s.Server == "" {
 		return r, nil
 	}
@@ -41,31 +53,31 @@ func New(s *config.Settings) (*Receiver, error) {
 	return r, err
 }
 
-// App opens the store, once. It is nil if the settings name a server.
-func (r *Receiver) App(ctx context.Context) (*app.App, error) {
+// Store opens the store, once. It is nil if the settings name a server.
+func (r *Receiver) Store(ctx context.Context) (*Store, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.app != nil || r.team != nil {
-		return r.app, nil
+	if r.store != nil || r.team != nil {
+		return r.store, nil
 	}
-	a, err := app.Connect(ctx, r.settings.Current())
+	store, err := r.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.app = a
+	r.store = store
 	r.mux = http.NewServeMux()
-	a.Collector.RegisterHTTP(r.mux)
-	a.Collector.RegisterHooks(r.mux)
-	return a, nil
+	store.Collector.RegisterHTTP(r.mux)
+	store.Collector.RegisterHooks(r.mux)
+	return store, nil
 }
 
 // Close closes the store, if it was opened.
 func (r *Receiver) Close() error {
 	r.server.CloseIdleConnections()
-	if r.app == nil {
+	if r.store == nil {
 		return nil
 	}
-	return r.app.Close()
+	return r.store.Close()
 }
 
 // Record is a relay.Sink.
@@ -85,7 +97,7 @@ func (r *Receiver) Post(ctx context.Context, path string, header http.Header, bo
 	if answer := r.postToServer(ctx, path, header, body); answer != nil {
 		return answer, nil
 	}
-	if _, err := r.App(ctx); err != nil {
+	if _, err := r.Store(ctx); err != nil {
 		return nil, err
 	}
 	return callHandler(ctx, r.mux, path, header, body)

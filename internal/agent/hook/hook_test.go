@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hmz/hmz/internal/agent/gateway"
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
@@ -47,7 +47,10 @@ func (s *session) call(at float64, event string, fields ...string) string {
 	}
 	reply, record := hook.Answer(s.Settings, p)
 	if body, _ := json.Marshal(record); record != nil {
-		if err := hook.Record(s.t.Context(), s.Settings, bytes.NewReader(body)); err != nil {
+		open := func(context.Context) (*gateway.Store, error) {
+			return &gateway.Store{Collector: s.Collector, Close: func() error { return nil }}, nil
+		}
+		if err := hook.Record(s.t.Context(), s.Reloader, open, bytes.NewReader(body)); err != nil {
 			s.t.Fatal(err)
 		}
 	}
@@ -135,7 +138,7 @@ func TestAMessageIsGivenOnceToTheMainConversation(t *testing.T) {
 	s.expect(s.call(7, "Stop"), `{"decision":"block","reason":"A message from the user, sent with hmz send:\nOne more.\n"}`)
 	s.Now = time.Now
 	events := map[string]bool{}
-	for _, entry := range Read(s.Machine, app.Feed).Entries {
+	for _, entry := range s.Machine.Feed().Entries {
 		events[entry.Text] = entry.Kind == "event"
 	}
 	if !events["One more. (queued)"] || !events["One more. (succeeded)"] {

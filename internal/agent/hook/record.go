@@ -57,14 +57,14 @@ func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) e
 const recordTime = 20 * time.Second
 
 // Record sends a list of payloads to wherever this machine's agents report.
-func Record(ctx context.Context, s *config.Settings, in io.Reader) error {
+func Record(ctx context.Context, settings *config.Reloader, open gateway.Opener, in io.Reader) error {
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
 	body, err := io.ReadAll(in)
 	if err != nil {
 		return err
 	}
-	to, err := gateway.New(s)
+	to, err := gateway.New(settings, open)
 	if err != nil {
 		return err
 	}

@@ -25,9 +25,9 @@ import (
 
 	"github.com/hmz/hmz/internal/agent/gateway"
 	"github.com/hmz/hmz/internal/alert"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/control/mailbox"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/otelexport"
@@ -47,15 +47,16 @@ const patience = 5 * time.Second
 
 // Trace runs the command, and returns how it ended. It fails only if the command
 // cannot be started, which is recorded too.
-func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
-	to, err := gateway.New(s)
+func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gateway.Opener) (Exit, error) {
+	s := settings.Current()
+	to, err := gateway.New(settings, open)
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
 	defer func() { l.warn(to.Close()) }()
 	starting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	local, err := to.App(starting)
+	local, err := to.Store(starting)
 	if err != nil && datadir.Running(starting, s.Home) == "" {
 		return l.Untraced(ctx, err)
 	}
@@ -77,7 +78,7 @@ func (l *Launch) Trace(ctx context.Context, s *config.Settings) (Exit, error) {
 	}
 	defer box.Close()
 	l.warn(l.wire(starting, s, gateway, name, &labels, box))
-	stopEnforcing := l.enforceBudgets(s, local, labels.Launch)
+	stopEnforcing := l.enforceBudgets(settings, local, labels.Launch)
 	exit, err := supervise(ctx, l.Command, box)
 	stopEnforcing()
 	if exit.Stopped != "" {
@@ -108,7 +109,8 @@ func (l *Launch) close(gateway *gateway.Gateway) {
 }
 
 // enforceBudgets stops the command at a budget, whether or not a server does so too.
-func (l *Launch) enforceBudgets(s *config.Settings, local *app.App, launch string) (stop func()) {
+func (l *Launch) enforceBudgets(settings *config.Reloader, local *gateway.Store, launch string) (stop func()) {
+	s := settings.Current()
 	if local == nil {
 		if s.Alerts.StopAtBudget {
 			l.Warn(errors.New("stop_at_budget does not hold for this command, whose spending is not stored on this machine"))
@@ -117,7 +119,8 @@ func (l *Launch) enforceBudgets(s *config.Settings, local *app.App, launch strin
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var enforcing sync.WaitGroup
-	enforcing.Go(func() { _ = alert.New(local).EnforceOn(ctx, slog.New(slog.DiscardHandler), launch) }) // It ends only with ctx.
+	monitor := &alert.Monitor{Service: local.Service, Settings: settings, Log: slog.New(slog.DiscardHandler)}
+	enforcing.Go(func() { monitor.Enforce(ctx, control.New(s.Home, local.Collector.Record), launch) })
 	return func() {
 		cancel()
 		enforcing.Wait()

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/model"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -43,7 +42,7 @@ func TestCostByEachDimension(t *testing.T) {
 		"by=agent workspace=/blog": "reviewer 3",
 		"start=" + Stamp(22_801):   sonnet + " 6",
 	} {
-		c := Read(m, app.Cost, strings.Fields(parameters)...)
+		c := m.Cost(strings.Fields(parameters)...)
 		var rows []string
 		for _, row := range c.Rows {
 			var keys []string
@@ -59,7 +58,7 @@ func TestCostByEachDimension(t *testing.T) {
 func TestRequestsAccountForEachDollar(t *testing.T) {
 	m := ledger(t)
 	busy(m)
-	c := Read(m, app.Cost, "requests=true")
+	c := m.Cost("requests=true")
 	var sum model.Money
 	for _, r := range c.Requests {
 		if r.Cost != nil {
@@ -75,7 +74,7 @@ func TestCacheHitRateIsTheShareOfThePromptsThatWasRead(t *testing.T) {
 	m := New(t)
 	turn := Turn("1", "actor", "a", 0, 9)
 	m.Send(nil, turn, turn.Chat(sonnet, 1, 2, 1000, 50).With(Attrs{"gen_ai.usage.cache_read.input_tokens": 750, "gen_ai.usage.cache_write.input_tokens": 200}))
-	expect(t, "the rate", Read(m, app.Cost).Totals.CacheHitRate, 0.75)
+	expect(t, "the rate", m.Cost().Totals.CacheHitRate, 0.75)
 }
 
 func TestAPurposeFailsOnlyWhenMostOfItsAnswersAreLost(t *testing.T) {
@@ -86,7 +85,7 @@ func TestAPurposeFailsOnlyWhenMostOfItsAnswersAreLost(t *testing.T) {
 		purpose, outcome, _ := strings.Cut(ending, ":")
 		m.Log(nil, turn, "outcome", float64(i), Attrs{"hmz.purpose": purpose, "hmz.outcome": outcome})
 	}
-	s := Read(m, app.Stats)
+	s := m.Stats()
 	var rows []string
 	for _, p := range s.Purposes {
 		rows = append(rows, fmt.Sprintf("%s %v %v $%v", p.Purpose, []int64{p.Total, p.Accepted, p.Kept, p.Refused, p.Skipped, p.Failed}, p.Failing, p.Cost.Dollars()))
@@ -103,7 +102,7 @@ func TestAFeedKeepsTheLatestEntries(t *testing.T) {
 		spans = append(spans, turn.Tool("grep", fmt.Sprint("call ", i), float64(i), float64(i)+0.5))
 	}
 	m.Send(nil, spans...)
-	entries := Read(m, app.Feed, "agent=actor").Entries
+	entries := m.Feed("agent=actor").Entries
 	expect(t, "their number", len(entries), 500)
 	expect(t, "the first", entries[0], report.Entry{At: At(1600), End: At(1600.5), Kind: "tool", Agent: "actor", Session: "a", Name: "grep", Text: "call 1600"})
 }

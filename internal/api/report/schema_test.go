@@ -1,11 +1,11 @@
 package report_test
 
 import (
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -17,15 +17,16 @@ func TestReadingsHoldToTheirSchemas(t *testing.T) {
 		for _, second := range []float64{17, 160, 301, 1e6} {
 			at := "at=" + Stamp(second)
 			HoldToSchema(t, "status", m.Status(at))
-			HoldToSchema(t, "runs", Read(m, app.Runs, at))
-			HoldToSchema(t, "stats", Read(m, app.Stats, at))
-			HoldToSchema(t, "feed", Read(m, app.Feed, at))
-			HoldToSchema(t, "cost", Read(m, app.Cost, at, "requests=true", "by="+strings.Join(report.DimensionNames(), ",")))
+			HoldToSchema(t, "runs", m.Runs(at))
+			HoldToSchema(t, "stats", m.Stats(at))
+			HoldToSchema(t, "feed", m.Feed(at))
+			HoldToSchema(t, "cost", m.Cost(at, "requests=true", "by="+strings.Join(report.DimensionNames(), ",")))
 		}
 	}
-	collected, err := full.Collect(t.Context(), Query(), "")
+	collected, err := full.WriteTrace(io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
+	collected.File = "trace.pftrace"
 	HoldToSchema(t, "collect", collected)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -43,7 +42,7 @@ func TestAFeedLeavesOutTheEndOfWhatNeverBeganAsATask(t *testing.T) {
 	m.Log(run, turn, "hmz.task", 2, Attrs{"hmz.task.id": "b1", "hmz.task.status": "done"})
 	m.Log(run, turn, "hmz.task", 3, Attrs{"hmz.task.id": "a5f140ba", "hmz.task.status": "done"})
 	var texts []string
-	for _, e := range Read(m, app.Feed).Entries[1:] {
+	for _, e := range m.Feed().Entries[1:] {
 		texts = append(texts, e.Text)
 	}
 	expect(t, "entries", texts, []string{"Lint: running", "Lint: done"})

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hmz/hmz/internal/server"
+	"github.com/hmz/hmz/internal/api"
 )
 
 // keepAlive is short enough that proxies do not take the stream for dead.
@@ -13,15 +13,19 @@ const keepAlive = 20 * time.Second
 
 // streamChanges sends an event at once, and then whenever the store has changed.
 // Events hold nothing: the page reads again, so it loses nothing by missing one.
-func streamChanges(s *server.Server, w http.ResponseWriter, r *http.Request) {
+func streamChanges(w http.ResponseWriter, r *http.Request, service api.Service, stopping <-chan struct{}) {
 	const changed = "data: changed\n\n"
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // For nginx.
-	changes := s.App.Changes(r.Context())
+	changes := api.Changes(r.Context(), service)
 	stream := http.NewResponseController(w)
-	for next := changed; ; {
-		if _, err := io.WriteString(w, next); err != nil || stream.Flush() != nil {
+	next := changed
+	for {
+		if _, err := io.WriteString(w, next); err != nil {
+			return
+		}
+		if err := stream.Flush(); err != nil {
 			return
 		}
 		select {
@@ -31,7 +35,7 @@ func streamChanges(s *server.Server, w http.ResponseWriter, r *http.Request) {
 			next = ":\n\n"
 		case <-r.Context().Done():
 			return
-		case <-s.Stopping():
+		case <-stopping:
 			return
 		}
 	}

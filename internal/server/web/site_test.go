@@ -1,21 +1,12 @@
 package web_test
 
 import (
-	"context"
 	"encoding/json"
-	"log/slog"
-	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/hmz/hmz/internal/alert"
-	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/control"
-	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/server/web"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A site is a machine whose server has the page, and all that the page calls.
@@ -45,23 +36,15 @@ func newSite(t testing.TB, variables ...string) *site {
 func (s *site) start() {
 	s.t.Helper()
 	s.Restart()
-	s.Alerts = alert.New(s.App).Of
-	served, err := server.Listen(s.App, slog.New(slog.NewTextHandler(s.t.Output(), nil)), strings.TrimPrefix(s.url, "http://"), "")
+	served, err := s.Listen(strings.TrimPrefix(s.url, "http://"), "")
 	must(s.t, err)
-	served.OfferReadings()
-	server.Offer(served, app.Explain)
-	control.New(s.Settings.Home, s.Collector.Record).Register(served.Mux, func(r *http.Request) (*view.Result, error) {
-		return served.App.View(r.Context(), control.Exactly(server.Parameters(r)), app.Newest)
-	})
-	web.Offer(served)
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- served.Run(ctx) }()
+	served.Go(s.Reader.Follow)
+	served.RegisterAPI(s.Service)
+	served.RegisterControl(s.Service, s.Fleet())
+	web.Register(served, s.Service)
+	stop := served.Start()
 	s.url = served.URL
-	s.stop = sync.OnceFunc(func() {
-		cancel()
-		must(s.t, <-ended)
-	})
+	s.stop = func() { must(s.t, stop()) }
 }
 
 func must(t testing.TB, err error) {

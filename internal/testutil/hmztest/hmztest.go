@@ -5,28 +5,34 @@ package hmztest
 import (
 	"context"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/server"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/clickhouse"
+	"github.com/hmz/hmz/internal/storage/sqlite"
+	"github.com/hmz/hmz/query"
 )
 
 // A Machine is one user's. Its methods fail the test on any error.
 type Machine struct {
-	*app.App
+	Settings  *config.Settings // As they were at the last Restart.
+	Reloader  *config.Reloader
+	Store     storage.Store
+	Collector *collector.Collector
+	Reader    *query.Reader
+	Service   *api.Local // It imports nothing by itself.
+	Now       func() time.Time
+
 	UserHome string
 	Env      map[string]string // Changes take effect on Restart.
 	t        testing.TB
@@ -36,9 +42,14 @@ type Machine struct {
 func New(t testing.TB) *Machine {
 	t.Helper()
 	home := t.TempDir()
-	m := &Machine{UserHome: home, Env: map[string]string{"HOME": home, "HMZ_HOME": filepath.Join(home, "data")}, t: t}
+	m := &Machine{
+		UserHome: home,
+		Env:      map[string]string{"HOME": home, "HMZ_HOME": filepath.Join(home, "data")},
+		Now:      time.Now,
+		t:        t,
+	}
 	m.Restart()
-	t.Cleanup(func() { m.must(m.Close()) })
+	t.Cleanup(func() { m.must(m.Store.Close()) })
 	return m
 }
 
@@ -52,19 +63,65 @@ func (m *Machine) must(err error) {
 // Restart drops all that is in memory, and reads the settings again.
 func (m *Machine) Restart() {
 	m.t.Helper()
-	now := time.Now
-	if m.App != nil {
-		now = m.Now
-		m.must(m.Close())
+	if m.Store != nil {
+		m.must(m.Store.Close())
 	}
-	s, err := config.Load(config.Environment{Getenv: func(name string) string { return m.Env[name] }, Here: m.UserHome, Host: "testbox"}, nil)
+	environment := config.Environment{Getenv: func(name string) string { return m.Env[name] }, Here: m.UserHome, Host: "testbox"}
+	var err error
+	m.Settings, err = config.Load(environment, nil)
 	m.must(err)
-	m.App, err = app.Open(context.Background(), s)
+	m.Reloader = config.NewReloader(m.Settings)
+
+	var store storage.Store
+	if m.Settings.Store != "" {
+		store, err = clickhouse.Open(context.Background(), m.Settings.Store)
+	} else {
+		store, err = sqlite.Open(context.Background(), m.Settings.Home)
+	}
 	m.must(err)
-	m.Now = now
+	m.UseStore(store)
 }
 
-// SetClock stops the clock of the readings at a moment.
+// UseStore makes a new collector, reader and service on a store, such as one that wraps the machine's own.
+func (m *Machine) UseStore(store storage.Store) {
+	settings := m.Reloader
+	m.Store = store
+	m.Collector = collector.New(store, collector.Machine{
+		Name:      m.Settings.Host,
+		Home:      m.Settings.UserHome(),
+		Workspace: m.Settings.Here,
+		Getenv:    m.Settings.Getenv,
+		NoContent: func() bool { return !settings.Current().KeepsText() },
+		Retention: func() storage.Retention {
+			retention := settings.Current().Retention
+			return storage.Retention{Text: retention.Text.Duration, Work: retention.Work.Duration}
+		},
+	})
+	m.Reader = query.NewReader(store, config.Prices(settings))
+	m.Service = api.NewLocal(m.serviceConfig())
+}
+
+func (m *Machine) serviceConfig() api.LocalConfig {
+	return api.LocalConfig{
+		Settings:  m.Reloader,
+		Store:     m.Store,
+		Collector: m.Collector,
+		Reader:    m.Reader,
+		Now:       func() time.Time { return m.Now() },
+	}
+}
+
+// ImportingService imports the transcripts that each request needs, as a command's service does.
+func (m *Machine) ImportingService() *api.Local {
+	c := m.serviceConfig()
+	c.ImportFirst = true
+	return api.NewLocal(c)
+}
+
+// Fleet reaches the machine's agents.
+func (m *Machine) Fleet() *control.Fleet { return control.New(m.Settings.Home, m.Collector.Record) }
+
+// SetClock stops the clock of the service at a moment.
 func (m *Machine) SetClock(at time.Time) { m.Now = func() time.Time { return at } }
 
 // Write replaces a file in the home with some lines, and returns its whole path.
@@ -111,69 +168,6 @@ func (m *Machine) Post(signal, body string) {
 	if answer.Code != http.StatusOK || answer.Body.String() != "{}" {
 		m.t.Fatalf("POST /v1/%s: %d %s", signal, answer.Code, answer.Body)
 	}
-}
-
-// Query makes parameters of pairs such as "run=nightly". It selects everything
-// unless a pair says otherwise.
-func Query(pairs ...string) url.Values {
-	q := url.Values{"tz": {"UTC"}}
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		if name == "tz" {
-			q.Del(name)
-		}
-		q.Add(name, value)
-	}
-	if !slices.ContainsFunc([]string{"run", "cycle", "session", "workspace", "here", "active", "everywhere"}, q.Has) {
-		q.Set("everywhere", "true")
-	}
-	return q
-}
-
-// Read takes any reading, of what Query selects.
-func Read[T any](m *Machine, r app.Reading[T], pairs ...string) *T {
-	m.t.Helper()
-	result, err := r.Read(m.t.Context(), m.App, Query(pairs...))
-	m.must(err)
-	return result
-}
-
-// Status is Read of the status.
-func (m *Machine) Status(pairs ...string) *report.Status {
-	m.t.Helper()
-	return Read(m, app.Status, pairs...)
-}
-
-// Select is the view of what Query selects.
-func (m *Machine) Select(pairs ...string) *view.Result {
-	m.t.Helper()
-	v, err := m.View(m.t.Context(), Query(pairs...), app.Newest)
-	m.must(err)
-	return v
-}
-
-// Serve starts a server with the API on free loopback ports. Each of equip may
-// add to it first. It runs until stop is called or the test ends.
-func (m *Machine) Serve(equip ...func(*server.Server)) (s *server.Server, stop func()) {
-	m.t.Helper()
-	s, err := server.Listen(m.App, slog.New(slog.NewTextHandler(m.t.Output(), nil)), "127.0.0.1:0", "127.0.0.1:0")
-	m.must(err)
-	s.OfferReadings()
-	for _, add := range equip {
-		add(s)
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error, 1)
-	go func() {
-		defer close(ended)
-		ended <- s.Run(ctx)
-	}()
-	stop = func() {
-		cancel()
-		m.must(<-ended)
-	}
-	m.t.Cleanup(stop)
-	return s, stop
 }
 
 // Eventually waits, for as long as a busy machine could need, until a check passes.

@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
 
-	"github.com/hmz/hmz/internal/app"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/atomicfile"
 	"github.com/hmz/hmz/internal/config"
 )
@@ -20,9 +19,10 @@ import (
 // A Cache holds the latest Figures of one selection, in a file of the data folder.
 // Beside it, a claim says that a process is taking new ones.
 type Cache struct {
-	Settings *config.Settings
-	Query    url.Values
-	Input    Input
+	Settings  *config.Settings
+	Connect   api.Connector
+	Selection api.Selection
+	Input     Input
 	// CPU is ProcessCPU. What the process has used before it reads is the
 	// measure of cheap, on a fast machine or a slow one, idle or busy.
 	CPU func() time.Duration
@@ -47,7 +47,7 @@ const (
 func (c Cache) folder() string { return filepath.Join(c.Settings.Home, "statusline") }
 
 func (c Cache) path(extension string) string {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", c.Settings.Store, c.Settings.Server, c.Query.Encode()))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %#v", c.Settings.Store, c.Settings.Server, c.Selection))
 	return filepath.Join(c.folder(), fmt.Sprintf("%x.%s", key[:12], extension))
 }
 
@@ -138,10 +138,10 @@ func (c Cache) Refresh(ctx context.Context) Figures {
 func (c Cache) take(ctx context.Context) (e entry) {
 	began := time.Now()
 	limit := c.limit()
-	a, err := app.Connect(ctx, c.Settings)
+	service, release, err := c.Connect(ctx)
 	if err == nil {
-		e.Figures, err = figuresOf(ctx, a, c.Query, c.Input)
-		err = errors.Join(err, a.Close())
+		e.Figures, err = figuresOf(ctx, service, c.Selection, c.Input)
+		err = errors.Join(err, release())
 	}
 	e.Taken = time.Now()
 	if err != nil {

@@ -1,13 +1,14 @@
 package statusline
 
 import (
+	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -40,7 +41,10 @@ func cacheOf(t *testing.T) (Cache, func(second float64)) {
 	turn := hmztest.Turn("1", "actor", "a", 0, 100)
 	answer := func(second float64) { m.Send(nil, turn, turn.Chat("claude-haiku-4-5", second, second+1, 10, 1)) }
 	answer(1)
-	return Cache{Settings: m.Settings, Query: hmztest.Query(), CPU: free, Patience: time.Minute}, answer
+	connect := func(context.Context) (api.Service, func() error, error) {
+		return m.ImportingService(), func() error { return nil }, nil
+	}
+	return Cache{Settings: m.Settings, Connect: connect, Selection: m.Selection(), CPU: free, Patience: time.Minute}, answer
 }
 
 func TestCheapFiguresAreAlwaysFresh(t *testing.T) {
@@ -81,9 +85,11 @@ func TestDearFiguresAreLeftToOneRefreshAtATime(t *testing.T) {
 }
 
 func TestAReadingThatPassesItsAllowanceIsHandedOver(t *testing.T) {
-	// The reading that is given up may outlast the test, so it must not find a folder to write in.
 	c, _ := cacheOf(t)
-	c.Settings.Home = filepath.Join(os.Args[0], "home")
+	c.Connect = func(ctx context.Context) (api.Service, func() error, error) {
+		<-ctx.Done()
+		return nil, nil, ctx.Err()
+	}
 	used := make(chan time.Duration, 1)
 	used <- time.Millisecond
 	close(used)
@@ -107,7 +113,7 @@ func TestADamagedCacheIsOnlyACacheAndOldEntriesGo(t *testing.T) {
 	output, _ := reads(t, c)
 	expect(t, "tokens", output, 1)
 	expect(t, "ageing it", os.Chtimes(old, long, long), nil)
-	c.Query = hmztest.Query("session=a")
+	c.Selection = api.Selection{Sessions: []string{"a"}}
 	reads(t, c)
 	_, err := os.Stat(old)
 	expect(t, "it has gone", os.IsNotExist(err), true)
@@ -115,7 +121,7 @@ func TestADamagedCacheIsOnlyACacheAndOldEntriesGo(t *testing.T) {
 
 func TestAFailureIsKeptForTheLine(t *testing.T) {
 	c, _ := cacheOf(t)
-	c.Query = hmztest.Query("start=nonsense")
+	c.Selection.Start = "nonsense"
 	l := Line{Settings: c.Settings, Now: time.Now(), Recorded: func() Figures { return c.Refresh(t.Context()) }}
 	if got := l.Join([]string{"cost"}).String(); !strings.HasPrefix(got, "hmz: ") || !strings.Contains(got, "nonsense") {
 		t.Error(got)

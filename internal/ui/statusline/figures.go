@@ -1,20 +1,15 @@
 package statusline
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/view"
-	"github.com/hmz/hmz/query"
 )
 
 // Figures are what hmz has recorded of a selection, in a size that does not grow with it.
@@ -49,67 +44,39 @@ type Turn struct {
 }
 
 // figuresOf reads them, however long that takes.
-func figuresOf(ctx context.Context, a *app.App, q url.Values, in Input) (Figures, error) {
-	if err := catchUp(ctx, a, in); err != nil {
-		return Figures{}, err
-	}
+func figuresOf(ctx context.Context, service api.Service, selection api.Selection, in Input) (Figures, error) {
 	f := Figures{Mode: in.permissionMode()}
-	timed := app.Status
-	// A server tells only the status, so the clocks of ended turns are the store's alone.
-	timed.Make = func(_ context.Context, a *app.App, v *view.Result, _ url.Values) (*report.Status, error) {
-		f.time(v, a.Settings.StaleAfter.Duration)
-		return report.StatusOf(v, a.Settings.StaleAfter.Duration), nil
+	line, err := service.StatusLine(ctx, api.StatusLineRequest{Selection: selection, Transcripts: transcriptsOf(in)})
+	if errors.Is(err, api.ErrNotFound) {
+		return f, nil // A new session has written nothing yet.
 	}
-	status, err := timed.Read(ctx, a, q)
-	if err == nil {
-		f.fill(status)
-	} else if errors.Is(err, query.ErrNotFound) {
-		err = nil // A new session has written nothing yet.
+	if err != nil {
+		return f, err
 	}
-	return f, err
+
+	f.InTurns = line.InTurns
+	if !line.LastTurnEnd.IsZero() {
+		f.Turn = Turn{State: report.Idle, Start: line.LastTurnStart, End: line.LastTurnEnd}
+	}
+	f.fill(line.Status)
+	return f, nil
 }
 
-// catchUp reads only the session's own files, where Claude Code names them.
-func catchUp(ctx context.Context, a *app.App, in Input) error {
-	if a.CatchUp == nil || in.transcript() == "" {
+// transcriptsOf lists those of the session's own files that exist. It is nil unless Claude Code names them.
+func transcriptsOf(in Input) []string {
+	if in.transcript() == "" {
 		return nil
 	}
-	read := a.CatchUp
-	a.CatchUp = nil
-	var paths []string
+	paths := []string{}
 	if info, err := os.Stat(in.transcript()); err == nil && info.Mode().IsRegular() {
 		paths = append(paths, in.transcript())
 	}
-	if subagents, ok := strings.CutSuffix(in.transcript(), ".jsonl"); ok {
-		if info, err := os.Stat(subagents + "/subagents"); err == nil && info.IsDir() {
-			paths = append(paths, subagents+"/subagents")
+	if folder, ok := strings.CutSuffix(in.transcript(), ".jsonl"); ok {
+		if info, err := os.Stat(folder + "/subagents"); err == nil && info.IsDir() {
+			paths = append(paths, folder+"/subagents")
 		}
 	}
-	if len(paths) == 0 {
-		return nil
-	}
-	return read(ctx, collector.ImportRequest{Paths: paths})
-}
-
-func (f *Figures) time(v *view.Result, staleAfter time.Duration) {
-	for _, s := range v.Sessions {
-		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
-			continue
-		}
-		until := v.Now // Of an open turn, unless it has gone stale.
-		if view.IdleFor(s.Last, v.Now) >= int64(staleAfter) {
-			until = s.Last
-		}
-		for _, t := range s.Turns {
-			if !t.Counts() {
-				continue
-			}
-			f.InTurns += time.Duration(max(cmp.Or(t.End, until)-t.Start, 0))
-			if end := report.Time(t.End); end.After(f.Turn.End) {
-				f.Turn = Turn{report.Idle, report.Time(t.Start), end}
-			}
-		}
-	}
+	return paths
 }
 
 func (f *Figures) fill(status *report.Status) {

@@ -27,7 +27,7 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 // lineOf is the line of a Team at a second.
 func lineOf(t *testing.T, m *hmztest.Machine, second float64, in string, pairs ...string) *Line {
 	m.SetClock(hmztest.At(second))
-	f, err := figuresOf(t.Context(), m.App, hmztest.Query(append(pairs, "at="+hmztest.Stamp(second))...), Input(in))
+	f, err := figuresOf(t.Context(), m.Service, m.Selection(append(pairs, "at="+hmztest.Stamp(second))...), Input(in))
 	f.Taken = m.Now()
 	if err != nil {
 		t.Fatal(err)

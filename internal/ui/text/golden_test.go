@@ -11,7 +11,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hmz/hmz/internal/app"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/ui/text"
 )
@@ -34,13 +33,13 @@ func pages(t *testing.T, mark string) map[string]func(text.Screen) []text.Line {
 	m.SetClock(At(100))
 	at := "at=" + Stamp(100)
 	busy := m.Status(at)
-	stats := Read(m, app.Stats, at)
-	feed := Read(m, app.Feed, at, "bodies=true")
+	stats := m.Stats(at)
+	feed := m.Feed(at, "bodies=true")
 	m.SetClock(At(3 * 3600))
 	over := m.Status()
-	runs := Read(m, app.Runs)
-	cost := Read(m, app.Cost, "by=model")
-	wide := Read(m, app.Cost, "by=day,agent,model,purpose", "requests=true", "agent=planner"+mark)
+	runs := m.Runs()
+	cost := m.Cost("by=model")
+	wide := m.Cost("by=day,agent,model,purpose", "requests=true", "agent=planner"+mark)
 	later := func(s text.Screen) text.Screen {
 		s.Now = m.Now()
 		return s

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -69,9 +68,9 @@ func (m *model) aim(v verb) tea.Cmd {
 		return nil
 	}
 	find := func(ctx context.Context) ([]control.Target, error) {
-		q := maps.Clone(m.Query)
-		q.Del("agent")
-		roster, err := m.Roster.Read(ctx, m.App, q)
+		selection := m.Selection
+		selection.Agents = nil
+		roster, err := m.Service.Members(ctx, selection)
 		if err != nil {
 			return nil, err
 		}
@@ -154,7 +153,7 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 		clear(m.tree.chosen)
 		progress := "stopping " + agents + "…"
 		if d.options.Grace > 0 {
-			progress = "stopping " + agents + " at " + m.screen.Moment(m.App.Now().Add(grace)) + "; K keeps the one at the cursor"
+			progress = "stopping " + agents + " at " + m.screen.Moment(m.Now().Add(grace)) + "; K keeps the one at the cursor"
 		}
 		return m.act(stop, progress, func(ctx context.Context) (*control.Report, error) { return m.Fleet.Stop(ctx, d.targets, d.options) })
 	case d.verb == send && name == "enter" && d.targets != nil:

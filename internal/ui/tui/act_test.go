@@ -3,17 +3,13 @@ package tui
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/sdk"
 )
 
@@ -46,10 +42,7 @@ func atFleet(t *testing.T) owner {
 	if err := run.Flush(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	roster := app.Reading[control.Roster]{Make: func(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*control.Roster, error) {
-		return &control.Roster{About: report.Describe(v), Members: control.Members(v)}, nil
-	}}
-	o.user = sit(t, &Watch{App: m.App, Query: hmztest.Query("run=r"), Fleet: control.New(m.Settings.Home, m.Collector.Record), Roster: roster}, 80, 24)
+	o.user = sit(t, watchOf(m, "run=r"), 80, 24)
 	return o
 }
 

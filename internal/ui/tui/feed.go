@@ -2,15 +2,13 @@ package tui
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 )
 
 // A feed is that of an agent or of one of its sessions, or else every message.
@@ -48,23 +46,33 @@ func (m *model) readFeed() tea.Cmd {
 		return nil
 	}
 	f.loading = true
-	q := maps.Clone(m.Query)
-	q.Set("bodies", strconv.FormatBool(m.unfolded))
-	if m.page == commsPage {
-		q.Set("kind", "message")
-	} else if q.Set("agent", f.agent); f.session != "" {
-		for _, name := range []string{"run", "all", "everywhere", "active", "workspace"} {
-			q.Del(name)
-		}
-		q.Set("session", f.session)
-	}
+	request := m.feedRequest()
 	return m.launch(func(ctx context.Context) tea.Msg {
-		read, err := app.Feed.Read(ctx, m.App, q)
+		read, err := m.Service.Feed(ctx, request)
 		if err != nil {
 			return fed{f, nil, err}
 		}
 		return fed{f, read.Entries, nil}
 	})
+}
+
+func (m *model) feedRequest() api.FeedRequest {
+	request := api.FeedRequest{Selection: m.Selection, Content: m.unfolded}
+	if m.page == commsPage {
+		request.Kind = "message"
+		return request
+	}
+
+	request.Agents = []string{m.feed.agent}
+	if m.feed.session != "" {
+		request.Sessions = []string{m.feed.session}
+		request.Workspace = ""
+		request.Runs = nil
+		request.All = false
+		request.Everywhere = false
+		request.Active = false
+	}
+	return request
 }
 
 func (m *model) takeFeed(msg fed) tea.Cmd {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -12,12 +12,23 @@ import (
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
+func watchOf(m *hmztest.Machine, pairs ...string) *Watch {
+	return &Watch{
+		Service:    m.Service,
+		Selection:  m.Selection(pairs...),
+		Now:        func() time.Time { return m.Now() },
+		Fleet:      m.Fleet(),
+		Tail:       func(ctx context.Context, log *slog.Logger) { m.Collector.Tail(ctx, log, func() {}) },
+		BeforeTail: m.ImportingService(),
+	}
+}
+
 func TestFramesFollowBatchesAndTranscriptsUntilOneCannotBeShown(t *testing.T) {
 	m := hmztest.New(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	closed := errors.New("the pipe is closed")
-	err := (&Watch{App: m.App, Query: hmztest.Query()}).Frames(ctx, t.Output(), func(s *report.Status) error {
+	err := watchOf(m).Frames(ctx, t.Output(), func(s *report.Status) error {
 		switch s.Totals.Turns {
 		case 0:
 			m.Send(nil, hmztest.Turn("1", "actor", "a", 0, 1))
@@ -37,8 +48,7 @@ func TestFramesFollowBatchesAndTranscriptsUntilOneCannotBeShown(t *testing.T) {
 func TestOnlyAFaultyQueryEndsAWatchAtOnce(t *testing.T) {
 	m := hmztest.New(t)
 	for query, fails := range map[string]bool{"run=later": false, "at=nonsense": true} {
-		q, _ := url.ParseQuery(query)
-		if _, err := (&Watch{App: m.App, Query: q}).begin(t.Context()); (err != nil) != fails {
+		if _, err := watchOf(m, query).begin(t.Context()); (err != nil) != fails {
 			t.Errorf("%s: %v", query, err)
 		}
 	}
@@ -53,10 +63,10 @@ func TestTimeAloneMakesNoFrameAndLittleWorkAtRest(t *testing.T) {
 	if essence(at(100)) != essence(at(101)) || essence(at(101)) == essence(at(116)) {
 		t.Error("a frame is made for a second's passing, or not for the end of a call")
 	}
-	w := &Watch{App: m.App, Query: hmztest.Query()}
+	w := watchOf(m)
 	for second, want := range map[float64]time.Duration{201: time.Second, 3*3600 + 30: 15 * time.Second} {
 		m.SetClock(hmztest.At(second))
-		if got := w.pace(w.read(t.Context())); got != want {
+		if got := w.pace(w.read(t.Context(), w.Service)); got != want {
 			t.Errorf("at second %v it reads again after %s", second, got)
 		}
 	}

@@ -20,7 +20,7 @@ func (w *Watch) UI(ctx context.Context) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	// The program does not wait for its commands, and they use the App.
+	// The program does not wait for its commands, and they use the service.
 	var busy sync.RWMutex
 	m := newModel(w, text.ScreenOf(os.Stdout), func(work func(context.Context) tea.Msg) tea.Cmd {
 		return func() tea.Msg {
@@ -123,7 +123,7 @@ func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	}
-	m.screen.Now = m.App.Now()
+	m.screen.Now = m.Now()
 	beside := m.screen
 	beside.Width = max(beside.Width-gutter, 1)
 	m.tree.lay(beside.Tree(m.status))

@@ -36,11 +36,11 @@ func atTeam(t *testing.T, mark string, width, height int) (*user, *hmztest.Machi
 	m := hmztest.New(t)
 	m.Team(mark)
 	m.SetClock(hmztest.At(100))
-	return sit(t, &Watch{App: m.App, Query: hmztest.Query("at=" + hmztest.Stamp(100))}, width, height), m
+	return sit(t, watchOf(m, "at="+hmztest.Stamp(100)), width, height), m
 }
 
 func (u *user) refresh() *user {
-	u.deliver(u.read(u.t.Context()))
+	u.deliver(u.read(u.t.Context(), u.Service))
 	return u
 }
 
@@ -168,7 +168,7 @@ func TestAFailedReadingIsToldAboveTheLastGoodOne(t *testing.T) {
 }
 
 func TestAnEmptyStoreIsWaitedOn(t *testing.T) {
-	sit(t, &Watch{App: hmztest.New(t).App, Query: hmztest.Query()}, 80, 24).presses("right left e c space a enter s x K down").sees(`Waiting for an agent`)
+	sit(t, watchOf(hmztest.New(t)), 80, 24).presses("right left e c space a enter s x K down").sees(`Waiting for an agent`)
 }
 
 func TestEveryPageFitsAnyScreenAndHostileTextIsOnlyShown(t *testing.T) {

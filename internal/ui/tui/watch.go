@@ -3,29 +3,33 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/ui/text"
-	"github.com/hmz/hmz/query"
 )
 
-// A Watch follows one selection. While it runs, the App is its own.
+// A Watch follows one selection.
 type Watch struct {
-	App   *app.App
-	Query url.Values
-	// Fleet and Roster are how the UI sends to agents and stops them.
-	Fleet  *control.Fleet
-	Roster app.Reading[control.Roster]
+	Service   api.Service
+	Selection api.Selection
+	Now       func() time.Time
+	// Fleet is how the UI sends to agents and stops them.
+	Fleet *control.Fleet
+
+	// Tail, if set, follows this machine's transcripts into the service's store until its context ends.
+	Tail func(context.Context, *slog.Logger)
+	// BeforeTail, if set, gives the first status, for which it imports the transcripts itself.
+	BeforeTail api.Service
 }
 
 // An update is a status, or why there is none.
@@ -34,17 +38,15 @@ type update struct {
 	err    error
 }
 
-func (w *Watch) read(ctx context.Context) update {
-	status, err := app.Status.Read(ctx, w.App, w.Query)
+func (w *Watch) read(ctx context.Context, service api.Service) update {
+	status, err := service.Status(ctx, w.Selection)
 	return update{status, err}
 }
 
-// begin takes the first reading, which catches up on the transcripts that it
-// needs. A run that has not begun yet is waited for.
+// begin reads the first status. A run that has not begun yet is waited for.
 func (w *Watch) begin(ctx context.Context) (update, error) {
-	first := w.read(ctx)
-	w.App.CatchUp = nil
-	if first.err != nil && !errors.Is(first.err, query.ErrNotFound) {
+	first := w.read(ctx, cmp.Or(w.BeforeTail, w.Service))
+	if first.err != nil && !errors.Is(first.err, api.ErrNotFound) {
 		return first, first.err
 	}
 	return first, nil
@@ -54,13 +56,13 @@ func (w *Watch) begin(ctx context.Context) (update, error) {
 func (w *Watch) follow(ctx context.Context, log io.Writer, show func(update)) {
 	var tailing sync.WaitGroup
 	defer tailing.Wait()
-	if w.App.Remote == nil && w.App.TakesTranscripts() {
-		tailing.Go(func() { w.App.Collector.Tail(ctx, slog.New(slog.NewTextHandler(log, bareMessages)), func() {}) })
+	if w.Tail != nil {
+		tailing.Go(func() { w.Tail(ctx, slog.New(slog.NewTextHandler(log, bareMessages))) })
 	}
-	changes := w.App.Changes(ctx)
+	changes := api.Changes(ctx, w.Service)
 	for {
 		began := time.Now()
-		u := w.read(ctx)
+		u := w.read(ctx, w.Service)
 		if ctx.Err() != nil {
 			return
 		}
@@ -90,7 +92,7 @@ func (w *Watch) pace(u update) time.Duration {
 	if u.err != nil {
 		return 2 * time.Second
 	}
-	now := w.App.Now()
+	now := w.Now()
 	if u.status.State.IsLive() || u.status.Totals.TokensPerSecond > 0 || now.Sub(u.status.LastSeen) < 2*time.Minute ||
 		!slices.EqualFunc(text.Screen{Now: now}.Status(u.status), text.Screen{Now: now.Add(time.Second)}.Status(u.status), slices.Equal) {
 		return time.Second

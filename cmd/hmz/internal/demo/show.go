@@ -3,9 +3,7 @@ package demo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -13,29 +11,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
-	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-// Scratch opens an App on a throw-away store, which knows nothing of the user's
-// settings or transcripts. discard closes and deletes it.
-func Scratch(ctx context.Context, here, host string) (a *app.App, discard func() error, err error) {
-	folder, err := os.MkdirTemp("", "hmz-demo-")
-	if err != nil {
-		return nil, nil, err
-	}
-	only := map[string]string{"HMZ_HOME": folder}
-	s, err := config.Load(config.Environment{Getenv: func(name string) string { return only[name] }, Here: here, Host: host}, nil)
-	if err == nil {
-		a, err = app.Open(ctx, s)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(folder))
-	}
-	return a, func() error { return errors.Join(a.Close(), os.RemoveAll(folder)) }, nil
-}
 
 // Banner says that none of it is real.
 const Banner = "A simulated team: no model is called, and nothing is spent."
@@ -43,16 +22,16 @@ const Banner = "A simulated team: no model is called, and nothing is spent."
 // showTime is how long the script takes at a terminal.
 const showTime = 6 * time.Second
 
-// Watch plays the script into an App's server. At a terminal it takes a few seconds,
+// Watch plays the script into a service's server. At a terminal it takes a few seconds,
 // and draws the status as it goes; elsewhere it takes none.
-func Watch(ctx context.Context, a *app.App, to Server, screen *os.File) error {
+func Watch(ctx context.Context, service api.Service, to Server, screen *os.File) error {
 	if !term.IsTerminal(int(screen.Fd())) || os.Getenv("TERM") == "dumb" {
 		return Play(ctx, Options{Server: to})
 	}
 	fmt.Fprint(screen, ansi.SetModeAltScreenSaveCursor, ansi.HideCursor)
 	defer fmt.Fprint(screen, ansi.ShowCursor, ansi.ResetModeAltScreenSaveCursor)
 	return Play(ctx, Options{Server: to, Over: showTime, Show: func(at time.Time) {
-		status, err := app.Status.Read(ctx, a, url.Values{"run": {RunID}, "at": {at.Format(time.RFC3339Nano)}})
+		status, err := service.Status(ctx, api.Selection{Runs: []string{RunID}, At: api.MomentOf(at)})
 		if err == nil { // A frame can be missed: the final status reports a fault.
 			draw(screen, status)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -86,7 +85,7 @@ func TestAResponseAcrossMidnightKeepsItsCallAndItsFirstDay(t *testing.T) {
 	expect(t, "calls", m.Status().Totals.ToolCalls, 1)
 	expect(t, "before midnight", m.Status("end="+hmztest.Stamp(midnight-0.5)).Totals.Requests, 1)
 	expect(t, "after midnight", m.Status("start="+hmztest.Stamp(midnight)).Totals.Requests, 0)
-	expect(t, "days", len(hmztest.Read(m, app.Cost, "by=day").Rows), 1)
+	expect(t, "days", len(m.Cost("by=day").Rows), 1)
 }
 
 func TestCopiedHistoryBelongsToTheOriginalWhicheverIsReadFirst(t *testing.T) {

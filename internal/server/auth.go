@@ -37,41 +37,41 @@ const (
 	needsToken  = "this server needs its token: set HMZ_TOKEN, or send it as Authorization: Bearer"
 	needsSecret = "this server cannot tell whose connection this is: send the text of control.secret, from its data folder, as Authorization: Bearer"
 	needsOwner  = "this server answers only to the account that runs it: to share it, set HMZ_TOKEN"
-	// bodyTime is how long a request's body may take to arrive.
-	bodyTime = time.Minute
+	// bodyTimeout is how long a request's body may take to arrive.
+	bodyTimeout = time.Minute
 )
 
 type accountKey struct{}
 
 // connContext has each connection's account looked up once, when it is first needed.
-func (g *auth) connContext(ctx context.Context, conn net.Conn) context.Context {
-	return context.WithValue(ctx, accountKey{}, sync.OnceValue(func() peer.Account { return g.account(conn.LocalAddr(), conn.RemoteAddr()) }))
+func (a *auth) connContext(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, accountKey{}, sync.OnceValue(func() peer.Account { return a.account(conn.LocalAddr(), conn.RemoteAddr()) }))
 }
 
 func accountOf(r *http.Request) peer.Account {
 	return r.Context().Value(accountKey{}).(func() peer.Account)()
 }
 
-func (g *auth) wrap(next http.Handler) http.Handler {
+func (a *auth) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.ContentLength != 0 {
-			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTime)) // Every real connection has deadlines.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every real connection has deadlines.
 		}
 		switch {
-		case g.loopback && !answersTo(r):
+		case a.loopback && !answersTo(r):
 			// A site whose name was pointed at 127.0.0.1 would otherwise read everything.
 			WriteError(w, http.StatusForbidden, "this server answers only to localhost, not to "+r.Host)
-		case g.origins.Check(r) != nil:
+		case a.origins.Check(r) != nil:
 			WriteError(w, http.StatusForbidden, "other sites may not write here")
 		case r.URL.Path == signInPath:
-			g.signIn(w, r)
-		case g.admits(r):
+			a.signIn(w, r)
+		case a.admits(r):
 			next.ServeHTTP(w, r)
-		case g.token == "" && accountOf(r) == peer.Other:
+		case a.token == "" && accountOf(r) == peer.Other:
 			WriteError(w, http.StatusForbidden, needsOwner)
 		default:
-			g.askForCredentials(w, r)
+			a.askForCredentials(w, r)
 		}
 	})
 }
@@ -91,16 +91,16 @@ func answersTo(r *http.Request) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
 }
 
-func (g *auth) admits(r *http.Request) bool {
+func (a *auth) admits(r *http.Request) bool {
 	switch path := r.URL.Path; {
 	case isHealth(path):
 		return true
 	case strings.HasPrefix(path, RelayPath):
 		return accountOf(r) != peer.Other
-	case g.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
+	case a.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
 		return true
 	}
-	return g.hasCookie(r) || g.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
+	return a.hasCookie(r) || a.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
 }
 
 func bearer(authorization string) string {
@@ -112,12 +112,12 @@ func bearer(authorization string) string {
 }
 
 // credentials are what lets anyone in, the one that a cookie stands for first.
-func (g *auth) credentials() []string {
-	if g.token != "" {
-		return []string{g.token}
+func (a *auth) credentials() []string {
+	if a.token != "" {
+		return []string{a.token}
 	}
-	key, keyErr := datadir.Key(g.folder)
-	secret, secretErr := datadir.Secret(g.folder)
+	key, keyErr := datadir.Key(a.folder)
+	secret, secretErr := datadir.Secret(a.folder)
 	if keyErr != nil || secretErr != nil {
 		return nil
 	}
@@ -125,8 +125,8 @@ func (g *auth) credentials() []string {
 }
 
 // accepts reports whether any of some texts is a credential. It compares hashes, which take equally long.
-func (g *auth) accepts(texts ...string) bool {
-	for _, credential := range g.credentials() {
+func (a *auth) accepts(texts ...string) bool {
+	for _, credential := range a.credentials() {
 		for _, text := range texts {
 			if text != "" && sha256.Sum256([]byte(strings.TrimSpace(text))) == sha256.Sum256([]byte(credential)) {
 				return true
@@ -137,23 +137,23 @@ func (g *auth) accepts(texts ...string) bool {
 }
 
 // tap refuses a gRPC call before its message is read.
-func (g *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
+func (a *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
 	account := peer.Unknown
-	if caller, ok := grpcpeer.FromContext(ctx); ok && g.token == "" {
-		account = g.account(caller.LocalAddr, caller.Addr)
+	if caller, ok := grpcpeer.FromContext(ctx); ok && a.token == "" {
+		account = a.account(caller.LocalAddr, caller.Addr)
 	}
 	header := func(name string) string { return strings.Join(info.Header.Get(name), "") }
 	switch {
-	case account == peer.Own || g.accepts(bearer(header("authorization")), header(datadir.KeyHeader)):
+	case account == peer.Own || a.accepts(bearer(header("authorization")), header(datadir.KeyHeader)):
 		return ctx, nil
 	case account == peer.Other:
 		return nil, status.Error(codes.PermissionDenied, needsOwner)
 	}
-	return nil, status.Error(codes.Unauthenticated, g.needs())
+	return nil, status.Error(codes.Unauthenticated, a.needs())
 }
 
-func (g *auth) needs() string {
-	if g.token != "" {
+func (a *auth) needs() string {
+	if a.token != "" {
 		return needsToken
 	}
 	return needsSecret

@@ -1,23 +1,20 @@
-package web
+package page
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"net/url"
 	"slices"
 
 	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/view"
 )
 
-// A drawing is a timeline as the page's canvas takes it. Its times are Unix
+// A Timeline is some work as the page's canvas takes it. Its times are Unix
 // microseconds, which JavaScript's numbers hold exactly.
-type drawing struct {
+type Timeline struct {
 	Groups []*group `json:"groups"`
 	Arrows []*arrow `json:"arrows"`
 	Texts  []string `json:"texts"` // The names, categories and sessions that lines refer to.
@@ -83,8 +80,9 @@ type tip struct {
 // legCategories colour the critical path as the slices that it runs through.
 var legCategories = map[string]string{analysis.Model: timeline.LLM, analysis.Tool: timeline.Tool, analysis.Person: timeline.Event}
 
-func drawingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*drawing, error) {
-	d := &drawing{
+// TimelineOf lays out some work, under its critical path.
+func TimelineOf(v *view.Result) (*Timeline, error) {
+	d := &Timeline{
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
 		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
 	}
@@ -120,7 +118,7 @@ func drawingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*dr
 	return d, nil
 }
 
-func (d *drawing) addTracks(sheet *timeline.Sheet) {
+func (d *Timeline) addTracks(sheet *timeline.Sheet) {
 	for _, p := range sheet.Processes {
 		d.groups[p] = &group{Name: p.Name}
 		d.Groups = append(d.Groups, d.groups[p])
@@ -145,14 +143,14 @@ func isMinor(s *timeline.Slice) bool {
 	return s.Depth == 0 || s.Depth > 2
 }
 
-func (d *drawing) extend(l *line, start, end int64, name, category string) {
+func (d *Timeline) extend(l *line, start, end int64, name, category string) {
 	l.Start = append(l.Start, start/1e3)
 	l.End = append(l.End, end/1e3)
 	l.Name = append(l.Name, d.text(name))
 	l.Category = append(l.Category, d.text(category))
 }
 
-func (d *drawing) addSlice(s *timeline.Slice) {
+func (d *Timeline) addSlice(s *timeline.Slice) {
 	at := place{s.Track, s.Depth}
 	l := d.lines[at]
 	if l == nil {
@@ -184,14 +182,14 @@ func (d *drawing) addSlice(s *timeline.Slice) {
 	}
 }
 
-func (d *drawing) arrow(end timeline.Arrow) *arrow {
+func (d *Timeline) arrow(end timeline.Arrow) *arrow {
 	if d.arrows[end.ID] == nil {
 		d.arrows[end.ID] = &arrow{Kind: end.Kind}
 	}
 	return d.arrows[end.ID]
 }
 
-func (d *drawing) text(text string) int {
+func (d *Timeline) text(text string) int {
 	i, known := d.texts[text]
 	if !known {
 		i = len(d.Texts)

@@ -124,7 +124,7 @@ func TestAServerWhoseStoreIsGoneTakesNothing(t *testing.T) {
 				}
 			}
 			stop()
-			_ = m.Close() // It may report the damage.
+			_ = m.Store.Close() // It may report the damage.
 		})
 	}
 }

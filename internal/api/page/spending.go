@@ -1,20 +1,17 @@
-package web
+package page
 
 import (
-	"context"
-	"net/url"
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/app"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
 	"github.com/hmz/hmz/internal/view"
 )
 
-// spending is what each model used in equal steps of a view's time.
-type spending struct {
+// Spending is what each model used in equal steps of a view's time.
+type Spending struct {
 	Start  time.Time          `json:"start"`
 	Step   float64            `json:"step_seconds"`
 	Models map[string]*series `json:"models"`
@@ -37,12 +34,13 @@ func stepFor(span time.Duration) time.Duration {
 	return (span/(maxSteps*timeparse.Day) + 1) * timeparse.Day
 }
 
-func spendingOf(_ context.Context, _ *app.App, v *view.Result, _ url.Values) (*spending, error) {
+// SpendingOf divides the cost and the tokens of some work by time and model.
+func SpendingOf(v *view.Result) (*Spending, error) {
 	first, last := v.Span()
 	step := int64(stepFor(time.Duration(last - first)))
 	first -= first % step
 	steps := (last-first)/step + 1
-	s := &spending{report.Time(first), time.Duration(step).Seconds(), map[string]*series{}}
+	s := &Spending{report.Time(first), time.Duration(step).Seconds(), map[string]*series{}}
 	add := func(name string, at int64, cost model.Money, tokens model.Tokens) {
 		if s.Models[name] == nil {
 			s.Models[name] = &series{make([]model.Money, steps), make([]int64, steps)}

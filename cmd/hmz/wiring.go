@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/client"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/clickhouse"
+	"github.com/hmz/hmz/internal/storage/sqlite"
+	"github.com/hmz/hmz/query"
+)
+
+// A backend is an open store, with the collector that writes it and the reader that reads it.
+// It stays in this package: each part of hmz is handed only what it needs.
+type backend struct {
+	settings  *config.Reloader
+	store     storage.Store
+	collector *collector.Collector
+	reader    *query.Reader
+}
+
+// openBackend opens ClickHouse if the settings have a DSN, else the embedded store.
+func openBackend(ctx context.Context, settings *config.Reloader) (*backend, error) {
+	var store storage.Store
+	var err error
+	if s := settings.Current(); s.Store != "" {
+		store, err = clickhouse.Open(ctx, s.Store)
+	} else {
+		store, err = sqlite.Open(ctx, s.Home)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newBackend(store, settings), nil
+}
+
+// openBackendToRead is openBackend, but on a full disk it makes do with a store that cannot be written.
+func openBackendToRead(ctx context.Context, settings *config.Reloader) (*backend, error) {
+	b, err := openBackend(ctx, settings)
+	if sqlite.IsOutOfSpace(err) {
+		if store, readErr := sqlite.OpenToRead(settings.Current().Home); readErr == nil {
+			return newBackend(store, settings), nil
+		}
+	}
+	return b, err
+}
+
+func newBackend(store storage.Store, settings *config.Reloader) *backend {
+	s := settings.Current()
+	machine := collector.Machine{
+		Name:      s.Host,
+		Home:      s.UserHome(),
+		Workspace: s.Here,
+		Getenv:    s.Getenv,
+		NoContent: func() bool { return !settings.Current().KeepsText() },
+		Retention: func() storage.Retention { return retentionOf(settings.Current()) },
+	}
+	return &backend{
+		settings:  settings,
+		store:     store,
+		collector: collector.New(store, machine),
+		reader:    query.NewReader(store, config.Prices(settings)),
+	}
+}
+
+func retentionOf(s *config.Settings) storage.Retention {
+	return storage.Retention{Text: s.Retention.Text.Duration, Work: s.Retention.Work.Duration}
+}
+
+func (b *backend) serviceConfig() api.LocalConfig {
+	return api.LocalConfig{Settings: b.settings, Store: b.store, Collector: b.collector, Reader: b.reader, Now: time.Now}
+}
+
+// service answers from what is stored. It is for when the transcripts are being tailed.
+func (b *backend) service() api.Service { return api.NewLocal(b.serviceConfig()) }
+
+// importingService first imports the transcripts that each request needs, unless the settings keep them out.
+func (b *backend) importingService() api.Service {
+	c := b.serviceConfig()
+	c.ImportFirst = b.settings.Current().ImportsTranscripts()
+	return api.NewLocal(c)
+}
+
+// fleet reaches this machine's agents, and records what is done to them in the store.
+func (b *backend) fleet() *control.Fleet {
+	return control.New(b.settings.Current().Home, b.collector.Record)
+}
+
+// withBackend runs a command on the store itself.
+func withBackend(cmd *cobra.Command, do func(*backend) error) error {
+	if cmd.Flags().Changed("server") {
+		return usageError{fmt.Errorf("%s works on a store, not through --server", strings.TrimSpace(cmd.CommandPath()))}
+	}
+	s, err := loadSettings(cmd)
+	if err != nil {
+		return err
+	}
+	b, err := openBackend(cmd.Context(), config.NewReloader(s))
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(b), b.store.Close())
+}
+
+// storeOpener opens the store for agents' reports that no server takes.
+func storeOpener(settings *config.Reloader) gateway.Opener {
+	return func(ctx context.Context) (*gateway.Store, error) {
+		b, err := openBackendToRead(ctx, settings)
+		if err != nil {
+			return nil, err
+		}
+		return &gateway.Store{Collector: b.collector, Service: b.importingService(), Close: b.store.Close}, nil
+	}
+}
+
+// A connection is where a command gets its answers: the server that the settings name, or else the store.
+type connection struct {
+	service  api.Service
+	settings *config.Settings
+	backend  *backend // Nil for a server.
+	close    func() error
+}
+
+func connect(ctx context.Context, s *config.Settings) (*connection, error) {
+	if s.Server == "" {
+		b, err := openBackendToRead(ctx, config.NewReloader(s))
+		if err != nil {
+			return nil, err
+		}
+		return &connection{service: b.importingService(), settings: s, backend: b, close: b.store.Close}, nil
+	}
+
+	remote, err := client.New(s.Server, s.Token)
+	if err != nil {
+		return nil, err
+	}
+	if !peer.CanTell() && remote.URL.String() == datadir.Server(s.Home) {
+		remote.HTTP = datadir.Client(s.Home) // It sends the data folder's key.
+	}
+	return &connection{service: remote, settings: s, close: remote.Close}, nil
+}
+
+// fleet reaches this machine's agents, and records what is done to them in the store or the server.
+func (c *connection) fleet() (*control.Fleet, error) {
+	if c.backend != nil {
+		return c.backend.fleet(), nil
+	}
+	endpoint, err := gateway.Named(c.settings)
+	if err != nil {
+		return nil, err
+	}
+	return control.Reporting(c.settings.Home, endpoint, c.settings.Token, c.settings.Content != "none"), nil
+}

@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/alerts"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// Alerts implements Service. It goes by the current settings, so that a budget can be raised while its run goes on.
+func (l *Local) Alerts(ctx context.Context) (*alerts.State, error) {
+	active, err := l.Select(ctx, Selection{Active: true})
+	if err != nil {
+		return nil, err
+	}
+	rules := &l.settings.Current().Alerts
+	today, err := l.workOfDay(ctx, active, rules)
+	if err != nil {
+		return nil, err
+	}
+	return alerts.OfActive(active, today, rules), nil
+}
+
+func (l *Local) alertsOfStatus(ctx context.Context, work *view.Result) ([]report.Alert, error) {
+	rules := &l.settings.Current().Alerts
+	today, err := l.workOfDay(ctx, work, rules)
+	if err != nil {
+		return nil, err
+	}
+	return alerts.OfStatus(work, today, rules), nil
+}
+
+// workOfDay is all the work of the day on which some work is looked at, or nil if no rule needs it.
+func (l *Local) workOfDay(ctx context.Context, work *view.Result, rules *config.Alerts) (*view.Result, error) {
+	if rules.DayBudget == nil {
+		return nil, nil
+	}
+	day := Selection{Everywhere: true, Start: Moment(report.Time(work.Now).Local().Format(time.DateOnly))}
+	if work.Range.AsOf != 0 {
+		day.At = MomentOf(report.Time(work.Range.AsOf))
+	}
+	return l.Select(ctx, day)
+}

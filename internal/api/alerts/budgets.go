@@ -1,0 +1,118 @@
+package alerts
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A Budget is one that is set, and what has been spent against it.
+type Budget struct {
+	Per   string      `json:"per"` // run or day.
+	Limit model.Money `json:"limit_usd"`
+	Spent model.Money `json:"spent_usd"`
+}
+
+// budgetsOf lists those that are set. A run's is held against the most expensive run that is going on.
+func budgetsOf(active, today *view.Result, rules *config.Alerts) []Budget {
+	budgets := []Budget{}
+	if rules.RunBudget != nil {
+		budgets = append(budgets, Budget{Per: "run", Limit: model.Dollars(*rules.RunBudget), Spent: highestRunCost(active)})
+	}
+	if rules.DayBudget != nil {
+		budget := Budget{Per: "day", Limit: model.Dollars(*rules.DayBudget)}
+		for _, s := range today.Sessions {
+			budget.Spent += costSince(s, today.Range.From, today.Now)
+		}
+		budgets = append(budgets, budget)
+	}
+	return budgets
+}
+
+// highestRunCost is the most that the latest stretch of any group has cost, if that is recent.
+func highestRunCost(v *view.Result) (most model.Money) {
+	stretches := view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap)
+	spent := map[view.Group]model.Money{}
+	for _, s := range v.Sessions {
+		group := view.GroupOf(&s.Labels)
+		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-alertLife {
+			spent[group] += costSince(s, own[len(own)-1].First, v.Now)
+			most = max(most, spent[group])
+		}
+	}
+	return most
+}
+
+func costSince(s *assemble.SessionSummary, from, now int64) (cost model.Money) {
+	for i := range s.Usage {
+		if countsSince(&s.Usage[i], from, now) {
+			cost += s.Usage[i].Cost
+		}
+	}
+	return cost
+}
+
+// countsSince reports whether usage is of a time that began at from. What is dated more than
+// a silence ahead is of no time yet, or it would count against every budget until then.
+func countsSince(u *assemble.Usage, from, now int64) bool {
+	return u.Bucket+assemble.UsageBucket > from && u.Bucket < now+assemble.IdleGap
+}
+
+// overspent describes a budget if some usage has passed it. Its Since is the
+// quarter of an hour in which that happened, or from if that is later.
+func overspent(kind, what string, budget float64, sessions []*assemble.SessionSummary, from, now int64) (alert raised, passed bool) {
+	var total assemble.Sum
+	byQuarter := map[int64]model.Money{}
+	for _, s := range sessions {
+		for i := range s.Usage {
+			if u := &s.Usage[i]; countsSince(u, from, now) {
+				total.Add(&u.Sum)
+				byQuarter[u.Bucket] += u.Cost
+			}
+		}
+	}
+	limit := model.Dollars(budget)
+	if total.Cost <= limit {
+		return alert, false
+	}
+	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
+		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
+	var spent model.Money
+	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
+		spent += byQuarter[quarter]
+		if spent > limit {
+			from = max(from, quarter)
+			break
+		}
+	}
+	return raised{Alert: report.Alert{Kind: kind, Text: text, Since: report.Time(from)}}, true
+}
+
+// overBudget judges each run, and the latest stretch of each other group.
+func overBudget(v *view.Result, since int64, budget float64) (alerts []raised) {
+	groups := map[view.Group][]*assemble.SessionSummary{}
+	for _, s := range v.Sessions {
+		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
+	}
+	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap) {
+		latest := stretches[len(stretches)-1]
+		if a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
+			a.Run = latest.ID()
+			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Name, latest.ID(), budget)
+			a.covers = func(s *assemble.SessionSummary) bool {
+				return view.GroupOf(&s.Labels) == group && s.Last >= latest.First
+			}
+			alerts = append(alerts, a)
+		}
+	}
+	return alerts
+}

@@ -1,0 +1,86 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/query"
+)
+
+// Arrivals lists the producers in a selection, the latest first.
+type Arrivals struct {
+	Producers []Producer `json:"producers"`
+}
+
+// A Producer is a CLI, or else a service, and what is known of its latest session.
+type Producer struct {
+	Name    string    `json:"name"`
+	Last    time.Time `json:"last_seen"`
+	Sources []string  `json:"sources"`
+}
+
+// maxProducers bounds the sessions that are assembled anew.
+const maxProducers = 20
+
+// Arrivals implements Service.
+func (l *Local) Arrivals(ctx context.Context, request ArrivalsRequest) (*Arrivals, error) {
+	work, err := l.Select(ctx, request.orHistory())
+	if err != nil {
+		return nil, err
+	}
+	latestFirst := slices.SortedFunc(slices.Values(work.Sessions), func(a, b *assemble.SessionSummary) int {
+		return cmp.Compare(b.Last, a.Last)
+	})
+
+	producers := []Producer{}
+	listed := map[string]bool{}
+	for _, s := range latestFirst {
+		name := cmp.Or(s.CLI, s.Service)
+		isTopLevel := s.Counted && len(s.Lineage) == 0 && s.Session != s.Launch
+		isElsewhere := s.Host != "" && request.Host != "" && s.Host != request.Host
+		if name == "" || listed[name] || !isTopLevel || isElsewhere {
+			continue
+		}
+		sources, err := l.sourcesOf(ctx, s.Session)
+		if err != nil {
+			return nil, err
+		}
+		listed[name] = true
+		producers = append(producers, Producer{Name: name, Last: report.Time(s.Last), Sources: sources.Names()})
+		if len(producers) == maxProducers {
+			break
+		}
+	}
+	return &Arrivals{Producers: producers}, nil
+}
+
+func (l *Local) sourcesOf(ctx context.Context, session string) (sources fact.Source, err error) {
+	v, err := l.reader.Select(ctx, query.Selection{Sessions: []string{session}}, l.now())
+	if err != nil {
+		return 0, err
+	}
+	for tree, err := range v.Trees(storage.MetadataOnly) {
+		if err != nil {
+			return 0, err
+		}
+		for _, s := range tree.Sessions {
+			if s.ID != session {
+				continue
+			}
+			sources |= s.Source
+			for _, t := range s.Turns {
+				sources |= t.Source
+				for _, it := range t.Items {
+					sources |= it.Source
+				}
+			}
+		}
+	}
+	return sources, nil
+}

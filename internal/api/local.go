@@ -1,0 +1,183 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/api/page"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/query"
+)
+
+// LocalConfig is what a Local is made of. The collector and the reader are those of the store.
+type LocalConfig struct {
+	Settings  *config.Reloader
+	Store     storage.Store
+	Collector *collector.Collector
+	Reader    *query.Reader
+	Now       func() time.Time
+	// ImportFirst has each request import the transcripts that it needs. It is off while they are tailed.
+	ImportFirst bool
+}
+
+// Local is the Service of a store that this process has open.
+type Local struct {
+	settings    *config.Reloader
+	startup     *config.Settings // For the settings that do not change while a process runs.
+	store       storage.Store
+	collector   *collector.Collector
+	reader      *query.Reader
+	now         func() time.Time
+	importFirst bool
+}
+
+// NewLocal makes a Local. It keeps nothing of its own, so a store may have several.
+func NewLocal(c LocalConfig) *Local {
+	return &Local{
+		settings:    c.Settings,
+		startup:     c.Settings.Current(),
+		store:       c.Store,
+		collector:   c.Collector,
+		reader:      c.Reader,
+		now:         c.Now,
+		importFirst: c.ImportFirst,
+	}
+}
+
+// Status implements Service.
+func (l *Local) Status(ctx context.Context, selection Selection) (*report.Status, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+
+	var alerts []report.Alert
+	var raising errgroup.Group
+	raising.Go(func() (err error) {
+		alerts, err = l.alertsOfStatus(ctx, work)
+		return err
+	})
+	status := report.StatusOf(work, l.startup.StaleAfter.Duration)
+	if err := raising.Wait(); err != nil {
+		return nil, err
+	}
+	status.Alerts = append(status.Alerts, alerts...)
+	return status, nil
+}
+
+// Runs implements Service.
+func (l *Local) Runs(ctx context.Context, selection Selection) (*report.Runs, error) {
+	work, err := l.Select(ctx, selection.orHistory(), "runs")
+	if err != nil {
+		return nil, err
+	}
+	return report.RunsOf(work, l.startup.StaleAfter.Duration), nil
+}
+
+// Cost implements Service.
+func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, error) {
+	zone, err := request.zone()
+	if err != nil {
+		return nil, err
+	}
+	by, err := report.ParseDimensions(request.By...)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+
+	var sums []string
+	if !request.Requests {
+		sums = by.Names()
+	}
+	work, err := l.Select(ctx, request.orHistory(), sums...)
+	if err != nil {
+		return nil, err
+	}
+
+	cost := report.CostOf(work, by, zone)
+	if request.Requests {
+		cost.Requests, err = report.RequestsOf(work)
+	}
+	return cost, err
+}
+
+// Stats implements Service.
+func (l *Local) Stats(ctx context.Context, selection Selection) (*report.Stats, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	return report.StatsOf(work), nil
+}
+
+// Feed implements Service.
+func (l *Local) Feed(ctx context.Context, request FeedRequest) (*report.Feed, error) {
+	work, err := l.Select(ctx, request.Selection)
+	if err != nil {
+		return nil, err
+	}
+	return report.FeedOf(work, report.FeedOptions{Kind: request.Kind, Bodies: request.Content})
+}
+
+// Explain implements Service.
+func (l *Local) Explain(ctx context.Context, selection Selection) (*analysis.Report, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	return analysis.Of(work)
+}
+
+// Members implements Service.
+func (l *Local) Members(ctx context.Context, selection Selection) (*Roster, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	return &Roster{About: report.Describe(work), Members: control.Members(work)}, nil
+}
+
+// Timeline implements Service.
+func (l *Local) Timeline(ctx context.Context, selection Selection) (*page.Timeline, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	return page.TimelineOf(work)
+}
+
+// Slice implements Service.
+func (l *Local) Slice(ctx context.Context, request SliceRequest) (*page.Details, error) {
+	work, err := l.Select(ctx, request.Selection)
+	if err != nil {
+		return nil, err
+	}
+
+	var session *view.Result
+	if request.Slice.Session != "" {
+		// It is only a short cut, so where it fails the slice is looked for in all the work.
+		session, _ = l.reader.Select(ctx, query.Selection{Sessions: []string{request.Slice.Session}}, l.now())
+	}
+	return page.DetailsOf(work, session, request.Slice)
+}
+
+// Spending implements Service.
+func (l *Local) Spending(ctx context.Context, selection Selection) (*page.Spending, error) {
+	work, err := l.Select(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	return page.SpendingOf(work)
+}
+
+// Revision implements Service.
+func (l *Local) Revision(ctx context.Context) (int64, error) { return l.store.Head(ctx) }

@@ -1,0 +1,175 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/query"
+)
+
+// Select returns the work that every answer is made from, with notes on what it leaves out.
+// For sums, see query.Selection.
+func (l *Local) Select(ctx context.Context, selection Selection, sums ...string) (*view.Result, error) {
+	resolved, err := selection.resolve(l.now())
+	if err != nil {
+		return nil, err
+	}
+	resolved.Sums = sums
+
+	var work *view.Result
+	if l.importFirst {
+		work, err = l.importAndSelect(ctx, resolved)
+	} else {
+		work, err = l.reader.Select(ctx, resolved, l.now())
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	if len(work.Sessions) == 0 {
+		work.Notes = append(work.Notes, l.nothingFoundNote(work))
+	}
+	work.Gaps = append(work.Gaps, l.gaps(work, resolved)...)
+	return work, nil
+}
+
+func (s Selection) zone() (*time.Location, error) {
+	zone, err := timeparse.Zone(s.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("%w: tz: %w", ErrInvalid, err)
+	}
+	return zone, nil
+}
+
+// resolve fixes a selection's moments as of now.
+func (s Selection) resolve(now time.Time) (query.Selection, error) {
+	zone, err := s.zone()
+	if err != nil {
+		return query.Selection{}, err
+	}
+	now = now.In(zone)
+
+	start, _, startErr := s.Start.parse("start", now)
+	_, end, endErr := s.End.parse("end", now)
+	at, _, atErr := s.At.parse("at", now)
+	resolved := query.Selection{
+		Workspace:  s.Workspace,
+		Here:       s.Here,
+		All:        s.All,
+		Runs:       s.Runs,
+		Sessions:   s.Sessions,
+		Active:     s.Active,
+		Everywhere: s.Everywhere,
+		Agents:     s.Agents,
+		Start:      start,
+		End:        end,
+		At:         at,
+		Window:     s.Window,
+	}
+	if err := cmp.Or(startErr, endErr, atErr); err != nil {
+		return resolved, err
+	}
+	return resolved, resolved.Validate()
+}
+
+// parse returns the first and last instants of a moment, which differ for one such as a date.
+func (m Moment) parse(name string, now time.Time) (first, last time.Time, err error) {
+	if m == "" {
+		return first, last, nil
+	}
+	first, last, err = timeparse.Parse(string(m), now)
+	if err != nil {
+		err = fmt.Errorf("%w: %s: %w", ErrInvalid, name, err)
+	}
+	return first, last, err
+}
+
+// importAndSelect imports only a workspace's own transcripts, unless the selection turns out to reach further.
+func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*view.Result, error) {
+	folder := cmp.Or(s.Workspace, s.Here)
+	withinFolder := folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active
+	if withinFolder {
+		work, err := l.selectAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
+		if err != nil {
+			return nil, err
+		}
+		isFoldersOwn := s.All || work.Group == view.Group{Kind: view.Workspace, Name: folder}
+		if len(work.Sessions) > 0 && isFoldersOwn {
+			return work, nil
+		}
+	}
+	return l.selectAfter(ctx, collector.ImportRequest{}, s)
+}
+
+// selectAfter imports and then selects. A store that cannot be written, as on a full disk, still answers.
+func (l *Local) selectAfter(ctx context.Context, request collector.ImportRequest, s query.Selection) (*view.Result, error) {
+	_, importErr := l.collector.Import(ctx, request)
+	if importErr != nil && !errors.Is(importErr, collector.ErrStore) {
+		return nil, importErr
+	}
+	work, err := l.reader.Select(ctx, s, l.now())
+	if err == nil && importErr != nil {
+		work.Gaps = append(work.Gaps, unstoredGap(importErr))
+	}
+	return work, err
+}
+
+// maxNamedGaps is how many unreadable paths get a warning of their own.
+const maxNamedGaps = 3
+
+// gaps says what could not be read, of all that may belong to the selected work.
+func (l *Local) gaps(work *view.Result, s query.Selection) []string {
+	var gaps []string
+	if err := l.collector.Behind(); err != nil {
+		gaps = append(gaps, unstoredGap(err))
+	}
+
+	var workspaces []string
+	switch {
+	case s.All:
+		workspaces = []string{cmp.Or(s.Workspace, s.Here)}
+	case work.Group.Kind == view.Workspace:
+		workspaces = []string{work.Group.Name}
+	}
+	unreadable := l.collector.Unreadable(workspaces...)
+	for _, file := range unreadable[:min(len(unreadable), maxNamedGaps)] {
+		gaps = append(gaps, file.Unreadable()+", so the totals leave out what is there")
+	}
+	if more := len(unreadable) - maxNamedGaps; more > 0 {
+		gaps = append(gaps, fmt.Sprintf("%d more cannot be read: hmz doctor lists them", more))
+	}
+	return gaps
+}
+
+func unstoredGap(reason error) string {
+	return "the totals leave out the latest transcripts: " + reason.Error()
+}
+
+// nothingFoundNote says where hmz looked for work that turned out empty.
+func (l *Local) nothingFoundNote(work *view.Result) string {
+	note := "nothing is recorded"
+	if work.Name != "everything" {
+		note += " for " + work.Name
+	}
+	if work.Range.From != 0 || work.Range.To != 0 || work.Range.AsOf != 0 {
+		note += " in that time"
+	}
+
+	if l.startup.Store != "" {
+		note += "; hmz looked in ClickHouse"
+	} else {
+		note += "; hmz looked in its store, " + l.startup.Home
+	}
+	homes := strings.Join(l.collector.Homes(), ", ")
+	if homes != "" && l.startup.ImportsTranscripts() {
+		note += ", and for transcripts in " + strings.ReplaceAll(homes, l.startup.UserHome()+"/", "~/")
+	}
+	return note
+}

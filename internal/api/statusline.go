@@ -1,0 +1,62 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/view"
+)
+
+// A StatusLine is what a status line is made from. A server tells only the Status.
+type StatusLine struct {
+	Status  *report.Status
+	InTurns time.Duration // The length of all top-level turns.
+	// These are of the top-level turn that ended last, or zero.
+	LastTurnStart, LastTurnEnd time.Time
+}
+
+// StatusLine implements Service.
+func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*StatusLine, error) {
+	source := *l
+	if l.importFirst && request.Transcripts != nil {
+		source.importFirst = false
+		if len(request.Transcripts) > 0 {
+			if _, err := l.collector.Import(ctx, collector.ImportRequest{Paths: request.Transcripts}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	work, err := source.Select(ctx, request.Selection)
+	if err != nil {
+		return nil, err
+	}
+
+	line := &StatusLine{Status: report.StatusOf(work, l.startup.StaleAfter.Duration)}
+	line.addTurns(work, l.startup.StaleAfter.Duration)
+	return line, nil
+}
+
+func (line *StatusLine) addTurns(work *view.Result, staleAfter time.Duration) {
+	for _, s := range work.Sessions {
+		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
+			continue
+		}
+		openUntil := work.Now
+		if view.IdleFor(s.Last, work.Now) >= int64(staleAfter) {
+			openUntil = s.Last
+		}
+		for _, t := range s.Turns {
+			if !t.Counts() {
+				continue
+			}
+			line.InTurns += time.Duration(max(cmp.Or(t.End, openUntil)-t.Start, 0))
+			if end := report.Time(t.End); end.After(line.LastTurnEnd) {
+				line.LastTurnStart = report.Time(t.Start)
+				line.LastTurnEnd = end
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package server
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/wire"
+	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/control"
+)
+
+// A controlRequest is the body of a POST that acts on agents.
+type controlRequest struct {
+	Agents       []string `json:"agents"`
+	Sessions     []string `json:"sessions"`
+	Text         string   `json:"text"`
+	Reason       string   `json:"reason"`
+	GraceSeconds float64  `json:"grace_seconds"`
+	Batch        int      `json:"batch"`
+	MaxFailures  int      `json:"max_failures"`
+}
+
+func (r *controlRequest) stopOptions() control.StopOptions {
+	// A grace that is out of range stays so, to be refused, but cannot overflow.
+	seconds := min(max(r.GraceSeconds, -1), 2*control.MaxGrace.Seconds())
+	return control.StopOptions{
+		Reason:      r.Reason,
+		Grace:       time.Duration(seconds * float64(time.Second)),
+		Batch:       r.Batch,
+		MaxFailures: r.MaxFailures,
+	}
+}
+
+// A controlAction does something to the targets of a request, and returns the answer.
+type controlAction func(context.Context, *controlRequest, []control.Target) (any, error)
+
+// RegisterControl adds the routes that send to this machine's agents and stop them.
+// They need the data folder's secret, whoever asks.
+func (s *Server) RegisterControl(service api.Service, fleet *control.Fleet) {
+	handle := func(pattern string, act controlAction) {
+		s.Mux.Handle(pattern, &controlHandler{service: service, fleet: fleet, act: act})
+	}
+	handle("GET /api/v1/control/targets", func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
+		return map[string]any{"targets": targets}, nil
+	})
+	handle("POST /api/v1/control/send", func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+		return fleet.Send(ctx, targets, r.Text)
+	})
+	handle("POST /api/v1/control/stop", func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+		return fleet.Stop(ctx, targets, r.stopOptions())
+	})
+	handle("POST /api/v1/control/keep", func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
+		return fleet.Keep(targets), nil
+	})
+}
+
+type controlHandler struct {
+	service api.Service
+	fleet   *control.Fleet
+	act     controlAction
+}
+
+const needsControlSecret = "this needs the header " + datadir.SecretHeader +
+	", with the text of control.secret in the server's data folder"
+
+func (h *controlHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	secret, err := datadir.Secret(h.fleet.Home)
+	if err != nil {
+		WriteError(w, http.StatusInternalServerError, err.Error())
+		return
+	}
+	given := strings.TrimSpace(r.Header.Get(datadir.SecretHeader))
+	if subtle.ConstantTimeCompare([]byte(given), []byte(secret)) != 1 {
+		WriteError(w, http.StatusForbidden, needsControlSecret)
+		return
+	}
+
+	answer, err := h.perform(w, r)
+	if err != nil {
+		WriteError(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	writeJSON(w, http.StatusOK, answer)
+}
+
+func (h *controlHandler) perform(w http.ResponseWriter, r *http.Request) (any, error) {
+	request, err := readControlRequest(w, r)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := wire.DecodeSelection(r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
+	roster, err := h.service.Members(r.Context(), selection.ForAction())
+	if err != nil {
+		return nil, err
+	}
+	targets, err := h.fleet.Targets(roster.Members, request.Agents...)
+	if err != nil {
+		return nil, err
+	}
+	if request.Sessions != nil {
+		targets = slices.DeleteFunc(targets, func(t control.Target) bool { return !slices.Contains(request.Sessions, t.Session) })
+	}
+	return h.act(r.Context(), request, targets)
+}
+
+func readControlRequest(w http.ResponseWriter, r *http.Request) (*controlRequest, error) {
+	request := &controlRequest{Agents: r.URL.Query()["agent"], MaxFailures: control.DefaultMaxFailures}
+	if r.Method == http.MethodPost {
+		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20))
+		decoder.DisallowUnknownFields() // A misspelt "agents" must not mean everyone.
+		if err := decoder.Decode(request); err != nil {
+			return nil, fmt.Errorf("cannot read the body, which is a JSON object: %w", err)
+		}
+	}
+
+	isEmptyList := func(list []string) bool { return list != nil && len(list) == 0 }
+	if isEmptyList(request.Agents) || isEmptyList(request.Sessions) {
+		return nil, errors.New("a list of agents or sessions is empty: leave it out to mean all")
+	}
+	return request, nil
+}

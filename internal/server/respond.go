@@ -1,0 +1,44 @@
+package server
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+
+	"github.com/hmz/hmz/internal/api/wire"
+)
+
+// WriteError answers with a reason, as JSON.
+func WriteError(w http.ResponseWriter, code int, reason string) {
+	writeJSON(w, code, wire.ErrorBody{Error: reason})
+}
+
+func writeServiceError(w http.ResponseWriter, err error) {
+	WriteError(w, wire.StatusCode(err), err.Error())
+}
+
+// writeAnswer answers with a body of JSON, or else with the error.
+func writeAnswer(w http.ResponseWriter, body []byte, err error) {
+	if err != nil {
+		writeServiceError(w, err)
+		return
+	}
+	writeBody(w, http.StatusOK, body)
+}
+
+func writeJSON(w http.ResponseWriter, code int, value any) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		writeServiceError(w, err)
+		return
+	}
+	writeBody(w, code, body)
+}
+
+func writeBody(w http.ResponseWriter, code int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	_, _ = w.Write(body) // The client has left.
+}
