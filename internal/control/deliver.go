@@ -8,50 +8,83 @@ import (
 	"github.com/hmz/hmz/internal/control/mailbox"
 )
 
-const byHook = "handed to Claude Code by its hook"
+const (
+	// pickupTimeout is how long an agent has to take a message, and replyTimeout to act on it then.
+	pickupTimeout = 15 * time.Second
+	replyTimeout  = time.Minute
+	// queueTTL is how long a message waits for a hook, and hookTimeout how long its sender does.
+	queueTTL    = time.Hour
+	hookTimeout = 5 * time.Second
+)
 
-// deliver posts a letter, and tells what became of it.
-func deliver(ctx context.Context, box *mailbox.Mailbox, verb mailbox.Action, text string, listening bool) (Outcome, string) {
-	wait := pickup
-	life := 2 * pickup // Should this process die, the agent must not act on the letter much later.
-	if box.Channel == mailbox.Hooks {
-		wait = hookWait
-		life = queueLife
+const deliveredByHook = "handed to Claude Code by its hook"
+
+// deliver posts a message, waits for the agent to act on it, and says how that ended.
+func deliver(ctx context.Context, box *mailbox.Mailbox, action mailbox.Action, text string) (Outcome, string) {
+	message, err := post(box, action, text)
+	if err != nil {
+		return outcomeOf(box, action, err)
 	}
-	letter, err := box.Post(verb, text, life)
-	await := func(limit time.Duration) error {
-		ctx, cancel := context.WithTimeout(ctx, limit)
+	await := func(timeout time.Duration) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		return box.Await(ctx, letter)
+		return box.Await(ctx, message)
 	}
-	unanswered := func() bool { return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) }
-	switch {
-	case err != nil:
-	case !listening:
-		return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
-	default:
-		err = await(wait)
-		if unanswered() && box.Channel == mailbox.Hooks {
+
+	if box.Channel == mailbox.Hooks {
+		err = await(hookTimeout)
+		if isUnanswered(err) {
 			return Queued, "it gets this when its current tool call or answer ends"
 		}
-		if unanswered() && !box.Withdraw(letter) {
-			err = await(finish)
+		return outcomeOf(box, action, err)
+	}
+
+	err = await(pickupTimeout)
+	if isUnanswered(err) {
+		withdrawn := box.Withdraw(message)
+		if !withdrawn { // The agent has taken it, and is acting on it.
+			err = await(replyTimeout)
 		}
 	}
+	return outcomeOf(box, action, err)
+}
+
+// enqueue posts a message for an agent that will not look at its mailbox soon.
+func enqueue(box *mailbox.Mailbox, text string) (Outcome, string) {
+	if _, err := post(box, mailbox.Send, text); err != nil {
+		return outcomeOf(box, mailbox.Send, err)
+	}
+	return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
+}
+
+func post(box *mailbox.Mailbox, action mailbox.Action, text string) (mailbox.Message, error) {
+	if box.Channel == mailbox.Hooks {
+		return box.Post(action, text, queueTTL)
+	}
+	// Should this process die, the agent must not act on the message much later.
+	return box.Post(action, text, 2*pickupTimeout)
+}
+
+func isUnanswered(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+}
+
+// outcomeOf words the end of a delivery.
+func outcomeOf(box *mailbox.Mailbox, action mailbox.Action, err error) (Outcome, string) {
 	switch {
 	case err == nil && box.Channel == mailbox.Hooks:
-		return Succeeded, byHook
-	case err == nil && verb == mailbox.Send:
+		return Succeeded, deliveredByHook
+	case err == nil && action == mailbox.Send:
 		return Succeeded, "put on its channel"
 	case err == nil && box.Channel == mailbox.SDK:
 		return Succeeded, "its context was cancelled"
 	case err == nil:
 		return Succeeded, "its command has ended"
-	case box.Closed() && verb == mailbox.Stop:
+	case box.Closed() && action == mailbox.Stop:
 		return Succeeded, "it had already ended"
 	case box.Closed():
 		return Failed, "it ended before the message reached it"
-	case unanswered():
+	case isUnanswered(err):
 		return Failed, "it did not answer"
 	}
 	return Failed, err.Error()

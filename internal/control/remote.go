@@ -13,10 +13,10 @@ import (
 )
 
 // Reporting makes a fleet that records its actions in a team's server.
-func Reporting(home, endpoint, token string, content bool) *Fleet {
-	return &Fleet{home, func(ctx context.Context, actions []Action) error {
+func Reporting(home, endpoint, token string, keepsText bool) *Fleet {
+	return &Fleet{Home: home, Record: func(ctx context.Context, actions []Action) error {
 		to := otelexport.Config{Endpoint: endpoint, Token: token, Resource: resource.Empty(), Now: time.Now}
-		if !content {
+		if !keepsText {
 			to.Redact = redact.Text
 		}
 		out, err := otelexport.New(to)
@@ -24,10 +24,16 @@ func Reporting(home, endpoint, token string, content bool) *Fleet {
 			return err
 		}
 		for _, a := range actions {
-			out.Event(trace.SpanContext{}, schemas.EventAction, a.At, otelexport.Texts("gen_ai.conversation.id", a.Session,
-				schemas.ActionName, a.Name, schemas.ActionResult, a.Result, schemas.ActionText, a.Text, schemas.ActionError, a.Failure)...)
+			attributes := otelexport.Texts(
+				"gen_ai.conversation.id", a.Session,
+				schemas.ActionName, a.Name,
+				schemas.ActionResult, a.Result,
+				schemas.ActionText, a.Text,
+				schemas.ActionError, a.Failure,
+			)
+			out.Event(trace.SpanContext{}, schemas.EventAction, a.At, attributes...)
 		}
-		ctx, cancel := context.WithTimeout(ctx, pickup)
+		ctx, cancel := context.WithTimeout(ctx, pickupTimeout)
 		defer cancel()
 		return out.Shutdown(ctx)
 	}}

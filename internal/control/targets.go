@@ -78,14 +78,18 @@ func (f *Fleet) Targets(members []Member, agents ...string) ([]Target, error) {
 	names = slices.Compact(names)
 	for _, name := range agents {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("the selection has no agent %q: it has %s", name, cmp.Or(strings.Join(quoted(names), ", "), "none"))
+			known := cmp.Or(strings.Join(quoted(names), ", "), "none")
+			return nil, fmt.Errorf("the selection has no agent %q: it has %s", name, known)
 		}
 	}
 	boxes, err := mailbox.List(f.Home)
 	if err != nil {
 		return nil, err
 	}
-	targets := slices.DeleteFunc(match(members, boxes), func(t Target) bool { return len(agents) > 0 && !slices.Contains(agents, t.Agent) })
+	targets := match(members, boxes)
+	if len(agents) > 0 {
+		targets = slices.DeleteFunc(targets, func(t Target) bool { return !slices.Contains(agents, t.Agent) })
+	}
 	for i := range targets {
 		targets[i].describe()
 	}
@@ -105,67 +109,6 @@ func quoted(names []string) (all []string) {
 // Running keeps the targets that Stop acts on.
 func Running(targets []Target) []Target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return !t.Running })
-}
-
-func reaches(b *mailbox.Mailbox, m Member) bool {
-	if b.Channel == mailbox.Hooks { // Before its first prompt, a session is known only by its launch.
-		return b.Session == m.Session && (b.Launch == "" || b.Launch == m.Launch) || b.Launch == m.Session
-	}
-	return b.Agent == m.Agent && b.Launch == m.Launch && (b.Channel == mailbox.Process || b.Run == m.Run)
-}
-
-func match(members []Member, boxes []*mailbox.Mailbox) []Target {
-	targets := []Target{}
-	reached := make([]bool, len(members))
-	// A launched command joins the target that its hooks or its SDK have made.
-	var listeners, processes []*mailbox.Mailbox
-	for _, b := range boxes {
-		if b.Channel == mailbox.Process {
-			processes = append(processes, b)
-		} else {
-			listeners = append(listeners, b)
-		}
-	}
-	for _, b := range append(listeners, processes...) {
-		if b.Channel == mailbox.Hooks && b.Launch != "" && !slices.ContainsFunc(processes, func(p *mailbox.Mailbox) bool { return p.Launch == b.Launch }) {
-			continue // Killed before it could say that it was leaving.
-		}
-		t := Target{Running: b.Channel != mailbox.Hooks, stop: b}
-		for i, m := range members {
-			if !reaches(b, m) {
-				continue
-			}
-			reached[i] = true
-			t.Running = t.Running || m.Open && m.Session == b.Session
-			if t.Session == "" || t.Session == b.Launch || m.Session == b.Session {
-				t.Agent = m.Agent
-				t.Run = m.Run
-				t.Session = m.Session
-			}
-		}
-		same := slices.IndexFunc(targets, func(t Target) bool { return t.Agent == b.Agent && t.stop.Launch == b.Launch })
-		switch {
-		case t.Session == "":
-		case b.Channel != mailbox.Process:
-			t.send = b
-			t.listening = t.Running
-			targets = append(targets, t)
-		case same < 0:
-			targets = append(targets, t)
-		case targets[same].stop.Channel == mailbox.Hooks:
-			targets[same].stop = b
-			targets[same].Running = true
-		}
-	}
-	for _, working := range []bool{true, false} {
-		for i, m := range members {
-			if !reached[i] && (m.Open && !m.Stale) == working &&
-				(working || !slices.ContainsFunc(targets, func(t Target) bool { return t.Agent == m.Agent && t.Run == m.Run })) {
-				targets = append(targets, Target{Agent: m.Agent, Run: m.Run, Session: m.Session, Running: working})
-			}
-		}
-	}
-	return targets
 }
 
 func (t *Target) describe() {

@@ -45,7 +45,8 @@ type accountKey struct{}
 
 // connContext has each connection's account looked up once, when it is first needed.
 func (a *auth) connContext(ctx context.Context, conn net.Conn) context.Context {
-	return context.WithValue(ctx, accountKey{}, sync.OnceValue(func() peer.Account { return a.account(conn.LocalAddr(), conn.RemoteAddr()) }))
+	lookUp := sync.OnceValue(func() peer.Account { return a.account(conn.LocalAddr(), conn.RemoteAddr()) })
+	return context.WithValue(ctx, accountKey{}, lookUp)
 }
 
 func accountOf(r *http.Request) peer.Account {
@@ -56,7 +57,8 @@ func (a *auth) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.ContentLength != 0 {
-			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every real connection has deadlines.
+			// Every real connection has deadlines.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
 		}
 		switch {
 		case a.loopback && !answersTo(r):
@@ -100,7 +102,8 @@ func (a *auth) admits(r *http.Request) bool {
 	case a.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
 		return true
 	}
-	return a.hasCookie(r) || a.accepts(bearer(r.Header.Get("Authorization")), r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
+	token := bearer(r.Header.Get("Authorization"))
+	return a.hasCookie(r) || a.accepts(token, r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
 }
 
 func bearer(authorization string) string {
@@ -111,7 +114,7 @@ func bearer(authorization string) string {
 	return token
 }
 
-// credentials are what lets anyone in, the one that a cookie stands for first.
+// credentials are the texts that let their holder in. A cookie is derived from the first.
 func (a *auth) credentials() []string {
 	if a.token != "" {
 		return []string{a.token}
@@ -124,7 +127,7 @@ func (a *auth) credentials() []string {
 	return []string{key, secret}
 }
 
-// accepts reports whether any of some texts is a credential. It compares hashes, which take equally long.
+// accepts reports whether any of some texts is a credential. It compares hashes, so that the time reveals nothing.
 func (a *auth) accepts(texts ...string) bool {
 	for _, credential := range a.credentials() {
 		for _, text := range texts {
@@ -149,10 +152,10 @@ func (a *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error)
 	case account == peer.Other:
 		return nil, status.Error(codes.PermissionDenied, needsOwner)
 	}
-	return nil, status.Error(codes.Unauthenticated, a.needs())
+	return nil, status.Error(codes.Unauthenticated, a.missingCredential())
 }
 
-func (a *auth) needs() string {
+func (a *auth) missingCredential() string {
 	if a.token != "" {
 		return needsToken
 	}

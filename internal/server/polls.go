@@ -11,8 +11,8 @@ import (
 // again: whoever would wait too long for that gets one that was begun a moment ago.
 const (
 	largeAnswer = 128 << 10 // Bytes: the status of about a hundred agents.
-	patience    = 15 * time.Millisecond
-	shelfLife   = 200 * time.Millisecond // From when an answer is begun.
+	maxWait     = 15 * time.Millisecond
+	answerTTL   = 200 * time.Millisecond // From when an answer is begun.
 )
 
 // polls keeps the latest large answer to each query, for a moment.
@@ -36,7 +36,7 @@ type answer struct {
 
 func newAnswer() *answer { return &answer{begun: time.Now(), done: make(chan struct{})} }
 
-func (a *answer) fresh() bool { return a != nil && time.Since(a.begun) <= shelfLife }
+func (a *answer) fresh() bool { return a != nil && time.Since(a.begun) <= answerTTL }
 
 func (p *polls) answer(ctx context.Context, query string, produce func(context.Context) ([]byte, error)) ([]byte, error) {
 	complete := func(ctx context.Context, a *answer) {
@@ -58,17 +58,17 @@ func (p *polls) answer(ctx context.Context, query string, produce func(context.C
 		complete(ctx, own)
 		return own.text, own.err
 	}
-	var impatient <-chan time.Time
+	var timeout <-chan time.Time
 	if known.latest.fresh() {
-		if time.Until(known.next.begun.Add(known.latest.took)) > patience {
+		if time.Until(known.next.begun.Add(known.latest.took)) > maxWait {
 			return known.latest.text, nil
 		}
-		impatient = time.After(patience)
+		timeout = time.After(maxWait)
 	}
 	select {
 	case <-known.next.done:
 		return known.next.text, known.next.err
-	case <-impatient:
+	case <-timeout:
 		return known.latest.text, nil
 	}
 }
@@ -84,7 +84,7 @@ func (p *polls) keep(query string, a *answer) {
 		p.byQuery = map[string]poll{}
 	}
 	p.byQuery[query] = poll{latest: a}
-	time.AfterFunc(shelfLife, func() {
+	time.AfterFunc(answerTTL, func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if p.byQuery[query].latest == a {

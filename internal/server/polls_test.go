@@ -14,11 +14,11 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 		pause, takes time.Duration
 		want         byte
 	}{
-		{largeAnswer, 0, 10 * patience, 1},
-		{largeAnswer, 0, patience / 2, 2},
-		{largeAnswer, shelfLife / 2, shelfLife * 3 / 4, 2}, // Finished of late, but begun too long ago.
-		{largeAnswer, 2 * shelfLife, 10 * patience, 2},
-		{largeAnswer - 1, 0, 10 * patience, 2},
+		{largeAnswer, 0, 10 * maxWait, 1},
+		{largeAnswer, 0, maxWait / 2, 2},
+		{largeAnswer, answerTTL / 2, answerTTL * 3 / 4, 2}, // Finished of late, but begun too long ago.
+		{largeAnswer, 2 * answerTTL, 10 * maxWait, 2},
+		{largeAnswer - 1, 0, 10 * maxWait, 2},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var p polls
@@ -38,7 +38,7 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 			if ask(3) < 2 {
 				t.Errorf("%+v: the first answer outlived the second", c)
 			}
-			time.Sleep(3 * shelfLife)
+			time.Sleep(3 * answerTTL)
 		})
 	}
 }
@@ -46,7 +46,7 @@ func TestOnlyALargeAndRecentAnswerIsGivenAgain(t *testing.T) {
 func TestNobodyWaitsForAnAnswerThatWillTakeTooLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p polls
-		const takes = 3 * patience
+		const takes = 3 * maxWait
 		waited := func() time.Duration {
 			asked := time.Now()
 			_, _ = p.answer(t.Context(), "query", func(context.Context) ([]byte, error) {
@@ -57,10 +57,10 @@ func TestNobodyWaitsForAnAnswerThatWillTakeTooLong(t *testing.T) {
 		}
 		first := waited()
 		early := waited()
-		time.Sleep(takes - patience/2)
-		if late := waited(); first != takes || early != 0 || late != patience/2 {
+		time.Sleep(takes - maxWait/2)
+		if late := waited(); first != takes || early != 0 || late != maxWait/2 {
 			t.Errorf("waited %v for the first, %v as the next began, and %v near its end", first, early, late)
 		}
-		time.Sleep(3 * shelfLife)
+		time.Sleep(3 * answerTTL)
 	})
 }

@@ -52,7 +52,7 @@ func (a *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
 		a.showForm(w, "")
 	} else {
-		WriteError(w, http.StatusUnauthorized, a.needs())
+		WriteError(w, http.StatusUnauthorized, a.missingCredential())
 	}
 }
 

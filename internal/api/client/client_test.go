@@ -68,7 +68,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			return answer.Status, nil
+			return answer.Status.Totals, nil
 		},
 		"Trace": func(s api.Service) (any, error) {
 			var file strings.Builder
@@ -98,7 +98,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 				answers = append(answers, string(text))
 			}
 			if diff := cmp.Diff(answers[0], answers[1]); diff != "" || len(answers[0]) < 100 {
-				t.Errorf("%s is empty or differs (-local +remote):\n%s", answers[0], diff)
+				t.Errorf("the answer is empty or differs (-local +remote):\n%s", diff)
 			}
 		})
 	}

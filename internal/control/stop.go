@@ -1,0 +1,121 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/control/mailbox"
+)
+
+// StopOptions shape a stop. The zero value stops every target at once.
+type StopOptions struct {
+	Reason string        // Told to the agent, and shown on the timeline.
+	Grace  time.Duration // Time in which Keep can spare a target.
+	Batch  int           // How many to stop at a time.
+	// MaxFailures is the percentage of a batch that may fail without ending the stop.
+	MaxFailures int
+}
+
+// Check says what is wrong with the options.
+func (o StopOptions) Check() error {
+	switch {
+	case o.Grace < 0 || o.Grace > MaxGrace:
+		return errors.New("the grace period must be between 0 and 24h")
+	case o.Batch < 0:
+		return errors.New("the size of a batch cannot be negative")
+	case o.MaxFailures < 0 || o.MaxFailures > 100:
+		return errors.New("the failure rate must be a percentage, from 0 to 100")
+	case len(o.Reason) > MaxText:
+		return fmt.Errorf("the reason is longer than %d bytes", MaxText)
+	}
+	return nil
+}
+
+// Stop stops the targets that are running, and returns once each has answered. If
+// ctx ends, the rest are skipped. It fails only for bad options.
+func (f *Fleet) Stop(ctx context.Context, targets []Target, o StopOptions) (*Report, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	r := newReport("stop", Running(targets))
+	reason := cmp.Or(o.Reason, "asked by the owner")
+	warnings := f.warn(ctx, r, o.Grace, reason)
+
+	batchSize := max(cmp.Or(o.Batch, len(r.Results)), 1)
+	done := 0
+	for batch := range slices.Chunk(r.Results, batchSize) {
+		f.actOnAll(ctx, r, batch, reason, func(i int, t *Target) (Outcome, string) {
+			warning := warnings[done+i]
+			kept := false
+			if warning.ID != "" {
+				kept = !t.stop.Withdraw(warning) // Keep has taken it.
+			}
+			switch {
+			case kept:
+				return Kept, "kept by the owner"
+			case r.Aborted:
+				return Skipped, "too many of an earlier batch failed"
+			case ctx.Err() != nil:
+				return Skipped, "the stop was cancelled"
+			case t.stop == nil:
+				return Failed, outOfReach
+			}
+			return deliver(ctx, t.stop, mailbox.Stop, reason)
+		})
+		done += len(batch)
+		tooManyFailed := 100*count(batch, Failed) > o.MaxFailures*len(batch)
+		if tooManyFailed && done < len(r.Results) {
+			r.Aborted = true
+		}
+	}
+	return r.summarise(), nil
+}
+
+// warn lets a grace period pass, unless every target is kept sooner.
+func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason string) []mailbox.Message {
+	warnings := make([]mailbox.Message, len(r.Results))
+	if grace == 0 {
+		return warnings
+	}
+	due := time.Now().Add(grace)
+	var actions []Action
+	for i, t := range r.Results {
+		if t.stop == nil {
+			continue
+		}
+		// A mailbox that takes no warning will take no stop either, which is then reported.
+		warning, err := t.stop.Post(mailbox.Warn, due.Format(time.RFC3339Nano), grace+queueTTL)
+		if err != nil {
+			continue
+		}
+		warnings[i] = warning
+		actions = append(actions, Action{At: time.Now(), Session: t.Session, Name: "stop", Result: "due in " + grace.String(), Text: reason})
+	}
+	f.record(ctx, r, actions)
+	warned := func(t Result) bool { return t.stop != nil && len(t.stop.Peek(mailbox.Warn)) > 0 }
+	for ctx.Err() == nil && time.Now().Before(due) && slices.ContainsFunc(r.Results, warned) {
+		time.Sleep(min(mailbox.Poll, time.Until(due)))
+	}
+	return warnings
+}
+
+// Keep spares the targets that are in a grace period, and reports only those.
+func (f *Fleet) Keep(targets []Target) *Report {
+	r := newReport("keep", nil)
+	for _, t := range targets {
+		if t.stop == nil {
+			continue
+		}
+		// The stop that was waiting records it.
+		warnings := t.stop.Take(mailbox.Warn)
+		if len(warnings) > 0 {
+			t.StopsAt = time.Time{}
+			r.Results = append(r.Results, Result{Target: t, Outcome: Succeeded, Detail: "kept"})
+		}
+	}
+	return r.summarise()
+}
