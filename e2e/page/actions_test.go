@@ -1,6 +1,6 @@
 //go:build integration
 
-package web_test
+package page
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package web_test
+package page
 
 import (
 	"bufio"
@@ -74,7 +74,7 @@ func TestEveryViewIsServedUnderAStrictPolicy(t *testing.T) {
 func TestFilesHaveTheirTypesAndNameNoOtherHostButPerfetto(t *testing.T) {
 	s := newSite(t)
 	types := map[string]string{".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
-	files, err := os.ReadDir("static")
+	files, err := os.ReadDir("../../internal/server/web/static")
 	must(t, err)
 	var hosts []string
 	for _, file := range files {

@@ -1,6 +1,6 @@
 //go:build integration
 
-package web_test
+package page
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// patience is as long as a busy machine could need.
-const patience = time.Minute
+// timeout is as long as a busy machine could need.
+const timeout = time.Minute
 
 var browser context.Context
 
@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env("TZ=UTC"), chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env("TZ=UTC"), chromedp.WSURLReadTimeout(timeout),
 		// Chromium would otherwise call its makers' hosts.
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -78,7 +78,7 @@ func (s *site) open(path string) *tab {
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, timeout)
 	defer cancel()
 	must(p.t, chromedp.Do(ctx, steps...))
 }
@@ -97,7 +97,7 @@ const helpers = `const $ = (selector) => document.querySelector(selector),
 	frame = () => new Promise(requestAnimationFrame);`
 
 func try[T any](p *tab, expression string) (T, error) {
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, timeout)
 	defer cancel()
 	return chromedp.Run(ctx, chromedp.Evaluate[T]("(async () => {"+helpers+"return "+expression+"})()", chromedp.EvalAwaitPromise))
 }
@@ -116,7 +116,7 @@ func (p *tab) run(statements string) {
 
 func (p *tab) until(condition string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(50 * time.Millisecond) {
 		holds, err := try[bool](p, "Boolean("+condition+")") // It fails while the tab is between pages.
 		if holds {
 			return

@@ -1,4 +1,3 @@
-// Package dashboards holds no code: its tests check the files beside them.
 package dashboards
 
 import (
@@ -37,6 +36,14 @@ type dashboard struct {
 type target struct {
 	Expr, LegendFormat string
 	Instant            bool
+}
+
+// TestMain runs the tests in the folder that they check.
+func TestMain(m *testing.M) {
+	if err := os.Chdir("../../dashboards"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func must(t *testing.T, err error) {
