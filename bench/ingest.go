@@ -20,7 +20,7 @@ const (
 	ingestRounds = 3
 )
 
-type ingestion struct {
+type ingestCase struct {
 	protocol     string
 	sender       func(*server) sender
 	scale, batch int
@@ -28,61 +28,76 @@ type ingestion struct {
 }
 
 func (b *bench) ingest() error {
-	heading("Spans", "Sent", "Server", "Seconds", "Spans per CPU-second", "Peak MB", "Bytes a span")
-	ways := []ingestion{{"HTTP", overHTTP, 1, 512, 4}, {"gRPC", overGRPC, 1, 512, 4}, {"HTTP", overHTTP, 1, 8, 32}}
-	if b.tenfold {
-		ways = append(ways, ingestion{"HTTP", overHTTP, 10, 512, 4})
+	printHeader("Spans", "Sent", "Server", "Seconds", "Spans per CPU-second", "Peak MB", "Bytes a span")
+	cases := []ingestCase{
+		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 512, inFlight: 4},
+		{protocol: "gRPC", sender: overGRPC, scale: 1, batch: 512, inFlight: 4},
+		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 8, inFlight: 32},
 	}
-	for _, way := range ways {
-		workload := spans.Workload{Seed: 1, Spans: way.scale * ingestSpans, Runs: way.scale * 10, Agents: 8, Batch: way.batch, Start: time.Now().AddDate(0, 0, -2)}
+	if b.tenfold {
+		cases = append(cases, ingestCase{protocol: "HTTP", sender: overHTTP, scale: 10, batch: 512, inFlight: 4})
+	}
+
+	for _, load := range cases {
+		workload := spans.Workload{
+			Seed:   1,
+			Spans:  load.scale * ingestSpans,
+			Runs:   load.scale * 10,
+			Agents: 8,
+			Batch:  load.batch,
+			Start:  time.Now().AddDate(0, 0, -2),
+		}
 		batches := slices.Collect(workload.Batches)
 		servers := []string{"Jaeger", "hmz"}
 		rounds := ingestRounds
-		if b.jaeger == "" || way.scale > 1 {
+		if b.jaeger == "" || load.scale > 1 {
 			servers = servers[1:]
 		}
-		if way.scale > 1 {
+		if load.scale > 1 {
 			rounds = 1
 		}
-		results := map[string][]ingested{}
+		results := map[string][]ingestResult{}
 		for _, name := range slices.Repeat(servers, rounds) {
-			result, err := b.ingestInto(name, way, batches)
+			result, err := b.ingestInto(name, load, batches)
 			if err != nil {
 				return err
 			}
 			results[name] = append(results[name], result)
 		}
 		for _, name := range servers {
-			best := slices.MinFunc(results[name], func(a, b ingested) int { return cmp.Compare(a.cpu, b.cpu) })
-			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n", workload.Spans/1000, way.protocol, way.batch, name,
+			best := slices.MinFunc(results[name], func(a, b ingestResult) int { return cmp.Compare(a.cpu, b.cpu) })
+			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n",
+				workload.Spans/1000, load.protocol, load.batch, name,
 				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.spanSize)
 		}
 	}
 	return nil
 }
 
-type ingested struct {
-	cost
+type ingestResult struct {
+	usage
 	spanSize string
 }
 
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
-func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (ingested, error) {
+func (b *bench) ingestInto(name string, load ingestCase, batches []spans.Batch) (ingestResult, error) {
 	home := filepath.Join(b.scratch, "ingest")
 	start := b.startJaeger
 	if name == "hmz" {
 		start = b.startHmz
 	}
+
 	s, err := start(home)
 	if err != nil {
-		return ingested{}, err
+		return ingestResult{}, err
 	}
 	before := s.used()
 	began := time.Now()
-	err = sendAll(b.ctx, way.sender(s), batches, way.inFlight, 0)
+	err = sendAll(b.ctx, load.sender(s), batches, load.inFlight, 0)
 	if err == nil && name == "hmz" {
 		err = checkStored(s, batches)
 	}
+
 	wall := time.Since(began)
 	// Both may still be at work: Jaeger on its queue, and hmz on merging small blocks.
 	after := s.used()
@@ -93,13 +108,14 @@ func (b *bench) ingestInto(name string, way ingestion, batches []spans.Batch) (i
 		}
 		after = s.used()
 	}
+
 	s.stop()
 	if err != nil {
-		return ingested{}, err
+		return ingestResult{}, err
 	}
-	result := ingested{cost{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, "none"}
-	if size, err := sizeOf(dataOf(home)); err == nil {
-		result.spanSize = fmt.Sprint(size / int64(way.scale*ingestSpans))
+	result := ingestResult{usage{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, "none"}
+	if size, err := sizeOf(dataFolder(home)); err == nil {
+		result.spanSize = fmt.Sprint(size / int64(load.scale*ingestSpans))
 	}
 	return result, os.RemoveAll(home)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/hmz/hmz/internal/api/report"
 )
 
-// A bench is one go of the measurements.
+// A bench is one run of the measurements.
 type bench struct {
 	ctx                  context.Context
 	hmz, jaeger, ccusage string // The programs. A peer that is not given is left out.
@@ -39,11 +39,14 @@ func run() (err error) {
 	flag.StringVar(&b.hmz, "hmz", "", "the absolute `path` of hmz")
 	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
-	flag.BoolVar(&b.tenfold, "tenfold", true, "also measure ten times each size, which takes 8 GB of disk and of memory")
-	only := flag.String("only", "transcripts,rest,live,ingest", "the `parts` to run; team, which measures ClickHouse, runs only if it is named")
+	flag.BoolVar(&b.tenfold, "tenfold", true,
+		"also measure ten times each size, which takes 8 GB of disk and of memory")
+	only := flag.String("only", "transcripts,rest,live,ingest",
+		"the `parts` to run; team, which measures ClickHouse, runs only if it is named")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+
 	b.ctx, stop = context.WithTimeout(ctx, time.Hour)
 	defer stop()
 	b.scratch, err = os.MkdirTemp("", "hmz-bench-")
@@ -51,11 +54,20 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+
 	// Commands go first: Linux counts this process's memory into a child's peak.
-	for _, part := range []struct {
+	parts := []struct {
 		name string
 		run  func() error
-	}{{"transcripts", b.transcripts}, {"rest", b.rest}, {"live", b.live}, {"ingest", b.ingest}, {"team", b.team}} {
+	}{
+		{"transcripts", b.transcripts},
+		{"rest", b.rest},
+		{"live", b.live},
+		{"ingest", b.ingest},
+		{"team", b.team},
+	}
+
+	for _, part := range parts {
 		if slices.Contains(strings.Split(*only, ","), part.name) {
 			if err := part.run(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)
@@ -73,14 +85,19 @@ func (b *bench) scales() []int {
 	return []int{1}
 }
 
-func heading(columns ...string) {
+func printHeader(columns ...string) {
 	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat(" --- |", len(columns)))
 }
 
 func truthOf(t report.Totals) fake.Truth {
 	return fake.Truth{
-		Turns: int(t.Turns), ToolCalls: int(t.ToolCalls), Requests: int(t.Requests), Input: int(t.Tokens.Input),
-		Output: int(t.Tokens.Output), CacheRead: int(t.Tokens.CacheRead), CacheWrite: int(t.Tokens.CacheWrite),
+		Turns:      int(t.Turns),
+		ToolCalls:  int(t.ToolCalls),
+		Requests:   int(t.Requests),
+		Input:      int(t.Tokens.Input),
+		Output:     int(t.Tokens.Output),
+		CacheRead:  int(t.Tokens.CacheRead),
+		CacheWrite: int(t.Tokens.CacheWrite),
 	}
 }
 

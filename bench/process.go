@@ -23,29 +23,34 @@ import (
 func (b *bench) command(home, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, program, args...)
 	cmd.Dir = home
-	cmd.Env = []string{"HOME=" + home, "HMZ_HOME=" + dataOf(home), "TZ=UTC"}
+	cmd.Env = []string{"HOME=" + home, "HMZ_HOME=" + dataFolder(home), "TZ=UTC"}
 	cmd.Stderr = new(bytes.Buffer)
 	return cmd
 }
 
-func dataOf(home string) string { return filepath.Join(home, "data") }
+func dataFolder(home string) string { return filepath.Join(home, "data") }
 
-// A cost is what a process used.
-type cost struct {
+// A usage is what a process used.
+type usage struct {
 	wall, cpu time.Duration
 	peak      int64 // Megabytes resident.
 }
 
 // measure runs a command to its end, and decodes the JSON that it prints.
-func measure(cmd *exec.Cmd, result any) (cost, error) {
+func measure(cmd *exec.Cmd, result any) (usage, error) {
 	began := time.Now()
 	output, err := cmd.Output()
 	wall := time.Since(began)
 	if err != nil {
-		return cost{}, fmt.Errorf("%s: %w: %s", cmd, err, cmd.Stderr)
+		return usage{}, fmt.Errorf("%s: %w: %s", cmd, err, cmd.Stderr)
 	}
 	state := cmd.ProcessState
-	return cost{wall, state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6}, json.Unmarshal(output, result)
+	used := usage{
+		wall: wall,
+		cpu:  state.UserTime() + state.SystemTime(),
+		peak: state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6,
+	}
+	return used, json.Unmarshal(output, result)
 }
 
 // A server is hmz or a peer, listening on loopback.
@@ -62,27 +67,44 @@ func freeAddress() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-// start waits until a path of the server answers with a status.
+// start starts a server, and waits until a path of it answers with a status.
 func (b *bench) start(home string, command func(s *server) *exec.Cmd, path string, status int) (*server, error) {
-	s := &server{home: home}
-	var errs [2]error
-	s.http, errs[0] = freeAddress()
-	s.grpc, errs[1] = freeAddress()
-	s.Cmd = command(s)
-	if err := errors.Join(errs[0], errs[1], os.MkdirAll(home, 0o700), s.Start()); err != nil {
+	httpAddress, httpErr := freeAddress()
+	grpcAddress, grpcErr := freeAddress()
+	if err := errors.Join(httpErr, grpcErr, os.MkdirAll(home, 0o700)); err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline) && b.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		if response, err := http.Get("http://" + s.http + path); err == nil && response.Body.Close() == nil && response.StatusCode == status {
+
+	s := &server{home: home, http: httpAddress, grpc: grpcAddress}
+	s.Cmd = command(s)
+	if err := s.Start(); err != nil {
+		return nil, err
+	}
+
+	deadline := time.Now().Add(5 * time.Minute)
+	for time.Now().Before(deadline) && b.ctx.Err() == nil {
+		if s.answers(path, status) {
 			return s, nil
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	s.stop()
 	return nil, fmt.Errorf("%s did not become ready: %s", s.Path, s.Stderr)
 }
 
+func (s *server) answers(path string, status int) bool {
+	response, err := http.Get("http://" + s.http + path)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == status
+}
+
 func (b *bench) startHmz(home string) (*server, error) {
-	return b.start(home, func(s *server) *exec.Cmd { return b.command(home, b.hmz, "serve", "--http", s.http, "--grpc", s.grpc) }, "/readyz", http.StatusOK)
+	return b.start(home, func(s *server) *exec.Cmd {
+		return b.command(home, b.hmz, "serve", "--http", s.http, "--grpc", s.grpc)
+	}, "/readyz", http.StatusOK)
 }
 
 // jaegerConfig keeps spans in memory only, which is its fastest way.
@@ -104,9 +126,10 @@ func (s *server) stop() {
 }
 
 // used is the server's CPU time and peak memory so far.
-func (s *server) used() (c cost) {
+func (s *server) used() (c usage) {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.Process.Pid))
-	for _, field := range strings.Fields(string(stat[bytes.LastIndexByte(stat, ')'):]))[12:14] {
+	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')'):]))
+	for _, field := range afterName[12:14] { // utime and stime; see proc_pid_stat(5).
 		ticks, _ := strconv.Atoi(field)
 		c.cpu += time.Duration(ticks) * 10 * time.Millisecond
 	}
@@ -118,7 +141,7 @@ func (s *server) used() (c cost) {
 	return c
 }
 
-// get decodes a reading.
+// get decodes a report.
 func (s *server) get(path string, result any) error {
 	response, err := http.Get("http://" + s.http + "/api/v1/" + path)
 	if err != nil {
@@ -132,7 +155,7 @@ func (s *server) get(path string, result any) error {
 }
 
 func sizeOf(folder string) (size int64, err error) {
-	return size, filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -142,4 +165,5 @@ func sizeOf(folder string) (size int64, err error) {
 		}
 		return err
 	})
+	return size, err
 }

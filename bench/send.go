@@ -26,9 +26,10 @@ import (
 type sender func(ctx context.Context, body []byte) error
 
 func overHTTP(s *server) sender {
+	url := "http://" + s.http + "/v1/traces"
 	transport := &http.Transport{MaxIdleConnsPerHost: 64}
 	return func(ctx context.Context, body []byte) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.http+"/v1/traces", bytes.NewReader(body))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 		if err != nil {
 			return err
 		}
@@ -54,7 +55,8 @@ func overGRPC(s *server) sender {
 		}
 		request := new(emptypb.Empty) // Its unknown fields are sent as they are.
 		request.ProtoReflect().SetUnknown(body)
-		return conn.Invoke(ctx, "/opentelemetry.proto.collector.trace.v1.TraceService/Export", request, new(emptypb.Empty))
+		const method = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
+		return conn.Invoke(ctx, method, request, new(emptypb.Empty))
 	}
 }
 
@@ -65,13 +67,16 @@ func sendAll(ctx context.Context, send sender, batches []spans.Batch, inFlight i
 	group, ctx := errgroup.WithContext(ctx)
 	for range inFlight {
 		group.Go(func() error {
-			for n := next.Add(1) - 1; n < int64(len(batches)); n = next.Add(1) - 1 {
+			for {
+				n := next.Add(1) - 1
+				if n >= int64(len(batches)) {
+					return nil
+				}
 				time.Sleep(time.Until(began.Add(time.Duration(n) * gap)))
 				if err := send(ctx, batches[n].Body); err != nil {
 					return err
 				}
 			}
-			return nil
 		})
 	}
 	return group.Wait()
@@ -89,6 +94,7 @@ func checkStored(s *server, batches []spans.Batch) error {
 		model.ToolCalls = 0
 		models[b.Model] = model
 	}
+
 	var status report.Status
 	if err := s.get("status?everywhere", &status); err != nil {
 		return err

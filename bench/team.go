@@ -37,24 +37,35 @@ type deployment struct {
 func (b *bench) team() error {
 	scales := b.scales()
 	count := teamSpans * scales[len(scales)-1]
-	workload := spans.Workload{Seed: 1, Spans: count, Runs: count / 50_000, Agents: 8, Batch: 512, Start: time.Now().AddDate(0, 0, -2)}
+	workload := spans.Workload{
+		Seed:   1,
+		Spans:  count,
+		Runs:   count / 50_000,
+		Agents: 8,
+		Batch:  512,
+		Start:  time.Now().AddDate(0, 0, -2),
+	}
+
 	home := filepath.Join(b.scratch, "team")
 	tools, err := filepath.Abs(clickhouseTools)
 	if err != nil {
 		return err
 	}
+
 	if _, err := os.Stat(tools); err != nil {
 		return fmt.Errorf("run scripts/install-clickhouse.sh first: %w", err)
 	}
 	d := deployment{bench: b}
 	d.engine, err = b.start(filepath.Join(home, "engine"), func(s *server) *exec.Cmd {
 		_, port, _ := net.SplitHostPort(s.http) // It is a listener's address.
-		return b.command(s.home, filepath.Join(tools, "chdbfront"), filepath.Join(tools, "libchdb.so"), dataOf(s.home), port)
+		library := filepath.Join(tools, "libchdb.so")
+		return b.command(s.home, filepath.Join(tools, "chdbfront"), library, dataFolder(s.home), port)
 	}, "/ping", http.StatusOK)
 	if err != nil {
 		return err
 	}
 	defer d.engine.stop()
+
 	d.dsn = "http://" + d.engine.http + "/hmz"
 	d.collector, err = b.start(filepath.Join(home, "collector"), func(s *server) *exec.Cmd {
 		return b.command(s.home, b.hmz, "serve", "--ingest-only", "--store", d.dsn, "--http", s.http, "--grpc", "")
@@ -63,6 +74,7 @@ func (b *bench) team() error {
 		return err
 	}
 	defer d.collector.stop()
+
 	truth, err := d.fill(workload)
 	if err != nil {
 		return err
@@ -84,6 +96,7 @@ func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) 
 		truth.Add(batch.Truth)
 		group.Go(func() error { return send(ctx, batch.Body) })
 	}
+
 	if err := group.Wait(); err != nil {
 		return truth, err
 	}
@@ -91,26 +104,30 @@ func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) 
 	for quiet := 0; quiet < 5 && err == nil; quiet++ {
 		time.Sleep(time.Second)
 		var merges int64
-		merges, err = d.number("SELECT count() FROM system.merges")
+		merges, err = d.queryNumber("SELECT count() FROM system.merges")
 		if merges > 0 {
 			quiet = 0
 		}
 	}
-	size, failure := d.number("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")
-	err = errors.Join(err, failure)
+
+	size, sizeErr := d.queryNumber("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")
+	err = errors.Join(err, sizeErr)
 	if err != nil {
 		return truth, err
 	}
+
 	collector := d.collector.used()
 	engine := d.engine.used()
-	heading("Spans", "Seconds", "Spans a second", "Collector's CPU-seconds", "Its peak MB", "ClickHouse's CPU-seconds", "Its peak MB", "Bytes a span")
-	fmt.Printf("| %dk | %.0f | %.0fk | %.0f | %d | %.0f | %d | %d |\n", workload.Spans/1000, wall.Seconds(), float64(workload.Spans)/wall.Seconds()/1000,
+	printHeader("Spans", "Seconds", "Spans a second",
+		"Collector's CPU-seconds", "Its peak MB", "ClickHouse's CPU-seconds", "Its peak MB", "Bytes a span")
+	fmt.Printf("| %dk | %.0f | %.0fk | %.0f | %d | %.0f | %d | %d |\n",
+		workload.Spans/1000, wall.Seconds(), float64(workload.Spans)/wall.Seconds()/1000,
 		collector.cpu.Seconds(), collector.peak, engine.cpu.Seconds(), engine.peak, size/int64(workload.Spans))
 	return truth, nil
 }
 
-// number asks the engine for one.
-func (d deployment) number(query string) (n int64, err error) {
+// queryNumber runs a query whose result is one number.
+func (d deployment) queryNumber(query string) (n int64, err error) {
 	response, err := http.Post("http://"+d.engine.http, "text/plain", strings.NewReader(query))
 	if err != nil {
 		return 0, err
@@ -122,9 +139,9 @@ func (d deployment) number(query string) (n int64, err error) {
 	return n, nil
 }
 
-// report times the commands, each as a new process. The first finds nothing folded.
+// report times the commands, each as a new process. The first finds nothing summarised.
 func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
-	heading("Command", "Seconds", "hmz's CPU-seconds", "ClickHouse's CPU-seconds")
+	printHeader("Command", "Seconds", "hmz's CPU-seconds", "ClickHouse's CPU-seconds")
 	for i, line := range []string{"cost", "cost", "cost --by day,agent,model", "runs"} {
 		repeats := 5
 		name := "`hmz " + line + "`"
@@ -139,7 +156,8 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 				Runs   []report.Run
 			}
 			before := d.engine.used()
-			used, err := measure(d.command(d.collector.home, d.hmz, append(strings.Fields(line), "--json", "--store", d.dsn)...), &result)
+			args := append(strings.Fields(line), "--json", "--store", d.dsn)
+			used, err := measure(d.command(d.collector.home, d.hmz, args...), &result)
 			if err != nil {
 				return err
 			}
@@ -150,8 +168,9 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 			for _, run := range result.Runs {
 				got.Add(truthOf(report.Totals{Spending: run.Spending, Turns: run.Turns}))
 			}
+			// Neither report counts tool calls, and only hmz runs counts turns.
 			got.ToolCalls = truth.ToolCalls
-			if line != "runs" { // What the reading does not count.
+			if line != "runs" {
 				got.Turns = truth.Turns
 			} else if len(result.Runs) != workload.Runs {
 				return fmt.Errorf("%d runs are listed, of %d", len(result.Runs), workload.Runs)
@@ -160,7 +179,8 @@ func (d deployment) report(workload spans.Workload, truth fake.Truth) error {
 				return fmt.Errorf("hmz %s: %w", line, err)
 			}
 		}
-		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name, quantile(walls, 0.5).Seconds(), quantile(own, 0.5).Seconds(), quantile(engine, 0.5).Seconds())
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name,
+			quantile(walls, 0.5).Seconds(), quantile(own, 0.5).Seconds(), quantile(engine, 0.5).Seconds())
 	}
 	return nil
 }

@@ -22,11 +22,11 @@ const transcriptMegabytes = 500
 // A task is a command that is measured, and checks its own result.
 type task struct {
 	name string
-	run  func() (cost, error)
+	run  func() (usage, error)
 }
 
 func (b *bench) transcripts() error {
-	heading("Transcripts", "Work", "Seconds", "CPU-seconds", "Peak MB")
+	printHeader("Transcripts", "Work", "Seconds", "CPU-seconds", "Peak MB")
 	for _, scale := range b.scales() {
 		home := filepath.Join(b.scratch, "transcripts")
 		written, err := transcripts.Write(home, scale*transcriptMegabytes*1e6, math.MaxInt, false)
@@ -34,16 +34,17 @@ func (b *bench) transcripts() error {
 			return err
 		}
 		for _, task := range b.tasks(home, written.Truth) {
-			costs := make([]cost, max(5/scale, 1))
+			costs := make([]usage, max(5/scale, 1))
 			for i := range costs {
 				costs[i], err = task.run()
 				if err != nil {
 					return fmt.Errorf("%s: %w", task.name, err)
 				}
 			}
-			slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+			slices.SortFunc(costs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
 			c := costs[len(costs)/2]
-			fmt.Printf("| %d MB | %s | %.2f | %.2f | %d |\n", scale*transcriptMegabytes, task.name, c.wall.Seconds(), c.cpu.Seconds(), c.peak)
+			fmt.Printf("| %d MB | %s | %.2f | %.2f | %d |\n",
+				scale*transcriptMegabytes, task.name, c.wall.Seconds(), c.cpu.Seconds(), c.peak)
 		}
 		if err := os.RemoveAll(home); err != nil {
 			return err
@@ -56,37 +57,42 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 	spent := truth
 	spent.Turns = 0
 	spent.ToolCalls = 0
-	costReport := func() (cost, error) {
+	runCostReport := func() (usage, error) {
 		var result report.Cost
 		c, err := measure(b.command(home, b.hmz, "cost", "--by", "day,model", "--json"), &result)
 		return c, cmp.Or(err, check(truthOf(report.Totals{Spending: result.Totals}), spent))
 	}
 	if b.ccusage != "" {
-		tasks = append(tasks, task{"ccusage, any report", func() (cost, error) {
+		tasks = append(tasks, task{"ccusage, any report", func() (usage, error) {
 			var result struct {
 				Totals struct{ InputTokens, OutputTokens, CacheReadTokens, CacheCreationTokens int }
 			}
 			c, err := measure(b.command(home, b.ccusage, "claude", "daily", "--offline", "--json"), &result)
 			t := result.Totals
 			return c, cmp.Or(err, check(fake.Truth{
-				Requests: spent.Requests, Input: t.InputTokens, Output: t.OutputTokens, CacheRead: t.CacheReadTokens, CacheWrite: t.CacheCreationTokens,
+				Requests:   spent.Requests,
+				Input:      t.InputTokens,
+				Output:     t.OutputTokens,
+				CacheRead:  t.CacheReadTokens,
+				CacheWrite: t.CacheCreationTokens,
 			}, spent))
 		}})
 	}
+
 	return append(tasks,
-		task{"hmz, the first report", func() (cost, error) {
-			if err := os.RemoveAll(dataOf(home)); err != nil {
-				return cost{}, err
+		task{"hmz, the first report", func() (usage, error) {
+			if err := os.RemoveAll(dataFolder(home)); err != nil {
+				return usage{}, err
 			}
-			return costReport()
+			return runCostReport()
 		}},
-		task{"hmz, each later report", costReport},
-		task{"hmz, the status of it all", func() (cost, error) {
+		task{"hmz, each later report", runCostReport},
+		task{"hmz, the status of it all", func() (usage, error) {
 			var status report.Status
 			c, err := measure(b.command(home, b.hmz, "status", "-A", "--json"), &status)
 			return c, cmp.Or(err, check(truthOf(status.Totals), truth))
 		}},
-		task{"hmz, a trace of it all", func() (cost, error) {
+		task{"hmz, a trace of it all", func() (usage, error) {
 			var collected struct{ Slices int }
 			c, err := measure(b.command(home, b.hmz, "collect", "-A", "--json", "-o", "all.pftrace"), &collected)
 			if least := truth.Turns + truth.Requests + truth.ToolCalls; err == nil && collected.Slices < least {
@@ -96,8 +102,8 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 		}})
 }
 
-// restTime covers one of the tailer's searches for changes that it missed.
-const restTime = 65 * time.Second
+// idleTime covers one of the tailer's searches for changes that it missed.
+const idleTime = 65 * time.Second
 
 func (b *bench) rest() error {
 	home := filepath.Join(b.scratch, "rest")
@@ -105,20 +111,27 @@ func (b *bench) rest() error {
 	if err != nil {
 		return err
 	}
+
 	s, err := b.startHmz(home)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
+
 	var status report.Status
-	if err := cmp.Or(s.get("status?everywhere", &status), check(truthOf(status.Totals), written.Truth)); err != nil {
+	if err := s.get("status?everywhere", &status); err != nil {
 		return err
 	}
-	time.Sleep(15 * time.Second) // For the store's upkeep after the import.
+	if err := check(truthOf(status.Totals), written.Truth); err != nil {
+		return err
+	}
+
+	time.Sleep(15 * time.Second) // For the store's compaction after the import.
 	before := s.used()
-	time.Sleep(restTime)
+	time.Sleep(idleTime)
 	after := s.used()
-	heading("At rest, tailing", "Share of a core", "Peak MB")
-	fmt.Printf("| %d transcripts | %.2f%% | %d |\n", written.Files, 100*(after.cpu-before.cpu).Seconds()/restTime.Seconds(), after.peak)
+	printHeader("At rest, tailing", "Share of a core", "Peak MB")
+	fmt.Printf("| %d transcripts | %.2f%% | %d |\n",
+		written.Files, 100*(after.cpu-before.cpu).Seconds()/idleTime.Seconds(), after.peak)
 	return os.RemoveAll(filepath.Join(home, ".claude"))
 }

@@ -4,7 +4,7 @@ package schemas
 
 import "embed"
 
-// Files holds json/<reading>.json, and the migration to each format of each
+// Files holds json/<report>.json, and the migration to each format of each
 // store: sqlite/<format>.sql and clickhouse/<format>.sql.
 //
 //go:embed json clickhouse sqlite

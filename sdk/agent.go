@@ -67,8 +67,8 @@ func (a *Agent) Pace(window time.Duration) Pace { return a.ledger.pace(a.run.con
 // ErrStopped is the cause with which hmz stop cancels the context of Listen.
 var ErrStopped = errors.New("stopped by hmz")
 
-// unread is how many messages wait for an agent before more are refused.
-const unread = 64
+// maxUnread is how many messages wait for an agent before more are refused.
+const maxUnread = 64
 
 // Listen lets the owner of this machine's hmz reach the agent. hmz send puts its
 // message on the channel, which is never closed. hmz stop cancels the context,
@@ -77,35 +77,44 @@ const unread = 64
 // The error says why the agent cannot be reached. The context and the channel are
 // good to use even then.
 func (a *Agent) Listen(ctx context.Context) (context.Context, <-chan string, error) {
-	messages := make(chan string, unread)
+	messages := make(chan string, maxUnread)
 	folder := datadir.Folder(os.Getenv)
 	if folder == "" {
 		return ctx, messages, errors.New("neither HMZ_HOME nor a home folder is set")
 	}
-	box := mailbox.At(folder, mailbox.Registration{Channel: mailbox.SDK, Run: a.run.ID(), Agent: a.name, Launch: a.run.launch, Session: uuid.NewString()})
-	if err := box.Open(); err != nil {
+
+	inbox := mailbox.At(folder, mailbox.Registration{
+		Channel: mailbox.SDK,
+		Run:     a.run.ID(),
+		Agent:   a.name,
+		Launch:  a.run.launch,
+		Session: uuid.NewString(),
+	})
+
+	if err := inbox.Open(); err != nil {
 		return ctx, messages, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
-	serving, leave := context.WithCancel(ctx)
+	serving, stopServing := context.WithCancel(ctx)
 	a.run.listeners.Go(func() {
-		defer leave()
+		defer stopServing()
 		select {
 		case <-serving.Done():
 		case <-a.run.closed:
 		}
 	})
+
 	a.run.listeners.Go(func() {
-		box.Serve(serving, func(l mailbox.Message) error {
-			if l.Action == mailbox.Stop {
-				stop(fmt.Errorf("%w: %s", ErrStopped, l.Text))
+		inbox.Serve(serving, func(message mailbox.Message) error {
+			if message.Action == mailbox.Stop {
+				stop(fmt.Errorf("%w: %s", ErrStopped, message.Text))
 				return nil
 			}
 			select {
-			case messages <- l.Text:
+			case messages <- message.Text:
 				return nil
 			default:
-				return fmt.Errorf("it has %d unread messages", unread)
+				return fmt.Errorf("it has %d unread messages", maxUnread)
 			}
 		})
 	})

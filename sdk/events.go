@@ -38,7 +38,11 @@ func Message(ctx context.Context, to, text string, err error) {
 	if err != nil {
 		reason = cmp.Or(err.Error(), "not delivered")
 	}
-	event(ctx, schemas.EventMessage, otelexport.Texts(schemas.MessageTo, to, schemas.MessageText, scopeOf(ctx).content(text), schemas.MessageError, reason)...)
+	event(ctx, schemas.EventMessage, otelexport.Texts(
+		schemas.MessageTo, to,
+		schemas.MessageText, scopeOf(ctx).content(text),
+		schemas.MessageError, reason,
+	)...)
 }
 
 // A TodoStatus is how far a todo has come.
@@ -75,13 +79,14 @@ type Task struct {
 }
 
 func startTask(ctx context.Context, kind, title, schedule string) *Task {
-	t := &Task{scopeOf(ctx), trace.SpanContextFromContext(ctx), uuid.NewString()}
+	t := &Task{scope: scopeOf(ctx), within: trace.SpanContextFromContext(ctx), id: uuid.NewString()}
 	t.change(model.StatusRunning, schemas.TaskType, kind, schemas.TaskTitle, title, schemas.TaskSchedule, schedule)
 	return t
 }
 
 func (t *Task) change(status string, more ...string) {
-	t.scope.event(t.within, schemas.EventTask, otelexport.Texts(append(more, schemas.TaskID, t.id, schemas.TaskStatus, status)...)...)
+	pairs := append(more, schemas.TaskID, t.id, schemas.TaskStatus, status)
+	t.scope.event(t.within, schemas.EventTask, otelexport.Texts(pairs...)...)
 }
 
 // Shell records that a command has been started in the background.

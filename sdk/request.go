@@ -52,9 +52,14 @@ type Call struct {
 
 // Request opens one attempt at a model call. A retry is another Request.
 func Request(ctx context.Context, model Model) (context.Context, *Call) {
-	attributes := otelexport.Texts("gen_ai.request.model", model.Name, "gen_ai.provider.name", model.Provider,
-		schemas.Effort, model.Effort, schemas.ServiceTier, model.Tier)
-	ctx, span := scopeOf(ctx).start(ctx, "chat", model.Name, "", withCount(attributes, schemas.ContextWindow, model.Window)...)
+	attributes := otelexport.Texts(
+		"gen_ai.request.model", model.Name,
+		"gen_ai.provider.name", model.Provider,
+		schemas.Effort, model.Effort,
+		schemas.ServiceTier, model.Tier,
+	)
+	attributes = withCount(attributes, schemas.ContextWindow, model.Window)
+	ctx, span := scopeOf(ctx).start(ctx, "chat", model.Name, "", attributes...)
 	return ctx, &Call{span: span, model: model}
 }
 
@@ -76,13 +81,17 @@ func (c *Call) End(response Response, err error) {
 func (c *Call) end(r Response, err error) {
 	s := c.span.scope
 	t := model.Tokens(r.Tokens)
-	attributes := append(s.message(answers, "assistant", r.Text, r.Reasoning), otelexport.Texts("gen_ai.response.id", r.ID)...)
+	attributes := s.message(outputMessagesKey, "assistant", r.Text, r.Reasoning)
+	attributes = append(attributes, otelexport.Texts("gen_ai.response.id", r.ID)...)
 	if r.FirstToken > 0 {
-		attributes = append(attributes, attribute.Float64("gen_ai.response.time_to_first_chunk", r.FirstToken.Seconds()))
+		seconds := r.FirstToken.Seconds()
+		attributes = append(attributes, attribute.Float64("gen_ai.response.time_to_first_chunk", seconds))
 	}
 	if err == nil || t.Total() > 0 {
 		const usage = "gen_ai.usage."
-		attributes = append(attributes, attribute.Int64(usage+"input_tokens", t.Prompt()), attribute.Int64(usage+"output_tokens", t.Output))
+		attributes = append(attributes,
+			attribute.Int64(usage+"input_tokens", t.Prompt()),
+			attribute.Int64(usage+"output_tokens", t.Output))
 		attributes = withCount(attributes, usage+"cache_read.input_tokens", t.CacheRead)
 		attributes = withCount(attributes, usage+"cache_write.input_tokens", t.CacheWrite)
 		attributes = withCount(attributes, usage+"reasoning.output_tokens", t.Reasoning)
@@ -90,7 +99,14 @@ func (c *Call) end(r Response, err error) {
 		if r.Dollars > 0 {
 			attributes = append(attributes, attribute.Float64(schemas.CostUSD, r.Dollars))
 		}
-		s.bill(&fact.Fact{Kind: fact.Request, Model: c.model.Name, Provider: c.model.Provider, Tier: c.model.Tier, Tokens: t, Cost: model.Dollars(r.Dollars)})
+		s.bill(&fact.Fact{
+			Kind:     fact.Request,
+			Model:    c.model.Name,
+			Provider: c.model.Provider,
+			Tier:     c.model.Tier,
+			Tokens:   t,
+			Cost:     model.Dollars(r.Dollars),
+		})
 	}
 	c.span.end(err, attributes...)
 }

@@ -57,61 +57,65 @@ type Config struct {
 
 // A Run is the work of some agents towards one end.
 type Run struct {
-	config    Config
-	labels    []attribute.KeyValue
-	launch    string // Set by hmz run, as is agent.
-	agent     string
-	tracer    trace.Tracer
-	sender    *otelexport.Sender
-	prices    *pricing.Catalog
-	ledger    ledger
-	listeners sync.WaitGroup
-	closed    chan struct{}
-	release   func()
+	config       Config
+	labels       []attribute.KeyValue
+	launch       string // Set by hmz run, as is agent.
+	agent        string
+	tracer       trace.Tracer
+	sender       *otelexport.Sender
+	prices       *pricing.Catalog
+	ledger       ledger
+	listeners    sync.WaitGroup
+	closed       chan struct{}
+	signalClosed func()
 }
 
 // Start begins a run. It fails only for a server whose address is not a URL.
 func Start(c Config) (*Run, error) {
 	// A malformed variable still leaves the rest of the resource.
-	found, _ := resource.New(context.Background(), resource.WithHost(), resource.WithFromEnv())
-	given := func(key attribute.Key) string {
-		value, _ := found.Set().Value(key)
+	detected, _ := resource.New(context.Background(), resource.WithHost(), resource.WithFromEnv())
+	fromEnvironment := func(key attribute.Key) string {
+		value, _ := detected.Set().Value(key)
 		return value.AsString()
 	}
-	r := &Run{launch: given(schemas.LaunchID), agent: given(schemas.Agent)}
+	r := &Run{launch: fromEnvironment(schemas.LaunchID), agent: fromEnvironment(schemas.Agent)}
 	user := c.userSettings()
 	r.prices = pricing.NewCatalog(user.Prices, user.Aliases)
 	c.OmitContent = c.OmitContent || !user.KeepsText()
-	sending := c.destination(user, r.launch != "")
-	c.ID = cmp.Or(c.ID, given(schemas.RunID))
+	export := c.destination(user, r.launch != "")
+	c.ID = cmp.Or(c.ID, fromEnvironment(schemas.RunID))
 	if c.ID == "" && r.launch == "" {
 		c.ID = uuid.NewString()
 	}
+
 	if c.Now == nil {
 		c.Now = time.Now
 	}
-	c.Workspace, _ = filepath.Abs(cmp.Or(c.Workspace, given(schemas.Workspace))) // A deleted folder is no workspace.
+	// If the working folder was deleted, the run has no workspace.
+	c.Workspace, _ = filepath.Abs(cmp.Or(c.Workspace, fromEnvironment(schemas.Workspace)))
 	r.config = c
 	r.ledger.began = c.Now()
 	r.labels = otelexport.Texts(schemas.RunID, c.ID, schemas.Workspace, c.Workspace, schemas.LaunchID, r.launch)
-	service := cmp.Or(c.Service, given("service.name"), filepath.Base(os.Args[0]))
-	described := resource.NewSchemaless(append(found.Attributes(), otelexport.Texts("service.name", service)...)...)
+	service := cmp.Or(c.Service, fromEnvironment("service.name"), filepath.Base(os.Args[0]))
+	res := resource.NewSchemaless(append(detected.Attributes(), otelexport.Texts("service.name", service)...)...)
 
 	var err error
-	sending.Resource = described
-	sending.Now = c.Now
-	sending.Picks = func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r }
-	r.sender, err = otelexport.New(sending)
+	export.Resource = res
+	export.Now = c.Now
+	export.Picks = func(parent context.Context, _ sdktrace.ReadWriteSpan) bool { return scopeOf(parent).run == r }
+	r.sender, err = otelexport.New(export)
 	if err != nil {
 		return nil, err
 	}
+
 	if c.TracerProvider == nil {
-		r.config.TracerProvider = sdktrace.NewTracerProvider(sdktrace.WithResource(described), sdktrace.WithSampler(sdktrace.AlwaysSample()))
+		r.config.TracerProvider = sdktrace.NewTracerProvider(
+			sdktrace.WithResource(res), sdktrace.WithSampler(sdktrace.AlwaysSample()))
 	}
 	r.config.TracerProvider.RegisterSpanProcessor(r.sender)
 	r.tracer = r.config.TracerProvider.Tracer(otelexport.Scope)
 	r.closed = make(chan struct{})
-	r.release = sync.OnceFunc(func() { close(r.closed) })
+	r.signalClosed = sync.OnceFunc(func() { close(r.closed) })
 	return r, nil
 }
 
@@ -120,7 +124,8 @@ func (r *Run) ID() string { return r.config.ID }
 
 // Flow opens a named stretch of the run. Flows nest, and turns sit in them.
 func (r *Run) Flow(ctx context.Context, name string) (context.Context, *Span) {
-	return scope{run: r}.start(outsideTurn(ctx), "invoke_workflow", name, "", otelexport.Texts("gen_ai.workflow.name", name)...)
+	attributes := otelexport.Texts("gen_ai.workflow.name", name)
+	return scope{run: r}.start(outsideTurn(ctx), "invoke_workflow", name, "", attributes...)
 }
 
 // Flush waits until all that has happened so far has been sent or refused, or ctx ends.
@@ -134,7 +139,7 @@ const closeTimeout = 5 * time.Second
 func (r *Run) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	r.release()
+	r.signalClosed()
 	r.listeners.Wait()
 	err := r.sender.Shutdown(ctx)
 	r.config.TracerProvider.UnregisterSpanProcessor(r.sender)

@@ -19,6 +19,8 @@ import (
 	"go.opentelemetry.io/otel"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"go.uber.org/goleak"
+
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/model"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
@@ -26,13 +28,22 @@ import (
 )
 
 // TestMain keeps the examples, which name no endpoint, from a real hmz and its settings.
+// It also checks that no goroutine outlives the tests.
 func TestMain(m *testing.M) {
 	sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer sink.Close()
 	folder := must(os.MkdirTemp("", "hmz-sdk-"))
-	defer os.RemoveAll(folder)
 	must(0, errors.Join(os.Setenv("HMZ_SERVER", sink.URL), os.Setenv("HMZ_HOME", folder)))
-	m.Run()
+
+	code := m.Run()
+	sink.Close()
+	_ = os.RemoveAll(folder)
+	if code == 0 {
+		if err := goleak.Find(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
 }
 
 var sonnet = sdk.Model{Name: "claude-sonnet-4-5", Effort: "high"}
@@ -108,15 +119,22 @@ func TestAnAgentFillsItsWholeTree(t *testing.T) {
 		fmt.Sprint(s.Workflows[0].Title, " ", s.Workflows[0].Active, "/", s.Workflows[0].Total),
 		fmt.Sprint(s.Cron[0].Schedule, " ", s.Cron[0].Firings), fmt.Sprint(status.Handovers),
 		fmt.Sprint(status.Comms[0].From, " ", status.Comms[0].To, " ", status.Comms[0].Text, " ", status.Comms[0].Error),
-		fmt.Sprint(status.Stats.Total, " ", status.Stats.Failing, " ", status.Stats.Purposes[0].Details, " ", status.Stats.Purposes[0].Requests),
+		fmt.Sprint(status.Stats.Total, " ", status.Stats.Failing, " ", status.Stats.Purposes[0].Details, " ",
+			status.Stats.Purposes[0].Requests),
 		fmt.Sprint(status.Totals.Sessions, status.Totals.Subagents, status.Totals.Turns),
 	}
-	for _, task := range slices.SortedFunc(slices.Values(s.Background), func(a, b report.Task) int { return strings.Compare(a.Title, b.Title) }) {
+
+	for _, task := range slices.SortedFunc(slices.Values(s.Background), func(a, b report.Task) int {
+		return strings.Compare(a.Title, b.Title)
+	}) {
 		shown = append(shown, task.Title+" "+task.Status)
 	}
+
 	same(t, "the status", shown, []string{
-		"actor waiting permission to push claude-sonnet-4-5:high", "chat review", "[{ read done} { write pending}]", "1 explore working security",
-		"checks 1/2", "*/5 * * * * 2", "[{actor reviewer 1}]", "actor reviewer Ready. it has left", "1 1 map[empty:1] 2", "1 3 1",
+		"actor waiting permission to push claude-sonnet-4-5:high", "chat review", "[{ read done} { write pending}]",
+		"1 explore working security",
+		"checks 1/2", "*/5 * * * * 2", "[{actor reviewer 1}]", "actor reviewer Ready. it has left",
+		"1 1 map[empty:1] 2", "1 3 1",
 		"build failed", "serve running", "watch stopped",
 	})
 	wait.End("", nil)
@@ -163,6 +181,7 @@ func TestWhatAProgramReadsBackIsWhatHmzShows(t *testing.T) {
 			sub.End("", nil)
 		})
 	}
+
 	group.Wait()
 	_, failed := sdk.Request(ctx, sonnet)
 	failed.End(sdk.Response{}, errors.New("529"))
@@ -173,7 +192,15 @@ func TestWhatAProgramReadsBackIsWhatHmzShows(t *testing.T) {
 	totals := flushed(t, m, run).Totals
 	spent := actor.Spent()
 	pace := run.Pace(300 * time.Second)
-	same(t, "tokens", totals.Tokens, model.Tokens{Input: 28_007, Output: 2900, CacheRead: 30_000, CacheWrite: 5000, CacheWrite1h: 2000, Reasoning: 300})
+	same(t, "tokens", totals.Tokens, model.Tokens{
+		Input:        28_007,
+		Output:       2900,
+		CacheRead:    30_000,
+		CacheWrite:   5000,
+		CacheWrite1h: 2000,
+		Reasoning:    300,
+	})
+
 	same(t, "failed attempts", totals.FailedRequests, 1)
 	same(t, "spent", spent, sdk.Spend{Requests: 21, Tokens: sdk.Tokens(totals.Tokens), Dollars: totals.Cost.Dollars()})
 	same(t, "pace", pace, sdk.Pace{TokensPerSecond: 100, DollarsPerSecond: totals.DollarsPerSecond, Juice: 100})
@@ -193,7 +220,8 @@ func TestTurnsAreTheirAgentsOwnWhereverTheyBegin(t *testing.T) {
 		span.End("", nil)
 	}
 	status := flushed(t, m, run)
-	same(t, "sessions, subagents and handovers", fmt.Sprint(status.Totals.Sessions, status.Totals.Subagents, status.Handovers),
+	same(t, "sessions, subagents and handovers",
+		fmt.Sprint(status.Totals.Sessions, status.Totals.Subagents, status.Handovers),
 		"3 0 [{actor reviewer 1} {reviewer actor 1}]")
 }
 
@@ -213,7 +241,8 @@ func TestOnlyTheRunsSpansLeaveAnExistingProvider(t *testing.T) {
 	turn.End("private answer", nil)
 	outer.End()
 	same(t, "closing", run.Close(), nil)
-	same(t, "what was sent", sink.has("Bearer t0ken", "database query", "Bash", "unrelated", "private"), []string{"Bearer t0ken", "database query", "Bash"})
+	same(t, "what was sent", sink.has("Bearer t0ken", "database query", "Bash", "unrelated", "private"),
+		[]string{"Bearer t0ken", "database query", "Bash"})
 }
 
 func TestStrayBytesAndHugeTextsCostNoOtherSpan(t *testing.T) {
@@ -242,6 +271,7 @@ func TestAnOutageIsRiddenOutOrReportedOnlyByClose(t *testing.T) {
 			mux.ServeHTTP(w, r)
 		}
 	}))
+
 	run := must(sdk.Start(sdk.Config{Endpoint: flaky.URL}))
 	work := func() {
 		ctx, turn := run.Agent("actor").Turn(t.Context(), "Go.")
@@ -283,7 +313,9 @@ func TestCallsOutsideARunDoNothing(t *testing.T) {
 
 func TestItImportsNeitherADatabaseNorTheCollector(t *testing.T) {
 	for name := range strings.Lines(string(must(exec.Command("go", "list", "-deps", ".").Output()))) {
-		if slices.ContainsFunc([]string{"hmz/collector", "sqlite", "clickhouse", "pdata"}, func(part string) bool { return strings.Contains(name, part) }) {
+		if slices.ContainsFunc([]string{"hmz/collector", "sqlite", "clickhouse", "pdata"}, func(part string) bool {
+			return strings.Contains(name, part)
+		}) {
 			t.Errorf("the SDK imports %s", name)
 		}
 	}

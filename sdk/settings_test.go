@@ -24,7 +24,7 @@ import (
 // A sink keeps what it is sent, with the token.
 type sink struct {
 	*httptest.Server
-	mutex    sync.Mutex
+	mu       sync.Mutex
 	received strings.Builder
 }
 
@@ -35,8 +35,8 @@ func newSink(t *testing.T, folder string) *sink {
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		port := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).Port
 		w.Header().Set(datadir.ProofHeader, datadir.Proof(secret, r.Header.Get(datadir.ChallengeHeader), port))
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.received.WriteString(r.Header.Get("Authorization"))
 		_, _ = io.Copy(&s.received, r.Body)
 	}))
@@ -46,8 +46,8 @@ func newSink(t *testing.T, folder string) *sink {
 
 // has lists those of some texts that were sent.
 func (s *sink) has(texts ...string) (found []string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, text := range texts {
 		if strings.Contains(s.received.String(), text) {
 			found = append(found, text)
@@ -63,20 +63,29 @@ func TestTheUsersSettingsSayWhereAndWhatItSends(t *testing.T) {
 		launched bool
 		want     string
 	}{
-		"a team's server": {file: "server = 'HMZ'\ncontent = 'none'\n[prices.house]\ninput = 2\noutput = 0", want: "[actor t0ken] [] 2"},
-		"hmz serve":       {serving: true, want: "[actor t0ken private] [] 0"},
-		"hmz run":         {serving: true, launched: true, want: "[] [actor private] 0"},
-		"no hmz":          {want: "[] [actor private] 0"},
-		"a broken file":   {file: "content = ", serving: true, want: "[actor t0ken] [] 0"},
+		"a team's server": {
+			file: "server = 'HMZ'\ncontent = 'none'\n[prices.house]\ninput = 2\noutput = 0",
+			want: "[actor t0ken] [] 2",
+		},
+		"hmz serve":     {serving: true, want: "[actor t0ken private] [] 0"},
+		"hmz run":       {serving: true, launched: true, want: "[] [actor private] 0"},
+		"no hmz":        {want: "[] [actor private] 0"},
+		"a broken file": {file: "content = ", serving: true, want: "[actor t0ken] [] 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
 			hmz := newSink(t, folder)
 			other := newSink(t, t.TempDir())
-			for name, value := range map[string]string{"HMZ_HOME": folder, "HMZ_SERVER": "", "HMZ_TOKEN": "t0ken", "OTEL_EXPORTER_OTLP_ENDPOINT": other.URL} {
+			for name, value := range map[string]string{
+				"HMZ_HOME":                    folder,
+				"HMZ_SERVER":                  "",
+				"HMZ_TOKEN":                   "t0ken",
+				"OTEL_EXPORTER_OTLP_ENDPOINT": other.URL,
+			} {
 				t.Setenv(name, value)
 			}
-			must(0, os.WriteFile(filepath.Join(folder, "config.toml"), []byte(strings.Replace(c.file, "HMZ", hmz.Listener.Addr().String(), 1)), 0o600))
+			must(0, os.WriteFile(filepath.Join(folder, "config.toml"),
+				[]byte(strings.Replace(c.file, "HMZ", hmz.Listener.Addr().String(), 1)), 0o600))
 			if c.serving {
 				must(0, os.WriteFile(filepath.Join(folder, "server"), []byte(hmz.URL), 0o600))
 			}
@@ -90,7 +99,8 @@ func TestTheUsersSettingsSayWhereAndWhatItSends(t *testing.T) {
 			turn.End("", nil)
 			same(t, "closing", run.Close(), nil)
 			same(t, "what hmz and another backend got, and the dollars",
-				fmt.Sprint(hmz.has("actor", "t0ken", "private"), other.has("actor", "t0ken", "private"), run.Spent().Dollars), c.want)
+				fmt.Sprint(hmz.has("actor", "t0ken", "private"), other.has("actor", "t0ken", "private"),
+					run.Spent().Dollars), c.want)
 		})
 	}
 }
@@ -139,7 +149,8 @@ func TestWithNoContentTheProgramsOwnSpansSendNoTextEither(t *testing.T) {
 	provider := sdktrace.NewTracerProvider()
 	run := must(sdk.Start(sdk.Config{TracerProvider: provider}))
 	ctx, turn := run.Agent("actor").Turn(t.Context(), "")
-	_, query := provider.Tracer("database").Start(ctx, "query", trace.WithAttributes(attribute.StringSlice("statements", []string{"private"})))
+	_, query := provider.Tracer("database").Start(ctx, "query",
+		trace.WithAttributes(attribute.StringSlice("statements", []string{"private"})))
 	query.RecordError(errors.New("private"))
 	query.End()
 	turn.End("", errors.New("private"))

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	conversation = "gen_ai.conversation.id"
-	answers      = "gen_ai.output.messages"
+	conversationKey   = "gen_ai.conversation.id"
+	outputMessagesKey = "gen_ai.output.messages"
 )
 
 // A scope is where in a run a context stands. With no run, nothing is reported.
@@ -48,7 +48,7 @@ func outsideTurn(ctx context.Context) context.Context {
 
 func (s scope) labels(more []attribute.KeyValue) []attribute.KeyValue {
 	if s.agent != nil {
-		more = append(otelexport.Texts(schemas.Agent, s.agent.name, conversation, s.session), more...)
+		more = append(otelexport.Texts(schemas.Agent, s.agent.name, conversationKey, s.session), more...)
 	}
 	return slices.Concat(s.run.labels, more)
 }
@@ -64,11 +64,13 @@ func (s scope) content(text string) string {
 // message is one message in the JSON of the GenAI conventions.
 func (s scope) message(key, role, text, reasoning string) []attribute.KeyValue {
 	var parts []map[string]string
-	for _, part := range [][2]string{{"reasoning", s.content(reasoning)}, {"text", s.content(text)}} {
-		if part[1] != "" {
-			parts = append(parts, map[string]string{"type": part[0], "content": part[1]})
+	add := func(kind, content string) {
+		if content != "" {
+			parts = append(parts, map[string]string{"type": kind, "content": content})
 		}
 	}
+	add("reasoning", s.content(reasoning))
+	add("text", s.content(text))
 	if parts == nil {
 		return nil
 	}
@@ -77,19 +79,26 @@ func (s scope) message(key, role, text, reasoning string) []attribute.KeyValue {
 }
 
 // start opens a span whose output, if it has one, goes under outputKey.
-func (s scope) start(ctx context.Context, operation, subject, outputKey string, attributes ...attribute.KeyValue) (context.Context, *Span) {
+func (s scope) start(
+	ctx context.Context, operation, subject, outputKey string, attributes ...attribute.KeyValue,
+) (context.Context, *Span) {
 	if s.run == nil {
 		return ctx, &Span{}
 	}
 	attributes = s.labels(append(otelexport.Texts("gen_ai.operation.name", operation), attributes...))
-	ctx, span := s.run.tracer.Start(context.WithValue(ctx, scopeKey{}, s), otelexport.Clean(strings.TrimSpace(operation+" "+subject)),
+	name := otelexport.Clean(strings.TrimSpace(operation + " " + subject))
+	ctx, span := s.run.tracer.Start(context.WithValue(ctx, scopeKey{}, s), name,
 		trace.WithTimestamp(s.run.config.Now()), trace.WithAttributes(attributes...))
-	return ctx, &Span{s, span, outputKey}
+	return ctx, &Span{scope: s, span: span, outputKey: outputKey}
 }
 
 func (s scope) turn(ctx context.Context, name, prompt string, more ...attribute.KeyValue) (context.Context, *Span) {
-	return s.start(ctx, "invoke_agent", name, answers,
-		slices.Concat(otelexport.Texts("gen_ai.agent.name", name), s.message("gen_ai.input.messages", "user", prompt, ""), more)...)
+	attributes := slices.Concat(
+		otelexport.Texts("gen_ai.agent.name", name),
+		s.message("gen_ai.input.messages", "user", prompt, ""),
+		more,
+	)
+	return s.start(ctx, "invoke_agent", name, outputMessagesKey, attributes...)
 }
 
 // A Span is something that has begun: a flow, a turn, a tool call or a wait.
@@ -106,8 +115,8 @@ func (s *Span) End(output string, err error) {
 	switch s.outputKey {
 	case "":
 		s.end(err)
-	case answers:
-		s.end(err, s.scope.message(answers, "assistant", output, "")...)
+	case outputMessagesKey:
+		s.end(err, s.scope.message(outputMessagesKey, "assistant", output, "")...)
 	default:
 		s.end(err, otelexport.Texts(s.outputKey, s.scope.content(output))...)
 	}
@@ -161,6 +170,7 @@ func nested(ctx context.Context, name, prompt string, more ...attribute.KeyValue
 // Wait shows the agent as waiting on a person, for something such as
 // "permission to push", until it is ended.
 func Wait(ctx context.Context, what string) *Span {
-	_, span := scopeOf(ctx).start(ctx, "", "wait", "", otelexport.Texts(schemas.Waiting, cmp.Or(what, "a person"))...)
+	attributes := otelexport.Texts(schemas.Waiting, cmp.Or(what, "a person"))
+	_, span := scopeOf(ctx).start(ctx, "", "wait", "", attributes...)
 	return span
 }

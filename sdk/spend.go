@@ -28,10 +28,11 @@ type Pace struct {
 
 const maxWindow = time.Hour
 
+// A ledger adds up the requests of a run or an agent, and keeps those of the last maxWindow for Pace.
 type ledger struct {
 	began time.Time
 
-	mutex              sync.Mutex
+	mu                 sync.Mutex
 	requests, unpriced int64
 	tokens             model.Tokens
 	cost               model.Money
@@ -51,19 +52,19 @@ func (s scope) bill(request *fact.Fact) {
 	if request.Validate() != nil {
 		return // The collector refuses it too.
 	}
-	quote := s.run.prices.Price(request)
+	price := s.run.prices.Price(request)
 	ledgers := []*ledger{&s.run.ledger}
 	if s.agent != nil {
 		ledgers = append(ledgers, &s.agent.ledger)
 	}
 	for _, l := range ledgers {
-		l.add(now, request.Tokens, quote.Cost, quote.Priced)
+		l.add(now, request.Tokens, price.Cost, price.Priced)
 	}
 }
 
 func (l *ledger) add(now time.Time, tokens model.Tokens, cost model.Money, priced bool) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.requests++
 	l.cost += cost
 	l.tokens.Add(tokens)
@@ -71,18 +72,23 @@ func (l *ledger) add(now time.Time, tokens model.Tokens, cost model.Money, price
 		l.unpriced += tokens.Total()
 	}
 	old := sort.Search(len(l.recent), func(i int) bool { return now.Sub(l.recent[i].at) <= maxWindow })
-	l.recent = append(l.recent[old:], entry{now, tokens.Total(), tokens.Output, cost})
+	l.recent = append(l.recent[old:], entry{at: now, tokens: tokens.Total(), output: tokens.Output, cost: cost})
 }
 
 func (l *ledger) spent() Spend {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return Spend{l.requests, Tokens(l.tokens), l.cost.Dollars(), l.unpriced}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return Spend{
+		Requests:       l.requests,
+		Tokens:         Tokens(l.tokens),
+		Dollars:        l.cost.Dollars(),
+		UnpricedTokens: l.unpriced,
+	}
 }
 
 func (l *ledger) pace(now time.Time, window time.Duration) Pace {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	window = min(window, maxWindow, now.Sub(l.began))
 	var sum entry
 	requests := 0
@@ -95,8 +101,13 @@ func (l *ledger) pace(now time.Time, window time.Duration) Pace {
 		sum.output += e.output
 		sum.cost += e.cost
 	}
+
 	if requests == 0 || window <= 0 {
 		return Pace{}
 	}
-	return Pace{float64(sum.tokens) / window.Seconds(), sum.cost.Dollars() / window.Seconds(), float64(sum.output) / float64(requests)}
+	return Pace{
+		TokensPerSecond:  float64(sum.tokens) / window.Seconds(),
+		DollarsPerSecond: sum.cost.Dollars() / window.Seconds(),
+		Juice:            float64(sum.output) / float64(requests),
+	}
 }

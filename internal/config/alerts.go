@@ -9,7 +9,10 @@ import (
 )
 
 // AlertKinds lists what an alert can be about.
-var AlertKinds = []string{"cache_miss", "collision", "day_budget", "failed", "loop", "lopsided", "retry_storm", "run_budget", "stall", "waiting"}
+var AlertKinds = []string{
+	"cache_miss", "collision", "day_budget", "failed", "loop",
+	"lopsided", "retry_storm", "run_budget", "stall", "waiting",
+}
 
 // Alerts says what raises an alert, and where it goes.
 type Alerts struct {
@@ -24,17 +27,24 @@ type Alerts struct {
 func (a *Alerts) check() error {
 	a.Webhook = strings.TrimSpace(a.Webhook)
 	// The URL is not repeated, since it is often a secret.
-	if u, err := url.Parse(a.Webhook); a.Webhook != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if a.Webhook != "" && !isHTTPURL(a.Webhook) {
 		return errors.New("alerts.webhook must be a URL that starts with https:// or http://")
 	}
+
 	for name, budget := range map[string]*float64{"run_budget": a.RunBudget, "day_budget": a.DayBudget} {
-		if budget != nil && !(*budget >= 1e-6 && *budget < 1e6) {
-			return fmt.Errorf("alerts.%s is %v, but must be dollars above 0 and under a million; leave it out for no budget", name, *budget)
+		if budget == nil {
+			continue
 		}
-		if budget != nil && slices.Contains(a.Ignore, name) {
+		inRange := *budget >= 1e-6 && *budget < 1e6 // False for NaN.
+		if !inRange {
+			return fmt.Errorf("alerts.%s is %v, but must be dollars above 0 and under a million; "+
+				"leave it out for no budget", name, *budget)
+		}
+		if slices.Contains(a.Ignore, name) {
 			return fmt.Errorf("alerts.%s is both set and ignored", name)
 		}
 	}
+
 	if a.StopAtBudget && a.RunBudget == nil && a.DayBudget == nil {
 		return errors.New("alerts.stop_at_budget needs a run_budget or a day_budget")
 	}
@@ -44,4 +54,9 @@ func (a *Alerts) check() error {
 		}
 	}
 	return nil
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

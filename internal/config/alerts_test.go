@@ -14,7 +14,8 @@ func TestFaultyAlertsAreNamed(t *testing.T) {
 		"both set and ignored":  {DayBudget: new(5.0), Ignore: []string{"day_budget"}},
 		`has "loops"`:           {Ignore: []string{"loops"}},
 	} {
-		if err := a.check(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if err := a.check(); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

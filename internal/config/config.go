@@ -16,7 +16,7 @@ import (
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
-// An Environment is the process's surroundings.
+// An Environment is what the settings take from the process, so that a test can supply its own.
 type Environment struct {
 	Getenv func(string) string
 	Here   string // The working folder.
@@ -39,7 +39,7 @@ type Settings struct {
 	TLSCert     string `toml:"tls_cert"`
 	TLSKey      string `toml:"tls_key"`
 	Content     string `toml:"content"`     // all or none.
-	Transcripts bool   `toml:"transcripts"` // This machine's go into a shared store too.
+	Transcripts bool   `toml:"transcripts"` // Whether this machine's transcripts go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
 
 	Prices     map[string]pricing.UserPrice `toml:"prices"`
@@ -48,7 +48,7 @@ type Settings struct {
 	Alerts     Alerts                       `toml:"alerts"`
 	Retention  Retention                    `toml:"retention"`
 
-	flags   map[string]string // Those that they were loaded with.
+	flags   map[string]string // What Load was given, for a reload.
 	version fileVersion       // Of the file, just before it was read.
 }
 
@@ -69,7 +69,14 @@ var ErrUsage = errors.New("wrong value")
 
 // Load reads the settings. flags holds those that were given, by name.
 func Load(env Environment, flags map[string]string) (*Settings, error) {
-	s := &Settings{Environment: env, HTTP: "127.0.0.1:4318", GRPC: "127.0.0.1:4317", Content: "all", StaleAfter: Length{10 * time.Minute}}
+	s := &Settings{
+		Environment: env,
+		HTTP:        "127.0.0.1:4318",
+		GRPC:        "127.0.0.1:4317",
+		Content:     "all",
+		StaleAfter:  Length{10 * time.Minute},
+	}
+
 	s.Home = datadir.Folder(env.Getenv)
 	if s.Home == "" {
 		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
@@ -80,6 +87,7 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 	if err := s.readFile(); err != nil {
 		return nil, err
 	}
+
 	for name, set := range s.setters() {
 		variable := "HMZ_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		if text, given := flags[name]; given {
@@ -95,22 +103,42 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 	return s, nil
 }
 
+// setters returns, by the name of its flag, a function that sets each setting from text.
 func (s *Settings) setters() map[string]func(string) error {
 	text := func(field *string) func(string) error {
-		return func(value string) error { *field = value; return nil }
+		return func(value string) error {
+			*field = value
+			return nil
+		}
 	}
+	retention := func(field *Length) func(string) error {
+		return func(value string) error {
+			if err := field.UnmarshalText([]byte(value)); err != nil {
+				return err
+			}
+			return s.Retention.check()
+		}
+	}
+
 	return map[string]func(string) error{
-		"store": text(&s.Store), "server": text(&s.Server), "token": text(&s.Token), "http": text(&s.HTTP), "grpc": text(&s.GRPC),
-		"tls-cert": text(&s.TLSCert), "tls-key": text(&s.TLSKey), "content": s.setContent,
-		"transcripts": func(value string) (err error) { s.Transcripts, err = strconv.ParseBool(value); return err },
-		"retention-text": func(value string) error {
-			return cmp.Or(s.Retention.Text.UnmarshalText([]byte(value)), s.Retention.check())
-		},
-		"retention-work": func(value string) error {
-			return cmp.Or(s.Retention.Work.UnmarshalText([]byte(value)), s.Retention.check())
-		},
-		"stale-after": func(value string) error { return s.StaleAfter.UnmarshalText([]byte(value)) },
+		"store":          text(&s.Store),
+		"server":         text(&s.Server),
+		"token":          text(&s.Token),
+		"http":           text(&s.HTTP),
+		"grpc":           text(&s.GRPC),
+		"tls-cert":       text(&s.TLSCert),
+		"tls-key":        text(&s.TLSKey),
+		"content":        s.setContent,
+		"transcripts":    s.setTranscripts,
+		"retention-text": retention(&s.Retention.Text),
+		"retention-work": retention(&s.Retention.Work),
+		"stale-after":    func(value string) error { return s.StaleAfter.UnmarshalText([]byte(value)) },
 	}
+}
+
+func (s *Settings) setTranscripts(value string) (err error) {
+	s.Transcripts, err = strconv.ParseBool(value)
+	return err
 }
 
 func (s *Settings) setContent(value string) error {

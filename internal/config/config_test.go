@@ -37,7 +37,11 @@ func TestTheFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "[prices.\"modèle-1.5\"]\ninput = 2\noutput = 8.5\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, file := range map[string]string{
-		"clean": clean, "BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": wide, "no last newline": strings.TrimSpace(clean),
+		"clean":           clean,
+		"BOM":             "\ufeff" + clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":          wide,
+		"no last newline": strings.TrimSpace(clean),
 	} {
 		s, err := load(t, file, nil, nil)
 		if err != nil {
@@ -61,7 +65,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		"stale_after = 'a while'":                "not a length of time",
 		"store = “clickhouse://db”\ntoken = 'x'": "line 1",
 	} {
-		if _, err := load(t, file, nil, nil); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.toml") {
+		if _, err := load(t, file, nil, nil); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "config.toml") {
 			t.Errorf("%q: got %v, want %q", file, err, want)
 		}
 	}

@@ -14,9 +14,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// File is where the settings may be written down.
+// File is the path of the settings file, which need not exist.
 func (s *Settings) File() string { return filepath.Join(s.Home, "config.toml") }
 
+// readText reads a file as UTF-8, converting it if it starts with a byte order mark.
 func readText(path string) ([]byte, error) {
 	raw, err := os.ReadFile(path)
 	if err == nil {
@@ -31,13 +32,7 @@ func (s *Settings) readFile() error {
 		return nil
 	}
 	if err == nil {
-		err = checkPlaces(raw)
-	}
-	if err == nil {
-		err = explain(toml.NewDecoder(bytes.NewReader(raw)).DisallowUnknownFields().Decode(s))
-	}
-	if err == nil {
-		err = errors.Join(s.setContent(s.Content), s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check())
+		err = s.decode(raw)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.File(), err)
@@ -45,8 +40,25 @@ func (s *Settings) readFile() error {
 	return nil
 }
 
-// explain adds the line to an error of the TOML decoder.
-func explain(err error) error {
+// decode sets what the file's text sets, and validates it.
+func (s *Settings) decode(raw []byte) error {
+	if err := checkTables(raw); err != nil {
+		return err
+	}
+	if err := toml.NewDecoder(bytes.NewReader(raw)).DisallowUnknownFields().Decode(s); err != nil {
+		return withLineNumber(err)
+	}
+	return errors.Join(
+		s.setContent(s.Content),
+		s.checkPrices(),
+		s.Statusline.check(),
+		s.Alerts.check(),
+		s.Retention.check(),
+	)
+}
+
+// withLineNumber adds the line to an error of the TOML decoder.
+func withLineNumber(err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := unknown.Errors[0].Key()
@@ -56,21 +68,23 @@ func explain(err error) error {
 		}
 		return fmt.Errorf("line %d: there is no setting %s%s", line, strings.Join(key, "."), hint)
 	}
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := fault.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(fault.Error(), "toml: "))
+	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := decodeErr.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(decodeErr.Error(), "toml: "))
 	}
 	return err
 }
 
 func (s *Settings) checkPrices() error {
-	for model, own := range s.Prices {
-		if own.Input == nil || own.Output == nil {
+	for model, price := range s.Prices {
+		if price.Input == nil || price.Output == nil {
 			return fmt.Errorf("the price of %s needs input and output, in dollars for a million tokens", model)
 		}
-		for _, dollars := range []*float64{own.Input, own.Output, own.CacheRead, own.CacheWrite, own.CacheWrite1h} {
+		rates := []*float64{price.Input, price.Output, price.CacheRead, price.CacheWrite, price.CacheWrite1h}
+		for _, dollars := range rates {
 			if dollars != nil && !(*dollars >= 0 && *dollars <= 1e5) {
-				return fmt.Errorf("the price of %s has %v, which is not between 0 and 100000 dollars for a million tokens", model, *dollars)
+				return fmt.Errorf("the price of %s has %v, which is not between 0 and 100000 dollars for a million tokens",
+					model, *dollars)
 			}
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
-// Retention says how long work is kept after its last sign of life. Zero is for ever.
+// Retention says how long work is kept after its last activity. Zero is for ever.
 type Retention struct {
 	Text Length `toml:"text"` // Prompts, answers and tools' input and output. The costs stay.
 	Work Length `toml:"work"` // All of it.
@@ -16,7 +16,8 @@ type Retention struct {
 func (r *Retention) check() error {
 	for name, length := range map[string]Length{"text": r.Text, "work": r.Work} {
 		if length.Duration != 0 && length.Duration < timeparse.Day {
-			return fmt.Errorf(`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`, name, length)
+			return fmt.Errorf(`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`,
+				name, length)
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Dollars prints a cost: nil has no price, and a floor leaves something out.
+// Dollars prints a cost, or "unpriced" for nil. With isFloor it prints it as a lower bound.
 func Dollars(cost *model.Money, isFloor bool) string {
 	if cost == nil {
 		return "unpriced"
@@ -54,7 +54,8 @@ func Compact(n int64) string {
 	for _, unit := range []string{"", "k", "M", "B"} {
 		if value < 99.95 && unit != "" {
 			return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + unit
-		} else if value < 999.5 {
+		}
+		if value < 999.5 {
 			return fmt.Sprintf("%.0f%s", value, unit)
 		}
 		value /= 1000
@@ -62,7 +63,7 @@ func Compact(n int64) string {
 	return fmt.Sprintf("%.1fT", value)
 }
 
-// PerSecond prints a rate, which reads 0 only if it is.
+// PerSecond prints a rate. Only a rate of zero prints as 0.
 func PerSecond(rate float64) string {
 	if rate > 0 && rate < 9.95 {
 		return fmt.Sprintf("%.1f", max(rate, 0.1))

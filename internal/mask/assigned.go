@@ -55,6 +55,8 @@ var followsName = func() (table [256]bool) {
 	return table
 }()
 
+// assignmentAt parses the assignment around an operator. It reports false unless the name
+// may be a secret's or is an Authorization header.
 func assignmentAt(text string, nameEnd, operatorAt int) (a assignment, ok bool) {
 	a.name = nameBefore(text[:nameEnd])
 	before := text[:nameEnd-len(a.name)]
@@ -62,6 +64,7 @@ func assignmentAt(text string, nameEnd, operatorAt int) (a assignment, ok bool) 
 	if a.name == "value" {
 		a.secrecy = secrecyOfEntry(before)
 	}
+
 	if a.secrecy == notSecret && !hasSuffixFold(a.name, "authorization") {
 		return a, false
 	}
@@ -73,16 +76,19 @@ func assignmentAt(text string, nameEnd, operatorAt int) (a assignment, ok bool) 
 	if closing := quoteAt(text[nameEnd:operatorAt]); closing != "" {
 		a.line = strings.TrimSuffix(a.line, closing)
 	}
+
 	// In .env and in a shell, blanks after NAME= leave it empty.
-	isEmpty := a.operator == "=" && a.spaced && !isBlank(text[operatorAt-1]) && strings.Contains(bareWord(a.rest, ""), "=")
-	return a, !isEmpty && (a.operator == "=" || a.operator == ":" || a.operator == ":=" || a.operator == "=>")
+	isEmpty := a.operator == "=" && a.spaced && !isBlank(text[operatorAt-1]) &&
+		strings.Contains(bareWord(a.rest, ""), "=")
+	assigns := a.operator == "=" || a.operator == ":" || a.operator == ":=" || a.operator == "=>"
+	return a, assigns && !isEmpty
 }
 
 // entryName ends the text before the value of a Kubernetes variable: "- name: DB_PASSWORD\n  ".
 var entryName = regexp.MustCompile(`(?:name|key)\\*"?: *\\*["']?([\w.-]+)(?:\\[nr]|[\s\d\\"',→+])+$`)
 
 func secrecyOfEntry(before string) secrecy {
-	before = before[max(len(before)-reach/2, 0):]
+	before = before[max(len(before)-contextBytes/2, 0):]
 	if !strings.Contains(before, "name") && !strings.Contains(before, "key") {
 		return notSecret
 	}
@@ -95,7 +101,7 @@ func secrecyOfEntry(before string) secrecy {
 // secret finds the secret in a.rest, if there is one.
 func (a *assignment) secret() (from, to int) {
 	quote := quoteAt(a.rest)
-	if quote != "" && isOpen(a.line, quote) { // It ends a string, as in print("Password: ", x).
+	if quote != "" && endsInQuotes(a.line, quote) { // It ends a string, as in print("Password: ", x).
 		return 0, 0
 	}
 	if a.secrecy == notSecret {
@@ -105,15 +111,17 @@ func (a *assignment) secret() (from, to int) {
 		}
 		return len(quote) + from, len(quote) + to
 	}
+
 	if quote != "" {
 		value := quoted(a.rest, quote)
 		isCommand := quote == "`" && !a.spaced
-		isLabel := strings.EqualFold(value, a.name) && !isConstant(a.name) && a.operator != ":"
+		isLabel := strings.EqualFold(value, a.name) && !isUpperSnake(a.name) && a.operator != ":"
 		if isCommand || isLabel || !a.secrecy.isSecret(value) {
 			return 0, 0
 		}
 		return len(quote), len(quote) + len(value)
 	}
+
 	value := a.bareValue()
 	if !a.secrecy.isSecret(value) || !a.isLiteral(value) {
 		return 0, 0
@@ -143,17 +151,21 @@ func (a *assignment) beginsLine() bool { return margin.MatchString(a.line) }
 
 // isLiteral tells an unquoted value of a configuration file or a command from code and prose.
 func (a *assignment) isLiteral(value string) bool {
-	isVariable := isConstant(a.name) && a.operator == "=" && !a.spaced
+	isVariable := isUpperSnake(a.name) && a.operator == "=" && !a.spaced
 	switch {
 	case a.operator == ":=" || a.operator == "=>":
 		return false
 	case a.name == "PASS" && a.operator == ":": // A test's result.
 		return false
-	case isVariable && looksMade(value):
-		return !isExpression(value) || !strings.HasSuffix(value, ")") && !strings.HasSuffix(value, "]") && a.beginsLine()
+	case isVariable && looksGenerated(value):
+		if !isExpression(value) {
+			return true
+		}
+		endsInBracket := strings.HasSuffix(value, ")") || strings.HasSuffix(value, "]")
+		return !endsInBracket && a.beginsLine()
 	case isExpression(value) || a.isStatement(value):
 		return false
-	case isVariable || strings.HasPrefix(a.name, "-") || looksMade(value):
+	case isVariable || strings.HasPrefix(a.name, "-") || looksGenerated(value):
 		return true
 	}
 	return a.isLiteralWord(value)
@@ -167,36 +179,51 @@ func (a *assignment) isStatement(value string) bool {
 	}
 	after := a.rest[len(value):]
 	if a.operator == ":" {
-		isField := isCapital(a.name[0]) && !isConstant(a.name) || secrecyOf(value) != notSecret
+		isField := isUpper(a.name[0]) && !isUpperSnake(a.name) || secrecyOf(value) != notSecret
 		return isField && (strings.HasPrefix(after, ",") || strings.HasPrefix(after, "}"))
 	}
 	if len(value) >= shortest && looksRandom(value) && secrecyOf(value) == notSecret {
 		return false
 	}
-	isIndentedCode := a.line != "" && (isCapital(a.name[0]) || strings.Contains(a.name, ".") || !looksMade(value))
-	return isIndentedCode && !numbered.MatchString(a.line) || !endsLine(after)
+	looksLikeCode := isUpper(a.name[0]) || strings.Contains(a.name, ".") || !looksGenerated(value)
+	isIndentedCode := a.line != "" && looksLikeCode
+	return isIndentedCode && !lineNumberMargin.MatchString(a.line) || !endsLine(after)
 }
 
-// numbered is the margin of a line that a tool has numbered, and that is not indented.
-var numbered = regexp.MustCompile(`^ *\d+(?:→|\t|: ?)$`)
+// lineNumberMargin is the margin of a line that a tool has numbered, and that is not indented.
+var lineNumberMargin = regexp.MustCompile(`^ *\d+(?:→|\t|: ?)$`)
 
 // isLiteralWord judges a value that could be a variable's name, or a word of a sentence.
 func (a *assignment) isLiteralWord(value string) bool {
+	after := a.rest[len(value):]
 	isNumber := prefixOf(value, isDigit) == value
 	inQuery := strings.HasSuffix(a.line, "?") || strings.HasSuffix(a.line, "&") || strings.HasSuffix(a.line, ";")
-	endsItsLine := endsLine(a.rest[len(value):])
+
 	switch {
 	case isNumber || inQuery && !a.spaced:
 		return true
-	case a.operator == "=" && !a.spaced: // A properties file or a command, but not f(password=given).
-		return !strings.Contains(a.line, "(") && !strings.ContainsAny(a.rest[len(value):min(len(value)+1, len(a.rest))], ",)")
-	case a.operator == "=": // An INI file is not indented, as a function's body is.
-		return (a.line == "" || numbered.MatchString(a.line)) && endsItsLine && secrecyOf(value) == notSecret && !strings.Contains(a.name, ".")
+
+	case a.operator == "=" && !a.spaced:
+		// A properties file or a command, but not f(password=given).
+		inCall := strings.Contains(a.line, "(") || strings.HasPrefix(after, ",") || strings.HasPrefix(after, ")")
+		return !inCall
+
+	case a.operator == "=":
+		// An INI file is not indented, as a function's body is.
+		isUnindented := a.line == "" || lineNumberMargin.MatchString(a.line)
+		return isUnindented && endsLine(after) && secrecyOf(value) == notSecret && !strings.Contains(a.name, ".")
+
+	case !a.spaced:
+		// password:x, or OpenSSL's -passin pass:x.
+		isOpenSSL := strings.HasSuffix(a.line, "-passin ") || strings.HasSuffix(a.line, "-passout ")
+		return isOpenSSL || a.secrecy == certain && !strings.Contains(value, ":")
 	}
-	if !a.spaced {
-		return a.secrecy == certain && !strings.Contains(value, ":") || strings.HasSuffix(a.line, "-passin ") || strings.HasSuffix(a.line, "-passout ")
+
+	// What is left is "name: value", as in YAML, or a declaration such as "token: Token".
+	isType := isUpper(value[0]) && secrecyOf(value) != notSecret && !isUpperSnake(a.name)
+	if isType {
+		return false
 	}
-	isType := isCapital(value[0]) && secrecyOf(value) != notSecret && !isConstant(a.name)
-	inFlow := strings.Contains(a.line, "{") && isConstant(a.name)
-	return !isType && (endsItsLine && (a.beginsLine() || isConstant(a.name)) || inFlow)
+	inFlowMapping := strings.Contains(a.line, "{") && isUpperSnake(a.name)
+	return inFlowMapping || endsLine(after) && (a.beginsLine() || isUpperSnake(a.name))
 }

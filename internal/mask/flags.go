@@ -14,7 +14,10 @@ type shortFlag struct {
 
 var shortFlags = map[string][]shortFlag{
 	"-p": {
-		{commands: strings.Fields("mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar"), attached: true},
+		{
+			commands: strings.Fields("mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar"),
+			attached: true,
+		},
 		{commands: strings.Fields("sshpass login mongo mongosh mongodump mongorestore twine htpasswd cypher-shell")},
 	},
 	"-P":           {{commands: strings.Fields("zip unzip sqlcmd ipmitool mosquitto_pub mosquitto_sub")}},
@@ -35,7 +38,8 @@ func flagValue(text string, start int) (from, to int) {
 		}
 		at := start + i
 		start = at + 1
-		if at > 0 && text[at-1] > ' ' || start == len(text) || text[start] <= ' ' {
+		isWithinWord := at > 0 && text[at-1] > ' '
+		if isWithinWord || start == len(text) || text[start] <= ' ' {
 			continue
 		}
 		flag := prefixOf(text[at:], func(b byte) bool { return isIdentifier(b) || b == '-' })
@@ -56,7 +60,7 @@ func longFlagValue(text string, at int, flag string) (from, to int) {
 	}
 	from, to = argumentAt(text, end)
 	value := text[from:to]
-	isMetavariable := isConstant(value) && !looksMade(value) && !isDigit(value[0])
+	isMetavariable := isUpperSnake(value) && !looksGenerated(value) && !isDigit(value[0])
 	if isMetavariable || !secrecyOfFlag(flag).isSecret(value) {
 		return 0, 0
 	}
@@ -76,7 +80,7 @@ func shortFlagValue(text string, at int, flag string) (from, to int) {
 	}
 	end := at + len(flag)
 	for _, short := range shortFlags[flag] {
-		if end == len(text) || short.attached && isBlank(text[end]) || !short.isOf(text[:at]) {
+		if end == len(text) || short.attached && isBlank(text[end]) || !short.appliesTo(text[:at]) {
 			continue
 		}
 		from, to = argumentAt(text, end)
@@ -91,9 +95,9 @@ func shortFlagValue(text string, at int, flag string) (from, to int) {
 	return 0, 0
 }
 
-// isOf reports whether the command that text ends within is one of the flag's.
-func (f shortFlag) isOf(text string) bool {
-	command := strings.ReplaceAll(text[max(len(text)-reach, 0):], "\\\n", " ")
+// appliesTo reports whether the command that text ends within is one of the flag's.
+func (f shortFlag) appliesTo(text string) bool {
+	command := strings.ReplaceAll(text[max(len(text)-contextBytes, 0):], "\\\n", " ")
 	for _, separator := range [...]string{"\n", " | ", "&&", "; ", " ssh "} {
 		if i := strings.LastIndex(command, separator); i >= 0 {
 			command = command[i+len(separator):]
@@ -103,14 +107,15 @@ func (f shortFlag) isOf(text string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(f.commands, word) })
 }
 
-// argumentAt finds the argument at or after an offset, less its quotation marks. It is empty if a flag is there.
+// argumentAt finds the argument at or after an offset, less its quotation marks.
+// It is empty if another flag is there.
 func argumentAt(text string, at int) (from, to int) {
 	rest := trimBlanks(text[at:])
 	from = len(text) - len(rest)
 	line := lineBefore(text[:at])
 	quote := quoteAt(rest)
 	switch {
-	case quote != "" && !isOpen(line, quote):
+	case quote != "" && !endsInQuotes(line, quote):
 		from += len(quote)
 		return from, from + len(quoted(rest, quote))
 	case from > at && strings.ContainsAny(rest[:min(len(rest), 1)], "-[<|>("):

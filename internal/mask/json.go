@@ -22,7 +22,7 @@ type jsonMasker struct {
 	key      string // Of the member whose value comes next.
 	entry    string // The value of the latest "name", as in {"name": "DB_PASSWORD", "value": "…"}.
 	argument string // The latest string of a list, as in ["--password", "…"].
-	command  string // The first.
+	command  string // The first string of that list.
 }
 
 func maskJSON(text string) string {
@@ -65,6 +65,7 @@ func (m *jsonMasker) token(at int) int {
 	case b <= ' ' || b == ',' || b == ':':
 		return 1
 	}
+
 	literal := prefixOf(rest, func(b byte) bool { return isIdentifier(b) || b == '-' || b == '+' || b == '.' })
 	if literal == "" || !gjson.Valid(literal) {
 		return 0
@@ -81,11 +82,12 @@ func (m *jsonMasker) stringAt(at int) int {
 	if strings.IndexByte(literal, '\n') >= 0 {
 		return 0
 	}
-	isWhole := len(literal) > 1 && literal[len(literal)-1] == '"'
+	isClosed := len(literal) > 1 && literal[len(literal)-1] == '"'
 	value := gjson.Parse(literal).Str
-	if !isWhole {
+	if !isClosed {
 		value = gjson.Parse(literal + `"`).Str
 	}
+
 	var masked string
 	if strings.HasPrefix(trimBlanks(m.text[at+len(literal):]), ":") {
 		m.key = value
@@ -93,9 +95,10 @@ func (m *jsonMasker) stringAt(at int) int {
 	} else {
 		masked = m.maskValue(value)
 	}
+
 	if masked != value {
 		encoded := string(gjson.AppendJSONString(nil, masked))
-		if !isWhole {
+		if !isClosed {
 			encoded = encoded[:len(encoded)-1]
 		}
 		m.replace(at, at+len(literal), encoded)
@@ -105,7 +108,8 @@ func (m *jsonMasker) stringAt(at int) int {
 
 // stringLiteral is the string that text begins with, or all of text if that never ends.
 func stringLiteral(text string) string {
-	for from := 1; ; {
+	from := 1
+	for {
 		i := strings.IndexByte(text[from:], '"')
 		if i < 0 {
 			return text
@@ -156,16 +160,16 @@ func (m *jsonMasker) maskArgument(value string) string {
 	if m.command == "" {
 		m.command = value
 	}
-	lead := m.command + " "
+	commandLine := m.command + " "
 	switch {
-	case len(lead) > reach || strings.ContainsAny(value, " \n"):
+	case len(commandLine) > contextBytes || strings.ContainsAny(value, " \n"):
 		return Text(value)
 	case strings.HasPrefix(flag, "-") && !strings.HasPrefix(value, "-"):
-		lead += flag + " "
+		commandLine += flag + " "
 	case !strings.HasPrefix(value, "-"):
 		return Text(value)
 	}
-	if masked, ok := strings.CutPrefix(maskPlain(lead+value), lead); ok {
+	if masked, ok := strings.CutPrefix(maskPlain(commandLine+value), commandLine); ok {
 		return masked
 	}
 	return Text(value)

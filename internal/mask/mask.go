@@ -7,12 +7,12 @@ import "strings"
 // Hidden takes the place of a secret.
 const Hidden = "[masked]"
 
-// shortestLeak is the size of the shortest text that holds a secret.
-const shortestLeak = len("a_pw=x")
+// minSecretText is the size of the shortest text that holds a secret.
+const minSecretText = len("a_pw=x")
 
 // Text returns text without its secrets.
 func Text(text string) string {
-	if len(text) < shortestLeak {
+	if len(text) < minSecretText {
 		return text
 	}
 	if looksLikeJSON(text) {
@@ -21,10 +21,10 @@ func Text(text string) string {
 	return maskPlain(text)
 }
 
-// lookahead is how far past a cut the sign of a secret may lie, such as a URL's @.
+// lookahead is how far past a truncation the evidence of a secret may lie, such as a URL's @.
 const lookahead = 512
 
-// Before masks text that is about to be cut at size bytes. It looks no further than
+// Before masks text that is about to be truncated at size bytes. It looks no further than
 // it must, so only the first size bytes of its result are safe to keep.
 func Before(text string, size int) string {
 	if len(text) <= size+lookahead {
@@ -34,10 +34,10 @@ func Before(text string, size int) string {
 	if Text(start) == start {
 		return text
 	}
-	return Text(text) // Masking moves the cut.
+	return Text(text) // Masking changes lengths, so later text may come to lie before size.
 }
 
-// A finder returns the next secret at or after start, or a zero to if there is none.
+// A finder returns the bounds of the next secret at or after start. If there is none, to is zero.
 type finder func(text string, start int) (from, to int)
 
 var finders = [...]finder{privateKey, urlPassword, assignedBy('='), assignedBy(':'), flagValue, issuedKey}
@@ -49,6 +49,7 @@ func maskPlain(text string) string {
 	return text
 }
 
+// hide replaces every secret that a finder finds. It allocates only if there is one.
 func hide(text string, find finder) string {
 	var masked strings.Builder
 	done := 0

@@ -25,16 +25,20 @@ var (
 		storage tag unique`)
 	plainTokens = setOf(`bad begin bos cls continuation cur current end eof eos expected first invalid last left mask max min
 		next num pad page pagination per prev right sep start stop total unexpected unk unknown`)
+	// passwordWords are the names that some tools give a password.
+	passwordWords = setOf(`dbpass keypass pgpass requirepass sshpass storepass`)
 	// plainPasses are not passwords.
-	plainPasses = setOf(`by compiler first high last low multi must next one render second should single test tests third to two`)
-	// questions begin the names of switches, such as use_password.
-	questions = setOf(`allow ask enable has hide is need needs no prompt require requires show skip use with`)
+	plainPasses = setOf(`by compiler first high last low multi must next one render second
+		should single test tests third to two`)
+	// switchPrefixes begin the names of switches, such as use_password.
+	switchPrefixes = setOf(`allow ask enable has hide is need needs no prompt require requires show skip use with`)
 )
 
 // mayEndName has the last two letters of every name that secrecyOf knows, so that
 // most names cost one look-up.
 var mayEndName = func() (table [32][32]bool) {
-	for _, ending := range strings.Fields("password passwd passphrase pass pw secret token key base credential auth authorization value") {
+	const endings = "password passwd passphrase pass pw secret token key base credential auth authorization value"
+	for ending := range strings.FieldsSeq(endings) {
 		table[ending[len(ending)-2]&31][ending[len(ending)-1]&31] = true
 	}
 	return table
@@ -46,7 +50,7 @@ func mayBeSecretName(text string) bool {
 
 // nameBefore is the name, such as db.user-password, that text ends with.
 func nameBefore(text string) string {
-	text = text[max(len(text)-reach, 0):]
+	text = text[max(len(text)-contextBytes, 0):]
 	name := suffixOf(text, func(b byte) bool { return isIdentifier(b) || b == '-' || b == '.' })
 	if name != "" && strings.HasSuffix(text[:len(text)-len(name)], `\`) && strings.IndexByte("nrt", name[0]) >= 0 {
 		return name[1:]
@@ -60,16 +64,16 @@ func lastWord(name string) (rest, word string) {
 	name = strings.TrimRight(name, "_-.0123456789")
 	word = suffixOf(name, func(b byte) bool { return 'a' <= b && b <= 'z' })
 	if word == "" {
-		word = suffixOf(name, isCapital)
-	} else if from := len(name) - len(word); from > 0 && isCapital(name[from-1]) {
+		word = suffixOf(name, isUpper)
+	} else if from := len(name) - len(word); from > 0 && isUpper(name[from-1]) {
 		word = name[from-1:]
 	}
 	return name[:len(name)-len(word)], strings.ToLower(word)
 }
 
-// isConstant reports whether a name is written as an environment variable's is.
-func isConstant(name string) bool {
-	return name != "" && prefixOf(name, func(b byte) bool { return isCapital(b) || isDigit(b) || b == '_' }) == name
+// isUpperSnake reports whether a name is written as an environment variable's is.
+func isUpperSnake(name string) bool {
+	return name != "" && prefixOf(name, func(b byte) bool { return isUpper(b) || isDigit(b) || b == '_' }) == name
 }
 
 func secrecyOf(name string) secrecy {
@@ -79,13 +83,13 @@ func secrecyOf(name string) secrecy {
 	}
 	_, qualifier := lastWord(rest)
 	switch {
-	case questions[qualifier]:
+	case switchPrefixes[qualifier]:
 		return notSecret
 	case strings.HasSuffix(word, "password") || strings.HasSuffix(word, "passwd") || word == "passphrase":
 		return certain
 	case word == "pass" || word == "pwd" || word == "pw":
 		return secrecyOfShortPassword(name, qualifier)
-	case word == "sshpass" || word == "dbpass" || word == "pgpass" || word == "requirepass" || word == "storepass" || word == "keypass":
+	case passwordWords[word]:
 		return certain
 	case strings.HasSuffix(word, "token"):
 		if plainTokens[qualifier] {
@@ -108,7 +112,7 @@ func secrecyOfShortPassword(name, qualifier string) secrecy {
 	switch {
 	case plainPasses[qualifier] || name == "PWD":
 		return notSecret
-	case qualifier != "" && isConstant(name):
+	case qualifier != "" && isUpperSnake(name):
 		return certain
 	}
 	return likely
@@ -118,9 +122,9 @@ func secrecyOfKey(name, qualifier string) secrecy {
 	switch {
 	case keyQualifiers[qualifier]:
 		return likely
-	case plainKeys[qualifier] || qualifier == "" && !isConstant(name):
+	case plainKeys[qualifier] || qualifier == "" && !isUpperSnake(name):
 		return notSecret
-	case qualifier != "" && isConstant(name):
+	case qualifier != "" && isUpperSnake(name):
 		return likely
 	}
 	return possible

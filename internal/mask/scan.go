@@ -2,14 +2,14 @@ package mask
 
 import "strings"
 
-// reach is how many bytes around a name are looked at for its context.
-const reach = 300
+// contextBytes is how many bytes around a name are looked at for its context.
+const contextBytes = 300
 
 func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-func isCapital(b byte) bool { return 'A' <= b && b <= 'Z' }
+func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 
 func isAlphanumeric(b byte) bool { return isLetter(rune(b)) || isDigit(b) }
 
@@ -55,7 +55,7 @@ func setOf(words string) map[string]bool {
 // lineBefore is the start of the line on which text ends. Source code and logs hold
 // text within strings, so an escaped line break counts as one.
 func lineBefore(text string) string {
-	text = text[max(len(text)-reach, 0):]
+	text = text[max(len(text)-contextBytes, 0):]
 	text = text[strings.LastIndexByte(text, '\n')+1:]
 	if i := strings.LastIndex(text, `\n`); i >= 0 {
 		return text[i+2:]
@@ -66,7 +66,8 @@ func lineBefore(text string) string {
 // endsLine reports whether nothing but a comment is left of a line.
 func endsLine(rest string) bool {
 	rest = trimBlanks(rest)
-	return rest == "" || rest[0] == '\n' || rest[0] == '\r' || rest[0] == '#' || strings.HasPrefix(rest, `\n`) || strings.HasPrefix(rest, `\r`)
+	return rest == "" || rest[0] == '\n' || rest[0] == '\r' || rest[0] == '#' ||
+		strings.HasPrefix(rest, `\n`) || strings.HasPrefix(rest, `\r`)
 }
 
 // quoteAt is the quotation mark that text begins with, with any backslashes before it.
@@ -80,7 +81,8 @@ func quoteAt(text string) string {
 
 // indexQuote finds a quotation mark that is escaped no further than quote is.
 func indexQuote(text, quote string) int {
-	for from := 0; ; {
+	from := 0
+	for {
 		i := strings.Index(text[from:], quote)
 		if i < 0 {
 			return -1
@@ -93,10 +95,11 @@ func indexQuote(text, quote string) int {
 	}
 }
 
-// isOpen reports whether a line ends within quotation marks of one kind.
-func isOpen(line, quote string) (open bool) {
+// endsInQuotes reports whether a line ends within quotation marks of one kind.
+func endsInQuotes(line, quote string) (open bool) {
 	for i := indexQuote(line, quote); i >= 0; i = indexQuote(line, quote) {
-		isApostrophe := quote == "'" && i > 0 && i+1 < len(line) && isLetter(rune(line[i-1])) && isLetter(rune(line[i+1]))
+		isApostrophe := quote == "'" && i > 0 && i+1 < len(line) &&
+			isLetter(rune(line[i-1])) && isLetter(rune(line[i+1]))
 		if !isApostrophe {
 			open = !open
 		}
@@ -105,13 +108,13 @@ func isOpen(line, quote string) (open bool) {
 	return open
 }
 
-// longestValue bounds the search for the end of a value.
-const longestValue = 8 << 10
+// maxValueBytes bounds the search for the end of a value.
+const maxValueBytes = 8 << 10
 
 // quoted is what stands between the quotation mark that text begins with and the next,
 // or else the end of the line.
 func quoted(text, quote string) string {
-	value := text[len(quote):min(len(text), longestValue)]
+	value := text[len(quote):min(len(text), maxValueBytes)]
 	if end := indexQuote(value, quote); end >= 0 {
 		value = value[:end]
 	}
@@ -124,7 +127,7 @@ func quoted(text, quote string) string {
 // bareWord is the unquoted word that text begins with. It ends at white space, or where
 // the string that holds it ends; line is what stands before it.
 func bareWord(text, line string) string {
-	text = text[:min(len(text), longestValue)]
+	text = text[:min(len(text), maxValueBytes)]
 	for i := range len(text) {
 		switch b := text[i]; {
 		case b <= ' ':
@@ -137,7 +140,7 @@ func bareWord(text, line string) string {
 				continue
 			}
 			rest := text[i+len(quote):]
-			if rest == "" || !isAlphanumeric(rest[0]) || isOpen(line, quote) {
+			if rest == "" || !isAlphanumeric(rest[0]) || endsInQuotes(line, quote) {
 				return text[:i]
 			}
 		}

@@ -20,7 +20,8 @@ func BenchmarkTree(b *testing.B) {
 	files := map[string]string{}
 	var size, lines int
 	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !slices.Contains([]string{".go", ".json", ".jsonl"}, filepath.Ext(path)) || !entry.Type().IsRegular() {
+		if err != nil || !slices.Contains([]string{".go", ".json", ".jsonl"}, filepath.Ext(path)) ||
+			!entry.Type().IsRegular() {
 			return err
 		}
 		text, err := os.ReadFile(path)
@@ -32,12 +33,14 @@ func BenchmarkTree(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+
 	b.SetBytes(int64(size))
 	for b.Loop() {
 		for _, text := range files {
 			Text(text)
 		}
 	}
+
 	masked := 0
 	for path, text := range files {
 		changed := Text(text)

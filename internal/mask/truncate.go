@@ -10,8 +10,8 @@ import (
 // titleSize is the length of a title, in characters.
 const titleSize = 96
 
-// Truncate masks text, cuts it to about size bytes, and says how much is missing. Masking
-// comes first, since a cut can take away what shows that something is a secret.
+// Truncate masks text, shortens it to about size bytes, and says how much is missing. Masking
+// comes first, since truncation can take away what shows that something is a secret.
 func Truncate(text string, size int) string {
 	text = Before(text, size)
 	if len(text) <= size {
@@ -32,13 +32,15 @@ func Title(text string) string {
 	return line
 }
 
-// firstLine makes a headline, and says how many bytes of text went into it.
+// firstLine makes a title, and says how many bytes of text went into it.
 func firstLine(text string) (_ string, used int) {
+	// Most titles start with plain ASCII, which is copied without being decoded.
 	plain := plainStart(text[:min(len(text), titleSize-1)])
 	count := plain
 	if count == len(text) {
 		return text, count
 	}
+
 	var line strings.Builder
 	line.Grow(min(len(text), titleSize+len("…")))
 	line.WriteString(text[:count])

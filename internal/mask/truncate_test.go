@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestHeadlineIsOneShortPlainLine(t *testing.T) {
+func TestTitleIsOneShortPlainLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"  run\n\tthe\x1b[2J tests\u0085 ": "run the [2J tests",
 		"a b  c ":                          "a b c",

@@ -42,7 +42,7 @@ func passwordIn(address string, isWeb bool) (from, to int) {
 	for end > 0 && isPastHost(rest[:end]) {
 		end = strings.LastIndexByte(rest[:end], '@')
 	}
-	if end <= 0 || isStandIn(rest[:end]) {
+	if end <= 0 || isPlaceholder(rest[:end]) {
 		return 0, 0
 	}
 	from = len(user) + 1
@@ -51,11 +51,16 @@ func passwordIn(address string, isWeb bool) (from, to int) {
 
 func beginsWithPort(text string) bool {
 	port := prefixOf(text, isDigit)
-	return port != "" && len(port) <= len("65535") && len(text) > len(port) && strings.IndexByte("/?#',)", text[len(port)]) >= 0
+	if port == "" || len(port) > len("65535") || len(port) == len(text) {
+		return false
+	}
+	return strings.IndexByte("/?#',)", text[len(port)]) >= 0
 }
 
 // isPastHost reports whether an @ that follows text is in the URL's path or query.
 func isPastHost(text string) bool {
 	_, afterHost, hasHost := strings.Cut(text, "@")
-	return hasHost && (strings.HasSuffix(afterHost, "/") || strings.Contains(afterHost, "?") && strings.Contains(afterHost, "="))
+	inPath := strings.HasSuffix(afterHost, "/")
+	inQuery := strings.Contains(afterHost, "?") && strings.Contains(afterHost, "=")
+	return hasHost && (inPath || inQuery)
 }

@@ -54,9 +54,9 @@ type Sender struct {
 	spans  sdktrace.SpanProcessor
 	logs   *sdklog.LoggerProvider
 	logger log.Logger
-	courier
+	retrier
 
-	mutex     sync.Mutex
+	mu        sync.Mutex
 	open      map[trace.SpanID]*openSpan
 	announcer sync.WaitGroup
 	shut      atomic.Bool
@@ -67,19 +67,21 @@ type openSpan struct {
 	announced time.Time
 }
 
-// New starts a sender. It fails only for an endpoint that is not a URL.
-func New(c Config) (*Sender, error) {
-	// The courier retries, since the exporters give up on a refused connection.
+// newExporters makes the OTLP/HTTP exporters of spans and of log records.
+func newExporters(c Config) (sdktrace.SpanExporter, sdklog.Exporter, error) {
+	// Retrying is left to the retrier, since the exporters give up on a refused connection.
 	traceOptions := []otlptracehttp.Option{otlptracehttp.WithRetry(otlptracehttp.RetryConfig{})}
 	logOptions := []otlploghttp.Option{otlploghttp.WithRetry(otlploghttp.RetryConfig{})}
 	if c.Endpoint != "" {
-		if u, err := url.Parse(c.Endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("the endpoint %q is not a URL like http://127.0.0.1:4318", c.Endpoint)
+		u, err := url.Parse(c.Endpoint)
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, nil, fmt.Errorf("the endpoint %q is not a URL like http://127.0.0.1:4318", c.Endpoint)
 		}
 		base := strings.TrimRight(c.Endpoint, "/")
 		traceOptions = append(traceOptions, otlptracehttp.WithEndpointURL(base+"/v1/traces"))
 		logOptions = append(logOptions, otlploghttp.WithEndpointURL(base+"/v1/logs"))
 	}
+
 	if c.Endpoint != "" || c.Token != "" { // Headers from the environment are then meant for another backend.
 		headers := map[string]string{}
 		if c.Token != "" {
@@ -88,22 +90,33 @@ func New(c Config) (*Sender, error) {
 		traceOptions = append(traceOptions, otlptracehttp.WithHeaders(headers))
 		logOptions = append(logOptions, otlploghttp.WithHeaders(headers))
 	}
+
 	if c.Client != nil {
 		traceOptions = append(traceOptions, otlptracehttp.WithHTTPClient(c.Client))
 		logOptions = append(logOptions, otlploghttp.WithHTTPClient(c.Client))
 	}
+
 	spans, spansErr := otlptracehttp.New(context.Background(), traceOptions...)
 	logs, logsErr := otlploghttp.New(context.Background(), logOptions...)
-	if err := errors.Join(spansErr, logsErr); err != nil {
+	return spans, logs, errors.Join(spansErr, logsErr)
+}
+
+// New starts a sender. It fails only for an endpoint that is not a URL.
+func New(c Config) (*Sender, error) {
+	spans, logs, err := newExporters(c)
+	if err != nil {
 		return nil, err
 	}
-	s := &Sender{config: c, open: map[trace.SpanID]*openSpan{}, courier: courier{closing: make(chan struct{})}}
-	s.spans = sdktrace.NewBatchSpanProcessor(spanExporter{spans, &s.courier}, sdktrace.WithBatchTimeout(interval), sdktrace.WithMaxQueueSize(queueSize))
-	s.logs = sdklog.NewLoggerProvider(sdklog.WithResource(c.Resource), sdklog.WithProcessor(
-		sdklog.NewBatchProcessor(logExporter{logs, &s.courier}, sdklog.WithExportInterval(interval), sdklog.WithMaxQueueSize(queueSize))))
+	s := &Sender{config: c, open: map[trace.SpanID]*openSpan{}, retrier: retrier{closing: make(chan struct{})}}
+	s.spans = sdktrace.NewBatchSpanProcessor(spanExporter{spans, &s.retrier},
+		sdktrace.WithBatchTimeout(interval), sdktrace.WithMaxQueueSize(queueSize))
+	batcher := sdklog.NewBatchProcessor(logExporter{logs, &s.retrier},
+		sdklog.WithExportInterval(interval), sdklog.WithMaxQueueSize(queueSize))
+	s.logs = sdklog.NewLoggerProvider(sdklog.WithResource(c.Resource), sdklog.WithProcessor(batcher))
 	s.logger = s.logs.Logger(Scope)
 	s.announcer.Go(func() {
-		for tick := time.Tick(interval); ; {
+		tick := time.Tick(interval)
+		for {
 			select {
 			case <-s.closing:
 				return
@@ -118,19 +131,19 @@ func New(c Config) (*Sender, error) {
 // OnStart implements sdktrace.SpanProcessor.
 func (s *Sender) OnStart(parent context.Context, span sdktrace.ReadWriteSpan) {
 	if s.config.Picks == nil || s.config.Picks(parent, span) {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.open[span.SpanContext().SpanID()] = &openSpan{ReadOnlySpan: span}
 	}
 }
 
 // OnEnd implements sdktrace.SpanProcessor.
 func (s *Sender) OnEnd(span sdktrace.ReadOnlySpan) {
-	s.mutex.Lock()
-	_, picked := s.open[span.SpanContext().SpanID()]
+	s.mu.Lock()
+	_, selected := s.open[span.SpanContext().SpanID()]
 	delete(s.open, span.SpanContext().SpanID())
-	s.mutex.Unlock()
-	if picked {
+	s.mu.Unlock()
+	if selected {
 		if s.config.Redact != nil {
 			span = redactedSpan{span, s.config.Redact}
 		}
@@ -139,28 +152,29 @@ func (s *Sender) OnEnd(span sdktrace.ReadOnlySpan) {
 	}
 }
 
-// maxRepeated is the longest text that a heartbeat repeats.
-const maxRepeated = 256
+// maxHeartbeatText is the longest text that a heartbeat repeats.
+const maxHeartbeatText = 256
 
 // announce reports the open spans that are new, or due for a heartbeat. Doing so
 // in rounds spares most short spans an announcement.
 func (s *Sender) announce() {
 	var due []openSpan
-	s.mutex.Lock()
+	s.mu.Lock()
 	for _, span := range s.open {
 		if time.Since(span.announced) >= heartbeat {
 			due = append(due, *span)
 			span.announced = time.Now()
 		}
 	}
-	s.mutex.Unlock()
+
+	s.mu.Unlock()
 	for _, span := range due {
 		attributes := []attribute.KeyValue{attribute.String(schemas.SpanName, span.Name())}
 		if span.Parent().IsValid() {
 			attributes = append(attributes, attribute.String(schemas.SpanParentID, span.Parent().SpanID().String()))
 		}
 		for _, a := range span.Attributes() {
-			if span.announced.IsZero() || len(a.Value.AsString()) <= maxRepeated {
+			if span.announced.IsZero() || len(a.Value.AsString()) <= maxHeartbeatText {
 				attributes = append(attributes, a)
 			}
 		}
@@ -191,7 +205,8 @@ func (s *Sender) ForceFlush(ctx context.Context) error {
 // Shutdown makes one last attempt at what is queued, and reports what was lost. A second
 // call does nothing, since a provider would print its error.
 func (s *Sender) Shutdown(ctx context.Context) error {
-	if s.shut.Swap(true) {
+	wasShut := s.shut.Swap(true)
+	if wasShut {
 		return nil
 	}
 	close(s.closing)

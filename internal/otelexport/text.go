@@ -12,11 +12,11 @@ import (
 // Clean makes text fit to send: no longer than hmz keeps, and valid UTF-8, since
 // one stray byte would fail its whole batch.
 func Clean(text string) string {
-	const note = 32 // Room to say how much is missing, so that the collector need not cut again.
+	const note = 32 // Room to say how much is missing, so that the collector need not truncate again.
 	return mask.Truncate(strings.ToValidUTF8(text, "\uFFFD"), fact.MaxContent-note)
 }
 
-// Texts makes attributes of alternating keys and values, but for the empty values.
+// Texts makes attributes of alternating keys and values. It leaves out those with empty values.
 func Texts(pairs ...string) (attributes []attribute.KeyValue) {
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {

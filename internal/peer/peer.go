@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// An Account is whose a connection is.
+// An Account says which user holds the other end of a connection.
 type Account uint8
 
 // The accounts.
@@ -24,7 +24,8 @@ func Of(local, remote net.Addr) Account {
 	if !isTCP || !alsoTCP || !theirs.IP.IsLoopback() {
 		return Unknown
 	}
-	switch user, known := userOf(theirs, ours); {
+	user, known := userOf(theirs, ours)
+	switch {
 	case !known:
 		return Unknown
 	case user == 0 || user == os.Geteuid():

@@ -32,36 +32,45 @@ type (
 // userOf asks the kernel who holds the socket that connects one address to another.
 func userOf(from, to *net.TCPAddr) (user int, known bool) {
 	const all = ^uint32(0)
-	asked := request{Family: unix.AF_INET6, Protocol: unix.IPPROTO_TCP, States: all}
-	asked.Header = unix.NlMsghdr{Len: uint32(binary.Size(asked)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
-	asked.ID.Cookie = [2]uint32{all, all}
-	binary.BigEndian.PutUint16(asked.ID.SourcePort[:], uint16(from.Port))
-	binary.BigEndian.PutUint16(asked.ID.DestinationPort[:], uint16(to.Port))
+	query := request{Family: unix.AF_INET6, Protocol: unix.IPPROTO_TCP, States: all}
+	query.Header = unix.NlMsghdr{
+		Len:   uint32(binary.Size(query)),
+		Type:  unix.SOCK_DIAG_BY_FAMILY,
+		Flags: unix.NLM_F_REQUEST,
+	}
+	query.ID.Cookie = [2]uint32{all, all}
+	binary.BigEndian.PutUint16(query.ID.SourcePort[:], uint16(from.Port))
+	binary.BigEndian.PutUint16(query.ID.DestinationPort[:], uint16(to.Port))
 	source := from.IP
 	destination := to.IP
 	if source.To4() != nil {
-		asked.Family = unix.AF_INET
+		query.Family = unix.AF_INET
 		source = source.To4()
 		destination = destination.To4()
 	}
-	copy(asked.ID.Source[:], source)
-	copy(asked.ID.Destination[:], destination)
-	found, err := exchange(&asked)
+
+	copy(query.ID.Source[:], source)
+	copy(query.ID.Destination[:], destination)
+	found, err := exchange(&query)
+	if err != nil || found.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
+		return 0, false
+	}
+
 	// A socket that was closed has no inode, and may show as root's. With no such
 	// socket, the kernel answers with one that listens on the port.
-	if err != nil || found.Header.Type != unix.SOCK_DIAG_BY_FAMILY || found.Inode == 0 || found.ID.DestinationPort != asked.ID.DestinationPort {
+	if found.Inode == 0 || found.ID.DestinationPort != query.ID.DestinationPort {
 		return 0, false
 	}
 	return int(found.User), true
 }
 
-func exchange(asked *request) (found reply, err error) {
+func exchange(query *request) (found reply, err error) {
 	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return found, err
 	}
 	defer unix.Close(socket)
-	message, _ := binary.Append(nil, binary.NativeEndian, asked) // Its size is fixed.
+	message, _ := binary.Append(nil, binary.NativeEndian, query) // Its size is fixed.
 	if err := unix.Sendto(socket, message, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return found, err
 	}

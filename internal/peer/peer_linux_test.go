@@ -43,12 +43,14 @@ func TestAnotherAccountsConnectionIsTold(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
+
 	client := exec.Command("bash", "-c", fmt.Sprint("read -r </dev/tcp/127.0.0.1/", listener.Addr().(*net.TCPAddr).Port))
 	client.Dir = "/"
 	client.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	if err := client.Start(); err != nil {
 		t.Fatal(err)
 	}
+
 	conn, err := listener.Accept()
 	if err != nil {
 		t.Fatal(err)

@@ -14,6 +14,7 @@ import (
 //go:embed catalogue.txt
 var catalogueText string
 
+// A provider sells or makes models. Its models are decoded when they are first needed.
 type provider struct {
 	ID            string
 	ProviderMatch *rule    `json:"provider_match"`
@@ -29,10 +30,10 @@ type catalogModel struct {
 	Prices   schedule
 	Variants []period `json:"price_variants"`
 	provider string
-	row      string // As a Quote names it.
+	row      string // See Price.Row.
 }
 
-// A period is rates, and when they hold.
+// A period is some rates, and the dates or the hours of the day at which they apply.
 type period struct {
 	Constraint struct {
 		StartDate string `json:"start_date"`
@@ -43,7 +44,7 @@ type period struct {
 	Prices rates             `json:"Prices"`
 }
 
-func (p *period) holds(at time.Time) bool {
+func (p *period) appliesAt(at time.Time) bool {
 	c := &p.Constraint
 	if c.StartTime == "" {
 		return c.StartDate == "" || at.UTC().Format(time.DateOnly) >= c.StartDate
@@ -55,7 +56,7 @@ func (p *period) holds(at time.Time) bool {
 	return clock >= c.StartTime && clock < c.EndTime
 }
 
-// A schedule lists periods; the last that holds counts.
+// A schedule lists periods. The last that applies is used.
 type schedule []period
 
 func (s *schedule) UnmarshalJSON(text []byte) error {
@@ -93,6 +94,7 @@ func (r *rate) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*tiered)(r))
 }
 
+// at returns the price for a prompt of some length, and the start of its tier, or zero.
 func (r *rate) at(prompt int64) (price float64, start int64) {
 	if r == nil {
 		return 0, 0
@@ -107,10 +109,12 @@ func (r *rate) at(prompt int64) (price float64, start int64) {
 	return price, start
 }
 
+// providers decodes the catalogue. It has a paragraph for each provider: a line of JSON about
+// the provider, then one for each model.
 var providers = sync.OnceValue(func() (all []*provider) {
 	for paragraph := range strings.SplitSeq(catalogueText, "\n\n") {
-		head, body, _ := strings.Cut(paragraph, "\n")
-		p := mustDecode[provider](head)
+		header, body, _ := strings.Cut(paragraph, "\n")
+		p := mustDecode[provider](header)
 		p.models = sync.OnceValue(func() (models []*catalogModel) {
 			for line := range strings.Lines(body) {
 				m := mustDecode[catalogModel](line)
@@ -156,8 +160,10 @@ func (p *provider) find(name string) *catalogModel {
 		searched = append(searched, providerNamed(fallback))
 	}
 	for _, p := range searched {
-		if i := slices.IndexFunc(p.models(), func(m *catalogModel) bool { return m.Match.matches(name) }); i >= 0 {
-			return p.models()[i]
+		for _, m := range p.models() {
+			if m.Match.matches(name) {
+				return m
+			}
 		}
 	}
 	return nil
@@ -177,13 +183,21 @@ func lookUp(name, hint string) *catalogModel {
 		seller = providerNamed("aws")
 		name = last
 	}
+
 	maker := providerWhere(func(p *provider) bool { return p.ModelMatch.matches(plain) })
 	prefix, rest, _ := strings.Cut(name, "/")
-	for _, try := range []struct {
-		at   *provider
-		name string
-	}{{seller, name}, {providerNamed(prefix), rest}, {maker, last}, {maker, plain}} {
-		if m := try.at.find(try.name); m != nil {
+	candidates := []struct {
+		provider *provider
+		name     string
+	}{
+		{seller, name},
+		{providerNamed(prefix), rest},
+		{maker, last},
+		{maker, plain},
+	}
+
+	for _, c := range candidates {
+		if m := c.provider.find(c.name); m != nil {
 			return m
 		}
 	}

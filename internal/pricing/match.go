@@ -54,10 +54,11 @@ func continuesVersion(matched, rest string) bool {
 }
 
 var (
-	bedrockPrefix = regexp.MustCompile(`^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|cohere|moonshot(?:ai)?)\.`)
-	snapshot      = regexp.MustCompile(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
-	revision      = regexp.MustCompile(`-v\d+:\d+$`)
-	windowSuffix  = regexp.MustCompile(`\[\d+[km]\]$`)
+	bedrockPrefix = regexp.MustCompile(`^(?:[a-z-]+\.)?` +
+		`(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|cohere|moonshot(?:ai)?)\.`)
+	snapshot     = regexp.MustCompile(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
+	revision     = regexp.MustCompile(`-v\d+:\d+$`)
+	windowSuffix = regexp.MustCompile(`\[\d+[km]\]$`)
 )
 
 // isOpaque reports whether a name hides its model. A CLI's own figure for such a
@@ -68,9 +69,10 @@ func isOpaque(name string) bool {
 
 func lastSegment(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
-// withoutSuffix looks for the suffix only from just before a text that it must hold, which is far quicker.
-func withoutSuffix(name, held string, suffix *regexp.Regexp) string {
-	at := strings.Index(name, held)
+// withoutSuffix removes a suffix that matches a pattern. The suffix must contain hint at its first
+// or second byte, so most names are passed over without running the pattern.
+func withoutSuffix(name, hint string, suffix *regexp.Regexp) string {
+	at := strings.Index(name, hint)
 	if at < 0 {
 		return name
 	}
@@ -89,7 +91,8 @@ func PlainName(name string) string {
 			plain = strings.TrimSuffix(plain[len(prefix):], "-v1")
 		}
 	}
-	plain = withoutSuffix(withoutSuffix(plain, "-v", revision), "20", snapshot)
+	plain = withoutSuffix(plain, "-v", revision)
+	plain = withoutSuffix(plain, "20", snapshot)
 	if strings.HasPrefix(plain, "claude-") {
 		plain = strings.ReplaceAll(plain, ".", "-")
 	}

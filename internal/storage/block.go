@@ -11,9 +11,10 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-type scratch struct{ heads, bodies, packed []byte }
+// buffers are reused from one block to the next.
+type buffers struct{ metadata, content, packed []byte }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
 // IDOf hashes the name of a stream or a link.
 func IDOf(name string) ID { return ID(xxhash.Sum64String(name)) }
@@ -39,53 +40,54 @@ func Pack(facts []fact.Fact) []Block {
 }
 
 func pack(stream ID, facts []*fact.Fact) Block {
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	buf := bufferPool.Get().(*buffers)
+	defer bufferPool.Put(buf)
 	compress := func(data []byte) []byte {
-		s.packed = deflate(s.packed, data)
-		return slices.Clone(s.packed)
+		buf.packed = deflate(buf.packed, data)
+		return slices.Clone(buf.packed)
 	}
-	s.heads, s.bodies = fact.Encode(s.heads[:0], s.bodies[:0], facts)
-	block := Block{Stream: stream, Metadata: compress(s.heads)}
+	buf.metadata, buf.content = fact.Encode(buf.metadata[:0], buf.content[:0], facts)
+	block := Block{Stream: stream, Metadata: compress(buf.metadata)}
 	if slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Content != fact.Content{} }) {
-		block.Content = compress(s.bodies)
+		block.Content = compress(buf.content)
 	}
 	for _, f := range facts {
-		block.Last = max(block.Last, lastOf(f))
+		block.Last = max(block.Last, latestTime(f))
 	}
 	return block
 }
 
-func lastOf(f *fact.Fact) int64 { return max(f.Start, f.End, f.At, f.Seen) }
+func latestTime(f *fact.Fact) int64 { return max(f.Start, f.End, f.At, f.Seen) }
 
-// Date makes the blocks that name a time in the future age from when they were written.
-// A wrong clock would otherwise keep them from every pruning.
+// Date sets the Last of each block that names a future time to when it was written.
+// A producer's wrong clock would otherwise exempt the block from retention.
 func Date(blocks []Block, written int64) {
 	now := time.Now()
 	for i := range blocks {
-		if blocks[i].Last > now.UnixNano() && IsPlausible(now) {
+		if blocks[i].Last > now.UnixNano() && ClockIsPlausible(now) {
 			blocks[i].Last = min(written, now.UnixNano())
 		}
 	}
 }
 
-// IsPlausible reports whether this machine's clock can be right. One that says a time
+// ClockIsPlausible reports whether this machine's clock can be right. One that says a time
 // before hmz was written has been reset, and would make all work seem to be in the future.
-func IsPlausible(now time.Time) bool { return now.Year() >= 2026 }
+func ClockIsPlausible(now time.Time) bool { return now.Year() >= 2026 }
 
-// Merge packs the facts of some blocks of one stream as one, without its links.
+// Merge packs the facts of one or more blocks of one stream as one block, with no Links.
 func Merge(blocks []Block) (Block, error) {
 	facts, err := Unpack(nil, blocks)
 	if err != nil {
 		return Block{}, err
 	}
 	merged := pack(blocks[0].Stream, pointersTo(facts))
-	merged.Last = slices.MaxFunc(blocks, func(a, b Block) int { return cmp.Compare(a.Last, b.Last) }).Last
+	latest := slices.MaxFunc(blocks, func(a, b Block) int { return cmp.Compare(a.Last, b.Last) })
+	merged.Last = latest.Last
 	return merged, nil
 }
 
-// WithoutText is the block with no prompts, answers, titles or other text, and
-// whether it had any. It keeps the block's links and age.
+// WithoutText returns the block with no prompts, answers, titles or other text, and
+// reports whether it had any. Links and Last are kept.
 func (b *Block) WithoutText() (_ Block, hadText bool, err error) {
 	facts, err := Unpack(nil, []Block{*b})
 	if err != nil {
@@ -96,11 +98,11 @@ func (b *Block) WithoutText() (_ Block, hadText bool, err error) {
 		facts[i].Redact()
 		hadText = hadText || facts[i] != before
 	}
-	return b.holding(facts), hadText, nil
+	return b.withFacts(facts), hadText, nil
 }
 
-// holding is a block of other facts with b's stream, links and age.
-func (b *Block) holding(facts []fact.Fact) Block {
+// withFacts returns a block of the given facts with b's Stream, Links and Last.
+func (b *Block) withFacts(facts []fact.Fact) Block {
 	block := pack(b.Stream, pointersTo(facts))
 	block.Links = b.Links
 	block.Last = b.Last
@@ -115,14 +117,15 @@ func pointersTo(facts []fact.Fact) []*fact.Fact {
 	return pointers
 }
 
+// linksOf returns, sorted, the nodes other than the stream that the facts name.
 func linksOf(stream string, facts []*fact.Fact) []ID {
 	var links []ID
-	before := new(fact.Fact).Links()
+	previous := new(fact.Fact).Links() // Neighbouring facts mostly have the same links.
 	for _, f := range facts {
 		for i, name := range f.Links() {
-			if name != "" && name != stream && name != before[i] {
+			if name != "" && name != stream && name != previous[i] {
 				links = append(links, IDOf(name))
-				before[i] = name
+				previous[i] = name
 			}
 		}
 	}
@@ -130,43 +133,47 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	return slices.Compact(links)
 }
 
-// Nodes lists, sorted, every name through which the facts join a family.
+// Nodes lists, sorted, every name through which the facts join a tree.
 func Nodes(facts []fact.Fact) []ID { return linksOf("", pointersTo(facts)) }
 
-// Inflate appends the block's encoded facts to heads and bodies.
-func (b *Block) Inflate(heads, bodies []byte) (_, _ []byte, err error) {
+// Inflate appends the block's encoded facts to metadata and content.
+func (b *Block) Inflate(metadata, content []byte) (_, _ []byte, err error) {
 	if b.Plain {
-		return append(heads, b.Metadata...), append(bodies, b.Content...), nil
+		return append(metadata, b.Metadata...), append(content, b.Content...), nil
 	}
-	heads, err = Inflate(heads, b.Metadata)
+	metadata, err = Inflate(metadata, b.Metadata)
 	if err == nil {
-		bodies, err = Inflate(bodies, b.Content)
+		content, err = Inflate(content, b.Content)
 	}
-	return heads, bodies, err
+	return metadata, content, err
 }
 
 // Unpack appends the facts of blocks to facts.
 func Unpack(facts []fact.Fact, blocks []Block) (_ []fact.Fact, err error) {
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	buf := bufferPool.Get().(*buffers)
+	defer bufferPool.Put(buf)
 	// Facts are large, so all are counted before any is decoded.
 	count := 0
-	starts := make([][2]int, len(blocks)+1)
-	s.heads = s.heads[:0]
-	s.bodies = s.bodies[:0]
+	type offsets struct{ metadata, content int }
+	starts := make([]offsets, len(blocks)+1)
+	buf.metadata = buf.metadata[:0]
+	buf.content = buf.content[:0]
 	for i := range blocks {
-		s.heads, s.bodies, err = blocks[i].Inflate(s.heads, s.bodies)
+		buf.metadata, buf.content, err = blocks[i].Inflate(buf.metadata, buf.content)
 		if err != nil {
 			return nil, err
 		}
-		count += fact.Count(s.heads[starts[i][0]:])
-		starts[i+1] = [2]int{len(s.heads), len(s.bodies)}
+		count += fact.Count(buf.metadata[starts[i].metadata:])
+		starts[i+1] = offsets{len(buf.metadata), len(buf.content)}
 	}
+
 	facts = slices.Grow(facts, count)
 	for i := range blocks {
 		from := starts[i]
 		to := starts[i+1]
-		facts, err = fact.Decode(facts, string(s.heads[from[0]:to[0]]), string(s.bodies[from[1]:to[1]]))
+		metadata := string(buf.metadata[from.metadata:to.metadata])
+		content := string(buf.content[from.content:to.content])
+		facts, err = fact.Decode(facts, metadata, content)
 		if err != nil {
 			return nil, err
 		}

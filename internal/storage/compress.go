@@ -31,22 +31,25 @@ func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 // Decompress undoes Compress.
 func Decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }
 
-// deflate packs a part of a block into buffer: MinLZ blocks, each after its size,
-// and then a CRC-32C of them. MinLZ takes a quarter more room than zstd, and a third of its time.
+// deflate compresses a block's metadata or content, reusing buffer. The result is MinLZ blocks,
+// each after its size, and then a CRC-32C of all that. MinLZ takes a quarter more space than
+// zstd, and a third of its time.
 func deflate(buffer, part []byte) []byte {
 	packed := buffer[:0]
 	for piece := range slices.Chunk(part, minlz.MaxBlockSize) {
 		at := len(packed)
 		packed = slices.Grow(packed, sizeBytes+minlz.MaxEncodedLen(len(piece)))[:at+sizeBytes]
-		block, _ := minlz.Encode(packed[len(packed):], piece, minlz.LevelFastest) // Only a larger piece could fail it.
-		packed = append(binary.LittleEndian.AppendUint32(packed[:at], uint32(len(block))), block...)
+		// Encode fails only for a piece larger than MaxBlockSize.
+		block, _ := minlz.Encode(packed[len(packed):], piece, minlz.LevelFastest)
+		packed = binary.LittleEndian.AppendUint32(packed[:at], uint32(len(block)))
+		packed = append(packed, block...)
 	}
 	return binary.LittleEndian.AppendUint32(packed, crc32.Checksum(packed, castagnoli()))
 }
 
 const sizeBytes = 4
 
-// eachPiece checks what deflate made, and hands over its MinLZ blocks.
+// eachPiece verifies the checksum of what deflate made, and calls take with each MinLZ block.
 func eachPiece(packed []byte, take func(block []byte) error) error {
 	end := len(packed) - crc32.Size
 	if end < 0 || crc32.Checksum(packed[:end], castagnoli()) != binary.LittleEndian.Uint32(packed[end:]) {
@@ -55,7 +58,10 @@ func eachPiece(packed []byte, take func(block []byte) error) error {
 	for at := 0; at < end; {
 		size := uint64(binary.LittleEndian.Uint32(packed[at:]))
 		at += sizeBytes
-		if at > end || size > uint64(end-at) || take(packed[at:][:size]) != nil {
+		if at > end || size > uint64(end-at) {
+			return fact.ErrCorrupt
+		}
+		if err := take(packed[at:][:size]); err != nil {
 			return fact.ErrCorrupt
 		}
 		at += int(size)
@@ -63,7 +69,7 @@ func eachPiece(packed []byte, take func(block []byte) error) error {
 	return nil
 }
 
-// InflatedSize is the size that the heads or the bodies of a block had before they were packed.
+// InflatedSize is the size that the metadata or the content of a block had before they were packed.
 func InflatedSize(packed []byte) (total int, err error) {
 	err = eachPiece(packed, func(block []byte) error {
 		size, err := minlz.DecodedLen(block)
@@ -73,7 +79,7 @@ func InflatedSize(packed []byte) (total int, err error) {
 	return total, err
 }
 
-// Inflate appends the unpacked heads or bodies of a block to buffer.
+// Inflate appends the unpacked metadata or content of a block to buffer.
 func Inflate(buffer, packed []byte) ([]byte, error) {
 	if len(packed) == 0 {
 		return buffer, nil

@@ -17,7 +17,8 @@ func TestAPartOfAnySizeComesBack(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(text[1000:100_000])
 	for _, size := range []int{0, 1, 17, 50_000, minlz.MaxBlockSize, 2*minlz.MaxBlockSize + 1} {
 		packed := deflate(nil, text[:size])
-		if got, err := Inflate([]byte("before"), packed); err != nil || !bytes.Equal(got, append([]byte("before"), text[:size]...)) {
+		if got, err := Inflate([]byte("before"), packed); err != nil ||
+			!bytes.Equal(got, append([]byte("before"), text[:size]...)) {
 			t.Errorf("%d bytes came back as %d: %v", size, len(got)-len("before"), err)
 		}
 		if got, err := InflatedSize(packed); err != nil || got != size {

@@ -1,6 +1,13 @@
-// Package storage defines where facts are kept. A store knows nothing of what
-// they mean: it appends blocks, reads them back by family, and caches what the
-// fold made of each family.
+// Package storage defines where facts are kept. A store does not interpret them.
+//
+// A stream is the facts of one session or trace. A store appends them in blocks, which
+// are never updated in place. A block may link its stream to other names, such as a parent
+// session or a trace id. Streams and linked names are the nodes of a graph, and a tree is
+// one connected part of it: all that is needed to assemble a session and its subagents.
+// A store reads blocks back a tree at a time, and caches one summary for each tree.
+//
+// The backends are the packages sqlite and clickhouse. Package storagetest holds both
+// to the contracts that are written here.
 package storage
 
 import (
@@ -8,27 +15,35 @@ import (
 	"iter"
 )
 
-// An ID is the hash of a stream's name, or of a name that links streams. A
-// collision only makes two families one, which changes no reading.
+// An ID is the hash of a stream's name, or of a name that links streams. A collision
+// only joins two trees, which changes no result.
 type ID int64
 
-// A Block is some facts of one stream.
+// A Block is some facts of one stream, encoded and compressed.
 type Block struct {
-	Stream            ID
-	Links             []ID  // Not read back.
-	Last              int64 // What it ages by: the latest time that a fact names, or zero. See Date. Not read back.
+	Stream ID
+	// Links are the other nodes that the facts name. Reads leave it empty.
+	Links []ID
+	// Last is the latest time that a fact names, or zero. Retention goes by it; see Date.
+	// Reads leave it zero.
+	Last int64
+	// Metadata is the facts without their Content, which is stored apart so that
+	// most reads can skip it.
 	Metadata, Content []byte
-	Plain             bool // They are not compressed. Only reading gives such a block.
+	// Plain says that Metadata and Content are not compressed. Only a read returns such a block.
+	Plain bool
 }
 
-// A Cursor is how far the collector has read a file. State is the collector's.
+// A Cursor is how far the collector has read a file.
 type Cursor struct {
-	Path           string
-	Size, Modified int64
-	Version        int64
-	State          []byte
+	Path     string
+	Size     int64
+	Modified int64
+	Version  int64  // Of the reader.
+	State    []byte // The reader's saved state, which a store does not interpret.
 
-	// Stream and Last are those of the file's latest fact. They are not stored.
+	// Stream and Last are those of the file's latest fact. Append uses them to tell
+	// whether the file's work was pruned, and does not store them.
 	Stream ID
 	Last   int64
 }
@@ -39,31 +54,32 @@ const NoState = "{}"
 
 // A Tree is every block that links join to a stream, read at one moment.
 type Tree struct {
-	Streams  []ID  // Sorted. The first names the family.
-	Revision int64 // Grows whenever the family does.
+	Streams  []ID  // Sorted. The first names the tree.
+	Revision int64 // Grows whenever the tree does.
 	Blocks   []Block
 }
 
-// A Summary caches the fold of one family.
+// A Summary is what is cached for one tree, so that a listing need not read its blocks.
 type Summary struct {
-	Streams  []ID // Only the first is read back.
-	Revision int64
+	Streams  []ID     // The tree's. Reads return only the first.
+	Revision int64    // The tree's, when it was summarised.
 	Last     int64    // The time of its latest activity.
-	Tags     []string // What it can be found by. Not read back.
+	Tags     []string // What a Filter can find it by. Reads leave it empty.
 	Data     []byte   // Empty if there is nothing to show.
 
-	// Only a Summer keeps these, and only for Sum.
+	// Only an Aggregator stores these, and only Sum reads them.
 	First   int64
 	Rollups []Rollup
 }
 
-// An IndexVersion identifies what summaries were made with: the fold and the prices.
+// An IndexVersion identifies the code and the prices that summaries were made with.
+// Each version has a cache of its own, which a store may evict.
 type IndexVersion int64
 
 // A Filter picks summaries. The zero value picks all.
 type Filter struct {
-	Prefixes []string // If any, one of them starts one of its tags.
-	Since    int64    // Its last activity is no earlier.
+	Prefixes []string // If not empty, a tag of the summary must start with one of them.
+	Since    int64    // The summary's Last must be this time or later.
 }
 
 // Depth says how much of a block to read.
@@ -75,47 +91,59 @@ const (
 	WithContent
 )
 
-// A Store is safe for concurrent use, and by several processes.
+// A Store holds facts, the collector's cursors and cached summaries. It is safe for
+// concurrent use, and several processes may open the same one.
 type Store interface {
-	// Append stores blocks and cursors, and returns once they are durable. No
-	// cursor is stored without the blocks. Repeating a call is harmless.
-	// Blocks that come with a cursor do not bring back what Prune has removed.
+	// Append stores blocks and cursors, and returns once they are durable. A cursor is
+	// never stored without the blocks of the same call. After an error the blocks may or
+	// may not be stored; a retry is harmless, since readers merge repeated facts.
+	// If there are cursors, facts that Prune has removed are not stored again.
 	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
 
-	// Cursors returns those of the given files, or with none given, of all.
+	// Cursors returns, by path, the latest cursor of each given file that has one.
+	// With no paths it returns all.
 	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
 
-	// Tree reads the family of a stream. It is empty if nothing is stored.
+	// Tree reads the tree that has a stream, with its blocks in no particular order.
+	// If nothing is stored the tree is empty, which is not an error.
 	Tree(ctx context.Context, stream ID, depth Depth) (Tree, error)
 
-	// Trees yields the family of each stream, in order, but none twice and
-	// none that is empty. It takes far fewer round trips than Family for each.
+	// Trees yields the tree of each stream, in the streams' order, but none twice and none
+	// that is empty. It may take far fewer round trips than a call of Tree for each.
+	// An error is the last thing that it yields.
 	Trees(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Tree, error]
 
-	// Changed lists the streams that have blocks which the recipe's summaries may
-	// not cover, whoever wrote them, and a mark that stands for those blocks.
-	// The mark means something only to this Store's Save.
-	Changed(ctx context.Context, recipe IndexVersion) (streams []ID, mark int64, err error)
+	// Changed lists the streams with blocks that the version's summaries may not cover,
+	// whichever process wrote them. It lists them again until the checkpoint has been
+	// passed to Save. A checkpoint is opaque, and valid only for this Store value.
+	Changed(ctx context.Context, version IndexVersion) (streams []ID, checkpoint int64, err error)
 
-	// Save caches summaries in place of older ones that share a stream with them.
-	// A mark from Changed, unless zero, says that its blocks are now covered.
-	Save(ctx context.Context, recipe IndexVersion, summaries []Summary, mark int64) error
+	// Save caches summaries. Of two that share a stream, the one with the higher revision
+	// is kept, whichever was saved first. A checkpoint from Changed, unless it is zero,
+	// records that the blocks which that call saw are covered. Save may fail if the
+	// version's cache was evicted since; the caller then starts again from Changed.
+	Save(ctx context.Context, version IndexVersion, summaries []Summary, checkpoint int64) error
 
-	// Summaries yields those that have data, latest first. No two share a stream.
-	// A family that joins another meanwhile may be missed. Data lasts until the next is yielded.
-	Summaries(ctx context.Context, recipe IndexVersion, filter Filter) iter.Seq2[Summary, error]
+	// Summaries yields the summaries that match and have data, latest first. No two share
+	// a stream, but a tree that joins another during the iteration may be missed.
+	// Data is valid only until the next summary is yielded.
+	Summaries(ctx context.Context, version IndexVersion, filter Filter) iter.Seq2[Summary, error]
 
-	// Head is cheap to ask, and changes whenever the stored facts do.
+	// Head returns a number that changes whenever facts are appended or pruned.
+	// It is cheap enough to poll. Compare it only for equality.
 	Head(ctx context.Context) (int64, error)
 
-	// Prune removes the families that have been silent since some time.
+	// Prune removes the trees that have been idle since pruning.Before, or only their text,
+	// together with their summaries.
 	Prune(ctx context.Context, pruning Pruning) (Pruned, error)
 
-	// Compact does the upkeep that changes no reading. It is cheap when none is due.
+	// Compact saves space without changing any fact or revision. It is cheap when there
+	// is nothing to do.
 	Compact(ctx context.Context) error
 
-	// Ping reports why the store could not take a write now.
+	// Ping returns an error if the store could not take a write at present.
 	Ping(ctx context.Context) error
 
+	// Close releases the store's files or connections.
 	Close() error
 }

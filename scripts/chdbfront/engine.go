@@ -35,10 +35,19 @@ func load(library, folder string) (*engine, error) {
 	}
 	e := &engine{arguments: []string{"clickhouse", "--path=" + folder}}
 	for name, function := range map[string]any{
-		"connect": &e.connect, "close_conn": &e.disconnect, "set_signal_handlers_enabled": &e.handleSignals,
-		"query_n": &e.query, "result_buffer": &e.buffer, "result_length": &e.length, "result_error": &e.failure,
-		"destroy_query_result": &e.free, "stream_insert": &e.beginInsert, "stream_insert_error": &e.insertFailure,
-		"stream_append": &e.appendData, "stream_done": &e.endInsert, "destroy_insert_stream": &e.freeInsert,
+		"connect":                     &e.connect,
+		"close_conn":                  &e.disconnect,
+		"set_signal_handlers_enabled": &e.handleSignals,
+		"query_n":                     &e.query,
+		"result_buffer":               &e.buffer,
+		"result_length":               &e.length,
+		"result_error":                &e.failure,
+		"destroy_query_result":        &e.free,
+		"stream_insert":               &e.beginInsert,
+		"stream_insert_error":         &e.insertFailure,
+		"stream_append":               &e.appendData,
+		"stream_done":                 &e.endInsert,
+		"destroy_insert_stream":       &e.freeInsert,
 	} {
 		purego.RegisterLibFunc(function, handle, "chdb_"+name)
 	}

@@ -9,8 +9,11 @@ type Truth struct {
 
 // Add adds u to t.
 func (t *Truth) Add(u Truth) {
-	*t = Truth{
-		t.Turns + u.Turns, t.ToolCalls + u.ToolCalls, t.Requests + u.Requests,
-		t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite,
-	}
+	t.Turns += u.Turns
+	t.ToolCalls += u.ToolCalls
+	t.Requests += u.Requests
+	t.Input += u.Input
+	t.Output += u.Output
+	t.CacheRead += u.CacheRead
+	t.CacheWrite += u.CacheWrite
 }

@@ -78,6 +78,7 @@ func (t *transcript) turn(prompt string) (string, error) {
 			}
 		}
 	}
+
 	answer := t.rnd.Prose(20 + t.rnd.Skewed(700, 0.7, 8000))
 	t.respond([]block{{Type: "text", Text: answer}}, "end_turn")
 	if t.agent == "" {
@@ -96,6 +97,7 @@ func (t *transcript) respond(final []block, stop string) []string {
 		thought := t.rnd.Prose(20 + t.rnd.Skewed(400, 1, 16_000))
 		blocks = append(blocks, block{Type: "thinking", Thinking: thought, Signature: t.rnd.ID("E", 200+len(thought))})
 	}
+
 	if stop == "tool_use" && t.rnd.IntN(2) == 0 {
 		blocks = append(blocks, block{Type: "text", Text: t.rnd.Prose(20 + t.rnd.Skewed(120, 0.7, 2000))})
 	}
@@ -111,20 +113,35 @@ func (t *transcript) respond(final []block, stop string) []string {
 		Output:     10 + t.rnd.Skewed(250, 1, 16_000),
 	}
 	t.context += billed.CacheWrite + billed.Output
-	t.home.Add(fake.Truth{Requests: 1, Input: billed.Input, Output: billed.Output, CacheRead: billed.CacheRead, CacheWrite: billed.CacheWrite})
+	t.home.Add(fake.Truth{
+		Requests:   1,
+		Input:      billed.Input,
+		Output:     billed.Output,
+		CacheRead:  billed.CacheRead,
+		CacheWrite: billed.CacheWrite,
+	})
 
 	t.write(note{
-		Type: "api-request", SessionID: t.session, ID: t.rnd.UUID(), Timestamp: t.stamp(),
-		Params: object{"model": t.model, "max_tokens": 128_000, "thinking": object{"type": "adaptive"}},
-		Tail:   []string{fmt.Sprintf("%x", t.rnd.Bytes(32)), fmt.Sprintf("%x", t.rnd.Bytes(32))},
+		Type:      "api-request",
+		SessionID: t.session,
+		ID:        t.rnd.UUID(),
+		Timestamp: t.timestamp(),
+		Params:    object{"model": t.model, "max_tokens": 128_000, "thinking": object{"type": "adaptive"}},
+		Tail:      []string{fmt.Sprintf("%x", t.rnd.Bytes(32)), fmt.Sprintf("%x", t.rnd.Bytes(32))},
 	})
+
 	id := t.rnd.ID("msg_01", 22)
 	request := t.rnd.ID("req_011C", 20)
 	uuids := make([]string, len(blocks))
 	for i, b := range blocks {
 		m := assistantMessage{
-			Model: t.model, ID: id, Type: "message", Role: "assistant", Content: []block{b},
-			StopReason: &stop, Usage: usage{tokens: billed, ServiceTier: "standard"},
+			Model:      t.model,
+			ID:         id,
+			Type:       "message",
+			Role:       "assistant",
+			Content:    []block{b},
+			StopReason: &stop,
+			Usage:      usage{tokens: billed, ServiceTier: "standard"},
 		}
 		m.Usage.CacheCreation.FiveMinutes = billed.CacheWrite
 		uuids[i] = t.add(record{Type: "assistant", RequestID: request, Message: m}, 1500)
@@ -149,7 +166,8 @@ func (t *transcript) toolUse() block {
 		call.Name = "Edit"
 		call.Input = object{
 			"file_path":  t.cwd + "/" + t.rnd.Path(),
-			"old_string": t.rnd.Code(size), "new_string": t.rnd.Code(2 * size),
+			"old_string": t.rnd.Code(size),
+			"new_string": t.rnd.Code(2 * size),
 		}
 	}
 	return call
@@ -187,23 +205,33 @@ func (t *transcript) runTool(call block, source string) error {
 		}
 		result.Content = string(numbered)
 		detail = object{"type": "text", "file": object{
-			"filePath": call.Input["file_path"], "content": code,
-			"numLines": len(lines), "startLine": 1, "totalLines": len(lines),
+			"filePath":   call.Input["file_path"],
+			"content":    code,
+			"numLines":   len(lines),
+			"startLine":  1,
+			"totalLines": len(lines),
 		}}
 	case "Edit":
 		added := "+" + strings.ReplaceAll(call.Input["new_string"].(string), "\n", "\n+")
 		result.Content = fmt.Sprintf("The file %s has been updated successfully.", call.Input["file_path"])
 		detail = object{
-			"filePath": call.Input["file_path"], "userModified": false, "replaceAll": false,
-			"oldString": call.Input["old_string"], "newString": call.Input["new_string"],
+			"filePath":        call.Input["file_path"],
+			"userModified":    false,
+			"replaceAll":      false,
+			"oldString":       call.Input["old_string"],
+			"newString":       call.Input["new_string"],
 			"originalFile":    t.rnd.Code(t.rnd.Skewed(6000, 1, 100_000)),
 			"structuredPatch": []object{{"oldStart": 1, "newStart": 1, "lines": strings.Split(added, "\n")}},
 		}
 	}
+
 	t.home.ToolCalls++
 	t.add(record{
-		Type: "user", PromptID: t.prompt, Message: userMessage{"user", []block{result}},
-		ToolUseResult: detail, SourceUUID: source,
+		Type:          "user",
+		PromptID:      t.prompt,
+		Message:       userMessage{"user", []block{result}},
+		ToolUseResult: detail,
+		SourceUUID:    source,
 	}, 300)
 	return nil
 }
@@ -216,12 +244,15 @@ func (t *transcript) subagent(call block) (id, answer string, err error) {
 	if err != nil {
 		return "", "", err
 	}
+
 	t.clock = sub.clock
 	t.home.Files++
 
 	var meta bytes.Buffer
 	encode(&meta, object{
-		"agentType": call.Input["subagent_type"], "description": call.Input["description"], "toolUseId": call.ID,
+		"agentType":   call.Input["subagent_type"],
+		"description": call.Input["description"],
+		"toolUseId":   call.ID,
 	})
 	stem := filepath.Join(t.dir, t.session, "subagents", "agent-"+id)
 	if err := writeFile(stem+".meta.json", meta.Bytes()); err != nil {
@@ -241,7 +272,7 @@ func (t *transcript) add(r record, ms int) string {
 	r.IsSidechain = t.agent != ""
 	r.AgentID = t.agent
 	r.SessionID = t.session
-	r.Timestamp = t.stamp()
+	r.Timestamp = t.timestamp()
 	r.Cwd = t.cwd
 	r.UserType = "external"
 	r.Entrypoint = "cli"
@@ -251,7 +282,7 @@ func (t *transcript) add(r record, ms int) string {
 	return uuid
 }
 
-func (t *transcript) stamp() string {
+func (t *transcript) timestamp() string {
 	return t.clock.UTC().Format("2006-01-02T15:04:05.000Z")
 }
 

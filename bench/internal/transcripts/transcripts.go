@@ -19,8 +19,13 @@ type Home struct {
 // number of files, whichever comes first. With brief set, each has one turn. The
 // same arguments give the same bytes.
 func Write(home string, size, files int, brief bool) (Home, error) {
-	g := &generator{rnd: fake.New(1, 0), dir: filepath.Join(home, ".claude", "projects", "-home-dev-shop"), cwd: "/home/dev/shop"}
-	for at := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC); g.bytes < size && g.home.Files < files; {
+	g := &generator{
+		rnd: fake.New(1, 0),
+		dir: filepath.Join(home, ".claude", "projects", "-home-dev-shop"),
+		cwd: "/home/dev/shop",
+	}
+	at := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
+	for g.bytes < size && g.home.Files < files {
 		limit := size
 		if brief {
 			limit = 0

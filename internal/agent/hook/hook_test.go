@@ -109,13 +109,16 @@ func TestSavedPayloadsNeedATime(t *testing.T) {
 	const question, answer = `{"session_id":"s","hook_event_name":"PermissionRequest",` + push, `{"session_id":"s","hook_event_name":"PostToolUse","duration_ms":1000,` + push
 	t.Run("none", func(t *testing.T) {
 		s := begin(t)
-		if file := s.Import(s.Write("hooks.jsonl", question+"}")).Files[0]; file.Skipped != 1 || !strings.Contains(file.Reason, "timestamp") {
+		if file := s.Import(s.Write("hooks.jsonl", question+"}")).Files[0]; file.Skipped != 1 ||
+			!strings.Contains(file.Reason, "timestamp") {
 			t.Errorf("the import says %+v", file)
 		}
 	})
+
 	t.Run("in each", func(t *testing.T) {
 		s := begin(t)
-		s.Import(s.Write("hooks.jsonl", fmt.Sprintf(`%s,"timestamp":%q}`, question, Stamp(3)), fmt.Sprintf(`%s,"timestamp":%d}`, answer, At(9).Unix())))
+		s.Import(s.Write("hooks.jsonl", fmt.Sprintf(`%s,"timestamp":%q}`, question, Stamp(3)),
+			fmt.Sprintf(`%s,"timestamp":%d}`, answer, At(9).Unix())))
 		s.expect(s.states(2.5, 7.5, 8.5), "working waiting working")
 	})
 	t.Run("beside them, as the file grows", func(t *testing.T) {
@@ -153,7 +156,8 @@ func TestLongMessagesAreSpreadOverCalls(t *testing.T) {
 	s.queue(strings.Repeat("b", control.MaxText))
 	first := s.call(4, "PostToolUse")
 	second := s.call(5, "PostToolUse")
-	s.expect(fmt.Sprint(strings.Contains(first, "aaa"), strings.Contains(first, "bbb"), strings.Contains(second, "bbb")), "true false true")
+	s.expect(fmt.Sprint(strings.Contains(first, "aaa"), strings.Contains(first, "bbb"),
+		strings.Contains(second, "bbb")), "true false true")
 }
 
 func TestAStopEndsOnlyTheTurnThatItWasMeantFor(t *testing.T) {
@@ -184,10 +188,16 @@ func TestTheLabelsOfHmzRunReachATranscript(t *testing.T) {
 func TestAnOpenQuestionLeavesNoTextOnTheDisk(t *testing.T) {
 	s := &config.Settings{Home: t.TempDir(), Environment: config.Environment{Getenv: func(string) string { return "" }}}
 	command := "zebras " + strings.Repeat("x", 480) + " https://me:hunter2-and-a-good-deal-more@example.com"
-	_, record := hook.Answer(s, hook.Payload{Event: "PermissionRequest", Session: "s", Tool: "Bash", Input: map[string]any{"command": command, "password": "hunter2"}})
+	_, record := hook.Answer(s, hook.Payload{
+		Event:   "PermissionRequest",
+		Session: "s",
+		Tool:    "Bash",
+		Input:   map[string]any{"command": command, "password": "hunter2"},
+	})
 	if sent := fmt.Sprint(record); strings.Contains(sent, "hunter2") || !strings.Contains(sent, "zebras") {
 		t.Errorf("it records %s", sent)
 	}
+
 	files, _ := filepath.Glob(filepath.Join(s.Home, "control", "*", "*"))
 	for _, file := range files {
 		if text, _ := os.ReadFile(file); strings.Contains(string(text), "zebras") {

@@ -21,10 +21,12 @@ import (
 func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) error {
 	var p Payload
 	now := time.Now()
-	// A field of a type that is new to hmz spoils only itself.
-	if err := json.NewDecoder(in).Decode(&p); p.Session == "" {
+	// The error matters only if there is no session: a field of an unexpected type is skipped.
+	err := json.NewDecoder(in).Decode(&p)
+	if p.Session == "" {
 		return errors.Join(errors.New("the input is not the JSON that Claude Code gives a hook"), err)
 	}
+
 	p.Timestamp = now
 	reply, record := Answer(s, p)
 	if reply != (Reply{}) {
@@ -32,6 +34,7 @@ func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) e
 			return err
 		}
 	}
+
 	if len(record) == 0 {
 		return nil
 	}
@@ -39,12 +42,17 @@ func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) e
 	if err != nil {
 		return err
 	}
+	return startDetached(recorder, body)
+}
+
+// startDetached starts a command with body as its input, and does not wait for it.
+func startDetached(args []string, body []byte) error {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer writer.Close()
-	command := exec.Command(recorder[0], recorder[1:]...)
+	command := exec.Command(args[0], args[1:]...)
 	command.Stdin = reader
 	if err := errors.Join(command.Start(), reader.Close()); err != nil {
 		return err
@@ -53,12 +61,12 @@ func Serve(s *config.Settings, in io.Reader, out io.Writer, recorder []string) e
 	return errors.Join(err, command.Process.Release())
 }
 
-// recordTime bounds the life of a recorder.
-const recordTime = 20 * time.Second
+// recordTimeout bounds the life of a recorder.
+const recordTimeout = 20 * time.Second
 
 // Record sends a list of payloads to wherever this machine's agents report.
 func Record(ctx context.Context, settings *config.Reloader, open gateway.Opener, in io.Reader) error {
-	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
 	body, err := io.ReadAll(in)
 	if err != nil {

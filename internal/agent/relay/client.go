@@ -16,24 +16,24 @@ import (
 	"github.com/hmz/hmz/internal/config/datadir"
 )
 
-// sendTime is how long a collector has to answer, which is what OpenTelemetry's exporters allow.
-const sendTime = 10 * time.Second
+// sendTimeout is how long a collector has to answer, which is what OpenTelemetry's exporters allow.
+const sendTimeout = 10 * time.Second
 
 // A Client keeps its connections to collectors. Its zero value is ready, and it is safe for concurrent use.
 type Client struct {
-	mutex sync.Mutex
-	web   map[Target]*http.Client
-	rpc   map[Target]*grpc.ClientConn
+	mu          sync.Mutex
+	httpClients map[Target]*http.Client
+	grpcConns   map[Target]*grpc.ClientConn
 }
 
 // Send passes a request on with the agent's own headers.
 func (c *Client) Send(ctx context.Context, to Target, r *Request) (*Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	if to.GRPC || r.GRPC {
-		return c.call(ctx, to, r)
+		return c.sendGRPC(ctx, to, r)
 	}
-	client, err := c.webClient(to)
+	client, err := c.httpClient(to)
 	if err != nil {
 		return nil, err
 	}
@@ -44,35 +44,37 @@ func (c *Client) Send(ctx context.Context, to Target, r *Request) (*Answer, erro
 func endToEnd(header http.Header) http.Header {
 	header = header.Clone()
 	for _, name := range []string{
-		"Accept-Encoding", "Connection", "Content-Length", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection",
-		"Te", "Trailer", "Transfer-Encoding", "Upgrade", datadir.KeyHeader,
+		"Accept-Encoding", "Connection", "Content-Length", "Expect", "Keep-Alive",
+		"Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade", datadir.KeyHeader,
 	} {
 		header.Del(name)
 	}
 	return header
 }
 
-func (c *Client) webClient(to Target) (*http.Client, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if known := c.web[to]; known != nil {
+func (c *Client) httpClient(to Target) (*http.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.httpClients[to]; known != nil {
 		return known, nil
 	}
+
 	secure, err := to.tls()
 	if err != nil {
 		return nil, err
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = secure
-	if c.web == nil {
-		c.web = map[Target]*http.Client{}
+	if c.httpClients == nil {
+		c.httpClients = map[Target]*http.Client{}
 	}
-	c.web[to] = &http.Client{
+
+	c.httpClients[to] = &http.Client{
 		Transport: transport,
 		// A redirect would take the agent's headers and text to a host that nobody named.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return c.web[to], nil
+	return c.httpClients[to], nil
 }
 
 func (t Target) tls() (*tls.Config, error) {
@@ -98,14 +100,14 @@ func (t Target) tls() (*tls.Config, error) {
 
 // Close ends the connections.
 func (c *Client) Close() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	for _, client := range c.web {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, client := range c.httpClients {
 		client.CloseIdleConnections()
 	}
-	for _, conn := range c.rpc {
+	for _, conn := range c.grpcConns {
 		_ = conn.Close() // It fails only if it is closed.
 	}
-	c.web = nil
-	c.rpc = nil
+	c.httpClients = nil
+	c.grpcConns = nil
 }

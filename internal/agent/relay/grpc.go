@@ -50,6 +50,7 @@ func (f *Fork) export(_ any, stream grpc.ServerStream) error {
 	if signal < 0 {
 		return status.Error(codes.Unimplemented, "hmz takes only traces, logs and metrics")
 	}
+
 	message := opaque(nil)
 	if err := stream.RecvMsg(message); err != nil {
 		return err
@@ -59,8 +60,14 @@ func (f *Fork) export(_ any, stream grpc.ServerStream) error {
 	for name, values := range sent {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
+
 	header.Set("Content-Type", protobufType)
-	answer := f.Take(stream.Context(), &Request{Signal: Signals[signal], Header: header, Body: message.ProtoReflect().GetUnknown(), GRPC: true})
+	answer := f.Take(stream.Context(), &Request{
+		Signal: Signals[signal],
+		Header: header,
+		Body:   message.ProtoReflect().GetUnknown(),
+		GRPC:   true,
+	})
 	switch {
 	case answer.OK():
 		return stream.SendMsg(opaque(answer.Body))
@@ -72,7 +79,7 @@ func (f *Fork) export(_ any, stream grpc.ServerStream) error {
 	return status.Error(codes.InvalidArgument, http.StatusText(answer.Code))
 }
 
-func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, error) {
+func (c *Client) sendGRPC(ctx context.Context, to Target, r *Request) (*Answer, error) {
 	isJSON := strings.Contains(r.Header.Get("Content-Type"), "json")
 	body, err := r.Inflated()
 	if err == nil && isJSON { // Gemini CLI sends only JSON over HTTP, and gRPC takes only protobuf.
@@ -81,7 +88,8 @@ func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, erro
 	if err != nil {
 		return Refusal(http.StatusBadRequest, err), nil
 	}
-	conn, err := c.rpcClient(to)
+
+	conn, err := c.grpcConn(to)
 	if err != nil {
 		return nil, err
 	}
@@ -91,12 +99,21 @@ func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, erro
 			sent.Set(name, values...)
 		}
 	}
+
 	reply := opaque(nil)
-	result := status.Convert(conn.Invoke(metadata.NewOutgoingContext(ctx, sent), methods[r.Signal], opaque(body), reply))
-	answer := &Answer{Code: httpCode(result.Code()), Header: http.Header{"Content-Type": {protobufType}}, Body: reply.ProtoReflect().GetUnknown(), status: result}
+	err = conn.Invoke(metadata.NewOutgoingContext(ctx, sent), methods[r.Signal], opaque(body), reply)
+	result := status.Convert(err)
+
+	answer := &Answer{
+		Code:   httpCode(result.Code()),
+		Header: http.Header{"Content-Type": {protobufType}},
+		Body:   reply.ProtoReflect().GetUnknown(),
+		status: result,
+	}
 	if !answer.OK() {
 		answer.Body, _ = proto.Marshal(result.Proto()) // Only invalid UTF-8 could fail it.
 	}
+
 	if isJSON {
 		answer.Header.Set("Content-Type", "application/json")
 		answer.Body, _ = json.Marshal(map[string]string{"message": result.Message()}) // Strings always encode.
@@ -104,7 +121,7 @@ func (c *Client) call(ctx context.Context, to Target, r *Request) (*Answer, erro
 	return answer, nil
 }
 
-// httpCode keeps what OTLP says of a code: whether to try again.
+// httpCode converts a gRPC code to the HTTP status that OTLP retries, or does not retry, alike.
 func httpCode(code codes.Code) int {
 	switch code {
 	case codes.OK:
@@ -121,12 +138,15 @@ func httpCode(code codes.Code) int {
 	return http.StatusBadRequest
 }
 
-func (c *Client) rpcClient(to Target) (*grpc.ClientConn, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if known := c.rpc[to]; known != nil {
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+func (c *Client) grpcConn(to Target) (*grpc.ClientConn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.grpcConns[to]; known != nil {
 		return known, nil
 	}
+
 	address, err := url.Parse(to.URL)
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -139,14 +159,17 @@ func (c *Client) rpcClient(to Target) (*grpc.ClientConn, error) {
 		}
 		transport = credentials.NewTLS(secure)
 	}
-	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
-	conn, err := grpc.NewClient(net.JoinHostPort(address.Hostname(), port), grpc.WithTransportCredentials(transport), grpc.WithDisableServiceConfig())
+
+	port := cmp.Or(address.Port(), defaultPorts[address.Scheme])
+	conn, err := grpc.NewClient(net.JoinHostPort(address.Hostname(), port),
+		grpc.WithTransportCredentials(transport), grpc.WithDisableServiceConfig())
 	if err != nil {
 		return nil, err
 	}
-	if c.rpc == nil {
-		c.rpc = map[Target]*grpc.ClientConn{}
+
+	if c.grpcConns == nil {
+		c.grpcConns = map[Target]*grpc.ClientConn{}
 	}
-	c.rpc[to] = conn
+	c.grpcConns[to] = conn
 	return conn, nil
 }

@@ -25,6 +25,7 @@ func (f *Fork) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		answer = f.Take(r.Context(), &Request{Signal: r.PathValue("signal"), Header: r.Header, Body: body})
 	}
+
 	for _, name := range []string{"Content-Type", "Retry-After"} {
 		if value := answer.Header.Get(name); value != "" {
 			w.Header().Set(name, value)

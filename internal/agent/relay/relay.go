@@ -108,26 +108,27 @@ type Fork struct {
 	Warn func(error)
 }
 
-// Take answers as the other collector did, so that the agent retries just as it would
-// have. That does hmz no harm, since a repeated request counts once.
+// Take records a request and relays it. It answers as the other collector did, so that the agent
+// retries just as it would without hmz. A repeated request counts once in hmz.
 func (f *Fork) Take(ctx context.Context, r *Request) *Answer {
 	recorded := make(chan *Answer, 1)
 	go func() {
 		answer, err := f.Record(context.WithoutCancel(ctx), r)
-		recorded <- f.settle("hmz", answer, err)
+		recorded <- f.checkAnswer("hmz", answer, err)
 	}()
 	target, relayed := f.Route[r.Signal]
 	if !relayed {
 		return <-recorded
 	}
-	// An agent that exits without waiting would have been heard all the same.
+	// The request goes on even if the agent exits without waiting, as it would without hmz.
 	answer, err := f.Client.Send(context.WithoutCancel(ctx), target, r)
-	answer = f.settle(target.origin(), answer, err)
+	answer = f.checkAnswer(target.origin(), answer, err)
 	<-recorded
 	return answer
 }
 
-func (f *Fork) settle(who string, answer *Answer, err error) *Answer {
+// checkAnswer warns of a request that was not taken, and turns an error into an answer that asks for a retry.
+func (f *Fork) checkAnswer(who string, answer *Answer, err error) *Answer {
 	if err != nil {
 		err = fmt.Errorf("some telemetry did not reach %s: %w", who, err)
 		f.Warn(err)

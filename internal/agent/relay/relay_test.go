@@ -51,13 +51,15 @@ func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
 	var recorded atomic.Int64
 	fork := &relay.Fork{
 		Route:  relay.Route{"logs": {URL: "http://" + serve(t, server) + "/v1/logs", GRPC: true}},
-		Client: new(relay.Client), Warn: func(error) {},
+		Client: new(relay.Client),
+		Warn:   func(error) {},
 		Record: func(context.Context, *relay.Request) (*relay.Answer, error) {
 			recorded.Add(1)
 			return &relay.Answer{Code: http.StatusOK}, nil
 		},
 	}
 	defer fork.Client.Close()
+
 	request := plogotlp.NewExportRequest()
 	request.Logs().ResourceLogs().AppendEmpty().SetSchemaUrl("mark")
 	body, _ := request.MarshalProto()
@@ -67,18 +69,23 @@ func TestRequestsReachACollectorThatTakesGRPCByEitherProtocol(t *testing.T) {
 			t.Errorf("by HTTP, %s gets %d %s", team, answer.Code, answer.Body)
 		}
 	}
+
 	body, _ = request.MarshalJSON()
 	header := http.Header{"Content-Type": {"application/json"}, "X-Team": {"payments"}}
-	if answer := fork.Take(t.Context(), &relay.Request{Signal: "logs", Header: header, Body: body}); !answer.OK() || !json.Valid(answer.Body) {
+	if answer := fork.Take(t.Context(), &relay.Request{Signal: "logs", Header: header, Body: body}); !answer.OK() ||
+		!json.Valid(answer.Body) {
 		t.Errorf("as JSON it gets %d %s", answer.Code, answer.Body)
 	}
+
 	conn, err := grpc.NewClient(serve(t, fork.NewGRPC()), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer conn.Close()
+
 	for team, want := range map[string]codes.Code{"payments": codes.OK, "other": codes.Unauthenticated} {
-		if _, err := plogotlp.NewGRPCClient(conn).Export(metadata.AppendToOutgoingContext(t.Context(), "x-team", team), request); status.Code(err) != want {
+		if _, err := plogotlp.NewGRPCClient(conn).Export(metadata.AppendToOutgoingContext(t.Context(), "x-team", team),
+			request); status.Code(err) != want {
 			t.Errorf("by gRPC, %s gets %v", team, err)
 		}
 	}

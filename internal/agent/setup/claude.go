@@ -14,12 +14,21 @@ import (
 )
 
 var claude = CLI{
-	Name: "claude", Title: "Claude Code", variable: "CLAUDE_CONFIG_DIR", folder: ".claude", file: "settings.json",
-	parse: parseJSON, elsewhere: claudeElsewhere, connect: connectClaude, addHooks: addClaudeHooks, restore: restoreJSON, inspect: inspectClaude,
-	Unseen: "its side requests, such as titles and suggestions, or what they cost",
+	Name:      "claude",
+	Title:     "Claude Code",
+	Unseen:    "its side requests, such as titles and suggestions, or what they cost",
+	variable:  "CLAUDE_CONFIG_DIR",
+	folder:    ".claude",
+	file:      "settings.json",
+	parse:     parseJSON,
+	elsewhere: claudeElsewhere,
+	connect:   connectClaude,
+	addHooks:  addClaudeHooks,
+	restore:   restoreJSON,
+	inspect:   inspectClaude,
 }
 
-const claudeSwitch = "CLAUDE_CODE_ENABLE_TELEMETRY"
+const claudeTelemetryVariable = "CLAUDE_CODE_ENABLE_TELEMETRY"
 
 // A layer is one of the files that a CLI takes its settings from.
 type layer struct {
@@ -41,7 +50,8 @@ func claudeLayers(w Wiring) (layers []layer) {
 	} else if given != "" {
 		add(w.Path(given))
 	}
-	managed := w.systemFolder("/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`)
+	managed := w.systemFolder("/etc/claude-code", "/Library/Application Support/ClaudeCode",
+		`C:\Program Files\ClaudeCode`)
 	add(filepath.Join(managed, "managed-settings.json"))
 	parts, _ := filepath.Glob(filepath.Join(managed, "managed-settings.d", "*.json")) // The pattern is well formed.
 	for _, path := range parts {
@@ -70,11 +80,16 @@ func claudeElsewhere(w Wiring, text string) (Elsewhere, error) {
 	for _, signal := range relay.Signals {
 		exports = exports || len(v.exporters(signal)) > 0
 		if target := v.target(signal); target.URL == "" && slices.Contains(v.exporters(signal), "otlp") {
-			target.URL = map[bool]string{true: "http://localhost:4317", false: "http://localhost:4318/v1/" + signal}[target.GRPC]
+			// With no endpoint, an exporter uses OpenTelemetry's default.
+			target.URL = "http://localhost:4318/v1/" + signal
+			if target.GRPC {
+				target.URL = "http://localhost:4317"
+			}
 			e.add(w, signal, target)
 		}
 	}
-	e.Dormant = !isOn(v(claudeSwitch)) || !exports
+
+	e.Dormant = !isOn(v(claudeTelemetryVariable)) || !exports
 	for _, l := range claudeLayers(w) {
 		if variables(l.variable).namesCollector() && e.Any() {
 			e.Fixed = l.path + " outranks hmz"
@@ -84,11 +99,11 @@ func claudeElsewhere(w Wiring, text string) (Elsewhere, error) {
 	return e, nil
 }
 
-// claudeSwitches adds to changes what has Claude Code say all that it can. Text stays out
-// if the user has said so, or if an exporter that is not hmz's would get it too.
-func claudeSwitches(w Wiring, v variables, others Elsewhere, changes map[string]string) {
+// enableClaudeTelemetry adds to changes the variables that make Claude Code report all that it can.
+// Text stays out if the user has said so, or if an exporter that is not hmz's would get it too.
+func enableClaudeTelemetry(w Wiring, v variables, others Elsewhere, changes map[string]string) {
 	v.exportAll(changes)
-	changes[claudeSwitch] = "1"
+	changes[claudeTelemetryVariable] = "1"
 	if others.IsActive() {
 		return
 	}
@@ -110,9 +125,10 @@ func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
 	changes := v.pointedAt(w.Endpoint)
 	v.useHTTP(changes)
 	if len(others.relayed()) == 0 {
-		claudeSwitches(w, v, others, changes)
+		enableClaudeTelemetry(w, v, others, changes)
 		v.replaceHeaders(changes, strings.Replace(w.authorization(), ": ", "=", 1))
 	}
+
 	d, err := parseDocument(text)
 	if err != nil {
 		return "", err
@@ -123,6 +139,7 @@ func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
 			delete(changes, name)
 		}
 	}
+
 	d, err = setAll(d, "env", changes)
 	if err != nil {
 		return "", err
@@ -176,8 +193,10 @@ func inspectClaude(text string) (found Found, err error) {
 	env := gjson.Get(d.plain(), "env")
 	if on := env.Get("CLAUDE_CODE_ENABLE_TELEMETRY").String(); on == "1" || on == "true" {
 		found.Endpoint = env.Get("OTEL_EXPORTER_OTLP_ENDPOINT").Str
-		found.Token, _ = url.PathUnescape(bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)) // A malformed one is no token.
+		escaped := bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)
+		found.Token, _ = url.PathUnescape(escaped) // A malformed one is no token.
 	}
+
 	found.LacksHooks = true
 	var missing []string
 	for _, event := range hook.Events {
@@ -189,6 +208,7 @@ func inspectClaude(text string) (found Found, err error) {
 			missing = append(missing, event)
 		}
 	}
+
 	switch {
 	case found.Hook != "" && len(missing) > 0:
 		found.Faults = append(found.Faults, "it lacks the hooks for "+strings.Join(missing, ", "))

@@ -17,11 +17,11 @@ type CLI struct {
 	parse func(text string) (map[string]any, error)
 	// elsewhere finds the other collectors, given the text of the user's file.
 	elsewhere func(w Wiring, text string) (Elsewhere, error)
-	// connect has a text report to the wiring's endpoint, which passes on what was for others.
+	// connect edits the file's text so that the CLI reports to the wiring's endpoint.
 	connect func(w Wiring, text string, others Elsewhere) (string, error)
 	// addHooks, if set, adds what works without telemetry.
 	addHooks func(w Wiring, text string) (string, error)
-	// restore takes out of a text what connect made of before, which was after.
+	// restore undoes in text the edit by which connect turned before into after.
 	restore func(text, before, after string) (string, error)
 	// inspect reads where a text sends telemetry, if anywhere.
 	inspect func(text string) (Found, error)

@@ -17,9 +17,17 @@ import (
 )
 
 var codex = CLI{
-	Name: "codex", Title: "Codex", variable: "CODEX_HOME", folder: ".codex", file: "config.toml",
-	parse: parseTOML, elsewhere: codexElsewhere, connect: connectCodex, restore: restoreCodex, inspect: inspectCodex,
-	Unseen: "its failed requests, or how long its requests take to begin",
+	Name:      "codex",
+	Title:     "Codex",
+	Unseen:    "its failed requests, or how long its requests take to begin",
+	variable:  "CODEX_HOME",
+	folder:    ".codex",
+	file:      "config.toml",
+	parse:     parseTOML,
+	elsewhere: codexElsewhere,
+	connect:   connectCodex,
+	restore:   restoreCodex,
+	inspect:   inspectCodex,
 }
 
 // codexExporters are the keys of those that hmz reads, by signal. Its metrics only repeat its logs.
@@ -30,13 +38,13 @@ func codexLayers(w Wiring) (layers []layer) {
 	folder := w.systemFolder("/etc/codex", "/etc/codex", `C:\ProgramData\OpenAI\Codex`)
 	for _, name := range []string{"config.toml", "managed_config.toml"} {
 		text, _ := os.ReadFile(filepath.Join(folder, name)) // One that cannot be read sets nothing.
-		layers = append(layers, layer{filepath.Join(folder, name), otelOf(string(text))})
+		layers = append(layers, layer{filepath.Join(folder, name), parseOtelTable(string(text))})
 	}
 	return layers
 }
 
-// otelOf is the otel table of some TOML. It is empty if that is faulty, which Codex itself reports.
-func otelOf(text string) gjson.Result {
+// parseOtelTable is the otel table of some TOML. It is empty if that is faulty, which Codex itself reports.
+func parseOtelTable(text string) gjson.Result {
 	settings, _ := parseTOML(text)
 	return gjson.Parse(encode(settings["otel"]))
 }
@@ -63,25 +71,31 @@ func (o codexOtel) kind(exporter string) string {
 
 func (o codexOtel) elsewhere(w Wiring) (e Elsewhere) {
 	for signal, exporter := range codexExporters {
-		if kind := o.kind(exporter); kind != "" {
-			setting := func(key string) string { return o.get(exporter + "." + kind + "." + key).Str }
-			file := func(key string) string {
-				if path, err := codexPath(w); setting(key) != "" && !filepath.IsAbs(setting(key)) && err == nil {
-					return filepath.Join(filepath.Dir(path), setting(key))
-				}
-				return setting(key)
-			}
-			e.add(w, signal, relay.Target{
-				URL: setting("endpoint"), GRPC: kind == "otlp-grpc",
-				Authority: file("tls.ca-certificate"), Certificate: file("tls.client-certificate"), Key: file("tls.client-private-key"),
-			})
+		kind := o.kind(exporter)
+		if kind == "" {
+			continue
 		}
+		setting := func(key string) string { return o.get(exporter + "." + kind + "." + key).Str }
+		e.add(w, signal, relay.Target{
+			URL:         setting("endpoint"),
+			GRPC:        kind == "otlp-grpc",
+			Authority:   resolveCodexPath(w, setting("tls.ca-certificate")),
+			Certificate: resolveCodexPath(w, setting("tls.client-certificate")),
+			Key:         resolveCodexPath(w, setting("tls.client-private-key")),
+		})
 	}
 	return e
 }
 
-func codexPath(w Wiring) (string, error) {
-	return (&CLI{variable: "CODEX_HOME", folder: ".codex", file: "config.toml"}).Path(w.Environment)
+// resolveCodexPath resolves a relative path in Codex's settings against their folder.
+func resolveCodexPath(w Wiring, path string) string {
+	// The variable codex refers to this function, so using it here would be an initialisation cycle.
+	location := CLI{variable: "CODEX_HOME", folder: ".codex", file: "config.toml"}
+	settings, err := location.Path(w.Environment)
+	if err != nil || path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(settings), path)
 }
 
 func codexElsewhere(w Wiring, text string) (Elsewhere, error) {
@@ -89,7 +103,7 @@ func codexElsewhere(w Wiring, text string) (Elsewhere, error) {
 		return Elsewhere{}, err
 	}
 	system := codexLayers(w)
-	e := codexOtel{system[0].settings, otelOf(text), system[1].settings}.elsewhere(w)
+	e := codexOtel{system[0].settings, parseOtelTable(text), system[1].settings}.elsewhere(w)
 	for _, l := range system {
 		if theirs := (codexOtel{l.settings}).elsewhere(w); theirs.Any() {
 			e = theirs
@@ -101,8 +115,8 @@ func codexElsewhere(w Wiring, text string) (Elsewhere, error) {
 
 // Codex's own [otel] tables are kept as comments while hmz's stands in for them.
 const (
-	codexHeader = "[otel] # Added by hmz setup codex."
-	setAside    = "#hmz# "
+	codexHeader  = "[otel] # Added by hmz setup codex."
+	commentedOut = "#hmz# "
 )
 
 var (
@@ -146,6 +160,7 @@ func codexTable(w Wiring, own map[string]any, others Elsewhere) (string, error) 
 	if !others.Any() {
 		table["log_user_prompt"] = w.KeepsText() && own["log_user_prompt"] != false
 	}
+
 	for signal, key := range codexExporters {
 		exporter := map[string]any{"endpoint": signalURL(w.Endpoint, signal), "protocol": "binary"}
 		if name, value, found := strings.Cut(w.authorization(), ": "); found {
@@ -167,28 +182,30 @@ func codexTable(w Wiring, own map[string]any, others Elsewhere) (string, error) 
 }
 
 func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
-	was, err := parseTOML(text)
+	before, err := parseTOML(text)
 	if err != nil {
 		return "", err
 	}
-	own, _ := was["otel"].(map[string]any)
+	own, _ := before["otel"].(map[string]any)
 	lines, err := codexTable(w, own, others)
 	if err != nil {
 		return "", err
 	}
+
 	table := "\n" + codexHeader + "\n" + lines
 	if strings.Contains(text, "\r\n") {
 		table = strings.ReplaceAll(table, "\n", "\r\n")
 	}
-	rest, marked := strings.CutPrefix(text, byteOrderMark)
-	text = withinOtel(rest, func(line string) string { return setAside + line }) + table
-	if marked {
+	rest, hasMark := strings.CutPrefix(text, byteOrderMark)
+	text = withinOtel(rest, func(line string) string { return commentedOut + line }) + table
+	if hasMark {
 		text = byteOrderMark + text
 	}
-	is, err := parseTOML(text)
-	delete(was, "otel")
-	delete(is, "otel")
-	if err != nil || !reflect.DeepEqual(was, is) {
+
+	after, err := parseTOML(text)
+	delete(before, "otel")
+	delete(after, "otel")
+	if err != nil || !reflect.DeepEqual(before, after) {
 		return "", errors.New("its otel settings are not in an [otel] table of their own: move them to one")
 	}
 	return text, nil
@@ -198,8 +215,14 @@ func restoreCodex(text, _, _ string) (string, error) {
 	if _, err := parseTOML(text); err != nil || !strings.Contains(text, codexHeader) {
 		return text, err
 	}
-	text = strings.NewReplacer("\r\n\r\n"+codexHeader, "\r\n"+codexHeader, "\n\n"+codexHeader, "\n"+codexHeader).Replace(text)
-	return strings.ReplaceAll(withinOtel(text, func(string) string { return "" }), setAside, ""), nil
+
+	// Remove the blank line before hmz's table, then the table, and uncomment the user's own.
+	text = strings.NewReplacer(
+		"\r\n\r\n"+codexHeader, "\r\n"+codexHeader,
+		"\n\n"+codexHeader, "\n"+codexHeader,
+	).Replace(text)
+	text = withinOtel(text, func(string) string { return "" })
+	return strings.ReplaceAll(text, commentedOut, ""), nil
 }
 
 func inspectCodex(text string) (found Found, err error) {

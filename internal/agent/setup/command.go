@@ -56,7 +56,7 @@ func (w Wiring) ForCommand(gateway Gateway, name string, args []string) (*Comman
 	if name == claude.Name {
 		w.claudeFlagSettings, hasOwnSettings = flagValue(args, "--settings")
 	}
-	w.IsHmz = w.orSetUp(w.IsHmz)
+	w.IsHmz = w.includingSetUp(w.IsHmz)
 	p := &plan{Command: Command{Variables: map[string]string{}, Args: args}, w: w, gateway: gateway, name: name}
 	general := variables(w.Getenv).elsewhere(w)
 	p.point(w.Getenv, general, p.Variables)
@@ -65,22 +65,24 @@ func (w Wiring) ForCommand(gateway Gateway, name string, args []string) (*Comman
 	if name == codex.Name {
 		p.forCodex()
 	}
-	if hasOwnSettings { // It takes only one.
+	if hasOwnSettings { // Claude Code takes only one --settings.
 		p.ClaudeVariables = nil
 	}
 	return &p.Command, p.err
 }
 
-// orSetUp widens a test for hmz's addresses to those that hmz setup has written, whatever is there now.
-func (w Wiring) orSetUp(isHmz func(string) bool) func(string) bool {
+// includingSetUp widens a test for hmz's addresses to those that hmz setup has written, whatever is there now.
+func (w Wiring) includingSetUp(isHmz func(string) bool) func(string) bool {
 	var written []string
 	for _, cli := range CLIs {
-		if _, found, _ := cli.Inspect(w.Environment); found.Endpoint != "" && cli.WroteEndpoint(w, found.Endpoint) {
+		_, found, _ := cli.Inspect(w.Environment)
+		if found.Endpoint != "" && cli.WroteEndpoint(w, found.Endpoint) {
 			written = append(written, found.Endpoint+"/")
 		}
 	}
 	return func(address string) bool {
-		return slices.ContainsFunc(written, func(own string) bool { return strings.HasPrefix(address, own) }) || isHmz(address)
+		wasWritten := slices.ContainsFunc(written, func(own string) bool { return strings.HasPrefix(address, own) })
+		return wasWritten || isHmz(address)
 	}
 }
 
@@ -93,7 +95,8 @@ func (p *plan) open(route relay.Route) string {
 // point adds to changes what sends OpenTelemetry's exporters through the gateway.
 func (p *plan) point(v variables, others Elsewhere, changes map[string]string) {
 	maps.Copy(changes, v.pointedAt(p.open(others.relayed())))
-	v.addHeader(changes, datadir.KeyHeader+"="+p.gateway.Key) // The others go no further than their own collector.
+	// The user's own headers stay. The gateway passes them only to their collector.
+	v.addHeader(changes, datadir.KeyHeader+"="+p.gateway.Key)
 	if len(others.relayed()) > 0 {
 		return
 	}
@@ -102,11 +105,12 @@ func (p *plan) point(v variables, others Elsewhere, changes map[string]string) {
 	changes["OTEL_BLRP_SCHEDULE_DELAY"] = "500"
 }
 
-// leaveAlone undoes the plan so far, if the command is a CLI whose telemetry hmz cannot stand before.
+// leaveAlone undoes the plan so far, if the command is a CLI whose telemetry hmz cannot relay.
 func (p *plan) leaveAlone(cli *CLI, others Elsewhere) {
 	if p.name == cli.Name {
 		clear(p.Variables)
-		p.Notes = append(p.Notes, fmt.Sprintf("%s reports to %s, and %s: hmz will not see %s", cli.Title, others, others.Fixed, cli.Unseen))
+		note := fmt.Sprintf("%s reports to %s, and %s: hmz will not see %s", cli.Title, others, others.Fixed, cli.Unseen)
+		p.Notes = append(p.Notes, note)
 	}
 }
 
@@ -115,8 +119,9 @@ func (p *plan) forClaude(general Elsewhere) {
 	v := claudeVariables(p.w, text)
 	others, _ := claudeElsewhere(p.w, text)
 	if len(others.Route)+len(general.Route) == 0 {
-		claudeSwitches(p.w, v, others, p.Variables)
+		enableClaudeTelemetry(p.w, v, others, p.Variables)
 	}
+
 	if p.name != claude.Name {
 		return
 	}
@@ -128,7 +133,7 @@ func (p *plan) forClaude(general Elsewhere) {
 	}
 	p.point(v, others, p.ClaudeVariables)
 	if len(others.relayed()) == 0 {
-		claudeSwitches(p.w, v, others, p.ClaudeVariables)
+		enableClaudeTelemetry(p.w, v, others, p.ClaudeVariables)
 	}
 }
 
@@ -139,11 +144,14 @@ func (p *plan) forGemini() {
 	text, _ := gemini.settingsText(p.w.Environment) // A file that cannot be read says nothing to Gemini CLI either.
 	g := readGemini(p.w, text)
 	others, source := g.elsewhere()
+
 	// Gemini CLI follows a project's own files only if it trusts the project, which hmz cannot tell.
-	isProjects := source != fromUser && source != fromEnvironment && strings.HasPrefix(source, p.w.Here+string(filepath.Separator)) && p.w.Here != p.w.UserHome()
+	isProjects := source != fromUser && source != fromEnvironment &&
+		strings.HasPrefix(source, p.w.Here+string(filepath.Separator)) && p.w.Here != p.w.UserHome()
 	if others.IsActive() && isProjects {
 		others.Fixed = cmp.Or(others.Fixed, source+" is the project's")
 	}
+
 	if others.Fixed != "" {
 		p.leaveAlone(&gemini, others)
 		return
@@ -152,11 +160,16 @@ func (p *plan) forGemini() {
 	if others.IsActive() {
 		return
 	}
+
 	// hmz setup has left prompts out of the settings for a reason that does not hold here.
-	wantsText := p.w.KeepsText() && !isOff(readGemini(p.w, gemini.ownText(p.w)).value("logPrompts", "GEMINI_TELEMETRY_LOG_PROMPTS"))
+	own := readGemini(p.w, gemini.textWithoutHmz(p.w))
+	wantsText := p.w.KeepsText() && !isOff(own.value("logPrompts", "GEMINI_TELEMETRY_LOG_PROMPTS"))
 	maps.Copy(p.Variables, map[string]string{
-		"GEMINI_TELEMETRY_ENABLED": "true", "GEMINI_TELEMETRY_TARGET": "local", "GEMINI_TELEMETRY_OTLP_PROTOCOL": "http",
-		"GEMINI_TELEMETRY_LOG_PROMPTS": strconv.FormatBool(wantsText), "GEMINI_TELEMETRY_TRACES_ENABLED": strconv.FormatBool(wantsText),
+		"GEMINI_TELEMETRY_ENABLED":        "true",
+		"GEMINI_TELEMETRY_TARGET":         "local",
+		"GEMINI_TELEMETRY_OTLP_PROTOCOL":  "http",
+		"GEMINI_TELEMETRY_LOG_PROMPTS":    strconv.FormatBool(wantsText),
+		"GEMINI_TELEMETRY_TRACES_ENABLED": strconv.FormatBool(wantsText),
 	})
 	if file := g.value("outfile"); file != "" { // It would take the place of the endpoint.
 		delete(p.Variables, "GEMINI_TELEMETRY_ENABLED")
@@ -172,29 +185,36 @@ func (p *plan) forCodex() {
 		p.leaveAlone(&codex, others)
 		return
 	}
-	otel := codexOtel{codexLayers(p.w)[0].settings, otelOf(text)}
+
+	otel := codexOtel{codexLayers(p.w)[0].settings, parseOtelTable(text)}
 	if profile, given := flagValue(p.Args, "--profile", "-p"); given {
 		path, _ := codex.Path(p.w.Environment)
-		layer, _ := os.ReadFile(filepath.Join(filepath.Dir(path), profile+".config.toml")) // Older profiles have no file.
-		otel = append(otel, otelOf(string(layer)))
+		path = filepath.Join(filepath.Dir(path), profile+".config.toml")
+		layer, _ := os.ReadFile(path) // Older profiles have no file.
+		otel = append(otel, parseOtelTable(string(layer)))
 	}
+
 	overrides, after := flagValues(p.Args, "--config", "-c")
 	for _, override := range overrides {
 		key, value, _ := strings.Cut(override, "=")
 		if _, err := parseTOML("x = " + value); err != nil { // Codex takes it for a string.
 			value = encode(value)
 		}
-		otel = append(otel, otelOf(key+" = "+value))
+		otel = append(otel, parseOtelTable(key+" = "+value))
 	}
+
 	others := otel.elsewhere(p.w)
 	endpoint := p.open(others.Route)
 	var flags []string
 	set := func(key, value string) { flags = append(flags, "-c", "otel."+key+"="+value) }
 	if !others.Any() {
-		set("log_user_prompt", strconv.FormatBool(p.w.KeepsText() && otel.get("log_user_prompt").Type != gjson.False))
+		wantsText := p.w.KeepsText() && otel.get("log_user_prompt").Type != gjson.False
+		set("log_user_prompt", strconv.FormatBool(wantsText))
 	}
+
 	for _, signal := range slices.Sorted(maps.Keys(codexExporters)) {
-		switch exporter := codexExporters[signal]; otel.kind(exporter) {
+		exporter := codexExporters[signal]
+		switch otel.kind(exporter) {
 		case "otlp-grpc":
 			set(exporter+".otlp-grpc.endpoint", encode(endpoint))
 		case "otlp-http":

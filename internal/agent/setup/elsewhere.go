@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 	"github.com/hmz/hmz/internal/agent/relay"
 )
 
-// Elsewhere is what a CLI does with its telemetry that is none of hmz's doing.
+// Elsewhere describes the destinations other than hmz that a CLI's telemetry has.
 type Elsewhere struct {
 	// Route has its other OTLP collectors.
 	Route relay.Route
@@ -40,7 +39,8 @@ func (e Elsewhere) relayed() relay.Route {
 
 // String names the places.
 func (e Elsewhere) String() string {
-	return strings.Join(slices.DeleteFunc([]string{e.Route.String(), e.Sink}, func(name string) bool { return name == "" }), " and ")
+	names := slices.DeleteFunc([]string{e.Route.String(), e.Sink}, func(name string) bool { return name == "" })
+	return strings.Join(names, " and ")
 }
 
 // add notes where a signal goes, unless that is hmz. One of hmz's relays stands for what it passes on to.
@@ -76,7 +76,13 @@ func isOff(value string) bool { return strings.TrimSpace(value) != "" && !isOn(v
 
 // systemFolder is where an administrator keeps a CLI's settings, given its name on each system.
 func (w Wiring) systemFolder(linux, mac, windows string) string {
-	return filepath.Join(w.Root, cmp.Or(map[string]string{"darwin": mac, "windows": windows}[runtime.GOOS], linux))
+	switch runtime.GOOS {
+	case "darwin":
+		return filepath.Join(w.Root, mac)
+	case "windows":
+		return filepath.Join(w.Root, windows)
+	}
+	return filepath.Join(w.Root, linux)
 }
 
 // LeftAlone says why hmz does not get a CLI's telemetry, what it lacks for that, and how it could.
@@ -89,5 +95,7 @@ func (c *CLI) LeftAlone(others Elsewhere) string {
 	if others.Fixed != "" {
 		remedy = "hmz cannot relay it for good: " + others.Fixed + "."
 	}
-	return fmt.Sprintf("%s %s %s, so its telemetry is left alone. hmz reads its transcripts, but will not see %s. %s", c.Title, verb, others, c.Unseen, remedy)
+	return fmt.Sprintf("%s %s %s, so its telemetry is left alone. "+
+		"hmz reads its transcripts, but will not see %s. %s",
+		c.Title, verb, others, c.Unseen, remedy)
 }

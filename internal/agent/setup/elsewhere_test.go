@@ -37,7 +37,8 @@ func TestAnotherCollectorIsLeftAloneOrRelayedToAndGetsNoMore(t *testing.T) {
 			change := u.connect()
 			left := u.parse(u.read())
 			delete(left, "hooks")
-			if change.Endpoint != "" || !reflect.DeepEqual(left, u.parse(original)) || cli == claude && u.setting("hooks") == "" {
+			if change.Endpoint != "" || !reflect.DeepEqual(left, u.parse(original)) ||
+				cli == claude && u.setting("hooks") == "" {
 				t.Errorf("it became\n%s", u.read())
 			}
 
@@ -46,7 +47,8 @@ func TestAnotherCollectorIsLeftAloneOrRelayedToAndGetsNoMore(t *testing.T) {
 			if err != nil || saved.Route.String() != theirs || !saved.Route["logs"].GRPC {
 				t.Fatalf("the relay is %+v, %v", saved, err)
 			}
-			if now := u.read(); !strings.Contains(now, change.Endpoint) || strings.Count(now, "payments") == 0 || asksForMore.MatchString(now) {
+			if now := u.read(); !strings.Contains(now, change.Endpoint) || strings.Count(now, "payments") == 0 ||
+				asksForMore.MatchString(now) {
 				t.Errorf("relayed, it is\n%s", now)
 			}
 			if !u.make(cli.Connect(u.wiring, setup.Relay)).IsEmpty() {
@@ -100,14 +102,20 @@ func TestACollectorInTheEnvironmentOrAnAdministratorsFileCountsToo(t *testing.T)
 			t.Errorf("%s reports to %q, and to %q", cli.Name, change.Endpoint, change.Others)
 		}
 	}
+
 	if runtime.GOOS != "linux" {
 		return
 	}
-	for cli, path := range map[*setup.CLI]string{claude: "claude-code/managed-settings.json", codex: "codex/managed_config.toml", gemini: "gemini-cli/settings.json"} {
+	for cli, path := range map[*setup.CLI]string{
+		claude: "claude-code/managed-settings.json",
+		codex:  "codex/managed_config.toml",
+		gemini: "gemini-cli/settings.json",
+	} {
 		u := newUser(t, cli)
 		u.path = filepath.Join(u.wiring.Root, "etc", path)
 		u.write(ownCollector[cli])
-		if _, err := cli.Connect(u.wiring, setup.Relay); err == nil || !strings.Contains(err.Error(), path) || u.connect().Endpoint != "" {
+		if _, err := cli.Connect(u.wiring, setup.Relay); err == nil || !strings.Contains(err.Error(), path) ||
+			u.connect().Endpoint != "" {
 			t.Errorf("%s: relaying gives %v", cli.Name, err)
 		}
 		if command, _ := u.command(cli.Name); asksForMore.MatchString(u.ownPart(command)) {
@@ -118,7 +126,9 @@ func TestACollectorInTheEnvironmentOrAnAdministratorsFileCountsToo(t *testing.T)
 
 func TestPromptsStayOutIfTheUserSaidSo(t *testing.T) {
 	for cli, original := range map[*setup.CLI]string{
-		claude: `{"env": {"OTEL_LOG_USER_PROMPTS": "0"}}`, codex: "[otel]\nlog_user_prompt = false\n", gemini: `{"telemetry": {"logPrompts": false}}`,
+		claude: `{"env": {"OTEL_LOG_USER_PROMPTS": "0"}}`,
+		codex:  "[otel]\nlog_user_prompt = false\n",
+		gemini: `{"telemetry": {"logPrompts": false}}`,
 	} {
 		u := newUser(t, cli)
 		u.write(original)
@@ -138,7 +148,8 @@ func TestWithNoContentATeamIsReachedThroughThisMachine(t *testing.T) {
 	u.wiring.Bearer = "s3cret"
 	u.wiring.Content = "none"
 	saved, err := relay.Load(u.wiring.Home, u.connect().Endpoint)
-	if err != nil || !reflect.DeepEqual(saved, &relay.Saved{Server: u.wiring.Team, Token: "s3cret", NoText: true}) || strings.Contains(u.read(), "team.example") {
+	if err != nil || !reflect.DeepEqual(saved, &relay.Saved{Server: u.wiring.Team, Token: "s3cret", NoText: true}) ||
+		strings.Contains(u.read(), "team.example") {
 		t.Errorf("got %+v, %v, and\n%s", saved, err, u.read())
 	}
 }

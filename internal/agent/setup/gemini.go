@@ -15,9 +15,16 @@ import (
 )
 
 var gemini = CLI{
-	Name: "gemini", Title: "Gemini CLI", variable: "GEMINI_CLI_HOME", file: ".gemini/settings.json",
-	parse: parseJSON, elsewhere: geminiElsewhere, connect: connectGemini, restore: restoreJSON, inspect: inspectGemini,
-	Unseen: "its routing and other side requests, its failed requests, or what they cost",
+	Name:      "gemini",
+	Title:     "Gemini CLI",
+	Unseen:    "its routing and other side requests, its failed requests, or what they cost",
+	variable:  "GEMINI_CLI_HOME",
+	file:      ".gemini/settings.json",
+	parse:     parseJSON,
+	elsewhere: geminiElsewhere,
+	connect:   connectGemini,
+	restore:   restoreJSON,
+	inspect:   inspectGemini,
 }
 
 // geminiTelemetry is how Gemini CLI comes by its telemetry settings: from variables,
@@ -34,17 +41,22 @@ func readGemini(w Wiring, text string) geminiTelemetry {
 	add := func(path string) { g.layers = append(g.layers, layer{path, readJSON(path)}) }
 	folder := w.systemFolder("/etc/gemini-cli", "/Library/Application Support/GeminiCli", `C:\ProgramData\gemini-cli`)
 	system := cmp.Or(w.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(folder, "settings.json"))
-	defaults := cmp.Or(w.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	defaults := cmp.Or(w.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"),
+		filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	g.layers = []layer{{settings: readJSON(defaults)}, {settings: gjson.Parse(document(text).plain())}}
 	own := cmp.Or(w.Getenv("GEMINI_CLI_HOME"), w.UserHome())
 	if w.Here != "" && w.Here != own {
 		add(filepath.Join(w.Here, ".gemini", "settings.json"))
 	}
+
 	add(system)
+
+	// A .env file is looked for in the working folder, each one above it, and the home.
 	var folders []string
 	for folder := w.Here; folder != "" && !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
 		folders = append(folders, folder)
 	}
+
 	for _, folder := range append(folders, own) {
 		for _, path := range []string{filepath.Join(folder, ".gemini", ".env"), filepath.Join(folder, ".env")} {
 			if _, err := os.Stat(path); err == nil { // Only the first is read.
@@ -95,7 +107,8 @@ func (g geminiTelemetry) usesGRPC() bool {
 // elsewhere also says where the endpoint is set.
 func (g geminiTelemetry) elsewhere() (e Elsewhere, source string) {
 	e.Dormant = !isOn(g.value("enabled", "GEMINI_TELEMETRY_ENABLED"))
-	isDirect := g.value("target", "GEMINI_TELEMETRY_TARGET") == "gcp" && !isOn(g.value("useCollector", "GEMINI_TELEMETRY_USE_COLLECTOR"))
+	isDirect := g.value("target", "GEMINI_TELEMETRY_TARGET") == "gcp" &&
+		!isOn(g.value("useCollector", "GEMINI_TELEMETRY_USE_COLLECTOR"))
 	file, fileSource := g.get("outfile", "GEMINI_TELEMETRY_OUTFILE")
 	switch {
 	case isDirect && !e.Dormant:
@@ -103,6 +116,7 @@ func (g geminiTelemetry) elsewhere() (e Elsewhere, source string) {
 	case file != "" && (!e.Dormant || fileSource != fromUser):
 		return Elsewhere{Sink: "the file " + file, Fixed: "that takes the place of OTLP"}, fileSource
 	}
+
 	endpoint, source := g.get("otlpEndpoint", geminiEndpoint, otlpEndpoint)
 	if endpoint == "" && !e.Dormant {
 		endpoint = "http://localhost:4317"

@@ -22,10 +22,11 @@ const ownHook = "\x00"
 
 const byteOrderMark = "\uFEFF"
 
-// plain blanks what is not JSON, and moves nothing.
+// plain replaces comments, trailing commas and a byte order mark with spaces, so that the
+// result is JSON with the same offsets.
 func (d document) plain() string {
 	text := string(d)
-	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
+	if rest, hasMark := strings.CutPrefix(text, byteOrderMark); hasMark {
 		text = "   " + rest
 	}
 	return string(pretty.Spec([]byte(text)))
@@ -37,9 +38,11 @@ func parseDocument(text string) (document, error) {
 		return d + "{}\n", nil
 	}
 	var syntax *json.SyntaxError
-	switch err := json.Unmarshal([]byte(d.plain()), new(map[string]json.RawMessage)); {
+	err := json.Unmarshal([]byte(d.plain()), new(map[string]json.RawMessage))
+	switch {
 	case errors.As(err, &syntax):
-		return d, fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), err)
+		offset := min(int(syntax.Offset), len(text))
+		return d, fmt.Errorf("line %d: %w", 1+strings.Count(text[:offset], "\n"), err)
 	case err != nil || strings.TrimSpace(d.plain()) == "null":
 		return d, errors.New("it is not a JSON object")
 	}
@@ -65,7 +68,7 @@ func (d document) find(path []string) (n node, rest []string) {
 			n.ForEach(func(key, value gjson.Result) bool {
 				if n.IsObject() && key.Str == step { // The last of a repeated key is the one that counts.
 					next = node{value, key.Index}
-				} else if n.IsArray() && step == ownHook && len(value.Get("hooks").Array()) == 1 && strings.HasSuffix(value.Get("hooks.0.command").Str, hookSuffix) {
+				} else if n.IsArray() && step == ownHook && isOwnHook(value) {
 					next = node{value, value.Index}
 				}
 				return true
@@ -77,6 +80,11 @@ func (d document) find(path []string) (n node, rest []string) {
 		n = next
 	}
 	return n, nil
+}
+
+// isOwnHook reports whether a group of hooks is the one that calls hmz.
+func isOwnHook(group gjson.Result) bool {
+	return len(group.Get("hooks").Array()) == 1 && strings.HasSuffix(group.Get("hooks.0.command").Str, hookSuffix)
 }
 
 // get is the value at a path, or nil.
@@ -103,6 +111,7 @@ func (d document) set(path []string, value any) (document, error) {
 	}
 	unit := d.indent()
 	depth := len(path) - len(rest)
+
 	// The value takes one line, and each object or list around it lines of its own.
 	wrap := func(steps []string, margin string) string {
 		text := encode(value)
@@ -117,6 +126,7 @@ func (d document) set(path []string, value any) (document, error) {
 		}
 		return text
 	}
+
 	splice := func(from, to int, text string) (document, error) {
 		if strings.Contains(string(d), "\r\n") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
@@ -127,6 +137,7 @@ func (d document) set(path []string, value any) (document, error) {
 	if rest == nil || n.Type == gjson.Null {
 		return splice(n.Index, n.end(), wrap(rest, margin))
 	}
+
 	member := wrap(rest[1:], margin+unit)
 	switch {
 	case rest[0] == ownHook && !n.IsArray():
@@ -136,11 +147,13 @@ func (d document) set(path []string, value any) (document, error) {
 	case n.IsObject():
 		member = encode(rest[0]) + ": " + member
 	}
+
 	if !n.isEmpty() {
 		member += ","
 	} else if !strings.Contains(n.Raw, "\n") {
 		member += "\n" + margin
 	}
+
 	at := n.Index + 1
 	if line, _, _ := strings.Cut(string(d[at:]), "\n"); strings.HasPrefix(strings.TrimSpace(line), "//") {
 		at += len(strings.TrimSuffix(line, "\r")) // The comment stays with its bracket.
@@ -177,7 +190,9 @@ func (d document) remove(path []string) document {
 	if len(head) > len(before) {
 		head = d[:n.from] // A comment ends with the line break.
 	}
-	switch comma := len(plain) - len(after); {
+
+	comma := len(plain) - len(after)
+	switch {
 	case after[0] == ',':
 		tail = d[n.end():comma] + d[comma+1:]
 	case strings.HasPrefix(string(tail), ","): // A trailing comma.

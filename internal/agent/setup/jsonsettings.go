@@ -35,14 +35,15 @@ func setAll[T any](d document, object string, members map[string]T, more ...stri
 // restoreJSON puts back each value that hmz changed, unless it has changed again since.
 func restoreJSON(text, before, after string) (string, error) {
 	d, err := parseDocument(text)
-	was, wasErr := parseDocument(before)
-	made, madeErr := parseDocument(after)
-	if err := cmp.Or(err, wasErr, madeErr); err != nil {
+	original, originalErr := parseDocument(before)
+	written, writtenErr := parseDocument(after)
+	if err := cmp.Or(err, originalErr, writtenErr); err != nil {
 		return "", err
 	}
+
 	for _, object := range []string{"env", "telemetry", "hooks"} {
-		old, _ := was.get(object).(map[string]any)
-		members, _ := made.get(object).(map[string]any)
+		old, _ := original.get(object).(map[string]any)
+		members, _ := written.get(object).(map[string]any)
 		names := slices.Concat(slices.Sorted(maps.Keys(members)), slices.Sorted(maps.Keys(old)))
 		if object == "hooks" && after == "" {
 			names = hook.Events
@@ -52,8 +53,10 @@ func restoreJSON(text, before, after string) (string, error) {
 			if object == "hooks" {
 				path = append(path, ownHook)
 			}
-			switch previous := was.get(path...); {
-			case object != "hooks" && !reflect.DeepEqual(d.get(path...), made.get(path...)):
+			previous := original.get(path...)
+			changedSince := object != "hooks" && !reflect.DeepEqual(d.get(path...), written.get(path...))
+			switch {
+			case changedSince: // The user's later edit stays.
 			case previous != nil:
 				d, err = d.set(path, previous)
 				if err != nil {
@@ -62,16 +65,16 @@ func restoreJSON(text, before, after string) (string, error) {
 			default:
 				d = d.remove(path)
 			}
-			d = d.prune(was, object, name)
+			d = d.removeIfEmpty(original, object, name)
 		}
-		d = d.prune(was, object)
+		d = d.removeIfEmpty(original, object)
 	}
 	return string(d), nil
 }
 
-// prune removes an empty object or list that was not there before.
-func (d document) prune(was document, path ...string) document {
-	if n, rest := d.find(path); rest == nil && n.isEmpty() && was.get(path...) == nil {
+// removeIfEmpty removes an empty object or list that was not there before.
+func (d document) removeIfEmpty(original document, path ...string) document {
+	if n, rest := d.find(path); rest == nil && n.isEmpty() && original.get(path...) == nil {
 		return d.remove(path)
 	}
 	return d

@@ -18,18 +18,22 @@ const (
 	otlpHeaders  = otlpPrefix + "HEADERS"
 )
 
-// ofSignal names the variable that outranks the general one for a signal, such as OTEL_EXPORTER_OTLP_LOGS_ENDPOINT.
-func ofSignal(signal, part string) string { return otlpPrefix + strings.ToUpper(signal) + "_" + part }
+// signalVariable names the variable that outranks the general one for a signal,
+// such as OTEL_EXPORTER_OTLP_LOGS_ENDPOINT.
+func signalVariable(signal, part string) string {
+	return otlpPrefix + strings.ToUpper(signal) + "_" + part
+}
 
-func exporterOf(signal string) string { return "OTEL_" + strings.ToUpper(signal) + "_EXPORTER" }
+func exporterVariable(signal string) string { return "OTEL_" + strings.ToUpper(signal) + "_EXPORTER" }
 
 func (v variables) setting(signal, part string) string {
-	return strings.TrimSpace(cmp.Or(v(ofSignal(signal, part)), v(otlpPrefix+part)))
+	return strings.TrimSpace(cmp.Or(v(signalVariable(signal, part)), v(otlpPrefix+part)))
 }
 
 // exporters lists those that a signal has besides none.
 func (v variables) exporters(signal string) []string {
-	names := strings.FieldsFunc(strings.ToLower(v(exporterOf(signal))), func(r rune) bool { return r == ',' || r == ' ' })
+	list := strings.ToLower(v(exporterVariable(signal)))
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	return slices.DeleteFunc(names, func(name string) bool { return name == "none" })
 }
 
@@ -43,13 +47,18 @@ func (v variables) target(signal string) relay.Target {
 		Certificate: cmp.Or(v.setting(signal, "CLIENT_CERTIFICATE"), v("CLAUDE_CODE_CLIENT_CERT")),
 		Key:         cmp.Or(v.setting(signal, "CLIENT_KEY"), v("CLAUDE_CODE_CLIENT_KEY")),
 	}
+
 	if target.URL == "" {
 		return target
 	}
 	if !strings.Contains(target.URL, "://") { // As gRPC allows.
-		target.URL = map[bool]string{true: "http://", false: "https://"}[isOn(v.setting(signal, "INSECURE"))] + target.URL
+		scheme := "https://"
+		if isOn(v.setting(signal, "INSECURE")) {
+			scheme = "http://"
+		}
+		target.URL = scheme + target.URL
 	}
-	if v(ofSignal(signal, "ENDPOINT")) == "" {
+	if v(signalVariable(signal, "ENDPOINT")) == "" {
 		target.URL = signalURL(target.URL, signal)
 	}
 	return target
@@ -78,9 +87,10 @@ func (v variables) pointedAt(endpoint string) map[string]string {
 		}
 	}
 	for _, signal := range relay.Signals {
-		unset(ofSignal(signal, "ENDPOINT"))
-		for _, part := range []string{"CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"} { // hmz makes the secure connection.
-			unset(ofSignal(signal, part))
+		unset(signalVariable(signal, "ENDPOINT"))
+		// It is hmz that makes the secure connection.
+		for _, part := range []string{"CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"} {
+			unset(signalVariable(signal, part))
 			unset(otlpPrefix + part)
 		}
 	}
@@ -93,8 +103,8 @@ func (v variables) useHTTP(changes map[string]string) {
 		changes[otlpProtocol] = "http/protobuf"
 	}
 	for _, signal := range relay.Signals {
-		if v(ofSignal(signal, "PROTOCOL")) == "grpc" {
-			changes[ofSignal(signal, "PROTOCOL")] = "http/protobuf"
+		if v(signalVariable(signal, "PROTOCOL")) == "grpc" {
+			changes[signalVariable(signal, "PROTOCOL")] = "http/protobuf"
 		}
 	}
 }
@@ -106,7 +116,7 @@ func (v variables) exportAll(changes map[string]string) {
 		if !slices.Contains(names, "otlp") {
 			names = append(names, "otlp")
 		}
-		changes[exporterOf(signal)] = strings.Join(names, ",")
+		changes[exporterVariable(signal)] = strings.Join(names, ",")
 	}
 }
 
@@ -119,8 +129,8 @@ func (v variables) replaceHeaders(changes map[string]string, header string) {
 		changes[otlpHeaders] = separators.Replace(header)
 	}
 	for _, signal := range relay.Signals {
-		if v(ofSignal(signal, "HEADERS")) != "" {
-			changes[ofSignal(signal, "HEADERS")] = ""
+		if v(signalVariable(signal, "HEADERS")) != "" {
+			changes[signalVariable(signal, "HEADERS")] = ""
 		}
 	}
 }
@@ -129,7 +139,7 @@ func (v variables) replaceHeaders(changes map[string]string, header string) {
 func (v variables) addHeader(changes map[string]string, header string) {
 	changes[otlpHeaders] = strings.TrimPrefix(v(otlpHeaders)+","+header, ",")
 	for _, signal := range relay.Signals {
-		if name := ofSignal(signal, "HEADERS"); v(name) != "" {
+		if name := signalVariable(signal, "HEADERS"); v(name) != "" {
 			changes[name] = v(name) + "," + header
 		}
 	}

@@ -7,41 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"github.com/hmz/hmz/internal/agent/relay"
-	"github.com/hmz/hmz/internal/atomicfile"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/mask"
 )
-
-// A Change is an edit of a settings file that has not been made yet.
-type Change struct {
-	Path     string
-	Backup   string  // Where the file will be kept as it was without hmz, if it existed.
-	old, new *string // Nil is no file.
-	record   *record // What to remember, or nil to forget.
-
-	// Endpoint is where the CLI will report. It is empty if its telemetry is left alone.
-	Endpoint string
-	// Others are its other collectors.
-	Others Elsewhere
-
-	folder                 string       // hmz's data folder.
-	relay                  *relay.Saved // What hmz serve is to do with the telemetry, if it is not only to store it.
-	relayID, formerRelayID string
-}
-
-// A record is what hmz setup did to a file.
-type record struct {
-	Existed bool   `json:"Existed"`
-	Before  []byte `json:"Before"`
-	After   []byte `json:"After"`
-}
 
 func orEmpty(text *string) string {
 	if text == nil {
@@ -69,6 +40,7 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	found, _ := c.inspect(orEmpty(change.old)) // A faulty file is reported below.
 	change.formerRelayID = relay.IDIn(found.Endpoint)
 	saved, err := readIfAny(change.recordPath())
@@ -76,39 +48,38 @@ func (c *CLI) Undo(s *config.Settings) (*Change, error) {
 	if err != nil || change.old == nil {
 		return change, err
 	}
-	// With no record, as in a copy from another machine, only what bears hmz's mark is taken out.
-	var done record
+
+	// With no record, as in a copy from another machine, only what is marked as hmz's is taken out.
+	var last record
 	if saved != nil {
-		if err := json.Unmarshal([]byte(*saved), &done); err != nil {
+		if err := json.Unmarshal([]byte(*saved), &last); err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", change.recordPath(), err)
 		}
 	} else if !strings.Contains(*change.old, " hook claude ") && !strings.Contains(*change.old, codexHeader) {
 		return change, nil
 	}
-	if *change.old == string(done.After) {
+
+	if *change.old == string(last.After) {
 		change.new = nil
-		if done.Existed {
-			change.new = new(string(done.Before))
+		if last.Existed {
+			change.new = new(string(last.Before))
 		}
 		return change, nil
 	}
-	restored, err := c.restore(*change.old, string(done.Before), string(done.After))
+	restored, err := c.restore(*change.old, string(last.Before), string(last.After))
 	change.new = &restored
-	return change, leftAlone(path, err)
+	return change, unchangedError(path, err)
 }
 
-// recordPath is beside the file, so that the record outlives hmz's data folder.
-func (c *Change) recordPath() string { return c.Path + ".hmz-undo" }
-
-func leftAlone(path string, err error) error {
+func unchangedError(path string, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s is left as it is: %w", path, err)
 	}
 	return nil
 }
 
-// ownText is the user's settings as they are without hmz setup.
-func (c *CLI) ownText(w Wiring) string {
+// textWithoutHmz is the user's settings as they are without hmz setup.
+func (c *CLI) textWithoutHmz(w Wiring) string {
 	change, err := c.Undo(w.Settings)
 	if err != nil {
 		return ""
@@ -118,14 +89,16 @@ func (c *CLI) ownText(w Wiring) string {
 
 // WroteEndpoint reports whether an endpoint in the settings is one that hmz setup put there.
 func (c *CLI) WroteEndpoint(w Wiring, endpoint string) bool {
-	own, err := c.inspect(c.ownText(w))
+	own, err := c.inspect(c.textWithoutHmz(w))
 	return err == nil && own.Endpoint != endpoint
 }
 
-// Displaced finds the collectors that the user's own settings name, and that a set-up has taken the telemetry from.
+// Displaced finds the collectors that the user's own settings name, and whose telemetry
+// hmz setup has taken.
 func (c *CLI) Displaced(w Wiring) Elsewhere {
-	own, _ := c.elsewhere(w, c.ownText(w)) // Faulty settings name none.
-	if now, err := c.Elsewhere(w); err != nil || now.IsActive() || !own.IsActive() {
+	own, _ := c.elsewhere(w, c.textWithoutHmz(w)) // Faulty settings name none.
+	current, err := c.Elsewhere(w)
+	if err != nil || current.IsActive() || !own.IsActive() {
 		return Elsewhere{}
 	}
 	return own
@@ -155,6 +128,7 @@ func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
 	case others.Any() && choice == LeaveAlone:
 		return c.addHooks(w, text)
 	}
+
 	// No CLI can be told to hold back all text, so a team's server gets it through this machine's.
 	if len(others.relayed()) > 0 || w.Team != "" && !w.KeepsText() {
 		change.relayID = cmp.Or(change.formerRelayID, relay.NewID())
@@ -179,8 +153,9 @@ func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 	before := change.new
 	after, err := c.edit(w, choice, change)
 	if err != nil {
-		return nil, leftAlone(change.Path, err)
+		return nil, unchangedError(change.Path, err)
 	}
+
 	if after == orEmpty(before) {
 		return change, nil // There is no more to do than to undo.
 	}
@@ -189,7 +164,8 @@ func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 	} else {
 		change.new = &after
 	}
-	change.record = (&record{before != nil, []byte(orEmpty(before)), []byte(after)})
+
+	change.record = &record{Existed: before != nil, Before: []byte(orEmpty(before)), After: []byte(after)}
 	if before != nil {
 		change.Backup = change.Path + ".before-hmz"
 	}
@@ -200,87 +176,6 @@ func (c *CLI) sameSettings(a, b string) bool {
 	first, firstErr := c.parse(a)
 	second, secondErr := c.parse(b)
 	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
-}
-
-// IsEmpty reports whether the file would stay as it is.
-func (c *Change) IsEmpty() bool {
-	return (c.old == nil) == (c.new == nil) && orEmpty(c.old) == orEmpty(c.new)
-}
-
-// Lines lists those that go, after a -, and those that come, after a +. The lines
-// around them are left out, since they may hold keys.
-func (c *Change) Lines() (lines []string) {
-	patch := string(diff.Diff("old", []byte(orEmpty(c.old)), "new", []byte(orEmpty(c.new))))
-	_, patch, _ = strings.Cut(patch, "+++ new\n")
-	for line := range strings.Lines(patch) {
-		if line[0] == '+' || line[0] == '-' {
-			if name, _, secret := strings.Cut(line, "Bearer"); secret {
-				line = name + "Bearer …"
-			} else if name, _, _ := strings.Cut(line, ":"); strings.Contains(name, "_TOKEN") || strings.Contains(name, "_HEADERS") {
-				line = name + ": …"
-			} else if name, _, found := strings.Cut(line, "headers"); found {
-				line = name + "headers …"
-			}
-			lines = append(lines, relay.WithoutID(mask.Text(strings.TrimRight(line, "\r\n"))))
-		}
-	}
-	return lines
-}
-
-// Make writes the relay, the backup, the record and then the file.
-func (c *Change) Make() error {
-	if c.relay != nil {
-		if err := c.relay.Save(c.folder, c.relayID); err != nil {
-			return err
-		}
-	}
-	if err := c.makeFiles(); err != nil || c.relay != nil || c.formerRelayID == "" {
-		return err
-	}
-	return relay.Remove(c.folder, c.formerRelayID)
-}
-
-func (c *Change) makeFiles() error {
-	if c.record == nil {
-		if err := c.write(); err != nil {
-			return err
-		}
-		return os.RemoveAll(c.recordPath())
-	}
-	if c.IsEmpty() {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(c.Path), 0o700); err != nil {
-		return err
-	}
-	if c.Backup != "" {
-		if err := atomicfile.Replace(c.Backup, c.record.Before); err != nil {
-			return err
-		}
-	}
-	saved, _ := json.Marshal(c.record) // Bytes always encode.
-	if err := atomicfile.Replace(c.recordPath(), saved); err != nil {
-		return err
-	}
-	return c.write()
-}
-
-func (c *Change) write() error {
-	if c.IsEmpty() {
-		return nil
-	}
-	if c.new == nil {
-		return os.Remove(c.Path)
-	}
-	target := c.Path
-	if linked, err := filepath.EvalSymlinks(c.Path); err == nil {
-		target = linked // A link into a folder of dotfiles stays a link.
-	}
-	info, statErr := os.Stat(target)
-	if err := atomicfile.Replace(target, []byte(*c.new)); err != nil || statErr != nil || c.relay != nil || strings.Contains(*c.new, "Bearer") || strings.Contains(*c.new, "HMZ_TOKEN") {
-		return err // A new file, and one with a token or a relay's id, is its owner's alone.
-	}
-	return os.Chmod(target, info.Mode().Perm())
 }
 
 // Inspect reads what the settings file says. A missing one says nothing.

@@ -31,7 +31,18 @@ type user struct {
 func newUser(t *testing.T, cli *setup.CLI) *user {
 	env := map[string]string{"HOME": t.TempDir()}
 	s, err := config.Load(config.Environment{Getenv: func(name string) string { return env[name] }}, nil)
-	u := &user{T: t, cli: cli, wiring: setup.Wiring{Settings: s, Endpoint: "http://127.0.0.1:4318", Program: "/opt/it's here/hmz", Root: t.TempDir()}, env: env}
+	u := &user{
+		T:   t,
+		cli: cli,
+		wiring: setup.Wiring{
+			Settings: s,
+			Endpoint: "http://127.0.0.1:4318",
+			Program:  "/opt/it's here/hmz",
+			Root:     t.TempDir(),
+		},
+		env: env,
+	}
+
 	u.wiring.Local = u.wiring.Endpoint
 	u.wiring.IsHmz = func(address string) bool { return strings.HasPrefix(address, u.wiring.Endpoint) }
 	u.must(err)
@@ -96,14 +107,20 @@ func (u *user) edit(text string) string {
 
 func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 	jsons := map[string]string{
-		"empty": "", "bare": "{}", "one line": `{"model":"opus","env":{"KEY":"mine"},"telemetry":{"enabled":false,"outfile":"t.log"}}`,
-		"windows": "\uFEFF{\r\n\t\"model\": \"opus\"\r\n}\r\n", "indented": "\n  {\"env\": {}, \"hooks\": {\"Stop\": []}}",
+		"empty":    "",
+		"bare":     "{}",
+		"one line": `{"model":"opus","env":{"KEY":"mine"},"telemetry":{"enabled":false,"outfile":"t.log"}}`,
+		"windows":  "\uFEFF{\r\n\t\"model\": \"opus\"\r\n}\r\n",
+		"indented": "\n  {\"env\": {}, \"hooks\": {\"Stop\": []}}",
 		"comments": "// top\n{\n  // why\n  \"env\": { // keys\n    \"KEY\": \"mine\", /* old */\n    \"OTEL_LOGS_EXPORTER\": \"none\", // off\n  },\n}\n",
 		"hooks of its own": `{"env": {"OTEL_EXPORTER_OTLP_HEADERS": "key=theirs", "KEY": "mine"},
 			"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}`,
 	}
+
 	tomls := map[string]string{
-		"empty": "", "no last newline": `model = "gpt-5.5"`, "windows": "\uFEFF[otel]\r\nenvironment = \"dev\"\r\n",
+		"empty":             "",
+		"no last newline":   `model = "gpt-5.5"`,
+		"windows":           "\uFEFF[otel]\r\nenvironment = \"dev\"\r\n",
 		"metrics elsewhere": "# mine\n[otel]\nenvironment = \"dev\"\n\n[otel.metrics_exporter.otlp-grpc]\nendpoint = \"https://x.example\"\n[tools]\nweb = true\n",
 	}
 	for cli, files := range map[*setup.CLI]map[string]string{claude: jsons, gemini: jsons, codex: tomls} {
@@ -114,7 +131,8 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				backup, _ := os.ReadFile(u.connect().Backup)
 				connected := u.read()
 				u.parse(connected)
-				if _, found, err := cli.Inspect(u.wiring.Environment); err != nil || found.Endpoint != u.wiring.Endpoint || found.Faults != nil ||
+				if _, found, err := cli.Inspect(u.wiring.Environment); err != nil ||
+					found.Endpoint != u.wiring.Endpoint || found.Faults != nil ||
 					cli == claude && (found.Hook != u.wiring.Program || strings.Contains(connected, "theirs")) {
 					t.Errorf("found %+v and %v in\n%s", found, err, connected)
 				}
@@ -138,7 +156,8 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				}
 				u.wiring.Endpoint = "https://team.example"
 				u.wiring.Bearer = "s3cret"
-				if shown := strings.Join(u.connect().Lines(), "\n"); strings.Contains(shown, "s3cret") || !strings.Contains(u.read(), "Bearer s3cret") || strings.Contains(u.read(), "4318") {
+				if shown := strings.Join(u.connect().Lines(), "\n"); strings.Contains(shown, "s3cret") ||
+					!strings.Contains(u.read(), "Bearer s3cret") || strings.Contains(u.read(), "4318") {
 					t.Errorf("moved to a team, it shows\n%s\nof\n%s", shown, u.read())
 				}
 				if _, found, _ := cli.Inspect(u.wiring.Environment); found.Token != "s3cret" {
@@ -158,7 +177,8 @@ func TestAFileThatCannotBeChangedSafelyIsLeftAlone(t *testing.T) {
 		cli        *setup.CLI
 		text, want string
 	}{
-		{claude, "{\n\"a\": 1\n\"b\": 2}", "line 3"}, {claude, "[]", "not a JSON object"}, {claude, "null", "not a JSON object"},
+		{claude, "{\n\"a\": 1\n\"b\": 2}", "line 3"}, {claude, "[]", "not a JSON object"},
+		{claude, "null", "not a JSON object"},
 		{claude, `{"env": "x"}`, "env is not an object"}, {claude, `{"hooks": {"Stop": {}}}`, "hooks.Stop is not a list"},
 		{gemini, `{"telemetry": true}`, "telemetry is not an object"},
 		{codex, "a = 1\nb = ", "line 2"}, {codex, `otel.environment = "dev"`, "[otel] table"},
@@ -237,7 +257,8 @@ func TestALinkStaysALinkAndATokenIsPrivate(t *testing.T) {
 		u.wiring.Bearer = c.token
 		u.connect()
 		info, err := os.Stat(real)
-		if target, _ := os.Readlink(u.path); err != nil || target != real || info.Mode().Perm() != c.mode || info.Size() < 100 {
+		if target, _ := os.Readlink(u.path); err != nil || target != real || info.Mode().Perm() != c.mode ||
+			info.Size() < 100 {
 			t.Errorf("the link leads to %q, which is %v (%v)", target, info, err)
 		}
 	}
@@ -247,8 +268,12 @@ func TestValuesAreEscapedAsEachCLIReadsThem(t *testing.T) {
 	u := newUser(t, claude)
 	u.wiring.Bearer = "a+b/c=,"
 	u.connect()
-	got := []string{u.setting("env.OTEL_EXPORTER_OTLP_HEADERS"), setup.Escape("claude", "/a b,é+"), setup.Escape("codex", "/a b,é+")}
-	if want := []string{"Authorization=Bearer a+b/c=%2C", "/a%20b%2C%C3%A9%2B", "/a b%2Cé+"}; !reflect.DeepEqual(got, want) {
+	got := []string{
+		u.setting("env.OTEL_EXPORTER_OTLP_HEADERS"), setup.Escape("claude", "/a b,é+"), setup.Escape("codex", "/a b,é+"),
+	}
+	if want := []string{
+		"Authorization=Bearer a+b/c=%2C", "/a%20b%2C%C3%A9%2B", "/a b%2Cé+",
+	}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

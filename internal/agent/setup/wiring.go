@@ -33,7 +33,8 @@ type Wiring struct {
 	claudeFlagSettings string // The value of the command's own --settings.
 }
 
-// Lasting is what to write into an agent's settings. It also reports whether this data folder's server runs.
+// Lasting returns the wiring to write into an agent's settings, as opposed to that of one command.
+// It also reports whether this data folder's server is running.
 func Lasting(ctx context.Context, s *config.Settings) (w Wiring, running bool, err error) {
 	w = Wiring{Settings: s, Bearer: s.Token, IsHmz: gateway.IsHmz(ctx, s)}
 	w.Local, running, err = gateway.Local(ctx, s)
@@ -55,14 +56,19 @@ func Lasting(ctx context.Context, s *config.Settings) (w Wiring, running bool, e
 // program, since a package manager's link outlives an upgrade.
 func Program() (string, error) {
 	self, err := os.Executable()
-	if found, lookErr := exec.LookPath("hmz"); err == nil && lookErr == nil {
-		a, errA := os.Stat(self)
-		b, errB := os.Stat(found)
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			return filepath.Abs(found)
-		}
+	if err != nil {
+		return self, err
 	}
-	return self, err
+	if inPath, err := exec.LookPath("hmz"); err == nil && isSameFile(self, inPath) {
+		return filepath.Abs(inPath)
+	}
+	return self, nil
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // authorization is the header that the endpoint needs, or empty.

@@ -30,8 +30,8 @@ func Proof(secret, challenge string, port int) string {
 // ErrNotOwn means that what listens at an address is not this data folder's server.
 var ErrNotOwn = errors.New("it is not this data folder's hmz serve")
 
-// proofTime is how long a server has to prove itself.
-const proofTime = 2 * time.Second
+// proofTimeout is how long a server has to prove itself.
+const proofTimeout = 2 * time.Second
 
 // Client sends only to a data folder's own server. A killed server leaves its address
 // behind, and anyone may take its port, so each new connection begins with a challenge.
@@ -39,20 +39,21 @@ const proofTime = 2 * time.Second
 func Client(folder string) *http.Client {
 	plain := new(net.Dialer)
 	secure := &tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
-	return &http.Client{Transport: keyed{folder, &http.Transport{
-		DialContext:     proven(folder, plain.DialContext),
-		DialTLSContext:  proven(folder, secure.DialContext),
+	transport := &http.Transport{
+		DialContext:     withChallenge(folder, plain.DialContext),
+		DialTLSContext:  withChallenge(folder, secure.DialContext),
 		IdleConnTimeout: time.Minute,
-	}}}
+	}
+	return &http.Client{Transport: keyTransport{folder, transport}}
 }
 
-// keyed adds the data folder's key to each request.
-type keyed struct {
+// keyTransport adds the data folder's key to each request.
+type keyTransport struct {
 	folder string
 	*http.Transport
 }
 
-func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
+func (k keyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	if secret, err := readSecret(k.folder); err == nil { // Without it, no server can prove itself.
 		request.Header.Set(KeyHeader, keyOf(secret))
@@ -62,9 +63,10 @@ func (k keyed) RoundTrip(request *http.Request) (*http.Response, error) {
 
 type dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
-func proven(folder string, dial dialer) dialer {
+// withChallenge returns a dialer whose connections have passed the challenge.
+func withChallenge(folder string, dial dialer) dialer {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, proofTime)
+		ctx, cancel := context.WithTimeout(ctx, proofTimeout)
 		defer cancel()
 		conn, err := dial(ctx, network, address)
 		if err != nil {
@@ -78,22 +80,29 @@ func proven(folder string, dial dialer) dialer {
 	}
 }
 
+// challenge asks the server at the other end of conn to prove that it knows the folder's secret.
 func challenge(conn net.Conn, folder, address string) error {
 	secret, err := readSecret(folder)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNotOwn, err)
 	}
-	asked := rand.Text()
-	request := &http.Request{Method: http.MethodHead, URL: &url.URL{Host: address, Path: "/healthz"}, Header: http.Header{ChallengeHeader: {asked}}}
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(proofTime)), request.Write(conn)); err != nil {
+	nonce := rand.Text()
+	request := &http.Request{
+		Method: http.MethodHead,
+		URL:    &url.URL{Host: address, Path: "/healthz"},
+		Header: http.Header{ChallengeHeader: {nonce}},
+	}
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(proofTimeout)), request.Write(conn)); err != nil {
 		return err
 	}
+
 	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 1<<16)), request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	want := Proof(secret, asked, conn.RemoteAddr().(*net.TCPAddr).Port)
+
+	want := Proof(secret, nonce, conn.RemoteAddr().(*net.TCPAddr).Port)
 	if !hmac.Equal([]byte(response.Header.Get(ProofHeader)), []byte(want)) {
 		return ErrNotOwn
 	}
@@ -108,10 +117,13 @@ func Running(ctx context.Context, folder string) string {
 		return ""
 	}
 	client := Client(folder)
-	client.Timeout = 2 * proofTime
+	client.Timeout = 2 * proofTimeout
 	defer client.CloseIdleConnections()
 	response, err := client.Do(request)
-	if err != nil || response.Body.Close() != nil {
+	if err != nil {
+		return ""
+	}
+	if err := response.Body.Close(); err != nil {
 		return ""
 	}
 	return address

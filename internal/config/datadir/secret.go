@@ -60,7 +60,7 @@ func readSecret(folder string) (string, error) {
 	return secret, err
 }
 
-// Derive makes from a secret one for a single purpose, which tells nothing of the first.
+// Derive makes a secret for one purpose, from which the original cannot be recovered.
 func Derive(secret, purpose string) string {
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write([]byte(purpose))

@@ -34,28 +34,30 @@ func Text(key, text string) string {
 	case key == BodyKey && eventName.MatchString(text):
 		return text
 	case key == "error" || key == "error.message" || key == schemas.MessageError || key == schemas.ActionError:
-		return "error" // That there was one counts.
+		return "error" // Only the fact that there was an error is kept.
 	case key == schemas.TodoItems:
-		return figuresOf(text, "status")
+		return numbersOnly(text, "status")
 	case key == "metadata" || key == "ai.response.providerMetadata" || key == "llm.invocation_parameters":
-		return figuresOf(text, "agentId", "serviceTier", "service_tier", "model", "reasoning_effort")
-	case countKey.MatchString(key) && figure.MatchString(text):
+		return numbersOnly(text, "agentId", "serviceTier", "service_tier", "model", "reasoning_effort")
+	case countKey.MatchString(key) && numberOrBool.MatchString(text):
 		return text
 	}
-	return signalIn(key, text)
+	return markerIn(key, text)
 }
 
 var (
 	eventName = regexp.MustCompile(`^(?:claude_code|codex|gemini_cli|gen_ai|hmz)\.[a-z_.]+$`)
-	// Some producers send counts and switches as strings. A prompt may be a number too, so the key must agree.
-	countKey = regexp.MustCompile(`(?i)tokens|token_count|usage|cost|_ms$|status_code|time_to_first|context_window|exit\.code|^success$|^aborted$|^attempt$|sequence$`)
+	// Some producers send counts and booleans as strings. A prompt may be a number too, so the key must agree.
+	countKey = regexp.MustCompile(`(?i)tokens|token_count|usage|cost|_ms$|status_code|time_to_first|` +
+		`context_window|exit\.code|^success$|^aborted$|^attempt$|sequence$`)
 	// An app names its conversation under a key of its own choice.
-	sessionKey = regexp.MustCompile(`\.(?:session|conversation|thread|chat)(?:Id|_id)$`)
-	figure     = regexp.MustCompile(`^(?:-?[0-9][0-9.e+-]*|(?i:true|false))$`)
+	sessionKey   = regexp.MustCompile(`\.(?:session|conversation|thread|chat)(?:Id|_id)$`)
+	numberOrBool = regexp.MustCompile(`^(?:-?[0-9][0-9.e+-]*|(?i:true|false))$`)
 )
 
-// figuresOf keeps the numbers and switches of some JSON, and the strings under some keys.
-func figuresOf(text string, keys ...string) string {
+// numbersOnly returns JSON with every string emptied, except those under the given keys.
+// It drops members whose names are not plain words. Invalid JSON gives the empty text.
+func numbersOnly(text string, keys ...string) string {
 	var keep func(key string, value any) any
 	keep = func(key string, value any) any {
 		switch value := value.(type) {
@@ -78,8 +80,9 @@ func figuresOf(text string, keys ...string) string {
 		}
 		return value
 	}
+
 	var parsed any
-	if json.Unmarshal([]byte(text), &parsed) != nil {
+	if err := json.Unmarshal([]byte(text), &parsed); err != nil {
 		return ""
 	}
 	encoded, _ := json.Marshal(keep("", parsed)) // It was decoded from JSON.
@@ -94,28 +97,34 @@ var plainKeys = func() map[string]bool {
 	for key := range strings.FieldsSeq(`
 		service.name host.name telemetry.sdk.language session.id event.name event.timestamp error.type model
 
-		hmz.run.id hmz.agent hmz.role hmz.workspace hmz.branch hmz.account hmz.person hmz.launch.id hmz.launcher hmz.advisor
-		hmz.effort hmz.service_tier hmz.purpose hmz.outcome hmz.outcome.detail hmz.span.name hmz.span.parent_id
-		hmz.handoff.to hmz.handoff.from hmz.message.to hmz.message.from hmz.task.id hmz.task.type hmz.task.status hmz.task.schedule
-		hmz.action.name hmz.action.result
+		hmz.run.id hmz.agent hmz.role hmz.workspace hmz.branch hmz.account hmz.person hmz.launch.id hmz.launcher
+		hmz.advisor hmz.effort hmz.service_tier hmz.purpose hmz.outcome hmz.outcome.detail hmz.span.name
+		hmz.span.parent_id hmz.handoff.to hmz.handoff.from hmz.message.to hmz.message.from hmz.task.id hmz.task.type
+		hmz.task.status hmz.task.schedule hmz.action.name hmz.action.result
 
-		gen_ai.operation.name gen_ai.span.kind gen_ai.conversation.id gen_ai.agent.name gen_ai.workflow.name gen_ai.provider.name
-		gen_ai.system gen_ai.request.model gen_ai.response.model gen_ai.response.id gen_ai.tool.name gen_ai.tool.call.id gen_ai.token.type
-		gen_ai.request.reasoning.level gen_ai.handoff.to_agent gen_ai.handoff.from_agent openai.response.service_tier
+		gen_ai.operation.name gen_ai.span.kind gen_ai.conversation.id gen_ai.agent.name gen_ai.workflow.name
+		gen_ai.provider.name gen_ai.system gen_ai.request.model gen_ai.response.model gen_ai.response.id
+		gen_ai.tool.name gen_ai.tool.call.id gen_ai.token.type gen_ai.request.reasoning.level
+		gen_ai.handoff.to_agent gen_ai.handoff.from_agent openai.response.service_tier
 		gen_ai.openai.response.service_tier openai.request.service_tier gen_ai.openai.request.service_tier
 
-		agent_id agent.name agent_type parent_agent_id workflow.run_id query_source query_source_safe stop_reason tool_name tool_use_id
-		request_id effort speed delivery.mode message.uuid command_name decision type
+		agent_id agent.name agent_type parent_agent_id workflow.run_id query_source query_source_safe stop_reason
+		tool_name tool_use_id request_id effort speed delivery.mode message.uuid command_name decision type
 
-		conversation.id communication_id turn.id thread.id call_id tool_source tool_namespace code.module.name endpoint
-		model_reasoning_effort service_tier sender_thread_id receiver_thread_id kind
+		conversation.id communication_id turn.id thread.id call_id tool_source tool_namespace code.module.name
+		endpoint model_reasoning_effort service_tier sender_thread_id receiver_thread_id kind
 
 		prompt_id agent_name function_name role terminate_reason
 
-		ai.operationId ai.telemetry.functionId ai.model.id ai.model.provider ai.response.id ai.response.model ai.response.finishReason
-		ai.toolCall.name ai.toolCall.id ai.request.headers.x-opencode-parent-session-id tool.name
+		ai.operationId ai.telemetry.functionId ai.model.id ai.model.provider ai.response.id ai.response.model
+		ai.response.finishReason ai.toolCall.name ai.toolCall.id ai.request.headers.x-opencode-parent-session-id
+		tool.name
+
 		pi.gen_ai.oneshot.kind pi.gen_ai.tool.status pi.gen_ai.request.reasoning.effort
-		openinference.span.kind llm.model_name llm.provider llm.system embedding.model_name graph.node.id graph.node.name
+
+		openinference.span.kind llm.model_name llm.provider llm.system embedding.model_name graph.node.id
+		graph.node.name
+
 		traceloop.span.kind llm.request.type traceloop.entity.name traceloop.workflow.name`) {
 		keys[key] = true
 	}

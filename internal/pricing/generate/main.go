@@ -1,6 +1,6 @@
 // Generate rewrites the embedded price catalogue, its notice, and the prices
 // that its tests compare with, from a pinned release of genai-prices. It needs
-// Node and npm, and runs in the folder of package price.
+// Node and npm, and runs in the folder of package pricing.
 package main
 
 import (
@@ -46,6 +46,7 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
+
 	var output []byte
 	for _, args := range [][]string{
 		{"npm", "install", "--prefix", scratch, "--ignore-scripts", library + "@" + version},
@@ -59,6 +60,7 @@ func run() error {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
 	}
+
 	var dumped struct {
 		Providers []map[string]any `json:"Providers"`
 		Oracle    []string         `json:"Oracle"`
@@ -66,6 +68,7 @@ func run() error {
 	if err := json.Unmarshal(output, &dumped); err != nil {
 		return err
 	}
+
 	catalogue, err := encode(dumped.Providers)
 	if err != nil {
 		return err
@@ -74,9 +77,12 @@ func run() error {
 	if err != nil {
 		return err
 	}
+
+	notice := fmt.Sprintf("catalogue.txt and testdata/oracle.txt are derived from %s %s.\n\n%s",
+		library, version, licence)
 	for name, text := range map[string]string{
 		"catalogue.txt":       catalogue,
-		"NOTICE":              fmt.Sprintf("catalogue.txt and testdata/oracle.txt are derived from %s %s.\n\n%s", library, version, licence),
+		"NOTICE":              notice,
 		"testdata/oracle.txt": strings.Join(dumped.Oracle, "\n") + "\n",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
@@ -94,7 +100,8 @@ func encode(providers []map[string]any) (string, error) {
 	for _, provider := range providers {
 		records := []any{pick(provider, "id", "provider_match", "model_match", "fallback_model_providers")}
 		for _, model := range provider["models"].([]any) {
-			records = append(records, pick(model.(map[string]any), "id", "match", "context_window", "prices", "price_variants"))
+			record := pick(model.(map[string]any), "id", "match", "context_window", "prices", "price_variants")
+			records = append(records, record)
 		}
 		for _, record := range records {
 			if err := rewriteLookahead(record); err != nil {
@@ -132,7 +139,10 @@ func rewriteLookahead(value any) error {
 		pattern, _ := value["regex"].(string)
 		if parts := lookahead.FindStringSubmatch(pattern); parts != nil {
 			delete(value, "regex")
-			value["and"] = []any{map[string]any{"regex": "^" + parts[2]}, map[string]any{"not": map[string]any{"regex": "^" + parts[1]}}}
+			value["and"] = []any{
+				map[string]any{"regex": "^" + parts[2]},
+				map[string]any{"not": map[string]any{"regex": "^" + parts[1]}},
+			}
 		} else if _, err := regexp.Compile(pattern); err != nil {
 			return err
 		}
@@ -140,6 +150,7 @@ func rewriteLookahead(value any) error {
 			inner = append(inner, v)
 		}
 	}
+
 	for _, v := range inner {
 		if err := rewriteLookahead(v); err != nil {
 			return err

@@ -17,15 +17,18 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// Store implements store.Store.
+// Store implements storage.Store and storage.Aggregator.
+//
+// Some SQL names differ from the Go ones: heads and bodies are a block's metadata and content,
+// a family is a tree, a stamp is a revision, a recipe is an index version and a mark is a checkpoint.
 type Store struct {
 	conn     clickhouse.Conn
 	database string
 	cluster  string
 	// writing are the settings of an insert.
-	writing  clickhouse.Settings
-	marks    pendingMarks
-	nextTidy atomic.Int64
+	writing        clickhouse.Settings
+	checkpoints    pendingCheckpoints
+	nextCompaction atomic.Int64
 }
 
 // Open connects, and creates or migrates the tables if need be. The DSN is
@@ -36,7 +39,8 @@ func Open(ctx context.Context, dsn string) (*Store, error) {
 		return nil, fmt.Errorf("the store's DSN is not like clickhouse://user:password@host:9000/database: %w", err)
 	}
 	// Inserts are batched already, and a deletion is waited for.
-	options.Settings["async_insert"], options.Settings["mutations_sync"] = 0, 2
+	options.Settings["async_insert"] = 0
+	options.Settings["mutations_sync"] = 2
 	return open(ctx, options, func(statement string) string { return statement })
 }
 
@@ -50,6 +54,7 @@ func parse(dsn string) (*clickhouse.Options, error) {
 	} else if scheme == "https" {
 		dsn += "?secure=true"
 	}
+
 	options, err := clickhouse.ParseDSN(dsn)
 	if err != nil {
 		return nil, err
@@ -58,6 +63,7 @@ func parse(dsn string) (*clickhouse.Options, error) {
 	if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(options.Auth.Database) {
 		return nil, errors.New("a database's name may have only letters, digits and _")
 	}
+
 	if !regexp.MustCompile(`^[\w.-]*$`).MatchString(clusterOf(options)) {
 		return nil, errors.New("a cluster's name may have only letters, digits, _, . and -")
 	}
@@ -92,7 +98,8 @@ func open(ctx context.Context, options *clickhouse.Options, adapt func(string) s
 		err = s.migrate(ctx, adapt)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the store in ClickHouse at %s: %w", strings.Join(options.Addr, ", "), err), s.Close())
+		err = fmt.Errorf("cannot open the store in ClickHouse at %s: %w", strings.Join(options.Addr, ", "), err)
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
@@ -104,30 +111,35 @@ func (s *Store) insertSettings(ctx context.Context) (clickhouse.Settings, error)
 		return clickhouse.Settings{}, nil
 	}
 	var replicas uint32
-	if err := s.one(ctx, "SELECT max(replica_num) FROM system.clusters WHERE cluster = "+quote(s.cluster), &replicas); err != nil {
+	query := "SELECT max(replica_num) FROM system.clusters WHERE cluster = " + quote(s.cluster)
+	if err := s.readRow(ctx, query, &replicas); err != nil {
 		return nil, err
 	}
 	if replicas == 0 {
 		return nil, fmt.Errorf("it knows no cluster %q", s.cluster)
 	}
-	return clickhouse.Settings{"insert_distributed_sync": 1, "insert_quorum": int(replicas), "insert_deduplicate": 0}, nil
+	return clickhouse.Settings{
+		"insert_distributed_sync": 1,
+		"insert_quorum":           int(replicas),
+		"insert_deduplicate":      0,
+	}, nil
 }
 
-// Head implements store.Store. Both counts are read without reading a row.
+// Head implements storage.Store. Both counts are read without reading a row.
 func (s *Store) Head(ctx context.Context) (head int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	err = s.one(ctx, `
+	err = s.readRow(ctx, `
 		SELECT toInt64(sum(n)) FROM (
 			SELECT count() AS n FROM hmz.changes UNION ALL SELECT bitShiftLeft(count(), 36) AS n FROM hmz.pruned)`, &head)
 	return head, err
 }
 
-// Ping implements store.Store.
+// Ping implements storage.Store.
 func (s *Store) Ping(ctx context.Context) error {
 	_, err := s.Head(ctx)
 	return err
 }
 
-// Close implements store.Store.
+// Close implements storage.Store.
 func (s *Store) Close() error { return s.conn.Close() }

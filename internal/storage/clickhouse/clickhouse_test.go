@@ -12,11 +12,17 @@ func TestABadDSNIsExplainedWithoutItsPassword(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
+
 	go func() {
-		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+		for {
+			connection, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			_ = connection.Close()
 		}
 	}()
+
 	server := "me:s3cret@" + listener.Addr().String()
 	for dsn, want := range map[string]string{
 		server:                            "must start with",

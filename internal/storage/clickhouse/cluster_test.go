@@ -30,16 +30,19 @@ func openOld(t *testing.T, server *chtest.Server, path string) (oldStore, error)
 
 func (s oldStore) Prune(ctx context.Context, pruning storage.Pruning) (storage.Pruned, error) {
 	pruned, err := s.Store.Prune(ctx, pruning)
-	for busy := uint64(1); err == nil && busy > 0; time.Sleep(50 * time.Millisecond) {
+	query := "SELECT count() FROM cluster(team, system.mutations) WHERE NOT is_done AND database = " + quote(s.database)
+	busy := uint64(1)
+	for err == nil && busy > 0 {
 		busy = 0
-		err = s.one(ctx, "SELECT count() FROM cluster(team, system.mutations) WHERE NOT is_done AND database = "+quote(s.database), &busy)
+		err = s.readRow(ctx, query, &busy)
+		time.Sleep(50 * time.Millisecond)
 	}
 	return pruned, err
 }
 
 func count(h storagetest.Harness, s *Store, table string) (rows uint64) {
 	h.Helper()
-	h.Must(s.one(h.Context(), "SELECT count() FROM hmz."+table, &rows))
+	h.Must(s.readRow(h.Context(), "SELECT count() FROM hmz."+table, &rows))
 	return rows
 }
 
@@ -54,6 +57,7 @@ func TestTwoShards(t *testing.T) {
 			return openOld(t, servers[opened%2], path)
 		}
 	}, storagetest.Sums)
+
 	t.Run("each shard holds a part", func(t *testing.T) {
 		var shards []*Store
 		var h storagetest.Harness

@@ -57,20 +57,21 @@ func retryAndMerge(h onEngine) {
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(4))
 	h.Caches(1, "[a/0001 a/0002]")
-	stamp := h.Family("a").Revision
+	revision := h.Tree("a").Revision
 	for _, table := range []string{"blocks", "summaries"} {
 		h.exec("SYSTEM START MERGES hmz.%s", table)
 		h.exec("OPTIMIZE TABLE hmz.%s FINAL", table)
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(2))
 	h.Caches(1, "[a/0001 a/0002]")
-	h.Equal("stamp", h.Family("a").Revision, stamp)
+	h.Equal("revision", h.Tree("a").Revision, revision)
 }
 
 func lateBatch(h onEngine) {
 	h.Append(storagetest.Call("a", 1))
 	h.Refresh(1)
-	h.exec("INSERT INTO hmz.changes SELECT 7, max(at) - %d, %d, 0 FROM hmz.marks", int(writeLimit.Seconds()), storage.IDOf("late"))
+	h.exec("INSERT INTO hmz.changes SELECT 7, max(at) - %d, %d, 0 FROM hmz.marks",
+		int(writeTimeout.Seconds()), storage.IDOf("late"))
 	h.HasChanged(1, "late")
 	h.Refresh(1)
 	h.HasChanged(1)
@@ -87,7 +88,7 @@ func unusedCache(h onEngine) {
 	}
 	h.Must(h.s.Compact(h.Context()))
 	h.HasChanged(-2)
-	h.Equal("renewed marks", count(h.Harness, h.s, "marks WHERE recipe = -2 AND at > now() - 3600"), uint64(1))
+	h.Equal("renewed checkpoints", count(h.Harness, h.s, "marks WHERE recipe = -2 AND at > now() - 3600"), uint64(1))
 	h.Caches(-2, "old")
 	h.HasChanged(-7, "a")
 	h.Caches(-7, "old")
@@ -97,23 +98,24 @@ func unusedCache(h onEngine) {
 
 func pruningFrees(h onEngine) {
 	random := rand.NewChaCha8([32]byte{})
-	for i, size := range []int{largeBodies / 2, 2 * largeBodies} {
+	for i, size := range []int{largeContent / 2, 2 * largeContent} {
 		call := storagetest.Call("a", i)
 		noise := make([]byte, size)
 		_, _ = random.Read(noise)
 		call.Content.Output = string(noise)
 		h.Append(call)
 	}
+
 	stored := func() (bytes int) {
 		var sum uint64
-		h.Must(h.s.one(h.Context(), "SELECT sum(data_compressed_bytes) FROM system.parts WHERE active AND table = 'blocks' AND database = "+quote(h.s.database), &sum))
+		h.Must(h.s.readRow(h.Context(), "SELECT sum(data_compressed_bytes) FROM system.parts WHERE active AND table = 'blocks' AND database = "+quote(h.s.database), &sum))
 		return int(sum)
 	}
-	h.Equal("both bodies take room", stored() > 2*largeBodies+largeBodies/2, true)
+	h.Equal("both contents take room", stored() > 2*largeContent+largeContent/2, true)
 	for _, step := range []struct {
 		keepCosts bool
 		most      int
-	}{{true, largeBodies / 2}, {false, 0}} {
+	}{{true, largeContent / 2}, {false, 0}} {
 		_, err := h.s.Prune(h.Context(), storage.Pruning{Before: storagetest.Day(2), KeepCosts: step.keepCosts})
 		h.Must(err)
 		if stored() > step.most {
@@ -133,7 +135,7 @@ func newerFormat(h onEngine) {
 func interruptedMigration(h onEngine) {
 	h.Append(storagetest.Call("a", 1))
 	h.exec("TRUNCATE TABLE hmz.formats")
-	h.exec("DROP TABLE hmz.marks")
+	h.exec("DROP TABLE hmz.checkpoints")
 	again := storagetest.With(h.T)(Open(h.Context(), h.dsn))
 	again.Refresh(1)
 	again.Caches(1, "[a/0001]")
@@ -145,7 +147,7 @@ func clusterStatements(h onEngine) {
 	h.Must(err)
 	for _, statement := range statements {
 		var parsed string
-		h.Must(h.s.one(h.Context(), "SELECT formatQuery("+quote(statement)+")", &parsed))
+		h.Must(h.s.readRow(h.Context(), "SELECT formatQuery("+quote(statement)+")", &parsed))
 		h.Equal(parsed, regexp.MustCompile(`(?s)ON CLUSTER team.*ENGINE = (Replicated|Distributed)`).MatchString(parsed), true)
 	}
 }

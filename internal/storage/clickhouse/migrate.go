@@ -31,7 +31,7 @@ func hasCode(err error, code int32) bool {
 func (s *Store) migrate(ctx context.Context, adapt func(string) string) error {
 	var found uint32
 	var cluster string
-	err := s.one(ctx, "SELECT max(format), argMax(cluster_name, format) FROM hmz.formats", &found, &cluster)
+	err := s.readRow(ctx, "SELECT max(format), argMax(cluster_name, format) FROM hmz.formats", &found, &cluster)
 	switch {
 	case hasCode(err, unknownDatabase):
 		if err := s.exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+s.database+"`"+s.onCluster()); err != nil {
@@ -46,6 +46,7 @@ func (s *Store) migrate(ctx context.Context, adapt func(string) string) error {
 	case found > 0 && cluster != s.cluster:
 		return fmt.Errorf("its tables are those of a cluster: put cluster=%s in the DSN", cluster)
 	}
+
 	for next := found + 1; next <= format; next++ {
 		statements, err := s.migration(next)
 		if err != nil {
@@ -64,28 +65,52 @@ func (s *Store) migrate(ctx context.Context, adapt func(string) string) error {
 }
 
 // migration lists the statements that lead to a format.
-func (s *Store) migration(format uint32) (statements []string, err error) {
+func (s *Store) migration(format uint32) ([]string, error) {
 	script, err := schemas.Files.ReadFile(fmt.Sprintf("clickhouse/%d.sql", format))
-	creation := regexp.MustCompile(`(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`)
-	for statement := range strings.SplitSeq(regexp.MustCompile(`--.*`).ReplaceAllString(string(script), ""), ";") {
+	if err != nil {
+		return nil, err
+	}
+
+	var statements []string
+	uncommented := regexp.MustCompile(`--.*`).ReplaceAllString(string(script), "")
+	for statement := range strings.SplitSeq(uncommented, ";") {
 		statement = strings.TrimSpace(statement)
-		if m := creation.FindStringSubmatch(statement); m != nil && s.cluster != "" {
-			table := m[1]
-			columns := m[2]
-			first := m[3]
-			engine := m[4]
-			version := m[5]
-			rest := m[6]
-			replica := strings.TrimSuffix(fmt.Sprintf("'/clickhouse/tables/{shard}/%s/%s', '{replica}', %s", s.database, table, version), ", ")
-			statements = append(statements,
-				fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s ENGINE = Replicated%s(%s)%s", s.local(table), columns, engine, replica, rest),
-				fmt.Sprintf("CREATE TABLE IF NOT EXISTS hmz.%s%s AS hmz.%[1]s_local ENGINE = Distributed('%[3]s', '%s', '%[1]s_local', sipHash64(%[5]s))",
-					table, s.onCluster(), s.cluster, s.database, first))
-		} else if statement != "" {
-			statements = append(statements, statement)
+		if statement != "" {
+			statements = append(statements, s.forCluster(statement)...)
 		}
 	}
-	return statements, err
+	return statements, nil
+}
+
+// forCluster turns the creation of a table into that of a replicated table, and of a distributed
+// one in front of it that shards by the first column. It leaves any other statement as it is,
+// and all statements on a single server.
+func (s *Store) forCluster(statement string) []string {
+	const creation = `(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`
+	m := regexp.MustCompile(creation).FindStringSubmatch(statement)
+	if m == nil || s.cluster == "" {
+		return []string{statement}
+	}
+
+	var (
+		table         = m[1]
+		columns       = m[2]
+		firstColumn   = m[3]
+		engine        = m[4]
+		versionColumn = m[5]
+		rest          = m[6]
+	)
+
+	arguments := fmt.Sprintf("'/clickhouse/tables/{shard}/%s/%s', '{replica}'", s.database, table)
+	if versionColumn != "" {
+		arguments += ", " + versionColumn
+	}
+	replicated := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s ENGINE = Replicated%s(%s)%s",
+		s.localTable(table), columns, engine, arguments, rest)
+	distributed := fmt.Sprintf("CREATE TABLE IF NOT EXISTS hmz.%s%s AS hmz.%[1]s_local "+
+		"ENGINE = Distributed('%[3]s', '%s', '%[1]s_local', sipHash64(%[5]s))",
+		table, s.onCluster(), s.cluster, s.database, firstColumn)
+	return []string{replicated, distributed}
 }
 
 func (s *Store) onCluster() string {
@@ -95,8 +120,8 @@ func (s *Store) onCluster() string {
 	return " ON CLUSTER '" + s.cluster + "'"
 }
 
-// local names the tables that hold the rows, for a statement that changes them.
-func (s *Store) local(table string) string {
+// localTable names the tables that hold the rows, for a statement that changes them.
+func (s *Store) localTable(table string) string {
 	if s.cluster != "" {
 		table += "_local"
 	}

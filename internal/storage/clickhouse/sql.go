@@ -47,7 +47,7 @@ func join[T any](values []T, write func(T) string) string {
 	return strings.Join(texts, ",")
 }
 
-func list(ids []storage.ID) string {
+func idList(ids []storage.ID) string {
 	return join(ids, func(id storage.ID) string { return strconv.FormatInt(int64(id), 10) })
 }
 
@@ -58,36 +58,39 @@ func (s *Store) exec(ctx context.Context, statement string) error {
 // read calls each for every row of a query.
 func (s *Store) read(ctx context.Context, query string, each func(driver.Rows) error) error {
 	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	rows, err := s.conn.Query(ctx, s.qualify(query))
 	if err != nil {
-		cancel()
 		return err
 	}
+
 	for err == nil && rows.Next() {
 		err = each(rows)
 	}
 	if err != nil {
 		cancel() // Closing would read the rest.
 		_ = rows.Close()
-	} else if err = rows.Close(); err == nil {
+	} else {
+		err = rows.Close()
+	}
+	if err == nil {
 		err = errors.Join(rows.Err(), ctx.Err())
 	}
-	cancel()
 	if errors.Is(err, errStop) {
 		return nil
 	}
 	return err
 }
 
-// one reads a query's only row. With no row it changes nothing.
-func (s *Store) one(ctx context.Context, query string, into ...any) error {
+// readRow scans a query's only row. If there is no row, it leaves into unchanged.
+func (s *Store) readRow(ctx context.Context, query string, into ...any) error {
 	return s.read(ctx, query, func(rows driver.Rows) error { return rows.Scan(into...) })
 }
 
-// among is read for a query whose %s stands for a list of ids, of any length.
-func (s *Store) among(ctx context.Context, query string, ids []storage.ID, each func(driver.Rows) error) error {
+// readByIDs is read for a query whose %s stands for a list of ids, of any length.
+func (s *Store) readByIDs(ctx context.Context, query string, ids []storage.ID, each func(driver.Rows) error) error {
 	for some := range slices.Chunk(ids, maxIDs) {
-		if err := s.read(ctx, fmt.Sprintf(query, list(some)), each); err != nil {
+		if err := s.read(ctx, fmt.Sprintf(query, idList(some)), each); err != nil {
 			return err
 		}
 	}
@@ -104,13 +107,17 @@ func (s *Store) insert(ctx context.Context, table, columns string, rows [][]any)
 		name, kind, _ := strings.Cut(column, " ")
 		typed = append(typed, clickhouse.ColumnNameAndType{Name: name, Type: kind})
 	}
+
 	names := join(typed, func(c clickhouse.ColumnNameAndType) string { return c.Name })
-	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(typed), clickhouse.WithSettings(maps.Clone(s.writing)))
+	ctx = clickhouse.Context(ctx,
+		clickhouse.WithColumnNamesAndTypes(typed),
+		clickhouse.WithSettings(maps.Clone(s.writing)))
 	batch, err := s.conn.PrepareBatch(ctx, s.qualify("INSERT INTO hmz."+table+" ("+names+")"))
 	if err != nil {
 		return err
 	}
 	defer batch.Close()
+
 	for _, row := range rows {
 		if err := batch.Append(row...); err != nil {
 			return err

@@ -11,63 +11,75 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// latestFew summaries are read before the rest, since most readers stop among them.
-const latestFew = 256
+// firstPageSize summaries are read before the rest, since most readers stop among them.
+const firstPageSize = 256
 
-// Save implements store.Store.
-func (s *Store) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
-	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+// Save implements storage.Store.
+func (s *Store) Save(
+	ctx context.Context, version storage.IndexVersion, summaries []storage.Summary, checkpoint int64,
+) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	var rows [][]any
 	for _, summary := range summaries {
 		for i, stream := range summary.Streams {
+			// The rows of all streams but the first are blank. They only replace the
+			// summaries of trees that have joined this one.
 			shown := summary
 			if i > 0 || len(summary.Data) == 0 {
 				shown = storage.Summary{}
 			}
-			row := []any{int64(recipe), int64(stream), summary.Revision, summary.First, summary.Last, convert[int64](shown.Streams), shown.Tags, shown.Data}
+			row := []any{
+				int64(version), int64(stream), summary.Revision, summary.First, summary.Last,
+				convert[int64](shown.Streams), shown.Tags, shown.Data,
+			}
 			rows = append(rows, append(row, rollupValues(shown.Rollups)...))
 		}
 	}
-	const columns = "recipe Int64, family Int64, stamp Int64, first Int64, last Int64, streams Array(Int64), tags Array(String), data String, "
+
+	const columns = "recipe Int64, family Int64, stamp Int64, first Int64, last Int64, " +
+		"streams Array(Int64), tags Array(String), data String, "
 	err := s.insert(ctx, "summaries", columns+rollupColumns, rows)
-	if pending, ok := s.marks.get(mark); ok && err == nil {
-		return s.mark(ctx, recipe, pending)
+	if pending, ok := s.checkpoints.get(checkpoint); ok && err == nil {
+		return s.saveCheckpoint(ctx, version, pending)
 	}
 	return err
 }
 
 // matching is the condition for the summaries that a filter picks.
-func matching(recipe storage.IndexVersion, filter storage.Filter) string {
-	condition := fmt.Sprintf("recipe = %d AND notEmpty(streams) AND last >= %d", recipe, filter.Since)
+func matching(version storage.IndexVersion, filter storage.Filter) string {
+	condition := fmt.Sprintf("recipe = %d AND notEmpty(streams) AND last >= %d", version, filter.Since)
 	if len(filter.Prefixes) > 0 {
-		condition += " AND arrayExists(tag -> or(0," + join(filter.Prefixes, func(p string) string { return "startsWith(tag, " + quote(p) + ")" }) + "), tags)"
+		tests := join(filter.Prefixes, func(p string) string { return "startsWith(tag, " + quote(p) + ")" })
+		condition += " AND arrayExists(tag -> or(0," + tests + "), tags)"
 	}
 	return condition
 }
 
-// Summaries implements store.Store. The latest few are of one moment and the rest
-// of the next, without any that has come to share a stream with one of the few.
-func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
+// Summaries implements storage.Store. It makes two queries: for the first page, and for all.
+// The second skips any summary that shares a stream with one of the first page.
+func (s *Store) Summaries(
+	ctx context.Context, version storage.IndexVersion, filter storage.Filter,
+) iter.Seq2[storage.Summary, error] {
 	return func(yield func(storage.Summary, error) bool) {
-		few := filter
 		stopped := false
-		yielded := map[int64]bool{}
-		read := func(filter storage.Filter, remember bool) error {
-			query := "SELECT streams, stamp, last, data FROM hmz.summaries FINAL WHERE " + matching(recipe, filter)
-			if filter.Since != 0 || len(filter.Prefixes) > 0 { // FINAL would read the data of all.
-				query += " AND family GLOBAL IN (SELECT family FROM hmz.summaries WHERE " + matching(recipe, filter) + ")"
-			}
-			return s.read(ctx, query+" ORDER BY last DESC, family DESC", func(rows driver.Rows) error {
+		yielded := map[int64]bool{} // The streams of the first page.
+		read := func(filter storage.Filter, isFirstPage bool) error {
+			return s.read(ctx, summariesQuery(version, filter), func(rows driver.Rows) error {
 				var summary storage.Summary
 				var streams []int64
-				err := rows.Scan(&streams, &summary.Revision, &summary.Last, &summary.Data)
-				if err != nil || slices.ContainsFunc(streams, func(stream int64) bool { return yielded[stream] }) {
+				if err := rows.Scan(&streams, &summary.Revision, &summary.Last, &summary.Data); err != nil {
 					return err
 				}
-				for i := 0; remember && i < len(streams); i++ {
-					yielded[streams[i]] = true
+				if slices.ContainsFunc(streams, func(stream int64) bool { return yielded[stream] }) {
+					return nil
 				}
+				if isFirstPage {
+					for _, stream := range streams {
+						yielded[stream] = true
+					}
+				}
+
 				summary.Streams = []storage.ID{storage.ID(streams[0])}
 				stopped = !yield(summary, nil)
 				if stopped {
@@ -76,9 +88,13 @@ func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filt
 				return nil
 			})
 		}
-		err := s.one(ctx, fmt.Sprintf("SELECT last FROM hmz.summaries FINAL WHERE %s ORDER BY last DESC LIMIT %d, 1", matching(recipe, filter), latestFew), &few.Since)
-		if err == nil && few.Since != filter.Since {
-			err = read(few, true)
+
+		firstPage := filter
+		pageEnd := fmt.Sprintf("SELECT last FROM hmz.summaries FINAL WHERE %s ORDER BY last DESC LIMIT %d, 1",
+			matching(version, filter), firstPageSize)
+		err := s.readRow(ctx, pageEnd, &firstPage.Since)
+		if err == nil && firstPage.Since != filter.Since {
+			err = read(firstPage, true)
 		}
 		if err == nil && !stopped {
 			err = read(filter, false)
@@ -87,4 +103,14 @@ func (s *Store) Summaries(ctx context.Context, recipe storage.IndexVersion, filt
 			yield(storage.Summary{}, err)
 		}
 	}
+}
+
+func summariesQuery(version storage.IndexVersion, filter storage.Filter) string {
+	condition := matching(version, filter)
+	query := "SELECT streams, stamp, last, data FROM hmz.summaries FINAL WHERE " + condition
+	if filter.Since != 0 || len(filter.Prefixes) > 0 {
+		// Without this, FINAL would read the data of every summary.
+		query += " AND family GLOBAL IN (SELECT family FROM hmz.summaries WHERE " + condition + ")"
+	}
+	return query + " ORDER BY last DESC, family DESC"
 }

@@ -14,8 +14,8 @@ import (
 
 // About this many facts, or packed bytes, are sent at once.
 const (
-	copyStep  = 16384
-	copyBytes = 2 << 20
+	copyBatchFacts = 16384
+	copyBatchBytes = 2 << 20
 )
 
 // A Copying says how to copy a store.
@@ -25,19 +25,23 @@ type Copying struct {
 	Change func(*fact.Fact) // If set, is applied to every fact.
 }
 
-// CopyTo appends to another store what it has not been sent yet, and counts the
-// facts. That store keeps the position, with the facts, as it does a file's.
+// CopyTo appends to another store the facts that it has not been sent yet, and counts them.
+// The other store remembers how far the copy got, in a cursor whose Size is the id of the
+// last block sent, so an interrupted copy resumes. The files' cursors are copied last.
 func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (copied int64, err error) {
-	files, err := s.Cursors(ctx) // Before the blocks, which they must not get ahead of.
+	// The cursors are read before the blocks, so that none is ahead of the facts that are copied.
+	files, err := s.Cursors(ctx)
 	if err != nil {
 		return 0, err
 	}
+
 	var name string
 	var newest int64
 	const state = "SELECT name, coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'blocks'), 0) FROM state"
 	if err := s.db.QueryRowContext(ctx, state).Scan(&name, &newest); err != nil {
 		return 0, err
 	}
+
 	known, err := to.Cursors(ctx)
 	if err != nil {
 		return 0, err
@@ -46,15 +50,22 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 	if sent := known[position.Path].Size; !copying.Again && sent <= newest {
 		position.Size = sent
 	}
+
+	// The copy goes past newest, since compaction can move old facts into a later block.
 	var facts []fact.Fact
-	for { // To the very end, since a merge can move old facts there.
+	for {
 		before := position.Size
 		facts, position.Size, err = s.factsAfter(ctx, facts[:0], before)
-		if err != nil || position.Size == before {
+		if err != nil {
+			return copied, err
+		}
+		if position.Size == before {
 			break
 		}
-		for i := 0; copying.Change != nil && i < len(facts); i++ {
-			copying.Change(&facts[i])
+		if copying.Change != nil {
+			for i := range facts {
+				copying.Change(&facts[i])
+			}
 		}
 		blocks := storage.Pack(facts)
 		storage.Date(blocks, time.Now().UnixNano())
@@ -63,9 +74,7 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 		}
 		copied += int64(len(facts))
 	}
-	if err != nil {
-		return copied, err
-	}
+
 	maps.DeleteFunc(files, func(path string, c storage.Cursor) bool {
 		theirs, ok := known[path]
 		return ok && theirs.Modified >= c.Modified
@@ -73,20 +82,24 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 	return copied, to.Append(ctx, nil, slices.Collect(maps.Values(files)))
 }
 
-// factsAfter appends the facts of the next blocks, and returns the last one's id.
+// factsAfter appends a batch of facts from the blocks after an id, and returns the last block's id.
 func (s *Store) factsAfter(ctx context.Context, facts []fact.Fact, id int64) ([]fact.Fact, int64, error) {
+	const query = "SELECT id, heads, bodies FROM blocks WHERE id > ? ORDER BY id"
 	size := 0
-	err := s.read(ctx, "SELECT id, heads, bodies FROM blocks WHERE id > ? ORDER BY id", []any{id}, func(rows *sql.Rows) error {
+	err := s.read(ctx, query, []any{id}, func(rows *sql.Rows) (err error) {
 		var b storage.Block
-		err := rows.Scan(&id, &b.Metadata, &b.Content)
-		if err == nil {
-			facts, err = storage.Unpack(facts, []storage.Block{b})
+		if err := rows.Scan(&id, &b.Metadata, &b.Content); err != nil {
+			return err
+		}
+		facts, err = storage.Unpack(facts, []storage.Block{b})
+		if err != nil {
+			return err
 		}
 		size += len(b.Metadata) + len(b.Content)
-		if err == nil && (len(facts) >= copyStep || size >= copyBytes) {
+		if len(facts) >= copyBatchFacts || size >= copyBatchBytes {
 			return errStop
 		}
-		return err
+		return nil
 	})
 	return facts, id, err
 }

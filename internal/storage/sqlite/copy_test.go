@@ -10,13 +10,13 @@ import (
 	"github.com/hmz/hmz/internal/storage/storagetest"
 )
 
-// breaking fails after its first write.
-type breaking struct {
+// failingStore fails after its first write.
+type failingStore struct {
 	storage.Store
 	written bool
 }
 
-func (b *breaking) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
+func (b *failingStore) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
 	if b.written {
 		return errors.New("cut off")
 	}
@@ -24,7 +24,7 @@ func (b *breaking) Append(ctx context.Context, blocks []storage.Block, cursors [
 	return b.Store.Append(ctx, blocks, cursors)
 }
 
-func (h local) copyTo(to local, copying Copying, want int) {
+func (h testStore) copyTo(to testStore, copying Copying, want int) {
 	h.Helper()
 	copied, err := h.s.CopyTo(h.Context(), to.s, copying)
 	h.Must(err)
@@ -32,17 +32,19 @@ func (h local) copyTo(to local, copying Copying, want int) {
 }
 
 func TestACopyGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
 	from := openIn(t, t.TempDir())
 	to := openIn(t, t.TempDir())
 	child := storagetest.Call("child", 1)
 	file := storage.Cursor{Path: "file", Size: 5, Modified: 1}
 	child.ParentSession = "a"
-	from.Append(work("large", 0, copyStep)...)
-	from.Must(from.s.Append(t.Context(), storage.Pack([]fact.Fact{storagetest.Call("a", 1), child}), []storage.Cursor{file}))
+	from.Append(work("large", 0, copyBatchFacts)...)
+	from.Must(from.s.Append(t.Context(), storage.Pack([]fact.Fact{storagetest.Call("a", 1), child}),
+		[]storage.Cursor{file}))
 
-	copied, err := from.s.CopyTo(t.Context(), &breaking{Store: to.s}, Copying{})
+	copied, err := from.s.CopyTo(t.Context(), &failingStore{Store: to.s}, Copying{})
 	from.Refused(err, "cut off")
-	from.Equal("facts copied", int(copied), copyStep)
+	from.Equal("facts copied", int(copied), copyBatchFacts)
 	for _, want := range []struct {
 		cursor storage.Cursor
 		facts  int
@@ -52,16 +54,18 @@ func TestACopyGoesOnWhereItStopped(t *testing.T) {
 		to.Equal("the file's cursor", cursors["file"], want.cursor)
 		from.copyTo(to, Copying{}, want.facts)
 	}
+
 	to.Holds("a", storagetest.Call("a", 1), child)
 
 	from.Append(storagetest.Call("a", 2))
 	from.Must(from.s.Compact(t.Context()))
 	from.copyTo(to, Copying{}, 2) // The merged block has both of the session's calls.
 	to.Holds("a", storagetest.Call("a", 1), storagetest.Call("a", 2), child)
-	from.copyTo(to, Copying{Again: true}, copyStep+3)
+	from.copyTo(to, Copying{Again: true}, copyBatchFacts+3)
 }
 
 func TestStoresThatTakeTurnsInOnePlaceAreEachCopied(t *testing.T) {
+	t.Parallel()
 	to := openIn(t, t.TempDir())
 	for i := range 2 {
 		from := openIn(t, t.TempDir())

@@ -13,39 +13,40 @@ import (
 	"github.com/hmz/hmz/internal/storage/storagetest"
 )
 
-// A local is a store in a folder of its own.
-type local struct {
+// A testStore is a store in a folder of its own.
+type testStore struct {
 	storagetest.Harness
 	s      *Store
 	folder string
 }
 
-func openIn(t *testing.T, folder string) local {
+func openIn(t *testing.T, folder string) testStore {
 	t.Helper()
 	h := storagetest.With(t)(Open(t.Context(), folder))
-	return local{h, h.Store.(*Store), folder}
+	return testStore{h, h.Store.(*Store), folder}
 }
 
-func (h local) file() []byte {
+func (h testStore) file() []byte {
 	h.Helper()
 	content, err := os.ReadFile(filepath.Join(h.folder, File))
 	h.Must(err)
 	return content
 }
 
-func (h local) exec(statement string) {
+func (h testStore) exec(statement string) {
 	h.Helper()
 	_, err := h.s.db.ExecContext(h.Context(), statement)
 	h.Must(err)
 }
 
 func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
-	for want, spoil := range map[string]func(h local){
-		"upgrade hmz": func(h local) {
+	t.Parallel()
+	for want, spoil := range map[string]func(h testStore){
+		"upgrade hmz": func(h testStore) {
 			h.exec(fmt.Sprintf("DROP TABLE tags; PRAGMA user_version = %d", format+1))
 			h.Must(h.s.Close())
 		},
-		"not a database": func(h local) {
+		"not a database": func(h testStore) {
 			h.Must(h.s.Close())
 			h.Must(os.WriteFile(filepath.Join(h.folder, File), bytes.Repeat([]byte("notes\n"), 999), 0o600))
 		},
@@ -65,6 +66,7 @@ func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 }
 
 func TestProcessesCreateAStoreAtOnce(t *testing.T) {
+	t.Parallel()
 	folder := filepath.Join(t.TempDir(), "a b?#%")
 	var group sync.WaitGroup
 	for i := range 8 {
@@ -72,7 +74,7 @@ func TestProcessesCreateAStoreAtOnce(t *testing.T) {
 	}
 	group.Wait()
 	h := openIn(t, folder)
-	h.Equal("blocks", len(h.Family("a").Blocks), 8)
+	h.Equal("blocks", len(h.Tree("a").Blocks), 8)
 }
 
 func TestALockedStoreRefusesWritesAndRecovers(t *testing.T) {
@@ -91,7 +93,7 @@ func TestALockedStoreRefusesWritesAndRecovers(t *testing.T) {
 }
 
 // refusesWrite checks that a large write to a store that holds one call leaves no trace.
-func (h local) refusesWrite(reason string) {
+func (h testStore) refusesWrite(reason string) {
 	h.Helper()
 	h.Refused(h.s.Append(h.Context(), storage.Pack(work("a", 0, 2000)), []storage.Cursor{{Path: "file"}}), reason)
 	h.Holds("a", storagetest.Call("a", 1))
@@ -100,22 +102,23 @@ func (h local) refusesWrite(reason string) {
 	h.Equal("cursors", len(cursors), 0)
 }
 
-func (h local) recovers() {
+func (h testStore) recovers() {
 	h.Helper()
 	h.Append(work("a", 0, 2000)...)
 	h.Must(h.s.Close())
 	openIn(h.T, h.folder).Holds("a", append(work("a", 0, 2000), storagetest.Call("a", 1))...)
 }
 
-func TestDamageStopsNeitherTidyingNorPruning(t *testing.T) {
+func TestDamageStopsNeitherCompactionNorPruning(t *testing.T) {
+	t.Parallel()
 	h := openIn(t, t.TempDir())
 	for i := range 2 {
 		h.Append(storagetest.Call("a", i), storagetest.Call("b", i))
 	}
 	h.exec("UPDATE blocks SET heads = x'00ff' WHERE id = 1")
 	h.Must(h.s.Compact(t.Context()))
-	h.Equal("blocks", []int{len(h.Family("a").Blocks), len(h.Family("b").Blocks)}, []int{2, 1})
-	_, err := storage.Unpack(nil, h.Family("a").Blocks)
+	h.Equal("blocks", []int{len(h.Tree("a").Blocks), len(h.Tree("b").Blocks)}, []int{2, 1})
+	_, err := storage.Unpack(nil, h.Tree("a").Blocks)
 	h.Refused(err, "damaged")
 	_, err = h.s.Prune(t.Context(), storage.Pruning{Before: storagetest.Day(2)})
 	h.Must(err)

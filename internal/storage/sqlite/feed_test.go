@@ -20,7 +20,8 @@ func feedAtRest(t *testing.T) (storagetest.Harness, storage.Feed, storage.Positi
 	return h, feed, position
 }
 
-func TestTheFeedHandsOverWhatIsNewAndMarksIt(t *testing.T) {
+func TestTheFeedReturnsWhatIsNewWithACheckpoint(t *testing.T) {
+	t.Parallel()
 	h, feed, position := feedAtRest(t)
 	h.Append(storagetest.Call("b", 2))
 	blocks, position, err := feed.After(t.Context(), 1, position)
@@ -32,28 +33,29 @@ func TestTheFeedHandsOverWhatIsNewAndMarksIt(t *testing.T) {
 	h.Append(storagetest.Call("c", 3))
 	h.Must(h.Store.Save(t.Context(), 1, nil, position.Checkpoint))
 	changed, _ := h.Changed(1)
-	h.Equal("what the mark leaves", changed, []storage.ID{storage.IDOf("c")})
+	h.Equal("what the checkpoint leaves", changed, []storage.ID{storage.IDOf("c")})
 }
 
 func TestTheFeedSaysWhenItCannotBeFollowed(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(storagetest.Harness){
 		"many blocks": func(h storagetest.Harness) {
 			var facts []fact.Fact
-			for i := range feedBlocks + 1 {
+			for i := range maxFeedBlocks + 1 {
 				facts = append(facts, storagetest.Call(fmt.Sprint(i), 1))
 			}
 			h.Append(facts...)
 		},
 		"many bytes": func(h storagetest.Harness) {
-			h.Must(h.Store.Append(h.Context(), []storage.Block{{Metadata: make([]byte, feedBytes+1)}}, nil))
+			h.Must(h.Store.Append(h.Context(), []storage.Block{{Metadata: make([]byte, maxFeedBytes+1)}}, nil))
 		},
 		"pruned": func(h storagetest.Harness) {
 			_, err := h.Store.Prune(h.Context(), storage.Pruning{Before: storagetest.Day(9)})
 			h.Must(err)
 		},
 		"cache emptied": func(h storagetest.Harness) {
-			for recipe := range storage.IndexVersion(recipesKept) {
-				h.Refresh(2 + recipe)
+			for version := range storage.IndexVersion(versionsKept) {
+				h.Refresh(2 + version)
 			}
 		},
 	} {

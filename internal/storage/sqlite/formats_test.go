@@ -19,23 +19,24 @@ import (
 
 var record = flag.Bool("record", false, "write the newest format's store into testdata; see testdata/README.md")
 
-// A keepsake is what a store in testdata was given. It is kept beside the store,
+// A fixture is what a store in testdata was given. It is kept beside the store,
 // as JSON, so that it stays the same when facts gain fields.
-type keepsake struct {
+type fixture struct {
 	Tree   []fact.Fact // Of the session named top.
 	Cursor storage.Cursor
 }
 
-func keepsakeFile(format int, extension string) string {
+func fixtureFile(format int, extension string) string {
 	return filepath.Join("testdata", fmt.Sprint("format", format, extension))
 }
 
 func TestAStoreOfEveryFormatOpens(t *testing.T) {
+	t.Parallel()
 	if *record {
-		recordKeepsake(openIn(t, t.TempDir()))
+		recordFixture(openIn(t, t.TempDir()))
 	}
 	for old := 1; old <= format; old++ {
-		h, want := openKeepsake(t, old)
+		h, want := openFixture(t, old)
 		h.Holds("top", want.Tree...)
 		cursors, err := h.s.Cursors(t.Context())
 		h.Must(err)
@@ -47,7 +48,7 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 		h.Must(h.s.Compact(t.Context()))
 		h.Holds("top", append(want.Tree, storagetest.Call("top", 1))...)
 		h.Refresh(1)
-		h.Caches(1, string(h.Summary(h.Family("top")).Data))
+		h.Caches(1, string(h.Summary(h.Tree("top")).Data))
 	}
 }
 
@@ -58,11 +59,11 @@ func prunedCall() fact.Fact {
 	return f
 }
 
-// openKeepsake opens a copy.
-func openKeepsake(t *testing.T, format int) (local, keepsake) {
+// openFixture opens a copy.
+func openFixture(t *testing.T, format int) (testStore, fixture) {
 	h := storagetest.Harness{T: t}
 	folder := t.TempDir()
-	packed, err := os.Open(keepsakeFile(format, ".db.gz"))
+	packed, err := os.Open(fixtureFile(format, ".db.gz"))
 	h.Must(err)
 	defer packed.Close()
 	unpacked, err := gzip.NewReader(packed)
@@ -70,22 +71,32 @@ func openKeepsake(t *testing.T, format int) (local, keepsake) {
 	content, err := io.ReadAll(unpacked)
 	h.Must(err)
 	h.Must(os.WriteFile(filepath.Join(folder, File), content, 0o600))
-	text, err := os.ReadFile(keepsakeFile(format, ".json"))
+	text, err := os.ReadFile(fixtureFile(format, ".json"))
 	h.Must(err)
-	var given keepsake
+	var given fixture
 	h.Must(json.Unmarshal(text, &given))
 	return openIn(t, folder), given
 }
 
-func recordKeepsake(h local) {
-	given := keepsake{everyKind(), storage.Cursor{Path: "/home/dev/top.jsonl", Size: 1, Modified: 2, Version: 3, State: []byte("state")}}
-	h.Must(h.s.Append(h.Context(), storage.Pack(append(slices.Clone(given.Tree), prunedCall())), []storage.Cursor{given.Cursor}))
+func recordFixture(h testStore) {
+	given := fixture{
+		everyKind(), storage.Cursor{
+			Path:     "/home/dev/top.jsonl",
+			Size:     1,
+			Modified: 2,
+			Version:  3,
+			State:    []byte("state"),
+		},
+	}
+
+	h.Must(h.s.Append(h.Context(), storage.Pack(append(slices.Clone(given.Tree), prunedCall())),
+		[]storage.Cursor{given.Cursor}))
 	h.Refresh(1)
 	_, err := h.s.Prune(h.Context(), storage.Pruning{Before: storagetest.Day(0)})
 	h.Must(err)
 	h.Must(h.s.Close())
 
-	file, err := os.Create(keepsakeFile(format, ".db.gz"))
+	file, err := os.Create(fixtureFile(format, ".db.gz"))
 	h.Must(err)
 	packed := gzip.NewWriter(file)
 	_, err = packed.Write(h.file())
@@ -94,10 +105,10 @@ func recordKeepsake(h local) {
 	h.Must(file.Close())
 	text, err := json.Marshal(given)
 	h.Must(err)
-	h.Must(os.WriteFile(keepsakeFile(format, ".json"), append(text, '\n'), 0o600))
+	h.Must(os.WriteFile(fixtureFile(format, ".json"), append(text, '\n'), 0o600))
 }
 
-// everyKind is one family with a fact of each kind, in a session and its subagent.
+// everyKind is one tree with a fact of each kind, in a session and its subagent.
 // Every other fact has a different value in each field, so that fields which
 // change places show.
 func everyKind() (facts []fact.Fact) {

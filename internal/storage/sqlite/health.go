@@ -26,16 +26,17 @@ var ErrLost = errors.New("the store's files were deleted or damaged while it was
 type watchedFiles struct {
 	path string
 
-	mutex sync.Mutex
-	seen  map[string]fs.FileInfo // By suffix.
-	lost  bool
+	mu   sync.Mutex
+	seen map[string]fs.FileInfo // By suffix.
+	lost bool
 }
 
-// checkFiles returns ErrLost, now and ever after, unless the files are those that were opened, and whole.
+// checkFiles returns ErrLost unless the files are those that were opened, and intact.
+// Once it has, it always does.
 func (s *Store) checkFiles(ctx context.Context) error {
 	w := &s.files
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for _, suffix := range [...]string{"", "-wal", "-shm"} {
 		before := w.seen[suffix]
 		now, err := os.Stat(w.path + suffix)
@@ -46,7 +47,7 @@ func (s *Store) checkFiles(ctx context.Context) error {
 		case before != nil && !os.SameFile(before, now):
 			w.lost = true
 		case before != nil && now.Size() < before.Size():
-			w.lost = !s.isWhole(ctx)
+			w.lost = !s.isIntact(ctx)
 		}
 		if err == nil {
 			w.seen[suffix] = now
@@ -58,21 +59,26 @@ func (s *Store) checkFiles(ctx context.Context) error {
 	return nil
 }
 
-// isWhole tells files that were cut short from those that a pruning or a checkpoint
-// has shortened. It reads through a new connection, which has no page in memory.
-func (s *Store) isWhole(ctx context.Context) bool {
+// isIntact tells a file that pruning or a WAL checkpoint has shortened from one that was truncated
+// from outside. It reads through a new connection, which has no page in memory.
+func (s *Store) isIntact(ctx context.Context) bool {
 	info, err := os.Stat(s.files.path)
 	if err != nil || info.Size() == 0 {
 		return false
 	}
-	fresh, err := sql.Open("sqlite", URI(s.files.path, fmt.Sprintf("mode=ro&_pragma=busy_timeout(%d)", lockWait.Milliseconds())))
+	parameters := fmt.Sprintf("mode=ro&_pragma=busy_timeout(%d)", busyTimeout.Milliseconds())
+	fresh, err := sql.Open("sqlite", URI(s.files.path, parameters))
 	if err != nil {
 		return false
 	}
 	defer fresh.Close()
+
 	ctx = context.WithoutCancel(ctx)
 	var size, ignored int64
-	const query = "SELECT page_count * page_size, prunes + coalesce((SELECT max(id) FROM blocks), 0) FROM pragma_page_count, pragma_page_size, state"
+	const query = `
+		SELECT page_count * page_size, prunes + coalesce((SELECT max(id) FROM blocks), 0)
+		FROM pragma_page_count, pragma_page_size, state`
+
 	if err := fresh.QueryRowContext(ctx, query).Scan(&size, &ignored); err != nil {
 		return isBusy(err)
 	}
@@ -87,7 +93,7 @@ func (s *Store) isWhole(ctx context.Context) bool {
 // probeSize is about what a batch takes.
 const probeSize = 64 << 10
 
-// Ping implements store.Store.
+// Ping implements storage.Store.
 func (s *Store) Ping(ctx context.Context) error {
 	if err := s.checkFiles(ctx); err != nil {
 		return err
@@ -95,16 +101,28 @@ func (s *Store) Ping(ctx context.Context) error {
 	if _, err := s.Head(ctx); err != nil {
 		return err
 	}
-	if s.failing.Load() { // Only a write of some size shows that writes work again.
-		err := s.write(ctx, func(w *writer) {
-			w.exec("INSERT OR REPLACE INTO cursors VALUES ('', 0, 0, 0, randomblob(?))", 4*probeSize)
-		})
-		if err == nil {
-			err = s.write(ctx, func(w *writer) { w.exec("DELETE FROM cursors WHERE path = ''") })
-		}
+	if s.failing.Load() {
+		err := s.probeDatabase(ctx)
 		s.failing.Store(err != nil)
 		return err
 	}
+	return s.probeDisk()
+}
+
+// probeDatabase writes a large row and deletes it. After a failed Append, only a write
+// of some size shows that writes work again.
+func (s *Store) probeDatabase(ctx context.Context) error {
+	err := s.write(ctx, func(w *writer) {
+		w.exec("INSERT OR REPLACE INTO cursors VALUES ('', 0, 0, 0, randomblob(?))", 4*probeSize)
+	})
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(w *writer) { w.exec("DELETE FROM cursors WHERE path = ''") })
+}
+
+// probeDisk writes a temporary file beside the database, which takes no lock.
+func (s *Store) probeDisk() error {
 	probe, err := atomicfile.Draft(filepath.Dir(s.files.path))
 	if err != nil {
 		return err
@@ -114,11 +132,15 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// IsOutOfSpace reports whether a store failed to open, or to write, for want of room on its disk.
+// IsOutOfSpace reports whether a store failed to open, or to write, because its disk is full.
 func IsOutOfSpace(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	return ok && slices.Contains([]int{
-		sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_FSYNC,
+		sqlite3.SQLITE_FULL,
+		sqlite3.SQLITE_IOERR_WRITE,
+		sqlite3.SQLITE_IOERR_SHMSIZE,
+		sqlite3.SQLITE_IOERR_SHMOPEN,
+		sqlite3.SQLITE_IOERR_FSYNC,
 	}, failure.Code())
 }
 

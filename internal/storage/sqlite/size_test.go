@@ -18,7 +18,8 @@ func work(session string, from, count int) (facts []fact.Fact) {
 	for i := from; i < from+count; i++ {
 		random := rand.New(rand.NewPCG(uint64(storage.IDOf(session)), uint64(i)))
 		f := storagetest.Call(session, i+2)
-		for f.Key = fmt.Sprintf("%016x", random.Uint64()); len(f.Content.Output) < 400; {
+		f.Key = fmt.Sprintf("%016x", random.Uint64())
+		for len(f.Content.Output) < 400 {
 			f.Content.Output += words[random.IntN(len(words))] + " "
 		}
 		facts = append(facts, f)
@@ -29,7 +30,7 @@ func work(session string, from, count int) (facts []fact.Fact) {
 const sessions, calls = 20, 400
 
 // fill stores the same work in batches of a size, as agents that work at once send it.
-func (h local) fill(batch int, afterEach func()) {
+func (h testStore) fill(batch int, afterEach func()) {
 	for from := 0; from < calls; from += batch {
 		var facts []fact.Fact
 		for session := range sessions {
@@ -40,12 +41,13 @@ func (h local) fill(batch int, afterEach func()) {
 	}
 }
 
-func (h local) perCall() int {
+func (h testStore) perCall() int {
 	h.exec("PRAGMA wal_checkpoint(truncate)")
 	return len(h.file()) / (sessions * calls)
 }
 
 func TestSmallBatchesEndUpNearlyAsSmallAsLargeOnes(t *testing.T) {
+	t.Parallel()
 	large := openIn(t, t.TempDir())
 	large.fill(calls, func() {})
 	for _, every := range []int{1, 7, calls / 8} {
@@ -59,20 +61,23 @@ func TestSmallBatchesEndUpNearlyAsSmallAsLargeOnes(t *testing.T) {
 		})
 		h.Must(h.s.shrink(t.Context(), 0))
 		h.Holds("7", work("7", 0, calls)...)
-		if blocks := len(h.Family("7").Blocks); blocks > 5 || h.perCall() > large.perCall()*5/4 {
-			t.Errorf("tidied every %d batches: %d blocks and %d bytes a call, against %d", every, blocks, h.perCall(), large.perCall())
+		if blocks := len(h.Tree("7").Blocks); blocks > 5 || h.perCall() > large.perCall()*5/4 {
+			t.Errorf("compacted every %d batches: %d blocks and %d bytes a call, against %d",
+				every, blocks, h.perCall(), large.perCall())
 		}
 	}
 }
 
-func TestCommandsTidyAStoreThatHasNoServer(t *testing.T) {
+func TestCommandsCompactAStoreThatHasNoServer(t *testing.T) {
+	t.Parallel()
 	h := openIn(t, t.TempDir())
-	h.Must(h.s.Append(t.Context(), slices.Repeat(storage.Pack(work("a", 0, 1)), untidyBlocks), nil))
+	h.Must(h.s.Append(t.Context(), slices.Repeat(storage.Pack(work("a", 0, 1)), compactOnCloseBlocks), nil))
 	h.Must(h.s.Close())
-	h.Equal("blocks", len(openIn(t, h.folder).Family("a").Blocks) < 10, true)
+	h.Equal("blocks", len(openIn(t, h.folder).Tree("a").Blocks) < 10, true)
 }
 
 func TestPruningFreesTheDisk(t *testing.T) {
+	t.Parallel()
 	for _, batch := range []int{8, calls} {
 		h := openIn(t, t.TempDir())
 		h.fill(batch, func() {})

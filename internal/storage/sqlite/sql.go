@@ -40,10 +40,13 @@ func (s *Store) read(ctx context.Context, query string, args []any, each func(*s
 		return err
 	}
 	defer rows.Close()
+
 	for rows.Next() {
-		if err := each(rows); errors.Is(err, errStop) {
+		err := each(rows)
+		if errors.Is(err, errStop) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -66,6 +69,7 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+
 	ctx = context.WithoutCancel(ctx)
 	if err := s.checkFiles(ctx); err != nil {
 		return err
@@ -74,7 +78,12 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 	if err != nil {
 		return err
 	}
-	w := writer{tx: tx, bound: map[string]*sql.Stmt{}, prepare: func(query string) (*sql.Stmt, error) { return s.writes.prepared(ctx, query) }}
+
+	w := writer{
+		tx:      tx,
+		bound:   map[string]*sql.Stmt{},
+		prepare: func(query string) (*sql.Stmt, error) { return s.writes.prepared(ctx, query) },
+	}
 	do(&w)
 	if w.err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already.
@@ -86,6 +95,7 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 	return s.checkFiles(ctx)
 }
 
+// statement returns the query, prepared and bound to the transaction. The caller must check w.err.
 func (w *writer) statement(query string) *sql.Stmt {
 	if w.err == nil && w.bound[query] == nil {
 		var shared *sql.Stmt
@@ -98,7 +108,8 @@ func (w *writer) statement(query string) *sql.Stmt {
 }
 
 func (w *writer) exec(query string, args ...any) {
-	if statement := w.statement(query); w.err == nil {
+	statement := w.statement(query)
+	if w.err == nil {
 		_, w.err = statement.Exec(args...)
 	}
 }
@@ -111,16 +122,20 @@ func (w *writer) script(text string, args ...any) {
 }
 
 func (w *writer) scan(query string, args []any, into ...any) {
-	if statement := w.statement(query); w.err == nil {
+	statement := w.statement(query)
+	if w.err == nil {
 		w.err = statement.QueryRow(args...).Scan(into...)
 	}
 }
 
-// list encodes numbers or strings for json_each.
-func list[T any](values []T) string {
+// jsonList encodes numbers or strings for json_each.
+func jsonList[T any](values []T) string {
 	if len(values) == 0 {
 		return "[]"
 	}
 	text, _ := json.Marshal(values) // Numbers and strings always encode.
 	return string(text)
 }
+
+// inList is the SQL that tests for membership of the first argument, which jsonList made.
+const inList = " IN (SELECT value FROM json_each(?1))"

@@ -24,10 +24,13 @@ import (
 // format is the newest layout. It is kept in the file's user_version.
 const format = 1
 
-// lockWait is how long a write waits for another process's.
-const lockWait = 5 * time.Second
+// busyTimeout is how long a write waits for another process's.
+const busyTimeout = 5 * time.Second
 
-// Store implements store.Store.
+// Store implements storage.Store and storage.Feed.
+//
+// Some SQL names differ from the Go ones: heads and bodies are a block's metadata and content,
+// a family is a tree, a stamp is a revision, a recipe is an index version and a mark is a checkpoint.
 type Store struct {
 	db pool
 	// A commit empties the page cache of every other connection, so writes keep to their own.
@@ -56,19 +59,29 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}
-	uri := URI(path, fmt.Sprintf(
-		"_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(full)&_pragma=temp_store(memory)&_pragma=secure_delete(fast)"+
-			"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)", lockWait.Milliseconds()))
+
+	uri := URI(path, strings.Join([]string{
+		"_txlock=immediate",
+		fmt.Sprintf("_pragma=busy_timeout(%d)", busyTimeout.Milliseconds()),
+		"_pragma=synchronous(full)",
+		"_pragma=temp_store(memory)",
+		"_pragma=secure_delete(fast)",
+		"_pragma=wal_autocheckpoint(4096)",
+		"_pragma=journal_size_limit(33554432)",
+	}, "&"))
+
 	s, err := connect(path, uri)
 	if err != nil {
 		return nil, err
 	}
 	// Switching to WAL does not wait for a lock, and processes may race to it.
-	for deadline := time.Now().Add(lockWait); ; time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(busyTimeout)
+	for {
 		err = s.migrate(ctx, path)
 		if !isBusy(err) || time.Now().After(deadline) {
 			break
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	if err == nil {
 		err = s.checkFiles(ctx)
@@ -106,12 +119,15 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 	if found > format {
 		return fmt.Errorf("it has format %d and this hmz reads up to %d: upgrade hmz", found, format)
 	}
+
 	if err := os.Chmod(path, 0o600); err != nil {
 		return err
 	}
-	if _, err := s.db.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal"); err != nil {
+	const layout = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal"
+	if _, err := s.db.ExecContext(ctx, layout); err != nil {
 		return err
 	}
+
 	return s.write(ctx, func(w *writer) {
 		w.scan("PRAGMA user_version", nil, &found)
 		for next := found + 1; next <= format && w.err == nil; next++ {
@@ -122,17 +138,17 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 	})
 }
 
-// Head implements store.Store.
+// Head implements storage.Store.
 func (s *Store) Head(ctx context.Context) (head int64, err error) {
 	const query = "SELECT (prunes << ?) + (SELECT coalesce(max(id), 0) FROM blocks) FROM state"
 	err = s.read(ctx, query, []any{blockBits}, func(rows *sql.Rows) error { return rows.Scan(&head) })
 	return head, err
 }
 
-// Close implements store.Store.
+// Close implements storage.Store.
 func (s *Store) Close() error {
 	if s.appends.Swap(0) > 0 {
-		s.tidyBriefly()
+		s.compactBriefly()
 	}
 	return errors.Join(s.writes.Close(), s.db.Close())
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func TestSuite(t *testing.T) {
+	t.Parallel()
 	storagetest.Run(t, func(t *testing.T) func() (storage.Store, error) {
 		folder := t.TempDir()
 		return func() (storage.Store, error) { return Open(t.Context(), folder) }

@@ -11,38 +11,38 @@ import (
 )
 
 // HasChanged checks which sessions Changed lists.
-func (h Harness) HasChanged(recipe storage.IndexVersion, sessions ...string) {
+func (h Harness) HasChanged(version storage.IndexVersion, sessions ...string) {
 	h.Helper()
-	streams, _ := h.Changed(recipe)
+	streams, _ := h.Changed(version)
 	h.Equal("changed streams", streams, ids(sessions...))
 }
 
 // Caches checks the data of all summaries.
-func (h Harness) Caches(recipe storage.IndexVersion, want ...string) {
+func (h Harness) Caches(version storage.IndexVersion, want ...string) {
 	h.Helper()
-	h.Equal("summaries", h.Cached(recipe, storage.Filter{}), want)
+	h.Equal("summaries", h.Cached(version, storage.Filter{}), want)
 }
 
-func (h Harness) save(recipe storage.IndexVersion, summaries ...storage.Summary) {
+func (h Harness) save(version storage.IndexVersion, summaries ...storage.Summary) {
 	h.Helper()
-	h.Must(h.Store.Save(h.Context(), recipe, summaries, 0))
+	h.Must(h.Store.Save(h.Context(), version, summaries, 0))
 }
 
 var summaryTests = []Test{
-	{"changes show until a mark covers them, whoever wrote them", func(h Harness, another func() Harness) {
+	{"changes show until a checkpoint covers them, whoever wrote them", func(h Harness, another func() Harness) {
 		other := another()
 		other.Append(Call("a", 1), Call("b", 1))
-		h.save(1, h.Summary(h.Family("a")))
+		h.save(1, h.Summary(h.Tree("a")))
 		h.HasChanged(1, "a", "b")
-		_, mark := h.Changed(1)
+		_, checkpoint := h.Changed(1)
 		other.Append(Call("b", 2))
-		h.Must(h.Store.Save(h.Context(), 1, nil, mark))
+		h.Must(h.Store.Save(h.Context(), 1, nil, checkpoint))
 		other.HasChanged(1, "b")
 		other.Refresh(1)
-		h.Must(h.Store.Save(h.Context(), 1, nil, mark))
+		h.Must(h.Store.Save(h.Context(), 1, nil, checkpoint))
 		h.HasChanged(1)
 	}},
-	{"each recipe has its own cache", func(h Harness, _ func() Harness) {
+	{"each index version has its own cache", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
 		h.Refresh(1)
 		h.HasChanged(-2, "a")
@@ -52,19 +52,19 @@ var summaryTests = []Test{
 		h.Caches(1, "[a/0001]")
 		h.Caches(-2, "[a/0001 a/0002]")
 	}},
-	{"a mark never covers summaries that were evicted", func(h Harness, _ func() Harness) {
+	{"a checkpoint never covers summaries that were evicted", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
-		_, mark := h.Changed(1)
-		h.save(1, h.Summary(h.Family("a")))
-		for recipe := range storage.IndexVersion(5) {
-			h.Refresh(10 + recipe)
+		_, checkpoint := h.Changed(1)
+		h.save(1, h.Summary(h.Tree("a")))
+		for version := range storage.IndexVersion(5) {
+			h.Refresh(10 + version)
 		}
-		if h.Store.Save(h.Context(), 1, nil, mark) != nil {
+		if h.Store.Save(h.Context(), 1, nil, checkpoint) != nil {
 			h.Refresh(1)
 		}
 		h.Caches(1, "[a/0001]")
 	}},
-	{"a recipe in use outlasts those that come and go", func(h Harness, _ func() Harness) {
+	{"an index version in use outlasts those that come and go", func(h Harness, _ func() Harness) {
 		for i := range 5 {
 			h.Append(Call("a", i))
 			h.Refresh(1)
@@ -79,12 +79,12 @@ var summaryTests = []Test{
 			h.Caches(1, "[a/0001]")
 		}
 	}},
-	{"a joined family replaces its parts, in any order of saving", func(h Harness, _ func() Harness) {
+	{"a joined tree replaces its parts, in any order of saving", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1), Call("b", 1))
-		a := h.Summary(h.Family("a"))
-		b := h.Summary(h.Family("b"))
-		h.Append(under("a", Call("b", 2)))
-		joined := h.Summary(h.Family("a"))
+		a := h.Summary(h.Tree("a"))
+		b := h.Summary(h.Tree("b"))
+		h.Append(childOf("a", Call("b", 2)))
+		joined := h.Summary(h.Tree("a"))
 		for i, order := range [][]storage.Summary{{a, b, joined}, {joined, a, b}, {b, joined, joined, a}} {
 			for _, summary := range order {
 				h.save(storage.IndexVersion(i), summary)
@@ -93,8 +93,8 @@ var summaryTests = []Test{
 		}
 	}},
 	{"a summary comes back as it was saved, unless it is empty", func(h Harness, _ func() Harness) {
-		h.Append(Call("a", 1), under("a", Call("b", 1)))
-		want := h.Summary(h.Family("a"))
+		h.Append(Call("a", 1), childOf("a", Call("b", 1)))
+		want := h.Summary(h.Tree("a"))
 		want.Data = []byte{0, 0xff, '\''}
 		h.save(1, want, storage.Summary{})
 		want.Streams = want.Streams[:1]
@@ -106,7 +106,7 @@ var summaryTests = []Test{
 		}
 		h.Equal("summaries", got, []storage.Summary{want})
 		h.Append(Call("a", 2))
-		empty := h.Summary(h.Family("a"))
+		empty := h.Summary(h.Tree("a"))
 		empty.Data = nil
 		h.save(1, empty)
 		h.Caches(1)
@@ -114,7 +114,7 @@ var summaryTests = []Test{
 	{"summaries are filtered, latest first", func(h Harness, _ func() Harness) {
 		sessions := []string{"ab", "abc", "a%", `it's\?`, "日本", "a\U0010FFFF", "AB", "caf\xe9", "nul\x00x"}
 		for i, session := range sessions {
-			h.Append(on(i+1, Call(session, 1)))
+			h.Append(onDay(i+1, Call(session, 1)))
 		}
 		h.Refresh(1)
 		for _, c := range []struct {
@@ -139,10 +139,10 @@ var summaryTests = []Test{
 			break
 		}
 	}},
-	{"many summaries come each once, even if families join meanwhile", func(h Harness, another func() Harness) {
+	{"many summaries come each once, even if trees join meanwhile", func(h Harness, another func() Harness) {
 		var facts []fact.Fact
 		for i := range 700 {
-			facts = append(facts, on(1+i/3, Call(fmt.Sprint("s", i), 1)))
+			facts = append(facts, onDay(1+i/3, Call(fmt.Sprint("s", i), 1)))
 		}
 		h.Append(facts...)
 		h.Refresh(1)
@@ -153,7 +153,7 @@ var summaryTests = []Test{
 			h.Must(err)
 			if len(keys) == 0 {
 				other := another()
-				other.Append(under("s699", Call("s0", 2)))
+				other.Append(childOf("s699", Call("s0", 2)))
 				other.Refresh(1)
 			}
 			for key := range strings.FieldsSeq(strings.Trim(string(summary.Data), "[]")) {
@@ -164,13 +164,13 @@ var summaryTests = []Test{
 			}
 			last = summary.Last
 		}
-		h.Equal("all but a joined family came", len(keys) >= len(facts)-1, true)
+		h.Equal("all but a joined tree came", len(keys) >= len(facts)-1, true)
 	}},
 	{"a filter does not find what a replaced summary held", func(h Harness, _ func() Harness) {
-		h.Append(on(5, Call("a", 1)))
+		h.Append(onDay(5, Call("a", 1)))
 		h.Refresh(1)
 		h.Append(Call("a", 2))
-		newer := h.Summary(h.Family("a"))
+		newer := h.Summary(h.Tree("a"))
 		newer.Tags = []string{"renamed"}
 		newer.Last = Day(2)
 		h.save(1, newer)

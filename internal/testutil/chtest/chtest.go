@@ -80,8 +80,14 @@ func (s *Server) Start() {
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	must(s.t, process.Start())
 	ended := make(chan struct{})
-	go func() { _ = process.Wait(); close(ended) }()
-	s.kill = func() { _ = process.Process.Kill(); <-ended }
+	go func() {
+		_ = process.Wait()
+		close(ended)
+	}()
+	s.kill = func() {
+		_ = process.Process.Kill()
+		<-ended
+	}
 	kill := s.kill
 	s.t.Cleanup(func() {
 		kill()
@@ -90,7 +96,9 @@ func (s *Server) Start() {
 			s.t.Logf("%s ended with:\n%s", s.Address(), output[max(len(output)-4000, 0):])
 		}
 	})
-	for deadline := time.After(2 * time.Minute); ; {
+
+	deadline := time.After(2 * time.Minute)
+	for {
 		if connection, err := net.Dial("tcp", s.Address()); err == nil {
 			must(s.t, connection.Close())
 			return

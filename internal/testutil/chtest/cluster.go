@@ -41,15 +41,20 @@ func Cluster(t testing.TB, shards, replicas int) (servers []*Server) {
 	}
 	folder := t.TempDir()
 	keeper := ports[2*count]
-	zooKeeper := start(t, keeper, "java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-Dzookeeper.admin.enableServer=false", "-Dzookeeper.jmx.log4j.disable=true",
+	zooKeeper := start(t, keeper, "java", "-Xmx256m", "-XX:TieredStopAtLevel=1",
+		"-Dzookeeper.admin.enableServer=false", "-Dzookeeper.jmx.log4j.disable=true",
 		"-cp", debian+"/usr/share/java/*:/usr/share/java/*", "org.apache.zookeeper.server.ZooKeeperServerMain",
 		write(folder, "zoo.cfg", fmt.Sprintf(keeperConfig, folder, keeper)))
+
 	// It listens before it serves, and a ClickHouse that meets it then crashes.
-	for deadline := time.Now().Add(2 * time.Minute); !serving(zooKeeper); time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(2 * time.Minute)
+	for !serving(zooKeeper) {
 		if time.Now().After(deadline) {
 			t.Fatal("ZooKeeper does not serve")
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
+
 	layout := ""
 	for shard := range shards {
 		layout += "<shard><internal_replication>true</internal_replication>"
@@ -58,12 +63,16 @@ func Cluster(t testing.TB, shards, replicas int) (servers []*Server) {
 		}
 		layout += "</shard>"
 	}
-	libraries := fmt.Sprintf("LD_LIBRARY_PATH=%s/usr/lib/clickhouse:%[1]s/usr/lib/x86_64-linux-gnu:%[1]s/lib/x86_64-linux-gnu:%[1]s/usr/lib", debian)
+
+	libraries := fmt.Sprintf("LD_LIBRARY_PATH=%s/usr/lib/clickhouse:%[1]s/usr/lib/x86_64-linux-gnu:"+
+		"%[1]s/lib/x86_64-linux-gnu:%[1]s/usr/lib", debian)
 	for i := range count {
 		folder := t.TempDir()
 		write(folder, "users.xml", usersConfig)
-		config := write(folder, "config.xml", fmt.Sprintf(serverConfig, ports[i], ports[count+i], folder, layout, i/replicas, i%replicas, keeper))
-		servers = append(servers, start(t, ports[i], "env", libraries, debian+"/usr/sbin/clickhouse-server", "--config-file="+config))
+		text := fmt.Sprintf(serverConfig, ports[i], ports[count+i], folder, layout, i/replicas, i%replicas, keeper)
+		config := write(folder, "config.xml", text)
+		program := debian + "/usr/sbin/clickhouse-server"
+		servers = append(servers, start(t, ports[i], "env", libraries, program, "--config-file="+config))
 	}
 	return servers
 }

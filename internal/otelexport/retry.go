@@ -13,9 +13,9 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 )
 
-// A courier retries exports while hmz restarts, and keeps their errors from
+// A retrier retries exports while hmz restarts, and keeps their errors from
 // OpenTelemetry's global handler, which would print them in the agent's terminal.
-type courier struct {
+type retrier struct {
 	closing chan struct{}
 
 	// undelivered also counts what a full queue drops, of which no exporter hears.
@@ -23,40 +23,45 @@ type courier struct {
 	failure     atomic.Pointer[error]
 }
 
-// deliver tries an export until it works, is refused for good, or ctx ends.
-func (c *courier) deliver(ctx context.Context, records int, export func() error) {
+// deliver tries an export until it works, fails for good, or ctx ends. Once the sender
+// is closing it tries only once more.
+func (r *retrier) deliver(ctx context.Context, records int, export func() error) {
 	err := export()
-	for last, pause := false, interval; passing(err) && !last && ctx.Err() == nil; pause = min(2*pause, 2*time.Second) {
+	pause := interval
+	lastTry := false
+	for isTransient(err) && !lastTry && ctx.Err() == nil {
 		select {
-		case <-c.closing:
-			last = true
+		case <-r.closing:
+			lastTry = true
 		case <-ctx.Done():
 			continue
 		case <-time.After(pause):
 		}
 		err = export()
+		pause = min(2*pause, 2*time.Second)
 	}
+
 	if err != nil {
-		c.failure.Store(&err)
+		r.failure.Store(&err)
 	} else {
-		c.undelivered.Add(-int64(records))
+		r.undelivered.Add(-int64(records))
 	}
 }
 
-// passing reports whether the server was out of reach or asked for a retry. The
+// isTransient reports whether the server was out of reach or asked for a retry. The
 // exporters' error for the latter has no exported type.
-func passing(err error) bool {
+func isTransient(err error) bool {
 	return err != nil && (errors.As(err, new(*url.Error)) || strings.Contains(err.Error(), "retry-able"))
 }
 
 // lost says, once nothing more will be sent, what did not arrive.
-func (c *courier) lost() error {
-	n := c.undelivered.Load()
+func (r *retrier) lost() error {
+	n := r.undelivered.Load()
 	reason := errors.New("it did not take them fast enough")
 	if n <= 0 {
 		return nil
 	}
-	if failure := c.failure.Load(); failure != nil {
+	if failure := r.failure.Load(); failure != nil {
 		reason = *failure
 	}
 	return fmt.Errorf("up to %d spans and events did not reach hmz: %w", n, reason)
@@ -64,7 +69,7 @@ func (c *courier) lost() error {
 
 type spanExporter struct {
 	sdktrace.SpanExporter
-	*courier
+	*retrier
 }
 
 func (e spanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
@@ -74,7 +79,7 @@ func (e spanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnly
 
 type logExporter struct {
 	sdklog.Exporter
-	*courier
+	*retrier
 }
 
 func (e logExporter) Export(ctx context.Context, records []sdklog.Record) error {

@@ -29,37 +29,45 @@ func rollupValues(rollups []storage.Rollup) []any {
 	return []any{keys, first, last, numbers, samples, members}
 }
 
-// Sum implements store.Summer. Roll-ups lie in their summary's row, so FINAL
-// counts each family once, whether or not its older rows have been merged away.
-func (s *Store) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
+// Sum implements storage.Aggregator. Rollups lie in their summary's row, so FINAL
+// counts each tree once, whether or not its older rows have been merged away.
+func (s *Store) Sum(
+	ctx context.Context, version storage.IndexVersion, aggregation storage.Aggregation,
+) (sums []storage.Rollup, excluded []storage.Summary, err error) {
 	keys := ""
 	members := "emptyArrayString()"
-	for _, key := range summing.By {
+	for _, key := range aggregation.By {
 		keys += fmt.Sprintf(", row_keys[%d] * inside", key+1)
 	}
-	if summing.Members {
+
+	if aggregation.Members {
 		members = "groupUniqArrayArray(row_members)"
 	}
+	// A summary that is not inside the range is a group of its own, and carries its data.
 	query := fmt.Sprintf(`
 		SELECT inside, own_family, any(stamp), any(last), any(own_data),
 			min(row_first), max(row_last), sumForEach(row_numbers), min(row_sample), %s
 		FROM (
-			SELECT first >= %d AND last <= %d AND notEmpty(row_first) AS inside, if(inside, 0, family) AS own_family, if(inside, '', data) AS own_data,
+			SELECT first >= %d AND last <= %d AND notEmpty(row_first) AS inside,
+				if(inside, 0, family) AS own_family, if(inside, '', data) AS own_data,
 				stamp, last, row_keys, row_first, row_last, row_numbers, row_sample, row_members
 			FROM hmz.summaries FINAL WHERE %s AND first <= %[3]d
 		) LEFT ARRAY JOIN row_keys, row_first, row_last, row_numbers, row_sample, row_members
-		GROUP BY inside, own_family%[5]s`, members, summing.Since, summing.Until, matching(recipe, summing.Filter), keys)
+		GROUP BY inside, own_family%[5]s`,
+		members, aggregation.Since, aggregation.Until, matching(version, aggregation.Filter), keys)
+
 	err = s.read(ctx, query, func(rows driver.Rows) error {
 		var inside uint8
 		var sum storage.Rollup
 		own := storage.Summary{Streams: make([]storage.ID, 1)}
-		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Revision, &own.Last, &own.Data, &sum.First, &sum.Last, &sum.Numbers, &sum.Sample, &sum.Members)
+		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Revision, &own.Last, &own.Data,
+			&sum.First, &sum.Last, &sum.Numbers, &sum.Sample, &sum.Members)
 		if inside != 0 {
 			sums = append(sums, sum)
 		} else {
-			apart = append(apart, own)
+			excluded = append(excluded, own)
 		}
 		return err
 	})
-	return sums, apart, err
+	return sums, excluded, err
 }

@@ -41,11 +41,12 @@ func TestRetentionDropsTextAndLaterTheRest(t *testing.T) {
 		var log strings.Builder
 		retention := storage.Retention{Text: timeparse.Day, Work: 2 * timeparse.Day}
 		failing := &failsOnce{Store: h.Store}
-		go maintenance.Run(t.Context(), maintenance.Job{Compact: failing.Compact, Prune: failing.Prune, Due: retention.Prunings}, slog.New(slog.NewTextHandler(&log, nil)))
+		job := maintenance.Job{Compact: failing.Compact, Prune: failing.Prune, Due: retention.Prunings}
+		go maintenance.Run(t.Context(), job, slog.New(slog.NewTextHandler(&log, nil)))
 
 		time.Sleep(time.Minute)
 		h.Holds("a", call)
-		h.Equal("merged blocks", len(h.Family("a").Blocks), 1)
+		h.Equal("merged blocks", len(h.Tree("a").Blocks), 1)
 		time.Sleep(23 * time.Hour)
 		call.Content.Input = ""
 		call.Content.Output = ""

@@ -11,8 +11,9 @@ var exitLine = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) 
 
 const titlePrompt = `"Generate a title for this conversation`
 
-// signalIn keeps the fixed phrase by which some CLIs say, within a text, what a count depends on.
-func signalIn(key, text string) string {
+// markerIn returns the fixed phrase in a text that the collector needs for its counts, such as
+// an exit code, or the empty text if there is none.
+func markerIn(key, text string) string {
 	switch {
 	case key == "output": // Codex puts a command's exit code above its output.
 		header, _, _ := strings.Cut(text, "Output:")
@@ -28,15 +29,19 @@ func signalIn(key, text string) string {
 // loopEvent keeps the logs that mark opencode's turns. Each is a list of a message and an object.
 func loopEvent(body string) string {
 	var parts []json.RawMessage
+	if err := json.Unmarshal([]byte(body), &parts); err != nil || len(parts) != 2 {
+		return ""
+	}
 	var message string
-	if json.Unmarshal([]byte(body), &parts) != nil || len(parts) != 2 || json.Unmarshal(parts[0], &message) != nil {
+	if err := json.Unmarshal(parts[0], &message); err != nil {
 		return ""
 	}
 	if !slices.Contains([]string{"loop", "exiting loop", "stream"}, message) {
 		return ""
 	}
 	fields := string(parts[1])
-	_ = json.Unmarshal(parts[1], &fields)                                                        // The object may come as a string of JSON.
-	kept, _ := json.Marshal([]string{message, figuresOf(fields, "session.id", "mode", "agent")}) // Strings always encode.
+	_ = json.Unmarshal(parts[1], &fields) // The object may come as a string of JSON.
+	fields = numbersOnly(fields, "session.id", "mode", "agent")
+	kept, _ := json.Marshal([]string{message, fields}) // Strings always encode.
 	return string(kept)
 }

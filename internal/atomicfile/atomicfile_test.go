@@ -23,6 +23,7 @@ func TestAddNeverReplacesAndDiscardLeavesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+
 	var got []string
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {

@@ -22,7 +22,7 @@ var units = map[string]time.Duration{
 	"mo": 30 * Day, "month": 30 * Day, "y": 365 * Day, "yr": 365 * Day, "year": 365 * Day,
 }
 
-const longest = 200 * 365 * Day
+const maxLength = 200 * 365 * Day
 
 // checkUnits refuses a capital M, which is months in some tools and minutes in others.
 func checkUnits(text string) error {
@@ -42,13 +42,12 @@ func Length(text string) (time.Duration, error) {
 	sum := 0.0
 	for first := true; first || rest != ""; first = false {
 		match := amount.FindStringSubmatch(rest)
-		unit := time.Duration(0)
+		var unit time.Duration
 		if match != nil {
-			unit = units[match[2]]
-			if unit == 0 {
-				unit = units[strings.TrimSuffix(match[2], "s")]
-			}
-			if first && match[0] == rest && match[2] == "" {
+			name := match[2]
+			unit = cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])
+			isBareNumber := first && match[0] == rest && name == ""
+			if isBareNumber {
 				unit = time.Second
 			}
 		}
@@ -59,7 +58,7 @@ func Length(text string) (time.Duration, error) {
 		sum += n * float64(unit)
 		rest = rest[len(match[0]):]
 	}
-	if sum > float64(longest) {
+	if sum > float64(maxLength) {
 		return 0, fmt.Errorf("%q is longer than 200 years", text)
 	}
 	return time.Duration(sum), nil
@@ -74,7 +73,8 @@ func Parse(text string, now time.Time) (first, last time.Time, err error) {
 	first, last, ok := parse(strings.Join(strings.Fields(strings.ToLower(text)), " "), now)
 	switch {
 	case !ok:
-		err = fmt.Errorf("%q is not a time such as 2026-12-24T18:00:00Z, 2026-12-24, 2h, 3 days ago or yesterday 18:00", text)
+		err = fmt.Errorf("%q is not a time such as 2026-12-24T18:00:00Z, 2026-12-24, "+
+			"2h, 3 days ago or yesterday 18:00", text)
 	case first.Year() < 1970 || first.Year() > 2200:
 		err = fmt.Errorf("%q is not between 1970 and 2200", text)
 	}
@@ -88,14 +88,16 @@ func parse(text string, now time.Time) (first, last time.Time, ok bool) {
 			text = time.Date(year, month, day+days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) + clock
 		}
 	}
+
 	if text == "now" {
 		return now, now, true
 	}
 	if first, last, ok := parsePeriod(text, now.Location()); ok {
 		return first, last, true
 	}
+
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return first, last, false // A year, a day or seconds: nobody can tell.
+		return first, last, false // A bare number could be a year, a day or seconds.
 	}
 	length := strings.TrimSuffix(text, " ago")
 	if unit, found := strings.CutPrefix(text, "last "); found {
@@ -104,6 +106,7 @@ func parse(text string, now time.Time) (first, last time.Time, ok bool) {
 			length = "1 " + unit
 		}
 	}
+
 	if ago, err := Length(length); err == nil {
 		return now.Add(-ago), now.Add(-ago), true
 	}
@@ -150,7 +153,8 @@ func parseClock(text string, now time.Time) (time.Time, bool) {
 			if err != nil {
 				continue
 			}
-			if at.Format(time.DateOnly) != text[:len(time.DateOnly)] { // The clocks skipped it, just after midnight.
+			// A time that the clocks skipped, just after midnight, lands on the day before.
+			if at.Format(time.DateOnly) != text[:len(time.DateOnly)] {
 				_, at = at.ZoneBounds()
 			}
 			return at, true
@@ -172,8 +176,8 @@ func Zone(name string) (*time.Location, error) {
 	return time.LoadLocation(name)
 }
 
-// LocalZone names this machine's zone for Zone on another, given the variable TZ.
-// Go does not know the name, so where the system hides it this is now's offset.
+// LocalZone returns a name for this machine's zone that Zone can read on another machine.
+// tz is the variable TZ. Where the system does not give a name, it is the offset at now.
 func LocalZone(tz string, now time.Time) string {
 	link, _ := os.Readlink("/etc/localtime")
 	_, linked, _ := strings.Cut(link, "zoneinfo/")

@@ -15,15 +15,15 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// A Place makes an empty store, and returns a function that opens it as one more process would.
-type Place func(t *testing.T) (open func() (storage.Store, error))
+// A Factory makes an empty store, and returns a function that opens it as one more process would.
+type Factory func(t *testing.T) (open func() (storage.Store, error))
 
 // Run runs the suite, and any more tests.
-func Run(t *testing.T, place Place, more ...Test) {
+func Run(t *testing.T, factory Factory, more ...Test) {
 	for _, test := range slices.Concat(factTests, summaryTests, pruneTests, more) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			open := place(t)
+			open := factory(t)
 			another := func() Harness { return With(t)(open()) }
 			test.run(another(), another)
 		})
@@ -60,8 +60,14 @@ func Day(n int) int64 { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC).Unix
 func Call(session string, n int) fact.Fact {
 	key := fmt.Sprintf("%s/%04d", session, n)
 	return fact.Fact{
-		Kind: fact.Tool, Source: fact.FromSpan, Key: key, Session: session, Name: "Bash",
-		Start: Day(1), End: Day(1) + int64(n), Content: fact.Content{Input: "ls " + key, Output: "no \x00 such \xff file"},
+		Kind:    fact.Tool,
+		Source:  fact.FromSpan,
+		Key:     key,
+		Session: session,
+		Name:    "Bash",
+		Start:   Day(1),
+		End:     Day(1) + int64(n),
+		Content: fact.Content{Input: "ls " + key, Output: "no \x00 such \xff file"},
 	}
 }
 
@@ -70,18 +76,20 @@ func with(f fact.Fact, change func(*fact.Fact)) fact.Fact {
 	return f
 }
 
-func under(above string, f fact.Fact) fact.Fact {
-	return with(f, func(f *fact.Fact) { f.ParentSession = above })
+func childOf(parent string, f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.ParentSession = parent })
 }
 
-func on(day int, f fact.Fact) fact.Fact {
+func onDay(day int, f fact.Fact) fact.Fact {
 	return with(f, func(f *fact.Fact) {
 		f.Start = Day(day)
 		f.End = Day(day)
 	})
 }
 
-func bare(f fact.Fact) fact.Fact { return with(f, func(f *fact.Fact) { f.Content = fact.Content{} }) }
+func withoutContent(f fact.Fact) fact.Fact {
+	return with(f, func(f *fact.Fact) { f.Content = fact.Content{} })
+}
 
 func ids(names ...string) (streams []storage.ID) {
 	for _, name := range names {
@@ -121,23 +129,23 @@ func (h Harness) Append(facts ...fact.Fact) {
 	h.Must(h.Store.Append(h.Context(), storage.Pack(facts), nil))
 }
 
-// Family reads a session's family, with bodies.
-func (h Harness) Family(session string) storage.Tree {
+// Tree reads a session's tree, with content.
+func (h Harness) Tree(session string) storage.Tree {
 	h.Helper()
-	family, err := h.Store.Tree(h.Context(), storage.IDOf(session), storage.WithContent)
+	tree, err := h.Store.Tree(h.Context(), storage.IDOf(session), storage.WithContent)
 	h.Must(err)
-	return family
+	return tree
 }
 
-// Holds checks the set of facts in a session's family.
+// Holds checks the set of facts in a session's tree.
 func (h Harness) Holds(session string, want ...fact.Fact) {
 	h.Helper()
-	h.Equal("the family of "+session, setOf(h.unpack(h.Family(session))), setOf(want))
+	h.Equal("the tree of "+session, setOf(h.unpack(h.Tree(session))), setOf(want))
 }
 
-func (h Harness) unpack(family storage.Tree) []fact.Fact {
+func (h Harness) unpack(tree storage.Tree) []fact.Fact {
 	h.Helper()
-	facts, err := storage.Unpack(nil, family.Blocks)
+	facts, err := storage.Unpack(nil, tree.Blocks)
 	h.Must(err)
 	return facts
 }
@@ -151,19 +159,19 @@ func setOf(facts []fact.Fact) (set []string) {
 }
 
 // Changed is Store.Changed, sorted.
-func (h Harness) Changed(recipe storage.IndexVersion) ([]storage.ID, int64) {
+func (h Harness) Changed(version storage.IndexVersion) ([]storage.ID, int64) {
 	h.Helper()
-	streams, mark, err := h.Store.Changed(h.Context(), recipe)
+	streams, checkpoint, err := h.Store.Changed(h.Context(), version)
 	h.Must(err)
 	slices.Sort(streams)
-	return streams, mark
+	return streams, checkpoint
 }
 
-// Summary lists a family's keys as its data, and has its sessions as tags.
-func (h Harness) Summary(family storage.Tree) storage.Summary {
-	summary := storage.Summary{Streams: family.Streams, Revision: family.Revision}
+// Summary lists a tree's keys as its data, and has its sessions as tags.
+func (h Harness) Summary(tree storage.Tree) storage.Summary {
+	summary := storage.Summary{Streams: tree.Streams, Revision: tree.Revision}
 	var keys []string
-	for _, f := range h.unpack(family) {
+	for _, f := range h.unpack(tree) {
 		keys = append(keys, f.Key)
 		summary.Tags = append(summary.Tags, f.Session)
 		summary.Last = max(summary.Last, f.End)
@@ -174,21 +182,21 @@ func (h Harness) Summary(family storage.Tree) storage.Summary {
 }
 
 // Refresh summarises what has changed, as a reader does.
-func (h Harness) Refresh(recipe storage.IndexVersion) {
+func (h Harness) Refresh(version storage.IndexVersion) {
 	h.Helper()
-	streams, mark := h.Changed(recipe)
+	streams, checkpoint := h.Changed(version)
 	var summaries []storage.Summary
-	for family, err := range h.Store.Trees(h.Context(), streams, storage.MetadataOnly) {
+	for tree, err := range h.Store.Trees(h.Context(), streams, storage.MetadataOnly) {
 		h.Must(err)
-		summaries = append(summaries, h.Summary(family))
+		summaries = append(summaries, h.Summary(tree))
 	}
-	h.Must(h.Store.Save(h.Context(), recipe, summaries, mark))
+	h.Must(h.Store.Save(h.Context(), version, summaries, checkpoint))
 }
 
 // Cached lists the data of the summaries.
-func (h Harness) Cached(recipe storage.IndexVersion, filter storage.Filter) (data []string) {
+func (h Harness) Cached(version storage.IndexVersion, filter storage.Filter) (data []string) {
 	h.Helper()
-	for summary, err := range h.Store.Summaries(h.Context(), recipe, filter) {
+	for summary, err := range h.Store.Summaries(h.Context(), version, filter) {
 		h.Must(err)
 		data = append(data, string(summary.Data))
 	}

@@ -30,26 +30,27 @@ type UserPrice struct {
 
 // A Catalog prices requests. It is safe for concurrent use.
 type Catalog struct {
-	own     map[string]UserPrice
+	user    map[string]UserPrice
 	aliases map[string]string
 
-	mutex sync.RWMutex
-	known map[[2]string]entry // By name and provider.
+	mu    sync.RWMutex
+	cache map[[2]string]entry // By name and provider.
 }
 
+// An entry is what a model's name resolves to: its plain name, and its prices if it has any.
 type entry struct {
 	name  string
 	model *catalogModel
 }
 
-// NewCatalog makes a book of the catalogue and the user's prices and aliases.
-func NewCatalog(own map[string]UserPrice, aliases map[string]string) *Catalog {
-	return &Catalog{own: own, aliases: aliases, known: map[[2]string]entry{}}
+// NewCatalog combines the embedded catalogue with the user's prices and aliases.
+func NewCatalog(user map[string]UserPrice, aliases map[string]string) *Catalog {
+	return &Catalog{user: user, aliases: aliases, cache: map[[2]string]entry{}}
 }
 
 // Revision changes whenever a price may have.
-func (b *Catalog) Revision() uint64 {
-	settings, _ := json.Marshal([]any{b.own, b.aliases}) // The settings hold no NaN.
+func (c *Catalog) Revision() uint64 {
+	settings, _ := json.Marshal([]any{c.user, c.aliases}) // The settings hold no NaN.
 	return xxhash.Sum64String(catalogueText) ^ xxhash.Sum64(settings)
 }
 
@@ -67,57 +68,54 @@ type Price struct {
 }
 
 // Price prices a request or a metric point.
-func (b *Catalog) Price(f *fact.Fact) Price {
-	e := b.entry(f.Model, f.Provider)
-	q := Price{Model: e.name, Window: f.Window}
+func (c *Catalog) Price(f *fact.Fact) Price {
+	e := c.entry(f.Model, f.Provider)
+	result := Price{Model: e.name, Window: f.Window}
 	if e.model != nil {
-		q.Window = cmp.Or(q.Window, e.model.Window)
-		e.model.charge(f, &q)
+		result.Window = cmp.Or(result.Window, e.model.Window)
+		e.model.charge(f, &result)
 	}
-	if !q.Priced && f.Cost > 0 && !isOpaque(e.name) {
-		q.Priced = true
-		q.Cost = f.Cost
-		q.Row = ByProducer
-		q.Tier = ""
+	if !result.Priced && f.Cost > 0 && !isOpaque(e.name) {
+		result.Priced = true
+		result.Cost = f.Cost
+		result.Row = ByProducer
+		result.Tier = ""
 	}
-	return q
+	return result
 }
 
-// maxKnown bounds the memory that invented model names can take.
-const maxKnown = 10_000
+// maxCached bounds the memory that invented model names can take.
+const maxCached = 10_000
 
-func (b *Catalog) entry(name, provider string) entry {
+func (c *Catalog) entry(name, provider string) entry {
 	key := [2]string{name, provider}
-	b.mutex.RLock()
-	e, ok := b.known[key]
-	b.mutex.RUnlock()
+	c.mu.RLock()
+	e, ok := c.cache[key]
+	c.mu.RUnlock()
 	if ok {
 		return e
 	}
 	name = strings.Clone(name)
 	provider = strings.Clone(provider)
-	e = b.resolve(name, provider)
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if len(b.known) >= maxKnown {
-		clear(b.known)
+	e = c.resolve(name, provider)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.cache) >= maxCached {
+		clear(c.cache)
 	}
-	b.known[[2]string{name, provider}] = e
+	c.cache[[2]string{name, provider}] = e
 	return e
 }
 
-func (b *Catalog) resolve(name, provider string) entry {
+func (c *Catalog) resolve(name, provider string) entry {
 	if name == "" {
 		return entry{name: "unknown"}
 	}
-	name = cmp.Or(b.aliases[name], b.aliases[PlainName(name)], name)
+	name = cmp.Or(c.aliases[name], c.aliases[PlainName(name)], name)
 	e := entry{name: PlainName(name)}
 	for _, spelling := range []string{name, e.name} {
-		if own, ok := b.own[spelling]; ok {
-			e.model = &catalogModel{ID: spelling, provider: "own", row: "own/" + spelling, Window: own.Window, Prices: schedule{{Prices: rates{
-				Input: flat(own.Input), Output: flat(own.Output), CacheRead: flat(own.CacheRead),
-				CacheWrite: flat(own.CacheWrite), CacheWrite1h: flat(own.CacheWrite1h),
-			}}}}
+		if user, ok := c.user[spelling]; ok {
+			e.model = user.asModel(spelling)
 			return e
 		}
 	}
@@ -125,6 +123,24 @@ func (b *Catalog) resolve(name, provider string) entry {
 	return e
 }
 
+func (p UserPrice) asModel(name string) *catalogModel {
+	prices := rates{
+		Input:        flat(p.Input),
+		Output:       flat(p.Output),
+		CacheRead:    flat(p.CacheRead),
+		CacheWrite:   flat(p.CacheWrite),
+		CacheWrite1h: flat(p.CacheWrite1h),
+	}
+	return &catalogModel{
+		ID:       name,
+		Window:   p.Window,
+		Prices:   schedule{{Prices: prices}},
+		provider: "own",
+		row:      "own/" + name,
+	}
+}
+
+// flat is a rate with no tiers, or nil for nil.
 func flat(dollars *float64) *rate {
 	if dollars == nil {
 		return nil
@@ -136,26 +152,30 @@ func flat(dollars *float64) *rate {
 // does not have it; the factors are those that ccusage uses.
 var fastMode = map[string]float64{"claude-opus-4-6": 6, "claude-opus-4-7": 6, "claude-opus-4-8": 2}
 
-func (m *catalogModel) charge(f *fact.Fact, q *Price) {
+// charge fills in the cost of a request. If the model lacks a rate that the request needs,
+// it leaves the request unpriced.
+func (m *catalogModel) charge(f *fact.Fact, result *Price) {
 	at := time.Unix(0, cmp.Or(f.At, f.Start, f.End))
 	r := m.Prices[0].Prices
 	for i := range m.Prices {
-		if m.Prices[i].holds(at) {
+		if m.Prices[i].appliesAt(at) {
 			r = m.Prices[i].Prices
 		}
 	}
+
 	factor := 1.0
-	if tiered, ok := m.variant(f.Tier, at); ok {
-		r = tiered.over(r)
-		q.Tier = f.Tier
+	if tierRates, ok := m.variant(f.Tier, at); ok {
+		r = tierRates.withDefaults(r)
+		result.Tier = f.Tier
 	} else if f.Tier == "fast" && m.provider != "own" {
 		// Fast mode at a factor that we do not know has no price.
-		factor = fastMode[q.Model]
-		q.Tier = f.Tier
+		factor = fastMode[result.Model]
+		result.Tier = f.Tier
 		if factor == 0 {
 			return
 		}
 	}
+
 	t := f.Tokens
 	if r.Input == nil || r.Output == nil && t.Output > 0 {
 		return
@@ -164,10 +184,12 @@ func (m *catalogModel) charge(f *fact.Fact, q *Price) {
 	if f.Kind == fact.MetricPoint {
 		prompt = 0 // A sum of requests says nothing of their length.
 	}
+
 	var microdollars float64
 	add := func(tokens int64, r *rate) {
 		price, _ := r.at(prompt)
-		microdollars += float64(float64(tokens) * price) // The conversion forbids a fused, machine-dependent result.
+		// The outer conversion forbids a fused multiply-add, whose result depends on the machine.
+		microdollars += float64(float64(tokens) * price)
 	}
 	add(t.Input, r.Input)
 	add(t.CacheRead, cmp.Or(r.CacheRead, r.Input))
@@ -176,11 +198,11 @@ func (m *catalogModel) charge(f *fact.Fact, q *Price) {
 	add(t.Output-t.Reasoning, r.Output)
 	add(t.Reasoning, cmp.Or(r.Reasoning, r.Output))
 	if _, start := r.Input.at(prompt); start > 0 {
-		q.Tier = strings.TrimSpace(fmt.Sprintf("%s over %d tokens", q.Tier, start))
+		result.Tier = strings.TrimSpace(fmt.Sprintf("%s over %d tokens", result.Tier, start))
 	}
-	q.Priced = true
-	q.Cost = model.Money(math.Round(microdollars * factor * 1000))
-	q.Row = m.row
+	result.Priced = true
+	result.Cost = model.Money(math.Round(microdollars * factor * 1000))
+	result.Row = m.row
 }
 
 // variant finds the rates of a service tier. The catalogue dates a tier from when
@@ -192,7 +214,8 @@ func (m *catalogModel) variant(tier string, at time.Time) (r rates, found bool) 
 	}
 	for i := range m.Variants {
 		v := &m.Variants[i]
-		if (v.When["service_tier"] == tier || v.When["processing"] == tier) && (!found || v.holds(at)) {
+		isTier := v.When["service_tier"] == tier || v.When["processing"] == tier
+		if isTier && (!found || v.appliesAt(at)) {
 			r = v.Prices
 			found = true
 		}
@@ -200,9 +223,14 @@ func (m *catalogModel) variant(tier string, at time.Time) (r rates, found bool) 
 	return r, found
 }
 
-func (r rates) over(base rates) rates {
+// withDefaults takes from base each rate that r lacks.
+func (r rates) withDefaults(base rates) rates {
 	return rates{
-		cmp.Or(r.Input, base.Input), cmp.Or(r.Output, base.Output), cmp.Or(r.CacheRead, base.CacheRead),
-		cmp.Or(r.CacheWrite, base.CacheWrite), cmp.Or(r.CacheWrite1h, base.CacheWrite1h), cmp.Or(r.Reasoning, base.Reasoning),
+		Input:        cmp.Or(r.Input, base.Input),
+		Output:       cmp.Or(r.Output, base.Output),
+		CacheRead:    cmp.Or(r.CacheRead, base.CacheRead),
+		CacheWrite:   cmp.Or(r.CacheWrite, base.CacheWrite),
+		CacheWrite1h: cmp.Or(r.CacheWrite1h, base.CacheWrite1h),
+		Reasoning:    cmp.Or(r.Reasoning, base.Reasoning),
 	}
 }

@@ -15,13 +15,19 @@ import (
 const profile = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc"
 
 func request(model, tier string, tokens model.Tokens) fact.Fact {
-	return fact.Fact{Kind: fact.Request, Model: model, Tier: tier, Tokens: tokens, Start: time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC).UnixNano()}
+	return fact.Fact{
+		Kind:   fact.Request,
+		Model:  model,
+		Tier:   tier,
+		Tokens: tokens,
+		Start:  time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC).UnixNano(),
+	}
 }
 
-func TestQuote(t *testing.T) {
+func TestPrice(t *testing.T) {
 	type T = model.Tokens
 	const sonnet = "claude-sonnet-4-5"
-	book := NewCatalog(nil, nil)
+	catalog := NewCatalog(nil, nil)
 	for _, c := range []struct {
 		name, model, tier string
 		tokens            T
@@ -30,7 +36,8 @@ func TestQuote(t *testing.T) {
 	}{
 		{"writes for an hour cost more", "claude-opus-4-8", "", T{CacheWrite: 1e6, CacheWrite1h: 4e5}, 7.75, ""},
 		{"writes of no stated lifetime are for five minutes", "claude-opus-4-8", "", T{CacheWrite: 1e6}, 6.25, ""},
-		{"a long prompt raises the whole request", sonnet, "", T{Input: 1000, CacheRead: 200_000, Output: 1000}, 0.1485, ""},
+		{"a long prompt raises the whole request", sonnet, "", T{Input: 1000, CacheRead: 200_000, Output: 1000},
+			0.1485, ""},
 		{"a prompt at the threshold does not", sonnet, "", T{Input: 200_000, Output: 1000}, 0.615, ""},
 		{"priority", "gpt-5.4", "priority", T{Input: 1e5, Output: 1000}, 0.53, ""},
 		{"fast", "gpt-5.4", "fast", T{Input: 1e5, Output: 1000}, 0.53, ""},
@@ -45,7 +52,7 @@ func TestQuote(t *testing.T) {
 		{"a router", "anthropic/claude-sonnet-4.5", "", T{Input: 1e5}, 0.30, sonnet},
 		{"a context suffix", "claude-sonnet-4-5[1m]", "", T{Input: 1e5}, 0.30, sonnet},
 	} {
-		q := book.Price(new(request(c.model, c.tier, c.tokens)))
+		q := catalog.Price(new(request(c.model, c.tier, c.tokens)))
 		if q.Cost != model.Dollars(c.dollars) || q.Priced != (c.dollars > 0) || q.Model != cmp.Or(c.plain, c.model) {
 			t.Errorf("%s: got %+v, want $%v", c.name, q, c.dollars)
 		}
@@ -60,11 +67,14 @@ func TestASumOfRequestsIsNeverALongPrompt(t *testing.T) {
 	}
 }
 
-func TestOwnPriceThenCatalogueThenProducer(t *testing.T) {
-	own := NewCatalog(map[string]UserPrice{"claude-sonnet-4-5": {Input: new(1.0), Output: new(2.0)}, "local": {Input: new(0.0)}}, nil)
+func TestUserPriceThenCatalogueThenProducer(t *testing.T) {
+	own := NewCatalog(map[string]UserPrice{
+		"claude-sonnet-4-5": {Input: new(1.0), Output: new(2.0)},
+		"local":             {Input: new(0.0)},
+	}, nil)
 	plain := NewCatalog(nil, nil)
 	for _, c := range []struct {
-		book       *Catalog
+		catalog    *Catalog
 		model, row string
 		dollars    float64
 	}{
@@ -77,12 +87,12 @@ func TestOwnPriceThenCatalogueThenProducer(t *testing.T) {
 	} {
 		f := request(c.model, "", model.Tokens{Input: 1e5, CacheRead: 1e5})
 		f.Cost = model.Dollars(9)
-		if q := c.book.Price(&f); q.Row != c.row || q.Cost != model.Dollars(c.dollars) || q.Priced != (c.row != "") {
+		if q := c.catalog.Price(&f); q.Row != c.row || q.Cost != model.Dollars(c.dollars) || q.Priced != (c.row != "") {
 			t.Errorf("%s: got %+v, want $%v from %q", c.model, q, c.dollars, c.row)
 		}
 	}
 	if own.Revision() == plain.Revision() {
-		t.Error("other prices have the same stamp, so nothing would be priced again")
+		t.Error("other prices have the same revision, so nothing would be priced again")
 	}
 }
 
@@ -92,7 +102,7 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	book := NewCatalog(nil, nil)
+	catalog := NewCatalog(nil, nil)
 	for line := range strings.Lines(string(oracle)) {
 		f := fact.Fact{Kind: fact.Request}
 		tokens := model.Tokens{CacheRead: 9000, CacheWrite: 2000, Output: 700}
@@ -107,7 +117,7 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 		}
 		f.Start = at.UnixNano()
 		f.SetInclusiveUsage(tokens)
-		if q := book.Price(&f); q.Cost != model.Dollars(dollars) {
+		if q := catalog.Price(&f); q.Cost != model.Dollars(dollars) {
 			t.Errorf("%s: got %+v", strings.TrimSpace(line), q)
 		}
 	}

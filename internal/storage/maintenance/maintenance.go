@@ -1,4 +1,4 @@
-// Package maintenance looks after a store while a server runs.
+// Package maintenance compacts and prunes a store while a server runs.
 package maintenance
 
 import (
@@ -11,42 +11,43 @@ import (
 )
 
 const (
-	tidyEvery  = 10 * time.Second
-	pruneEvery = time.Hour
-	// retryAfter a failure keeps a store that is down from filling the log.
-	retryAfter = time.Minute
+	compactInterval = 10 * time.Second
+	pruneInterval   = time.Hour
+	// retryDelay a failure keeps a store that is down from filling the log.
+	retryDelay = time.Minute
 )
 
-// A Job is what there is to do.
+// A Job is the work that Run repeats.
 type Job struct {
 	Compact func(context.Context) error
 	Prune   func(context.Context, storage.Pruning) (storage.Pruned, error)
-	Due     func(now time.Time) []storage.Pruning
+	Due     func(now time.Time) []storage.Pruning // The prunings that retention asks for.
 }
 
-// Run tidies the store and applies the prunings that are due, until the context
+// Run compacts the store and applies the prunings that are due, until the context
 // ends. A failure is logged, and tried again.
 func Run(ctx context.Context, job Job, log *slog.Logger) {
-	var pruned time.Time
-	for wait := tidyEvery; ; {
+	var lastPruned time.Time
+	wait := compactInterval
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
 		var err error
-		// By the wall clock, which also runs while a laptop sleeps.
-		if now := time.Now().Round(0); now.Sub(pruned) >= pruneEvery {
+		now := time.Now().Round(0) // The wall clock, which also runs while a laptop sleeps.
+		if now.Sub(lastPruned) >= pruneInterval {
 			err = job.prune(ctx, now, log)
 			if err == nil {
-				pruned = now
+				lastPruned = now
 			}
 		}
 		err = errors.Join(err, job.Compact(ctx))
-		wait = tidyEvery
+		wait = compactInterval
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot look after the store", "error", err)
-			wait = retryAfter
+			wait = retryDelay
 		}
 	}
 }
@@ -58,7 +59,10 @@ func (j Job) prune(ctx context.Context, now time.Time, log *slog.Logger) error {
 			return err
 		}
 		if pruned.Trees > 0 {
-			log.Info("pruned", "before", time.Unix(0, pruning.Before).UTC(), "kept_costs", pruning.KeepCosts, "session_trees", pruned.Trees)
+			log.Info("pruned",
+				"before", time.Unix(0, pruning.Before).UTC(),
+				"kept_costs", pruning.KeepCosts,
+				"session_trees", pruned.Trees)
 		}
 	}
 	return nil

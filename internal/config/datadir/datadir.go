@@ -27,7 +27,8 @@ func Folder(getenv func(string) string) string {
 // ServerFile is where hmz serve records its URL while it runs.
 func ServerFile(folder string) string { return filepath.Join(folder, "server") }
 
-// Server is the recorded URL, or empty. A server that was killed leaves its own.
+// Server returns the recorded URL, or empty. A server that was killed leaves its URL behind;
+// Running checks that it is there.
 func Server(folder string) string {
 	if folder == "" {
 		return ""
@@ -36,7 +37,8 @@ func Server(folder string) string {
 	return strings.TrimSpace(string(text))
 }
 
-// These variables tell a command where its hmz run takes what is for hmz alone, and with which key.
+// hmz run sets these variables for its command: the URL that takes telemetry meant only for hmz,
+// and the key to send with it.
 const (
 	GatewayVariable    = "HMZ_GATEWAY"
 	GatewayKeyVariable = "HMZ_GATEWAY_KEY"

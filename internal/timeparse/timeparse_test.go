@@ -32,7 +32,10 @@ func TestParseReadsTimesAsPeopleTypeThem(t *testing.T) {
 			t.Errorf("Parse(%q) = %v, %v; want %s", text, got.UTC(), err, want)
 		}
 	}
-	for _, text := range []string{"", "soon", "2026", "12/11/2026", "2026-13-01", "3 parsecs ago", "9999-01-01", "500 years ago", "-2h"} {
+
+	for _, text := range []string{
+		"", "soon", "2026", "12/11/2026", "2026-13-01", "3 parsecs ago", "9999-01-01", "500 years ago", "-2h",
+	} {
 		if got, _, err := Parse(text, now); err == nil {
 			t.Errorf("Parse(%q) = %v, want an error", text, got)
 		}
@@ -48,7 +51,12 @@ func TestADayLastsToItsEnd(t *testing.T) {
 
 func TestLength(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"90": 90 * time.Second, "0.5": 500 * time.Millisecond, "250ms": 250 * time.Millisecond, "1h30m": 90 * time.Minute, "30 days": 30 * Day, "2 mins": 2 * time.Minute,
+		"90":      90 * time.Second,
+		"0.5":     500 * time.Millisecond,
+		"250ms":   250 * time.Millisecond,
+		"1h30m":   90 * time.Minute,
+		"30 days": 30 * Day,
+		"2 mins":  2 * time.Minute,
 	} {
 		if got, err := Length(text); err != nil || got != want {
 			t.Errorf("Length(%q) = %v, %v; want %v", text, got, err, want)
@@ -64,14 +72,21 @@ func TestLength(t *testing.T) {
 func TestTheWaysThatPeopleWriteATime(t *testing.T) {
 	now := time.Date(2026, 12, 25, 20, 0, 0, 0, time.UTC)
 	for text, want := range map[string]string{
-		"20261224": "2026-12-24 00:00", "6pm": "2026-12-25 18:00", "6:30 PM": "2026-12-25 18:30", "yesterday at 12am": "2026-12-24 00:00",
-		"2026-12-01 9am": "2026-12-01 09:00", "last week": "2026-12-18 20:00", "Last 2 days": "2026-12-23 20:00", "3mo": "2026-09-26 20:00",
-		"3m": "2026-12-25 19:57", "3 MIN": "2026-12-25 19:57", "1y": "2025-12-25 20:00",
+		"20261224":          "2026-12-24 00:00",
+		"6pm":               "2026-12-25 18:00",
+		"6:30 PM":           "2026-12-25 18:30",
+		"yesterday at 12am": "2026-12-24 00:00",
+		"2026-12-01 9am":    "2026-12-01 09:00",
+		"last week":         "2026-12-18 20:00",
+		"Last 2 days":       "2026-12-23 20:00",
+		"3mo":               "2026-09-26 20:00",
+		"3m":                "2026-12-25 19:57", "3 MIN": "2026-12-25 19:57", "1y": "2025-12-25 20:00",
 	} {
 		if got, _, err := Parse(text, now); err != nil || got.Format("2006-01-02 15:04") != want {
 			t.Errorf("Parse(%q) = %v, %v; want %s", text, got, err, want)
 		}
 	}
+
 	for _, text := range []string{"3M", "3 M ago", "1M2d"} {
 		_, _, timeErr := Parse(text, now)
 		_, lengthErr := Length(text)

@@ -12,12 +12,12 @@ import (
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
-// checkPlaces finds a setting in the wrong table. In TOML a line that is added at the
+// checkTables finds a setting in the wrong table. In TOML a line that is added at the
 // end belongs to the last table, and [aliases] would take any name without complaint.
-func checkPlaces(raw []byte) error {
+func checkTables(raw []byte) error {
 	var file map[string]any
 	if err := toml.Unmarshal(raw, &file); err != nil {
-		return explain(err)
+		return withLineNumber(err)
 	}
 	return checkTable(file, "", tablesOfSettings())
 }
@@ -42,9 +42,9 @@ func tablesOfSettings() map[string]string {
 
 func checkTable(table map[string]any, path string, tables map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		proper, isSetting := tables[key]
-		if isSetting && proper != path && !isAlias(path, proper, table[key]) {
-			return misplaced(key, path, proper)
+		expected, isSetting := tables[key]
+		if isSetting && expected != path && !isAlias(path, expected, table[key]) {
+			return misplaced(key, path, expected)
 		}
 		if inner, isTable := table[key].(map[string]any); isTable {
 			if err := checkTable(inner, strings.TrimPrefix(path+"."+key, "."), tables); err != nil {
@@ -56,18 +56,18 @@ func checkTable(table map[string]any, path string, tables map[string]string) err
 }
 
 // isAlias lets a model be called "work" or "text", unless what follows is a length of time.
-func isAlias(path, proper string, value any) bool {
+func isAlias(path, expected string, value any) bool {
 	text, isText := value.(string)
 	_, err := timeparse.Length(text)
-	return path == "aliases" && proper == "retention" && isText && err != nil
+	return path == "aliases" && expected == "retention" && isText && err != nil
 }
 
-func misplaced(key, found, proper string) error {
+func misplaced(key, found, expected string) error {
 	switch {
-	case proper == "":
+	case expected == "":
 		return fmt.Errorf("the setting %s is in the table [%s]: move it above the first table", key, found)
 	case found == "":
-		return fmt.Errorf("the setting %s is in no table: move it below [%s]", key, proper)
+		return fmt.Errorf("the setting %s is in no table: move it below [%s]", key, expected)
 	}
-	return fmt.Errorf("the setting %s is in the table [%s]: move it below [%s]", key, found, proper)
+	return fmt.Errorf("the setting %s is in the table [%s]: move it below [%s]", key, found, expected)
 }

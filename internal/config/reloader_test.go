@@ -49,7 +49,8 @@ func TestLiveSettingsFollowTheFileAndErrOnTheSideOfNoText(t *testing.T) {
 			soon := time.Now().Add(900 * time.Millisecond)
 			_ = os.Chtimes(s.File(), soon, soon)
 		}
-		if now := live.Current(); now.Content != step.content || now.HTTP != "flag:1" || (live.Fault() != nil) != step.faulty {
+		if now := live.Current(); now.Content != step.content || now.HTTP != "flag:1" ||
+			(live.Fault() != nil) != step.faulty {
 			t.Errorf("%q gives %s, %s and %v", step.file, now.Content, now.HTTP, live.Fault())
 		}
 	}

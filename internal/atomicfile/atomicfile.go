@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 )
 
-// A File is written under a hidden name until it is given its own.
+// A File is written under a temporary name until Replace or Add gives it its final one.
 type File struct{ *os.File }
 
-// Draft starts a file in a folder. Defer its Discard.
+// Draft creates a temporary file in a folder. The caller defers its Discard.
 func Draft(folder string) (File, error) {
 	f, err := os.CreateTemp(folder, ".hmz-*")
 	if err != nil {

@@ -1,0 +1,119 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/storage"
+)
+
+// index implements storage.Index.
+type index struct{ *Store }
+
+func (x index) Links(ctx context.Context, nodes []storage.ID) (map[storage.ID][]storage.ID, error) {
+	links := map[storage.ID][]storage.ID{}
+	return links, x.read(ctx, "SELECT a, b FROM links WHERE a"+inList, []any{jsonList(nodes)},
+		func(rows *sql.Rows) error {
+			var a, b storage.ID
+			err := rows.Scan(&a, &b)
+			links[a] = append(links[a], b)
+			return err
+		})
+}
+
+func (x index) Extents(ctx context.Context, nodes []storage.ID) (map[storage.ID]storage.Extent, error) {
+	const query = `
+		SELECT stream, max(last), sum(length(heads)), coalesce(sum(length(bodies)), 0)
+		FROM blocks WHERE stream` + inList + " GROUP BY stream"
+	extents := map[storage.ID]storage.Extent{}
+	return extents, x.read(ctx, query, []any{jsonList(nodes)}, func(rows *sql.Rows) error {
+		var stream storage.ID
+		var e storage.Extent
+		err := rows.Scan(&stream, &e.Last, &e.Metadata, &e.Content)
+		extents[stream] = e
+		return err
+	})
+}
+
+func (x index) Tombstones(ctx context.Context, streams []storage.ID) (map[storage.ID]storage.Tombstone, error) {
+	const query = "SELECT stream, heads_upto, bodies_upto FROM pruned WHERE stream" + inList
+	tombstones := map[storage.ID]storage.Tombstone{}
+	return tombstones, x.read(ctx, query, []any{jsonList(streams)}, func(rows *sql.Rows) error {
+		var stream storage.ID
+		var tombstone storage.Tombstone
+		err := rows.Scan(&stream, &tombstone.Metadata, &tombstone.Content)
+		tombstones[stream] = tombstone
+		return err
+	})
+}
+
+// IdleStreams lists them in the order in which they were stored, so that a step empties whole pages.
+func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) (streams []storage.ID, err error) {
+	const query = `
+		SELECT stream FROM blocks LEFT JOIN pruned USING (stream) GROUP BY stream
+		HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0 OR max(last) >= coalesce(bodies_upto, 0))
+		ORDER BY min(id)`
+	err = x.read(ctx, query, []any{pruning.Before, pruning.KeepCosts}, func(rows *sql.Rows) error {
+		var stream storage.ID
+		err := rows.Scan(&stream)
+		streams = append(streams, stream)
+		return err
+	})
+	return streams, err
+}
+
+func (x index) Remove(
+	ctx context.Context, nodes []storage.ID, tombstones map[storage.ID]storage.Tombstone, pruning storage.Pruning,
+) error {
+	const old = " FROM blocks WHERE stream" + inList + " AND last < ?2"
+	ids := jsonList(nodes)
+	return x.write(ctx, func(w *writer) {
+		for stream, tombstone := range tombstones {
+			w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
+				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`,
+				int64(stream), tombstone.Metadata, tombstone.Content)
+		}
+		w.exec("UPDATE state SET prunes = prunes + 1")
+		var summaries string
+		w.scan("SELECT json_group_array(DISTINCT summary) FROM members WHERE stream"+inList, []any{ids}, &summaries)
+		w.exec("DELETE FROM summaries WHERE id"+inList, summaries)
+		w.exec("DELETE FROM tags WHERE summary"+inList, summaries)
+		w.exec("DELETE FROM members WHERE stream"+inList, ids)
+		if pruning.KeepCosts {
+			w.dropText("SELECT id"+old+" ORDER BY id", ids, pruning.Before)
+			return
+		}
+		w.exec("DELETE"+old, ids, pruning.Before)
+		w.exec("DELETE FROM links WHERE a"+inList+" AND NOT EXISTS (SELECT 1 FROM blocks WHERE stream IN (a, b))", ids)
+		// Blocks that have just arrived take new ids, so that they are summarised again.
+		var newest int64
+		w.scan("SELECT coalesce(max(id), 0) FROM blocks", nil, &newest)
+		w.exec(`INSERT INTO blocks (stream, last, heads, bodies)
+			SELECT stream, last, heads, bodies FROM blocks WHERE stream`+inList, ids)
+		w.exec("DELETE FROM blocks WHERE stream"+inList+" AND id <= ?2", ids, newest)
+	})
+}
+
+// dropText stores the blocks that a query picks again, without their text. Their new ids make every
+// reader summarise them again. A damaged block loses its content, and stays for a reader to report.
+func (w *writer) dropText(query string, args ...any) {
+	var listed string
+	w.scan("SELECT json_group_array(id) FROM ("+query+")", args, &listed)
+	for _, id := range gjson.Parse(listed).Array() {
+		var b storage.Block
+		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()},
+			(*int64)(&b.Stream), &b.Last, &b.Metadata)
+		if plain, _, damage := b.WithoutText(); damage == nil {
+			b = plain
+		}
+		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), b.Last, b.Metadata)
+	}
+}
+
+func (x index) ResetCursors(ctx context.Context, paths []string) error {
+	return x.write(ctx, func(w *writer) {
+		w.exec("UPDATE cursors SET state = ?2 WHERE path"+inList, jsonList(paths), []byte(storage.NoState))
+	})
+}
