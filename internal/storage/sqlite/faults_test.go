@@ -39,6 +39,15 @@ func (h testStore) exec(statement string) {
 	h.Must(err)
 }
 
+// truncateWAL moves the log into the file. It reads first, since on a connection that has not
+// loaded the schema, the checkpoint waits out the busy timeout.
+func (h testStore) truncateWAL() {
+	h.Helper()
+	_, err := h.s.Head(h.Context())
+	h.Must(err)
+	h.exec("PRAGMA wal_checkpoint(truncate)")
+}
+
 func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(h testStore){

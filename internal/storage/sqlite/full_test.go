@@ -14,7 +14,7 @@ import (
 func TestAFullDiskRefusesWritesAndRecovers(t *testing.T) {
 	h := openIn(t, t.TempDir())
 	h.Append(storagetest.Call("a", 1))
-	h.exec("PRAGMA wal_checkpoint(truncate)")
+	h.truncateWAL()
 	func() {
 		var roomy syscall.Rlimit
 		h.Must(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &roomy))

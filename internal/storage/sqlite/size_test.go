@@ -42,7 +42,7 @@ func (h testStore) fill(batch int, afterEach func()) {
 }
 
 func (h testStore) perCall() int {
-	h.exec("PRAGMA wal_checkpoint(truncate)")
+	h.truncateWAL()
 	return len(h.file()) / (sessions * calls)
 }
 
