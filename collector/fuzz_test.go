@@ -19,8 +19,10 @@ import (
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/mutate"
 	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 // seeds are small files of every format, the last of them OTLP.
@@ -40,7 +42,7 @@ func checkFold(t *testing.T, facts []fact.Fact) {
 	slices.Reverse(again)
 	var digests [2]string
 	for i, facts := range [][]fact.Fact{facts, again} {
-		text, err := json.MarshalIndent(assemble.Assemble(facts, prices).Summary(assemble.TimeRange{}, 0), "", "")
+		text, err := json.MarshalIndent(scene.Summarize(assemble.Assemble(facts, prices), model.TimeRange{}), "", "")
 		digests[i] = string(text)
 		if err != nil {
 			t.Fatal(err)

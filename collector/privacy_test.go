@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/mask/redact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
@@ -126,7 +126,7 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	if !all.Totals.IsFloor || !strings.Contains(fmt.Sprint(all.Warnings), damaged) || shop.Totals.IsFloor || len(shop.Warnings) > 0 {
 		t.Errorf("everything has %q, and the shop %q", all.Warnings, shop.Warnings)
 	}
-	if err := m.Explain().Check(analysis.Limits{Cost: new(model.Dollars(5))}); err == nil {
+	if err := m.Explain().Check(report.Limits{Cost: new(model.Dollars(5))}); err == nil {
 		t.Error("a floor passes a limit")
 	}
 	m.Write(".claude/projects/-other/b.jsonl", conversation("b", "", time.Now())...)

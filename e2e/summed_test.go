@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -118,7 +118,7 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 	same(t, embedded, team, (*hmztest.Machine).Cost, "requests=true")
 	for _, sum := range append(report.DimensionNames(), "runs") {
 		v, err := team.Service.Select(t.Context(), team.Selection(), sum)
-		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Pool != nil }) {
+		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *model.SessionSummary) bool { return s.Aggregate != nil }) {
 			t.Fatalf("%s was not added up in the store: %v", sum, err)
 		}
 		if sum != "runs" {
@@ -127,13 +127,13 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 	}
 }
 
-// A model adds up in memory what ClickHouse would.
-type model struct {
+// A summingStore adds up in memory what ClickHouse would.
+type summingStore struct {
 	storage.Store
 	saved sync.Map // The first stream to its Summary.
 }
 
-func (m *model) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
+func (m *summingStore) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
 	for _, s := range summaries {
 		for _, stream := range s.Streams {
 			m.saved.Delete(stream)
@@ -143,7 +143,7 @@ func (m *model) Save(ctx context.Context, recipe storage.IndexVersion, summaries
 	return m.Store.Save(ctx, recipe, summaries, mark)
 }
 
-func (m *model) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
+func (m *summingStore) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
 	places := map[string]int{}
 	for found, err := range m.Summaries(ctx, recipe, summing.Filter) {
 		if err != nil {
@@ -181,7 +181,7 @@ func (m *model) Sum(ctx context.Context, recipe storage.IndexVersion, summing st
 func TestSumsOfRollupsEqualTheFold(t *testing.T) {
 	for seed := range uint64(4) {
 		team := machineOn(t, "")
-		team.UseStore(&model{Store: team.Store})
+		team.UseStore(&summingStore{Store: team.Store})
 		team.SetClock(hmztest.At(200 * hour))
 		checkSums(t, seed, team)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
@@ -72,7 +73,7 @@ func (a activation) fold(streams []storage.ID, stamp int64, heads []string, bloc
 		f.size += len(text)
 	}
 	f.nodes = storage.Nodes(*room)
-	f.Summary = wholeDigest(*room, a.book)
+	f.Summary = wholeDigest(assemble.Assemble(*room, a.book))
 	f.tags = tagsOf(f.Summary)
 	return f, nil
 }

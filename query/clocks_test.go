@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api/report"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
@@ -62,7 +61,7 @@ func TestAStallLastsAsLongAsTheSilenceHoweverItsWorkIsSelected(t *testing.T) {
 		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute, "end=" + Stamp(3840): time.Hour,
 	} {
 		findings := m.Explain(selection).Findings
-		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != analysis.Seconds(want.Milliseconds()).String() {
+		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != report.Seconds(want.Milliseconds()).String() {
 			t.Errorf("%s: got %+v, want %v", selection, findings, want)
 		}
 	}

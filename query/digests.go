@@ -7,13 +7,13 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 // A digest is that of one family, as of one stamp.
 type digest struct {
-	*assemble.Summary
+	*model.Summary
 	family storage.ID
 	stamp  int64
 	size   int
@@ -22,7 +22,7 @@ type digest struct {
 type digestKey struct {
 	recipe storage.IndexVersion
 	family storage.ID
-	cut    assemble.TimeRange
+	cut    model.TimeRange
 }
 
 // cacheSize bounds each of the cache's two generations, in bytes of JSON.
@@ -83,7 +83,7 @@ func (p *pass) digestOf(summary storage.Summary) (*digest, error) {
 }
 
 // scan is summaries, with each narrowed to a cut.
-func (p *pass) scan(tags []string, cut assemble.TimeRange) iter.Seq2[*digest, error] {
+func (p *pass) scan(tags []string, cut model.TimeRange) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
 		for d, err := range p.summaries(tags, cut.From) {
 			if err == nil {
@@ -98,9 +98,9 @@ func (p *pass) scan(tags []string, cut assemble.TimeRange) iter.Seq2[*digest, er
 
 // narrow folds a family again if the cut splits it, or if its digest does not
 // list all the requests that the rates need.
-func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
+func (p *pass) narrow(whole *digest, cut model.TimeRange) (*digest, error) {
 	if !cut.Meets(whole.First, whole.Last) {
-		return &digest{Summary: new(assemble.Summary)}, nil
+		return &digest{Summary: new(model.Summary)}, nil
 	}
 	if cut.From <= whole.First {
 		cut.From = 0
@@ -109,13 +109,13 @@ func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
 		cut.To = 0
 		cut.AsOf = 0
 	}
-	recent := p.now - p.window
+	recent := p.now.Add(-p.window)
 	serves := func(d *digest) bool { return d != nil && (d.RecentFrom <= recent || d.Last < recent) }
-	if cut == (assemble.TimeRange{}) && serves(whole) {
+	if cut == (model.TimeRange{}) && serves(whole) {
 		return whole, nil
 	}
 	key := digestKey{p.recipe, whole.family, cut}
-	if cut == (assemble.TimeRange{}) {
+	if cut == (model.TimeRange{}) {
 		key.cut.From = -1 // Apart from the summary's own digest.
 	}
 	if d := p.digests.get(key, whole.stamp); serves(d) {
@@ -125,11 +125,11 @@ func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
 	if err != nil {
 		return nil, err
 	}
-	family, err := foldBlocks(stored.Blocks, p.book)
+	family, err := assembleBlocks(stored.Blocks, p.book)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(family.Summary(cut, recent))
+	encoded, err := json.Marshal(summarize(family, cut, recent))
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (p *pass) narrow(whole *digest, cut assemble.TimeRange) (*digest, error) {
 // keep caches a digest. It takes the encoded form, since a fresh digest's texts
 // would hold all its family's facts in memory.
 func (p *pass) keep(key digestKey, stamp int64, encoded []byte) (*digest, error) {
-	d := &digest{new(assemble.Summary), key.family, stamp, len(encoded)}
+	d := &digest{new(model.Summary), key.family, stamp, len(encoded)}
 	if err := json.Unmarshal(encoded, d.Summary); err != nil {
 		return nil, err
 	}

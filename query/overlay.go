@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -32,12 +33,12 @@ func newOverlay(recipe storage.IndexVersion, position storage.Position, byStream
 }
 
 // compare puts the latest first, as a store does.
-func (f *activeFamily) compare(last int64, family storage.ID) int {
+func (f *activeFamily) compare(last model.Time, family storage.ID) int {
 	return cmp.Or(cmp.Compare(last, f.Last), cmp.Compare(family, f.family))
 }
 
 func (f *activeFamily) passes(filter storage.Filter) bool {
-	return len(f.Sessions) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
+	return len(f.Sessions) > 0 && f.Last >= model.Time(filter.Since) && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
 		i, _ := slices.BinarySearch(f.tags, prefix)
 		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
 	}))
@@ -45,9 +46,9 @@ func (f *activeFamily) passes(filter storage.Filter) bool {
 
 // summaries yields the whole digests that have one of the tags, or with none
 // given all, that were active since a moment. The latest comes first.
-func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
+func (p *pass) summaries(tags []string, since model.Time) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		filter := storage.Filter{Prefixes: tags, Since: since}
+		filter := storage.Filter{Prefixes: tags, Since: int64(since)}
 		active := slices.DeleteFunc(slices.Clone(p.overlay.families), func(f *activeFamily) bool { return !f.passes(filter) })
 		for summary, err := range p.store.Summaries(p.ctx, p.recipe, filter) {
 			var d *digest
@@ -58,7 +59,7 @@ func (p *pass) summaries(tags []string, since int64) iter.Seq2[*digest, error] {
 				yield(nil, err)
 				return
 			}
-			for ; len(active) > 0 && active[0].compare(summary.Last, summary.Streams[0]) < 0; active = active[1:] {
+			for ; len(active) > 0 && active[0].compare(model.Time(summary.Last), summary.Streams[0]) < 0; active = active[1:] {
 				if !yield(active[0].digest, nil) {
 					return
 				}

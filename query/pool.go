@@ -3,21 +3,20 @@ package query
 import (
 	"iter"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // poolSpending does for cost what a store.Summer does, as the digests go by, so
 // that memory follows the rows of the report and not the history. The usage that
 // agrees in the given keys becomes one share.
-func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.Seq2[*digest, error] {
+func poolSpending(digests iter.Seq2[*digest, error], by []int, now model.Time) iter.Seq2[*digest, error] {
 	return func(yield func(*digest, error) bool) {
-		pool := new(assemble.Summary)
-		pooled := map[string]*assemble.SessionSummary{}
+		pool := new(model.Summary)
+		pooled := map[string]*model.SessionSummary{}
 		var p piece
 		var key []byte
-		add := func(s *assemble.SessionSummary, usage []assemble.Usage) *assemble.SessionSummary {
-			p.SessionSummary = assemble.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}
+		add := func(s *model.SessionSummary, usage []model.Usage) *model.SessionSummary {
+			p.SessionSummary = model.SessionSummary{Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Usage: usage}
 			key = key[:0]
 			for _, i := range by {
 				key = append(append(key, keys[i].of(&p)...), 0, 1)
@@ -25,7 +24,7 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 			into := pooled[string(key)]
 			if into == nil {
 				into = new(p.SessionSummary)
-				into.Usage = append([]assemble.Usage(nil), usage...)
+				into.Usage = append([]model.Usage(nil), usage...)
 				pooled[string(key)] = into
 				pool.Sessions = append(pool.Sessions, into)
 			} else if len(usage) > 0 {
@@ -39,7 +38,7 @@ func poolSpending(digests iter.Seq2[*digest, error], by []int, now int64) iter.S
 				return
 			}
 			for _, s := range d.Sessions {
-				if s.Metered || s.Skew > 0 || view.IsFuture(s.Last, now) { // Others may restate it, or it is warned of.
+				if s.Metered || s.Skew > 0 || model.IsFuture(s.Last, now) { // Others may restate it, or it is warned of.
 					pool.Sessions = append(pool.Sessions, s)
 					continue
 				}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
@@ -40,8 +40,8 @@ type pass struct {
 	book    *pricing.Catalog
 	recipe  storage.IndexVersion
 	overlay *overlay
-	now     int64
-	window  int64
+	now     model.Time
+	window  time.Duration
 }
 
 func recipeOf(book *pricing.Catalog) storage.IndexVersion {
@@ -59,7 +59,7 @@ func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
 // Select folds what is new in the store, and returns the selected work as of now,
 // or of the selection's own moment. A selection that names nothing in particular
 // may be empty.
-func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.Result, error) {
+func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*model.Result, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
@@ -67,15 +67,15 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.
 	if err != nil {
 		return nil, err
 	}
-	p.now = cmp.Or(s.cut().AsOf, now.UnixNano())
-	p.window = int64(max(s.Window, view.Window))
+	p.now = cmp.Or(s.cut().AsOf, model.TimeOf(now))
+	p.window = max(s.Window, model.DefaultWindow)
 	sc, err := p.resolve(&s)
 	if err != nil {
 		return nil, err
 	}
-	v := &view.Result{
+	v := &model.Result{
 		Name: sc.name, Group: sc.group, Notes: sc.notes, Warnings: sc.warnings,
-		Now: p.now, Until: min(p.now, s.cut().Until()), Range: sc.cut, Window: int64(cmp.Or(s.Window, view.Window)),
+		Now: p.now, Until: min(p.now, s.cut().Until()), Range: sc.cut, Window: cmp.Or(s.Window, model.DefaultWindow),
 	}
 	var families []*digest
 	for d, err := range p.gather(&s, sc) {
@@ -93,36 +93,41 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*view.
 		}
 	}
 	v.Sessions = withoutRestatedMeters(v.Sessions)
-	slices.SortStableFunc(v.Sessions, func(a, b *assemble.SessionSummary) int {
+	slices.SortStableFunc(v.Sessions, func(a, b *model.SessionSummary) int {
 		if a.First != b.First {
 			return cmp.Compare(a.First, b.First)
 		}
 		return cmp.Or(cmp.Compare(len(a.Lineage), len(b.Lineage)), strings.Compare(a.Session, b.Session), strings.Compare(a.Agent, b.Agent))
 	})
 	slices.SortStableFunc(families, func(a, b *digest) int { return cmp.Compare(a.First, b.First) })
-	v.Trees = func(depth storage.Depth) iter.Seq2[*assemble.SessionTree, error] { return p.families(families, depth) }
+	v.Trees = func(depth model.Depth) iter.Seq2[*model.SessionTree, error] { return p.families(families, depth) }
 	return v, nil
 }
 
 // families folds each family while the caller works on the one before.
-func (p *pass) families(digests []*digest, depth storage.Depth) iter.Seq2[*assemble.SessionTree, error] {
+func (p *pass) families(digests []*digest, depth model.Depth) iter.Seq2[*model.SessionTree, error] {
 	type result struct {
-		family *assemble.SessionTree
+		family *model.SessionTree
 		err    error
 	}
 	streams := make([]storage.ID, len(digests))
 	for i, d := range digests {
 		streams[i] = d.family
 	}
-	return func(yield func(*assemble.SessionTree, error) bool) {
+	stored := storage.MetadataOnly
+	if depth == model.WithContent {
+		stored = storage.WithContent
+	}
+
+	return func(yield func(*model.SessionTree, error) bool) {
 		results := make(chan result)
 		stop := make(chan struct{})
 		go func() {
 			defer close(results)
-			for stored, err := range p.store.Trees(p.ctx, streams, depth) {
-				var family *assemble.SessionTree
+			for tree, err := range p.store.Trees(p.ctx, streams, stored) {
+				var family *model.SessionTree
 				if err == nil {
-					family, err = foldBlocks(stored.Blocks, p.book)
+					family, err = assembleBlocks(tree.Blocks, p.book)
 				}
 				select {
 				case results <- result{family, err}:
@@ -142,8 +147,8 @@ func (p *pass) families(digests []*digest, depth storage.Depth) iter.Seq2[*assem
 
 // withoutRestatedMeters drops the metrics that name no session wherever their
 // service has also reported the model's requests one by one.
-func withoutRestatedMeters(shares []*assemble.SessionSummary) []*assemble.SessionSummary {
-	if !slices.ContainsFunc(shares, func(s *assemble.SessionSummary) bool { return s.Metered }) {
+func withoutRestatedMeters(shares []*model.SessionSummary) []*model.SessionSummary {
+	if !slices.ContainsFunc(shares, func(s *model.SessionSummary) bool { return s.Metered }) {
 		return shares
 	}
 	itemised := map[[2]string]bool{}
@@ -157,10 +162,10 @@ func withoutRestatedMeters(shares []*assemble.SessionSummary) []*assemble.Sessio
 	for i, s := range shares {
 		if s.Metered {
 			kept := *s
-			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u assemble.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
-			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r assemble.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
+			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u model.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
+			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r model.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
 			shares[i] = &kept
 		}
 	}
-	return slices.DeleteFunc(shares, func(s *assemble.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
+	return slices.DeleteFunc(shares, func(s *model.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // saveEvery is how many summaries are written at once.
@@ -121,28 +122,33 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 var rooms = sync.Pool{New: func() any { return new([]fact.Fact) }}
 
 func (r *Reader) summarise(stored storage.Tree, book *pricing.Catalog) (storage.Summary, error) {
-	room := rooms.Get().(*[]fact.Fact)
-	defer rooms.Put(room)
-	facts, err := storage.Unpack((*room)[:0], stored.Blocks)
+	tree, err := assembleBlocks(stored.Blocks, book)
 	if err != nil {
-		return storage.Summary{}, unreadable(err)
+		return storage.Summary{}, err
 	}
-	*room = facts
-	return r.summaryOf(wholeDigest(facts, book), stored.Streams, stored.Revision)
+	return r.summaryOf(wholeDigest(tree), stored.Streams, stored.Revision)
 }
 
-func wholeDigest(facts []fact.Fact, book *pricing.Catalog) *assemble.Summary {
-	// Only the requests that the usual rates may need are listed. A reading that needs more folds again.
-	const listed = int64(view.Window) + view.ClockTolerance
-	d := assemble.Assemble(facts, book).Summary(assemble.TimeRange{}, time.Now().UnixNano()-listed)
-	d.DropRecent(min(d.Last, time.Now().UnixNano()) - listed)
+func wholeDigest(tree *model.SessionTree) *model.Summary {
+	// Only the requests that the usual rates may need are listed. A query that needs more assembles again.
+	const listed = model.DefaultWindow + model.ClockTolerance
+	now := model.TimeOf(time.Now())
+	d := summarize(tree, model.TimeRange{}, now.Add(-listed))
+	d.DropRecent(min(d.Last, now).Add(-listed))
 	return d
 }
 
-func (r *Reader) summaryOf(d *assemble.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
-	summary := storage.Summary{Streams: streams, Revision: stamp, Last: d.Last, Tags: tagsOf(d)}
+// summarize makes the summary of a tree, with its findings.
+func summarize(tree *model.SessionTree, within model.TimeRange, recentFrom model.Time) *model.Summary {
+	summary := assemble.Summarize(tree, within, recentFrom)
+	analysis.AddFindings(summary, tree, within)
+	return summary
+}
+
+func (r *Reader) summaryOf(d *model.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
+	summary := storage.Summary{Streams: streams, Revision: stamp, Last: int64(d.Last), Tags: tagsOf(d)}
 	if _, sums := r.store.(storage.Aggregator); sums {
-		summary.First = d.First
+		summary.First = int64(d.First)
 		summary.Rollups = rollupsOf(d)
 	}
 	if len(d.Sessions) > 0 {
@@ -155,11 +161,14 @@ func (r *Reader) summaryOf(d *assemble.Summary, streams []storage.ID, stamp int6
 	return summary, nil
 }
 
-func foldBlocks(blocks []storage.Block, book *pricing.Catalog) (*assemble.SessionTree, error) {
-	facts, err := storage.Unpack(nil, blocks)
+func assembleBlocks(blocks []storage.Block, book *pricing.Catalog) (*model.SessionTree, error) {
+	room := rooms.Get().(*[]fact.Fact)
+	defer rooms.Put(room)
+	facts, err := storage.Unpack((*room)[:0], blocks)
 	if err != nil {
 		return nil, unreadable(err)
 	}
+	*room = facts
 	return assemble.Assemble(facts, book), nil
 }
 
@@ -167,10 +176,10 @@ func unreadable(err error) error { return fmt.Errorf("cannot read the store: %w"
 
 // A summary is found by the tags of its groups, workspaces and sessions. Those
 // that are only ever matched whole end in a line break.
-func groupTag(g view.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
+func groupTag(g model.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
 
 func workspaceTag(folder string) string {
-	return groupTag(view.Group{Kind: view.Workspace, Name: folder})
+	return groupTag(model.Group{Kind: model.GroupWorkspace, Name: folder})
 }
 
 func runTag(prefix string) string { return "r:" + prefix }
@@ -185,9 +194,9 @@ func namesOf(session string) []string {
 	return []string{session}
 }
 
-func tagsOf(d *assemble.Summary) (tags []string) {
+func tagsOf(d *model.Summary) (tags []string) {
 	for _, s := range d.Sessions {
-		tags = append(tags, groupTag(view.GroupOf(&s.Labels)))
+		tags = append(tags, groupTag(model.GroupOf(&s.Labels)))
 		if s.Workspace != "" {
 			tags = append(tags, workspaceTag(s.Workspace))
 		}

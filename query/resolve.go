@@ -4,31 +4,29 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A scope is what a selection turned out to mean.
 type scope struct {
 	name     string
-	group    view.Group
+	group    model.Group
 	notes    []string
 	warnings []string
 	tags     []string
-	cut      assemble.TimeRange
-	keeps    func(*assemble.SessionSummary) bool
+	cut      model.TimeRange
+	keeps    func(*model.SessionSummary) bool
 }
 
 func (p *pass) resolve(s *Selection) (*scope, error) {
 	folder := cmp.Or(s.Workspace, s.Here)
 	switch {
 	case s.Everywhere:
-		return &scope{name: "everything", cut: s.cut(), keeps: func(*assemble.SessionSummary) bool { return true }}, nil
+		return &scope{name: "everything", cut: s.cut(), keeps: func(*model.SessionSummary) bool { return true }}, nil
 	case len(s.Runs) > 0:
 		return p.runs(s.Runs, s.cut())
 	case len(s.Sessions) > 0:
@@ -51,22 +49,22 @@ func (p *pass) resolve(s *Selection) (*scope, error) {
 	if sc == nil && err == nil {
 		sc = inFolder(folder, s.cut())
 		sc.name = cmp.Or(s.Workspace, "everything")
-		sc.keeps = func(*assemble.SessionSummary) bool { return false }
+		sc.keeps = func(*model.SessionSummary) bool { return false }
 	}
 	return sc, err
 }
 
-func inFolder(folder string, cut assemble.TimeRange) *scope {
-	return &scope{name: folder, tags: []string{workspaceTag(folder)}, cut: cut, keeps: func(s *assemble.SessionSummary) bool { return s.Workspace == folder }}
+func inFolder(folder string, cut model.TimeRange) *scope {
+	return &scope{name: folder, tags: []string{workspaceTag(folder)}, cut: cut, keeps: func(s *model.SessionSummary) bool { return s.Workspace == folder }}
 }
 
-func inStretch(stretch view.Stretch, cut assemble.TimeRange) *scope {
+func inStretch(stretch model.Stretch, cut model.TimeRange) *scope {
 	own := stretch.Range()
 	cut.From = max(cut.From, own.From)
 	cut.To = min(cmp.Or(cut.To, own.To), cmp.Or(own.To, cut.To))
 	return &scope{
 		name: stretch.ID(), group: stretch.Group, tags: []string{groupTag(stretch.Group)}, cut: cut,
-		keeps: func(s *assemble.SessionSummary) bool { return view.GroupOf(&s.Labels) == stretch.Group },
+		keeps: func(s *model.SessionSummary) bool { return model.GroupOf(&s.Labels) == stretch.Group },
 	}
 }
 
@@ -75,7 +73,7 @@ func inStretch(stretch view.Stretch, cut assemble.TimeRange) *scope {
 func (p *pass) newest(folder string, s *Selection) (*scope, error) {
 	best, passedOver, err := p.latestBy(p.now, folder, s)
 	if err == nil && best.Last == 0 && passedOver != 0 {
-		best, passedOver, err = p.latestBy(math.MaxInt64, folder, s)
+		best, passedOver, err = p.latestBy(model.Forever, folder, s)
 	}
 	if err != nil || best.Last == 0 {
 		return nil, err
@@ -84,27 +82,27 @@ func (p *pass) newest(folder string, s *Selection) (*scope, error) {
 	if err == nil && passedOver != 0 {
 		sc.warnings = append(sc.warnings, fmt.Sprintf(
 			"some work is dated in the future, up to %s, and is not taken for the newest: a clock is wrong; hmz runs lists it",
-			time.Unix(0, passedOver).UTC().Format(time.RFC3339)))
+			passedOver.UTC().Format(time.RFC3339)))
 	}
 	return sc, err
 }
 
 // latestBy finds the end of the latest work up to a moment, and the latest time that it passed over.
-func (p *pass) latestBy(now int64, folder string, s *Selection) (best view.Stretch, passedOver int64, err error) {
+func (p *pass) latestBy(now model.Time, folder string, s *Selection) (best model.Stretch, passedOver model.Time, err error) {
 	var tags []string
 	if folder != "" {
 		tags = []string{workspaceTag(folder)}
 	}
-	err = p.latestFirst(tags, s.cut(), func() int64 { return best.Last }, func(shares []*assemble.SessionSummary) {
-		shares = slices.DeleteFunc(slices.Clone(shares), func(share *assemble.SessionSummary) bool {
+	err = p.latestFirst(tags, s.cut(), func() model.Time { return best.Last }, func(shares []*model.SessionSummary) {
+		shares = slices.DeleteFunc(slices.Clone(shares), func(share *model.SessionSummary) bool {
 			return folder != "" && share.Workspace != folder || len(s.Agents) > 0 && !slices.Contains(s.Agents, share.Agent)
 		})
 		for _, share := range shares {
-			if view.IsFuture(share.Last, now) {
+			if model.IsFuture(share.Last, now) {
 				passedOver = max(passedOver, share.Last)
 			}
 		}
-		for _, stretches := range view.StretchesBy(shares, now) {
+		for _, stretches := range model.StretchesBy(shares, now) {
 			last := stretches[len(stretches)-1]
 			if cmp.Or(cmp.Compare(last.Last, best.Last), strings.Compare(last.Kind+last.Name, best.Kind+best.Name)) > 0 {
 				best = last
@@ -115,7 +113,7 @@ func (p *pass) latestBy(now int64, folder string, s *Selection) (best view.Stret
 }
 
 // around selects the whole run or stretch that ends with some work, which is its group's latest so far.
-func (p *pass) around(end view.Stretch, cut assemble.TimeRange) (*scope, error) {
+func (p *pass) around(end model.Stretch, cut model.TimeRange) (*scope, error) {
 	stretch, goesOn, err := p.extend(end, cut)
 	sc := inStretch(stretch, cut)
 	if !goesOn {
@@ -126,27 +124,27 @@ func (p *pass) around(end view.Stretch, cut assemble.TimeRange) (*scope, error) 
 
 // activeFor is how long work is going on after its last sign of life. With a turn
 // still open, that is as long as a silence lasts.
-const activeFor = int64(10 * time.Minute)
+const activeFor = 10 * time.Minute
 
 // active is every run and stretch that is going on. It is nil if none is.
-func (p *pass) active(cut assemble.TimeRange) (*scope, error) {
-	going := map[view.Group]view.Stretch{}
-	err := p.latestFirst(nil, cut, func() int64 { return p.now - assemble.IdleGap }, func(shares []*assemble.SessionSummary) {
+func (p *pass) active(cut model.TimeRange) (*scope, error) {
+	going := map[model.Group]model.Stretch{}
+	err := p.latestFirst(nil, cut, func() model.Time { return p.now.Add(-model.IdleGap) }, func(shares []*model.SessionSummary) {
 		for _, s := range shares {
-			isOpen := slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
-			group := view.GroupOf(&s.Labels)
+			isOpen := slices.ContainsFunc(s.Turns, func(t model.TurnEntry) bool { return t.End == 0 })
+			group := model.GroupOf(&s.Labels)
 			if _, known := going[group]; known {
 				continue
 			}
-			own := view.StretchesBy([]*assemble.SessionSummary{s}, p.now+activeFor)[group]
+			own := model.StretchesBy([]*model.SessionSummary{s}, p.now.Add(activeFor))[group]
 			if len(own) == 0 {
 				continue
 			}
-			silence := p.now - s.Last
-			if view.IsFuture(s.Last, p.now+activeFor) {
-				silence = p.now - own[len(own)-1].Last
+			silence := p.now.Sub(s.Last)
+			if model.IsFuture(s.Last, p.now.Add(activeFor)) {
+				silence = p.now.Sub(own[len(own)-1].Last)
 			}
-			if silence < activeFor || isOpen && silence < assemble.IdleGap {
+			if silence < activeFor || isOpen && silence < model.IdleGap {
 				going[group] = own[len(own)-1]
 			}
 		}
@@ -154,7 +152,7 @@ func (p *pass) active(cut assemble.TimeRange) (*scope, error) {
 	if err != nil || len(going) == 0 {
 		return nil, err
 	}
-	var stretches []view.Stretch
+	var stretches []model.Stretch
 	for _, end := range going {
 		if len(going) == 1 {
 			return p.around(end, cut)
@@ -169,41 +167,41 @@ func (p *pass) active(cut assemble.TimeRange) (*scope, error) {
 }
 
 // inStretches selects several. A view has one cut, so a session that is in it is there whole.
-func inStretches(name string, stretches []view.Stretch, cut assemble.TimeRange) *scope {
+func inStretches(name string, stretches []model.Stretch, cut model.TimeRange) *scope {
 	sc := &scope{name: name, cut: cut}
-	times := map[view.Group][]assemble.TimeRange{}
+	times := map[model.Group][]model.TimeRange{}
 	for _, stretch := range stretches {
 		sc.tags = append(sc.tags, groupTag(stretch.Group))
 		times[stretch.Group] = append(times[stretch.Group], stretch.Range())
 	}
-	sc.keeps = func(s *assemble.SessionSummary) bool {
-		return slices.ContainsFunc(times[view.GroupOf(&s.Labels)], func(own assemble.TimeRange) bool { return own.Meets(s.First, s.Last) })
+	sc.keeps = func(s *model.SessionSummary) bool {
+		return slices.ContainsFunc(times[model.GroupOf(&s.Labels)], func(own model.TimeRange) bool { return own.Meets(s.First, s.Last) })
 	}
 	return sc
 }
 
 // extend follows a group's work from a part of a stretch to the silences around it.
 // It also reports whether the group has later work, which only a wrong clock can give it.
-func (p *pass) extend(stretch view.Stretch, cut assemble.TimeRange) (_ view.Stretch, goesOn bool, err error) {
-	if stretch.Kind == view.Run {
+func (p *pass) extend(stretch model.Stretch, cut model.TimeRange) (_ model.Stretch, goesOn bool, err error) {
+	if stretch.Kind == model.GroupRun {
 		return stretch, false, nil
 	}
-	var later []view.Stretch
-	var earlier []view.Stretch // Those that an earlier family may yet join to it.
-	err = p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() int64 { return stretch.First - assemble.IdleGap }, func(shares []*assemble.SessionSummary) {
-		earlier = append(earlier, view.Stretches(shares)[stretch.Group]...)
-		slices.SortFunc(earlier, func(a, b view.Stretch) int { return cmp.Compare(b.Last, a.Last) })
-		for ; len(earlier) > 0 && stretch.First-earlier[0].Last < assemble.IdleGap; earlier = earlier[1:] {
+	var later []model.Stretch
+	var earlier []model.Stretch // Those that an earlier family may yet join to it.
+	err = p.latestFirst([]string{groupTag(stretch.Group)}, cut, func() model.Time { return stretch.First.Add(-model.IdleGap) }, func(shares []*model.SessionSummary) {
+		earlier = append(earlier, model.Stretches(shares)[stretch.Group]...)
+		slices.SortFunc(earlier, func(a, b model.Stretch) int { return cmp.Compare(b.Last, a.Last) })
+		for ; len(earlier) > 0 && stretch.First.Sub(earlier[0].Last) < model.IdleGap; earlier = earlier[1:] {
 			stretch.First = min(stretch.First, earlier[0].First)
 			if earlier[0].Last > stretch.Last {
 				later = append(later, earlier[0])
 			}
 		}
 	})
-	slices.SortFunc(later, func(a, b view.Stretch) int { return cmp.Compare(a.First, b.First) })
+	slices.SortFunc(later, func(a, b model.Stretch) int { return cmp.Compare(a.First, b.First) })
 	for _, next := range later {
-		if next.First-stretch.Last >= assemble.IdleGap {
-			return stretch, view.IsFuture(next.First, p.now), err
+		if next.First.Sub(stretch.Last) >= model.IdleGap {
+			return stretch, model.IsFuture(next.First, p.now), err
 		}
 		stretch.Last = max(stretch.Last, next.Last)
 	}
@@ -211,7 +209,7 @@ func (p *pass) extend(stretch view.Stretch, cut assemble.TimeRange) (_ view.Stre
 }
 
 // latestFirst offers each family's shares until the families end before a floor.
-func (p *pass) latestFirst(tags []string, cut assemble.TimeRange, floor func() int64, take func([]*assemble.SessionSummary)) error {
+func (p *pass) latestFirst(tags []string, cut model.TimeRange, floor func() model.Time, take func([]*model.SessionSummary)) error {
 	for d, err := range p.summaries(tags, cut.From) {
 		if err != nil || d.Last < floor() {
 			return err
@@ -225,7 +223,7 @@ func (p *pass) latestFirst(tags []string, cut assemble.TimeRange, floor func() i
 	return nil
 }
 
-func (p *pass) sharesWith(tags ...string) (shares []*assemble.SessionSummary, err error) {
+func (p *pass) sharesWith(tags ...string) (shares []*model.SessionSummary, err error) {
 	for d, err := range p.summaries(tags, 0) {
 		if err != nil {
 			return nil, err
@@ -235,8 +233,8 @@ func (p *pass) sharesWith(tags ...string) (shares []*assemble.SessionSummary, er
 	return shares, nil
 }
 
-func (p *pass) runs(prefixes []string, cut assemble.TimeRange) (*scope, error) {
-	var stretches []view.Stretch
+func (p *pass) runs(prefixes []string, cut model.TimeRange) (*scope, error) {
+	var stretches []model.Stretch
 	var ids []string
 	for _, prefix := range prefixes {
 		stretch, err := p.run(prefix)
@@ -252,23 +250,23 @@ func (p *pass) runs(prefixes []string, cut assemble.TimeRange) (*scope, error) {
 		return inStretch(stretches[0], cut), nil
 	}
 	sc := inStretches(strings.Join(ids, ", "), stretches, cut)
-	if slices.ContainsFunc(stretches, func(s view.Stretch) bool { return s.Kind != view.Run }) {
+	if slices.ContainsFunc(stretches, func(s model.Stretch) bool { return s.Kind != model.GroupRun }) {
 		sc.notes = []string{"a session that was also at work outside these stretches counts whole"}
 	}
 	return sc, nil
 }
 
 // run finds a run, or else a stretch, by the start of its id.
-func (p *pass) run(prefix string) (none view.Stretch, _ error) {
-	found := map[string]view.Stretch{}
+func (p *pass) run(prefix string) (none model.Stretch, _ error) {
+	found := map[string]model.Stretch{}
 	for _, tags := range [][]string{{runTag(prefix)}, nil} {
 		shares, err := p.sharesWith(tags...)
 		if err != nil {
 			return none, err
 		}
-		for _, stretches := range view.Stretches(shares) {
+		for _, stretches := range model.Stretches(shares) {
 			for _, stretch := range stretches {
-				if id := stretch.ID(); strings.HasPrefix(id, prefix) && (tags == nil || stretch.Kind == view.Run) {
+				if id := stretch.ID(); strings.HasPrefix(id, prefix) && (tags == nil || stretch.Kind == model.GroupRun) {
 					found[id] = stretch
 				}
 			}
@@ -287,7 +285,7 @@ func (p *pass) run(prefix string) (none view.Stretch, _ error) {
 	return found[ids[0]], nil
 }
 
-func (p *pass) sessions(prefixes []string, cut assemble.TimeRange) (*scope, error) {
+func (p *pass) sessions(prefixes []string, cut model.TimeRange) (*scope, error) {
 	sc := &scope{name: "session " + strings.Join(prefixes, ", "), cut: cut}
 	for _, prefix := range prefixes {
 		for _, start := range spellings(prefix) {
@@ -314,7 +312,7 @@ func (p *pass) sessions(prefixes []string, cut assemble.TimeRange) (*scope, erro
 			chosen[session] = true
 		}
 	}
-	sc.keeps = func(s *assemble.SessionSummary) bool {
+	sc.keeps = func(s *model.SessionSummary) bool {
 		return chosen[s.Session] || slices.ContainsFunc(s.Lineage, func(above string) bool { return chosen[above] })
 	}
 	return sc, nil
@@ -331,7 +329,7 @@ func spellings(typed string) []string {
 	return slices.Compact([]string{typed, id, "session-" + id, "session_" + id})
 }
 
-func sessionsStarting(prefix string, shares []*assemble.SessionSummary) (matches []string) {
+func sessionsStarting(prefix string, shares []*model.SessionSummary) (matches []string) {
 	for _, share := range shares {
 		for _, session := range append([]string{share.Session}, share.Lineage...) {
 			if session == prefix {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // The errors of a selection. Test for them with errors.Is.
@@ -61,12 +61,12 @@ func (s *Selection) Validate() error {
 	return nil
 }
 
-func (s *Selection) cut() assemble.TimeRange {
-	nanoseconds := func(t time.Time) int64 {
+func (s *Selection) cut() model.TimeRange {
+	bound := func(t time.Time) model.Time {
 		if t.IsZero() {
 			return 0
 		}
-		return max(t.UnixNano(), 1)
+		return max(model.TimeOf(t), 1)
 	}
-	return assemble.TimeRange{From: nanoseconds(s.Start), To: nanoseconds(s.End), AsOf: nanoseconds(s.At)}
+	return model.TimeRange{From: bound(s.Start), To: bound(s.End), AsOf: bound(s.At)}
 }

@@ -12,10 +12,9 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/goccy/go-json"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A store that can add up roll-ups spares a history-wide reading the digests.
@@ -25,11 +24,11 @@ import (
 
 // A piece is the share of a roll-up, with at most one Usage, and the stretch of its work that holds that.
 type piece struct {
-	assemble.SessionSummary
-	view.Stretch
+	model.SessionSummary
+	model.Stretch
 }
 
-func (p *piece) usage() (u assemble.Usage) {
+func (p *piece) usage() (u model.Usage) {
 	if len(p.Usage) > 0 {
 		u = p.Usage[0]
 	}
@@ -55,11 +54,11 @@ var keys = []struct {
 	{[]string{"cli"}, func(p *piece) string { return p.CLI }},
 	{[]string{"session", "subagent"}, func(p *piece) string { return fmt.Sprintf("%q %q", p.Session, p.Lineage) }},
 	{[]string{"subagent_type"}, func(p *piece) string { return fmt.Sprint(len(p.Lineage) > 0, p.Type) }},
-	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(p.usage().Bucket, 10) }},
+	{[]string{"day", "week", "month"}, func(p *piece) string { return strconv.FormatInt(int64(p.usage().Bucket), 10) }},
 	// Work that begins within one length of silence is of one stretch.
 	{[]string{"runs"}, func(p *piece) string {
-		period := p.Stretch.First / assemble.IdleGap
-		if p.Kind == view.Run {
+		period := p.Stretch.First / model.Time(model.IdleGap)
+		if p.Kind == model.GroupRun {
 			period = min(p.Stretch.First, 1)
 		}
 		return fmt.Sprintf("%q %d %q %q %t %t %t", p.Group, period, p.Workspace, p.Agent, isListed(&p.SessionSummary), p.Title == "", len(p.Flows) == 0)
@@ -67,11 +66,11 @@ var keys = []struct {
 }
 
 // isListed reports whether a run names the share's agent and counts its session and turns.
-func isListed(s *assemble.SessionSummary) bool {
+func isListed(s *model.SessionSummary) bool {
 	return s.Counted && s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
-func numbersOf(s *assemble.SessionSummary, sum *assemble.Sum, turns *int64) []*int64 {
+func numbersOf(s *model.SessionSummary, sum *model.Sum, turns *int64) []*int64 {
 	t := &sum.Tokens
 	return []*int64{
 		turns, &s.Unread, &s.Exclusive, &sum.Requests, &sum.Failed, &sum.Unpriced, (*int64)(&sum.Cost), (*int64)(&sum.Claimed),
@@ -82,9 +81,9 @@ func numbersOf(s *assemble.SessionSummary, sum *assemble.Sum, turns *int64) []*i
 // rollupsOf gives none for a family that must be read by itself: one with an open
 // turn, whose state depends on the time, with metrics that others may restate, with a
 // command that failed, or with clocks that disagree.
-func rollupsOf(d *assemble.Summary) (rollups []storage.Rollup) {
+func rollupsOf(d *model.Summary) (rollups []storage.Rollup) {
 	for _, s := range d.Sessions {
-		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 }) {
+		if s.Metered || s.Failure != nil || s.Skew > 0 || slices.ContainsFunc(s.Turns, func(t model.TurnEntry) bool { return t.End == 0 }) {
 			return nil
 		}
 		rollups = appendRollups(rollups, s)
@@ -92,16 +91,16 @@ func rollupsOf(d *assemble.Summary) (rollups []storage.Rollup) {
 	return rollups
 }
 
-func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []storage.Rollup {
-	group := view.GroupOf(&s.Labels)
-	stretches := view.Stretches([]*assemble.SessionSummary{s})[group]
+func appendRollups(rollups []storage.Rollup, s *model.SessionSummary) []storage.Rollup {
+	group := model.GroupOf(&s.Labels)
+	stretches := model.Stretches([]*model.SessionSummary{s})[group]
 	if len(stretches) == 0 {
-		stretches = []view.Stretch{{Group: group}}
+		stretches = []model.Stretch{{Group: group}}
 	}
-	at := func(moment int64) int {
+	at := func(moment model.Time) int {
 		return sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= moment })
 	}
-	p := piece{SessionSummary: assemble.SessionSummary{
+	p := piece{SessionSummary: model.SessionSummary{
 		Labels: s.Labels, Session: s.Session, Lineage: s.Lineage, Type: s.Type, Title: s.Title,
 		Counted: s.Counted, Advisor: s.Advisor, Person: s.Person, First: s.First,
 	}}
@@ -110,7 +109,7 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 	}
 	var members []string
 	turns := make([]int64, len(stretches))
-	usage := make([][]assemble.Usage, len(stretches))
+	usage := make([][]model.Usage, len(stretches))
 	if isListed(s) {
 		members = []string{s.Session}
 		for _, t := range s.Turns {
@@ -124,12 +123,12 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 	}
 	// Samples sort as a view's shares do.
 	order := fmt.Sprintf("%019d%04d%x %x ", s.First, len(s.Lineage), s.Session, s.Agent)
-	once := assemble.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
+	once := model.SessionSummary{Unread: s.Unread, Exclusive: s.Exclusive}
 	for i, stretch := range stretches {
 		for j := range max(len(usage[i]), 1) {
 			p.Stretch = stretch
 			p.Usage = usage[i][j:min(j+1, len(usage[i]))]
-			r := storage.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
+			r := storage.Rollup{First: int64(stretch.First), Last: int64(stretch.Last), Members: members}
 			for _, key := range keys {
 				r.Keys = append(r.Keys, int64(xxhash.Sum64String(key.of(&p))))
 			}
@@ -138,7 +137,7 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 				*n = 0
 			}
 			if len(p.Usage) > 0 {
-				p.Usage[0].Sum = assemble.Sum{}
+				p.Usage[0].Sum = model.Sum{}
 			}
 			sample, _ := json.Marshal(&p.SessionSummary) // The digest encodes.
 			r.Sample = order + string(sample)
@@ -149,9 +148,9 @@ func appendRollups(rollups []storage.Rollup, s *assemble.SessionSummary) []stora
 }
 
 // pooled is the share that stands for a sum.
-func pooled(sum *storage.Rollup) (*assemble.SessionSummary, error) {
-	s := &assemble.SessionSummary{Pool: &assemble.Pool{Sessions: sum.Members}}
-	used := new(assemble.Sum)
+func pooled(sum *storage.Rollup) (*model.SessionSummary, error) {
+	s := &model.SessionSummary{Aggregate: &model.Aggregate{Sessions: sum.Members}}
+	used := new(model.Sum)
 	_, sample, _ := strings.Cut(sum.Sample, "{")
 	if err := json.Unmarshal([]byte("{"+sample), s); err != nil {
 		return nil, err
@@ -159,16 +158,16 @@ func pooled(sum *storage.Rollup) (*assemble.SessionSummary, error) {
 	if len(s.Usage) > 0 {
 		used = &s.Usage[0].Sum
 	}
-	numbers := numbersOf(s, used, &s.Pool.Turns)
+	numbers := numbersOf(s, used, &s.Aggregate.Turns)
 	if len(numbers) != len(sum.Numbers) {
 		return nil, fact.ErrCorrupt
 	}
 	for i, n := range numbers {
 		*n = sum.Numbers[i]
 	}
-	s.Last = cmp.Or(sum.Last, s.First)
+	s.Last = cmp.Or(model.Time(sum.Last), s.First)
 	if sum.Last != 0 {
-		s.Turns = []assemble.TurnEntry{{Start: sum.First, End: sum.Last, TurnKind: assemble.Continued}}
+		s.Turns = []model.TurnEntry{{Start: model.Time(sum.First), End: model.Time(sum.Last), Kind: model.Continued}}
 	}
 	return s, nil
 }
@@ -182,7 +181,7 @@ func summingOf(s *Selection, sc *scope) (summing storage.Aggregation, ok bool) {
 	if len(s.Agents) > 0 {
 		names = append(names, "agent")
 	}
-	summing = storage.Aggregation{Filter: storage.Filter{Prefixes: sc.tags, Since: sc.cut.From}, Until: sc.cut.Until(), Members: slices.Contains(names, "runs")}
+	summing = storage.Aggregation{Filter: storage.Filter{Prefixes: sc.tags, Since: int64(sc.cut.From)}, Until: int64(sc.cut.Until()), Members: slices.Contains(names, "runs")}
 	for i, key := range keys {
 		before := len(names)
 		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(key.names, name) })
@@ -205,10 +204,10 @@ func (p *pass) gather(s *Selection, sc *scope) iter.Seq2[*digest, error] {
 	case !can:
 		return poolSpending(p.scan(sc.tags, sc.cut), summing.By, p.now)
 	}
-	summing.Until = min(summing.Until, p.now+view.ClockTolerance) // What is dated later is warned of.
+	summing.Until = min(summing.Until, int64(p.now.Add(model.ClockTolerance))) // What is dated later is warned of.
 	return func(yield func(*digest, error) bool) {
 		sums, apart, err := summer.Sum(p.ctx, p.recipe, summing)
-		pool := &digest{Summary: &assemble.Summary{Sessions: make([]*assemble.SessionSummary, len(sums))}}
+		pool := &digest{Summary: &model.Summary{Sessions: make([]*model.SessionSummary, len(sums))}}
 		for i := 0; err == nil && i < len(sums); i++ {
 			pool.Sessions[i], err = pooled(&sums[i])
 		}

@@ -7,14 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func explainCommand() *cobra.Command {
-	var limits analysis.Limits
+	var limits report.Limits
 	cmd := selecting(&cobra.Command{
 		Use:   "explain [WORKSPACE]",
 		Short: "Where the time and the money went, and what went wrong",
@@ -24,7 +25,7 @@ func explainCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return errors.Join(show(cmd, report, analysis.Text), report.Check(limits))
+				return errors.Join(show(cmd, report, text.Explain), report.Check(limits))
 			})
 		},
 	})

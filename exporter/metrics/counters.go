@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/hmz/hmz/internal/model"
@@ -81,7 +79,7 @@ func (w writer) counter(desc *prometheus.Desc, value float64, labels ...string) 
 	if w.Born == 0 {
 		w.put(prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value, labels...))
 	} else {
-		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(desc, prometheus.CounterValue, value, time.Unix(0, w.Born), labels...))
+		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(desc, prometheus.CounterValue, value, w.Born.UTC(), labels...))
 	}
 }
 
@@ -95,7 +93,7 @@ func (w writer) histogram(desc *prometheus.Desc, h *histogram) {
 	if w.Born == 0 {
 		w.put(prometheus.MustNewConstHistogram(desc, count, sum, counts, w.Value))
 	} else {
-		w.put(prometheus.MustNewConstHistogramWithCreatedTimestamp(desc, count, sum, counts, time.Unix(0, w.Born), w.Value))
+		w.put(prometheus.MustNewConstHistogramWithCreatedTimestamp(desc, count, sum, counts, w.Born.UTC(), w.Value))
 	}
 }
 

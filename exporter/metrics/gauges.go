@@ -5,7 +5,7 @@ import (
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 var (
@@ -26,7 +26,7 @@ type standing struct {
 	use      float64
 }
 
-func (s *samples) addFleet(v *view.Result, staleAfter time.Duration, l *ledger) {
+func (s *samples) addFleet(v *model.Result, staleAfter time.Duration, l *ledger) {
 	busy := []report.State{report.Waiting, report.Working, report.Stale}
 	states := map[report.State]float64{}
 	standings := map[string]*standing{}

@@ -8,17 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 const (
 	// lateness is how long after it was done work still raises a counter, at least.
-	lateness = int64(time.Hour)
+	lateness = time.Hour
 	// disuse is how long a thing has had no work when its series may go to another.
-	disuse = int64(24 * time.Hour)
+	disuse = 24 * time.Hour
 	// birthLead dates a new series before the scrape that first has it.
-	birthLead = int64(10 * time.Second)
+	birthLead = 10 * time.Second
 )
 
 // limits are how many things of each subject have series of their own.
@@ -30,28 +30,28 @@ var limits = [subjects]int{modelSubject: 100, agent: 200, tool: 200, purpose: 50
 // of that sum and the work since. The store keeps the ledger, so that it outlasts
 // a restart and all readers agree.
 type ledger struct {
-	horizon  int64
+	horizon  model.Time
 	accounts map[name]*account
 }
 
 type account struct {
 	name
-	Sealed vector `json:"Sealed"`
-	Shown  vector `json:"Shown"`
-	From   int64  `json:"From,omitempty"` // Its work of earlier quarters is the overflow's.
-	Last   int64  `json:"Last"`           // The latest quarter in which it had work.
-	Born   int64  `json:"Born,omitempty"` // A moment at which it was zero, if scrapes saw that.
+	Sealed vector     `json:"Sealed"`
+	Shown  vector     `json:"Shown"`
+	From   model.Time `json:"From,omitempty"` // Its work of earlier quarters is the overflow's.
+	Last   model.Time `json:"Last"`           // The latest quarter in which it had work.
+	Born   model.Time `json:"Born,omitempty"` // A moment at which it was zero, if scrapes saw that.
 }
 
 // horizonAt is the horizon of a ledger that is up to date.
-func horizonAt(now int64) int64 { return quarterOf(now - lateness) }
+func horizonAt(now model.Time) model.Time { return quarterOf(now.Add(-lateness)) }
 
 // post brings the ledger up to date with all the work since its horizon.
-func (l *ledger) post(work map[entry]vector, now int64) {
+func (l *ledger) post(work map[entry]vector, now model.Time) {
 	horizon := max(l.horizon, horizonAt(now))
-	var born int64
-	if horizon-l.horizon <= assemble.UsageBucket {
-		born = now - birthLead
+	var born model.Time
+	if horizon.Sub(l.horizon) <= model.UsageBucket {
+		born = now.Add(-birthLead)
 	}
 	l.admit(work, now, born)
 	unsealed := map[*account]vector{}
@@ -78,7 +78,7 @@ func (l *ledger) post(work map[entry]vector, now int64) {
 	l.horizon = horizon
 }
 
-func (l *ledger) open(n name, born int64) *account {
+func (l *ledger) open(n name, born model.Time) *account {
 	if l.accounts[n] == nil {
 		l.accounts[n] = &account{name: n, Sealed: n.Subject.vector(), Shown: n.Subject.vector(), Born: born}
 	}
@@ -87,8 +87,8 @@ func (l *ledger) open(n name, born int64) *account {
 
 // admit opens accounts for new things, the latest at work first, while there is
 // room or an account that is out of use.
-func (l *ledger) admit(work map[entry]vector, now, born int64) {
-	newcomers := map[name]int64{}
+func (l *ledger) admit(work map[entry]vector, now, born model.Time) {
+	newcomers := map[name]model.Time{}
 	for e := range work {
 		if a := l.accounts[e.name]; a != nil {
 			a.Last = max(a.Last, e.quarter)
@@ -107,17 +107,17 @@ func (l *ledger) admit(work map[entry]vector, now, born int64) {
 	}
 	latestFirst := func(a, b name) int { return cmp.Or(cmp.Compare(newcomers[b], newcomers[a]), compareNames(a, b)) }
 	for _, n := range slices.SortedFunc(maps.Keys(newcomers), latestFirst) {
-		var from int64
+		var from model.Time
 		if own := held[n.Subject]; len(own) >= limits[n.Subject] {
 			// An account with unsealed work stays, or that would show again in the overflow.
-			if newcomers[n] < horizonAt(now) || own[0].Last > horizonAt(now)-disuse || own[0].Last >= l.horizon {
+			if newcomers[n] < horizonAt(now) || own[0].Last > horizonAt(now).Add(-disuse) || own[0].Last >= l.horizon {
 				continue
 			}
 			delete(l.accounts, own[0].name)
 			held[n.Subject] = own[1:]
 			// What the overflow may have shown must stay there, or it would count twice.
 			if other := l.accounts[n.Subject.overflow()]; other != nil && other.Last >= l.horizon {
-				from = min(other.Last, quarterOf(now)) + assemble.UsageBucket
+				from = min(other.Last, quarterOf(now)).Add(model.UsageBucket)
 			}
 		}
 		a := l.open(n, born)
@@ -144,7 +144,7 @@ func (l *ledger) sorted() []*account {
 }
 
 type storedLedger struct {
-	Horizon  int64      `json:"Horizon"`
+	Horizon  model.Time `json:"Horizon"`
 	Accounts []*account `json:"Accounts"`
 }
 

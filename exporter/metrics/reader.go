@@ -5,9 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
 
@@ -30,14 +29,14 @@ type counted struct {
 func newReader(c Config) *reader { return &reader{Config: c} }
 
 func (r *reader) read(ctx context.Context) (samples, error) {
-	now := r.Now().UnixNano()
+	now := model.TimeOf(r.Now())
 	cursors, err := r.Store.Cursors(ctx, ledgerName)
 	if err != nil {
 		return nil, err
 	}
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
-	recent, err := r.Reader.Recent(ctx, max(l.horizon-assemble.IdleGap, 0))
+	recent, err := r.Reader.Recent(ctx, max(l.horizon.Add(-model.IdleGap), 0))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	}
 	r.shown = encoded
 	s := countersOf(l)
-	s.addFleet(viewOf(recent, now-assemble.IdleGap, now), r.StaleAfter, l)
+	s.addFleet(viewOf(recent, now.Add(-model.IdleGap), now), r.StaleAfter, l)
 	if r.Alerts != nil {
 		state, err := r.Alerts(ctx)
 		if err != nil {
@@ -69,7 +68,7 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 
 // resume takes up the stored ledger, which any reader may have written, with no
 // counter below what this one has shown.
-func (r *reader) resume(stored []byte, now int64) *ledger {
+func (r *reader) resume(stored []byte, now model.Time) *ledger {
 	l := decodeLedger(stored)
 	if !bytes.Equal(stored, r.shown) {
 		if own := decodeLedger(r.shown); l == nil {
@@ -86,13 +85,13 @@ func (r *reader) resume(stored []byte, now int64) *ledger {
 		return &ledger{accounts: map[name]*account{}}
 	}
 	// A clock that was far ahead must not stop the counters until that time has come.
-	l.horizon = min(l.horizon, quarterOf(now)+assemble.UsageBucket)
+	l.horizon = min(l.horizon, quarterOf(now).Add(model.UsageBucket))
 	return l
 }
 
 // workSince adds up the tallies of the families, of which it folds only those that have changed.
-func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Recent, now int64) (map[entry]vector, error) {
-	floor := horizonAt(now) - disuse
+func (r *reader) workSince(ctx context.Context, horizon model.Time, recent []query.Recent, now model.Time) (map[entry]vector, error) {
+	floor := horizonAt(now).Add(-disuse)
 	families := map[storage.ID]counted{}
 	editions := map[storage.ID][2]int64{}
 	var changed []storage.ID
@@ -105,7 +104,7 @@ func (r *reader) workSince(ctx context.Context, horizon int64, recent []query.Re
 		}
 	}
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *assemble.SessionTree) {
+	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *model.SessionTree) {
 		for _, joined := range streams {
 			delete(families, joined)
 		}
@@ -153,8 +152,8 @@ func itemised(recent []query.Recent) map[billing]bool {
 }
 
 // viewOf holds the shares of the families that were active since a moment.
-func viewOf(recent []query.Recent, since, now int64) *view.Result {
-	v := &view.Result{Now: now, Until: now, Window: int64(view.Window)}
+func viewOf(recent []query.Recent, since, now model.Time) *model.Result {
+	v := &model.Result{Now: now, Until: now, Window: model.DefaultWindow}
 	for _, f := range recent {
 		if f.Last >= since {
 			v.Sessions = append(v.Sessions, f.Sessions...)

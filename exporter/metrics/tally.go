@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // An entry is the work of one thing in one quarter of an hour.
 type entry struct {
 	name
-	quarter int64
+	quarter model.Time
 	// metered is set for metric points that name no session, which their
 	// service's itemised requests restate.
 	metered billing
@@ -24,14 +23,14 @@ type billing struct{ service, model string }
 // A tally counts work, dated by when hmz could first have known of it.
 type tally struct {
 	entries map[entry]vector
-	from    int64 // Earlier work is left out.
-	floor   int64 // Earlier work is dated here, which keeps a long history small.
+	from    model.Time // Earlier work is left out.
+	floor   model.Time // Earlier work is dated here, which keeps a long history small.
 }
 
-func newTally(from, floor int64) *tally { return &tally{map[entry]vector{}, from, floor} }
+func newTally(from, floor model.Time) *tally { return &tally{map[entry]vector{}, from, floor} }
 
 // at is the vector in which to count something, or nil if that is too old.
-func (t *tally) at(e entry, moment int64) vector {
+func (t *tally) at(e entry, moment model.Time) vector {
 	if moment < t.from {
 		return nil
 	}
@@ -45,18 +44,18 @@ func (t *tally) at(e entry, moment int64) vector {
 	return v
 }
 
-func (t *tally) of(s subject, value string, moment int64) vector {
+func (t *tally) of(s subject, value string, moment model.Time) vector {
 	return t.at(entry{name: name{Subject: s, Value: value}}, moment)
 }
 
-func quarterOf(moment int64) int64 { return moment / assemble.UsageBucket * assemble.UsageBucket }
+func quarterOf(moment model.Time) model.Time { return moment.Truncate(model.UsageBucket) }
 
-func (t *tally) addFamily(f *assemble.SessionTree) {
+func (t *tally) addFamily(f *model.SessionTree) {
 	for turn := range f.Turns {
 		t.addTurn(turn)
 		for _, it := range turn.Items {
 			t.addSpending(it)
-			if it.Kind == fact.Tool {
+			if it.Kind == model.KindToolCall {
 				t.addCall(it)
 			}
 			if o, ok := it.Outcome(); ok && it.End != 0 {
@@ -66,51 +65,51 @@ func (t *tally) addFamily(f *assemble.SessionTree) {
 	}
 }
 
-func (t *tally) addTurn(turn *assemble.Turn) {
-	if turn.In.Starter != nil || turn.In.Is(fact.Advisor) || turn.Is(fact.Person) || turn.TurnKind == assemble.Synthetic {
+func (t *tally) addTurn(turn *model.Turn) {
+	if turn.Session.Parent != nil || turn.Session.Advisor || turn.Person || turn.Kind == model.Synthetic {
 		return
 	}
 	known := turn.Start
-	if turn.Source&^fact.FromSpan == 0 && !turn.Is(fact.Announced) {
+	if turn.Sources&^model.FromSpan == 0 && !turn.Announced {
 		known = turn.Last // Such a span is sent only once it has ended.
 	}
-	if v := t.of(agent, turn.Agent, known); v != nil && turn.TurnKind == assemble.Normal {
+	if v := t.of(agent, turn.Agent, known); v != nil && turn.Kind == model.Normal {
 		v[turns]++
 	}
-	if turn.End == 0 || turn.TurnKind == assemble.Startup {
+	if turn.End == 0 || turn.Kind == model.Startup {
 		return
 	}
 	if v := t.of(agent, turn.Agent, turn.End); v != nil {
-		turnHistogram.observe(v, turn.End-turn.Start)
+		turnHistogram.observe(v, turn.End.Sub(turn.Start))
 	}
 }
 
-func (t *tally) addSpending(it *assemble.Item) {
-	sum := assemble.TimeRange{}.Sum(it)
-	known := max(it.When(), it.End)
-	if sum == (assemble.Sum{}) || known < t.from {
+func (t *tally) addSpending(it *model.Item) {
+	sum := model.TimeRange{}.Sum(it)
+	known := max(it.When, it.End)
+	if sum == (model.Sum{}) || known < t.from {
 		return
 	}
 	var metered billing
-	if it.Is(fact.Sessionless) {
-		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Price.Model)}
+	if it.Request.Sessionless {
+		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Request.Price.Model)}
 	}
-	v := t.at(entry{name: name{Subject: modelSubject, Value: it.Price.Model}, metered: metered}, known)
+	v := t.at(entry{name: name{Subject: modelSubject, Value: it.Request.Price.Model}, metered: metered}, known)
 	v.add(vector{
 		inputTokens: sum.Tokens.Input, outputTokens: sum.Tokens.Output, cacheReadTokens: sum.Tokens.CacheRead, cacheWriteTokens: sum.Tokens.CacheWrite,
 		reasoningTokens: sum.Tokens.Reasoning, unpricedTokens: sum.Unpriced, modelCost: int64(sum.Cost), requests: sum.Requests, failedAttempts: sum.Failed,
 	})
 	if sum.Requests > 0 && it.End > it.Start {
-		requestHistogram.observe(v, it.End-it.Start)
+		requestHistogram.observe(v, it.End.Sub(it.Start))
 	}
-	if sum.Requests > 0 && it.FirstToken > 0 {
-		firstTokenHistogram.observe(v, it.FirstToken)
+	if sum.Requests > 0 && it.Request.FirstToken > 0 {
+		firstTokenHistogram.observe(v, it.Request.FirstToken)
 	}
 	t.at(entry{name: name{Subject: agent, Value: it.Turn.Agent}, metered: metered}, known)[agentCost] += int64(sum.Cost)
 }
 
 // addCall counts a call once it has a result, or its turn has ended without one.
-func (t *tally) addCall(it *assemble.Item) {
+func (t *tally) addCall(it *model.Item) {
 	known := cmp.Or(it.End, it.Turn.End)
 	if known == 0 {
 		return
@@ -122,15 +121,15 @@ func (t *tally) addCall(it *assemble.Item) {
 	case it.End == 0:
 		v[unfinishedCalls]++
 		return
-	case it.Is(fact.Failed):
+	case it.Failed:
 		v[failedCalls]++
 	default:
 		v[succeededCalls]++
 	}
-	callHistogram.observe(v, it.End-it.Start)
+	callHistogram.observe(v, it.End.Sub(it.Start))
 }
 
-func (t *tally) addOutcome(o assemble.OutcomeTally, known int64) {
+func (t *tally) addOutcome(o model.OutcomeTally, known model.Time) {
 	place := slices.Index(outcomes, o.Outcome)
 	if place < 0 {
 		place = len(outcomes) - 1
@@ -142,12 +141,12 @@ func (t *tally) addOutcome(o assemble.OutcomeTally, known int64) {
 
 // addHandovers needs the work back to a silence before the tally's start. To find
 // who worked before a longer one, it would have to read all history.
-func (t *tally) addHandovers(v *view.Result) {
-	for pass := range v.UnorderedHandovers {
-		if pass.From.End != 0 && pass.At-pass.From.End >= assemble.IdleGap {
+func (t *tally) addHandovers(v *model.Result) {
+	for h := range analysis.Handovers(v) {
+		if h.From.End != 0 && h.At.Sub(h.From.End) >= model.IdleGap {
 			continue
 		}
-		if v := t.at(entry{name: name{handover, pass.From.Agent, label(pass.To.Agent)}}, pass.At); v != nil {
+		if v := t.at(entry{name: name{handover, h.From.Agent, label(h.To.Agent)}}, h.At); v != nil {
 			v[0]++
 		}
 	}

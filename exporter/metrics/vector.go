@@ -46,7 +46,7 @@ func label(text string) string {
 	return text
 }
 
-// A vector has every number that is counted of one thing. Money is fact.Money.
+// A vector has every number that is counted of one thing. Money is model.Money.
 type vector []int64
 
 // The places in a model's vector.
@@ -118,8 +118,8 @@ var (
 	callHistogram       = histogram{callTimes, [...]float64{.01, .05, .1, .5, 1, 2.5, 5, 10, 30, 60, 300, 1800}}
 )
 
-func (h *histogram) observe(v vector, nanoseconds int64) {
-	took := time.Duration(max(nanoseconds, 0))
+func (h *histogram) observe(v vector, took time.Duration) {
+	took = max(took, 0)
 	for i, bound := range h.bounds {
 		if took.Seconds() <= bound {
 			v[h.at+i]++

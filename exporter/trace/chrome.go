@@ -8,13 +8,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // Chrome writes a view as a trace in Chrome's JSON format, with times in whole
 // microseconds since 1970.
-func Chrome(w io.Writer, v *view.Result) (Summary, error) { return write(w, v, &chrome{}) }
+func Chrome(w io.Writer, v *model.Result) (Summary, error) { return write(w, v, &chrome{}) }
 
 type chrome struct{ started bool }
 
@@ -29,6 +29,8 @@ func (c *chrome) event(b []byte, phase, name string, process, tid int) []byte {
 	b = append(append(append(b, "\n"+`{"ph":"`...), phase...), '"')
 	return number(number(text(b, "name", name), "pid", int64(process)), "tid", int64(tid))
 }
+
+func microseconds(t model.Time) int64 { return int64(t) / 1e3 }
 
 func key(b []byte, name string) []byte {
 	if b[len(b)-1] != '{' {
@@ -71,11 +73,11 @@ func (c *chrome) track(b []byte, t *timeline.Track) []byte {
 }
 
 func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte {
-	at := func(b []byte, phase, category, name string, ns int64) []byte {
-		return number(text(c.event(b, phase, name, pid(s.Track.Process), thread(s.Track)), "cat", category), "ts", ns/1e3)
+	at := func(b []byte, phase, category, name string, moment model.Time) []byte {
+		return number(text(c.event(b, phase, name, pid(s.Track.Process), thread(s.Track)), "cat", category), "ts", microseconds(moment))
 	}
 	// Rounding both ends alike keeps what nests nested.
-	b = arguments(number(at(b, "X", s.Category, s.Name, s.Start), "dur", s.End/1e3-s.Start/1e3), details...)
+	b = arguments(number(at(b, "X", s.Category, s.Name, s.Start), "dur", microseconds(s.End)-microseconds(s.Start)), details...)
 	for _, a := range s.In {
 		b = append(number(at(b, "f", a.Kind, a.Kind, a.At), "id", int64(a.ID)), `,"bp":"e"}`...)
 	}
@@ -86,7 +88,7 @@ func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte 
 }
 
 func (c *chrome) sample(b []byte, s timeline.Sample) []byte {
-	return arguments(number(c.event(b, "C", s.Track.Name, pid(s.Track.Process), 0), "ts", s.At/1e3), slog.Float64("value", s.Value))
+	return arguments(number(c.event(b, "C", s.Track.Name, pid(s.Track.Process), 0), "ts", microseconds(s.At)), slog.Float64("value", s.Value))
 }
 
 func (*chrome) end(b []byte, c *contents) []byte {

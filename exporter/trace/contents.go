@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // contents tallies what a trace holds.
@@ -18,10 +17,10 @@ type contents struct {
 	selected                     string
 	agents, backends, workspaces map[string]bool
 	tracks                       int
-	start, end                   int64
+	start, end                   model.Time
 }
 
-func newContents(v *view.Result) *contents {
+func newContents(v *model.Result) *contents {
 	sessions := map[string]bool{}
 	for _, s := range v.Sessions {
 		if s.Counted {
@@ -68,7 +67,7 @@ func (c *contents) otherData() map[string]string {
 	if c.tracks > 0 {
 		const layout = "2006-01-02T15:04:05.000000-07:00"
 		data["sessions"], data["slices"], data["tracks"] = strconv.Itoa(c.Sessions), strconv.Itoa(c.Slices), strconv.Itoa(c.tracks)
-		data["start"], data["end"] = time.Unix(0, c.start).UTC().Format(layout), time.Unix(0, c.end).UTC().Format(layout)
+		data["start"], data["end"] = c.start.UTC().Format(layout), c.end.UTC().Format(layout)
 	}
 	if c.Programs > 0 {
 		data["programs"] = strconv.Itoa(c.Programs)

@@ -8,13 +8,13 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // Perfetto writes a view as a trace in Perfetto's protobuf format, with times in
 // nanoseconds since 1970.
-func Perfetto(w io.Writer, v *view.Result) (Summary, error) {
+func Perfetto(w io.Writer, v *model.Result) (Summary, error) {
 	return write(w, v, &perfetto{interned: map[internedText]uint64{}})
 }
 
@@ -73,7 +73,7 @@ type perfetto struct {
 
 type closing struct {
 	track *timeline.Track
-	at    int64
+	at    model.Time
 	heads []timeline.Arrow
 }
 
@@ -116,7 +116,7 @@ func (p *perfetto) newEvent(kind uint64, t *timeline.Track) message {
 	return p.event[:0].uint(eventType, kind).uint(eventTrack, ownTrack(t))
 }
 
-func (p *perfetto) emit(b []byte, at int64, event message) []byte {
+func (p *perfetto) emit(b []byte, at model.Time, event message) []byte {
 	p.event = event
 	p.packet = p.packet[:0].uint(packetTimestamp, uint64(at)).uint(packetSequence, 1).uint(packetFlags, needsState)
 	if len(p.fresh) > 0 {

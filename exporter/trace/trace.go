@@ -6,10 +6,9 @@ import (
 	"io"
 	"log/slog"
 
-	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/analysis/criticalpath"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 const (
@@ -46,11 +45,11 @@ type trace struct {
 	err     error
 }
 
-func write(w io.Writer, v *view.Result, f format) (Summary, error) {
+func write(w io.Writer, v *model.Result, f format) (Summary, error) {
 	t := trace{format: f, w: w, buffer: f.begin(nil)}
 	c := newContents(v)
-	path := analysis.NewPath(v)
-	for sheet, err := range timeline.Sheets(v, storage.WithContent) {
+	path := criticalpath.New(v)
+	for sheet, err := range timeline.Sheets(v, model.WithContent) {
 		if err != nil {
 			return Summary{}, err
 		}
@@ -102,13 +101,13 @@ func (t *trace) moveCounter(counter *timeline.Track) *timeline.Track {
 
 // drawPath adds legs of the critical path, in a process that comes before all others.
 // They are named by kind alone, which gives each kind one colour. Idle time is a gap.
-func (t *trace) drawPath(legs []analysis.Leg) {
+func (t *trace) drawPath(legs []criticalpath.Leg) {
 	if t.path == nil && len(legs) > 0 {
 		t.path = &timeline.Track{Name: "critical path", Process: &timeline.Process{Name: "critical path"}}
 		t.buffer = t.track(t.process(t.buffer, t.path.Process), t.path)
 	}
 	for _, leg := range legs {
-		if leg.Kind == analysis.Idle {
+		if leg.Kind == criticalpath.Idle {
 			continue
 		}
 		t.details = append(t.details[:0], slog.String("agent", leg.Agent), slog.String("slice", leg.Name))

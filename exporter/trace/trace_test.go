@@ -17,13 +17,11 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/hmz/hmz/exporter/trace"
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/scene"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A seenSlice is what a viewer makes of one. Times are microseconds.
@@ -40,11 +38,11 @@ type seenTrace struct {
 }
 
 var traceFormats = map[string]struct {
-	write func(io.Writer, *view.Result) (trace.Summary, error)
+	write func(io.Writer, *model.Result) (trace.Summary, error)
 	read  func(*testing.T, []byte) seenTrace
 }{"perfetto": {trace.Perfetto, readPerfetto}, "chrome": {trace.Chrome, readChrome}}
 
-func export(t *testing.T, format string, v *view.Result) (seenTrace, trace.Summary) {
+func export(t *testing.T, format string, v *model.Result) (seenTrace, trace.Summary) {
 	t.Helper()
 	var out bytes.Buffer
 	summary, err := traceFormats[format].write(&out, v)
@@ -207,7 +205,7 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 			t.Fatalf("seed %d: the formats differ:\n%s", seed, diff)
 		}
 		var want, got []string
-		for sheet := range timeline.Sheets(v, storage.MetadataOnly) {
+		for sheet := range timeline.Sheets(v, model.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				want = append(want, fmt.Sprintln(s.Track.Process.Name+"/"+s.Track.Name, s.Category, s.Name, s.Start/1e3, s.End/1e3))
 			}
@@ -217,8 +215,8 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 				got = append(got, fmt.Sprintln(s.Track, s.Category, s.Name, s.Start, s.End))
 			}
 		}
-		if diff := cmp.Diff(want, got); diff != "" || perfetto.Arrows < len(v.Handovers()) {
-			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows, len(v.Handovers()), diff)
+		if diff := cmp.Diff(want, got); diff != "" || perfetto.Arrows < len(analysis.SortedHandovers(v)) {
+			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows, len(analysis.SortedHandovers(v)), diff)
 		}
 	}
 }
@@ -291,8 +289,8 @@ func TestFailuresToReadOrWriteAreReturned(t *testing.T) {
 		if _, err := format.write(writer, v); !errors.Is(err, broken) {
 			t.Errorf("%s, writing: %v", name, err)
 		}
-		v.Trees = func(storage.Depth) iter.Seq2[*assemble.SessionTree, error] {
-			return func(yield func(*assemble.SessionTree, error) bool) { yield(nil, broken) }
+		v.Trees = func(model.Depth) iter.Seq2[*model.SessionTree, error] {
+			return func(yield func(*model.SessionTree, error) bool) { yield(nil, broken) }
 		}
 		if _, err := format.write(io.Discard, v); !errors.Is(err, broken) {
 			t.Errorf("%s, reading: %v", name, err)

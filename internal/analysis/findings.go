@@ -7,146 +7,112 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/format"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
-// The kinds of Finding.
+// The kinds of Finding. The values are those of the API and of the settings.
 const (
 	Loop       = "loop"
 	Stall      = "stall"
 	CacheMiss  = "cache_miss"
-	RetryStorm = "retry_storm"
+	RetryBurst = "retry_storm"
 	Lopsided   = "lopsided"
 	Collision  = "collision"
 	Failed     = "failed"
 )
 
-// A Finding is something that went wrong.
+// A Finding is something that went wrong. Its End is zero while a stall lasts.
 type Finding struct {
-	Kind     string    `json:"kind"`
-	Text     string    `json:"text"`
-	Run      string    `json:"run,omitempty"`
-	Agent    string    `json:"agent"`
-	Session  string    `json:"session,omitempty"`
-	Since    time.Time `json:"since"`
-	Until    time.Time `json:"until,omitzero"` // Zero while a stall lasts.
-	Evidence Evidence  `json:"evidence"`
-
+	model.Finding
+	Kind string
 	// Key is the same for as long as it is the same trouble, however that grows.
-	Key string `json:"-"`
+	Key string
+	// Session is where it happened. It is nil for Lopsided, which is about a whole team.
+	Session *model.SessionSummary
+
+	// Each of these is set for one kind.
+	LostCache *LostCache
+	Imbalance *Imbalance              // Lopsided.
+	Writers   []*model.SessionSummary // Collision. Its Subject is the file.
+	Failure   *model.Failure
 }
 
-// Evidence is the figures behind a finding. Each kind uses some of them.
-type Evidence struct {
-	Subject  string      `json:"subject,omitempty"` // The call, the error or the file.
-	Count    int64       `json:"count,omitempty"`
-	Seconds  Seconds     `json:"seconds,omitempty"`
-	Tokens   int64       `json:"tokens,omitempty"`
-	Cost     model.Money `json:"cost_usd,omitempty"`
-	Share    float64     `json:"share,omitempty"`
-	Agents   []string    `json:"agents,omitempty"`
-	ExitCode int         `json:"exit_code,omitempty"`
+// LostCache adds up the cache misses of a session.
+type LostCache struct {
+	Tokens       int64         // That were paid for again.
+	LongestPause time.Duration // Before any of the misses.
 }
 
-// missedTokens is how much a session must pay for twice to make a finding.
-const missedTokens = 10_000
+// MayHaveExpired reports whether a pause was long enough to explain a miss.
+func (c *LostCache) MayHaveExpired() bool { return c.LongestPause >= cacheTTL }
 
-// Findings lists, earliest first, those with evidence from a moment on. It reads
-// only the view's shares.
-func Findings(v *view.Result, since int64) []Finding {
-	found := append(collisions(v, since), lopsided(v, since)...)
-	for _, s := range v.Sessions {
-		if s.Last >= since-assemble.Stalled {
-			found = appendOwn(found, s, v.Until)
+const (
+	// cacheTTL is the shortest time for which providers keep a prompt cached.
+	cacheTTL = 5 * time.Minute
+	// minLostTokens is how much a session must pay for twice to make a finding.
+	minLostTokens = 10_000
+)
+
+// Findings lists, earliest first, those with evidence from a moment on. It reads only the summaries.
+func Findings(work *model.Result, since model.Time) []Finding {
+	found := append(collisions(work, since), lopsidedTeams(work, since)...)
+	for _, s := range work.Sessions {
+		if s.Last >= since.Add(-stallAfter) {
+			found = appendSessionFindings(found, s, work.Until)
 		}
 	}
-	found = slices.DeleteFunc(append([]Finding{}, found...), func(f Finding) bool {
-		return cmp.Or(f.Until, f.Since.Add(time.Duration(assemble.Stalled))).UnixNano() < since
+
+	found = slices.DeleteFunc(found, func(f Finding) bool { return cmp.Or(f.End, f.Start.Add(stallAfter)) < since })
+	slices.SortFunc(found, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), strings.Compare(a.Key, b.Key))
 	})
-	slices.SortFunc(found, func(a, b Finding) int { return cmp.Or(a.Since.Compare(b.Since), strings.Compare(a.Key, b.Key)) })
 	return found
 }
 
-// appendOwn adds what one share shows by itself.
-func appendOwn(found []Finding, s *assemble.SessionSummary, now int64) []Finding {
-	add := func(kind string, e assemble.Finding, tokens int64, text string) {
-		found = append(found, Finding{
-			Kind: kind, Text: who(s) + " " + text, Run: s.Run, Agent: s.Agent, Session: s.Session, Since: report.Time(e.Start), Until: report.Time(e.End),
-			Evidence: Evidence{Subject: e.Subject, Count: e.Count, Seconds: between(e.Start, cmp.Or(e.End, now)), Tokens: tokens, Cost: e.Cost},
-			Key:      keyOf(kind, s.Session, e.Start),
-		})
+// appendSessionFindings adds what one summary shows by itself.
+func appendSessionFindings(found []Finding, s *model.SessionSummary, now model.Time) []Finding {
+	finding := func(kind string, evidence model.Finding) Finding {
+		return Finding{Finding: evidence, Kind: kind, Key: keyOf(kind, s.Session, evidence.Start), Session: s}
 	}
-	if f := s.Failure; f != nil {
-		add(Failed, assemble.Finding{Start: f.At, End: f.At}, 0, "failed with "+f.String())
-		found[len(found)-1].Evidence.ExitCode = f.Code
+
+	if s.Failure != nil {
+		f := finding(Failed, model.Finding{Start: s.Failure.At, End: s.Failure.At})
+		f.Failure = s.Failure
+		found = append(found, f)
 	}
-	for _, e := range s.Loops {
-		add(Loop, e, 0, fmt.Sprintf("made the same call %d times in %s%s%s", e.Count, between(e.Start, e.End), costing(", for ", e.Cost), after(": ", e.Subject)))
+	for _, loop := range s.Loops {
+		found = append(found, finding(Loop, loop))
 	}
-	for _, e := range s.Stalls {
-		add(Stall, e, 0, fmt.Sprintf("made no progress for %s%s", between(e.Start, e.End), after(", during ", e.Subject)))
+	for _, stall := range s.Stalls {
+		found = append(found, finding(Stall, stall))
 	}
-	if e := s.Quiet; e != nil && now-e.Start >= assemble.Stalled {
-		add(Stall, *e, 0, fmt.Sprintf("has made no progress for %s%s", between(e.Start, now), after(", during ", e.Subject)))
+	if s.Quiet != nil && now.Sub(s.Quiet.Start) >= stallAfter {
+		found = append(found, finding(Stall, *s.Quiet))
 	}
-	for _, e := range s.RetryBursts {
-		add(RetryStorm, e, 0, fmt.Sprintf("had %d requests fail in %s%s", e.Count, between(e.Start, e.End), after(": ", e.Subject)))
+	for _, burst := range s.RetryBursts {
+		found = append(found, finding(RetryBurst, burst))
 	}
-	var misses assemble.Finding
-	var tokens, longest int64
-	for _, r := range s.CacheMisses {
-		misses = assemble.Finding{Start: cmp.Or(misses.Start, r.At), End: r.At, Count: misses.Count + 1, Cost: misses.Cost + r.Extra}
-		tokens += r.Tokens
-		longest = max(longest, r.Gap)
-	}
-	if tokens >= missedTokens {
-		cause := "with no pause long enough to expire it"
-		if longest >= cacheLife {
-			cause = "after a pause of up to " + between(0, longest).String()
-		}
-		add(CacheMiss, misses, tokens, fmt.Sprintf("lost its cache %s, %s: %s tokens were paid for again%s",
-			times(misses.Count), cause, humanize.Comma(tokens), costing(", at an extra ", misses.Cost)))
+	if misses, lost := sumCacheMisses(s.CacheMisses); lost.Tokens >= minLostTokens {
+		f := finding(CacheMiss, misses)
+		f.LostCache = new(lost)
+		found = append(found, f)
 	}
 	return found
 }
 
-// keyOf takes the minute, since a second source may move a start a little.
-func keyOf(kind, subject string, start int64) string {
-	return fmt.Sprintf("%s %q %d", kind, subject, start/int64(time.Minute))
+func sumCacheMisses(misses []model.CacheMiss) (all model.Finding, lost LostCache) {
+	for _, miss := range misses {
+		all.Start = cmp.Or(all.Start, miss.At)
+		all.End = miss.At
+		all.Count++
+		all.Cost += miss.Extra
+		lost.Tokens += miss.Tokens
+		lost.LongestPause = max(lost.LongestPause, miss.Gap)
+	}
+	return all, lost
 }
 
-// who names an agent, or one of its subagents.
-func who(s *assemble.SessionSummary) string {
-	if len(s.Lineage) > 0 {
-		return mask.Title(s.Agent + " ▸ " + cmp.Or(s.Title, s.Type, "subagent"))
-	}
-	return mask.Title(s.Agent)
-}
-
-func times(n int64) string {
-	if n == 1 {
-		return "once"
-	}
-	return format.Count(n, "time")
-}
-
-func after(lead, text string) string {
-	if text == "" {
-		return ""
-	}
-	return lead + text
-}
-
-func costing(lead string, cost model.Money) string {
-	if cost == 0 {
-		return ""
-	}
-	return lead + format.Dollars(&cost, false)
+// keyOf takes only the minute of the start, since a second source may move that a little.
+func keyOf(kind, subject string, start model.Time) string {
+	return fmt.Sprintf("%s %q %d", kind, subject, start/model.Time(time.Minute))
 }

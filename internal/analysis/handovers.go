@@ -2,77 +2,149 @@ package analysis
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
-	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
-// An Edge sums the handovers from one agent to another.
-type Edge struct {
-	From  string  `json:"from"`
-	To    string  `json:"to"`
-	Count int64   `json:"count"`
-	Wait  Seconds `json:"wait_seconds"` // From the end of one's turn to the start of the other's.
-	Away  Seconds `json:"away_seconds"` // Since the end of the taker's previous turn in that session.
-	// What the taker had cached, and paid for again because it expired while it was away.
-	RewrittenTokens int64       `json:"rewritten_tokens"`
-	RewriteCost     model.Money `json:"rewrite_usd"`
+// A Handover is control passing from one agent of a group to another. It is either a handoff
+// that a producer stated, or a turn that follows another agent's.
+type Handover struct {
+	At       model.Time
+	From, To Side
 }
 
-// cacheLife is the shortest time for which providers keep a prompt cached.
-const cacheLife = int64(5 * time.Minute)
-
-func edgesOf(v *view.Result) []Edge {
-	shares := map[[2]string][]*assemble.SessionSummary{}
-	for _, s := range v.Sessions {
-		key := [2]string{s.Session, s.Agent}
-		shares[key] = append(shares[key], s)
-	}
-	edges := []Edge{}
-	index := map[[2]string]int{}
-	taken := map[view.Side]bool{}
-	for _, p := range v.Handovers() {
-		i, known := index[[2]string{p.From.Agent, p.To.Agent}]
-		if !known {
-			i = len(edges)
-			edges = append(edges, Edge{From: p.From.Agent, To: p.To.Agent})
-			index[[2]string{p.From.Agent, p.To.Agent}] = i
-		}
-		e := &edges[i]
-		e.Count++
-		if p.To.Start == 0 || taken[p.To] {
-			continue
-		}
-		taken[p.To] = true
-		if p.From.End != 0 {
-			e.Wait += between(p.From.End, p.To.Start)
-		}
-		e.addReturn(shares[[2]string{p.To.Session, p.To.Agent}], p.To.Start)
-	}
-	slices.SortFunc(edges, func(a, b Edge) int { return cmp.Or(strings.Compare(a.From, b.From), strings.Compare(a.To, b.To)) })
-	return edges
+// A Side is an agent and, if it is known, its turn: the one in Session that began at Start.
+type Side struct {
+	Agent, Session string
+	Start          model.Time
+	End            model.Time // Zero while the turn is open.
 }
 
-// addReturn counts what it cost an agent to come back to a session for a turn.
-func (e *Edge) addReturn(shares []*assemble.SessionSummary, turn int64) {
-	var left int64
-	for _, s := range shares {
-		if i := sort.Search(len(s.Turns), func(i int) bool { return s.Turns[i].Start >= turn }); i > 0 {
-			left = max(left, s.Turns[i-1].End)
+func compareSides(a, b Side) int {
+	return cmp.Or(cmp.Compare(a.Start, b.Start), strings.Compare(a.Agent, b.Agent), strings.Compare(a.Session, b.Session))
+}
+
+// SortedHandovers lists the handovers of some work in order of time.
+func SortedHandovers(work *model.Result) []Handover {
+	return slices.SortedFunc(Handovers(work), func(a, b Handover) int {
+		if a.At != b.At {
+			return cmp.Compare(a.At, b.At)
 		}
-		for _, r := range s.CacheMisses {
-			if r.Turn == turn && r.Gap >= cacheLife && r.At-r.Gap < turn {
-				e.RewrittenTokens += r.Tokens
-				e.RewriteCost += r.Extra
+		return cmp.Or(compareSides(a.From, b.From), compareSides(a.To, b.To))
+	})
+}
+
+// Handovers yields the handovers of some work in any order.
+func Handovers(work *model.Result) iter.Seq[Handover] {
+	return func(yield func(Handover) bool) {
+		for _, group := range turnsByGroup(work) {
+			for h := range group.handovers {
+				if work.Range.Holds(h.At) && !yield(h) {
+					return
+				}
 			}
 		}
 	}
-	if left != 0 {
-		e.Away += between(left, turn)
+}
+
+// groupTurns are the top-level turns and the stated handoffs of one group.
+type groupTurns struct {
+	turns          []sessionTurn
+	handoffs       []model.Note
+	statesHandoffs map[string]bool // By service.
+}
+
+type sessionTurn struct {
+	session    *model.SessionSummary
+	start, end model.Time
+}
+
+func (t sessionTurn) side() Side {
+	return Side{Agent: t.session.Agent, Session: t.session.Session, Start: t.start, End: t.end}
+}
+
+func turnsByGroup(work *model.Result) map[model.Group]*groupTurns {
+	groups := map[model.Group]*groupTurns{}
+	for _, s := range work.Sessions {
+		if len(s.Lineage) > 0 || s.Person || s.Advisor {
+			continue
+		}
+		group := model.GroupOf(&s.Labels)
+		g := groups[group]
+		if g == nil {
+			g = &groupTurns{statesHandoffs: map[string]bool{}}
+			groups[group] = g
+		}
+
+		for _, t := range s.Turns {
+			if t.Kind != model.Startup {
+				g.turns = append(g.turns, sessionTurn{session: s, start: t.Start, end: t.End})
+			}
+		}
+		if len(s.Handoffs) > 0 {
+			g.handoffs = append(g.handoffs, s.Handoffs...)
+			g.statesHandoffs[s.Service] = true
+		}
 	}
+	return groups
+}
+
+func (g *groupTurns) handovers(yield func(Handover) bool) {
+	if len(g.turns) == 0 {
+		return
+	}
+	slices.SortFunc(g.turns, func(a, b sessionTurn) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return compareSides(a.side(), b.side())
+	})
+
+	for i := 1; i < len(g.turns); i++ {
+		from := g.turns[i-1]
+		to := g.turns[i]
+		if g.impliesHandover(from.session, to.session) && !yield(Handover{At: to.start, From: from.side(), To: to.side()}) {
+			return
+		}
+	}
+	if len(g.handoffs) == 0 {
+		return
+	}
+
+	byAgent := map[string][]Side{}
+	for _, t := range g.turns {
+		byAgent[t.session.Agent] = append(byAgent[t.session.Agent], t.side())
+	}
+	for _, handoff := range g.handoffs {
+		if handoff.To != "" && handoff.To != handoff.From && !yield(statedHandover(handoff, byAgent)) {
+			return
+		}
+	}
+}
+
+// impliesHandover reports whether a turn of one session after a turn of another is a handover.
+// Within a service that states its handoffs, a change of agent is not one by itself.
+func (g *groupTurns) impliesHandover(from, to *model.SessionSummary) bool {
+	return from.Agent != to.Agent && (from.Service != to.Service || !g.statesHandoffs[to.Service])
+}
+
+// statedHandover joins a handoff to the turn that it was made in, and to the taker's next.
+func statedHandover(handoff model.Note, byAgent map[string][]Side) Handover {
+	h := Handover{At: handoff.At, From: Side{Agent: handoff.From}, To: Side{Agent: handoff.To}}
+
+	from := byAgent[handoff.From]
+	if i := sort.Search(len(from), func(i int) bool { return from[i].Start > h.At }); i > 0 {
+		h.From = from[i-1]
+	}
+
+	to := byAgent[handoff.To]
+	earliest := cmp.Or(h.From.Start, h.At)
+	if i := sort.Search(len(to), func(i int) bool { return to[i].Start >= earliest }); i < len(to) {
+		h.To = to[i]
+	}
+	return h
 }

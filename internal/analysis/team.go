@@ -7,72 +7,105 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
-// A team is lopsided when one agent has this share of its work, once it has done enough.
+// A team is lopsided when one agent has this fraction of its work, once it has done enough.
 const (
-	lopsidedShare = 0.9
-	enoughWork    = 10 // Requests or turns.
+	lopsidedFraction = 0.9
+	enoughWork       = 10 // Requests or turns.
 )
+
+// An Imbalance says how much of a team's work its busiest agent has.
+type Imbalance struct {
+	Run      string   // Empty if the team's work has none.
+	Agents   []string // Sorted.
+	Busiest  string
+	Fraction float64 // Of the tokens if ByTokens, else of the turns.
+	ByTokens bool
+
+	Tokens    int64 // The busiest's, without those read from a cache.
+	Turns     int64 // The busiest's.
+	TeamTurns int64
+}
 
 type workload struct {
 	tokens, requests, turns int64
-	finished                bool // One of its turns has.
+	hasFinishedTurn         bool
+}
+
+func (w *workload) add(s *model.SessionSummary) {
+	for i := range s.Usage {
+		// Reading a long context again is no work, and would make any brief reviewer look idle.
+		used := s.Usage[i].Tokens
+		w.tokens += used.Total() - used.CacheRead
+		w.requests += s.Usage[i].Requests
+	}
+	if len(s.Lineage) == 0 && s.Counted && len(s.Turns) > 0 {
+		w.turns += int64(len(s.Turns))
+		w.hasFinishedTurn = w.hasFinishedTurn || s.Turns[0].End != 0
+	}
 }
 
 type team struct {
 	agents      map[string]*workload
-	first, last int64
+	first, last model.Time
 }
 
-// lopsided compares the named agents of each run or group. Sessions that merely
-// share a workspace are not a team.
-func lopsided(v *view.Result, since int64) (found []Finding) {
-	teams := map[view.Group]*team{}
-	for _, s := range v.Sessions {
-		if s.Session == "" || s.Person || s.Metered || s.Run == "" && strings.HasPrefix(s.Agent, cmp.Or(s.CLI, s.Service, "agent")+" · ") {
+// isTeamMember leaves out the sessions that merely share a workspace, whose agents have default names.
+func isTeamMember(s *model.SessionSummary) bool {
+	if s.Session == "" || s.Person || s.Metered {
+		return false
+	}
+	return s.Run != "" || !strings.HasPrefix(s.Agent, cmp.Or(s.CLI, s.Service, "agent")+" · ")
+}
+
+func teamsOf(work *model.Result) map[model.Group]*team {
+	teams := map[model.Group]*team{}
+	for _, s := range work.Sessions {
+		if !isTeamMember(s) {
 			continue
 		}
-		t := teams[view.GroupOf(&s.Labels)]
+		group := model.GroupOf(&s.Labels)
+		t := teams[group]
 		if t == nil {
 			t = &team{agents: map[string]*workload{}, first: s.First}
-			teams[view.GroupOf(&s.Labels)] = t
+			teams[group] = t
 		}
-		t.last = max(t.last, s.Last)
 		if t.agents[s.Agent] == nil {
 			t.agents[s.Agent] = new(workload)
 		}
-		w := t.agents[s.Agent]
-		for i := range s.Usage {
-			// Reading a long context again is no work, and would make any brief reviewer look idle.
-			used := s.Usage[i].Tokens
-			w.tokens = w.tokens + used.Total() - used.CacheRead
-			w.requests += s.Usage[i].Requests
-		}
-		if len(s.Lineage) == 0 && s.Counted && len(s.Turns) > 0 {
-			w.turns += int64(len(s.Turns))
-			w.finished = w.finished || s.Turns[0].End != 0
-		}
+		t.agents[s.Agent].add(s)
+		t.last = max(t.last, s.Last)
 	}
-	for group, t := range teams {
-		if f, ok := t.judge(); ok && t.last >= since {
-			f.Key = fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Name)
-			if group.Kind == view.Run {
-				f.Run = group.Name
-			}
-			found = append(found, f)
+	return teams
+}
+
+// lopsidedTeams compares the named agents of each group.
+func lopsidedTeams(work *model.Result, since model.Time) []Finding {
+	var found []Finding
+	for group, t := range teamsOf(work) {
+		imbalance := t.imbalance()
+		if imbalance == nil || t.last < since {
+			continue
 		}
+		if group.Kind == model.GroupRun {
+			imbalance.Run = group.Name
+		}
+		found = append(found, Finding{
+			Finding:   model.Finding{Start: t.first, End: t.last},
+			Kind:      Lopsided,
+			Key:       fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Name),
+			Imbalance: imbalance,
+		})
 	}
 	return found
 }
 
-// judge leaves out the agents that have yet to finish a turn. It goes by tokens
-// where two agents report them, and by turns otherwise.
-func (t *team) judge() (f Finding, ok bool) {
-	maps.DeleteFunc(t.agents, func(_ string, w *workload) bool { return !w.finished })
+// imbalance is nil unless the team is lopsided. It leaves out the agents that have yet to
+// finish a turn. It goes by tokens where two agents report them, and by turns otherwise.
+func (t *team) imbalance() *Imbalance {
+	maps.DeleteFunc(t.agents, func(_ string, w *workload) bool { return !w.hasFinishedTurn })
 	var all workload
 	spenders := 0
 	for _, w := range t.agents {
@@ -83,24 +116,29 @@ func (t *team) judge() (f Finding, ok bool) {
 			spenders++
 		}
 	}
-	unit := "turns"
-	work := all.turns
+
+	byTokens := spenders > 1
+	done := all.turns
 	measure := func(w *workload) int64 { return w.turns }
-	if spenders > 1 {
-		unit = "tokens"
-		work = all.requests
+	if byTokens {
+		done = all.requests
 		measure = func(w *workload) int64 { return w.tokens }
 	}
-	if len(t.agents) < 2 || work < enoughWork {
-		return f, false
+	if len(t.agents) < 2 || done < enoughWork {
+		return nil
 	}
+
 	names := slices.Sorted(maps.Keys(t.agents))
-	busiest := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(measure(t.agents[a]), measure(t.agents[b])) })
-	w := t.agents[busiest]
-	share := float64(measure(w)) / float64(measure(&all))
-	return Finding{
-		Kind: Lopsided, Agent: busiest, Since: report.Time(t.first), Until: report.Time(t.last),
-		Text:     fmt.Sprintf("%s has %d%% of the %s of %d agents, in %d of %d turns", mask.Title(busiest), int(share*100), unit, len(names), w.turns, all.turns),
-		Evidence: Evidence{Count: w.turns, Tokens: w.tokens, Share: share, Agents: names},
-	}, share >= lopsidedShare
+	busiest := slices.MaxFunc(names, func(a, b string) int {
+		return cmp.Compare(measure(t.agents[a]), measure(t.agents[b]))
+	})
+	own := t.agents[busiest]
+	fraction := float64(measure(own)) / float64(measure(&all))
+	if fraction < lopsidedFraction {
+		return nil
+	}
+	return &Imbalance{
+		Agents: names, Busiest: busiest, Fraction: fraction, ByTokens: byTokens,
+		Tokens: own.tokens, Turns: own.turns, TeamTurns: all.turns,
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/hmz/hmz/internal/api/alerts"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Alerts implements Service. It goes by the current settings, so that a budget can be raised while its run goes on.
@@ -24,7 +24,7 @@ func (l *Local) Alerts(ctx context.Context) (*alerts.State, error) {
 	return alerts.OfActive(active, today, rules), nil
 }
 
-func (l *Local) alertsOfStatus(ctx context.Context, work *view.Result) ([]report.Alert, error) {
+func (l *Local) alertsOfStatus(ctx context.Context, work *model.Result) ([]report.Alert, error) {
 	rules := &l.settings.Current().Alerts
 	today, err := l.workOfDay(ctx, work, rules)
 	if err != nil {
@@ -34,13 +34,13 @@ func (l *Local) alertsOfStatus(ctx context.Context, work *view.Result) ([]report
 }
 
 // workOfDay is all the work of the day on which some work is looked at, or nil if no rule needs it.
-func (l *Local) workOfDay(ctx context.Context, work *view.Result, rules *config.Alerts) (*view.Result, error) {
+func (l *Local) workOfDay(ctx context.Context, work *model.Result, rules *config.Alerts) (*model.Result, error) {
 	if rules.DayBudget == nil {
 		return nil, nil
 	}
-	day := Selection{Everywhere: true, Start: Moment(report.Time(work.Now).Local().Format(time.DateOnly))}
+	day := Selection{Everywhere: true, Start: Moment(work.Now.UTC().Local().Format(time.DateOnly))}
 	if work.Range.AsOf != 0 {
-		day.At = MomentOf(report.Time(work.Range.AsOf))
+		day.At = MomentOf(work.Range.AsOf.UTC())
 	}
 	return l.Select(ctx, day)
 }

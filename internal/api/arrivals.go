@@ -6,10 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/query"
 )
 
@@ -34,7 +31,7 @@ func (l *Local) Arrivals(ctx context.Context, request ArrivalsRequest) (*Arrival
 	if err != nil {
 		return nil, err
 	}
-	latestFirst := slices.SortedFunc(slices.Values(work.Sessions), func(a, b *assemble.SessionSummary) int {
+	latestFirst := slices.SortedFunc(slices.Values(work.Sessions), func(a, b *model.SessionSummary) int {
 		return cmp.Compare(b.Last, a.Last)
 	})
 
@@ -52,7 +49,7 @@ func (l *Local) Arrivals(ctx context.Context, request ArrivalsRequest) (*Arrival
 			return nil, err
 		}
 		listed[name] = true
-		producers = append(producers, Producer{Name: name, Last: report.Time(s.Last), Sources: sources.Names()})
+		producers = append(producers, Producer{Name: name, Last: s.Last.UTC(), Sources: sources.Names()})
 		if len(producers) == maxProducers {
 			break
 		}
@@ -60,12 +57,12 @@ func (l *Local) Arrivals(ctx context.Context, request ArrivalsRequest) (*Arrival
 	return &Arrivals{Producers: producers}, nil
 }
 
-func (l *Local) sourcesOf(ctx context.Context, session string) (sources fact.Source, err error) {
+func (l *Local) sourcesOf(ctx context.Context, session string) (sources model.Sources, err error) {
 	v, err := l.reader.Select(ctx, query.Selection{Sessions: []string{session}}, l.now())
 	if err != nil {
 		return 0, err
 	}
-	for tree, err := range v.Trees(storage.MetadataOnly) {
+	for tree, err := range v.Trees(model.MetadataOnly) {
 		if err != nil {
 			return 0, err
 		}
@@ -73,11 +70,11 @@ func (l *Local) sourcesOf(ctx context.Context, session string) (sources fact.Sou
 			if s.ID != session {
 				continue
 			}
-			sources |= s.Source
+			sources |= s.Sources
 			for _, t := range s.Turns {
-				sources |= t.Source
+				sources |= t.Sources
 				for _, it := range t.Items {
-					sources |= it.Source
+					sources |= it.Sources
 				}
 			}
 		}

@@ -8,13 +8,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hmz/hmz/collector"
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api/page"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
 
@@ -129,12 +128,12 @@ func (l *Local) Feed(ctx context.Context, request FeedRequest) (*report.Feed, er
 }
 
 // Explain implements Service.
-func (l *Local) Explain(ctx context.Context, selection Selection) (*analysis.Report, error) {
+func (l *Local) Explain(ctx context.Context, selection Selection) (*report.Explanation, error) {
 	work, err := l.Select(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
-	return analysis.Of(work)
+	return report.ExplanationOf(work)
 }
 
 // Members implements Service.
@@ -162,7 +161,7 @@ func (l *Local) Slice(ctx context.Context, request SliceRequest) (*page.Details,
 		return nil, err
 	}
 
-	var session *view.Result
+	var session *model.Result
 	if request.Slice.Session != "" {
 		// It is only a short cut, so where it fails the slice is looked for in all the work.
 		session, _ = l.reader.Select(ctx, query.Selection{Sessions: []string{request.Slice.Session}}, l.now())

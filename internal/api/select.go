@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
 
 // Select returns the work that every answer is made from, with notes on what it leaves out.
 // For sums, see query.Selection.
-func (l *Local) Select(ctx context.Context, selection Selection, sums ...string) (*view.Result, error) {
+func (l *Local) Select(ctx context.Context, selection Selection, sums ...string) (*model.Result, error) {
 	resolved, err := selection.resolve(l.now())
 	if err != nil {
 		return nil, err
 	}
 	resolved.Sums = sums
 
-	var work *view.Result
+	var work *model.Result
 	if l.importFirst {
 		work, err = l.importAndSelect(ctx, resolved)
 	} else {
@@ -92,7 +92,7 @@ func (m Moment) parse(name string, now time.Time) (first, last time.Time, err er
 }
 
 // importAndSelect imports only a workspace's own transcripts, unless the selection turns out to reach further.
-func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*view.Result, error) {
+func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*model.Result, error) {
 	folder := cmp.Or(s.Workspace, s.Here)
 	withinFolder := folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active
 	if withinFolder {
@@ -100,7 +100,7 @@ func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*view.R
 		if err != nil {
 			return nil, err
 		}
-		isFoldersOwn := s.All || work.Group == view.Group{Kind: view.Workspace, Name: folder}
+		isFoldersOwn := s.All || work.Group == model.Group{Kind: model.GroupWorkspace, Name: folder}
 		if len(work.Sessions) > 0 && isFoldersOwn {
 			return work, nil
 		}
@@ -109,7 +109,7 @@ func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*view.R
 }
 
 // selectAfter imports and then selects. A store that cannot be written, as on a full disk, still answers.
-func (l *Local) selectAfter(ctx context.Context, request collector.ImportRequest, s query.Selection) (*view.Result, error) {
+func (l *Local) selectAfter(ctx context.Context, request collector.ImportRequest, s query.Selection) (*model.Result, error) {
 	_, importErr := l.collector.Import(ctx, request)
 	if importErr != nil && !errors.Is(importErr, collector.ErrStore) {
 		return nil, importErr
@@ -125,7 +125,7 @@ func (l *Local) selectAfter(ctx context.Context, request collector.ImportRequest
 const maxNamedGaps = 3
 
 // gaps says what could not be read, of all that may belong to the selected work.
-func (l *Local) gaps(work *view.Result, s query.Selection) []string {
+func (l *Local) gaps(work *model.Result, s query.Selection) []string {
 	var gaps []string
 	if err := l.collector.Behind(); err != nil {
 		gaps = append(gaps, unstoredGap(err))
@@ -135,7 +135,7 @@ func (l *Local) gaps(work *view.Result, s query.Selection) []string {
 	switch {
 	case s.All:
 		workspaces = []string{cmp.Or(s.Workspace, s.Here)}
-	case work.Group.Kind == view.Workspace:
+	case work.Group.Kind == model.GroupWorkspace:
 		workspaces = []string{work.Group.Name}
 	}
 	unreadable := l.collector.Unreadable(workspaces...)
@@ -153,7 +153,7 @@ func unstoredGap(reason error) string {
 }
 
 // nothingFoundNote says where hmz looked for work that turned out empty.
-func (l *Local) nothingFoundNote(work *view.Result) string {
+func (l *Local) nothingFoundNote(work *model.Result) string {
 	note := "nothing is recorded"
 	if work.Name != "everything" {
 		note += " for " + work.Name

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api/alerts"
 	"github.com/hmz/hmz/internal/api/page"
 	"github.com/hmz/hmz/internal/api/report"
@@ -32,7 +31,7 @@ type Service interface {
 	// Feed lists the latest things that the selected agents did.
 	Feed(context.Context, FeedRequest) (*report.Feed, error)
 	// Explain says where the time and the money went.
-	Explain(context.Context, Selection) (*analysis.Report, error)
+	Explain(context.Context, Selection) (*report.Explanation, error)
 	// Members lists the agents that a message or a stop could be for.
 	Members(context.Context, Selection) (*Roster, error)
 	// Arrivals says which producers have reported, and how.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A StatusLine is what a status line is made from. A server tells only the Status.
@@ -39,22 +39,22 @@ func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*Sta
 	return line, nil
 }
 
-func (line *StatusLine) addTurns(work *view.Result, staleAfter time.Duration) {
+func (line *StatusLine) addTurns(work *model.Result, staleAfter time.Duration) {
 	for _, s := range work.Sessions {
 		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
 			continue
 		}
 		openUntil := work.Now
-		if view.IdleFor(s.Last, work.Now) >= int64(staleAfter) {
+		if model.IdleFor(s.Last, work.Now) >= staleAfter {
 			openUntil = s.Last
 		}
 		for _, t := range s.Turns {
 			if !t.Counts() {
 				continue
 			}
-			line.InTurns += time.Duration(max(cmp.Or(t.End, openUntil)-t.Start, 0))
-			if end := report.Time(t.End); end.After(line.LastTurnEnd) {
-				line.LastTurnStart = report.Time(t.Start)
+			line.InTurns += max(cmp.Or(t.End, openUntil).Sub(t.Start), 0)
+			if end := t.End.UTC(); end.After(line.LastTurnEnd) {
+				line.LastTurnStart = t.Start.UTC()
 				line.LastTurnEnd = end
 			}
 		}

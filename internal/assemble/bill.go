@@ -4,80 +4,142 @@ import (
 	"slices"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 )
 
+// An account is the use of one model by a top-level session and its subagents.
+type account struct {
+	root  *session
+	model string
+}
+
 // bill prices every request, and the metric points that stand in for requests.
-func (f *folding) bill(prices *pricing.Catalog) {
-	type account struct {
-		session *Session
-		model   string
-	}
-	itemised := map[account]bool{}
-	ownFigure := map[account]bool{}
-	var points []*Item
-	var latest account
-	for t := range f.Turns {
-		root := t.In.Root()
-		for _, it := range t.Items {
+//
+// Invariant: each token counts once, however many kinds of telemetry report it. By now identify
+// and pair have made one item of each request, and informParent has taken the usage off the spans
+// that only add up their children's. What is left to settle here is requests against metrics:
+//
+//   - Requests win. If an account has any billed request, none of its metric points is billed:
+//     a point is a sum, and nothing says which requests it covers.
+//   - A cumulative point counts by how far it passes the highest earlier point of its series. A
+//     repeated or lower point adds nothing.
+//   - A price comes from the catalog, else from the producer's own figure, else the tokens are
+//     reported as unpriced. They are never taken to be free.
+//
+// For example, a session's metrics give running totals of 100, 250 and 250 tokens for model A,
+// and of 40 for model B, and its transcript has two requests to A with 100 and 150 tokens. A is
+// billed 250 tokens by its requests, and B 40 by its point. Without the transcript A is billed
+// 100, 150 and 0 by its points, which is the same total.
+//
+// Points that name no session cannot be settled within one tree. They are marked Sessionless,
+// and the query drops those that their service has also reported request by request.
+func (a *assembler) bill(prices *pricing.Catalog) {
+	hasRequests := map[account]bool{}
+	var latest account // Spares the map most writes.
+	var points []*item
+	for t := range a.turns {
+		root := t.session.root()
+		for _, it := range t.items {
 			switch it.Kind {
 			case fact.MetricPoint:
 				points = append(points, it)
 			case fact.Request:
-				it.Price = prices.Price(it.Fact)
-				if it.Counts() && latest != (account{root, it.Price.Model}) {
-					latest = account{root, it.Price.Model}
-					itemised[latest] = true
+				it.price = priceOf(&it.Fact, prices)
+				if own := (account{root, it.price.Model}); it.isBilled() && own != latest {
+					latest = own
+					hasRequests[own] = true
 				}
 			}
 		}
 	}
-	for _, s := range f.Sessions {
-		s.dropEchoes()
+	billPoints(points, hasRequests, prices)
+
+	for _, s := range a.ordered {
+		s.dropRepeatedOutcomes()
 	}
+}
+
+func billPoints(points []*item, hasRequests map[account]bool, prices *pricing.Catalog) {
+	type total struct {
+		tokens model.Tokens
+		cost   model.Money
+	}
+	highest := map[string]total{} // By series.
+	hasProducerCost := map[account]bool{}
+	accountOf := func(it *item) account { return account{it.turn.session.root(), it.price.Model} }
+
 	slices.SortFunc(points, compareItems)
-	before := map[string]fact.Fact{}
 	for _, it := range points {
 		if it.Is(fact.Cumulative) {
-			high := before[it.Series]
-			it.Tokens = it.Tokens.Since(high.Tokens)
-			it.Cost = max(it.Cost-high.Cost, 0)
-			high.Tokens.Add(it.Tokens)
-			high.Cost += it.Cost
-			before[it.Series] = high
+			high := highest[it.Series]
+			it.Tokens = it.Tokens.Since(high.tokens)
+			it.Cost = max(it.Cost-high.cost, 0)
+			high.tokens.Add(it.Tokens)
+			high.cost += it.Cost
+			highest[it.Series] = high
 		}
-		it.Price = prices.Price(it.Fact)
-		key := account{it.Turn.In.Root(), it.Price.Model}
-		if itemised[key] || it.Tokens.Total() == 0 && it.Cost == 0 {
+
+		it.price = priceOf(&it.Fact, prices)
+		if hasRequests[accountOf(it)] || it.Tokens.Total() == 0 && it.Cost == 0 {
 			it.Flags &^= fact.HasUsage
 		}
-		ownFigure[key] = ownFigure[key] || it.Price.Row == pricing.ByProducer
+		if it.price.ByProducer {
+			hasProducerCost[accountOf(it)] = true
+		}
 	}
-	// A producer reports tokens and dollars as separate series.
+
+	// A producer reports tokens and dollars as separate series, so the dollars price the tokens.
 	for _, it := range points {
-		if !it.Price.Priced && ownFigure[account{it.Turn.In.Root(), it.Price.Model}] {
-			it.Price.Priced = true
-			it.Price.Row = pricing.ByProducer
+		if !it.price.Priced && hasProducerCost[accountOf(it)] {
+			it.price.Priced = true
+			it.price.ByProducer = true
+			it.price.Row = pricing.ByProducer
 		}
 	}
 }
 
-// dropEchoes removes a transcript's note of a side request's outcome where
+func priceOf(f *fact.Fact, prices *pricing.Catalog) model.Price {
+	p := prices.Price(f)
+	return model.Price{
+		Model: p.Model, Row: p.Row, Tier: p.Tier, Cost: p.Cost, Window: p.Window,
+		Priced: p.Priced, ByProducer: p.Row == pricing.ByProducer,
+	}
+}
+
+// isBilled reports whether the item is a request or a metric point that adds to the totals.
+func (it *item) isBilled() bool {
+	if it.Kind != fact.Request && it.Kind != fact.MetricPoint {
+		return false
+	}
+	return it.Is(fact.HasUsage) && (it.Tokens.Total() > 0 || !it.Is(fact.Failed))
+}
+
+// dropRepeatedOutcomes removes a transcript's note of a side request's outcome where
 // telemetry has reported the request itself.
-func (s *Session) dropEchoes() {
-	var reported []*Item
-	for _, t := range s.Turns {
-		for _, it := range t.Items {
+func (s *session) dropRepeatedOutcomes() {
+	var sideRequests []*item
+	for _, t := range s.turns {
+		for _, it := range t.items {
 			if it.Kind == fact.Request && it.Purpose != "" && it.Source&fact.FromTranscript == 0 {
-				reported = append(reported, it)
+				sideRequests = append(sideRequests, it)
 			}
 		}
 	}
-	for _, t := range s.Turns {
-		t.Items = slices.DeleteFunc(t.Items, func(it *Item) bool {
-			return it.Kind == fact.Outcome && it.Source == fact.FromTranscript && slices.ContainsFunc(reported, func(request *Item) bool {
-				return request.Purpose == it.Purpose && request.Start <= it.Start && it.Start <= request.End+nearby
-			})
+	if len(sideRequests) == 0 {
+		return
+	}
+
+	isRepeated := func(it *item) bool {
+		if it.Kind != fact.Outcome || it.Source != fact.FromTranscript {
+			return false
+		}
+		return slices.ContainsFunc(sideRequests, func(request *item) bool {
+			return request.Purpose == it.Purpose && request.Start <= it.Start &&
+				elapsed(request.End, it.Start) <= pairingSlack
 		})
+	}
+	for _, t := range s.turns {
+		t.items = slices.DeleteFunc(t.items, isRepeated)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 // Times are seconds since the epoch, which is on the hour.
@@ -260,8 +261,8 @@ func check(t *testing.T, render func(result) string, examples []example) {
 }
 
 type result struct {
-	family *assemble.SessionTree
-	digest *assemble.Summary
+	family *model.SessionTree
+	digest *model.Summary
 }
 
 func resultOf(reports facts, c cut) result {
@@ -269,9 +270,10 @@ func resultOf(reports facts, c cut) result {
 	for _, r := range reports {
 		all = append(all, r.f)
 	}
-	bound := func(second int) int64 { return nanos(cmp.Or(second, open)) }
+	bound := func(second int) model.Time { return model.Time(nanos(cmp.Or(second, open))) }
 	family := assemble.Assemble(all, prices)
-	return result{family, family.Summary(assemble.TimeRange{From: bound(c.from), To: bound(c.to), AsOf: bound(c.asOf)}, 0)}
+	within := model.TimeRange{From: bound(c.from), To: bound(c.to), AsOf: bound(c.asOf)}
+	return result{family, scene.Summarize(family, within)}
 }
 
 // A list collects the entries of a rendering.
@@ -303,23 +305,23 @@ func when(holds bool, word string) string {
 	return ""
 }
 
-func clock(at int64) string {
+func clock(at model.Time) string {
 	if at == 0 {
 		return "open"
 	}
-	return fmt.Sprint(int64(time.Duration(at - epoch).Round(time.Second).Seconds()))
+	return fmt.Sprint(int64(at.Sub(model.Time(epoch)).Round(time.Second).Seconds()))
 }
 
-func during(start, end int64) string { return clock(start) + "-" + clock(end) }
+func during(start, end model.Time) string { return clock(start) + "-" + clock(end) }
 
 func dollars(m model.Money) string { return unlessZero("$%g", m.Dollars()) }
 
-func standing(s assemble.TurnKind) string {
-	return map[assemble.TurnKind]string{assemble.Continued: "continued", assemble.Startup: "startup", assemble.Synthetic: "outside"}[s]
+func standing(s model.TurnKind) string {
+	return map[model.TurnKind]string{model.Continued: "continued", model.Startup: "startup", model.Synthetic: "outside"}[s]
 }
 
-func (r result) items() []*assemble.Item {
-	var items []*assemble.Item
+func (r result) items() []*model.Item {
+	var items []*model.Item
 	for t := range r.family.Turns {
 		items = append(items, t.Items...)
 	}
@@ -328,30 +330,30 @@ func (r result) items() []*assemble.Item {
 
 // sightings lists the real turns and all items, with the sources that saw each: "call 1-2 transcript+log".
 func sightings(r result) string {
-	kinds := map[fact.Kind]string{
-		fact.Turn: "turn", fact.Request: "request", fact.Tool: "call", fact.Wait: "wait", fact.Outcome: "outcome",
+	kinds := map[model.ItemKind]string{
+		model.KindRequest: "request", model.KindToolCall: "call", model.KindWait: "wait", model.KindOutcome: "outcome",
 	}
 	var l list
-	add := func(f *fact.Fact) {
-		l.add(kinds[f.Kind], during(f.Start, f.End), strings.Join(f.Source.Names(), "+"), when(f.Is(fact.Failed), "failed"))
+	add := func(kind string, start, end model.Time, sources model.Sources, failed bool) {
+		l.add(kind, during(start, end), strings.Join(sources.Names(), "+"), when(failed, "failed"))
 	}
 	for t := range r.family.Turns {
-		if t.TurnKind != assemble.Synthetic {
-			add(t.Fact)
+		if t.Kind != model.Synthetic {
+			add("turn", t.Start, t.End, t.Sources, t.Failed)
 		}
 		for _, it := range t.Items {
-			add(it.Fact)
+			add(kinds[it.Kind], it.Start, it.End, it.Sources, it.Failed)
 		}
 	}
 	return l.String()
 }
 
 // turnName is a turn's key. One that no source reported is "implied", or "outside" if it is no real turn.
-func turnName(t *assemble.Turn) string {
+func turnName(t *model.Turn) string {
 	switch {
-	case t.TurnKind == assemble.Synthetic:
+	case t.Kind == model.Synthetic:
 		return "outside"
-	case t.Source == 0:
+	case t.Implied:
 		return "implied"
 	}
 	return t.Key
@@ -365,7 +367,7 @@ func layout(r result) string {
 		for _, it := range t.Items {
 			keys = append(keys, it.Key)
 		}
-		l.add(fmt.Sprintf("%s:%s%v", t.In.ID, turnName(t), keys))
+		l.add(fmt.Sprintf("%s:%s%v", t.Session.ID, turnName(t), keys))
 	}
 	return l.String()
 }
@@ -375,11 +377,11 @@ func subagents(r result) string {
 	var l list
 	for _, s := range r.family.Sessions {
 		switch {
-		case s.Starter == nil:
-		case s.Launch == nil:
-			l.add(s.ID, "under", s.Starter.ID)
+		case s.Parent == nil:
+		case s.ParentCall == nil:
+			l.add(s.ID, "under", s.Parent.ID)
 		default:
-			l.add(s.ID, "under", s.Starter.ID, "by", s.Launch.Key)
+			l.add(s.ID, "under", s.Parent.ID, "by", s.ParentCall.Key)
 		}
 	}
 	return l.String()
@@ -390,7 +392,7 @@ func depth(r result) string {
 	longest := 0
 	for _, s := range r.family.Sessions {
 		length := 0
-		for up := s.Starter; up != nil; up = up.Starter {
+		for up := s.Parent; up != nil; up = up.Parent {
 			length++
 		}
 		longest = max(longest, length)
@@ -402,7 +404,7 @@ func depth(r result) string {
 func endings(r result) string {
 	var l list
 	for t := range r.family.Turns {
-		l.add(t.Key, during(t.Start, t.End), standing(t.TurnKind), t.Status)
+		l.add(t.Key, during(t.Start, t.End), standing(t.Kind), t.Status)
 	}
 	return l.String()
 }
@@ -410,7 +412,7 @@ func endings(r result) string {
 func waits(r result) string {
 	var l list
 	for _, it := range r.items() {
-		if it.Kind == fact.Wait {
+		if it.Kind == model.KindWait {
 			l.add(during(it.Start, it.End), it.Name)
 		}
 	}
@@ -430,12 +432,12 @@ func owners(r result) string {
 func quotes(r result) string {
 	var l list
 	for _, it := range r.items() {
-		l.add(dollars(it.Price.Cost), it.Price.Row, when(!it.Price.Priced, "unpriced"))
+		l.add(dollars(it.Request.Price.Cost), it.Request.Price.Row, when(!it.Request.Price.Priced, "unpriced"))
 	}
 	return l.String()
 }
 
-func sum(s assemble.Sum) string {
+func sum(s model.Sum) string {
 	var l list
 	l.add(
 		unlessZero("requests=%d", s.Requests), unlessZero("failed=%d", s.Failed), unlessZero("tokens=%d", s.Tokens.Total()),
@@ -446,7 +448,7 @@ func sum(s assemble.Sum) string {
 
 // totals adds up the usage of the whole digest.
 func totals(r result) string {
-	var total assemble.Sum
+	var total model.Sum
 	for _, s := range r.digest.Sessions {
 		for _, usage := range s.Usage {
 			total.Add(&usage.Sum)
@@ -456,7 +458,7 @@ func totals(r result) string {
 }
 
 // perShare makes a rendering from what a function lists of each share of the digest.
-func perShare(describe func(l *list, s *assemble.SessionSummary)) func(result) string {
+func perShare(describe func(l *list, s *model.SessionSummary)) func(result) string {
 	return func(r result) string {
 		var l list
 		for _, s := range r.digest.Sessions {
@@ -466,20 +468,20 @@ func perShare(describe func(l *list, s *assemble.SessionSummary)) func(result) s
 	}
 }
 
-var shares = perShare(func(l *list, s *assemble.SessionSummary) {
+var shares = perShare(func(l *list, s *model.SessionSummary) {
 	l.add(
 		s.Session, s.Agent, during(s.First, s.Last), unlessZero("turns=%d", s.TurnsBegun()),
 		unlessZero("under=%s", strings.Join(s.Lineage, "<")), when(!s.Counted, "uncounted"),
 	)
 })
 
-var turnIndex = perShare(func(l *list, s *assemble.SessionSummary) {
+var turnIndex = perShare(func(l *list, s *model.SessionSummary) {
 	for _, t := range s.Turns {
 		l.add(during(t.Start, t.End), t.Status, when(!t.Counts(), "uncounted"))
 	}
 })
 
-var buckets = perShare(func(l *list, s *assemble.SessionSummary) {
+var buckets = perShare(func(l *list, s *model.SessionSummary) {
 	for _, u := range s.Usage {
 		l.add(clock(u.Bucket), u.Model, u.Purpose, unlessZero("tokens=%d", u.Tokens.Total()))
 	}
@@ -487,19 +489,19 @@ var buckets = perShare(func(l *list, s *assemble.SessionSummary) {
 
 // recentSince lists the single requests that a digest still holds once it forgets those before a time.
 func recentSince(second int) func(result) string {
-	render := perShare(func(l *list, s *assemble.SessionSummary) {
+	render := perShare(func(l *list, s *model.SessionSummary) {
 		for _, spend := range s.Recent {
 			l.add(clock(spend.At), dollars(spend.Cost))
 		}
 	})
 	return func(r result) string {
-		r.digest.DropRecent(nanos(second))
+		r.digest.DropRecent(model.Time(nanos(second)))
 		r.digest.Shrink()
 		return render(r)
 	}
 }
 
-var tallies = perShare(func(l *list, s *assemble.SessionSummary) {
+var tallies = perShare(func(l *list, s *model.SessionSummary) {
 	for _, tool := range s.Tools {
 		l.add(tool.Name, unlessZero("calls=%d", tool.Calls), unlessZero("errors=%d", tool.Errors))
 	}
@@ -512,7 +514,7 @@ var tallies = perShare(func(l *list, s *assemble.SessionSummary) {
 	l.add(unlessZero("unread=%d", s.Unread), unlessZero("exclusive=%d", s.Exclusive))
 })
 
-var notes = perShare(func(l *list, s *assemble.SessionSummary) {
+var notes = perShare(func(l *list, s *model.SessionSummary) {
 	for _, note := range s.Handoffs {
 		l.add(note.From, "hands to", note.To)
 	}
@@ -521,7 +523,7 @@ var notes = perShare(func(l *list, s *assemble.SessionSummary) {
 	}
 })
 
-var state = perShare(func(l *list, s *assemble.SessionSummary) {
+var state = perShare(func(l *list, s *model.SessionSummary) {
 	l.add(s.Model, s.Effort, unlessZero("context=%d", s.Context), unlessZero("window=%d", s.Window))
 	l.add(unlessZero("doing %s", s.Doing))
 	for _, running := range s.Calls {
@@ -532,55 +534,55 @@ var state = perShare(func(l *list, s *assemble.SessionSummary) {
 	}
 })
 
-var todos = perShare(func(l *list, s *assemble.SessionSummary) {
+var todos = perShare(func(l *list, s *model.SessionSummary) {
 	for _, todo := range s.Todos {
 		l.add(todo.Text, todo.Status)
 	}
 })
 
-var tasks = perShare(func(l *list, s *assemble.SessionSummary) {
+var tasks = perShare(func(l *list, s *model.SessionSummary) {
 	for _, task := range s.Tasks {
 		l.add(task.ID, during(task.Start, task.End), task.Status, unlessZero("firings=%d", task.Firings))
 	}
 })
 
-func (l *list) addEpisodes(episodes ...assemble.Finding) {
+func (l *list) addEpisodes(episodes ...model.Finding) {
 	for _, e := range episodes {
 		l.add(during(e.Start, e.End), unlessZero("x%d", e.Count), e.Subject, dollars(e.Cost))
 	}
 }
 
-var loops = perShare(func(l *list, s *assemble.SessionSummary) { l.addEpisodes(s.Loops...) })
+var loops = perShare(func(l *list, s *model.SessionSummary) { l.addEpisodes(s.Loops...) })
 
-var storms = perShare(func(l *list, s *assemble.SessionSummary) { l.addEpisodes(s.RetryBursts...) })
+var storms = perShare(func(l *list, s *model.SessionSummary) { l.addEpisodes(s.RetryBursts...) })
 
-var stalls = perShare(func(l *list, s *assemble.SessionSummary) { l.addEpisodes(s.Stalls...) })
+var stalls = perShare(func(l *list, s *model.SessionSummary) { l.addEpisodes(s.Stalls...) })
 
-var quiet = perShare(func(l *list, s *assemble.SessionSummary) {
+var quiet = perShare(func(l *list, s *model.SessionSummary) {
 	if s.Quiet != nil {
 		l.add("since", clock(s.Quiet.Start), s.Quiet.Subject)
 	}
 })
 
-var rewrites = perShare(func(l *list, s *assemble.SessionSummary) {
+var rewrites = perShare(func(l *list, s *model.SessionSummary) {
 	for _, r := range s.CacheMisses {
-		l.add(unlessZero("%d tokens", r.Tokens), "at", clock(r.At), "after", time.Duration(r.Gap).String(), dollars(r.Extra))
+		l.add(unlessZero("%d tokens", r.Tokens), "at", clock(r.At), "after", r.Gap.String(), dollars(r.Extra))
 	}
 })
 
-var writes = perShare(func(l *list, s *assemble.SessionSummary) {
+var writes = perShare(func(l *list, s *model.SessionSummary) {
 	for _, write := range s.Writes {
 		l.add(write.File, "at", clock(write.At))
 	}
 })
 
-var failures = perShare(func(l *list, s *assemble.SessionSummary) {
+var failures = perShare(func(l *list, s *model.SessionSummary) {
 	if s.Failure != nil {
 		l.add(s.Failure.String(), "at", clock(s.Failure.At))
 	}
 })
 
-var skews = perShare(func(l *list, s *assemble.SessionSummary) { l.add(unlessZero("%v", time.Duration(s.Skew))) })
+var skews = perShare(func(l *list, s *model.SessionSummary) { l.add(unlessZero("%v", s.Skew)) })
 
 // everything renders the sessions and the whole digest, a part on each line.
 func everything(t *testing.T, r result) string {

@@ -9,208 +9,251 @@ import (
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// nearby is how far apart two sources may place a thing that has no token
-// counts to be known by.
-const nearby = int64(5 * time.Second)
+// pairingSlack is how far apart two sources may place a thing that has no token counts to be known by.
+const pairingSlack = 5 * time.Second
 
-// A likeness is what two reports of one thing have in common without an id.
-type likeness struct {
+// pair joins the reports of sources that share no id, such as a CLI's logs and its transcript.
+//
+// Invariant: pairing is one to one and stays within a session, and it only ever joins an item
+// marked NoStableID to an item that its source has not reported. So two requests of one source
+// never become one, however alike they are, and a request that two sources report counts once.
+//
+// Items are put in buckets by a signature, and in each bucket the two sources' lists are walked
+// in order of time. There are three rounds, each with a weaker signature for what is left:
+// exactSignature, roughSignature, outputSignature. Requests with equal prompts pair at any
+// distance in time, since their counts identify them. All else must be within pairingSlack.
+//
+// For example, with tokens as input/output:
+//
+//	transcript  100/5 at 10s   100/5 at 20s   300/9 at 30s
+//	log                        100/5 at 21s   300/9 at 31s   400/2 at 40s
+//
+// The bucket 100/5 has two items of the transcript and one of the log. The longer list skips
+// the one at 10s, since its next is nearer, and the one at 20s takes the log's. The two 300/9
+// pair, and 400/2 stays by itself until the transcript catches up: four requests in all.
+//
+// Two cases that are not one to one follow: see absorbPrompts and mergePlaceholders.
+func (a *assembler) pair() {
+	if !a.needsPairing() {
+		return
+	}
+	a.pairBy(exactSignature)
+	a.pairBy(roughSignature)
+	a.pairBy(outputSignature)
+
+	bySession := map[string][]*item{}
+	for _, it := range a.items {
+		if !it.discarded && it.Session != "" {
+			bySession[it.Session] = append(bySession[it.Session], it)
+		}
+	}
+	for _, items := range bySession {
+		a.absorbPrompts(items)
+		mergePlaceholders(items)
+	}
+	a.sweep()
+}
+
+// needsPairing reports whether any item lacks a stable id, and there is something to join it to.
+func (a *assembler) needsPairing() bool {
+	var sources fact.Source
+	var hasUnstable, hasPlaceholder bool
+	for _, it := range a.items {
+		if it.Kind == fact.Turn || it.Kind == fact.Tool || it.Kind == fact.Request {
+			sources |= it.Source
+			hasUnstable = hasUnstable || it.Is(fact.NoStableID)
+			hasPlaceholder = hasPlaceholder || it.isPlaceholder()
+		}
+	}
+	return hasUnstable && (sources != bestSource(sources) || hasPlaceholder)
+}
+
+// A signature is what two reports of one thing have in common without an id.
+type signature struct {
 	session, name, title string
 	kind                 fact.Kind
 	failed               bool
 	prompt, output       int64
 }
 
-// pair joins the reports of sources that share no id: one to one, within a
-// session, by token counts or tool name, and in order.
-func (f *folding) pair() {
-	var sources fact.Source
-	var loose, sketched bool
-	for _, it := range f.items {
-		if it.Kind == fact.Turn || it.Kind == fact.Tool || it.Kind == fact.Request {
-			sources |= it.Source
-			loose = loose || it.Is(fact.NoStableID)
-			sketched = sketched || it.isSketch()
-		}
-	}
-	if !loose || sources == foremost(sources) && !sketched {
-		return
-	}
-	for _, like := range []func(*Item) (likeness, bool){exactly, roughly, byOutput} {
-		f.pairBy(like)
-	}
-	bySession := map[string][]*Item{}
-	for _, it := range f.items {
-		if !it.gone && it.Session != "" {
-			bySession[it.Session] = append(bySession[it.Session], it)
-		}
-	}
-	for _, items := range bySession {
-		f.absorbPrompts(items)
-		completeSketches(items)
-	}
-	f.sweep()
-}
-
-// exactly goes first, since parallel calls of one tool are reported in any order.
-func exactly(it *Item) (likeness, bool) {
+// exactSignature goes first, since parallel calls of one tool are reported in any order.
+func exactSignature(it *item) (signature, bool) {
 	switch it.Kind {
 	case fact.Tool:
-		return likeness{name: it.Name, title: it.Title, failed: it.Is(fact.Failed)}, true
+		return signature{name: it.Name, title: it.Title, failed: it.Is(fact.Failed)}, true
 	case fact.Request:
-		return likeness{title: it.Purpose, prompt: it.Tokens.Prompt(), output: it.Tokens.Output}, !it.isSketch()
+		return signature{title: it.Purpose, prompt: it.Tokens.Prompt(), output: it.Tokens.Output}, !it.isPlaceholder()
 	}
-	return likeness{}, it.Kind == fact.Turn
+	return signature{}, it.Kind == fact.Turn
 }
 
-// roughly allows for telemetry that knows less: of a call its name, of a request not its purpose.
-func roughly(it *Item) (likeness, bool) {
+// roughSignature allows for telemetry that knows only a call's name, or not a request's purpose.
+func roughSignature(it *item) (signature, bool) {
 	if it.Kind == fact.Tool {
-		return likeness{name: it.Name}, true
+		return signature{name: it.Name}, true
 	}
-	return likeness{prompt: it.Tokens.Prompt(), output: it.Tokens.Output},
-		it.Kind == fact.Request && !it.isSketch() && (it.Purpose == "" || !it.Is(fact.NoStableID))
+	applies := it.Kind == fact.Request && !it.isPlaceholder() && (it.Purpose == "" || !it.Is(fact.NoStableID))
+	return signature{prompt: it.Tokens.Prompt(), output: it.Tokens.Output}, applies
 }
 
-// byOutput allows for sources that disagree on which cached tokens the input holds.
-func byOutput(it *Item) (likeness, bool) {
-	return likeness{name: it.Model, title: it.Purpose, output: it.Tokens.Output}, it.Kind == fact.Request && it.Tokens.Output > 0
+// outputSignature allows for sources that disagree on which cached tokens the input holds.
+func outputSignature(it *item) (signature, bool) {
+	applies := it.Kind == fact.Request && it.Tokens.Output > 0
+	return signature{name: it.Model, title: it.Purpose, output: it.Tokens.Output}, applies
 }
 
-func (f *folding) pairBy(like func(*Item) (likeness, bool)) {
-	alike := map[likeness][]*Item{}
-	for _, it := range f.items {
-		if l, ok := like(it); ok && !it.gone && it.Session != "" {
-			l.session = it.Session
-			l.kind = it.Kind
-			alike[l] = append(alike[l], it)
+func (a *assembler) pairBy(signatureOf func(*item) (signature, bool)) {
+	buckets := map[signature][]*item{}
+	for _, it := range a.items {
+		if sig, ok := signatureOf(it); ok && !it.discarded && it.Session != "" {
+			sig.session = it.Session
+			sig.kind = it.Kind
+			buckets[sig] = append(buckets[sig], it)
 		}
 	}
-	for l, items := range alike {
+
+	for sig, items := range buckets {
 		for _, source := range []fact.Source{fact.FromSpan, fact.FromLog, fact.FromHook} {
-			var loose, known []*Item
+			var unstable, known []*item
 			for _, it := range items {
 				switch {
-				case it.gone:
-				case it.Is(fact.NoStableID) && foremost(it.Source) == source:
-					loose = append(loose, it)
-				case it.Source&source == 0 && (!it.Is(fact.NoStableID) || foremost(it.Source) < source):
+				case it.discarded:
+				case it.Is(fact.NoStableID) && bestSource(it.Source) == source:
+					unstable = append(unstable, it)
+				case it.Source&source == 0 && (!it.Is(fact.NoStableID) || bestSource(it.Source) < source):
 					known = append(known, it)
 				}
 			}
-			pairInOrder(loose, known, l.prompt > 0)
+			pairInOrder(unstable, known, sig.prompt > 0)
 		}
 	}
 }
 
-func foremost(sources fact.Source) fact.Source { return sources & -sources }
+// bestSource is the first of a set, in the order transcript, span, log, metric, hook.
+func bestSource(sources fact.Source) fact.Source { return sources & -sources }
 
 // pairInOrder walks both lists. The longer one skips an item if its next fits better.
-func pairInOrder(loose, known []*Item, atAnyDistance bool) {
-	for len(loose) > 0 && len(known) > 0 {
-		a := loose[0]
+func pairInOrder(unstable, known []*item, atAnyDistance bool) {
+	for len(unstable) > 0 && len(known) > 0 {
+		a := unstable[0]
 		b := known[0]
 		// A turn that had ended, or a slash command, yields to a nearer one in any case.
-		over := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Provisional))
+		yields := b.Kind == fact.Turn && (b.End != 0 && b.End < a.Start || b.Is(fact.Provisional))
+		maySkipKnown := len(known) > len(unstable) || yields && len(known) > 1
+
 		switch {
-		case len(loose) > len(known) && distance(loose[1], b) < distance(a, b):
-			loose = loose[1:]
-		case (len(known) > len(loose) || over && len(known) > 1) && distance(a, known[1]) < distance(a, b):
+		case len(unstable) > len(known) && distance(unstable[1], b) < distance(a, b):
+			unstable = unstable[1:]
+		case maySkipKnown && distance(a, known[1]) < distance(a, b):
 			known = known[1:]
-		case atAnyDistance || touch(a, b):
-			b.take(a)
-			loose = loose[1:]
+		case atAnyDistance || nearlyOverlap(a, b):
+			b.absorb(a)
+			unstable = unstable[1:]
 			known = known[1:]
 		case a.Start < b.Start:
-			loose = loose[1:]
+			unstable = unstable[1:]
 		default:
 			known = known[1:]
 		}
 	}
 }
 
-// take merges another report of the same thing into an item.
-func (it *Item) take(other *Item) {
-	said := *other.Fact
-	if said.Start == said.End && it.Start < said.End { // It knew only the end.
-		said.Start = 0
+// absorb merges another report of the same thing into an item.
+func (it *item) absorb(other *item) {
+	if other.Start == other.End && it.Start < other.End { // It knew only the end.
+		report := other.Fact
+		report.Start = 0
+		it.Fact = fact.Merge([]*fact.Fact{&report, &it.Fact})
+	} else {
+		it.Fact = fact.Merge([]*fact.Fact{&other.Fact, &it.Fact})
 	}
-	merged := fact.Merge([]*fact.Fact{&said, it.Fact})
-	it.Fact, other.became, other.gone = &merged, it, true
+	other.mergedInto = it
+	other.discarded = true
 }
 
-func distance(a, b *Item) int64 {
+// distance is that between the starts, or between the ends if a is only an instant.
+func distance(a, b *item) time.Duration {
 	if a.Start == a.End && b.End != 0 {
-		return max(a.End-b.End, b.End-a.End)
+		return elapsed(a.End, b.End).Abs()
 	}
-	return max(a.Start-b.Start, b.Start-a.Start)
+	return elapsed(a.Start, b.Start).Abs()
 }
 
-func touch(a, b *Item) bool {
-	return a.Start <= cmp.Or(b.End, b.Start)+nearby && b.Start <= cmp.Or(a.End, a.Start)+nearby
+func nearlyOverlap(a, b *item) bool {
+	return elapsed(cmp.Or(b.End, b.Start), a.Start) <= pairingSlack &&
+		elapsed(cmp.Or(a.End, a.Start), b.Start) <= pairingSlack
 }
 
 // absorbPrompts removes the logged prompts of a session that started no turn,
 // since another source shows one running through them.
-func (f *folding) absorbPrompts(items []*Item) {
-	var running *Item
-	var prompts []*Item
+func (a *assembler) absorbPrompts(items []*item) {
+	var running *item
+	var prompts []*item
 	for _, it := range items {
 		switch {
-		case it.Kind == fact.Turn && it.Is(fact.NoStableID) && it.Source == fact.FromLog && it.End == 0:
+		case it.Kind != fact.Turn:
+		case it.Is(fact.NoStableID) && it.Source == fact.FromLog && it.End == 0:
 			if running != nil && (running.End == 0 || running.End > it.Start) {
 				prompts = append(prompts, it)
 			}
-		case it.Kind == fact.Turn && !it.Is(fact.NoStableID|fact.Launcher):
+		case !it.Is(fact.NoStableID | fact.Launcher):
 			running = it
 			prompts = nil
 		}
-		if len(prompts) > 0 && (running.End != 0 || it.isWork() && f.byKey(it.ParentKey) == running) {
+		if len(prompts) == 0 {
+			continue
+		}
+
+		ranThrough := running.End != 0 || it.isWork() && a.byKey(it.ParentKey) == running
+		if ranThrough {
 			for _, prompt := range prompts {
-				prompt.became = running
-				prompt.gone = true
+				prompt.mergedInto = running
+				prompt.discarded = true
 			}
 			prompts = nil
 		}
 	}
 }
 
-// isSketch reports whether the item says only when, and perhaps why, a request was made.
-func (it *Item) isSketch() bool {
-	return it.Kind == fact.Request && it.Confidence == fact.Guessed && it.Flags&(fact.NoStableID|fact.HasUsage|fact.Failed) == fact.NoStableID
+// isPlaceholder reports whether the item says only when, and perhaps why, a request was made.
+func (it *item) isPlaceholder() bool {
+	return it.Kind == fact.Request && it.Confidence == fact.Guessed &&
+		it.Is(fact.NoStableID) && !it.Is(fact.HasUsage|fact.Failed)
 }
 
-// completeSketches joins each sketch of a session to the request that ended next.
+// mergePlaceholders joins each placeholder of a session to the request that ended next.
 // One with no end lasts until the next such, which replaces it.
-func completeSketches(items []*Item) {
-	var sketches, ended []*Item
+func mergePlaceholders(items []*item) {
+	var placeholders, ended []*item
 	for _, it := range items {
-		if it.isSketch() {
-			sketches = append(sketches, it)
+		if it.isPlaceholder() {
+			placeholders = append(placeholders, it)
 		} else if it.Kind == fact.Request && it.End != 0 {
 			ended = append(ended, it)
 		}
 	}
-	if len(sketches) == 0 {
+	if len(placeholders) == 0 {
 		return
 	}
-	slices.SortStableFunc(ended, func(a, b *Item) int { return cmp.Compare(a.End, b.End) })
-	var next int64
-	for _, sketch := range slices.Backward(sketches) {
-		until := cmp.Or(sketch.End, next)
-		open := sketch.End == 0
-		i := sort.Search(len(ended), func(i int) bool { return ended[i].End > sketch.Start })
+	slices.SortStableFunc(ended, func(a, b *item) int { return cmp.Compare(a.End, b.End) })
+
+	var nextOpen int64 // The start of the next placeholder with no end.
+	for _, placeholder := range slices.Backward(placeholders) {
+		until := cmp.Or(placeholder.End, nextOpen)
+		isOpen := placeholder.End == 0
+		i := sort.Search(len(ended), func(i int) bool { return ended[i].End > placeholder.Start })
 		if i < len(ended) && (until == 0 || ended[i].End <= until) {
-			start := ended[i].Start
-			ended[i].take(sketch)
-			if open || start == ended[i].End {
-				ended[i].Start = sketch.Start
+			request := ended[i]
+			start := request.Start
+			request.absorb(placeholder)
+			if isOpen || start == request.End {
+				request.Start = placeholder.Start
 			}
 		} else {
-			sketch.gone = open && next != 0
+			placeholder.discarded = isOpen && nextOpen != 0
 		}
-		if open {
-			next = sketch.Start
+		if isOpen {
+			nextOpen = placeholder.Start
 		}
 	}
 }

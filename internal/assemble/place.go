@@ -7,100 +7,120 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 const (
-	// skew is how much earlier than its turn another source may place an item.
-	skew = int64(time.Second)
-	// pause is the silence that ends a stretch of work outside of any turn.
-	pause = int64(10 * time.Minute)
+	// clockSlack is how much earlier than its turn another source may place an item.
+	clockSlack = time.Second
+	// impliedTurnGap is the silence that ends a stretch of work outside of any turn.
+	impliedTurnGap = 10 * time.Minute
 )
 
-// place puts into turns the items whose ancestors name none.
-func (s *Session) place() {
-	slices.SortFunc(s.Turns, compareTurns)
+// place puts into turns the items whose ancestors name none, and drops the turns that never were.
+func (s *session) place() {
+	slices.SortFunc(s.turns, compareTurns)
 	s.splitIntoParts()
+	s.placeByTime()
+
+	for _, t := range s.turns {
+		slices.SortFunc(t.items, compareItems)
+		if (t.implied || t.Is(fact.Provisional)) && !slices.ContainsFunc(t.items, (*item).isWork) {
+			t.kind = model.Synthetic
+		}
+	}
+	s.turns = slices.DeleteFunc(s.turns, func(t *turn) bool { return t.kind == model.Synthetic && len(t.items) == 0 })
+	slices.SortFunc(s.turns, compareTurns)
+}
+
+// placeByTime gives each unplaced item the reported turn that was running, or else an implied one.
+func (s *session) placeByTime() {
 	slices.SortFunc(s.unplaced, compareItems)
-	reported := slices.Clone(s.Turns)
-	var latest *Turn
-	byTrace := map[string]*Turn{}
+	reported := slices.Clone(s.turns)
+	var latestImplied *turn
+	impliedByTrace := map[string]*turn{} // For the items whose parents have not arrived.
+
 	for _, it := range s.unplaced {
 		t := turnAt(reported, it.Start)
-		if t == nil || !t.accepts(it) {
-			if it.Kind == fact.Step {
-				continue
+		switch {
+		case t != nil && t.accepts(it):
+		case it.Kind == fact.Step:
+			continue
+		case it.orphaned:
+			if impliedByTrace[it.Trace] == nil {
+				impliedByTrace[it.Trace] = s.imply(it)
 			}
-			t = latest
-			if it.orphaned {
-				t = byTrace[it.Trace]
+			t = impliedByTrace[it.Trace]
+			latestImplied = t
+		default:
+			if latestImplied == nil || !latestImplied.continuesWith(it) {
+				latestImplied = s.imply(it)
 			}
-			if t == nil || !it.orphaned && !t.extends(it) {
-				t = s.imply(it)
-			}
-			latest = t
-			if it.orphaned {
-				byTrace[it.Trace] = t
-			}
+			t = latestImplied
 		}
-		it.Turn, t.Items = t, append(t.Items, it)
+		it.turn = t
+		t.items = append(t.items, it)
 	}
 	s.unplaced = nil
-	for _, t := range s.Turns {
-		slices.SortFunc(t.Items, compareItems)
-		if (t.implied || t.Is(fact.Provisional)) && !slices.ContainsFunc(t.Items, (*Item).isWork) {
-			t.TurnKind = Synthetic
-		}
-	}
-	s.Turns = slices.DeleteFunc(s.Turns, func(t *Turn) bool { return t.TurnKind == Synthetic && len(t.Items) == 0 })
-	slices.SortFunc(s.Turns, compareTurns)
 }
 
-// turnAt is the latest turn that had begun by a given time.
-func turnAt(turns []*Turn, at int64) *Turn {
-	after := sort.Search(len(turns), func(i int) bool { return turns[i].Start > at })
-	if after < len(turns) && turns[after].Start-at < skew && (after == 0 || turns[after-1].End != 0 && turns[after-1].End < at) {
-		return turns[after]
+// turnAt is the latest turn that had begun by a given time or, between turns, one that is just about to.
+func turnAt(turns []*turn, at int64) *turn {
+	next := sort.Search(len(turns), func(i int) bool { return turns[i].Start > at })
+	var current *turn
+	if next > 0 {
+		current = turns[next-1]
 	}
-	if after == 0 {
-		return nil
+
+	isBetweenTurns := current == nil || current.End != 0 && current.End < at
+	if isBetweenTurns && next < len(turns) && elapsed(at, turns[next].Start) < clockSlack {
+		return turns[next]
 	}
-	return turns[after-1]
+	return current
 }
 
-func (t *Turn) accepts(it *Item) bool {
-	if it.Agent != "" && t.Agent != "" && it.Agent != t.Agent || it.orphaned && t.Trace != "" && t.Trace != it.Trace {
+// accepts reports whether an item that began during or after a reported turn can be part of it.
+func (t *turn) accepts(it *item) bool {
+	isOtherAgent := it.Agent != "" && t.Agent != "" && it.Agent != t.Agent
+	isOtherTrace := it.orphaned && t.Trace != "" && t.Trace != it.Trace
+	if isOtherAgent || isOtherTrace {
 		return false
 	}
 	return t.End == 0 || it.Start <= t.End || !it.isWork() && it.Kind != fact.Step
 }
 
-// extends reports whether an item continues the work of an implied turn.
-func (t *Turn) extends(it *Item) bool {
-	last := t.Items[len(t.Items)-1]
-	if it.Agent != last.Agent || it.Run != last.Run || it.Start-max(last.Start, last.End) > pause || last.orphaned {
+// continuesWith reports whether an item continues the work of an implied turn.
+func (t *turn) continuesWith(it *item) bool {
+	last := t.items[len(t.items)-1]
+	gap := elapsed(max(last.Start, last.End), it.Start)
+	if it.Agent != last.Agent || it.Run != last.Run || gap > impliedTurnGap || last.orphaned {
 		return false
 	}
 	return it.Kind != fact.Request || !it.isWork() || !last.Is(fact.Final)
 }
 
-// imply makes a turn for an item that no source has given one: a pending one if
-// its parent is still to come or it is a subagent's, else an aside.
-func (s *Session) imply(it *Item) *Turn {
-	t := &Turn{In: s, implied: true, Fact: &fact.Fact{Kind: fact.Turn, Key: "before " + it.Key, Start: it.Start, Trace: it.Trace}}
-	if !it.orphaned && s.Starter == nil {
-		t.TurnKind = Synthetic
+// imply makes a turn for an item that no source has given one: a real one if
+// its parent is still to come or it is a subagent's, else a synthetic one.
+func (s *session) imply(it *item) *turn {
+	t := &turn{
+		Fact:    &fact.Fact{Kind: fact.Turn, Key: "before " + it.Key, Start: it.Start, Trace: it.Trace},
+		session: s,
+		implied: true,
 	}
-	s.Turns = append(s.Turns, t)
+	if !it.orphaned && s.parent == nil {
+		t.kind = model.Synthetic
+	}
+	s.turns = append(s.turns, t)
 	return t
 }
 
 // splitIntoParts replaces each turn that passed between agents by its parts.
-func (s *Session) splitIntoParts() {
+func (s *session) splitIntoParts() {
 	begun := map[string]bool{}
-	s.Turns = slices.DeleteFunc(s.Turns, func(t *Turn) bool {
+	s.turns = slices.DeleteFunc(s.turns, func(t *turn) bool {
 		if t.Is(fact.Part) && t.ParentKey != "" {
 			if begun[t.ParentKey] {
-				t.TurnKind = Continued
+				t.kind = model.Continued
 			}
 			begun[t.ParentKey] = true
 		}
@@ -114,9 +134,9 @@ func (s *Session) splitIntoParts() {
 		first := t.parts[0]
 		first.Title = cmp.Or(first.Title, t.Title)
 		first.Content.Input = cmp.Or(first.Content.Input, t.Content.Input)
-		for _, it := range t.Items {
-			it.Turn = cmp.Or(turnAt(t.parts, it.Start), first)
-			it.Turn.Items = append(it.Turn.Items, it)
+		for _, it := range t.items {
+			it.turn = cmp.Or(turnAt(t.parts, it.Start), first)
+			it.turn.items = append(it.turn.items, it)
 		}
 		return true
 	})

@@ -152,7 +152,6 @@ func TestAnOpenTurnIsQuietSinceItsLastProgress(t *testing.T) {
 		{
 			name:  "not while it waits on a person",
 			facts: facts{turn("t", 1, open), call("c", 2, open), wait("w", 3, open)},
-			cut:   cut{asOf: hour},
 			want:  "none",
 		},
 		{

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/control/mailbox"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A Member is an agent's work in one top-level session.
@@ -24,13 +23,13 @@ type Member struct {
 	Stale   bool   `json:"stale"` // It has long been silent.
 }
 
-const staleAfter = int64(10 * time.Minute)
+const staleAfter = 10 * time.Minute
 
 // Members lists who is in a view, the most recently active first.
-func Members(v *view.Result) []Member {
+func Members(v *model.Result) []Member {
 	members := []Member{}
 	index := map[Member]int{}
-	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *assemble.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *model.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
@@ -42,10 +41,10 @@ func Members(v *view.Result) []Member {
 		if !known {
 			i = len(members)
 			index[m] = len(members)
-			m.Stale = view.IdleFor(s.Last, v.Now) > staleAfter
+			m.Stale = model.IdleFor(s.Last, v.Now) > staleAfter
 			members = append(members, m)
 		}
-		members[i].Open = members[i].Open || slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
+		members[i].Open = members[i].Open || s.HasOpenTurn()
 	}
 	return members
 }

@@ -39,17 +39,6 @@ const (
 	FromHook
 )
 
-// Names lists the sources in the set.
-func (s Source) Names() []string {
-	names := []string{}
-	for i, name := range [...]string{"transcript", "span", "log", "metric", "hook"} {
-		if s&(1<<i) != 0 {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // Flags are the yes-or-no things that a fact says.
 type Flags uint32
 

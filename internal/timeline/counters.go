@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // counters puts changes in order of time, since an agent's sessions may overlap
-// and belong to several families.
+// and belong to several session trees.
 type counters struct {
 	byKey   map[counterKey]*counter
 	pending changes
@@ -29,10 +29,12 @@ type counter struct {
 
 type change struct {
 	counter *counter
-	at, by  int64
-	replace bool
+	at      model.Time
+	by      int64
+	replace bool // The counter is set to by, not raised by it.
 }
 
+// changes is a heap, earliest first.
 type changes []change
 
 func (c changes) Len() int           { return len(c) }
@@ -55,7 +57,8 @@ func (l *layout) count(s *Slice, r *row) {
 		key := counterKey{r.process, name}
 		c.counter = l.counters.byKey[key]
 		if c.counter == nil {
-			c.counter = &counter{track: l.track(&Track{Process: r.process, Name: name, Counter: true}), unit: unit}
+			track := l.addTrack(&Track{Process: r.process, Name: name, Counter: true})
+			c.counter = &counter{track: track, unit: unit}
 			l.counters.byKey[key] = c.counter
 		}
 		heap.Push(&l.counters.pending, c)
@@ -63,10 +66,10 @@ func (l *layout) count(s *Slice, r *row) {
 	if s.Sum.Cost > 0 {
 		note("cost ($)", 1e9, change{at: s.End, by: int64(s.Sum.Cost)})
 	}
-	if s.Item.Kind != fact.Request {
+	if s.Item.Kind != model.KindRequest {
 		return
 	}
-	if length := time.Duration(s.End - s.Start); length >= time.Millisecond {
+	if length := s.End.Sub(s.Start); length >= time.Millisecond {
 		rate := int64(float64(tokens.Output) * 1e3 / length.Seconds())
 		note("output tokens/s", 1e3, change{at: s.Start, by: rate})
 		note("output tokens/s", 1e3, change{at: s.End, by: -rate})
@@ -77,7 +80,7 @@ func (l *layout) count(s *Slice, r *row) {
 }
 
 // flush adds to the sheet the samples before a moment: one for each counter and time.
-func (l *layout) flush(before int64) {
+func (l *layout) flush(before model.Time) {
 	latest := map[*counter]int{}
 	for pending := &l.counters.pending; len(*pending) > 0 && (*pending)[0].at < before; {
 		c := heap.Pop(pending).(change)

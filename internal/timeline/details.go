@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"log/slog"
 	"math"
+	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // details gathers named values, leaving out those that say nothing.
@@ -40,91 +39,106 @@ func (d *details) flag(name string, on bool) {
 // times: strings of up to about size bytes, int64s, float64s and bools.
 func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
 	d := details{list, size}
-	f := s.fact()
-	body := f.Content
-	if s.Open && f.End != 0 { // Its result was yet to come.
-		body.Output = ""
-		body.Reasoning = ""
-	}
-	input := "input"
 	switch {
 	case s.Category == Session:
 		d.session(s)
 	case s.Item == nil:
-		input = "prompt"
-		d.text("agent", s.Turn.Agent)
-		d.text("run", s.Turn.Run)
-		d.flag("person", f.Is(fact.Person))
-	case f.Kind == fact.Request || f.Kind == fact.MetricPoint:
-		d.request(s)
-	case f.Kind == fact.Tool:
-		d.text("tool", f.Name)
-	case f.Kind == fact.Message || f.Kind == fact.Handoff:
-		input = "text"
-		body.Input = cmp.Or(body.Input, f.Title)
-		d.text("from", s.Item.Sender())
-		d.text("to", f.To)
-		d.text("detail", f.Detail)
-	case f.Kind == fact.Program:
-		input = "argv"
-		body.Input = cmp.Or(body.Input, f.Title)
-		body.Output = ""
-		d.program(f)
+		d.turn(s)
 	default:
-		d.text("detail", f.Detail)
+		d.item(s)
 	}
-	d.text(input, body.Input)
-	d.text("reasoning", body.Reasoning)
-	d.text("output", body.Output)
-	if !s.Open {
-		d.text("status", f.Status)
-	}
-	d.flag("error", s.Failed)
-	if s.Failed && s.Turn != nil && s.Turn.Failure != nil && f.End == s.Turn.Failure.At {
-		d.count("exit_code", int64(s.Turn.Failure.Code))
-	}
+
 	d.flag("unfinished", s.Open)
 	d.usage(s)
 	if s.Turn != nil {
-		d.text("session", s.Turn.In.ID)
+		d.text("session", s.Turn.Session.ID)
 	}
 	return d.list
 }
 
+func (d *details) turn(s *Slice) {
+	t := s.Turn
+	d.text("agent", t.Agent)
+	d.text("run", t.Run)
+	d.flag("person", t.Person)
+	d.text("prompt", t.Content.Input)
+	d.result(s, t.Content, t.Status, t.End)
+}
+
+func (d *details) item(s *Slice) {
+	it := s.Item
+	switch it.Kind {
+	case model.KindRequest, model.KindMetricPoint:
+		d.request(it)
+		d.text("input", it.Content.Input)
+	case model.KindToolCall:
+		d.text("tool", it.Name)
+		d.text("input", it.Content.Input)
+	case model.KindMessage, model.KindHandoff:
+		d.text("from", it.Sender())
+		d.text("to", it.Message.To)
+		d.text("detail", it.Detail)
+		d.text("text", cmp.Or(it.Content.Input, it.Title))
+	case model.KindProgram:
+		d.program(it.Program)
+		d.text("argv", cmp.Or(it.Content.Input, it.Title))
+	default:
+		d.text("detail", it.Detail)
+		d.text("input", it.Content.Input)
+	}
+	d.result(s, it.Content, it.Status, it.End)
+}
+
+// result adds how something ended. Its end is the real one, which may be after the moment asked about.
+func (d *details) result(s *Slice, content model.Content, status string, end model.Time) {
+	if isYetToCome := s.Open && end != 0; !isYetToCome {
+		d.text("reasoning", content.Reasoning)
+		d.text("output", content.Output)
+	}
+	if !s.Open {
+		d.text("status", status)
+	}
+
+	d.flag("error", s.Failed)
+	if s.Failed && s.Turn != nil && s.Turn.Failure != nil && end == s.Turn.Failure.At {
+		d.count("exit_code", int64(s.Turn.Failure.Code))
+	}
+}
+
 func (d *details) session(s *Slice) {
 	t := s.Turn
-	in := s.Turn.In
+	session := s.Turn.Session
 	d.text("agent", t.Agent)
 	d.text("role", t.Role)
 	d.text("run", t.Run)
 	d.text("cli", cmp.Or(t.CLI, t.Service))
-	d.text("model", in.Model)
-	d.text("effort", in.Effort)
+	d.text("model", session.Model)
+	d.text("effort", session.Effort)
 	d.text("workspace", t.Workspace)
 	d.text("branch", t.Branch)
 	d.text("account", t.Account)
 	d.text("host", t.Host)
-	d.text("parent", in.ParentSession)
-	d.text("forked_from", in.ForkedFrom)
+	d.text("parent", session.ParentID)
+	d.text("forked_from", session.ForkedFrom)
+	d.text("input", session.Content.Input)
+	d.result(s, session.Content, session.Status, 0)
 }
 
-func (d *details) request(s *Slice) {
-	it := s.Item
-	d.text("model", it.Price.Model)
-	d.text("effort", it.Effort)
-	d.text("tier", it.Price.Tier)
+func (d *details) request(it *model.Item) {
+	d.text("model", it.Request.Price.Model)
+	d.text("effort", it.Request.Effort)
+	d.text("tier", it.Request.Price.Tier)
 	d.text("purpose", it.Purpose)
-	d.count("first_token_ms", it.FirstToken/1e6)
-	d.text("sources", strings.Join(it.Source.Names(), ", "))
+	d.count("first_token_ms", it.Request.FirstToken.Milliseconds())
+	d.text("sources", strings.Join(it.Sources.Names(), ", "))
 }
 
-// program reads the figures that a program has in place of an output.
-func (d *details) program(f *fact.Fact) {
-	figures := gjson.Parse(f.Content.Output)
-	d.count("pid", gjson.Parse(f.Series).Int())
-	d.count("ppid", figures.Get("ppid").Int())
-	if cpu := figures.Get("cpu").Num; cpu > 0 && !math.IsInf(cpu, 0) {
-		d.list = append(d.list, slog.Float64("cpu", cpu))
+func (d *details) program(p *model.Program) {
+	pid, _ := strconv.ParseInt(p.PID, 10, 64) // One that is no number is left out.
+	d.count("pid", pid)
+	d.count("ppid", p.ParentPID)
+	if p.CPU > 0 && !math.IsInf(p.CPU, 0) {
+		d.list = append(d.list, slog.Float64("cpu", p.CPU))
 	}
 }
 

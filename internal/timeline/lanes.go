@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A lane is slices that nest or follow each other.
@@ -30,30 +29,39 @@ func intoLanes(all []*Slice) (lanes []*lane) {
 		}
 		return lanes[i]
 	}
-	homes := map[*fact.Fact]*lane{}
+
+	turnLanes := map[*model.Turn]*lane{}
 	for _, s := range all {
 		if s.isTurn() {
 			l := first(func(l *lane) bool { return len(l.reserved) == 0 || l.reserved[len(l.reserved)-1].End <= s.Start })
-			l.reserved, homes[s.Turn.Fact] = append(l.reserved, s), l
+			l.reserved = append(l.reserved, s)
+			turnLanes[s.Turn] = l
 		}
 	}
+
+	// An item tries the lane of its parent if that is not the first, and else that of its turn.
+	itemLanes := map[*model.Item]*lane{}
 	for _, s := range all {
 		var l *lane
-		if s.Item != nil && s.Item.Parent != nil {
-			l = homes[s.Item.Parent.Fact]
+		if s.Item != nil {
+			l = itemLanes[s.Item.Parent]
 		}
-		if l == nil && s.Turn != nil && s.Category != Session {
-			l = homes[s.Turn.Fact]
+		if l == nil && s.Category != Session {
+			l = turnLanes[s.Turn]
 		}
+
 		if s.isTurn() {
 			l.reserved = l.reserved[1:]
 			l.advance(s)
 		} else if l == nil || !l.fits(s) {
 			l = first(func(l *lane) bool { return l.fits(s) })
 		}
-		s.Depth, l.slices, l.stack = len(l.stack), append(l.slices, s), append(l.stack, s)
+
+		s.Depth = len(l.stack)
+		l.slices = append(l.slices, s)
+		l.stack = append(l.stack, s)
 		if s.Item != nil && l != lanes[0] {
-			homes[s.Item.Fact] = l
+			itemLanes[s.Item] = l
 		}
 	}
 	return lanes
@@ -68,7 +76,7 @@ func (s *Slice) level() int {
 		return 0
 	case s.Item == nil:
 		return 1
-	case s.Item.Kind == fact.Wait:
+	case s.Item.Kind == model.KindWait:
 		return maxNesting
 	}
 	level := 2
@@ -113,13 +121,13 @@ func (s *Slice) holds(inner *Slice) bool {
 		return true
 	case s.Item == nil:
 		return s.Turn == inner.Turn
-	case s.Item.Kind == fact.Flow:
+	case s.Item.Kind == model.KindFlow:
 		return inner.Item.Parent == nil || descends(inner.Item, s.Item)
 	}
-	return inner.Item.Kind == fact.Wait && s.Item.Kind == fact.Tool || descends(inner.Item, s.Item)
+	return inner.Item.Kind == model.KindWait && s.Item.Kind == model.KindToolCall || descends(inner.Item, s.Item)
 }
 
-func descends(it, from *assemble.Item) bool {
+func descends(it, from *model.Item) bool {
 	for range maxNesting {
 		it = it.Parent
 		if it == nil || it == from {

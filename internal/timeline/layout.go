@@ -3,23 +3,19 @@ package timeline
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
-// patience is the silence after which open work is no longer drawn up to now.
-const patience = int64(10 * time.Minute)
+// staleAfter is the silence after which open work is no longer drawn up to now.
+const staleAfter = 10 * time.Minute
 
-// A layout is what must be remembered from one family to the next.
+// A layout is what must be remembered from one session tree to the next.
 type layout struct {
-	view      *view.Result
+	work      *model.Result
 	sheet     *Sheet
 	processes map[processKey]*Process
 	tracks    int
@@ -35,16 +31,16 @@ type row struct {
 	name    string
 	index   int
 	lanes   []*Track
-	busy    [][2]int64 // From and until when.
+	busy    []model.TimeRange
 }
 
 // A piece is the slices that go into one row together: what one agent did in one
-// session, a family's flows, or a program's thread.
+// session, a tree's flows, or a program's thread.
 type piece struct {
 	process    processKey
 	kind       string // The rows that it can go in.
 	slices     []*Slice
-	start, end int64
+	start, end model.Time
 }
 
 func (p *piece) add(s *Slice) {
@@ -53,141 +49,184 @@ func (p *piece) add(s *Slice) {
 	p.end = max(p.end, s.End)
 }
 
-func newLayout(v *view.Result) *layout {
-	return &layout{view: v, processes: map[processKey]*Process{}, arrows: planArrows(v), counters: counters{byKey: map[counterKey]*counter{}}}
+func newLayout(work *model.Result) *layout {
+	return &layout{
+		work:      work,
+		processes: map[processKey]*Process{},
+		arrows:    planArrows(work),
+		counters:  counters{byKey: map[counterKey]*counter{}},
+	}
 }
 
-func (l *layout) draw(f *assemble.SessionTree) *Sheet {
-	first, horizons := l.survey(f)
+func (l *layout) draw(tree *model.SessionTree) *Sheet {
+	first := startOf(tree)
 	l.sheet = &Sheet{From: first}
 	l.flush(first)
-	pieces := l.around(f, horizons[nil])
-	for _, s := range f.Sessions {
-		pieces = append(pieces, l.session(s, horizons[s])...)
+
+	openUntil := l.openUntil(tree)
+	pieces := l.runItems(tree, openUntil[nil])
+	for _, s := range tree.Sessions {
+		pieces = append(pieces, l.session(s, openUntil[s])...)
 	}
 	l.arrows.spawn(pieces)
+
 	slices.SortStableFunc(pieces, func(a, b *piece) int { return cmp.Compare(a.start, b.start) })
 	for _, p := range pieces {
-		r := l.rowFor(p)
-		for i, lane := range intoLanes(p.slices) {
-			if i == len(r.lanes) {
-				r.lanes = append(r.lanes, l.track(&Track{Process: r.process, Name: numbered(r.name, "%s (lane %d)", i), Row: r.index, Lane: i}))
-			}
-			for _, s := range lane.slices {
-				s.Track = r.lanes[i]
-				l.count(s, r)
-			}
-			l.sheet.Slices = append(l.sheet.Slices, lane.slices...)
-		}
+		l.place(p)
 	}
 	return l.sheet
+}
+
+// place gives the slices of a piece their tracks, and adds them to the sheet.
+func (l *layout) place(p *piece) {
+	r := l.rowFor(p)
+	for i, lane := range intoLanes(p.slices) {
+		if i == len(r.lanes) {
+			track := &Track{Process: r.process, Name: numbered(r.name, "%s (lane %d)", i), Row: r.index, Lane: i}
+			r.lanes = append(r.lanes, l.addTrack(track))
+		}
+		for _, s := range lane.slices {
+			s.Track = r.lanes[i]
+			l.count(s, r)
+		}
+		l.sheet.Slices = append(l.sheet.Slices, lane.slices...)
+	}
 }
 
 func (l *layout) finish() *Sheet {
-	l.sheet = &Sheet{From: math.MaxInt64}
-	l.flush(math.MaxInt64)
+	l.sheet = &Sheet{From: model.Forever}
+	l.flush(model.Forever)
 	return l.sheet
 }
 
-// survey finds when a family began, and up to when the open work of each session
-// is drawn. The nil session stands for the whole family.
-func (l *layout) survey(f *assemble.SessionTree) (first int64, horizons map[*assemble.Session]int64) {
-	first = math.MaxInt64
-	horizons = make(map[*assemble.Session]int64, len(f.Sessions)+1)
-	for _, s := range slices.Backward(f.Sessions) {
-		last := horizons[s]
-		for _, t := range s.Turns {
-			first = min(first, t.Start)
-			last = max(last, t.Last)
-			if len(t.Items) > 0 {
-				first = min(first, t.Items[0].Start)
-			}
+// startOf is when anything of a tree began.
+func startOf(tree *model.SessionTree) model.Time {
+	first := model.Forever
+	for t := range tree.Turns {
+		first = min(first, t.Start)
+		if len(t.Items) > 0 {
+			first = min(first, t.Items[0].Start)
 		}
-		horizons[s], horizons[s.Starter] = last, max(horizons[s.Starter], last)
 	}
-	for _, it := range f.Around {
+	for _, it := range tree.RunItems {
 		first = min(first, it.Start)
-		horizons[nil] = max(horizons[nil], it.Start, it.End, it.Seen)
 	}
-	if len(f.Around) > 0 { // A run's sessions may be of other families.
-		_, last := l.view.Span()
-		horizons[nil] = max(horizons[nil], last)
-	}
-	for s, last := range horizons {
-		if now := l.view.Now; now != 0 && now-last < patience && (last < now || l.view.Range.AsOf != 0) {
-			horizons[s] = now
-		}
-	}
-	return first, horizons
+	return first
 }
 
-// span sets a slice's times, ending it at a horizon if it has no end.
-func (l *layout) span(s *Slice, horizon int64) *Slice {
-	f := s.fact()
-	s.Start = f.Start
-	s.End = l.view.Range.End(f.End)
-	if s.End == 0 {
-		s.End = s.Start
-		s.Open = lasts(f.Kind)
-		if s.Open {
-			s.End = max(s.Start, horizon)
+// openUntil says up to when the open work of each session is drawn: its own or its subagents'
+// latest sign of life, or now if that was recent. The nil session stands for the whole tree.
+func (l *layout) openUntil(tree *model.SessionTree) map[*model.Session]model.Time {
+	until := make(map[*model.Session]model.Time, len(tree.Sessions)+1)
+	for _, s := range slices.Backward(tree.Sessions) {
+		last := until[s]
+		for _, t := range s.Turns {
+			last = max(last, t.Last)
+		}
+		until[s] = last
+		until[s.Parent] = max(until[s.Parent], last)
+	}
+
+	for _, it := range tree.RunItems {
+		until[nil] = max(until[nil], it.Start, it.End, it.Seen)
+	}
+	if len(tree.RunItems) > 0 { // A run's sessions may be in other trees.
+		_, last := l.work.Span()
+		until[nil] = max(until[nil], last)
+	}
+
+	now := l.work.Now
+	for s, last := range until {
+		if now != 0 && now.Sub(last) < staleAfter && (last < now || l.work.Range.AsOf != 0) {
+			until[s] = now
 		}
 	}
-	s.Failed = !s.Open && (f.Is(fact.Failed) || f.Kind == fact.Turn && f.Status == model.StatusFailed)
+	return until
+}
+
+// complete sets the times, the state and the name of the slice of a turn or an item.
+func (l *layout) complete(s *Slice, openUntil model.Time) *Slice {
+	kind := model.KindTurn
+	if it := s.Item; it != nil {
+		kind = it.Kind
+		s.Start = it.Start
+		s.End = l.work.Range.End(it.End)
+		s.Failed = it.Failed
+	} else {
+		s.Start = s.Turn.Start
+		s.End = l.work.Range.End(s.Turn.End)
+		s.Failed = s.Turn.Failed || s.Turn.Status == model.StatusFailed
+	}
+
+	switch {
+	case s.End != 0:
+	case lasts(kind):
+		s.End = max(s.Start, openUntil)
+		s.Open = true
+		s.Failed = false
+	default:
+		s.End = s.Start
+	}
 	s.Category, s.Name = describe(s)
 	return s
 }
 
 // session makes a piece for each agent that worked in a session.
-func (l *layout) session(in *assemble.Session, horizon int64) (pieces []*piece) {
-	for _, t := range in.Turns {
-		if !l.view.HoldsTurn(t) {
+func (l *layout) session(session *model.Session, openUntil model.Time) (pieces []*piece) {
+	for _, t := range session.Turns {
+		if !l.work.HoldsTurn(t) {
 			continue
 		}
-		drawn := l.turn(t, horizon)
+		drawn := l.turn(t, openUntil)
 		if len(drawn) == 0 {
 			continue
 		}
+
 		i := slices.IndexFunc(pieces, func(p *piece) bool { return p.process.name == t.Agent })
 		if i < 0 {
-			banner := &Slice{Category: Session, Name: sessionName(t), Turn: t}
+			whole := &Slice{Category: Session, Name: sessionName(t), Turn: t}
 			i = len(pieces)
-			pieces = append(pieces, &piece{process: processKey{Session, t.Agent}, kind: rowName(in), slices: []*Slice{banner}})
+			pieces = append(pieces, &piece{
+				process: processKey{Session, t.Agent}, kind: rowName(session), slices: []*Slice{whole},
+			})
 		}
 		p := pieces[i]
-		banner := p.slices[0]
+		whole := p.slices[0]
 		for _, s := range drawn {
 			p.add(s)
 			if s.Item != nil {
-				banner.Sum.Add(&s.Sum)
+				whole.Sum.Add(&s.Sum)
 			}
 		}
-		banner.Start = p.start
-		banner.End = p.end
+		whole.Start = p.start
+		whole.End = p.end
 	}
-	if len(pieces) > 0 && len(in.Turns) == 1 && in.Turns[0].TurnKind == assemble.Startup { // A command's start is no conversation.
+
+	// The start of a command is no conversation, so it has no session's slice.
+	if len(pieces) > 0 && len(session.Turns) == 1 && session.Turns[0].Kind == model.Startup {
 		pieces[0].slices = pieces[0].slices[1:]
 	}
 	return pieces
 }
 
-func (l *layout) turn(t *assemble.Turn, horizon int64) []*Slice {
-	cut := l.view.Range
+func (l *layout) turn(t *model.Turn, openUntil model.Time) []*Slice {
+	within := l.work.Range
 	drawn := make([]*Slice, 0, len(t.Items)+1)
-	whole := l.span(&Slice{Turn: t}, horizon)
-	if t.TurnKind != assemble.Synthetic && cut.Meets(t.Start, t.Last) {
+	whole := l.complete(&Slice{Turn: t}, openUntil)
+	if t.Kind != model.Synthetic && within.Meets(t.Start, t.Last) {
 		drawn = append(drawn, whole)
 		drawn = append(drawn, l.arrows.attachTurn(whole)...)
 	}
-	room := make([]Slice, len(t.Items))
+
+	itemSlices := make([]Slice, len(t.Items))
 	for i, it := range t.Items {
-		if !cut.Holds(it.When()) || !worthDrawing(it) {
+		if !within.Holds(it.When) || !worthDrawing(it) {
 			continue
 		}
-		room[i] = Slice{Turn: t, Item: it, Sum: cut.Sum(it)}
-		s := l.span(&room[i], whole.End)
+		itemSlices[i] = Slice{Turn: t, Item: it, Sum: within.Sum(it)}
+		s := l.complete(&itemSlices[i], whole.End)
 		whole.Sum.Add(&s.Sum)
-		if it.Kind == fact.Message {
+		if it.Kind == model.KindMessage {
 			l.arrows.attachMessage(s)
 		}
 		drawn = append(drawn, s)
@@ -197,28 +236,29 @@ func (l *layout) turn(t *assemble.Turn, horizon int64) []*Slice {
 
 // worthDrawing leaves out bookkeeping, such as the note that a session's own
 // background work is over.
-func worthDrawing(it *assemble.Item) bool {
+func worthDrawing(it *model.Item) bool {
 	switch it.Kind {
-	case fact.MetricPoint:
-		return it.Counts()
-	case fact.Task:
-		return it.Series != "" && it.To != it.Turn.In.ID
+	case model.KindMetricPoint:
+		return it.IsBilled()
+	case model.KindTask:
+		return it.TaskChange.ID != "" && it.TaskChange.Runs != it.Turn.Session.ID
 	}
-	return it.Kind != fact.UnreadLine
+	return it.Kind != model.KindUnreadLine
 }
 
-// around makes a piece of a family's flows, and one of each thread of its programs.
-func (l *layout) around(f *assemble.SessionTree, horizon int64) (pieces []*piece) {
+// runItems makes a piece of a tree's flows, and one of each thread of its programs.
+func (l *layout) runItems(tree *model.SessionTree, openUntil model.Time) (pieces []*piece) {
 	flows := &piece{process: processKey{Event, "run"}, kind: "flows"}
-	for _, it := range f.Around {
-		if end := l.view.Range.End(it.End); !l.view.HoldsAround(it) || !l.view.Range.Meets(it.Start, cmp.Or(end, math.MaxInt64)) {
+	for _, it := range tree.RunItems {
+		end := cmp.Or(l.work.Range.End(it.End), model.Forever)
+		if !l.work.HoldsRunItem(it) || !l.work.Range.Meets(it.Start, end) {
 			continue
 		}
 		p := flows
-		if it.Kind == fact.Program {
+		if it.Kind == model.KindProgram {
 			p = &piece{process: processKey{Program, programName(it)}, kind: threadName(it)}
 		}
-		p.add(l.span(&Slice{Item: it}, horizon))
+		p.add(l.complete(&Slice{Item: it}, openUntil))
 		if len(p.slices) == 1 {
 			pieces = append(pieces, p)
 		}
@@ -230,31 +270,34 @@ func (l *layout) around(f *assemble.SessionTree, horizon int64) (pieces []*piece
 func (l *layout) rowFor(p *piece) *row {
 	process := l.processes[p.process]
 	if process == nil {
-		process = &Process{ID: len(l.processes) + 1, Name: cmp.Or(mask.Title(p.process.name), "agent"), rows: map[string][]*row{}}
+		name := cmp.Or(mask.Title(p.process.name), "agent")
+		process = &Process{ID: len(l.processes) + 1, Name: name, rows: map[string][]*row{}}
 		if p.process.category == Session {
 			process.Agent = p.process.name
 		}
 		l.processes[p.process] = process
 		l.sheet.Processes = append(l.sheet.Processes, process)
 	}
+
 	rows := process.rows[p.kind]
 	i := slices.IndexFunc(rows, func(r *row) bool {
-		r.busy = slices.DeleteFunc(r.busy, func(b [2]int64) bool { return b[1] < l.sheet.From })
-		return !slices.ContainsFunc(r.busy, func(b [2]int64) bool { return b[0] <= p.end && b[1] >= p.start })
+		r.busy = slices.DeleteFunc(r.busy, func(busy model.TimeRange) bool { return busy.To < l.sheet.From })
+		return !slices.ContainsFunc(r.busy, func(busy model.TimeRange) bool { return busy.Meets(p.start, p.end) })
 	})
 	if i < 0 {
 		i = len(rows)
-		rows = append(rows, &row{process: process, name: numbered(p.kind, "%s %d", len(rows)), index: process.count})
+		rows = append(rows, &row{process: process, name: numbered(p.kind, "%s %d", len(rows)), index: process.rowCount})
 		process.rows[p.kind] = rows
-		process.count++
+		process.rowCount++
 	}
-	rows[i].busy = append(rows[i].busy, [2]int64{p.start, p.end})
+	rows[i].busy = append(rows[i].busy, model.TimeRange{From: p.start, To: p.end})
 	return rows[i]
 }
 
-func (l *layout) track(t *Track) *Track {
+func (l *layout) addTrack(t *Track) *Track {
 	l.tracks++
-	t.ID, l.sheet.Tracks = l.tracks, append(l.sheet.Tracks, t)
+	t.ID = l.tracks
+	l.sheet.Tracks = append(l.sheet.Tracks, t)
 	return t
 }
 

@@ -6,10 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -17,20 +13,21 @@ import (
 const mainRow = "main"
 
 // lasts reports whether a thing of some kind is open while it has no end.
-func lasts(kind fact.Kind) bool {
+func lasts(kind model.ItemKind) bool {
 	switch kind {
-	case fact.Flow, fact.Turn, fact.Request, fact.Tool, fact.Step, fact.Wait, fact.Program:
+	case model.KindFlow, model.KindTurn, model.KindRequest,
+		model.KindToolCall, model.KindStep, model.KindWait, model.KindProgram:
 		return true
 	}
 	return false
 }
 
-// describe gives the category and name of a turn or an item, from no body.
+// describe gives the category and name of a turn or an item, without using its content.
 func describe(s *Slice) (category, name string) {
 	if s.Item == nil {
 		category = Turn
 		name = titled("turn", s.Turn.Title)
-		if s.Turn.TurnKind == assemble.Startup {
+		if s.Turn.Kind == model.Startup {
 			category = Event
 			name = titled("starting", s.Turn.Title)
 		}
@@ -50,72 +47,78 @@ func describe(s *Slice) (category, name string) {
 	return category, name
 }
 
-func describeItem(it *assemble.Item) (category, name string) {
+func describeItem(it *model.Item) (category, name string) {
 	switch it.Kind {
-	case fact.Request:
+	case model.KindRequest:
 		what := cmp.Or(it.Purpose, "think")
-		if it.Is(fact.Failed) {
+		if it.Failed {
 			what = joined(" ", it.Purpose, "failed")
-		} else if it.Is(fact.Final) {
+		} else if it.Request.Final {
 			what = cmp.Or(it.Purpose, "say")
 		}
 		return LLM, titled(what, it.Title)
-	case fact.Tool:
+	case model.KindToolCall:
 		return Tool, titled(cmp.Or(it.Name, "tool"), it.Title)
-	case fact.Message:
-		return Message, titled("to "+cmp.Or(it.To, "all"), it.Title)
-	case fact.Program:
-		if it.Detail != "" {
+	case model.KindMessage:
+		return Message, titled("to "+cmp.Or(it.Message.To, "all"), it.Title)
+	case model.KindProgram:
+		if it.Program.Thread != "" {
 			return Program, threadName(it)
 		}
 		return Program, programName(it)
-	case fact.Flow:
+	case model.KindFlow:
 		return Event, titled("flow "+it.Name, it.Title)
-	case fact.Wait:
+	case model.KindWait:
 		return Event, titled("waiting on a person", cmp.Or(it.Title, it.Name))
-	case fact.Handoff:
-		return Event, titled("handoff", it.To)
-	case fact.Outcome:
+	case model.KindHandoff:
+		return Event, titled("handoff", it.Message.To)
+	case model.KindOutcome:
 		return Event, titled(cmp.Or(it.Purpose, "outcome"), it.Status)
-	case fact.Task:
+	case model.KindTask:
 		return Event, titled(joined(" ", cmp.Or(it.Name, "background work"), it.Status), it.Title)
-	case fact.Todos:
-		return Event, titled("todos", todosTitle(it))
-	case fact.MetricPoint:
-		return Event, titled("usage", it.Price.Model)
+	case model.KindTodos:
+		return Event, titled("todos", todosTitle(it.TodoChange))
+	case model.KindMetricPoint:
+		return Event, titled("usage", it.Request.Price.Model)
 	}
-	if it.Kind == fact.Step && it.Model != "" { // One instrumentation's span around another's.
+	if it.Kind == model.KindStep && it.Model != "" { // One instrumentation's span around another's.
 		return Event, titled("call to "+it.Model, it.Title)
 	}
 	return Event, titled(cmp.Or(it.Name, "event"), it.Title)
 }
 
-func todosTitle(it *assemble.Item) string {
-	list := gjson.Parse(it.Detail)
-	if it.Is(fact.Patch) {
-		return joined(" ", cmp.Or(list.Get("0.text").Str, "#"+list.Get("0.id").Str), list.Get("0.status").Str)
+func todosTitle(change *model.TodoChange) string {
+	if change.Patch {
+		var first model.Todo
+		if len(change.Todos) > 0 {
+			first = change.Todos[0]
+		}
+		return joined(" ", cmp.Or(first.Text, "#"+first.ID), first.Status)
 	}
-	return fmt.Sprintf("%d of %d done", len(list.Get(`#(status=="`+model.StatusDone+`")#`).Array()), list.Get("#").Int())
+
+	done := 0
+	for _, todo := range change.Todos {
+		if todo.Status == model.StatusDone {
+			done++
+		}
+	}
+	return fmt.Sprintf("%d of %d done", done, len(change.Todos))
 }
 
 // sessionName names a session by its first selected turn.
-func sessionName(t *assemble.Turn) string {
-	s := t.In
-	title := s.Title
-	if s.Launch != nil {
-		title = cmp.Or(title, s.Launch.Title)
-	}
+func sessionName(t *model.Turn) string {
+	s := t.Session
 	kind := "session"
-	if s.Starter != nil {
-		kind = cmp.Or(s.Name, "subagent")
+	if s.Parent != nil {
+		kind = cmp.Or(s.Type, "subagent")
 	}
-	return titled(kind, cmp.Or(title, t.Title, s.ID))
+	return titled(kind, cmp.Or(s.Task(), t.Title, s.ID))
 }
 
 // rowName is the same for the sessions that may share a track.
-func rowName(s *assemble.Session) string {
+func rowName(s *model.Session) string {
 	switch {
-	case s.Is(fact.Advisor):
+	case s.Advisor:
 		return "advisor"
 	case s.Depth == 0:
 		return mainRow
@@ -125,15 +128,15 @@ func rowName(s *assemble.Session) string {
 	return "subagent, depth " + strconv.Itoa(s.Depth)
 }
 
-func programName(it *assemble.Item) string {
-	return mask.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Series))
+func programName(it *model.Item) string {
+	return mask.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Program.PID))
 }
 
-func threadName(it *assemble.Item) string {
-	if it.Detail == "" {
+func threadName(it *model.Item) string {
+	if it.Program.Thread == "" {
 		return mainRow
 	}
-	return mask.Title("thread " + it.Detail)
+	return mask.Title("thread " + it.Program.Thread)
 }
 
 // titled is one short line, whatever the parts hold.

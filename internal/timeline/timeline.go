@@ -1,16 +1,13 @@
-// Package timeline lays a view out in time, for any format to draw: a process
+// Package timeline lays selected work out in time, for any format to draw: a process
 // per agent, tracks for its sessions, a slice per thing done, arrows between
 // slices, and counters.
 package timeline
 
 import (
+	"fmt"
 	"iter"
-	"strconv"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A Process groups tracks: those of an agent, of a program, or of the run itself.
@@ -19,8 +16,8 @@ type Process struct {
 	Name  string
 	Agent string // Empty unless it is an agent.
 
-	rows  map[string][]*row
-	count int // Of its rows.
+	rows     map[string][]*row
+	rowCount int
 }
 
 // A Track is one line of slices, which nest or follow each other, or of samples.
@@ -44,20 +41,20 @@ const (
 	Program = "process"
 )
 
-// A Slice is one thing done. Times are Unix nanoseconds, and never moved to fit.
+// A Slice is one thing done. Its times are never moved to fit.
 type Slice struct {
 	Track      *Track
 	Depth      int // How many slices of its track it sits in.
 	Category   string
 	Name       string
-	Start, End int64
+	Start, End model.Time
 	Open       bool // It has not ended: End is now, or its last sign of life.
 	Failed     bool
 	Out, In    []Arrow
 
-	Turn *assemble.Turn // What it is or sits in. For a session its first; nil for a flow or a program.
-	Item *assemble.Item // Nil for a session or a turn.
-	Sum  assemble.Sum   // What a request used; for a turn or a session, all of its own requests.
+	Turn *model.Turn // What it is or sits in. For a session its first; nil for a flow or a program.
+	Item *model.Item // Nil for a session or a turn.
+	Sum  model.Sum   // What a request used; for a turn or a session, all of its own requests.
 }
 
 // The kinds of arrow.
@@ -72,37 +69,37 @@ const (
 type Arrow struct {
 	ID   uint64
 	Kind string
-	At   int64
+	At   model.Time
 }
 
 // A Sample is a counter's value from a moment on.
 type Sample struct {
 	Track *Track
-	At    int64
+	At    model.Time
 	Value float64
 }
 
-// A Sheet is the layout of one family. Processes and Tracks list those that no
+// A Sheet is the layout of one session tree. Processes and Tracks list those that no
 // earlier sheet has. Slices come track by track, each before those that it holds.
 type Sheet struct {
 	Processes []*Process
 	Tracks    []*Track
 	Slices    []*Slice
 	Samples   []Sample
-	From      int64 // No slice of this sheet or a later one starts earlier.
+	From      model.Time // No slice of this sheet or a later one starts earlier.
 }
 
-// Sheets lays out a view, holding one family in memory at a time. The layout is
-// the same at either depth, but only bodies give slices their long Details.
-func Sheets(v *view.Result, depth storage.Depth) iter.Seq2[*Sheet, error] {
+// Sheets lays out some work, holding one session tree in memory at a time. The layout is
+// the same at either depth, but only content gives slices their long details.
+func Sheets(work *model.Result, depth model.Depth) iter.Seq2[*Sheet, error] {
 	return func(yield func(*Sheet, error) bool) {
-		l := newLayout(v)
-		for family, err := range v.Trees(depth) {
+		l := newLayout(work)
+		for tree, err := range work.Trees(depth) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(l.draw(family), nil) {
+			if !yield(l.draw(tree), nil) {
 				return
 			}
 		}
@@ -110,41 +107,42 @@ func Sheets(v *view.Result, depth storage.Depth) iter.Seq2[*Sheet, error] {
 	}
 }
 
-// A Ref identifies a slice, in any view that holds it.
+// A Ref identifies a slice, in any selection that holds it.
 type Ref struct {
 	Session string `json:"session"` // Empty for a flow or a program.
 	Key     string `json:"key"`
 }
 
 // Ref is the slice's identity.
-func (s *Slice) Ref() (ref Ref) {
+func (s *Slice) Ref() Ref {
+	var ref Ref
 	if s.Turn != nil {
-		ref.Session = s.Turn.In.ID
+		ref.Session = s.Turn.Session.ID
 	}
-	if s.Category == Session {
+
+	switch {
+	case s.Category == Session:
 		ref.Key = "session of " + s.Turn.Agent
-	} else if f := s.fact(); f.Key != "" {
-		ref.Key = f.Key
-	} else {
-		ref.Key = f.Name + " " + strconv.Itoa(int(f.Kind)) + " at " + strconv.FormatInt(f.Start, 10)
+	case s.Item == nil:
+		ref.Key = refKey(s.Turn.Key, s.Turn.Name, model.KindTurn, s.Turn.Start)
+	default:
+		ref.Key = refKey(s.Item.Key, s.Item.Name, s.Item.Kind, s.Item.Start)
 	}
 	return ref
 }
 
-func (s *Slice) fact() *fact.Fact {
-	switch {
-	case s.Item != nil:
-		return s.Item.Fact
-	case s.Category == Session:
-		return &s.Turn.In.Fact
+// refKey is a key, or one made up for something that has none.
+func refKey(key, name string, kind model.ItemKind, start model.Time) string {
+	if key != "" {
+		return key
 	}
-	return s.Turn.Fact
+	return fmt.Sprintf("%s %d at %d", name, kind, start)
 }
 
-// Find returns a slice with its bodies, or nil. It reads the view until it finds
-// the slice, so a view of just its session is quickest.
-func Find(v *view.Result, ref Ref) (*Slice, error) {
-	for sheet, err := range Sheets(v, storage.WithContent) {
+// Find returns a slice with its content, or nil. It reads the work until it finds
+// the slice, so a selection of just its session is quickest.
+func Find(work *model.Result, ref Ref) (*Slice, error) {
+	for sheet, err := range Sheets(work, model.WithContent) {
 		if err != nil {
 			return nil, err
 		}

@@ -8,23 +8,20 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/scene"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A drawing is a timeline as lines of text.
 type drawing struct{ slices, arrows, samples []string }
 
-func draw(t *testing.T, v *view.Result) (d drawing) {
+func draw(t *testing.T, v *model.Result) (d drawing) {
 	t.Helper()
 	tails := map[uint64]string{}
 	heads := map[uint64]string{}
-	for sheet, err := range timeline.Sheets(v, storage.MetadataOnly) {
+	for sheet, err := range timeline.Sheets(v, model.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -114,7 +111,7 @@ func TestOpenWorkIsClosedAndMarked(t *testing.T) {
 }
 
 func TestAPastMomentKnowsNothingLater(t *testing.T) {
-	s := scene.Scene{Cut: assemble.TimeRange{AsOf: scene.At(6)}}
+	s := scene.Scene{Cut: model.TimeRange{AsOf: scene.At(6)}}
 	turn := s.Turn("a", "s", 0, 10)
 	call := turn.Tool("Bash", "test", 5, 8)
 	call.Flags = fact.Failed
@@ -160,7 +157,7 @@ func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 		"run/flows flow chat 0-10", "run/flows .flow review 2-8", "go · 42/main go · 42 3-6", "go · 42/thread 43 thread 43 4-5")
 }
 
-func detailsOf(t *testing.T, v *view.Result, ref timeline.Ref, size int) (details []string) {
+func detailsOf(t *testing.T, v *model.Result, ref timeline.Ref, size int) (details []string) {
 	t.Helper()
 	s, err := timeline.Find(v, ref)
 	if s == nil {
@@ -191,7 +188,7 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 		stacks := map[*timeline.Track][]*timeline.Slice{}
 		refs := map[timeline.Ref]bool{}
 		drawn := map[string]int64{}
-		for sheet := range timeline.Sheets(v, storage.MetadataOnly) {
+		for sheet := range timeline.Sheets(v, model.MetadataOnly) {
 			for _, s := range sheet.Slices {
 				stack := stacks[s.Track]
 				switch {

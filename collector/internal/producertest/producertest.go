@@ -19,7 +19,9 @@ import (
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 // At is a moment, in seconds from when the inputs of tests begin.
@@ -119,7 +121,7 @@ func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, sp
 }
 
 // Fold folds facts, and checks that their order and repeats change nothing.
-func Fold(t testing.TB, sources ...[]fact.Fact) *assemble.SessionTree {
+func Fold(t testing.TB, sources ...[]fact.Fact) *model.SessionTree {
 	t.Helper()
 	prices := pricing.NewCatalog(nil, nil)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -127,7 +129,7 @@ func Fold(t testing.TB, sources ...[]fact.Fact) *assemble.SessionTree {
 	for range 8 {
 		facts := slices.Repeat(slices.Concat(sources...), 2)
 		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-		if diff := cmp.Diff(family.Summary(assemble.TimeRange{}, 0), assemble.Assemble(facts, prices).Summary(assemble.TimeRange{}, 0)); diff != "" {
+		if diff := cmp.Diff(scene.Summarize(family, model.TimeRange{}), scene.Summarize(assemble.Assemble(facts, prices), model.TimeRange{})); diff != "" {
 			t.Fatalf("order or repeats change the result:\n%s", diff)
 		}
 	}
@@ -136,20 +138,20 @@ func Fold(t testing.TB, sources ...[]fact.Fact) *assemble.SessionTree {
 
 // Outline checks a family against an indented list of its sessions, their turns
 // and what was done in each. Tokens are input/cache read/cache write/output.
-func Outline(t testing.TB, family *assemble.SessionTree, want string) {
+func Outline(t testing.TB, family *model.SessionTree, want string) {
 	t.Helper()
 	var got strings.Builder
 	write := func(depth int, words ...string) {
 		got.WriteString("\n" + strings.Repeat("  ", depth) + strings.Join(strings.Fields(strings.Join(words, " ")), " "))
 	}
 	for _, s := range family.Sessions {
-		if s.Starter != nil {
-			write(0, "subagent", s.ID, s.Name, "of", s.Starter.ID, when(s.Launch != nil, "by call"))
+		if s.Parent != nil {
+			write(0, "subagent", s.ID, s.Type, "of", s.Parent.ID, when(s.ParentCall != nil, "by call"))
 		} else if len(s.Turns) > 0 {
 			write(0, "session", s.ID)
 		}
 		for _, turn := range s.Turns {
-			write(1, when(turn.TurnKind == assemble.Synthetic, "no"), "turn", times(turn.Fact), turn.Status, turn.Title)
+			write(1, when(turn.Kind == model.Synthetic, "no"), "turn", times(turn.Start, turn.End), turn.Status, turn.Title)
 			for _, it := range turn.Items {
 				write(2, describe(it)...)
 			}
@@ -161,24 +163,28 @@ func Outline(t testing.TB, family *assemble.SessionTree, want string) {
 	}
 }
 
-func describe(it *assemble.Item) []string {
-	failed := when(it.Is(fact.Failed), "failed")
-	switch k := it.Tokens; it.Kind {
-	case fact.Request:
-		usage := when(it.Counts(), fmt.Sprintf("%d/%d/%d/%d", k.Input, k.CacheRead, k.CacheWrite, k.Output))
-		return []string{"request", times(it.Fact), it.Model, usage, it.Purpose, failed}
-	case fact.Message:
-		return []string{"message", times(it.Fact), it.From, ">", it.To, it.Title, failed}
-	case fact.Todos:
-		return []string{"todos", times(it.Fact), it.Detail}
+func describe(it *model.Item) []string {
+	failed := when(it.Failed, "failed")
+	switch it.Kind {
+	case model.KindRequest:
+		k := it.Request.Tokens
+		usage := when(it.IsBilled(), fmt.Sprintf("%d/%d/%d/%d", k.Input, k.CacheRead, k.CacheWrite, k.Output))
+		return []string{"request", times(it.Start, it.End), it.Model, usage, it.Purpose, failed}
+	case model.KindMessage:
+		return []string{"message", times(it.Start, it.End), it.Message.From, ">", it.Message.To, it.Title, failed}
+	case model.KindTodos:
+		return []string{"todos", times(it.Start, it.End), it.Detail}
 	}
-	kinds := map[fact.Kind]string{fact.Tool: "tool", fact.Step: "step", fact.Event: "event", fact.Task: "task", fact.Wait: "wait"}
-	return []string{kinds[it.Kind], times(it.Fact), it.Name, it.Title, it.Status, failed}
+	kinds := map[model.ItemKind]string{
+		model.KindToolCall: "tool", model.KindStep: "step", model.KindEvent: "event",
+		model.KindTask: "task", model.KindWait: "wait",
+	}
+	return []string{kinds[it.Kind], times(it.Start, it.End), it.Name, it.Title, it.Status, failed}
 }
 
-func times(f *fact.Fact) string {
-	second := func(at int64) string { return fmt.Sprint(time.Unix(0, at).Sub(At(0)).Seconds()) }
-	return second(f.Start) + ".." + when(f.End != 0, second(f.End))
+func times(start, end model.Time) string {
+	second := func(at model.Time) string { return fmt.Sprint(at.UTC().Sub(At(0)).Seconds()) }
+	return second(start) + ".." + when(end != 0, second(end))
 }
 
 func when(holds bool, text string) string {

@@ -11,13 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control"
 	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // The kinds of alert, besides those of findings.
@@ -29,9 +27,9 @@ const (
 
 const (
 	// alertLife is how long after its last evidence an alert is current.
-	alertLife = int64(time.Hour)
+	alertLife = time.Hour
 	// abandonedAfter is when nobody is taken to be coming back to answer a wait.
-	abandonedAfter = int64(24 * time.Hour)
+	abandonedAfter = 24 * time.Hour
 )
 
 // A State is what the owner of the active work should look at now.
@@ -50,9 +48,9 @@ type Current struct {
 }
 
 // OfActive judges the active work. Today is all of the day's work, and is needed only for a day's budget.
-func OfActive(active, today *view.Result, rules *config.Alerts) *State {
+func OfActive(active, today *model.Result, rules *config.Alerts) *State {
 	alerts := &State{Current: []Current{}, Budgets: budgetsOf(active, today, rules)}
-	for _, a := range raise(active, today, active.Now-alertLife, rules) {
+	for _, a := range raise(active, today, active.Now.Add(-alertLife), rules) {
 		sum := sha256.Sum256([]byte(a.key))
 		current := Current{Alert: a.Alert, ID: hex.EncodeToString(sum[:8])}
 		if a.covers != nil && rules.StopAtBudget {
@@ -63,8 +61,8 @@ func OfActive(active, today *view.Result, rules *config.Alerts) *State {
 	return alerts
 }
 
-func (a *Current) addMembers(active *view.Result, covers func(*assemble.SessionSummary) bool) {
-	covered := &view.Result{Now: active.Now}
+func (a *Current) addMembers(active *model.Result, covers func(*model.SessionSummary) bool) {
+	covered := &model.Result{Now: active.Now}
 	a.Turns = map[string]int{}
 	for _, s := range active.Sessions {
 		if covers(s) {
@@ -76,9 +74,9 @@ func (a *Current) addMembers(active *view.Result, covers func(*assemble.SessionS
 }
 
 // OfStatus lists, for one run, all the alerts that it has had, and for any wider selection the current ones.
-func OfStatus(v, today *view.Result, rules *config.Alerts) []report.Alert {
-	since := v.Now - alertLife
-	if v.Group != (view.Group{}) {
+func OfStatus(v, today *model.Result, rules *config.Alerts) []report.Alert {
+	since := v.Now.Add(-alertLife)
+	if v.Group != (model.Group{}) {
 		since = 0
 	}
 	var alerts []report.Alert
@@ -92,12 +90,12 @@ func OfStatus(v, today *view.Result, rules *config.Alerts) []report.Alert {
 type raised struct {
 	report.Alert
 	key    string
-	covers func(*assemble.SessionSummary) bool // Of a budget: the work that it covers.
+	covers func(*model.SessionSummary) bool // Of a budget: the work that it covers.
 }
 
-func findingAlerts(v *view.Result, since int64) (alerts []raised) {
-	for _, f := range analysis.Findings(v, since) {
-		if since != 0 && view.IsFuture(f.Since.UnixNano(), v.Now+alertLife) {
+func findingAlerts(v *model.Result, since model.Time) (alerts []raised) {
+	for _, f := range report.FindingsOf(v, since) {
+		if since != 0 && model.IsFuture(model.TimeOf(f.Since), v.Now.Add(alertLife)) {
 			continue // It would stay current until that day.
 		}
 		alerts = append(alerts, raised{Alert: report.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
@@ -105,10 +103,10 @@ func findingAlerts(v *view.Result, since int64) (alerts []raised) {
 	return alerts
 }
 
-func waitAlerts(v *view.Result, after time.Duration) (alerts []raised) {
+func waitAlerts(v *model.Result, after time.Duration) (alerts []raised) {
 	for _, s := range v.Sessions {
 		w := s.Wait
-		if w == nil || s.Person || view.IdleFor(s.Last, v.Now) >= abandonedAfter || after > 0 && v.Now-w.Start < int64(after) {
+		if w == nil || s.Person || model.IdleFor(s.Last, v.Now) >= abandonedAfter || after > 0 && v.Now.Sub(w.Start) < after {
 			continue
 		}
 		text := mask.Title(s.Agent) + " is waiting on a person"
@@ -116,7 +114,7 @@ func waitAlerts(v *view.Result, after time.Duration) (alerts []raised) {
 			text += ": " + mask.Title(about)
 		}
 		alerts = append(alerts, raised{
-			Alert: report.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: report.Time(w.Start)},
+			Alert: report.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: w.Start.UTC()},
 			key:   fmt.Sprintf("%s %q %d", waiting, s.Session, w.Start),
 		})
 	}
@@ -125,7 +123,7 @@ func waitAlerts(v *view.Result, after time.Duration) (alerts []raised) {
 
 // raise lists a view's alerts that have evidence since a moment, the newest first.
 // Today is all of the day's work, and is needed only for a budget of a day.
-func raise(v, today *view.Result, since int64, rules *config.Alerts) []raised {
+func raise(v, today *model.Result, since model.Time, rules *config.Alerts) []raised {
 	alerts := append(findingAlerts(v, since), waitAlerts(v, rules.WaitingAfter.Duration)...)
 	if rules.RunBudget != nil {
 		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
@@ -133,7 +131,7 @@ func raise(v, today *view.Result, since int64, rules *config.Alerts) []raised {
 	if rules.DayBudget != nil {
 		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
 			a.key = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget)
-			a.covers = func(*assemble.SessionSummary) bool { return true }
+			a.covers = func(*model.SessionSummary) bool { return true }
 			alerts = append(alerts, a)
 		}
 	}

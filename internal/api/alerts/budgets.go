@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Budget is one that is set, and what has been spent against it.
@@ -23,7 +21,7 @@ type Budget struct {
 }
 
 // budgetsOf lists those that are set. A run's is held against the most expensive run that is going on.
-func budgetsOf(active, today *view.Result, rules *config.Alerts) []Budget {
+func budgetsOf(active, today *model.Result, rules *config.Alerts) []Budget {
 	budgets := []Budget{}
 	if rules.RunBudget != nil {
 		budgets = append(budgets, Budget{Per: "run", Limit: model.Dollars(*rules.RunBudget), Spent: highestRunCost(active)})
@@ -39,12 +37,12 @@ func budgetsOf(active, today *view.Result, rules *config.Alerts) []Budget {
 }
 
 // highestRunCost is the most that the latest stretch of any group has cost, if that is recent.
-func highestRunCost(v *view.Result) (most model.Money) {
-	stretches := view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap)
-	spent := map[view.Group]model.Money{}
+func highestRunCost(v *model.Result) (most model.Money) {
+	stretches := model.StretchesBy(v.Sessions, v.Now.Add(model.IdleGap))
+	spent := map[model.Group]model.Money{}
 	for _, s := range v.Sessions {
-		group := view.GroupOf(&s.Labels)
-		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now-alertLife {
+		group := model.GroupOf(&s.Labels)
+		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now.Add(-alertLife) {
 			spent[group] += costSince(s, own[len(own)-1].First, v.Now)
 			most = max(most, spent[group])
 		}
@@ -52,7 +50,7 @@ func highestRunCost(v *view.Result) (most model.Money) {
 	return most
 }
 
-func costSince(s *assemble.SessionSummary, from, now int64) (cost model.Money) {
+func costSince(s *model.SessionSummary, from, now model.Time) (cost model.Money) {
 	for i := range s.Usage {
 		if countsSince(&s.Usage[i], from, now) {
 			cost += s.Usage[i].Cost
@@ -63,15 +61,15 @@ func costSince(s *assemble.SessionSummary, from, now int64) (cost model.Money) {
 
 // countsSince reports whether usage is of a time that began at from. What is dated more than
 // a silence ahead is of no time yet, or it would count against every budget until then.
-func countsSince(u *assemble.Usage, from, now int64) bool {
-	return u.Bucket+assemble.UsageBucket > from && u.Bucket < now+assemble.IdleGap
+func countsSince(u *model.Usage, from, now model.Time) bool {
+	return u.Bucket.Add(model.UsageBucket) > from && u.Bucket < now.Add(model.IdleGap)
 }
 
 // overspent describes a budget if some usage has passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
-func overspent(kind, what string, budget float64, sessions []*assemble.SessionSummary, from, now int64) (alert raised, passed bool) {
-	var total assemble.Sum
-	byQuarter := map[int64]model.Money{}
+func overspent(kind, what string, budget float64, sessions []*model.SessionSummary, from, now model.Time) (alert raised, passed bool) {
+	var total model.Sum
+	byQuarter := map[model.Time]model.Money{}
 	for _, s := range sessions {
 		for i := range s.Usage {
 			if u := &s.Usage[i]; countsSince(u, from, now) {
@@ -85,7 +83,7 @@ func overspent(kind, what string, budget float64, sessions []*assemble.SessionSu
 		return alert, false
 	}
 	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
-		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, from).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
+		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, int64(from)).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
 	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
 		spent += byQuarter[quarter]
@@ -94,22 +92,22 @@ func overspent(kind, what string, budget float64, sessions []*assemble.SessionSu
 			break
 		}
 	}
-	return raised{Alert: report.Alert{Kind: kind, Text: text, Since: report.Time(from)}}, true
+	return raised{Alert: report.Alert{Kind: kind, Text: text, Since: from.UTC()}}, true
 }
 
 // overBudget judges each run, and the latest stretch of each other group.
-func overBudget(v *view.Result, since int64, budget float64) (alerts []raised) {
-	groups := map[view.Group][]*assemble.SessionSummary{}
+func overBudget(v *model.Result, since model.Time, budget float64) (alerts []raised) {
+	groups := map[model.Group][]*model.SessionSummary{}
 	for _, s := range v.Sessions {
-		groups[view.GroupOf(&s.Labels)] = append(groups[view.GroupOf(&s.Labels)], s)
+		groups[model.GroupOf(&s.Labels)] = append(groups[model.GroupOf(&s.Labels)], s)
 	}
-	for group, stretches := range view.StretchesBy(v.Sessions, v.Now+assemble.IdleGap) {
+	for group, stretches := range model.StretchesBy(v.Sessions, v.Now.Add(model.IdleGap)) {
 		latest := stretches[len(stretches)-1]
 		if a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run = latest.ID()
 			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Name, latest.ID(), budget)
-			a.covers = func(s *assemble.SessionSummary) bool {
-				return view.GroupOf(&s.Labels) == group && s.Last >= latest.First
+			a.covers = func(s *model.SessionSummary) bool {
+				return model.GroupOf(&s.Labels) == group && s.Last >= latest.First
 			}
 			alerts = append(alerts, a)
 		}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/alerts"
 	"github.com/hmz/hmz/internal/api/page"
@@ -41,8 +40,8 @@ func (c *Client) Feed(ctx context.Context, request api.FeedRequest) (*report.Fee
 }
 
 // Explain implements api.Service.
-func (c *Client) Explain(ctx context.Context, request api.Selection) (*analysis.Report, error) {
-	return getJSON[analysis.Report](ctx, c, wire.Explain.Path, wire.Explain.Encode(request))
+func (c *Client) Explain(ctx context.Context, request api.Selection) (*report.Explanation, error) {
+	return getJSON[report.Explanation](ctx, c, wire.Explain.Path, wire.Explain.Encode(request))
 }
 
 // Members implements api.Service.

@@ -3,8 +3,8 @@ package page
 import (
 	"fmt"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 	"github.com/hmz/hmz/query"
 )
 
@@ -20,7 +20,7 @@ type detail struct {
 }
 
 // DetailsOf describes one slice of some work. Session is the work of only the slice's session, or nil.
-func DetailsOf(work, session *view.Result, ref timeline.Ref) (*Details, error) {
+func DetailsOf(work, session *model.Result, ref timeline.Ref) (*Details, error) {
 	slice, err := find(work, session, ref)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func DetailsOf(work, session *view.Result, ref timeline.Ref) (*Details, error) {
 
 // find avoids reading the content of a whole run where the slice's session is enough. It is not
 // for a message from another session, nor for the session's own slice, which sums only the selected work.
-func find(work, session *view.Result, ref timeline.Ref) (*timeline.Slice, error) {
+func find(work, session *model.Result, ref timeline.Ref) (*timeline.Slice, error) {
 	if session != nil {
 		slice, err := timeline.Find(session, ref)
 		if err != nil || slice != nil && slice.Category != timeline.Session {

@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/analysis/criticalpath"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Timeline is some work as the page's canvas takes it. Its times are Unix
@@ -78,17 +76,17 @@ type tip struct {
 }
 
 // legCategories colour the critical path as the slices that it runs through.
-var legCategories = map[string]string{analysis.Model: timeline.LLM, analysis.Tool: timeline.Tool, analysis.Person: timeline.Event}
+var legCategories = map[string]string{criticalpath.Model: timeline.LLM, criticalpath.Tool: timeline.Tool, criticalpath.Person: timeline.Event}
 
 // TimelineOf lays out some work, under its critical path.
-func TimelineOf(v *view.Result) (*Timeline, error) {
+func TimelineOf(v *model.Result) (*Timeline, error) {
 	d := &Timeline{
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
 		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
 	}
-	path := analysis.NewPath(v)
+	path := criticalpath.New(v)
 	legs := &line{Failed: []int{}}
-	for sheet, err := range timeline.Sheets(v, storage.MetadataOnly) {
+	for sheet, err := range timeline.Sheets(v, model.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}
@@ -137,15 +135,15 @@ func isMinor(s *timeline.Slice) bool {
 		return true
 	case s.Turn == nil:
 		return s.Depth > 1
-	case s.Turn.In.Starter != nil:
+	case s.Turn.Session.Parent != nil:
 		return s.Depth > 0
 	}
 	return s.Depth == 0 || s.Depth > 2
 }
 
-func (d *Timeline) extend(l *line, start, end int64, name, category string) {
-	l.Start = append(l.Start, start/1e3)
-	l.End = append(l.End, end/1e3)
+func (d *Timeline) extend(l *line, start, end model.Time, name, category string) {
+	l.Start = append(l.Start, int64(start)/1e3)
+	l.End = append(l.End, int64(end)/1e3)
 	l.Name = append(l.Name, d.text(name))
 	l.Category = append(l.Category, d.text(category))
 }
@@ -162,7 +160,7 @@ func (d *Timeline) addSlice(s *timeline.Slice) {
 	index := len(l.Start)
 	ref := s.Ref()
 	category := s.Category
-	if s.Item != nil && s.Item.Kind == fact.Flow {
+	if s.Item != nil && s.Item.Kind == model.KindFlow {
 		category = flow
 	}
 	if s.Turn == nil {
@@ -175,10 +173,10 @@ func (d *Timeline) addSlice(s *timeline.Slice) {
 		l.Failed = append(l.Failed, index)
 	}
 	for _, end := range s.Out {
-		d.arrow(end).From = &tip{l.ID, index, end.At / 1e3}
+		d.arrow(end).From = &tip{l.ID, index, int64(end.At) / 1e3}
 	}
 	for _, end := range s.In {
-		d.arrow(end).To = &tip{l.ID, index, end.At / 1e3}
+		d.arrow(end).To = &tip{l.ID, index, int64(end.At) / 1e3}
 	}
 }
 

@@ -4,10 +4,8 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // Spending is what each model used in equal steps of a view's time.
@@ -35,21 +33,21 @@ func stepFor(span time.Duration) time.Duration {
 }
 
 // SpendingOf divides the cost and the tokens of some work by time and model.
-func SpendingOf(v *view.Result) (*Spending, error) {
+func SpendingOf(v *model.Result) (*Spending, error) {
 	first, last := v.Span()
-	step := int64(stepFor(time.Duration(last - first)))
-	first -= first % step
-	steps := (last-first)/step + 1
-	s := &Spending{report.Time(first), time.Duration(step).Seconds(), map[string]*series{}}
-	add := func(name string, at int64, cost model.Money, tokens model.Tokens) {
+	step := stepFor(last.Sub(first))
+	first = first.Truncate(step)
+	steps := int(last.Sub(first)/step) + 1
+	s := &Spending{first.UTC(), step.Seconds(), map[string]*series{}}
+	add := func(name string, at model.Time, cost model.Money, tokens model.Tokens) {
 		if s.Models[name] == nil {
 			s.Models[name] = &series{make([]model.Money, steps), make([]int64, steps)}
 		}
-		i := min(max(at-first, 0)/step, steps-1)
+		i := min(int(max(at.Sub(first), 0)/step), steps-1)
 		s.Models[name].Cost[i] += cost
 		s.Models[name].Tokens[i] += tokens.Total()
 	}
-	if step >= assemble.UsageBucket { // The cached sums are fine enough.
+	if step >= model.UsageBucket { // The cached sums are fine enough.
 		for _, share := range v.Sessions {
 			for _, u := range share.Usage {
 				add(u.Model, u.Bucket, u.Cost, u.Tokens)
@@ -63,7 +61,7 @@ func SpendingOf(v *view.Result) (*Spending, error) {
 		if r.Cost != nil {
 			cost = *r.Cost
 		}
-		add(r.Model, r.At.UnixNano(), cost, r.Tokens)
+		add(r.Model, model.TimeOf(r.At), cost, r.Tokens)
 	}
 	return s, err
 }

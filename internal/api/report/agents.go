@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A State is what an agent or a session is up to.
@@ -72,15 +70,15 @@ type Activity struct {
 
 // A node gathers one agent's shares of one session.
 type node struct {
-	*assemble.SessionSummary // The one with the latest turn.
-	price                    Price
-	turn                     assemble.TurnEntry // An open one, else the latest.
-	last                     int64              // The latest sign of life, its subagents' included.
-	failure                  *assemble.Failure  // Of the command that it ran in.
-	children                 []*node
+	*model.SessionSummary // The one with the latest turn.
+	price                 Price
+	turn                  model.TurnEntry // An open one, else the latest.
+	last                  model.Time      // The latest sign of life, its subagents' included.
+	failure               *model.Failure  // Of the command that it ran in.
+	children              []*node
 }
 
-func (n *node) add(s *assemble.SessionSummary) {
+func (n *node) add(s *model.SessionSummary) {
 	n.price.add(s)
 	n.last = max(n.last, s.Last)
 	if n.SessionSummary == nil {
@@ -103,11 +101,11 @@ type grove struct {
 	conversations int64
 }
 
-func grovesOf(v *view.Result) map[string]*grove {
+func grovesOf(v *model.Result) map[string]*grove {
 	groves := map[string]*grove{}
 	nodes := map[[2]string]*node{}
 	var ordered []*node
-	failures := map[string]*assemble.Failure{} // By launch.
+	failures := map[string]*model.Failure{} // By launch.
 	for _, s := range v.Sessions {
 		if s.Failure != nil {
 			failures[s.Launch] = s.Failure
@@ -144,12 +142,12 @@ func grovesOf(v *view.Result) map[string]*grove {
 			}
 		}
 		// A launch that is over adds nothing to the agent that it turned out to be, unless it alone shows a failure.
-		shown := map[*assemble.Failure]bool{nil: true}
+		shown := map[*model.Failure]bool{nil: true}
 		for _, n := range g.roots {
 			shown[n.failure] = shown[n.failure] || n.Counted
 		}
 		isLaunch := func(n *node) bool {
-			return !n.Counted && n.turn.TurnKind == assemble.Startup && n.turn.End != 0 && shown[n.failure]
+			return !n.Counted && n.turn.Kind == model.Startup && n.turn.End != 0 && shown[n.failure]
 		}
 		g.roots = slices.DeleteFunc(g.roots, isLaunch)
 		if len(g.roots) == 0 {
@@ -159,7 +157,7 @@ func grovesOf(v *view.Result) map[string]*grove {
 	return groves
 }
 
-func agentsOf(v *view.Result, staleAfter int64) []Agent {
+func agentsOf(v *model.Result, staleAfter time.Duration) []Agent {
 	groves := grovesOf(v)
 	agents := make([]Agent, 0, len(groves))
 	tree := tree{now: v.Now, staleAfter: staleAfter}
@@ -170,7 +168,7 @@ func agentsOf(v *view.Result, staleAfter int64) []Agent {
 		var labels model.Labels
 		for i, n := range g.roots {
 			s := tree.session(n)
-			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now-n.last < assemble.IdleGap {
+			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now.Sub(n.last) < model.IdleGap {
 				shown = append(shown, s)
 			}
 			if i == 0 || compareSessions(s, foremost) < 0 {

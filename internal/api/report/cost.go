@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Cost is spending, divided by some dimensions.
@@ -56,21 +55,21 @@ func (r *Row) UnmarshalJSON(text []byte) error {
 type dimension struct {
 	name  string
 	needs string // Another dimension, without which equal values would not be the same thing.
-	value func(s *assemble.SessionSummary, u *assemble.Usage, zone *time.Location) string
+	value func(s *model.SessionSummary, u *model.Usage, zone *time.Location) string
 }
 
-func ofShare(value func(s *assemble.SessionSummary) string) func(*assemble.SessionSummary, *assemble.Usage, *time.Location) string {
-	return func(s *assemble.SessionSummary, _ *assemble.Usage, _ *time.Location) string { return value(s) }
+func ofShare(value func(s *model.SessionSummary) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
+	return func(s *model.SessionSummary, _ *model.Usage, _ *time.Location) string { return value(s) }
 }
 
-func ofDate(value func(t time.Time) string) func(*assemble.SessionSummary, *assemble.Usage, *time.Location) string {
-	return func(_ *assemble.SessionSummary, u *assemble.Usage, zone *time.Location) string {
-		return value(time.Unix(0, u.Bucket).In(zone))
+func ofDate(value func(t time.Time) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
+	return func(_ *model.SessionSummary, u *model.Usage, zone *time.Location) string {
+		return value(u.Bucket.UTC().In(zone))
 	}
 }
 
-func ofSubagent(value func(s *assemble.SessionSummary) string) func(*assemble.SessionSummary, *assemble.Usage, *time.Location) string {
-	return ofShare(func(s *assemble.SessionSummary) string {
+func ofSubagent(value func(s *model.SessionSummary) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
+	return ofShare(func(s *model.SessionSummary) string {
 		if len(s.Lineage) == 0 {
 			return ""
 		}
@@ -79,19 +78,19 @@ func ofSubagent(value func(s *assemble.SessionSummary) string) func(*assemble.Se
 }
 
 var dimensions = []dimension{
-	{"model", "", func(_ *assemble.SessionSummary, u *assemble.Usage, _ *time.Location) string { return u.Model }},
-	{"agent", "", ofShare(func(s *assemble.SessionSummary) string { return s.Agent })},
-	{"role", "", ofShare(func(s *assemble.SessionSummary) string { return s.Role })},
-	{"run", "", ofShare(func(s *assemble.SessionSummary) string { return s.Run })},
+	{"model", "", func(_ *model.SessionSummary, u *model.Usage, _ *time.Location) string { return u.Model }},
+	{"agent", "", ofShare(func(s *model.SessionSummary) string { return s.Agent })},
+	{"role", "", ofShare(func(s *model.SessionSummary) string { return s.Role })},
+	{"run", "", ofShare(func(s *model.SessionSummary) string { return s.Run })},
 	{"session", "", ofShare(rootOf)},
-	{"subagent", "subagent_type", ofSubagent(func(s *assemble.SessionSummary) string { return s.Session })},
-	{"subagent_type", "", ofSubagent(func(s *assemble.SessionSummary) string { return cmp.Or(s.Type, "subagent") })},
-	{"workspace", "", ofShare(func(s *assemble.SessionSummary) string { return s.Workspace })},
-	{"branch", "workspace", ofShare(func(s *assemble.SessionSummary) string { return s.Branch })},
-	{"account", "", ofShare(func(s *assemble.SessionSummary) string { return s.Account })},
-	{"host", "", ofShare(func(s *assemble.SessionSummary) string { return s.Host })},
-	{"cli", "", ofShare(func(s *assemble.SessionSummary) string { return cmp.Or(s.CLI, s.Service) })},
-	{"purpose", "", func(_ *assemble.SessionSummary, u *assemble.Usage, _ *time.Location) string { return u.Purpose }},
+	{"subagent", "subagent_type", ofSubagent(func(s *model.SessionSummary) string { return s.Session })},
+	{"subagent_type", "", ofSubagent(func(s *model.SessionSummary) string { return cmp.Or(s.Type, "subagent") })},
+	{"workspace", "", ofShare(func(s *model.SessionSummary) string { return s.Workspace })},
+	{"branch", "workspace", ofShare(func(s *model.SessionSummary) string { return s.Branch })},
+	{"account", "", ofShare(func(s *model.SessionSummary) string { return s.Account })},
+	{"host", "", ofShare(func(s *model.SessionSummary) string { return s.Host })},
+	{"cli", "", ofShare(func(s *model.SessionSummary) string { return cmp.Or(s.CLI, s.Service) })},
+	{"purpose", "", func(_ *model.SessionSummary, u *model.Usage, _ *time.Location) string { return u.Purpose }},
 	{"day", "", ofDate(func(t time.Time) string { return t.Format(time.DateOnly) })},
 	{"week", "", ofDate(mondayOf)},
 	{"month", "", ofDate(func(t time.Time) string { return t.Format("2006-01") })},
@@ -147,12 +146,12 @@ func (by Dimensions) Names() (names []string) {
 
 // CostOf divides a view's spending. Days are those of a zone, and a week is
 // named by its Monday.
-func CostOf(v *view.Result, by Dimensions, zone *time.Location) *Cost {
+func CostOf(v *model.Result, by Dimensions, zone *time.Location) *Cost {
 	type tally struct {
 		keys []string
-		assemble.Sum
+		model.Sum
 	}
-	var total assemble.Sum
+	var total model.Sum
 	var ordered []*tally
 	tallies := map[string]*tally{}
 	keys := make([]string, len(by))

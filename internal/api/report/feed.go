@@ -6,12 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Feed is the latest things that were done, oldest first.
@@ -41,7 +37,7 @@ type Entry struct {
 // FeedOptions shape a feed.
 type FeedOptions struct {
 	Kind   string // If set, the only kind of entry.
-	Bodies bool   // Entries have their Input and Output, which are dear to read.
+	Bodies bool   // Entries have their Input and Output, which are slow to read.
 }
 
 const (
@@ -49,98 +45,118 @@ const (
 	feedBody   = 2000 // Bytes. A trace has the rest.
 )
 
-// FeedOf reads the feed of a view, which is usually one agent's or one session's.
-func FeedOf(v *view.Result, o FeedOptions) (*Feed, error) {
-	depth := storage.MetadataOnly
+// FeedOf lists the latest of some work, which is usually one agent's or one session's.
+func FeedOf(v *model.Result, o FeedOptions) (*Feed, error) {
+	depth := model.MetadataOnly
 	if o.Bodies {
-		depth = storage.WithContent
+		depth = model.WithContent
 	}
-	feed := &Feed{Describe(v), []Entry{}}
-	subagents := map[*assemble.Session]string{}
-	add := func(t *assemble.Turn, f *fact.Fact, e Entry) {
-		if o.Kind != "" && e.Kind != o.Kind {
-			return
-		}
-		e.At = Time(f.Start)
-		e.End = Time(v.Range.End(f.End))
-		e.Agent = t.Agent
-		e.Session = t.In.ID
-		e.Failed = f.Is(fact.Failed) && v.Range.End(f.End) == f.End
-		if t.In.Starter != nil {
-			if subagents[t.In] == "" { // Several may be of one type.
-				subagents[t.In] = cmp.Or(t.Blank().Title, t.In.Name, lastPart(t.In.ID))
-			}
-			e.Subagent = subagents[t.In]
-		}
-		if o.Bodies {
-			e.takeBody(f)
-		}
-		feed.Entries = append(feed.Entries, e)
-		if len(feed.Entries) >= 4*feedLength {
-			feed.trim()
-		}
-	}
-	titles := map[string]string{} // Of tasks, whose later changes do not repeat them.
-	err := eachItem(v, depth, func(t *assemble.Turn) { add(t, t.Fact, Entry{Kind: "prompt", Text: t.Title}) }, func(it *assemble.Item) {
-		if it.Kind == fact.Task {
-			// What never began as a task is a subagent's end, which its own entries show.
-			it.Title = cmp.Or(it.Title, titles[it.Series], it.Name)
-			if it.Title == "" {
-				return
-			}
-			titles[it.Series] = it.Title
-		}
-		if e := entryOf(it, v.Range); e.Kind != "" {
-			add(it.Turn, it.Fact, e)
-		}
-	})
-	feed.trim()
-	return feed, err
+
+	b := feedBuilder{FeedOptions: o, within: v.Range, entries: []Entry{}, taskTitles: map[string]string{}}
+	err := eachItem(v, depth, b.addPrompt, b.addItem)
+	b.trim()
+	return &Feed{About: Describe(v), Entries: b.entries}, err
 }
 
-// takeBody leaves out the input of a request, which is all that came before it,
-// and the output of a turn, which is its last answer.
-func (e *Entry) takeBody(f *fact.Fact) {
-	if e.Kind != "answer" {
-		e.Input = strings.Clone(mask.Truncate(f.Content.Input, feedBody))
+type feedBuilder struct {
+	FeedOptions
+	within     model.TimeRange
+	entries    []Entry
+	taskTitles map[string]string // By id, since a task's later changes do not repeat its title.
+}
+
+// addPrompt leaves out a turn's output, which is its last answer.
+func (b *feedBuilder) addPrompt(t *model.Turn) {
+	end := b.within.End(t.End)
+	e := Entry{At: t.Start.UTC(), End: end.UTC(), Kind: "prompt", Text: t.Title, Failed: t.Failed && end == t.End}
+	b.add(t, e, t.Content.Input, "")
+}
+
+func (b *feedBuilder) addItem(it *model.Item) {
+	e := entryOf(it, b.within)
+	if e.Kind == "" {
+		return
 	}
-	if e.Kind != "prompt" && !e.End.IsZero() {
-		e.Output = strings.Clone(mask.Truncate(f.Content.Output, feedBody))
+	if it.Kind == model.KindTask {
+		title := cmp.Or(it.Title, b.taskTitles[it.TaskChange.ID], it.Name)
+		if title == "" {
+			return // What never began as a task is a subagent's end, which its own entries show.
+		}
+		b.taskTitles[it.TaskChange.ID] = title
+		e.Text = joinPresent(": ", title, it.Status)
+	}
+
+	end := b.within.End(it.End)
+	e.At = it.Start.UTC()
+	e.End = end.UTC()
+	e.Failed = it.Failed && end == it.End
+
+	content := it.Content
+	if it.Kind == model.KindRequest {
+		content.Input = "" // It is all that came before.
+	}
+	if end == 0 {
+		content.Output = ""
+	}
+	b.add(it.Turn, e, content.Input, content.Output)
+}
+
+// add completes an entry with whose it is, and keeps it if it is of the wanted kind.
+func (b *feedBuilder) add(t *model.Turn, e Entry, input, output string) {
+	if b.Kind != "" && e.Kind != b.Kind {
+		return
+	}
+
+	s := t.Session
+	e.Agent = t.Agent
+	e.Session = s.ID
+	if s.Parent != nil {
+		e.Subagent = cmp.Or(s.Task(), s.Type, lastPart(s.ID)) // Several may be of one type.
+	}
+	if b.Bodies {
+		e.Input = strings.Clone(mask.Truncate(input, feedBody))
+		e.Output = strings.Clone(mask.Truncate(output, feedBody))
+	}
+
+	b.entries = append(b.entries, e)
+	if len(b.entries) >= 4*feedLength {
+		b.trim()
 	}
 }
 
-func (f *Feed) trim() {
-	slices.SortStableFunc(f.Entries, func(a, b Entry) int { return a.At.Compare(b.At) })
-	f.Entries = slices.Delete(f.Entries, 0, max(len(f.Entries)-feedLength, 0))
+// trim sorts the entries, and keeps the latest.
+func (b *feedBuilder) trim() {
+	slices.SortStableFunc(b.entries, func(x, y Entry) int { return x.At.Compare(y.At) })
+	b.entries = slices.Delete(b.entries, 0, max(len(b.entries)-feedLength, 0))
 }
 
-func entryOf(it *assemble.Item, cut assemble.TimeRange) Entry {
+// entryOf has no Kind for an item that a feed does not show.
+func entryOf(it *model.Item, within model.TimeRange) Entry {
 	e := Entry{Name: it.Name, Text: it.Title}
 	switch it.Kind {
-	case fact.Request:
-		sum := cut.Sum(it)
+	case model.KindRequest:
+		sum := within.Sum(it)
 		e.Kind = "answer"
-		e.Name = it.Price.Model
+		e.Name = it.Request.Price.Model
 		e.Purpose = it.Purpose
 		e.Tokens = sum.Tokens.Total()
 		e.Cost = sum.Cost
-		if cut.End(it.End) != it.End {
+		if within.End(it.End) != it.End {
 			e.Text = ""
 		}
-	case fact.Tool:
+	case model.KindToolCall:
 		e.Kind = "tool"
-	case fact.Message:
+	case model.KindMessage:
 		e.Kind = "message"
-		e.Name = it.To
-	case fact.Handoff:
+		e.Name = it.Message.To
+	case model.KindHandoff:
 		e.Kind = "handoff"
-		e.Name = it.To
-	case fact.Task:
+		e.Name = it.Message.To
+	case model.KindTask:
 		e.Kind = "task"
-		e.Text = joinPresent(": ", it.Title, it.Status)
-	case fact.Wait:
+	case model.KindWait:
 		e.Kind = "wait"
-	case fact.Event:
+	case model.KindEvent:
 		e.Kind = "event"
 	}
 	return e

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // About opens every reading.
@@ -25,9 +23,9 @@ type About struct {
 func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warnings }
 
 // Describe says what a view holds, and what its numbers leave out.
-func Describe(v *view.Result) About {
+func Describe(v *model.Result) About {
 	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: append([]string{}, v.Gaps...)}
-	unpriced := map[string]*assemble.Sum{}
+	unpriced := map[string]*model.Sum{}
 	var unread, exclusive int64
 	for _, s := range v.Sessions {
 		unread += s.Unread
@@ -55,20 +53,21 @@ func Describe(v *view.Result) About {
 	return a
 }
 
-func clockWarnings(v *view.Result) []string {
-	var skew, last int64
+func clockWarnings(v *model.Result) []string {
+	var skew time.Duration
+	var last model.Time
 	for _, s := range v.Sessions {
 		skew = max(skew, s.Skew)
 		last = max(last, s.Last)
 	}
 	warnings := slices.Clone(v.Warnings)
-	if view.IsFuture(last, v.Now) && v.Range.AsOf == 0 && len(warnings) == 0 {
-		warnings = append(warnings, "some work is dated in the future, up to "+Time(last).Format(time.RFC3339)+": a clock is wrong")
+	if model.IsFuture(last, v.Now) && v.Range.AsOf == 0 && len(warnings) == 0 {
+		warnings = append(warnings, "some work is dated in the future, up to "+last.UTC().Format(time.RFC3339)+": a clock is wrong")
 	}
 	if skew > 0 {
 		warnings = append(warnings, fmt.Sprintf(
 			"some work begins %v outside what started it: the agents' clocks seem to disagree, so lengths of time may be wrong",
-			time.Duration(skew).Round(time.Second)))
+			skew.Round(time.Second)))
 	}
 	return warnings
 }
@@ -91,7 +90,7 @@ type Spending struct {
 	CacheHitRate   float64      `json:"cache_hit_rate"` // The share of the prompts that was read from a cache.
 }
 
-func spendingOf(sum *assemble.Sum) Spending {
+func spendingOf(sum *model.Sum) Spending {
 	s := Spending{
 		Requests: sum.Requests, FailedRequests: sum.Failed, Tokens: sum.Tokens, IsFloor: sum.Unpriced > 0, UnpricedTokens: sum.Unpriced,
 		CacheHitRate: ratio(float64(sum.Tokens.CacheRead), float64(sum.Tokens.Prompt())),
@@ -103,14 +102,14 @@ func spendingOf(sum *assemble.Sum) Spending {
 }
 
 // totalOf is spendingOf for a total, whose cost is a number even if only a floor.
-func totalOf(v *view.Result, sum *assemble.Sum) Spending {
+func totalOf(v *model.Result, sum *model.Sum) Spending {
 	s := spendingOf(sum)
 	s.IsFloor = s.IsFloor || v.IsIncomplete()
 	s.Cost = new(sum.Cost)
 	return s
 }
 
-func addUsage(sum *assemble.Sum, s *assemble.SessionSummary) {
+func addUsage(sum *model.Sum, s *model.SessionSummary) {
 	for i := range s.Usage {
 		sum.Add(&s.Usage[i].Sum)
 	}
@@ -123,15 +122,8 @@ func ratio(part, whole float64) float64 {
 	return part / whole
 }
 
-// Time is a moment of a view as a reading gives it. Zero stays zero.
-func Time(nanoseconds int64) time.Time {
-	if nanoseconds == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, nanoseconds).UTC()
-}
-
-func seconds(nanoseconds int64) float64 { return float64(max(nanoseconds, 0)/1e6) / 1e3 }
+// seconds is a length of time in whole milliseconds, and never negative.
+func seconds(d time.Duration) float64 { return float64(max(d, 0).Milliseconds()) / 1e3 }
 
 // entry is the value of a key, made if need be.
 func entry[K comparable, V any](m map[K]*V, key K) *V {
@@ -149,12 +141,12 @@ func sortedKeys[V any](m map[string]V) []string {
 	return keys
 }
 
-func isTopLevel(s *assemble.SessionSummary) bool {
+func isTopLevel(s *model.SessionSummary) bool {
 	return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
 // rootOf is the top-level session that a share's work belongs to.
-func rootOf(s *assemble.SessionSummary) string {
+func rootOf(s *model.SessionSummary) string {
 	if len(s.Lineage) > 0 {
 		return s.Lineage[len(s.Lineage)-1]
 	}

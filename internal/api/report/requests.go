@@ -6,11 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Request accounts for a part of the cost: a model call, or a metric point
@@ -31,7 +27,7 @@ type Request struct {
 }
 
 // eachItem folds a view's families, and visits what the view holds of them.
-func eachItem(v *view.Result, depth storage.Depth, turn func(*assemble.Turn), item func(*assemble.Item)) error {
+func eachItem(v *model.Result, depth model.Depth, turn func(*model.Turn), item func(*model.Item)) error {
 	for family, err := range v.Trees(depth) {
 		if err != nil {
 			return err
@@ -40,11 +36,11 @@ func eachItem(v *view.Result, depth storage.Depth, turn func(*assemble.Turn), it
 			if !v.HoldsTurn(t) {
 				continue
 			}
-			if t.TurnKind != assemble.Synthetic && v.Range.Meets(t.Start, t.Last) {
+			if t.Kind != model.Synthetic && v.Range.Meets(t.Start, t.Last) {
 				turn(t)
 			}
 			for _, it := range t.Items {
-				if v.Range.Holds(it.When()) {
+				if v.Range.Holds(it.When) {
 					item(it)
 				}
 			}
@@ -54,22 +50,39 @@ func eachItem(v *view.Result, depth storage.Depth, turn func(*assemble.Turn), it
 }
 
 // RequestsOf lists everything that a view's cost is the sum of, by time.
-func RequestsOf(v *view.Result) ([]Request, error) {
-	metered := map[[2]string]bool{} // The sessions and models whose metrics the view has kept.
+func RequestsOf(v *model.Result) ([]Request, error) {
+	type sessionModel struct{ session, model string }
+	metered := map[sessionModel]bool{} // Those whose metrics the query has kept.
 	for _, s := range v.Sessions {
 		for i := 0; s.Metered && i < len(s.Usage); i++ {
-			metered[[2]string{s.Session, s.Usage[i].Model}] = true
+			metered[sessionModel{s.Session, s.Usage[i].Model}] = true
 		}
 	}
+
 	requests := []Request{}
-	err := eachItem(v, storage.MetadataOnly, func(*assemble.Turn) {}, func(it *assemble.Item) {
+	err := eachItem(v, model.MetadataOnly, func(*model.Turn) {}, func(it *model.Item) {
 		sum := v.Range.Sum(it)
-		if sum == (assemble.Sum{}) || sum.Failed > 0 || it.Is(fact.Sessionless) && !metered[[2]string{it.Turn.In.ID, it.Price.Model}] {
+		if sum == (model.Sum{}) || sum.Failed > 0 {
 			return
 		}
+		price := &it.Request.Price
+		if it.Request.Sessionless && !metered[sessionModel{it.Turn.Session.ID, price.Model}] {
+			return
+		}
+		// The texts are copied, or they would keep all of the tree's in memory.
 		requests = append(requests, Request{
-			Time(it.When()), strings.Clone(cmp.Or(it.Alias, it.Key)), strings.Clone(it.Turn.Agent), strings.Clone(it.Turn.In.ID), it.Price.Model,
-			strings.Clone(it.Purpose), sum.Tokens, spendingOf(&sum).Cost, it.Cost, it.Source.Names(), it.Price.Row, cmp.Or(it.Price.Tier, "standard"),
+			At:       it.When.UTC(),
+			ID:       strings.Clone(it.Request.ID),
+			Agent:    strings.Clone(it.Turn.Agent),
+			Session:  strings.Clone(it.Turn.Session.ID),
+			Model:    price.Model,
+			Purpose:  strings.Clone(it.Purpose),
+			Tokens:   sum.Tokens,
+			Cost:     spendingOf(&sum).Cost,
+			Claimed:  it.Request.ProducerCost,
+			Sources:  it.Sources.Names(),
+			PriceRow: price.Row,
+			Tier:     cmp.Or(price.Tier, "standard"),
 		})
 	})
 	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Or(a.At.Compare(b.At), strings.Compare(a.ID, b.ID)) })

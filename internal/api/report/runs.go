@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Runs lists runs and stretches of work, the latest first.
@@ -37,24 +36,24 @@ type Run struct {
 
 type runTally struct {
 	Run
-	sum              assemble.Sum
+	sum              model.Sum
 	agents, sessions map[string]bool
 	open             bool
 	waits            bool
-	lastSeen         int64 // Of its sessions that are not dated in the future.
-	failures         []*assemble.SessionSummary
+	lastSeen         model.Time // Of its sessions that are not dated in the future.
+	failures         []*model.SessionSummary
 	ends             []turnEnd
 }
 
 // A turnEnd is when an agent ended a turn in one launch.
 type turnEnd struct {
 	agent, launch string
-	at            int64
+	at            model.Time
 }
 
 // noteFailures makes a run that is over failed, unless each agent that failed has worked again since.
 func (t *runTally) noteFailures() {
-	slices.SortStableFunc(t.failures, func(a, b *assemble.SessionSummary) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
+	slices.SortStableFunc(t.failures, func(a, b *model.SessionSummary) int { return cmp.Compare(a.Failure.At, b.Failure.At) })
 	for _, s := range t.failures {
 		t.FailedCommands++
 		t.ExitCode = s.Failure.Code
@@ -68,21 +67,21 @@ func (t *runTally) noteFailures() {
 }
 
 // RunsOf lists the runs in a view.
-func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
-	stretches := view.Stretches(v.Sessions)
-	tallies := map[view.Stretch]*runTally{}
-	hasFailures := slices.ContainsFunc(v.Sessions, func(s *assemble.SessionSummary) bool { return s.Failure != nil })
+func RunsOf(v *model.Result, staleAfter time.Duration) *Runs {
+	stretches := model.Stretches(v.Sessions)
+	tallies := map[model.Stretch]*runTally{}
+	hasFailures := slices.ContainsFunc(v.Sessions, func(s *model.SessionSummary) bool { return s.Failure != nil })
 	for _, s := range v.Sessions {
-		own := stretches[view.GroupOf(&s.Labels)]
+		own := stretches[model.GroupOf(&s.Labels)]
 		if len(own) == 0 {
 			continue
 		}
 		// A quarter may begin before its stretch does, but never within the one before.
-		at := func(moment int64) *runTally {
+		at := func(moment model.Time) *runTally {
 			i := sort.Search(len(own)-1, func(i int) bool { return own[i].Last >= moment })
 			t := entry(tallies, own[i])
 			t.meet(s)
-			if !view.IsFuture(s.Last, v.Now) {
+			if !model.IsFuture(s.Last, v.Now) {
 				t.lastSeen = max(t.lastSeen, min(s.Last, own[i].Last))
 			}
 			return t
@@ -102,9 +101,9 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 			if turn.Counts() && s.Counted && isTopLevel(s) {
 				t.Turns++
 			}
-			if s.Pool != nil {
-				t.Turns += s.Pool.Turns
-				for _, session := range s.Pool.Sessions {
+			if s.Aggregate != nil {
+				t.Turns += s.Aggregate.Turns
+				for _, session := range s.Aggregate.Sessions {
 					t.sessions[session] = true
 				}
 			}
@@ -121,14 +120,14 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 	for stretch, t := range tallies {
 		t.ID = stretch.ID()
 		t.Kind = stretch.Kind
-		t.Started = Time(stretch.First)
-		t.LastSeen = Time(stretch.Last)
+		t.Started = stretch.First.UTC()
+		t.LastSeen = stretch.Last.UTC()
 		t.Agents = sortedKeys(t.agents)
 		t.Sessions = len(t.sessions)
 		t.Spending = spendingOf(&t.sum)
 		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
-		silence := min(view.IdleFor(stretch.Last, v.Now), v.Now-t.lastSeen)
-		t.State = stateOf(t.open, t.waits, silence, int64(staleAfter))
+		silence := min(model.IdleFor(stretch.Last, v.Now), v.Now.Sub(t.lastSeen))
+		t.State = stateOf(t.open, t.waits, silence, staleAfter)
 		t.noteFailures()
 		runs.Runs = append(runs.Runs, t.Run)
 	}
@@ -138,7 +137,7 @@ func RunsOf(v *view.Result, staleAfter time.Duration) *Runs {
 	return runs
 }
 
-func (t *runTally) meet(s *assemble.SessionSummary) {
+func (t *runTally) meet(s *model.SessionSummary) {
 	if t.agents == nil {
 		t.agents = map[string]bool{}
 		t.sessions = map[string]bool{}

@@ -3,8 +3,7 @@ package report
 import (
 	"cmp"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Stats says how side requests ended.
@@ -36,11 +35,11 @@ type Purpose struct {
 }
 
 // StatsOf reads the outcome counters.
-func StatsOf(v *view.Result) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
+func StatsOf(v *model.Result) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
 
-func outcomesOf(v *view.Result) Outcomes {
+func outcomesOf(v *model.Result) Outcomes {
 	purposes := map[string]*Purpose{}
-	sums := map[string]*assemble.Sum{}
+	sums := map[string]*model.Sum{}
 	for _, s := range v.Sessions {
 		for _, o := range s.Outcomes {
 			entry(purposes, o.Purpose).add(o)
@@ -66,7 +65,7 @@ func outcomesOf(v *view.Result) Outcomes {
 	return all
 }
 
-func (p *Purpose) add(o assemble.OutcomeTally) {
+func (p *Purpose) add(o model.OutcomeTally) {
 	if p.Details == nil {
 		p.Details = map[string]int64{}
 	}

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // Status says who is working, who handed to whom, and what it costs.
@@ -91,11 +90,11 @@ type Alert struct {
 const maxComms = 200
 
 // StatusOf reads the status. An open turn that is silent for staleAfter is stale.
-func StatusOf(v *view.Result, staleAfter time.Duration) *Status {
+func StatusOf(v *model.Result, staleAfter time.Duration) *Status {
 	first, last := v.Span()
 	s := &Status{
-		About: Describe(v), At: Time(v.Range.AsOf), State: Idle, Started: Time(first), LastSeen: Time(last), Alerts: []Alert{},
-		Agents: agentsOf(v, int64(staleAfter)), Handovers: handoversOf(v), Comms: commsOf(v), Stats: outcomesOf(v),
+		About: Describe(v), At: v.Range.AsOf.UTC(), State: Idle, Started: first.UTC(), LastSeen: last.UTC(), Alerts: []Alert{},
+		Agents: agentsOf(v, staleAfter), Handovers: handoversOf(v), Comms: commsOf(v), Stats: outcomesOf(v),
 	}
 	for i := range s.Agents {
 		if a := &s.Agents[i]; a.State.rank() < s.State.rank() {
@@ -108,7 +107,7 @@ func StatusOf(v *view.Result, staleAfter time.Duration) *Status {
 	return s
 }
 
-func countsOf(shares []*assemble.SessionSummary) (t Totals) {
+func countsOf(shares []*model.SessionSummary) (t Totals) {
 	counted := map[string]bool{}
 	for _, s := range shares {
 		for _, tool := range s.Tools {
@@ -133,10 +132,10 @@ func countsOf(shares []*assemble.SessionSummary) (t Totals) {
 	return t
 }
 
-func modelsOf(v *view.Result, first int64) (models []Model, total Spending, rate Rate) {
+func modelsOf(v *model.Result, first model.Time) (models []Model, total Spending, rate Rate) {
 	type account struct {
-		assemble.Sum
-		recent assemble.Spend
+		model.Sum
+		recent model.Spend
 	}
 	accounts := map[string]*account{}
 	all := new(account)
@@ -146,14 +145,14 @@ func modelsOf(v *view.Result, first int64) (models []Model, total Spending, rate
 			entry(accounts, s.Usage[i].Model).Add(&s.Usage[i].Sum)
 		}
 		for _, r := range s.Recent {
-			if r.At > v.Now-v.Window && !view.IsFuture(r.At, v.Now) {
+			if r.At > v.Now.Add(-v.Window) && !model.IsFuture(r.At, v.Now) {
 				entry(accounts, r.Model).recent.Add(r)
 				all.recent.Add(r)
 			}
 		}
 	}
-	window := max(seconds(min(v.Window, v.Now-first)), 1)
-	rateOf := func(r assemble.Spend) Rate {
+	window := max(seconds(min(v.Window, v.Now.Sub(first))), 1)
+	rateOf := func(r model.Spend) Rate {
 		return Rate{float64(r.Tokens) / window, r.Cost.Dollars() / window, ratio(float64(r.Output), float64(r.Requests))}
 	}
 	models = make([]Model, 0, len(accounts))
@@ -163,11 +162,11 @@ func modelsOf(v *view.Result, first int64) (models []Model, total Spending, rate
 	return models, totalOf(v, &all.Sum), rateOf(all.recent)
 }
 
-func handoversOf(v *view.Result) []Handover {
+func handoversOf(v *model.Result) []Handover {
 	takers := map[string]*[]string{}
-	for pass := range v.UnorderedHandovers {
-		list := entry(takers, pass.From.Agent)
-		*list = append(*list, pass.To.Agent)
+	for h := range analysis.Handovers(v) {
+		list := entry(takers, h.From.Agent)
+		*list = append(*list, h.To.Agent)
 	}
 	handovers := []Handover{}
 	for _, from := range sortedKeys(takers) {
@@ -185,11 +184,11 @@ func handoversOf(v *view.Result) []Handover {
 
 // runningFlows lists the open flows of the runs that have not fallen silent. One
 // whose process died never ends.
-func runningFlows(v *view.Result) []Flow {
-	var open []*assemble.SessionSummary
-	lastSeen := map[view.Group]int64{}
+func runningFlows(v *model.Result) []Flow {
+	var open []*model.SessionSummary
+	lastSeen := map[model.Group]model.Time{}
 	for _, s := range v.Sessions {
-		group := view.GroupOf(&s.Labels)
+		group := model.GroupOf(&s.Labels)
 		lastSeen[group] = max(lastSeen[group], s.Last)
 		if len(s.Flows) > 0 {
 			open = append(open, s)
@@ -198,8 +197,8 @@ func runningFlows(v *view.Result) []Flow {
 	flows := []Flow{}
 	for _, s := range open {
 		for _, f := range s.Flows {
-			if f.End == 0 && view.IdleFor(lastSeen[view.GroupOf(&s.Labels)], v.Now) < assemble.IdleGap {
-				flows = append(flows, Flow{f.Name, s.Run, f.Title, f.Detail, Time(f.Start)})
+			if f.End == 0 && model.IdleFor(lastSeen[model.GroupOf(&s.Labels)], v.Now) < model.IdleGap {
+				flows = append(flows, Flow{f.Name, s.Run, f.Title, f.Detail, f.Start.UTC()})
 			}
 		}
 	}
@@ -207,11 +206,11 @@ func runningFlows(v *view.Result) []Flow {
 	return flows
 }
 
-func commsOf(v *view.Result) []Message {
+func commsOf(v *model.Result) []Message {
 	comms := []Message{}
 	for _, s := range v.Sessions {
 		for _, m := range s.Messages {
-			comms = append(comms, Message{Time(m.At), m.From, m.To, m.Text, m.Error})
+			comms = append(comms, Message{m.At.UTC(), m.From, m.To, m.Text, m.Error})
 		}
 	}
 	slices.SortStableFunc(comms, func(a, b Message) int { return a.At.Compare(b.At) })
@@ -224,7 +223,7 @@ type Price struct {
 	IsFloor bool        `json:"cost_is_floor,omitempty"`
 }
 
-func (p *Price) add(s *assemble.SessionSummary) {
+func (p *Price) add(s *model.SessionSummary) {
 	for i := range s.Usage {
 		p.Cost += s.Usage[i].Cost
 		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0

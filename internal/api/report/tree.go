@@ -6,10 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
-	"github.com/hmz/hmz/internal/view"
 )
 
 // A Session is a conversation, a subagent or an advisor, with what it has running.
@@ -64,17 +62,23 @@ type Call struct {
 }
 
 const (
-	longCall = int64(30 * time.Second)
+	longCall = 30 * time.Second
 	// abandoned is when nobody is taken to be coming back to answer a wait.
-	abandoned = int64(24 * time.Hour)
+	abandoned = 24 * time.Hour
 	// retirement is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
-	retirement = int64(time.Minute)
+	retirement = time.Minute
 )
 
 // lingering is how long a background command is shown after it has ended.
 var lingering = map[string]time.Duration{model.StatusDone: 8 * time.Second, model.StatusStopped: 3 * time.Second, model.StatusFailed: 15 * time.Second}
 
-type tree struct{ now, staleAfter int64 }
+type tree struct {
+	now        model.Time
+	staleAfter time.Duration
+}
+
+// since is how long ago a moment of a report was.
+func (t tree) since(at time.Time) time.Duration { return t.now.Sub(model.TimeOf(at)) }
 
 func (t tree) session(n *node) Session {
 	s := Session{
@@ -92,7 +96,7 @@ func (t tree) session(n *node) Session {
 			continue
 		case child.Workflow != "":
 			members[child.Workflow] = append(members[child.Workflow], sub)
-		case sub.State != Idle || t.now-sub.Since.UnixNano() < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
+		case sub.State != Idle || t.since(sub.Since) < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
 			s.Subagents = append(s.Subagents, sub)
 		default:
 			s.Background = append(s.Background, sub.Background...)
@@ -110,21 +114,21 @@ func (t tree) session(n *node) Session {
 
 func (t tree) activity(n *node, below []Activity) Activity {
 	a := Activity{
-		Since: Time(cmp.Or(n.turn.End, n.Last)), CLI: cmp.Or(n.CLI, n.Service), Model: n.Model, Effort: n.Effort, Tier: n.Tier,
+		Since: cmp.Or(n.turn.End, n.Last).UTC(), CLI: cmp.Or(n.CLI, n.Service), Model: n.Model, Effort: n.Effort, Tier: n.Tier,
 		Context: n.Context, Window: n.Window, Doing: n.Doing,
 	}
 	if n.Window > 0 {
 		a.ContextLeft = new(max(n.Window-n.Context, 0))
 	}
-	a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, view.IdleFor(n.last, t.now), t.staleAfter)
+	a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, model.IdleFor(n.last, t.now), t.staleAfter)
 	switch a.State {
 	case Waiting:
-		a.Since = Time(n.Wait.Start)
+		a.Since = n.Wait.Start.UTC()
 		a.WaitingFor = joinPresent(": ", n.Wait.Name, n.Wait.Title)
 	case Working:
-		a.Since = Time(n.turn.Start)
+		a.Since = n.turn.Start.UTC()
 	case Stale:
-		a.Since = Time(n.last)
+		a.Since = n.last.UTC()
 	}
 	slices.SortStableFunc(below, func(a, b Activity) int { return a.Since.Compare(b.Since) })
 	for _, sub := range below {
@@ -136,19 +140,19 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	}
 	if a.State == Idle && n.failure != nil {
 		a.State = Failed
-		a.Since = Time(max(n.failure.At, n.turn.End))
+		a.Since = max(n.failure.At, n.turn.End).UTC()
 		a.ExitCode = n.failure.Code
 	}
 	if a.State == Idle && len(n.Lineage) > 0 && n.turn.Status == model.StatusInterrupted {
 		a.State = Interrupted
 	}
 	if a.State.IsLive() {
-		a.Seconds = seconds(t.now - a.Since.UnixNano())
+		a.Seconds = seconds(t.since(a.Since))
 	}
 	return a
 }
 
-func stateOf(open, waits bool, silence, staleAfter int64) State {
+func stateOf(open, waits bool, silence, staleAfter time.Duration) State {
 	switch {
 	case !open:
 		return Idle
@@ -164,34 +168,34 @@ func joinPresent(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-func (t tree) addCalls(s *Session, calls []assemble.Stretch) {
+func (t tree) addCalls(s *Session, calls []model.Interval) {
 	for _, c := range calls {
 		s.Tool = c.Name
 		s.Doing = c.Title
-		call := Call{Tool: c.Name, Title: c.Title, Command: c.Detail, Started: Time(c.Start)}
+		call := Call{Tool: c.Name, Title: c.Title, Command: c.Detail, Started: c.Start.UTC()}
 		if length, isSleep := strings.CutPrefix(cmp.Or(c.Detail, c.Title), "sleep "); isSleep {
 			if d, err := timeparse.Length(length); err == nil {
 				call.Wakes = call.Started.Add(d)
 			}
 		}
 		isSubagent := slices.ContainsFunc(s.Subagents, func(sub Session) bool { return sub.Title == c.Title && sub.State != Idle })
-		if !call.Wakes.IsZero() || t.now-c.Start > longCall && !isSubagent {
+		if !call.Wakes.IsZero() || t.now.Sub(c.Start) > longCall && !isSubagent {
 			s.Running = append(s.Running, call)
 		}
 	}
 }
 
 // addTasks sorts tasks into their groups. It takes the subagents of each workflow.
-func (t tree) addTasks(s *Session, tasks []assemble.Task, members map[string][]Session) {
+func (t tree) addTasks(s *Session, tasks []model.Task, members map[string][]Session) {
 	for _, each := range tasks {
 		task := Task{
 			ID: each.ID, Type: each.Name, Title: cmp.Or(each.Title, each.Name), Status: each.Status,
-			Started: Time(each.Start), Ended: Time(each.End), Firings: each.Firings, Fired: Time(each.Fired),
+			Started: each.Start.UTC(), Ended: each.End.UTC(), Firings: each.Firings, Fired: each.Fired.UTC(),
 		}
 		switch each.Name {
 		case "cron":
 			task.Schedule = each.Detail
-			if over := t.now - each.End; each.End == 0 || over < retirement && (each.Status != model.StatusStopped || over < int64(lingering[model.StatusStopped])) {
+			if over := t.now.Sub(each.End); each.End == 0 || over < retirement && (each.Status != model.StatusStopped || over < lingering[model.StatusStopped]) {
 				s.Cron = append(s.Cron, task)
 			}
 		case "workflow", "swarm":
@@ -200,7 +204,7 @@ func (t tree) addTasks(s *Session, tasks []assemble.Task, members map[string][]S
 			delete(members, cmp.Or(each.Runs, each.ID))
 		default:
 			task.Detail = each.Detail
-			if each.End == 0 || t.now-each.End < int64(lingering[each.Status]) {
+			if each.End == 0 || t.now.Sub(each.End) < lingering[each.Status] {
 				s.Background = append(s.Background, task)
 			}
 		}
@@ -223,7 +227,7 @@ func (t tree) addWorkflow(s *Session, task Task, members []Session) {
 			w.Active++
 		}
 	}
-	if task.Ended.IsZero() || w.Active > 0 || t.now-task.Ended.UnixNano() < retirement {
+	if task.Ended.IsZero() || w.Active > 0 || t.since(task.Ended) < retirement {
 		s.Workflows = append(s.Workflows, w)
 	}
 }

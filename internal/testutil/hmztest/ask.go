@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/api/wire"
-	"github.com/hmz/hmz/internal/view"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Query makes parameters of pairs such as "run=nightly". It selects everything
@@ -79,7 +78,7 @@ func (m *Machine) Feed(pairs ...string) *report.Feed {
 }
 
 // Explain asks for what Query selects.
-func (m *Machine) Explain(pairs ...string) *analysis.Report {
+func (m *Machine) Explain(pairs ...string) *report.Explanation {
 	m.t.Helper()
 	return ask(m, wire.Explain, m.Service.Explain, pairs)
 }
@@ -102,7 +101,7 @@ func (m *Machine) WriteTrace(w io.Writer, pairs ...string) (*api.TraceSummary, e
 }
 
 // Select is the work that Query selects.
-func (m *Machine) Select(pairs ...string) *view.Result {
+func (m *Machine) Select(pairs ...string) *model.Result {
 	m.t.Helper()
 	work, err := m.Service.Select(m.t.Context(), m.Selection(pairs...))
 	m.must(err)

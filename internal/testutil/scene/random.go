@@ -23,7 +23,7 @@ func Random(seed uint64) *Scene {
 	var fill func(t Turn, depth int)
 	fill = func(t Turn, depth int) {
 		for range r.IntN(8) {
-			start, end := times(max(Seconds(t.Start)-1, 0), 12, 5)
+			start, end := times(max(Seconds(model.Time(t.Start))-1, 0), 12, 5)
 			switch r.IntN(6) {
 			case 0, 1:
 				t.Request(model.Tokens{Input: 10, Output: 1 + r.Int64N(9)}, start, end)

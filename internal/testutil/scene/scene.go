@@ -10,13 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
-	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/view"
 )
 
 const (
@@ -28,20 +27,20 @@ const (
 	Model = "test-model"
 )
 
-// At is some seconds after noon UTC on 1 March 2026, in Unix nanoseconds.
-func At(seconds float64) int64 {
+// At is some seconds after noon UTC on 1 March 2026.
+func At(seconds float64) model.Time {
 	if seconds == Open {
 		return 0
 	}
-	return time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC).UnixNano() + int64(seconds*1e9)
+	return model.TimeOf(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)).Add(time.Duration(seconds * 1e9))
 }
 
 // Seconds undoes At.
-func Seconds(at int64) float64 { return float64(at-At(0)) / 1e9 }
+func Seconds(at model.Time) float64 { return float64(at.Sub(At(0))) / 1e9 }
 
 // A Scene gathers facts, which may be changed until a view is made.
 type Scene struct {
-	Cut      assemble.TimeRange
+	Cut      model.TimeRange
 	families map[string][]*fact.Fact
 	count    int
 }
@@ -53,8 +52,8 @@ func (s *Scene) Add(family string, f fact.Fact, start, end float64) *fact.Fact {
 		s.families = map[string][]*fact.Fact{}
 	}
 	f.Key = "k" + strconv.Itoa(s.count)
-	f.Start = At(start)
-	f.End = At(end)
+	f.Start = int64(At(start))
+	f.End = int64(At(end))
 	f.Source = fact.FromSpan
 	s.families[family] = append(s.families[family], &f)
 	return &f
@@ -95,12 +94,12 @@ func (t Turn) Tool(name, input string, start, end float64) *fact.Fact {
 }
 
 // View selects all of the scene within its Cut, at a moment.
-func (s *Scene) View(t testing.TB, now float64) *view.Result {
+func (s *Scene) View(t testing.TB, now float64) *model.Result {
 	t.Helper()
 	book := pricing.NewCatalog(map[string]pricing.UserPrice{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
-	v := &view.Result{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Range: s.Cut}
-	var families []*assemble.SessionTree
-	first := map[*assemble.SessionTree]int64{}
+	v := &model.Result{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Range: s.Cut}
+	var families []*model.SessionTree
+	first := map[*model.SessionTree]model.Time{}
 	for _, name := range slices.Sorted(maps.Keys(s.families)) {
 		var facts []fact.Fact
 		for _, f := range s.families[name] {
@@ -110,15 +109,15 @@ func (s *Scene) View(t testing.TB, now float64) *view.Result {
 			}
 		}
 		family := assemble.Assemble(facts, book)
-		d := family.Summary(s.Cut, 0)
+		d := Summarize(family, s.Cut)
 		v.Sessions = append(v.Sessions, d.Sessions...)
 		families = append(families, family)
 		first[family] = d.First
 	}
-	slices.SortStableFunc(v.Sessions, func(a, b *assemble.SessionSummary) int { return cmp.Compare(a.First, b.First) })
-	slices.SortStableFunc(families, func(a, b *assemble.SessionTree) int { return cmp.Compare(first[a], first[b]) })
-	v.Trees = func(storage.Depth) iter.Seq2[*assemble.SessionTree, error] {
-		return func(yield func(*assemble.SessionTree, error) bool) {
+	slices.SortStableFunc(v.Sessions, func(a, b *model.SessionSummary) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(families, func(a, b *model.SessionTree) int { return cmp.Compare(first[a], first[b]) })
+	v.Trees = func(model.Depth) iter.Seq2[*model.SessionTree, error] {
+		return func(yield func(*model.SessionTree, error) bool) {
 			for _, family := range families {
 				if first[family] != 0 && !yield(family, nil) {
 					return
@@ -127,4 +126,11 @@ func (s *Scene) View(t testing.TB, now float64) *view.Result {
 		}
 	}
 	return v
+}
+
+// Summarize sums up a tree as a query does, with its findings and all its requests.
+func Summarize(tree *model.SessionTree, within model.TimeRange) *model.Summary {
+	summary := assemble.Summarize(tree, within, 0)
+	analysis.AddFindings(summary, tree, within)
+	return summary
 }

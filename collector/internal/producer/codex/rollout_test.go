@@ -9,9 +9,9 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producertest"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 func record(at float64, kind, fields string) string {
@@ -133,8 +133,8 @@ func TestEachTokenCountsOnce(t *testing.T) {
 				facts = append(facts, read(t, file...))
 			}
 			var got []string
-			for _, share := range producertest.Fold(t, facts...).Summary(assemble.TimeRange{}, 0).Sessions {
-				var sum assemble.Sum
+			for _, share := range scene.Summarize(producertest.Fold(t, facts...), model.TimeRange{}).Sessions {
+				var sum model.Sum
 				for _, usage := range share.Usage {
 					sum.Add(&usage.Sum)
 				}
@@ -149,12 +149,12 @@ func TestEachTokenCountsOnce(t *testing.T) {
 
 func TestASessionIsDescribed(t *testing.T) {
 	const usage = `{"input_tokens":100,"cached_input_tokens":20,"output_tokens":30,"reasoning_output_tokens":5}`
-	share := producertest.Fold(t, read(t,
+	share := scene.Summarize(producertest.Fold(t, read(t,
 		meta(0, "s", `,"git":{"branch":"fix"}`), started(1, "t"), record(1, "turn_context", `"model":"m","effort":"high"`),
 		happened(1, "thread_settings_applied", `,"thread_settings":{"service_tier":"priority"}`), asked(1, "Go"),
 		happened(2, "thread_name_updated", `,"thread_name":"Mend the till"`), answered(3, "Done."),
 		happened(3, "token_count", `,"info":{"total_token_usage":`+usage+`,"last_token_usage":`+usage+`}`),
-	)).Summary(assemble.TimeRange{}, 0).Sessions[0]
+	)), model.TimeRange{}).Sessions[0]
 	if got, want := share.Usage[0].Tokens, (model.Tokens{Input: 80, CacheRead: 20, Output: 30, Reasoning: 5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -6,9 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -30,21 +28,25 @@ func check(t *testing.T, want account, spans ...hmztest.Span) {
 	}
 	status := m.Status()
 	got := account{Turns: status.Totals.Turns, Tokens: status.Totals.Tokens, Handovers: fmt.Sprint(status.Handovers)}
-	for family, err := range m.Select().Trees(storage.MetadataOnly) {
+	for family, err := range m.Select().Trees(model.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, flow := range family.Around {
+		for _, flow := range family.RunItems {
 			got.Outline = append(got.Outline, "flow "+flow.Name)
 		}
 		for _, s := range family.Sessions {
+			root := s
+			for root.Parent != nil {
+				root = root.Parent
+			}
 			for _, turn := range s.Turns {
-				got.Outline = append(got.Outline, fmt.Sprintf("%s, depth %d of %s: %s", turn.Name, s.Depth, s.Root().ID, turn.Title))
+				got.Outline = append(got.Outline, fmt.Sprintf("%s, depth %d of %s: %s", turn.Name, s.Depth, root.ID, turn.Title))
 				for _, it := range turn.Items {
 					switch it.Kind {
-					case fact.Request:
+					case model.KindRequest:
 						got.Outline = append(got.Outline, fmt.Sprintf("- %s for %d s: %s", it.Model, (it.End-it.Start)/1e9, it.Title))
-					case fact.Tool:
+					case model.KindToolCall:
 						got.Outline = append(got.Outline, fmt.Sprintf("- %s: %s", it.Name, it.Title))
 					}
 				}

@@ -5,9 +5,7 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -110,8 +108,8 @@ func TestAChildShowsBeforeItsParentAndThenMovesToIt(t *testing.T) {
 func TestChildrenKeepTheirOwnTimes(t *testing.T) {
 	m := hmztest.New(t)
 	m.Send(nil, turn, turn.Tool("early", "", 5, 12), turn.Tool("late", "", 25, 30))
-	var items []*assemble.Item
-	for family, err := range m.Select().Trees(storage.MetadataOnly) {
+	var items []*model.Item
+	for family, err := range m.Select().Trees(model.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -119,7 +117,7 @@ func TestChildrenKeepTheirOwnTimes(t *testing.T) {
 	}
 	var got []int64
 	for _, it := range items {
-		got = append(got, (it.Start-hmztest.Epoch.UnixNano())/1e9, (it.End-hmztest.Epoch.UnixNano())/1e9)
+		got = append(got, (int64(it.Start)-hmztest.Epoch.UnixNano())/1e9, (int64(it.End)-hmztest.Epoch.UnixNano())/1e9)
 	}
 	if !slices.Equal(got, []int64{5, 12, 25, 30}) {
 		t.Errorf("got %v", got)

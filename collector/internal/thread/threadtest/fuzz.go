@@ -12,8 +12,10 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/mutate"
 	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 // Fuzz gives variations of the files in testdata to each format's reader, whose
@@ -46,7 +48,7 @@ func Fuzz(f *testing.F, formats []*transcript.Format) {
 			})
 			_, err := json.Marshal(reader)
 			must(t, err)
-			assemble.Assemble(out.Facts, prices).Summary(assemble.TimeRange{}, 0)
+			scene.Summarize(assemble.Assemble(out.Facts, prices), model.TimeRange{})
 		}
 	})
 }

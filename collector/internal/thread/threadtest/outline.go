@@ -5,29 +5,28 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/testutil/scene"
 )
 
 // hashOfPath ends the id of a run that is named after its temporary folder.
 var hashOfPath = regexp.MustCompile(`(run=[a-z-]+)-[0-9a-f]{6}\b`)
 
 // outline prints all that was done or, given a moment, where things stood then.
-func outline(families []*assemble.SessionTree, moment string) string {
+func outline(trees []*model.SessionTree, moment string) string {
 	var parts []string
-	for _, f := range families {
+	for _, tree := range trees {
 		if moment != "" {
-			for _, share := range f.Summary(assemble.TimeRange{AsOf: timeOf(moment).UnixNano()}, 0).Sessions {
-				parts = append(parts, standing(share))
+			for _, s := range scene.Summarize(tree, model.TimeRange{AsOf: model.TimeOf(timeOf(moment))}).Sessions {
+				parts = append(parts, state(s))
 			}
 			continue
 		}
-		for _, s := range f.Sessions {
+		for _, s := range tree.Sessions {
 			parts = append(parts, session(s))
 		}
-		for _, it := range f.Around {
+		for _, it := range tree.RunItems {
 			parts = append(parts, item("", it))
 		}
 	}
@@ -52,27 +51,29 @@ func line(heading string, pairs ...any) string {
 	return heading + "\n"
 }
 
-func span(start, end int64) string {
-	seconds := func(at int64) float64 { return float64(time.Unix(0, at).Sub(epoch)) / 1e9 }
+func span(start, end model.Time) string {
+	seconds := func(at model.Time) float64 { return float64(at.UTC().Sub(epoch)) / 1e9 }
 	if end == 0 {
 		return fmt.Sprintf("%g…", seconds(start))
 	}
 	return fmt.Sprintf("%g-%g", seconds(start), seconds(end))
 }
 
-func session(s *assemble.Session) string {
+func session(s *model.Session) string {
 	if len(s.Turns) == 0 {
 		return ""
 	}
-	share := s.Turns[0].Blank()
-	launch := ""
-	if s.Launch != nil {
-		launch = s.Launch.Name
+	first := s.Turns[0]
+	call := ""
+	if s.ParentCall != nil {
+		call = s.ParentCall.Name
 	}
-	text := line("session "+s.ID, "agent", share.Agent, "run", share.Run, "account", share.Account, "workspace", share.Workspace,
-		"under", strings.Join(share.Lineage, ","), "call", launch, "type", share.Type, "title", share.Title, "advisor", share.Advisor)
+
+	text := line("session "+s.ID,
+		"agent", first.Agent, "run", first.Run, "account", first.Account, "workspace", first.Workspace,
+		"under", strings.Join(s.Lineage(), ","), "call", call, "type", s.Type, "title", s.Task(), "advisor", s.Advisor)
 	for _, t := range s.Turns {
-		if t.TurnKind == assemble.Synthetic {
+		if t.Kind == model.Synthetic {
 			text += "  aside\n"
 		} else {
 			text += line("  turn "+span(t.Start, t.End), "prompt", t.Title, "status", t.Status)
@@ -84,43 +85,59 @@ func session(s *assemble.Session) string {
 	return text
 }
 
-var kinds = map[fact.Kind]string{
-	fact.Flow: "flow", fact.Request: "request", fact.Tool: "tool", fact.Event: "event", fact.Outcome: "outcome",
-	fact.Message: "message", fact.Wait: "wait", fact.Program: "program", fact.UnreadLine: "unread",
+var kinds = map[model.ItemKind]string{
+	model.KindFlow: "flow", model.KindRequest: "request", model.KindToolCall: "tool", model.KindEvent: "event",
+	model.KindOutcome: "outcome", model.KindMessage: "message", model.KindWait: "wait", model.KindProgram: "program",
+	model.KindUnreadLine: "unread",
 }
 
-func item(indent string, it *assemble.Item) string {
+func item(indent string, it *model.Item) string {
 	if kinds[it.Kind] == "" { // Todos and tasks show in where things stood.
 		return ""
 	}
-	var within, pid, figures, from, to string
-	t := it.Tokens
-	if it.Turn == nil && it.Parent != nil {
-		within = it.Parent.Name
+
+	pairs := []any{"name", it.Name, "model", it.Model}
+	if r := it.Request; r != nil {
+		t := r.Tokens
+		pairs = append(pairs, "effort", r.Effort, "tier", r.Tier, "purpose", it.Purpose,
+			"in", t.Input, "out", t.Output, "read", t.CacheRead, "write", t.CacheWrite, "1h", t.CacheWrite1h,
+			"reasoning", t.Reasoning, "claimed", r.ProducerCost.Dollars())
+	} else {
+		pairs = append(pairs, "purpose", it.Purpose)
 	}
-	switch it.Kind {
-	case fact.Program:
-		pid = it.Series
-		figures = it.Content.Output
-	case fact.Message:
-		from = it.From
-		to = it.To
+	if m := it.Message; m != nil {
+		pairs = append(pairs, "from", m.From, "to", m.To)
 	}
-	return line(indent+kinds[it.Kind]+" "+span(it.Start, it.End), "name", it.Name, "model", it.Model, "effort", it.Effort, "tier", it.Tier,
-		"purpose", it.Purpose, "in", t.Input, "out", t.Output, "read", t.CacheRead, "write", t.CacheWrite, "1h", t.CacheWrite1h,
-		"reasoning", t.Reasoning, "claimed", it.Cost.Dollars(), "from", from, "to", to, "title", it.Title, "detail", it.Detail,
-		"pid", pid, "figures", figures, "run", it.Run, "within", within, "status", it.Status, "failed", it.Is(fact.Failed))
+
+	pairs = append(pairs, "title", it.Title, "detail", it.Detail)
+	if it.ToolCall != nil {
+		pairs = append(pairs, "detail", it.ToolCall.Command)
+	}
+	if p := it.Program; p != nil {
+		pairs = append(pairs, "detail", p.Thread, "pid", p.PID)
+		if p.ParentPID != 0 || p.CPU != 0 {
+			pairs = append(pairs, "figures", fmt.Sprintf(`{"ppid":%d,"cpu":%g}`, p.ParentPID, p.CPU))
+		}
+	}
+	if it.Labels != nil {
+		pairs = append(pairs, "run", it.Labels.Run)
+		if it.Parent != nil {
+			pairs = append(pairs, "within", it.Parent.Name)
+		}
+	}
+	pairs = append(pairs, "status", it.Status, "failed", it.Failed)
+	return line(indent+kinds[it.Kind]+" "+span(it.Start, it.End), pairs...)
 }
 
-func standing(s *assemble.SessionSummary) (text string) {
+func state(s *model.SessionSummary) (text string) {
 	for _, f := range s.Flows {
 		text += line("flow "+span(f.Start, f.End), "name", f.Name, "title", f.Title, "detail", f.Detail)
 	}
 	if s.Session == "" {
 		return text
 	}
-	working := slices.ContainsFunc(s.Turns, func(t assemble.TurnEntry) bool { return t.End == 0 })
-	text = line("session "+s.Session, "working", working, "waiting", s.Wait != nil, "calls", len(s.Calls), "context", s.Context, "window", s.Window)
+	text = line("session "+s.Session,
+		"working", s.HasOpenTurn(), "waiting", s.Wait != nil, "calls", len(s.Calls), "context", s.Context, "window", s.Window)
 	for _, todo := range s.Todos {
 		text += line("  todo", todo.Status, todo.Text)
 	}

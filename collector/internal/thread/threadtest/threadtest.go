@@ -20,6 +20,7 @@ import (
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
@@ -55,7 +56,7 @@ func Run(t *testing.T) {
 					archive.Files[i].Data = []byte(outline(whole, moment))
 					must(t, os.WriteFile(path, txtar.Format(archive), 0o600))
 				}
-				for how, families := range map[string][]*assemble.SessionTree{"whole": whole, "line by line": growing} {
+				for how, families := range map[string][]*model.SessionTree{"whole": whole, "line by line": growing} {
 					if diff := cmp.Diff(string(archive.Files[i].Data), outline(families, moment)); diff != "" {
 						t.Errorf("%s, read %s (-want +got):\n%s", file.Name, how, diff)
 					}
@@ -87,7 +88,7 @@ func expand(moment []byte) []byte {
 	return strconv.AppendInt(nil, timeOf(seconds).UnixMilli(), 10)
 }
 
-func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*assemble.SessionTree) {
+func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*model.SessionTree) {
 	home := t.TempDir()
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)

@@ -1,19 +1,23 @@
-package analysis
+package report
 
 import (
 	"math"
 	"strconv"
 	"time"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Seconds is a length of time in whole milliseconds, so that parts add up to
 // their whole. In JSON it is a number of seconds.
 type Seconds int64
 
-// between rounds both moments alike, so that lengths which adjoin lose nothing.
-func between(start, end int64) Seconds { return Seconds(max(end/1e6-start/1e6, 0)) }
+// secondsOf rounds a length of time down.
+func secondsOf(d time.Duration) Seconds { return Seconds(d.Milliseconds()) }
+
+func secondsBetween(start, end model.Time) Seconds { return secondsOf(analysis.Elapsed(start, end)) }
 
 func (s Seconds) duration() time.Duration { return time.Duration(s) * time.Millisecond }
 

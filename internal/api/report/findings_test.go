@@ -1,4 +1,4 @@
-package analysis_test
+package report_test
 
 import (
 	"strconv"
@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/testutil/scene"
@@ -24,7 +24,7 @@ func try(t *testing.T, kind string, trials map[string]trial) {
 			var s scene.Scene
 			c.work(&s)
 			var got []string
-			for _, f := range analysis.Findings(s.View(t, 3000), 0) {
+			for _, f := range report.FindingsOf(s.View(t, 3000), 0) {
 				got = append(got, f.Text)
 				if f.Kind != kind {
 					t.Errorf("%s is a %s", f.Text, f.Kind)
@@ -67,7 +67,7 @@ func TestLoop(t *testing.T) {
 		"one title":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Input = call.Key }), ""},
 		"unknown input": {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.Content.Input = "" }), ""},
 		"edits between": {greps(9, func(at float64, turn scene.Turn, call *fact.Fact) { turn.Tool("Edit", call.Key, at+3, at+4) }), ""},
-		"a fan-out":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.End = scene.At(100) }), ""},
+		"a fan-out":     {greps(9, func(_ float64, _ scene.Turn, call *fact.Fact) { call.End = int64(scene.At(100)) }), ""},
 	})
 }
 
@@ -144,7 +144,7 @@ func TestRetryStorm(t *testing.T) {
 			}
 		}
 	}
-	try(t, analysis.RetryStorm, map[string]trial{
+	try(t, analysis.RetryBurst, map[string]trial{
 		"five":       {failures(5, 10), "a had 5 requests fail in 41s: 529 overloaded"},
 		"a long one": {failures(30, 60), "a had 30 requests fail in 29m01s: 529 overloaded"},
 		"four":       {failures(4, 10), ""},
@@ -241,16 +241,16 @@ func TestCollision(t *testing.T) {
 func TestFindingsHeedTime(t *testing.T) {
 	var s scene.Scene
 	greps(9, nil)(&s)
-	whole := analysis.Findings(s.View(t, 3000), 0)
-	if late := analysis.Findings(s.View(t, 3000), scene.At(83)); len(late) != 0 {
+	whole := report.FindingsOf(s.View(t, 3000), 0)
+	if late := report.FindingsOf(s.View(t, 3000), scene.At(83)); len(late) != 0 {
 		t.Errorf("after its end: %v", late)
 	}
-	s.Cut = assemble.TimeRange{AsOf: scene.At(41)}
-	if early := analysis.Findings(s.View(t, 41), 0); len(early) != 0 {
+	s.Cut = model.TimeRange{AsOf: scene.At(41)}
+	if early := report.FindingsOf(s.View(t, 41), 0); len(early) != 0 {
 		t.Errorf("before the fifth result: %v", early)
 	}
-	s.Cut = assemble.TimeRange{AsOf: scene.At(42)}
-	if begun := analysis.Findings(s.View(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
+	s.Cut = model.TimeRange{AsOf: scene.At(42)}
+	if begun := report.FindingsOf(s.View(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
 		t.Errorf("it began as %v and grew to %v", begun, whole)
 	}
 }

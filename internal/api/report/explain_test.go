@@ -1,26 +1,28 @@
-package analysis_test
+package report_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hmz/hmz/internal/testutil/hmztest"
+
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/scene"
-	"github.com/hmz/hmz/internal/timeline"
 )
 
 var few = model.Tokens{Input: 100, Output: 10}
 
-func explained(t *testing.T, s *scene.Scene, now float64) *analysis.Report {
+func explained(t *testing.T, s *scene.Scene, now float64) *report.Explanation {
 	t.Helper()
-	r, err := analysis.Of(s.View(t, now))
+	r, err := report.ExplanationOf(s.View(t, now))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +32,7 @@ func explained(t *testing.T, s *scene.Scene, now float64) *analysis.Report {
 func TestCriticalPath(t *testing.T) {
 	for name, c := range map[string]struct {
 		work func(s *scene.Scene)
-		want analysis.Times // In milliseconds.
+		want report.PathTimes // In milliseconds.
 	}{
 		"parallel calls count once": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 40)
@@ -41,54 +43,54 @@ func TestCriticalPath(t *testing.T) {
 			turn.Request(few, 30, 40)
 			s.Turn("me", "p", 40, 55).Flags = fact.Person
 			s.Turn("b", "t", 60, 61).Request(few, 60, 61)
-		}, analysis.Times{Model: 21000, Tool: 20000, Person: 15000, Idle: 5000}},
+		}, report.PathTimes{Model: 21000, Tool: 20000, Person: 15000, Idle: 5000}},
 		"a call that starts during a response waited for it": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 10)
 			turn.Request(few, 0, 6)
 			turn.Tool("Read", "a", 3, 4.5)
 			turn.Tool("Bash", "b", 5, 10)
-		}, analysis.Times{Model: 5000, Tool: 5000}},
+		}, report.PathTimes{Model: 5000, Tool: 5000}},
 		"through the slower of two subagents": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 20)
 			turn.Subagent(turn.Tool("Agent", "quick", 0, 10), "quick", 0, 10).Tool("Bash", "a", 0, 10)
 			turn.Subagent(turn.Tool("Agent", "slow", 0, 20), "slow", 1, 20).Request(few, 1, 20)
-		}, analysis.Times{Model: 19000, Tool: 1000}},
+		}, report.PathTimes{Model: 19000, Tool: 1000}},
 		"through a subagent that outlives its turn": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 5)
 			turn.Request(few, 0, 2)
 			turn.Subagent(turn.Tool("Agent", "bg", 2, 2), "bg", 2, 20).Tool("Bash", "a", 2, 20)
 			turn.Request(few, 2, 5)
 			s.Turn("a", "s", 20, 22).Request(few, 20, 22)
-		}, analysis.Times{Model: 4000, Tool: 18000}},
+		}, report.PathTimes{Model: 4000, Tool: 18000}},
 		"through a call that waits for a subagent": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 20)
 			turn.Subagent(turn.Tool("spawn", "bg", 0, 1), "bg", 1, 19.875).Request(few, 1, 19.875)
 			turn.Tool("wait", "bg", 1, 20)
-		}, analysis.Times{Model: 18875, Tool: 1125}},
+		}, report.PathTimes{Model: 18875, Tool: 1125}},
 		"not through background work that nothing waited for": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 20)
 			turn.Tool("Bash", "serve", 0, 15)
 			turn.Request(few, 0, 10)
 			turn.Request(few, 10, 20)
-		}, analysis.Times{Model: 20000}},
+		}, report.PathTimes{Model: 20000}},
 		"a permission is the person's time": {func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, 20)
 			turn.Tool("Bash", "rm", 0, 20)
 			turn.Item(fact.Fact{Kind: fact.Wait, Name: "Bash"}, 1, 16)
-		}, analysis.Times{Tool: 5000, Person: 15000}},
+		}, report.PathTimes{Tool: 5000, Person: 15000}},
 		"an agent that was running fills the time before another": {func(s *scene.Scene) {
 			s.Turn("a", "s", 0, 30).Tool("Bash", "a", 0, 30)
 			s.Turn("b", "t", 20, 40).Request(few, 20, 40)
-		}, analysis.Times{Model: 20000, Tool: 20000}},
-		"a turn that reports no calls is not idle": {func(s *scene.Scene) { s.Turn("a", "s", 0, 30) }, analysis.Times{Other: 30000}},
+		}, report.PathTimes{Model: 20000, Tool: 20000}},
+		"a turn that reports no calls is not idle": {func(s *scene.Scene) { s.Turn("a", "s", 0, 30) }, report.PathTimes{Other: 30000}},
 		"live work lasts until now": {func(s *scene.Scene) {
 			s.Turn("a", "s", 0, scene.Open).Tool("Bash", "a", 10, scene.Open)
-		}, analysis.Times{Idle: 10000, Tool: 90000}},
+		}, report.PathTimes{Idle: 10000, Tool: 90000}},
 		"a range of time clips it": {func(s *scene.Scene) {
-			s.Cut = assemble.TimeRange{From: scene.At(8), To: scene.At(15)}
+			s.Cut = model.TimeRange{From: scene.At(8), To: scene.At(15)}
 			s.Turn("a", "s", 0, 30).Tool("Bash", "a", 10, 30)
-		}, analysis.Times{Idle: 2000, Tool: 5000}},
-		"nothing": {func(*scene.Scene) {}, analysis.Times{}},
+		}, report.PathTimes{Idle: 2000, Tool: 5000}},
+		"nothing": {func(*scene.Scene) {}, report.PathTimes{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var s scene.Scene
@@ -100,55 +102,27 @@ func TestCriticalPath(t *testing.T) {
 	}
 }
 
-func TestThePathOfAnyWorkCoversItsTimeExactly(t *testing.T) {
-	for seed := range uint64(500) {
-		v := scene.Random(seed).View(t, 5000)
-		at, last := v.Span()
-		path := analysis.NewPath(v)
-		for sheet := range timeline.Sheets(v, storage.MetadataOnly) {
-			for _, leg := range path.Add(sheet) {
-				if leg.Start != at || leg.End <= at {
-					t.Fatalf("seed %d: %+v does not go on from %d", seed, leg, at)
-				}
-				at = leg.End
-			}
-		}
-		if at != last {
-			t.Fatalf("seed %d: the path ends at %v, not %v", seed, scene.Seconds(at), scene.Seconds(last))
-		}
-	}
-}
-
-// slowReview has an actor come back to its session after some seconds.
-func slowReview(away float64, read int64) *scene.Scene {
-	s := new(scene.Scene)
-	s.Turn("actor", "s", 0, 10).Request(model.Tokens{CacheWrite: 50_000}, 0, 10)
-	s.Turn("reviewer", "t", 12, away).Tool("Bash", "test", 12, away)
-	s.Turn("actor", "s", 10+away, 20+away).Request(model.Tokens{CacheRead: read, CacheWrite: 51_000 - read}, 10+away, 20+away)
-	return s
-}
-
 func TestAHandoverIsChargedTheCacheThatExpired(t *testing.T) {
 	for name, c := range map[string]struct {
 		work *scene.Scene
-		want analysis.Edge
+		want report.HandoverCost
 	}{
-		"expired":           {slowReview(400, 0), analysis.Edge{Away: 400_000, RewrittenTokens: 50_000, RewriteCost: model.Dollars(0.95)}},
-		"still cached":      {slowReview(400, 50_000), analysis.Edge{Away: 400_000}},
-		"lost, but not old": {slowReview(100, 0), analysis.Edge{Away: 100_000}},
+		"expired":           {scene.SlowReview(400, 0), report.HandoverCost{Away: 400_000, RewrittenTokens: 50_000, RewriteCost: model.Dollars(0.95)}},
+		"still cached":      {scene.SlowReview(400, 50_000), report.HandoverCost{Away: 400_000}},
+		"lost, but not old": {scene.SlowReview(100, 0), report.HandoverCost{Away: 100_000}},
 	} {
 		c.want.From = "reviewer"
 		c.want.To = "actor"
 		c.want.Count = 1
 		c.want.Wait = 10_000
-		want := []analysis.Edge{{From: "actor", To: "reviewer", Count: 1, Wait: 2000}, c.want}
+		want := []report.HandoverCost{{From: "actor", To: "reviewer", Count: 1, Wait: 2000}, c.want}
 		if diff := cmp.Diff(want, explained(t, c.work, 1000).Handovers); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
 }
 
-func TestSlowestAndDearest(t *testing.T) {
+func TestSlowestAndMostExpensive(t *testing.T) {
 	var s scene.Scene
 	turn := s.Turn("a", "s", 0, 100)
 	for i, seconds := range []float64{3, 7, 1, 6, 2, 5, 4} {
@@ -157,7 +131,7 @@ func TestSlowestAndDearest(t *testing.T) {
 	r := explained(t, &s, 200)
 	var got []float64
 	for i := range r.Slowest {
-		got = append(got, float64(r.Slowest[i].Seconds)/1e3, r.Dearest[i].Cost.Dollars())
+		got = append(got, float64(r.Slowest[i].Seconds)/1e3, r.MostExpensive[i].Cost.Dollars())
 	}
 	if diff := cmp.Diff([]float64{7, 7, 6, 6, 5, 5, 4, 4, 3, 3}, got); diff != "" {
 		t.Error(diff)
@@ -165,12 +139,27 @@ func TestSlowestAndDearest(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	r := explained(t, slowReview(400, 0), 1000)
-	if err := r.Check(analysis.Limits{Cost: new(model.Dollars(2.02)), Duration: new(7 * time.Minute)}); err != nil {
+	r := explained(t, scene.SlowReview(400, 0), 1000)
+	if err := r.Check(report.Limits{Cost: new(model.Dollars(2.02)), Duration: new(7 * time.Minute)}); err != nil {
 		t.Errorf("at the limits: %v", err)
 	}
-	err := r.Check(analysis.Limits{Cost: new(model.Dollars(2.01)), Duration: new(419 * time.Second)})
+	err := r.Check(report.Limits{Cost: new(model.Dollars(2.01)), Duration: new(419 * time.Second)})
 	if err == nil || !strings.Contains(err.Error(), "cost $2.02, more than the limit of $2.01, and took 7m0s") {
 		t.Errorf("past them: %v", err)
+	}
+}
+
+func TestAnExplanationFitsItsSchemaAndReadsBack(t *testing.T) {
+	for _, s := range []*scene.Scene{new(scene.Scene), scene.Troubled(), scene.Random(1)} {
+		e := explained(t, s, 3000)
+		back := new(report.Explanation)
+		hmztest.HoldToSchema(t, "explain", e)
+		text, _ := json.Marshal(e)
+		if err := json.Unmarshal(text, back); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(e, back, cmpopts.IgnoreFields(report.Finding{}, "Key")); diff != "" {
+			t.Error(diff)
+		}
 	}
 }

@@ -1,0 +1,7 @@
+// Package analysis finds what went wrong in some work, and who handed over to whom. It
+// returns data: package report words it.
+//
+// Findings take two steps. AddFindings reads a whole session tree when it is summarized, and
+// stores the evidence in the summary. Findings then judges the summaries of a selection, with
+// no need to load any tree.
+package analysis

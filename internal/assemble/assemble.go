@@ -1,0 +1,191 @@
+// Package assemble turns the facts of one session tree into a model.SessionTree, and that into
+// a model.Summary. It does no I/O and has no clock, and its result depends only on the set of facts.
+//
+// Assembly works on private copies of the facts, so the times in this package's own types are
+// the stored record's Unix nanoseconds. export.go alone converts them to the model.
+package assemble
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/pricing"
+)
+
+// Version changes whenever the same facts would give another model.Summary.
+const Version = 2
+
+// Assemble works out what a set of facts says. It does not change the facts, and the result
+// shares only strings with them, so the caller may reuse the slice.
+func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
+	buffers := bufferPool.Get().(*buffers)
+	defer buffers.release()
+
+	a := &assembler{buffers: buffers, sessions: map[string]*session{}}
+	a.identify(facts)
+	a.dropReplays()
+	a.pair()
+	a.followParents()
+	a.orderSessions()
+	for _, s := range a.ordered {
+		s.place()
+	}
+	a.noteSkews()
+	a.closeTurns()
+	a.completeLabels()
+	a.bill(prices)
+	return a.export(prices)
+}
+
+// An assembler holds the state of one call of Assemble.
+type assembler struct {
+	buffers *buffers
+	keys    keyIndex
+
+	items    []*item // By start. Those that a step discards stay until the next sweep.
+	runItems []*item // Flows and programs.
+
+	sessions    map[string]*session
+	lastSession *session   // The one asked for last, which is usually the next one too.
+	ordered     []*session // Each after its parent. Set by orderSessions.
+}
+
+// buffers are the large arrays of an assembler, which the next one reuses.
+type buffers struct {
+	items   []item
+	members []*fact.Fact
+	indexes []int32
+}
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+// release returns the buffers to the pool, with no pointers that would keep facts or trees in memory.
+func (b *buffers) release() {
+	clear(b.items)
+	clear(b.members)
+	bufferPool.Put(b)
+}
+
+// resize gives a buffer a length.
+func resize[T any](buffer *[]T, length int) []T {
+	*buffer = slices.Grow((*buffer)[:0], length)[:length]
+	return *buffer
+}
+
+// A session is a model.Session in the making.
+type session struct {
+	fact.Fact
+	id         string
+	parent     *session
+	parentCall *item
+	depth      int
+	turns      []*turn
+	unplaced   []*item // Items whose ancestors name no turn.
+	nested     bool    // Only the place of its span makes it a subagent.
+	exported   *model.Session
+}
+
+// A turn is a model.Turn in the making.
+type turn struct {
+	*fact.Fact
+	session  *session
+	kind     model.TurnKind
+	items    []*item
+	last     int64 // Its latest sign of life.
+	failure  *model.Failure
+	skew     time.Duration
+	parts    []*turn // One for each agent that it passed to.
+	declared string  // The session that its span named.
+	implied  bool    // No source reported it.
+	exported *model.Turn
+}
+
+// An item is the merged facts of one thing, and a model.Item in the making.
+type item struct {
+	fact.Fact
+	parent     *item
+	turn       *turn
+	session    *session
+	call       *item // The nearest tool call above it, within its turn.
+	mergedInto *item // The item that this one was found to be.
+	price      model.Price
+	orphaned   bool // It or an ancestor names a parent that has not arrived.
+	repeated   bool // Its usage is the sum of its descendants'.
+	discarded  bool
+	visit      visit
+	exported   *model.Item
+}
+
+// session returns the session with an id, and makes it if need be.
+func (a *assembler) session(id string) *session {
+	if a.lastSession != nil && a.lastSession.id == id {
+		return a.lastSession
+	}
+	s := a.sessions[id]
+	if s == nil {
+		s = &session{id: id}
+		a.sessions[id] = s
+	}
+	a.lastSession = s
+	return s
+}
+
+// turns yields every turn, session by session.
+func (a *assembler) turns(yield func(*turn) bool) {
+	for _, s := range a.ordered {
+		for _, t := range s.turns {
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// addItem gives a turn an item that no source reported by itself.
+func (a *assembler) addItem(t *turn, f fact.Fact) {
+	it := &item{Fact: f, turn: t}
+	t.items = append(t.items, it)
+	a.items = append(a.items, it)
+}
+
+// sweep removes the discarded items, and sorts the rest.
+func (a *assembler) sweep() {
+	a.items = slices.DeleteFunc(a.items, isDiscarded)
+	slices.SortFunc(a.items, compareItems)
+}
+
+func isDiscarded(it *item) bool { return it.discarded }
+
+func compareItems(a, b *item) int { return compareFacts(&a.Fact, &b.Fact) }
+func compareTurns(a, b *turn) int { return compareFacts(a.Fact, b.Fact) }
+
+func compareFacts(a, b *fact.Fact) int {
+	if a.Start != b.Start {
+		return cmp.Compare(a.Start, b.Start)
+	}
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.End, b.End), strings.Compare(a.Key, b.Key))
+}
+
+// elapsed is the time from one of a fact's moments to another.
+func elapsed(from, to int64) time.Duration { return time.Duration(to - from) }
+
+// root is the top-level session that s descends from, or s.
+func (s *session) root() *session {
+	for s.parent != nil {
+		s = s.parent
+	}
+	return s
+}
+
+// isWork reports whether the item is a turn's own request or tool call.
+func (it *item) isWork() bool {
+	return it.Kind == fact.Tool || it.Kind == fact.Request && it.Purpose == ""
+}
+
+// when is the moment that places the item in a day or a range of time.
+func (it *item) when() model.Time { return model.Time(cmp.Or(it.At, it.Start)) }

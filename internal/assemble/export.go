@@ -1,0 +1,237 @@
+package assemble
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/pricing"
+)
+
+// export converts the assembled work to the model. This file says what each field of a fact
+// means for each kind, so that nothing downstream has to know.
+func (a *assembler) export(prices *pricing.Catalog) *model.SessionTree {
+	tree := &model.SessionTree{Sessions: make([]*model.Session, len(a.ordered)), Reprice: repricer(prices)}
+
+	// Sessions and items point at each other, so all are allocated before any is filled.
+	for i, s := range a.ordered {
+		s.exported = new(model.Session)
+		tree.Sessions[i] = s.exported
+	}
+	space := allocate(a.items)
+
+	for _, it := range a.items {
+		space.fill(it)
+	}
+	for _, s := range a.ordered {
+		s.export()
+	}
+	tree.RunItems = exportedItems(a.runItems)
+	return tree
+}
+
+func repricer(prices *pricing.Catalog) func(*model.Item, model.Tokens) model.Price {
+	return func(it *model.Item, tokens model.Tokens) model.Price {
+		return priceOf(&fact.Fact{
+			Kind: fact.Request, Model: it.Model, Provider: it.Request.Provider, Tier: it.Request.Tier,
+			At: int64(it.When), Tokens: tokens, Cost: it.Request.ProducerCost, Window: it.Request.Price.Window,
+		}, prices)
+	}
+}
+
+func (s *session) export() {
+	out := s.exported
+	*out = model.Session{
+		ID:         s.id,
+		Title:      s.Title,
+		Type:       s.Name,
+		Workflow:   s.Series,
+		Advisor:    s.Is(fact.Advisor),
+		Workspace:  s.Workspace,
+		Status:     s.Status,
+		Sources:    model.Sources(s.Source),
+		Content:    model.Content(s.Content),
+		Model:      s.Model,
+		Effort:     s.Effort,
+		Window:     s.Window,
+		ParentID:   s.ParentSession,
+		Depth:      s.depth,
+		ForkedFrom: s.ForkedFrom,
+		Turns:      make([]*model.Turn, len(s.turns)),
+	}
+	if s.parent != nil {
+		out.Parent = s.parent.exported
+	}
+	if s.parentCall != nil {
+		out.ParentCall = s.parentCall.exported
+	}
+
+	for i, t := range s.turns {
+		out.Turns[i] = t.export()
+		out.Turns[i].Parent = t.parentTurn().export()
+		out.Turns[i].Items = exportedItems(t.items)
+	}
+}
+
+// export returns the model of a turn, which may be nil, and makes it on first use. A turn
+// that was replaced by its parts is reached only through its span, and gets no Items.
+func (t *turn) export() *model.Turn {
+	if t == nil {
+		return nil
+	}
+	if t.exported == nil {
+		t.exported = &model.Turn{
+			Labels:    t.Labels,
+			Kind:      t.kind,
+			Key:       t.Key,
+			Name:      t.Name,
+			Title:     t.Title,
+			Status:    t.Status,
+			Sources:   model.Sources(t.Source),
+			Content:   model.Content(t.Content),
+			Start:     model.Time(t.Start),
+			End:       model.Time(t.End),
+			Seen:      model.Time(t.Seen),
+			Last:      model.Time(t.last),
+			Failed:    t.Is(fact.Failed),
+			Person:    t.Is(fact.Person),
+			Announced: t.Is(fact.Announced),
+			Implied:   t.implied,
+			Failure:   t.failure,
+			Skew:      t.skew,
+			Session:   t.session.exported,
+		}
+	}
+	return t.exported
+}
+
+func exportedItems(items []*item) []*model.Item {
+	exported := make([]*model.Item, len(items))
+	for i, it := range items {
+		exported[i] = it.exported
+	}
+	return exported
+}
+
+// itemSpace holds the parts of the commonest items, so that none needs an allocation of its own.
+type itemSpace struct {
+	requests []model.Request
+	calls    []model.ToolCall
+}
+
+// allocate gives each item an empty model, and returns the space for their parts.
+func allocate(items []*item) *itemSpace {
+	exported := make([]model.Item, len(items))
+	var requests, calls int
+	for i, it := range items {
+		it.exported = &exported[i]
+		switch it.Kind {
+		case fact.Request, fact.MetricPoint:
+			requests++
+		case fact.Tool:
+			calls++
+		}
+	}
+	return &itemSpace{requests: make([]model.Request, requests), calls: make([]model.ToolCall, calls)}
+}
+
+// takeFirst removes the first element of a list, and returns it in place.
+func takeFirst[T any](list *[]T) *T {
+	first := &(*list)[0]
+	*list = (*list)[1:]
+	return first
+}
+
+// fill completes the model of an item.
+func (space *itemSpace) fill(it *item) {
+	out := it.exported
+	out.Kind = model.ItemKind(it.Kind) // The kinds and the sources have the same values in both packages.
+	out.Sources = model.Sources(it.Source)
+	out.Failed = it.Is(fact.Failed)
+	out.Key = it.Key
+	out.Name = it.Name
+	out.Title = it.Title
+	out.Detail = it.Detail
+	out.Status = it.Status
+	out.Purpose = it.Purpose
+	out.Model = it.Model
+	out.Content = model.Content(it.Content)
+	out.Start = model.Time(it.Start)
+	out.End = model.Time(it.End)
+	out.When = it.when()
+	out.Seen = model.Time(it.Seen)
+	out.Turn = it.turn.export()
+	if it.parent != nil {
+		out.Parent = it.parent.exported
+	}
+
+	switch it.Kind {
+	case fact.Request, fact.MetricPoint:
+		out.Request = takeFirst(&space.requests)
+		*out.Request = it.request()
+	case fact.Tool:
+		out.ToolCall = takeFirst(&space.calls)
+		*out.ToolCall = it.toolCall()
+		out.Detail = ""
+	case fact.Message, fact.Handoff:
+		out.Message = &model.Message{From: it.From, To: it.To}
+	case fact.Todos:
+		out.TodoChange = it.todoChange()
+	case fact.Task:
+		out.TaskChange = &model.TaskChange{ID: it.Series, Runs: it.To, Once: it.Is(fact.Final)}
+	case fact.Flow:
+		out.Labels = new(it.Labels)
+	case fact.Program:
+		out.Labels = new(it.Labels)
+		out.Program = it.program()
+		out.Detail = ""
+		out.Content.Output = ""
+	}
+}
+
+func (it *item) request() model.Request {
+	return model.Request{
+		ID:           cmp.Or(it.Alias, it.Key),
+		Provider:     it.Provider,
+		Effort:       it.Effort,
+		Tier:         it.Tier,
+		Tokens:       it.Tokens,
+		Price:        it.price,
+		ProducerCost: it.Cost,
+		FirstToken:   time.Duration(it.FirstToken),
+		Billed:       it.isBilled(),
+		Final:        it.Is(fact.Final),
+		Exclusive:    it.Is(fact.Exclusive),
+		Sessionless:  it.Is(fact.Sessionless),
+	}
+}
+
+func (it *item) toolCall() model.ToolCall {
+	call := model.ToolCall{Command: it.Detail, InputHash: it.Series, OutputHash: it.From}
+	if it.To != "" {
+		call.Writes = strings.Split(it.To, "\n")
+	}
+	return call
+}
+
+func (it *item) todoChange() *model.TodoChange {
+	change := &model.TodoChange{Patch: it.Is(fact.Patch)}
+	change.Unreadable = json.Unmarshal([]byte(it.Detail), &change.Todos) != nil
+	return change
+}
+
+// program reads the figures that a program's fact has in place of an output.
+func (it *item) program() *model.Program {
+	figures := gjson.Parse(it.Content.Output)
+	return &model.Program{
+		PID:       it.Series,
+		Thread:    it.Detail,
+		ParentPID: figures.Get("ppid").Int(),
+		CPU:       figures.Get("cpu").Num,
+	}
+}

@@ -1,0 +1,221 @@
+package assemble
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hmz/hmz/internal/model"
+)
+
+// maxMessages is how many messages a SessionSummary keeps.
+const maxMessages = 200
+
+// Summarize sums up a session tree within a range of time. It lists one by one the requests that
+// ended since recentFrom. It leaves the Findings empty: analysis.AddFindings fills them.
+func Summarize(tree *model.SessionTree, within model.TimeRange, recentFrom model.Time) *model.Summary {
+	z := summarizer{within: within, recentFrom: recentFrom}
+	var sessions []*model.SessionSummary
+	for _, s := range tree.Sessions {
+		sessions = append(sessions, z.session(s)...)
+	}
+	sessions = append(sessions, z.runItems(tree.RunItems)...)
+
+	summary := &model.Summary{RecentFrom: recentFrom}
+	summary.Sessions = slices.DeleteFunc(sessions, func(s *model.SessionSummary) bool { return s.First == 0 })
+	for _, s := range summary.Sessions {
+		summary.First = min(cmp.Or(summary.First, s.First), s.First)
+		summary.Last = max(summary.Last, s.Last)
+		s.Messages = s.Messages[max(len(s.Messages)-maxMessages, 0):]
+	}
+	return summary
+}
+
+type summarizer struct {
+	within     model.TimeRange
+	recentFrom model.Time
+}
+
+// session makes a summary for each set of labels that a session's turns have.
+func (z summarizer) session(s *model.Session) []*model.SessionSummary {
+	var summaries []*model.SessionSummary
+	var latest *model.SessionSummary
+	for _, t := range s.Turns {
+		i := slices.IndexFunc(summaries, func(own *model.SessionSummary) bool {
+			return own.Labels == t.Labels && own.Person == t.Person
+		})
+		if i < 0 {
+			i = len(summaries)
+			summaries = append(summaries, &model.SessionSummary{
+				Labels: t.Labels, Person: t.Person,
+				Session: s.ID, Lineage: s.Lineage(), Type: s.Type, Title: s.Task(), Workflow: s.Workflow, Advisor: s.Advisor,
+			})
+		}
+
+		isWithin := z.addTurn(summaries[i], t)
+		if isWithin && (latest == nil || t.Kind != model.Synthetic) {
+			latest = summaries[i]
+		}
+	}
+
+	if latest != nil {
+		latest.SessionState = stateOf(s, z.within)
+	}
+	return summaries
+}
+
+// runItems makes a summary for each set of labels that flows and programs have.
+func (z summarizer) runItems(items []*model.Item) []*model.SessionSummary {
+	var summaries []*model.SessionSummary
+	byLabels := map[model.Labels]*model.SessionSummary{}
+	for _, it := range items {
+		end := z.within.End(it.End)
+		if !z.within.Meets(it.Start, cmp.Or(end, model.Forever)) {
+			continue
+		}
+
+		s := byLabels[*it.Labels]
+		if s == nil {
+			s = &model.SessionSummary{Labels: *it.Labels}
+			byLabels[*it.Labels] = s
+			summaries = append(summaries, s)
+		}
+		z.widenToItem(s, it)
+		if it.Kind == model.KindFlow {
+			flow := model.Interval{Start: it.Start, End: end, Name: it.Name, Title: it.Title, Detail: it.Detail}
+			s.Flows = append(s.Flows, flow)
+		}
+	}
+	return summaries
+}
+
+// widen extends a summary's time to hold what is known of a turn or an item.
+func (z summarizer) widen(s *model.SessionSummary, start, end, seen model.Time) {
+	s.First = min(cmp.Or(s.First, start), start)
+	s.Last = max(s.Last, start, z.within.End(end), min(seen, z.within.Until()))
+}
+
+func (z summarizer) widenToItem(s *model.SessionSummary, it *model.Item) {
+	z.widen(s, it.Start, it.End, it.Seen)
+	s.Last = max(s.Last, it.When)
+}
+
+// addTurn counts a turn and its items, and reports whether any of that is within the range.
+func (z summarizer) addTurn(s *model.SessionSummary, t *model.Turn) bool {
+	isWithin := t.Kind != model.Synthetic && z.within.Meets(t.Start, t.Last)
+	if isWithin {
+		s.Turns = append(s.Turns, z.turnEntry(t))
+		s.Title = cmp.Or(s.Title, t.Title)
+		s.Counted = s.Counted || t.Kind != model.Startup
+		s.Skew = max(s.Skew, t.Skew)
+		z.widen(s, t.Start, t.End, t.Seen)
+	}
+	if t.Failure != nil && z.within.Holds(t.Failure.At) {
+		s.Failure = t.Failure
+	}
+
+	for _, it := range t.Items {
+		if !z.within.Holds(it.When) || it.Kind == model.KindMetricPoint && !it.IsBilled() {
+			continue
+		}
+		isWithin = true
+		z.widenToItem(s, it)
+		z.countItem(s, it)
+		if sum := z.within.Sum(it); sum != (model.Sum{}) {
+			z.addUsage(s, it, &sum)
+		}
+	}
+	s.Counted = s.Counted && !s.Advisor && !s.Person && !s.Metered
+	return isWithin
+}
+
+func (z summarizer) turnEntry(t *model.Turn) model.TurnEntry {
+	entry := model.TurnEntry{Start: t.Start, End: z.within.End(t.End), Kind: t.Kind, Earlier: t.Start < z.within.From}
+	if entry.End != 0 {
+		entry.Status = t.Status
+		if t.Failed {
+			entry.Status = cmp.Or(t.Status, model.StatusFailed)
+		}
+	}
+	return entry
+}
+
+func (z summarizer) addUsage(s *model.SessionSummary, it *model.Item, sum *model.Sum) {
+	request := it.Request
+	usageRow(s, it.When.Truncate(model.UsageBucket), request.Price.Model, it.Purpose).Add(sum)
+	s.Counted = true
+	s.Metered = request.Sessionless
+	if request.Exclusive {
+		s.Exclusive++
+	}
+
+	if at := max(it.End, it.Start); at >= z.recentFrom && sum.Failed == 0 {
+		s.Recent = append(s.Recent, model.Spend{
+			At: at, Model: request.Price.Model,
+			Requests: sum.Requests, Tokens: sum.Tokens.Total(), Output: sum.Tokens.Output, Cost: sum.Cost,
+		})
+	}
+}
+
+// usageRow finds or adds a row of Usage. Items come by time, so the search stops at an earlier
+// bucket: a row that is then added twice is only summed again.
+func usageRow(s *model.SessionSummary, bucket model.Time, modelName, purpose string) *model.Usage {
+	for i := len(s.Usage) - 1; i >= 0; i-- {
+		row := &s.Usage[i]
+		if row.Bucket == bucket && row.Model == modelName && row.Purpose == purpose {
+			return row
+		}
+		if i > 0 && s.Usage[i-1].Bucket < bucket {
+			break
+		}
+	}
+	s.Usage = append(s.Usage, model.Usage{Bucket: bucket, Model: modelName, Purpose: purpose})
+	return &s.Usage[len(s.Usage)-1]
+}
+
+// countItem adds an item to all of a summary but its usage.
+func (z summarizer) countItem(s *model.SessionSummary, it *model.Item) {
+	ended := z.within.End(it.End) != 0
+	switch it.Kind {
+	case model.KindToolCall:
+		countToolCall(s, it.Name, ended && it.Failed)
+	case model.KindHandoff:
+		note := model.Note{At: it.Start, From: cmp.Or(it.Message.From, s.Agent), To: it.Message.To}
+		s.Handoffs = append(s.Handoffs, note)
+	case model.KindMessage:
+		note := model.Note{At: it.Start, From: it.Sender(), To: it.Message.To, Text: it.Title}
+		if it.Failed {
+			note.Error = cmp.Or(it.Detail, "not delivered")
+		}
+		s.Messages = append(s.Messages, note)
+	case model.KindUnreadLine:
+		s.Unread++
+	}
+
+	if outcome, ok := it.Outcome(); ok && ended {
+		countOutcome(s, outcome)
+	}
+}
+
+func countToolCall(s *model.SessionSummary, tool string, failed bool) {
+	i := slices.IndexFunc(s.Tools, func(t model.ToolTally) bool { return t.Name == tool })
+	if i < 0 {
+		i = len(s.Tools)
+		s.Tools = append(s.Tools, model.ToolTally{Name: tool})
+	}
+	s.Tools[i].Calls++
+	if failed {
+		s.Tools[i].Errors++
+	}
+	s.Counted = true
+}
+
+func countOutcome(s *model.SessionSummary, outcome model.OutcomeTally) {
+	i := slices.IndexFunc(s.Outcomes, func(o model.OutcomeTally) bool {
+		return o.Purpose == outcome.Purpose && o.Outcome == outcome.Outcome && o.Detail == outcome.Detail
+	})
+	if i < 0 {
+		i = len(s.Outcomes)
+		s.Outcomes = append(s.Outcomes, outcome)
+	}
+	s.Outcomes[i].Count++
+}

@@ -1,0 +1,133 @@
+package model
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+)
+
+// A Group is a run or, for work that has no run, its workspace or its service.
+type Group struct{ Kind, Name string }
+
+// The kinds of Group.
+const (
+	GroupRun       = "run"
+	GroupWorkspace = "workspace"
+	GroupService   = "service"
+)
+
+// GroupOf says what some work belongs to.
+func GroupOf(l *Labels) Group {
+	switch {
+	case l.Run != "":
+		return Group{GroupRun, l.Run}
+	case l.Workspace != "":
+		return Group{GroupWorkspace, l.Workspace}
+	}
+	return Group{GroupService, cmp.Or(l.CLI, l.Service, "unknown")}
+}
+
+// IdleGap is the time without work that separates two stretches.
+const IdleGap = 2 * time.Hour
+
+// A Stretch is a whole run, or the work of another group between two idle gaps.
+type Stretch struct {
+	Group
+	First, Last Time
+}
+
+// ID is the run's id, or a name made of the group's and the stretch's start.
+func (s Stretch) ID() string {
+	if s.Kind == GroupRun {
+		return s.Name
+	}
+	return path.Base(strings.ReplaceAll(s.Name, `\`, "/")) + s.First.UTC().Format("@20060102-150405")
+}
+
+// Range holds the stretch and nothing else of its group.
+func (s Stretch) Range() TimeRange {
+	if s.Kind == GroupRun {
+		return TimeRange{}
+	}
+	return TimeRange{From: max(s.First.Add(-IdleGap/2), 0), To: s.Last.Add(IdleGap / 2)}
+}
+
+// Stretches lists the stretches of each group, earliest first.
+func Stretches(sessions []*SessionSummary) map[Group][]Stretch {
+	return StretchesBy(sessions, Forever)
+}
+
+// StretchesBy is Stretches without what is dated after now.
+func StretchesBy(sessions []*SessionSummary, now Time) map[Group][]Stretch {
+	groups := map[Group][]Stretch{}
+	for _, s := range sessions {
+		group := GroupOf(&s.Labels)
+		groups[group] = appendActivity(groups[group], group, s)
+	}
+
+	for group, busy := range groups {
+		groups[group] = joinStretches(withoutFuture(busy, now))
+		if len(groups[group]) == 0 {
+			delete(groups, group)
+		}
+	}
+	return groups
+}
+
+// appendActivity adds the times at which a session was at work. One that was only opened has none.
+func appendActivity(busy []Stretch, group Group, s *SessionSummary) []Stretch {
+	from := len(busy)
+	for i, t := range s.Turns {
+		if t.End == 0 && i == len(s.Turns)-1 {
+			t.End = s.Last
+		}
+		busy = append(busy, Stretch{Group: group, First: t.Start, Last: max(t.Start, t.End)})
+	}
+
+	// Usage outside of turns is known only by its bucket.
+	turns := busy[from:]
+	for _, u := range s.Usage {
+		first := max(u.Bucket, s.First)
+		last := min(u.Bucket.Add(UsageBucket-1), s.Last)
+		next := sort.Search(len(turns), func(i int) bool { return turns[i].First > last })
+		if next == 0 || turns[next-1].Last < first {
+			busy = append(busy, Stretch{Group: group, First: first, Last: max(first, last)})
+		}
+	}
+
+	didOtherWork := s.Session == "" || len(s.Tools)+len(s.Outcomes)+len(s.Messages)+len(s.Todos)+len(s.Tasks) > 0
+	if len(busy) == from && didOtherWork {
+		busy = append(busy, Stretch{Group: group, First: s.First, Last: s.Last})
+	}
+	return busy
+}
+
+// withoutFuture drops what begins in the future, and shortens to an instant what ends there.
+func withoutFuture(busy []Stretch, now Time) []Stretch {
+	busy = slices.DeleteFunc(busy, func(s Stretch) bool { return IsFuture(s.First, now) })
+	for i := range busy {
+		if IsFuture(busy[i].Last, now) {
+			busy[i].Last = busy[i].First
+		}
+	}
+	return busy
+}
+
+// joinStretches merges the times of one group that no idle gap separates. Nothing separates a run.
+func joinStretches(busy []Stretch) []Stretch {
+	slices.SortFunc(busy, func(a, b Stretch) int { return cmp.Compare(a.First, b.First) })
+
+	var joined []Stretch
+	for _, next := range busy {
+		last := len(joined) - 1
+		if last >= 0 && (next.Kind == GroupRun || next.First.Sub(joined[last].Last) < IdleGap) {
+			joined[last].Last = max(joined[last].Last, next.Last)
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
+}

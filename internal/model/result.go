@@ -1,0 +1,87 @@
+package model
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+)
+
+// DefaultWindow is the usual Window of a Result.
+const DefaultWindow = 5 * time.Minute
+
+// Depth says how much of a session tree to load.
+type Depth uint8
+
+// The depths.
+const (
+	MetadataOnly Depth = iota // Every Content is empty.
+	WithContent
+)
+
+// A Result is the work that a query selected, as it was known at one moment. Every report
+// and every trace is a function of one Result. It is read-only, since its summaries are
+// cached, and safe for concurrent use.
+type Result struct {
+	Name     string   // What was selected: a run's id, a workspace, or "everything".
+	Group    Group    // Set if that is one run or stretch.
+	Notes    []string // What the user should know of how it was picked.
+	Warnings []string // Why it may mislead.
+	Gaps     []string // What could not be read into it.
+
+	Now    Time          // The moment that was asked about.
+	Until  Time          // Now, or the end that was asked for if that is earlier.
+	Range  TimeRange     // That of a stretch may end before Until.
+	Window time.Duration // The time, back from Now, that rates are taken over.
+
+	// Sessions are the selected summaries, by their first activity.
+	Sessions []*SessionSummary
+
+	// Trees loads and assembles the session trees of Sessions, one at a time and earliest
+	// first. A tree may hold more than was selected: ask HoldsTurn and HoldsRunItem.
+	Trees func(Depth) iter.Seq2[*SessionTree, error]
+
+	indexOnce sync.Once
+	owners    map[owner]bool
+}
+
+// An owner identifies a SessionSummary.
+type owner struct {
+	labels  Labels
+	session string
+	person  bool
+}
+
+// HoldsTurn reports whether a turn's owner was selected. It does not look at times: use
+// Range.Meets for the turn, and Range.Holds for the When of each item.
+func (r *Result) HoldsTurn(t *Turn) bool {
+	return r.holds(owner{labels: t.Labels, session: t.Session.ID, person: t.Person})
+}
+
+// HoldsRunItem is HoldsTurn for a flow or a program.
+func (r *Result) HoldsRunItem(it *Item) bool { return r.holds(owner{labels: *it.Labels}) }
+
+func (r *Result) holds(o owner) bool {
+	r.indexOnce.Do(func() {
+		r.owners = make(map[owner]bool, len(r.Sessions))
+		for _, s := range r.Sessions {
+			r.owners[owner{labels: s.Labels, session: s.Session, person: s.Person}] = true
+		}
+	})
+	return r.owners[o]
+}
+
+// IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
+func (r *Result) IsIncomplete() bool {
+	return len(r.Gaps) > 0 || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
+}
+
+// Span is when the selected work began, and its latest sign of life.
+func (r *Result) Span() (first, last Time) {
+	for _, s := range r.Sessions {
+		first = min(cmp.Or(first, s.First), s.First)
+		last = max(last, s.Last)
+	}
+	return first, last
+}
