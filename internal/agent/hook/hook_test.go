@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hmz/hmz/internal/agent/gateway"
@@ -160,21 +161,23 @@ func TestLongMessagesAreSpreadOverCalls(t *testing.T) {
 		strings.Contains(second, "bbb")), "true false true")
 }
 
+// hmz stop waits some seconds for a hook, which the fake clock skips.
 func TestAStopEndsOnlyTheTurnThatItWasMeantFor(t *testing.T) {
-	t.Parallel()
-	const stopped = `{"continue":false,"stopReason":"Stopped by hmz: enough"}`
-	s := begin(t)
-	s.call(0, "UserPromptSubmit")
-	s.queue("")
-	s.expect(s.call(3, "UserPromptSubmit"), "{}") // Typed within the turn.
-	s.expect(s.call(4, "PostToolUse", `"agent_id":"a1"`), stopped)
-	s.expect(s.call(5, "PostToolUse"), stopped)
-	s.expect(s.call(6, "PostToolUse"), "{}")
-	s.queue("")
-	s.call(7, "UserPromptSubmit", `"prompt_id":"second"`)
-	s.expect(s.call(8, "PostToolUse"), "{}")
-	s.call(9, "SessionEnd")
-	s.expect(string(s.targets()[0].StopBy), "")
+	synctest.Test(t, func(t *testing.T) {
+		const stopped = `{"continue":false,"stopReason":"Stopped by hmz: enough"}`
+		s := begin(t)
+		s.call(0, "UserPromptSubmit")
+		s.queue("")
+		s.expect(s.call(3, "UserPromptSubmit"), "{}") // Typed within the turn.
+		s.expect(s.call(4, "PostToolUse", `"agent_id":"a1"`), stopped)
+		s.expect(s.call(5, "PostToolUse"), stopped)
+		s.expect(s.call(6, "PostToolUse"), "{}")
+		s.queue("")
+		s.call(7, "UserPromptSubmit", `"prompt_id":"second"`)
+		s.expect(s.call(8, "PostToolUse"), "{}")
+		s.call(9, "SessionEnd")
+		s.expect(string(s.targets()[0].StopBy), "")
+	})
 }
 
 func TestTheLabelsOfHmzRunReachATranscript(t *testing.T) {

@@ -126,6 +126,7 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 	for cli, files := range map[*setup.CLI]map[string]string{claude: jsons, gemini: jsons, codex: tomls} {
 		for name, original := range files {
 			t.Run(cli.Name+" "+name, func(t *testing.T) {
+				t.Parallel()
 				u := newUser(t, cli)
 				u.write(original)
 				backup, _ := os.ReadFile(u.connect().Backup)
