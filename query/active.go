@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
@@ -61,19 +60,19 @@ func (a activation) fold(streams []storage.ID, stamp int64, heads []string, bloc
 		}
 		f.heads = append(f.heads, string(inflated))
 	}
-	room := rooms.Get().(*[]fact.Fact)
-	defer rooms.Put(room)
-	*room = (*room)[:0]
+	buffer := factBuffers.Get().(*[]fact.Fact)
+	defer factBuffers.Put(buffer)
+	*buffer = (*buffer)[:0]
 	for _, text := range f.heads {
-		facts, err := fact.Decode(*room, text, "")
+		facts, err := fact.Decode(*buffer, text, "")
 		if err != nil {
 			return nil, unreadable(err)
 		}
-		*room = facts
+		*buffer = facts
 		f.size += len(text)
 	}
-	f.nodes = storage.Nodes(*room)
-	f.Summary = wholeDigest(assemble.Assemble(*room, a.book))
+	f.nodes = storage.Nodes(*buffer)
+	f.Summary = summarizeWhole(*buffer, a.book)
 	f.tags = tagsOf(f.Summary)
 	return f, nil
 }

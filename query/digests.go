@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
@@ -125,11 +126,12 @@ func (p *pass) narrow(whole *digest, cut model.TimeRange) (*digest, error) {
 	if err != nil {
 		return nil, err
 	}
-	family, err := assembleBlocks(stored.Blocks, p.book)
+	var narrowed *model.Summary
+	err = withFacts(stored.Blocks, func(facts []fact.Fact) { narrowed = summarize(facts, p.book, cut, recent) })
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(summarize(family, cut, recent))
+	encoded, err := json.Marshal(narrowed)
 	if err != nil {
 		return nil, err
 	}

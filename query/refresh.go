@@ -6,16 +6,11 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hmz/hmz/internal/analysis"
-	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
@@ -85,7 +80,7 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
 		workers.Go(func() error {
 			for stored := range families {
-				summary, err := r.summarise(stored, book)
+				summary, err := r.storedSummaryOf(stored, book)
 				if err != nil {
 					return err
 				}
@@ -118,31 +113,14 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 	return save(ctx, unsaved, mark)
 }
 
-// rooms hold the facts of a family while it is summed up.
-var rooms = sync.Pool{New: func() any { return new([]fact.Fact) }}
-
-func (r *Reader) summarise(stored storage.Tree, book *pricing.Catalog) (storage.Summary, error) {
-	tree, err := assembleBlocks(stored.Blocks, book)
+// storedSummaryOf makes what the store keeps of a tree.
+func (r *Reader) storedSummaryOf(stored storage.Tree, book *pricing.Catalog) (storage.Summary, error) {
+	var summary *model.Summary
+	err := withFacts(stored.Blocks, func(facts []fact.Fact) { summary = summarizeWhole(facts, book) })
 	if err != nil {
 		return storage.Summary{}, err
 	}
-	return r.summaryOf(wholeDigest(tree), stored.Streams, stored.Revision)
-}
-
-func wholeDigest(tree *model.SessionTree) *model.Summary {
-	// Only the requests that the usual rates may need are listed. A query that needs more assembles again.
-	const listed = model.DefaultWindow + model.ClockTolerance
-	now := model.TimeOf(time.Now())
-	d := summarize(tree, model.TimeRange{}, now.Add(-listed))
-	d.DropRecent(min(d.Last, now).Add(-listed))
-	return d
-}
-
-// summarize makes the summary of a tree, with its findings.
-func summarize(tree *model.SessionTree, within model.TimeRange, recentFrom model.Time) *model.Summary {
-	summary := assemble.Summarize(tree, within, recentFrom)
-	analysis.AddFindings(summary, tree, within)
-	return summary
+	return r.summaryOf(summary, stored.Streams, stored.Revision)
 }
 
 func (r *Reader) summaryOf(d *model.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
@@ -159,53 +137,4 @@ func (r *Reader) summaryOf(d *model.Summary, streams []storage.ID, stamp int64) 
 		summary.Data = storage.Compress(encoded)
 	}
 	return summary, nil
-}
-
-func assembleBlocks(blocks []storage.Block, book *pricing.Catalog) (*model.SessionTree, error) {
-	room := rooms.Get().(*[]fact.Fact)
-	defer rooms.Put(room)
-	facts, err := storage.Unpack((*room)[:0], blocks)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	*room = facts
-	return assemble.Assemble(facts, book), nil
-}
-
-func unreadable(err error) error { return fmt.Errorf("cannot read the store: %w", err) }
-
-// A summary is found by the tags of its groups, workspaces and sessions. Those
-// that are only ever matched whole end in a line break.
-func groupTag(g model.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
-
-func workspaceTag(folder string) string {
-	return groupTag(model.Group{Kind: model.GroupWorkspace, Name: folder})
-}
-
-func runTag(prefix string) string { return "r:" + prefix }
-
-func sessionTag(prefix string) string { return "i:" + prefix }
-
-// namesOf lists what a session can be called: its id, and a subagent's own part of that.
-func namesOf(session string) []string {
-	if cut := strings.LastIndexByte(session, '/'); cut >= 0 {
-		return []string{session, session[cut+1:]}
-	}
-	return []string{session}
-}
-
-func tagsOf(d *model.Summary) (tags []string) {
-	for _, s := range d.Sessions {
-		tags = append(tags, groupTag(model.GroupOf(&s.Labels)))
-		if s.Workspace != "" {
-			tags = append(tags, workspaceTag(s.Workspace))
-		}
-		for _, session := range append([]string{s.Session}, s.Lineage...) {
-			for _, name := range namesOf(session) {
-				tags = append(tags, sessionTag(name))
-			}
-		}
-	}
-	slices.Sort(tags)
-	return slices.Compact(tags)
 }

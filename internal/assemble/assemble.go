@@ -25,7 +25,19 @@ const Version = 2
 func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
 	buffers := bufferPool.Get().(*buffers)
 	defer buffers.release()
+	return assemble(facts, prices, buffers, new(itemSpace))
+}
 
+// Borrow is Assemble for a caller that needs the tree only until use returns, such as one that
+// summarizes it. It reuses the memory of the items, and so makes a fraction of the garbage.
+func Borrow(facts []fact.Fact, prices *pricing.Catalog, use func(*model.SessionTree)) {
+	buffers := bufferPool.Get().(*buffers)
+	defer buffers.release()
+	defer buffers.lent.clear()
+	use(assemble(facts, prices, buffers, &buffers.lent))
+}
+
+func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, space *itemSpace) *model.SessionTree {
 	a := &assembler{buffers: buffers, sessions: map[string]*session{}}
 	a.identify(facts)
 	a.dropReplays()
@@ -39,7 +51,7 @@ func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
 	a.closeTurns()
 	a.completeLabels()
 	a.bill(prices)
-	return a.export(prices)
+	return a.export(prices, space)
 }
 
 // An assembler holds the state of one call of Assemble.
@@ -60,6 +72,7 @@ type buffers struct {
 	items   []item
 	members []*fact.Fact
 	indexes []int32
+	lent    itemSpace
 }
 
 var bufferPool = sync.Pool{New: func() any { return new(buffers) }}

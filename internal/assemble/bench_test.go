@@ -40,9 +40,10 @@ func BenchmarkAssembleAndSummarize(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				copy(input, all) // Stands for decoding into a reused buffer.
-				tree := assemble.Assemble(input, prices)
-				summary := assemble.Summarize(tree, model.TimeRange{}, model.Forever)
-				analysis.AddFindings(summary, tree, model.TimeRange{})
+				assemble.Borrow(input, prices, func(tree *model.SessionTree) {
+					summary := assemble.Summarize(tree, model.TimeRange{}, model.Forever)
+					analysis.AddFindings(summary, tree, model.TimeRange{})
+				})
 			}
 		})
 	}

@@ -15,7 +15,7 @@ import (
 
 // export converts the assembled work to the model. This file says what each field of a fact
 // means for each kind, so that nothing downstream has to know.
-func (a *assembler) export(prices *pricing.Catalog) *model.SessionTree {
+func (a *assembler) export(prices *pricing.Catalog, space *itemSpace) *model.SessionTree {
 	tree := &model.SessionTree{Sessions: make([]*model.Session, len(a.ordered)), Reprice: repricer(prices)}
 
 	// Sessions and items point at each other, so all are allocated before any is filled.
@@ -23,10 +23,10 @@ func (a *assembler) export(prices *pricing.Catalog) *model.SessionTree {
 		s.exported = new(model.Session)
 		tree.Sessions[i] = s.exported
 	}
-	space := allocate(a.items)
+	space.allocate(a.items)
 
 	for _, it := range a.items {
-		space.fill(it)
+		it.export()
 	}
 	for _, s := range a.ordered {
 		s.export()
@@ -118,37 +118,50 @@ func exportedItems(items []*item) []*model.Item {
 	return exported
 }
 
-// itemSpace holds the parts of the commonest items, so that none needs an allocation of its own.
+// itemSpace holds a tree's items and their commonest parts, so that none needs an allocation of its own.
 type itemSpace struct {
+	items    []model.Item
 	requests []model.Request
 	calls    []model.ToolCall
 }
 
-// allocate gives each item an empty model, and returns the space for their parts.
-func allocate(items []*item) *itemSpace {
-	exported := make([]model.Item, len(items))
-	var requests, calls int
+// allocate gives each item an empty model, with its Request or its ToolCall.
+func (space *itemSpace) allocate(items []*item) {
+	var requestCount, callCount int
+	for _, it := range items {
+		switch it.Kind {
+		case fact.Request, fact.MetricPoint:
+			requestCount++
+		case fact.Tool:
+			callCount++
+		}
+	}
+
+	exported := resize(&space.items, len(items))
+	requests := resize(&space.requests, requestCount)
+	calls := resize(&space.calls, callCount)
 	for i, it := range items {
 		it.exported = &exported[i]
 		switch it.Kind {
 		case fact.Request, fact.MetricPoint:
-			requests++
+			it.exported.Request = &requests[0]
+			requests = requests[1:]
 		case fact.Tool:
-			calls++
+			it.exported.ToolCall = &calls[0]
+			calls = calls[1:]
 		}
 	}
-	return &itemSpace{requests: make([]model.Request, requests), calls: make([]model.ToolCall, calls)}
 }
 
-// takeFirst removes the first element of a list, and returns it in place.
-func takeFirst[T any](list *[]T) *T {
-	first := &(*list)[0]
-	*list = (*list)[1:]
-	return first
+// clear makes the space ready for another tree.
+func (space *itemSpace) clear() {
+	clear(space.items)
+	clear(space.requests)
+	clear(space.calls)
 }
 
-// fill completes the model of an item.
-func (space *itemSpace) fill(it *item) {
+// export completes the model of an item.
+func (it *item) export() {
 	out := it.exported
 	out.Kind = model.ItemKind(it.Kind) // The kinds and the sources have the same values in both packages.
 	out.Sources = model.Sources(it.Source)
@@ -172,10 +185,8 @@ func (space *itemSpace) fill(it *item) {
 
 	switch it.Kind {
 	case fact.Request, fact.MetricPoint:
-		out.Request = takeFirst(&space.requests)
 		*out.Request = it.request()
 	case fact.Tool:
-		out.ToolCall = takeFirst(&space.calls)
 		*out.ToolCall = it.toolCall()
 		out.Detail = ""
 	case fact.Message, fact.Handoff:
