@@ -135,7 +135,7 @@ func newerFormat(h onEngine) {
 func interruptedMigration(h onEngine) {
 	h.Append(storagetest.Call("a", 1))
 	h.exec("TRUNCATE TABLE hmz.formats")
-	h.exec("DROP TABLE hmz.checkpoints")
+	h.exec("DROP TABLE hmz.marks")
 	again := storagetest.With(h.T)(Open(h.Context(), h.dsn))
 	again.Refresh(1)
 	again.Caches(1, "[a/0001]")
