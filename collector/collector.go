@@ -3,22 +3,50 @@
 package collector
 
 import (
+	"context"
 	"sync/atomic"
 
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/sqlite"
 )
+
+// A Store keeps what a collector writes. OpenStore makes one.
+type Store = storage.Store
+
+// Retention says how long text, and all of the work, are kept. Zero is for ever.
+type Retention = storage.Retention
+
+// A Pruning says what Prune is to remove.
+type Pruning = storage.Pruning
+
+// Pruned is what Prune has removed.
+type Pruned = storage.Pruned
+
+// An Action is something that the owner did to a session.
+type Action = model.Action
+
+// OpenStore opens the embedded store in a folder, and creates it if there is none. The hmz
+// command reads it when HMZ_HOME names that folder. The caller closes it.
+func OpenStore(ctx context.Context, folder string) (Store, error) {
+	store, err := sqlite.Open(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
+}
 
 // A Collector writes to one store. It is safe for concurrent use.
 type Collector struct {
-	store      storage.Store
+	store      Store
 	commits    *committer
-	intake     *intake
-	home       transcript.Home
+	limiter    *limiter
+	home       producer.Home
 	host       string
 	health     *health
 	noContent  func() bool
-	retention  func() storage.Retention
+	retention  func() Retention
 	unreadable unreadable
 	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
 }
@@ -28,20 +56,29 @@ type Machine struct {
 	Name      string
 	Home      string // Empty if no homes are to be read.
 	Workspace string
-	Getenv    func(string) string
+	Getenv    func(string) string // For the variables that move an agent's home. Nil if none is set.
 	// NoContent, if set, is asked for each request and file whether to leave out prompts,
 	// answers and the text of tool calls.
 	NoContent func() bool
 	// Retention, if set, is applied to each file as it is read.
-	Retention func() storage.Retention
+	Retention func() Retention
 }
 
 // New makes a collector.
-func New(s storage.Store, machine Machine) *Collector {
+func New(s Store, machine Machine) *Collector {
+	home := producer.Home{Folder: machine.Home, Workspace: machine.Workspace, Getenv: machine.Getenv}
+	if home.Getenv == nil {
+		home.Getenv = func(string) string { return "" }
+	}
 	h := new(health)
 	return &Collector{
-		store: s, commits: &committer{store: s, health: h}, intake: newIntake(h), health: h, host: machine.Name,
-		noContent: machine.NoContent, retention: machine.Retention,
-		home: transcript.Home{Folder: machine.Home, Workspace: machine.Workspace, Getenv: machine.Getenv},
+		store:     s,
+		commits:   &committer{store: s, health: h},
+		limiter:   newLimiter(h),
+		home:      home,
+		host:      machine.Name,
+		health:    h,
+		noContent: machine.NoContent,
+		retention: machine.Retention,
 	}
 }

@@ -11,13 +11,14 @@ import (
 // A committer joins the writes that arrive during one commit into the next, so
 // that they share a sync.
 type committer struct {
-	store   storage.Store
-	health  *health
-	turn    sync.Mutex // Held while a group is committed.
-	joining sync.Mutex // Guards next.
-	next    *group
+	store      storage.Store
+	health     *health
+	committing sync.Mutex // Held while a group is committed.
+	joining    sync.Mutex // Guards next.
+	next       *group
 }
 
+// A group is the writes of one commit.
 type group struct {
 	blocks  []storage.Block
 	cursors []storage.Cursor
@@ -36,28 +37,28 @@ func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors 
 	if leads {
 		c.next = &group{done: make(chan struct{})}
 	}
-	g := c.next
-	g.blocks = append(g.blocks, blocks...)
-	g.cursors = append(g.cursors, cursors...)
+	joined := c.next
+	joined.blocks = append(joined.blocks, blocks...)
+	joined.cursors = append(joined.cursors, cursors...)
 	c.joining.Unlock()
 	if leads {
-		c.turn.Lock()
-		defer c.turn.Unlock()
+		c.committing.Lock()
+		defer c.committing.Unlock()
 		c.joining.Lock()
 		c.next = nil
 		c.joining.Unlock()
 		began := time.Now()
 		// The others in the group must not fail because this caller has left.
-		g.err = c.store.Append(context.WithoutCancel(ctx), g.blocks, g.cursors)
+		joined.err = c.store.Append(context.WithoutCancel(ctx), joined.blocks, joined.cursors)
 		c.health.change(func(h *Health) {
 			h.Commits++
 			h.CommitTime += time.Since(began)
-			if g.err != nil {
+			if joined.err != nil {
 				h.FailedCommits++
 			}
 		})
-		close(g.done)
+		close(joined.done)
 	}
-	<-g.done
-	return g.err
+	<-joined.done
+	return joined.err
 }

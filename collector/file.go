@@ -10,145 +10,175 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
-	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 const (
 	// flushSize is how much of a file is read before its facts are packed.
 	flushSize = 4 << 20
+	// flushFacts is how many facts are gathered before they are.
+	flushFacts = 4096
 	// maxUnread is how many skipped lines of one read the warnings count.
 	maxUnread = 1000
 )
 
-// A bookmark is the state in a file's cursor.
-type bookmark struct {
+// A fileState is the state in a file's cursor. Its tags are a stored format.
+type fileState struct {
 	records.Position
-	Format  string          `json:"Format"`
+	Source  string          `json:"Format"`
 	Version uint8           `json:"Version"`
 	Session string          `json:"Session"` // Of the latest fact.
-	Clock   int64           `json:"Clock"`   // Its time.
+	Clock   model.Time      `json:"Clock"`   // Its time.
 	Unread  []int64         `json:"Unread"`  // Lines skipped before any session was known.
-	Reader  json.RawMessage `json:"Reader,omitempty"`
+	Parser  json.RawMessage `json:"Reader,omitempty"`
 }
 
 // A fileRead stores what is new in one file.
 type fileRead struct {
 	file
-	bookmark
+	fileState
 	host    string
 	commit  func(blocks []storage.Block, cursor storage.Cursor) error
-	format  *transcript.Format
-	reader  transcript.Reader
-	out     *emit.Out
+	source  *producer.Source
+	parser  producer.Parser
+	batch   *emit.Batch
 	pending int // Bytes read since the last flush.
-	report  FileResult
+	result  FileResult
 }
 
-func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor, unstored *backlog, reached func(offset int64)) (FileResult, error) {
-	r := &fileRead{file: f, host: c.host, out: c.newOut(), report: FileResult{Path: f.path, Named: f.named}}
-	defer release(r.out)
+// readFile adds what is new in a file to buffer, and tells reached how far it has come. It fails
+// only if the store does.
+func (c *Collector) readFile(
+	ctx context.Context, f file, cursor storage.Cursor, buffer *writeBuffer, reached func(offset int64),
+) (FileResult, error) {
+	r := &fileRead{file: f, host: c.host, batch: c.newBatch(), result: FileResult{Path: f.path, Named: f.named}}
+	defer release(r.batch)
 	r.commit = func(blocks []storage.Block, cursor storage.Cursor) error {
 		reached(r.Offset)
-		return unstored.add(ctx, blocks, cursor)
+		return buffer.add(ctx, blocks, cursor)
 	}
+
 	r.restore(cursor)
 	err := r.read(ctx)
 	if !errors.Is(err, ErrStore) {
-		r.report.Failure = err
+		r.result.Failure = err
 		if flushErr := r.flush(err == nil); flushErr != nil {
-			return r.report, flushErr
+			return r.result, flushErr
 		}
 		err = nil
 	}
+
 	c.health.change(func(h *Health) {
-		h.Lines += r.report.Records
-		h.Skipped += r.report.Skipped
+		h.Lines += r.result.Records
+		h.Skipped += r.result.Skipped
 	})
-	c.unreadable.note(f.path, r.report.Failure)
-	if r.format != nil {
-		r.report.Format = r.format.Name
+	c.unreadable.note(f.path, r.result.Failure)
+	if r.source != nil {
+		r.result.Format = r.source.Name
 	}
-	return r.report, err
+	return r.result, err
 }
 
-// restore picks up where the last read stopped, unless its reader has been mended.
+// restore picks up where the last read stopped, unless the parser has been corrected since.
 func (r *fileRead) restore(cursor storage.Cursor) {
-	var saved bookmark
-	// A file that changed without growing was rewritten.
-	rewritten := r.size <= cursor.Size && r.modified != cursor.Modified && cursor.Modified != 0
+	var saved fileState
 	if json.Unmarshal(cursor.State, &saved) != nil {
 		return
 	}
-	i := slices.IndexFunc(formats, func(f *transcript.Format) bool { return f.Name == saved.Format && f.Version == saved.Version })
+	i := slices.IndexFunc(sources, func(s *producer.Source) bool {
+		return s.Name == saved.Source && s.Version == saved.Version
+	})
 	if i < 0 {
 		return
 	}
-	if formats[i].NewReader != nil {
-		r.reader = formats[i].NewReader(r.path)
-		if rewritten && r.size < flushSize || json.Unmarshal(saved.Reader, r.reader) != nil {
-			r.reader = nil
+
+	if newParser := sources[i].NewParser; newParser != nil {
+		// A file that changed without growing was rewritten.
+		rewritten := r.size <= cursor.Size && r.modified != model.Time(cursor.Modified) && cursor.Modified != 0
+		if rewritten && r.size < flushSize {
 			return
 		}
+		parser := newParser(r.path)
+		if json.Unmarshal(saved.Parser, parser) != nil {
+			return
+		}
+		r.parser = parser
 	}
-	r.bookmark = saved
-	r.format = formats[i]
+	r.fileState = saved
+	r.source = sources[i]
+}
+
+// reset drops all that is known of the file.
+func (r *fileRead) reset() {
+	r.fileState = fileState{}
+	r.source = nil
+	r.parser = nil
 }
 
 func (r *fileRead) read(ctx context.Context) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			r.bookmark = bookmark{}
-			r.format = nil
-			r.reader = nil // Its state cannot be trusted.
+			r.reset() // The parser's state cannot be trusted.
 			err = fmt.Errorf("%w: %v", errPanic, panicked)
 		}
 	}()
-	if r.format != nil && r.format.ReadDatabase != nil {
+	if r.source != nil && r.source.ReadDatabase != nil {
 		return r.readDatabase(ctx)
 	}
+
 	f, err := records.Open(r.path, r.Position)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if !f.Resumed {
-		r.bookmark = bookmark{}
-		r.format = nil
-		r.reader = nil
-		reason, err := r.recognise(f)
-		if err != nil {
-			return err
-		}
-		if r.format == nil {
-			err = r.readBinary(ctx, f)
-			if r.format == nil {
-				r.report.Reason = reason
-			}
-			return err
-		}
-		if r.format.Superseded != nil && r.format.Superseded(r.path) {
-			r.report.Superseded = true
-			return nil
-		}
-		if err := f.Rewind(); err != nil {
-			return err
-		}
+	if f.Resumed {
+		return r.readRecords(f)
 	}
+	return r.readFromStart(ctx, f)
+}
+
+// readFromStart finds out what kind of file f is, and reads it.
+func (r *fileRead) readFromStart(ctx context.Context, f *records.File) error {
+	r.reset()
+	reason, err := r.recognise(f)
+	if err != nil {
+		return err
+	}
+	if r.source == nil {
+		err = r.readBinary(ctx, f)
+		if r.source == nil {
+			r.result.Reason = reason
+		}
+		return err
+	}
+
+	if r.source.Superseded != nil && r.source.Superseded(r.path) {
+		r.result.Superseded = true
+		return nil
+	}
+	if err := f.Rewind(); err != nil {
+		return err
+	}
+	return r.readRecords(f)
+}
+
+func (r *fileRead) readRecords(f *records.File) error {
 	for {
 		record, err := f.Next()
 		r.Position = f.Position
 		if errors.Is(err, io.EOF) {
-			r.report.Torn = f.Torn
+			r.result.Torn = f.Torn
 			return nil
 		} else if err != nil {
 			return err
 		}
-		r.take(record)
+		r.parse(record)
 		if err := r.flushIfFull(); err != nil {
 			return err
 		}
@@ -156,14 +186,14 @@ func (r *fileRead) read(ctx context.Context) (err error) {
 }
 
 // elements are the records in a line: itself, or those of a list.
-func elements(line rawjson.Node) []rawjson.Node {
+func elements(line rawjson.Value) []rawjson.Value {
 	if line.IsList() {
 		return slices.Collect(line.Items())
 	}
-	return []rawjson.Node{line}
+	return []rawjson.Value{line}
 }
 
-func (r *fileRead) take(record records.Record) {
+func (r *fileRead) parse(record records.Record) {
 	if record.Fault != nil {
 		r.skip(record.Fault)
 		r.noteUnread()
@@ -171,61 +201,56 @@ func (r *fileRead) take(record records.Record) {
 	}
 	r.pending += record.Value.Size()
 	if record.Clipped {
-		r.report.Clipped++
+		r.result.Clipped++
 	}
+
+	r.batch.Version = r.source.Version
 	for _, value := range elements(record.Value) {
-		r.out.Source = fact.FromTranscript
-		r.out.Version = r.format.Version
-		switch quick, isQuick := r.reader.(transcript.NodeReader); {
-		case !value.IsObject():
-			r.out.Refusal = errors.New("not a JSON object")
-		case isQuick:
-			quick.ReadNode(value, r.out)
-		default:
-			r.reader.Read(value.Copy().Parse(), r.out)
+		if value.IsObject() {
+			r.parser.Parse(value, r.batch.Writer(fact.FromTranscript))
+		} else {
+			r.batch.Rejection = errors.New("not a JSON object")
 		}
 		r.count()
 	}
 }
 
-// count settles the record that a reader has just been given.
+// count counts the record that a parser has just been given, as read or as skipped.
 func (r *fileRead) count() {
-	if r.out.Refusal != nil {
-		r.skip(r.out.Refusal)
+	if r.batch.Rejection != nil {
+		r.skip(r.batch.Rejection)
 	} else {
-		r.report.Records++
+		r.result.Records++
 	}
 	r.noteUnread()
 }
 
 // skip counts a record that cannot be read, here and in its session's warnings.
 func (r *fileRead) skip(reason error) {
-	r.report.Skipped++
-	if r.report.Skipped == 1 {
-		r.report.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
+	r.result.Skipped++
+	if r.result.Skipped == 1 {
+		r.result.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
 	}
-	r.out.Refusal = nil
-	if r.report.Skipped <= maxUnread {
+	r.batch.Rejection = nil
+	if r.result.Skipped <= maxUnread {
 		r.Unread = append(r.Unread, r.Line)
 	}
 }
 
 // noteUnread states the lines skipped so far, once there is a session to tell.
 func (r *fileRead) noteUnread() {
-	if last := len(r.out.Facts) - 1; last >= 0 {
-		if f := &r.out.Facts[last]; f.Session != "" && f.Kind != fact.Session && max(f.Start, f.End) != 0 {
-			r.Session = f.Session
-			r.Clock = max(f.Start, f.End)
-		}
+	if session, at, ok := r.batch.Latest(); ok {
+		r.Session = session
+		r.Clock = at
 	}
-	for ; len(r.Unread) > 0 && r.Session != ""; r.Unread = r.Unread[1:] {
-		r.out.Source = fact.FromTranscript
-		r.out.Add(&fact.Fact{Kind: fact.UnreadLine, Key: fmt.Sprint(r.Session, " line ", r.Unread[0]), Session: r.Session, Start: r.Clock})
+	for len(r.Unread) > 0 && r.Session != "" {
+		r.batch.Writer(fact.FromTranscript).In(r.Session).UnreadLine(r.Unread[0], r.Clock)
+		r.Unread = r.Unread[1:]
 	}
 }
 
 func (r *fileRead) flushIfFull() error {
-	if r.pending < flushSize && len(r.out.Facts) < 4096 {
+	if r.pending < flushSize && len(r.batch.Facts) < flushFacts {
 		return nil
 	}
 	return r.flush(false)
@@ -233,47 +258,48 @@ func (r *fileRead) flushIfFull() error {
 
 // flush commits the facts read so far together with the cursor after them.
 func (r *fileRead) flush(finished bool) error {
-	for i := range r.out.Facts {
-		if f := &r.out.Facts[i]; f.Kind == fact.Session && f.Source == fact.FromTranscript {
-			f.Host = r.host
-		} else if f.Kind == fact.Step {
-			continue
-		}
-		r.report.Facts++
+	r.batch.SetHost(r.host)
+	r.result.Facts += r.batch.Meaningful()
+
+	state, err := r.savedState()
+	if err != nil {
+		return err
 	}
-	cursor := storage.Cursor{Path: r.cursorName(r.host), Version: readersVersion()}
-	cursor.Stream = storage.IDOf(r.Session)
-	cursor.Last = silentSince(r.Clock, r.modified)
+	cursor := storage.Cursor{
+		Path:    r.cursorName(r.host),
+		Version: parsersVersion(),
+		State:   state,
+		Stream:  storage.IDOf(r.Session),
+		Last:    int64(silentSince(r.Clock, r.modified)),
+	}
 	if finished {
 		cursor.Size = r.size
-		cursor.Modified = r.modified
+		cursor.Modified = int64(r.modified)
 	}
-	if r.format != nil {
-		var err, readerErr error
-		r.Format = r.format.Name
-		r.Version = r.format.Version
-		if reader, ok := r.reader.(transcript.Forgetter); ok && r.out.NoContent {
-			reader.Forget()
-		}
-		r.Reader, readerErr = json.Marshal(r.reader)
-		r.Reader = []byte(mask.Text(string(r.Reader)))
-		cursor.State, err = json.Marshal(r.bookmark)
-		if err != nil || readerErr != nil {
-			return errors.Join(err, readerErr)
-		}
-	}
-	blocks := storage.Pack(r.out.Facts)
-	storage.Date(blocks, r.modified)
-	clear(r.out.Facts)
-	r.out.Facts = r.out.Facts[:0]
+
+	blocks := storage.Pack(r.batch.Facts)
+	storage.Date(blocks, int64(r.modified))
+	r.batch.Clear()
 	r.pending = 0
 	return r.commit(blocks, cursor)
 }
 
-// readersVersion changes when any reader is added or mended.
-func readersVersion() (sum int64) {
-	for _, format := range formats {
-		sum += int64(format.Version)
+// savedState encodes the state for the cursor, with its secrets masked. It is nil for a file that
+// was not recognised.
+func (r *fileRead) savedState() ([]byte, error) {
+	if r.source == nil {
+		return nil, nil
 	}
-	return sum
+	if parser, ok := r.parser.(producer.Redacter); ok && r.batch.NoContent {
+		parser.Redact()
+	}
+	parserState, err := json.Marshal(r.parser)
+	if err != nil {
+		return nil, err
+	}
+
+	r.Source = r.source.Name
+	r.Version = r.source.Version
+	r.Parser = []byte(mask.Text(string(parserState)))
+	return json.Marshal(r.fileState)
 }

@@ -8,24 +8,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 // A file is a candidate for reading, as it was when it was found.
 type file struct {
-	path           string
-	size, modified int64
-	named          bool
+	path     string
+	size     int64
+	modified model.Time
+	named    bool // It was asked for by name.
 }
 
 func fileOf(path string, info fs.FileInfo) file {
-	f := file{path: path, size: info.Size(), modified: info.ModTime().UnixNano()}
+	f := file{path: path, size: info.Size(), modified: model.Time(info.ModTime().UnixNano())}
 	// A database in WAL mode changes in its log.
 	if filepath.Ext(path) == ".db" {
 		if log, err := os.Stat(path + "-wal"); err == nil {
 			f.size += log.Size()
-			f.modified = max(f.modified, log.ModTime().UnixNano())
+			f.modified = max(f.modified, model.Time(log.ModTime().UnixNano()))
 		}
 	}
 	return f
@@ -36,15 +38,16 @@ func (f file) cursorName(host string) string {
 	return strings.ToValidUTF8(host+":"+f.path, "?")
 }
 
+// isReadTo reports whether a cursor covers all of the file, as read by the current parsers.
 func (f file) isReadTo(cursor storage.Cursor) bool {
-	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == readersVersion()
+	return f.size == cursor.Size && f.modified == model.Time(cursor.Modified) && cursor.Version == parsersVersion()
 }
 
 // rootsOf lists the folders in which agents keep their files.
-func rootsOf(home transcript.Home) (roots []transcript.Root) {
-	for _, format := range formats {
-		if format.Roots != nil && home.Folder != "" {
-			roots = append(roots, format.Roots(home)...)
+func rootsOf(home producer.Home) (roots []producer.Root) {
+	for _, source := range sources {
+		if source.Roots != nil && home.Folder != "" {
+			roots = append(roots, source.Roots(home)...)
 		}
 	}
 	return roots
@@ -59,11 +62,16 @@ func (c *Collector) Homes() (folders []string) {
 }
 
 // dataExtensions are those of the files that are opened when a folder is searched.
-var dataExtensions = []string{".jsonl", ".ndjson", ".json", ".gz", ".zst", ".zstd", ".pb", ".binpb", ".bin", ".protobuf", ".otlp", ".db"}
+var dataExtensions = []string{
+	".jsonl", ".ndjson", ".json", ".gz", ".zst", ".zstd", ".pb", ".binpb", ".bin", ".protobuf", ".otlp", ".db",
+}
 
-func wants(root transcript.Root, within string, isFolder bool) bool {
-	if name := path.Base(within); isFolder && (name == ".git" || name == "node_modules") ||
-		!isFolder && !slices.Contains(dataExtensions, strings.ToLower(path.Ext(name))) {
+func wants(root producer.Root, within string, isFolder bool) bool {
+	name := path.Base(within)
+	if isFolder && (name == ".git" || name == "node_modules") {
+		return false
+	}
+	if !isFolder && !slices.Contains(dataExtensions, strings.ToLower(path.Ext(name))) {
 		return false
 	}
 	return root.Wants == nil || root.Wants(within, isFolder)
@@ -75,8 +83,8 @@ type search struct {
 	files      []file
 	failures   []FileResult
 	ignored    int
-	entered    func(root transcript.Root, folder string) // If set, called before a folder is listed.
-	linked     []fs.FileInfo                             // Folders reached through links, each searched once.
+	entered    func(root producer.Root, folder string) // If set, called before a folder is listed.
+	linked     []fs.FileInfo                           // Folders reached through links, each searched once.
 }
 
 // note records how a look at a path went. One that was deleted meanwhile, or a dangling link, is no failure.
@@ -87,7 +95,7 @@ func (s *search) note(path string, err error) {
 	}
 }
 
-func (s *search) walk(root transcript.Root, within string) {
+func (s *search) walk(root producer.Root, within string) {
 	folder := filepath.Join(root.Folder, filepath.FromSlash(within))
 	if s.entered != nil {
 		s.entered(root, folder)

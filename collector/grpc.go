@@ -18,14 +18,16 @@ import (
 func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 	server := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxRequest), grpc.ForceServerCodecV2(rawCodec{}))...)
 	for signal, service := range map[otlp.Signal]string{
-		otlp.Traces: "trace.v1.TraceService", otlp.Logs: "logs.v1.LogsService", otlp.Metrics: "metrics.v1.MetricsService",
+		otlp.Traces:  "trace.v1.TraceService",
+		otlp.Logs:    "logs.v1.LogsService",
+		otlp.Metrics: "metrics.v1.MetricsService",
 	} {
 		// A unary handler would be called only once its request was in memory.
 		export := func(_ any, stream grpc.ServerStream) error {
-			stored, refused := c.receiveMessage(signal, stream)
-			c.health.count(stored, refused)
-			if refused != nil {
-				return refused.status().Err()
+			stored, failure := c.receiveMessage(signal, stream)
+			c.health.count(stored, failure)
+			if failure != nil {
+				return failure.status().Err()
 			}
 			return stream.SendMsg(stored.protobuf())
 		}
@@ -37,31 +39,31 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 	return server
 }
 
-// unseenMessage is the room taken for a message until it has arrived.
+// unseenMessage is the bytes reserved for a message until it has arrived.
 const unseenMessage = 8 << 20
 
-func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (receipt, *refusal) {
+func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (exportResult, *requestError) {
 	ctx := stream.Context()
-	room := room{intake: c.intake}
-	defer room.leave()
-	if refused := room.resize(ctx, unseenMessage); refused != nil {
-		return receipt{}, refused
+	reserved := reservation{limiter: c.limiter}
+	defer reserved.release()
+	if failure := reserved.resize(ctx, unseenMessage); failure != nil {
+		return exportResult{}, failure
 	}
 	var body []byte
 	arrived := make(chan error, 1)
 	go func() { arrived <- stream.RecvMsg(&body) }() // It ends with the stream, at the latest.
 	select {
-	case <-time.After(patience):
-		return receipt{}, new(tooSlow)
+	case <-time.After(readTimeout):
+		return exportResult{}, new(tooSlow)
 	case err := <-arrived:
 		if status.Code(err) == codes.ResourceExhausted {
-			return receipt{}, new(tooLarge)
+			return exportResult{}, new(tooLarge)
 		} else if err != nil {
-			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the message: " + err.Error()}
+			return exportResult{}, &requestError{http.StatusBadRequest, "cannot read the message: " + err.Error()}
 		}
 	}
-	if refused := room.resize(ctx, len(body)); refused != nil {
-		return receipt{}, refused
+	if failure := reserved.resize(ctx, len(body)); failure != nil {
+		return exportResult{}, failure
 	}
 	return c.receive(ctx, export{signal: signal, encoding: otlp.Protobuf, body: body})
 }

@@ -1,7 +1,28 @@
 package collector
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
+// Health is what a collector has done since it was made.
+type Health struct {
+	Accepted int64 // Spans, log records and metric points that were acknowledged.
+	Rejected int64 // Those left out of an acknowledged request as absurd.
+	Refused  int64 // Requests that were undecodable or too large.
+	Deferred int64 // Requests that were told to come again: overload, or a failing store.
+
+	Lines      int64 // Records read from files.
+	Skipped    int64 // Records of files that could not be read.
+	Unreadable int64 // Folders and files that cannot be read now.
+
+	Queue, QueueLimit int64 // Bytes of the requests now being decoded or committed.
+
+	Commits, FailedCommits int64
+	CommitTime             time.Duration // Of all commits.
+}
+
+// health is a Health that is safe for concurrent use.
 type health struct {
 	mutex  sync.Mutex
 	counts Health
@@ -22,13 +43,13 @@ func (c *Collector) Health() (now Health) {
 }
 
 // count notes how a request was answered.
-func (h *health) count(stored receipt, refused *refusal) {
+func (h *health) count(stored exportResult, failure *requestError) {
 	h.change(func(h *Health) {
 		switch {
-		case refused == nil:
+		case failure == nil:
 			h.Accepted += stored.records - stored.rejected
 			h.Rejected += stored.rejected
-		case refused.isTemporary():
+		case failure.isTemporary():
 			h.Deferred++
 		default:
 			h.Refused++

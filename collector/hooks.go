@@ -3,27 +3,33 @@ package collector
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/producer/claude"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 const maxHooks = 1 << 20 // Bytes of one request.
 
-// RegisterHooks adds the route to which hmz's hook sends.
+// RegisterHooks adds the routes to which hmz's hook sends, such as /v1/hooks/claude.
 func (c *Collector) RegisterHooks(mux *http.ServeMux) {
-	mux.HandleFunc("POST /v1/hooks/claude", c.serveHooks)
+	for _, p := range producers {
+		if p.Hooks != nil {
+			mux.HandleFunc("POST /v1/hooks/"+p.Name, func(w http.ResponseWriter, r *http.Request) { c.serveHooks(p.Hooks, w, r) })
+		}
+	}
 }
 
-// serveHooks stores a JSON list of Claude Code's hook payloads, oldest first.
-func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
+// serveHooks stores a JSON list of hook payloads, oldest first.
+func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r *http.Request) {
 	// A page on another site cannot send this type without asking first.
 	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" {
 		http.Error(w, "Content-Type must be application/json", http.StatusUnsupportedMediaType)
@@ -38,32 +44,31 @@ func (c *Collector) serveHooks(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "cannot read the body: "+cmp.Or(err, fault).Error(), http.StatusBadRequest)
 		return
 	}
-	out := c.newOut()
-	reader := claude.Hooks.NewReader("")
-	defer release(out)
-	out.Version = claude.Hooks.Version
-	for _, payload := range elements(rawjson.NodeOf(string(body))) {
-		reader.Read(payload.Copy().Parse(), out)
+
+	batch := c.newBatch()
+	defer release(batch)
+	batch.Version = hooks.Version
+	parser := hooks.NewParser("")
+	for _, payload := range elements(rawjson.Parse(string(body))) {
+		parser.Parse(payload, batch.Writer(fact.FromHook))
 	}
-	if out.Refusal != nil {
-		http.Error(w, out.Refusal.Error(), http.StatusBadRequest)
-	} else if err := c.keep(r.Context(), out); err != nil {
+
+	if batch.Rejection != nil {
+		http.Error(w, batch.Rejection.Error(), http.StatusBadRequest)
+	} else if err := c.commits.commit(r.Context(), storage.Pack(batch.Facts)); err != nil {
 		http.Error(w, "cannot write to the store: "+err.Error(), http.StatusServiceUnavailable)
 	}
 }
 
-// Record stores facts that hmz itself states, masked as an agent's are.
-func (c *Collector) Record(ctx context.Context, facts ...fact.Fact) error {
-	out := c.newOut()
-	defer release(out)
-	out.Source = fact.FromLog
-	out.Version = dialectsVersion
-	for i := range facts {
-		out.Add(&facts[i])
+// Record puts actions on their sessions' timelines, with their text masked as an agent's is.
+func (c *Collector) Record(ctx context.Context, actions []Action) error {
+	batch := c.newBatch()
+	defer release(batch)
+	batch.Version = dialectsVersion
+	for _, a := range actions {
+		batch.Writer(fact.FromLog).In(a.Session).Action(emit.Action{
+			ID: rand.Text(), At: model.Time(a.At.UnixNano()), Name: a.Name, Result: a.Result, Text: a.Text, Error: a.Failure,
+		})
 	}
-	return errors.Join(out.Refusal, c.keep(ctx, out))
-}
-
-func (c *Collector) keep(ctx context.Context, out *emit.Out) error {
-	return c.commits.commit(ctx, storage.Pack(out.Facts))
+	return errors.Join(batch.Rejection, c.commits.commit(ctx, storage.Pack(batch.Facts)))
 }

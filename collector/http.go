@@ -36,19 +36,21 @@ func encodingOf(contentType string) otlp.Encoding {
 
 func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Request) {
 	encoding := encodingOf(r.Header.Get("Content-Type"))
-	var stored receipt
-	var refused *refusal
+	var stored exportResult
+	var failure *requestError
 	switch {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
-		refused = &refusal{http.StatusMethodNotAllowed, "OTLP is sent with POST"}
+		failure = &requestError{http.StatusMethodNotAllowed, "OTLP is sent with POST"}
 	case encoding != otlp.Protobuf && encoding != otlp.JSON:
-		refused = &refusal{http.StatusUnsupportedMediaType, "Content-Type must be application/x-protobuf or application/json"}
+		failure = &requestError{
+			http.StatusUnsupportedMediaType, "Content-Type must be application/x-protobuf or application/json",
+		}
 	default:
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience)) // Not every writer has one.
-		stored, refused = c.receiveBody(signal, encoding, r)
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout)) // Not every writer has one.
+		stored, failure = c.receiveBody(signal, encoding, r)
 	}
-	c.health.count(stored, refused)
+	c.health.count(stored, failure)
 	marshal := proto.Marshal
 	reply := stored.protobuf()
 	if encoding != otlp.Protobuf {
@@ -57,24 +59,24 @@ func (c *Collector) serve(signal otlp.Signal, w http.ResponseWriter, r *http.Req
 		reply = stored.json(signal)
 	}
 	w.Header().Set("Content-Type", string(encoding))
-	if refused != nil {
-		reply, _ = marshal(refused.status().Proto()) // Only invalid UTF-8 could fail it.
-		if refused.isTemporary() {
+	if failure != nil {
+		reply, _ = marshal(failure.status().Proto()) // Only invalid UTF-8 could fail it.
+		if failure.isTemporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
 		}
-		w.WriteHeader(refused.code)
+		w.WriteHeader(failure.code)
 	}
 	_, _ = w.Write(reply) // A client that has left will send the request again.
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// unknownSize is the room first taken for a body that is chunked or compressed.
+// unknownSize is the bytes first reserved for a body that is chunked or compressed.
 const unknownSize = 256 << 10
 
-func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *http.Request) (receipt, *refusal) {
+func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *http.Request) (exportResult, *requestError) {
 	if r.ContentLength > maxRequest {
-		return receipt{}, new(tooLarge)
+		return exportResult{}, new(tooLarge)
 	}
 	body := io.Reader(r.Body)
 	size := int(r.ContentLength)
@@ -83,12 +85,13 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 	case "gzip":
 		inflated, err := gzip.NewReader(body)
 		if err != nil {
-			return receipt{}, &refusal{http.StatusBadRequest, "the body is not gzip: " + err.Error()}
+			return exportResult{}, &requestError{http.StatusBadRequest, "the body is not gzip: " + err.Error()}
 		}
 		body = inflated
 		size = -1
 	default:
-		return receipt{}, &refusal{http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or absent, not " + coding}
+		reason := "Content-Encoding must be gzip or absent, not " + coding
+		return exportResult{}, &requestError{http.StatusUnsupportedMediaType, reason}
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
@@ -100,24 +103,30 @@ func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *h
 	if size < 0 {
 		size = unknownSize
 	}
-	// Room is taken before the bytes are read, and doubled while more keep coming.
-	room := room{intake: c.intake}
-	defer room.leave()
-	for ; ; size = min(2*size+1, maxRequest) {
-		if refused := room.resize(r.Context(), size); refused != nil {
-			return receipt{}, refused
+	// Memory is reserved before the bytes are read, and doubled while more keep coming.
+	reserved := reservation{limiter: c.limiter}
+	defer reserved.release()
+	for {
+		if failure := reserved.resize(r.Context(), size); failure != nil {
+			return exportResult{}, failure
 		}
 		missing := size + 1 - buffer.Len()
 		buffer.Grow(missing + bytes.MinRead)
 		switch _, err := io.CopyN(buffer, body, int64(missing)); {
 		case errors.Is(err, io.EOF):
-			return c.receive(r.Context(), export{signal, encoding, buffer.Bytes(), r.Header.Get(ContentHeader) == "none"})
+			return c.receive(r.Context(), export{
+				signal:    signal,
+				encoding:  encoding,
+				body:      buffer.Bytes(),
+				noContent: r.Header.Get(ContentHeader) == "none",
+			})
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return receipt{}, new(tooSlow)
+			return exportResult{}, new(tooSlow)
 		case err != nil:
-			return receipt{}, &refusal{http.StatusBadRequest, "cannot read the body: " + err.Error()}
+			return exportResult{}, &requestError{http.StatusBadRequest, "cannot read the body: " + err.Error()}
 		case size == maxRequest:
-			return receipt{}, new(tooLarge)
+			return exportResult{}, new(tooLarge)
 		}
+		size = min(2*size+1, maxRequest)
 	}
 }

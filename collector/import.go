@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/storage"
 )
 
 // Import stores what is new in the files that a request names, and says what it
@@ -20,64 +21,86 @@ import (
 func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportResult, error) {
 	s := search{unreadable: &c.unreadable}
 	for _, path := range request.Paths {
-		path, err := filepath.Abs(path)
-		if err != nil {
+		if err := s.addNamed(path); err != nil {
 			return ImportResult{}, err
-		}
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			return ImportResult{}, err
-		case info.IsDir():
-			s.walk(transcript.Root{Folder: path}, "")
-		case info.Mode().IsRegular():
-			f := fileOf(path, info)
-			f.named = true
-			s.files = append(s.files, f)
-		default:
-			return ImportResult{}, fmt.Errorf("%s is not a regular file: save it to one first", path)
 		}
 	}
 	if len(request.Paths) == 0 {
-		home := c.home
-		home.Workspace = cmp.Or(request.Workspace, home.Workspace)
-		for _, root := range rootsOf(home) {
-			if request.Workspace != "" && root.FolderOf != nil {
-				s.walk(root, root.FolderOf(request.Workspace))
-			} else {
-				s.walk(root, "")
-			}
-		}
+		s.addHomes(c.home, request.Workspace)
 	}
-	report, err := c.readFiles(ctx, s.files, request.Progress)
-	report.Files = append(report.Files, s.failures...)
+
+	result, err := c.readFiles(ctx, s.files, request.Progress)
+	result.Files = append(result.Files, s.failures...)
 	if len(request.Paths) > 0 {
-		report.Ignored = s.ignored
+		result.Ignored = s.ignored
 	} else if len(s.files) == 0 {
-		report.Searched = c.Homes()
+		result.Searched = c.Homes()
 	}
-	return report, err
+	return result, err
 }
 
-// fewFiles is up to how many cursors are fetched by name.
-const fewFiles = 100
-
-func (c *Collector) readFiles(ctx context.Context, files []file, progress func(done, total int64)) (report ImportResult, err error) {
-	if len(files) == 0 {
-		return report, nil
+// addNamed adds a file or a folder that was asked for by name.
+func (s *search) addNamed(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
-	files = slices.CompactFunc(files, func(a, b file) bool { return a.path == b.path })
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		s.walk(producer.Root{Folder: path}, "")
+	case info.Mode().IsRegular():
+		f := fileOf(path, info)
+		f.named = true
+		s.files = append(s.files, f)
+	default:
+		return fmt.Errorf("%s is not a regular file: save it to one first", path)
+	}
+	return nil
+}
+
+// addHomes adds the agents' homes. Given a workspace, it passes over what is plainly another's.
+func (s *search) addHomes(home producer.Home, workspace string) {
+	home.Workspace = cmp.Or(workspace, home.Workspace)
+	for _, root := range rootsOf(home) {
+		if workspace != "" && root.FolderOf != nil {
+			s.walk(root, root.FolderOf(workspace))
+		} else {
+			s.walk(root, "")
+		}
+	}
+}
+
+// maxNamedCursors is up to how many cursors are fetched by name, rather than all at once.
+const maxNamedCursors = 100
+
+func (c *Collector) cursorsOf(ctx context.Context, files []file) (map[string]storage.Cursor, error) {
 	var names []string
-	if len(files) <= fewFiles {
+	if len(files) <= maxNamedCursors {
 		for _, f := range files {
 			names = append(names, f.cursorName(c.host))
 		}
 	}
-	cursors, err := c.store.Cursors(ctx, names...)
-	if err != nil {
-		return report, err
+	return c.store.Cursors(ctx, names...)
+}
+
+// readFiles stores what is new in some files, several at a time and the largest first.
+func (c *Collector) readFiles(
+	ctx context.Context, files []file, progress func(done, total int64),
+) (result ImportResult, err error) {
+	if len(files) == 0 {
+		return result, nil
 	}
+	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
+	files = slices.CompactFunc(files, func(a, b file) bool { return a.path == b.path })
+	cursors, err := c.cursorsOf(ctx, files)
+	if err != nil {
+		return result, err
+	}
+
+	// Leave out the files that have nothing new.
 	var done, total int64
 	files = slices.DeleteFunc(files, func(f file) bool {
 		cursor := cursors[f.cursorName(c.host)]
@@ -87,19 +110,20 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 		}
 		c.unreadable.note(f.path, nil)
 		if cursor.State == nil && f.size > 0 {
-			report.Files = append(report.Files, FileResult{Path: f.path}) // Still not recognised.
+			result.Files = append(result.Files, FileResult{Path: f.path}) // Still not recognised.
 		} else {
-			report.Unchanged++
+			result.Unchanged++
 		}
 		return true
 	})
-	var mutex sync.Mutex
-	unstored := &backlog{commits: c.commits}
-	group, reading := errgroup.WithContext(ctx)
+
+	var mutex sync.Mutex // Guards done and result.
+	buffer := &writeBuffer{commits: c.commits}
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 1) // One is often waiting for a commit.
 	for _, f := range files {
 		group.Go(func() error {
-			if err := reading.Err(); err != nil {
+			if err := groupCtx.Err(); err != nil {
 				return err
 			}
 			var counted int64
@@ -107,26 +131,27 @@ func (c *Collector) readFiles(ctx context.Context, files []file, progress func(d
 				mutex.Lock()
 				defer mutex.Unlock()
 				offset = min(offset, f.size) // A compressed file holds more than its size.
-				done = done + offset - counted
+				done += offset - counted
 				counted = offset
 				if progress != nil {
 					progress(done, total)
 				}
 			}
-			read, err := c.readFile(reading, f, cursors[f.cursorName(c.host)], unstored, reached)
+			read, err := c.readFile(groupCtx, f, cursors[f.cursorName(c.host)], buffer, reached)
 			reached(f.size)
 			mutex.Lock()
 			defer mutex.Unlock()
 			if f.size > 0 || f.named {
-				report.Files = append(report.Files, read)
+				result.Files = append(result.Files, read)
 			}
 			return err
 		})
 	}
-	err = cmp.Or(group.Wait(), unstored.flush(ctx))
+
+	err = cmp.Or(group.Wait(), buffer.flush(ctx))
 	if err == nil {
-		err = c.retain(ctx, unstored)
+		err = c.retain(ctx, buffer)
 	}
-	slices.SortFunc(report.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
-	return report, err
+	slices.SortFunc(result.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
+	return result, err
 }

@@ -137,6 +137,7 @@ func TestTextPastANulIsStored(t *testing.T) {
 }
 
 func TestTailFollowsAFileThatIsTruncatedReplacedAndDeleted(t *testing.T) {
+	t.Parallel()
 	m := hmztest.New(t)
 	broken := breakable(m)
 	m.Post("traces", batch("other", 0))

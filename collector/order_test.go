@@ -110,6 +110,7 @@ func (w *world) deliverAnyhow(m *hmztest.Machine, random *rand.Rand) {
 }
 
 func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))

@@ -8,63 +8,65 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // otlpFiles are export requests saved as JSON or JSON lines.
-var otlpFiles = transcript.Format{
-	Name: "OTLP", Version: dialectsVersion,
-	Recognises: func(_ string, record gjson.Result) bool { return signalOf(record) != "" },
-	NewReader:  func(string) transcript.Reader { return new(otlpReader) },
+var otlpFiles = &producer.Source{
+	Name:       "OTLP",
+	Version:    dialectsVersion,
+	Recognises: func(_ string, record rawjson.Value) bool { return signalOf(record) != "" },
+	NewParser:  func(string) producer.Parser { return new(otlpParser) },
 }
 
-func signalOf(record gjson.Result) (signal otlp.Signal) {
-	record.ForEach(func(key, _ gjson.Result) bool {
-		switch key.Str {
+func signalOf(record rawjson.Value) otlp.Signal {
+	for key := range record.Fields() {
+		switch key {
 		case "resourceSpans", "resource_spans", "batches":
-			signal = otlp.Traces
+			return otlp.Traces
 		case "resourceLogs", "resource_logs":
-			signal = otlp.Logs
+			return otlp.Logs
 		case "resourceMetrics", "resource_metrics":
-			signal = otlp.Metrics
+			return otlp.Metrics
 		}
-		return signal == ""
-	})
-	return signal
+	}
+	return ""
 }
 
 // formerNames are from before OTLP 1.0, and still in Grafana Tempo's exports.
 var formerNames = strings.NewReplacer(
-	`"batches"`, `"resourceSpans"`, `"instrumentationLibrarySpans"`, `"scopeSpans"`, `"instrumentationLibrary"`, `"scope"`)
+	`"batches"`, `"resourceSpans"`,
+	`"instrumentationLibrarySpans"`, `"scopeSpans"`,
+	`"instrumentationLibrary"`, `"scope"`,
+)
 
-type otlpReader struct{}
+type otlpParser struct{}
 
-func (*otlpReader) Read(record gjson.Result, out *emit.Out) {
+func (*otlpParser) Parse(record rawjson.Value, w emit.Writer) {
 	signal := signalOf(record)
-	text := record.Raw
+	text := record.Raw()
 	if signal == "" {
-		out.Refusal = errors.New("not an OTLP export request")
+		w.Reject(errors.New("not an OTLP export request"))
 		return
 	}
 	if strings.Contains(text, `"batches"`) || strings.Contains(text, `"instrumentationLibrary`) {
 		text = formerNames.Replace(text)
 	}
-	decodeSaved(signal, otlp.JSON, text, out)
+	decodeSaved(signal, otlp.JSON, text, w.Batch())
 }
 
 // decodeSaved reads a saved request, and returns how many records it took.
-func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, out *emit.Out) int64 {
-	walker := otlp.Walker{Dialects: dialects, Out: out}
-	out.Refusal = walker.Decode(signal, encoding, body)
-	if out.Refusal != nil {
+func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, batch *emit.Batch) int64 {
+	walker := otlp.Walker{Dialects: dialects, Batch: batch}
+	batch.Rejection = walker.Decode(signal, encoding, body)
+	if batch.Rejection != nil {
 		return 0
 	}
 	if walker.Rejected > 0 {
-		out.Refusal = fmt.Errorf("%d of its %d records: %w", walker.Rejected, walker.Records, walker.Reason)
+		batch.Rejection = fmt.Errorf("%d of its %d records: %w", walker.Rejected, walker.Records, walker.Reason)
 	}
 	return walker.Records - walker.Rejected
 }
@@ -72,9 +74,10 @@ func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, out *e
 // readProtobuf reads one export request, or several that each follow their
 // length, as the OpenTelemetry Collector's file exporter writes them.
 func (r *fileRead) readProtobuf(raw io.Reader) error {
-	r.out.Version = dialectsVersion
+	r.batch.Version = dialectsVersion
 	var body bytes.Buffer
-	for framed := true; framed; body.Reset() {
+	for framed := true; framed; {
+		body.Reset()
 		if _, err := io.CopyN(&body, raw, 4); err != nil {
 			return nil // The end, or too short to be OTLP.
 		}
@@ -90,17 +93,20 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 		}
 		switch _, err := io.CopyN(&body, raw, size); {
 		case framed && errors.Is(err, io.EOF):
-			r.report.Torn = r.format != nil
+			r.result.Torn = r.source != nil
 			return nil
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		case !framed && err == nil:
 			return errors.New("not JSON, and too large to be one OTLP request")
 		}
-		if request := body.String(); decodeSaved(otlp.SignalOf(request), otlp.Protobuf, request, r.out) == 0 && r.format == nil {
+
+		request := body.String()
+		taken := decodeSaved(otlp.SignalOf(request), otlp.Protobuf, request, r.batch)
+		if taken == 0 && r.source == nil {
 			return nil
 		}
-		r.format = &otlpFiles
+		r.source = otlpFiles
 		r.Line++
 		r.count()
 		if err := r.flushIfFull(); err != nil {
@@ -111,7 +117,7 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 }
 
 func (r *fileRead) ifRecognised(err error) error {
-	if r.format == nil {
+	if r.source == nil {
 		return nil
 	}
 	return err

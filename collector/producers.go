@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/producer/claude"
 	"github.com/hmz/hmz/collector/internal/producer/codex"
 	"github.com/hmz/hmz/collector/internal/producer/dsh"
@@ -15,21 +16,52 @@ import (
 	"github.com/hmz/hmz/collector/internal/producer/native"
 	"github.com/hmz/hmz/collector/internal/producer/opencode"
 	"github.com/hmz/hmz/collector/internal/producer/pi"
-	"github.com/hmz/hmz/collector/internal/transcript"
 )
 
-// formats are tried in order on a file's first records.
-var formats = slices.Concat(
-	[]*transcript.Format{&otlpFiles},
-	humanize.Formats, dsh.Formats, kimi.Formats, pi.Formats, codex.Formats, gemini.Formats, opencode.Formats,
-	[]*transcript.Format{&claude.Hooks, &claude.Transcripts, &claude.Subagents},
-)
-
-// dialects are offered each record in order.
-var dialects = []otlp.Dialect{
-	claude.Dialect, codex.Dialect, gemini.Dialect, opencode.Dialect, pi.Dialect,
-	frameworks.Dialect, native.Dialect, genai.Dialect,
+// producers is all that hmz can read. To add one, give it a package under internal/producer and
+// list it here. Dialects are offered each record in this order, so the last three stay last: the
+// first two of them translate for genai, which takes whatever is left.
+var producers = []producer.Producer{
+	humanize.Producer,
+	dsh.Producer,
+	kimi.Producer,
+	pi.Producer,
+	codex.Producer,
+	gemini.Producer,
+	opencode.Producer,
+	claude.Producer,
+	frameworks.Producer,
+	native.Producer,
+	genai.Producer,
 }
 
-// dialectsVersion is raised when a dialect is mended, as a Format's Version is.
+// dialects are those of all producers, in the order in which they are offered a record.
+var dialects = func() (all []otlp.Dialect) {
+	for _, p := range producers {
+		if d := p.Dialect; d.Span != nil || d.Log != nil || d.Point != nil {
+			all = append(all, d)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b otlp.Dialect) int { return b.Priority - a.Priority })
+	return all
+}()
+
+// dialectsVersion is raised when a dialect is corrected, as a source's Version is.
 const dialectsVersion = 1
+
+// sources are every kind of file: saved OTLP, and those of all producers.
+var sources = func() []*producer.Source {
+	all := []*producer.Source{otlpFiles}
+	for _, p := range producers {
+		all = append(all, p.AllSources()...)
+	}
+	return all
+}()
+
+// parsersVersion changes when any source is added or corrected.
+func parsersVersion() (sum int64) {
+	for _, source := range sources {
+		sum += int64(source.Version)
+	}
+	return sum
+}

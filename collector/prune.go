@@ -8,23 +8,26 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // Prune removes old work from the store, and what the cursors of its files hold of it.
-func (c *Collector) Prune(ctx context.Context, pruning storage.Pruning) (storage.Pruned, error) {
+func (c *Collector) Prune(ctx context.Context, pruning Pruning) (Pruned, error) {
 	return c.prune(ctx, pruning, nil)
 }
 
 // prune looks at the cursors of some files, or with none named, of all.
-func (c *Collector) prune(ctx context.Context, pruning storage.Pruning, files []string) (storage.Pruned, error) {
+func (c *Collector) prune(ctx context.Context, pruning Pruning, files []string) (Pruned, error) {
 	cursors, err := c.store.Cursors(ctx, files...)
 	if err != nil {
-		return storage.Pruned{}, err
+		return Pruned{}, err
 	}
 	for path, cursor := range cursors {
-		var saved bookmark
-		if json.Unmarshal(cursor.State, &saved) == nil && saved.Format != "" && silentSince(saved.Clock, cursor.Modified) < pruning.Before {
+		var saved fileState
+		if json.Unmarshal(cursor.State, &saved) != nil || saved.Source == "" {
+			continue
+		}
+		if silentSince(saved.Clock, model.Time(cursor.Modified)) < model.Time(pruning.Before) {
 			pruning.Files = append(pruning.Files, path)
 		}
 	}
@@ -33,13 +36,13 @@ func (c *Collector) prune(ctx context.Context, pruning storage.Pruning, files []
 
 // silentSince is the time of a file's latest fact, or else when it was written: if it
 // names no time, or one that was then still to come. Zero is a time that is not known.
-func silentSince(clock, modified int64) int64 {
+func silentSince(clock, modified model.Time) model.Time {
 	return min(cmp.Or(clock, math.MaxInt64), cmp.Or(modified, math.MaxInt64))
 }
 
 // retain applies the retention to what an import has just stored, before anyone reads it.
 // Only the store can tell whether an old file is part of a session that has gone on.
-func (c *Collector) retain(ctx context.Context, stored *backlog) error {
+func (c *Collector) retain(ctx context.Context, stored *writeBuffer) error {
 	if c.retention == nil {
 		return nil
 	}

@@ -20,20 +20,21 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// A refusal is why a request was not stored. Clients retry only a 503.
-type refusal struct {
+// A requestError is why a request was not stored. Clients retry only a 503.
+type requestError struct {
 	code   int
 	reason string
 }
 
-func (r *refusal) isTemporary() bool { return r.code == http.StatusServiceUnavailable }
+func (r *requestError) isTemporary() bool { return r.code == http.StatusServiceUnavailable }
 
-func (r *refusal) status() *status.Status {
+func (r *requestError) status() *status.Status {
 	reason := strings.ToValidUTF8(r.reason, "?")
 	switch r.code {
 	case http.StatusServiceUnavailable:
 		// Details are refused only for the code OK.
-		s, _ := status.New(codes.Unavailable, reason).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
+		retry := &errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)}
+		s, _ := status.New(codes.Unavailable, reason).WithDetails(retry)
 		return s
 	case http.StatusInternalServerError:
 		return status.New(codes.Internal, reason)
@@ -43,14 +44,14 @@ func (r *refusal) status() *status.Status {
 	return status.New(codes.InvalidArgument, reason)
 }
 
-// A receipt says how much of a stored request was left out.
-type receipt struct {
+// An exportResult says how much of a stored request was left out.
+type exportResult struct {
 	records, rejected int64
 	reason            error
 }
 
 // protobuf is the Export…ServiceResponse, which has one layout for all signals.
-func (r receipt) protobuf() []byte {
+func (r exportResult) protobuf() []byte {
 	if r.rejected == 0 {
 		return []byte{}
 	}
@@ -59,27 +60,33 @@ func (r receipt) protobuf() []byte {
 	return protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), partial)
 }
 
-func (r receipt) json(signal otlp.Signal) []byte {
+// rejectedFields name the count in a partial success.
+var rejectedFields = map[otlp.Signal]string{
+	otlp.Traces:  "rejectedSpans",
+	otlp.Logs:    "rejectedLogRecords",
+	otlp.Metrics: "rejectedDataPoints",
+}
+
+func (r exportResult) json(signal otlp.Signal) []byte {
 	if r.rejected == 0 {
 		return []byte("{}")
 	}
-	field := map[otlp.Signal]string{otlp.Traces: "rejectedSpans", otlp.Logs: "rejectedLogRecords", otlp.Metrics: "rejectedDataPoints"}
-	return fmt.Appendf(nil, `{"partialSuccess":{%q:"%d","errorMessage":%q}}`, field[signal], r.rejected, r.reason)
+	return fmt.Appendf(nil, `{"partialSuccess":{%q:"%d","errorMessage":%q}}`, rejectedFields[signal], r.rejected, r.reason)
 }
 
-var outs = sync.Pool{New: func() any { return new(emit.Out) }}
+var batches = sync.Pool{New: func() any { return new(emit.Batch) }}
 
-func (c *Collector) newOut() *emit.Out {
-	out := outs.Get().(*emit.Out)
-	out.NoContent = c.noContent != nil && c.noContent()
-	return out
+func (c *Collector) newBatch() *emit.Batch {
+	batch := batches.Get().(*emit.Batch)
+	batch.NoContent = c.noContent != nil && c.noContent()
+	return batch
 }
 
-// release returns an Out to the pool, holding on to no text.
-func release(out *emit.Out) {
-	clear(out.Facts)
-	*out = emit.Out{Facts: out.Facts[:0]}
-	outs.Put(out)
+// release returns a batch to the pool, holding on to no text.
+func release(batch *emit.Batch) {
+	batch.Clear()
+	*batch = emit.Batch{Facts: batch.Facts}
+	batches.Put(batch)
 }
 
 // An export is one request of OTLP.
@@ -95,36 +102,38 @@ var errPanic = errors.New("a decoder of hmz failed")
 
 // decode turns an export request into blocks, in one of the few slots for that.
 func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storage.Block, err error) {
-	c.intake.decoders <- struct{}{}
+	c.limiter.decoders <- struct{}{}
 	defer func() {
-		<-c.intake.decoders
+		<-c.limiter.decoders
 		if panicked := recover(); panicked != nil {
 			err = fmt.Errorf("%w: %v", errPanic, panicked)
 		}
 	}()
-	walker.Out = c.newOut()
-	defer release(walker.Out)
-	walker.Out.Version = dialectsVersion
-	walker.Out.NoContent = walker.Out.NoContent || request.noContent
+	walker.Batch = c.newBatch()
+	defer release(walker.Batch)
+	walker.Batch.Version = dialectsVersion
+	walker.Batch.NoContent = walker.Batch.NoContent || request.noContent
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.
-	err = walker.Decode(request.signal, request.encoding, unsafe.String(unsafe.SliceData(request.body), len(request.body)))
-	return storage.Pack(walker.Out.Facts), err
+	body := unsafe.String(unsafe.SliceData(request.body), len(request.body))
+	err = walker.Decode(request.signal, request.encoding, body)
+	return storage.Pack(walker.Batch.Facts), err
 }
 
 // receive stores an export request, and returns once it is durable.
-func (c *Collector) receive(ctx context.Context, request export) (receipt, *refusal) {
+func (c *Collector) receive(ctx context.Context, request export) (exportResult, *requestError) {
 	walker := otlp.Walker{Dialects: dialects}
 	blocks, err := c.decode(&walker, request)
 	if errors.Is(err, errPanic) {
-		return receipt{}, &refusal{http.StatusInternalServerError, err.Error()}
+		return exportResult{}, &requestError{http.StatusInternalServerError, err.Error()}
 	}
 	if errors.Is(err, otlp.ErrTooMany) {
-		return receipt{}, &refusal{http.StatusRequestEntityTooLarge, err.Error()}
+		return exportResult{}, &requestError{http.StatusRequestEntityTooLarge, err.Error()}
 	} else if err != nil {
-		return receipt{}, &refusal{http.StatusBadRequest, fmt.Sprintf("cannot decode the %s: %v", request.signal, err)}
+		reason := fmt.Sprintf("cannot decode the %s: %v", request.signal, err)
+		return exportResult{}, &requestError{http.StatusBadRequest, reason}
 	}
 	if err := c.commits.commit(ctx, blocks); err != nil {
-		return receipt{}, &refusal{http.StatusServiceUnavailable, "cannot write to the store: " + err.Error()}
+		return exportResult{}, &requestError{http.StatusServiceUnavailable, "cannot write to the store: " + err.Error()}
 	}
-	return receipt{walker.Records, walker.Rejected, walker.Reason}, nil
+	return exportResult{records: walker.Records, rejected: walker.Rejected, reason: walker.Reason}, nil
 }

@@ -86,6 +86,7 @@ func TestHTTPTakesEveryEncodingAndCountsARepeatOnce(t *testing.T) {
 }
 
 func TestHTTPRefusesWithAStatusThatNamesTheCause(t *testing.T) {
+	t.Parallel()
 	m := hmztest.New(t)
 	good := batch("a", 7)
 	cases := []struct {
@@ -195,6 +196,7 @@ func TestAFailingStoreAsksForARetryAndRecovers(t *testing.T) {
 }
 
 func TestOverloadPushesBackAndNothingIsAcknowledgedBeforeItsCommit(t *testing.T) {
+	t.Parallel()
 	const clients = 500
 	body := protobuf(t, batch("a", 7))
 	resume := make(chan struct{})

@@ -6,18 +6,19 @@ import (
 	"errors"
 	"io"
 
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
-	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
 
-// headRecords is how far into a file its format must show.
-const headRecords = 64
+// maxLeadingRecords is how far into a file its source must show.
+const maxLeadingRecords = 64
 
-// recognise finds the format of a JSON file, and else says why there is none.
+// recognise finds the source of a JSON file, and else says why there is none.
 func (r *fileRead) recognise(f *records.File) (reason string, _ error) {
 	reason = "empty"
-	for i := range headRecords {
+	for i := range maxLeadingRecords {
 		record, err := f.Next()
 		switch {
 		case errors.Is(err, io.EOF) && i == 0 && f.Torn:
@@ -32,47 +33,55 @@ func (r *fileRead) recognise(f *records.File) (reason string, _ error) {
 			reason = ""
 		}
 		for _, element := range elements(record.Value) {
-			value := element.Copy().Parse()
-			for _, format := range formats {
-				if value.IsObject() && format.Recognises != nil && format.Recognises(r.path, value) {
-					r.format = format
-					r.reader = format.NewReader(r.path)
-					return "", nil
-				}
+			if source := sourceOf(r.path, element); source != nil {
+				r.source = source
+				r.parser = source.NewParser(r.path)
+				return "", nil
 			}
 		}
 	}
 	return reason, nil
 }
 
+// sourceOf is the source that recognises a record of a file, or nil.
+func sourceOf(path string, record rawjson.Value) *producer.Source {
+	for _, source := range sources {
+		if record.IsObject() && source.Recognises != nil && source.Recognises(path, record) {
+			return source
+		}
+	}
+	return nil
+}
+
+// readBinary reads a file that is not JSON: a database, or OTLP as protobuf.
 func (r *fileRead) readBinary(ctx context.Context, f *records.File) error {
 	raw, err := f.Bytes()
 	if err != nil {
 		return err
 	}
-	head := make([]byte, 16)
-	n, _ := io.ReadFull(raw, head) // A short file is simply not recognised.
-	if string(head) == "SQLite format 3\x00" {
+	magic := make([]byte, 16)
+	n, _ := io.ReadFull(raw, magic) // A short file is simply not recognised.
+	if string(magic) == "SQLite format 3\x00" {
 		return r.readDatabase(ctx)
 	}
-	return r.readProtobuf(io.MultiReader(bytes.NewReader(head[:n]), raw))
+	return r.readProtobuf(io.MultiReader(bytes.NewReader(magic[:n]), raw))
 }
 
+// readDatabase offers the file to each source of databases. Its checkpoint is kept in Offset.
 func (r *fileRead) readDatabase(ctx context.Context) error {
-	for _, format := range formats {
-		if format.ReadDatabase == nil {
+	for _, source := range sources {
+		if source.ReadDatabase == nil {
 			continue
 		}
-		r.out.Source = fact.FromTranscript
-		r.out.Version = format.Version
-		mark, err := format.ReadDatabase(ctx, r.path, r.Offset, r.out, func() error {
+		r.batch.Version = source.Version
+		checkpoint, err := source.ReadDatabase(ctx, r.path, r.Offset, r.batch.Writer(fact.FromTranscript), func() error {
 			r.count()
 			return r.flushIfFull()
 		})
-		if !errors.Is(err, transcript.ErrForeign) {
-			r.format = format
+		if !errors.Is(err, producer.ErrForeign) {
+			r.source = source
 			if err == nil {
-				r.Offset = mark
+				r.Offset = checkpoint
 			}
 			return err
 		}

@@ -60,5 +60,5 @@ func (r ImportResult) Err() error {
 	if failed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s could not be imported", english.Plural(int(failed), "file", ""))
+	return fmt.Errorf("%s could not be imported", english.Plural(failed, "file", ""))
 }

@@ -3,7 +3,7 @@ package collector
 import "github.com/hmz/hmz/collector/internal/otlp"
 
 // Rewrite returns an OTLP export request, as protobuf, with each of its texts replaced by what
-// a function makes of it and of its attribute's key.
+// a function makes of it and of its attribute's key. The signal is traces, logs or metrics.
 func Rewrite(signal, contentType string, body []byte, rewrite func(key, text string) string) ([]byte, error) {
 	return otlp.Rewrite(otlp.Signal(signal), encodingOf(contentType), body, rewrite)
 }

@@ -12,22 +12,23 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
 )
 
 const (
-	settle       = 50 * time.Millisecond  // Changes are gathered for this long.
-	lookForRoots = 500 * time.Millisecond // A folder that does not exist cannot be watched.
-	rescan       = time.Minute            // In case the system lost an event.
-	rescanBlind  = 2 * time.Second        // If it cannot watch every folder.
+	debounce       = 50 * time.Millisecond  // Changes are gathered for this long.
+	rootsInterval  = 500 * time.Millisecond // A folder that does not exist cannot be watched.
+	rescanInterval = time.Minute            // In case the system lost an event.
+	pollInterval   = 2 * time.Second        // If it cannot watch every folder.
 )
 
+// A tailer is the state of one call of Tail.
 type tailer struct {
 	*Collector
 	log     *slog.Logger
 	watcher *fsnotify.Watcher // Nil if the system has none to give.
-	watched map[string]transcript.Root
-	blind   bool
+	watched map[string]producer.Root
+	polling bool // Some folder cannot be watched.
 	changed map[string]bool
 	scanned time.Time
 }
@@ -35,20 +36,20 @@ type tailer struct {
 // Tail reads the agents' homes, calls caughtUp, and then follows them until the
 // context ends. It logs what goes wrong and carries on.
 func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func()) {
-	t := &tailer{Collector: c, log: log, watched: map[string]transcript.Root{}, changed: map[string]bool{}}
+	t := &tailer{Collector: c, log: log, watched: map[string]producer.Root{}, changed: map[string]bool{}}
 	var events <-chan fsnotify.Event
 	var losses <-chan error
 	if watcher, err := fsnotify.NewBufferedWatcher(1024); err != nil {
-		t.goBlind(err)
+		t.startPolling(err)
 	} else {
 		defer watcher.Close()
 		t.watcher = watcher
 		events = watcher.Events
 		losses = watcher.Errors
 	}
-	t.catchUp(ctx)
+	t.sync(ctx)
 	caughtUp()
-	timer := time.NewTimer(lookForRoots)
+	timer := time.NewTimer(rootsInterval)
 	defer timer.Stop()
 	for {
 		select {
@@ -56,7 +57,7 @@ func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func())
 			return
 		case event := <-events:
 			if len(t.changed) == 0 {
-				timer.Reset(settle)
+				timer.Reset(debounce)
 			}
 			t.changed[strings.TrimSuffix(event.Name, "-wal")] = true
 			if event.Has(fsnotify.Remove | fsnotify.Rename) {
@@ -65,20 +66,20 @@ func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func())
 		case <-losses:
 			t.scanned = time.Time{}
 		case <-timer.C:
-			t.catchUp(ctx)
-			timer.Reset(lookForRoots)
+			t.sync(ctx)
+			timer.Reset(rootsInterval)
 		}
 	}
 }
 
-func (t *tailer) goBlind(err error) {
-	if !t.blind {
+func (t *tailer) startPolling(err error) {
+	if !t.polling {
 		t.log.Warn("cannot watch every folder, so transcripts are checked every two seconds", "error", err)
 	}
-	t.blind = true
+	t.polling = true
 }
 
-func (t *tailer) watch(root transcript.Root, folder string) {
+func (t *tailer) watch(root producer.Root, folder string) {
 	if _, known := t.watched[folder]; known || t.watcher == nil {
 		return
 	}
@@ -88,14 +89,15 @@ func (t *tailer) watch(root transcript.Root, folder string) {
 	}
 	t.watched[folder] = root
 	if err != nil {
-		t.goBlind(err)
+		t.startPolling(err)
 	}
 }
 
-func (t *tailer) catchUp(ctx context.Context) {
+// sync reads the files that have changed, or all of them if a full scan is due.
+func (t *tailer) sync(ctx context.Context) {
 	s := search{unreadable: &t.unreadable, entered: t.watch}
 	age := time.Since(t.scanned)
-	everything := age > rescan || t.blind && age > rescanBlind
+	everything := age > rescanInterval || t.polling && age > pollInterval
 	if everything {
 		t.scanned = time.Now()
 	}
@@ -118,15 +120,15 @@ func (t *tailer) catchUp(ctx context.Context) {
 		}
 	}
 	clear(t.changed)
-	report, err := t.readFiles(ctx, s.files, nil)
+	result, err := t.readFiles(ctx, s.files, nil)
 	if len(s.files) > 0 {
 		t.behind.Store(&err)
 	}
 	if err != nil && ctx.Err() == nil {
 		t.log.Error("cannot store transcripts; trying again", "error", err)
-		t.scanned = time.Now().Add(rescanBlind - rescan)
+		t.scanned = time.Now().Add(pollInterval - rescanInterval)
 	}
-	for _, f := range report.Files {
+	for _, f := range result.Files {
 		if f.Skipped > 0 {
 			t.log.Warn("skipped lines", "file", f.Path, "count", f.Skipped, "first", f.Reason)
 		}

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,36 +10,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/hmz/hmz/internal/control/mailbox"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A Fleet is the agents that one data folder can reach.
 type Fleet struct {
 	Home string
 	// Record puts actions on their sessions' timelines.
-	Record func(context.Context, []Action) error
-}
-
-// An Action is one thing done to one session.
-type Action struct {
-	At                                   time.Time
-	Session, Name, Result, Text, Failure string
+	Record func(context.Context, []model.Action) error
 }
 
 // New makes a fleet that records its actions through a collector's Record.
-func New(home string, record func(context.Context, ...fact.Fact) error) *Fleet {
-	return &Fleet{Home: home, Record: func(ctx context.Context, actions []Action) error {
-		facts := make([]fact.Fact, len(actions))
-		for i, a := range actions {
-			f := fact.Action(a.Name, a.Result, a.Text, a.Failure)
-			f.Key = rand.Text()
-			f.Session = a.Session
-			f.Start = a.At.UnixNano()
-			f.End = a.At.UnixNano()
-			facts[i] = f
-		}
-		return record(ctx, facts...)
-	}}
+func New(home string, record func(context.Context, []model.Action) error) *Fleet {
+	return &Fleet{Home: home, Record: record}
 }
 
 const (
@@ -98,9 +80,9 @@ func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text 
 		group.Go(func() { results[i].Outcome, results[i].Detail = act(i, &results[i].Target) })
 	}
 	group.Wait()
-	var actions []Action
+	var actions []model.Action
 	for _, result := range results {
-		a := Action{At: began, Session: result.Session, Name: r.Action, Result: string(result.Outcome), Text: text}
+		a := model.Action{At: began, Session: result.Session, Name: r.Action, Result: string(result.Outcome), Text: text}
 		switch {
 		case result.Outcome == Failed:
 			a.Failure = result.Detail
@@ -112,7 +94,7 @@ func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text 
 	f.record(ctx, r, actions)
 }
 
-func (f *Fleet) record(ctx context.Context, r *Report, actions []Action) {
+func (f *Fleet) record(ctx context.Context, r *Report, actions []model.Action) {
 	if len(actions) == 0 {
 		return
 	}

@@ -8,13 +8,14 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/hmz/hmz/internal/mask/redact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/otelexport"
 	"github.com/hmz/hmz/schemas"
 )
 
 // Reporting makes a fleet that records its actions in a team's server.
 func Reporting(home, endpoint, token string, keepsText bool) *Fleet {
-	return &Fleet{Home: home, Record: func(ctx context.Context, actions []Action) error {
+	return &Fleet{Home: home, Record: func(ctx context.Context, actions []model.Action) error {
 		to := otelexport.Config{Endpoint: endpoint, Token: token, Resource: resource.Empty(), Now: time.Now}
 		if !keepsText {
 			to.Redact = redact.Text

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/control/mailbox"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // StopOptions shape a stop. The zero value stops every target at once.
@@ -82,7 +83,7 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 		return warnings
 	}
 	due := time.Now().Add(grace)
-	var actions []Action
+	var actions []model.Action
 	for i, t := range r.Results {
 		if t.stop == nil {
 			continue
@@ -93,7 +94,7 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 			continue
 		}
 		warnings[i] = warning
-		actions = append(actions, Action{At: time.Now(), Session: t.Session, Name: "stop", Result: "due in " + grace.String(), Text: reason})
+		actions = append(actions, model.Action{At: time.Now(), Session: t.Session, Name: "stop", Result: "due in " + grace.String(), Text: reason})
 	}
 	f.record(ctx, r, actions)
 	warned := func(t Result) bool { return t.stop != nil && len(t.stop.Peek(mailbox.Warn)) > 0 }

@@ -9,20 +9,20 @@ import (
 // ErrCorrupt means that stored bytes are not an encoding of facts.
 var ErrCorrupt = errors.New("stored facts are damaged")
 
-// Encode appends facts to heads, and their bodies to bodies, in the layout that
+// Encode appends facts to metadata, and their Content to content, in the layout that
 // docs/architecture.md describes.
-func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
+func Encode(metadata, content []byte, facts []*Fact) (_, _ []byte) {
 	var clock int64
-	before := new(Fact).texts()
-	heads = binary.AppendUvarint(heads, uint64(len(facts)))
+	previous := new(Fact).texts()
+	metadata = binary.AppendUvarint(metadata, uint64(len(facts)))
 	for _, f := range facts {
-		heads = append(heads, byte(f.Kind), byte(f.Source), f.Confidence, f.Version)
-		heads = binary.AppendUvarint(heads, uint64(f.Flags))
+		metadata = append(metadata, byte(f.Kind), byte(f.Source), f.Confidence, f.Version)
+		metadata = binary.AppendUvarint(metadata, uint64(f.Flags))
 		texts := f.texts()
 		numbers := f.numbers()
 		var changed, present uint64
 		for i, text := range &texts {
-			if len(*text) != len(*before[i]) || *text != "" && *text != *before[i] {
+			if len(*text) != len(*previous[i]) || *text != "" && *text != *previous[i] {
 				changed |= 1 << i
 			}
 		}
@@ -31,55 +31,56 @@ func Encode(heads, bodies []byte, facts []*Fact) (_, _ []byte) {
 				present |= 1 << i
 			}
 		}
-		heads = binary.AppendUvarint(binary.AppendUvarint(heads, changed), present)
+		metadata = binary.AppendUvarint(binary.AppendUvarint(metadata, changed), present)
 		for ; changed != 0; changed &= changed - 1 {
-			heads = appendText(heads, *texts[bits.TrailingZeros64(changed)])
+			metadata = appendText(metadata, *texts[bits.TrailingZeros64(changed)])
 		}
 		for ; present != 0; present &= present - 1 {
 			i := bits.TrailingZeros64(present)
 			n := *numbers[i]
 			if i < timeFields {
-				n, clock = n-clock, n
+				n -= clock // A time is stored as the difference from the one before it.
+				clock += n
 			}
-			heads = binary.AppendVarint(heads, n)
+			metadata = binary.AppendVarint(metadata, n)
 		}
 		for _, text := range f.Content.texts() {
-			bodies = appendText(bodies, *text)
+			content = appendText(content, *text)
 		}
-		before = texts
+		previous = texts
 	}
-	return heads, bodies
+	return metadata, content
 }
 
 func appendText(b []byte, text string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
 }
 
-// smallestHead is the size of an encoded fact that says nothing new.
-const smallestHead = 7
+// smallestFact is the size of an encoded fact that says nothing new.
+const smallestFact = 7
 
-// Count is how many facts the heads of one Encode hold, so that room can be made for them.
-func Count(heads []byte) int {
-	count, _ := binary.Uvarint(heads)
-	return int(min(count, uint64(len(heads)/smallestHead)))
+// Count is how many facts the metadata of one Encode holds, so that a slice can be sized for them.
+func Count(metadata []byte) int {
+	count, _ := binary.Uvarint(metadata)
+	return int(min(count, uint64(len(metadata)/smallestFact)))
 }
 
-// Decode appends the facts of one Encode to facts. Their texts are parts of heads
-// and bodies. The latter may be left out.
-func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
-	head := decoder{text: heads}
-	body := decoder{text: bodies}
+// Decode appends the facts of one Encode to facts. Their texts are parts of metadata
+// and content. The latter may be left out.
+func Decode(facts []Fact, metadata, content string) ([]Fact, error) {
+	fields := decoder{text: metadata}
+	long := decoder{text: content}
 	var f Fact
 	var clock int64
-	var before uint64 // The numbers that f has.
+	var previous uint64 // The numbers that f has.
 	texts := f.texts()
 	numbers := f.numbers()
-	for range head.uvarint() {
-		fixed := head.take(4)
-		flags := head.uvarint()
-		changed := head.uvarint()
-		present := head.uvarint()
-		if head.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
+	for range fields.uvarint() {
+		fixed := fields.take(4)
+		flags := fields.uvarint()
+		changed := fields.uvarint()
+		present := fields.uvarint()
+		if fields.bad || bits.Len64(changed) > len(texts) || bits.Len64(present) > len(numbers) {
 			return nil, ErrCorrupt
 		}
 		f.Kind = Kind(fixed[0])
@@ -88,32 +89,33 @@ func Decode(facts []Fact, heads, bodies string) ([]Fact, error) {
 		f.Version = fixed[3]
 		f.Flags = Flags(flags)
 		for ; changed != 0; changed &= changed - 1 {
-			*texts[bits.TrailingZeros64(changed)] = head.take(head.uvarint())
+			*texts[bits.TrailingZeros64(changed)] = fields.take(fields.uvarint())
 		}
-		for gone := before &^ present; gone != 0; gone &= gone - 1 {
+		for gone := previous &^ present; gone != 0; gone &= gone - 1 {
 			*numbers[bits.TrailingZeros64(gone)] = 0
 		}
-		for before = present; present != 0; present &= present - 1 {
+		previous = present
+		for ; present != 0; present &= present - 1 {
 			i := bits.TrailingZeros64(present)
 			n := numbers[i]
-			zigzag := head.uvarint()
+			zigzag := fields.uvarint()
 			*n = int64(zigzag>>1) ^ -int64(zigzag&1)
 			if i < timeFields {
 				clock += *n
 				*n = clock
 			}
 		}
-		if len(bodies) > 0 {
+		if len(content) > 0 {
 			for _, text := range f.Content.texts() {
-				*text = body.take(body.uvarint())
+				*text = long.take(long.uvarint())
 			}
 		}
-		if head.bad || body.bad {
+		if fields.bad || long.bad {
 			return nil, ErrCorrupt
 		}
 		facts = append(facts, f)
 	}
-	if head.bad || head.at < len(heads) {
+	if fields.bad || fields.at < len(metadata) {
 		return nil, ErrCorrupt
 	}
 	return facts, nil

@@ -1,4 +1,4 @@
-// Package fact is the model that the collector writes and the fold reads: what
+// Package fact is the model that the collector writes and package assemble reads: what
 // one source said about one thing. It does no I/O.
 package fact
 
@@ -7,24 +7,51 @@ import "github.com/hmz/hmz/internal/model"
 // Kind says what a fact is about. The values are stored: only append.
 type Kind uint8
 
-// The kinds of fact. Fields that a kind uses in its own way are named here.
+// The kinds of fact. Some fields of a Fact hold something different for each kind. Such a field is
+// empty in the kinds that do not name it here. Only the collector's writer (package emit) and
+// package assemble need to know this table.
 const (
-	Session     Kind = iota + 1 // Name: a subagent's type. Parent: the call that started it. Series: its workflow.
-	Flow                        // A named stretch of a run.
-	Turn                        // Name: what the framework calls the agent. Detail: a Launcher's exit code.
-	Request                     // A model call, or an attempt at one.
-	Tool                        // Name: the tool. Detail: the shell command or file. Series, From, To: see fingerprint.
-	Step                        // A span with no further meaning.
-	Event                       // A moment worth drawing.
-	Outcome                     // How a side request ended. Status: the bucket. Detail: the finer outcome.
-	Handoff                     // Control passed From one agent To another.
-	Message                     // From, To. Failed, with the reason in Detail, if undelivered.
-	Todos                       // Detail: a JSON list of Todo.
-	Task                        // A change of background work. Series: its id. Name: its type. To: what it runs. Detail: its schedule.
-	Wait                        // Waiting on a person. Name: the tool that it is about.
-	MetricPoint                 // A metric point. Series: its time series.
-	Program                     // An OS process (Series) or one of its threads (Detail).
-	UnreadLine                  // A line of a transcript that could not be read.
+	// Session describes a conversation. Name: a subagent's type. ParentKey: the call that started
+	// it. Series: the workflow that it is a member of.
+	Session Kind = iota + 1
+	// Flow is a named stretch of a run. Name: its name. Detail: who takes part.
+	Flow
+	// Turn is the work that one prompt sets off. Name: what a framework calls the agent. Detail: a
+	// Launcher's exit code. Series: its place in a history that forks replay.
+	Turn
+	// Request is a model call, or an attempt at one. Name: what a framework calls the agent.
+	// Series: its place in a history that forks replay. Status and Detail: as for an Outcome.
+	Request
+	// Tool is a tool call. Name: the tool. Detail: the shell command or the file, unless that is
+	// the Title. Provider: the type of subagent that it asks for. Validate fills in Series: a hash of
+	// the input, From: a hash of the output, and To: the files that it writes, a line each.
+	Tool
+	// Step is a span with no further meaning. Name: its name. Detail: as for a Tool, if a script
+	// made the call.
+	Step
+	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action.
+	Event
+	// Outcome is how a side request ended. Status: the outcome. Detail: a finer one. Name: that of
+	// the span which reported it.
+	Outcome
+	// Handoff is control passing between agents. From and To: the agents.
+	Handoff
+	// Message is something that one agent sent another. From and To: the agents. Detail: why it Failed.
+	Message
+	// Todos is a todo list. Detail: a JSON list of model.Todo.
+	Todos
+	// Task is a change of background work. Series: the work's id. Name: its type. To: the subagent
+	// or workflow that it runs. Detail: its schedule.
+	Task
+	// Wait is time spent waiting on a person. Name: the tool that it is about.
+	Wait
+	// MetricPoint is a point of a metric. Series: its time series.
+	MetricPoint
+	// Program is an OS process or one of its threads. Name: the program. Series: the process's id.
+	// Detail: the thread's.
+	Program
+	// UnreadLine is a line of a transcript that could not be read.
+	UnreadLine
 )
 
 // Source is a set of the ways in which a thing was reported.
@@ -65,19 +92,12 @@ const (
 // unanimous flags hold only while no source says otherwise.
 const unanimous = NoStableID | Provisional
 
-// Ranks order what sources say of one field.
+// The values of Confidence, which order what sources say of one field.
 const (
 	Guessed  uint8 = iota // Inferred from what lies around it.
 	Stated                // Written down by the producer.
 	Measured              // Timed or counted by the producer as it ended.
 )
-
-func fill[T comparable](field *T, value T) {
-	var zero T
-	if *field == zero {
-		*field = value
-	}
-}
 
 // Content is the long text of a thing. Only traces and detail views read it.
 type Content struct{ Input, Output, Reasoning string }
@@ -88,22 +108,24 @@ type Fact struct {
 	Kind       Kind
 	Source     Source
 	Confidence uint8
-	Version    uint8 // Of the reader. A newer one replaces what an older one said.
+	Version    uint8 // Of the parser. A newer one replaces what an older one said.
 	Flags      Flags
 
-	// Facts that share a Key or an Alias, in either role, are about one thing.
+	// Facts with a Key or an Alias in common, in either role, are about one thing.
 	Key, Alias string
 	ParentKey  string // The key of the thing that this one sits in.
-	Series     string // On a turn or request: its place in a history that forks replay.
 
-	// These, and Labels.Launch, join facts into a family.
+	// These, and Labels.Launch, join facts into a session tree.
 	Session       string
 	ParentSession string // The session that started Session.
 	ForkedFrom    string // The session that Session was forked from.
 	Trace         string
-	LinkKey       string // Any other name that relatives share.
+	LinkKey       string // Any other name that the facts of one tree have in common.
 
-	Name, Title, Status, Detail, From, To  string
+	// What these hold depends on the Kind.
+	Name, Series, Status, Detail, From, To string
+
+	Title                                  string // One short line of text.
 	Model, Provider, Effort, Tier, Purpose string
 	model.Labels
 
@@ -134,6 +156,17 @@ func (f *Fact) SetUsage(t model.Tokens) {
 	f.Flags |= HasUsage
 }
 
+// SetInclusiveUsage records usage whose Input is meant to include the cached tokens.
+// An input below the cached count cannot, so it is taken as it is, and flagged.
+func (f *Fact) SetInclusiveUsage(t model.Tokens) {
+	if cached := t.CacheRead + t.CacheWrite; t.Input >= cached {
+		t.Input -= cached
+	} else {
+		f.Flags |= Exclusive
+	}
+	f.SetUsage(t)
+}
+
 // Stream names the sequence of facts that f is stored with.
 func (f *Fact) Stream() string {
 	for _, name := range f.Links() {
@@ -144,7 +177,7 @@ func (f *Fact) Stream() string {
 	return f.Key
 }
 
-// Links are the names through which f joins a family. Some may be empty.
+// Links are the names through which f joins a session tree. Some may be empty.
 func (f *Fact) Links() [6]string {
 	return [...]string{f.Session, f.Trace, f.LinkKey, f.Launch, f.ParentSession, f.ForkedFrom}
 }
@@ -170,15 +203,4 @@ func (f *Fact) numbers() [13]*int64 {
 // timeFields is how many of numbers are times.
 const timeFields = 4
 
-func (b *Content) texts() [3]*string { return [...]*string{&b.Input, &b.Output, &b.Reasoning} }
-
-// SetInclusiveUsage records usage whose Input is meant to include the cached tokens.
-// An input below the cached count cannot, so it is taken as it is, and flagged.
-func (f *Fact) SetInclusiveUsage(t model.Tokens) {
-	if cached := t.CacheRead + t.CacheWrite; t.Input >= cached {
-		t.Input -= cached
-	} else {
-		f.Flags |= Exclusive
-	}
-	f.SetUsage(t)
-}
+func (c *Content) texts() [3]*string { return [...]*string{&c.Input, &c.Output, &c.Reasoning} }

@@ -16,7 +16,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/mutate"
 )
 
 func TestMain(m *testing.M) {
@@ -31,8 +30,9 @@ var rivals = rapid.Custom(func(t *rapid.T) Fact {
 		Kind: Kind(rapid.IntRange(3, 5).Draw(t, "kind")), Source: 1 << rapid.IntRange(0, 2).Draw(t, "source"),
 		Confidence: rapid.Uint8Max(2).Draw(t, "rank"), Version: rapid.Uint8Max(1).Draw(t, "version"), Flags: Flags(rapid.Uint8Max(31).Draw(t, "flags")),
 	}
-	texts, bodies := f.texts(), f.Content.texts()
-	for _, text := range append(texts[:], bodies[:]...) {
+	texts := f.texts()
+	content := f.Content.texts()
+	for _, text := range append(texts[:], content[:]...) {
 		*text = rapid.SampledFrom([]string{"", "", "a", "b", "cc"}).Draw(t, "text")
 	}
 	for _, n := range f.numbers() {
@@ -51,54 +51,53 @@ func pointers(facts []Fact) (all []*Fact) {
 func TestEveryFieldSurvivesEncoding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		facts := rapid.SliceOfN(rapid.OneOf(rapid.Make[Fact](), rivals), 0, 5).Draw(t, "facts")
-		heads, bodies := Encode(nil, nil, pointers(facts))
-		got, err := Decode(nil, string(heads), string(bodies))
+		metadata, content := Encode(nil, nil, pointers(facts))
+		got, err := Decode(nil, string(metadata), string(content))
 		if diff := cmp.Diff(facts, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
-		got, err = Decode(nil, string(heads), "")
+		got, err = Decode(nil, string(metadata), "")
 		for i := range facts {
-			facts[i].Content = (Content{})
+			facts[i].Content = Content{}
 			if err != nil || got[i] != facts[i] {
-				t.Fatalf("without bodies: got %+v, %v", got, err)
+				t.Fatalf("without content: got %+v, %v", got, err)
 			}
 		}
 	})
 }
 
 func TestTruncatedEncodingIsCorrupt(t *testing.T) {
-	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Content: Content{Input: "ls"}}})
-	for size := 1; size < len(heads); size++ {
-		if _, err := Decode(nil, string(heads[:size]), string(bodies)); !errors.Is(err, ErrCorrupt) {
-			t.Errorf("%d of %d bytes: %v", size, len(heads), err)
+	metadata, content := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Content: Content{Input: "ls"}}})
+	for size := 1; size < len(metadata); size++ {
+		if _, err := Decode(nil, string(metadata[:size]), string(content)); !errors.Is(err, ErrCorrupt) {
+			t.Errorf("%d of %d bytes: %v", size, len(metadata), err)
 		}
 	}
-	if _, err := Decode(nil, string(heads), string(bodies[:2])); !errors.Is(err, ErrCorrupt) {
-		t.Errorf("short bodies: %v", err)
+	if _, err := Decode(nil, string(metadata), string(content[:2])); !errors.Is(err, ErrCorrupt) {
+		t.Errorf("short content: %v", err)
 	}
 }
 
 func TestANumberOfMoreThan64BitsIsCorrupt(t *testing.T) {
-	heads, _ := Encode(nil, nil, []*Fact{{Kind: Tool, Window: math.MinInt64}})
-	heads[len(heads)-1]++ // The tenth byte has room for one bit.
-	if _, err := Decode(nil, string(heads), ""); !errors.Is(err, ErrCorrupt) {
+	metadata, _ := Encode(nil, nil, []*Fact{{Kind: Tool, Window: math.MinInt64}})
+	metadata[len(metadata)-1]++ // The tenth byte has room for one bit.
+	if _, err := Decode(nil, string(metadata), ""); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func FuzzDecode(f *testing.F) {
-	heads, bodies := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Content: Content{Input: "hi"}}, {Kind: Request, Cost: 7}})
-	for _, seed := range mutate.Of(100, string(heads)) {
-		f.Add([]byte(seed), bodies)
-	}
+	metadata, content := Encode(nil, nil, []*Fact{{Kind: Turn, Key: "a", Start: 1e18, Content: Content{Input: "hi"}}, {Kind: Request, Cost: 7}})
+	f.Add(metadata, content)
+	f.Add(metadata[:len(metadata)/2], content[:1])
 	f.Add([]byte{1, 1, 1, 1, 0, 1, 0, 0xff, 0xff, 0xff, 0xff, 0x7f}, []byte{})
-	f.Fuzz(func(t *testing.T, heads, bodies []byte) {
-		facts, err := Decode(nil, string(heads), string(bodies))
+	f.Fuzz(func(t *testing.T, metadata, content []byte) {
+		facts, err := Decode(nil, string(metadata), string(content))
 		if err != nil {
 			return
 		}
-		heads, bodies = Encode(nil, nil, pointers(facts))
-		if again, err := Decode(nil, string(heads), string(bodies)); err != nil || !reflect.DeepEqual(again, facts) {
+		metadata, content = Encode(nil, nil, pointers(facts))
+		if again, err := Decode(nil, string(metadata), string(content)); err != nil || !reflect.DeepEqual(again, facts) {
 			t.Fatalf("encoded again: %v", err)
 		}
 	})
@@ -131,7 +130,7 @@ func TestMerge(t *testing.T) {
 		"parts come from any source": {
 			used(Measured, model.Tokens{CacheWrite: 9}), used(0, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}), used(Measured, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}),
 		},
-		"a mended reader replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
+		"a newer parser replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
 		"nothing is its own parent": {
 			Fact{Key: "inner", ParentKey: "outer", End: 2}, Fact{Key: "outer", ParentKey: "turn", End: 1}, Fact{Key: "inner", ParentKey: "turn", End: 2},
 		},
@@ -142,15 +141,15 @@ func TestMerge(t *testing.T) {
 	}
 }
 
-func TestAdmitRefusesTheAbsurd(t *testing.T) {
+func TestValidateRejectsTheAbsurd(t *testing.T) {
 	for _, f := range []Fact{{Start: -1}, {End: 8e18}, {Tokens: model.Tokens{Input: -1}}, {Tokens: model.Tokens{Output: 1e10 + 1}}} {
 		if f.Validate() == nil {
-			t.Errorf("admitted %+v", f)
+			t.Errorf("accepted %+v", f)
 		}
 	}
 }
 
-func TestAdmitClipsAndMendsText(t *testing.T) {
+func TestValidateTruncatesAndRepairsText(t *testing.T) {
 	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Content: Content{Output: "x" + strings.Repeat("é", MaxContent)}}
 	if err := f.Validate(); err != nil {
 		t.Fatal(err)

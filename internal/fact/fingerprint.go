@@ -12,7 +12,7 @@ import (
 // maxWritten bounds the files that one call is known to write.
 const maxWritten = 16
 
-// fingerprint notes what the fold needs of a tool call's bodies, which it never
+// fingerprint notes what assembly needs of a tool call's Content, which it never
 // reads: a hash of the input in Series, one of the output in From, and in To the
 // files that the call writes, a line each.
 func (f *Fact) fingerprint() {

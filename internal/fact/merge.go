@@ -11,10 +11,10 @@ import (
 // Merge combines all that was said of one thing. The result depends only on the
 // set of facts: not on their order, nor on how often each is repeated.
 //
-// A field comes from the best-ranked fact that has it. Within a rank the
+// A field comes from the fact of highest Confidence that has it. Among equals the
 // earliest start and the latest end win, and the latest fact's text. The token
 // counts come from a single fact, since sources divide them differently: the
-// best-ranked, and of those the largest. Failure wins over success.
+// most confident, and of those the largest. Failure wins over success.
 //
 // Merge reorders facts.
 func Merge(facts []*Fact) Fact {
@@ -81,15 +81,15 @@ func (f *Fact) fillFrom(other *Fact) {
 	fill(&f.Cost, other.Cost)
 	fill(&f.FirstToken, other.FirstToken)
 	fill(&f.Window, other.Window)
-	bodies := other.Content.texts()
+	content := other.Content.texts()
 	for i, mine := range f.Content.texts() {
-		if text := *bodies[i]; len(text) > len(*mine) || len(text) == len(*mine) && text > *mine {
+		if text := *content[i]; len(text) > len(*mine) || len(text) == len(*mine) && text > *mine {
 			*mine = text
 		}
 	}
 }
 
-// withoutOutdated drops what a reader said before it was mended.
+// withoutOutdated drops what an older version of a parser said.
 func withoutOutdated(facts []*Fact) []*Fact {
 	if !slices.ContainsFunc(facts, func(f *Fact) bool { return f.Version != facts[0].Version }) {
 		return facts
@@ -101,11 +101,16 @@ func withoutOutdated(facts []*Fact) []*Fact {
 	return slices.DeleteFunc(slices.Clone(facts), func(f *Fact) bool { return f.Version < newest[f.Source] })
 }
 
-// compare is a total order on all but bodies, best fact first.
+// compare is a total order on all but Content, best fact first.
 func compare(a, b *Fact) int {
 	if c := cmp.Or(
-		cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(b.End, a.End), cmp.Compare(b.Seen, a.Seen), cmp.Compare(b.Start, a.Start),
-		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Flags, b.Flags),
+		cmp.Compare(b.Confidence, a.Confidence),
+		cmp.Compare(b.End, a.End),
+		cmp.Compare(b.Seen, a.Seen),
+		cmp.Compare(b.Start, a.Start),
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Source, b.Source),
+		cmp.Compare(a.Flags, b.Flags),
 	); c != 0 {
 		return c
 	}
@@ -122,4 +127,12 @@ func compare(a, b *Fact) int {
 		}
 	}
 	return 0
+}
+
+// fill sets a field that is zero.
+func fill[T comparable](field *T, value T) {
+	var zero T
+	if *field == zero {
+		*field = value
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/hmz/hmz/internal/mutate"
 )
 
 // secret is made up. Keys are put together from it, so that no scanner reports this file.
@@ -152,7 +150,9 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 }
 
 func FuzzJSONStaysJSON(f *testing.F) {
-	for _, seed := range mutate.Of(50, "\nsk-"+secret, "x://a:b\"@c", "<token="+secret, "-----BEGIN PRIVATE KEY-----\n"+secret+`\"`) {
+	for _, seed := range []string{
+		"\nsk-" + secret, "x://a:b\"@c", "<token=" + secret, "-----BEGIN PRIVATE KEY-----\n" + secret + `\"`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -4,13 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/mutate"
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // Whatever is accepted can be counted in nanoseconds, and does not end before it begins.
 func FuzzTimesAndLengths(f *testing.F) {
-	for _, seed := range mutate.Of(50, "2026-12-24T18:00:00.5+05:30", "2026-12", "3 days ago", "yesterday 18:00", "1h30m", "199.99 years", "1796126400") {
+	for _, seed := range []string{
+		"2026-12-24T18:00:00.5+05:30", "2026-12", "3 days ago", "yesterday 18:00", "1h30m", "199.99 years", "1796126400",
+	} {
 		f.Add(seed)
 	}
 	now := time.Date(2026, 12, 24, 12, 0, 0, 0, time.UTC)

@@ -3,6 +3,7 @@ package otlp
 import (
 	"math"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
@@ -50,13 +51,13 @@ func (a *Attributes) Include(others Attributes) {
 
 // hash does not depend on the order of the attributes.
 func (a Attributes) hash(salt string) (sum uint64) {
-	var digest xxhash.Digest
+	var hasher xxhash.Digest
 	for _, each := range a {
-		digest.Reset()
+		hasher.Reset()
 		for _, text := range [...]string{salt, each.key, "=", each.value.AsString()} {
-			_, _ = digest.WriteString(text) // It cannot fail.
+			_, _ = hasher.WriteString(text) // It cannot fail.
 		}
-		sum += digest.Sum64()
+		sum += hasher.Sum64()
 	}
 	return sum
 }
@@ -99,16 +100,10 @@ func (a Attributes) Number(keys ...string) float64 {
 // Count is a Number that is whole.
 func (a Attributes) Count(keys ...string) int64 { return Whole(a.Number(keys...)) }
 
-// Duration is a Number of the given unit, in nanoseconds.
-func (a Attributes) Duration(unit float64, keys ...string) int64 {
-	return max(Whole(a.Number(keys...)*unit), 0)
+// Duration is a Number of the given unit.
+func (a Attributes) Duration(unit time.Duration, keys ...string) time.Duration {
+	return time.Duration(max(Whole(a.Number(keys...)*float64(unit)), 0))
 }
-
-// The units of Duration.
-const (
-	Milliseconds = 1e6
-	Seconds      = 1e9
-)
 
 // Whole rounds a number. One that no integer holds becomes -1, which is refused.
 func Whole(n float64) int64 {

@@ -55,10 +55,10 @@ func (w *Walker) Decode(signal Signal, encoding Encoding, body string) (err erro
 	case Metrics:
 		item = w.metric
 	}
-	w.factsBefore = len(w.Out.Facts)
+	w.factsBefore = len(w.Batch.Facts)
 	w.walk(message{rest: body, fault: &err}, item)
 	if err != nil {
-		w.Out.Facts = slices.Delete(w.Out.Facts, w.factsBefore, len(w.Out.Facts))
+		w.Batch.Facts = slices.Delete(w.Batch.Facts, w.factsBefore, len(w.Batch.Facts))
 	}
 	return err
 }

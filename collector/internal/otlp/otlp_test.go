@@ -10,7 +10,6 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/internal/fact"
 )
 
 const (
@@ -26,12 +25,12 @@ func request(signal Signal, items string) []byte {
 
 // walk decodes a request with a dialect that shows each record to see, and states a fact for it.
 func walk(signal Signal, encoding Encoding, body []byte, see func(*Record)) (*Walker, error) {
-	read := func(r *Record, out *emit.Out) bool {
+	read := func(r *Record, w emit.Writer) bool {
 		see(r)
-		out.Add(&fact.Fact{Kind: fact.Step})
+		w.Step(emit.Step{})
 		return true
 	}
-	w := &Walker{Out: new(emit.Out), Dialects: []Dialect{{read, read, read}}}
+	w := &Walker{Batch: new(emit.Batch), Dialects: []Dialect{{Span: read, Log: read, Point: read}}}
 	return w, w.Decode(signal, encoding, string(body))
 }
 
@@ -137,6 +136,7 @@ func repeated(content []byte, count int) []byte {
 }
 
 func TestRequestsPastALimitAreRefusedWhole(t *testing.T) {
+	t.Parallel()
 	var nested []byte
 	for range maxNesting + 1 {
 		nested = field(nested, 1, 5)
@@ -155,8 +155,8 @@ func TestRequestsPastALimitAreRefusedWhole(t *testing.T) {
 		"many objects":     {JSON, request(Logs, strings.Repeat("{},", maxContainers)+"{}"), ErrTooMany},
 		"not JSON":         {JSON, []byte(`{"resourceLogs":`), rawjson.ErrMalformed},
 	} {
-		if w, err := walk(Logs, c.encoding, c.body, func(*Record) {}); !errors.Is(err, c.want) || len(w.Out.Facts) != 0 {
-			t.Errorf("%s: %d facts, %v", name, len(w.Out.Facts), err)
+		if w, err := walk(Logs, c.encoding, c.body, func(*Record) {}); !errors.Is(err, c.want) || len(w.Batch.Facts) != 0 {
+			t.Errorf("%s: %d facts, %v", name, len(w.Batch.Facts), err)
 		}
 	}
 }
@@ -168,8 +168,8 @@ func TestABadRecordIsRejectedAlone(t *testing.T) {
 		`{` + ids + `,` + times + `,"events":[` + strings.Repeat("{},", maxAttributes) + `{}]}`: errAttributes,
 	} {
 		w, err := walk(Traces, JSON, request(Traces, bad+`,{`+ids+`,`+times+`}`), func(*Record) {})
-		if err != nil || w.Rejected != 1 || !errors.Is(w.Reason, want) || len(w.Out.Facts) != 1 {
-			t.Errorf("want %v: got %d facts, %v, %v", want, len(w.Out.Facts), w.Reason, err)
+		if err != nil || w.Rejected != 1 || !errors.Is(w.Reason, want) || len(w.Batch.Facts) != 1 {
+			t.Errorf("want %v: got %d facts, %v, %v", want, len(w.Batch.Facts), w.Reason, err)
 		}
 	}
 }

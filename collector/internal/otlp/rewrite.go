@@ -37,7 +37,7 @@ func Rewrite(signal Signal, encoding Encoding, body []byte, rewrite Rewriter) ([
 		}
 	}
 	// The library has no limit on nesting, so the request is first held to hmz's own.
-	if err := (&Walker{Out: new(emit.Out)}).Decode(signal, Protobuf, string(body)); err != nil {
+	if err := (&Walker{Batch: new(emit.Batch)}).Decode(signal, Protobuf, string(body)); err != nil {
 		return nil, err
 	}
 	switch signal {

@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -39,7 +40,7 @@ func isID(id string, size int) bool { return len(id) == size && strings.TrimLeft
 
 func (w *Walker) identify(r *Record, trace, span string) {
 	if trace != w.trace.bytes {
-		w.trace = (traceID{bytes: trace})
+		w.trace = traceID{bytes: trace}
 		if isID(trace, 16) {
 			w.trace.hex = hex.EncodeToString([]byte(trace))
 			w.trace.hash = uint32(xxhash.Sum64String(trace))
@@ -49,7 +50,7 @@ func (w *Walker) identify(r *Record, trace, span string) {
 	r.Span = w.spanKey(span)
 }
 
-// spanKey is a span's id, and enough of its trace's to be unique in a family.
+// spanKey is a span's id, and enough of its trace's to be unique in a session tree.
 func (w *Walker) spanKey(span string) string {
 	if !isID(span, 8) {
 		return ""
@@ -77,14 +78,14 @@ func (w *Walker) span(m message) {
 		case 5<<3 | delimited:
 			r.Name = m.bytes
 		case spanStart:
-			r.Start = int64(m.number)
+			r.Start = model.Time(m.number)
 		case spanEnd:
-			r.End = int64(m.number)
+			r.End = model.Time(m.number)
 		case 9<<3 | delimited:
 			w.attribute(&r.Attributes, m.inner())
 		case 11<<3 | delimited:
-			w.room--
-			if w.room >= 0 {
+			w.attributesLeft--
+			if w.attributesLeft >= 0 {
 				r.Events = append(r.Events, w.event(m.inner()))
 			}
 		case 15<<3 | delimited:
@@ -93,7 +94,8 @@ func (w *Walker) span(m message) {
 	}
 	w.identify(r, trace, span)
 	if parent != w.trace.parent {
-		w.trace.parent, w.trace.parentKey = parent, w.spanKey(parent)
+		w.trace.parent = parent
+		w.trace.parentKey = w.spanKey(parent)
 	}
 	r.Parent = w.trace.parentKey
 	r.End = cmp.Or(r.End, r.Start)
@@ -112,7 +114,7 @@ func (w *Walker) event(m message) (e Event) {
 	for m.next() {
 		switch m.tag {
 		case 1<<3 | fixed64:
-			e.At = int64(m.number)
+			e.At = model.Time(m.number)
 		case 2<<3 | delimited:
 			e.Name = m.bytes
 		case 3<<3 | delimited:
@@ -139,9 +141,9 @@ func (w *Walker) log(m message) {
 	for m.next() {
 		switch m.tag {
 		case logTime:
-			r.Start = int64(m.number)
+			r.Start = model.Time(m.number)
 		case logObserved:
-			r.Observed = int64(m.number)
+			r.Observed = model.Time(m.number)
 		case 5<<3 | delimited:
 			r.Body = readValue(m.inner())
 		case 6<<3 | delimited:
@@ -159,7 +161,7 @@ func (w *Walker) log(m message) {
 	if r.Start == 0 {
 		r.Start = r.Observed
 		if stated, err := time.Parse(time.RFC3339Nano, r.Text("event.timestamp")); err == nil {
-			r.Start = stated.UnixNano()
+			r.Start = model.Time(stated.UnixNano())
 		}
 	}
 	if r.Name != schemas.EventSpanStart {
@@ -169,7 +171,7 @@ func (w *Walker) log(m message) {
 	parent, _ := hex.DecodeString(r.Text(schemas.SpanParentID)) // What is not an id names no parent.
 	r.Name = r.Text(schemas.SpanName)
 	r.Parent = w.spanKey(string(parent))
-	r.Flags = fact.Announced
+	r.Traits.Announced = true
 	w.offerSpan(&m)
 }
 
@@ -181,7 +183,7 @@ func (w *Walker) metric(m message) {
 	for m.next() {
 		switch m.tag {
 		case 7<<3 | delimited: // A sum.
-			w.points(m.inner(), name, pointLayout{7<<3 | delimited, 4<<3 | fixed64, 6<<3 | fixed64})
+			w.points(m.inner(), name, pointLayout{attributes: 7<<3 | delimited, double: 4<<3 | fixed64, integer: 6<<3 | fixed64})
 		case 9<<3 | delimited: // A histogram.
 			w.points(m.inner(), name, pointLayout{attributes: 9<<3 | delimited, double: 5<<3 | fixed64})
 		case 10<<3 | delimited: // An exponential histogram.
@@ -205,9 +207,9 @@ func (w *Walker) points(points message, name string, layout pointLayout) {
 		for m := points.inner(); m.next(); {
 			switch m.tag {
 			case 2<<3 | fixed64:
-				r.Start = int64(m.number)
+				r.Start = model.Time(m.number)
 			case 3<<3 | fixed64:
-				r.End = int64(m.number)
+				r.End = model.Time(m.number)
 			case layout.attributes:
 				w.attribute(&r.Attributes, m.inner())
 			case layout.double:

@@ -93,7 +93,8 @@ func anyValue(m message) (v Value) {
 
 // keyValue reads a KeyValue, and leaves its value unopened.
 func keyValue(m message) (key string, value message) {
-	for value.fault = m.fault; m.next(); {
+	value.fault = m.fault
+	for m.next() {
 		switch m.tag {
 		case 1<<3 | delimited:
 			key = m.bytes
@@ -112,7 +113,9 @@ func shortText(s string) (key, text string, ok bool) {
 	}
 	key = s[2 : 2+s[1]]
 	s = s[2+s[1]:]
-	return key, s[4:], uint64(s[0]) == 2<<3|delimited && int(s[1]) == len(s)-2 && uint64(s[2]) == textValue && int(s[3]) == len(s)-4
+	isValue := uint64(s[0]) == 2<<3|delimited && int(s[1]) == len(s)-2
+	isText := uint64(s[2]) == textValue && int(s[3]) == len(s)-4
+	return key, s[4:], isValue && isText
 }
 
 func readValue(m message) Value {
@@ -136,7 +139,8 @@ func appendNested(json []byte, m message, depth int) []byte {
 	}
 	json = append(json, brackets[0])
 	opened := len(json)
-	for m.rest = v.text; m.next(); {
+	m.rest = v.text
+	for m.next() {
 		if m.tag != 1<<3|delimited {
 			continue
 		}

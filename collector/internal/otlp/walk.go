@@ -27,21 +27,21 @@ var (
 // A Walker turns export requests into facts.
 type Walker struct {
 	Dialects []Dialect
-	Out      *emit.Out
+	Batch    *emit.Batch
 
 	Records, Rejected int64
 	Reason            error // For one of the rejections.
 
-	record      Record
-	room        int // How many more attributes and events the record may have.
-	factsBefore int
-	trace       traceID
+	record         Record
+	attributesLeft int // How many more attributes and events the record may have.
+	factsBefore    int
+	trace          traceID
 }
 
 // The three signals share their outer layout: resources, of scopes, of items.
 const (
 	resourcesTag = 1<<3 | delimited
-	headTag      = 1<<3 | delimited // The resource or the scope itself.
+	ownTag       = 1<<3 | delimited // The resource or the scope itself.
 	childrenTag  = 2<<3 | delimited
 	formerTag    = 1000<<3 | delimited // Scopes, before OTLP 0.19.
 )
@@ -52,13 +52,13 @@ func (w *Walker) walk(request message, item func(message)) {
 			continue
 		}
 		scopes := request.inner()
-		w.resource(scopes.find(headTag).inner())
+		w.resource(scopes.find(ownTag).inner())
 		for scopes.next() {
 			if scopes.tag != childrenTag && scopes.tag != formerTag {
 				continue
 			}
 			items := scopes.inner()
-			w.record.Scope = items.find(headTag).inner().find(1<<3 | delimited).bytes
+			w.record.Scope = items.find(ownTag).inner().find(1<<3 | delimited).bytes
 			for items.next() {
 				if items.tag == childrenTag {
 					item(items.inner())
@@ -70,12 +70,14 @@ func (w *Walker) walk(request message, item func(message)) {
 
 func (w *Walker) resource(m message) {
 	r := &w.record
-	for r.Resource, w.room = r.Resource[:0], maxOfResource; m.next(); {
+	r.Resource = r.Resource[:0]
+	w.attributesLeft = maxOfResource
+	for m.next() {
 		if m.tag == 1<<3|delimited {
 			w.attribute(&r.Resource, m.inner())
 		}
 	}
-	if w.room < 0 {
+	if w.attributesLeft < 0 {
 		m.fail(errResource)
 	}
 	r.labels = model.Labels{}
@@ -85,8 +87,8 @@ func (w *Walker) resource(m message) {
 }
 
 func (w *Walker) attribute(to *Attributes, m message) {
-	w.room--
-	if w.room < 0 {
+	w.attributesLeft--
+	if w.attributesLeft < 0 {
 		return
 	}
 	if key, text, ok := shortText(m.rest); ok {
@@ -105,17 +107,17 @@ func (w *Walker) begin() *Record {
 		Attributes: r.Attributes[:0], Events: r.Events[:0],
 		Resource: r.Resource, Scope: r.Scope, Service: r.Service, labels: r.labels, resourceHash: r.resourceHash,
 	}
-	w.room = maxAttributes
+	w.attributesLeft = maxAttributes
 	return r
 }
 
 // offer hands the dialects the record that was read from m.
 func (w *Walker) offer(m *message, source fact.Source) {
-	if w.room < 0 {
+	if w.attributesLeft < 0 {
 		w.count(errAttributes)
 		return
 	}
-	w.Out.Source = source
+	writer := w.Batch.Writer(source)
 	for _, dialect := range w.Dialects {
 		read := dialect.Span
 		switch source {
@@ -124,22 +126,22 @@ func (w *Walker) offer(m *message, source fact.Source) {
 		case fact.FromMetric:
 			read = dialect.Point
 		}
-		if read != nil && read(&w.record, w.Out) {
+		if read != nil && read(&w.record, writer) {
 			break
 		}
 	}
-	w.count(w.Out.Refusal)
-	w.Out.Refusal = nil
-	if len(w.Out.Facts)-w.factsBefore > maxFacts {
+	w.count(w.Batch.Rejection)
+	w.Batch.Rejection = nil
+	if len(w.Batch.Facts)-w.factsBefore > maxFacts {
 		m.fail(ErrTooMany)
 	}
 }
 
-func (w *Walker) count(refusal error) {
+func (w *Walker) count(rejection error) {
 	w.Records++
-	if refusal != nil {
+	if rejection != nil {
 		w.Rejected++
-		w.Reason = refusal
+		w.Reason = rejection
 	}
 }
 

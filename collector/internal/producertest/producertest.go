@@ -1,22 +1,27 @@
-// Package producertest runs a producer's readers and dialect into the fold, for
-// tests. On the way it checks what must hold of every input.
+// Package producertest is the harness for the tests of producers. It runs their parsers and
+// dialects through to assembly, and on the way checks what must hold of every input.
+//
+// A test gives its input as lines (Read), as telemetry (Emitter), or as whole homes in testdata
+// (CheckHomes). Fuzz varies the lines.
 package producertest
 
 import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
@@ -29,39 +34,97 @@ func At(second float64) time.Time {
 	return time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(second*1000) * time.Millisecond)
 }
 
-// Stamp is At in RFC 3339.
-func Stamp(second float64) string { return At(second).Format(time.RFC3339Nano) }
+// Timestamp is At in RFC 3339.
+func Timestamp(second float64) string { return At(second).Format(time.RFC3339Nano) }
 
-// Read reads a file's lines, and checks that it changes nothing to stop and
-// resume after each one.
-func Read(t testing.TB, format *transcript.Format, path string, lines ...string) []fact.Fact {
+// Read reads a file's lines, which the source must recognise and accept.
+func Read(t testing.TB, source *producer.Source, path string, lines ...string) []fact.Fact {
 	t.Helper()
-	if !format.Recognises(path, gjson.Parse(lines[0])) {
-		t.Fatalf("not recognised: %s", lines[0])
-	}
-	whole := emit.Out{Source: fact.FromTranscript}
-	resumed := emit.Out{Source: fact.FromTranscript}
-	reader := format.NewReader(path)
-	saved := []byte("{}")
 	for _, line := range lines {
-		if !gjson.Valid(line) {
+		if !json.Valid([]byte(line)) {
 			t.Fatalf("not JSON: %s", line)
 		}
-		reader.Read(gjson.Parse(line), &whole)
-		fresh := format.NewReader(path)
-		err := json.Unmarshal(saved, fresh)
-		fresh.Read(gjson.Parse(line), &resumed)
-		if err == nil {
-			saved, err = json.Marshal(fresh)
-		}
-		if err != nil || whole.Refusal != nil {
-			t.Fatalf("%s: state: %v, refusal: %v", line, err, whole.Refusal)
-		}
 	}
-	if diff := cmp.Diff(whole.Facts, resumed.Facts); diff != "" {
-		t.Fatalf("resuming changes the facts:\n%s", diff)
+	if !source.Recognises(path, rawjson.Parse(lines[0])) {
+		t.Fatalf("not recognised: %s", lines[0])
+	}
+
+	whole := parse(t, source, path, lines, false)
+	must(t, whole.Rejection)
+	if diff := cmp.Diff(whole.Facts, parse(t, source, path, lines, true).Facts); diff != "" {
+		t.Fatalf("stopping and resuming after each line changes the facts:\n%s", diff)
 	}
 	return whole.Facts
+}
+
+// parse gives a parser those lines that are JSON objects, as the collector does: each in a buffer
+// that is then overwritten. With resume, a new parser takes over the saved state after each.
+func parse(t testing.TB, source *producer.Source, path string, lines []string, resume bool) *emit.Batch {
+	t.Helper()
+	batch := new(emit.Batch)
+	parser := source.NewParser(path)
+	var index rawjson.Index
+	for _, line := range lines {
+		buffer := []byte(line)
+		record, err := index.Check(unsafe.String(unsafe.SliceData(buffer), len(buffer)))
+		if err != nil || !record.IsObject() {
+			continue
+		}
+		parser.Parse(record, batch.Writer(fact.FromTranscript))
+		clear(buffer)
+
+		if resume {
+			state, err := json.Marshal(parser)
+			must(t, err)
+			parser = source.NewParser(path)
+			must(t, json.Unmarshal(state, parser))
+		}
+	}
+	return batch
+}
+
+// Benchmark measures a source's parser on some lines.
+func Benchmark(b *testing.B, source *producer.Source, lines ...string) {
+	b.SetBytes(int64(len(strings.Join(lines, "\n"))))
+	parser := source.NewParser("log.jsonl")
+	var index rawjson.Index
+	var batch emit.Batch
+	for b.Loop() {
+		for _, line := range lines {
+			record, err := index.Check(line)
+			if err != nil {
+				b.Fatal(err)
+			}
+			parser.Parse(record, batch.Writer(fact.FromTranscript))
+		}
+		batch.Clear()
+	}
+}
+
+// CheckRedacts checks that, whichever line of a log was read last, a parser that is
+// told to redact saves no trace of the word "private".
+func CheckRedacts(t *testing.T, source *producer.Source, log string) {
+	parser := source.NewParser(filepath.Join(t.TempDir(), "log.jsonl"))
+	holdsText := func() bool {
+		state, err := json.Marshal(parser)
+		must(t, err)
+		return strings.Contains(string(state), "private")
+	}
+
+	held := 0
+	for line := range strings.Lines(log) {
+		parser.Parse(rawjson.Parse(line), emit.Writer{})
+		if holdsText() {
+			held++
+		}
+		parser.(producer.Redacter).Redact()
+		if holdsText() {
+			t.Errorf("text is saved after %s", line)
+		}
+	}
+	if held == 0 {
+		t.Error("the log gave the parser nothing to redact")
+	}
 }
 
 // An Emitter sends telemetry to a dialect. Attributes are written key=value.
@@ -98,53 +161,63 @@ func (e *Emitter) Log(t testing.TB, second float64, span int, body []string, pai
 func (e *Emitter) Span(t testing.TB, name string, start, end float64, span, parent int, pairs ...string) {
 	t.Helper()
 	e.send(t, otlp.Traces, "Spans", "spans", span, pairs, object{
-		"name": name, "startTimeUnixNano": At(start).UnixNano(), "endTimeUnixNano": At(end).UnixNano(), "parentSpanId": fmt.Sprintf("%016x", parent),
+		"name":              name,
+		"startTimeUnixNano": At(start).UnixNano(),
+		"endTimeUnixNano":   At(end).UnixNano(),
+		"parentSpanId":      fmt.Sprintf("%016x", parent),
 	})
 }
 
 func (e *Emitter) send(t testing.TB, signal otlp.Signal, plural, list string, span int, pairs []string, record object) {
 	t.Helper()
-	record["attributes"], record["traceId"], record["spanId"] = attributes(pairs), strings.Repeat("1", 32), fmt.Sprintf("%016x", span)
+	record["attributes"] = attributes(pairs)
+	record["traceId"] = strings.Repeat("1", 32)
+	record["spanId"] = fmt.Sprintf("%016x", span)
 	body, err := json.Marshal(object{"resource" + plural: []object{{
 		"resource":       object{"attributes": attributes(e.Resource)},
 		"scope" + plural: []object{{"scope": object{"name": e.Scope}, list: []object{record}}},
 	}}})
-	decline := func(*otlp.Record, *emit.Out) bool { e.Declined++; return true }
-	walker := otlp.Walker{Dialects: []otlp.Dialect{e.Dialect, {Span: decline, Log: decline}}, Out: &emit.Out{}}
+	decline := func(*otlp.Record, emit.Writer) bool {
+		e.Declined++
+		return true
+	}
+	walker := otlp.Walker{Dialects: []otlp.Dialect{e.Dialect, {Span: decline, Log: decline}}, Batch: new(emit.Batch)}
 	if err == nil {
 		err = walker.Decode(signal, otlp.JSON, string(body))
 	}
 	if err != nil || walker.Reason != nil {
 		t.Fatalf("%s: %v, rejection: %v", body, err, walker.Reason)
 	}
-	e.Facts = append(e.Facts, walker.Out.Facts...)
+	e.Facts = append(e.Facts, walker.Batch.Facts...)
 }
 
-// Fold folds facts, and checks that their order and repeats change nothing.
-func Fold(t testing.TB, sources ...[]fact.Fact) *model.SessionTree {
+// Assemble assembles facts, and checks that their order and repeats change nothing.
+func Assemble(t testing.TB, sources ...[]fact.Fact) *model.SessionTree {
 	t.Helper()
 	prices := pricing.NewCatalog(nil, nil)
 	random := rand.New(rand.NewPCG(1, 2))
-	family := assemble.Assemble(slices.Concat(sources...), prices)
+	tree := assemble.Assemble(slices.Concat(sources...), prices)
+	want := scene.Summarize(tree, model.TimeRange{})
 	for range 8 {
 		facts := slices.Repeat(slices.Concat(sources...), 2)
 		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-		if diff := cmp.Diff(scene.Summarize(family, model.TimeRange{}), scene.Summarize(assemble.Assemble(facts, prices), model.TimeRange{})); diff != "" {
+		got := scene.Summarize(assemble.Assemble(facts, prices), model.TimeRange{})
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("order or repeats change the result:\n%s", diff)
 		}
 	}
-	return family
+	return tree
 }
 
-// Outline checks a family against an indented list of its sessions, their turns
+// Outline checks a tree against an indented list of its sessions, their turns
 // and what was done in each. Tokens are input/cache read/cache write/output.
-func Outline(t testing.TB, family *model.SessionTree, want string) {
+func Outline(t testing.TB, tree *model.SessionTree, want string) {
 	t.Helper()
 	var got strings.Builder
 	write := func(depth int, words ...string) {
 		got.WriteString("\n" + strings.Repeat("  ", depth) + strings.Join(strings.Fields(strings.Join(words, " ")), " "))
 	}
-	for _, s := range family.Sessions {
+	for _, s := range tree.Sessions {
 		if s.Parent != nil {
 			write(0, "subagent", s.ID, s.Type, "of", s.Parent.ID, when(s.ParentCall != nil, "by call"))
 		} else if len(s.Turns) > 0 {

@@ -29,8 +29,8 @@ type checker struct {
 	text       string
 	containers int
 	tooDeep    bool
-	marks      []mark
-	room       int // For more marks. It is negative once one did not fit.
+	positions  []position
+	spare      int // How many more positions may be noted. It is negative once one did not fit.
 }
 
 func (c *checker) check() error {
@@ -56,10 +56,10 @@ func (c *checker) peek(i int) (byte, int) {
 // value returns the end of the value that comes next, or -1.
 func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 	first, i := c.peek(i)
-	at := len(c.marks)
-	c.room--
-	if c.room >= 0 {
-		c.marks = append(c.marks, mark{keyFrom: int32(keyFrom), keyTo: int32(keyTo), from: int32(i)})
+	at := len(c.positions)
+	c.spare--
+	if c.spare >= 0 {
+		c.positions = append(c.positions, position{keyFrom: int32(keyFrom), keyTo: int32(keyTo), from: int32(i)})
 	}
 	switch first {
 	case 0:
@@ -79,9 +79,9 @@ func (c *checker) value(i, depth, keyFrom, keyTo int) (end int) {
 			return -1
 		}
 	}
-	if c.room >= 0 {
-		c.marks[at].to = int32(end)
-		c.marks[at].next = int32(len(c.marks))
+	if c.spare >= 0 {
+		c.positions[at].to = int32(end)
+		c.positions[at].next = int32(len(c.positions))
 	}
 	return end
 }

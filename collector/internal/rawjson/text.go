@@ -12,8 +12,8 @@ import (
 
 var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
 
-// Text is what a string says. It is empty for any other value.
-func (v Value) Text() string {
+// view is what a string says. Unless it has escapes, it is part of v's text.
+func (v Value) view() string {
 	quoted := v.quoted()
 	if strings.IndexByte(quoted, '\\') < 0 {
 		return quoted
@@ -21,14 +21,15 @@ func (v Value) Text() string {
 	return decoded(quoted)
 }
 
+// quoted is what lies between a string's quotes.
 func (v Value) quoted() string {
-	if len(v) < 2 || v[0] != '"' {
+	if len(v.text) < 2 || v.text[0] != '"' {
 		return ""
 	}
-	return string(v[1 : len(v)-1])
+	return v.text[1 : len(v.text)-1]
 }
 
-// decoded is always a copy.
+// decoded resolves the escapes of a string. The result is always a copy.
 func decoded(quoted string) string {
 	if quoted == "" {
 		return ""

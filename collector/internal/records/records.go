@@ -35,13 +35,10 @@ const (
 
 // A Record is a line, or a JSON value that is indented over several.
 type Record struct {
-	Value   rawjson.Node // Valid until the next record is read. Empty if Fault is set.
+	Value   rawjson.Value // Valid until the next record is read. Empty if Fault is set.
 	Fault   error
 	Clipped bool // Long strings in it were shortened.
 }
-
-// JSON is a copy of the record's text.
-func (r Record) JSON() string { return string(r.Value.Copy()) }
 
 var errTooLong = errors.New("longer than 64 MiB")
 
@@ -63,7 +60,7 @@ type File struct {
 // buffers pass from file to file, since most files are small.
 type buffers struct {
 	raw, text *bufio.Reader
-	outline   rawjson.Outline
+	index     rawjson.Index
 }
 
 var spare = sync.Pool{New: func() any {
@@ -189,7 +186,8 @@ func (f *File) Next() (Record, error) {
 }
 
 func (f *File) checked(text []byte, clipped bool) Record {
-	value, err := f.outline.Check(unsafe.String(unsafe.SliceData(text), len(text))) // A node lets only copies out.
+	// The buffer is not copied: a value from an index gives out only copies.
+	value, err := f.index.Check(unsafe.String(unsafe.SliceData(text), len(text)))
 	return Record{Value: value, Fault: err, Clipped: clipped && err == nil}
 }
 

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/hmz/hmz/internal/mutate"
 )
 
 // read writes a file and returns its good records from a position on.
@@ -29,7 +27,7 @@ func read(t *testing.T, path, text string, from Position) (good []string, _ *Fil
 			return good, f
 		}
 		if record.Fault == nil {
-			good = append(good, record.JSON())
+			good = append(good, record.Value.Raw())
 		}
 	}
 }
@@ -40,9 +38,7 @@ func FuzzResuming(f *testing.F) {
 		"{\"a\":1}\r\n\n{\"b\":\n[2]\n{\"c\":3}": 2, "{\n  \"a\": 1\n}\n{\n}\n": 1, "\xef\xbb\xbf{\"torn\n{}\n\x00\x00{}\n": 1,
 		"\x1f\x8b\x08\n": 0, "\x28\xb5\x2f\xfd\n": 0,
 	} {
-		for _, text := range mutate.Of(50, seed) {
-			f.Add(text, cut)
-		}
+		f.Add(seed, cut)
 	}
 	path := filepath.Join(f.TempDir(), "records")
 	f.Fuzz(func(t *testing.T, text string, cut uint8) {
@@ -61,8 +57,8 @@ func FuzzResuming(f *testing.F) {
 }
 
 func FuzzClippingKeepsJSONValid(f *testing.F) {
-	for i, seed := range mutate.Of(30, `é\u00e9\"\\`) {
-		f.Add(seed, uint8(3+i))
+	for shift := range uint8(12) { // So that the limit falls on each byte of the piece.
+		f.Add(`é\u00e9\"\\`, shift)
 	}
 	f.Fuzz(func(t *testing.T, piece string, shift uint8) {
 		if piece == "" || !json.Valid([]byte(`["`+piece+`"]`)) {
@@ -103,7 +99,7 @@ func TestALineTooLongToKeepIsSkipped(t *testing.T) {
 	defer f.Close()
 	long, _ := f.Next()
 	next, _ := f.Next()
-	text := next.JSON()
+	text := next.Value.Raw()
 	if _, err := f.Next(); !errors.Is(long.Fault, errTooLong) || text != "{}" || !errors.Is(err, io.EOF) {
 		t.Errorf("got %v, then %q, then %v", long.Fault, text, err)
 	}

@@ -4,17 +4,15 @@ import (
 	"encoding/json"
 	"reflect"
 	"testing"
-
-	"github.com/hmz/hmz/internal/mutate"
 )
 
 // A value that is put into any settings file can be read back and taken out
 // again, and the user's other settings stay as they were.
 func FuzzEditingSettings(f *testing.F) {
-	for _, seed := range mutate.Of(100,
+	for _, seed := range []string{
 		"\uFEFF{\r\n\t// mine, {not} \"yours\"\r\n\t\"model\": \"opus\", /* , */\r\n\t\"env\": {\"A\": \"1\",},\r\n}\r\n",
 		`{"env":{"B":2},"hooks":{"Stop":[{"hooks":[{"command":"say }"}]}]},"n":1}`, "{\n  \"env\": null\n}\n",
-	) {
+	} {
 		f.Add(seed)
 	}
 	others := func(t *testing.T, d document) (settings map[string]any) {

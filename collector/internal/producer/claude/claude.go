@@ -6,21 +6,31 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 const cli = "claude"
 
-// Transcripts are the logs of sessions and subagents.
-var Transcripts = transcript.Format{
-	Name: "Claude Code", Version: 1, Roots: roots,
-	Recognises: func(_ string, record gjson.Result) bool {
-		switch record.Get("type").Str {
+// Producer is Claude Code.
+var Producer = producer.Producer{
+	Name:    cli,
+	Sources: []*producer.Source{transcripts, subagentDetails},
+	// Its records say in their own names that they are Claude Code's. Other dialects go by the
+	// service's name, which Claude Code may have inherited from the agent that launched it.
+	Dialect: otlp.Dialect{Span: span, Log: event, Point: point, Priority: 1},
+	Hooks:   hookPayloads,
+}
+
+// transcripts are the logs of sessions and subagents.
+var transcripts = &producer.Source{
+	Name:    "Claude Code",
+	Version: 1,
+	Roots:   roots,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		switch record.Get("type").Text() {
 		case "user", "assistant":
 			return record.Get("message").IsObject()
 		case "queue-operation", "file-history-snapshot", "summary", "permission-mode", "last-prompt", "attachment":
@@ -28,37 +38,45 @@ var Transcripts = transcript.Format{
 		}
 		return false
 	},
-	NewReader: func(path string) transcript.Reader {
-		return &reader{path: path, name: transcript.Stem(path), folder: sessionFolder(path), Threads: map[string]*thread{}}
+	NewParser: func(path string) producer.Parser {
+		return &parser{path: path, name: producer.Stem(path), folder: sessionFolder(path), Threads: map[string]*thread{}}
 	},
 }
 
-// Subagents are the files that describe a subagent beside its transcript.
-var Subagents = transcript.Format{
-	Name: "Claude Code subagent details", Version: 1,
-	Recognises: func(path string, record gjson.Result) bool {
+// subagentDetails are the files that describe a subagent beside its transcript.
+var subagentDetails = &producer.Source{
+	Name:    "Claude Code subagent details",
+	Version: 1,
+	Recognises: func(path string, record rawjson.Value) bool {
 		return strings.HasSuffix(path, ".meta.json") && record.Get("agentType").Exists() && sessionFolder(path) != ""
 	},
-	NewReader: func(path string) transcript.Reader { return &details{path} },
+	NewParser: func(path string) producer.Parser { return &detailsParser{path} },
 }
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
-func roots(home transcript.Home) (all []transcript.Root) {
-	homes := []string{home.Or("CLAUDE_CONFIG_DIR", ".claude"), filepath.Join(home.Or("XDG_CONFIG_HOME", ".config"), "claude")}
+func roots(home producer.Home) (all []producer.Root) {
+	homes := []string{
+		home.Or("CLAUDE_CONFIG_DIR", ".claude"),
+		filepath.Join(home.Or("XDG_CONFIG_HOME", ".config"), "claude"),
+	}
 	for _, folder := range homes {
-		all = append(all, transcript.Root{
-			Folder: filepath.Join(folder, "projects"),
-			Wants: func(path string, isFolder bool) bool {
-				if isFolder {
-					return strings.Count(path, "/") < 2 && !strings.HasSuffix(path, "/memory") || strings.Contains(path, "/subagents")
-				}
-				return strings.HasSuffix(path, ".meta.json") || strings.HasSuffix(path, ".jsonl") && !strings.HasSuffix(path, "/journal.jsonl")
-			},
+		all = append(all, producer.Root{
+			Folder:   filepath.Join(folder, "projects"),
+			Wants:    wants,
 			FolderOf: func(workspace string) string { return notAlphanumeric.ReplaceAllString(workspace, "-") },
 		})
 	}
 	return all
+}
+
+func wants(path string, isFolder bool) bool {
+	if isFolder {
+		isProjectOrSession := strings.Count(path, "/") < 2 && !strings.HasSuffix(path, "/memory")
+		return isProjectOrSession || strings.Contains(path, "/subagents")
+	}
+	isLog := strings.HasSuffix(path, ".jsonl") && !strings.HasSuffix(path, "/journal.jsonl")
+	return isLog || strings.HasSuffix(path, ".meta.json")
 }
 
 // subagent names a subagent's session. Agent ids alone can be as short as 7 digits.
@@ -74,46 +92,51 @@ func sessionFolder(path string) string {
 	return filepath.Base(path[:i])
 }
 
-type details struct{ path string }
+type detailsParser struct{ path string }
 
-func (d *details) Read(record gjson.Result, out *emit.Out) {
+func (d *detailsParser) Parse(record rawjson.Value, w emit.Writer) {
 	root := sessionFolder(d.path)
 	agent := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(d.path), "agent-"), ".meta.json")
-	f := fact.Fact{
-		Kind: fact.Session, Confidence: fact.Measured, Session: subagent(root, agent), ParentSession: root, ParentKey: record.Get("toolUseId").Str,
-		Name: record.Get("agentType").Str, Title: mask.Title(record.Get("description").Str),
+	parent := root
+	if parentAgent := record.Get("parentAgentId").Text(); parentAgent != "" {
+		parent = subagent(root, parentAgent)
 	}
-	if parent := record.Get("parentAgentId").Str; parent != "" {
-		f.ParentSession = subagent(root, parent)
-	}
-	f.Set(fact.Background, record.Get("requestShape").Str == "background")
-	out.Add(&f)
+
+	w.SessionDetails(emit.Session{
+		ID:         subagent(root, agent),
+		Parent:     parent,
+		Call:       record.Get("toolUseId").Text(),
+		Type:       record.Get("agentType").Text(),
+		Title:      record.Get("description").Text(),
+		Background: record.Get("requestShape").Is("background"),
+	})
 }
 
-// prompt describes a turn, which is titled by what lies within Claude Code's own framing.
-func prompt(f *fact.Fact, text string) {
-	emit.Prompt(f, content(text))
+// turnOf describes a turn by its prompt. Its title is what lies within Claude Code's own framing.
+func turnOf(prompt string) emit.Turn {
+	turn := emit.Turn{Prompt: unlessRedacted(prompt)}
 	switch {
-	case strings.HasPrefix(text, "<command-"):
-		f.Title = mask.Title(tag(text, "command-name") + " " + tag(text, "command-args"))
-	case strings.HasPrefix(text, "<task-notification>"):
-		f.Title = mask.Title(tag(text, "summary"))
-	case strings.HasPrefix(text, "[Workflow harness"), strings.HasPrefix(text, "The coordinator sent a message"):
-		if _, task, framed := strings.Cut(text, ":\n"); framed {
+	case strings.HasPrefix(prompt, "<command-"):
+		turn.Title = new(tag(prompt, "command-name") + " " + tag(prompt, "command-args"))
+	case strings.HasPrefix(prompt, "<task-notification>"):
+		turn.Title = new(tag(prompt, "summary"))
+	case producer.HasAnyPrefix(prompt, "[Workflow harness", "The coordinator sent a message"):
+		if _, task, framed := strings.Cut(prompt, ":\n"); framed {
 			task, _, _ = strings.Cut(task, "\n\nAddress this before")
-			f.Title = mask.Title(task)
+			turn.Title = new(task)
 		}
 	}
+	return turn
 }
 
 // purposeOf names the side request that a query source stands for, if it is one.
 func purposeOf(source string) string {
 	switch {
 	case source == "" || source == "sdk" || source == "main" || source == "subagent",
-		strings.HasPrefix(source, "repl_main_thread"), strings.HasPrefix(source, "agent:"), strings.HasPrefix(source, "agent."):
+		producer.HasAnyPrefix(source, "repl_main_thread", "agent:", "agent."):
 		return ""
 	case source == "compact":
-		return "compaction"
+		return emit.PurposeCompaction
 	case source == "prompt_suggestion":
 		return "suggestion"
 	case source == "agent_summary":

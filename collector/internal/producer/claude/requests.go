@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // A block is one piece of a message's content.
 type block struct {
 	kind, text, thinking, id, name string
-	input, content                 rawjson.Node
+	input, content                 rawjson.Value
 	failed                         bool
 }
 
-func readBlock(value rawjson.Node) (b block) {
+func readBlock(value rawjson.Value) (b block) {
 	for key, value := range value.Fields() {
 		switch key {
 		case "type":
@@ -37,7 +37,7 @@ func readBlock(value rawjson.Node) (b block) {
 		case "content":
 			b.content = value
 		case "is_error":
-			b.failed = value.Is("true")
+			b.failed = value.IsTrue()
 		}
 	}
 	return b
@@ -45,28 +45,41 @@ func readBlock(value rawjson.Node) (b block) {
 
 // attempt reads the line that Claude Code writes as a request goes out.
 func (l *line) attempt() {
-	l.Attempt = l.Get("id").Str
+	l.Attempt = l.Get("id").Text()
 	l.Sent = l.at
-	if l.Attempt != "" && purposeOf(l.Get("querySource").Str) == "" {
-		f := l.fact(fact.Request, l.Attempt)
-		f.Confidence = fact.Guessed
-		f.Start = l.at
-		f.Model = l.Get("params.model").Str
-		f.Effort = l.Get("params.output_config.effort").Str
-		l.out.Add(&f)
+	if l.Attempt != "" && purposeOf(l.Get("querySource").Text()) == "" {
+		l.w.RequestHint(emit.Request{
+			ID:     l.Attempt,
+			Parent: l.Turn,
+			Start:  l.at,
+			Model:  l.Get("params.model").Text(),
+			Effort: l.Get("params.output_config.effort").Text(),
+		})
 	}
+}
+
+// failAttempt ends the attempt that awaits its response, or else states one of no length.
+func (l *line) failAttempt(reason, requestID string) {
+	request := emit.Request{ID: l.uuid, Alias: requestID, Parent: l.Turn, Start: l.at, End: l.at}
+	if l.Attempt != "" {
+		request.ID = l.Attempt
+		request.Start = l.Sent
+	}
+	request.Fail(reason)
+	l.w.Request(request)
+	l.Attempt = ""
 }
 
 // assistant reads one of the lines of a response, each of which repeats its usage.
 func (l *line) assistant() {
-	var id, model, stop string
-	var content, usage rawjson.Node
+	var id, modelName, stop string
+	var content, usage rawjson.Value
 	for key, value := range l.message.Fields() {
 		switch key {
 		case "id":
 			id = value.Text()
 		case "model":
-			model = value.Text()
+			modelName = value.Text()
 		case "stop_reason":
 			stop = value.Text()
 		case "content":
@@ -75,23 +88,28 @@ func (l *line) assistant() {
 			usage = value
 		}
 	}
-	if model == "<synthetic>" {
-		l.synthetic(emit.NodeText(content))
+	if modelName == "<synthetic>" {
+		l.synthetic(producer.Text(content))
 		return
 	}
-	f := l.fact(fact.Request, cmp.Or(id, l.request, l.uuid))
-	if f.Key != l.Message {
-		l.begin(&f)
+
+	request := emit.Request{
+		ID:     cmp.Or(id, l.request, l.uuid),
+		Alias:  l.request,
+		Parent: l.Turn,
+		Model:  modelName,
+		Effort: l.effort,
+		End:    l.at,
 	}
-	f.Alias = l.request
-	f.Model = model
-	f.Effort = l.effort
-	f.Start = l.Began
-	f.At = l.Heard
-	f.End = l.at
+	if request.ID != l.Message {
+		l.beginResponse(&request)
+	}
+	request.Start = l.Began
+	request.Billed = l.FirstLine
 	if usage.IsObject() {
-		l.use(&f, usage)
+		l.setUsage(&request, usage)
 	}
+
 	var texts, thoughts []string
 	calls := false
 	for value := range content.Items() {
@@ -103,61 +121,67 @@ func (l *line) assistant() {
 			calls = true
 		}
 	}
-	text := cmp.Or(content.Text(), strings.Join(texts, ""))
-	emit.Answer(&f, text, strings.Join(thoughts, ""))
-	// Old versions never say why a response stopped: text with no call after it is the answer.
-	final := !calls && (stop == "" && text != "" || stop != "" && stop != "tool_use" && stop != "pause_turn")
-	f.Set(fact.Final, final)
-	l.out.Add(&f)
+	request.Text = cmp.Or(content.Text(), strings.Join(texts, ""))
+	request.Reasoning = strings.Join(thoughts, "")
+
+	stopped := stop != "tool_use" && stop != "pause_turn"
+	if stop == "" { // Old versions never say why a response stopped: text with no call after it is the answer.
+		stopped = request.Text != ""
+	}
+	request.Final = stopped && !calls
+	l.w.Request(request)
+
 	l.Last = l.at
-	l.Answered = final
+	l.Answered = request.Final
 }
 
-// begin takes note of the first line of a response.
-func (l *line) begin(f *fact.Fact) {
-	l.Message = f.Key
-	l.Heard = l.at
+// beginResponse takes note of the first line of a response.
+func (l *line) beginResponse(request *emit.Request) {
+	l.Message = request.ID
+	l.FirstLine = l.at
 	l.Began = min(cmp.Or(l.Last, l.at), l.at)
+
 	if attempt := cmp.Or(l.reference, l.Attempt); attempt != "" {
 		if attempt == l.Attempt {
 			l.Began = min(l.Sent, l.at)
 		}
-		link := l.fact(fact.Request, f.Key)
-		link.Confidence = fact.Guessed
-		link.Alias = attempt
-		l.out.Add(&link)
+		l.w.RequestHint(emit.Request{ID: request.ID, Alias: attempt, Parent: l.Turn})
 	}
 	l.Attempt = ""
-	if !l.Linked {
-		f.LinkKey = f.Key
-		l.Linked = true
-	}
+
+	request.LinksForks = !l.Linked
+	l.Linked = true
 	if l.copiedFrom != "" && l.copiedFrom != l.root && l.agent == "" {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.session, ForkedFrom: l.copiedFrom, Seen: l.at})
+		l.w.SessionHint(emit.Session{ForkedFrom: l.copiedFrom, Updated: l.at})
 	}
 }
 
-func (l *line) use(f *fact.Fact, usage rawjson.Node) {
+// setUsage gives a request its usage, and states the advisor's requests within it.
+func (l *line) setUsage(request *emit.Request, usage rawjson.Value) {
 	tokens, tier, iterations := readUsage(usage)
-	f.SetUsage(tokens)
-	f.Tier = tier
+	request.Usage = emit.ExclusiveUsage(tokens)
+	request.Tier = tier
+
 	// An advisor's tokens are listed here alone; the other iterations are already summed.
 	for i, iteration := range iterations {
-		if iteration.Get("type").Str == "advisor_message" {
-			advice := l.fact(fact.Request, f.Key+" advisor "+strconv.Itoa(i))
-			advice.Model = iteration.Get("model").Str
-			advice.Purpose = "advisor"
-			advice.Start = f.Start
-			advice.At = f.At
-			advice.End = f.End
-			tokens, _, _ := readUsage(iteration)
-			advice.SetUsage(tokens)
-			l.out.Add(&advice)
+		if !iteration.Get("type").Is("advisor_message") {
+			continue
 		}
+		tokens, _, _ := readUsage(iteration)
+		l.w.Request(emit.Request{
+			ID:      emit.ID(request.ID, "advisor", strconv.Itoa(i)),
+			Parent:  l.Turn,
+			Start:   request.Start,
+			End:     request.End,
+			Billed:  request.Billed,
+			Model:   iteration.Get("model").Text(),
+			Purpose: "advisor",
+			Usage:   emit.ExclusiveUsage(tokens),
+		})
 	}
 }
 
-func readUsage(usage rawjson.Node) (t model.Tokens, tier string, iterations []rawjson.Node) {
+func readUsage(usage rawjson.Value) (t model.Tokens, tier string, iterations []rawjson.Value) {
 	var speed string
 	var split int64
 	for key, value := range usage.Fields() {
@@ -192,16 +216,7 @@ func (l *line) synthetic(text string) {
 	if !l.apiError {
 		return
 	}
-	f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
-	emit.Failure(&f, text)
-	f.Alias = l.request
-	f.Start = l.at
-	f.End = l.at
-	if l.Attempt != "" {
-		f.Start = l.Sent
-	}
-	l.out.Add(&f)
+	l.failAttempt(text, l.request)
 	l.endTurn(l.at, model.StatusFailed)
-	l.Attempt = ""
 	l.Last = l.at
 }

@@ -4,92 +4,96 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Dialect reads Claude Code's spans, log events and metrics.
-var Dialect = otlp.Dialect{Span: span, Log: event, Point: point}
-
 const prefix = "claude_code."
 
-// begin starts a fact in the record's session, and describes a subagent's.
-func begin(r *otlp.Record, out *emit.Out, kind fact.Kind, above string) fact.Fact {
-	f := r.Fact(kind)
-	root := cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
-	f.Session = root
-	f.ParentKey = above
-	f.CLI = cli
-	agent := r.Text("agent_id")
-	if agent == "" {
-		return f
-	}
-	f.Session = subagent(root, agent)
-	f.ParentKey = ""
-	s := fact.Fact{Kind: fact.Session, Session: f.Session, ParentSession: root, Name: r.Text("agent.name", "agent_type"), Series: r.Text("workflow.run_id")}
-	if parent := r.Text("parent_agent_id"); parent != "" {
-		s.ParentSession = subagent(root, parent)
-		s.Confidence = fact.Stated
-	}
-	if out.Source == fact.FromSpan {
-		s.ParentKey = above
-	}
-	out.Add(&s)
-	return f
+// shortestWait is the least that counts as a wait for permission. Every call has a span for one.
+const shortestWait = 500 * time.Millisecond
+
+func rootOf(r *otlp.Record) string {
+	return cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
 }
 
-func content(text string) string {
+// writerFor returns a writer for the record's session. If that is a subagent's it describes it,
+// as started by a call if one is given.
+func writerFor(r *otlp.Record, w emit.Writer, call string) emit.Writer {
+	root := rootOf(r)
+	agent := r.Text("agent_id")
+	w = w.From(r.OriginIn(cli))
+	if agent == "" {
+		return w.In(root)
+	}
+
+	w = w.In(subagent(root, agent))
+	session := emit.Session{
+		Parent:   root,
+		Call:     call,
+		Type:     r.Text("agent.name", "agent_type"),
+		Workflow: r.Text("workflow.run_id"),
+	}
+	if parent := r.Text("parent_agent_id"); parent != "" {
+		session.Parent = subagent(root, parent)
+		w.Session(session)
+	} else {
+		w.SessionHint(session)
+	}
+	return w
+}
+
+func unlessRedacted(text string) string {
 	if text == "<REDACTED>" {
 		return ""
 	}
 	return text
 }
 
-func span(r *otlp.Record, out *emit.Out) bool {
+func span(r *otlp.Record, w emit.Writer) bool {
 	name, ours := strings.CutPrefix(r.Name, prefix)
 	if !ours {
 		return false
 	}
-	f := begin(r, out, fact.Step, r.Parent)
-	f.Confidence = fact.Measured
-	f.Key = r.Span
-	f.Start = r.Start
-	f.End = r.End
-	switch name {
-	case "interaction": // Slash commands have one too.
-		prompt(&f, r.Text("user_prompt"))
-		f.Flags |= fact.NoStableID | fact.Provisional
-	case "llm_request":
-		request(r, &f, r.Text("query_source_safe", "query_source"))
-		stop := r.Text("stop_reason")
-		f.Set(fact.Final, stop == "end_turn" || stop == "stop_sequence")
-		attempts(r, &f, out)
-	case "tool":
-		f.Kind = fact.Tool
-		f.Name = r.Text("tool_name")
-		f.Alias = r.Text("tool_use_id")
-		f.Set(fact.NoStableID, f.Alias == "")
-	case "tool.execution": // Subagents sit in it, so it has to be one thing with its call.
-		f = fact.Fact{Kind: fact.Tool, Key: r.Span, Alias: r.Parent, LinkKey: f.Session, Trace: r.Trace, Flags: fact.NoStableID}
-		f.Set(fact.Failed, r.Error != "" || r.Text("success") == "false")
-	case "tool.blocked_on_user": // Every call has one, however short.
-		if r.End-r.Start < otlp.Seconds/2 {
-			return true
-		}
-		f.Kind = fact.Wait
-		f.Title = "permission"
-	default:
-		f.Name = name
+	w = writerFor(r, w, r.Parent)
+	span := emit.Span{ID: r.Span, Start: r.Start, End: r.End}
+	if r.Text("agent_id") == "" { // A subagent's work lies in its own turn, not in the call that started it.
+		span.Parent = r.Parent
 	}
-	out.Add(&f)
+
+	switch name {
+	case "interaction":
+		turn := turnOf(r.Text("user_prompt"))
+		turn.LocalID = true
+		turn.Provisional = true // Slash commands have one too.
+		w.AsSpan(span).Turn(turn)
+	case "llm_request":
+		request := requestOf(r, r.Text("query_source_safe", "query_source"))
+		stop := r.Text("stop_reason")
+		request.Final = stop == "end_turn" || stop == "stop_sequence"
+		span.Start = writeRetried(r, w, span.Parent, &request)
+		w.AsSpan(span).Request(request)
+	case "tool":
+		id := r.Text("tool_use_id")
+		w.AsSpan(span).ToolCall(emit.ToolCall{Alias: id, LocalID: id == "", Name: r.Text("tool_name")})
+	case "tool.execution": // Subagents sit in it, so it has to be one thing with its call.
+		w.ToolExecution(r.Span, r.Parent, r.Error != "" || r.Text("success") == "false")
+	case "tool.blocked_on_user":
+		if r.End.Sub(r.Start) >= shortestWait {
+			w.AsSpan(span).Wait(emit.Wait{Question: "permission"})
+		}
+	default:
+		w.AsSpan(span).Step(emit.Step{Name: name})
+	}
 	return true
 }
 
-// attempts draws each retried attempt of a request apart from its last.
-func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
+// writeRetried states each attempt in a request's span but the last, and returns when that began.
+func writeRetried(r *otlp.Record, w emit.Writer, parent string, last *emit.Request) model.Time {
+	start := r.Start
 	count := 0
 	for _, e := range r.Events {
 		if e.Name != "gen_ai.request.attempt" {
@@ -97,126 +101,156 @@ func attempts(r *otlp.Record, f *fact.Fact, out *emit.Out) {
 		}
 		count++
 		if count > 1 {
-			out.Add(&fact.Fact{
-				Kind: fact.Request, Flags: fact.Failed | fact.NoStableID, Key: r.Span + " " + strconv.Itoa(count), ParentKey: f.ParentKey, Session: f.Session,
-				Trace: f.Trace, Labels: f.Labels, Model: f.Model, Purpose: f.Purpose, Start: f.Start, End: e.At,
+			w.RequestHint(emit.Request{
+				ID:      emit.ID(r.Span, strconv.Itoa(count)),
+				LocalID: true,
+				Parent:  parent,
+				Start:   start,
+				End:     e.At,
+				Model:   last.Model,
+				Purpose: last.Purpose,
+				Failed:  true,
 			})
 		}
-		f.Start = e.At
+		start = e.At
 	}
+	return start
 }
 
-func request(r *otlp.Record, f *fact.Fact, source string) {
-	f.Kind = fact.Request
-	f.Alias = r.Text("request_id")
-	f.Model = r.Text("model")
-	f.Effort = r.Text("effort")
-	f.Purpose = purposeOf(source)
-	f.Tier = tierOf(r.Text("speed"), "")
-	f.FirstToken = r.Duration(otlp.Milliseconds, "ttft_ms")
-	f.Set(fact.NoStableID, f.Alias == "")
+// requestOf reads what a request's span and its log event have in common.
+func requestOf(r *otlp.Record, querySource string) emit.Request {
+	request := emit.Request{
+		Alias:      r.Text("request_id"),
+		Model:      r.Text("model"),
+		Effort:     r.Text("effort"),
+		Purpose:    purposeOf(querySource),
+		Tier:       tierOf(r.Text("speed"), ""),
+		FirstToken: r.Duration(time.Millisecond, "ttft_ms"),
+	}
+	request.LocalID = request.Alias == ""
 	if r.Has("error") || r.Text("success") == "false" {
-		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+r.Text("error")))
-		return
+		request.Fail(strings.TrimSpace(r.Text("status_code") + " " + r.Text("error")))
+		return request
 	}
-	f.Cost = model.Dollars(r.Number("cost_usd"))
-	f.SetUsage(model.Tokens{
-		Input: r.Count("input_tokens"), Output: r.Count("output_tokens"), CacheRead: r.Count("cache_read_tokens"),
-		CacheWrite: r.Count("cache_creation_tokens"), CacheWrite1h: r.Count("cache_creation_1h_tokens"),
+
+	request.Cost = model.Dollars(r.Number("cost_usd"))
+	request.Usage = emit.ExclusiveUsage(model.Tokens{
+		Input:        r.Count("input_tokens"),
+		Output:       r.Count("output_tokens"),
+		CacheRead:    r.Count("cache_read_tokens"),
+		CacheWrite:   r.Count("cache_creation_tokens"),
+		CacheWrite1h: r.Count("cache_creation_1h_tokens"),
 	})
+	return request
 }
 
-func event(r *otlp.Record, out *emit.Out) bool {
-	if !strings.HasPrefix(r.Body.Str(), prefix) && !strings.HasPrefix(r.Name, prefix) &&
-		!strings.HasPrefix(r.Scope, "com.anthropic.claude_code") && (r.Service != "claude-code" || strings.Contains(r.Name, ".")) {
+func isOurEvent(r *otlp.Record) bool {
+	return strings.HasPrefix(r.Body.Str(), prefix) ||
+		strings.HasPrefix(r.Name, prefix) ||
+		strings.HasPrefix(r.Scope, "com.anthropic.claude_code") ||
+		r.Service == "claude-code" && !strings.Contains(r.Name, ".")
+}
+
+func event(r *otlp.Record, w emit.Writer) bool {
+	if !isOurEvent(r) {
 		return false
 	}
-	var f fact.Fact
-	began := r.Start - r.Duration(otlp.Milliseconds, "duration_ms")
 	switch name := strings.TrimPrefix(r.Name, prefix); name {
 	case "user_prompt":
-		if r.Text("delivery.mode") == "mid_turn" {
-			return true
+		if r.Text("delivery.mode") != "mid_turn" {
+			promptEvent(r, writerFor(r, w, ""))
 		}
-		f = begin(r, out, fact.Turn, "")
-		prompt(&f, r.Text("prompt"))
-		f.Key = cmp.Or(r.Text("message.uuid"), r.Identity())
-		f.Alias = r.Span
-		f.Start = r.Start
-		f.Flags |= fact.NoStableID
-		f.Set(fact.Provisional, r.Has("command_name"))
 	case "api_request", "api_error":
-		f = begin(r, out, fact.Request, "")
-		request(r, &f, r.Text("query_source"))
-		f.Key = cmp.Or(f.Alias, r.Identity())
-		f.Start = began
-		f.End = r.Start
-		f.Set(fact.Final, r.Span == "") // With tracing off, nothing else would end the turn.
+		requestEvent(r, writerFor(r, w, ""))
 	case "assistant_response":
-		f = begin(r, out, fact.Request, "")
-		emit.Answer(&f, content(r.Text("response")), "")
-		f.Key = r.Text("request_id")
-		if f.Key == "" || f.Title == "" {
-			return true
-		}
+		responseEvent(r, writerFor(r, w, ""))
 	case "tool_decision", "tool_result":
-		f = begin(r, out, fact.Tool, "")
-		emit.Call(&f, r.Text("tool_name"), r.Text("tool_input"))
-		f.Key = r.Text("tool_use_id")
-		f.Start = began
-		if name == "tool_result" {
-			f.End = r.Start
-			f.Content.Output = r.Text("error")
-		} else if f.Key == "" {
-			return true
-		}
-		f.Set(fact.Failed, r.Text("success") == "false" || r.Text("decision") == "reject")
-		if f.Key == "" {
-			f.Key = r.Identity()
-			f.Flags |= fact.NoStableID
-		}
+		toolEvent(r, writerFor(r, w, ""), name)
 	case "subagent_completed":
-		f = begin(r, out, fact.Task, "")
-		f.Key = r.Identity()
-		f.Series = r.Text("agent_id")
-		f.To = f.Session
-		f.Status = model.StatusDone
-		f.Start = r.Start
-		if f.Series == "" {
-			return true
+		w = writerFor(r, w, "")
+		if agent := r.Text("agent_id"); agent != "" {
+			w.TaskChange(emit.TaskChange{
+				ID: r.Identity(), At: r.Start, Task: agent, Runs: w.SessionID(), Status: model.StatusDone,
+			})
 		}
-	default:
-		return true
 	}
-	out.Add(&f)
 	return true
 }
 
-func point(r *otlp.Record, out *emit.Out) bool {
+func promptEvent(r *otlp.Record, w emit.Writer) {
+	turn := turnOf(r.Text("prompt"))
+	turn.ID = cmp.Or(r.Text("message.uuid"), r.Identity())
+	turn.Alias = r.Span
+	turn.LocalID = true
+	turn.Start = r.Start
+	turn.Provisional = r.Has("command_name")
+	w.Turn(turn)
+}
+
+func requestEvent(r *otlp.Record, w emit.Writer) {
+	request := requestOf(r, r.Text("query_source"))
+	request.ID = cmp.Or(request.Alias, r.Identity())
+	request.Start = r.Began()
+	request.End = r.Start
+	request.Final = r.Span == "" // With tracing off, nothing else would end the turn.
+	w.Request(request)
+}
+
+func responseEvent(r *otlp.Record, w emit.Writer) {
+	id := r.Text("request_id")
+	text := unlessRedacted(r.Text("response"))
+	if id != "" && emit.Excerpt(text) != "" {
+		w.Request(emit.Request{ID: id, Text: text})
+	}
+}
+
+func toolEvent(r *otlp.Record, w emit.Writer, name string) {
+	call := emit.ToolCall{
+		ID:     r.Text("tool_use_id"),
+		Start:  r.Began(),
+		Name:   r.Text("tool_name"),
+		Input:  r.Text("tool_input"),
+		Failed: r.Text("success") == "false" || r.Text("decision") == "reject",
+	}
+	if name == "tool_result" {
+		call.End = r.Start
+		call.Output = r.Text("error")
+	} else if call.ID == "" {
+		return // Nothing would join the decision to its result.
+	}
+	if call.ID == "" {
+		call.ID = r.Identity()
+		call.LocalID = true
+	}
+	w.ToolCall(call)
+}
+
+func point(r *otlp.Record, w emit.Writer) bool {
 	name, ours := strings.CutPrefix(r.Name, prefix)
 	if name != "token.usage" && name != "cost.usage" {
 		return ours
 	}
-	f := r.Meter()
-	f.Session = cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
-	f.Model = r.Text("model")
-	f.CLI = cli
+
+	p := r.MetricPoint()
+	p.Model = r.Text("model")
 	switch n := otlp.Whole(r.Value); r.Text("type") {
 	case "input":
-		f.Tokens.Input = n
+		p.Tokens.Input = n
 	case "output":
-		f.Tokens.Output = n
+		p.Tokens.Output = n
 	case "cacheRead":
-		f.Tokens.CacheRead = n
+		p.Tokens.CacheRead = n
 	case "cacheCreation":
-		f.Tokens.CacheWrite = n
+		p.Tokens.CacheWrite = n
 	case "":
-		f.Cost = model.Dollars(r.Value)
+		p.Cost = model.Dollars(r.Value)
 	}
-	if f.Session == "" {
-		f.LinkKey = "metrics " + r.Service
-		f.Flags |= fact.Sessionless
+
+	session := rootOf(r)
+	origin := r.OriginIn(cli)
+	if session == "" {
+		origin.Group = emit.ID("metrics", r.Service)
 	}
-	out.Add(&f)
+	w.From(origin).In(session).MetricPoint(p)
 	return true
 }

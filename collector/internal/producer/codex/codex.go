@@ -5,37 +5,51 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 const cli = "codex"
 
-// Formats are the files that it writes.
-var Formats = []*transcript.Format{{
-	Name: "Codex", Version: 1, Roots: roots,
-	Recognises: func(_ string, record gjson.Result) bool {
-		switch record.Get("type").Str {
+// Producer is Codex. Of its telemetry hmz reads the log events, and the few spans that say more.
+// Its metrics name no thread, and only repeat the events.
+var Producer = producer.Producer{
+	Name:    cli,
+	Sources: []*producer.Source{rollouts},
+	Dialect: otlp.Dialect{Span: span, Log: event, Point: func(r *otlp.Record, _ emit.Writer) bool { return isOurs(r) }},
+}
+
+// rollouts are the logs of its threads.
+var rollouts = &producer.Source{
+	Name:    "Codex",
+	Version: 1,
+	Roots:   roots,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		switch record.Get("type").Text() {
 		case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
 			return record.Get("payload").IsObject()
 		}
 		return false
 	},
-	NewReader: func(path string) transcript.Reader { return &reader{Session: threadOf(path)} },
-}}
-
-func roots(home transcript.Home) []transcript.Root {
-	folder := home.Or("CODEX_HOME", ".codex")
-	return []transcript.Root{{Folder: filepath.Join(folder, "sessions")}, {Folder: filepath.Join(folder, "archived_sessions")}}
+	NewParser: func(path string) producer.Parser { return &parser{Session: threadOf(path)} },
 }
 
-// threadOf is the id that ends a rollout's name, for a file that has lost its head.
+func roots(home producer.Home) []producer.Root {
+	folder := home.Or("CODEX_HOME", ".codex")
+	return []producer.Root{
+		{Folder: filepath.Join(folder, "sessions")},
+		{Folder: filepath.Join(folder, "archived_sessions")},
+	}
+}
+
+// threadOf is the id that ends a rollout's name, for a file that has lost its first line.
 func threadOf(path string) string {
-	const stamp = len("rollout-2006-01-02T15-04-05-")
-	name := transcript.Stem(path)
-	if strings.HasPrefix(name, "rollout-") && len(name) > stamp {
-		return name[stamp:]
+	const datedPrefix = len("rollout-2006-01-02T15-04-05-")
+	name := producer.Stem(path)
+	if strings.HasPrefix(name, "rollout-") && len(name) > datedPrefix {
+		return name[datedPrefix:]
 	}
 	return name
 }

@@ -6,15 +6,16 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/internal/model"
 )
 
-// burstGap is the longest pause within a copy that has been stamped anew.
-const burstGap = int64(1500 * time.Millisecond)
+// burstGap is the longest pause within a copy that was given new timestamps.
+const burstGap = 1500 * time.Millisecond
 
 // A fork follows the copy of its parent's history that a rollout may begin with.
 // Some versions say where the copy ends, and it is skipped. In the others it is
-// marked as a replay, for the fold to drop what it has seen elsewhere.
+// marked as a replay, for assembly to drop what it has seen elsewhere.
 type fork struct {
 	Parent    string `json:"Parent,omitempty"`   // Empty once the thread is known to be on its own.
 	Declared  bool   `json:"Declared,omitempty"` // Parent has been stated as the origin.
@@ -30,31 +31,34 @@ func (l *line) noteCopying(kind string) {
 	}
 	made := l.at
 	born := cmp.Or(timeOf(l.Session), l.Opened)
-	if kind == "event_msg" && l.Get("type").Str == "task_started" {
-		turn := timeOf(l.Get("turn_id").Str)
+	if kind == "event_msg" && l.Get("type").Is("task_started") {
+		turn := timeOf(l.Get("turn_id").Text())
 		made = cmp.Or(turn, made)
 		if turn != 0 && turn >= born {
 			*f = fork{}
 			return
 		}
 	}
+
+	predatesThread := made > 0 && made < min(born, l.Opened)
+	describesAnother := kind == "session_meta" && !l.Get("id").Is(l.Session)
 	switch {
-	case made > 0 && made < min(born, l.Opened) || kind == "session_meta" && l.Get("id").Str != l.Session:
+	case predatesThread || describesAnother:
 		if !f.Declared {
-			l.out.Add(&fact.Fact{Kind: fact.Session, Session: l.Session, ForkedFrom: f.Parent})
+			l.out().SessionHint(emit.Session{ForkedFrom: f.Parent})
 		}
 		f.Declared = true
 		f.Replaying = f.OwnFrom == 0
-	case l.at-l.Clock > burstGap && l.Ledger.Series != "":
+	case l.at.Sub(l.Clock) > burstGap && l.Ledger.Series != "":
 		f.Replaying = false
 	}
 }
 
 // timeOf is when an id was made, which a copy cannot change. It is zero for old ids.
-func timeOf(text string) int64 {
+func timeOf(text string) model.Time {
 	id, err := uuid.Parse(text)
 	if err != nil || id.Version() != 7 {
 		return 0
 	}
-	return time.Unix(id.Time().UnixTime()).UnixNano()
+	return model.TimeOf(time.Unix(id.Time().UnixTime()))
 }

@@ -6,23 +6,29 @@ import (
 	"strconv"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // A response is what the model has sent since usage was last reported.
 type response struct {
-	Began     int64  `json:"Began"`
-	Heard     int64  `json:"Heard"`
-	Text      string `json:"Text,omitempty"`
-	Reasoning string `json:"Reasoning,omitempty"`
-	Calls     bool   `json:"Calls,omitempty"`
-	Failed    bool   `json:"Failed,omitempty"`
+	Began     model.Time `json:"Began"`
+	Latest    model.Time `json:"Heard"` // The time of its latest part.
+	Text      string     `json:"Text,omitempty"`
+	Reasoning string     `json:"Reasoning,omitempty"`
+	Calls     bool       `json:"Calls,omitempty"`
+	Failed    bool       `json:"Failed,omitempty"`
 }
 
 // A ledger reconciles the two accounts that a rollout keeps: a record for each
 // response, in new versions, and a running total that is written again and again.
+//
+// Each request must be stated once, whichever account reports it first. The first report is
+// stated and kept as unmatched. A report of the same counts from the other account is its twin,
+// and only adds what that account alone knows: a record has the response's id, and a total has
+// the request's place in history. For example, a total that grows by 900 in and 40 out, and then
+// a record of resp_1 with 900 and 40, are one request, with resp_1 as its alias.
 type ledger struct {
 	Total      model.Tokens `json:"Total"`
 	Series     string       `json:"Series"`   // The place in history of the latest total.
@@ -56,15 +62,15 @@ func tokens(usage rawjson.Value) (t model.Tokens) {
 	for key, value := range usage.Fields() {
 		switch key {
 		case "input_tokens", "prompt":
-			t.Input = value.Parse().Int()
+			t.Input = value.Int()
 		case "cached_input_tokens", "cache_read_input_tokens":
-			t.CacheRead = value.Parse().Int()
+			t.CacheRead = value.Int()
 		case "cache_write_input_tokens":
-			t.CacheWrite = value.Parse().Int()
+			t.CacheWrite = value.Int()
 		case "output_tokens", "completion":
-			t.Output = value.Parse().Int()
+			t.Output = value.Int()
 		case "reasoning_output_tokens":
-			t.Reasoning = value.Parse().Int()
+			t.Reasoning = value.Int()
 		}
 	}
 	return t
@@ -79,46 +85,48 @@ func series(total, last model.Tokens) string {
 	return string(name)
 }
 
-func (l *line) hear() *response {
+// continueResponse notes that a part of the model's response has come.
+func (l *line) continueResponse() *response {
 	r := &l.Response
 	r.Began = cmp.Or(r.Began, l.Asked)
-	r.Heard = l.at
+	r.Latest = l.at
 	r.Failed = false
 	return r
 }
 
-func extend(text *string, more string) {
-	if *text != "" && more != "" {
-		more = *text + "\n" + more
-	}
-	if more != "" && len(*text) < fact.MaxContent {
-		*text = more
-	}
+func (l *line) answer() {
+	r := l.continueResponse()
+	r.Text = emit.AppendLine(r.Text, producer.Text(l.Get("content")))
 }
 
-func (l *line) said() { extend(&l.hear().Text, emit.RawText(field(l.payload, "content"))) }
+func (l *line) reasoning() {
+	r := l.continueResponse()
+	r.Reasoning = emit.AppendLine(r.Reasoning, producer.Text(l.Get("summary")))
+}
 
-func (l *line) thought() { extend(&l.hear().Reasoning, emit.RawText(field(l.payload, "summary"))) }
-
+// usageRecord reads the record of one response.
 func (l *line) usageRecord() {
-	usage := field(l.payload, "usage")
+	usage := l.Get("usage")
 	if !usage.IsObject() {
 		return
 	}
 	used := tokens(usage)
-	f := l.fact(fact.Request, cmp.Or(l.Get("response_id").Str, l.position()))
-	f.Model = l.Get("model").Str
-	f.Tier = l.Get("service_tier").Str
-	f.End = l.at
-	if total := field(l.payload, "thread_token_usage"); total.IsObject() {
-		f.Series = series(tokens(total), used)
+	request := emit.Request{
+		ID:    cmp.Or(l.Get("response_id").Text(), l.position()),
+		End:   l.at,
+		Model: l.Get("model").Text(),
+		Tier:  l.Get("service_tier").Text(),
 	}
-	l.book(&f, used, true)
+	if total := l.Get("thread_token_usage"); total.IsObject() {
+		request.Position = series(tokens(total), used)
+	}
+	l.reconcile(request, used, true)
 }
 
+// tokenCount reads the running total.
 func (l *line) tokenCount() {
-	info := field(l.payload, "info")
-	if info == "" {
+	info := l.Get("info")
+	if !info.Exists() {
 		info = l.payload
 	}
 	var total, last rawjson.Value
@@ -129,7 +137,7 @@ func (l *line) tokenCount() {
 		case "last_token_usage":
 			last = value
 		case "model_context_window":
-			l.Window = cmp.Or(value.Parse().Int(), l.Window)
+			l.Window = cmp.Or(value.Int(), l.Window)
 		}
 	}
 	before := l.Ledger.Total
@@ -151,100 +159,110 @@ func (l *line) tokenCount() {
 		}
 		l.Ledger.Total.Add(used)
 	}
-	inherited := l.Ledger.Inherits && l.Response.Heard == 0 && used != l.Ledger.Total
+	inherited := l.Ledger.Inherits && l.Response.Latest == 0 && used != l.Ledger.Total
 	l.Ledger.Inherits = l.Ledger.Inherits && !total.IsObject()
 	if inherited || used == (model.Tokens{}) {
 		return
 	}
 	// The total may be written only after the response's tools have run.
-	f := l.fact(fact.Request, l.position())
-	f.Series = series(l.Ledger.Total, used)
-	f.End = cmp.Or(l.Response.Heard, l.at)
-	l.Ledger.Series = f.Series
-	l.book(&f, used, false)
+	request := emit.Request{ID: l.position(), End: cmp.Or(l.Response.Latest, l.at)}
+	request.Position = series(l.Ledger.Total, used)
+	l.Ledger.Series = request.Position
+	l.reconcile(request, used, false)
 }
 
-// book states a request, unless the other account already has.
-func (l *line) book(f *fact.Fact, used model.Tokens, recorded bool) {
+// reconcile states a request from a record or from the total, unless the other account already has.
+func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool) {
 	ledger := &l.Ledger
 	ledger.Inherits = false
-	if i := slices.IndexFunc(ledger.Unmatched, func(e entry) bool {
-		return e.Recorded != recorded && e.Input == used.Input && e.Output == used.Output
-	}); i >= 0 {
-		twin := ledger.Unmatched[i]
-		ledger.Unmatched = slices.Delete(ledger.Unmatched, i, i+1)
+
+	if twin, found := ledger.takeTwin(used, recorded); found {
 		if recorded {
-			l.out.Add(&fact.Fact{Kind: fact.Request, Key: twin.Key, Alias: f.Key, Session: l.Session, Model: f.Model})
-		} else if f.Series != twin.Series {
-			l.out.Add(&fact.Fact{Kind: fact.Request, Confidence: fact.Measured, Key: twin.Key, Session: l.Session, Series: f.Series})
+			l.out().RequestHint(emit.Request{ID: twin.Key, Alias: request.ID, Model: request.Model})
+		} else if request.Position != twin.Series {
+			l.out().CorrectRequest(emit.Request{ID: twin.Key, History: request.History})
 		}
 		return
 	}
-	if !recorded { // A record follows its total at once, if at all.
-		ledger.Unmatched = slices.DeleteFunc(ledger.Unmatched, func(e entry) bool { return !e.Recorded })
-	}
-	ledger.Unmatched = append(ledger.Unmatched, entry{f.Key, f.Series, used.Input, used.Output, recorded})
-	ledger.Unmatched = slices.Delete(ledger.Unmatched, 0, max(len(ledger.Unmatched)-maxUnmatched, 0))
+	ledger.addUnmatched(entry{
+		Key: request.ID, Series: request.Position, Input: used.Input, Output: used.Output, Recorded: recorded,
+	})
 
 	r := l.Response
-	f.Model = cmp.Or(f.Model, l.Model)
-	f.Tier = cmp.Or(f.Tier, l.Tier)
-	f.Effort = l.Effort
-	f.Window = l.Window
-	f.Start = min(cmp.Or(r.Began, l.Asked, f.End), f.End)
-	f.At = f.End
-	f.SetInclusiveUsage(used)
-	emit.Answer(f, r.Text, r.Reasoning)
-	f.Set(fact.Final, !l.Tasked && !r.Calls)
-	f.Set(fact.Replayed, l.Fork.Replaying)
-	l.out.Add(f)
-	l.Asked = max(l.Asked, f.End)
-	l.Response = (response{})
-	ledger.Latest = f.Key
+	request.Parent = l.Turn
+	request.Start = min(cmp.Or(r.Began, l.Asked, request.End), request.End)
+	request.Billed = request.End
+	request.Model = cmp.Or(request.Model, l.Model)
+	request.Tier = cmp.Or(request.Tier, l.Tier)
+	request.Effort = l.Effort
+	request.Window = l.Window
+	request.Usage = emit.InclusiveUsage(used)
+	request.Text = r.Text
+	request.Reasoning = r.Reasoning
+	request.Final = !l.Tasked && !r.Calls
+	request.Replayed = l.Fork.Replaying
+	l.out().Request(request)
+
+	l.Asked = max(l.Asked, request.End)
+	l.Response = response{}
+	ledger.Latest = request.ID
 	if r.Calls {
 		ledger.Latest = ""
 	}
+}
+
+// takeTwin removes the other account's report of the same counts, if there is one.
+func (l *ledger) takeTwin(used model.Tokens, recorded bool) (twin entry, found bool) {
+	for i, e := range l.Unmatched {
+		if e.Recorded != recorded && e.Input == used.Input && e.Output == used.Output {
+			l.Unmatched = slices.Delete(l.Unmatched, i, i+1)
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+func (l *ledger) addUnmatched(added entry) {
+	if !added.Recorded { // A record follows its total at once, if at all.
+		l.Unmatched = slices.DeleteFunc(l.Unmatched, func(e entry) bool { return !e.Recorded })
+	}
+	l.Unmatched = append(l.Unmatched, added)
+	l.Unmatched = slices.Delete(l.Unmatched, 0, max(len(l.Unmatched)-maxUnmatched, 0))
 }
 
 func (l *line) failure() {
 	if l.Fork.Replaying {
 		return
 	}
-	f := l.fact(fact.Request, l.position())
-	emit.Failure(&f, cmp.Or(l.Get("message").Str, l.Get("error.message").Str, "error"))
-	f.Model = l.Model
-	f.Start = l.at
-	f.End = l.at
+	request := emit.Request{ID: l.position(), Parent: l.Turn, Start: l.at, End: l.at, Model: l.Model}
+	request.Fail(cmp.Or(l.Get("message").Text(), l.Get("error.message").Text(), "error"))
+	l.out().Request(request)
 	l.Response.Failed = true
-	l.out.Add(&f)
 }
 
 func (l *line) compacted() {
 	if !l.Fork.Replaying {
-		f := l.fact(fact.Event, l.position())
-		f.Name = "compacted"
-		f.Start = l.at
-		f.End = l.at
-		l.out.Add(&f)
-	}
-	key := l.Get("compaction_response_id").Str
-	if key == "" && l.Get("message").Str != "" { // The summary is the model's latest answer.
-		key = l.Ledger.Latest
+		l.out().Compaction(emit.Compaction{ID: l.position(), Parent: l.Turn, Start: l.at, End: l.at})
 	}
 	l.Asked = l.at
-	if key == "" {
+
+	request := l.Get("compaction_response_id").Text()
+	if request == "" && l.Get("message").Text() != "" { // The summary is the model's latest answer.
+		request = l.Ledger.Latest
+	}
+	if request == "" {
 		return
 	}
-	l.out.Add(&fact.Fact{Kind: fact.Request, Key: key, Session: l.Session, Purpose: "compaction"})
+	l.out().RequestHint(emit.Request{ID: request, Purpose: emit.PurposeCompaction})
 	before := l.Get("resume_metadata.previous_turn_settings")
-	l.Ledger.Compaction = compaction{key, before.Get("model").Str, before.Get("comp_hash").Str}
+	l.Ledger.Compaction = compaction{Key: request, Model: before.Get("model").Text(), Hash: before.Get("comp_hash").Text()}
 }
 
-// rebookCompaction mends the record of a compaction that a change of model
+// correctCompaction corrects the record of a compaction that a change of model
 // caused: it was sent to the old model, and is recorded under the new.
-func (l *line) rebookCompaction() {
-	if c := l.Ledger.Compaction; c.Hash != "" && c.Hash != l.Get("comp_hash").Str {
-		l.out.Add(&fact.Fact{Kind: fact.Request, Confidence: fact.Measured, Key: c.Key, Session: l.Session, Model: c.Model})
+func (l *line) correctCompaction() {
+	if c := l.Ledger.Compaction; c.Hash != "" && !l.Get("comp_hash").Is(c.Hash) {
+		l.out().CorrectRequest(emit.Request{ID: c.Key, Model: c.Model})
 	}
 	l.Ledger.Compaction = compaction{}
 }

@@ -1,13 +1,11 @@
-package codex
+package codex_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer/codex"
 	"github.com/hmz/hmz/collector/internal/producertest"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
@@ -15,7 +13,7 @@ import (
 )
 
 func record(at float64, kind, fields string) string {
-	return fmt.Sprintf(`{"timestamp":%q,"type":%q,"payload":{%s}}`, producertest.Stamp(at), kind, fields)
+	return fmt.Sprintf(`{"timestamp":%q,"type":%q,"payload":{%s}}`, producertest.Timestamp(at), kind, fields)
 }
 
 func meta(at float64, id, more string) string {
@@ -60,7 +58,7 @@ func returned(at float64, id, output string) string {
 
 func read(t *testing.T, lines ...string) []fact.Fact {
 	t.Helper()
-	return producertest.Read(t, Formats[0], "rollout-2026-03-01T12-00-00-named.jsonl", lines...)
+	return producertest.Read(t, codex.Producer.Sources[0], "rollout-2026-03-01T12-00-00-named.jsonl", lines...)
 }
 
 func TestEachTokenCountsOnce(t *testing.T) {
@@ -133,7 +131,7 @@ func TestEachTokenCountsOnce(t *testing.T) {
 				facts = append(facts, read(t, file...))
 			}
 			var got []string
-			for _, share := range scene.Summarize(producertest.Fold(t, facts...), model.TimeRange{}).Sessions {
+			for _, share := range scene.Summarize(producertest.Assemble(t, facts...), model.TimeRange{}).Sessions {
 				var sum model.Sum
 				for _, usage := range share.Usage {
 					sum.Add(&usage.Sum)
@@ -149,7 +147,7 @@ func TestEachTokenCountsOnce(t *testing.T) {
 
 func TestASessionIsDescribed(t *testing.T) {
 	const usage = `{"input_tokens":100,"cached_input_tokens":20,"output_tokens":30,"reasoning_output_tokens":5}`
-	share := scene.Summarize(producertest.Fold(t, read(t,
+	share := scene.Summarize(producertest.Assemble(t, read(t,
 		meta(0, "s", `,"git":{"branch":"fix"}`), started(1, "t"), record(1, "turn_context", `"model":"m","effort":"high"`),
 		happened(1, "thread_settings_applied", `,"thread_settings":{"service_tier":"priority"}`), asked(1, "Go"),
 		happened(2, "thread_name_updated", `,"thread_name":"Mend the till"`), answered(3, "Done."),
@@ -165,7 +163,7 @@ func TestASessionIsDescribed(t *testing.T) {
 }
 
 func TestTurnsEndAsTheyDid(t *testing.T) {
-	producertest.Outline(t, producertest.Fold(t, read(t,
+	producertest.Outline(t, producertest.Assemble(t, read(t,
 		meta(0, "s", ""), started(1, "t1"), asked(1, "One"), asked(2, "Steer"), answered(3, "Yes"), counted(3, 5, 5), completed(4, "t1"),
 		started(5, "compact"), answered(6, "Summary"), counted(6, 8, 3), record(7, "compacted", `"message":"Summary"`), completed(7, "compact"),
 		started(8, "t2"), asked(8, "Two"), happened(9, "turn_aborted", `,"turn_id":"t2"`),
@@ -195,7 +193,7 @@ func TestOldTurnsAreKnownByTheirPrompts(t *testing.T) {
 		}
 	}
 	fork := append(history(20, 20, 20, 20), asked(30, "One"), answered(31, "Still no"), counted(31, 20, 8))
-	producertest.Outline(t, producertest.Fold(t,
+	producertest.Outline(t, producertest.Assemble(t,
 		read(t, append([]string{meta(0, "p", "")}, history(1, 2, 3, 4)...)...),
 		read(t, append([]string{meta(20, "q", `,"forked_from_id":"p"`)}, fork...)...),
 	), `
@@ -210,7 +208,7 @@ func TestOldTurnsAreKnownByTheirPrompts(t *testing.T) {
 }
 
 func TestCallsFillTheAgentTree(t *testing.T) {
-	producertest.Outline(t, producertest.Fold(t, read(t,
+	producertest.Outline(t, producertest.Assemble(t, read(t,
 		meta(0, "s", ""), started(1, "t"), asked(1, "Go"),
 		called(2, "a", "update_plan", `{"plan":[{"step":"Look","status":"in_progress"}]}`), returned(2, "a", "Plan updated"),
 		called(3, "b", "exec_command", `{"cmd":"serve"}`), returned(4, "b", "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n"),
@@ -238,25 +236,6 @@ func TestCallsFillTheAgentTree(t *testing.T) {
 		    tool 16..17 mcp__till__open failed`)
 }
 
-func TestOnlyCodexsOwnWordsMarkAFailure(t *testing.T) {
-	for output, failed := range map[string]bool{
-		"Chunk ID: 1\nWall time: 1 seconds\nProcess exited with code 1\nOutput:\n":     true,
-		"Command: sh -c 'a\nb'\nChunk ID: 1\nProcess exited with code 2\nOutput:\n":    true,
-		"Exit code: 127\r\nWall time: 0 seconds\r\n":                                   true,
-		"Wall time: 1.8 seconds\naborted by user":                                      true,
-		"apply_patch verification failed: no such line":                                true,
-		"Script failed\nWall time 0.2 seconds":                                         true,
-		"Chunk ID: 1\nProcess exited with code 0\nOutput:\nProcess exited with code 1": false,
-		"Wall time: 1 seconds\nOutput:\naborted":                                       false,
-		"The log says:\nExit code: 1":                                                  false,
-		`{"output":"Exit code: 1","metadata":{"exit_code":0}}`:                         false,
-	} {
-		if got := readStatus(output).failed; got != failed {
-			t.Errorf("%q: failed is %v", output, got)
-		}
-	}
-}
-
 func TestASubagentSkipsItsCopyOfTheParent(t *testing.T) {
 	mail := func(at float64, from, to, text string) string {
 		return record(at, "response_item", fmt.Sprintf(`"type":"agent_message","author":%q,"recipient":%q,"content":[{"text":%q}]`, from, to, text))
@@ -270,7 +249,7 @@ func TestASubagentSkipsItsCopyOfTheParent(t *testing.T) {
 			`"source":{"subagent":{"thread_spawn":{"parent_thread_id":"p","agent_role":"explorer"}}}`),
 		meta(3, "p", ""), started(3, "t"), called(3, "c", "spawn_agent", "{}"), happened(3, "turn_aborted", `,"turn_id":"t"`),
 		started(4, "u"), mail(4, "/root", "/root/scout", "Message Type: NEW_TASK\nPayload:\nLook."), recorded(6, "r", 9), counted(6, 9, 9), completed(7, "u"))
-	producertest.Outline(t, producertest.Fold(t, parent, child), `
+	producertest.Outline(t, producertest.Assemble(t, parent, child), `
 		session p
 		  turn 1..9 Audit
 		    tool 2..3 spawn_agent scout
@@ -281,7 +260,7 @@ func TestASubagentSkipsItsCopyOfTheParent(t *testing.T) {
 }
 
 func TestACompactionIsBilledToTheModelThatItWasSentTo(t *testing.T) {
-	producertest.Outline(t, producertest.Fold(t, read(t,
+	producertest.Outline(t, producertest.Assemble(t, read(t,
 		meta(0, "s", ""), started(1, "t"), record(2, "token_usage_record", `"response_id":"r","model":"new","usage":{"input_tokens":9}`),
 		record(2, "compacted", `"compaction_response_id":"r","resume_metadata":{"previous_turn_settings":{"model":"old","comp_hash":"1"}}`),
 		record(3, "turn_context", `"model":"new","comp_hash":"2"`), asked(3, "Go"), counted(4, 5, 5), completed(5, "t"),
@@ -301,13 +280,5 @@ func BenchmarkRollout(b *testing.B) {
 		happened(2, "exec_command_end", fmt.Sprintf(`,"call_id":"c","aggregated_output":%q,"exit_code":0`, text)),
 		returned(2, "c", "Process exited with code 0\nOutput:\n"+text), counted(2, 9, 4),
 	}
-	b.SetBytes(int64(len(strings.Join(lines, "\n"))))
-	reader := Formats[0].NewReader("rollout.jsonl")
-	out := new(emit.Out)
-	for b.Loop() {
-		for _, line := range lines {
-			reader.Read(gjson.Parse(line), out)
-		}
-		out.Facts = out.Facts[:0]
-	}
+	producertest.Benchmark(b, codex.Producer.Sources[0], lines...)
 }

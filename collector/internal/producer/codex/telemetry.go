@@ -6,175 +6,162 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
-
-// Dialect reads Codex's log events, and the few of its spans that say more.
-// Its metrics name no thread, and only repeat the events.
-var Dialect = otlp.Dialect{Span: span, Log: event, Point: func(r *otlp.Record, _ *emit.Out) bool { return isOurs(r) }}
 
 const prefix = "codex."
 
 // isOurs cannot go by the service alone: each client names its own, and so may anyone.
 func isOurs(r *otlp.Record) bool {
-	return strings.HasPrefix(r.Scope, "codex_otel") || r.Resource.Text("telemetry.sdk.language") == "rust" &&
-		(strings.HasPrefix(strings.ToLower(r.Service), cli) || strings.HasPrefix(r.Name, prefix) ||
-			strings.HasPrefix(r.Text("code.module.name"), "codex_"))
+	if strings.HasPrefix(r.Scope, "codex_otel") {
+		return true
+	}
+	if r.Resource.Text("telemetry.sdk.language") != "rust" {
+		return false
+	}
+	return strings.HasPrefix(strings.ToLower(r.Service), cli) ||
+		strings.HasPrefix(r.Name, prefix) ||
+		strings.HasPrefix(r.Text("code.module.name"), "codex_")
 }
 
-func begin(r *otlp.Record, kind fact.Kind, key string) fact.Fact {
-	f := r.Fact(kind)
-	f.Key = key
-	f.Session = r.Text("conversation.id")
-	f.CLI = cli
-	return f
+func writerFor(r *otlp.Record, w emit.Writer) emit.Writer {
+	return w.From(r.OriginIn(cli)).In(r.Text("conversation.id"))
 }
 
-func span(r *otlp.Record, out *emit.Out) bool {
+func span(r *otlp.Record, w emit.Writer) bool {
 	if !isOurs(r) {
 		return false
 	}
-	var f fact.Fact
 	switch {
 	case r.Name == "session_task.turn" && r.Has("turn.id"):
-		f = begin(r, fact.Turn, r.Text("turn.id"))
-		f.Session = r.Text("thread.id")
-		f.Flags |= fact.Provisional
-		if !strings.Contains(f.Session, "-") { // Only the number of an OS thread.
-			return true
+		if thread := r.Text("thread.id"); strings.Contains(thread, "-") { // Else it is the number of an OS thread.
+			writerFor(r, w).In(thread).Turn(emit.Turn{ID: r.Text("turn.id"), Start: r.Start, End: r.End, Provisional: true})
 		}
+	case r.Text("conversation.id") == "":
 	case r.Name == "codex.compaction":
-		f = begin(r, fact.Request, r.Span)
-		f.Confidence = fact.Guessed
-		f.Purpose = "compaction"
-		f.Flags |= fact.NoStableID
+		writerFor(r, w).RequestHint(emit.Request{
+			ID: r.Span, LocalID: true, Start: r.Start, End: r.End, Purpose: emit.PurposeCompaction,
+		})
 	case r.Has("tool_source") && r.Has("call_id"):
-		f = begin(r, fact.Tool, r.Text("call_id"))
-		f.Confidence = fact.Guessed
-		f.Name = r.Text("tool_name")
-		if isNested(f.Key) { // The name is glued to its namespace.
-			f.Kind = fact.Step
-		}
-		f.Set(fact.Failed, r.True("aborted"))
-	}
-	f.Start = r.Start
-	f.End = r.End
-	if f.Session != "" {
-		out.Add(&f)
+		id := r.Text("call_id")
+		writerFor(r, w).ToolCallHint(emit.ToolCall{
+			ID:       id,
+			Start:    r.Start,
+			End:      r.End,
+			Name:     r.Text("tool_name"), // Only a hint, since it is glued to its namespace.
+			Failed:   r.True("aborted"),
+			ByScript: isNested(id),
+		})
 	}
 	return true
 }
 
-func event(r *otlp.Record, out *emit.Out) bool {
+func event(r *otlp.Record, w emit.Writer) bool {
 	name, named := strings.CutPrefix(r.Name, prefix)
 	if !named || !r.Has("conversation.id", "communication_id") {
 		return isOurs(r)
 	}
-	var f fact.Fact
-	began := r.Start - r.Duration(otlp.Milliseconds, "duration_ms")
 	switch name {
 	case "user_prompt":
-		f = begin(r, fact.Turn, r.Identity())
-		emit.Prompt(&f, readable(r.Text("prompt")))
-		f.Start = r.Start
-		f.Flags |= fact.NoStableID
+		writerFor(r, w).Turn(emit.Turn{ID: r.Identity(), LocalID: true, Start: r.Start, Prompt: readable(r.Text("prompt"))})
 	case "api_request", "websocket_request":
-		if endpoint := r.Text("endpoint"); endpoint != "" && !strings.HasSuffix(endpoint, "responses") && !strings.HasSuffix(endpoint, "completions") {
-			return true
-		}
-		f = request(r)
-		f.Start = began
-		if !f.Is(fact.Failed) { // It has only begun to answer.
-			f.Confidence = fact.Guessed
-			f.End = 0
-		}
+		requestEvent(r, writerFor(r, w))
 	case "sse_event", "websocket_event":
 		// An answer of no tokens only warms a connection, and is in no rollout.
-		if !r.Has("input_token_count", "error.message") || r.Text("output_token_count") == "0" {
-			return true
+		if r.Has("input_token_count", "error.message") && r.Text("output_token_count") != "0" {
+			writerFor(r, w).TimedRequest(requestOf(r))
 		}
-		f = request(r)
 	case "tool_decision", "tool_result":
-		f = begin(r, fact.Tool, cmp.Or(r.Text("call_id"), r.Identity()))
-		f.Start = began
-		tool(r, &f, out)
+		toolEvent(r, writerFor(r, w))
 	case "agent_communication":
-		communication(r, out)
-		return true
-	default:
-		return true
+		communicationEvent(r, writerFor(r, w))
 	}
-	out.Add(&f)
 	return true
 }
 
-// request reads the end of a model call. It names the model that truly answered.
-func request(r *otlp.Record) fact.Fact {
-	f := begin(r, fact.Request, r.Identity())
-	f.Confidence = fact.Measured
-	f.End = r.Start
-	f.Flags |= fact.NoStableID
-	f.Model = r.Text("model")
-	f.Effort = r.Text("model_reasoning_effort")
-	f.Tier = r.Text("service_tier")
-	if r.Has("input_token_count") {
-		f.At = r.Start
-		f.SetInclusiveUsage(model.Tokens{
-			Input: r.Count("input_token_count"), CacheRead: r.Count("cached_token_count"), CacheWrite: r.Count("cache_write_token_count"),
-			Output: r.Count("output_token_count"), Reasoning: r.Count("reasoning_token_count"),
-		})
-	} else if reason := r.Text("error.message"); reason != "" || r.Count("http.response.status_code") >= 400 {
-		emit.Failure(&f, cmp.Or(reason, r.Text("http.response.status_code")))
-	}
-	return f
-}
-
-func tool(r *otlp.Record, f *fact.Fact, out *emit.Out) {
-	name := toolName(r.Text("tool_namespace"), r.Text("tool_name"))
-	if decision := r.Text("decision"); decision != "" {
-		f.Name = name
-		if isNested(f.Key) {
-			f.Kind = fact.Step
-		}
-		if decision == "denied" || decision == "abort" {
-			f.End = r.Start
-			f.Flags |= fact.Failed
-		}
+// requestEvent reads the event for a request's headers: it has failed, or has only begun to answer.
+func requestEvent(r *otlp.Record, w emit.Writer) {
+	endpoint := r.Text("endpoint")
+	if endpoint != "" && !strings.HasSuffix(endpoint, "responses") && !strings.HasSuffix(endpoint, "completions") {
 		return
 	}
-	f.End = r.Start
-	f.Set(fact.Failed, r.Text("success") == "false")
-	conclude(f, describe(f, name, r.Text("arguments"), out), r.Text("output"), out)
+	request := requestOf(r)
+	request.Start = r.Began()
+	if request.Failed {
+		w.TimedRequest(request)
+		return
+	}
+	request.End = 0
+	w.RequestHint(request)
 }
 
-// communication reads the start or the end of a subagent's task.
-func communication(r *otlp.Record, out *emit.Out) {
+// requestOf reads the end of a model call. It names the model that truly answered.
+func requestOf(r *otlp.Record) emit.Request {
+	request := emit.Request{
+		ID:      r.Identity(),
+		LocalID: true,
+		End:     r.Start,
+		Model:   r.Text("model"),
+		Effort:  r.Text("model_reasoning_effort"),
+		Tier:    r.Text("service_tier"),
+	}
+	if r.Has("input_token_count") {
+		request.Billed = r.Start
+		request.Usage = emit.InclusiveUsage(model.Tokens{
+			Input:      r.Count("input_token_count"),
+			CacheRead:  r.Count("cached_token_count"),
+			CacheWrite: r.Count("cache_write_token_count"),
+			Output:     r.Count("output_token_count"),
+			Reasoning:  r.Count("reasoning_token_count"),
+		})
+	} else if reason := r.Text("error.message"); reason != "" || r.Count("http.response.status_code") >= 400 {
+		request.Fail(cmp.Or(reason, r.Text("http.response.status_code")))
+	}
+	return request
+}
+
+func toolEvent(r *otlp.Record, w emit.Writer) {
+	tool := emit.ToolCall{
+		ID:    cmp.Or(r.Text("call_id"), r.Identity()),
+		Start: r.Began(),
+		Name:  toolName(r.Text("tool_namespace"), r.Text("tool_name")),
+	}
+	if decision := r.Text("decision"); decision != "" {
+		tool.ByScript = isNested(tool.ID)
+		if decision == "denied" || decision == "abort" {
+			tool.End = r.Start
+			tool.Failed = true
+		}
+		w.ToolCall(tool)
+		return
+	}
+
+	tool.End = r.Start
+	tool.Input = r.Text("arguments")
+	tool.Output = r.Text("output")
+	tool.Failed = r.Text("success") == "false" || hasFailed(tool.Name, tool.Output)
+	c := writeCall(w, tool)
+	writeEffects(w, c, emit.ToolResult{Call: tool.ID, At: tool.End, Output: tool.Output, Failed: tool.Failed})
+}
+
+// communicationEvent reads the start or the end of a subagent's task.
+func communicationEvent(r *otlp.Record, w emit.Writer) {
 	id := r.Text("communication_id")
 	sender := r.Text("sender_thread_id")
 	receiver := r.Text("receiver_thread_id")
 	if sender == "" || receiver == "" {
 		return
 	}
-	f := begin(r, fact.Turn, id) // The turn that a task starts takes its id.
-	f.Start = r.Start
+
 	switch r.Text("kind") {
 	case "spawn":
-		out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: receiver, ParentSession: sender})
+		w.SessionHint(emit.Session{ID: receiver, Parent: sender, Background: true})
 		fallthrough
-	case "followup":
-		emit.Prompt(&f, readable(r.Text("content")))
-		f.Session = receiver
-		f.Flags |= fact.NoStableID
+	case "followup": // The turn that a task starts takes its id.
+		w.In(receiver).Turn(emit.Turn{ID: id, LocalID: true, Start: r.Start, Prompt: readable(r.Text("content"))})
 	case "result":
-		f.Kind = fact.Task
-		f.Session = sender
-		f.Series = sender
-		f.To = sender
-		f.Status = model.StatusDone
-		f.Key += " result"
-	default:
-		return
+		w.In(sender).TaskChange(emit.TaskChange{
+			ID: emit.ID(id, "result"), At: r.Start, Task: sender, Runs: sender, Status: model.StatusDone,
+		})
 	}
-	out.Add(&f)
 }

@@ -1,8 +1,9 @@
-package codex
+package codex_test
 
 import (
 	"testing"
 
+	"github.com/hmz/hmz/collector/internal/producer/codex"
 	"github.com/hmz/hmz/collector/internal/producertest"
 )
 
@@ -12,7 +13,7 @@ type emitter struct {
 }
 
 func emitterOf(t *testing.T, service, language string) *emitter {
-	return &emitter{producertest.Emitter{Dialect: Dialect, Resource: []string{"service.name=" + service, "telemetry.sdk.language=" + language}}, t}
+	return &emitter{producertest.Emitter{Dialect: codex.Producer.Dialect, Resource: []string{"service.name=" + service, "telemetry.sdk.language=" + language}}, t}
 }
 
 func (e *emitter) log(at float64, name string, pairs ...string) {
@@ -42,8 +43,8 @@ func TestTelemetryAndRolloutTellOneStory(t *testing.T) {
 		    request 4..5 m 10/0/0/0
 		    tool 5..8 exec_command make failed
 		    request 8.5..10 m 10/0/0/0`
-	producertest.Outline(t, producertest.Fold(t, e.Facts), "\nsession s-1\n  turn 1..11"+work)
-	producertest.Outline(t, producertest.Fold(t, e.Facts, rollout), "\nsession s-1\n  turn 1..11 Go"+work)
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), "\nsession s-1\n  turn 1..11"+work)
+	producertest.Outline(t, producertest.Assemble(t, e.Facts, rollout), "\nsession s-1\n  turn 1..11 Go"+work)
 	if e.Declined != 0 {
 		t.Errorf("%d records were left for other dialects", e.Declined)
 	}
@@ -62,7 +63,7 @@ func TestLogsAloneShowTurnsAndSubagents(t *testing.T) {
 	e.log(20, "user_prompt", "prompt=Two")
 	e.log(21, "api_request", "duration_ms=500")
 	e.log(21, "api_request", "endpoint=/models", "http.response.status_code=404")
-	producertest.Outline(t, producertest.Fold(t, e.Facts), `
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), `
 		session s-1
 		  turn 1..4 One
 		    request 2.5..4 m 5/4/0/2
@@ -78,7 +79,7 @@ func TestACompactionSpanGivesItsRequestAPurpose(t *testing.T) {
 	e.Span(t, "session_task.turn", 1, 4, 1, 0, "thread.id=s-1", "turn.id=t")
 	e.Span(t, "codex.compaction", 1, 3.5, 2, 1, "conversation.id=s-1")
 	e.log(3, "sse_event", "input_token_count=9")
-	producertest.Outline(t, producertest.Fold(t, e.Facts), `
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), `
 		session s-1
 		  no turn 1..4
 		    request 1..3 m 9/0/0/0 compaction`)

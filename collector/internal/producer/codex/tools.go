@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -31,93 +27,85 @@ func toolName(namespace, name string) string {
 	return name
 }
 
-// beside starts a fact about something that a call brought about.
-func beside(f *fact.Fact, kind fact.Kind, what string) fact.Fact {
-	return fact.Fact{Kind: kind, Confidence: f.Confidence, Key: f.Key + " " + what, Session: f.Session, Labels: f.Labels, Start: cmp.Or(f.End, f.Start)}
-}
-
-// describe fills in a call from its input, and states the plan or question in it.
-func describe(f *fact.Fact, name, input string, out *emit.Out) call {
-	emit.Call(f, name, input)
-	if isNested(f.Key) {
-		f.Kind = fact.Step
-	}
-	c := call{Name: name, Title: f.Title}
-	switch name {
-	case "apply_patch":
-		if _, rest, ok := strings.Cut(cmp.Or(gjson.Get(input, "input").Str, input), " File: "); ok {
+// writeCall states a call, and the plan or the question in it.
+func writeCall(w emit.Writer, tool emit.ToolCall) call {
+	input := rawjson.Parse(tool.Input)
+	tool.ByScript = isNested(tool.ID)
+	if tool.Name == "apply_patch" {
+		if _, rest, ok := strings.Cut(cmp.Or(input.Get("input").Text(), tool.Input), " File: "); ok {
 			file, _, _ := strings.Cut(rest, "\n")
-			f.Title = mask.Title(file)
+			tool.Title = &file
 		}
+	}
+	c := call{Name: tool.Name, Title: w.ToolCall(tool)}
+
+	switch tool.Name {
 	case "update_plan":
-		if plan := gjson.Get(input, "plan"); plan.IsArray() {
-			list := beside(f, fact.Todos, "plan")
-			emit.TodoList(&list, plan.Array(), "step")
-			out.Add(&list)
+		if plan := input.Get("plan"); plan.IsList() {
+			list := emit.ReadTodoList(plan.List(), "step")
+			w.Untraced().Todos(emit.Todos{ID: emit.ID(tool.ID, "plan"), At: cmp.Or(tool.End, tool.Start), List: list})
 		}
 	case "request_user_input":
-		wait := beside(f, fact.Wait, "wait")
-		wait.Name = name
-		wait.Title = mask.Title(gjson.Get(input, "questions.0.question").Str)
-		wait.Start = f.Start
-		out.Add(&wait)
+		question := input.Get("questions.0.question").Text()
+		w.Untraced().Wait(emit.Wait{Cause: tool.ID, Start: tool.Start, Tool: tool.Name, Question: question})
 	case "write_stdin":
-		c.Target = gjson.Get(input, "session_id").String()
-	case "send_message", "send_input", "followup_task":
-		c.Target = agentName(cmp.Or(gjson.Get(input, "target").Str, gjson.Get(input, "id").Str))
-		c.Title = mask.Title(readable(gjson.Get(input, "message").Str))
+		c.Target = input.Get("session_id").String()
+	}
+	if sendsMessage(tool.Name) {
+		c.Target = agentName(cmp.Or(input.Get("target").Text(), input.Get("id").Text()))
+		c.Title = emit.Excerpt(readable(input.Get("message").Text()))
 	}
 	return c
 }
 
-// conclude fills in a call from its output, and states what it sent, began or
-// ended. It returns the process that it left running, if any.
-func conclude(f *fact.Fact, c call, output string, out *emit.Out) (process string) {
-	s := readStatus(output)
-	f.Content.Output = output
-	f.Set(fact.Failed, s.failed)
-	switch c.Name {
-	case "request_user_input":
-		wait := beside(f, fact.Wait, "wait")
-		wait.End = f.End
-		out.Add(&wait)
-	case "send_message", "send_input", "followup_task":
-		message := beside(f, fact.Message, "message")
-		// A delivery is answered with JSON or with nothing.
-		message.To = c.Target
-		message.Title = c.Title
-		if f.Is(fact.Failed) || output != "" && output[0] != '{' {
-			f.Flags |= fact.Failed
-			message.Flags = fact.Failed
-			message.Detail = mask.Title(output)
-		}
-		out.Add(&message)
-	case "write_stdin":
-		if s.exited && c.Target != "" {
-			endShell(f, c.Target, out)
-		}
-	default:
-		process = s.process
-		if process != "" {
-			task := beside(f, fact.Task, "shell")
-			task.Series = process
-			task.Name = "shell"
-			task.Title = c.Title
-			task.Status = model.StatusRunning
-			out.Add(&task)
-		}
-	}
-	return process
+func sendsMessage(tool string) bool {
+	return tool == "send_message" || tool == "send_input" || tool == "followup_task"
 }
 
-func endShell(f *fact.Fact, process string, out *emit.Out) {
-	task := beside(f, fact.Task, "shell ended")
-	task.Series = process
-	task.Status = model.StatusDone
-	if f.Is(fact.Failed) {
-		task.Status = model.StatusFailed
+// hasFailed reports whether a tool's output tells of a failure.
+func hasFailed(tool, output string) bool {
+	undelivered := sendsMessage(tool) && output != "" && output[0] != '{' // A delivery is answered with JSON or nothing.
+	return undelivered || readStatus(output).failed
+}
+
+// writeEffects states what a call sent, began or ended. It returns the process that it left running, if any.
+func writeEffects(w emit.Writer, c call, result emit.ToolResult) (process string) {
+	w = w.Untraced()
+	s := readStatus(result.Output)
+	switch {
+	case c.Name == "request_user_input":
+		w.Wait(emit.Wait{Cause: result.Call, Start: result.At, End: result.At})
+	case sendsMessage(c.Name):
+		message := emit.Message{Cause: result.Call, At: result.At, To: c.Target, Title: c.Title, Failed: result.Failed}
+		if result.Failed {
+			message.Reply = result.Output
+		}
+		w.Message(message)
+	case c.Name == "write_stdin":
+		if s.exited && c.Target != "" {
+			endShell(w, c.Target, result)
+		}
+	case s.process != "":
+		w.TaskChange(emit.TaskChange{
+			ID:     emit.ID(result.Call, "shell"),
+			At:     result.At,
+			Task:   s.process,
+			Status: model.StatusRunning,
+			Type:   emit.TaskShell,
+			Title:  c.Title,
+		})
+		return s.process
 	}
-	out.Add(&task)
+	return ""
+}
+
+// endShell states that a result tells of the end of a process that was left running.
+func endShell(w emit.Writer, process string, result emit.ToolResult) {
+	status := model.StatusDone
+	if result.Failed {
+		status = model.StatusFailed
+	}
+	w.TaskChange(emit.TaskChange{ID: emit.ID(result.Call, "shell ended"), At: result.At, Task: process, Status: status})
 }
 
 // A status is what Codex writes above a tool's own output.
@@ -128,14 +116,15 @@ type status struct {
 
 // refusals begin the output of a call that did not run to its end.
 var refusals = []string{
-	"aborted", "apply_patch verification failed", "Script failed", "failed to parse function arguments", "unsupported call",
-	"unsupported custom tool call", "exec command rejected", "patch rejected", "exec_command failed", "write_stdin failed",
-	"execution error", "failed in sandbox", "collab spawn failed", "approval policy is ",
+	"aborted", "apply_patch verification failed", "Script failed", "failed to parse function arguments",
+	"unsupported call", "unsupported custom tool call", "exec command rejected", "patch rejected",
+	"exec_command failed", "write_stdin failed", "execution error", "failed in sandbox", "collab spawn failed",
+	"approval policy is ",
 }
 
 func readStatus(output string) (s status) {
 	if strings.HasPrefix(output, `{"output":`) { // As old versions report a command.
-		return status{failed: gjson.Get(output, "metadata.exit_code").Int() != 0}
+		return status{failed: rawjson.Parse(output).Get("metadata.exit_code").Int() != 0}
 	}
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
@@ -146,13 +135,11 @@ func readStatus(output string) (s status) {
 		} else if process, ok := strings.CutPrefix(line, "Process running with session ID "); ok {
 			return status{process: process}
 		}
-		for _, refusal := range refusals {
-			if strings.HasPrefix(line, refusal) {
-				return status{failed: true}
-			}
+		if producer.HasAnyPrefix(line, refusals...) {
+			return status{failed: true}
 		}
 		// The command is repeated first, and may take many lines.
-		preamble := strings.HasPrefix(output, "Command: ") || strings.HasPrefix(line, "Chunk ID") || strings.HasPrefix(line, "Wall time")
+		preamble := strings.HasPrefix(output, "Command: ") || producer.HasAnyPrefix(line, "Chunk ID", "Wall time")
 		if !preamble || line == "Output:" {
 			break
 		}
@@ -177,108 +164,139 @@ func (l *line) call() {
 		case "arguments", "input", "action", "revised_prompt":
 			input = value.Text()
 			if value.IsObject() {
-				input = string(value)
+				input = value.Raw()
 			}
 		case "status":
 			state = value.Text()
 		}
 	}
-	f := l.fact(fact.Tool, cmp.Or(id, itemID))
-	f.Start = l.at
-	if f.Key == "" {
-		f.Key = l.position()
+
+	tool := emit.ToolCall{
+		ID:     cmp.Or(id, itemID),
+		Parent: l.Turn,
+		Start:  l.at,
+		Name:   cmp.Or(toolName(namespace, name), strings.TrimSuffix(kind, "_call")),
+		Input:  input,
+	}
+	if tool.ID == "" {
 		if l.Fork.Replaying {
 			return
 		}
+		tool.ID = l.position()
 	}
-	c := describe(&f, cmp.Or(toolName(namespace, name), strings.TrimSuffix(kind, "_call")), input, l.out)
-	if response := l.hear(); id == "" { // The API ran it, within the response.
-		f.End = l.at
-		f.Set(fact.Failed, state == "failed")
-	} else {
-		if l.Calls == nil {
-			l.Calls = map[string]call{}
-		}
-		l.Calls[id] = c
-		response.Calls = true
-		if name == "exec" {
-			l.Script = id
-		}
+
+	response := l.continueResponse()
+	if id == "" { // The API ran it, within the response.
+		tool.End = l.at
+		tool.Failed = state == "failed"
+		writeCall(l.out(), tool)
+		return
 	}
-	l.out.Add(&f)
+
+	if l.Calls == nil {
+		l.Calls = map[string]call{}
+	}
+	l.Calls[id] = writeCall(l.out(), tool)
+	response.Calls = true
+	if name == "exec" {
+		l.Script = id
+	}
 }
 
 func (l *line) result() {
-	id := l.Get("call_id").Str
+	id := l.Get("call_id").Text()
 	c, called := l.Calls[id]
 	if !called {
 		return
 	}
 	delete(l.Calls, id)
-	f := l.fact(fact.Tool, id)
-	f.ParentKey = ""
-	f.End = l.at
 	l.Asked = l.at
-	output := field(l.payload, "output")
-	text := emit.RawText(output)
+
+	output := l.Get("output")
+	result := emit.ToolResult{Call: id, At: l.at, Output: producer.Text(output)}
 	if output.IsObject() {
-		text = cmp.Or(text, output.Get("content").Str)
-		f.Set(fact.Failed, output.Get("success").Raw == "false")
+		result.Output = cmp.Or(result.Output, output.Get("content").Text())
+		result.Failed = output.Get("success").IsFalse()
 	}
-	if process := conclude(&f, c, text, l.out); process != "" {
+	result.Failed = result.Failed || hasFailed(c.Name, result.Output)
+
+	if process := writeEffects(l.out(), c, result); process != "" {
 		if l.Shells == nil {
 			l.Shells = map[string]bool{}
 		}
 		l.Shells[process] = true
 	}
 	if c.Name == "spawn_agent" {
-		l.spawned(gjson.Get(text, "agent_id").Str, id)
+		l.spawned(rawjson.Parse(result.Output).Get("agent_id").Text(), id)
 	}
-	l.out.Add(&f)
+	l.out().ToolResult(result)
 }
 
-// ran reads the event that ends a command, a patch or an MCP call.
-func (l *line) ran(event rawjson.Value, id, name string) {
-	f := l.fact(fact.Tool, id)
+// commandEnded reads the event that ends a command, a patch or an MCP call.
+func (l *line) commandEnded(event rawjson.Value, id, name string) {
 	var process string
+	var failed bool
 	var input, output rawjson.Value
 	for key, value := range event.Fields() {
 		switch key {
 		case "process_id":
-			process = value.Parse().String()
-		case "exit_code":
-			f.Set(fact.Failed, value.Parse().Int() != 0)
-		case "status":
-			f.Set(fact.Failed, value.Text() == "failed" || value.Text() == "declined")
-		case "success":
-			f.Set(fact.Failed, string(value) == "false")
-		case "result":
-			f.Set(fact.Failed, value.Get("Err").Exists() || value.Get("Ok.isError").Bool() || value.Get("isError").Bool())
+			process = value.String()
 		case "command", "changes", "arguments":
 			input = value
 		case "aggregated_output":
 			output = value
+		default:
+			failed = failed || showsFailure(key, value)
 		}
 	}
+
 	_, awaited := l.Calls[id]
-	f.End = l.at
 	switch {
 	case isNested(id):
-		f.Kind = fact.Step
-		f.Name = name
-		f.ParentKey = cmp.Or(l.Script, l.Turn)
-		f.Start = transcript.Time(l.Get("started_at_ms"))
-		f.Title = mask.Title(input.Get("@reverse.0").Str)
-		if name == "apply_patch" {
-			f.Title = mask.Title(input.Get("@keys.0").Str)
-		}
-		f.Content.Input = string(input)
-		f.Content.Output = output.Text()
-		l.out.Add(&f)
+		l.out().Step(emit.Step{
+			ID:     id,
+			Parent: cmp.Or(l.Script, l.Turn),
+			Start:  producer.Time(l.Get("started_at_ms")),
+			End:    l.at,
+			Name:   name,
+			Title:  commandTitle(name, input),
+			Input:  input.Raw(),
+			Output: output.Text(),
+			Failed: failed,
+		})
 	case l.Shells[process]:
 		delete(l.Shells, process)
-		endShell(&f, process, l.out)
-	case awaited && f.Is(fact.Failed):
-		l.out.Add(&f)
+		endShell(l.out(), process, emit.ToolResult{Call: id, At: l.at, Failed: failed})
+	case awaited && failed:
+		l.out().ToolCall(emit.ToolCall{ID: id, Parent: l.Turn, End: l.at, Failed: true})
 	}
+}
+
+// showsFailure reports whether a field of the event that ends a command says that it failed.
+func showsFailure(key string, value rawjson.Value) bool {
+	switch key {
+	case "exit_code":
+		return value.Int() != 0
+	case "status":
+		return value.Is("failed") || value.Is("declined")
+	case "success":
+		return value.IsFalse()
+	case "result":
+		return value.Get("Err").Exists() || value.Get("Ok.isError").Bool() || value.Get("isError").Bool()
+	}
+	return false
+}
+
+// commandTitle is the first file of a patch, or the last of a shell's arguments.
+func commandTitle(tool string, input rawjson.Value) (title string) {
+	if tool == "apply_patch" {
+		for file := range input.Members() {
+			return file
+		}
+		return ""
+	}
+	for argument := range input.Items() {
+		title = argument.Text()
+	}
+	return title
 }

@@ -8,111 +8,118 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // startTurn reads the start of a task, which may be no more than a slash command.
 func (l *line) startTurn() {
-	f := l.turn(l.Get("turn_id").Str)
-	clear(l.Calls)
+	turn := l.newTurn(l.Get("turn_id").Text())
+	turn.Provisional = true
 	if !l.Tasked && l.Prompted && l.Clock == l.Asked { // Its prompt was written first.
-		f.Alias = l.Turn
-		f.Series = ""
+		turn.Alias = l.Turn
+		turn.Position = ""
 	} else {
 		l.Prompted = false
 	}
-	f.Flags |= fact.Provisional
-	l.out.Add(&f)
-	l.Turn, l.Tasked, l.Window = f.Key, true, cmp.Or(l.Get("model_context_window").Int(), l.Window)
+	l.out().Turn(turn)
+
+	clear(l.Calls)
+	l.Turn = turn.ID
+	l.Tasked = true
+	l.Window = cmp.Or(l.Get("model_context_window").Int(), l.Window)
 }
 
-func (l *line) turn(key string) fact.Fact {
-	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Key: key, Session: l.Session, Start: l.at}
-	if key == "" {
-		f.Key = l.position()
-		f.Series = "turn after " + l.Ledger.Series
-		f.Set(fact.Replayed, l.Fork.Replaying)
-	}
+// newTurn describes a turn that starts now. One without an id is known by its place in history.
+func (l *line) newTurn(id string) emit.Turn {
 	l.Asked = l.at
 	l.Response = response{}
 	l.Ledger.Compaction = compaction{}
-	return f
+
+	turn := emit.Turn{ID: id, Start: l.at}
+	if id == "" {
+		turn.ID = l.position()
+		turn.History = emit.History{Position: emit.ID("turn after", l.Ledger.Series), Replayed: l.Fork.Replaying}
+	}
+	return turn
 }
 
 func (l *line) prompt(text string) {
-	f := fact.Fact{Confidence: fact.Stated, Key: l.Turn, Session: l.Session}
+	turn := emit.Turn{ID: l.Turn}
 	switch {
 	case !l.Tasked || l.Turn == "":
-		f = l.turn("")
-		f.Series += " " + strconv.FormatUint(xxhash.Sum64String(text), 36)
-		l.Turn = f.Key
+		turn = l.newTurn("")
+		turn.Position = emit.ID(turn.Position, strconv.FormatUint(xxhash.Sum64String(text), 36))
+		l.Turn = turn.ID
 		l.Tasked = false
 	case l.Prompted: // It steers the turn that is running.
 		return
 	}
-	emit.Prompt(&f, text)
-	l.out.Add(&f)
+	turn.Prompt = text
+	l.out().Turn(turn)
+
 	l.Prompted = true
 	l.Asked = l.at
 }
 
 func (l *line) endTurn() {
-	f := fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Session: l.Session, End: l.at}
-	f.Key = l.Turn
+	id := l.Turn
 	if l.Tasked {
-		f.Key = cmp.Or(l.Get("turn_id").Str, l.Turn)
+		id = cmp.Or(l.Get("turn_id").Text(), l.Turn)
 	}
-	if l.Get("type").Str == "turn_aborted" {
-		f.Status = model.StatusInterrupted
+	status := ""
+	if l.Get("type").Is("turn_aborted") {
+		status = model.StatusInterrupted
 	} else if l.Get("error").IsObject() || l.Response.Failed {
-		f.Status = model.StatusFailed
+		status = model.StatusFailed
 	}
-	if f.Key != "" {
-		l.out.Add(&f)
+
+	if id != "" {
+		l.out().EndTurn(id, l.at, status)
 	}
-	if f.Key == l.Turn {
+	if id == l.Turn {
 		l.Turn = ""
 		l.Prompted = false
 	}
 }
 
 func (l *line) item() {
-	item := field(l.payload, "item")
-	switch id := item.Get("id").Str; item.Get("type").Str {
+	item := l.Get("item")
+	switch id := item.Get("id").Text(); item.Get("type").Text() {
 	case "UserMessage":
-		l.prompt(emit.Text(item.Get("content")))
+		l.prompt(producer.Text(item.Get("content")))
 	case "CommandExecution":
-		l.ran(item, id, "exec_command")
+		l.commandEnded(item, id, "exec_command")
 	case "FileChange":
-		l.ran(item, id, "apply_patch")
+		l.commandEnded(item, id, "apply_patch")
 	case "McpToolCall":
-		l.ran(item, id, item.Get("tool").Str)
+		l.commandEnded(item, id, item.Get("tool").Text())
 	case "SubAgentActivity":
-		if item.Get("kind").Str == "started" {
-			l.spawned(item.Get("agent_thread_id").Str, id)
+		if item.Get("kind").Is("started") {
+			l.spawned(item.Get("agent_thread_id").Text(), id)
 		}
 	}
 }
 
 func (l *line) spawned(thread, call string) {
 	if thread != "" && !l.Fork.Replaying {
-		l.out.Add(&fact.Fact{Kind: fact.Session, Flags: fact.Background, Session: thread, ParentSession: l.Session, ParentKey: call})
+		l.out().SessionHint(emit.Session{ID: thread, Parent: l.Session, Call: call, Background: true})
 	}
 }
 
-// mail reads a message from another agent. All but answers are also in their sender's calls.
-func (l *line) mail() {
-	head, text, _ := strings.Cut(emit.RawText(field(l.payload, "content")), "Payload:\n")
+// agentMessage reads a message from another agent. All but answers are also in their sender's calls.
+func (l *line) agentMessage() {
+	header, text, _ := strings.Cut(producer.Text(l.Get("content")), "Payload:\n")
 	l.Asked = l.at
-	if strings.Contains(head, "FINAL_ANSWER") {
-		f := l.fact(fact.Message, cmp.Or(l.Get("id").Str, l.position()))
-		f.From = agentName(l.Get("author").Str)
-		f.To = agentName(l.Get("recipient").Str)
-		f.Title = mask.Title(text)
-		f.Start = l.at
-		l.out.Add(&f)
+	if strings.Contains(header, "FINAL_ANSWER") {
+		l.out().Message(emit.Message{
+			ID:     cmp.Or(l.Get("id").Text(), l.position()),
+			Parent: l.Turn,
+			At:     l.at,
+			From:   agentName(l.Get("author").Text()),
+			To:     agentName(l.Get("recipient").Text()),
+			Title:  text,
+		})
 	}
 	if l.Turn != "" && !l.Prompted {
 		l.prompt(text)

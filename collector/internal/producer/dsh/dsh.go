@@ -8,28 +8,34 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
-// Formats are the files that it writes.
-var Formats = []*transcript.Format{{
-	Name: "DeepSeek Harness", Version: 1,
-	Roots: func(home transcript.Home) []transcript.Root {
-		return []transcript.Root{{
+// Producer is DeepSeek Harness.
+var Producer = producer.Producer{
+	Name:    "dsh",
+	Sources: []*producer.Source{logs},
+}
+
+// logs are the events of its sessions.
+var logs = &producer.Source{
+	Name:    "DeepSeek Harness",
+	Version: 1,
+	Roots: func(home producer.Home) []producer.Root {
+		return []producer.Root{{
 			Folder: filepath.Join(home.Or("DSH_HOME", ".dsh"), "sessions"),
 			Wants: func(path string, isFolder bool) bool {
 				return isFolder && strings.Count(path, "/") < 2 || !isFolder && formatOf(path) >= 0
 			},
 		}}
 	},
-	Recognises: func(_ string, record gjson.Result) bool {
-		return record.Get("type").Str == "session" && record.Get("id").Str != "" && record.Get("createdAt").Exists()
+	Recognises: func(_ string, record rawjson.Value) bool {
+		return record.Get("type").Is("session") && record.Get("id").Text() != "" && record.Get("createdAt").Exists()
 	},
-	NewReader:  func(path string) transcript.Reader { return &reader{path: path} },
+	NewParser:  func(path string) producer.Parser { return &parser{path: path} },
 	Superseded: superseded,
-}}
+}
 
 // formatOf is the format that a log's name states, or -1 for any other file.
 func formatOf(path string) int {

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/collector/internal/producer/dsh"
-	"github.com/hmz/hmz/collector/internal/thread/threadtest"
+	"github.com/hmz/hmz/collector/internal/producertest"
 )
 
-func TestHomes(t *testing.T) { threadtest.Run(t) }
+func TestHomes(t *testing.T) { producertest.CheckHomes(t) }
 
-func FuzzRead(f *testing.F) { threadtest.Fuzz(f, dsh.Formats) }
+func FuzzRead(f *testing.F) { producertest.Fuzz(f, dsh.Producer.Sources) }

@@ -7,23 +7,26 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/producer/genai"
 )
 
-// Dialect translates Vercel's AI SDK up to version 6, OpenInference and OpenLLMetry.
-var Dialect = otlp.Dialect{Span: func(r *otlp.Record, out *emit.Out) bool {
+// Producer is Vercel's AI SDK up to version 6, OpenInference and OpenLLMetry.
+var Producer = producer.Producer{Name: "frameworks", Dialect: otlp.Dialect{Span: translateSpan}}
+
+func translateSpan(r *otlp.Record, w emit.Writer) bool {
 	if operation := r.Text("ai.operationId"); operation != "" {
 		vercel(r, operation)
 	} else if kind := r.Text("openinference.span.kind"); kind != "" {
-		openInference(r, strings.ToUpper(kind), out)
+		openInference(r, strings.ToUpper(kind), w)
 	} else if kind := r.Text("traceloop.span.kind", "llm.request.type"); kind != "" {
 		openLLMetry(r, kind)
 	}
 	return false
-}}
+}
 
-// offer sets a key that the span lacks, unless there is nothing to set it to.
-func offer(r *otlp.Record, key, text string) {
+// putDefault sets a key that the span lacks, unless there is nothing to set it to.
+func putDefault(r *otlp.Record, key, text string) {
 	if text != "" && !r.Has(key) {
 		r.Put(key, text)
 	}
@@ -31,7 +34,10 @@ func offer(r *otlp.Record, key, text string) {
 
 // findSession takes the conversation from metadata, whose keys the app chooses.
 func findSession(r *otlp.Record, prefix string) {
-	for _, name := range [...]string{"sessionId", "session_id", "conversationId", "conversation_id", "threadId", "thread_id", "chatId", "chat_id"} {
-		offer(r, genai.Conversation, r.Text(prefix+name))
+	names := [...]string{
+		"sessionId", "session_id", "conversationId", "conversation_id", "threadId", "thread_id", "chatId", "chat_id",
+	}
+	for _, name := range names {
+		putDefault(r, genai.Conversation, r.Text(prefix+name))
 	}
 }

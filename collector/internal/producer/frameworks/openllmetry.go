@@ -3,10 +3,9 @@ package frameworks
 import (
 	"cmp"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer/genai"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // openLLMetry translates Traceloop's spans, whose usage has the older GenAI names.
@@ -15,28 +14,29 @@ func openLLMetry(r *otlp.Record, kind string) {
 	findSession(r, "traceloop.association.properties.")
 	switch kind {
 	case "workflow":
-		offer(r, genai.Operation, "invoke_workflow")
-		offer(r, genai.FlowName, cmp.Or(r.Text(entity+"name", "traceloop.workflow.name"), r.Name))
+		putDefault(r, genai.Operation, "invoke_workflow")
+		putDefault(r, genai.FlowName, cmp.Or(r.Text(entity+"name", "traceloop.workflow.name"), r.Name))
 	case "agent":
-		offer(r, genai.Operation, "invoke_agent")
-		offer(r, genai.AgentName, r.Text(entity+"name"))
+		putDefault(r, genai.Operation, "invoke_agent")
+		putDefault(r, genai.AgentName, r.Text(entity+"name"))
 		input := r.Text(entity + "input")
-		offer(r, genai.Prompt, cmp.Or(gjson.Get(input, "args.0").Str, input))
-		offer(r, genai.Answer, r.Text(entity+"output"))
+		putDefault(r, genai.Prompt, cmp.Or(rawjson.Parse(input).Get("args.0").Text(), input))
+		putDefault(r, genai.Answer, r.Text(entity+"output"))
 	case "tool":
-		offer(r, genai.Operation, "execute_tool")
-		offer(r, genai.ToolName, r.Text(entity+"name"))
-		offer(r, genai.ToolInput, arguments(r.Text(entity+"input")))
-		offer(r, genai.ToolOutput, r.Text(entity+"output"))
+		putDefault(r, genai.Operation, "execute_tool")
+		putDefault(r, genai.ToolName, r.Text(entity+"name"))
+		putDefault(r, genai.ToolInput, arguments(r.Text(entity+"input")))
+		putDefault(r, genai.ToolOutput, r.Text(entity+"output"))
 	case "chat", "completion":
-		offer(r, genai.Operation, "chat")
+		putDefault(r, genai.Operation, "chat")
 	}
 }
 
 // arguments unwraps the input of a function that was called by keyword alone.
 func arguments(input string) string {
-	if keywords := gjson.Get(input, "kwargs"); keywords.IsObject() && gjson.Get(input, "args").Raw == "[]" {
-		return keywords.Raw
+	call := rawjson.Parse(input)
+	if keywords := call.Get("kwargs"); keywords.IsObject() && call.Get("args").Raw() == "[]" {
+		return keywords.Raw()
 	}
 	return input
 }

@@ -5,10 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer/genai"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -28,8 +27,8 @@ func vercel(r *otlp.Record, operation string) {
 	case !strings.HasSuffix(outer, "Text") && !strings.HasSuffix(outer, "Object"):
 	case inner == "":
 		r.Put(genai.Operation, "invoke_agent")
-		prompt := gjson.GetMany(r.Text("ai.prompt"), "prompt", "messages")
-		offer(r, genai.Prompt, cmp.Or(prompt[0].String(), prompt[1].Raw))
+		prompt := rawjson.Parse(r.Text("ai.prompt"))
+		putDefault(r, genai.Prompt, cmp.Or(prompt.Get("prompt").String(), prompt.Get("messages").Raw()))
 		vercelModel(r)
 	default:
 		r.Put(genai.Operation, "chat")
@@ -38,22 +37,22 @@ func vercel(r *otlp.Record, operation string) {
 }
 
 func vercelModel(r *otlp.Record) {
-	const u = "ai.usage."
+	const usage = "ai.usage."
 	provider, _, _ := strings.Cut(r.Text("ai.model.provider"), ".") // Such as "openai.responses".
-	offer(r, genai.Provider, provider)
-	offer(r, genai.Model, r.Text("ai.response.model", "ai.model.id"))
+	putDefault(r, genai.Provider, provider)
+	putDefault(r, genai.Model, r.Text("ai.response.model", "ai.model.id"))
 	r.Adopt(genai.ResponseID, "ai.response.id")
 	r.Adopt(genai.Answer, "ai.response.text", "ai.response.object")
 	r.Adopt(genai.Thoughts, "ai.response.reasoning")
-	r.Adopt(genai.Input, u+"inputTokens", u+"promptTokens")
-	r.Adopt(genai.Output, u+"outputTokens", u+"completionTokens")
-	r.Adopt(genai.CacheRead, u+"inputTokenDetails.cacheReadTokens", u+"cachedInputTokens")
-	r.Adopt(genai.CacheWrite, u+"inputTokenDetails.cacheWriteTokens")
-	r.Adopt(genai.Reasoning, u+"outputTokenDetails.reasoningTokens", u+"reasoningTokens")
+	r.Adopt(genai.Input, usage+"inputTokens", usage+"promptTokens")
+	r.Adopt(genai.Output, usage+"outputTokens", usage+"completionTokens")
+	r.Adopt(genai.CacheRead, usage+"inputTokenDetails.cacheReadTokens", usage+"cachedInputTokens")
+	r.Adopt(genai.CacheWrite, usage+"inputTokenDetails.cacheWriteTokens")
+	r.Adopt(genai.Reasoning, usage+"outputTokenDetails.reasoningTokens", usage+"reasoningTokens")
 	if wait := r.Number("ai.response.msToFirstChunk"); wait > 0 {
 		r.Put(genai.FirstChunk, strconv.FormatFloat(wait/1000, 'f', -1, 64))
 	}
-	metadata := gjson.Parse(r.Text("ai.response.providerMetadata"))
-	offer(r, schemas.ServiceTier, metadata.Get("openai.serviceTier").Str)
-	offer(r, schemas.CacheWrite1h, metadata.Get("anthropic.usage.cache_creation.ephemeral_1h_input_tokens").Raw)
+	metadata := rawjson.Parse(r.Text("ai.response.providerMetadata"))
+	putDefault(r, schemas.ServiceTier, metadata.Get("openai.serviceTier").Text())
+	putDefault(r, schemas.CacheWrite1h, metadata.Get("anthropic.usage.cache_creation.ephemeral_1h_input_tokens").Raw())
 }

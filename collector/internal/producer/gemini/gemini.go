@@ -6,30 +6,40 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
 const cli = "gemini"
 
-// Formats are the files that it writes.
-var Formats = []*transcript.Format{{
-	Name: "Gemini CLI", Version: 1, Roots: roots,
-	Recognises: func(_ string, record gjson.Result) bool {
-		if record.Get("type").Str == "gemini" {
+// Producer is Gemini CLI. Of its telemetry hmz reads the log events: its spans and metrics
+// repeat them, with less.
+var Producer = producer.Producer{
+	Name:    cli,
+	Sources: []*producer.Source{chats},
+	Dialect: otlp.Dialect{Span: isOurs, Log: event, Point: isOurs},
+}
+
+// chats are the logs of sessions and subagents.
+var chats = &producer.Source{
+	Name:    "Gemini CLI",
+	Version: 1,
+	Roots:   roots,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		if record.Get("type").Is("gemini") {
 			return record.Get("id").Exists()
 		}
-		return record.Get("sessionId").Exists() && (record.Get("projectHash").Exists() || record.Get("messages").IsArray() && record.Get("startTime").Exists())
+		isOldDocument := record.Get("messages").IsList() && record.Get("startTime").Exists()
+		return record.Get("sessionId").Exists() && (record.Get("projectHash").Exists() || isOldDocument)
 	},
-	NewReader: func(path string) transcript.Reader { return &reader{path: path} },
-}}
+	NewParser: func(path string) producer.Parser { return &parser{path: path} },
+}
 
-func roots(home transcript.Home) []transcript.Root {
-	return []transcript.Root{{
+func roots(home producer.Home) []producer.Root {
+	return []producer.Root{{
 		Folder: filepath.Join(home.Or("GEMINI_CLI_HOME"), ".gemini", "tmp"),
 		Wants: func(path string, isFolder bool) bool {
 			_, within, _ := strings.Cut(path, "/")
@@ -38,29 +48,33 @@ func roots(home transcript.Home) []transcript.Root {
 	}}
 }
 
-// use records usage. Thoughts are outside its output, and tools' prompts outside its input.
-func use(f *fact.Fact, input, cached, tool, output, thoughts int64) {
-	f.SetInclusiveUsage(model.Tokens{Input: input + tool, CacheRead: cached, Output: output + thoughts, Reasoning: thoughts})
+// counts are usage as Gemini reports it: thoughts are outside its output, and tools' prompts outside its input.
+type counts struct{ input, cached, tool, output, thoughts int64 }
+
+func (c counts) usage() emit.Usage {
+	return emit.InclusiveUsage(model.Tokens{
+		Input:     c.input + c.tool,
+		CacheRead: c.cached,
+		Output:    c.output + c.thoughts,
+		Reasoning: c.thoughts,
+	})
 }
 
-// taskOf is the key of a subagent's one turn.
-func taskOf(agent string) string { return agent + " task" }
+// taskOf is the ID of a subagent's one turn.
+func taskOf(agent string) string { return emit.ID(agent, "task") }
 
-// describe fills in a call, and states the todo list in it.
-func describe(f *fact.Fact, name, input string, out *emit.Out) {
-	emit.Call(f, name, input)
-	if name != "write_todos" || f.End == 0 || f.Is(fact.Failed) {
-		return
+// writeCall states a call, the todo list in it and the subagent that it started, if one is
+// given. It returns the call's title.
+func writeCall(w emit.Writer, call emit.ToolCall, agent string) string {
+	title := w.ToolCall(call)
+	input := rawjson.Parse(call.Input)
+	if call.Name == "write_todos" && call.End != 0 && !call.Failed {
+		list := emit.ReadTodoList(input.Get("todos").List(), "description")
+		w.Untraced().Todos(emit.Todos{Cause: call.ID, At: call.End, List: list})
 	}
-	list := fact.Fact{Confidence: f.Confidence, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
-	emit.TodoList(&list, gjson.Get(input, "todos").Array(), "description")
-	out.Add(&list)
-}
-
-// launched states that a call started a subagent.
-func launched(call *fact.Fact, agent string, out *emit.Out) {
 	if agent != "" {
-		name := cmp.Or(gjson.Get(call.Content.Input, "agent_name").Str, call.Name)
-		out.Add(&fact.Fact{Kind: fact.Session, Confidence: fact.Stated, Session: agent, ParentSession: call.Session, ParentKey: call.Key, Name: name})
+		name := cmp.Or(input.Get("agent_name").Text(), call.Name)
+		w.Session(emit.Session{ID: agent, Parent: w.SessionID(), Call: call.ID, Type: name})
 	}
+	return title
 }

@@ -1,4 +1,4 @@
-package gemini
+package gemini_test
 
 import (
 	"fmt"
@@ -7,35 +7,33 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/producer/gemini"
 	"github.com/hmz/hmz/collector/internal/producertest"
-	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
 
 func header(id, kind string) string {
-	return fmt.Sprintf(`{"sessionId":%q,"projectHash":"h","startTime":%q,"kind":%q}`, id, producertest.Stamp(0), kind)
+	return fmt.Sprintf(`{"sessionId":%q,"projectHash":"h","startTime":%q,"kind":%q}`, id, producertest.Timestamp(0), kind)
 }
 
 func said(at float64, kind, content string) string {
-	return fmt.Sprintf(`{"id":"%s %v","timestamp":%q,"type":%q,"content":%s}`, kind, at, producertest.Stamp(at), kind, content)
+	return fmt.Sprintf(`{"id":"%s %v","timestamp":%q,"type":%q,"content":%s}`, kind, at, producertest.Timestamp(at), kind, content)
 }
 
 func answer(at float64, calls ...string) string {
 	return fmt.Sprintf(`{"id":"g%v","timestamp":%q,"type":"gemini","content":"","model":"m",`+
-		`"tokens":{"input":100,"cached":40,"output":10,"thoughts":5,"total":115},"toolCalls":[%s]}`, at, producertest.Stamp(at), strings.Join(calls, ","))
+		`"tokens":{"input":100,"cached":40,"output":10,"thoughts":5,"total":115},"toolCalls":[%s]}`, at, producertest.Timestamp(at), strings.Join(calls, ","))
 }
 
 func toolCall(at float64, id, name, args, status, output string) string {
 	return fmt.Sprintf(`{"id":%q,"name":%q,"args":%s,"status":%q,"timestamp":%q,"result":[{"functionResponse":{"response":{"output":%q}}}]}`,
-		id, name, args, status, producertest.Stamp(at), output)
+		id, name, args, status, producertest.Timestamp(at), output)
 }
 
 func read(t *testing.T, path string, lines ...string) []fact.Fact {
 	t.Helper()
-	return producertest.Read(t, Formats[0], filepath.Join(t.TempDir(), path), lines...)
+	return producertest.Read(t, gemini.Producer.Sources[0], filepath.Join(t.TempDir(), path), lines...)
 }
 
 func TestARewrittenMessageCountsOnce(t *testing.T) {
@@ -46,7 +44,7 @@ func TestARewrittenMessageCountsOnce(t *testing.T) {
 		answer(2, toolCall(4, "c", "run_shell_command", command, "success", "Output: no\nExit Code: 2\nProcess Group PGID: 7")),
 		said(4, "user", `[{"functionResponse":{}}]`), answer(5), `{"$patch":{"updates":[{"id":"g2","content":[]}]}}`,
 	}
-	producertest.Outline(t, producertest.Fold(t, read(t, "chat.jsonl", lines[:5]...)), `
+	producertest.Outline(t, producertest.Assemble(t, read(t, "chat.jsonl", lines[:5]...)), `
 		session s
 		  turn 1.. Go
 		    request 1..2 m 60/40/0/15
@@ -59,13 +57,13 @@ func TestARewrittenMessageCountsOnce(t *testing.T) {
 		    request 4..5 m 60/40/0/15`
 	log := read(t, "chat.jsonl", lines...)
 	document := read(t, "chat.json", `{"sessionId":"s","projectHash":"h","messages":[`+strings.Join([]string{lines[2], lines[5], lines[7]}, ",")+`]}`)
-	producertest.Outline(t, producertest.Fold(t, log), whole)
-	producertest.Outline(t, producertest.Fold(t, document), whole)
-	producertest.Outline(t, producertest.Fold(t, log, document), whole)
+	producertest.Outline(t, producertest.Assemble(t, log), whole)
+	producertest.Outline(t, producertest.Assemble(t, document), whole)
+	producertest.Outline(t, producertest.Assemble(t, log, document), whole)
 }
 
 func TestCallsAndNoticesFillTheAgentTree(t *testing.T) {
-	producertest.Outline(t, producertest.Fold(t, read(t, "chat.jsonl",
+	producertest.Outline(t, producertest.Assemble(t, read(t, "chat.jsonl",
 		header("s", "main"), said(1, "user", `"One"`), answer(2,
 			toolCall(3, "a", "write_todos", `{"todos":[{"description":"Look","status":"in_progress"}]}`, "success", ""),
 			toolCall(4, "b", "run_shell_command", `{"command":"serve"}`, "success", "Command moved to background (PID: 7). Output hidden."),
@@ -85,23 +83,9 @@ func TestCallsAndNoticesFillTheAgentTree(t *testing.T) {
 		    request 8..8 failed`)
 }
 
-func TestOnlyTheLinesAfterTheOutputMarkAFailure(t *testing.T) {
-	for output, want := range map[string]bool{
-		"<untrusted_context>\nOutput: (empty)\nExit Code: 2\nProcess Group PGID: 7\n</untrusted_context>": true,
-		"Output: x\nExit Code: 1\nSignal: 0\nBackground PIDs: (none)":                                     true,
-		"Output: x\nExit Code: 0\nSignal: 0":                                                              false,
-		"Output: the log says\nExit Code: 1\nand goes on\nProcess Group PGID: 7":                          false,
-		"": false,
-	} {
-		if exitedBadly(output) != want {
-			t.Errorf("%q: want %v", output, want)
-		}
-	}
-}
-
 func TestTelemetryAndChatsTellOneStory(t *testing.T) {
 	const present, absent, task = `{"file_path":"here"}`, `{"file_path":"gone"}`, `{"agent_name":"scout","prompt":"Look"}`
-	e := producertest.Emitter{Dialect: Dialect, Scope: service}
+	e := producertest.Emitter{Dialect: gemini.Producer.Dialect, Scope: "gemini-cli"}
 	log := func(at float64, name, prompt string, pairs ...string) {
 		e.Log(t, at, 0, nil, append([]string{"event.name=gemini_cli." + name, "session.id=s", "prompt_id=" + prompt, "model=m"}, pairs...)...)
 	}
@@ -129,7 +113,7 @@ func TestTelemetryAndChatsTellOneStory(t *testing.T) {
 		toolCall(5, "a", "read_file", present, "success", ""), toolCall(4.5, "b", "read_file", absent, "error", ""),
 		toolCall(8, "c", "invoke_agent", task, "success", "")), answer(9))
 	child := read(t, "chats/s/k.jsonl", header("k", "subagent"), said(5, "user", `"Look"`), answer(6, toolCall(7, "a", "complete_task", "{}", "success", "")))
-	producertest.Outline(t, producertest.Fold(t, e.Facts, parent, child), `
+	producertest.Outline(t, producertest.Assemble(t, e.Facts, parent, child), `
 		session s
 		  turn 1..9 Go
 		    request 1.5..2 m 60/40/0/15 routing
@@ -154,14 +138,14 @@ func TestTheProjectNamesTheWorkspace(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range []string{"chats/session-s.jsonl", "chats/s/k.jsonl"} {
-		if got := producertest.Read(t, Formats[0], filepath.Join(project, path), header("s", "main"))[0].Workspace; got != "/shop" {
+		if got := producertest.Read(t, gemini.Producer.Sources[0], filepath.Join(project, path), header("s", "main"))[0].Workspace; got != "/shop" {
 			t.Errorf("%s: got %q", path, got)
 		}
 	}
 }
 
 func TestOnlyChatsAreOpened(t *testing.T) {
-	wants := roots(transcript.Home{Getenv: func(string) string { return "" }})[0].Wants
+	wants := gemini.Producer.Sources[0].Roots(producer.Home{Getenv: func(string) string { return "" }})[0].Wants
 	for path, want := range map[string]bool{
 		"shop/": true, "shop/chats/": true, "shop/chats/s/": true, "shop/chats/s/k.jsonl": true,
 		"shop/logs.json": false, "shop/checkpoints/": false, "notes.json": false,
@@ -178,13 +162,5 @@ func BenchmarkChat(b *testing.B) {
 		answer(2), answer(2, toolCall(3, "c", "read_file", `{"file_path":"notes.txt"}`, "success", text)),
 		said(3, "user", fmt.Sprintf(`[{"functionResponse":{"response":{"output":%q}}}]`, text)), answer(4),
 	}
-	b.SetBytes(int64(len(strings.Join(lines, "\n"))))
-	reader := Formats[0].NewReader("chat.jsonl")
-	out := new(emit.Out)
-	for b.Loop() {
-		for _, line := range lines {
-			reader.Read(gjson.Parse(line), out)
-		}
-		out.Facts = out.Facts[:0]
-	}
+	producertest.Benchmark(b, gemini.Producer.Sources[0], lines...)
 }

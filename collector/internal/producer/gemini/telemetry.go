@@ -4,110 +4,114 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
-
-// Dialect reads Gemini CLI's log events. Its spans and metrics repeat them, with less.
-var Dialect = otlp.Dialect{Span: isOurs, Log: event, Point: isOurs}
 
 const (
 	service = "gemini-cli"
 	prefix  = "gemini_cli."
 )
 
-func isOurs(r *otlp.Record, _ *emit.Out) bool {
+func isOurs(r *otlp.Record, _ emit.Writer) bool {
 	return r.Scope == service || r.Service == service || strings.HasPrefix(r.Name, prefix)
 }
 
-func event(r *otlp.Record, out *emit.Out) bool {
+func event(r *otlp.Record, w emit.Writer) bool {
 	name, named := strings.CutPrefix(r.Name, prefix)
 	if !named {
-		return isOurs(r, out)
+		return isOurs(r, w)
 	}
-	var f fact.Fact
 	switch name {
 	case "user_prompt":
-		f = begin(r, fact.Turn, out)
-		emit.Prompt(&f, r.Text("prompt"))
-		f.End = 0
+		writerFor(r, w).Turn(emit.Turn{ID: r.Identity(), LocalID: true, Start: r.Began(), Prompt: r.Text("prompt")})
 	case "api_response", "api_error":
-		f = begin(r, fact.Request, out)
-		request(r, &f)
+		writerFor(r, w).TimedRequest(requestOf(r))
 	case "tool_call":
-		f = begin(r, fact.Tool, out)
-		details := gjson.Parse(r.Text("metadata"))
-		f.Content.Output = r.Text("error")
-		f.Set(fact.Failed, r.Text("success") == "false" || details.Get("isError").Bool() || details.Get("exitCode").Int() != 0)
-		describe(&f, r.Text("function_name"), r.Text("function_args"), out)
-		launched(&f, details.Get("agentId").Str, out)
+		toolEvent(r, writerFor(r, w))
 	case "agent.start", "agent.finish":
-		f = begin(r, fact.Turn, out)
-		f.Key = taskOf(f.Session)
-		f.Status = statusOf(r.Text("terminate_reason"))
-		if name == "agent.start" {
-			f.End = 0
+		w = writerFor(r, w)
+		turn := emit.Turn{ID: taskOf(w.SessionID()), Start: r.Began(), Status: statusOf(r.Text("terminate_reason"))}
+		if name == "agent.finish" {
+			turn.End = r.Start
 		}
-		f.Flags &^= fact.NoStableID
+		w.Turn(turn)
 	case "chat_compression":
-		f = begin(r, fact.Event, out)
-		f.Name = "compacted"
-	default:
-		return true
+		writerFor(r, w).Compaction(emit.Compaction{ID: r.Identity(), LocalID: true, Start: r.Began(), End: r.Start})
 	}
-	out.Add(&f)
 	return true
 }
 
-// begin starts a fact that ends with the record, and describes a subagent's session.
-func begin(r *otlp.Record, kind fact.Kind, out *emit.Out) fact.Fact {
-	f := r.Fact(kind)
-	f.Key = r.Identity()
-	f.Session = cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
-	f.CLI = cli
-	f.Start = r.Start - r.Duration(otlp.Milliseconds, "duration_ms")
-	f.End = r.Start
-	f.Flags |= fact.NoStableID
+// writerFor returns a writer for the record's session, which it describes if that is a subagent's.
+func writerFor(r *otlp.Record, w emit.Writer) emit.Writer {
+	session := cmp.Or(r.Text("session.id"), r.Resource.Text("session.id"))
 	agent := r.Text("agent_id")
 	// A subagent's prompts are <agent>#<step>, and the user's <session>########<count>.
 	if id, step, _ := strings.Cut(r.Text("prompt_id"), "#"); step != "" && step[0] != '#' {
 		agent = id
 	}
-	if agent != "" && agent != f.Session {
-		out.Add(&fact.Fact{Kind: fact.Session, Session: agent, ParentSession: f.Session, Name: r.Text("agent_name")})
-		f.Session = agent
+	if agent != "" && agent != session {
+		w.SessionHint(emit.Session{ID: agent, Parent: session, Type: r.Text("agent_name")})
+		session = agent
 	}
-	return f
+	return w.From(r.OriginIn(cli)).In(session)
 }
 
-func request(r *otlp.Record, f *fact.Fact) {
-	f.Confidence = fact.Measured
-	f.Model = r.Text("model")
-	f.Purpose = purposeOf(r.Text("role"))
+func toolEvent(r *otlp.Record, w emit.Writer) {
+	details := rawjson.Parse(r.Text("metadata"))
+	call := emit.ToolCall{
+		ID:      r.Identity(),
+		LocalID: true,
+		Start:   r.Began(),
+		End:     r.Start,
+		Name:    r.Text("function_name"),
+		Input:   r.Text("function_args"),
+		Output:  r.Text("error"),
+		Failed:  r.Text("success") == "false" || details.Get("isError").Bool() || details.Get("exitCode").Int() != 0,
+	}
+	writeCall(w, call, details.Get("agentId").Text())
+}
+
+func requestOf(r *otlp.Record) emit.Request {
+	request := emit.Request{
+		ID:      r.Identity(),
+		LocalID: true,
+		Start:   r.Began(),
+		End:     r.Start,
+		Model:   r.Text("model"),
+		Purpose: purposeOf(r.Text("role")),
+	}
 	if r.Name == prefix+"api_error" || r.Has("error", "error.message") {
 		reason := r.Text("error", "error.message")
-		emit.Failure(f, strings.TrimSpace(r.Text("status_code")+" "+cmp.Or(gjson.Get(reason, "error.message").Str, reason)))
-		return
+		reason = cmp.Or(rawjson.Parse(reason).Get("error.message").Text(), reason)
+		request.Fail(strings.TrimSpace(r.Text("status_code") + " " + reason))
+		return request
 	}
-	f.At = r.Start
-	use(f, r.Count("input_token_count"), r.Count("cached_content_token_count"), r.Count("tool_token_count"),
-		r.Count("output_token_count"), r.Count("thoughts_token_count"))
+
+	request.Billed = r.Start
+	request.Usage = counts{
+		input:    r.Count("input_token_count"),
+		cached:   r.Count("cached_content_token_count"),
+		tool:     r.Count("tool_token_count"),
+		output:   r.Count("output_token_count"),
+		thoughts: r.Count("thoughts_token_count"),
+	}.usage()
+
 	var said strings.Builder
 	calls := false
-	for _, chunk := range gjson.Parse(r.Text("response_text")).Array() {
-		for _, part := range chunk.Get("candidates.0.content.parts").Array() {
+	for _, chunk := range rawjson.Parse(r.Text("response_text")).List() {
+		for _, part := range chunk.Get("candidates.0.content.parts").List() {
 			calls = calls || part.Get("functionCall").Exists()
 			if !part.Get("thought").Bool() {
-				said.WriteString(part.Get("text").Str)
+				said.WriteString(part.Get("text").Text())
 			}
 		}
 	}
-	emit.Answer(f, said.String(), "")
-	f.Set(fact.Final, !calls)
+	request.Text = said.String()
+	request.Final = !calls
+	return request
 }
 
 // purposeOf names the side request that a role stands for, if it is one.
@@ -118,7 +122,7 @@ func purposeOf(role string) string {
 	case purpose == "router":
 		return "routing"
 	case purpose == "compressor":
-		return "compaction"
+		return emit.PurposeCompaction
 	case purpose == "summarizer":
 		return "summary"
 	case purpose == "autocomplete":

@@ -6,71 +6,69 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/schemas"
 )
 
-func log(r *otlp.Record, out *emit.Out) bool {
-	f := begin(r, fact.Event)
-	switch r.Name {
-	case schemas.EventHandoff:
-		f.Kind = fact.Handoff
-		f.From = r.Text(schemas.HandoffFrom)
-		f.To = r.Text(schemas.HandoffTo)
-	case schemas.EventMessage:
-		f.Kind = fact.Message
-		f.From = r.Text(schemas.MessageFrom)
-		f.To = r.Text(schemas.MessageTo)
-		f.Content.Input = r.Text(schemas.MessageText)
-		f.Detail = r.Text(schemas.MessageError)
-		f.Title = mask.Title(f.Content.Input)
-		f.Set(fact.Failed, f.Detail != "")
-	case schemas.EventTodos:
-		emit.TodoList(&f, gjson.Parse(r.Text(schemas.TodoItems)).Array(), "text")
-	case schemas.EventTask:
-		f.Kind = fact.Task
-		f.Series = taskID(r)
-		f.Name = r.Text(schemas.TaskType)
-		f.Title = mask.Title(r.Text(schemas.TaskTitle))
-		f.Status = emit.Status(r.Text(schemas.TaskStatus))
-		f.Detail = r.Text(schemas.TaskSchedule)
-	default:
-		f.Purpose = r.Text(schemas.Purpose)
-		switch {
-		case (r.Has(inputs...) || r.Has(outputs...)) && (f.Purpose != "" || strings.HasPrefix(r.Name, "gen_ai.client.inference")):
-			f.Kind = fact.Request
-			f.Flags |= fact.NoStableID
-			request(r, &f)
-		case f.Purpose != "":
-			f.Kind = fact.Outcome
-		default:
-			return true
-		}
-		outcome(r, &f)
+func log(r *otlp.Record, w emit.Writer) bool {
+	purpose := r.Text(schemas.Purpose)
+	switch {
+	case r.Name == schemas.EventHandoff:
+		eventWriter(r, w).Handoff(r.Text(schemas.HandoffFrom), r.Text(schemas.HandoffTo))
+	case r.Name == schemas.EventMessage:
+		failure := r.Text(schemas.MessageError)
+		eventWriter(r, w).Message(emit.Message{
+			From:   r.Text(schemas.MessageFrom),
+			To:     r.Text(schemas.MessageTo),
+			Text:   r.Text(schemas.MessageText),
+			Failed: failure != "",
+			Error:  failure,
+		})
+	case r.Name == schemas.EventTodos:
+		items := rawjson.Parse(r.Text(schemas.TodoItems)).List()
+		eventWriter(r, w).Todos(emit.Todos{List: emit.ReadTodoList(items, "text")})
+	case r.Name == schemas.EventTask:
+		eventWriter(r, w).TaskChange(emit.TaskChange{
+			Task:     taskID(r),
+			Status:   emit.Status(r.Text(schemas.TaskStatus)),
+			Type:     r.Text(schemas.TaskType),
+			Title:    r.Text(schemas.TaskTitle),
+			Schedule: r.Text(schemas.TaskSchedule),
+		})
+	case hasUsage(r) && (purpose != "" || strings.HasPrefix(r.Name, "gen_ai.client.inference")):
+		request := requestOf(r)
+		request.LocalID = request.Alias == ""
+		request.Purpose = purpose
+		request.Outcome = r.Text(schemas.Outcome)
+		request.OutcomeDetail = r.Text(schemas.OutcomeDetail)
+		eventWriter(r, w).Request(request)
+	case purpose != "":
+		eventWriter(r, w).Outcome(outcomeOf(r))
 	}
-	f.Key = r.Identity()
-	f.ParentKey = r.Span
-	f.Start = r.Start
-	f.End = r.Start
-	if f.Session == "" && f.Trace == "" {
-		f.LinkKey = hourOf(r, &f)
-	}
-	out.Add(&f)
 	return true
 }
 
-// hourOf names a stream for records that have no session and no trace, so that
-// they are neither stored one by one nor all folded together.
-func hourOf(r *otlp.Record, f *fact.Fact) string {
-	return strings.Join([]string{r.Service, f.Run, f.Agent, strconv.FormatInt(r.Start/int64(time.Hour), 10)}, " ")
+// eventWriter returns a writer of the one thing that a log record stands for.
+func eventWriter(r *otlp.Record, w emit.Writer) emit.Writer {
+	session := sessionOf(r)
+	origin := r.Origin()
+	if session == "" && r.Trace == "" {
+		origin.Group = hourOf(r, origin)
+	}
+	return w.From(origin).In(session).AsEvent(emit.Span{ID: r.Identity(), Parent: r.Span, Start: r.Start, End: r.Start})
 }
 
-func point(r *otlp.Record, out *emit.Out) bool {
+// hourOf names a group for records that have no session and no trace, so that
+// they are neither stored one by one nor all assembled together.
+func hourOf(r *otlp.Record, origin *emit.Origin) string {
+	hour := int64(r.Start) / int64(time.Hour)
+	return emit.ID(r.Service, origin.Labels.Run, origin.Labels.Agent, strconv.FormatInt(hour, 10))
+}
+
+func point(r *otlp.Record, w emit.Writer) bool {
 	kind, isCounter := strings.CutPrefix(r.Name, "gen_ai.client.inference.usage.")
 	if !isCounter {
 		if r.Name != "gen_ai.client.token.usage" {
@@ -78,27 +76,27 @@ func point(r *otlp.Record, out *emit.Out) bool {
 		}
 		kind = r.Text("gen_ai.token.type")
 	}
-	f := r.Meter()
-	f.Session = begin(r, fact.MetricPoint).Session
-	f.Model = r.Text(Model, "gen_ai.request.model")
-	f.Provider = r.Text(Provider, "gen_ai.system")
+
+	p := r.MetricPoint()
+	p.Model = r.Text(Model, "gen_ai.request.model")
+	p.Provider = r.Text(Provider, "gen_ai.system")
 	switch strings.TrimSuffix(kind, "_tokens") {
 	case "input":
-		f.Tokens.Input = otlp.Whole(r.Value)
+		p.Tokens.Input = otlp.Whole(r.Value)
 	case "output", "completion":
-		f.Tokens.Output = otlp.Whole(r.Value)
+		p.Tokens.Output = otlp.Whole(r.Value)
 	default:
 		return true
 	}
-	if f.Session == "" {
-		f.Flags |= fact.Sessionless
-		if r.Cumulative {
-			f.LinkKey = f.Series
-		} else {
-			f.LinkKey = "metrics " + hourOf(r, &f)
-		}
+
+	session := sessionOf(r)
+	origin := r.Origin()
+	if session == "" && r.Cumulative {
+		origin.Group = p.Series
+	} else if session == "" {
+		origin.Group = emit.ID("metrics", hourOf(r, origin))
 	}
-	out.Add(&f)
+	w.From(origin).In(session).MetricPoint(p)
 	return true
 }
 

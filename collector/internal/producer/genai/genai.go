@@ -4,22 +4,19 @@ package genai
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/schemas"
 )
 
-// Dialect reads every record.
-var Dialect = otlp.Dialect{Span: span, Log: log, Point: point}
+// Producer is whatever follows the conventions. Its dialect takes every record.
+var Producer = producer.Producer{Name: "genai", Dialect: otlp.Dialect{Span: span, Log: log, Point: point}}
 
 // The current names, into which other dialects translate.
 const (
@@ -45,7 +42,7 @@ const (
 	Thoughts     = "gen_ai.completion.0.reasoning" // Where the answer does not hold them.
 )
 
-const u = "gen_ai.usage."
+const u = "gen_ai.usage." // The prefix of the names below.
 
 var (
 	answers    = []string{Answer, "gen_ai.completion", "gen_ai.completion.0.content"}
@@ -67,163 +64,75 @@ var (
 	}
 )
 
-func begin(r *otlp.Record, kind fact.Kind) fact.Fact {
-	f := r.Fact(kind)
-	f.Session = r.Text(Conversation, "session.id")
-	if f.Session == "" {
-		f.Session = r.Resource.Text(Conversation, "session.id")
+func sessionOf(r *otlp.Record) string {
+	if session := r.Text(Conversation, "session.id"); session != "" {
+		return session
 	}
-	return f
+	return r.Resource.Text(Conversation, "session.id")
 }
 
-// Describe makes the fact that a span states.
-func Describe(r *otlp.Record) fact.Fact {
-	f := begin(r, kindOf(r))
-	f.Key = r.Span
-	f.ParentKey = r.Parent
-	f.Start = r.Start
-	f.End = r.End
-	f.Seen = r.Observed
-	f.Flags |= fact.NoStableID
-	if r.End != 0 {
-		f.Confidence = fact.Measured
-	}
-	_, subject, _ := strings.Cut(r.Name, " ")
-	switch f.Kind {
-	case fact.Flow:
-		f.Name = cmp.Or(r.Text(FlowName), subject, r.Name)
-		f.Session = ""
-	case fact.Turn:
-		emit.Prompt(&f, lastText(r.Text(Prompt, "gen_ai.prompt"), "user"))
-		f.Name = r.Text(AgentName)
-		f.Content.Output = lastText(r.Text(answers...), "assistant")
-		usage(r, &f)
-		if f.Name == "" && subject != f.Model && strings.HasPrefix(r.Name, "invoke_agent ") {
-			f.Name = subject
-		}
-		f.Set(fact.Person, r.True(schemas.Person) || r.Resource.True(schemas.Person))
-		f.Set(fact.Advisor, r.True(schemas.Advisor))
-		if f.Is(fact.Launcher) && r.Has(schemas.ExitCode) {
-			f.Detail = strconv.FormatInt(r.Count(schemas.ExitCode), 10)
-		}
-	case fact.Request:
-		request(r, &f)
-	case fact.Tool:
-		emit.Call(&f, cmp.Or(r.Text(ToolName), subject, r.Name), r.Text(ToolInput, "gen_ai.tool.input"))
-		f.Content.Output = r.Text(ToolOutput, "gen_ai.tool.output")
-	case fact.Handoff:
-		f.From = r.Text("gen_ai.handoff.from_agent")
-		f.To = r.Text(HandoffTo)
-	case fact.Wait:
-		f.Title = mask.Title(r.Text(schemas.Waiting))
-	default:
-		f.Name = r.Name
-		f.Content.Input = r.JSON()
-	}
-	f.Purpose = r.Text(schemas.Purpose)
-	if f.Purpose != "" {
-		outcome(r, &f)
-	}
-	if reason := cmp.Or(r.Error, r.Text("error.type")); reason != "" {
-		f.Flags |= fact.Failed
-		if f.Kind == fact.Turn && strings.Contains(strings.ToLower(r.Text("error.type")), "cancel") { // Also Python's CancelledError.
-			f.Status = model.StatusInterrupted
-		}
-		f.Content.Output = cmp.Or(f.Content.Output, reason)
-		if f.Kind == fact.Request {
-			f.Title = mask.Title(reason)
-		}
-	}
-	return f
-}
+func hasUsage(r *otlp.Record) bool { return r.Has(inputs...) || r.Has(outputs...) }
 
-func span(r *otlp.Record, out *emit.Out) bool {
-	for _, e := range r.Events {
-		if strings.HasPrefix(e.Name, "gen_ai.content.") { // Where the oldest conventions put the text.
-			r.Include(e.Attributes)
-		}
+// requestOf reads a model call, but for its place and time.
+func requestOf(r *otlp.Record) emit.Request {
+	request := modelUse(r)
+	if id := r.Text(ResponseID); producer.IsUniqueID(id) {
+		request.Alias = id
 	}
-	f := Describe(r)
-	out.Add(&f)
-	for _, e := range r.Events {
-		if strings.HasPrefix(e.Name, "hmz.") {
-			inner := *r
-			inner.Attributes = e.Attributes
-			inner.Name = e.Name
-			inner.Start = e.At
-			inner.End = 0
-			log(&inner, out)
-		}
-	}
-	return true
-}
+	request.Agent = r.Text(AgentName)
+	request.FirstToken = r.Duration(time.Second, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
 
-func kindOf(r *otlp.Record) fact.Kind {
-	operation := r.Text(Operation)
-	if operation == "" {
-		operation = strings.ToLower(r.Text("gen_ai.span.kind"))
-	}
-	switch operation {
-	case "chat", "generate_content", "text_completion", "llm":
-		return fact.Request
-	case "execute_tool", "tool":
-		return fact.Tool
-	}
-	switch {
-	case operation == "invoke_workflow":
-		return fact.Flow
-	case r.Has(schemas.Purpose) && !r.Has(inputs...):
-		return fact.Outcome
-	case operation == "invoke_agent" || operation == "agent":
-		return fact.Turn
-	case r.Has(HandoffTo):
-		return fact.Handoff
-	case r.Has(schemas.Waiting):
-		return fact.Wait
-	case r.Has(inputs...) || r.Has(outputs...):
-		return fact.Request
-	}
-	return fact.Step
-}
-
-func request(r *otlp.Record, f *fact.Fact) {
-	usage(r, f)
-	if id := r.Text(ResponseID); emit.IsUnique(id) {
-		f.Alias = id
-		f.Flags = f.Flags &^ fact.NoStableID
-	}
-	f.Name = r.Text(AgentName)
-	f.FirstToken = r.Duration(otlp.Seconds, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
 	answer := r.Text(answers...)
-	thoughts := r.Text(Thoughts)
-	if thoughts == "" && strings.HasPrefix(answer, "[") {
-		thoughts = gjson.Get(answer, `0.parts.#(type=="reasoning").content`).Str
+	request.Text = lastText(answer, "assistant")
+	request.Reasoning = r.Text(Thoughts)
+	if request.Reasoning == "" && strings.HasPrefix(answer, "[") {
+		request.Reasoning = reasoningIn(answer)
 	}
-	emit.Answer(f, lastText(answer, "assistant"), thoughts)
+	return request
 }
 
-func usage(r *otlp.Record, f *fact.Fact) {
-	f.Model = r.Text(Model, "gen_ai.request.model")
-	f.Provider = r.Text(Provider, "gen_ai.system")
-	f.Effort = r.Text(schemas.Effort, "gen_ai.request.reasoning.level")
-	f.Window = r.Count(schemas.ContextWindow)
-	if !r.Has(inputs...) && !r.Has(outputs...) {
-		return
+// modelUse reads the model and the usage, which a turn's span may have as a request's does.
+func modelUse(r *otlp.Record) emit.Request {
+	use := emit.Request{
+		Model:    r.Text(Model, "gen_ai.request.model"),
+		Provider: r.Text(Provider, "gen_ai.system"),
+		Effort:   r.Text(schemas.Effort, "gen_ai.request.reasoning.level"),
+		Window:   r.Count(schemas.ContextWindow),
 	}
-	f.Model = cmp.Or(f.Model, r.Text("model"))
-	f.Tier = r.Text(tiers...)
-	f.Cost = model.Dollars(r.Number(schemas.CostUSD, u+"cost"))
-	f.SetInclusiveUsage(model.Tokens{
-		Input: r.Count(inputs...), Output: r.Count(outputs...), Reasoning: r.Count(reasonings...),
-		CacheRead: r.Count(cacheReads...), CacheWrite: r.Count(cacheWrites...), CacheWrite1h: r.Count(schemas.CacheWrite1h),
+	if !hasUsage(r) {
+		return use
+	}
+
+	use.Model = cmp.Or(use.Model, r.Text("model"))
+	use.Tier = r.Text(tiers...)
+	use.Cost = model.Dollars(r.Number(schemas.CostUSD, u+"cost"))
+	use.Usage = emit.InclusiveUsage(model.Tokens{
+		Input:        r.Count(inputs...),
+		Output:       r.Count(outputs...),
+		Reasoning:    r.Count(reasonings...),
+		CacheRead:    r.Count(cacheReads...),
+		CacheWrite:   r.Count(cacheWrites...),
+		CacheWrite1h: r.Count(schemas.CacheWrite1h),
 	})
+	return use
 }
 
-func outcome(r *otlp.Record, f *fact.Fact) {
-	if f.Kind == fact.Request || f.Kind == fact.Outcome {
-		f.Status = r.Text(schemas.Outcome)
-		f.Detail = r.Text(schemas.OutcomeDetail)
+func outcomeOf(r *otlp.Record) emit.Outcome {
+	return emit.Outcome{
+		Purpose: r.Text(schemas.Purpose),
+		Status:  r.Text(schemas.Outcome),
+		Detail:  r.Text(schemas.OutcomeDetail),
 	}
+}
+
+// reasoningIn is the first reasoning part of the first in a JSON list of messages.
+func reasoningIn(messages string) string {
+	for _, part := range rawjson.Parse(messages).Get("0.parts").List() {
+		if part.Get("type").Is("reasoning") {
+			return part.Get("content").Text()
+		}
+	}
+	return ""
 }
 
 // lastText is the text of a role's last message in a JSON list of messages.
@@ -234,7 +143,7 @@ func lastText(messages, role string) string {
 	}
 	text := ""
 	listed := false
-	for message := range rawjson.Value(messages).Items() {
+	for message := range rawjson.Parse(messages).Items() {
 		var speaker string
 		var parts, content rawjson.Value
 		for key, value := range message.Fields() {
@@ -249,7 +158,7 @@ func lastText(messages, role string) string {
 		}
 		listed = listed || speaker != ""
 		if speaker == role {
-			text = cmp.Or(textOf(parts), emit.RawText(content), text)
+			text = cmp.Or(textOf(parts), producer.Text(content), text)
 		}
 	}
 	if !listed {
@@ -270,7 +179,7 @@ func textOf(parts rawjson.Value) string {
 				content = value
 			}
 		}
-		if kind == `"text"` {
+		if kind.Is("text") {
 			texts = append(texts, content.Text())
 		}
 	}

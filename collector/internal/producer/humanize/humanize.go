@@ -3,52 +3,64 @@
 package humanize
 
 import (
-	"cmp"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/collector/internal/transcript"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
-// Formats are the files that it writes.
-var Formats = []*transcript.Format{{
-	Name: "humanize", Version: 1, Roots: roots,
-	Recognises: func(_ string, record gjson.Result) bool {
-		return record.Get("event").Str == "began" && record.Get("flow").Exists() && record.Get("at").Exists()
+// Producer is humanize.
+var Producer = producer.Producer{
+	Name:    "humanize",
+	Sources: []*producer.Source{runRecords, profiles},
+}
+
+// runRecords are the logs of its flows.
+var runRecords = &producer.Source{
+	Name:    "humanize",
+	Version: 1,
+	Roots:   roots,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		return record.Get("event").Is("began") && record.Get("flow").Exists() && record.Get("at").Exists()
 	},
-	NewReader: func(path string) transcript.Reader { return &record{path: path} },
-}, {
-	Name: "humanize profile", Version: 1,
-	Recognises: func(_ string, record gjson.Result) bool {
-		event := record.Get("event").Str
+	NewParser: func(path string) producer.Parser { return &recordParser{path: path} },
+}
+
+// profiles are samples of the processes that a run started.
+var profiles = &producer.Source{
+	Name:    "humanize profile",
+	Version: 1,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		event := record.Get("event").Text()
 		return (event == "ran" || event == "left") && record.Get("pid").Exists() && record.Get("began").Exists()
 	},
-	NewReader: func(path string) transcript.Reader { return &profile{path: path} },
-}}
+	NewParser: func(path string) producer.Parser { return &profileParser{path: path} },
+}
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
 // roots are those of all three layouts. None may ever be created: humanize
 // migrates its old home only while the new one does not exist.
-func roots(home transcript.Home) (all []transcript.Root) {
-	for _, folder := range slices.Compact([]string{home.Or("HUMANIZE_HOME", ".humanize"), home.Or("HUMANIZE_HOME", ".hmz")}) {
+func roots(home producer.Home) (all []producer.Root) {
+	homes := []string{home.Or("HUMANIZE_HOME", ".humanize"), home.Or("HUMANIZE_HOME", ".hmz")}
+	for _, folder := range slices.Compact(homes) {
 		for _, runs := range []string{"cycles", "epics"} {
-			all = append(all, transcript.Root{Folder: filepath.Join(folder, runs), Wants: wants, FolderOf: func(workspace string) string {
-				target, _ := filepath.EvalSymlinks(workspace) // Empty if it no longer exists.
-				return notAlphanumeric.ReplaceAllString(cmp.Or(target, workspace), "-")
-			}})
+			all = append(all, producer.Root{Folder: filepath.Join(folder, runs), Wants: wants, FolderOf: folderOf})
 		}
 	}
 	return all
 }
 
+func folderOf(workspace string) string {
+	return notAlphanumeric.ReplaceAllString(producer.Resolve(workspace), "-")
+}
+
 // logFolders are where CLIs keep logs within their homes, which also hold credentials.
-var logFolders = []string{"sessions", "archived_sessions", "projects", "tmp", "agent/sessions"}
+var logFolders = []string{"sessions/", "archived_sessions/", "projects/", "tmp/", "agent/sessions/"}
 
 // wants picks from <workspace>/<run>: records, the profile, and the logs in sessions/<cli>.
 func wants(within string, isFolder bool) bool {
@@ -59,16 +71,23 @@ func wants(within string, isFolder bool) bool {
 		return name == "profile.jsonl" || mainRecord(name) != ""
 	case len(parts) < 3:
 		return isFolder
-	case parts[2] != "sessions" || len(parts) > 3 && strings.Contains(parts[3], "@"): // Older layouts' links, which cannot be trusted.
+	case parts[2] != "sessions":
+		return false
+	case len(parts) > 3 && strings.Contains(parts[3], "@"): // Older layouts' links, which cannot be trusted.
 		return false
 	case len(parts) < 5:
 		return isFolder
 	case strings.HasPrefix(name, "opencode") && path.Ext(name) == ".db":
 		return true
 	}
-	isLog := strings.Contains(name, ".jsonl") || name == "state.json" || strings.HasSuffix(name, ".meta.json") || strings.HasPrefix(name, "session-")
-	return isFolder && (parts[4] == "agent" || parts[4] == "opencode") ||
-		(isFolder || isLog) && slices.ContainsFunc(logFolders, func(folder string) bool { return strings.HasPrefix(parts[4]+"/", folder+"/") })
+
+	inHome := parts[4] // The path within a CLI's home.
+	if isFolder && (inHome == "agent" || inHome == "opencode") {
+		return true
+	}
+	isLog := strings.Contains(name, ".jsonl") || name == "state.json" ||
+		strings.HasSuffix(name, ".meta.json") || strings.HasPrefix(name, "session-")
+	return (isFolder || isLog) && producer.HasAnyPrefix(inHome+"/", logFolders...)
 }
 
 // mainRecord names the main record of the layout that a record belongs to.
@@ -79,5 +98,5 @@ func mainRecord(name string) string {
 	return ""
 }
 
-// runOf is the id of the run that a file lies in. It is also the key of its flow.
+// runOf is the id of the run that a file lies in. It is also the ID of its flow.
 func runOf(path string) string { return filepath.Base(filepath.Dir(path)) }

@@ -8,19 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/thread"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
-// A record is the log of a run's own flow, or of one flow that it called. The
-// run's total usage is left out, since the sessions hold it request by request.
-type record struct {
+// A recordParser reads the log of a run's own flow, or of one flow that it called.
+// The run's total usage is left out, since the sessions hold it request by request.
+type recordParser struct {
 	path      string
 	Key       string            `json:"Key"`
 	Workspace string            `json:"Workspace"`
@@ -36,89 +32,90 @@ type call struct {
 
 var errNoRun = errors.New("the run's main record is missing")
 
-func (r *record) Read(line gjson.Result, out *emit.Out) {
-	event := line.Get("event").Str
-	at := transcript.Time(line.Get("at"))
+func (r *recordParser) Parse(line rawjson.Value, w emit.Writer) {
+	event := line.Get("event").Text()
+	at := producer.Time(line.Get("at"))
 	r.Lines++
 	if event == "began" {
 		r.begin(line)
 	}
 	if r.Key == "" {
-		out.Refusal = errNoRun
+		w.Reject(errNoRun)
 		return
 	}
 	run := runOf(r.path)
-	f := fact.Fact{Kind: fact.Flow, Confidence: fact.Stated, Key: r.Key, LinkKey: run, Labels: model.Labels{Run: run, Workspace: r.Workspace}}
+	flow := emit.Flow{ID: r.Key, Run: run, Workspace: r.Workspace}
 	switch event {
 	case "began":
-		describe(&f, line, at)
-		f.Detail = cast(line)
+		describe(&flow, line, at)
+		flow.Members = members(line)
 		if r.Key != run {
-			f.ParentKey = r.keyOf(line.Get("under").Str)
+			flow.Parent = r.flowID(line.Get("under").Text())
 		}
 	case "called":
-		describe(&f, line, at)
-		f.Key = r.callee(line)
-		f.ParentKey = r.Key
-		if f.Key == "" {
-			f.Key = r.Key + " line " + strconv.Itoa(r.Lines)
-			r.Calls = append(r.Calls, call{f.Name, f.Key})
+		describe(&flow, line, at)
+		flow.ID = r.callee(line)
+		flow.Parent = r.Key
+		if flow.ID == "" {
+			flow.ID = emit.ID(r.Key, "line", strconv.Itoa(r.Lines))
+			r.Calls = append(r.Calls, call{Flow: flow.Name, Key: flow.ID})
 		}
 	case "returned":
-		f.Key = cmp.Or(r.callee(line), r.closeCall(line.Get("flow").Str))
-		f.End = at
+		flow.ID = cmp.Or(r.callee(line), r.closeCall(line.Get("flow").Text()))
+		flow.End = at
 	case "ended":
-		f.End = at
-		f.Status = line.Get("how").Str
-		f.Set(fact.Failed, f.Status == model.StatusFailed)
+		flow.End = at
+		flow.Status = line.Get("how").Text()
+		flow.Failed = flow.Status == model.StatusFailed
 	case "opened":
-		f = r.opened(line)
+		r.opened(line, w)
+		return
 	default:
 		return
 	}
-	if f.Key != "" || f.Session != "" {
-		out.Add(&f)
+	if flow.ID != "" {
+		w.Flow(flow)
 	}
 }
 
 // begin learns the run's roles, which a called flow's record may leave to the main one.
-func (r *record) begin(began gjson.Result) {
+func (r *recordParser) begin(began rawjson.Value) {
 	key := runOf(r.path)
 	main := began
-	if name := filepath.Base(r.path); began.Get("under").Str != "" && name != mainRecord(name) {
-		key = r.keyOf(name)
-		main = thread.First(filepath.Join(filepath.Dir(r.path), mainRecord(name)), "event", "began")
+	if name := filepath.Base(r.path); began.Get("under").Text() != "" && name != mainRecord(name) {
+		key = r.flowID(name)
+		main = producer.First(filepath.Join(filepath.Dir(r.path), mainRecord(name)), "event", "began")
 	}
 	if !main.Exists() {
 		return
 	}
 	r.Key = key
-	r.Workspace = main.Get("workspace").Str
+	r.Workspace = main.Get("workspace").Text()
 	r.Roles = map[string]string{}
-	for _, agent := range slices.Concat(began.Get("agents").Array(), main.Get("agents").Array()) {
-		if name := agent.Get("name").Str; name != "" {
-			r.Roles[name] = agent.Get("agent").Str
+	for _, agent := range slices.Concat(began.Get("agents").List(), main.Get("agents").List()) {
+		if name := agent.Get("name").Text(); name != "" {
+			r.Roles[name] = agent.Get("agent").Text()
 		}
 	}
 }
 
-// keyOf is the key of the flow that a record of this run is about.
-func (r *record) keyOf(name string) string {
+// flowID is the ID of the flow that a record of this run is about.
+func (r *recordParser) flowID(name string) string {
 	if name == mainRecord(name) {
 		return runOf(r.path)
 	}
-	return runOf(r.path) + " " + name
+	return emit.ID(runOf(r.path), name)
 }
 
-func (r *record) callee(line gjson.Result) string {
-	if name := cmp.Or(line.Get("epic").Str, line.Get("cycle").Str); name != "" {
-		return r.keyOf(name)
+func (r *recordParser) callee(line rawjson.Value) string {
+	if name := cmp.Or(line.Get("epic").Text(), line.Get("cycle").Text()); name != "" {
+		return r.flowID(name)
 	}
 	return ""
 }
 
 // closeCall takes the latest open call of a flow, for runs too old to name records.
-func (r *record) closeCall(flow string) string {
+func (r *recordParser) closeCall(flow string) string {
 	for i, c := range slices.Backward(r.Calls) {
 		if c.Flow == flow {
 			r.Calls = slices.Delete(r.Calls, i, i+1)
@@ -128,35 +125,37 @@ func (r *record) closeCall(flow string) string {
 	return ""
 }
 
-func (r *record) opened(line gjson.Result) fact.Fact {
-	agent := line.Get("agent").Str
-	f := fact.Fact{
-		Kind: fact.Session, Confidence: fact.Stated, Session: line.Get("session").Str, ForkedFrom: line.Get("parent").Str,
-		Labels: model.Labels{Run: runOf(r.path), Role: cmp.Or(r.Roles[agent], agent)},
+// opened reads whose a session of another CLI is.
+func (r *recordParser) opened(line rawjson.Value, w emit.Writer) {
+	agent := line.Get("agent").Text()
+	session := emit.Session{
+		ID:         line.Get("session").Text(),
+		ForkedFrom: line.Get("parent").Text(),
+		Labels:     model.Labels{Run: runOf(r.path), Role: cmp.Or(r.Roles[agent], agent)},
 	}
-	if account := line.Get("provider").Str; account != "local" {
-		f.Account = account
+	if account := line.Get("provider").Text(); account != "local" {
+		session.Labels.Account = account
 	}
-	return f
+	if session.ID != "" {
+		w.Session(session)
+	}
 }
 
-func describe(f *fact.Fact, line gjson.Result, at int64) {
-	task := line.Get("task").Str
-	f.Name = line.Get("flow").Str
-	f.Title = mask.Title(task)
-	f.Content.Input = task
-	f.Start = at
+func describe(flow *emit.Flow, line rawjson.Value, start model.Time) {
+	flow.Name = line.Get("flow").Text()
+	flow.Task = line.Get("task").Text()
+	flow.Start = start
 }
 
-// cast lists who takes part. It is the only trace of a person, who opens no session.
-func cast(began gjson.Result) string {
+// members lists who takes part. It is the only trace of a person, who opens no session.
+func members(began rawjson.Value) string {
 	var parts []string
-	for _, agent := range began.Get("agents").Array() {
-		backend := agent.Get("backend").Str
+	for _, agent := range began.Get("agents").List() {
+		backend := agent.Get("backend").Text()
 		if backend == "human" || agent.Get("person").Bool() {
 			backend = "person"
 		}
-		parts = append(parts, agent.Get("agent").Str+" ("+backend+")")
+		parts = append(parts, agent.Get("agent").Text()+" ("+backend+")")
 	}
 	return strings.Join(parts, ", ")
 }

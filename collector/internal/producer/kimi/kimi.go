@@ -7,23 +7,27 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/thread"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
 const mainAgent = "main"
 
-// Formats are the files that it writes: each agent's wire, and each session's state.
-var Formats = []*transcript.Format{{
-	Name: "Kimi Code", Version: 1, Roots: roots,
-	Recognises: func(_ string, record gjson.Result) bool {
-		switch record.Get("type").Str {
+// Producer is Kimi Code.
+var Producer = producer.Producer{
+	Name:    "kimi",
+	Sources: []*producer.Source{wires, states},
+}
+
+// wires are the logs of a session's agents, one each.
+var wires = &producer.Source{
+	Name:    "Kimi Code",
+	Version: 1,
+	Roots:   roots,
+	Recognises: func(_ string, record rawjson.Value) bool {
+		switch record.Get("type").Text() {
 		case "metadata":
 			return record.Get("protocol_version").Exists() && record.Get("created_at").Exists()
 		case "turn.prompt", "usage.record", "context.append_loop_event":
@@ -31,21 +35,26 @@ var Formats = []*transcript.Format{{
 		}
 		return false
 	},
-	NewReader: func(path string) transcript.Reader { return &reader{path: path} },
-}, {
-	Name: "Kimi Code session details", Version: 1,
-	Recognises: func(path string, record gjson.Result) bool {
+	NewParser: func(path string) producer.Parser { return &parser{path: path} },
+}
+
+// states are the files that describe a session.
+var states = &producer.Source{
+	Name:    "Kimi Code session details",
+	Version: 1,
+	Recognises: func(path string, record rawjson.Value) bool {
 		return strings.HasSuffix(path, "state.json") && record.Get("agents").IsObject() && record.Get("createdAt").Exists()
 	},
-	NewReader: func(path string) transcript.Reader { return &state{path} },
-}}
+	NewParser: func(path string) producer.Parser { return &stateParser{path} },
+}
 
-func roots(home transcript.Home) []transcript.Root {
-	return []transcript.Root{{
+func roots(home producer.Home) []producer.Root {
+	return []producer.Root{{
 		Folder: filepath.Join(home.Or("KIMI_CODE_HOME", ".kimi-code"), "sessions"),
 		Wants: func(within string, isFolder bool) bool {
 			if isFolder {
-				return strings.Count(within, "/") < 2 || path.Base(within) == "agents" || path.Base(path.Dir(within)) == "agents"
+				isOfAgents := path.Base(within) == "agents" || path.Base(path.Dir(within)) == "agents"
+				return strings.Count(within, "/") < 2 || isOfAgents
 			}
 			return path.Base(within) == "wire.jsonl" || path.Base(within) == "state.json"
 		},
@@ -60,34 +69,36 @@ func sessionOf(root, agent string) string {
 	return root + "/" + agent
 }
 
-// resolved follows links, since a file's place says whose it is.
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path) // Empty if the file has gone since.
-	return cmp.Or(target, path)
-}
+type stateParser struct{ path string }
 
-type state struct{ path string }
-
-func (s *state) Read(record gjson.Result, out *emit.Out) {
-	folder := filepath.Dir(resolved(s.path))
+func (s *stateParser) Parse(record rawjson.Value, w emit.Writer) {
+	folder := filepath.Dir(producer.Resolve(s.path)) // A file's real place says whose it is.
 	root := filepath.Base(folder)
-	origin := record.Get("forkedFrom").Str
-	workspace := cmp.Or(record.Get("cwd").Str, record.Get("workDir").Str)
+	origin := record.Get("forkedFrom").Text()
+	workspace := cmp.Or(record.Get("cwd").Text(), record.Get("workDir").Text())
 	if workspace == "" {
-		workspace = thread.First(filepath.Join(transcript.Up(folder, 3), "session_index.jsonl"), "sessionId", root).Get("workDir").Str
+		index := filepath.Join(producer.Ancestor(folder, 3), "session_index.jsonl")
+		workspace = producer.First(index, "sessionId", root).Get("workDir").Text()
 	}
-	out.Add(&fact.Fact{
-		Kind: fact.Session, Confidence: fact.Stated, Session: root, ForkedFrom: origin, Title: mask.Title(record.Get("title").Str),
-		Start: transcript.Time(record.Get("createdAt")), Seen: transcript.Time(record.Get("updatedAt")), Labels: model.Labels{Workspace: workspace},
+	w.Session(emit.Session{
+		ID:         root,
+		ForkedFrom: origin,
+		Title:      record.Get("title").Text(),
+		Start:      producer.Time(record.Get("createdAt")),
+		Updated:    producer.Time(record.Get("updatedAt")),
+		Labels:     model.Labels{Workspace: workspace},
 	})
-	record.Get("agents").ForEach(func(id, agent gjson.Result) bool {
-		if id.Str != mainAgent {
-			above := cmp.Or(agent.Get("labels.parentAgentId").Str, agent.Get("parentAgentId").Str, mainAgent)
-			out.Add(&fact.Fact{
-				Kind: fact.Session, Confidence: fact.Stated, Session: sessionOf(root, id.Str), ParentSession: sessionOf(root, above),
-				ForkedFrom: sessionOf(origin, id.Str), Title: mask.Title(agent.Get("swarmItem").Str),
-			})
+
+	for id, agent := range record.Get("agents").Members() {
+		if id == mainAgent {
+			continue
 		}
-		return true
-	})
+		parent := cmp.Or(agent.Get("labels.parentAgentId").Text(), agent.Get("parentAgentId").Text(), mainAgent)
+		w.Session(emit.Session{
+			ID:         sessionOf(root, id),
+			Parent:     sessionOf(root, parent),
+			ForkedFrom: sessionOf(origin, id),
+			Title:      agent.Get("swarmItem").Text(),
+		})
+	}
 }

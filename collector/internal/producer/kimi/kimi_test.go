@@ -4,15 +4,15 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/collector/internal/producer/kimi"
-	"github.com/hmz/hmz/collector/internal/thread/threadtest"
+	"github.com/hmz/hmz/collector/internal/producertest"
 )
 
-func TestHomes(t *testing.T) { threadtest.Run(t) }
+func TestHomes(t *testing.T) { producertest.CheckHomes(t) }
 
-func FuzzRead(f *testing.F) { threadtest.Fuzz(f, kimi.Formats) }
+func FuzzRead(f *testing.F) { producertest.Fuzz(f, kimi.Producer.Sources) }
 
 func TestTextCanBeKeptOutOfCursors(t *testing.T) {
-	threadtest.Forgets(t, kimi.Formats[0], `{"type":"turn.prompt","input":"private","time":1}
+	producertest.CheckRedacts(t, kimi.Producer.Sources[0], `{"type":"turn.prompt","input":"private","time":1}
 {"type":"turn.steer","input":"private"}
 {"type":"permission.record_approval_result","action":"private"}
 {"type":"context.append_loop_event","event":{"type":"tool.call","name":"Bash","args":{"command":"private"}}}`)

@@ -2,13 +2,11 @@ package kimi
 
 import (
 	"cmp"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/thread"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -17,39 +15,31 @@ type step struct {
 	ID      string `json:"ID"`
 	Attempt string `json:"Attempt"`
 	// The attempt's start, its last content and its first call.
-	Sent      int64         `json:"Sent"`
-	Heard     int64         `json:"Heard"`
-	Called    int64         `json:"Called"`
+	Sent      model.Time    `json:"Sent"`
+	LastPart  model.Time    `json:"Heard"`
+	Called    model.Time    `json:"Called"`
 	Requested bool          `json:"Requested"`
 	Ended     bool          `json:"Ended"`
 	Recorded  bool          `json:"Recorded"` // A usage record has been matched with it.
 	Usage     *model.Tokens `json:"Usage"`
 
 	// The tool that a person was asked to allow.
-	Asked   string `json:"Asked"`
-	Action  string `json:"Action"`
-	Decided int64  `json:"Decided"`
+	Asked   string     `json:"Asked"`
+	Action  string     `json:"Action"`
+	Decided model.Time `json:"Decided"`
 }
 
 type compaction struct {
-	Began  int64 `json:"Began"`
-	Billed bool  `json:"Billed"`
+	Began  model.Time `json:"Began"`
+	Billed bool       `json:"Billed"`
 }
 
-func (r *reader) loop(event gjson.Result) {
-	switch event.Get("type").Str {
+func (r *parser) loopEvent(event rawjson.Value) {
+	switch event.Get("type").Text() {
 	case "step.begin":
 		r.beginStep(event)
 	case "content.part":
-		f := r.attempt()
-		part := event.Get("part")
-		emit.Answer(&f, part.Get("text").Str, part.Get("think").Str)
-		if f.Content.Output == "" {
-			f.Confidence = fact.Guessed // What was said makes a better title than what was thought.
-		}
-		f.End = r.Clock
-		r.Step.Heard = r.Clock
-		r.Add(&f)
+		r.contentPart(event.Get("part"))
 	case "tool.call":
 		r.Step.Called = cmp.Or(r.Step.Called, r.Clock)
 		r.toolCall(event)
@@ -60,7 +50,20 @@ func (r *reader) loop(event gjson.Result) {
 	}
 }
 
-func (r *reader) beginStep(event gjson.Result) {
+func (r *parser) contentPart(part rawjson.Value) {
+	request := r.attempt()
+	request.End = r.Clock
+	request.Text = part.Get("text").Text()
+	request.Reasoning = part.Get("think").Text()
+	if request.Text != "" {
+		r.Out().Request(request)
+	} else {
+		r.Out().RequestHint(request) // What was said makes a better title than what was thought.
+	}
+	r.Step.LastPart = r.Clock
+}
+
+func (r *parser) beginStep(event rawjson.Value) {
 	// Protocol 1.4 does not say that a turn failed, so a steer may have opened this one.
 	id := event.Get("turnId").String()
 	if r.TurnID != "" && id != "" && id != r.TurnID {
@@ -71,32 +74,34 @@ func (r *reader) beginStep(event gjson.Result) {
 	r.TurnID = id
 	r.Steer = ""
 	r.Steered = 0
-	r.Step = step{ID: event.Get("uuid").Str, Attempt: r.newKey("request"), Sent: r.Clock}
+	r.Step = step{ID: event.Get("uuid").Text(), Attempt: r.newID("request"), Sent: r.Clock}
 }
 
-// attempt starts the fact of the model call that is under way.
-func (r *reader) attempt() fact.Fact {
+// attempt describes the model call that is under way.
+func (r *parser) attempt() emit.Request {
 	if r.Step.Attempt == "" {
-		r.Step.Attempt = r.newKey("request")
+		r.Step.Attempt = r.newID("request")
 		r.Step.Sent = r.Clock
 	}
-	f := r.Fact(fact.Request, r.Step.Attempt)
-	f.Start = r.Step.Sent
-	f.Provider = r.Provider
-	f.Model = r.Model
-	f.Effort = r.Effort
-	return f
+	return emit.Request{
+		ID:       r.Step.Attempt,
+		Parent:   r.Turn,
+		Start:    r.Step.Sent,
+		Provider: r.Provider,
+		Model:    r.Model,
+		Effort:   r.Effort,
+	}
 }
 
 // send reads an attempt going out. A second one in a step means that the first failed.
-func (r *reader) send(record gjson.Result) {
-	compacts := record.Get("kind").Str == "compaction"
+func (r *parser) send(record rawjson.Value) {
+	compacts := record.Get("kind").Is("compaction")
 	if r.Step.Requested {
 		r.abandon(r.Clock, "the request was sent again")
 		r.Step = step{ID: r.Step.ID}
 	}
-	r.Provider = record.Get("provider").Str
-	r.Model = cmp.Or(record.Get("model").Str, record.Get("modelAlias").Str, r.Model)
+	r.Provider = record.Get("provider").Text()
+	r.Model = cmp.Or(record.Get("model").Text(), record.Get("modelAlias").Text(), r.Model)
 	r.setEffort(record)
 	if compacts {
 		r.Compaction = compaction{Began: r.Clock}
@@ -105,108 +110,114 @@ func (r *reader) send(record gjson.Result) {
 	r.Step.Sent = r.Clock
 	r.Step.Requested = true
 	r.Compaction = compaction{}
-	f := r.attempt()
-	r.Add(&f)
+	r.Out().Request(r.attempt())
 }
 
 // abandon ends an attempt whose step will not end, as a failure if one is given.
-func (r *reader) abandon(at int64, failure string) {
+func (r *parser) abandon(at model.Time, failure string) {
 	if s := &r.Step; s.Requested && !s.Ended {
-		f := r.Ending(fact.Request, s.Attempt)
-		f.End = cmp.Or(s.Heard, s.Called, at)
+		request := emit.Request{ID: s.Attempt, End: cmp.Or(s.LastPart, s.Called, at)}
 		if failure != "" && s.Called == 0 {
-			emit.Failure(&f, failure)
+			request.Fail(failure)
 		}
-		r.Add(&f)
+		r.Out().Request(request)
 		s.Requested = false
 	}
 }
 
 // endStep reads what is written only once the step's tools have run.
-func (r *reader) endStep(event gjson.Result) {
-	id := event.Get("uuid").Str
+func (r *parser) endStep(event rawjson.Value) {
+	id := event.Get("uuid").Text()
 	if r.Step.Ended && (id == "" || id != r.Step.ID) {
 		r.Step = step{ID: id}
 	}
-	f := r.attempt()
+	request := r.attempt()
 	s := &r.Step
-	f.Confidence = fact.Measured
-	f.FirstToken = transcript.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
-	f.End = cmp.Or(s.Called, r.Clock)
-	// A call is written only once a person has allowed it.
-	if streamed := transcript.Milliseconds(event.Get("llmStreamDurationMs")); streamed > 0 {
-		f.End = min(f.End, s.Sent+f.FirstToken+streamed)
-	}
-	f.End = max(f.End, s.Heard)
-	if s.Heard != 0 && s.Called == 0 {
-		f.End = s.Heard
-	}
+	request.FirstToken = producer.Milliseconds(event.Get("llmFirstTokenLatencyMs"))
+	request.End = s.responseEnd(r.Clock, request.FirstToken, producer.Milliseconds(event.Get("llmStreamDurationMs")))
 	if usage := event.Get("usage"); usage.IsObject() {
-		f.SetUsage(tokens(usage))
-		s.Usage = new(f.Tokens)
+		s.Usage = new(tokens(usage))
+		request.Usage = emit.ExclusiveUsage(*s.Usage)
 	}
-	reason := event.Get("finishReason").Str
-	f.Set(fact.Failed, reason == "error")
-	f.Set(fact.Final, reason != "tool_use" && (reason != "" || s.Called == 0))
-	r.Add(&f)
+	reason := event.Get("finishReason").Text()
+	request.Failed = reason == "error"
+	request.Final = reason != "tool_use" && (reason != "" || s.Called == 0)
+	r.Out().TimedRequest(request)
+
 	s.Ended = true
-	r.Busy = r.Busy && !f.Is(fact.Final)
-	if s.Decided > f.End {
-		wait := r.Fact(fact.Wait, s.Attempt+" wait")
-		wait.Name = s.Asked
-		wait.Title = s.Action
-		wait.Start = f.End
-		wait.End = s.Decided
-		r.Add(&wait)
+	r.Busy = r.Busy && !request.Final
+	if s.Decided > request.End {
+		r.Out().Wait(emit.Wait{
+			Cause: s.Attempt, Parent: r.Turn, Start: request.End, End: s.Decided, Tool: s.Asked, Question: s.Action,
+		})
 	}
-	if f.Is(fact.Final) && s.Called != 0 { // Its tools ran after its last word.
-		r.End(r.Clock, "")
+	if request.Final && s.Called != 0 { // Its tools ran after its last word.
+		r.EndTurn("")
 	}
 }
 
-// record reads usage that is a step's over again, or else a request of its own.
-func (r *reader) record(record gjson.Result) {
+// responseEnd is when the model finished, in a step that ends now.
+func (s *step) responseEnd(now model.Time, firstToken, streamed time.Duration) model.Time {
+	if s.LastPart != 0 && s.Called == 0 {
+		return s.LastPart
+	}
+	end := cmp.Or(s.Called, now)
+	if streamed > 0 { // A call is written only once a person has allowed it.
+		end = min(end, s.Sent.Add(firstToken+streamed))
+	}
+	return max(end, s.LastPart)
+}
+
+// usageRecord reads usage that is a step's over again, or else a request of its own.
+func (r *parser) usageRecord(record rawjson.Value) {
 	used := tokens(record.Get("usage"))
-	scope := record.Get("usageScope").Str
-	s := &r.Step
-	f := r.Fact(fact.Request, "")
-	f.Provider = r.Provider
-	f.Model = cmp.Or(r.Model, record.Get("model").Str)
-	f.Effort = r.Effort
-	f.End = r.Clock
-	switch {
+	scope := record.Get("usageScope").Text()
+	request := emit.Request{
+		Parent:   r.Turn,
+		Start:    r.Clock,
+		End:      r.Clock,
+		Provider: r.Provider,
+		Model:    cmp.Or(r.Model, record.Get("model").Text()),
+		Effort:   r.Effort,
+		Usage:    emit.ExclusiveUsage(used),
+	}
+
+	switch s := &r.Step; {
 	case scope == "session" || scope == "" && r.Compaction.Began != 0:
-		f.Key = r.newKey("request")
-		f.Purpose = thread.Compaction
-		f.Start = cmp.Or(r.Compaction.Began, r.Clock)
+		request.ID = r.newID("request")
+		request.Purpose = emit.PurposeCompaction
+		request.Start = cmp.Or(r.Compaction.Began, r.Clock)
 		r.Compaction.Billed = true
 	case s.Attempt != "" && !s.Recorded && (s.Usage == nil || *s.Usage == used):
-		f.Key = s.Attempt
-		f.Start = s.Sent
-		f.End = cmp.Or(s.Heard, s.Called, r.Clock)
+		request.ID = s.Attempt
+		request.Start = s.Sent
+		request.End = cmp.Or(s.LastPart, s.Called, r.Clock)
 		s.Recorded = true
 	default:
-		f.Key = r.newKey("request")
-		f.Set(fact.Final, !r.Busy)
+		request.ID = r.newID("request")
+		request.Final = !r.Busy
 	}
-	f.SetUsage(used)
-	r.Add(&f)
+	r.Out().Request(request)
 }
 
-func (r *reader) compact(stage string) {
-	outcome := map[string]string{"complete": "accepted", "cancel": "skipped"}[stage]
-	if outcome != "" && !r.Compaction.Billed {
-		r.Conclude(r.newKey("outcome"), thread.Compaction, outcome)
+// compactionOutcomes are by the stage with which a compaction ends.
+var compactionOutcomes = map[string]string{"complete": "accepted", "cancel": "skipped"}
+
+func (r *parser) compact(stage string) {
+	if outcome := compactionOutcomes[stage]; outcome != "" && !r.Compaction.Billed {
+		r.EndSideRequest(r.newID("outcome"), emit.PurposeCompaction, outcome)
 	}
-	r.Compaction = (compaction{})
+	r.Compaction = compaction{}
 	if stage == "begin" {
 		r.Compaction.Began = r.Clock
 	}
 }
 
-func tokens(usage gjson.Result) model.Tokens {
+func tokens(usage rawjson.Value) model.Tokens {
 	return model.Tokens{
-		Input: usage.Get("inputOther").Int(), Output: usage.Get("output").Int(),
-		CacheRead: usage.Get("inputCacheRead").Int(), CacheWrite: usage.Get("inputCacheCreation").Int(),
+		Input:      usage.Get("inputOther").Int(),
+		Output:     usage.Get("output").Int(),
+		CacheRead:  usage.Get("inputCacheRead").Int(),
+		CacheWrite: usage.Get("inputCacheCreation").Int(),
 	}
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -22,58 +20,77 @@ type call struct {
 
 const asksPerson = "AskUserQuestion"
 
-func (r *reader) toolCall(event gjson.Result) {
-	id := event.Get("toolCallId").Str
+func (r *parser) toolCall(event rawjson.Value) {
+	id := event.Get("toolCallId").Text()
 	args := event.Get("args")
-	f := r.Fact(fact.Tool, r.newKey("tool")) // Ids such as Read_0 repeat.
-	emit.Call(&f, event.Get("name").Str, args.Raw)
-	r.Add(&f)
-	c := call{Key: f.Key, Name: f.Name, Title: f.Title}
-	switch f.Name {
+	c := call{Key: r.newID("tool"), Name: event.Get("name").Text()} // Ids such as Read_0 repeat.
+	c.Title = r.Out().ToolCall(emit.ToolCall{ID: c.Key, Parent: r.Turn, Start: r.Clock, Name: c.Name, Input: args.Raw()})
+
+	switch c.Name {
 	case "Agent", "TaskStop", "CronDelete":
-		c.Subject = cmp.Or(args.Get("resume").Str, args.Get("task_id").Str, args.Get("id").Str)
+		c.Subject = cmp.Or(args.Get("resume").Text(), args.Get("task_id").Text(), args.Get("id").Text())
 	case asksPerson:
-		wait := r.Fact(fact.Wait, f.Key+" wait")
-		wait.Name = f.Name
-		wait.Title = mask.Title(args.Get("questions.0.question").Str)
-		r.Add(&wait)
+		question := args.Get("questions.0.question").Text()
+		r.Out().Wait(emit.Wait{Cause: c.Key, Parent: r.Turn, Start: r.Clock, Tool: c.Name, Question: question})
 	}
+
 	if r.Calls == nil {
 		r.Calls = map[string]call{}
 	}
 	r.Calls[id] = c
 }
 
-func (r *reader) toolResult(event gjson.Result) {
-	id := event.Get("toolCallId").Str
+func (r *parser) toolResult(event rawjson.Value) {
+	id := event.Get("toolCallId").Text()
 	result := event.Get("result")
 	c, known := r.Calls[id]
 	if !known {
 		return
 	}
 	delete(r.Calls, id)
-	output := emit.Text(result.Get("output"))
-	f := r.Ending(fact.Tool, c.Key)
-	f.Content.Output = output
-	f.Set(fact.Failed, result.Get("isError").Bool())
-	r.Add(&f)
-	switch key := c.Key + " task"; {
+	output := producer.Text(result.Get("output"))
+	failed := result.Get("isError").Bool()
+	r.Out().ToolResult(emit.ToolResult{Call: c.Key, At: r.Clock, Output: output, Failed: failed})
+
+	switch {
 	case c.Name == asksPerson:
-		r.Add(new(r.Ending(fact.Wait, c.Key+" wait")))
+		r.Out().Wait(emit.Wait{Cause: c.Key, End: r.Clock})
 	case c.Name == "Agent" && c.Subject == "" && field(output, "agent_id") != "":
-		child := fact.Fact{Confidence: fact.Stated, Session: sessionOf(r.Root, field(output, "agent_id")), ParentSession: r.Session, ParentKey: c.Key, Title: c.Title}
-		child.Set(fact.Background, field(output, "task_id") != "")
-		r.Describe(child)
-	case f.Is(fact.Failed):
-	case c.Name == "Bash" && field(output, "status") == "running" && field(output, "task_id") != "":
-		r.ChangeTask(key, field(output, "task_id"), model.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
-	case c.Name == "CronCreate" && field(output, "id") != "":
-		job := fact.Fact{Name: "cron", Title: c.Title, Detail: field(output, "cron")}
-		job.Set(fact.Final, field(output, "recurring") == "false")
-		r.ChangeTask(key, field(output, "id"), model.StatusRunning, job)
-	case (c.Name == "TaskStop" || c.Name == "CronDelete") && c.Subject != "":
-		r.ChangeTask(key, c.Subject, model.StatusStopped, fact.Fact{})
+		r.Out().Session(emit.Session{
+			ID:         sessionOf(r.Root, field(output, "agent_id")),
+			Parent:     r.Session,
+			Call:       c.Key,
+			Title:      c.Title,
+			Background: field(output, "task_id") != "",
+		})
+	case !failed:
+		if change := taskChangeOf(c, output); change.Task != "" {
+			change.ID = emit.ID(c.Key, "task")
+			r.ChangeTask(change)
+		}
 	}
+}
+
+// taskChangeOf reads the background work that a call began or stopped. Its Task is empty if there is none.
+func taskChangeOf(c call, output string) emit.TaskChange {
+	switch {
+	case c.Name == "Bash" && field(output, "status") == "running":
+		return emit.TaskChange{
+			Task: field(output, "task_id"), Status: model.StatusRunning, Type: emit.TaskShell, Title: c.Title,
+		}
+	case c.Name == "CronCreate":
+		return emit.TaskChange{
+			Task:     field(output, "id"),
+			Status:   model.StatusRunning,
+			Type:     emit.TaskCron,
+			Title:    c.Title,
+			Schedule: field(output, "cron"),
+			Once:     field(output, "recurring") == "false",
+		}
+	case c.Name == "TaskStop" || c.Name == "CronDelete":
+		return emit.TaskChange{Task: c.Subject, Status: model.StatusStopped}
+	}
+	return emit.TaskChange{}
 }
 
 // field is a value among the "name: value" lines with which a result begins.
@@ -90,27 +107,27 @@ func field(output, name string) string {
 	return ""
 }
 
-// woken reads what the origin of a prompt says of background work.
-func (r *reader) woken(origin gjson.Result) {
-	if job := origin.Get("jobId").Str; origin.Get("kind").Str == "cron_job" && job != "" {
-		r.ChangeTask(r.newKey("task"), job, model.StatusFired, fact.Fact{})
+// promptOrigin reads what the origin of a prompt says of background work.
+func (r *parser) promptOrigin(origin rawjson.Value) {
+	if job := origin.Get("jobId").Text(); origin.Get("kind").Is("cron_job") && job != "" {
+		r.ChangeTask(emit.TaskChange{ID: r.newID("task"), Task: job, Status: model.StatusFired})
 	} else {
 		r.endTask(origin)
 	}
 }
 
-func (r *reader) endTask(task gjson.Result) {
-	id := task.Get("taskId").Str
-	status := emit.Status(task.Get("status").Str)
+func (r *parser) endTask(task rawjson.Value) {
+	id := task.Get("taskId").Text()
+	status := emit.Status(task.Get("status").Text())
 	if id == "" {
 		return
 	}
 	if status == "timed_out" || status == "lost" {
 		status = model.StatusFailed
 	}
-	var f fact.Fact
-	if agent := task.Get("agentId").Str; agent != "" {
-		f.To = sessionOf(r.Root, agent)
+	change := emit.TaskChange{ID: r.newID("task"), Task: id, Status: cmp.Or(status, model.StatusDone)}
+	if agent := task.Get("agentId").Text(); agent != "" {
+		change.Runs = sessionOf(r.Root, agent)
 	}
-	r.ChangeTask(r.newKey("task"), id, cmp.Or(status, model.StatusDone), f)
+	r.ChangeTask(change)
 }

@@ -5,38 +5,34 @@ package native
 import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/producer/genai"
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/schemas"
 )
 
-// Dialect goes just before that of the GenAI conventions.
-var Dialect = otlp.Dialect{Span: span, Log: log}
+// Producer is hmz itself. Its dialect goes just before that of the GenAI conventions.
+var Producer = producer.Producer{Name: "hmz", Dialect: otlp.Dialect{Span: span, Log: log}}
 
-func span(r *otlp.Record, out *emit.Out) bool {
-	if !r.Has(schemas.Launcher, schemas.TaskID) {
-		return false
-	}
-	if r.True(schemas.Launcher) {
-		r.Flags |= fact.Launcher
-	}
+// span notes what hmz's attributes say of a span, and leaves the span to the next dialect.
+func span(r *otlp.Record, _ emit.Writer) bool {
+	r.Traits.Launcher = r.True(schemas.Launcher)
 	if workflow := r.Text(schemas.TaskID); workflow != "" && r.Has(genai.Conversation) {
-		// Its own prompt says more than the call that started the whole workflow.
-		turn := genai.Describe(r)
-		out.Add(&fact.Fact{Kind: fact.Session, Confidence: fact.Stated, Session: turn.Session, Series: workflow, Title: turn.Title})
+		r.Traits.Workflow = workflow
 	}
 	return false
 }
 
-func log(r *otlp.Record, out *emit.Out) bool {
+func log(r *otlp.Record, w emit.Writer) bool {
 	if r.Name != schemas.EventAction {
 		return false
 	}
-	f := fact.Action(r.Text(schemas.ActionName), r.Text(schemas.ActionResult), r.Text(schemas.ActionText), r.Text(schemas.ActionError))
-	f.Key = r.Identity()
-	f.Session = r.Text(genai.Conversation)
-	f.Start = r.Start
-	f.End = r.Start
-	out.Add(&f)
+	w.In(r.Text(genai.Conversation)).Action(emit.Action{
+		ID:     r.Identity(),
+		At:     r.Start,
+		Name:   r.Text(schemas.ActionName),
+		Result: r.Text(schemas.ActionResult),
+		Text:   r.Text(schemas.ActionText),
+		Error:  r.Text(schemas.ActionError),
+	})
 	return true
 }

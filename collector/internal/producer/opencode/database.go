@@ -11,20 +11,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	_ "modernc.org/sqlite" // The driver.
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Times in the database, and so marks, are Unix milliseconds.
+// Times in the database, and so checkpoints, are Unix milliseconds.
 const (
-	// lateCommit is how long after it is stamped a row may become visible.
+	// lateCommit is how long after its time_updated a row may become visible.
 	lateCommit = 5_000
 	// longestStep bounds the messages that are searched for a changed part, since
 	// no index finds one. A step that takes longer is read when it ends.
@@ -33,8 +30,10 @@ const (
 
 // The same file holds credentials: only these tables are ever read.
 const (
-	tablesQuery   = `SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')`
-	sessionsQuery = `SELECT id, coalesce(parent_id, ''), directory, title, time_created, time_updated FROM session WHERE time_updated >= ?`
+	tablesQuery = `
+		SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')`
+	sessionsQuery = `
+		SELECT id, coalesce(parent_id, ''), directory, title, time_created, time_updated FROM session WHERE time_updated >= ?`
 	// A fork begins with copies of its origin's messages, which keep their times.
 	messagesQuery = `
 		SELECT m.id, m.session_id, m.time_created, m.time_updated, m.data
@@ -47,21 +46,25 @@ const (
 // A scan reads the rows that have changed, from one snapshot of the database.
 type scan struct {
 	tx            *sql.Tx
-	out           *emit.Out
-	flush         func() error
+	w             emit.Writer
+	rowDone       func() error
 	since, newest int64
 }
 
 // readOnly addresses a database so that nothing is written to it or beside it.
 func readOnly(path string) string {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}
+	address := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "mode=ro&_pragma=busy_timeout(5000)",
+	}
 	if _, err := os.Stat(path + "-wal"); errors.Is(err, fs.ErrNotExist) {
 		address.RawQuery += "&immutable=1" // Else SQLite would make a log.
 	}
 	return address.String()
 }
 
-func readDatabase(ctx context.Context, path string, since int64, out *emit.Out, flush func() error) (int64, error) {
+func readDatabase(ctx context.Context, path string, since int64, w emit.Writer, rowDone func() error) (int64, error) {
 	began := time.Now().UnixMilli()
 	db, err := sql.Open("sqlite", readOnly(path))
 	if err != nil {
@@ -77,9 +80,9 @@ func readDatabase(ctx context.Context, path string, since int64, out *emit.Out, 
 	if err := tx.QueryRowContext(ctx, tablesQuery).Scan(&tables); err != nil {
 		return 0, err
 	} else if tables != 3 {
-		return 0, transcript.ErrForeign
+		return 0, producer.ErrForeign
 	}
-	s := scan{tx: tx, out: out, flush: flush, since: since}
+	s := scan{tx: tx, w: w, rowDone: rowDone, since: since}
 	if err := s.sessions(ctx); err != nil {
 		return 0, err
 	}
@@ -109,16 +112,19 @@ func (s *scan) sessions(ctx context.Context) error {
 	var created, updated int64
 	rows, err := s.tx.QueryContext(ctx, sessionsQuery, s.since)
 	return each(rows, err, func() error {
-		f := fact.Fact{
-			Kind: fact.Session, Session: id, ParentSession: parent, Start: nanoseconds(created), Seen: nanoseconds(updated),
-			Labels: model.Labels{CLI: cli, Workspace: directory},
+		session := emit.Session{
+			ID:      id,
+			Parent:  parent,
+			Start:   timeOf(created),
+			Updated: timeOf(updated),
+			Labels:  model.Labels{CLI: cli, Workspace: directory},
 		}
 		if !strings.HasPrefix(title, "New session - ") {
-			f.Title = mask.Title(title)
+			session.Title = title
 		}
-		s.out.Add(&f)
+		s.w.SessionHint(session)
 		s.newest = max(s.newest, updated)
-		return s.flush()
+		return s.rowDone()
 	}, &id, &parent, &directory, &title, &created, &updated)
 }
 
@@ -128,18 +134,19 @@ func (s *scan) messages(ctx context.Context) error {
 		return err
 	}
 	defer parts.Close()
-	m := message{out: s.out}
+	var m message
 	var p part
 	var data, partData string
 	var updated, partUpdated int64
 	rows, err := s.tx.QueryContext(ctx, messagesQuery, s.since, longestStep)
 	return each(rows, err, func() error {
-		m.Result = s.parse(data)
+		m.w = s.w.In(m.session)
+		m.Value = s.parse(data)
 		m.parts = m.parts[:0]
 		s.newest = max(s.newest, updated)
 		rows, err := parts.QueryContext(ctx, m.id)
 		if err := each(rows, err, func() error {
-			p.Result = s.parse(partData)
+			p.Value = s.parse(partData)
 			p.changed = partUpdated >= s.since || updated >= s.since
 			m.parts = append(m.parts, p)
 			s.newest = max(s.newest, partUpdated)
@@ -148,16 +155,19 @@ func (s *scan) messages(ctx context.Context) error {
 			return err
 		}
 		m.read()
-		return s.flush()
+		return s.rowDone()
 	}, &m.id, &m.session, &m.created, &updated, &data)
 }
 
-func (s *scan) parse(data string) gjson.Result {
+func (s *scan) parse(data string) rawjson.Value {
 	if _, err := rawjson.Check(data); err != nil {
-		s.out.Refusal = err
-		return gjson.Result{}
+		s.w.Reject(err)
+		return rawjson.Value{}
 	}
-	return gjson.Parse(data)
+	return rawjson.Parse(data)
 }
 
-func nanoseconds(milliseconds int64) int64 { return min(max(milliseconds, -1), 9e12) * 1e6 }
+// timeOf converts Unix milliseconds.
+func timeOf(milliseconds int64) model.Time {
+	return model.Time(min(max(milliseconds, -1), 9e12)) * model.Time(time.Millisecond)
+}

@@ -4,37 +4,30 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // A message is a row with its parts. Work is left to find its turn by time, since
 // it may answer a message that opencode wrote in the user's name.
 type message struct {
-	gjson.Result
-	out         *emit.Out
+	rawjson.Value
+	w           emit.Writer // For the session.
 	id, session string
-	created     int64
+	created     int64 // Unix milliseconds, as in the database.
 	parts       []part
 }
 
 type part struct {
-	gjson.Result
+	rawjson.Value
 	id      string
-	created int64
+	created int64 // Unix milliseconds, as in the database.
 	changed bool
 }
 
-func (m *message) fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, Session: m.session, Start: nanoseconds(m.created)}
-}
-
 func (m *message) read() {
-	switch m.Get("role").Str {
+	switch m.Get("role").Text() {
 	case "user":
 		m.prompt()
 	case "assistant":
@@ -46,26 +39,21 @@ func (m *message) prompt() {
 	var texts []string
 	typed := false
 	for _, p := range m.parts {
-		switch kind := p.Get("type").Str; {
+		switch kind := p.Get("type").Text(); {
 		case kind == "compaction":
-			f := m.fact(fact.Event, p.id)
-			f.Name = "compacted"
-			f.End = f.Start
-			m.out.Add(&f)
+			m.w.Compaction(emit.Compaction{ID: p.id, Start: timeOf(m.created), End: timeOf(m.created)})
 		case kind == "text" && !p.Get("synthetic").Bool():
 			typed = true
-			texts = append(texts, p.Get("text").Str)
+			texts = append(texts, p.Get("text").Text())
 		case kind == "subtask":
 			typed = true
-			texts = append(texts, p.Get("prompt").Str)
+			texts = append(texts, p.Get("prompt").Text())
 		case kind == "file":
 			typed = true
 		}
 	}
 	if typed {
-		f := m.fact(fact.Turn, m.id)
-		emit.Prompt(&f, strings.Join(texts, "\n"))
-		m.out.Add(&f)
+		m.w.Turn(emit.Turn{ID: m.id, Start: timeOf(m.created), Prompt: strings.Join(texts, "\n")})
 	}
 }
 
@@ -73,11 +61,11 @@ func (m *message) response() {
 	var said, thought []string
 	var steps []part
 	for _, p := range m.parts {
-		switch p.Get("type").Str {
+		switch p.Get("type").Text() {
 		case "text":
-			said = append(said, p.Get("text").Str)
+			said = append(said, p.Get("text").Text())
 		case "reasoning":
-			thought = append(thought, p.Get("text").Str)
+			thought = append(thought, p.Get("text").Text())
 		case "step-finish":
 			steps = append(steps, p)
 		case "tool":
@@ -86,109 +74,126 @@ func (m *message) response() {
 			}
 		}
 	}
-	f := m.fact(fact.Request, m.id)
-	f.Model = m.Get("modelID").Str
-	f.Provider = m.Get("providerID").Str
-	f.End = nanoseconds(m.Get("time.completed").Int())
-	if variant := m.Get("variant").Str; variant != "default" {
-		f.Effort = variant
+
+	request := emit.Request{
+		ID:       m.id,
+		Start:    timeOf(m.created),
+		End:      timeOf(m.Get("time.completed").Int()),
+		Model:    m.Get("modelID").Text(),
+		Provider: m.Get("providerID").Text(),
 	}
-	if m.Get("summary").Raw == "true" {
-		f.Purpose = "compaction"
+	if variant := m.Get("variant").Text(); variant != "default" {
+		request.Effort = variant
 	}
+	if m.Get("summary").IsTrue() {
+		request.Purpose = emit.PurposeCompaction
+	}
+
 	// Old versions made several requests in one message, which holds the usage of the last.
-	usage := m.Result
+	usage := m.Value
 	if len(steps) > 1 {
 		for _, step := range steps[:len(steps)-1] {
-			earlier := f
-			earlier.Key = step.id
-			earlier.End = nanoseconds(step.created)
-			use(&earlier, step.Result)
-			m.out.Add(&earlier)
-			f.Start = earlier.End
+			earlier := request
+			earlier.ID = step.id
+			earlier.End = timeOf(step.created)
+			setUsage(&earlier, step.Value)
+			m.w.Request(earlier)
+			request.Start = earlier.End
 		}
-		usage = steps[len(steps)-1].Result
+		usage = steps[len(steps)-1].Value
 	}
-	use(&f, usage)
-	if f.End != 0 {
-		emit.Answer(&f, strings.Join(said, "\n"), strings.Join(thought, "\n"))
+	setUsage(&request, usage)
+
+	if request.End != 0 {
+		request.Text = strings.Join(said, "\n")
+		request.Reasoning = strings.Join(thought, "\n")
 	}
-	f.Set(fact.Final, isFinal(m.Get("finish").Str))
+	request.Final = isFinal(m.Get("finish").Text())
 	if failure := m.Get("error"); failure.IsObject() {
-		if name := failure.Get("name").Str; name == "MessageAbortedError" {
-			m.endTurn(f.End, model.StatusInterrupted)
-		} else if emit.Failure(&f, cmp.Or(failure.Get("data.message").Str, name)); name != "ContextOverflowError" {
-			m.endTurn(f.End, model.StatusFailed)
-		}
+		m.failed(&request, failure)
 	}
-	m.out.Add(&f)
+	m.w.Request(request)
 }
 
-func (m *message) endTurn(at int64, status string) {
-	if key := m.Get("parentID").Str; key != "" && at != 0 {
-		m.out.Add(&fact.Fact{Kind: fact.Turn, Confidence: fact.Stated, Flags: fact.Provisional, Key: key, Session: m.session, End: at, Status: status})
+// failed reads the error of a response. After an overflow the turn goes on with a compaction.
+func (m *message) failed(request *emit.Request, failure rawjson.Value) {
+	name := failure.Get("name").Text()
+	if name == "MessageAbortedError" {
+		m.endTurn(request.End, model.StatusInterrupted)
+		return
+	}
+	request.Fail(cmp.Or(failure.Get("data.message").Text(), name))
+	if name != "ContextOverflowError" {
+		m.endTurn(request.End, model.StatusFailed)
 	}
 }
 
-// use records the usage of a message or a step. It is all zero until the response ends.
-func use(f *fact.Fact, usage gjson.Result) {
+func (m *message) endTurn(at model.Time, status string) {
+	if turn := m.Get("parentID").Text(); turn != "" && at != 0 {
+		m.w.EndTurn(turn, at, status)
+	}
+}
+
+// setUsage gives a request the usage of a message or a step. That is all zero until the response ends.
+func setUsage(request *emit.Request, usage rawjson.Value) {
 	counts := usage.Get("tokens")
 	t := model.Tokens{
-		Input: counts.Get("input").Int(), Output: counts.Get("output").Int(), Reasoning: counts.Get("reasoning").Int(),
-		CacheRead: counts.Get("cache.read").Int(), CacheWrite: counts.Get("cache.write").Int(),
+		Input:      counts.Get("input").Int(),
+		Output:     counts.Get("output").Int(),
+		Reasoning:  counts.Get("reasoning").Int(),
+		CacheRead:  counts.Get("cache.read").Int(),
+		CacheWrite: counts.Get("cache.write").Int(),
 	}
 	if t.Total() != counts.Get("total").Int() { // Else an old version has left reasoning within output.
 		t.Output += t.Reasoning
 	}
 	if t != (model.Tokens{}) {
-		f.SetUsage(t)
-		f.Cost = model.Dollars(usage.Get("cost").Float())
+		request.Usage = emit.ExclusiveUsage(t)
+		request.Cost = model.Dollars(usage.Get("cost").Float())
 	}
 }
 
 func (m *message) call(p part) {
-	var status, input, failure string
-	var details gjson.Result
-	f := m.fact(fact.Tool, p.id) // Some providers number their calls anew in each response.
-	f.ParentKey = m.id
-	f.Start = nanoseconds(p.created)
-	p.Get("state").ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	var status, failure string
+	var details rawjson.Value
+	call := emit.ToolCall{
+		ID:     p.id, // Some providers number their calls anew in each response.
+		Parent: m.id,
+		Start:  timeOf(p.created),
+		Name:   p.Get("tool").Text(),
+	}
+	for key, value := range p.Get("state").Fields() {
+		switch key {
 		case "status":
-			status = value.Str
+			status = value.Text()
 		case "input":
-			input = value.Raw
+			call.Input = value.Raw()
 		case "output":
-			f.Content.Output = value.Str
+			call.Output = value.Text()
 		case "error":
-			failure = value.Str
+			failure = value.Text()
 		case "metadata":
 			details = value
 		case "time":
-			f.Start = cmp.Or(nanoseconds(value.Get("start").Int()), f.Start)
-			f.End = nanoseconds(value.Get("end").Int())
+			call.Start = cmp.Or(timeOf(value.Get("start").Int()), call.Start)
+			call.End = timeOf(value.Get("end").Int())
 		}
-		return true
-	})
+	}
 	if status == "pending" { // The model is still writing its input.
 		return
 	}
 	if status == "error" {
-		f.Flags = fact.Failed
-		f.Content.Output = failure
+		call.Failed = true
+		call.Output = failure
 	}
-	name := p.Get("tool").Str
-	describe(&f, name, input, details, m.out)
-	m.out.Add(&f)
-	if name == "question" || name == "plan_exit" {
-		wait := m.fact(fact.Wait, p.id+" wait")
-		wait.Name = name
-		wait.Title = mask.Title(gjson.Get(input, "questions.0.question").Str)
-		wait.Start = f.Start
-		wait.End = f.End
-		m.out.Add(&wait)
+	writeCall(m.w, call, details)
+
+	if call.Name == "question" || call.Name == "plan_exit" {
+		question := rawjson.Parse(call.Input).Get("questions.0.question").Text()
+		m.w.Wait(emit.Wait{Cause: p.id, Start: call.Start, End: call.End, Tool: call.Name, Question: question})
 	}
-	if strings.HasSuffix(failure, "rejected permission to use this specific tool call.") || strings.HasSuffix(failure, "dismissed this question") {
-		m.endTurn(f.End, model.StatusInterrupted)
+	rejected := strings.HasSuffix(failure, "rejected permission to use this specific tool call.")
+	if rejected || strings.HasSuffix(failure, "dismissed this question") {
+		m.endTurn(call.End, model.StatusInterrupted)
 	}
 }

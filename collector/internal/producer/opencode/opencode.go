@@ -5,20 +5,24 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 const cli = "opencode"
 
-// Formats are the files that it writes.
-var Formats = []*transcript.Format{{Name: "opencode", Version: 1, Roots: roots, ReadDatabase: readDatabase}}
+// Producer is opencode. Of its telemetry hmz reads the model and tool spans, and the logs of its
+// loop. It sends hundreds of other spans for each of those.
+var Producer = producer.Producer{
+	Name:    cli,
+	Sources: []*producer.Source{{Name: "opencode", Version: 1, Roots: roots, ReadDatabase: readDatabase}},
+	Dialect: otlp.Dialect{Span: span, Log: event},
+}
 
-func roots(home transcript.Home) []transcript.Root {
-	return []transcript.Root{{
+func roots(home producer.Home) []producer.Root {
+	return []producer.Root{{
 		Folder: filepath.Join(home.Or("XDG_DATA_HOME", ".local", "share"), "opencode"),
 		Wants: func(path string, isFolder bool) bool { // Each release channel has a database.
 			return !isFolder && strings.HasPrefix(path, "opencode") && strings.HasSuffix(path, ".db")
@@ -31,27 +35,30 @@ func isFinal(finish string) bool {
 	return finish != "" && finish != "tool-calls" && finish != "unknown"
 }
 
-// describe fills in a call, and states its todo list or the subagent that it started.
-func describe(f *fact.Fact, name, input string, details gjson.Result, out *emit.Out) {
-	emit.Call(f, name, input)
-	switch name {
-	case "bash":
-		f.Set(fact.Failed, details.Get("exit").Int() != 0)
+// writeCall states a call, and its todo list or the subagent that it started.
+func writeCall(w emit.Writer, call emit.ToolCall, details rawjson.Value) {
+	if call.Name == "bash" && details.Get("exit").Int() != 0 {
+		call.Failed = true
+	}
+	title := w.ToolCall(call)
+
+	switch input := rawjson.Parse(call.Input); call.Name {
 	case "todowrite":
-		if f.End != 0 && !f.Is(fact.Failed) {
-			list := fact.Fact{Confidence: f.Confidence, Key: f.Key + " todos", Session: f.Session, Labels: f.Labels, Start: f.End}
-			emit.TodoList(&list, gjson.Get(input, "todos").Array(), "content")
-			out.Add(&list)
+		if call.End != 0 && !call.Failed {
+			list := emit.ReadTodoList(input.Get("todos").List(), "content")
+			w.Untraced().Todos(emit.Todos{Cause: call.ID, At: call.End, List: list})
 		}
 	case "task":
 		// A call that names a task only wakes a subagent that there is already.
-		if child := details.Get("sessionId").Str; child != "" && gjson.Get(input, "task_id").Str != child {
-			s := fact.Fact{
-				Kind: fact.Session, Confidence: fact.Stated, Session: child, ParentSession: f.Session, ParentKey: f.Key,
-				Name: gjson.Get(input, "subagent_type").Str, Title: f.Title,
-			}
-			s.Set(fact.Background, details.Get("background").Bool())
-			out.Add(&s)
+		if child := details.Get("sessionId").Text(); child != "" && !input.Get("task_id").Is(child) {
+			w.Session(emit.Session{
+				ID:         child,
+				Parent:     w.SessionID(),
+				Call:       call.ID,
+				Type:       input.Get("subagent_type").Text(),
+				Title:      title,
+				Background: details.Get("background").Bool(),
+			})
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package opencode
+package opencode_test
 
 import (
 	"database/sql"
@@ -9,21 +9,22 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/producer/opencode"
 	"github.com/hmz/hmz/collector/internal/producertest"
-	"github.com/hmz/hmz/collector/internal/transcript"
 	"github.com/hmz/hmz/internal/fact"
 )
+
+var readDatabase = opencode.Producer.Sources[0].ReadDatabase
 
 // A database is written as opencode would, and read as the collector would.
 type database struct {
 	*sql.DB
-	t     *testing.T
-	path  string
-	mark  int64
-	facts []fact.Fact
+	t          *testing.T
+	path       string
+	checkpoint int64
+	facts      []fact.Fact
 }
 
 func newDatabase(t *testing.T) *database {
@@ -78,13 +79,14 @@ func (d *database) call(start, end float64, message, name, state string) {
 // read reads what has changed, and returns all that has been read.
 func (d *database) read() []fact.Fact {
 	d.t.Helper()
-	out := emit.Out{Source: fact.FromTranscript}
-	mark, err := readDatabase(d.t.Context(), d.path, d.mark, &out, func() error { return out.Refusal })
+	var batch emit.Batch
+	checkpoint, err := readDatabase(d.t.Context(), d.path, d.checkpoint, batch.Writer(fact.FromTranscript),
+		func() error { return batch.Rejection })
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	d.mark = mark
-	d.facts = append(d.facts, out.Facts...)
+	d.checkpoint = checkpoint
+	d.facts = append(d.facts, batch.Facts...)
 	return d.facts
 }
 
@@ -106,7 +108,7 @@ func TestAForkIsNotBilledForItsCopies(t *testing.T) {
 	}
 	d.prompt(11, "b", "b4", "Two")
 	d.answer(12, 13, "b", "b5", stops)
-	producertest.Outline(t, producertest.Fold(t, d.read()), `
+	producertest.Outline(t, producertest.Assemble(t, d.read()), `
 		session a
 		  turn 1..6 One
 		    request 2..3 m 5/20/10/3
@@ -125,7 +127,7 @@ func TestADatabaseIsFollowedAsItIsWritten(t *testing.T) {
 	d.session(30, "other", nil)
 	d.read()
 	d.part(40, "r", "question", `{"type":"tool","tool":"question","state":{"status":"running","input":{"questions":[{"question":"Which?"}]}}}`)
-	producertest.Outline(t, producertest.Fold(t, d.read()), `
+	producertest.Outline(t, producertest.Assemble(t, d.read()), `
 		session s
 		  turn 1.. Go
 		    request 2.. m
@@ -139,7 +141,7 @@ func TestADatabaseIsFollowedAsItIsWritten(t *testing.T) {
 	d.part(62, "nudge", "", `{"type":"text","text":"Continue","synthetic":true}`)
 	d.answer(63, 70, "s", "last", `"parentID":"u","error":{"name":"MessageAbortedError"}`)
 	before := len(d.read())
-	producertest.Outline(t, producertest.Fold(t, d.facts), `
+	producertest.Outline(t, producertest.Assemble(t, d.facts), `
 		session s
 		  turn 1..70 interrupted Go
 		    request 2..40 m 5/20/10/3
@@ -156,7 +158,7 @@ func TestADatabaseIsFollowedAsItIsWritten(t *testing.T) {
 
 func TestTelemetryAndDatabaseTellOneStory(t *testing.T) {
 	const task = `{"description":"Look","subagent_type":"explore"}`
-	e := producertest.Emitter{Dialect: Dialect, Scope: cli}
+	e := producertest.Emitter{Dialect: opencode.Producer.Dialect, Scope: "opencode"}
 	stream := func(start, end float64, id int, session, finish string, more ...string) {
 		e.Span(t, "ai.streamText.doStream", start, end, id, 99, append(more, "session.id="+session, "ai.model.id=m", "ai.response.finishReason="+finish,
 			"ai.usage.inputTokens=35", "ai.usage.cachedInputTokens=20", "ai.usage.inputTokenDetails.cacheWriteTokens=10", "ai.usage.outputTokens=3")...)
@@ -172,7 +174,7 @@ func TestTelemetryAndDatabaseTellOneStory(t *testing.T) {
 	stream(4, 5, 9, "k", "stop", "ai.request.headers.x-opencode-parent-session-id=s")
 	e.Log(t, 5, 7, []string{"exiting loop", `{"session.id":"k"}`})
 	e.Log(t, 6, 1, []string{"loop", `{"session.id":"s","step":1}`}) // The rest is lost as the process exits.
-	producertest.Outline(t, producertest.Fold(t, e.Facts), `
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), `
 		session s
 		  turn 1..
 		    request 1.25..1.5 m 5/20/10/3 title
@@ -191,7 +193,7 @@ func TestTelemetryAndDatabaseTellOneStory(t *testing.T) {
 	d.session(3, "k", "s")
 	d.prompt(3.5, "k", "v", "Look")
 	d.answer(4, 5, "k", "r3", stops)
-	producertest.Outline(t, producertest.Fold(t, e.Facts, d.read()), `
+	producertest.Outline(t, producertest.Assemble(t, e.Facts, d.read()), `
 		session s
 		  turn 1..7 Go
 		    request 1.25..1.5 m 5/20/10/3 title
@@ -205,8 +207,10 @@ func TestTelemetryAndDatabaseTellOneStory(t *testing.T) {
 
 func TestTheTotalTellsWhetherOutputHoldsReasoning(t *testing.T) {
 	for total, want := range map[int]int64{15: 10, 19: 14} {
-		var f fact.Fact
-		use(&f, gjson.Parse(fmt.Sprintf(`{"tokens":{"input":5,"output":10,"reasoning":4,"total":%d}}`, total)))
+		d := newDatabase(t)
+		d.session(0, "s", nil)
+		d.answer(1, 2, "s", "r", fmt.Sprintf(`"tokens":{"input":5,"output":10,"reasoning":4,"total":%d}`, total))
+		f := d.read()[1]
 		if f.Tokens.Output != want {
 			t.Errorf("total %d: output is %d, want %d", total, f.Tokens.Output, want)
 		}
@@ -220,7 +224,7 @@ func TestEachStepOfAnOldMessageIsARequest(t *testing.T) {
 	d.answer(2, 5, "s", "r", stops)
 	d.part(3, "r", "1", `{"type":"step-finish","tokens":{"input":7}}`)
 	d.part(5, "r", "2", `{"type":"step-finish",`+usage+`}`)
-	producertest.Outline(t, producertest.Fold(t, d.read()), `
+	producertest.Outline(t, producertest.Assemble(t, d.read()), `
 		session s
 		  turn 1..5 Go
 		    request 2..3 m 7/0/0/0
@@ -242,7 +246,7 @@ func TestNothingIsLeftBesideAClosedDatabase(t *testing.T) {
 func TestAnotherProgramsDatabaseIsForeign(t *testing.T) {
 	d := newDatabase(t)
 	d.run(`DROP TABLE part`)
-	if _, err := readDatabase(t.Context(), d.path, 0, new(emit.Out), nil); !errors.Is(err, transcript.ErrForeign) {
+	if _, err := readDatabase(t.Context(), d.path, 0, emit.Writer{}, nil); !errors.Is(err, producer.ErrForeign) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,103 +3,109 @@ package opencode
 import (
 	"cmp"
 	"strings"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Dialect reads opencode's model and tool spans, and the logs of its loop. It
-// sends hundreds of other spans for each of those.
-var Dialect = otlp.Dialect{Span: span, Log: event}
-
 func isOurs(r *otlp.Record) bool { return r.Scope == cli || r.Service == cli }
 
-func begin(r *otlp.Record, kind fact.Kind, session string) fact.Fact {
-	f := r.Fact(kind)
-	f.Key = r.Span
-	f.Session = session
-	f.CLI = cli
-	f.Flags |= fact.NoStableID
-	return f
-}
-
-func span(r *otlp.Record, out *emit.Out) bool {
+func span(r *otlp.Record, w emit.Writer) bool {
 	if !isOurs(r) {
 		return false
 	}
-	if r.Name != "ai.toolCall" && !strings.HasSuffix(r.Name, ".doStream") && !strings.HasSuffix(r.Name, ".doGenerate") {
+	isCall := r.Name == "ai.toolCall"
+	if !isCall && !strings.HasSuffix(r.Name, ".doStream") && !strings.HasSuffix(r.Name, ".doGenerate") {
 		return true
 	}
-	f := begin(r, fact.Request, r.Text("session.id", "ai.telemetry.metadata.sessionId"))
-	f.Start = r.Start
-	f.End = r.End
-	if r.Name == "ai.toolCall" {
-		result := gjson.Parse(r.Text("ai.toolCall.result"))
-		f.ParentKey = r.Parent
-		f.Content.Output = cmp.Or(r.Error, result.Get("output").Str)
-		f.Set(fact.Failed, r.Error != "")
-		describe(&f, r.Text("ai.toolCall.name"), r.Text("ai.toolCall.args"), result.Get("metadata"), out)
-	} else {
-		request(r, &f)
-	}
+
+	w = w.From(r.OriginIn(cli)).In(r.Text("session.id", "ai.telemetry.metadata.sessionId"))
 	if parent := r.Text("ai.request.headers.x-opencode-parent-session-id"); parent != "" {
-		out.Add(&fact.Fact{Kind: fact.Session, Session: f.Session, ParentSession: parent})
+		w.SessionHint(emit.Session{Parent: parent})
 	}
-	out.Add(&f)
+	if isCall {
+		toolSpan(r, w)
+	} else {
+		w.TimedRequest(requestOf(r))
+	}
 	return true
 }
 
-func request(r *otlp.Record, f *fact.Fact) {
-	const u = "ai.usage."
-	f.Confidence = fact.Measured
-	f.Model = r.Text("ai.model.id")
-	f.FirstToken = r.Duration(otlp.Milliseconds, "ai.response.msToFirstChunk")
-	if !r.Has("ai.prompt.tools") && strings.Contains(r.Text("ai.prompt.messages"), `"Generate a title for this conversation`) {
-		f.Purpose = "title"
+func toolSpan(r *otlp.Record, w emit.Writer) {
+	result := rawjson.Parse(r.Text("ai.toolCall.result"))
+	call := emit.ToolCall{
+		ID:      r.Span,
+		LocalID: true,
+		Parent:  r.Parent,
+		Start:   r.Start,
+		End:     r.End,
+		Name:    r.Text("ai.toolCall.name"),
+		Input:   r.Text("ai.toolCall.args"),
+		Output:  cmp.Or(r.Error, result.Get("output").Text()),
+		Failed:  r.Error != "",
 	}
-	if r.Has(u+"inputTokens", u+"outputTokens") {
-		f.SetInclusiveUsage(model.Tokens{
-			Input: r.Count(u + "inputTokens"), CacheWrite: r.Count(u + "inputTokenDetails.cacheWriteTokens"),
-			CacheRead: r.Count(u+"inputTokenDetails.cacheReadTokens", u+"cachedInputTokens"),
-			Output:    r.Count(u + "outputTokens"), Reasoning: r.Count(u+"outputTokenDetails.reasoningTokens", u+"reasoningTokens"),
+	writeCall(w, call, result.Get("metadata"))
+}
+
+func requestOf(r *otlp.Record) emit.Request {
+	request := emit.Request{
+		ID:         r.Span,
+		LocalID:    true,
+		Start:      r.Start,
+		End:        r.End,
+		FirstToken: r.Duration(time.Millisecond, "ai.response.msToFirstChunk"),
+		Model:      r.Text("ai.model.id"),
+		Text:       r.Text("ai.response.text"),
+		Reasoning:  r.Text("ai.response.reasoning"),
+	}
+	const titlePrompt = `"Generate a title for this conversation`
+	if !r.Has("ai.prompt.tools") && strings.Contains(r.Text("ai.prompt.messages"), titlePrompt) {
+		request.Purpose = "title"
+	}
+
+	const usage = "ai.usage."
+	if r.Has(usage+"inputTokens", usage+"outputTokens") {
+		request.Usage = emit.InclusiveUsage(model.Tokens{
+			Input:      r.Count(usage + "inputTokens"),
+			CacheWrite: r.Count(usage + "inputTokenDetails.cacheWriteTokens"),
+			CacheRead:  r.Count(usage+"inputTokenDetails.cacheReadTokens", usage+"cachedInputTokens"),
+			Output:     r.Count(usage + "outputTokens"),
+			Reasoning:  r.Count(usage+"outputTokenDetails.reasoningTokens", usage+"reasoningTokens"),
 		})
 	}
-	emit.Answer(f, r.Text("ai.response.text"), r.Text("ai.response.reasoning"))
+
 	if r.Error != "" {
-		emit.Failure(f, r.Error)
+		request.Fail(r.Error)
 	} else {
-		f.Set(fact.Final, isFinal(r.Text("ai.response.finishReason")))
+		request.Final = isFinal(r.Text("ai.response.finishReason"))
 	}
+	return request
 }
 
 // event reads a log whose body is a message and a JSON object. All of one
 // turn's loop is logged within one span.
-func event(r *otlp.Record, out *emit.Out) bool {
+func event(r *otlp.Record, w emit.Writer) bool {
 	if !isOurs(r) {
 		return false
 	}
-	body := gjson.Parse(r.Body.AsString())
-	text := body.Get("0").Str
-	fields := gjson.Parse(body.Get("1").String())
-	f := begin(r, fact.Turn, fields.Get(`session\.id`).Str)
-	f.Flags |= fact.Provisional
-	switch {
-	case f.Session == "":
-		return true
-	case text == "loop" && fields.Get("step").Int() == 0:
-		f.Key = cmp.Or(r.Span, r.Identity())
-		f.Start = r.Start
-	case text == "exiting loop" && r.Span != "":
-		f.End = r.Start
-	case text == "stream" && fields.Get("mode").Str == "subagent":
-		f = fact.Fact{Kind: fact.Session, Session: f.Session, Name: fields.Get("agent").Str}
-	default:
+	body := rawjson.Parse(r.Body.AsString())
+	fields := rawjson.Parse(body.Get("1").String())
+	session := fields.Field("session.id").Text()
+	if session == "" {
 		return true
 	}
-	out.Add(&f)
+
+	w = w.From(r.OriginIn(cli)).In(session)
+	switch text := body.Get("0").Text(); {
+	case text == "loop" && fields.Get("step").Int() == 0:
+		w.Turn(emit.Turn{ID: cmp.Or(r.Span, r.Identity()), LocalID: true, Start: r.Start, Provisional: true})
+	case text == "exiting loop" && r.Span != "":
+		w.Turn(emit.Turn{ID: r.Span, LocalID: true, End: r.Start, Provisional: true})
+	case text == "stream" && fields.Get("mode").Is("subagent"):
+		w.SessionHint(emit.Session{Type: fields.Get("agent").Text()})
+	}
 	return true
 }

@@ -2,44 +2,45 @@ package pi
 
 import (
 	"cmp"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
+// A message is the fields of an entry's message.
 type message struct {
 	role, provider, model, response, stop, failure, call string
-	began, duration, firstToken                          int64
+	began                                                model.Time
+	duration, firstToken                                 time.Duration
 	steers, failed                                       bool
-	content, usage, details, metrics                     gjson.Result
+	content, usage, details, metrics                     rawjson.Value
 }
 
-func (m *message) set(key, value gjson.Result) bool {
-	switch key.Str {
+func (m *message) set(key string, value rawjson.Value) {
+	switch key {
 	case "role":
-		m.role = value.Str
+		m.role = value.Text()
 	case "provider":
-		m.provider = value.Str
+		m.provider = value.Text()
 	case "model":
-		m.model = value.Str
+		m.model = value.Text()
 	case "responseId":
-		m.response = value.Str
+		m.response = value.Text()
 	case "stopReason":
-		m.stop = value.Str
+		m.stop = value.Text()
 	case "errorMessage":
-		m.failure = value.Str
+		m.failure = value.Text()
 	case "toolCallId":
-		m.call = value.Str
+		m.call = value.Text()
 	case "timestamp":
-		m.began = transcript.Time(value)
+		m.began = producer.Time(value)
 	case "duration":
-		m.duration = transcript.Milliseconds(value)
+		m.duration = producer.Milliseconds(value)
 	case "ttft":
-		m.firstToken = transcript.Milliseconds(value)
+		m.firstToken = producer.Milliseconds(value)
 	case "steering":
 		m.steers = value.Bool()
 	case "isError":
@@ -53,7 +54,6 @@ func (m *message) set(key, value gjson.Result) bool {
 	case "metrics":
 		m.metrics = value
 	}
-	return true
 }
 
 // An arrival is what a prompt does to an agent at work.
@@ -64,9 +64,11 @@ const (
 	joins                // It joins the turn. To an idle agent it is a turn only if answered.
 )
 
-func (r *reader) message(e *entry) {
+func (r *parser) message(e *entry) {
 	var m message
-	e.message.ForEach(m.set)
+	for key, value := range e.message.Fields() {
+		m.set(key, value)
+	}
 	switch m.role {
 	case "user":
 		how := opens
@@ -74,7 +76,7 @@ func (r *reader) message(e *entry) {
 		if m.steers || r.Busy && m.began != 0 && m.began < r.Last {
 			how = joins
 		}
-		r.prompt(e, emit.Text(m.content), how)
+		r.prompt(e, producer.Text(m.content), how)
 	case "assistant":
 		r.assistant(e.key, &m)
 		r.Last = r.Clock
@@ -84,71 +86,68 @@ func (r *reader) message(e *entry) {
 	}
 }
 
-func (r *reader) prompt(e *entry, text string, how arrival) {
+func (r *parser) prompt(e *entry, text string, how arrival) {
 	if how == joins && r.Busy {
 		return
 	}
-	f := r.Begin(e.key, text)
-	f.Model = r.Tree.Model
-	f.Effort = r.Tree.Effort
-	f.Set(fact.Provisional, how == joins)
-	r.Add(&f)
+	r.StartTurn(emit.Turn{ID: e.key, Prompt: text, Model: r.Tree.Model, Effort: r.Tree.Effort, Provisional: how == joins})
 	r.Busy = how == opens
 	r.Calls = nil
 }
 
-func (r *reader) assistant(key string, m *message) {
-	f := r.Fact(fact.Request, key)
-	f.Start = cmp.Or(m.began, r.Clock)
-	f.End = r.Clock
-	f.FirstToken = m.firstToken
-	if m.began > 0 && m.duration > 0 {
-		f.End = m.began + m.duration
+func (r *parser) assistant(key string, m *message) {
+	request := emit.Request{
+		ID:         key,
+		Parent:     r.Turn,
+		Start:      cmp.Or(m.began, r.Clock),
+		End:        r.Clock,
+		FirstToken: m.firstToken,
+		Provider:   m.provider,
+		Model:      cmp.Or(m.model, r.Tree.Model),
+		Effort:     r.Tree.Effort,
+		Text:       m.content.Text(),
 	}
-	f.Provider = m.provider
-	f.Model = cmp.Or(m.model, r.Tree.Model)
-	f.Effort = r.Tree.Effort
-	f.Tier = r.Tree.tier(f.Provider, f.Model)
-	if emit.IsUnique(m.response) {
-		f.Alias = m.response
+	if m.began > 0 && m.duration > 0 {
+		request.End = m.began.Add(m.duration)
+	}
+	request.Tier = r.Tree.tier(request.Provider, request.Model)
+	if producer.IsUniqueID(m.response) {
+		request.Alias = m.response
 	}
 	if m.usage.IsObject() {
-		use(&f, m.usage)
+		setUsage(&request, m.usage)
 	}
+
 	broke := m.stop == "error" || m.stop == "aborted"
-	text := m.content.Str
-	thinking := ""
 	calls := false
-	for i, block := range m.content.Array() {
-		switch block.Get("type").Str {
-		case "text":
-			text += block.Get("text").Str
-		case "thinking":
-			thinking += block.Get("thinking").Str
-		case "toolCall":
-			if !broke { // The calls of a broken answer are never run.
-				r.toolCall(key, i, block)
-				calls = true
-			}
+	for i, block := range m.content.List() {
+		switch kind := block.Get("type"); {
+		case kind.Is("text"):
+			request.Text += block.Get("text").Text()
+		case kind.Is("thinking"):
+			request.Reasoning += block.Get("thinking").Text()
+		case kind.Is("toolCall") && !broke: // The calls of a broken answer are never run.
+			r.toolCall(key, i, block)
+			calls = true
 		}
 	}
-	emit.Answer(&f, text, thinking)
-	if m.stop == "error" || broke && f.Tokens.Total() == 0 {
-		emit.Failure(&f, cmp.Or(m.failure, m.stop))
+	if m.stop == "error" || broke && request.Usage.Total() == 0 {
+		request.Fail(cmp.Or(m.failure, m.stop))
 	}
-	// An error is final unless a retry follows, which the fold will see.
+
+	// An error is final unless a retry follows, which assembly will see.
 	r.Busy = calls || m.stop == "toolUse"
-	f.Set(fact.Final, !r.Busy)
-	r.Add(&f)
+	request.Final = !r.Busy
+	r.Out().Request(request)
 	if m.stop == "aborted" {
-		r.End(r.Clock, model.StatusInterrupted)
+		r.EndTurn(model.StatusInterrupted)
 	}
 }
 
-func use(f *fact.Fact, usage gjson.Result) {
+func setUsage(request *emit.Request, usage rawjson.Value) {
 	var t model.Tokens
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key, value := range usage.Fields() {
+		switch key {
 		case "input":
 			t.Input += value.Int()
 		case "output":
@@ -162,11 +161,12 @@ func use(f *fact.Fact, usage gjson.Result) {
 		case "cttl":
 			t.CacheWrite1h = value.Get("ephemeral1h").Int()
 		case "orchestration": // Billed, but outside the other counts.
-			t.Add(model.Tokens{Input: value.Get("input").Int(), Output: value.Get("output").Int(), CacheRead: value.Get("cacheRead").Int()})
+			t.Input += value.Get("input").Int()
+			t.Output += value.Get("output").Int()
+			t.CacheRead += value.Get("cacheRead").Int()
 		case "cost":
-			f.Cost = model.Dollars(value.Get("total").Float())
+			request.Cost = model.Dollars(value.Get("total").Float())
 		}
-		return true
-	})
-	f.SetUsage(t)
+	}
+	request.Usage = emit.ExclusiveUsage(t)
 }

@@ -5,13 +5,12 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
-	"github.com/hmz/hmz/collector/internal/thread"
 	"github.com/hmz/hmz/schemas"
 )
 
-// Dialect translates what Veyyon adds to the GenAI conventions, and leaves its
+// translateSpan translates what Veyyon adds to the GenAI conventions, and leaves its
 // spans to the dialect that reads those.
-var Dialect = otlp.Dialect{Span: func(r *otlp.Record, _ *emit.Out) bool {
+func translateSpan(r *otlp.Record, _ emit.Writer) bool {
 	if !strings.HasPrefix(r.Scope, "@veyyon/") {
 		return false
 	}
@@ -20,12 +19,12 @@ var Dialect = otlp.Dialect{Span: func(r *otlp.Record, _ *emit.Out) bool {
 		r.Put("error.type", status)
 	}
 	switch kind := r.Text("pi.gen_ai.oneshot.kind"); {
-	case strings.HasPrefix(kind, thread.Compaction):
-		r.Put(schemas.Purpose, thread.Compaction)
+	case strings.HasPrefix(kind, emit.PurposeCompaction):
+		r.Put(schemas.Purpose, emit.PurposeCompaction)
 	case kind == "branch_summary":
 		r.Put(schemas.Purpose, "summary")
 	case kind != "":
 		r.Put(schemas.Purpose, kind)
 	}
 	return false
-}}
+}

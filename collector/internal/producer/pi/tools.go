@@ -6,12 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -23,44 +20,43 @@ type call struct {
 	Recipient string `json:"Recipient,omitempty"` // Of a message.
 }
 
-func (r *reader) toolCall(key string, place int, block gjson.Result) {
+func (r *parser) toolCall(key string, place int, block rawjson.Value) {
 	arguments := block.Get("arguments")
-	f := r.Fact(fact.Tool, key+" "+strconv.Itoa(place)) // Some providers repeat their ids.
-	emit.Call(&f, block.Get("name").Str, arguments.Raw)
-	f.Confidence = fact.Guessed
-	c := call{Key: f.Key, Name: f.Name, Title: f.Title}
-	switch {
-	case f.Name == "task":
-		f.Provider = arguments.Get("agent").Str
-	case f.Name == "irc" && arguments.Get("op").Str == "send":
-		c.Recipient = arguments.Get("to").Str
+	tool := emit.ToolCall{
+		ID:     emit.ID(key, strconv.Itoa(place)), // Some providers repeat their ids.
+		Parent: r.Turn,
+		Start:  r.Clock, // Only a hint: this is when its request ended.
+		Name:   block.Get("name").Text(),
+		Input:  arguments.Raw(),
 	}
-	r.Add(&f)
+	if tool.Name == "task" {
+		tool.Agent = arguments.Get("agent").Text()
+	}
+	c := call{Key: tool.ID, Name: tool.Name, Title: r.Out().ToolCallHint(tool)}
+	if tool.Name == "irc" && arguments.Get("op").Is("send") {
+		c.Recipient = arguments.Get("to").Text()
+	}
+
 	if r.Calls == nil {
 		r.Calls = map[string]call{}
 	}
-	r.Calls[block.Get("id").Str] = c
+	r.Calls[block.Get("id").Text()] = c
 }
 
-// started says better when a call began than the end of its request does.
-func (r *reader) started(c call, at int64, rank uint8) {
-	if c.Key != "" && at != 0 {
-		r.Add(&fact.Fact{Kind: fact.Tool, Confidence: rank, Key: c.Key, Session: r.Session, Start: at})
-	}
-}
-
-func (r *reader) toolResult(key string, m *message) {
+func (r *parser) toolResult(key string, m *message) {
 	c, known := r.Calls[m.call]
 	if !known {
 		return
 	}
 	delete(r.Calls, m.call)
-	r.started(c, transcript.Time(m.metrics.Get("startedAt")), fact.Measured)
-	f := r.Ending(fact.Tool, c.Key)
-	f.End = cmp.Or(m.began, r.Clock)
-	f.Content.Output = emit.Text(m.content)
-	f.Set(fact.Failed, m.failed)
-	r.Add(&f)
+
+	if start := producer.Time(m.metrics.Get("startedAt")); start != 0 {
+		r.Out().TimedToolCall(emit.ToolCall{ID: c.Key, Start: start})
+	}
+	r.Out().ToolResult(emit.ToolResult{
+		Call: c.Key, At: cmp.Or(m.began, r.Clock), Output: producer.Text(m.content), Failed: m.failed,
+	})
+
 	switch c.Name {
 	case "irc":
 		r.sent(key, c, m)
@@ -69,73 +65,73 @@ func (r *reader) toolResult(key string, m *message) {
 	case "job":
 		r.jobs(key, m.details)
 	case "bash":
-		if job := m.details.Get("async"); job.Get("state").Str == "running" && job.Get("jobId").Str != "" {
-			r.ChangeTask(key, job.Get("jobId").Str, model.StatusRunning, fact.Fact{Name: "shell", Title: c.Title})
+		job := m.details.Get("async")
+		if id := job.Get("jobId").Text(); id != "" && job.Get("state").Is("running") {
+			r.ChangeTask(emit.TaskChange{ID: key, Task: id, Status: model.StatusRunning, Type: emit.TaskShell, Title: c.Title})
 		}
 	}
 }
 
 // sent reads messages from the sender's receipts, the only record of a failure.
-func (r *reader) sent(key string, c call, m *message) {
+func (r *parser) sent(key string, c call, m *message) {
 	if c.Recipient == "" {
 		return
 	}
-	f := r.Fact(fact.Message, key)
-	f.From = m.details.Get("from").Str
-	f.To = c.Recipient
-	f.Title = c.Title
-	receipts := m.details.Get("receipts").Array()
-	if len(receipts) == 0 && m.failed {
-		f.Flags = fact.Failed
-		f.Detail = mask.Title(emit.Text(m.content))
-		r.Add(&f)
+	message := emit.Message{
+		ID: key, Parent: r.Turn, At: r.Clock, From: m.details.Get("from").Text(), To: c.Recipient, Title: c.Title,
 	}
+	receipts := m.details.Get("receipts").List()
+	if len(receipts) == 0 && m.failed {
+		message.Failed = true
+		message.Reply = producer.Text(m.content)
+		r.Out().Message(message)
+	}
+
 	for i, receipt := range receipts {
-		one := f
-		one.Key = key + " " + strconv.Itoa(i)
-		one.To = cmp.Or(receipt.Get("to").Str, f.To)
-		if receipt.Get("outcome").Str == "failed" {
-			one.Flags = fact.Failed
-			one.Detail = mask.Title(receipt.Get("error").Str)
+		one := message
+		one.ID = emit.ID(key, strconv.Itoa(i))
+		one.To = cmp.Or(receipt.Get("to").Text(), message.To)
+		if receipt.Get("outcome").Is("failed") {
+			one.Failed = true
+			one.Reply = receipt.Get("error").Text()
 		}
-		r.Add(&one)
+		r.Out().Message(one)
 	}
 }
 
-func (r *reader) todos(key string, details gjson.Result) {
+func (r *parser) todos(key string, details rawjson.Value) {
 	phases := details.Get("phases")
-	if !phases.IsArray() {
+	if !phases.IsList() {
 		return
 	}
-	var tasks []gjson.Result
-	for _, phase := range phases.Array() {
-		tasks = append(tasks, phase.Get("tasks").Array()...)
+	var tasks []rawjson.Value
+	for _, phase := range phases.List() {
+		tasks = append(tasks, phase.Get("tasks").List()...)
 	}
-	f := r.Fact(fact.Todos, key)
-	emit.TodoList(&f, tasks, "content")
-	r.Add(&f)
-	r.Tree.Todos = f.Detail
+	r.Tree.Todos = emit.ReadTodoList(tasks, "content")
+	r.SetTodos(key, r.Tree.Todos)
 }
 
 // jobs reads which background jobs have ended. A notice does not say how.
-func (r *reader) jobs(key string, details gjson.Result) {
-	for _, job := range details.Get("jobs").Array() {
-		id := cmp.Or(job.Get("jobId").Str, job.Get("id").Str)
-		status := emit.Status(job.Get("status").Str)
+func (r *parser) jobs(key string, details rawjson.Value) {
+	for _, job := range details.Get("jobs").List() {
+		id := cmp.Or(job.Get("jobId").Text(), job.Get("id").Text())
+		status := emit.Status(job.Get("status").Text())
 		if id != "" && status != model.StatusRunning {
-			r.ChangeTask(key+" job "+id, id, cmp.Or(status, model.StatusDone), fact.Fact{})
+			r.ChangeTask(emit.TaskChange{ID: emit.ID(key, "job", id), Task: id, Status: cmp.Or(status, model.StatusDone)})
 		}
 	}
 }
 
 // spawned reads the end of a subagent. Its usage is counted from its own file.
-func (r *reader) spawned(e *entry) {
-	name := e.Get("agentId").Str
+func (r *parser) spawned(e *entry) {
+	name := e.Get("agentId").Text()
 	if !filepath.IsLocal(name) {
 		return
 	}
 	if child := sessionIn(filepath.Join(strings.TrimSuffix(r.path, ".jsonl"), name+".jsonl")); child != "" {
-		r.Describe(fact.Fact{Session: child, Name: e.Get("agentName").Str})
-		r.ChangeTask(e.key, child, cmp.Or(emit.Status(e.Get("status").Str), model.StatusDone), fact.Fact{To: child})
+		r.Out().SessionHint(emit.Session{ID: child, Type: e.Get("agentName").Text()})
+		status := cmp.Or(emit.Status(e.Get("status").Text()), model.StatusDone)
+		r.ChangeTask(emit.TaskChange{ID: e.key, Task: child, Status: status, Runs: child})
 	}
 }

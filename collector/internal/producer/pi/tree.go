@@ -4,10 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
 // Bounds on how far back a branch can start and still find its settings.
@@ -21,8 +19,8 @@ type settings struct {
 	Model  string `json:"Model,omitempty"`
 	Effort string `json:"Effort,omitempty"`
 	// As JSON.
-	Tiers string `json:"Tiers,omitempty"`
-	Todos string `json:"Todos,omitempty"`
+	Tiers string        `json:"Tiers,omitempty"`
+	Todos emit.TodoList `json:"Todos,omitempty"`
 }
 
 // A tree follows entries, which branch when the user goes back in the conversation.
@@ -41,7 +39,7 @@ type stretch struct {
 // enter moves on to an entry, and reports whether it starts a branch.
 func (t *tree) enter(id, parent string) (branches bool) {
 	if t.Latest == "" {
-		t.Latest = strings.Clone(id)
+		t.Latest = id
 		return false
 	}
 	if n := len(t.Past); n == 0 || t.Past[n-1].settings != t.settings || len(t.Past[n-1].IDs) == maxEntries {
@@ -56,37 +54,28 @@ func (t *tree) enter(id, parent string) (branches bool) {
 			branches = true
 		}
 	}
-	t.Latest = strings.Clone(id)
+	t.Latest = id
 	return branches
 }
 
-// forget keeps only the shape of the todo list.
-func (s *settings) forget() {
-	if s.Todos != "" {
-		var list fact.Fact
-		emit.TodoList(&list, gjson.Parse(s.Todos).Array(), "")
-		s.Todos = list.Detail
-	}
-}
-
 // tier is the service tier that was asked of a model's maker.
-func (s *settings) tier(provider, model string) (tier string) {
-	family := "openai"
+func (s *settings) tier(provider, modelName string) (tier string) {
+	maker := "openai"
 	switch {
-	case provider == "anthropic" || strings.Contains(model, "claude"):
-		family = "anthropic"
-	case strings.HasPrefix(provider, "google") || strings.Contains(model, "gemini"):
-		family = "google"
-	case !strings.HasPrefix(provider, "openai") && !strings.Contains(model, "gpt-"):
+	case provider == "anthropic" || strings.Contains(modelName, "claude"):
+		maker = "anthropic"
+	case strings.HasPrefix(provider, "google") || strings.Contains(modelName, "gemini"):
+		maker = "google"
+	case !strings.HasPrefix(provider, "openai") && !strings.Contains(modelName, "gpt-"):
 		return ""
 	}
-	switch tiers := gjson.Parse(s.Tiers); {
+	switch tiers := rawjson.Parse(s.Tiers); {
 	case tiers.IsObject():
-		tier = tiers.Get(family).Str
-	case tiers.Str == "openai-only" && family == "openai", tiers.Str == "claude-only" && family == "anthropic":
+		tier = tiers.Get(maker).Text()
+	case tiers.Is("openai-only") && maker == "openai", tiers.Is("claude-only") && maker == "anthropic":
 		tier = "priority"
-	case !strings.HasSuffix(tiers.Str, "-only"):
-		tier = tiers.Str
+	case !strings.HasSuffix(tiers.Text(), "-only"):
+		tier = tiers.Text()
 	}
 	if tier == "auto" || tier == "default" {
 		return ""

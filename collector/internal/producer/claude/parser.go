@@ -6,48 +6,45 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
-	"github.com/hmz/hmz/collector/internal/transcript"
-	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
-type reader struct {
+// A parser reads the transcript of a session or of a subagent.
+type parser struct {
 	path, name string
 	folder     string // The session whose folder holds the file, if it is a subagent's.
 
 	Threads map[string]*thread `json:"Threads"`          // By session. Old files hold their subagents too.
 	Chains  map[string]string  `json:"Chains,omitempty"` // In old files: each line's subagent.
 	Latest  string             `json:"Latest"`           // The session of the latest line that named one.
-	Opened  int64              `json:"Opened"`
-	Clock   int64              `json:"Clock"`
+	Opened  model.Time         `json:"Opened"`
+	Clock   model.Time         `json:"Clock"`
 	Lines   int64              `json:"Lines"`
 }
 
 // A thread is where one session's conversation stands.
 type thread struct {
-	Turn     string `json:"Turn"`
-	Prompt   string `json:"Prompt"`
-	Answered bool   `json:"Answered"`
-	Last     int64  `json:"Last"`    // When the conversation last moved.
-	Attempt  string `json:"Attempt"` // The api-request line that awaits its response.
-	Sent     int64  `json:"Sent"`
-	Message  string `json:"Message"` // The latest response.
+	Turn     string     `json:"Turn"`
+	Prompt   string     `json:"Prompt"`
+	Answered bool       `json:"Answered"`
+	Last     model.Time `json:"Last"`    // When the conversation last moved.
+	Attempt  string     `json:"Attempt"` // The api-request line that awaits its response.
+	Sent     model.Time `json:"Sent"`
+	Message  string     `json:"Message"` // The latest response.
 	// When it was asked for, and when its first line came.
-	Began   int64           `json:"Began"`
-	Heard   int64           `json:"Heard"`
-	Greeted bool            `json:"Greeted"` // The session has been described.
-	Linked  bool            `json:"Linked"`  // A response has been named as kin since the last compaction.
-	Title   string          `json:"Title"`
-	Calls   map[string]call `json:"Calls,omitempty"` // Those without a result.
+	Began     model.Time      `json:"Began"`
+	FirstLine model.Time      `json:"Heard"`
+	Described bool            `json:"Greeted"`
+	Linked    bool            `json:"Linked"` // A response has been used to link forks since the last compaction.
+	Title     string          `json:"Title"`
+	Calls     map[string]call `json:"Calls,omitempty"` // Those without a result.
 }
 
-// Forget implements transcript.Forgetter.
-func (r *reader) Forget() {
+// Redact implements producer.Redacter.
+func (r *parser) Redact() {
 	for _, t := range r.Threads {
 		t.Title = ""
 		for id, c := range t.Calls {
@@ -59,20 +56,20 @@ func (r *reader) Forget() {
 
 // A line is the fields of a record, read in one pass since records are large.
 type line struct {
-	rawjson.Node
+	rawjson.Value
 	*thread
-	out *emit.Out
+	w emit.Writer // For the session.
 
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
 	request, reference, copiedFrom, effort, denial                   string
 	sidechain, meta, summary, companion, apiError                    bool
-	message, result                                                  rawjson.Node
+	message, result                                                  rawjson.Value
 
 	session string
-	at      int64
+	at      model.Time
 }
 
-func (l *line) set(key string, value rawjson.Node) {
+func (l *line) set(key string, value rawjson.Value) {
 	switch key {
 	case "type":
 		l.kind = value.Text()
@@ -103,31 +100,26 @@ func (l *line) set(key string, value rawjson.Node) {
 	case "toolDenialKind":
 		l.denial = value.Text()
 	case "isSidechain":
-		l.sidechain = value.Is("true")
+		l.sidechain = value.IsTrue()
 	case "isMeta":
-		l.meta = value.Is("true")
+		l.meta = value.IsTrue()
 	case "isCompactSummary":
-		l.summary = value.Is("true")
+		l.summary = value.IsTrue()
 	case "turnCompanion":
-		l.companion = value.Is("true")
+		l.companion = value.IsTrue()
 	case "isApiErrorMessage":
-		l.apiError = value.Is("true")
+		l.apiError = value.IsTrue()
 	case "message":
 		l.message = value
 	case "toolUseResult":
 		l.result = value
 	case "timestamp":
-		l.at = transcript.Time(value.Copy().Parse())
+		l.at = producer.Time(value)
 	}
 }
 
-func (r *reader) Read(record gjson.Result, out *emit.Out) {
-	r.ReadNode(rawjson.NodeOf(record.Raw), out)
-}
-
-// ReadNode implements transcript.NodeReader.
-func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
-	l := line{Node: record, out: out}
+func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
+	l := line{Value: record}
 	for key, value := range record.Fields() {
 		l.set(key, value)
 	}
@@ -138,34 +130,35 @@ func (r *reader) ReadNode(record rawjson.Node, out *emit.Out) {
 	}
 	l.at = cmp.Or(l.at, r.Clock)
 	r.locate(&l)
+	l.w = w.In(l.session)
 	if l.uuid == "" {
-		l.uuid = l.session + " " + strconv.FormatInt(r.Lines, 10)
+		l.uuid = emit.ID(l.session, strconv.FormatInt(r.Lines, 10))
 	}
 	switch l.kind {
 	case "user":
-		r.greet(&l)
+		r.describe(&l)
 		l.user()
 	case "assistant":
-		r.greet(&l)
+		r.describe(&l)
 		l.assistant()
 	case "system":
 		l.system()
 	case "api-request":
 		l.attempt()
 	case "queue-operation":
-		if l.Get("operation").Str == "enqueue" {
-			l.notified(l.Get("content").Str)
+		if l.Get("operation").Is("enqueue") {
+			l.notified(l.Get("content").Text())
 		}
 	case "ai-title", "custom-title":
 		l.retitle()
 	case "cost-state": // The process is ending, and its background work with it.
 		l.endTurn(l.Last, model.StatusInterrupted)
-		l.changeTask("", model.StatusStopped, fact.Fact{})
+		l.changeTask(emit.TaskChange{Status: model.StatusStopped})
 	}
 }
 
 // locate finds the session that a line belongs to.
-func (r *reader) locate(l *line) {
+func (r *parser) locate(l *line) {
 	l.root = cmp.Or(l.root, r.Latest, r.folder, r.name)
 	r.Latest = l.root
 	l.session = l.root
@@ -189,56 +182,57 @@ func (r *reader) locate(l *line) {
 	l.thread = r.Threads[l.session]
 }
 
-// greet describes a session at its first message. A fork begins with the same one.
-func (r *reader) greet(l *line) {
-	if l.Greeted {
+// describe describes a session at its first message. A fork begins with the same one.
+func (r *parser) describe(l *line) {
+	if l.Described {
 		return
 	}
-	l.Greeted = true
-	f := fact.Fact{Kind: fact.Session, Session: l.session, Start: r.Opened, LinkKey: l.uuid, Labels: model.Labels{CLI: cli, Workspace: l.cwd}}
+	l.Described = true
+
+	session := emit.Session{Start: r.Opened, FirstMessage: l.uuid, Labels: model.Labels{CLI: cli, Workspace: l.cwd}}
 	if l.agent != "" {
-		f.ParentSession = l.root
-		f.Start = l.at
-		if filepath.Base(transcript.Up(r.path, 2)) == "workflows" {
-			f.Series = filepath.Base(filepath.Dir(r.path))
-			f.ParentKey = f.Series
-			f.Flags = fact.Background
+		session.Parent = l.root
+		session.Start = l.at
+		if filepath.Base(producer.Ancestor(r.path, 2)) == "workflows" {
+			session.Workflow = filepath.Base(filepath.Dir(r.path))
+			session.Call = session.Workflow // The call's result gives it this alias.
+			session.Background = true
 		}
 	}
-	l.out.Add(&f)
+	l.w.SessionHint(session)
 }
 
+// retitle reads a title. One that the user chose outranks one that a model made up.
 func (l *line) retitle() {
-	f := fact.Fact{Kind: fact.Session, Session: l.session, Seen: l.at, Title: mask.Title(l.Get("aiTitle").Str)}
-	if l.kind == "custom-title" {
-		f.Confidence = fact.Stated
-		f.Title = mask.Title(l.Get("customTitle").Str)
+	custom := l.kind == "custom-title"
+	title := emit.Excerpt(l.Get("aiTitle").Text())
+	if custom {
+		title = emit.Excerpt(l.Get("customTitle").Text())
 	}
-	if f.Title != l.Title {
-		l.Title = f.Title
-		l.out.Add(&f)
+	if title == l.Title {
+		return
+	}
+
+	l.Title = title
+	if custom {
+		l.w.Session(emit.Session{Updated: l.at, Title: title})
+	} else {
+		l.w.SessionHint(emit.Session{Updated: l.at, Title: title})
 	}
 }
 
-// fact starts a fact within the current turn.
-func (l *line) fact(kind fact.Kind, key string) fact.Fact {
-	return fact.Fact{Kind: kind, Confidence: fact.Stated, Key: key, ParentKey: l.Turn, Session: l.session}
-}
-
-func (l *line) endTurn(at int64, status string) {
+func (l *line) endTurn(at model.Time, status string) {
 	if l.Turn != "" && !l.Answered {
-		f := l.fact(fact.Turn, l.Turn)
-		f.ParentKey = ""
-		f.End = at
-		f.Status = status
-		f.Flags = fact.Provisional
-		l.out.Add(&f)
+		l.w.EndTurn(l.Turn, at, status)
 	}
 	l.Answered = true
 }
 
 // notPrompts begin the text that Claude Code writes in the user's name.
-var notPrompts = []string{"<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>", "<user-prompt-submit-hook>"}
+var notPrompts = []string{
+	"<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
+	"<user-memory-input>", "<user-prompt-submit-hook>",
+}
 
 func (l *line) user() {
 	var text string
@@ -263,22 +257,23 @@ func (l *line) user() {
 		l.endTurn(l.at, model.StatusInterrupted)
 		return
 	}
-	for _, prefix := range notPrompts {
-		answersCalls = answersCalls || strings.HasPrefix(text, prefix)
-	}
 	l.notified(text)
-	revives := l.agent != "" && l.Answered
+
+	isPrompt := !answersCalls && !l.summary && !l.companion && !producer.HasAnyPrefix(text, notPrompts...)
 	repeats := l.origin == "" && l.prompt != "" && l.prompt == l.Prompt && !l.Answered
-	if answersCalls || l.summary || l.companion || repeats || l.meta && l.origin == "" && !revives {
+	revivesSubagent := l.agent != "" && l.Answered
+	injected := l.meta && l.origin == "" && !revivesSubagent
+	if !isPrompt || repeats || injected {
 		return
 	}
-	f := l.fact(fact.Turn, l.uuid)
-	prompt(&f, text)
-	f.Set(fact.Provisional, strings.HasPrefix(text, "<command-"))
-	f.ParentKey = ""
-	f.Start = l.at
-	f.Branch = l.branch
-	l.out.Add(&f)
+
+	turn := turnOf(text)
+	turn.ID = l.uuid
+	turn.Start = l.at
+	turn.Branch = l.branch
+	turn.Provisional = strings.HasPrefix(text, "<command-")
+	l.w.Turn(turn)
+
 	l.Turn = l.uuid
 	l.Prompt = l.prompt
 	l.Answered = false
@@ -286,32 +281,28 @@ func (l *line) user() {
 }
 
 func (l *line) system() {
-	switch l.Get("subtype").Str {
+	switch l.Get("subtype").Text() {
 	case "api_error":
-		f := l.fact(fact.Request, cmp.Or(l.Attempt, l.uuid))
 		failure := l.Get("error")
-		emit.Failure(&f, cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, failure.Get("status").Raw, "API error"))
-		f.Start = l.at
-		f.End = l.at
-		if l.Attempt != "" {
-			f.Start = l.Sent
-		}
-		l.out.Add(&f)
-		l.Attempt, l.Last = "", l.at+transcript.Milliseconds(l.Get("retryInMs"))
+		reason := cmp.Or(failure.Get("formatted").Text(), failure.Get("message").Text(), failure.Get("status").Raw())
+		l.failAttempt(cmp.Or(reason, "API error"), "")
+		l.Last = l.at.Add(producer.Milliseconds(l.Get("retryInMs")))
 	case "turn_duration":
 		l.endTurn(l.at, "")
 	case "compact_boundary":
-		f := l.fact(fact.Event, l.uuid)
-		f.Name = "compacted"
-		f.Title = l.Get("compactMetadata.trigger").Str
-		f.Start = l.at
-		f.End = l.at
-		f.Content.Output = l.Get("compactMetadata").Raw
-		f.LinkKey = l.uuid
+		details := l.Get("compactMetadata")
+		l.w.Compaction(emit.Compaction{
+			ID:         l.uuid,
+			Parent:     l.Turn,
+			Start:      l.at,
+			End:        l.at,
+			Trigger:    details.Get("trigger").Text(),
+			Details:    details.Raw(),
+			LinksForks: true,
+		})
 		l.Linked = false
-		l.out.Add(&f)
 	case "scheduled_task_fire":
-		l.changeTask(l.Get("taskId").Str, model.StatusFired, fact.Fact{})
+		l.changeTask(emit.TaskChange{Task: l.Get("taskId").Text(), Status: model.StatusFired})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnImportThatFailsMidwayGoesOnWithoutAGap(t *testing.T) {
+	t.Parallel()
 	const turns = 900 // Of text that does not compress: enough for three commits.
 	random := rand.New(rand.NewPCG(1, 1))
 	var lines strings.Builder

@@ -16,14 +16,14 @@ const (
 	maxTokens  = 1e10
 )
 
-// latest is in the year 2200, well within what int64 nanoseconds can add up to.
-const latest = int64(230 * 365 * 24 * time.Hour)
+// maxTime is in the year 2200, well within what int64 nanoseconds can add up to.
+const maxTime = int64(230 * 365 * 24 * time.Hour)
 
-// Validate masks secrets, clips what is too long, makes all text but the bodies valid UTF-8, and
+// Validate masks secrets, truncates what is too long, makes all text but the Content valid UTF-8, and
 // returns an error for a fact that is absurd.
 func (f *Fact) Validate() error {
 	for i, n := range f.numbers() {
-		if i < timeFields && (*n < 0 || *n > latest) {
+		if i < timeFields && (*n < 0 || *n > maxTime) {
 			return errors.New("a time is not between 1970 and 2200")
 		}
 	}

@@ -1,5 +1,4 @@
-// Package threadtest holds readers against small homes with known outlines.
-package threadtest
+package producertest
 
 import (
 	"bytes"
@@ -30,23 +29,24 @@ var update = flag.Bool("update", false, "rewrite the outlines in testdata")
 
 var epoch = time.Date(2026, 8, 20, 9, 0, 0, 0, time.UTC)
 
-// Run checks each testdata/*.txtar, a home whose workspace is its folder "shop".
+// CheckHomes checks each testdata/*.txtar, a home whose workspace is its folder "shop".
 // In its files, @1.5 is that many seconds into the test in Unix milliseconds,
 // and T@1.5 the same in RFC 3339. A file named "want" is the outline of the
 // result, and "want 1.5" is where things stood at that moment. They must hold
 // whether the files are read whole or as each of their lines is written. A line
 // of the comment such as "$NAME=folder" sets a variable to a folder of the home.
-func Run(t *testing.T) {
+func CheckHomes(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar") // The pattern is valid.
 	if len(paths) == 0 {
 		t.Fatal("no homes in testdata")
 	}
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+			t.Parallel()
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
-			whole := read(t, archive, false)
-			growing := read(t, archive, true)
+			whole := readHome(t, archive, false)
+			growing := readHome(t, archive, true)
 			for i, file := range archive.Files {
 				moment, wanted := strings.CutPrefix(file.Name, "want")
 				if !wanted {
@@ -56,8 +56,8 @@ func Run(t *testing.T) {
 					archive.Files[i].Data = []byte(outline(whole, moment))
 					must(t, os.WriteFile(path, txtar.Format(archive), 0o600))
 				}
-				for how, families := range map[string][]*model.SessionTree{"whole": whole, "line by line": growing} {
-					if diff := cmp.Diff(string(archive.Files[i].Data), outline(families, moment)); diff != "" {
+				for how, trees := range map[string][]*model.SessionTree{"whole": whole, "line by line": growing} {
+					if diff := cmp.Diff(string(archive.Files[i].Data), outline(trees, moment)); diff != "" {
 						t.Errorf("%s, read %s (-want +got):\n%s", file.Name, how, diff)
 					}
 				}
@@ -88,7 +88,7 @@ func expand(moment []byte) []byte {
 	return strconv.AppendInt(nil, timeOf(seconds).UnixMilli(), 10)
 }
 
-func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*model.SessionTree) {
+func readHome(t *testing.T, archive *txtar.Archive, growing bool) (trees []*model.SessionTree) {
 	home := t.TempDir()
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)
@@ -99,7 +99,7 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*model
 		}
 		return ""
 	}})
-	catchUp := func() {
+	importAll := func() {
 		_, err := c.Import(t.Context(), collector.ImportRequest{})
 		must(t, err)
 	}
@@ -119,22 +119,24 @@ func read(t *testing.T, archive *txtar.Archive, growing bool) (families []*model
 			written = append(written, line...)
 			must(t, os.WriteFile(path, written, 0o600))
 			if growing {
-				catchUp()
+				importAll()
 			}
 		}
 	}
-	catchUp()
-	if _, err := os.Stat(filepath.Join(home, ".hmz")); err == nil && !slices.ContainsFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, ".hmz/") }) {
+	importAll()
+
+	hasOwn := slices.ContainsFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, ".hmz/") })
+	if _, err := os.Stat(filepath.Join(home, ".hmz")); err == nil && !hasOwn {
 		t.Error("~/.hmz was created")
 	}
 	streams, _, err := s.Changed(t.Context(), 1)
 	must(t, err)
-	for family, err := range s.Trees(t.Context(), streams, storage.WithContent) {
+	for tree, err := range s.Trees(t.Context(), streams, storage.WithContent) {
 		must(t, err)
 		var facts []fact.Fact
-		facts, err = storage.Unpack(facts, family.Blocks)
+		facts, err = storage.Unpack(facts, tree.Blocks)
 		must(t, err)
-		families = append(families, assemble.Assemble(facts, pricing.NewCatalog(nil, nil)))
+		trees = append(trees, assemble.Assemble(facts, pricing.NewCatalog(nil, nil)))
 	}
-	return families
+	return trees
 }

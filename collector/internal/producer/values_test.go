@@ -1,14 +1,15 @@
-package transcript
+package producer
 
 import (
 	"testing"
 
-	"github.com/tidwall/gjson"
+	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/model"
 )
 
 func TestATimeIsReadHoweverItWasSaved(t *testing.T) {
 	const noon = 1796126400_250_000_000
-	for text, want := range map[string]int64{
+	for text, want := range map[string]model.Time{
 		`"2026-12-01T12:00:00.25Z"`:       noon,
 		`"2026-12-01 12:00:00.25Z"`:       noon,
 		`"2026-12-01 17:30:00.25+05:30"`:  noon,
@@ -20,7 +21,7 @@ func TestATimeIsReadHoweverItWasSaved(t *testing.T) {
 		`"0001-01-01T00:00:00Z"`:          -1,
 		`null`:                            0,
 	} {
-		if got := Time(gjson.Parse(text)); got != want {
+		if got := Time(rawjson.Parse(text)); got != want {
 			t.Errorf("%s: got %d, want %d", text, got, want)
 		}
 	}

@@ -13,24 +13,24 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// backlogSize is about how many bytes of blocks and cursors an import commits at once.
-const backlogSize = 1 << 20
+// bufferSize is about how many bytes of blocks and cursors an import commits at once.
+const bufferSize = 1 << 20
 
 // ErrStore marks a failure of the store, which ends an import. A file that
 // cannot be read does not.
 var ErrStore = errors.New("cannot write to the store")
 
-// A backlog holds what an import has read but not stored, so that no reader waits
+// A writeBuffer holds what an import has read but not stored, so that no file waits
 // for a sync of its own. It is committed in order and never past a failure, so no
 // cursor gets ahead of its file's blocks.
-type backlog struct {
+type writeBuffer struct {
 	commits *committer
 
 	adding  sync.Mutex // Guards the five below.
 	blocks  []storage.Block
 	cursors map[string]storage.Cursor
 	size    int
-	latest  map[storage.ID]int64 // The latest time of each stream that was ever added.
+	latest  map[storage.ID]int64 // The latest time of each stream that was ever added, as in its blocks.
 	files   []string             // The path of each cursor that was.
 
 	flushes  atomic.Int64 // Under way, or waiting to be.
@@ -38,7 +38,7 @@ type backlog struct {
 	failure  error
 }
 
-func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storage.Cursor) error {
+func (b *writeBuffer) add(ctx context.Context, blocks []storage.Block, cursor storage.Cursor) error {
 	b.adding.Lock()
 	if b.cursors == nil {
 		b.cursors = map[string]storage.Cursor{}
@@ -55,7 +55,7 @@ func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storag
 		b.size += len(blocks[i].Metadata) + len(blocks[i].Content)
 	}
 	// While a commit is under way the readers go on, but only so far.
-	due := b.size >= backlogSize && b.flushes.Load() == 0 || b.size >= 4*backlogSize
+	due := b.size >= bufferSize && b.flushes.Load() == 0 || b.size >= 4*bufferSize
 	b.adding.Unlock()
 	if due {
 		return b.flush(ctx)
@@ -64,7 +64,7 @@ func (b *backlog) add(ctx context.Context, blocks []storage.Block, cursor storag
 }
 
 // flush returns once all that was added is durable.
-func (b *backlog) flush(ctx context.Context) error {
+func (b *writeBuffer) flush(ctx context.Context) error {
 	b.flushes.Add(1)
 	defer b.flushes.Add(-1)
 	b.flushing.Lock()

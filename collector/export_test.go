@@ -1,0 +1,7 @@
+package collector
+
+// For the external tests, whose harness imports this package.
+var (
+	Sources  = sources
+	Dialects = dialects
+)

@@ -1,0 +1,186 @@
+package emit
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
+	"github.com/hmz/hmz/internal/model"
+)
+
+// A ToolCall is a call of a tool, with its result if that is known.
+type ToolCall struct {
+	ID, Alias, Parent string
+	LocalID           bool
+	Start, End        model.Time
+
+	Name   string
+	Input  string  // Usually JSON.
+	Title  *string // If set, what to show in place of the most telling argument.
+	Output string
+	Failed bool
+
+	Agent    string // The type of subagent that it asks for.
+	ByScript bool   // A script made the call and not the model, so it counts as a plain step.
+}
+
+// ToolCall states a call, and returns its title.
+func (w Writer) ToolCall(c ToolCall) string { return w.toolCall(&c, fact.Stated) }
+
+// ToolCallHint says of a call what may be said better elsewhere, and returns its title.
+func (w Writer) ToolCallHint(c ToolCall) string { return w.toolCall(&c, fact.Guessed) }
+
+// TimedToolCall states a call as the producer measured it.
+func (w Writer) TimedToolCall(c ToolCall) { w.toolCall(&c, fact.Measured) }
+
+func (w Writer) toolCall(c *ToolCall, rank uint8) string {
+	title, subject := summarise(c.Input)
+	if c.Title != nil {
+		title = mask.Title(*c.Title)
+	}
+	f := fact.Fact{
+		Kind:       fact.Tool,
+		Confidence: rank,
+		Key:        c.ID,
+		Alias:      c.Alias,
+		ParentKey:  c.Parent,
+		Name:       c.Name,
+		Title:      title,
+		Detail:     subject,
+		Provider:   c.Agent,
+		Start:      int64(c.Start),
+		End:        int64(c.End),
+		Content:    fact.Content{Input: c.Input, Output: c.Output},
+	}
+	if c.ByScript {
+		f.Kind = fact.Step
+	}
+	f.Set(fact.NoStableID, c.LocalID)
+	f.Set(fact.Failed, c.Failed)
+	w.add(&f)
+	return title
+}
+
+// A ToolResult is the end of a call that was stated before.
+type ToolResult struct {
+	Call   string
+	Alias  string // Another ID of the call.
+	At     model.Time
+	Output string
+	Failed bool
+}
+
+// ToolResult states the end of a call.
+func (w Writer) ToolResult(r ToolResult) {
+	w.ToolCall(ToolCall{ID: r.Call, Alias: r.Alias, End: r.At, Output: r.Output, Failed: r.Failed})
+}
+
+// ToolExecution states that a span is the running of a call, so that what lies in the span lies in
+// the call. It leaves the call's session to the call. w must have an origin.
+func (w Writer) ToolExecution(span, call string, failed bool) {
+	f := fact.Fact{
+		Kind: fact.Tool, Flags: fact.NoStableID, Key: span, Alias: call, LinkKey: w.session, Trace: w.origin.Trace,
+	}
+	f.Set(fact.Failed, failed)
+	w.addAlone(&f)
+}
+
+// argumentRanks orders the arguments that say most about a tool call, from 1 for the best.
+var argumentRanks = func() map[string]int {
+	ranks := map[string]int{}
+	for i, name := range strings.Fields(`description command cmd file_path filePath path pattern query url subject
+		task_name task target objective summary prompt message input`) {
+		ranks[name] = i + 1
+	}
+	return ranks
+}()
+
+// CallTitle is the title that a call with some input has.
+func CallTitle(input string) string {
+	title, _ := summarise(input)
+	return title
+}
+
+// summarise finds a call's title and, if that is something else, its command or file.
+func summarise(input string) (title, subject string) {
+	arguments := rawjson.Parse(input)
+	if !arguments.IsObject() {
+		return mask.Title(input), ""
+	}
+
+	best := len(argumentRanks) + 1
+	for key, value := range arguments.Fields() {
+		rank := argumentRanks[key]
+		if rank == 0 {
+			continue
+		}
+		text := value.Text()
+		for argument := range value.Items() { // A command as a shell's arguments.
+			text = argument.Text()
+		}
+		if rank < best && strings.TrimSpace(text) != "" {
+			best = rank
+			title = text
+		}
+		if rank > argumentRanks["description"] && rank <= argumentRanks["path"] {
+			subject = cmp.Or(subject, text)
+		}
+	}
+
+	if subject == title {
+		subject = ""
+	}
+	return mask.Title(title), mask.Title(subject)
+}
+
+// A Step is a piece of work with no further meaning.
+type Step struct {
+	ID, Parent    string
+	Start, End    model.Time
+	Name, Title   string
+	Input, Output string
+	Failed        bool
+}
+
+// Step states a step.
+func (w Writer) Step(s Step) {
+	f := fact.Fact{
+		Kind:       fact.Step,
+		Confidence: fact.Stated,
+		Key:        s.ID,
+		ParentKey:  s.Parent,
+		Name:       s.Name,
+		Title:      mask.Title(s.Title),
+		Start:      int64(s.Start),
+		End:        int64(s.End),
+		Content:    fact.Content{Input: s.Input, Output: s.Output},
+	}
+	f.Set(fact.Failed, s.Failed)
+	w.add(&f)
+}
+
+// A Wait is time spent waiting on a person.
+type Wait struct {
+	ID         string
+	Cause      string // In place of ID: the call or request that waits.
+	Parent     string
+	Start, End model.Time
+	Tool       string // What it is about.
+	Question   string
+}
+
+// Wait states the start of a wait, its end, or both.
+func (w Writer) Wait(wait Wait) {
+	w.add(&fact.Fact{
+		Kind:       fact.Wait,
+		Confidence: fact.Stated,
+		Key:        dependentKey(wait.ID, wait.Cause, "wait"),
+		ParentKey:  wait.Parent,
+		Name:       wait.Tool,
+		Title:      mask.Title(wait.Question),
+		Start:      int64(wait.Start),
+		End:        int64(wait.End),
+	})
+}

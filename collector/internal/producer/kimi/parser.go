@@ -1,0 +1,219 @@
+package kimi
+
+import (
+	"cmp"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/model"
+)
+
+// A parser reads one agent's wire. Its IDs leave out the session, so that the
+// copies in a fork are known even if they were read before the fork was marked.
+type parser struct {
+	producer.Thread
+	path    string
+	Root    string `json:"Root"`
+	Agent   string `json:"Agent"`
+	Markers int    `json:"Markers"` // The marks of a fork that lie ahead. All before the last is a copy.
+	// When an ID was last made, and how many were made then.
+	Keyed model.Time `json:"Keyed"`
+	Keys  int64      `json:"Keys"`
+
+	Busy    bool       `json:"Busy"`
+	TurnID  string     `json:"TurnID"`
+	Steer   string     `json:"Steer"` // The latest text that seemed to join the turn.
+	Steered model.Time `json:"Steered"`
+
+	Provider   string          `json:"Provider"`
+	Model      string          `json:"Model"`
+	Effort     string          `json:"Effort"`
+	Step       step            `json:"Step"`
+	Compaction compaction      `json:"Compaction"`
+	Calls      map[string]call `json:"Calls,omitempty"` // Those without a result.
+}
+
+// A line is the fields of a record, read in one pass since records are large.
+type line struct {
+	rawjson.Value
+	kind         string
+	event, input rawjson.Value
+}
+
+func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
+	l := line{Value: record}
+	var at model.Time
+	for key, value := range record.Fields() {
+		switch key {
+		case "type":
+			l.kind = value.Text()
+		case "time", "created_at":
+			at = producer.Time(value)
+		case "event":
+			l.event = value
+		case "input":
+			l.input = value
+		}
+	}
+	r.Advance(at, w)
+	if r.Session == "" {
+		r.open()
+	}
+	if l.kind == "config.update" || l.kind == "profile.bind" {
+		r.configure(record)
+	} else if r.Markers > 0 {
+		r.Mute()
+	}
+	r.read(&l)
+}
+
+// Redact implements producer.Redacter.
+func (r *parser) Redact() {
+	r.Steer = ""
+	r.Step.Action = ""
+	for id, c := range r.Calls {
+		c.Title = ""
+		r.Calls[id] = c
+	}
+}
+
+// open finds whose wire this is. One that was taken out of its folder is a session of its own.
+func (r *parser) open() {
+	path := producer.Resolve(r.path)
+	folder := producer.Ancestor(path, 3)
+	mayBeFork := true
+	r.Root = filepath.Base(folder)
+	r.Agent = filepath.Base(filepath.Dir(path))
+	if producer.Stem(path) != "wire" || filepath.Base(producer.Ancestor(path, 2)) != "agents" {
+		r.Root = producer.Stem(path) + "-" + strconv.FormatInt(producer.UnixMilli(r.Clock), 10)
+		r.Agent = mainAgent
+	} else {
+		for state := range producer.Scan(filepath.Join(folder, "state.json")) {
+			mayBeFork = state.Get("forkedFrom").Text() != ""
+		}
+	}
+	r.Session = sessionOf(r.Root, r.Agent)
+	session := emit.Session{Start: r.Clock, Labels: model.Labels{CLI: "kimi"}}
+	if r.Agent != mainAgent {
+		session.Parent = r.Root
+	}
+	r.Out().SessionHint(session)
+	if mayBeFork {
+		for later := range producer.Scan(path) {
+			if later.Get("type").Is("forked") {
+				r.Markers++
+			}
+		}
+	}
+}
+
+func (r *parser) configure(record rawjson.Value) {
+	if alias := record.Get("modelAlias").Text(); alias != "" {
+		r.Provider = ""
+		r.Model = alias
+	}
+	r.setEffort(record)
+
+	workspace := cmp.Or(record.Get("cwd").Text(), record.Get("environmentDisclosure.cwd").Text())
+	session := emit.Session{Updated: r.Clock, Labels: model.Labels{Workspace: workspace}}
+	if r.Agent != mainAgent {
+		session.Type = record.Get("profileName").Text()
+	}
+	if session.Type != "" || workspace != "" {
+		r.Out().SessionHint(session)
+	}
+}
+
+func (r *parser) setEffort(record rawjson.Value) {
+	r.Effort = cmp.Or(record.Get("thinkingEffort").Text(), r.Effort)
+	if r.Effort == "on" || r.Effort == "off" {
+		r.Effort = "" // The model has no levels.
+	}
+}
+
+// newID names a thing by its time, which a rewrite of the wire leaves alone.
+func (r *parser) newID(what string) string {
+	r.Keys++
+	if r.Clock > r.Keyed {
+		r.Keyed = r.Clock
+		r.Keys = 0
+	}
+	return emit.ID(r.Agent, what, emit.TimeID(r.Clock), strconv.FormatInt(r.Keys, 36))
+}
+
+var turnStatus = map[string]string{
+	"cancelled": model.StatusInterrupted,
+	"failed":    model.StatusFailed,
+	"blocked":   model.StatusFailed,
+}
+
+func (r *parser) read(l *line) {
+	switch l.kind {
+	case "forked":
+		r.Markers--
+		r.Turn = ""
+		r.Busy = false
+		r.Step = step{}
+		r.Calls = nil
+	case "turn.prompt", "turn.steer":
+		text := producer.Text(l.input)
+		origin := l.Get("origin")
+		if l.kind == "turn.prompt" || !r.Busy {
+			r.beginTurn(text, r.Clock)
+		} else {
+			r.Steer = emit.Excerpt(text)
+			r.Steered = r.Clock
+		}
+		r.promptOrigin(origin)
+	case "turn.cancel":
+		if r.Busy && l.Get("target").Text() != "queued" {
+			r.endTurn(model.StatusInterrupted, "")
+		}
+	case "turn.ended":
+		r.endTurn(turnStatus[l.Get("reason").Text()], cmp.Or(l.Get("error.message").Text(), l.Get("error").Text()))
+	case "llm.request":
+		r.send(l.Value)
+	case "context.append_loop_event":
+		r.loopEvent(l.event)
+	case "usage.record":
+		r.usageRecord(l.Value)
+	case "permission.record_approval_result":
+		r.Step.Asked = l.Get("toolName").Text()
+		r.Step.Action = emit.Excerpt(l.Get("action").Text())
+		r.Step.Decided = r.Clock
+	case "context.apply_compaction":
+		r.Compacted(r.newID("event"), l.Get("summary").Text())
+	case "tools.update_store":
+		if l.Get("key").Is("todo") {
+			r.SetTodos(r.newID("todos"), emit.ReadTodoList(l.Get("value").List(), "title"))
+		}
+	case "task.terminated":
+		r.endTask(l.Get("info"))
+	default:
+		if stage, ok := strings.CutPrefix(l.kind, "full_compaction."); ok {
+			r.compact(stage)
+		}
+	}
+}
+
+func (r *parser) beginTurn(prompt string, at model.Time) {
+	r.abandon(r.Step.Sent, "")
+	r.StartTurn(emit.Turn{ID: r.newID("turn"), Start: at, Prompt: prompt, Model: r.Model, Effort: r.Effort})
+	r.Busy = true
+	r.TurnID = ""
+	r.Steer = ""
+	r.Steered = 0
+}
+
+func (r *parser) endTurn(status, failure string) {
+	if status == model.StatusFailed {
+		failure = cmp.Or(failure, "the turn failed")
+	}
+	r.abandon(r.Clock, failure)
+	r.EndTurn(status)
+	r.Busy = false
+}
