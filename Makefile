@@ -2,13 +2,18 @@
 SCRATCH := scripts/scratch-home.sh
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
+# Each set of build flags compiles every dependency anew. With those of a release everywhere, the
+# linters, the integration tests and the program share one set. Only the race detector needs another.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 .PHONY: build test integration lint bench prices dist
 
 build: ## bin/hmz
-	CGO_ENABLED=0 go build -o bin/hmz ./cmd/hmz
+	go build -o bin/hmz ./cmd/hmz
 
 test: ## Needs only Go, and a C compiler for the race detector.
-	$(SCRATCH) go test -race -timeout 30m ./...
+	CGO_ENABLED=1 $(SCRATCH) go test -race -count=1 -timeout 30m ./...
 
 # The packages that have tests behind the tag.
 INTEGRATION = $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build integration' . | xargs -n1 dirname | sort -u)
@@ -16,7 +21,7 @@ INTEGRATION = $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go
 integration: ## Against real ClickHouse, Prometheus and Chromium. Needs Debian 12.
 	scripts/install-clickhouse.sh
 	scripts/install-prometheus.sh
-	$(SCRATCH) go test -tags integration -p 1 -timeout 40m $(INTEGRATION)
+	$(SCRATCH) go test -tags integration -count=1 -p 1 -timeout 40m $(INTEGRATION)
 
 lint: ## Needs golangci-lint 2, shellcheck and npm.
 	go vet -tags integration ./...

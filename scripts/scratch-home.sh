@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 kept=("PATH=$PATH" "HOME=$scratch" "HMZ_HOME=$scratch/hmz" LANG=C.UTF-8)
-for name in GOCACHE GOMODCACHE GOPATH GOPROXY GOSUMDB GONOSUMDB GOFLAGS GOTOOLCHAIN; do
+for name in CGO_ENABLED GOCACHE GOMODCACHE GOPATH GOPROXY GOSUMDB GONOSUMDB GOFLAGS GOTOOLCHAIN; do
 	kept+=("$name=$(go env "$name")")
 done
 for name in CI TMPDIR SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy "${!HMZ_TEST@}"; do

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -20,8 +19,9 @@ import (
 
 func tool(t testing.TB, name string) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	path := filepath.Join(source, "../../../../.tools/clickhouse", name)
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	must(t, err)
+	path := filepath.Join(filepath.Dir(string(goMod)), ".tools/clickhouse", name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("run scripts/install-clickhouse.sh first: %v", err)
 	}
