@@ -9,26 +9,26 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// An activeFamily is one that has grown of late, and is held in memory. It is read-only.
-type activeFamily struct {
-	*digest
-	streams []storage.ID
-	nodes   []storage.ID // Every name that its facts link it by, sorted.
-	heads   []string     // Of its blocks, inflated. The digest's texts point into them.
-	tags    []string
+// An activeTree is one that has grown of late, and is held in memory. It is read-only.
+type activeTree struct {
+	*treeSummary
+	streams  []storage.ID
+	nodes    []storage.ID // Every name that its facts link it by, sorted.
+	metadata []string     // Of its blocks, inflated. The summary's texts point into them.
+	tags     []string
 }
 
-// An activation makes active families, as of one position of the feed.
+// An activation makes active trees, as of one position of the feed.
 type activation struct {
-	store storage.Store
-	feed  storage.Feed
-	book  *pricing.Catalog
-	stamp int64
+	store    storage.Store
+	feed     storage.Feed
+	catalog  *pricing.Catalog
+	revision int64
 }
 
-// grow adds blocks to a family. It returns nil if they join it to more than they hold.
-func (a activation) grow(ctx context.Context, f *activeFamily, blocks []storage.Block) (*activeFamily, error) {
-	grown, err := a.fold(f.streams, max(f.stamp, a.stamp), f.heads, blocks)
+// grow adds blocks to a tree. It returns nil if they join it to more than they hold.
+func (a activation) grow(ctx context.Context, f *activeTree, blocks []storage.Block) (*activeTree, error) {
+	grown, err := a.assemble(f.streams, max(f.revision, a.revision), f.metadata, blocks)
 	if err != nil {
 		return nil, err
 	}
@@ -42,28 +42,28 @@ func (a activation) grow(ctx context.Context, f *activeFamily, blocks []storage.
 	return grown, nil
 }
 
-// load reads a stream's family whole. It returns nil if that has been pruned.
-func (a activation) load(ctx context.Context, stream storage.ID) (*activeFamily, error) {
+// load reads a stream's tree whole. It returns nil if that has been pruned.
+func (a activation) load(ctx context.Context, stream storage.ID) (*activeTree, error) {
 	stored, err := a.store.Tree(ctx, stream, storage.MetadataOnly)
 	if err != nil || len(stored.Streams) == 0 {
 		return nil, err
 	}
-	return a.fold(stored.Streams, stored.Revision, nil, stored.Blocks)
+	return a.assemble(stored.Streams, stored.Revision, nil, stored.Blocks)
 }
 
-func (a activation) fold(streams []storage.ID, stamp int64, heads []string, blocks []storage.Block) (*activeFamily, error) {
-	f := &activeFamily{digest: &digest{family: streams[0], stamp: stamp}, streams: streams, heads: slices.Clip(heads)}
+func (a activation) assemble(streams []storage.ID, revision int64, metadata []string, blocks []storage.Block) (*activeTree, error) {
+	f := &activeTree{treeSummary: &treeSummary{tree: streams[0], revision: revision}, streams: streams, metadata: slices.Clip(metadata)}
 	for i := range blocks {
 		inflated, _, err := blocks[i].Inflate(nil, nil)
 		if err != nil {
 			return nil, unreadable(err)
 		}
-		f.heads = append(f.heads, string(inflated))
+		f.metadata = append(f.metadata, string(inflated))
 	}
 	buffer := factBuffers.Get().(*[]fact.Fact)
 	defer factBuffers.Put(buffer)
 	*buffer = (*buffer)[:0]
-	for _, text := range f.heads {
+	for _, text := range f.metadata {
 		facts, err := fact.Decode(*buffer, text, "")
 		if err != nil {
 			return nil, unreadable(err)
@@ -72,7 +72,7 @@ func (a activation) fold(streams []storage.ID, stamp int64, heads []string, bloc
 		f.size += len(text)
 	}
 	f.nodes = storage.Nodes(*buffer)
-	f.Summary = summarizeWhole(*buffer, a.book)
+	f.Summary = summarizeWhole(*buffer, a.catalog)
 	f.tags = tagsOf(f.Summary)
 	return f, nil
 }

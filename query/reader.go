@@ -1,5 +1,7 @@
-// Package query selects stored work and folds it into a view, from which every
-// reading and trace is made.
+// Package query selects stored work. Every report and every trace is made from its Result.
+//
+// The store keeps a summary of each session tree. A query first brings those up to date with the
+// stored facts, and then reads only summaries, unless the caller loads the Result's Trees.
 package query
 
 import (
@@ -8,164 +10,203 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
 type Reader struct {
-	store   storage.Store
-	prices  func() *pricing.Catalog
-	fresh   freshness
-	digests digestCache
+	store     Store
+	prices    func() *Catalog
+	refresher refresher
+	cache     summaryCache
 
-	// These are set while it follows the store. Only a refresh, or fresh.alone, touches them.
+	// These are set while it follows the store, and guarded by the refresher's lock.
 	feed   storage.Feed
 	active *overlay
 }
 
-// NewReader makes a reader. It asks for the prices at each reading.
-func NewReader(s storage.Store, prices func() *pricing.Catalog) *Reader {
-	return &Reader{store: s, prices: prices}
+// NewReader makes a reader. It calls prices at each query, which should return the same
+// Catalog until the prices change. With nil it uses the built-in prices.
+func NewReader(store Store, prices func() *Catalog) *Reader {
+	if prices == nil {
+		prices = sync.OnceValue(func() *Catalog { return NewCatalog(nil, nil) })
+	}
+	return &Reader{store: store, prices: prices}
 }
 
-// A pass is one reading's work.
-type pass struct {
+// An execution is the state of one query.
+type execution struct {
 	*Reader
 	ctx     context.Context
-	book    *pricing.Catalog
-	recipe  storage.IndexVersion
+	catalog *Catalog
+	version storage.IndexVersion
 	overlay *overlay
 	now     model.Time
-	window  time.Duration
+	window  time.Duration // The summaries must list each request of this time before now.
 }
 
-func recipeOf(book *pricing.Catalog) storage.IndexVersion {
-	return storage.IndexVersion(book.Revision()>>8<<7 | assemble.Version)
+// indexVersionOf names the summaries that this program makes with some prices.
+func indexVersionOf(catalog *Catalog) storage.IndexVersion {
+	return storage.IndexVersion(catalog.Revision()>>8<<7 | assemble.Version)
 }
 
-// begin folds what is new in the store.
-func (r *Reader) begin(ctx context.Context) (p *pass, err error) {
-	p = &pass{Reader: r, ctx: ctx, book: r.prices()}
-	p.recipe = recipeOf(p.book)
-	p.overlay, err = r.fresh.ensure(ctx, p.book, r.catchUp)
-	return p, err
+// begin starts a query, once the summaries cover all that is stored.
+func (r *Reader) begin(ctx context.Context) (*execution, error) {
+	catalog := r.prices()
+	active, err := r.refresher.ensure(ctx, catalog, r.sync)
+	if err != nil {
+		return nil, err
+	}
+	return &execution{Reader: r, ctx: ctx, catalog: catalog, version: indexVersionOf(catalog), overlay: active}, nil
 }
 
-// Select folds what is new in the store, and returns the selected work as of now,
-// or of the selection's own moment. A selection that names nothing in particular
-// may be empty.
-func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*model.Result, error) {
+// Select returns the selected work as of now, or of the selection's own moment. It covers all
+// that was stored before the call. A selection that names nothing in particular may be empty.
+// The context must last for as long as the Result's Trees are read.
+func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Result, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	p, err := r.begin(ctx)
+	e, err := r.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.now = cmp.Or(s.cut().AsOf, model.TimeOf(now))
-	p.window = max(s.Window, model.DefaultWindow)
-	sc, err := p.resolve(&s)
+	e.now = cmp.Or(s.timeRange().AsOf, model.TimeOf(now))
+	e.window = max(s.Window, model.DefaultWindow)
+
+	sc, err := e.resolve(&s)
 	if err != nil {
 		return nil, err
 	}
-	v := &model.Result{
-		Name: sc.name, Group: sc.group, Notes: sc.notes, Warnings: sc.warnings,
-		Now: p.now, Until: min(p.now, s.cut().Until()), Range: sc.cut, Window: cmp.Or(s.Window, model.DefaultWindow),
+	sessions, trees, err := e.collect(&s, sc)
+	if err != nil {
+		return nil, err
 	}
-	var families []*digest
-	for d, err := range p.gather(&s, sc) {
-		if err != nil {
-			return nil, err
-		}
-		before := len(v.Sessions)
-		for _, share := range d.Sessions {
-			if sc.keeps(share) && (len(s.Agents) == 0 || slices.Contains(s.Agents, share.Agent)) {
-				v.Sessions = append(v.Sessions, share)
-			}
-		}
-		if len(v.Sessions) > before {
-			families = append(families, d)
-		}
-	}
-	v.Sessions = withoutRestatedMeters(v.Sessions)
-	slices.SortStableFunc(v.Sessions, func(a, b *model.SessionSummary) int {
-		if a.First != b.First {
-			return cmp.Compare(a.First, b.First)
-		}
-		return cmp.Or(cmp.Compare(len(a.Lineage), len(b.Lineage)), strings.Compare(a.Session, b.Session), strings.Compare(a.Agent, b.Agent))
-	})
-	slices.SortStableFunc(families, func(a, b *digest) int { return cmp.Compare(a.First, b.First) })
-	v.Trees = func(depth model.Depth) iter.Seq2[*model.SessionTree, error] { return p.families(families, depth) }
-	return v, nil
+
+	return &Result{
+		Name:     sc.name,
+		Group:    sc.group,
+		Notes:    sc.notes,
+		Warnings: sc.warnings,
+		Now:      e.now,
+		Until:    min(e.now, s.timeRange().Until()),
+		Range:    sc.within,
+		Window:   cmp.Or(s.Window, model.DefaultWindow),
+		Sessions: sessions,
+		Trees:    func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(trees, depth) },
+	}, nil
 }
 
-// families folds each family while the caller works on the one before.
-func (p *pass) families(digests []*digest, depth model.Depth) iter.Seq2[*model.SessionTree, error] {
-	type result struct {
-		family *model.SessionTree
-		err    error
-	}
-	streams := make([]storage.ID, len(digests))
-	for i, d := range digests {
-		streams[i] = d.family
-	}
-	stored := storage.MetadataOnly
-	if depth == model.WithContent {
-		stored = storage.WithContent
+// collect lists the selected sessions and the trees that they are in, each by first activity.
+func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []*treeSummary, error) {
+	var sessions []*SessionSummary
+	var trees []*treeSummary
+	for tree, err := range e.gather(s, sc) {
+		if err != nil {
+			return nil, nil, err
+		}
+		before := len(sessions)
+		for _, session := range tree.Sessions {
+			if sc.keeps(session) && s.hasAgent(session.Agent) {
+				sessions = append(sessions, session)
+			}
+		}
+		if len(sessions) > before {
+			trees = append(trees, tree)
+		}
 	}
 
-	return func(yield func(*model.SessionTree, error) bool) {
-		results := make(chan result)
+	sessions = withoutRepeatedMetrics(sessions)
+	slices.SortStableFunc(sessions, compareSessions)
+	slices.SortStableFunc(trees, func(a, b *treeSummary) int { return cmp.Compare(a.First, b.First) })
+	return sessions, trees, nil
+}
+
+func compareSessions(a, b *SessionSummary) int {
+	if a.First != b.First {
+		return cmp.Compare(a.First, b.First)
+	}
+	return cmp.Or(
+		cmp.Compare(len(a.Lineage), len(b.Lineage)),
+		strings.Compare(a.Session, b.Session),
+		strings.Compare(a.Agent, b.Agent),
+	)
+}
+
+// loadTrees assembles each tree while the caller works on the one before.
+func (e *execution) loadTrees(summaries []*treeSummary, depth Depth) iter.Seq2[*SessionTree, error] {
+	ids := make([]storage.ID, len(summaries))
+	for i, summary := range summaries {
+		ids[i] = summary.tree
+	}
+	storedDepth := storage.MetadataOnly
+	if depth == WithContent {
+		storedDepth = storage.WithContent
+	}
+
+	type loaded struct {
+		tree *SessionTree
+		err  error
+	}
+	return func(yield func(*SessionTree, error) bool) {
+		results := make(chan loaded)
 		stop := make(chan struct{})
+		defer close(stop)
+
 		go func() {
 			defer close(results)
-			for tree, err := range p.store.Trees(p.ctx, streams, stored) {
-				var family *model.SessionTree
+			for stored, err := range e.store.Trees(e.ctx, ids, storedDepth) {
+				var tree *SessionTree
 				if err == nil {
-					family, err = assembleBlocks(tree.Blocks, p.book)
+					tree, err = assembleBlocks(stored.Blocks, e.catalog)
 				}
 				select {
-				case results <- result{family, err}:
+				case results <- loaded{tree, err}:
 				case <-stop:
 					return
 				}
 			}
 		}()
-		defer close(stop)
+
 		for r := range results {
-			if !yield(r.family, r.err) || r.err != nil {
+			if !yield(r.tree, r.err) || r.err != nil {
 				return
 			}
 		}
 	}
 }
 
-// withoutRestatedMeters drops the metrics that name no session wherever their
+// withoutRepeatedMetrics drops the metrics that name no session wherever their
 // service has also reported the model's requests one by one.
-func withoutRestatedMeters(shares []*model.SessionSummary) []*model.SessionSummary {
-	if !slices.ContainsFunc(shares, func(s *model.SessionSummary) bool { return s.Metered }) {
-		return shares
+func withoutRepeatedMetrics(sessions []*SessionSummary) []*SessionSummary {
+	if !slices.ContainsFunc(sessions, func(s *SessionSummary) bool { return s.Metered }) {
+		return sessions
 	}
-	itemised := map[[2]string]bool{}
-	for _, s := range shares {
+
+	type serviceModel struct{ service, model string }
+	hasRequests := map[serviceModel]bool{}
+	for _, s := range sessions {
 		for _, u := range s.Usage {
 			if u.Requests > 0 {
-				itemised[[2]string{s.Service, u.Model}] = true
+				hasRequests[serviceModel{s.Service, u.Model}] = true
 			}
 		}
 	}
-	for i, s := range shares {
-		if s.Metered {
-			kept := *s
-			kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u model.Usage) bool { return itemised[[2]string{s.Service, u.Model}] })
-			kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r model.Spend) bool { return itemised[[2]string{s.Service, r.Model}] })
-			shares[i] = &kept
+
+	for i, s := range sessions {
+		if !s.Metered {
+			continue
 		}
+		isRepeated := func(name string) bool { return hasRequests[serviceModel{s.Service, name}] }
+		kept := *s // The summary itself is cached.
+		kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u model.Usage) bool { return isRepeated(u.Model) })
+		kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r model.Spend) bool { return isRepeated(r.Model) })
+		sessions[i] = &kept
 	}
-	return slices.DeleteFunc(shares, func(s *model.SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
+	return slices.DeleteFunc(sessions, func(s *SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
 }

@@ -3,47 +3,46 @@ package query
 import (
 	"context"
 
-	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
-// A Recent is the whole digest of one family. It is read-only.
+// A Recent is the whole summary of one tree. It is read-only.
 type Recent struct {
-	*model.Summary
-	Family storage.ID
-	// Edition changes whenever the family's facts or the prices do.
-	Edition [2]int64
+	*Summary
+	Tree TreeID
+	// Revision changes whenever the tree's facts or the prices do.
+	Revision [2]int64
 }
 
-// Recent folds what is new in the store, and lists the families that have been
-// active since a moment. It serves those who keep results of their own per family.
-func (r *Reader) Recent(ctx context.Context, since model.Time) (families []Recent, err error) {
-	p, err := r.begin(ctx)
+// Recent lists the trees that have been
+// active since a moment. It serves those who keep results of their own per tree.
+func (r *Reader) Recent(ctx context.Context, since Time) (trees []Recent, err error) {
+	e, err := r.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for d, err := range p.summaries(nil, since) {
+	for d, err := range e.summaries(nil, since) {
 		if err != nil {
 			return nil, err
 		}
-		families = append(families, Recent{d.Summary, d.family, [2]int64{int64(p.recipe), d.stamp}})
+		trees = append(trees, Recent{Summary: d.Summary, Tree: d.tree, Revision: [2]int64{int64(e.version), d.revision}})
 	}
-	return families, nil
+	return trees, nil
 }
 
-// Reassemble folds some families afresh, and hands over each with its streams. Those
+// Reassemble assembles some trees afresh, and hands over each with its streams. Those
 // that have joined meanwhile come as one.
-func (r *Reader) Reassemble(ctx context.Context, families []storage.ID, take func([]storage.ID, *model.SessionTree)) error {
-	book := r.prices()
-	for stored, err := range r.store.Trees(ctx, families, storage.MetadataOnly) {
+func (r *Reader) Reassemble(ctx context.Context, trees []TreeID, take func([]TreeID, *SessionTree)) error {
+	catalog := r.prices()
+	for stored, err := range r.store.Trees(ctx, trees, storage.MetadataOnly) {
 		if err != nil {
 			return err
 		}
-		family, err := assembleBlocks(stored.Blocks, book)
+		tree, err := assembleBlocks(stored.Blocks, catalog)
 		if err != nil {
 			return err
 		}
-		take(stored.Streams, family)
+		take(stored.Streams, tree)
 	}
 	return nil
 }

@@ -23,29 +23,29 @@ const saveEvery = 512
 // errUnsaved marks a failure to cache summaries, as on a full disk.
 var errUnsaved = errors.New("cannot save the summaries")
 
-// refresh sums up anew every family that has facts which its summary lacks. If it
+// refresh sums up anew every tree that has facts which its summary lacks. If it
 // cannot save them, it returns them in an overlay.
-func (r *Reader) refresh(ctx context.Context, book *pricing.Catalog) (*overlay, error) {
-	streams, mark, err := r.store.Changed(ctx, recipeOf(book))
+func (r *Reader) refresh(ctx context.Context, catalog *pricing.Catalog) (*overlay, error) {
+	streams, checkpoint, err := r.store.Changed(ctx, indexVersionOf(catalog))
 	if len(streams) == 0 {
 		return nil, err
 	}
 	if err == nil {
-		err = r.saveAnew(ctx, book, streams, mark)
+		err = r.saveAnew(ctx, catalog, streams, checkpoint)
 		if !errors.Is(err, errUnsaved) {
 			return nil, err
 		}
 	}
-	return r.inMemory(ctx, book, streams)
+	return r.inMemory(ctx, catalog, streams)
 }
 
-func (r *Reader) inMemory(ctx context.Context, book *pricing.Catalog, streams []storage.ID) (*overlay, error) {
-	byStream := map[storage.ID]*activeFamily{}
+func (r *Reader) inMemory(ctx context.Context, catalog *pricing.Catalog, streams []storage.ID) (*overlay, error) {
+	byStream := map[storage.ID]*activeTree{}
 	for stored, err := range r.store.Trees(ctx, streams, storage.MetadataOnly) {
 		if err != nil {
 			return nil, err
 		}
-		f, err := activation{book: book}.fold(stored.Streams, stored.Revision, nil, stored.Blocks)
+		f, err := activation{catalog: catalog}.assemble(stored.Streams, stored.Revision, nil, stored.Blocks)
 		if err != nil {
 			return nil, err
 		}
@@ -53,12 +53,12 @@ func (r *Reader) inMemory(ctx context.Context, book *pricing.Catalog, streams []
 			byStream[stream] = f
 		}
 	}
-	return newOverlay(recipeOf(book), storage.Position{Revision: math.MaxInt64}, byStream), nil
+	return newOverlay(indexVersionOf(catalog), storage.Position{Revision: math.MaxInt64}, byStream), nil
 }
 
-func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []storage.ID, mark int64) error {
-	save := func(ctx context.Context, summaries []storage.Summary, mark int64) error {
-		if err := r.store.Save(ctx, recipeOf(book), summaries, mark); err != nil {
+func (r *Reader) saveAnew(ctx context.Context, catalog *pricing.Catalog, streams []storage.ID, checkpoint int64) error {
+	save := func(ctx context.Context, summaries []storage.Summary, checkpoint int64) error {
+		if err := r.store.Save(ctx, indexVersionOf(catalog), summaries, checkpoint); err != nil {
 			return fmt.Errorf("%w: %w", errUnsaved, err)
 		}
 		return nil
@@ -76,11 +76,11 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 		return full
 	}
 	workers, shared := errgroup.WithContext(ctx)
-	families := make(chan storage.Tree)
+	trees := make(chan storage.Tree)
 	for range min(runtime.GOMAXPROCS(0), 8, len(streams)) {
 		workers.Go(func() error {
-			for stored := range families {
-				summary, err := r.storedSummaryOf(stored, book)
+			for stored := range trees {
+				summary, err := r.storedSummaryOf(stored, catalog)
 				if err != nil {
 					return err
 				}
@@ -94,13 +94,13 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 		})
 	}
 	workers.Go(func() error {
-		defer close(families)
+		defer close(trees)
 		for stored, err := range r.store.Trees(shared, streams, storage.MetadataOnly) {
 			if err != nil {
 				return err
 			}
 			select {
-			case families <- stored:
+			case trees <- stored:
 			case <-shared.Done():
 				return shared.Err()
 			}
@@ -110,21 +110,21 @@ func (r *Reader) saveAnew(ctx context.Context, book *pricing.Catalog, streams []
 	if err := workers.Wait(); err != nil {
 		return err
 	}
-	return save(ctx, unsaved, mark)
+	return save(ctx, unsaved, checkpoint)
 }
 
 // storedSummaryOf makes what the store keeps of a tree.
-func (r *Reader) storedSummaryOf(stored storage.Tree, book *pricing.Catalog) (storage.Summary, error) {
+func (r *Reader) storedSummaryOf(stored storage.Tree, catalog *pricing.Catalog) (storage.Summary, error) {
 	var summary *model.Summary
-	err := withFacts(stored.Blocks, func(facts []fact.Fact) { summary = summarizeWhole(facts, book) })
+	err := withFacts(stored.Blocks, func(facts []fact.Fact) { summary = summarizeWhole(facts, catalog) })
 	if err != nil {
 		return storage.Summary{}, err
 	}
-	return r.summaryOf(summary, stored.Streams, stored.Revision)
+	return r.encodeSummary(summary, stored.Streams, stored.Revision)
 }
 
-func (r *Reader) summaryOf(d *model.Summary, streams []storage.ID, stamp int64) (storage.Summary, error) {
-	summary := storage.Summary{Streams: streams, Revision: stamp, Last: int64(d.Last), Tags: tagsOf(d)}
+func (r *Reader) encodeSummary(d *model.Summary, streams []storage.ID, revision int64) (storage.Summary, error) {
+	summary := storage.Summary{Streams: streams, Revision: revision, Last: int64(d.Last), Tags: tagsOf(d)}
 	if _, sums := r.store.(storage.Aggregator); sums {
 		summary.First = int64(d.First)
 		summary.Rollups = rollupsOf(d)

@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ var (
 	ErrNotFound = errors.New("not found")
 )
 
-// A Selection says which work a reading is about. The zero value is the newest
+// A Selection says which work a query is about. The zero value is the newest
 // run or stretch of work anywhere.
 type Selection struct {
 	Workspace  string   // The newest work in this folder.
@@ -32,22 +33,30 @@ type Selection struct {
 	At         time.Time     // What happened later is not known yet.
 	Window     time.Duration // That rates will be taken over, if more than five minutes.
 
-	// Sums, if set, are the dimensions of the cost that the view is wanted for, or
+	// Sums, if set, are the dimensions of the cost that the Result is wanted for, or
 	// "runs". It may then be added up in the store, and be fit for nothing else.
 	Sums []string
 }
 
 // Validate returns ErrInvalid for a selection that contradicts itself.
 func (s *Selection) Validate() error {
-	var chosen []string
-	for _, way := range []struct {
+	ways := []struct {
 		name string
 		used bool
-	}{{"a run", len(s.Runs) > 0}, {"sessions", len(s.Sessions) > 0}, {"everywhere", s.Everywhere}, {"all", s.All}, {"active", s.Active}} {
+	}{
+		{"a run", len(s.Runs) > 0},
+		{"sessions", len(s.Sessions) > 0},
+		{"everywhere", s.Everywhere},
+		{"all", s.All},
+		{"active", s.Active},
+	}
+	var chosen []string
+	for _, way := range ways {
 		if way.used {
 			chosen = append(chosen, way.name)
 		}
 	}
+
 	switch {
 	case len(chosen) > 1:
 		return fmt.Errorf("%w: choose either %s", ErrInvalid, strings.Join(chosen, " or "))
@@ -61,7 +70,7 @@ func (s *Selection) Validate() error {
 	return nil
 }
 
-func (s *Selection) cut() model.TimeRange {
+func (s *Selection) timeRange() model.TimeRange {
 	bound := func(t time.Time) model.Time {
 		if t.IsZero() {
 			return 0
@@ -69,4 +78,9 @@ func (s *Selection) cut() model.TimeRange {
 		return max(model.TimeOf(t), 1)
 	}
 	return model.TimeRange{From: bound(s.Start), To: bound(s.End), AsOf: bound(s.At)}
+}
+
+// hasAgent reports whether the selection lets an agent through.
+func (s *Selection) hasAgent(agent string) bool {
+	return len(s.Agents) == 0 || slices.Contains(s.Agents, agent)
 }

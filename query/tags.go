@@ -7,8 +7,9 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// A summary is found by the tags of its groups, workspaces and sessions. Those
+// A stored summary is found by the tags of its groups, workspaces and sessions. Those
 // that are only ever matched whole end in a line break.
+
 func groupTag(g model.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
 
 func workspaceTag(folder string) string {
@@ -21,8 +22,8 @@ func sessionTag(prefix string) string { return "i:" + prefix }
 
 // namesOf lists what a session can be called: its id, and a subagent's own part of that.
 func namesOf(session string) []string {
-	if cut := strings.LastIndexByte(session, '/'); cut >= 0 {
-		return []string{session, session[cut+1:]}
+	if slash := strings.LastIndexByte(session, '/'); slash >= 0 {
+		return []string{session, session[slash+1:]}
 	}
 	return []string{session}
 }

@@ -76,10 +76,10 @@ func (w writer) each(desc *prometheus.Desc, first int, values ...string) {
 }
 
 func (w writer) counter(desc *prometheus.Desc, value float64, labels ...string) {
-	if w.Born == 0 {
+	if w.Created == 0 {
 		w.put(prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value, labels...))
 	} else {
-		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(desc, prometheus.CounterValue, value, w.Born.UTC(), labels...))
+		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(desc, prometheus.CounterValue, value, w.Created.UTC(), labels...))
 	}
 }
 
@@ -90,10 +90,10 @@ func (w writer) histogram(desc *prometheus.Desc, h *histogram) {
 	}
 	count := uint64(w.Shown[h.at+buckets])
 	sum := float64(w.Shown[h.at+buckets+1]) / 1e6
-	if w.Born == 0 {
+	if w.Created == 0 {
 		w.put(prometheus.MustNewConstHistogram(desc, count, sum, counts, w.Value))
 	} else {
-		w.put(prometheus.MustNewConstHistogramWithCreatedTimestamp(desc, count, sum, counts, w.Born.UTC(), w.Value))
+		w.put(prometheus.MustNewConstHistogramWithCreatedTimestamp(desc, count, sum, counts, w.Created.UTC(), w.Value))
 	}
 }
 

@@ -19,24 +19,24 @@ var (
 	workRead      = describe("work_read_timestamp_seconds", "When the store was read for this scrape. Absent if it could not be.")
 )
 
-// standing is that of the agents that share a label value.
-type standing struct {
+// agentGauges are those of the agents that share a label value.
+type agentGauges struct {
 	sessions map[report.State]float64
 	context  int64
 	use      float64
 }
 
-func (s *samples) addFleet(v *model.Result, staleAfter time.Duration, l *ledger) {
+func (s *samples) addAgents(v *model.Result, staleAfter time.Duration, l *ledger) {
 	busy := []report.State{report.Waiting, report.Working, report.Stale}
 	states := map[report.State]float64{}
-	standings := map[string]*standing{}
+	byLabel := map[string]*agentGauges{}
 	for _, a := range report.StatusOf(v, staleAfter).Agents {
 		states[a.State]++
 		value := l.labelOf(agent, a.Name)
-		if standings[value] == nil {
-			standings[value] = &standing{sessions: map[report.State]float64{}}
+		if byLabel[value] == nil {
+			byLabel[value] = &agentGauges{sessions: map[report.State]float64{}}
 		}
-		own := standings[value]
+		own := byLabel[value]
 		for _, session := range a.Sessions {
 			own.sessions[session.State]++
 			own.context = max(own.context, session.Context)
@@ -48,7 +48,7 @@ func (s *samples) addFleet(v *model.Result, staleAfter time.Duration, l *ledger)
 	for _, state := range append(busy, report.Failed, report.Idle) {
 		s.gauge(agentsNow, states[state], string(state))
 	}
-	for value, own := range standings {
+	for value, own := range byLabel {
 		for _, state := range busy {
 			s.gauge(sessionsNow, own.sessions[state], value, string(state))
 		}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,22 +15,15 @@ import (
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/alerts"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/query"
 )
 
-const (
-	// defaultScrapeTimeout is how long a scrape may take if it does not say.
-	defaultScrapeTimeout = 10 * time.Second
-	// standIn is how long a reading is served in place of the next, if that is slow.
-	standIn = time.Minute
-	// forgetAfter is how long after the last scrape its caches are dropped.
-	forgetAfter = 10 * time.Minute
-)
+// defaultScrapeTimeout is how long a scrape may take if it does not say.
+const defaultScrapeTimeout = 10 * time.Second
 
 // Config is what an Exporter is made of. Store, Collector and Log are required.
 type Config struct {
-	Store     storage.Store
+	Store     query.Store
 	Collector *collector.Collector
 	Log       *slog.Logger
 
@@ -48,11 +40,17 @@ type Config struct {
 // AlertState is the current alerts and budgets.
 type AlertState = alerts.State
 
+// An Alert is one of the Current of an AlertState.
+type Alert = alerts.Current
+
+// A Budget is one of the Budgets of an AlertState.
+type Budget = alerts.Budget
+
 // An Exporter is the handler of /metrics. One with a Reader must be Run.
 type Exporter struct {
 	config  Config
 	process *prometheus.Registry
-	rounds  *rounds
+	sampler *sampler
 }
 
 // New makes an exporter.
@@ -65,12 +63,12 @@ func New(c Config) *Exporter {
 	return &Exporter{
 		config:  c,
 		process: process,
-		rounds:  &rounds{wanted: make(chan struct{}, 1), next: make(chan struct{}), stopped: make(chan struct{})},
+		sampler: &sampler{wanted: make(chan struct{}, 1), next: make(chan struct{}), stopped: make(chan struct{})},
 	}
 }
 
 // Run reads the work for the scrapes that ask, until the context ends.
-func (e *Exporter) Run(ctx context.Context) { e.rounds.run(ctx, newReader(e.config), e.config.Log) }
+func (e *Exporter) Run(ctx context.Context) { e.sampler.run(ctx, newReader(e.config), e.config.Log) }
 
 // ServeHTTP answers one scrape.
 func (e *Exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -82,7 +80,7 @@ func (e *Exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	catchingUp := e.config.CatchingUp != nil && e.config.CatchingUp()
 	scrape := prometheus.NewRegistry()
 	if storeIsUp && !catchingUp && e.config.Reader != nil {
-		scrape.MustRegister(e.rounds.await(ctx))
+		scrape.MustRegister(e.sampler.await(ctx))
 	}
 	scrape.MustRegister(healthOf(e.config.Collector.Health(), storeIsUp))
 
@@ -99,89 +97,4 @@ func scrapeTimeout(r *http.Request) time.Duration {
 		return defaultScrapeTimeout
 	}
 	return time.Duration(min(seconds, 600) * float64(time.Second))
-}
-
-// rounds reads the work for the scrapes that wait, one reading at a time. A
-// reading outlives its scrapes, so that a long one is done only once.
-type rounds struct {
-	wanted  chan struct{}
-	stopped chan struct{} // Closed once the context of run has ended.
-
-	mutex  sync.Mutex    // Guards the rest.
-	next   chan struct{} // Closed once the reading that has yet to begin is over.
-	latest samples
-	ended  time.Time
-}
-
-// await returns a reading that began after the call or, if the context ends
-// first, one that ended of late. It is empty if there is none.
-func (r *rounds) await(ctx context.Context) samples {
-	r.mutex.Lock()
-	next := r.next
-	select {
-	case r.wanted <- struct{}{}:
-	default:
-	}
-	r.mutex.Unlock()
-	select {
-	case <-next:
-	case <-ctx.Done():
-	case <-r.stopped:
-	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if time.Since(r.ended) > standIn {
-		return nil
-	}
-	return r.latest
-}
-
-func (r *rounds) run(ctx context.Context, work *reader, log *slog.Logger) {
-	context.AfterFunc(ctx, func() { close(r.stopped) })
-	var forget <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-forget:
-			work.families = nil
-			continue
-		case <-r.wanted:
-		}
-		r.mutex.Lock()
-		done := r.next
-		r.next = make(chan struct{})
-		r.mutex.Unlock()
-		latest, err := work.read(ctx)
-		if err != nil && ctx.Err() == nil {
-			log.Warn("cannot read the work for /metrics", "error", err)
-		}
-		r.mutex.Lock()
-		r.latest = latest
-		r.ended = time.Now()
-		r.mutex.Unlock()
-		close(done)
-		forget = time.After(forgetAfter)
-	}
-}
-
-// samples are the metrics of one moment.
-type samples []prometheus.Metric
-
-// Describe implements prometheus.Collector. Which metrics there are varies.
-func (samples) Describe(chan<- *prometheus.Desc) {}
-
-// Collect implements prometheus.Collector.
-func (s samples) Collect(metrics chan<- prometheus.Metric) {
-	for _, m := range s {
-		metrics <- m
-	}
-}
-
-func (s *samples) gauge(desc *prometheus.Desc, value float64, labels ...string) {
-	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...))
-}
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("hmz_"+name, help, labels, nil)
 }

@@ -16,14 +16,14 @@ const ledgerName = "metrics ledger 1"
 // A reader turns the store's work into samples. It is not safe for concurrent use.
 type reader struct {
 	Config
-	shown    []byte // The ledger that was last exported.
-	families map[storage.ID]counted
+	shown []byte // The ledger that was last exported.
+	trees map[storage.ID]treeTally
 }
 
-// counted is the tally of one edition of a family.
-type counted struct {
+// treeTally is the tally of one revision of a tree.
+type treeTally struct {
 	*tally
-	edition [2]int64
+	revision [2]int64
 }
 
 func newReader(c Config) *reader { return &reader{Config: c} }
@@ -36,15 +36,17 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	}
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
-	recent, err := r.Reader.Recent(ctx, max(l.horizon.Add(-model.IdleGap), 0))
+
+	recent, err := r.Reader.Recent(ctx, max(l.sealedUntil.Add(-model.IdleGap), 0))
 	if err != nil {
 		return nil, err
 	}
-	work, err := r.workSince(ctx, l.horizon, recent, now)
+	work, err := r.workSince(ctx, l.sealedUntil, recent, now)
 	if err != nil {
 		return nil, err
 	}
-	l.post(work, now)
+	l.update(work, now)
+
 	// Nothing is exported before it is durable, or a restart could make it fall.
 	encoded := l.encode()
 	if !bytes.Equal(encoded, stored) {
@@ -53,8 +55,9 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 		}
 	}
 	r.shown = encoded
+
 	s := countersOf(l)
-	s.addFleet(viewOf(recent, now.Add(-model.IdleGap), now), r.StaleAfter, l)
+	s.addAgents(resultOf(recent, now.Add(-model.IdleGap), now), r.StaleAfter, l)
 	if r.Alerts != nil {
 		state, err := r.Alerts(ctx)
 		if err != nil {
@@ -85,47 +88,53 @@ func (r *reader) resume(stored []byte, now model.Time) *ledger {
 		return &ledger{accounts: map[name]*account{}}
 	}
 	// A clock that was far ahead must not stop the counters until that time has come.
-	l.horizon = min(l.horizon, quarterOf(now).Add(model.UsageBucket))
+	l.sealedUntil = min(l.sealedUntil, bucketOf(now).Add(model.UsageBucket))
 	return l
 }
 
-// workSince adds up the tallies of the families, of which it folds only those that have changed.
-func (r *reader) workSince(ctx context.Context, horizon model.Time, recent []query.Recent, now model.Time) (map[entry]vector, error) {
-	floor := horizonAt(now).Add(-disuse)
-	families := map[storage.ID]counted{}
-	editions := map[storage.ID][2]int64{}
+// workSince adds up the tallies of the trees, of which it assembles only those that have changed.
+func (r *reader) workSince(
+	ctx context.Context, sealedUntil model.Time, recent []query.Recent, now model.Time,
+) (map[entry]vector, error) {
+	floor := sealableAt(now).Add(-evictAfter)
+	trees := map[storage.ID]treeTally{}
+	revisions := map[storage.ID][2]int64{}
 	var changed []storage.ID
-	for _, f := range recent {
-		if known, ok := r.families[f.Family]; ok && known.edition == f.Edition && known.from <= horizon && f.Last >= horizon {
-			families[f.Family] = known
-		} else if f.Last >= horizon {
-			changed = append(changed, f.Family)
-			editions[f.Family] = f.Edition
+	for _, tree := range recent {
+		if tree.Last < sealedUntil {
+			continue
+		}
+		if known, ok := r.trees[tree.Tree]; ok && known.revision == tree.Revision && known.from <= sealedUntil {
+			trees[tree.Tree] = known
+		} else {
+			changed = append(changed, tree.Tree)
+			revisions[tree.Tree] = tree.Revision
 		}
 	}
+
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, f *model.SessionTree) {
+	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, tree *model.SessionTree) {
 		for _, joined := range streams {
-			delete(families, joined)
+			delete(trees, joined)
 		}
-		t := newTally(horizon, floor)
-		t.addFamily(f)
-		families[streams[0]] = counted{t, editions[streams[0]]}
+		t := newTally(sealedUntil, floor)
+		t.addTree(tree)
+		trees[streams[0]] = treeTally{t, revisions[streams[0]]}
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.families = families
+	r.trees = trees
 
-	all := newTally(horizon, floor)
-	restated := itemised(recent)
-	all.addHandovers(viewOf(recent, 0, now))
-	for _, f := range families {
-		for e, v := range f.entries {
-			if e.quarter < horizon || restated[e.metered] {
+	all := newTally(sealedUntil, floor)
+	repeated := modelsWithRequests(recent)
+	all.addHandovers(resultOf(recent, 0, now))
+	for _, tree := range trees {
+		for e, v := range tree.entries {
+			if e.bucket < sealedUntil || repeated[e.metered] {
 				continue
 			}
-			e.metered = (billing{})
+			e.metered = serviceModel{}
 			if all.entries[e] == nil {
 				all.entries[e] = e.Subject.vector()
 			}
@@ -135,28 +144,28 @@ func (r *reader) workSince(ctx context.Context, horizon model.Time, recent []que
 	return all.entries, nil
 }
 
-// itemised is the set of the models whose requests a service reports one by one.
-func itemised(recent []query.Recent) map[billing]bool {
-	set := map[billing]bool{}
-	for _, f := range recent {
-		for _, s := range f.Sessions {
+// modelsWithRequests is the set of the models whose requests a service reports one by one.
+func modelsWithRequests(recent []query.Recent) map[serviceModel]bool {
+	set := map[serviceModel]bool{}
+	for _, tree := range recent {
+		for _, s := range tree.Sessions {
 			for i := range s.Usage {
 				if u := &s.Usage[i]; u.Requests > 0 {
-					set[billing{s.Service, u.Model}] = true
+					set[serviceModel{s.Service, u.Model}] = true
 				}
 			}
 		}
 	}
-	delete(set, billing{}) // It marks what is not metered.
+	delete(set, serviceModel{}) // It marks what is not metered.
 	return set
 }
 
-// viewOf holds the shares of the families that were active since a moment.
-func viewOf(recent []query.Recent, since, now model.Time) *model.Result {
+// resultOf holds the sessions of the trees that were active since a moment.
+func resultOf(recent []query.Recent, since, now model.Time) *model.Result {
 	v := &model.Result{Now: now, Until: now, Window: model.DefaultWindow}
-	for _, f := range recent {
-		if f.Last >= since {
-			v.Sessions = append(v.Sessions, f.Sessions...)
+	for _, tree := range recent {
+		if tree.Last >= since {
+			v.Sessions = append(v.Sessions, tree.Sessions...)
 		}
 	}
 	return v

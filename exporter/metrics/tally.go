@@ -9,16 +9,16 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// An entry is the work of one thing in one quarter of an hour.
+// An entry is the work of one thing in one model.UsageBucket.
 type entry struct {
 	name
-	quarter model.Time
+	bucket model.Time
 	// metered is set for metric points that name no session, which their
-	// service's itemised requests restate.
-	metered billing
+	// service's single requests repeat.
+	metered serviceModel
 }
 
-type billing struct{ service, model string }
+type serviceModel struct{ service, model string }
 
 // A tally counts work, dated by when hmz could first have known of it.
 type tally struct {
@@ -27,7 +27,9 @@ type tally struct {
 	floor   model.Time // Earlier work is dated here, which keeps a long history small.
 }
 
-func newTally(from, floor model.Time) *tally { return &tally{map[entry]vector{}, from, floor} }
+func newTally(from, floor model.Time) *tally {
+	return &tally{entries: map[entry]vector{}, from: from, floor: floor}
+}
 
 // at is the vector in which to count something, or nil if that is too old.
 func (t *tally) at(e entry, moment model.Time) vector {
@@ -35,7 +37,7 @@ func (t *tally) at(e entry, moment model.Time) vector {
 		return nil
 	}
 	e.Value = label(e.Value)
-	e.quarter = max(quarterOf(moment), t.floor)
+	e.bucket = max(bucketOf(moment), t.floor)
 	v := t.entries[e]
 	if v == nil {
 		v = e.Subject.vector()
@@ -48,10 +50,10 @@ func (t *tally) of(s subject, value string, moment model.Time) vector {
 	return t.at(entry{name: name{Subject: s, Value: value}}, moment)
 }
 
-func quarterOf(moment model.Time) model.Time { return moment.Truncate(model.UsageBucket) }
+func bucketOf(moment model.Time) model.Time { return moment.Truncate(model.UsageBucket) }
 
-func (t *tally) addFamily(f *model.SessionTree) {
-	for turn := range f.Turns {
+func (t *tally) addTree(tree *model.SessionTree) {
+	for turn := range tree.Turns {
 		t.addTurn(turn)
 		for _, it := range turn.Items {
 			t.addSpending(it)
@@ -69,6 +71,7 @@ func (t *tally) addTurn(turn *model.Turn) {
 	if turn.Session.Parent != nil || turn.Session.Advisor || turn.Person || turn.Kind == model.Synthetic {
 		return
 	}
+
 	known := turn.Start
 	if turn.Sources&^model.FromSpan == 0 && !turn.Announced {
 		known = turn.Last // Such a span is sent only once it has ended.
@@ -90,14 +93,22 @@ func (t *tally) addSpending(it *model.Item) {
 	if sum == (model.Sum{}) || known < t.from {
 		return
 	}
-	var metered billing
+
+	var metered serviceModel
 	if it.Request.Sessionless {
-		metered = billing{strings.Clone(it.Turn.Service), strings.Clone(it.Request.Price.Model)}
+		metered = serviceModel{strings.Clone(it.Turn.Service), strings.Clone(it.Request.Price.Model)}
 	}
 	v := t.at(entry{name: name{Subject: modelSubject, Value: it.Request.Price.Model}, metered: metered}, known)
 	v.add(vector{
-		inputTokens: sum.Tokens.Input, outputTokens: sum.Tokens.Output, cacheReadTokens: sum.Tokens.CacheRead, cacheWriteTokens: sum.Tokens.CacheWrite,
-		reasoningTokens: sum.Tokens.Reasoning, unpricedTokens: sum.Unpriced, modelCost: int64(sum.Cost), requests: sum.Requests, failedAttempts: sum.Failed,
+		inputTokens:      sum.Tokens.Input,
+		outputTokens:     sum.Tokens.Output,
+		cacheReadTokens:  sum.Tokens.CacheRead,
+		cacheWriteTokens: sum.Tokens.CacheWrite,
+		reasoningTokens:  sum.Tokens.Reasoning,
+		unpricedTokens:   sum.Unpriced,
+		modelCost:        int64(sum.Cost),
+		requests:         sum.Requests,
+		failedAttempts:   sum.Failed,
 	})
 	if sum.Requests > 0 && it.End > it.Start {
 		requestHistogram.observe(v, it.End.Sub(it.Start))
@@ -105,7 +116,9 @@ func (t *tally) addSpending(it *model.Item) {
 	if sum.Requests > 0 && it.Request.FirstToken > 0 {
 		firstTokenHistogram.observe(v, it.Request.FirstToken)
 	}
-	t.at(entry{name: name{Subject: agent, Value: it.Turn.Agent}, metered: metered}, known)[agentCost] += int64(sum.Cost)
+
+	v = t.at(entry{name: name{Subject: agent, Value: it.Turn.Agent}, metered: metered}, known)
+	v[agentCost] += int64(sum.Cost)
 }
 
 // addCall counts a call once it has a result, or its turn has ended without one.
@@ -139,14 +152,15 @@ func (t *tally) addOutcome(o model.OutcomeTally, known model.Time) {
 	}
 }
 
-// addHandovers needs the work back to a silence before the tally's start. To find
+// addHandovers needs the work back to an idle gap before the tally's start. To find
 // who worked before a longer one, it would have to read all history.
-func (t *tally) addHandovers(v *model.Result) {
-	for h := range analysis.Handovers(v) {
+func (t *tally) addHandovers(work *model.Result) {
+	for h := range analysis.Handovers(work) {
 		if h.From.End != 0 && h.At.Sub(h.From.End) >= model.IdleGap {
 			continue
 		}
-		if v := t.at(entry{name: name{handover, h.From.Agent, label(h.To.Agent)}}, h.At); v != nil {
+		pair := name{Subject: handover, Value: h.From.Agent, To: label(h.To.Agent)}
+		if v := t.at(entry{name: pair}, h.At); v != nil {
 			v[0]++
 		}
 	}

@@ -6,15 +6,17 @@ import (
 	"log/slog"
 	"strconv"
 
+	"github.com/hmz/hmz/query"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
 )
 
-// Chrome writes a view as a trace in Chrome's JSON format, with times in whole
+// Chrome writes selected work as a trace in Chrome's JSON format, with times in whole
 // microseconds since 1970.
-func Chrome(w io.Writer, v *model.Result) (Summary, error) { return write(w, v, &chrome{}) }
+func Chrome(w io.Writer, work *query.Result) (Summary, error) { return write(w, work, &chrome{}) }
 
 type chrome struct{ started bool }
 
@@ -26,8 +28,13 @@ func (c *chrome) event(b []byte, phase, name string, process, tid int) []byte {
 		b = append(b, ',')
 	}
 	c.started = true
-	b = append(append(append(b, "\n"+`{"ph":"`...), phase...), '"')
-	return number(number(text(b, "name", name), "pid", int64(process)), "tid", int64(tid))
+
+	b = append(b, "\n"+`{"ph":"`...)
+	b = append(b, phase...)
+	b = append(b, '"')
+	b = text(b, "name", name)
+	b = number(b, "pid", int64(process))
+	return number(b, "tid", int64(tid))
 }
 
 func microseconds(t model.Time) int64 { return int64(t) / 1e3 }
@@ -36,7 +43,9 @@ func key(b []byte, name string) []byte {
 	if b[len(b)-1] != '{' {
 		b = append(b, ',')
 	}
-	return append(append(append(b, '"'), name...), `":`...)
+	b = append(b, '"')
+	b = append(b, name...)
+	return append(b, `":`...)
 }
 
 func text(b []byte, name, value string) []byte { return gjson.AppendJSONString(key(b, name), value) }
@@ -74,10 +83,16 @@ func (c *chrome) track(b []byte, t *timeline.Track) []byte {
 
 func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte {
 	at := func(b []byte, phase, category, name string, moment model.Time) []byte {
-		return number(text(c.event(b, phase, name, pid(s.Track.Process), thread(s.Track)), "cat", category), "ts", microseconds(moment))
+		b = c.event(b, phase, name, pid(s.Track.Process), thread(s.Track))
+		b = text(b, "cat", category)
+		return number(b, "ts", microseconds(moment))
 	}
+
 	// Rounding both ends alike keeps what nests nested.
-	b = arguments(number(at(b, "X", s.Category, s.Name, s.Start), "dur", microseconds(s.End)-microseconds(s.Start)), details...)
+	b = at(b, "X", s.Category, s.Name, s.Start)
+	b = number(b, "dur", microseconds(s.End)-microseconds(s.Start))
+	b = arguments(b, details...)
+
 	for _, a := range s.In {
 		b = append(number(at(b, "f", a.Kind, a.Kind, a.At), "id", int64(a.ID)), `,"bp":"e"}`...)
 	}
@@ -88,10 +103,14 @@ func (c *chrome) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte 
 }
 
 func (c *chrome) sample(b []byte, s timeline.Sample) []byte {
-	return arguments(number(c.event(b, "C", s.Track.Name, pid(s.Track.Process), 0), "ts", microseconds(s.At)), slog.Float64("value", s.Value))
+	b = c.event(b, "C", s.Track.Name, pid(s.Track.Process), 0)
+	b = number(b, "ts", microseconds(s.At))
+	return arguments(b, slog.Float64("value", s.Value))
 }
 
 func (*chrome) end(b []byte, c *contents) []byte {
 	data, _ := json.Marshal(c.otherData()) // Strings always encode.
-	return append(append(append(b, "\n"+`],"displayTimeUnit":"ms","otherData":`...), data...), "}\n"...)
+	b = append(b, "\n"+`],"displayTimeUnit":"ms","otherData":`...)
+	b = append(b, data...)
+	return append(b, "}\n"...)
 }

@@ -20,14 +20,20 @@ type contents struct {
 	start, end                   model.Time
 }
 
-func newContents(v *model.Result) *contents {
+func newContents(work *model.Result) *contents {
 	sessions := map[string]bool{}
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		if s.Counted {
 			sessions[s.Session] = true
 		}
 	}
-	return &contents{Summary: Summary{Sessions: len(sessions)}, selected: v.Name, agents: map[string]bool{}, backends: map[string]bool{}, workspaces: map[string]bool{}}
+	return &contents{
+		Summary:    Summary{Sessions: len(sessions)},
+		selected:   work.Name,
+		agents:     map[string]bool{},
+		backends:   map[string]bool{},
+		workspaces: map[string]bool{},
+	}
 }
 
 func (c *contents) add(sheet *timeline.Sheet) {
@@ -66,8 +72,11 @@ func (c *contents) otherData() map[string]string {
 	}
 	if c.tracks > 0 {
 		const layout = "2006-01-02T15:04:05.000000-07:00"
-		data["sessions"], data["slices"], data["tracks"] = strconv.Itoa(c.Sessions), strconv.Itoa(c.Slices), strconv.Itoa(c.tracks)
-		data["start"], data["end"] = c.start.UTC().Format(layout), c.end.UTC().Format(layout)
+		data["sessions"] = strconv.Itoa(c.Sessions)
+		data["slices"] = strconv.Itoa(c.Slices)
+		data["tracks"] = strconv.Itoa(c.tracks)
+		data["start"] = c.start.UTC().Format(layout)
+		data["end"] = c.end.UTC().Format(layout)
 	}
 	if c.Programs > 0 {
 		data["programs"] = strconv.Itoa(c.Programs)

@@ -6,37 +6,73 @@ import (
 	"math"
 	"strings"
 
+	"github.com/hmz/hmz/query"
+
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
 )
 
-// Perfetto writes a view as a trace in Perfetto's protobuf format, with times in
+// Perfetto writes selected work as a trace in Perfetto's protobuf format, with times in
 // nanoseconds since 1970.
-func Perfetto(w io.Writer, v *model.Result) (Summary, error) {
-	return write(w, v, &perfetto{interned: map[internedText]uint64{}})
+func Perfetto(w io.Writer, work *query.Result) (Summary, error) {
+	return write(w, work, &perfetto{interned: map[internedText]uint64{}})
 }
 
 // Field numbers and values of https://perfetto.dev/docs/reference/trace-packet-proto.
 const (
-	tracePacket = 1
+	tracePacket = 1 // Of Trace.
 
-	packetTimestamp, packetSequence, packetEvent     = 8, 10, 11
-	packetInterned, packetFlags, packetTrack         = 12, 13, 60
-	stateCleared, needsState                         = 1, 2
-	internedCategories, internedDetails              = 1, 3
-	internedID, internedName                         = 1, 2
-	trackID, trackName, trackProcess, trackParent    = 1, 2, 3, 5
-	trackCounter, trackOrdering, trackRank           = 8, 11, 12
-	orderedByRank                                    = 3
-	processID, processName                           = 1, 6
-	eventCategory, eventDetail, eventType            = 3, 4, 9
-	eventTrack, eventName, eventValue                = 11, 23, 44
-	eventFlow, eventFlowEnd                          = 47, 48
-	typeBegin, typeEnd, typeCounter                  = 1, 2, 4
-	detailName, detailBool, detailInt, detailFloat64 = 1, 2, 4, 5
-	detailString                                     = 6
+	// TracePacket, and its sequence_flags.
+	packetTimestamp = 8
+	packetSequence  = 10
+	packetEvent     = 11
+	packetInterned  = 12
+	packetFlags     = 13
+	packetTrack     = 60
+	stateCleared    = 1
+	needsState      = 2
+
+	// InternedData, and its entries.
+	internedCategories = 1
+	internedDetails    = 3
+	internedID         = 1
+	internedName       = 2
+
+	// TrackDescriptor, and its child_ordering.
+	trackID       = 1
+	trackName     = 2
+	trackProcess  = 3
+	trackParent   = 5
+	trackCounter  = 8
+	trackOrdering = 11
+	trackRank     = 12
+	orderedByRank = 3
+
+	// ProcessDescriptor.
+	processID   = 1
+	processName = 6
+
+	// TrackEvent, and its type.
+	eventCategory = 3
+	eventDetail   = 4
+	eventType     = 9
+	eventTrack    = 11
+	eventName     = 23
+	eventValue    = 44
+	eventFlow     = 47
+	eventFlowEnd  = 48
+	typeBegin     = 1
+	typeEnd       = 2
+	typeCounter   = 4
+
+	// DebugAnnotation.
+	detailName    = 1
+	detailBool    = 2
+	detailInt     = 4
+	detailFloat64 = 5
+	detailString  = 6
 )
 
 // A message is an encoded protobuf message.
@@ -68,9 +104,10 @@ type perfetto struct {
 	fresh    message   // The interned texts that no packet has declared yet.
 	open     []closing // The slices that have begun, outermost first.
 
-	packet, event, detail message // Room to encode in.
+	packet, event, detail message // Reused buffers.
 }
 
+// A closing is the end of a slice, with the arrows that arrive there.
 type closing struct {
 	track *timeline.Track
 	at    model.Time
@@ -91,11 +128,15 @@ func declare(b []byte, track message) []byte {
 
 func (*perfetto) process(b []byte, p *timeline.Process) []byte {
 	process := message{}.uint(processID, uint64(pid(p))).string(processName, p.Name)
-	return declare(b, message{}.uint(trackID, processTrack(p)).nested(trackProcess, process).uint(trackOrdering, orderedByRank))
+	track := message{}.uint(trackID, processTrack(p)).nested(trackProcess, process).uint(trackOrdering, orderedByRank)
+	return declare(b, track)
 }
 
 func (*perfetto) track(b []byte, t *timeline.Track) []byte {
-	track := message{}.uint(trackID, ownTrack(t)).uint(trackParent, processTrack(t.Process)).string(trackName, t.Name).uint(trackRank, uint64(rank(t)))
+	track := message{}.uint(trackID, ownTrack(t)).
+		uint(trackParent, processTrack(t.Process)).
+		string(trackName, t.Name).
+		uint(trackRank, uint64(rank(t)))
 	if t.Counter {
 		track = track.nested(trackCounter, nil)
 	}
@@ -131,10 +172,13 @@ func (p *perfetto) emit(b []byte, at model.Time, event message) []byte {
 // keeps for events of one time.
 func (p *perfetto) slice(b []byte, s *timeline.Slice, details []slog.Attr) []byte {
 	b = p.closeTo(b, s.Depth)
-	event := p.newEvent(typeBegin, s.Track).string(eventName, s.Name).uint(eventCategory, p.intern(internedCategories, s.Category))
+	event := p.newEvent(typeBegin, s.Track).
+		string(eventName, s.Name).
+		uint(eventCategory, p.intern(internedCategories, s.Category))
 	for _, d := range details {
 		event = event.nested(eventDetail, p.encodeDetail(d))
 	}
+
 	end := closing{track: s.Track, at: s.End}
 	for _, a := range s.Out {
 		event = event.fixed(eventFlow, a.ID)

@@ -1,5 +1,4 @@
-// Package trace writes what hmz knows in other tools' formats: traces for
-// Perfetto and Chrome's viewer, and metrics for Prometheus.
+// Package trace writes the Result of a query as a trace for Perfetto or for Chrome's viewer.
 package trace
 
 import (
@@ -33,86 +32,92 @@ type format interface {
 	end(b []byte, c *contents) []byte
 }
 
-// A trace streams sheets to a writer, and keeps its first error.
-type trace struct {
+// An encoder streams sheets to a writer, and keeps its first error.
+type encoder struct {
 	format
-	w       io.Writer
-	buffer  []byte
-	details []slog.Attr
-	path    *timeline.Track // Nil until the critical path has a leg.
-	gauges  *timeline.Process
-	moved   map[*timeline.Track]*timeline.Track // The counters, as tracks of gauges.
-	err     error
+	w              io.Writer
+	buffer         []byte
+	details        []slog.Attr
+	path           *timeline.Track // Nil until the critical path has a leg.
+	counterProcess *timeline.Process
+	moved          map[*timeline.Track]*timeline.Track // The counters, as tracks of counterProcess.
+	err            error
 }
 
-func write(w io.Writer, v *model.Result, f format) (Summary, error) {
-	t := trace{format: f, w: w, buffer: f.begin(nil)}
-	c := newContents(v)
-	path := criticalpath.New(v)
-	for sheet, err := range timeline.Sheets(v, model.WithContent) {
+func write(w io.Writer, work *model.Result, f format) (Summary, error) {
+	e := encoder{format: f, w: w, buffer: f.begin(nil)}
+	c := newContents(work)
+	path := criticalpath.New(work)
+
+	for sheet, err := range timeline.Sheets(work, model.WithContent) {
 		if err != nil {
 			return Summary{}, err
 		}
 		c.add(sheet)
-		t.draw(sheet)
-		t.drawPath(path.Add(sheet))
-		if t.err != nil {
-			return Summary{}, t.err
+		e.draw(sheet)
+		e.drawPath(path.Add(sheet))
+		if e.err != nil {
+			return Summary{}, e.err
 		}
 	}
-	t.buffer = f.end(t.buffer, c)
-	t.flush(0)
-	return c.Summary, t.err
+
+	e.buffer = f.end(e.buffer, c)
+	e.flush(0)
+	return c.Summary, e.err
 }
 
-func (t *trace) draw(sheet *timeline.Sheet) {
+func (e *encoder) draw(sheet *timeline.Sheet) {
 	for _, p := range sheet.Processes {
-		t.buffer = t.process(t.buffer, p)
+		e.buffer = e.process(e.buffer, p)
 	}
 	for _, track := range sheet.Tracks {
 		if track.Counter {
-			track = t.moveCounter(track)
+			track = e.moveCounter(track)
 		}
-		t.buffer = t.track(t.buffer, track)
+		e.buffer = e.track(e.buffer, track)
 	}
 	for _, s := range sheet.Slices {
-		t.details = s.AppendDetails(t.details[:0], maxDetail)
-		t.buffer = t.slice(t.buffer, s, t.details)
-		t.flush(chunk)
+		e.details = s.AppendDetails(e.details[:0], maxDetail)
+		e.buffer = e.slice(e.buffer, s, e.details)
+		e.flush(chunk)
 	}
 	for _, s := range sheet.Samples {
-		s.Track = t.moved[s.Track]
-		t.buffer = t.sample(t.buffer, s)
-		t.flush(chunk)
+		s.Track = e.moved[s.Track]
+		e.buffer = e.sample(e.buffer, s)
+		e.flush(chunk)
 	}
 }
 
 // moveCounter puts a counter in a process that comes after all others. In its
 // agent's, viewers would show it first and push the sessions off the screen.
-func (t *trace) moveCounter(counter *timeline.Track) *timeline.Track {
-	if t.gauges == nil {
-		t.gauges = &timeline.Process{ID: 99_998, Name: "counters"}
-		t.moved = map[*timeline.Track]*timeline.Track{}
-		t.buffer = t.process(t.buffer, t.gauges)
+func (e *encoder) moveCounter(counter *timeline.Track) *timeline.Track {
+	if e.counterProcess == nil {
+		e.counterProcess = &timeline.Process{ID: 99_998, Name: "counters"}
+		e.moved = map[*timeline.Track]*timeline.Track{}
+		e.buffer = e.process(e.buffer, e.counterProcess)
 	}
-	t.moved[counter] = &timeline.Track{ID: counter.ID, Process: t.gauges, Name: counter.Name + " · " + counter.Process.Name, Counter: true}
-	return t.moved[counter]
+	e.moved[counter] = &timeline.Track{
+		ID: counter.ID, Process: e.counterProcess, Name: counter.Name + " · " + counter.Process.Name, Counter: true,
+	}
+	return e.moved[counter]
 }
 
 // drawPath adds legs of the critical path, in a process that comes before all others.
 // They are named by kind alone, which gives each kind one colour. Idle time is a gap.
-func (t *trace) drawPath(legs []criticalpath.Leg) {
-	if t.path == nil && len(legs) > 0 {
-		t.path = &timeline.Track{Name: "critical path", Process: &timeline.Process{Name: "critical path"}}
-		t.buffer = t.track(t.process(t.buffer, t.path.Process), t.path)
+func (e *encoder) drawPath(legs []criticalpath.Leg) {
+	if e.path == nil && len(legs) > 0 {
+		e.path = &timeline.Track{Name: "critical path", Process: &timeline.Process{Name: "critical path"}}
+		e.buffer = e.process(e.buffer, e.path.Process)
+		e.buffer = e.track(e.buffer, e.path)
 	}
 	for _, leg := range legs {
 		if leg.Kind == criticalpath.Idle {
 			continue
 		}
-		t.details = append(t.details[:0], slog.String("agent", leg.Agent), slog.String("slice", leg.Name))
-		t.buffer = t.slice(t.buffer, &timeline.Slice{Track: t.path, Category: "critical_path", Name: leg.Kind, Start: leg.Start, End: leg.End}, t.details)
-		t.flush(chunk)
+		e.details = append(e.details[:0], slog.String("agent", leg.Agent), slog.String("slice", leg.Name))
+		slice := &timeline.Slice{Track: e.path, Category: "critical_path", Name: leg.Kind, Start: leg.Start, End: leg.End}
+		e.buffer = e.slice(e.buffer, slice, e.details)
+		e.flush(chunk)
 	}
 }
 
@@ -123,12 +128,12 @@ func pid(p *timeline.Process) int { return p.ID + 1 }
 func rank(t *timeline.Track) int { return t.Row*1000 + min(t.Lane, 999) }
 
 // flush writes the buffer if it holds more than some bytes.
-func (t *trace) flush(above int) {
-	if len(t.buffer) <= above {
+func (e *encoder) flush(above int) {
+	if len(e.buffer) <= above {
 		return
 	}
-	if t.err == nil {
-		_, t.err = t.w.Write(t.buffer)
+	if e.err == nil {
+		_, e.err = e.w.Write(e.buffer)
 	}
-	t.buffer = t.buffer[:0]
+	e.buffer = e.buffer[:0]
 }

@@ -198,7 +198,7 @@ func readPerfetto(t *testing.T, data []byte) (seen seenTrace) {
 
 func TestBothFormatsShowTheTimeline(t *testing.T) {
 	for seed := range uint64(100) {
-		v := scene.Random(seed).View(t, 100)
+		v := scene.Random(seed).Result(t, 100)
 		perfetto, _ := export(t, "perfetto", v)
 		chrome, _ := export(t, "chrome", v)
 		if diff := cmp.Diff(perfetto, chrome); diff != "" {
@@ -226,7 +226,7 @@ func TestAnyTextStaysValidAndShort(t *testing.T) {
 	s.Turn("a\"\n\xff", "s", 0, 10).Tool("Bash", "a\x00b \xff\"\\\x1b", 1, 2).Content.Output = strings.Repeat("x", 10_000)
 	want := map[string]string{"tool": "Bash", "session": "s", "input": "a␀b \uFFFD\"\\\x1b", "output": strings.Repeat("x", 4096) + "… (+5904 bytes)"}
 	for format := range traceFormats {
-		seen, _ := export(t, format, s.View(t, 20))
+		seen, _ := export(t, format, s.Result(t, 20))
 		if diff := cmp.Diff(want, seen.Slices[2].Details); diff != "" {
 			t.Errorf("%s:\n%s", format, diff)
 		}
@@ -245,7 +245,7 @@ func team() *scene.Scene {
 }
 
 func TestTheCriticalPathIsATrack(t *testing.T) {
-	seen, summary := export(t, "perfetto", team().View(t, 20))
+	seen, summary := export(t, "perfetto", team().Result(t, 20))
 	var legs []string
 	for _, s := range seen.Slices {
 		if s.Category == "critical_path" {
@@ -270,7 +270,7 @@ func TestOtherData(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		var written struct{ OtherData map[string]string }
-		_, err := trace.Chrome(&out, s.View(t, 20))
+		_, err := trace.Chrome(&out, s.Result(t, 20))
 		if err := errors.Join(err, json.Unmarshal(out.Bytes(), &written)); err != nil {
 			t.Fatal(err)
 		}
@@ -283,7 +283,7 @@ func TestOtherData(t *testing.T) {
 func TestFailuresToReadOrWriteAreReturned(t *testing.T) {
 	broken := errors.New("broken")
 	for name, format := range traceFormats {
-		v := team().View(t, 20)
+		v := team().Result(t, 20)
 		reader, writer := io.Pipe()
 		reader.CloseWithError(broken)
 		if _, err := format.write(writer, v); !errors.Is(err, broken) {

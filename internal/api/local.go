@@ -124,7 +124,7 @@ func (l *Local) Feed(ctx context.Context, request FeedRequest) (*report.Feed, er
 	if err != nil {
 		return nil, err
 	}
-	return report.FeedOf(work, report.FeedOptions{Kind: request.Kind, Bodies: request.Content})
+	return report.FeedOf(work, report.FeedOptions{Kind: request.Kind, Content: request.Content})
 }
 
 // Explain implements Service.

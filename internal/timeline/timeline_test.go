@@ -63,7 +63,7 @@ func TestParallelCallsGetLanes(t *testing.T) {
 	turn.Tool("Bash", "test", 3, 7)
 	turn.Tool("Read", "merely during the build", 1, 2)
 	turn.Item(fact.Fact{Kind: fact.Wait, Name: "Bash"}, 0, 0.5)
-	expect(t, draw(t, s.View(t, 20)).slices,
+	expect(t, draw(t, s.Result(t, 20)).slices,
 		"a/main session: s 0-10", "a/main .turn 0-10", "a/main ..Bash: build 0-5", "a/main ...waiting on a person: Bash 0-0.5",
 		"a/main (lane 2) Read: merely during the build 1-2", "a/main (lane 2) Bash: test 3-7")
 }
@@ -73,7 +73,7 @@ func TestSkewedCallsKeepTheirTimesAndTheTurnItsPlace(t *testing.T) {
 	turn := s.Turn("a", "s", 10, 20)
 	turn.Tool("Bash", "early", 5, 12)
 	turn.Tool("Bash", "late", 25, 30)
-	expect(t, draw(t, s.View(t, 40)).slices,
+	expect(t, draw(t, s.Result(t, 40)).slices,
 		"a/main session: s 5-30", "a/main .turn 10-20", "a/main .Bash: late 25-30", "a/main (lane 2) Bash: early 5-12")
 }
 
@@ -83,7 +83,7 @@ func TestSessionsShareATrackUnlessTheyOverlap(t *testing.T) {
 	s.Turn("a", "two", 5, 15)
 	turn := s.Turn("a", "three", 12, 20)
 	turn.Subagent(turn.Tool("Agent", "look", 13, 19), "scout", 14, 18)
-	d := draw(t, s.View(t, 30))
+	d := draw(t, s.Result(t, 30))
 	expect(t, d.slices,
 		"a/main session: one 0-10", "a/main .turn 0-10", "a/main 2 session: two 5-15", "a/main 2 .turn 5-15",
 		"a/main session: three 12-20", "a/main .turn 12-20", "a/main ..Agent: look 13-19",
@@ -96,7 +96,7 @@ func TestASessionFitsBetweenTwoOfAnotherFamily(t *testing.T) {
 	s.Turn("a", "one", 0, 10)
 	s.Turn("a", "one", 40, 50).Session = "its fork"
 	s.Turn("a", "two", 20, 30)
-	for _, slice := range draw(t, s.View(t, 60)).slices {
+	for _, slice := range draw(t, s.Result(t, 60)).slices {
 		if strings.HasPrefix(slice, "a/main 2") {
 			t.Errorf("%s has a track of its own", slice)
 		}
@@ -106,18 +106,18 @@ func TestASessionFitsBetweenTwoOfAnotherFamily(t *testing.T) {
 func TestOpenWorkIsClosedAndMarked(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a", "s", 0, scene.Open).Tool("Bash", "serve", 5, scene.Open)
-	expect(t, draw(t, s.View(t, 60)).slices, "a/main session: s 0-60", "a/main .turn (unfinished) 0-60", "a/main ..Bash: serve (unfinished) 5-60")
-	expect(t, draw(t, s.View(t, 6000)).slices, "a/main session: s 0-5", "a/main .turn (unfinished) 0-5", "a/main ..Bash: serve (unfinished) 5-5")
+	expect(t, draw(t, s.Result(t, 60)).slices, "a/main session: s 0-60", "a/main .turn (unfinished) 0-60", "a/main ..Bash: serve (unfinished) 5-60")
+	expect(t, draw(t, s.Result(t, 6000)).slices, "a/main session: s 0-5", "a/main .turn (unfinished) 0-5", "a/main ..Bash: serve (unfinished) 5-5")
 }
 
 func TestAPastMomentKnowsNothingLater(t *testing.T) {
-	s := scene.Scene{Cut: model.TimeRange{AsOf: scene.At(6)}}
+	s := scene.Scene{Range: model.TimeRange{AsOf: scene.At(6)}}
 	turn := s.Turn("a", "s", 0, 10)
 	call := turn.Tool("Bash", "test", 5, 8)
 	call.Flags = fact.Failed
 	call.Content.Output = "FAIL"
 	turn.Tool("Bash", "later", 9, 10)
-	v := s.View(t, 6)
+	v := s.Result(t, 6)
 	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6", "a/main ..Bash: test (unfinished) 5-6")
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}, 100), "tool=Bash", "input=test", "unfinished=true", "session=s")
 }
@@ -131,7 +131,7 @@ func TestArrowsJoinFamilies(t *testing.T) {
 	first.Item(fact.Fact{Kind: fact.Message, To: "b", Title: "lost", Flags: fact.Failed}, 8, 8)
 	s.Turn("b", "sb", 5, 20).Title = "review"
 	s.Turn("a", "sa", 21, 30).Title = "mend"
-	expect(t, draw(t, s.View(t, 40)).arrows,
+	expect(t, draw(t, s.Result(t, 40)).arrows,
 		"handover: a/main turn: write -> b/main turn: review", "handover: b/main turn: review -> a/main turn: mend",
 		"message: a/main to b: now -> b/main from a: now", "message: a/main to b: soon -> b/main turn: review")
 }
@@ -140,7 +140,7 @@ func TestCountersSumAnAgentsOverlappingSessions(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a", "one", 0, 10).Request(model.Tokens{Input: 1000, Output: 100}, 0, 10)
 	s.Turn("a", "two", 2, 4).Request(model.Tokens{Input: 2000, Output: 100}, 2, 4)
-	samples := draw(t, s.View(t, 20)).samples
+	samples := draw(t, s.Result(t, 20)).samples
 	slices.SortStableFunc(samples, func(a, b string) int { return strings.Compare(a[:3], b[:3]) })
 	expect(t, samples, "context tokens at 0: 1000", "context tokens 2 at 2: 2000", "cost ($) at 4: 0.03", "cost ($) at 10: 0.05",
 		"output tokens/s at 0: 10", "output tokens/s at 2: 60", "output tokens/s at 4: 10", "output tokens/s at 10: 0")
@@ -153,7 +153,7 @@ func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 	s.Add("run", fact.Fact{Kind: fact.Flow, Name: "review", ParentKey: outer.Key, Labels: run}, 2, 8)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Labels: run}, 3, 6)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Detail: "43", Labels: run}, 4, 5)
-	expect(t, draw(t, s.View(t, 20)).slices,
+	expect(t, draw(t, s.Result(t, 20)).slices,
 		"run/flows flow chat 0-10", "run/flows .flow review 2-8", "go · 42/main go · 42 3-6", "go · 42/thread 43 thread 43 4-5")
 }
 
@@ -173,7 +173,7 @@ func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 	var s scene.Scene
 	request := s.Turn("a", "s", 0, 10).Request(model.Tokens{Input: 1000, Output: 100}, 0, 10)
 	request.Content = fact.Content{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
-	v := s.View(t, 20)
+	v := s.Result(t, 20)
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}, 11),
 		"model=test-model", "sources=span", "reasoning=a␀b", "output=ééééé… (+10 bytes)", "input_tokens=1000", "output_tokens=100", "cost_usd=0.02", "session=s")
 	if found, err := timeline.Find(v, timeline.Ref{Session: "s", Key: "none"}); found != nil || err != nil {
@@ -183,7 +183,7 @@ func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 
 func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 	for seed := range uint64(500) {
-		v := scene.Random(seed).View(t, 100)
+		v := scene.Random(seed).Result(t, 100)
 		outermost := map[*timeline.Track][]*timeline.Slice{}
 		stacks := map[*timeline.Track][]*timeline.Slice{}
 		refs := map[timeline.Ref]bool{}
@@ -228,5 +228,5 @@ func TestASpanAroundARequestIsNamedForItsModel(t *testing.T) {
 	turn := s.Turn("a", "s", 0, 9)
 	outer := turn.Request(model.Tokens{Output: 1}, 1, 8)
 	turn.Request(model.Tokens{Output: 1}, 2, 7).ParentKey = outer.Key
-	expect(t, draw(t, s.View(t, 9)).slices[2:], "a/main ..call to test-model 1-8", "a/main ...think 2-7")
+	expect(t, draw(t, s.Result(t, 9)).slices[2:], "a/main ..call to test-model 1-8", "a/main ...think 2-7")
 }

@@ -11,7 +11,7 @@ import (
 
 func TestThePathOfAnyWorkCoversItsTimeExactly(t *testing.T) {
 	for seed := range uint64(500) {
-		v := scene.Random(seed).View(t, 5000)
+		v := scene.Random(seed).Result(t, 5000)
 		at, last := v.Span()
 		path := criticalpath.New(v)
 		for sheet := range timeline.Sheets(v, model.MetadataOnly) {

@@ -68,7 +68,7 @@ type Activity struct {
 	ExitCode    int       `json:"exit_code,omitempty"` // If it has failed.
 }
 
-// A node gathers one agent's shares of one session.
+// A node gathers one agent's summaries of one session.
 type node struct {
 	*model.SessionSummary // The one with the latest turn.
 	price                 Price
@@ -85,107 +85,148 @@ func (n *node) add(s *model.SessionSummary) {
 		n.SessionSummary = s
 	}
 	for _, t := range s.Turns {
-		// A launched command gives way to the turns that it reports.
-		if (t.End == 0) == (n.turn.End == 0) && t.Start >= n.turn.Start || t.End == 0 && n.turn.End != 0 || n.turn.Start == 0 {
+		if n.prefers(t) {
 			n.SessionSummary = s
 			n.turn = t
 		}
 	}
 }
 
-// A grove is all that one agent holds.
-type grove struct {
+// prefers reports whether a turn says more of where the session stands than the node's: an
+// open one before an ended one, and else the later. So a launched command gives way to its turns.
+func (n *node) prefers(t model.TurnEntry) bool {
+	isOpen := t.End == 0
+	switch {
+	case n.turn.Start == 0:
+		return true
+	case isOpen != (n.turn.End == 0):
+		return isOpen
+	}
+	return t.Start >= n.turn.Start
+}
+
+// An agentTree is the sessions of one agent, with their subagents below them.
+type agentTree struct {
 	roots         []*node
 	price         Price
 	turns         int64
 	conversations int64
 }
 
-func grovesOf(v *model.Result) map[string]*grove {
-	groves := map[string]*grove{}
-	nodes := map[[2]string]*node{}
+// agentTreesOf arranges the sessions by the name of their agent.
+func agentTreesOf(work *model.Result) map[string]*agentTree {
+	type agentSession struct{ agent, session string }
+	trees := map[string]*agentTree{}
+	nodes := map[agentSession]*node{}
 	var ordered []*node
 	failures := map[string]*model.Failure{} // By launch.
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		if s.Failure != nil {
 			failures[s.Launch] = s.Failure
 		}
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
-		g := entry(groves, s.Agent)
-		key := [2]string{s.Agent, s.Session}
+
+		key := agentSession{s.Agent, s.Session}
 		if nodes[key] == nil {
-			ordered = append(ordered, entry(nodes, key))
+			nodes[key] = new(node)
+			ordered = append(ordered, nodes[key])
 		}
 		nodes[key].add(s)
-		g.price.add(s)
+
+		tree := entry(trees, s.Agent)
+		tree.price.add(s)
 		if isTopLevel(s) {
-			g.turns += s.TurnsBegun()
+			tree.turns += s.TurnsBegun()
 		}
 	}
+
 	for _, n := range ordered {
-		g := groves[n.Agent]
-		if i := slices.IndexFunc(n.Lineage, func(above string) bool { return nodes[[2]string{n.Agent, above}] != nil }); i >= 0 {
-			above := nodes[[2]string{n.Agent, n.Lineage[i]}]
+		i := slices.IndexFunc(n.Lineage, func(id string) bool { return nodes[agentSession{n.Agent, id}] != nil })
+		if i >= 0 {
+			above := nodes[agentSession{n.Agent, n.Lineage[i]}]
 			above.children = append(above.children, n)
-		} else {
-			n.failure = failures[n.Launch]
-			g.roots = append(g.roots, n)
+			continue
+		}
+		n.failure = failures[n.Launch]
+		tree := trees[n.Agent]
+		tree.roots = append(tree.roots, n)
+		if n.Counted {
+			tree.conversations++
 		}
 	}
-	for name, g := range groves {
-		g.roots = slices.DeleteFunc(g.roots, func(n *node) bool { return !n.Counted && n.turn.Start == 0 && len(n.children) == 0 })
-		for _, n := range g.roots {
-			if n.Counted {
-				g.conversations++
-			}
-		}
-		// A launch that is over adds nothing to the agent that it turned out to be, unless it alone shows a failure.
-		shown := map[*model.Failure]bool{nil: true}
-		for _, n := range g.roots {
-			shown[n.failure] = shown[n.failure] || n.Counted
-		}
-		isLaunch := func(n *node) bool {
-			return !n.Counted && n.turn.Kind == model.Startup && n.turn.End != 0 && shown[n.failure]
-		}
-		g.roots = slices.DeleteFunc(g.roots, isLaunch)
-		if len(g.roots) == 0 {
-			delete(groves, name)
+
+	for name, tree := range trees {
+		tree.prune()
+		if len(tree.roots) == 0 {
+			delete(trees, name)
 		}
 	}
-	return groves
+	return trees
 }
 
-func agentsOf(v *model.Result, staleAfter time.Duration) []Agent {
-	groves := grovesOf(v)
-	agents := make([]Agent, 0, len(groves))
-	tree := tree{now: v.Now, staleAfter: staleAfter}
-	for _, name := range sortedKeys(groves) {
-		g := groves[name]
-		var shown []Session
-		var foremost Session
-		var labels model.Labels
-		for i, n := range g.roots {
-			s := tree.session(n)
-			if s.State.IsOpen() || (s.hasWork() || s.State == Failed) && v.Now.Sub(n.last) < model.IdleGap {
-				shown = append(shown, s)
-			}
-			if i == 0 || compareSessions(s, foremost) < 0 {
-				foremost = s
-				labels = n.Labels
-			}
+// prune drops the sessions with no work, and the launches that are over. Such a launch adds
+// nothing to the agent that it turned out to be, unless it alone shows a failure.
+func (tree *agentTree) prune() {
+	shownFailures := map[*model.Failure]bool{}
+	for _, n := range tree.roots {
+		if n.Counted && n.failure != nil {
+			shownFailures[n.failure] = true
 		}
-		if !slices.ContainsFunc(shown, func(s Session) bool { return s.ID == foremost.ID }) {
-			shown = append(shown, foremost)
-		}
-		slices.SortFunc(shown, compareSessions)
-		agents = append(agents, Agent{
-			name, foremost.Activity, labels.Run, labels.Role, labels.Workspace, labels.Branch, labels.Host, labels.Account,
-			g.conversations, g.turns, g.price, shown,
-		})
+	}
+
+	tree.roots = slices.DeleteFunc(tree.roots, func(n *node) bool {
+		isEmpty := n.turn.Start == 0 && len(n.children) == 0
+		isPastLaunch := n.turn.Kind == model.Startup && n.turn.End != 0
+		return !n.Counted && (isEmpty || isPastLaunch && (n.failure == nil || shownFailures[n.failure]))
+	})
+}
+
+func agentsOf(work *model.Result, staleAfter time.Duration) []Agent {
+	trees := agentTreesOf(work)
+	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
+	agents := make([]Agent, 0, len(trees))
+	for _, name := range sortedKeys(trees) {
+		agents = append(agents, reporter.agent(name, trees[name]))
 	}
 	return agents
+}
+
+func (r sessionReporter) agent(name string, tree *agentTree) Agent {
+	var shown []Session
+	var foremost Session
+	var labels model.Labels
+	for i, n := range tree.roots {
+		s := r.session(n)
+		isRecent := r.now.Sub(n.last) < model.IdleGap
+		if s.State.IsOpen() || isRecent && (s.hasWork() || s.State == Failed) {
+			shown = append(shown, s)
+		}
+		if i == 0 || compareSessions(s, foremost) < 0 {
+			foremost = s
+			labels = n.Labels
+		}
+	}
+	if !slices.ContainsFunc(shown, func(s Session) bool { return s.ID == foremost.ID }) {
+		shown = append(shown, foremost)
+	}
+	slices.SortFunc(shown, compareSessions)
+
+	return Agent{
+		Name:          name,
+		Activity:      foremost.Activity,
+		Run:           labels.Run,
+		Role:          labels.Role,
+		Workspace:     labels.Workspace,
+		Branch:        labels.Branch,
+		Host:          labels.Host,
+		Account:       labels.Account,
+		Conversations: tree.conversations,
+		Turns:         tree.turns,
+		Price:         tree.price,
+		Sessions:      shown,
+	}
 }
 
 // compareSessions puts open sessions first, and of the others the latest: a later success outdates a failure.

@@ -52,48 +52,47 @@ func (r *Row) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, &r.Spending)
 }
 
+// A dimension is something that cost can be divided by.
 type dimension struct {
 	name  string
 	needs string // Another dimension, without which equal values would not be the same thing.
-	value func(s *model.SessionSummary, u *model.Usage, zone *time.Location) string
+	value func(costLine) string
 }
 
-func ofShare(value func(s *model.SessionSummary) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
-	return func(s *model.SessionSummary, _ *model.Usage, _ *time.Location) string { return value(s) }
+// A costLine is one row of a session's usage, and the zone that dates it.
+type costLine struct {
+	*model.SessionSummary
+	usage *model.Usage
+	zone  *time.Location
 }
 
-func ofDate(value func(t time.Time) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
-	return func(_ *model.SessionSummary, u *model.Usage, zone *time.Location) string {
-		return value(u.Bucket.UTC().In(zone))
+func (l costLine) date() time.Time { return time.Unix(0, int64(l.usage.Bucket)).In(l.zone) }
+
+// ifSubagent is a value for a subagent's line, and empty for any other.
+func (l costLine) ifSubagent(value string) string {
+	if len(l.Lineage) == 0 {
+		return ""
 	}
-}
-
-func ofSubagent(value func(s *model.SessionSummary) string) func(*model.SessionSummary, *model.Usage, *time.Location) string {
-	return ofShare(func(s *model.SessionSummary) string {
-		if len(s.Lineage) == 0 {
-			return ""
-		}
-		return value(s)
-	})
+	return value
 }
 
 var dimensions = []dimension{
-	{"model", "", func(_ *model.SessionSummary, u *model.Usage, _ *time.Location) string { return u.Model }},
-	{"agent", "", ofShare(func(s *model.SessionSummary) string { return s.Agent })},
-	{"role", "", ofShare(func(s *model.SessionSummary) string { return s.Role })},
-	{"run", "", ofShare(func(s *model.SessionSummary) string { return s.Run })},
-	{"session", "", ofShare(rootOf)},
-	{"subagent", "subagent_type", ofSubagent(func(s *model.SessionSummary) string { return s.Session })},
-	{"subagent_type", "", ofSubagent(func(s *model.SessionSummary) string { return cmp.Or(s.Type, "subagent") })},
-	{"workspace", "", ofShare(func(s *model.SessionSummary) string { return s.Workspace })},
-	{"branch", "workspace", ofShare(func(s *model.SessionSummary) string { return s.Branch })},
-	{"account", "", ofShare(func(s *model.SessionSummary) string { return s.Account })},
-	{"host", "", ofShare(func(s *model.SessionSummary) string { return s.Host })},
-	{"cli", "", ofShare(func(s *model.SessionSummary) string { return cmp.Or(s.CLI, s.Service) })},
-	{"purpose", "", func(_ *model.SessionSummary, u *model.Usage, _ *time.Location) string { return u.Purpose }},
-	{"day", "", ofDate(func(t time.Time) string { return t.Format(time.DateOnly) })},
-	{"week", "", ofDate(mondayOf)},
-	{"month", "", ofDate(func(t time.Time) string { return t.Format("2006-01") })},
+	{name: "model", value: func(l costLine) string { return l.usage.Model }},
+	{name: "agent", value: func(l costLine) string { return l.Agent }},
+	{name: "role", value: func(l costLine) string { return l.Role }},
+	{name: "run", value: func(l costLine) string { return l.Run }},
+	{name: "session", value: func(l costLine) string { return rootOf(l.SessionSummary) }},
+	{name: "subagent", needs: "subagent_type", value: func(l costLine) string { return l.ifSubagent(l.Session) }},
+	{name: "subagent_type", value: func(l costLine) string { return l.ifSubagent(cmp.Or(l.Type, "subagent")) }},
+	{name: "workspace", value: func(l costLine) string { return l.Workspace }},
+	{name: "branch", needs: "workspace", value: func(l costLine) string { return l.Branch }},
+	{name: "account", value: func(l costLine) string { return l.Account }},
+	{name: "host", value: func(l costLine) string { return l.Host }},
+	{name: "cli", value: func(l costLine) string { return cmp.Or(l.CLI, l.Service) }},
+	{name: "purpose", value: func(l costLine) string { return l.usage.Purpose }},
+	{name: "day", value: func(l costLine) string { return l.date().Format(time.DateOnly) }},
+	{name: "week", value: func(l costLine) string { return mondayOf(l.date()) }},
+	{name: "month", value: func(l costLine) string { return l.date().Format("2006-01") }},
 }
 
 // mondayOf counts back in dates, since that Monday may lack this time of day.
@@ -103,37 +102,39 @@ func mondayOf(t time.Time) string {
 }
 
 // DimensionNames lists what cost can be divided by.
-func DimensionNames() (names []string) {
-	for _, d := range dimensions {
-		names = append(names, d.name)
-	}
-	return names
-}
+func DimensionNames() []string { return Dimensions(dimensions).Names() }
 
 // Dimensions are some of them, in order.
 type Dimensions []dimension
 
 // ParseDimensions reads lists such as "day,model". None means by model.
-func ParseDimensions(lists ...string) (by Dimensions, err error) {
-	var add func(name string) bool
-	add = func(name string) bool {
-		named := func(d dimension) bool { return d.name == name }
-		i := slices.IndexFunc(dimensions, named)
-		if i >= 0 && !slices.ContainsFunc(by, named) {
-			add(dimensions[i].needs)
-			by = append(by, dimensions[i])
-		}
-		return i >= 0
+func ParseDimensions(lists ...string) (Dimensions, error) {
+	names := strings.Fields(strings.ReplaceAll(strings.ToLower(strings.Join(lists, ",")), ",", " "))
+	if len(names) == 0 {
+		names = []string{"model"}
 	}
-	for _, name := range strings.Fields(strings.ReplaceAll(strings.ToLower(strings.Join(lists, ",")), ",", " ")) {
-		if !add(name) {
+
+	var by Dimensions
+	for _, name := range names {
+		if Dimensions(dimensions).index(name) < 0 {
 			return nil, fmt.Errorf("cost cannot be divided by %q, only by %s", name, strings.Join(DimensionNames(), ", "))
 		}
-	}
-	if len(by) == 0 {
-		add("model")
+		by = by.with(name)
 	}
 	return by, nil
+}
+
+func (by Dimensions) index(name string) int {
+	return slices.IndexFunc(by, func(d dimension) bool { return d.name == name })
+}
+
+// with adds a dimension, after any that it needs, unless it is there.
+func (by Dimensions) with(name string) Dimensions {
+	if name == "" || by.index(name) >= 0 {
+		return by
+	}
+	d := dimensions[Dimensions(dimensions).index(name)]
+	return append(by.with(d.needs), d)
 }
 
 // Names lists the dimensions.
@@ -144,9 +145,9 @@ func (by Dimensions) Names() (names []string) {
 	return names
 }
 
-// CostOf divides a view's spending. Days are those of a zone, and a week is
+// CostOf divides the selected spending. Days are those of a zone, and a week is
 // named by its Monday.
-func CostOf(v *model.Result, by Dimensions, zone *time.Location) *Cost {
+func CostOf(work *model.Result, by Dimensions, zone *time.Location) *Cost {
 	type tally struct {
 		keys []string
 		model.Sum
@@ -155,21 +156,23 @@ func CostOf(v *model.Result, by Dimensions, zone *time.Location) *Cost {
 	var ordered []*tally
 	tallies := map[string]*tally{}
 	keys := make([]string, len(by))
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		addUsage(&total, s)
 		for i := range s.Usage {
 			for j, d := range by {
-				keys[j] = d.value(s, &s.Usage[i], zone)
+				keys[j] = d.value(costLine{SessionSummary: s, usage: &s.Usage[i], zone: zone})
 			}
 			t := entry(tallies, strings.Join(keys, "\x00\x01"))
 			t.Add(&s.Usage[i].Sum)
 			if t.keys == nil {
-				t.keys, ordered = slices.Clone(keys), append(ordered, t)
+				t.keys = slices.Clone(keys)
+				ordered = append(ordered, t)
 			}
 		}
 	}
 	slices.SortFunc(ordered, func(a, b *tally) int { return slices.Compare(a.keys, b.keys) })
-	c := &Cost{About: Describe(v), By: by.Names(), Rows: make([]Row, len(ordered)), Totals: totalOf(v, &total)}
+
+	c := &Cost{About: Describe(work), By: by.Names(), Rows: make([]Row, len(ordered)), Totals: totalOf(work, &total)}
 	for i, t := range ordered {
 		c.Rows[i] = Row{make(map[string]string, len(by)), spendingOf(&t.Sum)}
 		for j, name := range c.By {

@@ -22,7 +22,7 @@ var few = model.Tokens{Input: 100, Output: 10}
 
 func explained(t *testing.T, s *scene.Scene, now float64) *report.Explanation {
 	t.Helper()
-	r, err := report.ExplanationOf(s.View(t, now))
+	r, err := report.ExplanationOf(s.Result(t, now))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func TestCriticalPath(t *testing.T) {
 			s.Turn("a", "s", 0, scene.Open).Tool("Bash", "a", 10, scene.Open)
 		}, report.PathTimes{Idle: 10000, Tool: 90000}},
 		"a range of time clips it": {func(s *scene.Scene) {
-			s.Cut = model.TimeRange{From: scene.At(8), To: scene.At(15)}
+			s.Range = model.TimeRange{From: scene.At(8), To: scene.At(15)}
 			s.Turn("a", "s", 0, 30).Tool("Bash", "a", 10, 30)
 		}, report.PathTimes{Idle: 2000, Tool: 5000}},
 		"nothing": {func(*scene.Scene) {}, report.PathTimes{}},

@@ -36,26 +36,26 @@ type Entry struct {
 
 // FeedOptions shape a feed.
 type FeedOptions struct {
-	Kind   string // If set, the only kind of entry.
-	Bodies bool   // Entries have their Input and Output, which are slow to read.
+	Kind    string // If set, the only kind of entry.
+	Content bool   // Entries have their Input and Output, which are slow to read.
 }
 
 const (
-	feedLength = 500
-	feedBody   = 2000 // Bytes. A trace has the rest.
+	feedLength     = 500
+	maxFeedContent = 2000 // Bytes. A trace has the rest.
 )
 
 // FeedOf lists the latest of some work, which is usually one agent's or one session's.
-func FeedOf(v *model.Result, o FeedOptions) (*Feed, error) {
+func FeedOf(work *model.Result, o FeedOptions) (*Feed, error) {
 	depth := model.MetadataOnly
-	if o.Bodies {
+	if o.Content {
 		depth = model.WithContent
 	}
 
-	b := feedBuilder{FeedOptions: o, within: v.Range, entries: []Entry{}, taskTitles: map[string]string{}}
-	err := eachItem(v, depth, b.addPrompt, b.addItem)
+	b := feedBuilder{FeedOptions: o, within: work.Range, entries: []Entry{}, taskTitles: map[string]string{}}
+	err := eachItem(work, depth, b.addPrompt, b.addItem)
 	b.trim()
-	return &Feed{About: Describe(v), Entries: b.entries}, err
+	return &Feed{About: Describe(work), Entries: b.entries}, err
 }
 
 type feedBuilder struct {
@@ -113,9 +113,9 @@ func (b *feedBuilder) add(t *model.Turn, e Entry, input, output string) {
 	if s.Parent != nil {
 		e.Subagent = cmp.Or(s.Task(), s.Type, lastPart(s.ID)) // Several may be of one type.
 	}
-	if b.Bodies {
-		e.Input = strings.Clone(mask.Truncate(input, feedBody))
-		e.Output = strings.Clone(mask.Truncate(output, feedBody))
+	if b.Content {
+		e.Input = strings.Clone(mask.Truncate(input, maxFeedContent))
+		e.Output = strings.Clone(mask.Truncate(output, maxFeedContent))
 	}
 
 	b.entries = append(b.entries, e)

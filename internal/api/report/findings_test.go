@@ -24,7 +24,7 @@ func try(t *testing.T, kind string, trials map[string]trial) {
 			var s scene.Scene
 			c.work(&s)
 			var got []string
-			for _, f := range report.FindingsOf(s.View(t, 3000), 0) {
+			for _, f := range report.FindingsOf(s.Result(t, 3000), 0) {
 				got = append(got, f.Text)
 				if f.Kind != kind {
 					t.Errorf("%s is a %s", f.Text, f.Kind)
@@ -241,16 +241,16 @@ func TestCollision(t *testing.T) {
 func TestFindingsHeedTime(t *testing.T) {
 	var s scene.Scene
 	greps(9, nil)(&s)
-	whole := report.FindingsOf(s.View(t, 3000), 0)
-	if late := report.FindingsOf(s.View(t, 3000), scene.At(83)); len(late) != 0 {
+	whole := report.FindingsOf(s.Result(t, 3000), 0)
+	if late := report.FindingsOf(s.Result(t, 3000), scene.At(83)); len(late) != 0 {
 		t.Errorf("after its end: %v", late)
 	}
-	s.Cut = model.TimeRange{AsOf: scene.At(41)}
-	if early := report.FindingsOf(s.View(t, 41), 0); len(early) != 0 {
+	s.Range = model.TimeRange{AsOf: scene.At(41)}
+	if early := report.FindingsOf(s.Result(t, 41), 0); len(early) != 0 {
 		t.Errorf("before the fifth result: %v", early)
 	}
-	s.Cut = model.TimeRange{AsOf: scene.At(42)}
-	if begun := report.FindingsOf(s.View(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
+	s.Range = model.TimeRange{AsOf: scene.At(42)}
+	if begun := report.FindingsOf(s.Result(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
 		t.Errorf("it began as %v and grew to %v", begun, whole)
 	}
 }

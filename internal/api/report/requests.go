@@ -26,21 +26,21 @@ type Request struct {
 	Tier     string       `json:"tier"`
 }
 
-// eachItem folds a view's families, and visits what the view holds of them.
-func eachItem(v *model.Result, depth model.Depth, turn func(*model.Turn), item func(*model.Item)) error {
-	for family, err := range v.Trees(depth) {
+// eachItem loads the trees of some work, and visits their selected turns and items.
+func eachItem(work *model.Result, depth model.Depth, turn func(*model.Turn), item func(*model.Item)) error {
+	for tree, err := range work.Trees(depth) {
 		if err != nil {
 			return err
 		}
-		for t := range family.Turns {
-			if !v.HoldsTurn(t) {
+		for t := range tree.Turns {
+			if !work.HoldsTurn(t) {
 				continue
 			}
-			if t.Kind != model.Synthetic && v.Range.Meets(t.Start, t.Last) {
+			if t.Kind != model.Synthetic && work.Range.Meets(t.Start, t.Last) {
 				turn(t)
 			}
 			for _, it := range t.Items {
-				if v.Range.Holds(it.When) {
+				if work.Range.Holds(it.When) {
 					item(it)
 				}
 			}
@@ -49,19 +49,22 @@ func eachItem(v *model.Result, depth model.Depth, turn func(*model.Turn), item f
 	return nil
 }
 
-// RequestsOf lists everything that a view's cost is the sum of, by time.
-func RequestsOf(v *model.Result) ([]Request, error) {
+// RequestsOf lists everything that the selected cost is the sum of, by time.
+func RequestsOf(work *model.Result) ([]Request, error) {
 	type sessionModel struct{ session, model string }
 	metered := map[sessionModel]bool{} // Those whose metrics the query has kept.
-	for _, s := range v.Sessions {
-		for i := 0; s.Metered && i < len(s.Usage); i++ {
+	for _, s := range work.Sessions {
+		if !s.Metered {
+			continue
+		}
+		for i := range s.Usage {
 			metered[sessionModel{s.Session, s.Usage[i].Model}] = true
 		}
 	}
 
 	requests := []Request{}
-	err := eachItem(v, model.MetadataOnly, func(*model.Turn) {}, func(it *model.Item) {
-		sum := v.Range.Sum(it)
+	err := eachItem(work, model.MetadataOnly, func(*model.Turn) {}, func(it *model.Item) {
+		sum := work.Range.Sum(it)
 		if sum == (model.Sum{}) || sum.Failed > 0 {
 			return
 		}
@@ -85,6 +88,8 @@ func RequestsOf(v *model.Result) ([]Request, error) {
 			Tier:     cmp.Or(price.Tier, "standard"),
 		})
 	})
-	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Or(a.At.Compare(b.At), strings.Compare(a.ID, b.ID)) })
+	slices.SortStableFunc(requests, func(a, b Request) int {
+		return cmp.Or(a.At.Compare(b.At), strings.Compare(a.ID, b.ID))
+	})
 	return requests, err
 }

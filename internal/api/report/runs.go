@@ -66,58 +66,20 @@ func (t *runTally) noteFailures() {
 	}
 }
 
-// RunsOf lists the runs in a view.
-func RunsOf(v *model.Result, staleAfter time.Duration) *Runs {
-	stretches := model.Stretches(v.Sessions)
-	tallies := map[model.Stretch]*runTally{}
-	hasFailures := slices.ContainsFunc(v.Sessions, func(s *model.SessionSummary) bool { return s.Failure != nil })
-	for _, s := range v.Sessions {
-		own := stretches[model.GroupOf(&s.Labels)]
-		if len(own) == 0 {
-			continue
-		}
-		// A quarter may begin before its stretch does, but never within the one before.
-		at := func(moment model.Time) *runTally {
-			i := sort.Search(len(own)-1, func(i int) bool { return own[i].Last >= moment })
-			t := entry(tallies, own[i])
-			t.meet(s)
-			if !model.IsFuture(s.Last, v.Now) {
-				t.lastSeen = max(t.lastSeen, min(s.Last, own[i].Last))
-			}
-			return t
-		}
-		if len(s.Turns)+len(s.Usage) == 0 {
-			at(s.First)
-		}
-		if s.Failure != nil {
-			t := at(s.First)
-			t.failures = append(t.failures, s)
-		}
-		for _, turn := range s.Turns {
-			t := at(turn.Start)
-			if hasFailures {
-				t.ends = append(t.ends, turnEnd{s.Agent, s.Launch, turn.End})
-			}
-			if turn.Counts() && s.Counted && isTopLevel(s) {
-				t.Turns++
-			}
-			if s.Aggregate != nil {
-				t.Turns += s.Aggregate.Turns
-				for _, session := range s.Aggregate.Sessions {
-					t.sessions[session] = true
-				}
-			}
-			if turn.End == 0 && !s.Person && !s.Advisor {
-				t.open = true
-				t.waits = t.waits || s.Wait != nil
-			}
-		}
-		for i := range s.Usage {
-			at(s.Usage[i].Bucket).sum.Add(&s.Usage[i].Sum)
-		}
+// RunsOf lists the runs and stretches of some work.
+func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
+	counter := runCounter{
+		now:         work.Now,
+		stretches:   model.Stretches(work.Sessions),
+		tallies:     map[model.Stretch]*runTally{},
+		hasFailures: slices.ContainsFunc(work.Sessions, func(s *model.SessionSummary) bool { return s.Failure != nil }),
 	}
-	runs := &Runs{Describe(v), make([]Run, 0, len(tallies))}
-	for stretch, t := range tallies {
+	for _, s := range work.Sessions {
+		counter.add(s)
+	}
+
+	runs := make([]Run, 0, len(counter.tallies))
+	for stretch, t := range counter.tallies {
 		t.ID = stretch.ID()
 		t.Kind = stretch.Kind
 		t.Started = stretch.First.UTC()
@@ -125,19 +87,82 @@ func RunsOf(v *model.Result, staleAfter time.Duration) *Runs {
 		t.Agents = sortedKeys(t.agents)
 		t.Sessions = len(t.sessions)
 		t.Spending = spendingOf(&t.sum)
-		t.IsFloor = t.IsFloor || len(v.Gaps) > 0
-		silence := min(model.IdleFor(stretch.Last, v.Now), v.Now.Sub(t.lastSeen))
-		t.State = stateOf(t.open, t.waits, silence, staleAfter)
+		t.IsFloor = t.IsFloor || len(work.Gaps) > 0
+
+		idle := min(model.IdleFor(stretch.Last, work.Now), work.Now.Sub(t.lastSeen))
+		t.State = stateOf(t.open, t.waits, idle, staleAfter)
 		t.noteFailures()
-		runs.Runs = append(runs.Runs, t.Run)
+		runs = append(runs, t.Run)
 	}
-	slices.SortFunc(runs.Runs, func(a, b Run) int {
+
+	slices.SortFunc(runs, func(a, b Run) int {
 		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID), strings.Compare(a.Workspace, b.Workspace))
 	})
-	return runs
+	return &Runs{About: Describe(work), Runs: runs}
 }
 
-func (t *runTally) meet(s *model.SessionSummary) {
+// A runCounter divides the work of sessions among the stretches of their groups.
+type runCounter struct {
+	now         model.Time
+	stretches   map[model.Group][]model.Stretch
+	tallies     map[model.Stretch]*runTally
+	hasFailures bool // Without any, the ends of turns are not needed.
+}
+
+func (c *runCounter) add(s *model.SessionSummary) {
+	stretches := c.stretches[model.GroupOf(&s.Labels)]
+	if len(stretches) == 0 {
+		return
+	}
+
+	if len(s.Turns)+len(s.Usage) == 0 {
+		c.join(s, stretches, s.First)
+	}
+	if s.Failure != nil {
+		t := c.join(s, stretches, s.First)
+		t.failures = append(t.failures, s)
+	}
+	for _, turn := range s.Turns {
+		t := c.join(s, stretches, turn.Start)
+		t.addTurn(s, turn)
+		if c.hasFailures {
+			t.ends = append(t.ends, turnEnd{agent: s.Agent, launch: s.Launch, at: turn.End})
+		}
+	}
+	for i := range s.Usage {
+		// A bucket may begin before its stretch does, but never within the one before.
+		c.join(s, stretches, s.Usage[i].Bucket).sum.Add(&s.Usage[i].Sum)
+	}
+}
+
+// join makes a session part of the first stretch that had not ended by a moment, and returns its tally.
+func (c *runCounter) join(s *model.SessionSummary, stretches []model.Stretch, at model.Time) *runTally {
+	i := sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= at })
+	t := entry(c.tallies, stretches[i])
+	t.addNames(s)
+	if !model.IsFuture(s.Last, c.now) {
+		t.lastSeen = max(t.lastSeen, min(s.Last, stretches[i].Last))
+	}
+	return t
+}
+
+func (t *runTally) addTurn(s *model.SessionSummary, turn model.TurnEntry) {
+	if turn.Counts() && s.Counted && isTopLevel(s) {
+		t.Turns++
+	}
+	if s.Aggregate != nil {
+		t.Turns += s.Aggregate.Turns
+		for _, session := range s.Aggregate.Sessions {
+			t.sessions[session] = true
+		}
+	}
+	if turn.End == 0 && !s.Person && !s.Advisor {
+		t.open = true
+		t.waits = t.waits || s.Wait != nil
+	}
+}
+
+func (t *runTally) addNames(s *model.SessionSummary) {
 	if t.agents == nil {
 		t.agents = map[string]bool{}
 		t.sessions = map[string]bool{}

@@ -34,13 +34,13 @@ type Purpose struct {
 	Spending
 }
 
-// StatsOf reads the outcome counters.
-func StatsOf(v *model.Result) *Stats { return &Stats{Describe(v), outcomesOf(v)} }
+// StatsOf counts the side requests of some work.
+func StatsOf(work *model.Result) *Stats { return &Stats{Describe(work), outcomesOf(work)} }
 
-func outcomesOf(v *model.Result) Outcomes {
+func outcomesOf(work *model.Result) Outcomes {
 	purposes := map[string]*Purpose{}
 	sums := map[string]*model.Sum{}
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		for _, o := range s.Outcomes {
 			entry(purposes, o.Purpose).add(o)
 		}
@@ -50,6 +50,7 @@ func outcomesOf(v *model.Result) Outcomes {
 			}
 		}
 	}
+
 	all := Outcomes{Purposes: make([]Purpose, 0, len(purposes))}
 	for _, name := range sortedKeys(purposes) {
 		p := purposes[name]

@@ -38,7 +38,7 @@ type Totals struct {
 	Rate
 }
 
-// A Rate is spending over the view's window, or the work's age if that is less.
+// A Rate is spending over the selected window, or the work's age if that is less.
 type Rate struct {
 	TokensPerSecond  float64 `json:"tokens_per_second"`
 	DollarsPerSecond float64 `json:"usd_per_second"`
@@ -89,27 +89,35 @@ type Alert struct {
 // maxComms is how many messages a status lists.
 const maxComms = 200
 
-// StatusOf reads the status. An open turn that is silent for staleAfter is stale.
-func StatusOf(v *model.Result, staleAfter time.Duration) *Status {
-	first, last := v.Span()
+// StatusOf makes the status of some work. An open turn that is silent for staleAfter is stale.
+func StatusOf(work *model.Result, staleAfter time.Duration) *Status {
+	first, last := work.Span()
 	s := &Status{
-		About: Describe(v), At: v.Range.AsOf.UTC(), State: Idle, Started: first.UTC(), LastSeen: last.UTC(), Alerts: []Alert{},
-		Agents: agentsOf(v, staleAfter), Handovers: handoversOf(v), Comms: commsOf(v), Stats: outcomesOf(v),
+		About:     Describe(work),
+		At:        work.Range.AsOf.UTC(),
+		State:     Idle,
+		Started:   first.UTC(),
+		LastSeen:  last.UTC(),
+		Totals:    countsOf(work.Sessions),
+		Flows:     runningFlows(work),
+		Agents:    agentsOf(work, staleAfter),
+		Handovers: handoversOf(work),
+		Comms:     commsOf(work),
+		Stats:     outcomesOf(work),
+		Alerts:    []Alert{},
 	}
 	for i := range s.Agents {
 		if a := &s.Agents[i]; a.State.rank() < s.State.rank() {
 			s.State = a.State
 		}
 	}
-	s.Flows = runningFlows(v)
-	s.Totals = countsOf(v.Sessions)
-	s.Models, s.Totals.Spending, s.Totals.Rate = modelsOf(v, first)
+	s.Models, s.Totals.Spending, s.Totals.Rate = modelsOf(work, first)
 	return s
 }
 
-func countsOf(shares []*model.SessionSummary) (t Totals) {
+func countsOf(sessions []*model.SessionSummary) (t Totals) {
 	counted := map[string]bool{}
-	for _, s := range shares {
+	for _, s := range sessions {
 		for _, tool := range s.Tools {
 			t.ToolCalls += tool.Calls
 			t.ToolErrors += tool.Errors
@@ -132,42 +140,49 @@ func countsOf(shares []*model.SessionSummary) (t Totals) {
 	return t
 }
 
-func modelsOf(v *model.Result, first model.Time) (models []Model, total Spending, rate Rate) {
+func modelsOf(work *model.Result, first model.Time) (models []Model, total Spending, rate Rate) {
 	type account struct {
 		model.Sum
 		recent model.Spend
 	}
 	accounts := map[string]*account{}
 	all := new(account)
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		addUsage(&all.Sum, s)
 		for i := range s.Usage {
 			entry(accounts, s.Usage[i].Model).Add(&s.Usage[i].Sum)
 		}
 		for _, r := range s.Recent {
-			if r.At > v.Now.Add(-v.Window) && !model.IsFuture(r.At, v.Now) {
+			if r.At > work.Now.Add(-work.Window) && !model.IsFuture(r.At, work.Now) {
 				entry(accounts, r.Model).recent.Add(r)
 				all.recent.Add(r)
 			}
 		}
 	}
-	window := max(seconds(min(v.Window, v.Now.Sub(first))), 1)
+
+	window := max(seconds(min(work.Window, work.Now.Sub(first))), 1)
 	rateOf := func(r model.Spend) Rate {
-		return Rate{float64(r.Tokens) / window, r.Cost.Dollars() / window, ratio(float64(r.Output), float64(r.Requests))}
+		return Rate{
+			TokensPerSecond:  float64(r.Tokens) / window,
+			DollarsPerSecond: r.Cost.Dollars() / window,
+			Juice:            ratio(float64(r.Output), float64(r.Requests)),
+		}
 	}
 	models = make([]Model, 0, len(accounts))
 	for _, name := range sortedKeys(accounts) {
-		models = append(models, Model{name, spendingOf(&accounts[name].Sum), rateOf(accounts[name].recent)})
+		own := accounts[name]
+		models = append(models, Model{Model: name, Spending: spendingOf(&own.Sum), Rate: rateOf(own.recent)})
 	}
-	return models, totalOf(v, &all.Sum), rateOf(all.recent)
+	return models, totalOf(work, &all.Sum), rateOf(all.recent)
 }
 
-func handoversOf(v *model.Result) []Handover {
+func handoversOf(work *model.Result) []Handover {
 	takers := map[string]*[]string{}
-	for h := range analysis.Handovers(v) {
+	for h := range analysis.Handovers(work) {
 		list := entry(takers, h.From.Agent)
 		*list = append(*list, h.To.Agent)
 	}
+
 	handovers := []Handover{}
 	for _, from := range sortedKeys(takers) {
 		list := *takers[from]
@@ -184,33 +199,36 @@ func handoversOf(v *model.Result) []Handover {
 
 // runningFlows lists the open flows of the runs that have not fallen silent. One
 // whose process died never ends.
-func runningFlows(v *model.Result) []Flow {
+func runningFlows(work *model.Result) []Flow {
 	var open []*model.SessionSummary
 	lastSeen := map[model.Group]model.Time{}
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		group := model.GroupOf(&s.Labels)
 		lastSeen[group] = max(lastSeen[group], s.Last)
 		if len(s.Flows) > 0 {
 			open = append(open, s)
 		}
 	}
+
 	flows := []Flow{}
 	for _, s := range open {
 		for _, f := range s.Flows {
-			if f.End == 0 && model.IdleFor(lastSeen[model.GroupOf(&s.Labels)], v.Now) < model.IdleGap {
-				flows = append(flows, Flow{f.Name, s.Run, f.Title, f.Detail, f.Start.UTC()})
+			if f.End == 0 && model.IdleFor(lastSeen[model.GroupOf(&s.Labels)], work.Now) < model.IdleGap {
+				flows = append(flows, Flow{Name: f.Name, Run: s.Run, Title: f.Title, Detail: f.Detail, Since: f.Start.UTC()})
 			}
 		}
 	}
-	slices.SortStableFunc(flows, func(a, b Flow) int { return cmp.Or(strings.Compare(a.Run, b.Run), a.Since.Compare(b.Since)) })
+	slices.SortStableFunc(flows, func(a, b Flow) int {
+		return cmp.Or(strings.Compare(a.Run, b.Run), a.Since.Compare(b.Since))
+	})
 	return flows
 }
 
-func commsOf(v *model.Result) []Message {
+func commsOf(work *model.Result) []Message {
 	comms := []Message{}
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		for _, m := range s.Messages {
-			comms = append(comms, Message{m.At.UTC(), m.From, m.To, m.Text, m.Error})
+			comms = append(comms, Message{At: m.At.UTC(), From: m.From, To: m.To, Text: m.Text, Error: m.Error})
 		}
 	}
 	slices.SortStableFunc(comms, func(a, b Message) int { return a.At.Compare(b.At) })

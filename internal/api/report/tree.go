@@ -62,33 +62,41 @@ type Call struct {
 }
 
 const (
+	// longCall is how long a call runs before it is listed.
 	longCall = 30 * time.Second
-	// abandoned is when nobody is taken to be coming back to answer a wait.
-	abandoned = 24 * time.Hour
-	// retirement is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
-	retirement = time.Minute
+	// abandonedAfter is when nobody is taken to be coming back to answer a wait.
+	abandonedAfter = 24 * time.Hour
+	// showFinishedFor is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
+	showFinishedFor = time.Minute
 )
 
-// lingering is how long a background command is shown after it has ended.
-var lingering = map[string]time.Duration{model.StatusDone: 8 * time.Second, model.StatusStopped: 3 * time.Second, model.StatusFailed: 15 * time.Second}
+// showEndedCommandFor is how long a background command is shown after it has ended.
+var showEndedCommandFor = map[string]time.Duration{
+	model.StatusDone:    8 * time.Second,
+	model.StatusStopped: 3 * time.Second,
+	model.StatusFailed:  15 * time.Second,
+}
 
-type tree struct {
+// A sessionReporter says where sessions stand at a moment.
+type sessionReporter struct {
 	now        model.Time
 	staleAfter time.Duration
 }
 
 // since is how long ago a moment of a report was.
-func (t tree) since(at time.Time) time.Duration { return t.now.Sub(model.TimeOf(at)) }
+func (r sessionReporter) since(at time.Time) time.Duration { return r.now.Sub(model.TimeOf(at)) }
 
-func (t tree) session(n *node) Session {
+func (r sessionReporter) session(n *node) Session {
 	s := Session{
 		ID: n.Session, Type: n.Type, Title: n.Title, Price: n.price, Todos: append([]model.Todo{}, n.Todos...),
-		Subagents: []Session{}, Advisors: []Session{}, Workflows: []Workflow{}, Cron: []Task{}, Running: []Call{}, Background: []Task{},
+		Subagents: []Session{}, Advisors: []Session{}, Workflows: []Workflow{},
+		Cron: []Task{}, Running: []Call{}, Background: []Task{},
 	}
+
 	var below []Activity
 	members := map[string][]Session{}
 	for _, child := range n.children {
-		sub := t.session(child)
+		sub := r.session(child)
 		n.last = max(n.last, child.last)
 		switch {
 		case child.Advisor:
@@ -96,7 +104,7 @@ func (t tree) session(n *node) Session {
 			continue
 		case child.Workflow != "":
 			members[child.Workflow] = append(members[child.Workflow], sub)
-		case sub.State != Idle || t.since(sub.Since) < retirement || len(sub.Subagents)+len(sub.Workflows) > 0:
+		case sub.State != Idle || r.since(sub.Since) < showFinishedFor || len(sub.Subagents)+len(sub.Workflows) > 0:
 			s.Subagents = append(s.Subagents, sub)
 		default:
 			s.Background = append(s.Background, sub.Background...)
@@ -104,23 +112,27 @@ func (t tree) session(n *node) Session {
 		}
 		below = append(below, sub.Activity)
 	}
-	s.Activity = t.activity(n, below)
-	t.addTasks(&s, n.Tasks, members)
+
+	s.Activity = r.activity(n, below)
+	r.addTasks(&s, n.Tasks, members)
 	if s.State.IsOpen() {
-		t.addCalls(&s, n.Calls)
+		r.addCalls(&s, n.Calls)
 	}
 	return s
 }
 
-func (t tree) activity(n *node, below []Activity) Activity {
+func (r sessionReporter) activity(n *node, below []Activity) Activity {
 	a := Activity{
-		Since: cmp.Or(n.turn.End, n.Last).UTC(), CLI: cmp.Or(n.CLI, n.Service), Model: n.Model, Effort: n.Effort, Tier: n.Tier,
+		Since: cmp.Or(n.turn.End, n.Last).UTC(), CLI: cmp.Or(n.CLI, n.Service),
+		Model: n.Model, Effort: n.Effort, Tier: n.Tier,
 		Context: n.Context, Window: n.Window, Doing: n.Doing,
 	}
 	if n.Window > 0 {
 		a.ContextLeft = new(max(n.Window-n.Context, 0))
 	}
-	a.State = stateOf(n.turn.Start != 0 && n.turn.End == 0, n.Wait != nil, model.IdleFor(n.last, t.now), t.staleAfter)
+
+	isOpen := n.turn.Start != 0 && n.turn.End == 0
+	a.State = stateOf(isOpen, n.Wait != nil, model.IdleFor(n.last, r.now), r.staleAfter)
 	switch a.State {
 	case Waiting:
 		a.Since = n.Wait.Start.UTC()
@@ -130,6 +142,8 @@ func (t tree) activity(n *node, below []Activity) Activity {
 	case Stale:
 		a.Since = n.last.UTC()
 	}
+
+	// A session is as busy as its busiest subagent.
 	slices.SortStableFunc(below, func(a, b Activity) int { return a.Since.Compare(b.Since) })
 	for _, sub := range below {
 		if sub.State.rank() < a.State.rank() {
@@ -138,6 +152,7 @@ func (t tree) activity(n *node, below []Activity) Activity {
 			a.WaitingFor = sub.WaitingFor
 		}
 	}
+
 	if a.State == Idle && n.failure != nil {
 		a.State = Failed
 		a.Since = max(n.failure.At, n.turn.End).UTC()
@@ -147,18 +162,18 @@ func (t tree) activity(n *node, below []Activity) Activity {
 		a.State = Interrupted
 	}
 	if a.State.IsLive() {
-		a.Seconds = seconds(t.since(a.Since))
+		a.Seconds = seconds(r.since(a.Since))
 	}
 	return a
 }
 
-func stateOf(open, waits bool, silence, staleAfter time.Duration) State {
+func stateOf(open, waits bool, idle, staleAfter time.Duration) State {
 	switch {
 	case !open:
 		return Idle
-	case waits && silence < abandoned:
+	case waits && idle < abandonedAfter:
 		return Waiting
-	case silence < staleAfter:
+	case idle < staleAfter:
 		return Working
 	}
 	return Stale
@@ -168,7 +183,7 @@ func joinPresent(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-func (t tree) addCalls(s *Session, calls []model.Interval) {
+func (r sessionReporter) addCalls(s *Session, calls []model.Interval) {
 	for _, c := range calls {
 		s.Tool = c.Name
 		s.Doing = c.Title
@@ -178,15 +193,17 @@ func (t tree) addCalls(s *Session, calls []model.Interval) {
 				call.Wakes = call.Started.Add(d)
 			}
 		}
-		isSubagent := slices.ContainsFunc(s.Subagents, func(sub Session) bool { return sub.Title == c.Title && sub.State != Idle })
-		if !call.Wakes.IsZero() || t.now.Sub(c.Start) > longCall && !isSubagent {
+		isSubagent := slices.ContainsFunc(s.Subagents, func(sub Session) bool {
+			return sub.Title == c.Title && sub.State != Idle
+		})
+		if !call.Wakes.IsZero() || r.now.Sub(c.Start) > longCall && !isSubagent {
 			s.Running = append(s.Running, call)
 		}
 	}
 }
 
 // addTasks sorts tasks into their groups. It takes the subagents of each workflow.
-func (t tree) addTasks(s *Session, tasks []model.Task, members map[string][]Session) {
+func (r sessionReporter) addTasks(s *Session, tasks []model.Task, members map[string][]Session) {
 	for _, each := range tasks {
 		task := Task{
 			ID: each.ID, Type: each.Name, Title: cmp.Or(each.Title, each.Name), Status: each.Status,
@@ -195,20 +212,25 @@ func (t tree) addTasks(s *Session, tasks []model.Task, members map[string][]Sess
 		switch each.Name {
 		case "cron":
 			task.Schedule = each.Detail
-			if over := t.now.Sub(each.End); each.End == 0 || over < retirement && (each.Status != model.StatusStopped || over < lingering[model.StatusStopped]) {
+			showFor := showFinishedFor
+			if each.Status == model.StatusStopped {
+				showFor = showEndedCommandFor[model.StatusStopped]
+			}
+			if each.End == 0 || r.now.Sub(each.End) < showFor {
 				s.Cron = append(s.Cron, task)
 			}
 		case "workflow", "swarm":
 			task.Detail = each.Detail
-			t.addWorkflow(s, task, members[cmp.Or(each.Runs, each.ID)])
+			r.addWorkflow(s, task, members[cmp.Or(each.Runs, each.ID)])
 			delete(members, cmp.Or(each.Runs, each.ID))
 		default:
 			task.Detail = each.Detail
-			if each.End == 0 || t.now.Sub(each.End) < lingering[each.Status] {
+			if each.End == 0 || r.now.Sub(each.End) < showEndedCommandFor[each.Status] {
 				s.Background = append(s.Background, task)
 			}
 		}
 	}
+
 	// Telemetry alone names a workflow only through its members.
 	for _, id := range sortedKeys(members) {
 		task := Task{ID: id, Type: "workflow", Title: id, Status: model.StatusRunning, Started: members[id][0].Since}
@@ -216,18 +238,18 @@ func (t tree) addTasks(s *Session, tasks []model.Task, members map[string][]Sess
 			task.Status = model.StatusDone
 			task.Ended = slices.MaxFunc(members[id], func(a, b Session) int { return a.Since.Compare(b.Since) }).Since
 		}
-		t.addWorkflow(s, task, members[id])
+		r.addWorkflow(s, task, members[id])
 	}
 }
 
-func (t tree) addWorkflow(s *Session, task Task, members []Session) {
+func (r sessionReporter) addWorkflow(s *Session, task Task, members []Session) {
 	w := Workflow{Task: task, Total: len(members), Members: append([]Session{}, members...)}
 	for i := range members {
 		if members[i].State.IsLive() {
 			w.Active++
 		}
 	}
-	if task.Ended.IsZero() || w.Active > 0 || t.since(task.Ended) < retirement {
+	if task.Ended.IsZero() || w.Active > 0 || r.since(task.Ended) < showFinishedFor {
 		s.Workflows = append(s.Workflows, w)
 	}
 }

@@ -28,9 +28,11 @@ func Random(seed uint64) *Scene {
 			case 0, 1:
 				t.Request(model.Tokens{Input: 10, Output: 1 + r.Int64N(9)}, start, end)
 			case 2:
-				t.Item(fact.Fact{Kind: []fact.Kind{fact.Wait, fact.Step, fact.Event, fact.Message}[r.IntN(4)], To: "agent 1"}, start, end)
+				kinds := []fact.Kind{fact.Wait, fact.Step, fact.Event, fact.Message}
+				t.Item(fact.Fact{Kind: kinds[r.IntN(len(kinds))], To: "agent 1"}, start, end)
 			default:
-				if call := t.Tool("Bash", strconv.Itoa(s.count), start, end); depth < 2 && r.IntN(4) == 0 {
+				call := t.Tool("Bash", strconv.Itoa(s.count), start, end)
+				if depth < 2 && r.IntN(4) == 0 {
 					start, end := times(start, 2, 9)
 					fill(t.Subagent(call, "sub "+call.Key, start, end), depth+1)
 				}

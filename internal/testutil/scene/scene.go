@@ -1,4 +1,4 @@
-// Package scene makes views for tests, from work described in seconds.
+// Package scene makes query results for tests, from work described in seconds.
 package scene
 
 import (
@@ -38,49 +38,50 @@ func At(seconds float64) model.Time {
 // Seconds undoes At.
 func Seconds(at model.Time) float64 { return float64(at.Sub(At(0))) / 1e9 }
 
-// A Scene gathers facts, which may be changed until a view is made.
+// A Scene gathers facts, which may be changed until a Result is made.
 type Scene struct {
-	Cut      model.TimeRange
-	families map[string][]*fact.Fact
-	count    int
+	Range model.TimeRange
+	trees map[string][]*fact.Fact
+	count int
 }
 
-// Add puts a fact in a family, with a key and its times.
-func (s *Scene) Add(family string, f fact.Fact, start, end float64) *fact.Fact {
+// Add puts a fact in a session tree, with a key and its times.
+func (s *Scene) Add(tree string, f fact.Fact, start, end float64) *fact.Fact {
 	s.count++
-	if s.families == nil {
-		s.families = map[string][]*fact.Fact{}
+	if s.trees == nil {
+		s.trees = map[string][]*fact.Fact{}
 	}
 	f.Key = "k" + strconv.Itoa(s.count)
 	f.Start = int64(At(start))
 	f.End = int64(At(end))
 	f.Source = fact.FromSpan
-	s.families[family] = append(s.families[family], &f)
+	s.trees[tree] = append(s.trees[tree], &f)
 	return &f
 }
 
 // A Turn takes items.
 type Turn struct {
 	*fact.Fact
-	scene  *Scene
-	family string
+	scene *Scene
+	tree  string
 }
 
 // Turn adds an agent's turn in a top-level session.
 func (s *Scene) Turn(agent, session string, start, end float64) Turn {
 	f := fact.Fact{Kind: fact.Turn, Session: session, Labels: model.Labels{Agent: agent, Run: Run, Workspace: "/shop"}}
-	return Turn{s.Add(session, f, start, end), s, session}
+	return Turn{Fact: s.Add(session, f, start, end), scene: s, tree: session}
 }
 
 // Subagent adds the turn of a subagent that a call started.
 func (t Turn) Subagent(call *fact.Fact, session string, start, end float64) Turn {
-	return Turn{t.scene.Add(t.family, fact.Fact{Kind: fact.Turn, Session: session, ParentKey: call.Key, Name: session}, start, end), t.scene, t.family}
+	f := fact.Fact{Kind: fact.Turn, Session: session, ParentKey: call.Key, Name: session}
+	return Turn{Fact: t.scene.Add(t.tree, f, start, end), scene: t.scene, tree: t.tree}
 }
 
 // Item adds anything to the turn.
 func (t Turn) Item(f fact.Fact, start, end float64) *fact.Fact {
 	f.ParentKey = t.Key
-	return t.scene.Add(t.family, f, start, end)
+	return t.scene.Add(t.tree, f, start, end)
 }
 
 // Request adds a call to the Model.
@@ -90,42 +91,55 @@ func (t Turn) Request(tokens model.Tokens, start, end float64) *fact.Fact {
 
 // Tool adds a tool call, whose input is also its title.
 func (t Turn) Tool(name, input string, start, end float64) *fact.Fact {
-	return t.Item(fact.Fact{Kind: fact.Tool, Name: name, Title: mask.Title(input), Content: fact.Content{Input: input}}, start, end)
+	f := fact.Fact{Kind: fact.Tool, Name: name, Title: mask.Title(input), Content: fact.Content{Input: input}}
+	return t.Item(f, start, end)
 }
 
-// View selects all of the scene within its Cut, at a moment.
-func (s *Scene) View(t testing.TB, now float64) *model.Result {
+// Result selects all of the scene within its Range, at a moment.
+func (s *Scene) Result(t testing.TB, now float64) *model.Result {
 	t.Helper()
-	book := pricing.NewCatalog(map[string]pricing.UserPrice{Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)}}, nil)
-	v := &model.Result{Name: Run, Now: At(now), Until: min(At(now), s.Cut.Until()), Range: s.Cut}
-	var families []*model.SessionTree
+	prices := pricing.NewCatalog(map[string]pricing.UserPrice{
+		Model: {Input: new(10.0), Output: new(100.0), CacheRead: new(1.0), CacheWrite: new(20.0)},
+	}, nil)
+	result := &model.Result{Name: Run, Now: At(now), Until: min(At(now), s.Range.Until()), Range: s.Range}
+
+	var trees []*model.SessionTree
 	first := map[*model.SessionTree]model.Time{}
-	for _, name := range slices.Sorted(maps.Keys(s.families)) {
-		var facts []fact.Fact
-		for _, f := range s.families[name] {
-			facts = append(facts, *f)
-			if facts[len(facts)-1].Validate() != nil {
-				t.Fatalf("the scene has an absurd fact: %+v", f)
-			}
+	for _, name := range slices.Sorted(maps.Keys(s.trees)) {
+		tree := assemble.Assemble(validated(t, s.trees[name]), prices)
+		summary := Summarize(tree, s.Range)
+		if len(summary.Sessions) > 0 {
+			result.Sessions = append(result.Sessions, summary.Sessions...)
+			trees = append(trees, tree)
+			first[tree] = summary.First
 		}
-		family := assemble.Assemble(facts, book)
-		d := Summarize(family, s.Cut)
-		v.Sessions = append(v.Sessions, d.Sessions...)
-		families = append(families, family)
-		first[family] = d.First
 	}
-	slices.SortStableFunc(v.Sessions, func(a, b *model.SessionSummary) int { return cmp.Compare(a.First, b.First) })
-	slices.SortStableFunc(families, func(a, b *model.SessionTree) int { return cmp.Compare(first[a], first[b]) })
-	v.Trees = func(model.Depth) iter.Seq2[*model.SessionTree, error] {
+	slices.SortStableFunc(result.Sessions, func(a, b *model.SessionSummary) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(trees, func(a, b *model.SessionTree) int { return cmp.Compare(first[a], first[b]) })
+
+	result.Trees = func(model.Depth) iter.Seq2[*model.SessionTree, error] {
 		return func(yield func(*model.SessionTree, error) bool) {
-			for _, family := range families {
-				if first[family] != 0 && !yield(family, nil) {
+			for _, tree := range trees {
+				if !yield(tree, nil) {
 					return
 				}
 			}
 		}
 	}
-	return v
+	return result
+}
+
+// validated copies facts as the collector would store them.
+func validated(t testing.TB, facts []*fact.Fact) []fact.Fact {
+	t.Helper()
+	stored := make([]fact.Fact, len(facts))
+	for i, f := range facts {
+		stored[i] = *f
+		if err := stored[i].Validate(); err != nil {
+			t.Fatalf("the scene has an absurd fact: %v: %+v", err, f)
+		}
+	}
+	return stored
 }
 
 // Summarize sums up a tree as a query does, with its findings and all its requests.

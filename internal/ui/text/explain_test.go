@@ -12,7 +12,7 @@ import (
 )
 
 func TestAnyExplanationIsOneHarmlessScreen(t *testing.T) {
-	e, err := report.ExplanationOf(scene.Troubled().View(t, 3000))
+	e, err := report.ExplanationOf(scene.Troubled().Result(t, 3000))
 	if err != nil {
 		t.Fatal(err)
 	}

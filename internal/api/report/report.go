@@ -1,5 +1,5 @@
-// Package report answers questions about a view. Its types are the JSON of the
-// commands and of the API: lists are sorted and never null, and times are UTC.
+// Package report answers questions about selected work, and words the answers. Its types are the
+// JSON of the commands and of the API: lists are sorted and never null, and times are UTC.
 package report
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// About opens every reading.
+// About opens every report.
 type About struct {
 	Selection string   `json:"selection"`
 	Notes     []string `json:"notes"`    // How the selection was understood.
@@ -22,47 +22,63 @@ type About struct {
 // Remarks are what a command prints apart from its result.
 func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warnings }
 
-// Describe says what a view holds, and what its numbers leave out.
-func Describe(v *model.Result) About {
-	a := About{Selection: v.Name, Notes: append([]string{}, v.Notes...), Warnings: append([]string{}, v.Gaps...)}
-	unpriced := map[string]*model.Sum{}
+// Describe says what was selected, and what its numbers leave out.
+func Describe(work *model.Result) About {
+	a := About{Selection: work.Name, Notes: append([]string{}, work.Notes...), Warnings: append([]string{}, work.Gaps...)}
+	a.Warnings = append(a.Warnings, priceWarnings(work)...)
+
 	var unread, exclusive int64
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		unread += s.Unread
 		exclusive += s.Exclusive
+	}
+	if unread > 0 {
+		a.Warnings = append(a.Warnings, count(unread, "line")+" of the transcripts could not be read")
+	}
+	if exclusive > 0 {
+		a.Warnings = append(a.Warnings, count(exclusive, "request")+
+			" reported fewer input tokens than cached ones, so the input was taken to leave out the cache")
+	}
+
+	a.Warnings = append(a.Warnings, clockWarnings(work)...)
+	return a
+}
+
+func priceWarnings(work *model.Result) []string {
+	unpriced := map[string]*model.Sum{}
+	for _, s := range work.Sessions {
 		for i := range s.Usage {
 			if u := &s.Usage[i]; u.Unpriced > 0 {
 				entry(unpriced, u.Model).Add(&u.Sum)
 			}
 		}
 	}
-	for _, model := range slices.Sorted(maps.Keys(unpriced)) {
-		warning := fmt.Sprintf("%s has no price, so the cost leaves out %s; give it a price or an alias in config.toml", model, count(unpriced[model].Unpriced, "token"))
-		if claimed := unpriced[model].Claimed; claimed > 0 {
-			warning += fmt.Sprintf(" (its producer puts it at $%.4f)", claimed.Dollars())
+
+	var warnings []string
+	for _, name := range sortedKeys(unpriced) {
+		sum := unpriced[name]
+		warning := fmt.Sprintf("%s has no price, so the cost leaves out %s; give it a price or an alias in config.toml",
+			name, count(sum.Unpriced, "token"))
+		if sum.Claimed > 0 {
+			warning += fmt.Sprintf(" (its producer puts it at $%.4f)", sum.Claimed.Dollars())
 		}
-		a.Warnings = append(a.Warnings, warning)
+		warnings = append(warnings, warning)
 	}
-	if unread > 0 {
-		a.Warnings = append(a.Warnings, count(unread, "line")+" of the transcripts could not be read")
-	}
-	if exclusive > 0 {
-		a.Warnings = append(a.Warnings, count(exclusive, "request")+" reported fewer input tokens than cached ones, so the input was taken to leave out the cache")
-	}
-	a.Warnings = append(a.Warnings, clockWarnings(v)...)
-	return a
+	return warnings
 }
 
-func clockWarnings(v *model.Result) []string {
+func clockWarnings(work *model.Result) []string {
 	var skew time.Duration
 	var last model.Time
-	for _, s := range v.Sessions {
+	for _, s := range work.Sessions {
 		skew = max(skew, s.Skew)
 		last = max(last, s.Last)
 	}
-	warnings := slices.Clone(v.Warnings)
-	if model.IsFuture(last, v.Now) && v.Range.AsOf == 0 && len(warnings) == 0 {
-		warnings = append(warnings, "some work is dated in the future, up to "+last.UTC().Format(time.RFC3339)+": a clock is wrong")
+
+	warnings := slices.Clone(work.Warnings)
+	if model.IsFuture(last, work.Now) && work.Range.AsOf == 0 && len(warnings) == 0 {
+		warnings = append(warnings,
+			"some work is dated in the future, up to "+last.UTC().Format(time.RFC3339)+": a clock is wrong")
 	}
 	if skew > 0 {
 		warnings = append(warnings, fmt.Sprintf(
@@ -87,13 +103,17 @@ type Spending struct {
 	Cost           *model.Money `json:"cost_usd"`      // Nil if none of it has a price.
 	IsFloor        bool         `json:"cost_is_floor"` // Some of it has no price or, in a total, could not be read.
 	UnpricedTokens int64        `json:"unpriced_tokens"`
-	CacheHitRate   float64      `json:"cache_hit_rate"` // The share of the prompts that was read from a cache.
+	CacheHitRate   float64      `json:"cache_hit_rate"` // The fraction of the prompts that was read from a cache.
 }
 
 func spendingOf(sum *model.Sum) Spending {
 	s := Spending{
-		Requests: sum.Requests, FailedRequests: sum.Failed, Tokens: sum.Tokens, IsFloor: sum.Unpriced > 0, UnpricedTokens: sum.Unpriced,
-		CacheHitRate: ratio(float64(sum.Tokens.CacheRead), float64(sum.Tokens.Prompt())),
+		Requests:       sum.Requests,
+		FailedRequests: sum.Failed,
+		Tokens:         sum.Tokens,
+		IsFloor:        sum.Unpriced > 0,
+		UnpricedTokens: sum.Unpriced,
+		CacheHitRate:   ratio(float64(sum.Tokens.CacheRead), float64(sum.Tokens.Prompt())),
 	}
 	if sum.Cost > 0 || sum.Unpriced == 0 {
 		s.Cost = new(sum.Cost)
@@ -102,9 +122,9 @@ func spendingOf(sum *model.Sum) Spending {
 }
 
 // totalOf is spendingOf for a total, whose cost is a number even if only a floor.
-func totalOf(v *model.Result, sum *model.Sum) Spending {
+func totalOf(work *model.Result, sum *model.Sum) Spending {
 	s := spendingOf(sum)
-	s.IsFloor = s.IsFloor || v.IsIncomplete()
+	s.IsFloor = s.IsFloor || work.IsIncomplete()
 	s.Cost = new(sum.Cost)
 	return s
 }
@@ -127,12 +147,12 @@ func seconds(d time.Duration) float64 { return float64(max(d, 0).Milliseconds())
 
 // entry is the value of a key, made if need be.
 func entry[K comparable, V any](m map[K]*V, key K) *V {
-	v := m[key]
-	if v == nil {
-		v = new(V)
-		m[key] = v
+	value := m[key]
+	if value == nil {
+		value = new(V)
+		m[key] = value
 	}
-	return v
+	return value
 }
 
 func sortedKeys[V any](m map[string]V) []string {
@@ -145,7 +165,7 @@ func isTopLevel(s *model.SessionSummary) bool {
 	return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
-// rootOf is the top-level session that a share's work belongs to.
+// rootOf is the top-level session that a summary's work belongs to.
 func rootOf(s *model.SessionSummary) string {
 	if len(s.Lineage) > 0 {
 		return s.Lineage[len(s.Lineage)-1]

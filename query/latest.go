@@ -1,0 +1,172 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hmz/hmz/internal/model"
+)
+
+// newest is the run or stretch that was last at work in a folder or, with none given, anywhere.
+// It is nil if there is none. What is dated in the future counts only if there is nothing else.
+func (e *execution) newest(folder string, s *Selection) (*scope, error) {
+	latest, future, err := e.latestBy(e.now, folder, s)
+	if err == nil && latest.Last == 0 && future != 0 {
+		latest, future, err = e.latestBy(model.Forever, folder, s)
+	}
+	if err != nil || latest.Last == 0 {
+		return nil, err
+	}
+
+	sc, err := e.stretchEndingWith(latest, s.timeRange())
+	if err == nil && future != 0 {
+		sc.warnings = append(sc.warnings, fmt.Sprintf(
+			"some work is dated in the future, up to %s, and is not taken for the newest: a clock is wrong; hmz runs lists it",
+			future.UTC().Format(time.RFC3339)))
+	}
+	return sc, err
+}
+
+// latestBy finds the end of the latest work up to a moment, and the latest time after it that it passed over.
+func (e *execution) latestBy(
+	now model.Time, folder string, s *Selection,
+) (latest model.Stretch, future model.Time, err error) {
+	var tags []string
+	if folder != "" {
+		tags = []string{workspaceTag(folder)}
+	}
+	isUnwanted := func(session *SessionSummary) bool {
+		return folder != "" && session.Workspace != folder || !s.hasAgent(session.Agent)
+	}
+
+	floor := func() model.Time { return latest.Last }
+	err = e.latestFirst(tags, s.timeRange(), floor, func(sessions []*SessionSummary) {
+		sessions = slices.DeleteFunc(slices.Clone(sessions), isUnwanted)
+		for _, session := range sessions {
+			if model.IsFuture(session.Last, now) {
+				future = max(future, session.Last)
+			}
+		}
+		for _, stretches := range model.StretchesBy(sessions, now) {
+			last := stretches[len(stretches)-1]
+			if last.Last > latest.Last || last.Last == latest.Last && last.Kind+last.Name > latest.Kind+latest.Name {
+				latest = last
+			}
+		}
+	})
+	return latest, future, err
+}
+
+// stretchEndingWith selects the whole run or stretch that ends with some work, which is its group's latest so far.
+func (e *execution) stretchEndingWith(end model.Stretch, within model.TimeRange) (*scope, error) {
+	stretch, hasLater, err := e.extend(end, within)
+	sc := inStretch(stretch, within)
+	if !hasLater {
+		sc.within.To = within.To // A moving end would defeat the cache.
+	}
+	return sc, err
+}
+
+// activeFor is how long work is going on after its last sign of life. With a turn
+// still open, it is going on for a whole model.IdleGap.
+const activeFor = 10 * time.Minute
+
+// activeWork is every run and stretch that is going on. It is nil if none is.
+func (e *execution) activeWork(within model.TimeRange) (*scope, error) {
+	ends := map[model.Group]model.Stretch{}
+	floor := func() model.Time { return e.now.Add(-model.IdleGap) }
+	err := e.latestFirst(nil, within, floor, func(sessions []*SessionSummary) {
+		for _, s := range sessions {
+			group := model.GroupOf(&s.Labels)
+			if _, known := ends[group]; known {
+				continue
+			}
+			if end, ok := e.activeStretchOf(s, group); ok {
+				ends[group] = end
+			}
+		}
+	})
+	if err != nil || len(ends) == 0 {
+		return nil, err
+	}
+
+	var stretches []model.Stretch
+	for _, end := range ends {
+		if len(ends) == 1 {
+			return e.stretchEndingWith(end, within)
+		}
+		stretch, _, err := e.extend(end, within)
+		if err != nil {
+			return nil, err
+		}
+		stretches = append(stretches, stretch)
+	}
+	return inStretches("active work", stretches, within), nil
+}
+
+// activeStretchOf is the latest stretch of one session, and whether that is going on.
+func (e *execution) activeStretchOf(s *SessionSummary, group model.Group) (model.Stretch, bool) {
+	soon := e.now.Add(activeFor)
+	own := model.StretchesBy([]*SessionSummary{s}, soon)[group]
+	if len(own) == 0 {
+		return model.Stretch{}, false
+	}
+
+	latest := own[len(own)-1]
+	idle := e.now.Sub(s.Last)
+	if model.IsFuture(s.Last, soon) {
+		idle = e.now.Sub(latest.Last)
+	}
+	return latest, idle < activeFor || s.HasOpenTurn() && idle < model.IdleGap
+}
+
+// extend follows a group's work from a part of a stretch to the idle gaps around it.
+// It also reports whether the group has later work, which only a wrong clock can give it.
+func (e *execution) extend(stretch model.Stretch, within model.TimeRange) (_ model.Stretch, hasLater bool, err error) {
+	if stretch.Kind == model.GroupRun {
+		return stretch, false, nil
+	}
+
+	var later []model.Stretch
+	var earlier []model.Stretch // Those that an earlier tree may yet join to it.
+	floor := func() model.Time { return stretch.First.Add(-model.IdleGap) }
+	err = e.latestFirst([]string{groupTag(stretch.Group)}, within, floor, func(sessions []*SessionSummary) {
+		earlier = append(earlier, model.Stretches(sessions)[stretch.Group]...)
+		slices.SortFunc(earlier, func(a, b model.Stretch) int { return cmp.Compare(b.Last, a.Last) })
+		for len(earlier) > 0 && earlier[0].Last > floor() {
+			stretch.First = min(stretch.First, earlier[0].First)
+			if earlier[0].Last > stretch.Last {
+				later = append(later, earlier[0])
+			}
+			earlier = earlier[1:]
+		}
+	})
+
+	slices.SortFunc(later, func(a, b model.Stretch) int { return cmp.Compare(a.First, b.First) })
+	for _, next := range later {
+		if next.First.Sub(stretch.Last) >= model.IdleGap {
+			return stretch, model.IsFuture(next.First, e.now), err
+		}
+		stretch.Last = max(stretch.Last, next.Last)
+	}
+	return stretch, false, err
+}
+
+// latestFirst visits the sessions of each tree, latest tree first, until one ends before a floor that may move.
+func (e *execution) latestFirst(
+	tags []string, within model.TimeRange, floor func() model.Time, visit func([]*SessionSummary),
+) error {
+	for tree, err := range e.summaries(tags, within.From) {
+		if err != nil || tree.Last < floor() {
+			return err
+		}
+		tree, err = e.narrow(tree, within)
+		if err != nil {
+			return err
+		}
+		visit(tree.Sessions)
+	}
+	return nil
+}
