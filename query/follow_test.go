@@ -36,7 +36,7 @@ func beside(t *testing.T, m *Machine) *Machine {
 	return other
 }
 
-// scattered is the spans of some turns in any order. They make many small families
+// scattered is the spans of some turns in any order. They make many small trees
 // at first, which traces, sessions and subagents join as more arrive.
 func scattered(random *rand.Rand) (spans []Span) {
 	for i := range 8 {
@@ -118,11 +118,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// watched counts the families that are read whole and the summaries that are saved.
+// watched counts the trees that are read whole and the summaries that are saved.
 type watched struct {
 	*sqlite.Store
 	read, saved atomic.Int64
-	meanwhile   func() // Happens once, between a reading's refresh and its look at the summaries.
+	meanwhile   func() // Happens once, between a query's refresh and its look at the summaries.
 }
 
 func (w *watched) Tree(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
@@ -143,8 +143,8 @@ func (w *watched) Summaries(ctx context.Context, recipe storage.IndexVersion, fi
 	return w.Store.Summaries(ctx, recipe, filter)
 }
 
-func TestAFamilyThatAnotherProcessJoinsMidReadingIsNotCountedTwice(t *testing.T) {
-	for i := range 4 { // The joined family is named after one session or the other.
+func TestATreeThatAnotherProcessJoinsMidQueryIsNotCountedTwice(t *testing.T) {
+	for i := range 4 { // The joined tree is named after one session or the other.
 		synctest.Test(t, func(t *testing.T) {
 			m := history(t)
 			before := m.Status().Totals.Requests
@@ -167,7 +167,7 @@ func TestAFamilyThatAnotherProcessJoinsMidReadingIsNotCountedTwice(t *testing.T)
 	}
 }
 
-func TestAFollowerReadsAGrowingFamilyOnceAndSavesItLater(t *testing.T) {
+func TestAFollowerReadsAGrowingTreeOnceAndSavesItLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := history(t)
 		m.Status()
@@ -196,7 +196,7 @@ func TestAFollowerReadsAGrowingFamilyOnceAndSavesItLater(t *testing.T) {
 		time.Sleep(11 * time.Second)
 		expect("a little later", 1, 1)
 		if got := other.Status().Totals.Turns; got != turns || others.saved.Load() != 0 {
-			t.Errorf("another process read %d turns of %d, and had to fold %d families", got, turns, others.saved.Load())
+			t.Errorf("another process read %d turns of %d, and had to assemble %d trees", got, turns, others.saved.Load())
 		}
 		time.Sleep(time.Minute)
 		grow()

@@ -159,9 +159,9 @@ func TestMetricPointsCountUntilRequestsRestateThem(t *testing.T) {
 // A spy counts what is read of a store, and can make it fail or hang.
 type spy struct {
 	storage.Store
-	calls, families, summaries, writes atomic.Int64
-	down, full                         atomic.Bool
-	cursorGate, blockGate              atomic.Pointer[chan struct{}]
+	calls, trees, summaries, writes atomic.Int64
+	down, full                      atomic.Bool
+	cursorGate, blockGate           atomic.Pointer[chan struct{}]
 }
 
 func (g *target) spy() *spy {
@@ -206,7 +206,7 @@ func (s *spy) Append(ctx context.Context, blocks []storage.Block, cursors []stor
 }
 
 func (s *spy) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
-	return counting(s.Store.Trees(ctx, streams, depth), &s.families)
+	return counting(s.Store.Trees(ctx, streams, depth), &s.trees)
 }
 
 func (s *spy) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
@@ -236,12 +236,12 @@ func TestAScrapeReadsOnlyWhatIsNew(t *testing.T) {
 
 	s = g.spy() // A new process.
 	g.scrape().has(t, scrape{"hmz_turns_total{agent=coder}": 201})
-	if s.families.Load() != 1 || s.summaries.Load() > 10 {
-		t.Errorf("read %d families and %d summaries for one recent session", s.families.Load(), s.summaries.Load())
+	if s.trees.Load() != 1 || s.summaries.Load() > 10 {
+		t.Errorf("read %d trees and %d summaries for one recent session", s.trees.Load(), s.summaries.Load())
 	}
 	g.scrape()
-	if s.families.Load() != 1 || s.writes.Load() != 0 {
-		t.Errorf("with nothing new, read %d families in all and wrote %d times", s.families.Load(), s.writes.Load())
+	if s.trees.Load() != 1 || s.writes.Load() != 0 {
+		t.Errorf("with nothing new, read %d trees in all and wrote %d times", s.trees.Load(), s.writes.Load())
 	}
 }
 
@@ -286,7 +286,7 @@ func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
 	g.work("coder", 20)
 	gate := make(chan struct{})
 	s.cursorGate.Store(&gate)
-	hmztest.Eventually(t, "the last reading to stand in", func() bool { return flatten(g.families("0.3"))["hmz_turns_total{agent=coder}"] == 1 })
+	hmztest.Eventually(t, "the last samples to be served", func() bool { return flatten(g.families("0.3"))["hmz_turns_total{agent=coder}"] == 1 })
 	close(gate)
 	g.scrape().has(t, scrape{"hmz_turns_total{agent=coder}": 2})
 }

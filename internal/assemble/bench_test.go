@@ -6,6 +6,7 @@ import (
 
 	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/assemble"
+	. "github.com/hmz/hmz/internal/assemble/assembletest"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -13,18 +14,18 @@ import (
 // transcript is a session as a CLI writes it: each turn has ten requests, each with a
 // tool call whose result is a second fact.
 func transcript(turns int) []fact.Fact {
-	all := []fact.Fact{session("s", 1).f}
+	all := []fact.Fact{Session("s", 1).Fact}
 	for i := range turns {
 		start := 1 + 100*i
 		turnKey := fmt.Sprint("turn", i)
-		all = append(all, turn(turnKey, start, start+99).f)
+		all = append(all, Turn(turnKey, start, start+99).Fact)
 		for j := range 10 {
 			at := start + 9*j
 			key := fmt.Sprint(i, ".", j)
 			all = append(all,
-				request("request"+key, at, at+4).in(turnKey).tokens(100, 10).f,
-				call("call"+key, at+4, open).in(turnKey).hashes(key, "").f,
-				call("call"+key, open, at+8).hashes("", key).f,
+				Request("request"+key, at, at+4).In(turnKey).Tokens(100, 10).Fact,
+				Call("call"+key, at+4, Open).In(turnKey).Hashes(key, "").Fact,
+				Call("call"+key, Open, at+8).Hashes("", key).Fact,
 			)
 		}
 	}
@@ -40,7 +41,7 @@ func BenchmarkAssembleAndSummarize(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				copy(input, all) // Stands for decoding into a reused buffer.
-				assemble.Borrow(input, prices, func(tree *model.SessionTree) {
+				assemble.Borrow(input, Prices, func(tree *model.SessionTree) {
 					summary := assemble.Summarize(tree, model.TimeRange{}, model.Forever)
 					analysis.AddFindings(summary, tree, model.TimeRange{})
 				})

@@ -5,45 +5,46 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	. "github.com/hmz/hmz/internal/assemble/assembletest"
 	"github.com/hmz/hmz/internal/fact"
 )
 
 func TestOrderAndRepeatsOfFactsChangeNothing(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		original := randomFamily(random)
-		mixed := original.and(original[:random.IntN(len(original))]...)
+		original := randomTree(random)
+		mixed := original.And(original[:random.IntN(len(original))]...)
 		random.Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
 
-		want := everything(t, resultOf(original, cut{}))
-		got := everything(t, resultOf(mixed, cut{}))
+		want := everything(t, ResultOf(original, Range{}))
+		got := everything(t, ResultOf(mixed, Range{}))
 		if got != want {
 			t.Fatalf("seed %d, shuffled and repeated:\n%s\n\nin order:\n%s", seed, got, want)
 		}
 	}
 }
 
-// randomFamily makes a session, its fork and its subagent. Keys, times and counts come from small
+// randomTree makes a session, its fork and its subagent. Keys, times and counts come from small
 // ranges, so that facts often merge, pair, tie, and name parents that are missing or form cycles.
-func randomFamily(random *rand.Rand) facts {
-	all := facts{session("s", 1), session("fork", 20).forkOf("s"), session("sub", 10).startedBy("s").in("call0")}
+func randomTree(random *rand.Rand) Facts {
+	all := Facts{Session("s", 1), Session("fork", 20).ForkOf("s"), Session("sub", 10).StartedBy("s").In("call0")}
 	key := func(kind string) string { return fmt.Sprint(kind, random.IntN(8)) }
 	for range 30 {
 		start := 1 + random.IntN(40)
-		end := pick(random, open, start, start+3, start+15)
+		end := pick(random, Open, start, start+3, start+15)
 		input := pick[int64](random, 10, 20)
 		r := pick(random,
-			turn(key("turn"), start, end).agent(pick(random, "", "actor", "judge")),
-			request(key("request"), start, end).tokens(input, 5).series(key("place")),
-			call(key("call"), start, end).alias(pick(random, "", key("alias"))),
-			wait(key("wait"), start, end),
+			Turn(key("turn"), start, end).Agent(pick(random, "", "actor", "judge")),
+			Request(key("request"), start, end).Tokens(input, 5).Series(key("place")),
+			Call(key("call"), start, end).Alias(pick(random, "", key("alias"))),
+			Wait(key("wait"), start, end),
 			soFar(key("metric"), start, input),
 		)
-		r = r.of(pick(random, "s", "s", "fork", "sub"))
-		r = r.in(pick(random, "", key("turn"), key("call")))
-		r = r.rank(pick(random, fact.Guessed, fact.Stated, fact.Measured))
-		r = r.is(pick(random, 0, 0, fact.Failed, fact.Final))
-		all = append(all, pick(random, r, r, r.span(), r.logged()))
+		r = r.Of(pick(random, "s", "s", "fork", "sub"))
+		r = r.In(pick(random, "", key("turn"), key("call")))
+		r = r.Rank(pick(random, fact.Guessed, fact.Stated, fact.Measured))
+		r = r.Is(pick(random, 0, 0, fact.Failed, fact.Final))
+		all = append(all, pick(random, r, r, r.Span(), r.Logged()))
 	}
 	return all
 }

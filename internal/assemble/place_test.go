@@ -4,185 +4,186 @@ import (
 	"fmt"
 	"testing"
 
+	. "github.com/hmz/hmz/internal/assemble/assembletest"
 	"github.com/hmz/hmz/internal/fact"
 )
 
 // chain makes sessions of which each starts the next.
-func chain(length int) facts {
-	var all facts
+func chain(length int) Facts {
+	var all Facts
 	for i := 1; i < length; i++ {
-		all = append(all, session(fmt.Sprint(i), i).startedBy(fmt.Sprint(i-1)))
+		all = append(all, Session(fmt.Sprint(i), i).StartedBy(fmt.Sprint(i-1)))
 	}
 	return all
 }
 
 func TestItemsArePlacedInTurns(t *testing.T) {
-	check(t, layout, []example{
+	Check(t, layout, []Case{
 		{
-			name:  "a parent counts for more than the time",
-			facts: facts{turn("t", 1, 5), turn("u", 10, 20), call("c", 12, 13).in("t")},
-			want:  "s:t[c], s:u[]",
+			Name:  "a parent counts for more than the time",
+			Facts: Facts{Turn("t", 1, 5), Turn("u", 10, 20), Call("c", 12, 13).In("t")},
+			Want:  "s:t[c], s:u[]",
 		},
 		{
-			name:  "parents are followed through steps and aliases",
-			facts: facts{turn("t", 1, 9), step("p", 2, 8).in("t").alias("x"), call("c", 3, 4).in("x").of("")},
-			want:  "s:t[p c]",
+			Name:  "parents are followed through steps and aliases",
+			Facts: Facts{Turn("t", 1, 9), Step("p", 2, 8).In("t").Alias("x"), Call("c", 3, 4).In("x").Of("")},
+			Want:  "s:t[p c]",
 		},
 		{
-			name:  "with no parent the turn that was running takes it",
-			facts: facts{turn("t", 1, 5), turn("u", 10, 20), call("c", 2, 3), call("d", 12, 13)},
-			want:  "s:t[c], s:u[d]",
+			Name:  "with no parent the turn that was running takes it",
+			Facts: Facts{Turn("t", 1, 5), Turn("u", 10, 20), Call("c", 2, 3), Call("d", 12, 13)},
+			Want:  "s:t[c], s:u[d]",
 		},
 		{
-			name:  "work after a turn is outside of it",
-			facts: facts{turn("t", 1, 5), call("c", 7, 8)},
-			want:  "s:t[], s:outside[c]",
+			Name:  "work after a turn is outside of it",
+			Facts: Facts{Turn("t", 1, 5), Call("c", 7, 8)},
+			Want:  "s:t[], s:outside[c]",
 		},
 		{
-			name:  "a side request after a turn is still the turn's",
-			facts: facts{turn("t", 1, 5), request("r", 7, 8).purpose("title")},
-			want:  "s:t[r]",
+			Name:  "a side request after a turn is still the turn's",
+			Facts: Facts{Turn("t", 1, 5), Request("r", 7, 8).Purpose("title")},
+			Want:  "s:t[r]",
 		},
 		{
-			name:  "another agent's work is not the turn's",
-			facts: facts{turn("t", 1, 9).agent("actor"), call("c", 2, 3).agent("judge")},
-			want:  "s:t[], s:outside[c]",
+			Name:  "another agent's work is not the turn's",
+			Facts: Facts{Turn("t", 1, 9).Agent("actor"), Call("c", 2, 3).Agent("judge")},
+			Want:  "s:t[], s:outside[c]",
 		},
 		{
-			name:  "a long pause divides work outside of turns",
-			facts: facts{call("a", 1, 2), call("b", 3, 4), call("c", 11*minute, open)},
-			want:  "s:outside[a b], s:outside[c]",
+			Name:  "a long pause divides work outside of turns",
+			Facts: Facts{Call("a", 1, 2), Call("b", 3, 4), Call("c", 11*Minute, Open)},
+			Want:  "s:outside[a b], s:outside[c]",
 		},
 		{
-			name:  "a final answer divides work outside of turns",
-			facts: facts{request("a", 1, 2).is(fact.Final), request("b", 3, 4)},
-			want:  "s:outside[a], s:outside[b]",
+			Name:  "a final answer divides work outside of turns",
+			Facts: Facts{Request("a", 1, 2).Is(fact.Final), Request("b", 3, 4)},
+			Want:  "s:outside[a], s:outside[b]",
 		},
 		{
-			name: "items whose parent is yet to come share a turn for each trace",
-			facts: facts{
-				call("a", 1, 2).in("x").trace("1"),
-				call("b", 3, 4).in("y").trace("2"),
-				call("c", 5, 6).in("x").trace("1"),
+			Name: "items whose parent is yet to come share a turn for each trace",
+			Facts: Facts{
+				Call("a", 1, 2).In("x").Trace("1"),
+				Call("b", 3, 4).In("y").Trace("2"),
+				Call("c", 5, 6).In("x").Trace("1"),
 			},
-			want: "s:implied[a c], s:implied[b]",
+			Want: "s:implied[a c], s:implied[b]",
 		},
 		{
-			name:  "a step that is in no turn is dropped",
-			facts: facts{step("p", 1, 2)},
-			want:  "none",
+			Name:  "a step that is in no turn is dropped",
+			Facts: Facts{Step("p", 1, 2)},
+			Want:  "none",
 		},
 		{
-			name: "a tentative turn counts only if the model answers",
-			facts: facts{
-				turn("t", 1, 2).is(fact.Provisional),
-				turn("u", 5, 9).is(fact.Provisional),
-				request("r", 6, 7).in("u"),
+			Name: "a tentative turn counts only if the model answers",
+			Facts: Facts{
+				Turn("t", 1, 2).Is(fact.Provisional),
+				Turn("u", 5, 9).Is(fact.Provisional),
+				Request("r", 6, 7).In("u"),
 			},
-			want: "s:u[r]",
+			Want: "s:u[r]",
 		},
 		{
-			name:  "a cycle of parents loses no item",
-			facts: facts{turn("t", 1, 9), call("a", 2, 3).in("b"), call("b", 4, 5).in("a"), call("c", 6, 7).in("c")},
-			want:  "s:t[a b c]",
+			Name:  "a cycle of parents loses no item",
+			Facts: Facts{Turn("t", 1, 9), Call("a", 2, 3).In("b"), Call("b", 4, 5).In("a"), Call("c", 6, 7).In("c")},
+			Want:  "s:t[a b c]",
 		},
 		{
-			name: "a turn that passed between agents is replaced by its parts",
-			facts: facts{
-				turn("t", 1, 9),
-				turn("first", 1, 4).in("t").is(fact.Part),
-				turn("second", 5, 9).in("t").is(fact.Part),
-				call("c", 6, 7).in("t"),
+			Name: "a turn that passed between agents is replaced by its parts",
+			Facts: Facts{
+				Turn("t", 1, 9),
+				Turn("first", 1, 4).In("t").Is(fact.Part),
+				Turn("second", 5, 9).In("t").Is(fact.Part),
+				Call("c", 6, 7).In("t"),
 			},
-			want: "s:first[], s:second[c]",
+			Want: "s:first[], s:second[c]",
 		},
 		{
-			name:  "a subagent keeps its own items",
-			facts: facts{turn("t", 1, 9), session("sub", 2).startedBy("s"), call("c", 3, 4).of("sub").in("t")},
-			want:  "s:t[], sub:implied[c]",
+			Name:  "a subagent keeps its own items",
+			Facts: Facts{Turn("t", 1, 9), Session("sub", 2).StartedBy("s"), Call("c", 3, 4).Of("sub").In("t")},
+			Want:  "s:t[], sub:implied[c]",
 		},
 	})
 }
 
 func TestSubagentsAreLinkedToWhatStartedThem(t *testing.T) {
-	check(t, subagents, []example{
+	Check(t, subagents, []Case{
 		{
-			name:  "a session names its starter and the call",
-			facts: facts{turn("t", 1, 9), call("c", 2, 8), session("sub", 3).startedBy("s").in("c")},
-			want:  "sub under s by c",
+			Name:  "a session names its parent and the call",
+			Facts: Facts{Turn("t", 1, 9), Call("c", 2, 8), Session("sub", 3).StartedBy("s").In("c")},
+			Want:  "sub under s by c",
 		},
 		{
-			name:  "a turn within a call is a subagent's",
-			facts: facts{turn("t", 1, 9), call("c", 2, 8).in("t"), turn("u", 3, 7).in("c")},
-			want:  "s/u under s by c",
+			Name:  "a turn within a call is a subagent's",
+			Facts: Facts{Turn("t", 1, 9), Call("c", 2, 8).In("t"), Turn("u", 3, 7).In("c")},
+			Want:  "s/u under s by c",
 		},
 		{
-			name:  "a turn within a person's turn is not",
-			facts: facts{turn("t", 1, 9).is(fact.Person), turn("u", 3, 7).in("t")},
-			want:  "none",
+			Name:  "a turn within a person's turn is not",
+			Facts: Facts{Turn("t", 1, 9).Is(fact.Person), Turn("u", 3, 7).In("t")},
+			Want:  "none",
 		},
 		{
-			name: "with no call named, the latest running one is taken",
-			facts: facts{
-				turn("t", 1, 9),
-				call("a", 2, 8),
-				call("b", 3, 8),
-				call("later", 6, 8),
-				session("sub", 5).startedBy("s"),
-				turn("u", 5, 7).of("sub"),
+			Name: "with no call named, the latest running one is taken",
+			Facts: Facts{
+				Turn("t", 1, 9),
+				Call("a", 2, 8),
+				Call("b", 3, 8),
+				Call("later", 6, 8),
+				Session("sub", 5).StartedBy("s"),
+				Turn("u", 5, 7).Of("sub"),
 			},
-			want: "sub under s by b",
+			Want: "sub under s by b",
 		},
 		{
-			name: "a running call with its title is preferred",
-			facts: facts{
-				turn("t", 1, 9),
-				call("a", 2, 8).titled("search"),
-				call("b", 3, 8),
-				session("sub", 5).startedBy("s").titled("search"),
-				turn("u", 5, 7).of("sub"),
+			Name: "a running call with its title is preferred",
+			Facts: Facts{
+				Turn("t", 1, 9),
+				Call("a", 2, 8).Titled("search"),
+				Call("b", 3, 8),
+				Session("sub", 5).StartedBy("s").Titled("search"),
+				Turn("u", 5, 7).Of("sub"),
 			},
-			want: "sub under s by a",
+			Want: "sub under s by a",
 		},
 		{
-			name:  "one within the turn itself is not blamed on a call that happens to run",
-			facts: facts{turn("t", 1, 9), call("c", 2, 8).in("t"), turn("u", 3, 7).in("t").named("scout")},
-			want:  "s/u under s",
+			Name:  "one within the turn itself is not blamed on a call that happens to run",
+			Facts: Facts{Turn("t", 1, 9), Call("c", 2, 8).In("t"), Turn("u", 3, 7).In("t").Named("scout")},
+			Want:  "s/u under s",
 		},
 		{
-			name:  "unless that call names it",
-			facts: facts{turn("t", 1, 9), call("c", 2, 8).in("t").named("scout"), turn("u", 3, 7).in("t").named("scout")},
-			want:  "s/u under s by c",
+			Name:  "unless that call names it",
+			Facts: Facts{Turn("t", 1, 9), Call("c", 2, 8).In("t").Named("scout"), Turn("u", 3, 7).In("t").Named("scout")},
+			Want:  "s/u under s by c",
 		},
 	})
 }
 
 func TestChainsOfSubagentsEnd(t *testing.T) {
-	check(t, depth, []example{
+	Check(t, depth, []Case{
 		{
-			name:  "subagents nest",
-			facts: chain(4),
-			want:  "4 sessions, 3 deep",
+			Name:  "subagents nest",
+			Facts: chain(4),
+			Want:  "4 sessions, 3 deep",
 		},
 		{
-			name:  "a session does not start itself",
-			facts: facts{session("s", 1).startedBy("s")},
-			want:  "1 sessions, 0 deep",
+			Name:  "a session does not start itself",
+			Facts: Facts{Session("s", 1).StartedBy("s")},
+			Want:  "1 sessions, 0 deep",
 		},
 		{
-			name:  "a cycle is cut in one place",
-			facts: facts{session("a", 1).startedBy("b"), session("b", 2).startedBy("a")},
-			want:  "2 sessions, 1 deep",
+			Name:  "a cycle is broken in one place",
+			Facts: Facts{Session("a", 1).StartedBy("b"), Session("b", 2).StartedBy("a")},
+			Want:  "2 sessions, 1 deep",
 		},
 		{
-			name:  "a chain of 64 is kept whole",
-			facts: chain(64),
-			want:  "64 sessions, 63 deep",
+			Name:  "a chain of 64 is kept whole",
+			Facts: chain(64),
+			Want:  "64 sessions, 63 deep",
 		},
 		{
-			name:  "a longer one keeps its sessions but grows no deeper",
-			facts: chain(200),
-			want:  "200 sessions, 63 deep",
+			Name:  "a longer one keeps its sessions but grows no deeper",
+			Facts: chain(200),
+			Want:  "200 sessions, 63 deep",
 		},
 	})
 }

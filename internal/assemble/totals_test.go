@@ -3,67 +3,68 @@ package assemble_test
 import (
 	"testing"
 
+	. "github.com/hmz/hmz/internal/assemble/assembletest"
 	"github.com/hmz/hmz/internal/fact"
 )
 
 func TestTotalsThatParentsRepeatAreDropped(t *testing.T) {
-	check(t, totals, []example{
+	Check(t, totals, []Case{
 		{
-			name: "a turn's total yields to its requests",
-			facts: facts{
-				turn("t", 1, 9).model("m").tokens(30, 0),
-				request("a", 2, 3).in("t").tokens(10, 0),
-				request("b", 4, 5).in("t").tokens(20, 0),
+			Name: "a turn's total yields to its requests",
+			Facts: Facts{
+				Turn("t", 1, 9).Model("m").Tokens(30, 0),
+				Request("a", 2, 3).In("t").Tokens(10, 0),
+				Request("b", 4, 5).In("t").Tokens(20, 0),
 			},
-			want: "requests=2 tokens=30 $30",
+			Want: "requests=2 tokens=30 $30",
 		},
 		{
-			name: "also through a step",
-			facts: facts{
-				turn("t", 1, 9).model("m").tokens(10, 0),
-				step("p", 2, 8).in("t"),
-				request("r", 3, 4).in("p").tokens(10, 0),
+			Name: "also through a step",
+			Facts: Facts{
+				Turn("t", 1, 9).Model("m").Tokens(10, 0),
+				Step("p", 2, 8).In("t"),
+				Request("r", 3, 4).In("p").Tokens(10, 0),
 			},
-			want: "requests=1 tokens=10 $10",
+			Want: "requests=1 tokens=10 $10",
 		},
 		{
-			name:  "with no requests the turn's total counts",
-			facts: facts{turn("t", 1, 9).model("m").tokens(30, 0)},
-			want:  "requests=1 tokens=30 $30",
+			Name:  "with no requests the turn's total counts",
+			Facts: Facts{Turn("t", 1, 9).Model("m").Tokens(30, 0)},
+			Want:  "requests=1 tokens=30 $30",
 		},
 		{
-			name:  "a request around another counts once",
-			facts: facts{request("outer", 1, 4).tokens(10, 0), request("inner", 2, 3).in("outer").tokens(10, 0)},
-			want:  "requests=1 tokens=10 $10",
+			Name:  "a request around another counts once",
+			Facts: Facts{Request("outer", 1, 4).Tokens(10, 0), Request("inner", 2, 3).In("outer").Tokens(10, 0)},
+			Want:  "requests=1 tokens=10 $10",
 		},
 		{
-			name:  "a failed attempt around another counts once",
-			facts: facts{request("outer", 1, 4).failed(), request("inner", 2, 3).in("outer").failed()},
-			want:  "failed=1",
+			Name:  "a failed attempt around another counts once",
+			Facts: Facts{Request("outer", 1, 4).Failed(), Request("inner", 2, 3).In("outer").Failed()},
+			Want:  "failed=1",
 		},
 		{
-			name:  "a log within a request gives it its usage",
-			facts: facts{request("r", 1, 4), request("log", 4, 4).in("r").from(fact.FromLog).tokens(10, 0)},
-			want:  "requests=1 tokens=10 $10",
+			Name:  "a log within a request gives it its usage",
+			Facts: Facts{Request("r", 1, 4), Request("log", 4, 4).In("r").From(fact.FromLog).Tokens(10, 0)},
+			Want:  "requests=1 tokens=10 $10",
 		},
 		{
-			name: "what a tool spends is no part of its caller's total",
-			facts: facts{
-				turn("t", 1, 9).model("m").tokens(30, 0),
-				call("c", 2, 8).in("t"),
-				request("r", 3, 4).in("c").tokens(5, 0),
+			Name: "what a tool spends is no part of its caller's total",
+			Facts: Facts{
+				Turn("t", 1, 9).Model("m").Tokens(30, 0),
+				Call("c", 2, 8).In("t"),
+				Request("r", 3, 4).In("c").Tokens(5, 0),
 			},
-			want: "requests=2 tokens=35 $35",
+			Want: "requests=2 tokens=35 $35",
 		},
 	})
 }
 
 func TestARequestEndsWhenItsToolBegins(t *testing.T) {
-	check(t, sightings, []example{
+	Check(t, sightings, []Case{
 		{
-			name:  "a span that was kept open around the tool",
-			facts: facts{request("r", 1, 9), call("c", 4, 8).in("r")},
-			want:  "request 1-4 transcript, call 4-8 transcript",
+			Name:  "a span that was kept open around the tool",
+			Facts: Facts{Request("r", 1, 9), Call("c", 4, 8).In("r")},
+			Want:  "request 1-4 transcript, call 4-8 transcript",
 		},
 	})
 }

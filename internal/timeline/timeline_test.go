@@ -91,7 +91,7 @@ func TestSessionsShareATrackUnlessTheyOverlap(t *testing.T) {
 	expect(t, d.arrows, "spawn: a/main Agent: look -> a/subagent scout: look")
 }
 
-func TestASessionFitsBetweenTwoOfAnotherFamily(t *testing.T) {
+func TestASessionFitsBetweenTwoOfAnotherTree(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a", "one", 0, 10)
 	s.Turn("a", "one", 40, 50).Session = "its fork"
@@ -122,7 +122,7 @@ func TestAPastMomentKnowsNothingLater(t *testing.T) {
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}, 100), "tool=Bash", "input=test", "unfinished=true", "session=s")
 }
 
-func TestArrowsJoinFamilies(t *testing.T) {
+func TestArrowsJoinTrees(t *testing.T) {
 	var s scene.Scene
 	first := s.Turn("a", "sa", 0, 10)
 	first.Title = "write"

@@ -70,7 +70,7 @@ func TestRequestsAccountForEachDollar(t *testing.T) {
 	expect(t, "the last", fmt.Sprintln(last.Agent, last.Sources, last.PriceRow, last.Tier), "reviewer [span] anthropic/claude-sonnet-4-5 standard\n")
 }
 
-func TestCacheHitRateIsTheShareOfThePromptsThatWasRead(t *testing.T) {
+func TestCacheHitRateIsTheFractionOfThePromptsThatWasRead(t *testing.T) {
 	m := New(t)
 	turn := Turn("1", "actor", "a", 0, 9)
 	m.Send(nil, turn, turn.Chat(sonnet, 1, 2, 1000, 50).With(Attrs{"gen_ai.usage.cache_read.input_tokens": 750, "gen_ai.usage.cache_write.input_tokens": 200}))

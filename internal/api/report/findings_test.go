@@ -135,7 +135,7 @@ func TestCacheMiss(t *testing.T) {
 	})
 }
 
-func TestRetryStorm(t *testing.T) {
+func TestRetryBurst(t *testing.T) {
 	failures := func(times int, every float64) func(*scene.Scene) {
 		return func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, float64(times)*every)
@@ -153,7 +153,7 @@ func TestRetryStorm(t *testing.T) {
 }
 
 func TestLopsided(t *testing.T) {
-	shares := func(turns int, tokens model.Tokens, change func(*fact.Fact)) func(*scene.Scene) {
+	takingTurns := func(turns int, tokens model.Tokens, change func(*fact.Fact)) func(*scene.Scene) {
 		return func(s *scene.Scene) {
 			for i := range turns + 1 {
 				agent := "actor"
@@ -171,10 +171,10 @@ func TestLopsided(t *testing.T) {
 		}
 	}
 	try(t, analysis.Lopsided, map[string]trial{
-		"nine to one":   {shares(9, few, nil), "actor has 90% of the tokens of 2 agents, in 9 of 10 turns"},
-		"in turns only": {shares(9, model.Tokens{}, nil), "actor has 90% of the turns of 2 agents, in 9 of 10 turns"},
+		"nine to one":   {takingTurns(9, few, nil), "actor has 90% of the tokens of 2 agents, in 9 of 10 turns"},
+		"in turns only": {takingTurns(9, model.Tokens{}, nil), "actor has 90% of the turns of 2 agents, in 9 of 10 turns"},
 		"eight to two": {func(s *scene.Scene) {
-			shares(8, few, nil)(s)
+			takingTurns(8, few, nil)(s)
 			s.Turn("reviewer", "reviewer", 20, 21).Request(few, 20, 21)
 		}, ""},
 		"a long context": {func(s *scene.Scene) {
@@ -185,7 +185,7 @@ func TestLopsided(t *testing.T) {
 			}
 		}, ""},
 		"too early to say": {func(s *scene.Scene) {
-			shares(1, few, nil)(s)
+			takingTurns(1, few, nil)(s)
 			s.Turn("actor", "actor", 20, 21).Request(model.Tokens{Input: 1e6}, 20, 21)
 		}, ""},
 		"beside a script": {func(s *scene.Scene) {
@@ -194,8 +194,8 @@ func TestLopsided(t *testing.T) {
 				s.Turn("tests", "tests", float64(2*i+1), float64(2*i+2))
 			}
 		}, ""},
-		"with a person": {shares(20, few, func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
-		"not a team": {shares(20, few, func(turn *fact.Fact) {
+		"with a person": {takingTurns(20, few, func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
+		"not a team": {takingTurns(20, few, func(turn *fact.Fact) {
 			turn.Effort = turn.Agent
 			turn.Agent = ""
 			turn.Run = ""

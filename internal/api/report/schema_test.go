@@ -9,7 +9,7 @@ import (
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
-func TestReadingsHoldToTheirSchemas(t *testing.T) {
+func TestReportsHoldToTheirSchemas(t *testing.T) {
 	full := ledger(t)
 	busy(full)
 	full.Log(run, Turn("1", "actor", "a", 0, 0), "hmz.task", 7, Attrs{"hmz.task.id": "w", "hmz.task.type": "workflow", "hmz.task.status": "running"})

@@ -93,13 +93,13 @@ func TestRatesFollowTheWindowAndFallToZero(t *testing.T) {
 		{2100, "20m", [3]float64{6000.0 / 1200, 0.03 / 1200, 1000}},
 		{2100, "300s", [3]float64{}},
 	} {
-		// The clock and --at must agree, though one reads the cache and the other folds anew.
+		// The clock and --at must agree, though one reads the cache and the other assembles anew.
 		m.SetClock(At(c.second))
-		readings := []*report.Status{statusAt(m, c.second, "window="+c.window)}
+		statuses := []*report.Status{statusAt(m, c.second, "window="+c.window)}
 		if c.second > 1000 {
-			readings = append(readings, m.Status("window="+c.window))
+			statuses = append(statuses, m.Status("window="+c.window))
 		}
-		for _, s := range readings {
+		for _, s := range statuses {
 			r := s.Models[0].Rate
 			for i, got := range []float64{r.TokensPerSecond, r.DollarsPerSecond, r.Juice} {
 				if math.Abs(got-c.want[i]) > 1e-12 {
