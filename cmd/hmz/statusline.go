@@ -104,7 +104,7 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 		Selection: selection,
 		Input:     line.Input,
 		CPU:       statusline.ProcessCPU,
-		Patience:  statuslineTimeout,
+		Timeout:   statuslineTimeout,
 	}
 	if f.fresh {
 		figures := cache.Refresh(cmd.Context())

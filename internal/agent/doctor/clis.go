@@ -12,8 +12,8 @@ import (
 	"github.com/hmz/hmz/internal/agent/setup"
 )
 
-// configured checks a CLI's settings, and reports whether they point at hmz.
-func (r *Report) configured(ctx context.Context, cli *setup.CLI, w setup.Wiring, running, used bool) bool {
+// checkCLI checks a CLI's settings, and reports whether they point at hmz.
+func (r *Report) checkCLI(ctx context.Context, cli *setup.CLI, w setup.Wiring, running, used bool) bool {
 	path, found, err := cli.Inspect(w.Environment)
 	others, othersErr := cli.Elsewhere(w)
 	err = cmp.Or(err, othersErr)
@@ -21,28 +21,35 @@ func (r *Report) configured(ctx context.Context, cli *setup.CLI, w setup.Wiring,
 		r.add(cli.Name, problem, "cannot read %s: %v", path, err)
 		return false
 	}
-	c := cliCheck{Report: r, cli: cli, w: w, path: path, found: found, again: "hmz setup " + cli.Name}
-	_, missing := exec.LookPath(cli.Name)
+
+	c := cliCheck{Report: r, cli: cli, w: w, path: path, found: found, setupCommand: "hmz setup " + cli.Name}
+	installed := isProgram(cli.Name)
 	isRelayed := relay.IDIn(found.Endpoint) != ""
 	isDirect := isSameServer(found.Endpoint, w.Endpoint)
 	switch {
 	case (isRelayed || isDirect) && others.Fixed != "":
-		r.add(cli.Name, problem, "%s is set up for hmz, but its telemetry goes to %s: %s", path, others, others.Fixed)
+		c.problem("%s is set up for hmz, but its telemetry goes to %s: %s", path, others, others.Fixed)
 	case isRelayed:
-		c.relayed(ctx, running)
+		c.checkRelay(ctx, running)
 	case isDirect:
-		c.direct(ctx, running)
+		c.checkDirect(ctx, running)
 	case found.Endpoint != "" && cli.WroteEndpoint(w, found.Endpoint):
-		r.add(cli.Name, problem, "%s sends telemetry to %s, not to %s: if that is the hmz you mean, set HMZ_SERVER; else %s", path, found.Endpoint, w.Endpoint, c.again)
-	case others.Any() && (others.IsActive() || missing == nil || used):
+		c.problem("%s sends telemetry to %s, not to %s: if that is the hmz you mean, set HMZ_SERVER; else %s",
+			path, found.Endpoint, w.Endpoint, c.setupCommand)
+	case others.Any() && (others.IsActive() || installed || used):
 		r.add(cli.Name, note, "%s", cli.LeftAlone(others))
-	case missing != nil && !used:
+	case !installed && !used:
 		r.add(cli.Name, note, "not in PATH, and not set up")
 	default:
-		r.add(cli.Name, note, "not set up, so it reports only under hmz run: %s", c.again)
+		r.add(cli.Name, note, "not set up, so it reports only under hmz run: %s", c.setupCommand)
 	}
-	c.hooks(isRelayed || isDirect)
+	c.checkHooks(isRelayed || isDirect)
 	return isRelayed || isDirect
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }
 
 func isSameServer(a, b string) bool {
@@ -54,71 +61,76 @@ func isSameServer(a, b string) bool {
 
 type cliCheck struct {
 	*Report
-	cli   *setup.CLI
-	w     setup.Wiring
-	path  string
-	found setup.Found
-	again string // The command that mends the set-up.
+	cli          *setup.CLI
+	w            setup.Wiring
+	path         string
+	found        setup.Found
+	setupCommand string // The command that repairs the set-up.
 }
 
 func (c cliCheck) problem(format string, values ...any) {
 	c.add(c.cli.Name, problem, format, values...)
 }
 
-func (c cliCheck) direct(ctx context.Context, running bool) {
+func (c cliCheck) checkDirect(ctx context.Context, running bool) {
 	displaced := c.cli.Displaced(c.w)
 	switch {
 	case displaced.Any():
-		c.problem("%s no longer sends telemetry to %s, as it did before its set-up: %s gives it back, and with --relay both get it", c.path, displaced, c.again)
+		c.problem("%s no longer sends telemetry to %s, as it did before its set-up: "+
+			"%s gives it back, and with --relay both get it", c.path, displaced, c.setupCommand)
 	case c.w.Team != "" && !c.w.KeepsText():
-		c.problem("%s sends telemetry straight to %s, so content = \"none\" cannot keep its text on this machine: %s", c.path, c.w.Team, c.again)
+		c.problem("%s sends telemetry straight to %s, so content = \"none\" cannot keep its text on this machine: %s",
+			c.path, c.w.Team, c.setupCommand)
 	case c.w.Bearer != "" && c.found.Token != c.w.Bearer:
-		c.problem("%s does not have the token that hmz has now: %s", c.path, c.again)
+		c.problem("%s does not have the token that hmz has now: %s", c.path, c.setupCommand)
 	case c.w.Team == "" && !running:
-		c.down(ctx)
+		c.reportDown(ctx)
 	default:
 		c.add(c.cli.Name, ok, "%s sends telemetry to %s", c.path, c.found.Endpoint)
 	}
 }
 
-func (c cliCheck) down(ctx context.Context) {
+func (c cliCheck) reportDown(ctx context.Context) {
 	if gateway.IsTaken(ctx, c.w.Local) {
-		c.problem("%s sends telemetry to %s, where a program listens that is not this data folder's hmz serve", c.path, c.w.Local)
+		c.problem("%s sends telemetry to %s, where a program listens that is not this data folder's hmz serve",
+			c.path, c.w.Local)
 	} else {
 		c.problem("%s sends telemetry to %s, where nothing listens: hmz serve", c.path, c.w.Local)
 	}
 }
 
-func (c cliCheck) relayed(ctx context.Context, running bool) {
+func (c cliCheck) checkRelay(ctx context.Context, running bool) {
 	saved, err := relay.Load(c.w.Home, c.found.Endpoint)
 	if err != nil || len(saved.Route) > 0 {
-		c.again += " --relay"
+		c.setupCommand += " --relay"
 	}
-	switch local, _, _ := strings.Cut(c.found.Endpoint, "/relay/"); {
+	local, _, _ := strings.Cut(c.found.Endpoint, "/relay/")
+	switch {
 	case err != nil:
-		c.problem("%s sends telemetry to a relay that this data folder does not have: %s", c.path, c.again)
+		c.problem("%s sends telemetry to a relay that this data folder does not have: %s", c.path, c.setupCommand)
 	case !isSameServer(local, c.w.Local):
-		c.problem("%s sends telemetry to %s, not to %s: %s", c.path, local, c.w.Local, c.again)
+		c.problem("%s sends telemetry to %s, not to %s: %s", c.path, local, c.w.Local, c.setupCommand)
 	case saved.Server != c.w.Team || saved.Server != "" && saved.Token != c.w.Token:
-		c.problem("its relay does not have the server and the token that hmz has now: %s", c.again)
+		c.problem("its relay does not have the server and the token that hmz has now: %s", c.setupCommand)
 	case !running:
-		c.down(ctx)
+		c.reportDown(ctx)
 		if len(saved.Route) > 0 {
 			c.problem("%s gets nothing meanwhile", saved.Route)
 		}
 	default:
-		onward := slices.DeleteFunc([]string{saved.Server, saved.Route.String()}, func(name string) bool { return name == "" })
-		c.add(c.cli.Name, ok, "%s sends telemetry to %s, which relays it to %s", c.path, local, strings.Join(onward, " and "))
+		onward := slices.DeleteFunc([]string{saved.Server, saved.Route.String()},
+			func(name string) bool { return name == "" })
+		c.add(c.cli.Name, ok, "%s sends telemetry to %s, which relays it to %s", c.path, local,
+			strings.Join(onward, " and "))
 	}
 }
 
-func (c cliCheck) hooks(connected bool) {
-	_, missing := exec.LookPath(c.found.Hook)
+func (c cliCheck) checkHooks(connected bool) {
 	switch {
 	case c.found.LacksHooks && connected:
 		c.problem("it has no hooks, so waiting does not show and hmz send does not reach it")
-	case c.found.Hook != "" && missing != nil:
-		c.problem("its hooks call %s, which is not there: %s", c.found.Hook, c.again)
+	case c.found.Hook != "" && !isProgram(c.found.Hook):
+		c.problem("its hooks call %s, which is not there: %s", c.found.Hook, c.setupCommand)
 	case c.found.Hook != "" && len(c.found.Faults) == 0:
 		c.add(c.cli.Name, ok, "its hooks call %s", c.found.Hook)
 	}

@@ -32,43 +32,84 @@ type Check struct {
 	Text    string `json:"text"`
 }
 
-const ok, note, problem = "ok", "note", "problem"
+// The levels of a Check.
+const (
+	ok      = "ok"
+	note    = "note"
+	problem = "problem"
+)
 
 func (r *Report) add(subject, level, format string, values ...any) {
-	r.Checks = append(r.Checks, Check{subject, level, fmt.Sprintf(format, values...)})
+	r.Checks = append(r.Checks, Check{Subject: subject, Level: level, Text: fmt.Sprintf(format, values...)})
 	if level == problem {
 		r.Problems++
 	}
 }
 
-// An Inspection is what a look at the store, or at the server that the settings name, shows.
+// An Inspection is the state of the store, or of the server that the settings name.
 type Inspection struct {
 	Producers  []api.Producer // Those of this machine, in the last 30 days.
 	Unreadable []collector.FileResult
 	Unwritable error
 }
 
-// An Inspector takes that look, with a request for the arrivals.
+// An Inspector inspects the store or the server, and lists the producers that match the request.
 type Inspector func(context.Context, api.ArrivalsRequest) (Inspection, error)
 
 // Examine makes the checks. What fails is a finding, not an error.
 func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report {
-	r := new(Report)
-	w, running, refusal := setup.Lasting(ctx, s)
+	w, running, serverErr := setup.Lasting(ctx, s)
 	down := !running && s.Server == ""
-	if refusal == nil && !down {
-		refusal = Probe(ctx, w)
+	if serverErr == nil && !down {
+		serverErr = Probe(ctx, w)
 	}
+
 	var found Inspection
-	err := refusal
-	if s.Server == "" || refusal == nil {
-		found, err = inspect(ctx, api.ArrivalsRequest{Selection: api.Selection{Start: "30 days ago"}, Host: s.Host})
+	inspectErr := serverErr
+	if s.Server == "" || serverErr == nil {
+		request := api.ArrivalsRequest{Selection: api.Selection{Start: "30 days ago"}, Host: s.Host}
+		found, inspectErr = inspect(ctx, request)
 	}
-	producers := found.Producers
+
+	r := new(Report)
+	r.checkStore(s, found, inspectErr)
 	switch {
-	case s.Server != "":
-	case err != nil:
-		r.add("store", problem, "%v", err)
+	case serverErr != nil:
+		r.add("server", problem, "%v", serverErr)
+	case down:
+		r.add("server", note, "not running; hmz run and the reading commands need none")
+	default:
+		r.add("server", ok, "%s takes telemetry", w.Endpoint)
+		if s.Server != "" && inspectErr != nil {
+			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", inspectErr)
+		}
+	}
+
+	r.checkAlerts(s, running)
+
+	producers := found.Producers
+	for _, cli := range setup.CLIs {
+		i := slices.IndexFunc(producers, func(p api.Producer) bool { return p.Name == cli.Name })
+		connected := r.checkCLI(ctx, cli, w, running, i >= 0)
+		switch {
+		case i >= 0:
+			r.addArrival(producers[i], connected)
+			producers = slices.Delete(producers, i, i+1)
+		case connected && inspectErr == nil:
+			r.add(cli.Name, note, "nothing has arrived in the last 30 days")
+		}
+	}
+	for _, p := range producers {
+		r.addArrival(p, false)
+	}
+	return r
+}
+
+func (r *Report) checkStore(s *config.Settings, found Inspection, inspectErr error) {
+	switch {
+	case s.Server != "": // The store is that server's.
+	case inspectErr != nil:
+		r.add("store", problem, "%v", inspectErr)
 	case found.Unwritable != nil:
 		r.add("store", problem, "it cannot be written: %v", found.Unwritable)
 	case s.Store != "":
@@ -79,17 +120,9 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 	for _, f := range found.Unreadable {
 		r.add("transcripts", problem, "%s, so the totals leave out what is there", f.Unreadable())
 	}
-	switch {
-	case refusal != nil:
-		r.add("server", problem, "%v", refusal)
-	case down:
-		r.add("server", note, "not running; hmz run and the reading commands need none")
-	default:
-		r.add("server", ok, "%s takes telemetry", w.Endpoint)
-		if s.Server != "" && err != nil {
-			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", err)
-		}
-	}
+}
+
+func (r *Report) checkAlerts(s *config.Settings, running bool) {
 	if s.Alerts.Webhook != "" && !running {
 		r.add("alerts", problem, "the webhook gets no alerts while no server runs: hmz serve")
 	}
@@ -98,25 +131,11 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 	} else if s.Alerts.StopAtBudget && !running {
 		r.add("alerts", note, "while no server runs, stop_at_budget stops only the commands of hmz run")
 	}
-	for _, cli := range setup.CLIs {
-		i := slices.IndexFunc(producers, func(p api.Producer) bool { return p.Name == cli.Name })
-		connected := r.configured(ctx, cli, w, running, i >= 0)
-		switch {
-		case i >= 0:
-			r.arrived(producers[i], connected)
-			producers = slices.Delete(producers, i, i+1)
-		case connected && err == nil:
-			r.add(cli.Name, note, "nothing has arrived in the last 30 days")
-		}
-	}
-	for _, p := range producers {
-		r.arrived(p, false)
-	}
-	return r
 }
 
-func (r *Report) arrived(p api.Producer, connected bool) {
-	r.add(p.Name, ok, "last seen %s ago, through: %s", format.Length(max(time.Since(p.Last), 0)), strings.Join(p.Sources, ", "))
+func (r *Report) addArrival(p api.Producer, connected bool) {
+	r.add(p.Name, ok, "last seen %s ago, through: %s", format.Length(max(time.Since(p.Last), 0)),
+		strings.Join(p.Sources, ", "))
 	if connected && !slices.Contains(p.Sources, "span") && !slices.Contains(p.Sources, "log") {
 		r.add(p.Name, note, "that session sent no telemetry: it began before the set-up, or while no server ran")
 	}

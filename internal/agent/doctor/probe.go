@@ -21,12 +21,14 @@ func Probe(ctx context.Context, w setup.Wiring) error {
 		client = datadir.Client(w.Home)
 		defer client.CloseIdleConnections()
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint+"/v1/traces", http.NoBody)
 	if err != nil {
 		return err
 	}
+
 	request.Header.Set("Content-Type", "application/x-protobuf")
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -37,6 +39,7 @@ func Probe(ctx context.Context, w setup.Wiring) error {
 		return fmt.Errorf("cannot reach %s: %w", where, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
+
 	switch {
 	case response.StatusCode == http.StatusOK:
 		return nil

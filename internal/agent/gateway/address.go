@@ -45,14 +45,14 @@ func Local(ctx context.Context, s *config.Settings) (address string, running boo
 func IsHmz(ctx context.Context, s *config.Settings) func(address string) bool {
 	running := sync.OnceValue(func() string { return datadir.Running(ctx, s.Home) })
 	return func(address string) bool {
-		asked, err := url.Parse(address)
+		target, err := url.Parse(address)
 		if err != nil {
 			return false
 		}
 		if team, _ := Named(s); s.Server != "" && strings.HasPrefix(address+"/", team+"/") {
 			return true
 		}
-		isOwn := func(own string) bool { return isSamePort(asked, own) }
+		isOwn := func(own string) bool { return isSamePort(target, own) }
 		if running() != "" {
 			return slices.ContainsFunc([]string{running(), s.GRPC}, isOwn)
 		}
@@ -61,22 +61,26 @@ func IsHmz(ctx context.Context, s *config.Settings) func(address string) bool {
 }
 
 // isSamePort reports whether a URL is that of a server's address, by whichever name for the loopback.
-func isSamePort(asked *url.URL, own string) bool {
+func isSamePort(target *url.URL, own string) bool {
 	_, rest, hasScheme := strings.Cut(own, "://")
 	if hasScheme {
 		own = rest
 	}
 	host, port, err := net.SplitHostPort(own)
-	isLoopback := asked.Hostname() == "localhost" || net.ParseIP(asked.Hostname()).IsLoopback()
-	return err == nil && asked.Port() == port && (isLoopback || asked.Hostname() == host)
+	isLoopback := target.Hostname() == "localhost" || net.ParseIP(target.Hostname()).IsLoopback()
+	return err == nil && target.Port() == port && (isLoopback || target.Hostname() == host)
 }
 
 // IsTaken reports whether anything listens at one of hmz serve's addresses.
 func IsTaken(ctx context.Context, address string) bool {
-	asked, err := url.Parse(address)
+	target, err := url.Parse(address)
 	if err != nil {
 		return false
 	}
-	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", asked.Host)
-	return err == nil && conn.Close() == nil
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", target.Host)
+	if err != nil {
+		return false
+	}
+	_ = conn.Close() // Nothing was sent.
+	return true
 }

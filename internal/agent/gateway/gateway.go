@@ -34,7 +34,7 @@ type Gateway struct {
 	opened   map[string]string // The URL of each route.
 	serving  sync.WaitGroup
 
-	mutex    sync.Mutex
+	mu       sync.Mutex
 	warnings map[string]error
 }
 
@@ -54,11 +54,17 @@ func (g *Gateway) Open(route relay.Route) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	fork := &relay.Fork{Record: g.receiver.Record, Route: route, Client: &g.client, Warn: g.warn}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/{signal}", fork)
 	mux.Handle("POST /", fork.NewGRPC())
-	server := &http.Server{Handler: g.guard(mux), Protocols: new(http.Protocols), ErrorLog: log.New(io.Discard, "", 0), ReadHeaderTimeout: answerTime}
+	server := &http.Server{
+		Handler:           g.auth(mux),
+		Protocols:         new(http.Protocols),
+		ErrorLog:          log.New(io.Discard, "", 0),
+		ReadHeaderTimeout: requestTimeout,
+	}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	g.servers = append(g.servers, server)
@@ -67,19 +73,22 @@ func (g *Gateway) Open(route relay.Route) (string, error) {
 	return g.opened[name], nil
 }
 
-func (g *Gateway) guard(next http.Handler) http.Handler {
+// auth admits the requests that have the gateway's key, or come from the owner's account.
+func (g *Gateway) auth(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		key := cmp.Or(r.Header.Get(datadir.KeyHeader), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-		if subtle.ConstantTimeCompare([]byte(key), []byte(g.Key)) != 1 && !isOwners(r) {
-			http.Error(w, "hmz run takes telemetry only from its own account, or with the headers in OTEL_EXPORTER_OTLP_HEADERS", http.StatusForbidden)
+		if subtle.ConstantTimeCompare([]byte(key), []byte(g.Key)) != 1 && !isFromOwner(r) {
+			const message = "hmz run takes telemetry only from its own account, " +
+				"or with the headers in OTEL_EXPORTER_OTLP_HEADERS"
+			http.Error(w, message, http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// isOwners reports whether a request is from a program of the owner's, and not from a page in their browser.
-func isOwners(r *http.Request) bool {
+// isFromOwner reports whether a request is from a program of the owner's, and not from a page in their browser.
+func isFromOwner(r *http.Request) bool {
 	remote, err := netip.ParseAddrPort(r.RemoteAddr)
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	return err == nil && r.Header.Get("Origin") == "" && peer.Of(local, net.TCPAddrFromAddrPort(remote)) == peer.Own
@@ -90,9 +99,10 @@ const maxWarnings = 4
 
 // warn keeps a failure for the end, since the command has the terminal meanwhile.
 func (g *Gateway) warn(err error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if kind, _, _ := strings.Cut(err.Error(), ": "); len(g.warnings) < maxWarnings {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	kind, _, _ := strings.Cut(err.Error(), ": ")
+	if len(g.warnings) < maxWarnings {
 		g.warnings[kind] = err
 	}
 }
@@ -100,15 +110,15 @@ func (g *Gateway) warn(err error) {
 // Close finishes the requests under way, unless ctx ends first, and lists what went wrong.
 func (g *Gateway) Close(ctx context.Context) (warnings []error) {
 	for _, server := range g.servers {
-		if server.Shutdown(ctx) != nil {
+		if err := server.Shutdown(ctx); err != nil {
 			g.warn(errors.New("some telemetry was still being passed on when the command had ended"))
 			_ = server.Close()
 		}
 	}
 	g.serving.Wait()
 	g.client.Close()
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	for _, kind := range slices.Sorted(maps.Keys(g.warnings)) {
 		warnings = append(warnings, g.warnings[kind])
 	}

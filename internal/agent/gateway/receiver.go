@@ -1,4 +1,5 @@
-// Package gateway takes what this machine's agents report to where it is to be stored.
+// Package gateway delivers what this machine's agents report: to a team's server, to the
+// local server, or straight to the store.
 package gateway
 
 import (
@@ -15,8 +16,8 @@ import (
 	"github.com/hmz/hmz/internal/config/datadir"
 )
 
-// answerTime is how long a server has to take a request.
-const answerTime = 10 * time.Second
+// requestTimeout is how long a server has to take a request.
+const requestTimeout = 10 * time.Second
 
 // A Store is this machine's store, open in this process.
 type Store struct {
@@ -36,7 +37,7 @@ type Receiver struct {
 	server   *http.Client
 	open     Opener
 
-	mutex sync.Mutex // Guards the two below.
+	mu    sync.Mutex // Guards the two below.
 	store *Store
 	mux   *http.ServeMux
 }
@@ -55,8 +56,8 @@ func New(settings *config.Reloader, open Opener) (*Receiver, error) {
 
 // Store opens the store, once. It is nil if the settings name a server.
 func (r *Receiver) Store(ctx context.Context) (*Store, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.store != nil || r.team != nil {
 		return r.store, nil
 	}
@@ -110,16 +111,21 @@ func (r *Receiver) postToServer(ctx context.Context, path string, header http.He
 	if address == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTime/4) // The agent is waiting, and the store is at hand.
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout/4) // The agent is waiting, and the store is at hand.
 	defer cancel()
 	answer, err := relay.Post(ctx, r.server, address+path, withToken(header, s.Token), body)
-	if err != nil || !answer.OK() && answer.Code != http.StatusBadRequest && answer.Code != http.StatusRequestEntityTooLarge {
+	if err != nil {
+		return nil
+	}
+	isBadRequest := answer.Code == http.StatusBadRequest || answer.Code == http.StatusRequestEntityTooLarge
+	if !answer.OK() && !isBadRequest {
 		return nil
 	}
 	return answer
 }
 
-// headersFor are all that this machine's collector needs. The agent's others may be another collector's credentials.
+// headersFor returns the only headers that this machine's collector needs. The agent's others
+// may be another collector's credentials.
 func headersFor(request *relay.Request, keepsText bool) http.Header {
 	kept := http.Header{}
 	for _, name := range []string{"Content-Type", "Content-Encoding"} {
@@ -142,7 +148,9 @@ func withToken(header http.Header, token string) http.Header {
 }
 
 // callHandler posts to a handler within this process.
-func callHandler(ctx context.Context, handler http.Handler, path string, header http.Header, body []byte) (*relay.Answer, error) {
+func callHandler(
+	ctx context.Context, handler http.Handler, path string, header http.Header, body []byte,
+) (*relay.Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

@@ -21,10 +21,13 @@ func RegisterRelays(s *server.Server, settings *config.Reloader, log *slog.Logge
 	})
 	var warned atomic.Int64 // The minute of the latest warning.
 	warn := func(err error) {
-		if minute := time.Now().Unix() / 60; warned.Swap(minute) != minute {
+		minute := time.Now().Unix() / 60
+		previous := warned.Swap(minute)
+		if previous != minute {
 			log.Warn("cannot relay", "error", err)
 		}
 	}
+
 	s.Mux.HandleFunc("POST "+server.RelayPath+"{id}/v1/{signal}", func(w http.ResponseWriter, r *http.Request) {
 		saved, err := relay.Load(settings.Current().Home, r.URL.Path)
 		if err != nil {
@@ -40,7 +43,8 @@ func recorderOf(local http.Handler, settings *config.Reloader, saved *relay.Save
 	return func(ctx context.Context, request *relay.Request) (*relay.Answer, error) {
 		keepsText := !saved.NoText && settings.Current().KeepsText()
 		if saved.Server != "" {
-			return (&team{saved.Server, saved.Token}).record(ctx, request, keepsText)
+			remote := team{address: saved.Server, token: saved.Token}
+			return remote.record(ctx, request, keepsText)
 		}
 		return callHandler(ctx, local, "/v1/"+request.Signal, headersFor(request, keepsText), request.Body)
 	}

@@ -15,13 +15,13 @@ import (
 type team struct{ address, token string }
 
 func (t *team) post(ctx context.Context, path string, header http.Header, body []byte) (*relay.Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return relay.Post(ctx, http.DefaultClient, t.address+path, withToken(header, t.token), body)
 }
 
-// record masks a request's secrets or, unless text is kept, takes all
-// of that out. What cannot be decoded is refused, since nobody can say what it holds.
+// record sends a request with its secrets masked or, unless keepsText, with no text at all.
+// A request that cannot be decoded is refused, since it cannot be redacted.
 func (t *team) record(ctx context.Context, request *relay.Request, keepsText bool) (*relay.Answer, error) {
 	rewrite := redact.Text
 	if keepsText {
@@ -36,7 +36,7 @@ func (t *team) record(ctx context.Context, request *relay.Request, keepsText boo
 		return relay.Refusal(http.StatusBadRequest, fmt.Errorf("cannot decode the %s: %w", request.Signal, err)), nil
 	}
 	answer, err := t.post(ctx, "/v1/"+request.Signal, http.Header{"Content-Type": {"application/x-protobuf"}}, body)
-	if err == nil && strings.Contains(contentType, "json") { // It is answered in kind.
+	if err == nil && strings.Contains(contentType, "json") { // A request in JSON expects JSON back.
 		answer.Header.Set("Content-Type", "application/json")
 		answer.Body = []byte("{}")
 	}

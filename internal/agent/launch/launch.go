@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -42,44 +40,58 @@ type Launch struct {
 	Warn func(error)
 }
 
-// patience bounds what hmz adds to each end of a command when a store or a server does not answer.
-const patience = 5 * time.Second
+// setupTimeout bounds what hmz adds to each end of a command when a store or a server does not answer.
+const setupTimeout = 5 * time.Second
 
 // Trace runs the command, and returns how it ended. It fails only if the command
 // cannot be started, which is recorded too.
 func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gateway.Opener) (Exit, error) {
 	s := settings.Current()
-	to, err := gateway.New(settings, open)
+	receiver, err := gateway.New(settings, open)
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
-	defer func() { l.warn(to.Close()) }()
-	starting, cancel := context.WithTimeout(ctx, patience)
+	defer func() { l.warn(receiver.Close()) }()
+
+	starting, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
-	local, err := to.Store(starting)
+	local, err := receiver.Store(starting)
 	if err != nil && datadir.Running(starting, s.Home) == "" {
 		return l.Untraced(ctx, err)
 	}
-	gateway := gateway.NewGateway(to)
-	defer l.close(gateway)
-	name := strings.ToLower(strings.TrimSuffix(filepath.Base(l.Command.Args[0]), filepath.Ext(l.Command.Args[0])))
+
+	gw := gateway.NewGateway(receiver)
+	defer l.closeGateway(gw)
+
+	program := l.Command.Args[0]
+	name := strings.ToLower(strings.TrimSuffix(filepath.Base(program), filepath.Ext(program)))
 	workspace, _ := filepath.EvalSymlinks(s.Here) // Agents record the real folder. Without one, theirs counts.
 	labels := model.Labels{
-		Agent: otelexport.Clean(cmp.Or(l.Agent, l.Role, name)), Run: otelexport.Clean(cmp.Or(l.Run, s.Getenv("HMZ_RUN"))), Role: l.Role,
-		Workspace: workspace, Host: s.Host, Launch: uuid.NewString(),
+		Agent:     otelexport.Clean(cmp.Or(l.Agent, l.Role, name)),
+		Run:       otelexport.Clean(cmp.Or(l.Run, s.Getenv("HMZ_RUN"))),
+		Role:      l.Role,
+		Workspace: workspace,
+		Host:      s.Host,
+		Launch:    uuid.NewString(),
 	}
-	end, err := l.openTurn(s, gateway, name, &labels)
+
+	end, err := l.openTurn(s, gw, name, &labels)
 	if err != nil {
 		return l.Untraced(ctx, err)
 	}
-	box := mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Process, Agent: labels.Agent, Launch: labels.Launch})
-	if err := box.Open(); err != nil {
+	inbox := mailbox.At(s.Home, mailbox.Registration{
+		Channel: mailbox.Process,
+		Agent:   labels.Agent,
+		Launch:  labels.Launch,
+	})
+	if err := inbox.Open(); err != nil {
 		l.Warn(fmt.Errorf("hmz stop will not reach this command: %w", err))
 	}
-	defer box.Close()
-	l.warn(l.wire(starting, s, gateway, name, &labels, box))
+	defer inbox.Close()
+
+	l.warn(l.wire(starting, s, gw, name, &labels, inbox))
 	stopEnforcing := l.enforceBudgets(settings, local, labels.Launch)
-	exit, err := supervise(ctx, l.Command, box)
+	exit, err := supervise(ctx, l.Command, inbox)
 	stopEnforcing()
 	if exit.Stopped != "" {
 		l.Warn(errors.New("stopped: " + exit.Stopped))
@@ -100,10 +112,10 @@ func (l *Launch) warn(err error) {
 	}
 }
 
-func (l *Launch) close(gateway *gateway.Gateway) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func (l *Launch) closeGateway(gw *gateway.Gateway) {
+	ctx, cancel := context.WithTimeout(context.Background(), setupTimeout)
 	defer cancel()
-	for _, warning := range gateway.Close(ctx) {
+	for _, warning := range gw.Close(ctx) {
 		l.Warn(warning)
 	}
 }
@@ -113,7 +125,8 @@ func (l *Launch) enforceBudgets(settings *config.Reloader, local *gateway.Store,
 	s := settings.Current()
 	if local == nil {
 		if s.Alerts.StopAtBudget {
-			l.Warn(errors.New("stop_at_budget does not hold for this command, whose spending is not stored on this machine"))
+			l.Warn(errors.New("stop_at_budget does not hold for this command, " +
+				"whose spending is not stored on this machine"))
 		}
 		return func() {}
 	}
@@ -128,29 +141,53 @@ func (l *Launch) enforceBudgets(settings *config.Reloader, local *gateway.Store,
 }
 
 func attributesOf(l *model.Labels) []attribute.KeyValue {
-	return otelexport.Texts(schemas.Agent, l.Agent, schemas.RunID, l.Run, schemas.Role, l.Role,
-		schemas.Workspace, l.Workspace, schemas.LaunchID, l.Launch, "host.name", l.Host)
+	return otelexport.Texts(
+		schemas.Agent, l.Agent,
+		schemas.RunID, l.Run,
+		schemas.Role, l.Role,
+		schemas.Workspace, l.Workspace,
+		schemas.LaunchID, l.Launch,
+		"host.name", l.Host,
+	)
 }
 
 // openTurn shows the command as a turn, until it reports turns of its own. No other collector is told of it.
-func (l *Launch) openTurn(s *config.Settings, gateway *gateway.Gateway, name string, labels *model.Labels) (end func(Exit, error) error, err error) {
-	endpoint, err := gateway.Open(nil)
+func (l *Launch) openTurn(
+	s *config.Settings, gw *gateway.Gateway, name string, labels *model.Labels,
+) (end func(Exit, error) error, err error) {
+	endpoint, err := gw.Open(nil)
 	if err != nil {
 		return nil, err
 	}
-	described := resource.NewSchemaless(append(attributesOf(labels), otelexport.Texts("service.name", name)...)...)
-	out, err := otelexport.New(otelexport.Config{Endpoint: endpoint, Token: gateway.Key, Client: new(http.Client), Resource: described, Now: time.Now})
+	res := resource.NewSchemaless(append(attributesOf(labels), otelexport.Texts("service.name", name)...)...)
+	sender, err := otelexport.New(otelexport.Config{
+		Endpoint: endpoint,
+		Token:    gw.Key,
+		Client:   new(http.Client),
+		Resource: res,
+		Now:      time.Now,
+	})
 	if err != nil {
 		return nil, err
 	}
+
 	prompt := name
 	if s.KeepsText() {
 		prompt = strings.Join(l.Command.Args, " ")
 	}
-	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(described), sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithSpanProcessor(out))
-	_, span := provider.Tracer(otelexport.Scope).Start(context.Background(), "invoke_agent", trace.WithAttributes(append(
-		otelexport.Texts("gen_ai.operation.name", "invoke_agent", "gen_ai.conversation.id", labels.Launch, "gen_ai.input.messages", prompt),
-		attribute.Bool(schemas.Launcher, true))...))
+	provider := sdktrace.NewTracerProvider(
+		sdktrace.WithResource(res),
+		sdktrace.WithSampler(sdktrace.AlwaysSample()),
+		sdktrace.WithSpanProcessor(sender),
+	)
+	attributes := otelexport.Texts(
+		"gen_ai.operation.name", "invoke_agent",
+		"gen_ai.conversation.id", labels.Launch,
+		"gen_ai.input.messages", prompt,
+	)
+	attributes = append(attributes, attribute.Bool(schemas.Launcher, true))
+	tracer := provider.Tracer(otelexport.Scope)
+	_, span := tracer.Start(context.Background(), "invoke_agent", trace.WithAttributes(attributes...))
 	return func(exit Exit, failure error) error {
 		if failure != nil {
 			exit.Code = CodeOf(failure)
@@ -161,33 +198,8 @@ func (l *Launch) openTurn(s *config.Settings, gateway *gateway.Gateway, name str
 		}
 		span.SetAttributes(attribute.Int(schemas.ExitCode, exit.Code))
 		span.End()
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), setupTimeout)
 		defer cancel()
-		return out.Shutdown(ctx)
+		return sender.Shutdown(ctx)
 	}, nil
-}
-
-// An Exit is how a command ended.
-type Exit struct {
-	Code    int       // As a shell gives it: 128 and the signal's number, for a signal.
-	Signal  os.Signal // Nil unless one ended it.
-	Stopped string    // Why hmz stopped it, if it did.
-}
-
-// CodeOf is what a shell exits with for a command that cannot be started.
-func CodeOf(failure error) int {
-	if errors.Is(failure, exec.ErrNotFound) || errors.Is(failure, fs.ErrNotExist) {
-		return 127
-	}
-	return 126
-}
-
-func (e Exit) failure() error {
-	switch {
-	case e.Signal != nil:
-		return fmt.Errorf("ended by the signal %q", e.Signal)
-	case e.Code != 0:
-		return fmt.Errorf("exit status %d", e.Code)
-	}
-	return nil
 }

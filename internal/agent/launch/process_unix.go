@@ -13,7 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var passedOn = []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
+var forwardedSignals = []os.Signal{
+	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2,
+}
 
 // A process is a command, and the processes that belong to it.
 type process struct {
@@ -23,15 +25,16 @@ type process struct {
 	known        map[int]int  // The process group of each that was seen to be the command's.
 }
 
-// adopt gives a command a process group of its own, so that signals reach all that
+// newProcess gives a command a process group of its own, so that signals reach all that
 // it starts. At a terminal it has to stay in hmz's, which the shell's job control knows.
-func adopt(command *exec.Cmd) *process {
+func newProcess(command *exec.Cmd) *process {
 	_, atTerminal := foreground()
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: !atTerminal}
 	p := &process{Cmd: command, inherited: map[int]bool{}, known: map[int]int{}}
 	p.keepsOrphans = keepOrphans()
 	if p.keepsOrphans {
-		for _, job := range descendants(listProcesses(), func(row processRow) bool { return row.parent == os.Getpid() }) {
+		isChild := func(row processRow) bool { return row.parent == os.Getpid() }
+		for _, job := range descendants(listProcesses(), isChild) {
 			p.inherited[job.id] = true
 		}
 	}
@@ -49,10 +52,12 @@ func foreground() (group int, atTerminal bool) {
 	return group, true
 }
 
-// pass hands on a signal, unless the terminal has sent it to both.
-func (p *process) pass(s os.Signal) {
+// forward sends a signal to the command, unless the terminal has sent it to both.
+func (p *process) forward(s os.Signal) {
 	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
-	if group, _ := foreground(); group != own || s != syscall.SIGINT && s != syscall.SIGQUIT {
+	group, _ := foreground()
+	fromKeyboard := group == own && (s == syscall.SIGINT || s == syscall.SIGQUIT)
+	if !fromKeyboard {
 		p.signal(s.(syscall.Signal))
 	}
 }
@@ -60,7 +65,7 @@ func (p *process) pass(s os.Signal) {
 // A processRow is one of the system's processes.
 type processRow struct {
 	id, parent, group int
-	ended             bool // It is only yet to be waited for.
+	ended             bool // It is a zombie.
 }
 
 // descendants lists the processes that a test picks, and all below them.
@@ -86,7 +91,9 @@ func (p *process) members() []processRow {
 	found := descendants(listProcesses(), func(row processRow) bool {
 		group, seen := p.known[row.id]
 		isChild := row.parent == os.Getpid() && (row.id == p.Process.Pid || p.keepsOrphans && !p.inherited[row.id])
-		return isChild || seen && group == row.group || p.SysProcAttr.Setpgid && row.group == p.Process.Pid
+		wasMember := seen && group == row.group
+		inOwnGroup := p.SysProcAttr.Setpgid && row.group == p.Process.Pid
+		return isChild || wasMember || inOwnGroup
 	})
 	clear(p.known)
 	for _, row := range found {
@@ -116,7 +123,7 @@ func (p *process) reapOrphans() (stop func()) {
 	go func() {
 		defer close(done)
 		for range ended {
-			reapChildrenBut(p.Process.Pid)
+			reapChildrenExcept(p.Process.Pid)
 		}
 	}()
 	return func() {

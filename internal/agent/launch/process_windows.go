@@ -7,14 +7,14 @@ import (
 	"syscall"
 )
 
-var passedOn = []os.Signal{os.Interrupt}
+var forwardedSignals = []os.Signal{os.Interrupt}
 
 type process struct{ *exec.Cmd }
 
-func adopt(command *exec.Cmd) *process { return &process{command} }
+func newProcess(command *exec.Cmd) *process { return &process{command} }
 
-// pass does nothing: the console gives Ctrl-C to each of its processes.
-func (*process) pass(os.Signal) {}
+// forward does nothing: the console gives Ctrl-C to each of its processes.
+func (*process) forward(os.Signal) {}
 
 // signalAll kills the command and what it started, since Windows has no gentler way.
 // One that has ended needs nothing more.

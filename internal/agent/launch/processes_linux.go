@@ -20,7 +20,7 @@ func listProcesses() (table []processRow) {
 	return table
 }
 
-func reapChildrenBut(command int) {
+func reapChildrenExcept(command int) {
 	for _, row := range listProcesses() {
 		if row.parent == os.Getpid() && row.ended && row.id != command {
 			_, _ = unix.Wait4(row.id, nil, unix.WNOHANG, nil) // Nobody wants its status.

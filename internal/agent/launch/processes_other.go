@@ -11,7 +11,7 @@ import (
 // keepOrphans reports that they pass to init on this system.
 func keepOrphans() bool { return false }
 
-func reapChildrenBut(int) {}
+func reapChildrenExcept(int) {}
 
 // listProcesses is empty without ps.
 func listProcesses() (table []processRow) {

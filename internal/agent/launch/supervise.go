@@ -15,47 +15,51 @@ import (
 // killAfter is how long a stopped command has to end by itself.
 const killAfter = 10 * time.Second
 
-// supervise runs a command, and passes on signals and the stops in a box, if any.
-// ctx counts only until the command starts.
-func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Mailbox) (Exit, error) {
+// supervise runs a command to its end. It forwards signals to it, and stops it if a message in
+// inbox says so. inbox may be nil. ctx counts only until the command starts.
+func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (Exit, error) {
 	signals := make(chan os.Signal, 16)
-	for _, s := range passedOn {
+	for _, s := range forwardedSignals {
 		if !signal.Ignored(s) { // The command then ignores it too, as nohup means it to.
 			signal.Notify(signals, s)
 		}
 	}
 	defer signal.Stop(signals)
+
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
-	child := adopt(command)
+	child := newProcess(command)
 	if err := command.Start(); err != nil {
 		return Exit{}, err
 	}
-	defer child.reapOrphans()()
+
+	stopReaping := child.reapOrphans()
+	defer stopReaping()
 	var stopped string
 	running, ended := context.WithCancel(context.Background())
 	go func() {
 		defer ended()
-		_ = command.Wait() // Its state tells.
+		_ = command.Wait() // Its ProcessState says how it ended.
 	}()
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
-		if box != nil {
-			box.Serve(running, func(l mailbox.Message) error {
-				if l.Action != mailbox.Stop {
+		if inbox != nil {
+			inbox.Serve(running, func(message mailbox.Message) error {
+				if message.Action != mailbox.Stop {
 					return errors.New("its command takes no messages")
 				}
-				stopped = l.Text
+				stopped = message.Text
 				return stop(running, child)
 			})
 		}
 	}()
+
 	for {
 		select {
 		case s := <-signals:
-			child.pass(s)
+			child.forward(s)
 		case <-running.Done():
 			<-served
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
@@ -69,13 +73,15 @@ func supervise(ctx context.Context, command *exec.Cmd, box *mailbox.Mailbox) (Ex
 // stop returns once the command and all that it started have ended, also those that outlive it.
 func stop(running context.Context, child *process) error {
 	child.signalAll(syscall.SIGTERM)
-	for began := time.Now(); running.Err() == nil || child.hasSurvivors(); time.Sleep(mailbox.Poll / 2) {
+	began := time.Now()
+	for running.Err() == nil || child.hasSurvivors() {
 		switch waited := time.Since(began); {
 		case waited > 2*killAfter:
 			return errors.New("its command did not end, even when killed")
 		case waited > killAfter:
 			child.signalAll(syscall.SIGKILL) // Again each time, for what was started meanwhile.
 		}
+		time.Sleep(mailbox.Poll / 2)
 	}
 	return nil
 }

@@ -17,31 +17,31 @@ import (
 )
 
 // A Cache holds the latest Figures of one selection, in a file of the data folder.
-// Beside it, a claim says that a process is taking new ones.
+// A claim file beside it says that a background process is refreshing them.
 type Cache struct {
 	Settings  *config.Settings
 	Connect   api.Connector
 	Selection api.Selection
 	Input     Input
-	// CPU is ProcessCPU. What the process has used before it reads is the
-	// measure of cheap, on a fast machine or a slow one, idle or busy.
+	// CPU is ProcessCPU. A query is cheap if it uses little beside what the process used to
+	// start, which holds on a fast machine or a slow one, idle or busy.
 	CPU func() time.Duration
-	// Patience bounds a reading on the spot that is kept waiting for a lock or a disk.
-	Patience time.Duration
+	// Timeout bounds a query in the foreground that is kept waiting for a lock or a disk.
+	Timeout time.Duration
 }
 
 type entry struct {
 	Figures
-	Dear bool      `json:"Dear"` // They cost too much to be taken on the spot.
-	Due  time.Time `json:"Due"`  // When it is worth taking dear ones again.
+	Expensive bool      `json:"Dear"` // They cost too much to query in the foreground.
+	Due       time.Time `json:"Due"`  // When expensive ones are worth refreshing.
 }
 
 const (
-	// allowance is how many times its cost so far a process may have cost once it has read.
-	allowance = 2.3
-	// claimLife bounds a refresh. A first import that needs longer carries on in the next.
-	claimLife = 2 * time.Minute
-	entryLife = 7 * 24 * time.Hour
+	// cpuFactor is how far a cheap query may multiply the CPU time that the process has used.
+	cpuFactor = 2.3
+	// claimTTL bounds a refresh. A first import that needs longer carries on in the next.
+	claimTTL = 2 * time.Minute
+	entryTTL = 7 * 24 * time.Hour
 )
 
 func (c Cache) folder() string { return filepath.Join(c.Settings.Home, "statusline") }
@@ -53,43 +53,54 @@ func (c Cache) path(extension string) string {
 
 func (c Cache) isRemote() bool { return c.Settings.Store != "" || c.Settings.Server != "" }
 
-// limit is the CPU at which a reading that begins now is no longer cheap.
-func (c Cache) limit() time.Duration { return time.Duration(allowance * float64(c.CPU())) }
+// cpuLimit is the process's CPU time at which a query that begins at once is no longer cheap.
+func (c Cache) cpuLimit() time.Duration { return time.Duration(cpuFactor * float64(c.CPU())) }
 
 // Read returns fresh figures if they are cheap. Otherwise it returns the last ones
 // and, if those are due and no refresh is under way, starts refresh, which is to
 // call Refresh, with the Input on its stdin.
 func (c Cache) Read(ctx context.Context, refresh *exec.Cmd) Figures {
-	var e entry
-	if text, err := os.ReadFile(c.path("json")); err != nil || json.Unmarshal(text, &e) != nil || time.Until(e.Taken) > time.Minute {
-		e = entry{} // It is only a cache.
-	}
-	if c.isClaimed() || e.Dear && time.Now().Before(e.Due) {
+	e := c.load()
+	if c.isClaimed() || e.Expensive && time.Now().Before(e.Due) {
 		return e.Figures
 	}
-	if !e.Dear && !c.isRemote() {
-		if fresh, ok := c.onTheSpot(ctx); ok {
-			return c.keep(fresh)
+	if !e.Expensive && !c.isRemote() {
+		if fresh, ok := c.queryInForeground(ctx); ok {
+			return c.save(fresh)
 		}
 	}
-	if err := c.start(refresh); err != nil && !errors.Is(err, os.ErrExist) {
+	if err := c.startRefresh(refresh); err != nil && !errors.Is(err, os.ErrExist) {
 		e.Failure = err.Error()
 	}
 	return e.Figures
 }
 
-// onTheSpot gives up at the limit. It does not wait for the reading to notice:
+// load returns the cached entry. One that is missing, damaged or dated in the future is empty.
+func (c Cache) load() entry {
+	text, err := os.ReadFile(c.path("json"))
+	if err != nil {
+		return entry{}
+	}
+	var e entry
+	if err := json.Unmarshal(text, &e); err != nil || time.Until(e.Taken) > time.Minute {
+		return entry{}
+	}
+	return e
+}
+
+// queryInForeground gives up at the CPU limit. It does not wait for the query to notice:
 // the process is about to end, and the store's transactions allow for that.
-func (c Cache) onTheSpot(ctx context.Context) (entry, bool) {
-	ctx, cancel := context.WithTimeout(ctx, c.Patience)
+func (c Cache) queryInForeground(ctx context.Context) (entry, bool) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	limit := c.limit()
+	limit := c.cpuLimit()
 	taken := make(chan entry, 1)
-	go func() { taken <- c.take(ctx) }()
-	for tick := time.Tick(time.Millisecond); ctx.Err() == nil && c.CPU() < limit; {
+	go func() { taken <- c.query(ctx) }()
+	tick := time.Tick(time.Millisecond)
+	for ctx.Err() == nil && c.CPU() < limit {
 		select {
 		case e := <-taken:
-			e.Dear = false
+			e.Expensive = false
 			return e, ctx.Err() == nil
 		case <-tick:
 		}
@@ -99,14 +110,14 @@ func (c Cache) onTheSpot(ctx context.Context) (entry, bool) {
 
 func (c Cache) isClaimed() bool {
 	info, err := os.Stat(c.path("claim"))
-	if err == nil && time.Since(info.ModTime()).Abs() > claimLife {
+	if err == nil && time.Since(info.ModTime()).Abs() > claimTTL {
 		_ = os.Remove(c.path("claim")) // Its process was killed. Another may remove it first.
 		return false
 	}
 	return err == nil
 }
 
-func (c Cache) start(refresh *exec.Cmd) error {
+func (c Cache) startRefresh(refresh *exec.Cmd) error {
 	if err := os.MkdirAll(c.folder(), 0o700); err != nil {
 		return err
 	}
@@ -127,17 +138,17 @@ func (c Cache) start(refresh *exec.Cmd) error {
 	return err
 }
 
-// Refresh takes the figures and keeps them. Whatever goes wrong is their Failure.
+// Refresh queries the figures and saves them. Whatever goes wrong is their Failure.
 func (c Cache) Refresh(ctx context.Context) Figures {
-	ctx, cancel := context.WithTimeout(ctx, claimLife)
+	ctx, cancel := context.WithTimeout(ctx, claimTTL)
 	defer cancel()
 	defer os.Remove(c.path("claim"))
-	return c.keep(c.take(ctx))
+	return c.save(c.query(ctx))
 }
 
-func (c Cache) take(ctx context.Context) (e entry) {
+func (c Cache) query(ctx context.Context) (e entry) {
 	began := time.Now()
-	limit := c.limit()
+	limit := c.cpuLimit()
 	service, release, err := c.Connect(ctx)
 	if err == nil {
 		e.Figures, err = figuresOf(ctx, service, c.Selection, c.Input)
@@ -147,15 +158,15 @@ func (c Cache) take(ctx context.Context) (e entry) {
 	if err != nil {
 		e.Failure = err.Error()
 	}
-	e.Dear = c.CPU() >= limit || c.isRemote()
+	e.Expensive = c.CPU() >= limit || c.isRemote()
 	// However often the line is asked for, a large session takes a tenth of a core at most.
-	e.Due = e.Taken.Add(min(max(9*e.Taken.Sub(began), time.Second/2), outdated/2))
+	e.Due = e.Taken.Add(min(max(9*e.Taken.Sub(began), time.Second/2), maxAge/2))
 	return e
 }
 
-func (c Cache) keep(e entry) Figures {
+func (c Cache) save(e entry) Figures {
 	if _, err := os.Stat(c.path("json")); err != nil {
-		c.sweep()
+		c.removeExpired()
 	}
 	text, err := json.Marshal(e)
 	err = errors.Join(err, os.MkdirAll(c.folder(), 0o700))
@@ -168,11 +179,11 @@ func (c Cache) keep(e entry) Figures {
 	return e.Figures
 }
 
-// sweep removes the entries of selections that are no longer asked for.
-func (c Cache) sweep() {
+// removeExpired removes the entries of selections that are no longer asked for.
+func (c Cache) removeExpired() {
 	others, _ := os.ReadDir(c.folder()) // What is not cleared away now will be later.
 	for _, other := range others {
-		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > entryLife {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > entryTTL {
 			_ = os.Remove(filepath.Join(c.folder(), other.Name()))
 		}
 	}

@@ -44,7 +44,13 @@ func cacheOf(t *testing.T) (Cache, func(second float64)) {
 	connect := func(context.Context) (api.Service, func() error, error) {
 		return m.ImportingService(), func() error { return nil }, nil
 	}
-	return Cache{Settings: m.Settings, Connect: connect, Selection: m.Selection(), CPU: free, Patience: time.Minute}, answer
+	return Cache{
+		Settings:  m.Settings,
+		Connect:   connect,
+		Selection: m.Selection(),
+		CPU:       free,
+		Timeout:   time.Minute,
+	}, answer
 }
 
 func TestCheapFiguresAreAlwaysFresh(t *testing.T) {
@@ -57,7 +63,7 @@ func TestCheapFiguresAreAlwaysFresh(t *testing.T) {
 	}
 }
 
-func TestDearFiguresAreLeftToOneRefreshAtATime(t *testing.T) {
+func TestExpensiveFiguresAreLeftToOneRefreshAtATime(t *testing.T) {
 	c, answer := cacheOf(t)
 	check := func(when string, wantOutput int64, wantStarted bool) {
 		t.Helper()
@@ -66,16 +72,16 @@ func TestDearFiguresAreLeftToOneRefreshAtATime(t *testing.T) {
 		}
 	}
 	c.CPU = costly()
-	taken := c.take(t.Context())
+	taken := c.query(t.Context())
 	taken.Due = time.Now().Add(time.Hour)
-	c.keep(taken)
+	c.save(taken)
 	answer(5)
 	check("before they are due", 1, false)
 	taken.Due = time.Now()
-	c.keep(taken)
+	c.save(taken)
 	check("once they are due", 1, true)
 	check("during the refresh", 1, false)
-	long := time.Now().Add(-2 * claimLife)
+	long := time.Now().Add(-2 * claimTTL)
 	expect(t, "ageing the claim", os.Chtimes(c.path("claim"), long, long), nil)
 	check("after the refresh was killed", 1, true)
 	c.CPU = free
@@ -84,7 +90,7 @@ func TestDearFiguresAreLeftToOneRefreshAtATime(t *testing.T) {
 	check("once they are cheap again", 3, false)
 }
 
-func TestAReadingThatPassesItsAllowanceIsHandedOver(t *testing.T) {
+func TestAQueryThatPassesItsCPULimitMovesToTheBackground(t *testing.T) {
 	c, _ := cacheOf(t)
 	c.Connect = func(ctx context.Context) (api.Service, func() error, error) {
 		<-ctx.Done()
@@ -99,7 +105,7 @@ func TestAReadingThatPassesItsAllowanceIsHandedOver(t *testing.T) {
 		}
 		return time.Second
 	}
-	if _, ok := c.onTheSpot(t.Context()); ok {
+	if _, ok := c.queryInForeground(t.Context()); ok {
 		t.Error("it was waited for")
 	}
 }
@@ -108,7 +114,7 @@ func TestADamagedCacheIsOnlyACacheAndOldEntriesGo(t *testing.T) {
 	c, _ := cacheOf(t)
 	reads(t, c)
 	old := c.path("json")
-	long := time.Now().Add(-2 * entryLife)
+	long := time.Now().Add(-2 * entryTTL)
 	expect(t, "damaging it", os.WriteFile(old, []byte(`{"Dear":true,"Spe`), 0o600), nil)
 	output, _ := reads(t, c)
 	expect(t, "tokens", output, 1)

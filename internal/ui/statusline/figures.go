@@ -86,21 +86,28 @@ func (f *Figures) fill(status *report.Status) {
 	if len(status.Agents) == 0 {
 		return
 	}
+
 	if len(status.Notes) > 0 {
 		f.Elsewhere = status.Selection
 	}
 	for i := range status.Agents {
 		f.Agents[status.Agents[i].State]++
 		for _, s := range status.Agents[i].Sessions {
-			f.Subagents += atWork(&s)
+			f.Subagents += liveSubagents(&s)
 		}
 	}
+
+	// The foremost agent is the latest to have entered the state of the whole selection.
 	a := slices.MaxFunc(status.Agents, func(a, b report.Agent) int {
-		if (a.State == status.State) == (b.State == status.State) {
-			return a.Since.Compare(b.Since)
+		switch {
+		case a.State == status.State && b.State != status.State:
+			return 1
+		case a.State != status.State && b.State == status.State:
+			return -1
 		}
-		return map[bool]int{true: 1, false: -1}[a.State == status.State]
+		return a.Since.Compare(b.Since)
 	})
+
 	f.Model = a.Model
 	f.Effort = a.Effort
 	f.Tier = a.Tier
@@ -115,14 +122,14 @@ func (f *Figures) fill(status *report.Status) {
 	}
 }
 
-// atWork counts the subagents under a session that are.
-func atWork(s *report.Session) (n int) {
+// liveSubagents counts the live subagents under a session, at any depth.
+func liveSubagents(s *report.Session) (n int) {
 	below := s.Subagents
 	for _, w := range s.Workflows {
 		below = slices.Concat(below, w.Members)
 	}
 	for i := range below {
-		n += atWork(&below[i])
+		n += liveSubagents(&below[i])
 		if below[i].State.IsLive() {
 			n++
 		}

@@ -6,6 +6,17 @@ import (
 	"strings"
 )
 
+// operationMarkers are the paths that git keeps during an operation. The first that exists counts.
+var operationMarkers = []struct{ path, operation string }{
+	{"rebase-merge", "REBASE"},
+	{"rebase-apply/applying", "AM"},
+	{"rebase-apply", "REBASE"},
+	{"MERGE_HEAD", "MERGE"},
+	{"CHERRY_PICK_HEAD", "CHERRY-PICK"},
+	{"REVERT_HEAD", "REVERT"},
+	{"BISECT_LOG", "BISECT"},
+}
+
 // gitState is the branch of the repository that holds a folder, and any operation
 // that is under way, such as REBASE. Running git would take too long, and
 // would obey the repository's settings.
@@ -19,20 +30,18 @@ func gitState(folder string) (branch, operation string) {
 		return err == nil
 	}
 	head, _ := strings.CutPrefix(firstLine(git, "HEAD"), "ref: ")
-	for _, sign := range [][2]string{
-		{"rebase-merge", "REBASE"}, {"rebase-apply/applying", "AM"}, {"rebase-apply", "REBASE"}, {"MERGE_HEAD", "MERGE"},
-		{"CHERRY_PICK_HEAD", "CHERRY-PICK"}, {"REVERT_HEAD", "REVERT"}, {"BISECT_LOG", "BISECT"},
-	} {
-		if !has(sign[0]) {
+	for _, marker := range operationMarkers {
+		if !has(marker.path) {
 			continue
 		}
 		// A rebase detaches HEAD, but keeps the name of its branch.
-		operation = sign[1]
+		operation = marker.operation
 		if operation == "REBASE" {
-			head = firstLine(git, sign[0], "head-name")
+			head = firstLine(git, marker.path, "head-name")
 		}
 		break
 	}
+
 	branch, ok := strings.CutPrefix(head, "refs/heads/")
 	switch {
 	case !ok:
@@ -44,7 +53,7 @@ func gitState(folder string) (branch, operation string) {
 }
 
 func gitFolder(folder string) string {
-	for ; ; folder = filepath.Dir(folder) {
+	for {
 		git := filepath.Join(folder, ".git")
 		// That of a worktree or a submodule is a file that says where to look.
 		if elsewhere, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
@@ -59,6 +68,7 @@ func gitFolder(folder string) string {
 		if folder == filepath.Dir(folder) {
 			return ""
 		}
+		folder = filepath.Dir(folder)
 	}
 }
 

@@ -22,16 +22,17 @@ type Input []byte
 
 const maxInput = 1 << 20
 
-// ReadInput takes one JSON object, without waiting for the end of the file. It
-// bears silence for a while, since a status bar may leave stdin open and say nothing.
-func ReadInput(r io.Reader, patience time.Duration) (Input, error) {
+// ReadInput reads one JSON object, without waiting for the end of the file. After the timeout
+// it returns no input, since a status bar may leave stdin open and write nothing.
+func ReadInput(r io.Reader, timeout time.Duration) (Input, error) {
 	var raw json.RawMessage
 	read := make(chan error, 1)
 	go func() {
-		read <- json.NewDecoder(transform.NewReader(io.LimitReader(r, maxInput), unicode.BOMOverride(transform.Nop))).Decode(&raw)
+		utf8 := transform.NewReader(io.LimitReader(r, maxInput), unicode.BOMOverride(transform.Nop))
+		read <- json.NewDecoder(utf8).Decode(&raw)
 	}()
 	select {
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return nil, nil
 	case err := <-read:
 		if errors.Is(err, io.EOF) {
@@ -60,8 +61,8 @@ func (in Input) folder() string { return cmp.Or(in.text("workspace.current_dir")
 
 func (in Input) isFast() bool { return gjson.GetBytes(in, "fast_mode").Type == gjson.True }
 
-// tellsContext reports whether this version of Claude Code does, once there is any.
-func (in Input) tellsContext() bool {
+// reportsContext tells whether this version of Claude Code reports its use of the context.
+func (in Input) reportsContext() bool {
 	return gjson.GetBytes(in, "context_window.current_usage").Exists()
 }
 
@@ -87,16 +88,22 @@ func (in Input) contextLeft() (float64, bool) {
 // permissionMode is the last that the transcript names, since Input does not.
 // Within anyone's text the quotes would be escaped.
 func (in Input) permissionMode() string {
-	const key, block, overlap = `"permissionMode":"`, 64 << 10, 64
+	const (
+		key     = `"permissionMode":"`
+		block   = 64 << 10
+		overlap = 64 // For a key that spans two blocks.
+	)
 	info, err := os.Stat(in.transcript())
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
+
 	file, err := os.Open(in.transcript())
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
+
 	value := regexp.MustCompile(`^\w*`)
 	buffer := make([]byte, block+overlap)
 	for end := info.Size(); end > 0; end -= block {

@@ -17,19 +17,26 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-// longestName is the columns that a name of someone else's choosing may take.
-const longestName = 40
+// maxNameWidth is the columns that a name of someone else's choosing may take.
+const maxNameWidth = 40
 
-func name(style text.Style, text string) text.Line { return style.Of(text).Cut(longestName) }
+func name(style text.Style, text string) text.Line { return style.Of(text).Cut(maxNameWidth) }
 
 func segments() map[string]func(*Line) text.Line {
 	tokens := func(label string, count func(model.Tokens) int64) func(*Line) text.Line {
 		return spending(func(f *Figures) string { return label + " " + format.Compact(count(f.Spent.Tokens)) })
 	}
 	return map[string]func(*Line) text.Line{
-		"model": (*Line).model, "mode": (*Line).mode, "path": (*Line).path, "session": (*Line).session, "agents": (*Line).agents,
-		"subagents": (*Line).subagents, "cost": (*Line).cost, "recorded_cost": (*Line).recordedCost, "context": (*Line).context,
-		"git": (*Line).git, "turn": (*Line).turn, "time_spent": (*Line).timeSpent,
+		"model":         (*Line).model,
+		"mode":          (*Line).mode,
+		"path":          (*Line).path,
+		"session":       (*Line).session,
+		"agents":        (*Line).agents,
+		"subagents":     (*Line).subagents,
+		"cost":          (*Line).cost,
+		"recorded_cost": (*Line).recordedCost,
+		"context":       (*Line).context,
+		"git":           (*Line).git, "turn": (*Line).turn, "time_spent": (*Line).timeSpent,
 
 		"account":     func(l *Line) text.Line { return name(text.Plain, l.recorded().Account) },
 		"hostname":    func(l *Line) text.Line { return name(text.Plain, strings.Split(l.Settings.Host, ".")[0]) },
@@ -65,6 +72,7 @@ func (l *Line) model() text.Line {
 	} else if l.Input.isFast() {
 		tier = "fast"
 	}
+
 	if model != "" && effort != "" {
 		model += " @" + effort
 	}
@@ -89,17 +97,19 @@ func (l *Line) mode() (line text.Line) {
 
 func (l *Line) folder() string { return cmp.Or(l.Input.folder(), l.Folder) }
 
-// path loses a root, or has ~ for the home, and then loses its front.
+// path is the folder, relative to a configured root or else with ~ for the home.
+// If it is too wide, its start is dropped.
 func (l *Line) path() text.Line {
 	path := text.Screen{Home: l.Settings.UserHome()}.Tilde(l.folder())
 	for _, root := range l.Settings.Statusline.PathRoots {
-		if within, err := filepath.Rel(l.Settings.Path(root), l.folder()); err == nil && within != "." && filepath.IsLocal(within) {
+		within, err := filepath.Rel(l.Settings.Path(root), l.folder())
+		if err == nil && within != "." && filepath.IsLocal(within) {
 			path = within
 			break
 		}
 	}
 	path = text.Clean(path)
-	if over := ansi.StringWidth(path) - cmp.Or(l.Settings.Statusline.PathWidth, longestName); over > 0 {
+	if over := ansi.StringWidth(path) - cmp.Or(l.Settings.Statusline.PathWidth, maxNameWidth); over > 0 {
 		path = "…" + ansi.TruncateLeft(path, over+1, "")
 	}
 	return text.Bold.Of(path)
@@ -165,7 +175,7 @@ func cents(dollars float64) string {
 // context is a bar that drains, a cell for each eighth of the window.
 func (l *Line) context() text.Line {
 	left, known := l.Input.contextLeft()
-	if !known && l.Input.tellsContext() {
+	if !known && l.Input.reportsContext() {
 		return nil
 	}
 	if !known {
@@ -178,6 +188,7 @@ func (l *Line) context() text.Line {
 			return nil
 		}
 	}
+
 	left = math.Floor(max(min(left, 100), 0))
 	style := text.Plain
 	cells := int(math.Round(left * 8 / 100))

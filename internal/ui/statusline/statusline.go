@@ -1,8 +1,8 @@
 // Package statusline makes one line for Claude Code, tmux or a shell prompt.
 //
-// It must cost little more than the program takes to start. So it has what Claude
-// Code says, and Figures that are read on the spot only where that is cheap. The
-// rest are what a process that nobody waits for has left in a Cache.
+// It must cost little more than the program takes to start. So it uses what Claude Code
+// says, and queries Figures in the foreground only where that is cheap. Otherwise it shows
+// those that a background process has left in a Cache.
 package statusline
 
 import (
@@ -24,7 +24,8 @@ var presets = map[string][]string{
 	"tokens":  {"model", "token_in", "token_out", "cache_read", "cache_write", "cache_hit", "token_rate", "cost"},
 	"swarm":   {"agents", "subagents", "token_rate", "cost"},
 	"full": {
-		"model", "account", "mode", "path", "git", "session", "hostname", "subagents", "token_in", "token_out", "token_total", "token_rate",
+		"model", "account", "mode", "path", "git", "session", "hostname", "subagents",
+		"token_in", "token_out", "token_total", "token_rate",
 		"cache_read", "cache_write", "cache_hit", "cost", "context", "turn", "time_spent",
 	},
 }
@@ -39,7 +40,8 @@ func Segments() []string { return slices.Sorted(maps.Keys(segments())) }
 // is still the best that can be shown.
 func Choose(preset string, names []string) (chosen []string, err error) {
 	known := segments()
-	for _, name := range strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(names, ","), ",", " "))) {
+	list := strings.ReplaceAll(strings.Join(names, ","), ",", " ")
+	for name := range strings.FieldsSeq(strings.ToLower(list)) {
 		name = strings.ReplaceAll(name, "-", "_")
 		if known[name] != nil {
 			chosen = append(chosen, name)
@@ -69,13 +71,13 @@ type Line struct {
 	figures *Figures
 }
 
-// outdated is the age at which figures no longer say what is going on.
-const outdated = time.Minute
+// maxAge is the age at which figures no longer say what is going on.
+const maxAge = time.Minute
 
 func (l *Line) recorded() *Figures {
 	if l.figures == nil {
 		f := l.Recorded()
-		if l.Now.Sub(f.Taken) > outdated {
+		if l.Now.Sub(f.Taken) > maxAge {
 			f.Turn = Turn{}
 			f.Agents = nil
 			f.Subagents = 0
@@ -86,15 +88,15 @@ func (l *Line) recorded() *Figures {
 	return l.figures
 }
 
-// A Parted line is one in JSON.
-type Parted struct {
+// A JSONLine is a line and its segments, as JSON output has them.
+type JSONLine struct {
 	Line     string            `json:"line"`
 	Segments map[string]string `json:"segments"` // Empty where one has nothing to say.
 }
 
 // JSON is the line, and each of its segments.
-func (l *Line) JSON(names []string, problems ...error) Parted {
-	p := Parted{l.Join(names, problems...).String(), map[string]string{}}
+func (l *Line) JSON(names []string, problems ...error) JSONLine {
+	p := JSONLine{l.Join(names, problems...).String(), map[string]string{}}
 	known := segments()
 	for _, name := range names {
 		p.Segments[name] = known[name](l).String()
@@ -110,23 +112,25 @@ func (l *Line) Join(names []string, problems ...error) text.Line {
 	for _, name := range names {
 		parts = append(parts, known[name](l))
 	}
+
 	if f := l.figures; f != nil {
 		parts[0] = text.Faint.Of(f.Elsewhere)
 		if f.Failure != "" {
-			parts = append(parts, text.Red.Of("hmz: "+f.Failure).Cut(longestProblem))
-		} else if l.Now.Sub(f.Taken) > outdated {
+			parts = append(parts, text.Red.Of("hmz: "+f.Failure).Cut(maxProblemWidth))
+		} else if l.Now.Sub(f.Taken) > maxAge {
 			parts = append(parts, text.Faint.Of("…"))
 		}
 	}
+
 	for _, problem := range problems {
 		if problem != nil {
-			parts = append(parts, text.Red.Of("hmz: "+problem.Error()).Cut(longestProblem))
+			parts = append(parts, text.Red.Of("hmz: "+problem.Error()).Cut(maxProblemWidth))
 		}
 	}
 	return text.Join(cmp.Or(l.Settings.Statusline.Separator, " · "), parts...)
 }
 
-const longestProblem = 160
+const maxProblemWidth = 160
 
 // Formats are the ways to write a line, by what will show it.
 var Formats = map[string]func(text.Line) string{

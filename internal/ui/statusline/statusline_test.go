@@ -32,24 +32,48 @@ func lineOf(t *testing.T, m *hmztest.Machine, second float64, in string, pairs .
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Line{Settings: m.Settings, Input: Input(in), Folder: filepath.Join(m.UserHome, "shop"), Now: m.Now(), Recorded: func() Figures { return f }}
+	return &Line{
+		Settings: m.Settings,
+		Input:    Input(in),
+		Folder:   filepath.Join(m.UserHome, "shop"),
+		Now:      m.Now(),
+		Recorded: func() Figures { return f },
+	}
 }
 
 func TestEachSegmentOfWhatIsRecorded(t *testing.T) {
 	m := hmztest.New(t)
 	m.Team("")
 	m.Send(nil, hmztest.Turn("3", "reviewer", "review", 0, 0).Chat("claude-sonnet-4-5", 89, 89.5, 40_000, 100).With(hmztest.Attrs{
-		"gen_ai.usage.cache_read.input_tokens": 29_000, "gen_ai.usage.cache_creation.input_tokens": 1500, "hmz.effort": "low", "hmz.service_tier": "priority",
+		"gen_ai.usage.cache_read.input_tokens":     29_000,
+		"gen_ai.usage.cache_creation.input_tokens": 1500,
+		"hmz.effort":       "low",
+		"hmz.service_tier": "priority",
 	}))
 	m.Write("shop/.git/HEAD", "ref: refs/heads/main")
-	transcript, _ := json.Marshal(m.Write("t.jsonl", `{"permissionMode":"default"}`, `{"permissionMode":"plan"}`, `{"text":"\"permissionMode\":\"no\""}`, strings.Repeat(" ", 1<<17)))
+	transcript, _ := json.Marshal(m.Write("t.jsonl", `{"permissionMode":"default"}`, `{"permissionMode":"plan"}`,
+		`{"text":"\"permissionMode\":\"no\""}`, strings.Repeat(" ", 1<<17)))
 	got := lineOf(t, m, 100, `{"transcript_path":`+string(transcript)+`}`).JSON(Segments()).Segments
 	for name, want := range map[string]string{
-		"model": "claude-sonnet-4-5 @low ⚡ priority", "account": "team", "mode": "plan", "path": filepath.Join("~", "shop"), "git": "main",
-		"session": "review", "hostname": "testbox", "agents": "1 waiting, 1 working, 1 idle", "subagents": "2 subagents",
-		"token_in": "in 260k", "token_out": "out 5.8k", "token_total": "total 296k", "token_rate": "3k tok/s",
-		"cache_read": "cache read 29k", "cache_write": "cache write 1.5k", "cache_hit": "hit 10%", "cost": "≥$0.84", "recorded_cost": "≥$0.84",
-		"context": "▰▰▰▰▰▰▱▱ 80% left", "turn": "waiting 0:10", "time_spent": "spent 1m52s",
+		"model":         "claude-sonnet-4-5 @low ⚡ priority",
+		"account":       "team",
+		"mode":          "plan",
+		"path":          filepath.Join("~", "shop"),
+		"git":           "main",
+		"session":       "review",
+		"hostname":      "testbox",
+		"agents":        "1 waiting, 1 working, 1 idle",
+		"subagents":     "2 subagents",
+		"token_in":      "in 260k",
+		"token_out":     "out 5.8k",
+		"token_total":   "total 296k",
+		"token_rate":    "3k tok/s",
+		"cache_read":    "cache read 29k",
+		"cache_write":   "cache write 1.5k",
+		"cache_hit":     "hit 10%",
+		"cost":          "≥$0.84",
+		"recorded_cost": "≥$0.84",
+		"context":       "▰▰▰▰▰▰▱▱ 80% left", "turn": "waiting 0:10", "time_spent": "spent 1m52s",
 	} {
 		expect(t, name, got[name], want)
 		delete(got, name)
@@ -95,15 +119,26 @@ func TestOldFiguresDoNotClaimThatAnythingIsGoingOn(t *testing.T) {
 	m.Team("")
 	l := lineOf(t, m, 100, "")
 	l.Now = l.Now.Add(2 * time.Minute)
-	expect(t, "line", l.Join([]string{"agents", "subagents", "turn", "cost"}, nil, errors.New("bad")).String(), "≥$0.80 · … · hmz: bad")
+	expect(t, "line", l.Join([]string{"agents", "subagents", "turn", "cost"}, nil, errors.New("bad")).String(),
+		"≥$0.80 · … · hmz: bad")
 }
 
 func TestPaths(t *testing.T) {
 	m := hmztest.New(t)
 	m.Settings.Statusline.PathRoots = []string{"~/code/work", "~/code"}
 	m.Settings.Statusline.PathWidth = 12
-	for folder, want := range map[string]string{"": "~", "code": "~/code", "code/work/a/b": "a/b", "code/b": "b", "codex": "~/codex", "far/too/long/a/path": "…long/a/path"} {
-		expect(t, folder, filepath.ToSlash((&Line{Settings: m.Settings, Folder: filepath.Join(m.UserHome, folder)}).path().String()), want)
+	for folder, want := range map[string]string{
+		"":                    "~",
+		"code":                "~/code",
+		"code/work/a/b":       "a/b",
+		"code/b":              "b",
+		"codex":               "~/codex",
+		"far/too/long/a/path": "…long/a/path",
+	} {
+		expect(t, folder, filepath.ToSlash((&Line{
+			Settings: m.Settings,
+			Folder:   filepath.Join(m.UserHome, folder),
+		}).path().String()), want)
 	}
 }
 
@@ -111,16 +146,22 @@ func TestGit(t *testing.T) {
 	const onMain, adrift = ".git/HEAD=ref: refs/heads/main\r", ".git/HEAD=0123abc"
 	for want, files := range map[string][]string{
 		"main": {onMain}, "detached": {adrift}, "?": {".git/HEAD=ref: refs/heads/.invalid"},
-		"topic|REBASE": {adrift, ".git/rebase-merge/head-name=refs/heads/topic"}, "old|REBASE": {adrift, ".git/rebase-apply/head-name=refs/heads/old"},
-		"main|AM": {onMain, ".git/rebase-apply/applying="}, "main|MERGE": {onMain, ".git/MERGE_HEAD="}, "main|REVERT": {onMain, ".git/REVERT_HEAD="},
-		"main|CHERRY-PICK": {onMain, ".git/CHERRY_PICK_HEAD="}, "detached|BISECT": {adrift, ".git/BISECT_LOG="},
-		"fix/tax": {onMain, "sub/.git=gitdir: ../.git/worktrees/sub", ".git/worktrees/sub/HEAD=ref: refs/heads/fix/tax"},
+		"topic|REBASE":     {adrift, ".git/rebase-merge/head-name=refs/heads/topic"},
+		"old|REBASE":       {adrift, ".git/rebase-apply/head-name=refs/heads/old"},
+		"main|AM":          {onMain, ".git/rebase-apply/applying="},
+		"main|MERGE":       {onMain, ".git/MERGE_HEAD="},
+		"main|REVERT":      {onMain, ".git/REVERT_HEAD="},
+		"main|CHERRY-PICK": {onMain, ".git/CHERRY_PICK_HEAD="},
+		"detached|BISECT":  {adrift, ".git/BISECT_LOG="},
+		"fix/tax": {onMain, "sub/.git=gitdir: ../.git/worktrees/sub",
+			".git/worktrees/sub/HEAD=ref: refs/heads/fix/tax"},
 	} {
 		root := t.TempDir()
 		for _, file := range files {
 			path, text, _ := strings.Cut(file, "=")
 			path = filepath.Join(root, path)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text+"\n"), 0o600)); err != nil {
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+				os.WriteFile(path, []byte(text+"\n"), 0o600)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -135,20 +176,30 @@ func TestHostileTextIsOnlyShown(t *testing.T) {
 	said := strings.ReplaceAll(`{"model":{"id":X},"effort":{"level":X},"cwd":X,"session_name":X,"output_style":{"name":X},"vim":{"mode":X}}`, "X", string(hostile))
 	for _, in := range []string{"", said} {
 		line := lineOf(t, m, 100, in).Join(Segments(), errors.New(hmztest.Hostile)).String()
-		if !strings.Contains(line, "�[2J") || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+		if !strings.Contains(line, "�[2J") || strings.ContainsFunc(line, func(r rune) bool {
+			return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+		}) {
 			t.Errorf("%q", line)
 		}
 	}
+
 	line := text.Red.Of("#[bold]#(date) %F{red}")
-	for format, want := range map[string]string{"tmux": "##[bold]##(date) %F{red}", "zsh": "#[bold]#(date) %%F{red}", "ansi": "\x1b[31m#[bold]#(date) %F{red}\x1b[m"} {
+	for format, want := range map[string]string{
+		"tmux": "##[bold]##(date) %F{red}",
+		"zsh":  "#[bold]#(date) %%F{red}",
+		"ansi": "\x1b[31m#[bold]#(date) %F{red}\x1b[m",
+	} {
 		expect(t, format, Formats[format](line), want)
 	}
 }
 
 func TestChoose(t *testing.T) {
 	for given, want := range map[[2]string]string{
-		{}: "[model cost context] <nil>", {"Minimal"}: "[cost context] <nil>", {"full", "Cache-Hit, git"}: "[cache_hit git] <nil>",
-		{"", "git,nope"}: `[git] there is no segment "nope"`, {"nope"}: `[model cost context] there is no preset "nope"`,
+		{}:                         "[model cost context] <nil>",
+		{"Minimal"}:                "[cost context] <nil>",
+		{"full", "Cache-Hit, git"}: "[cache_hit git] <nil>",
+		{"", "git,nope"}:           `[git] there is no segment "nope"`,
+		{"nope"}:                   `[model cost context] there is no preset "nope"`,
 	} {
 		expect(t, fmt.Sprint(given), fmt.Sprint(Choose(given[0], given[1:])), want)
 	}
@@ -161,7 +212,13 @@ func TestChoose(t *testing.T) {
 
 func TestReadInput(t *testing.T) {
 	for in, want := range map[string]string{
-		"": "", " \r\n": "", "\uFEFF{\"a\":\r\n1}\r\n": "{\"a\":\r\n1}", "\xff\xfe{\x00}\x00": "{}", "[1]": "error", "{": "error", "null": "error",
+		"":                        "",
+		" \r\n":                   "",
+		"\uFEFF{\"a\":\r\n1}\r\n": "{\"a\":\r\n1}",
+		"\xff\xfe{\x00}\x00":      "{}",
+		"[1]":                     "error",
+		"{":                       "error",
+		"null":                    "error",
 	} {
 		got, err := ReadInput(strings.NewReader(in), time.Minute)
 		if err != nil {
@@ -169,6 +226,7 @@ func TestReadInput(t *testing.T) {
 		}
 		expect(t, in, string(got), want)
 	}
+
 	silent, writer := io.Pipe()
 	defer writer.Close()
 	got, err := ReadInput(io.MultiReader(strings.NewReader(`{"a":1}`), silent), time.Minute)

@@ -15,30 +15,30 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-var tokenHeads = []string{"INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}
+var tokenHeaders = []string{"INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"}
 
 func tokenCells(t model.Tokens, number func(int64) string) []string {
 	return []string{number(t.Input), number(t.Output), number(t.CacheRead), number(t.CacheWrite)}
 }
 
-// Cost prints the requests, if the reading has them, and then its rows.
+// Cost prints the requests, if the report has them, and then its rows.
 func Cost(w io.Writer, c *report.Cost) error {
 	s := ScreenOf(w)
-	return s.uncut().Print(w, s.Cost(c))
+	return s.unbounded().Print(w, s.Cost(c))
 }
 
-// uncut is for tables that must lose no name or id, though they may wrap.
-func (s Screen) uncut() Screen {
+// unbounded is for tables that must lose no name or id, though they may wrap.
+func (s Screen) unbounded() Screen {
 	s.Width = 0
 	return s
 }
 
-// Cost is the tables of a cost reading. Counts are exact unless rounding them makes the rows fit.
+// Cost is the tables of a cost report. Counts are exact unless rounding them makes the rows fit.
 func (s Screen) Cost(c *report.Cost) []Line {
 	if len(c.Rows) == 0 {
 		return nil
 	}
-	oneRow := [][]string{tokenHeads}
+	oneRow := [][]string{tokenHeaders}
 	twoRows := [][]string{{"", "", "CACHE", "CACHE"}, {"INPUT", "OUTPUT", "READ", "WRITE"}}
 	g := s.costs(c, oneRow, humanize.Comma)
 	for _, number := range []func(int64) string{humanize.Comma, format.Compact} {
@@ -46,18 +46,21 @@ func (s Screen) Cost(c *report.Cost) []Line {
 			g = narrower
 		}
 	}
-	return Paragraphs(s.requests(c.Requests), s.whole(g))
+	return Paragraphs(s.requests(c.Requests), s.untruncated(g))
 }
 
-func (s Screen) costs(c *report.Cost, heads [][]string, number func(int64) string) *Grid {
+func (s Screen) costs(c *report.Cost, headers [][]string, number func(int64) string) *Grid {
 	g := &Grid{Texts: len(c.By)}
-	if len(heads) > 1 {
-		g.Add(Faint.Cells(append(make([]string, len(c.By)+1), heads[0]...)...)...)
+	if len(headers) > 1 {
+		g.Add(Faint.Cells(append(make([]string, len(c.By)+1), headers[0]...)...)...)
 	}
-	g.Add(Faint.Cells(slices.Concat(strings.Fields(strings.ToUpper(strings.Join(c.By, " "))), []string{"REQUESTS"}, heads[len(heads)-1], []string{"HIT", "COST"})...)...)
+	header := strings.Fields(strings.ToUpper(strings.Join(c.By, " ")))
+	header = slices.Concat(header, []string{"REQUESTS"}, headers[len(headers)-1], []string{"HIT", "COST"})
+	g.Add(Faint.Cells(header...)...)
 	add := func(style Style, keys []string, spent *report.Spending) {
-		g.Add(style.Cells(slices.Concat(keys, []string{humanize.Comma(spent.Requests)}, tokenCells(spent.Tokens, number),
-			[]string{fmt.Sprintf("%.0f%%", 100*spent.CacheHitRate), format.Dollars(spent.Cost, spent.IsFloor)})...)...)
+		row := slices.Concat(keys, []string{humanize.Comma(spent.Requests)}, tokenCells(spent.Tokens, number))
+		row = append(row, fmt.Sprintf("%.0f%%", 100*spent.CacheHitRate), format.Dollars(spent.Cost, spent.IsFloor))
+		g.Add(style.Cells(row...)...)
 	}
 	for _, row := range c.Rows {
 		var keys []string
@@ -75,12 +78,15 @@ func (s Screen) requests(list []report.Request) []Line {
 		return nil
 	}
 	g := Grid{Texts: 7}
-	g.Add(Faint.Cells(slices.Concat([]string{"TIME", "AGENT", "REQUEST", "MODEL", "SEEN IN", "PRICE ROW", "TIER"}, tokenHeads, []string{"COST"})...)...)
+	header := []string{"TIME", "AGENT", "REQUEST", "MODEL", "SEEN IN", "PRICE ROW", "TIER"}
+	g.Add(Faint.Cells(slices.Concat(header, tokenHeaders, []string{"COST"})...)...)
 	for _, r := range list {
 		at := r.At.In(s.Now.Location()).Format(time.DateTime)
-		g.Add(Plain.Cells(slices.Concat(
-			[]string{at, r.Agent, r.ID, r.Model, strings.Join(r.Sources, "+"), cmp.Or(r.PriceRow, "-"), cmp.Or(r.Tier, "-")},
-			tokenCells(r.Tokens, humanize.Comma), []string{format.Dollars(r.Cost, false)})...)...)
+		sources := strings.Join(r.Sources, "+")
+		row := []string{at, r.Agent, r.ID, r.Model, sources, cmp.Or(r.PriceRow, "-"), cmp.Or(r.Tier, "-")}
+		row = append(row, tokenCells(r.Tokens, humanize.Comma)...)
+		row = append(row, format.Dollars(r.Cost, false))
+		g.Add(Plain.Cells(row...)...)
 	}
-	return s.whole(&g)
+	return s.untruncated(&g)
 }

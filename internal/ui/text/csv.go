@@ -12,26 +12,35 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// CostCSV writes the requests, if the reading has them, or else its rows. A cost
+// CostCSV writes the requests, if the report has them, or else its rows. A cost
 // that is not known is an empty cell.
 func CostCSV(w io.Writer, c *report.Cost) error {
 	amounts := []string{"input", "output", "cache_read", "cache_write", "cache_write_1h", "reasoning", "cost_usd"}
 	if c.Requests != nil {
-		records := [][]string{append([]string{"at", "id", "agent", "session", "model", "purpose", "sources", "price_row", "tier"}, amounts...)}
+		header := []string{"at", "id", "agent", "session", "model", "purpose", "sources", "price_row", "tier"}
+		records := [][]string{append(header, amounts...)}
 		for _, r := range c.Requests {
-			texts := asText(r.At.Local().Format(time.RFC3339Nano), r.ID, r.Agent, r.Session, r.Model, r.Purpose, strings.Join(r.Sources, " "), r.PriceRow, r.Tier)
+			texts := asText(r.At.Local().Format(time.RFC3339Nano), r.ID, r.Agent, r.Session, r.Model, r.Purpose,
+				strings.Join(r.Sources, " "), r.PriceRow, r.Tier)
 			records = append(records, append(texts, amountFields(r.Tokens, r.Cost)...))
 		}
 		return csv.NewWriter(w).WriteAll(records)
 	}
-	records := [][]string{slices.Concat(c.By, []string{"requests"}, amounts, []string{"unpriced_tokens", "cache_hit_rate"})}
+
+	header := slices.Concat(c.By, []string{"requests"}, amounts, []string{"unpriced_tokens", "cache_hit_rate"})
+	records := [][]string{header}
 	for _, row := range c.Rows {
 		var keys []string
 		for _, name := range c.By {
 			keys = append(keys, row.Keys[name])
 		}
-		records = append(records, slices.Concat(asText(keys...), whole(row.Requests), amountFields(row.Tokens, row.Cost),
-			whole(row.UnpricedTokens), []string{strconv.FormatFloat(row.CacheHitRate, 'f', 4, 64)}))
+		records = append(records, slices.Concat(
+			asText(keys...),
+			integerFields(row.Requests),
+			amountFields(row.Tokens, row.Cost),
+			integerFields(row.UnpricedTokens),
+			[]string{strconv.FormatFloat(row.CacheHitRate, 'f', 4, 64)},
+		))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
@@ -47,7 +56,7 @@ func asText(cells ...string) []string {
 	return cells
 }
 
-func whole(numbers ...int64) (fields []string) {
+func integerFields(numbers ...int64) (fields []string) {
 	for _, n := range numbers {
 		fields = append(fields, strconv.FormatInt(n, 10))
 	}
@@ -59,5 +68,5 @@ func amountFields(t model.Tokens, cost *model.Money) []string {
 	if cost != nil {
 		dollars = strconv.FormatFloat(cost.Dollars(), 'f', -1, 64)
 	}
-	return append(whole(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Reasoning), dollars)
+	return append(integerFields(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Reasoning), dollars)
 }

@@ -15,22 +15,23 @@ func (s Screen) Comms(messages []report.Message) (lines []Line) {
 	if len(messages) == 0 {
 		return nil
 	}
-	heads := Grid{Texts: 2}
+	labels := Grid{Texts: 2}
 	for _, m := range messages {
-		heads.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
+		labels.Add(Faint.Of(s.Moment(m.At)), Join(" → ", Plain.Of(m.From), Plain.Of(m.To)))
 	}
+
 	// Long names would leave the text no room beside them.
-	const leastRoom = 32
-	_, width := heads.widths()
-	beside := s.Width == 0 || s.Width-width-2*gap >= leastRoom
+	const minTextWidth = 32
+	_, width := labels.widths()
+	beside := s.Width == 0 || s.Width-width-2*gap >= minTextWidth
 	lines = append(lines, Bold.Of("Comms"))
-	for i, head := range heads.Lines(s.less(gap)) {
-		prefix := slices.Concat(Spaces(gap), head, Spaces(width-head.Width()+gap))
+	for i, label := range labels.Lines(s.less(gap)) {
+		prefix := slices.Concat(Spaces(gap), label, Spaces(width-label.Width()+gap))
 		if !beside {
-			lines = append(lines, slices.Concat(Spaces(gap), head))
+			lines = append(lines, slices.Concat(Spaces(gap), label))
 			prefix = Spaces(2 * gap)
 		}
-		lines = append(lines, s.passage(prefix, Plain, messages[i].Text)...)
+		lines = append(lines, s.wrapLines(prefix, Plain, messages[i].Text)...)
 		if messages[i].Error != "" {
 			lines = append(lines, s.Wrap(Spaces(prefix.Width()), Red, "✗ not delivered: "+messages[i].Error)...)
 		}
@@ -40,7 +41,7 @@ func (s Screen) Comms(messages []report.Message) (lines []Line) {
 
 var entryStyles = map[string]Style{"prompt": Bold, "tool": Cyan, "message": Magenta, "handoff": Magenta, "wait": Urgent}
 
-// Feed lists what was done, oldest first, with the bodies that the entries have.
+// Feed lists what was done, oldest first, with the content that the entries have.
 func (s Screen) Feed(entries []report.Entry) (lines []Line) {
 	day := s.Now.Format(time.DateOnly)
 	for i := range entries {
@@ -58,18 +59,19 @@ func (s Screen) Feed(entries []report.Entry) (lines []Line) {
 		}
 		prefix := slices.Concat(Faint.Of(at.Format(time.TimeOnly)), Spaces(gap), style.Of(fmt.Sprintf("%-10s", kind)))
 		lines = append(lines, s.Wrap(prefix, Plain, entryText(e))...)
-		for _, body := range []string{e.Input, e.Output} {
-			body = strings.TrimSpace(body)
-			if body != "" && body != e.Text {
-				lines = append(lines, s.passage(slices.Concat(Spaces(prefix.Width()), Faint.Of("> ")), Faint, body)...)
+		for _, content := range []string{e.Input, e.Output} {
+			content = strings.TrimSpace(content)
+			if content != "" && content != e.Text {
+				lines = append(lines, s.wrapLines(slices.Concat(Spaces(prefix.Width()), Faint.Of("> ")), Faint,
+					content)...)
 			}
 		}
 	}
 	return lines
 }
 
-// passage is Wrap for a text that keeps its own lines.
-func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
+// wrapLines is Wrap for a text that keeps its own lines.
+func (s Screen) wrapLines(prefix Line, style Style, text string) (lines []Line) {
 	for part := range strings.SplitSeq(text, "\n") {
 		lines = append(lines, s.Wrap(prefix, style, strings.TrimRight(part, "\r"))...)
 		prefix = Spaces(prefix.Width())
@@ -77,8 +79,8 @@ func (s Screen) passage(prefix Line, style Style, text string) (lines []Line) {
 	return lines
 }
 
-// longestTag is the columns in which an entry names its subagent.
-const longestTag = 20
+// maxTagWidth is the columns in which an entry names its subagent.
+const maxTagWidth = 20
 
 func entryText(e *report.Entry) string {
 	name := e.Name
@@ -97,15 +99,17 @@ func entryText(e *report.Entry) string {
 			notes = append(notes, format.Length(took))
 		}
 	}
+
 	if e.Tokens > 0 {
 		notes = append(notes, format.Compact(e.Tokens)+" tokens")
 	}
 	if e.Cost > 0 {
 		notes = append(notes, format.Dollars(&e.Cost, false))
 	}
+
 	text := named(name, e.Text)
 	if e.Subagent != "" {
-		text = "[" + Plain.Of(e.Subagent).Cut(longestTag).String() + "] " + text
+		text = "[" + Plain.Of(e.Subagent).Cut(maxTagWidth).String() + "] " + text
 	}
 	if len(notes) > 0 {
 		text += " (" + Join(", ", Plain.Cells(notes...)...).String() + ")"

@@ -91,7 +91,8 @@ func TestHostileTextIsOnlyShownAtAnyWidth(t *testing.T) {
 				}
 			}
 			s.Colour = true
-			if coloured := printed(t, s, page(s)); coloured == plain || strings.Join(strings.Fields(ansi.Strip(coloured)), " ") != strings.Join(strings.Fields(plain), " ") {
+			if coloured := printed(t, s, page(s)); coloured == plain ||
+				strings.Join(strings.Fields(ansi.Strip(coloured)), " ") != strings.Join(strings.Fields(plain), " ") {
 				t.Fatalf("%s at %d columns says something else in colour:\n%s\n%s", name, width, plain, coloured)
 			}
 		}

@@ -23,7 +23,7 @@ func (s Style) Cells(texts ...string) []Line {
 
 const (
 	gap = 2
-	// narrowest is how far a column of text may be cut.
+	// narrowest is how far a column of text may be truncated.
 	narrowest = 12
 )
 
@@ -47,15 +47,22 @@ func (g *Grid) fits(width int) bool {
 	return width == 0 || total <= width
 }
 
-// Lines cuts the widest texts, and never a number, to fit a width that is not zero.
+// Lines truncates the widest texts, and never a number, to fit a width that is not zero.
 func (g *Grid) Lines(width int) []Line {
 	widths, total := g.widths()
-	for texts := widths[:min(g.Texts, len(widths))]; width > 0 && total > width && len(texts) > 0 && slices.Max(texts) > narrowest; total-- {
-		texts[slices.Index(texts, slices.Max(texts))]--
+	texts := widths[:min(g.Texts, len(widths))]
+	for width > 0 && total > width && len(texts) > 0 {
+		widest := slices.Max(texts)
+		if widest <= narrowest {
+			break
+		}
+		texts[slices.Index(texts, widest)]--
+		total--
 	}
+
 	lines := make([]Line, len(g.rows))
 	for r, row := range g.rows {
-		owed := 0
+		padding := 0 // Written only before a cell, so that no line ends in spaces.
 		for i, cell := range row {
 			if widths[i] == 0 {
 				continue
@@ -63,22 +70,22 @@ func (g *Grid) Lines(width int) []Line {
 			cell = cell.Cut(widths[i])
 			spare := widths[i] - cell.Width()
 			if i >= g.Texts {
-				owed += spare
+				padding += spare
 				spare = 0
 			}
 			if len(cell) > 0 {
-				lines[r] = slices.Concat(lines[r], Spaces(owed), cell)
-				owed = 0
+				lines[r] = slices.Concat(lines[r], Spaces(padding), cell)
+				padding = 0
 			}
-			owed += spare + gap
+			padding += spare + gap
 		}
 	}
 	return lines
 }
 
-// whole loses nothing. Where the rows are too wide, each has its texts on
+// untruncated lays out a grid in full. Where the rows are too wide, each has its texts on
 // lines of their own, and its numbers lined up below them.
-func (s Screen) whole(g *Grid) (lines []Line) {
+func (s Screen) untruncated(g *Grid) (lines []Line) {
 	if g.fits(s.Width) {
 		return g.Lines(0)
 	}
@@ -87,7 +94,8 @@ func (s Screen) whole(g *Grid) (lines []Line) {
 		numbers.Add(row[g.Texts:]...)
 	}
 	for i, line := range numbers.Lines(0) {
-		lines = append(append(lines, s.fill("  ", g.rows[i][:g.Texts])...), slices.Concat(Spaces(2*gap), line))
+		lines = append(lines, s.fill("  ", g.rows[i][:g.Texts])...)
+		lines = append(lines, slices.Concat(Spaces(2*gap), line))
 	}
 	return lines
 }

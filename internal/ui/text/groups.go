@@ -25,12 +25,14 @@ func (b branch) groups(s *report.Session) (nodes []Node) {
 			nodes = append(nodes, n)
 		}
 	}
+
 	done := 0
 	for _, todo := range s.Todos {
 		if todo.Status == model.StatusDone {
 			done++
 		}
 	}
+
 	add(Todos, fmt.Sprintf("%d/%d", done, len(s.Todos)), func(b branch) []Node { return b.todos(s.Todos) })
 	add("Subagents", "", func(b branch) []Node { return b.subagents(s.Subagents, "subagent") })
 	add("Advisors", "", func(b branch) []Node {
@@ -76,7 +78,12 @@ func tasks[T any](b branch, list []T, row func(*T) (*report.Task, []Line)) []Nod
 	return nodes
 }
 
-var taskStyles = map[string]Style{model.StatusRunning: Green, model.StatusDone: Faint, model.StatusStopped: Yellow, model.StatusFailed: Red}
+var taskStyles = map[string]Style{
+	model.StatusRunning: Green,
+	model.StatusDone:    Faint,
+	model.StatusStopped: Yellow,
+	model.StatusFailed:  Red,
+}
 
 // progress is a task's status, with a clock that stops when it ends.
 func (b branch) progress(t *report.Task) Line {
@@ -89,7 +96,9 @@ func (b branch) workflows(list []report.Workflow) []Node {
 		if w.Total > 0 {
 			members = Plain.Of(fmt.Sprintf("%d/%d active", w.Active, w.Total))
 		}
-		return &w.Task, []Line{Join(" ", Cyan.Of("»"), Plain.Of(w.Title)), Plain.Of(w.Detail), members, b.progress(&w.Task)}
+		return &w.Task, []Line{
+			Join(" ", Cyan.Of("»"), Plain.Of(w.Title)), Plain.Of(w.Detail), members, b.progress(&w.Task),
+		}
 	})
 	for i := range list {
 		nodes[i].Children = b.into(list[i].ID).subagents(list[i].Members, "subagent")

@@ -27,29 +27,45 @@ func ImportReport(r collector.ImportResult) string {
 	if isForeignTelemetry(r) {
 		text.WriteString("None of it tells of an agent: hmz found no turn, model call or tool call.\n")
 	}
+
 	if r.Unchanged > 0 {
 		fmt.Fprintf(&text, "%s had nothing new.\n", commaCount(r.Unchanged, "file"))
 	}
 	if r.Ignored > 0 {
-		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n", commaCount(r.Ignored, "file"))
+		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n",
+			commaCount(r.Ignored, "file"))
 	}
+
 	listFiles(r, &text, "Skipped records in", func(f *collector.FileResult) (string, bool) {
 		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
 	})
-	listFiles(r, &text, "Shortened very long records in", func(f *collector.FileResult) (string, bool) { return commaCount(f.Clipped, "record"), f.Clipped > 0 })
-	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *collector.FileResult) (string, bool) { return "", f.Torn })
+	listFiles(r, &text, "Shortened very long records in", func(f *collector.FileResult) (string, bool) {
+		return commaCount(f.Clipped, "record"), f.Clipped > 0
+	})
+	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *collector.FileResult) (string, bool) {
+		return "", f.Torn
+	})
 	listFiles(r, &text, "Found newer copies of", func(f *collector.FileResult) (string, bool) { return "", f.Superseded })
 	listFiles(r, &text, "Did not recognise", func(f *collector.FileResult) (string, bool) {
 		return cmp.Or(f.Reason, "not OTLP, nor a transcript that hmz knows"), f.Format == "" && f.Failure == nil
 	})
-	listFiles(r, &text, "Could not finish", func(f *collector.FileResult) (string, bool) { return fmt.Sprint(f.Failure), f.Failure != nil })
+	listFiles(r, &text, "Could not finish", func(f *collector.FileResult) (string, bool) {
+		return fmt.Sprint(f.Failure), f.Failure != nil
+	})
 	return text.String()
 }
 
-// isForeignTelemetry reports whether all that was read is OTLP that no reading will show.
+// isForeignTelemetry reports whether all that was read is OTLP that no report will show.
 func isForeignTelemetry(r collector.ImportResult) bool {
-	return slices.ContainsFunc(r.Files, func(f collector.FileResult) bool { return f.Format == "OTLP" && f.Records > 0 }) &&
-		!slices.ContainsFunc(r.Files, func(f collector.FileResult) bool { return f.Facts > 0 || f.Format != "" && f.Format != "OTLP" })
+	hasOTLP := false
+	for _, f := range r.Files {
+		isTranscript := f.Format != "" && f.Format != "OTLP"
+		if f.Facts > 0 || isTranscript {
+			return false
+		}
+		hasOTLP = hasOTLP || f.Format == "OTLP" && f.Records > 0
+	}
+	return hasOTLP
 }
 
 func writeImportTotals(w io.Writer, r collector.ImportResult) {
@@ -63,6 +79,7 @@ func writeImportTotals(w io.Writer, r collector.ImportResult) {
 			byFormat[f.Format] = append(byFormat[f.Format], f)
 		}
 	}
+
 	if files == 0 {
 		fmt.Fprintln(w, "Read nothing.")
 		if len(r.Searched) > 0 {
@@ -70,6 +87,7 @@ func writeImportTotals(w io.Writer, r collector.ImportResult) {
 		}
 		return
 	}
+
 	fmt.Fprintf(w, "Read %s from %s:\n", commaCount(records, "record"), commaCount(files, "file"))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()
@@ -78,7 +96,8 @@ func writeImportTotals(w io.Writer, r collector.ImportResult) {
 		for _, f := range byFormat[format] {
 			records += f.Records
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, commaCount(len(byFormat[format]), "file"), commaCount(records, "record"))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, commaCount(len(byFormat[format]), "file"),
+			commaCount(records, "record"))
 	}
 }
 
@@ -122,7 +141,8 @@ func ProgressMeter(terminal io.Writer, now func() time.Time) (progress func(done
 		if at := now(); at.After(next) && total > 0 {
 			next = at.Add(100 * time.Millisecond)
 			shown = true
-			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)), humanize.Bytes(uint64(total)), done*100/total)
+			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)),
+				humanize.Bytes(uint64(total)), done*100/total)
 		}
 	}
 	return progress, func() {

@@ -14,7 +14,7 @@ import (
 // Runs prints a line for each run.
 func Runs(w io.Writer, runs *report.Runs) error {
 	s := ScreenOf(w)
-	return s.uncut().Print(w, s.Runs(runs.Runs))
+	return s.unbounded().Print(w, s.Runs(runs.Runs))
 }
 
 // Runs is a table of runs. A narrow screen loses columns, but no part of an id.
@@ -22,14 +22,33 @@ func (s Screen) Runs(runs []report.Run) []Line {
 	if len(runs) == 0 {
 		return nil
 	}
-	const started, workspace, about, agents, turns = 1, 3, 4, 6, 7
+
+	// The columns that can give way.
+	const (
+		started   = 1
+		workspace = 3
+		about     = 4
+		agents    = 6
+		turns     = 7
+	)
+
 	g := Grid{Texts: 5}
 	g.Add(Faint.Cells("RUN", "STARTED", "STATE", "WORKSPACE", "ABOUT", "LENGTH", "AGENTS", "TURNS", "COST")...)
 	for _, r := range runs {
-		g.Add(append([]Line{Plain.Of(r.ID), Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")), StyleOf(r.State).Of(stateWord(r.State, r.ExitCode))},
-			Plain.Cells(cmp.Or(s.Tilde(r.Workspace), "-"), cmp.Or(r.Title, "-"), format.Length(r.LastSeen.Sub(r.Started)),
-				strconv.Itoa(len(r.Agents)), humanize.Comma(r.Turns), format.Dollars(r.Cost, r.IsFloor))...)...)
+		g.Add(
+			Plain.Of(r.ID),
+			Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")),
+			StyleOf(r.State).Of(stateWord(r.State, r.ExitCode)),
+			Plain.Of(cmp.Or(s.Tilde(r.Workspace), "-")),
+			Plain.Of(cmp.Or(r.Title, "-")),
+			Plain.Of(format.Length(r.LastSeen.Sub(r.Started))),
+			Plain.Of(strconv.Itoa(len(r.Agents))),
+			Plain.Of(humanize.Comma(r.Turns)),
+			Plain.Of(format.Dollars(r.Cost, r.IsFloor)),
+		)
 	}
+
+	// Each step of narrowing is taken only if the table is still too wide.
 	narrow := func(column int, change func(row int, cell Line) Line) {
 		if g.fits(s.Width) {
 			return
@@ -38,6 +57,7 @@ func (s Screen) Runs(runs []report.Run) []Line {
 			row[column] = change(i, row[column])
 		}
 	}
+
 	drop := func(int, Line) Line { return nil }
 	narrow(about, func(_ int, cell Line) Line { return cell.Cut(40) })
 	narrow(workspace, drop)

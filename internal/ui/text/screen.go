@@ -12,9 +12,9 @@ import (
 
 // A Screen is where text is shown, and to whom. The zero Screen is a pipe.
 type Screen struct {
-	Width  int // Zero if lines are never cut.
+	Width  int // Zero if lines are never truncated.
 	Colour bool
-	Host   string // The reader's machine, which goes without saying.
+	Host   string // The reader's machine, whose name is left out.
 	Home   string // The reader's folder, which is written ~.
 	Now    time.Time
 }
@@ -22,7 +22,7 @@ type Screen struct {
 // ScreenOf describes an output of this process, at this moment.
 func ScreenOf(w io.Writer) Screen {
 	s := Screen{Now: time.Now()}
-	s.Host, _ = os.Hostname() // Without either, nothing is left out.
+	s.Host, _ = os.Hostname() // If either is unknown, names and paths are shown in full.
 	s.Home, _ = os.UserHomeDir()
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		s.Width, _, _ = term.GetSize(int(file.Fd()))
@@ -121,7 +121,8 @@ func (l Line) Cut(width int) (cut Line) {
 func (s Screen) Render(line Line) string {
 	var out strings.Builder
 	for _, span := range line.Cut(s.Width) {
-		if s.Colour && span.style != Plain && (span.style == Reverse || strings.TrimSpace(span.text) != "") {
+		showsStyle := span.style == Reverse || span.style != Plain && strings.TrimSpace(span.text) != ""
+		if s.Colour && showsStyle {
 			out.WriteString("\x1b[" + string(span.style) + "m" + span.text + "\x1b[m")
 		} else {
 			out.WriteString(span.text)
@@ -140,7 +141,7 @@ func (s Screen) Print(w io.Writer, lines []Line) error {
 	return err
 }
 
-// Wrap folds text into lines that fit the screen. The first has a prefix, and
+// Wrap breaks text into lines that fit the screen. The first has a prefix, and
 // the others are indented as far.
 func (s Screen) Wrap(prefix Line, style Style, text string) (lines []Line) {
 	text = Clean(text)
@@ -161,7 +162,9 @@ func (s Screen) fill(separator string, parts []Line) []Line {
 	lines := []Line{nil}
 	for _, part := range parts {
 		last := &lines[len(lines)-1]
-		if longer := Join(separator, *last, part); s.Width == 0 || len(*last) == 0 || len(part) == 0 || longer.Width() <= s.Width {
+		longer := Join(separator, *last, part)
+		mustJoin := s.Width == 0 || len(*last) == 0 || len(part) == 0
+		if mustJoin || longer.Width() <= s.Width {
 			*last = longer
 		} else {
 			lines = append(lines, part)

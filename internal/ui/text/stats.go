@@ -35,7 +35,8 @@ func (s Screen) StatsPanel(all *report.Outcomes, grain Grain) []Line {
 	if all.Failing > 0 {
 		title = Join(" · ", title, Urgent.Of(humanize.Comma(all.Failing)+" failing"))
 	}
-	heads := Grid{Texts: 1}
+
+	labels := Grid{Texts: 1}
 	for i := range all.Purposes {
 		p := &all.Purposes[i]
 		name := Plain.Of("  " + p.Purpose)
@@ -46,19 +47,21 @@ func (s Screen) StatsPanel(all *report.Outcomes, grain Grain) []Line {
 		if p.Requests == 0 {
 			cost = "no usage" // Which is not to say that it was free.
 		}
-		heads.Add(name, Plain.Of(cost))
+		labels.Add(name, Plain.Of(cost))
 	}
+
 	lines := []Line{title}
-	for i, head := range heads.Lines(s.Width / 2) {
+	for i, label := range labels.Lines(s.Width / 2) {
 		p := &all.Purposes[i]
-		indent := head.Width() + gap
+		indent := label.Width() + gap
 		for _, line := range (Screen{Width: s.less(indent)}).Flow(buckets(p)...) {
-			lines = append(lines, slices.Concat(head, Spaces(gap), line))
-			head = Spaces(head.Width())
+			lines = append(lines, slices.Concat(label, Spaces(gap), line))
+			label = Spaces(label.Width())
 		}
 		if grain == Details {
 			for _, outcome := range slices.Sorted(maps.Keys(p.Details)) {
-				lines = append(lines, slices.Concat(Spaces(indent+gap), Faint.Of(outcome+": "+humanize.Comma(p.Details[outcome]))))
+				count := Faint.Of(outcome + ": " + humanize.Comma(p.Details[outcome]))
+				lines = append(lines, slices.Concat(Spaces(indent+gap), count))
 			}
 		}
 	}

@@ -20,16 +20,23 @@ func Status(w io.Writer, status *report.Status) error {
 	return s.Print(w, s.Status(status))
 }
 
-// printedAlerts is how many alerts a status lists.
-const printedAlerts = 10
+// maxAlerts is how many alerts a status lists.
+const maxAlerts = 10
 
 // Status is all of a status, with its tree expanded.
 func (s Screen) Status(status *report.Status) []Line {
 	if status.Started.IsZero() && len(status.Agents)+len(status.Models)+len(status.Alerts) == 0 {
 		return nil
 	}
-	return Paragraphs(s.Headline(status), s.Alerts(status.Alerts, printedAlerts), Expanded(s.Tree(status)),
-		s.Handovers(status), s.Models(status), s.Comms(status.Comms), s.StatsPanel(&status.Stats, Buckets))
+	return Paragraphs(
+		s.Headline(status),
+		s.Alerts(status.Alerts, maxAlerts),
+		Expanded(s.Tree(status)),
+		s.Handovers(status),
+		s.Models(status),
+		s.Comms(status.Comms),
+		s.StatsPanel(&status.Stats, Buckets),
+	)
 }
 
 // clock is the moment that a status speaks of.
@@ -51,10 +58,14 @@ func (s Screen) Headline(status *report.Status) []Line {
 	if t.DollarsPerSecond > 0 {
 		spent += " at $" + hourly(t.Rate) + "/hour"
 	}
-	second := []Line{Plain.Of(spent), Faint.Of(format.Count(t.Sessions, "session")), Faint.Of(format.Count(t.Turns, "turn"))}
+
+	second := []Line{
+		Plain.Of(spent), Faint.Of(format.Count(t.Sessions, "session")), Faint.Of(format.Count(t.Turns, "turn")),
+	}
 	if t.Subagents > 0 {
 		second = append(second, Faint.Of(format.Count(t.Subagents, "subagent")))
 	}
+
 	calls := format.Count(t.ToolCalls, "tool call")
 	if t.ToolErrors > 0 {
 		calls += ", " + humanize.Comma(t.ToolErrors) + " failed"
@@ -86,8 +97,8 @@ func flows(running []report.Flow) (chains []Line) {
 }
 
 const (
-	// namedTurns is how many open turns the headline names before it only counts them.
-	namedTurns = 3
+	// maxNamedTurns is how many open turns the headline names before it only counts them.
+	maxNamedTurns = 3
 	// overAfter is the silence after which a run with no open flow is spoken of as past.
 	overAfter = 10 * time.Minute
 )
@@ -97,15 +108,17 @@ func (s Screen) turn(status *report.Status) (parts []Line) {
 	now := s.clock(status)
 	counts := map[report.State]int{}
 	for i := range status.Agents {
-		switch a := &status.Agents[i]; a.State {
+		a := &status.Agents[i]
+		switch a.State {
 		case report.Working:
 			parts = append(parts, Green.Of(a.Name+"'s turn, "+format.Length(now.Sub(a.Since))))
 		case report.Waiting:
 			parts = append(parts, Urgent.Of(a.Name+" is waiting for you, "+format.Length(now.Sub(a.Since))))
 		}
-		counts[status.Agents[i].State]++
+		counts[a.State]++
 	}
-	if len(parts) > 0 && len(parts) <= namedTurns {
+
+	if len(parts) > 0 && len(parts) <= maxNamedTurns {
 		return parts
 	}
 	parts = nil
@@ -114,11 +127,13 @@ func (s Screen) turn(status *report.Status) (parts []Line) {
 			parts = append(parts, StyleOf(state).Of(fmt.Sprint(counts[state], " ", state)))
 		}
 	}
+
 	switch silence := now.Sub(status.LastSeen); {
 	case status.Started.IsZero():
 		return parts
 	case !status.State.IsLive() && len(status.Flows) == 0 && silence >= overAfter:
-		return append(parts, Plain.Of("ran for "+format.Length(status.LastSeen.Sub(status.Started))+", until "+format.Age(silence)+" ago"))
+		length := format.Length(status.LastSeen.Sub(status.Started))
+		return append(parts, Plain.Of("ran for "+length+", until "+format.Age(silence)+" ago"))
 	case len(parts) == 0:
 		parts = append(parts, Plain.Of("no turn open"))
 	}
@@ -174,7 +189,8 @@ func (s Screen) Models(status *report.Status) []Line {
 func models(status *report.Status, number func(int64) string) *Grid {
 	g := &Grid{Texts: 1}
 	g.Add(Faint.Cells("", "", "", "cache", "cache")...)
-	g.Add(append(Bold.Cells("Models"), Faint.Cells("input", "output", "read", "write", "cost", "tok/s", "$/hour", "juice")...)...)
+	headers := Faint.Cells("input", "output", "read", "write", "cost", "tok/s", "$/hour", "juice")
+	g.Add(append(Bold.Cells("Models"), headers...)...)
 	add := func(style Style, name string, spent *report.Spending, rate report.Rate) {
 		perHour := "-"
 		juice := "-"
@@ -184,9 +200,12 @@ func models(status *report.Status, number func(int64) string) *Grid {
 		if rate.Juice > 0 {
 			juice = number(int64(rate.Juice + 0.5))
 		}
-		g.Add(style.Cells(slices.Concat([]string{"  " + name}, tokenCells(spent.Tokens, number),
-			[]string{format.Dollars(spent.Cost, spent.IsFloor), format.PerSecond(rate.TokensPerSecond), perHour, juice})...)...)
+		row := append([]string{"  " + name}, tokenCells(spent.Tokens, number)...)
+		row = append(row, format.Dollars(spent.Cost, spent.IsFloor), format.PerSecond(rate.TokensPerSecond))
+		row = append(row, perHour, juice)
+		g.Add(style.Cells(row...)...)
 	}
+
 	for i := range status.Models {
 		m := &status.Models[i]
 		add(Plain, m.Model, &m.Spending, m.Rate)

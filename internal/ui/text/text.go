@@ -1,4 +1,4 @@
-// Package text prints readings for people. Whatever an agent wrote passes
+// Package text prints reports for people. Whatever an agent wrote passes
 // through Clean, so that it never reaches a terminal as a control sequence.
 package text
 

@@ -15,10 +15,10 @@ import (
 type Node struct {
 	Key      string // The same from one status to the next.
 	Lines    []Line
-	Indent   int // That its Lines have.
+	Indent   int // The columns by which Lines are indented.
 	Agent    string
-	Session  string // Whose feed tells of it. Empty for an agent.
-	Finished string // If it is over, a mark that changes when it works again.
+	Session  string // The session whose feed covers it. Empty for an agent.
+	Finished string // Empty unless it is over. Then it is a value that changes when it works again.
 	Group    string // Its title, if it is only a heading for its children.
 	Children []Node
 }
@@ -26,14 +26,19 @@ type Node struct {
 // Expanded is every line of a tree.
 func Expanded(nodes []Node) (lines []Line) {
 	for _, n := range nodes {
-		lines = append(append(lines, n.Lines...), Expanded(n.Children)...)
+		lines = append(lines, n.Lines...)
+		lines = append(lines, Expanded(n.Children)...)
 	}
 	return lines
 }
 
 var stateStyles = map[report.State]Style{
-	report.Waiting: Urgent, report.Working: Green, report.Stale: Yellow, report.Idle: Faint, report.Interrupted: Yellow,
-	report.Failed: Red,
+	report.Waiting:     Urgent,
+	report.Working:     Green,
+	report.Stale:       Yellow,
+	report.Idle:        Faint,
+	report.Interrupted: Yellow,
+	report.Failed:      Red,
 }
 
 // StyleOf is the style of a state.
@@ -63,11 +68,12 @@ func (b branch) node(key string, lines ...Line) Node {
 func (s Screen) Tree(status *report.Status) []Node {
 	root := branch{Screen: s}
 	root.Now = s.clock(status).In(s.Now.Location())
-	heads := s.agentLines(status.Agents)
+	titles := s.agentLines(status.Agents)
 	states := Grid{Texts: 2}
 	for i := range status.Agents {
-		states.Add(root.state(&status.Agents[i].Activity), context(&status.Agents[i].Activity))
+		states.Add(root.state(&status.Agents[i].Activity), contextUsage(&status.Agents[i].Activity))
 	}
+
 	_, width := states.widths()
 	nodes := make([]Node, len(status.Agents))
 	for i, state := range states.Lines(0) {
@@ -76,11 +82,13 @@ func (s Screen) Tree(status *report.Status) []Node {
 		if doing := doing(&a.Activity); len(doing) > 0 {
 			state = slices.Concat(state, Spaces(width-state.Width()+gap), doing)
 		}
-		nodes[i] = root.node(a.Name, heads[i], slices.Concat(Spaces(gap), state))
+		nodes[i] = root.node(a.Name, titles[i], slices.Concat(Spaces(gap), state))
 		if len(a.Sessions) == 1 {
 			nodes[i].Children = root.into(a.Name).groups(&a.Sessions[0])
 		} else {
-			nodes[i].Children = root.into(a.Name).sessions(a.Sessions, func(s *report.Session) string { return ShortID(s.ID) })
+			nodes[i].Children = root.into(a.Name).sessions(a.Sessions, func(s *report.Session) string {
+				return ShortID(s.ID)
+			})
 		}
 	}
 	return nodes
@@ -97,12 +105,12 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 			spec := RunsAs(&a.Activity)
 			host := ""
 			account := ""
-			held := format.Count(a.Conversations, "conversation")
+			conversations := format.Count(a.Conversations, "conversation")
 			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
 				spec = ""
 			}
 			if squeeze > 1 {
-				held = fmt.Sprint(a.Conversations, " conv")
+				conversations = fmt.Sprint(a.Conversations, " conv")
 			}
 			if a.Host != "" && !strings.EqualFold(a.Host, s.Host) {
 				host = "on " + a.Host
@@ -110,7 +118,13 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 			if a.Account != "" && accountsDiffer {
 				account = "as " + a.Account
 			}
-			g.Add(Join(" ", glyph(a.State), Bold.Of(a.Name)), Cyan.Of(spec), Join(" ", Plain.Of(host), Plain.Of(account)), Faint.Of(held), price(a.Price))
+			g.Add(
+				Join(" ", glyph(a.State), Bold.Of(a.Name)),
+				Cyan.Of(spec),
+				Join(" ", Plain.Of(host), Plain.Of(account)),
+				Faint.Of(conversations),
+				price(a.Price),
+			)
 		}
 		if g.fits(s.Width) {
 			break
@@ -169,7 +183,7 @@ func (b branch) state(a *report.Activity) Line {
 	return StyleOf(a.State).Of(text)
 }
 
-func context(a *report.Activity) Line {
+func contextUsage(a *report.Activity) Line {
 	if a.Context == 0 {
 		return nil
 	}
@@ -208,17 +222,20 @@ func (b branch) sessions(list []report.Session, name func(*report.Session) strin
 	g := Grid{Texts: 3}
 	for i := range list {
 		s := &list[i]
-		g.Add(Join(" ", glyph(s.State), Plain.Of(named(name(s), s.Title))), Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
+		title := Join(" ", glyph(s.State), Plain.Of(named(name(s), s.Title)))
+		g.Add(title, Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
 	}
+
 	nodes := make([]Node, len(list))
 	for i, line := range g.Lines(b.less(b.indent)) {
 		s := &list[i]
 		lines := []Line{line}
-		news := doing(&s.Activity)
-		if news.String() == s.Title {
-			news = nil
+		activity := doing(&s.Activity)
+		if activity.String() == s.Title {
+			activity = nil
 		}
-		if more := Join("  ", context(&s.Activity), news); len(more) > 0 && s.State != report.Idle && s.State != report.Interrupted {
+		more := Join("  ", contextUsage(&s.Activity), activity)
+		if len(more) > 0 && !isAtRest(s.State) {
 			lines = append(lines, slices.Concat(Spaces(gap), more))
 		}
 		b.session = s.ID
@@ -228,13 +245,15 @@ func (b branch) sessions(list []report.Session, name func(*report.Session) strin
 	return nodes
 }
 
-// subagents are sessions that are finished once they rest.
+// subagents is like sessions, and marks those that are at rest as finished.
 func (b branch) subagents(list []report.Session, kind string) []Node {
 	nodes := b.sessions(list, func(s *report.Session) string { return cmp.Or(s.Type, kind) })
 	for i := range list {
-		if s := &list[i]; s.State == report.Idle || s.State == report.Interrupted {
+		if s := &list[i]; isAtRest(s.State) {
 			nodes[i].Finished = s.Since.Format(time.RFC3339Nano)
 		}
 	}
 	return nodes
 }
+
+func isAtRest(state report.State) bool { return state == report.Idle || state == report.Interrupted }

@@ -28,6 +28,7 @@ func atFleet(t *testing.T) owner {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	t.Cleanup(func() { _ = run.Close() })
 	o := owner{contexts: map[string]context.Context{}, inboxes: map[string]<-chan string{}}
 	for _, name := range []string{"a", "b"} {
@@ -38,6 +39,7 @@ func atFleet(t *testing.T) owner {
 		}
 		agent.Turn(o.contexts[name], "Work.")
 	}
+
 	run.Agent("deaf").Turn(t.Context(), "Work.")
 	if err := run.Flush(t.Context()); err != nil {
 		t.Fatal(err)

@@ -11,16 +11,18 @@ import (
 	"github.com/hmz/hmz/internal/api/report"
 )
 
-// A feed is that of an agent or of one of its sessions, or else every message.
+// A feed is the entries of an agent or of one of its sessions, or else every message.
 type feed struct {
-	agent, session    string
-	entries           []report.Entry
-	err               error
-	loading, outdated bool
+	agent, session string
+	entries        []report.Entry
+	err            error
+	loading        bool // A request is under way.
+	outdated       bool // Another is due when it ends.
 }
 
-type fed struct {
-	to      *feed
+// A feedMsg carries the answer to a feed's request.
+type feedMsg struct {
+	feed    *feed
 	entries []report.Entry
 	err     error
 }
@@ -30,15 +32,15 @@ func (m *model) openFeed() tea.Cmd {
 	if at == nil {
 		return nil
 	}
-	m.turnTo(feedPage)
+	m.showPage(feedPage)
 	m.feed = &feed{agent: at.Agent, session: at.Session}
 	return m.readFeed()
 }
 
-// readFeed asks for the open feed, once at a time.
+// readFeed asks for the open feed, one request at a time.
 func (m *model) readFeed() tea.Cmd {
 	f := m.feed
-	if f == nil || m.page == commsPage && !m.unfolded {
+	if f == nil || m.page == commsPage && !m.showContent {
 		return nil
 	}
 	f.outdated = f.loading
@@ -50,14 +52,14 @@ func (m *model) readFeed() tea.Cmd {
 	return m.launch(func(ctx context.Context) tea.Msg {
 		read, err := m.Service.Feed(ctx, request)
 		if err != nil {
-			return fed{f, nil, err}
+			return feedMsg{feed: f, err: err}
 		}
-		return fed{f, read.Entries, nil}
+		return feedMsg{feed: f, entries: read.Entries}
 	})
 }
 
 func (m *model) feedRequest() api.FeedRequest {
-	request := api.FeedRequest{Selection: m.Selection, Content: m.unfolded}
+	request := api.FeedRequest{Selection: m.Selection, Content: m.showContent}
 	if m.page == commsPage {
 		request.Kind = "message"
 		return request
@@ -75,8 +77,8 @@ func (m *model) feedRequest() api.FeedRequest {
 	return request
 }
 
-func (m *model) takeFeed(msg fed) tea.Cmd {
-	if f := msg.to; f == m.feed {
+func (m *model) takeFeed(msg feedMsg) tea.Cmd {
+	if f := msg.feed; f == m.feed {
 		f.entries = msg.entries
 		f.err = msg.err
 		f.loading = false
@@ -87,12 +89,16 @@ func (m *model) takeFeed(msg fed) tea.Cmd {
 	return nil
 }
 
-// comms are the status's messages, which have only their openings until they are unfolded.
+// comms are the status's messages, which have only their openings unless whole content is shown.
 func (m *model) comms() []report.Message {
 	messages := slices.Clone(m.status.Comms)
-	for i := 0; m.unfolded && i < len(messages); i++ {
+	if !m.showContent {
+		return messages
+	}
+	for i := range messages {
 		for j := range m.feed.entries {
-			if e := &m.feed.entries[j]; e.At.Equal(messages[i].At) && e.Text == messages[i].Text && e.Input != "" {
+			e := &m.feed.entries[j]
+			if e.At.Equal(messages[i].At) && e.Text == messages[i].Text && e.Input != "" {
 				messages[i].Text = strings.TrimSpace(e.Input)
 				break
 			}

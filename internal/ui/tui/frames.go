@@ -11,8 +11,8 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-// Frames hands over the status, and again whenever more than its clocks and rates
-// have changed, until the context ends or show fails. Trouble goes to log.
+// Frames calls show with the status, and again whenever more than its clocks and rates
+// have changed, until the context ends or show fails. Other errors go to log.
 func (w *Watch) Frames(ctx context.Context, log io.Writer, show func(*report.Status) error) error {
 	first, err := w.begin(ctx)
 	if err != nil {
@@ -20,9 +20,10 @@ func (w *Watch) Frames(ctx context.Context, log io.Writer, show func(*report.Sta
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+
 	var shown string
 	take := func(u update) {
-		switch next := essence(u); {
+		switch next := withoutClocks(u); {
 		case next == shown:
 		case u.err != nil:
 			shown = next
@@ -40,8 +41,8 @@ func (w *Watch) Frames(ctx context.Context, log io.Writer, show func(*report.Sta
 	return err
 }
 
-// essence is what an update shows, without all that time alone changes.
-func essence(u update) string {
+// withoutClocks is what an update shows, without all that time alone changes.
+func withoutClocks(u update) string {
 	if u.err != nil {
 		return u.err.Error()
 	}

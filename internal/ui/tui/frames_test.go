@@ -60,13 +60,13 @@ func TestTimeAloneMakesNoFrameAndLittleWorkAtRest(t *testing.T) {
 	at := func(second float64) update {
 		return update{status: m.Status("at=" + hmztest.Stamp(second))}
 	}
-	if essence(at(100)) != essence(at(101)) || essence(at(101)) == essence(at(116)) {
+	if withoutClocks(at(100)) != withoutClocks(at(101)) || withoutClocks(at(101)) == withoutClocks(at(116)) {
 		t.Error("a frame is made for a second's passing, or not for the end of a call")
 	}
 	w := watchOf(m)
 	for second, want := range map[float64]time.Duration{201: time.Second, 3*3600 + 30: 15 * time.Second} {
 		m.SetClock(hmztest.At(second))
-		if got := w.pace(w.read(t.Context(), w.Service)); got != want {
+		if got := w.refreshInterval(w.read(t.Context(), w.Service)); got != want {
 			t.Errorf("at second %v it reads again after %s", second, got)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 const (
 	// gutter is the room for the cursor, the mark of a chosen agent and the chevron.
 	gutter = 4
-	// mostTodos is how many of a list are shown.
-	mostTodos = 24
+	// maxTodos is how many of a list are shown.
+	maxTodos = 24
 )
 
 // A tree is the agent tree as its user has arranged it.
@@ -39,9 +39,9 @@ func newTree() tree {
 	return tree{open: map[string]bool{}, cleared: map[string]string{}, chosen: map[string]bool{}}
 }
 
-// lay takes fresh nodes, and works out the rows.
-func (t *tree) lay(nodes []text.Node) {
-	t.nodes = t.uncleared(nodes)
+// layOut takes fresh nodes, and works out the rows.
+func (t *tree) layOut(nodes []text.Node) {
+	t.nodes = t.withoutCleared(nodes)
 	t.rows = nil
 	t.addRows(t.nodes, -1)
 	maps.DeleteFunc(t.chosen, func(agent string, _ bool) bool {
@@ -53,10 +53,12 @@ func (t *tree) lay(nodes []text.Node) {
 	t.move(0)
 }
 
-func (t *tree) uncleared(nodes []text.Node) (left []text.Node) {
+func (t *tree) withoutCleared(nodes []text.Node) (left []text.Node) {
 	for _, n := range nodes {
-		n.Children = t.uncleared(n.Children)
-		if (n.Finished == "" || t.cleared[n.Key] != n.Finished) && (n.Group == "" || len(n.Children) > 0) {
+		n.Children = t.withoutCleared(n.Children)
+		isCleared := n.Finished != "" && t.cleared[n.Key] == n.Finished
+		isEmptyGroup := n.Group != "" && len(n.Children) == 0
+		if !isCleared && !isEmptyGroup {
 			left = append(left, n)
 		}
 	}
@@ -66,16 +68,18 @@ func (t *tree) uncleared(nodes []text.Node) (left []text.Node) {
 func (t *tree) addRows(nodes []text.Node, parent int) {
 	for i := range nodes {
 		n := &nodes[i]
-		if i == mostTodos && parent >= 0 && t.rows[parent].Group == text.Todos && !t.open[t.rows[parent].Key] {
-			n.Lines = []text.Line{slices.Concat(text.Spaces(n.Indent), text.Faint.Of(fmt.Sprintf("+%d more", len(nodes)-i)))}
-			t.rows = append(t.rows, row{n, parent, false})
+		isTodo := parent >= 0 && t.rows[parent].Group == text.Todos
+		if isTodo && i == maxTodos && !t.open[t.rows[parent].Key] {
+			more := text.Faint.Of(fmt.Sprintf("+%d more", len(nodes)-i))
+			n.Lines = []text.Line{slices.Concat(text.Spaces(n.Indent), more)}
+			t.rows = append(t.rows, row{Node: n, parent: parent})
 			return
 		}
-		isOpen, said := t.open[n.Key]
-		if !said {
+		isOpen, isSet := t.open[n.Key]
+		if !isSet {
 			isOpen = t.allOpen || parent >= 0
 		}
-		t.rows = append(t.rows, row{n, parent, isOpen})
+		t.rows = append(t.rows, row{Node: n, parent: parent, isOpen: isOpen})
 		if isOpen {
 			t.addRows(n.Children, len(t.rows)-1)
 		}
@@ -98,25 +102,31 @@ func (t *tree) move(rows int) {
 
 // expand opens the row or, if there is nothing under it, the rest of its list.
 func (t *tree) expand() {
-	if r := t.current(); r != nil && (len(r.Children) > 0 || r.parent < 0) {
+	switch r := t.current(); {
+	case r == nil:
+	case len(r.Children) > 0 || r.parent < 0:
 		t.open[r.Key] = true
-	} else if r != nil {
+	default:
 		t.open[t.rows[r.parent].Key] = true
 	}
 }
 
 // collapse closes the row, or else goes up to its parent.
 func (t *tree) collapse() {
-	if r := t.current(); r != nil && (r.isOpen && len(r.Children) > 0 || r.parent < 0) {
+	switch r := t.current(); {
+	case r == nil:
+	case r.isOpen && len(r.Children) > 0 || r.parent < 0:
 		t.open[r.Key] = false
-	} else if r != nil {
+	default:
 		t.move(r.parent - t.at)
 	}
 }
 
 func (t *tree) toggleAll() {
 	t.allOpen = !t.allOpen
-	for clear(t.open); !t.allOpen && t.current() != nil && t.current().parent >= 0; {
+	clear(t.open)
+	// Closing all rows moves the cursor up to its agent.
+	for !t.allOpen && t.current() != nil && t.current().parent >= 0 {
 		t.move(t.current().parent - t.at)
 	}
 }
@@ -143,9 +153,11 @@ func count(nodes []text.Node, test func(*text.Node) bool) (n int) {
 }
 
 func (t *tree) choose() {
-	if r := t.current(); r != nil && t.chosen[r.Agent] {
+	switch r := t.current(); {
+	case r == nil:
+	case t.chosen[r.Agent]:
 		delete(t.chosen, r.Agent)
-	} else if r != nil {
+	default:
 		t.chosen[r.Agent] = true
 	}
 }
@@ -160,8 +172,8 @@ func (t *tree) chooseAll() {
 	}
 }
 
-// aimedAt is the chosen agents or, with none, the one at the cursor.
-func (t *tree) aimedAt() []string {
+// selectedAgents is the chosen agents or, with none, the one at the cursor.
+func (t *tree) selectedAgents() []string {
 	if r := t.current(); r != nil && len(t.chosen) == 0 {
 		return []string{r.Agent}
 	}
@@ -194,7 +206,8 @@ func (t *tree) lines() (lines []text.Line, from, to int) {
 		if len(r.Lines) == 1 {
 			first = text.Join(" ", first, text.Faint.Of(hidden))
 		}
-		lines = append(lines, slices.Concat(text.Bold.Of(cursor), text.Urgent.Of(mark), text.Faint.Of(chevron+" "), first))
+		margin := slices.Concat(text.Bold.Of(cursor), text.Urgent.Of(mark), text.Faint.Of(chevron+" "))
+		lines = append(lines, slices.Concat(margin, first))
 		for _, line := range r.Lines[1:] {
 			lines = append(lines, slices.Concat(text.Faint.Of(fmt.Sprintf("%*s ", gutter-1, hidden)), line))
 		}

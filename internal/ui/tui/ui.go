@@ -20,6 +20,7 @@ func (w *Watch) UI(ctx context.Context) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
+
 	// The program does not wait for its commands, and they use the service.
 	var busy sync.RWMutex
 	m := newModel(w, text.ScreenOf(os.Stdout), func(work func(context.Context) tea.Msg) tea.Cmd {
@@ -32,14 +33,16 @@ func (w *Watch) UI(ctx context.Context) error {
 			return work(ctx)
 		}
 	})
+
 	m.Update(first)
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(30))
 	var following sync.WaitGroup
-	following.Go(func() { w.follow(ctx, troubles(program.Send), func(u update) { program.Send(u) }) })
+	following.Go(func() { w.follow(ctx, logWriter(program.Send), func(u update) { program.Send(u) }) })
 	_, err = program.Run()
 	if errors.Is(err, context.Canceled) {
 		err = nil
 	}
+
 	cancel()
 	following.Wait()
 	busy.Lock()
@@ -47,13 +50,14 @@ func (w *Watch) UI(ctx context.Context) error {
 	return err
 }
 
-// A trouble is a line that the tailing of transcripts logged.
-type trouble string
+// A logMsg is a line that the tailing of transcripts logged.
+type logMsg string
 
-type troubles func(tea.Msg)
+// A logWriter sends each line that is written to it to the UI.
+type logWriter func(tea.Msg)
 
-func (send troubles) Write(line []byte) (int, error) {
-	send(trouble(strings.TrimSpace(strings.TrimPrefix(string(line), "msg="))))
+func (send logWriter) Write(line []byte) (int, error) {
+	send(logMsg(strings.TrimSpace(strings.TrimPrefix(string(line), "msg="))))
 	return len(line), nil
 }
 
@@ -78,18 +82,18 @@ type model struct {
 	height int
 
 	status  *report.Status
-	failure error // Of the latest reading.
-	trouble trouble
+	failure error // Of the latest request for the status.
+	lastLog logMsg
 
-	page     page
-	top      int  // The first line of the page on show.
-	below    int  // How many of its lines follow the last on show.
-	pinned   bool // The page stays at its end as it grows.
-	unfolded bool
-	tree     tree
-	feed     *feed
-	dialog   *dialog
-	result   *result
+	page        page
+	top         int  // The first line of the page on show.
+	below       int  // How many of its lines follow the last on show.
+	pinned      bool // The page stays at its end as it grows.
+	showContent bool // Feeds and messages show their whole content.
+	tree        tree
+	feed        *feed
+	dialog      *dialog
+	result      *result
 }
 
 func newModel(w *Watch, screen text.Screen, launch func(func(context.Context) tea.Msg) tea.Cmd) *model {
@@ -110,30 +114,31 @@ func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		if msg.err == nil {
 			cmd = m.take(msg.status)
 		}
-	case trouble:
-		m.trouble = msg
-	case fed:
+	case logMsg:
+		m.lastLog = msg
+	case feedMsg:
 		cmd = m.takeFeed(msg)
-	case aimed:
+	case targetsMsg:
 		m.takeTargets(msg)
 	case *result:
 		m.result = msg
 	case tea.PasteMsg:
-		m.dialog.write(msg.Content)
+		m.dialog.appendText(msg.Content)
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	}
+
 	m.screen.Now = m.Now()
 	beside := m.screen
 	beside.Width = max(beside.Width-gutter, 1)
-	m.tree.lay(beside.Tree(m.status))
+	m.tree.layOut(beside.Tree(m.status))
 	return m, cmd
 }
 
 func (m *model) take(status *report.Status) tea.Cmd {
 	before := m.status
-	// Another run's agents may have the same names.
 	m.status = status
+	// Another run's agents may have the same names.
 	if status.Selection != before.Selection {
 		clear(m.tree.chosen)
 	}
@@ -154,28 +159,29 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	if m.dialog != nil {
 		return m.answer(key)
 	}
+
 	switch name {
 	case "q":
 		return tea.Quit
 	case "ctrl+z":
 		return tea.Suspend
 	case "1", "2", "3", "4", "5":
-		m.turnTo(page(name[0] - '1'))
+		m.showPage(page(name[0] - '1'))
 	case "tab":
-		m.turnTo((min(m.page, alertsPage) + 1) % feedPage)
+		m.showPage((min(m.page, alertsPage) + 1) % feedPage)
 	case "shift+tab":
-		m.turnTo((min(m.page, feedPage) + alertsPage) % feedPage)
+		m.showPage((min(m.page, feedPage) + alertsPage) % feedPage)
 	case "?":
-		m.turnTo(helpPage)
+		m.showPage(helpPage)
 	case "o", "ctrl+o":
-		m.unfolded = !m.unfolded
+		m.showContent = !m.showContent
 		return m.readFeed()
 	case "esc":
 		switch {
 		case m.result != nil:
 			m.result = nil
 		case m.page != agentsPage:
-			m.turnTo(agentsPage)
+			m.showPage(agentsPage)
 		default:
 			clear(m.tree.chosen)
 		}
@@ -209,11 +215,11 @@ func (m *model) pressInTree(key string) tea.Cmd {
 	case "a":
 		m.tree.chooseAll()
 	case "s":
-		return m.aim(send)
+		return m.beginAction(send)
 	case "x":
-		return m.aim(stop)
+		return m.beginAction(stop)
 	case "K":
-		return m.aim(keep)
+		return m.beginAction(keep)
 	default:
 		m.tree.move(m.stride(key))
 	}
@@ -224,9 +230,21 @@ func (m *model) pressInTree(key string) tea.Cmd {
 func (m *model) stride(key string) int {
 	const all = 1 << 30
 	screenful := max(m.height/2, 1)
-	return map[string]int{
-		"down": 1, "j": 1, "up": -1, "k": -1, "pgdown": screenful, "pgup": -screenful, "end": all, "G": all, "home": -all, "g": -all,
-	}[key]
+	switch key {
+	case "down", "j":
+		return 1
+	case "up", "k":
+		return -1
+	case "pgdown":
+		return screenful
+	case "pgup":
+		return -screenful
+	case "end", "G":
+		return all
+	case "home", "g":
+		return -all
+	}
+	return 0
 }
 
 func (m *model) scroll(lines int) {
@@ -234,7 +252,7 @@ func (m *model) scroll(lines int) {
 	m.pinned = m.pinned && lines >= 0
 }
 
-func (m *model) turnTo(p page) {
+func (m *model) showPage(p page) {
 	m.page = p
 	m.top = 0
 	m.pinned = p == commsPage || p == feedPage

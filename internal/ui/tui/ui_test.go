@@ -55,11 +55,24 @@ func (u *user) deliver(msg tea.Msg) {
 
 func keyOf(name string) tea.KeyPressMsg {
 	codes := map[string]rune{
-		"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "space": tea.KeySpace, "backspace": tea.KeyBackspace,
-		"up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight, "home": tea.KeyHome, "end": tea.KeyEnd,
+		"enter":     tea.KeyEnter,
+		"esc":       tea.KeyEscape,
+		"tab":       tea.KeyTab,
+		"space":     tea.KeySpace,
+		"backspace": tea.KeyBackspace,
+		"up":        tea.KeyUp,
+		"down":      tea.KeyDown,
+		"left":      tea.KeyLeft,
+		"right":     tea.KeyRight,
+		"home":      tea.KeyHome,
+		"end":       tea.KeyEnd,
 	}
+
 	if modifier, rest, ok := strings.Cut(name, "+"); ok {
-		return tea.KeyPressMsg{Code: keyOf(rest).Code, Mod: map[string]tea.KeyMod{"ctrl": tea.ModCtrl, "shift": tea.ModShift}[modifier]}
+		return tea.KeyPressMsg{
+			Code: keyOf(rest).Code,
+			Mod:  map[string]tea.KeyMod{"ctrl": tea.ModCtrl, "shift": tea.ModShift}[modifier],
+		}
 	}
 	if code, ok := codes[name]; ok {
 		return tea.KeyPressMsg{Code: code, Text: map[string]string{"space": " "}[name]}
@@ -88,7 +101,8 @@ func (u *user) sees(patterns ...string) *user {
 
 func TestRowsStartCollapsedAndOpenByKey(t *testing.T) {
 	u, _ := atTeam(t, "", 80, 60)
-	u.sees(`^> ▸ ● builder`, `^\+13 +working 1m29s`, `!Todos`, `builder +→ +reviewer +1`, `^  claude-sonnet-4-5 .*\$0.7860`, `not delivered`, `Stats.*1 failing`)
+	u.sees(`^> ▸ ● builder`, `^\+13 +working 1m29s`, `!Todos`, `builder +→ +reviewer +1`,
+		`^  claude-sonnet-4-5 .*\$0.7860`, `not delivered`, `Stats.*1 failing`)
 	u.presses("right").sees(`^> ▾ ● builder`, `Todos 1/3`, `~15s left`, `1/2 active`, `!Cron`)
 	u.presses("down left").sees(`^> ▸ +Todos 1/3 \+3`, `!Apply it`)
 	u.presses("left").sees(`^> ▾ ● builder`)
@@ -112,7 +126,12 @@ func TestClearedRowsStayAwayUntilTheyWorkAgain(t *testing.T) {
 	u.presses("right").sees(`c clear 3 completed`, `digger`, `Scan cart.go`, `Lint`)
 	u.presses("c").refresh().sees(`!c clear`, `!digger`, `!Scan cart.go`, `!Lint`, `Scan tax.go`, `✓ Add the type`)
 	again := hmztest.Turn("2", "builder", "build", 0, 0).Subagent("scanner", 99, 110)
-	m.Send(hmztest.Attrs{"hmz.run.id": "nightly", "hmz.workspace": "/shop", "service.name": "loop", "host.name": "testbox"},
+	m.Send(hmztest.Attrs{
+		"hmz.run.id":    "nightly",
+		"hmz.workspace": "/shop",
+		"service.name":  "loop",
+		"host.name":     "testbox",
+	},
 		again.With(hmztest.Attrs{"gen_ai.conversation.id": "cart.go"}))
 	u.refresh().sees(`● scanner: Scan cart.go`, `!digger`)
 }
@@ -123,7 +142,7 @@ func TestTheCursorStaysOnItsAgentAsOthersCome(t *testing.T) {
 	u.presses("down").refresh().sees(`○ architect`, `^> ▸ ○ planner`)
 }
 
-func TestALongTodoListIsCutUntilItIsOpened(t *testing.T) {
+func TestALongTodoListIsTruncatedUntilItIsOpened(t *testing.T) {
 	u, m := atTeam(t, "", 80, 60)
 	m.Log(nil, hmztest.Turn("2", "builder", "build", 0, 0), "hmz.todos", 99,
 		hmztest.Attrs{"hmz.todos.items": "[" + strings.Repeat(`{"text":"more"},`, 29) + `{"text":"last"}]`})
@@ -142,7 +161,7 @@ func TestPages(t *testing.T) {
 	u.sees(`\[5 Alerts\]`).presses("?").sees(`clear completed`).presses("esc").sees(`\[1 Agents\]`)
 }
 
-func TestALongMessageIsFoldedUntilAsked(t *testing.T) {
+func TestALongMessageIsShortenedUntilAsked(t *testing.T) {
 	u, m := atTeam(t, "", 80, 30)
 	m.Log(nil, hmztest.Turn("2", "builder", "build", 0, 0), "hmz.message", 99,
 		hmztest.Attrs{"hmz.message.to": "planner", "hmz.message.text": strings.Repeat("word ", 40) + "\nfinally"})
@@ -153,15 +172,17 @@ func TestALongMessageIsFoldedUntilAsked(t *testing.T) {
 
 func TestAFeedIsThatOfTheRowAndFollowsItsEnd(t *testing.T) {
 	u, m := atTeam(t, "", 80, 16)
-	u.presses("enter").sees(`Feed of builder`, `sleep 20`, `!Build them`).presses("home").sees(`Build them`, `!sleep 20`, `!Plan the`)
+	u.presses("enter").sees(`Feed of builder`, `sleep 20`, `!Build them`).presses("home").sees(`Build them`,
+		`!sleep 20`, `!Plan the`)
 	m.Send(nil, hmztest.Turn("2", "builder", "build", 0, 0).Tool("Read", `{"file_path":"new.go"}`, 98, 99))
 	u.refresh().sees(`Build them`).presses("end").sees(`new.go`)
 	m.Send(nil, hmztest.Turn("2", "builder", "build", 0, 0).Tool("Read", `{"file_path":"newer.go"}`, 99, 99.5))
 	u.refresh().sees(`newer.go`)
-	u.presses("esc right down down down down down down").sees(`^>.*scout`).presses("enter").sees(`Read cart.go`, `sleep 20`, `!new.go`)
+	u.presses("esc right down down down down down down").sees(`^>.*scout`).presses("enter").sees(`Read cart.go`,
+		`sleep 20`, `!new.go`)
 }
 
-func TestAFailedReadingIsToldAboveTheLastGoodOne(t *testing.T) {
+func TestAFailedQueryIsShownAboveTheLastGoodStatus(t *testing.T) {
 	u, _ := atTeam(t, "", 80, 24)
 	u.deliver(update{err: errors.New("cannot reach the server")})
 	u.sees(`cannot reach the server`, `● builder`).refresh().sees(`!cannot reach`)
@@ -184,7 +205,9 @@ func TestEveryPageFitsAnyScreenAndHostileTextIsOnlyShown(t *testing.T) {
 				t.Fatalf("%s there are %d lines", where, len(lines))
 			}
 			for _, line := range lines {
-				if ansi.StringWidth(line) > size[0] || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+				if ansi.StringWidth(line) > size[0] || strings.ContainsFunc(line, func(r rune) bool {
+					return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+				}) {
 					t.Fatalf("%s: %q", where, line)
 				}
 			}

@@ -23,10 +23,10 @@ func (m *model) View() tea.View {
 
 // frame is the whole screen. Where that is too low, it loses its top.
 func (m *model) frame() []text.Line {
-	head := m.head()
-	foot := m.foot()
-	body := m.body(max(m.height-len(head)-len(foot)-2, 0))
-	lines := slices.Concat(head, m.rule("↑", m.top), body, m.rule("↓", m.below), foot)
+	header := m.header()
+	footer := m.footer()
+	body := m.body(max(m.height-len(header)-len(footer)-2, 0))
+	lines := slices.Concat(header, m.rule("↑", m.top), body, m.rule("↓", m.below), footer)
 	return lines[max(len(lines)-m.height, 0):]
 }
 
@@ -39,7 +39,7 @@ func (m *model) rule(arrow string, beyond int) []text.Line {
 	return []text.Line{slices.Concat(text.Faint.Of(strings.Repeat("─", max(m.screen.Width-note.Width(), 0))), note)}
 }
 
-func (m *model) head() (lines []text.Line) {
+func (m *model) header() (lines []text.Line) {
 	if m.status.Selection != "" {
 		lines = m.screen.Headline(m.status)
 		lines = lines[:min(len(lines), max(m.height/5, 2))]
@@ -59,8 +59,10 @@ func (m *model) tabs() text.Line {
 	}
 	s := m.status
 	notes := []text.Line{
-		agentsPage: note(len(s.Agents), "", text.Faint), commsPage: note(len(s.Comms), "", text.Faint),
-		statsPage: note(int(s.Stats.Failing), " failing", text.Urgent), alertsPage: note(len(s.Alerts)+len(m.warnings()), "", text.Urgent),
+		agentsPage: note(len(s.Agents), "", text.Faint),
+		commsPage:  note(len(s.Comms), "", text.Faint),
+		statsPage:  note(int(s.Stats.Failing), " failing", text.Urgent),
+		alertsPage: note(len(s.Alerts)+len(m.warnings()), "", text.Urgent),
 	}
 	var tabs, bare []text.Line
 	for i, name := range []string{"Agents", "Cost", "Comms", "Stats", "Alerts"} {
@@ -78,13 +80,13 @@ func (m *model) tabs() text.Line {
 }
 
 func (m *model) warnings() []string {
-	if m.trouble == "" {
+	if m.lastLog == "" {
 		return m.status.Warnings
 	}
-	return append(slices.Clone(m.status.Warnings), string(m.trouble))
+	return append(slices.Clone(m.status.Warnings), string(m.lastLog))
 }
 
-func (m *model) foot() (lines []text.Line) {
+func (m *model) footer() (lines []text.Line) {
 	most := max(m.height/2, 4)
 	if m.dialog != nil {
 		lines = m.dialog.lines(m.screen, most)
@@ -93,16 +95,16 @@ func (m *model) foot() (lines []text.Line) {
 	}
 	// The last hint is always shown, and of the others those that fit.
 	hints := m.hints()
-	for len(hints) > 1 && keys(hints).Width() > m.screen.Width {
+	for len(hints) > 1 && hintLine(hints).Width() > m.screen.Width {
 		hints = slices.Delete(hints, len(hints)-2, len(hints)-1)
 	}
-	return append(lines, keys(hints))
+	return append(lines, hintLine(hints))
 }
 
-func keys(hints []string) (line text.Line) {
+func hintLine(hints []string) (line text.Line) {
 	for _, hint := range hints {
-		key, does, _ := strings.Cut(hint, " ")
-		line = text.Join("  ", line, text.Join(" ", text.Bold.Of(key), text.Faint.Of(does)))
+		key, action, _ := strings.Cut(hint, " ")
+		line = text.Join("  ", line, text.Join(" ", text.Bold.Of(key), text.Faint.Of(action)))
 	}
 	return line
 }
@@ -118,6 +120,7 @@ func (m *model) hints() (hints []string) {
 	case m.page != agentsPage:
 		hints = append(hints, "esc back")
 	}
+
 	switch m.page {
 	case agentsPage:
 		if n := count(m.tree.nodes, func(n *text.Node) bool { return n.Finished != "" }); n > 0 {
@@ -129,7 +132,11 @@ func (m *model) hints() (hints []string) {
 		}
 		hints = append(hints, "→ expand", "enter feed", "space select", "s send"+chosen, "x stop"+chosen)
 	case commsPage, feedPage:
-		hints = append(hints, "↑↓ scroll", map[bool]string{false: "o unfold", true: "o fold"}[m.unfolded])
+		toggle := "o unfold"
+		if m.showContent {
+			toggle = "o fold"
+		}
+		hints = append(hints, "↑↓ scroll", toggle)
 	default:
 		hints = append(hints, "↑↓ scroll")
 	}
@@ -170,28 +177,34 @@ func (m *model) content() []text.Line {
 	if m.feed != nil && m.feed.err != nil {
 		return s.Wrap(nil, text.Red, m.feed.err.Error())
 	}
-	or := func(lines []text.Line, none string) []text.Line {
+
+	orPlaceholder := func(lines []text.Line, placeholder string) []text.Line {
 		if len(lines) == 0 {
-			return s.Wrap(nil, text.Faint, none)
+			return s.Wrap(nil, text.Faint, placeholder)
 		}
 		return lines
 	}
 	switch m.page {
 	case costPage:
-		return or(text.Paragraphs(s.Models(status), s.Handovers(status)), "No model has been called.")
+		return orPlaceholder(text.Paragraphs(s.Models(status), s.Handovers(status)), "No model has been called.")
 	case commsPage:
-		return or(s.Comms(m.comms()), "No agent has sent another a message.")
+		return orPlaceholder(s.Comms(m.comms()), "No agent has sent another a message.")
 	case statsPage:
-		return or(s.StatsPanel(&status.Stats, text.Details), "No side request, such as for a title or a suggestion, has been made.")
+		return orPlaceholder(s.StatsPanel(&status.Stats, text.Details),
+			"No side request, such as for a title or a suggestion, has been made.")
 	case alertsPage:
-		return or(text.Paragraphs(s.Alerts(status.Alerts, len(status.Alerts)), m.remarks(text.Yellow, m.warnings())), "Nothing needs you.")
+		alerts := s.Alerts(status.Alerts, len(status.Alerts))
+		return orPlaceholder(text.Paragraphs(alerts, m.wrapAll(text.Yellow, m.warnings())), "Nothing needs you.")
 	case feedPage:
-		return or(s.Feed(m.feed.entries), map[bool]string{true: "Reading…", false: "Nothing yet."}[m.feed.loading])
+		if m.feed.loading {
+			return orPlaceholder(s.Feed(m.feed.entries), "Reading…")
+		}
+		return orPlaceholder(s.Feed(m.feed.entries), "Nothing yet.")
 	}
 	return help(s)
 }
 
-func (m *model) remarks(style text.Style, texts []string) (lines []text.Line) {
+func (m *model) wrapAll(style text.Style, texts []string) (lines []text.Line) {
 	for _, text := range texts {
 		lines = append(lines, m.screen.Wrap(nil, style, text)...)
 	}
@@ -202,18 +215,23 @@ func (m *model) remarks(style text.Style, texts []string) (lines []text.Line) {
 func (m *model) overview(height int) []text.Line {
 	s := m.screen
 	status := m.status
-	notes := m.remarks(text.Faint, status.Notes)
+	notes := m.wrapAll(text.Faint, status.Notes)
 	rows, from, to := m.tree.lines()
 	if len(rows) == 0 {
 		rows = []text.Line{text.Plain.Of("Waiting for an agent.")}
 	}
+
 	alerts := atMost(s.Alerts(status.Alerts, 2), height/4)
 	room := height - len(text.Paragraphs(alerts, rows)) + len(rows)
 	m.top = min(max(m.top, to-room), from)
 	lines := text.Paragraphs(alerts, m.window(rows, room))
 	for _, panel := range [][]text.Line{
-		notes, s.Handovers(status), s.Models(status), s.Comms(status.Comms[max(len(status.Comms)-3, 0):]),
-		s.StatsPanel(&status.Stats, text.Buckets), m.remarks(text.Yellow, m.warnings()),
+		notes,
+		s.Handovers(status),
+		s.Models(status),
+		s.Comms(status.Comms[max(len(status.Comms)-3, 0):]),
+		s.StatsPanel(&status.Stats, text.Buckets),
+		m.wrapAll(text.Yellow, m.warnings()),
 	} {
 		if longer := text.Paragraphs(lines, panel); len(longer) <= height {
 			lines = longer
@@ -233,7 +251,7 @@ func atMost(lines []text.Line, most int) []text.Line {
 
 func help(s text.Screen) []text.Line {
 	g := text.Grid{Texts: 2}
-	for _, each := range [][2]string{
+	for _, each := range []struct{ key, action string }{
 		{"↑ ↓ j k", "move; also page up, page down, home and end"},
 		{"→ ← l h", "expand or collapse the row"},
 		{"e", "expand or collapse every row"},
@@ -248,7 +266,7 @@ func help(s text.Screen) []text.Line {
 		{"esc", "dismiss a result, go back, or select none"},
 		{"q", "quit"},
 	} {
-		g.Add(text.Bold.Of(each[0]), text.Plain.Of(each[1]))
+		g.Add(text.Bold.Of(each.key), text.Plain.Of(each.action))
 	}
 	return g.Lines(s.Width)
 }

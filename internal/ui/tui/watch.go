@@ -59,6 +59,7 @@ func (w *Watch) follow(ctx context.Context, log io.Writer, show func(update)) {
 	if w.Tail != nil {
 		tailing.Go(func() { w.Tail(ctx, slog.New(slog.NewTextHandler(log, bareMessages))) })
 	}
+
 	changes := api.Changes(ctx, w.Service)
 	for {
 		began := time.Now()
@@ -68,8 +69,10 @@ func (w *Watch) follow(ctx context.Context, log io.Writer, show func(update)) {
 		}
 		took := time.Since(began)
 		show(u)
-		// The clock alone may take a twentieth of a core, and a flood of changes half of one.
-		due := time.Now().Add(max(w.pace(u), 20*took)).Truncate(time.Second)
+
+		// Refreshes for the clock alone use a twentieth of a core at most. The sleep holds
+		// those for a flood of changes to half of one.
+		due := time.Now().Add(max(w.refreshInterval(u), 20*took)).Truncate(time.Second)
 		time.Sleep(min(took, 300*time.Millisecond))
 		select {
 		case <-ctx.Done():
@@ -87,15 +90,23 @@ var bareMessages = &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Att
 	return a
 }}
 
-// pace is how soon time alone will have changed what an update shows.
-func (w *Watch) pace(u update) time.Duration {
+// refreshInterval is how soon time alone will have changed what an update shows.
+func (w *Watch) refreshInterval(u update) time.Duration {
 	if u.err != nil {
 		return 2 * time.Second
 	}
 	now := w.Now()
-	if u.status.State.IsLive() || u.status.Totals.TokensPerSecond > 0 || now.Sub(u.status.LastSeen) < 2*time.Minute ||
-		!slices.EqualFunc(text.Screen{Now: now}.Status(u.status), text.Screen{Now: now.Add(time.Second)}.Status(u.status), slices.Equal) {
+	s := u.status
+	isActive := s.State.IsLive() || s.Totals.TokensPerSecond > 0 || now.Sub(s.LastSeen) < 2*time.Minute
+	if isActive || hasRunningClock(s, now) {
 		return time.Second
 	}
 	return 15 * time.Second
+}
+
+// hasRunningClock reports whether a status would be printed differently a second later.
+func hasRunningClock(status *report.Status, now time.Time) bool {
+	current := text.Screen{Now: now}.Status(status)
+	next := text.Screen{Now: now.Add(time.Second)}.Status(status)
+	return !slices.EqualFunc(current, next, slices.Equal)
 }

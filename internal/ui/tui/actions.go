@@ -17,7 +17,7 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-// A verb is a fleet action.
+// A verb is what a user can do to agents.
 type verb string
 
 const (
@@ -26,13 +26,13 @@ const (
 	keep verb = "Keep"
 )
 
-// What the dialog of a stop can switch on.
+// The options that the dialog of a stop can switch on.
 const (
 	grace = 15 * time.Second
 	batch = 3
 )
 
-// A dialog asks for a message, or for leave to stop. It acts on the targets that
+// A dialog asks for a message, or to confirm a stop. It acts on the targets that
 // it has shown, whatever has happened since.
 type dialog struct {
 	verb    verb
@@ -42,9 +42,9 @@ type dialog struct {
 	problem error
 }
 
-// aimed is the targets of a dialog.
-type aimed struct {
-	of      *dialog
+// A targetsMsg carries the targets that were found for a dialog.
+type targetsMsg struct {
+	dialog  *dialog
 	targets []control.Target
 	err     error
 }
@@ -57,12 +57,14 @@ type result struct {
 	err      error
 }
 
-func (m *model) aim(v verb) tea.Cmd {
-	agents := m.tree.aimedAt()
+// beginAction opens the dialog of an action on the selected agents. A keep needs none, and runs at once.
+func (m *model) beginAction(v verb) tea.Cmd {
+	agents := m.tree.selectedAgents()
 	shown := m.status.Selection
 	if len(agents) == 0 {
 		return nil
 	}
+
 	if !m.status.At.IsZero() {
 		m.result = &result{verb: v, err: errors.New("this is a past moment; watch without --at to act")}
 		return nil
@@ -79,15 +81,18 @@ func (m *model) aim(v verb) tea.Cmd {
 		}
 		return m.Fleet.Targets(roster.Members, agents...)
 	}
+
 	if v == keep {
 		return m.act(v, "", func(ctx context.Context) (*control.Report, error) {
 			targets, err := find(ctx)
-			if report := m.Fleet.Keep(targets); err != nil || len(report.Results) > 0 {
+			report := m.Fleet.Keep(targets)
+			if err != nil || len(report.Results) > 0 {
 				return report, err
 			}
 			return nil, errors.New("no selected agent is in a grace period")
 		})
 	}
+
 	d := &dialog{verb: v, options: control.StopOptions{MaxFailures: control.DefaultMaxFailures}}
 	m.dialog = d
 	m.result = nil
@@ -99,18 +104,18 @@ func (m *model) aim(v verb) tea.Cmd {
 		if err == nil && len(targets) == 0 {
 			err = errors.New("no selected agent is running")
 		}
-		return aimed{d, targets, err}
+		return targetsMsg{dialog: d, targets: targets, err: err}
 	})
 }
 
-func (m *model) takeTargets(msg aimed) {
-	if msg.of != m.dialog {
+func (m *model) takeTargets(msg targetsMsg) {
+	if msg.dialog != m.dialog {
 		return
 	}
 	m.dialog.targets = msg.targets
 	if msg.err != nil {
 		m.dialog = nil
-		m.result = &result{verb: msg.of.verb, err: msg.err}
+		m.result = &result{verb: msg.dialog.verb, err: msg.err}
 	}
 }
 
@@ -123,8 +128,8 @@ func (m *model) act(v verb, progress string, do func(context.Context) (*control.
 	})
 }
 
-// write adds to the message of a dialog that takes one.
-func (d *dialog) write(text string) {
+// appendText adds to the message of a dialog that takes one.
+func (d *dialog) appendText(text string) {
 	if d == nil || d.verb != send {
 		return
 	}
@@ -146,16 +151,19 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 	case name == "esc" || d.verb == stop && (name == "n" || name == "q"):
 		m.dialog = nil
 	case d.verb == stop && name == "g":
-		d.options.Grace = grace - d.options.Grace
+		d.options.Grace = grace - d.options.Grace // Toggles between zero and grace.
 	case d.verb == stop && name == "b" && len(d.targets) > batch:
 		d.options.Batch = batch - d.options.Batch
 	case d.verb == stop && name == "y" && d.targets != nil:
 		clear(m.tree.chosen)
 		progress := "stopping " + agents + "…"
 		if d.options.Grace > 0 {
-			progress = "stopping " + agents + " at " + m.screen.Moment(m.Now().Add(grace)) + "; K keeps the one at the cursor"
+			at := m.screen.Moment(m.Now().Add(grace))
+			progress = "stopping " + agents + " at " + at + "; K keeps the one at the cursor"
 		}
-		return m.act(stop, progress, func(ctx context.Context) (*control.Report, error) { return m.Fleet.Stop(ctx, d.targets, d.options) })
+		return m.act(stop, progress, func(ctx context.Context) (*control.Report, error) {
+			return m.Fleet.Stop(ctx, d.targets, d.options)
+		})
 	case d.verb == send && name == "enter" && d.targets != nil:
 		d.problem = control.CheckText(d.text)
 		if d.problem == nil {
@@ -172,7 +180,7 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+u":
 		d.text = ""
 	default:
-		d.write(key.Text)
+		d.appendText(key.Text)
 	}
 	return nil
 }
@@ -180,12 +188,13 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 // lines draws a dialog in so many lines at most.
 func (d *dialog) lines(s text.Screen, most int) []text.Line {
 	if d.verb == stop {
-		return d.question(s, most)
+		return d.stopLines(s, most)
 	}
 	var names []string
 	for _, t := range d.targets {
 		names = append(names, t.Agent)
 	}
+
 	title := "Message"
 	if d.targets != nil {
 		title += " to " + format.Count(len(names), "agent") + ": " + strings.Join(slices.Compact(names), ", ")
@@ -194,6 +203,7 @@ func (d *dialog) lines(s text.Screen, most int) []text.Line {
 	if over := ansi.StringWidth(typed) - s.Width + 2; over > 0 {
 		typed = ansi.TruncateLeft(typed, over+2, "…")
 	}
+
 	lines := []text.Line{text.Bold.Of(title), text.Plain.Of("> " + typed)}
 	if d.problem != nil {
 		lines = append(lines, text.Red.Of(d.problem.Error()))
@@ -201,7 +211,7 @@ func (d *dialog) lines(s text.Screen, most int) []text.Line {
 	return lines
 }
 
-func (d *dialog) question(s text.Screen, most int) []text.Line {
+func (d *dialog) stopLines(s text.Screen, most int) []text.Line {
 	if d.targets == nil {
 		return []text.Line{text.Faint.Of("Looking for what is running…")}
 	}
@@ -213,16 +223,30 @@ func (d *dialog) question(s text.Screen, most int) []text.Line {
 		}
 		g.Add(text.Plain.Of("  "+t.Agent), text.Faint.Of(text.ShortID(t.Session)), text.Faint.Of(t.Run), reach)
 	}
-	box := map[bool]string{false: "[ ]", true: "[x]"}
-	options := []text.Line{text.Plain.Of(fmt.Sprintf("%s g  wait %s first, in which K keeps an agent", box[d.options.Grace > 0], grace))}
+
+	options := []text.Line{
+		checkbox(d.options.Grace > 0, fmt.Sprintf("g  wait %s first, in which K keeps an agent", grace)),
+	}
 	if len(d.targets) > batch {
-		options = append(options, text.Plain.Of(fmt.Sprintf("%s b  %d at a time, giving up if over %d%% of a batch fails", box[d.options.Batch > 0], batch, d.options.MaxFailures)))
+		label := fmt.Sprintf("b  %d at a time, giving up if over %d%% of a batch fails", batch, d.options.MaxFailures)
+		options = append(options, checkbox(d.options.Batch > 0, label))
 	}
 	title := text.Urgent.Of("Stop " + format.Count(len(d.targets), "agent") + "?")
 	return slices.Concat([]text.Line{title}, atMost(g.Lines(s.Width), most-1-len(options)), options)
 }
 
-var outcomeStyles = map[control.Outcome]text.Style{control.Succeeded: text.Green, control.Failed: text.Red, control.Queued: text.Yellow}
+func checkbox(checked bool, label string) text.Line {
+	if checked {
+		return text.Plain.Of("[x] " + label)
+	}
+	return text.Plain.Of("[ ] " + label)
+}
+
+var outcomeStyles = map[control.Outcome]text.Style{
+	control.Succeeded: text.Green,
+	control.Failed:    text.Red,
+	control.Queued:    text.Yellow,
+}
 
 // lines tells a result for each agent, those that went wrong first.
 func (r *result) lines(s text.Screen) []text.Line {
@@ -233,26 +257,31 @@ func (r *result) lines(s text.Screen) []text.Line {
 	if r.report == nil {
 		return s.Wrap(title, text.Plain, r.progress)
 	}
-	var results []control.Result
-	for _, succeeded := range []bool{false, true} {
-		for _, each := range r.report.Results {
-			if (each.Outcome == control.Succeeded) == succeeded {
-				results = append(results, each)
-			}
+
+	var others, succeeded []control.Result
+	for _, each := range r.report.Results {
+		if each.Outcome == control.Succeeded {
+			succeeded = append(succeeded, each)
+		} else {
+			others = append(others, each)
 		}
 	}
+
+	results := append(others, succeeded...)
 	g := text.Grid{Texts: 2}
 	width := 0
 	for _, each := range results {
 		g.Add(text.Plain.Of("  "+each.Agent), outcomeStyles[each.Outcome].Of(string(each.Outcome)))
 	}
-	heads := g.Lines(s.Width / 2)
-	for _, head := range heads {
-		width = max(width, head.Width())
+
+	labels := g.Lines(s.Width / 2)
+	for _, label := range labels {
+		width = max(width, label.Width())
 	}
 	lines := s.Wrap(title, text.Plain, r.report.Summary)
-	for i, head := range heads {
-		lines = append(lines, s.Wrap(slices.Concat(head, text.Spaces(width-head.Width()+2)), text.Plain, results[i].Detail)...)
+	for i, label := range labels {
+		prefix := slices.Concat(label, text.Spaces(width-label.Width()+2))
+		lines = append(lines, s.Wrap(prefix, text.Plain, results[i].Detail)...)
 	}
 	for _, warning := range r.report.Warnings {
 		lines = append(lines, s.Wrap(nil, text.Yellow, warning)...)

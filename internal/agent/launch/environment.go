@@ -30,7 +30,8 @@ type change struct {
 	To   string `json:"to"`
 }
 
-// withoutOuterRun gives the variables that an outer hmz run changed, and nothing has since, as they were.
+// withoutOuterRun returns the original values of the variables that an outer hmz run changed,
+// except those that something else has changed since.
 func withoutOuterRun(getenv func(string) string) map[string]string {
 	var changes map[string]change
 	_ = json.Unmarshal([]byte(getenv(changesVariable)), &changes) // Only hmz run sets it.
@@ -44,7 +45,9 @@ func withoutOuterRun(getenv func(string) string) map[string]string {
 }
 
 // wire gives the command its variables, and the flags that its CLI needs.
-func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gateway, name string, labels *model.Labels, box *mailbox.Mailbox) error {
+func (l *Launch) wire(
+	ctx context.Context, s *config.Settings, g *gateway.Gateway, name string, labels *model.Labels, inbox *mailbox.Mailbox,
+) error {
 	variables := withoutOuterRun(s.Getenv)
 	original := maps.Clone(variables)
 	own := *s
@@ -58,6 +61,7 @@ func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gatewa
 	if s.Server != "" {
 		w.Team, _ = gateway.Named(s) // The receiver has checked it.
 	}
+
 	command, err := w.ForCommand(setup.Gateway{Open: g.Open, Key: g.Key}, name, l.Command.Args[1:])
 	if err != nil {
 		return fmt.Errorf("the command's telemetry is left as it is: %w", err)
@@ -65,6 +69,7 @@ func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gatewa
 	for _, note := range command.Notes {
 		l.Warn(errors.New(note))
 	}
+
 	changes := map[string]change{}
 	for name, value := range command.Variables {
 		changes[name] = change{own.Getenv(name), value}
@@ -78,6 +83,7 @@ func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gatewa
 	if len(command.Notes) == 0 { // Else the labels would go only to another collector.
 		labelled[resourceVariable] = withLabels(s.Getenv(resourceVariable), name, labels)
 	}
+
 	maps.Copy(variables, command.Variables)
 	maps.Copy(variables, labelled)
 	l.Command.Env = withVariables(l.Command.Environ(), variables)
@@ -85,11 +91,12 @@ func (l *Launch) wire(ctx context.Context, s *config.Settings, g *gateway.Gatewa
 	if command.ClaudeVariables == nil {
 		return nil
 	}
+
 	if len(command.Notes) == 0 {
 		labelled[resourceVariable] = withLabels(command.ClaudeResource, name, labels)
 	}
 	maps.Copy(command.ClaudeVariables, labelled)
-	path := box.Path("claude.json")
+	path := inbox.Path("claude.json")
 	w.Program, err = setup.Program()
 	if err == nil {
 		err = atomicfile.Replace(path, w.ClaudeSettings(command.ClaudeVariables))
@@ -127,8 +134,13 @@ const resourceVariable = "OTEL_RESOURCE_ATTRIBUTES"
 func withLabels(inherited, name string, labels *model.Labels) string {
 	pairs := slices.DeleteFunc(strings.Split(inherited, ","), func(pair string) bool {
 		key, _, valid := strings.Cut(strings.TrimSpace(pair), "=")
-		return !valid || slices.Contains([]string{schemas.Agent, schemas.Role, schemas.Workspace, schemas.LaunchID, "host.name"}, key) ||
-			key == schemas.RunID && labels.Run != ""
+		switch key {
+		case schemas.Agent, schemas.Role, schemas.Workspace, schemas.LaunchID, "host.name":
+			return true
+		case schemas.RunID:
+			return !valid || labels.Run != ""
+		}
+		return !valid
 	})
 	for _, a := range attributesOf(labels) {
 		pairs = append(pairs, string(a.Key)+"="+setup.Escape(name, a.Value.AsString()))
