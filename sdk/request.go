@@ -8,9 +8,9 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/otelexport"
+	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/schemas"
 )
 
@@ -99,8 +99,7 @@ func (c *Call) end(r Response, err error) {
 		if r.Dollars > 0 {
 			attributes = append(attributes, attribute.Float64(schemas.CostUSD, r.Dollars))
 		}
-		s.bill(&fact.Fact{
-			Kind:     fact.Request,
+		s.bill(&pricing.Request{
 			Model:    c.model.Name,
 			Provider: c.model.Provider,
 			Tier:     c.model.Tier,

@@ -311,11 +311,13 @@ func TestCallsOutsideARunDoNothing(t *testing.T) {
 	}
 }
 
-func TestItImportsNeitherADatabaseNorTheCollector(t *testing.T) {
+func TestItImportsNoStorageCompressionOrCollector(t *testing.T) {
+	forbidden := []string{
+		"hmz/collector", "hmz/internal/fact", "hmz/internal/storage",
+		"sqlite", "clickhouse", "minlz", "klauspost", "pdata",
+	}
 	for name := range strings.Lines(string(must(exec.Command("go", "list", "-deps", ".").Output()))) {
-		if slices.ContainsFunc([]string{"hmz/collector", "sqlite", "clickhouse", "pdata"}, func(part string) bool {
-			return strings.Contains(name, part)
-		}) {
+		if slices.ContainsFunc(forbidden, func(part string) bool { return strings.Contains(name, part) }) {
 			t.Errorf("the SDK imports %s", name)
 		}
 	}

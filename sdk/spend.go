@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/pricing"
 )
 
 // Spend is what some requests used, priced as hmz prices them.
@@ -46,10 +46,10 @@ type entry struct {
 }
 
 // bill enters a request in the ledgers of its run and its agent.
-func (s scope) bill(request *fact.Fact) {
+func (s scope) bill(request *pricing.Request) {
 	now := s.run.config.Now()
-	request.Start = now.UnixNano()
-	if request.Validate() != nil {
+	request.At = model.Time(now.UnixNano())
+	if err := request.Tokens.Validate(); err != nil || !request.At.InRange() {
 		return // The collector refuses it too.
 	}
 	price := s.run.prices.Price(request)

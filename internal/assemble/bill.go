@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hmz/hmz/internal/fact"
@@ -100,7 +101,16 @@ func billPoints(points []*item, hasRequests map[account]bool, prices *pricing.Ca
 }
 
 func priceOf(f *fact.Fact, prices *pricing.Catalog) model.Price {
-	p := prices.Price(f)
+	p := prices.Price(&pricing.Request{
+		Model:    f.Model,
+		Provider: f.Provider,
+		Tier:     f.Tier,
+		At:       model.Time(cmp.Or(f.At, f.Start, f.End)),
+		Tokens:   f.Tokens,
+		IsSum:    f.Kind == fact.MetricPoint,
+		Cost:     f.Cost,
+		Window:   f.Window,
+	})
 	return model.Price{
 		Model: p.Model, Row: p.Row, Tier: p.Tier, Cost: p.Cost, Window: p.Window,
 		Priced: p.Priced, ByProducer: p.Row == pricing.ByProducer,

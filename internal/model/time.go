@@ -30,3 +30,6 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
 
 // Truncate rounds t down to a multiple of d since 1970.
 func (t Time) Truncate(d time.Duration) Time { return t - t%Time(d) }
+
+// InRange reports whether t is between 1970 and 2200, where no sum of lengths overflows.
+func (t Time) InRange() bool { return t >= 0 && t <= Time(230*365*24*time.Hour) }

@@ -1,5 +1,7 @@
 package model
 
+import "errors"
+
 // Tokens are disjoint counts, but for the two that are marked as parts.
 type Tokens struct {
 	Input        int64 `json:"input"` // Uncached.
@@ -32,4 +34,18 @@ func (t Tokens) Since(u Tokens) Tokens {
 		max(t.Input-u.Input, 0), max(t.Output-u.Output, 0), max(t.CacheRead-u.CacheRead, 0),
 		max(t.CacheWrite-u.CacheWrite, 0), max(t.CacheWrite1h-u.CacheWrite1h, 0), max(t.Reasoning-u.Reasoning, 0),
 	}
+}
+
+// maxTokens is more than any count of one request can be.
+const maxTokens = 1e10
+
+// Validate returns an error for an absurd count, and otherwise caps each part at its whole.
+func (t *Tokens) Validate() error {
+	if min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Reasoning) < 0 ||
+		max(t.Input, t.Output, t.CacheRead, t.CacheWrite) > maxTokens {
+		return errors.New("a token count is negative or above ten billion")
+	}
+	t.CacheWrite1h = min(t.CacheWrite1h, t.CacheWrite)
+	t.Reasoning = min(t.Reasoning, t.Output)
+	return nil
 }

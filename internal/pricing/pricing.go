@@ -13,7 +13,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -67,17 +66,33 @@ type Price struct {
 	Window int64
 }
 
-// Price prices a request or a metric point.
-func (c *Catalog) Price(f *fact.Fact) Price {
-	e := c.entry(f.Model, f.Provider)
-	result := Price{Model: e.name, Window: f.Window}
+// A Request is what the price of a model call depends on.
+type Request struct {
+	Model    string
+	Provider string // Who sold it, if that is known.
+	Tier     string // The service tier, if any.
+	At       model.Time
+	Tokens   model.Tokens
+	// IsSum says that the tokens are those of many calls, as in a metric point. The rates
+	// for long prompts then do not apply.
+	IsSum bool
+
+	// These are the producer's own figures, or zero.
+	Cost   model.Money // Used only if the catalog has no price.
+	Window int64       // Outranks the catalog's.
+}
+
+// Price prices a request.
+func (c *Catalog) Price(request *Request) Price {
+	e := c.entry(request.Model, request.Provider)
+	result := Price{Model: e.name, Window: request.Window}
 	if e.model != nil {
 		result.Window = cmp.Or(result.Window, e.model.Window)
-		e.model.charge(f, &result)
+		e.model.charge(request, &result)
 	}
-	if !result.Priced && f.Cost > 0 && !isOpaque(e.name) {
+	if !result.Priced && request.Cost > 0 && !isOpaque(e.name) {
 		result.Priced = true
-		result.Cost = f.Cost
+		result.Cost = request.Cost
 		result.Row = ByProducer
 		result.Tier = ""
 	}
@@ -154,8 +169,8 @@ var fastMode = map[string]float64{"claude-opus-4-6": 6, "claude-opus-4-7": 6, "c
 
 // charge fills in the cost of a request. If the model lacks a rate that the request needs,
 // it leaves the request unpriced.
-func (m *catalogModel) charge(f *fact.Fact, result *Price) {
-	at := time.Unix(0, cmp.Or(f.At, f.Start, f.End))
+func (m *catalogModel) charge(request *Request, result *Price) {
+	at := time.Unix(0, int64(request.At))
 	r := m.Prices[0].Prices
 	for i := range m.Prices {
 		if m.Prices[i].appliesAt(at) {
@@ -164,24 +179,24 @@ func (m *catalogModel) charge(f *fact.Fact, result *Price) {
 	}
 
 	factor := 1.0
-	if tierRates, ok := m.variant(f.Tier, at); ok {
+	if tierRates, ok := m.variant(request.Tier, at); ok {
 		r = tierRates.withDefaults(r)
-		result.Tier = f.Tier
-	} else if f.Tier == "fast" && m.provider != "own" {
+		result.Tier = request.Tier
+	} else if request.Tier == "fast" && m.provider != "own" {
 		// Fast mode at a factor that we do not know has no price.
 		factor = fastMode[result.Model]
-		result.Tier = f.Tier
+		result.Tier = request.Tier
 		if factor == 0 {
 			return
 		}
 	}
 
-	t := f.Tokens
+	t := request.Tokens
 	if r.Input == nil || r.Output == nil && t.Output > 0 {
 		return
 	}
 	prompt := t.Prompt()
-	if f.Kind == fact.MetricPoint {
+	if request.IsSum {
 		prompt = 0 // A sum of requests says nothing of their length.
 	}
 

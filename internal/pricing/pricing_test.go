@@ -8,20 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
 
 const profile = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc"
 
-func request(model, tier string, tokens model.Tokens) fact.Fact {
-	return fact.Fact{
-		Kind:   fact.Request,
-		Model:  model,
-		Tier:   tier,
-		Tokens: tokens,
-		Start:  time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC).UnixNano(),
-	}
+func request(name, tier string, tokens model.Tokens) Request {
+	at := time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
+	return Request{Model: name, Tier: tier, Tokens: tokens, At: model.TimeOf(at)}
 }
 
 func TestPrice(t *testing.T) {
@@ -61,7 +55,7 @@ func TestPrice(t *testing.T) {
 
 func TestASumOfRequestsIsNeverALongPrompt(t *testing.T) {
 	point := request("claude-sonnet-4-5", "", model.Tokens{Input: 1e6})
-	point.Kind = fact.MetricPoint
+	point.IsSum = true
 	if q := NewCatalog(nil, nil).Price(&point); q.Cost != model.Dollars(3) {
 		t.Errorf("got %+v", q)
 	}
@@ -104,7 +98,7 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 	}
 	catalog := NewCatalog(nil, nil)
 	for line := range strings.Lines(string(oracle)) {
-		f := fact.Fact{Kind: fact.Request}
+		var f Request
 		tokens := model.Tokens{CacheRead: 9000, CacheWrite: 2000, Output: 700}
 		var when string
 		var dollars float64
@@ -115,8 +109,9 @@ func TestAgreesWithTheCataloguesLibrary(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f.Start = at.UnixNano()
-		f.SetInclusiveUsage(tokens)
+		f.At = model.TimeOf(at)
+		f.Tokens = tokens
+		f.Tokens.Input -= tokens.CacheRead + tokens.CacheWrite // The library's count includes them.
 		if q := catalog.Price(&f); q.Cost != model.Dollars(dollars) {
 			t.Errorf("%s: got %+v", strings.TrimSpace(line), q)
 		}
