@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -30,8 +31,8 @@ type writeBuffer struct {
 	blocks  []storage.Block
 	cursors map[string]storage.Cursor
 	size    int
-	latest  map[storage.ID]int64 // The latest time of each stream that was ever added, as in its blocks.
-	files   []string             // The path of each cursor that was.
+	latest  map[storage.ID]model.Time // The latest time of each stream that was ever added, as in its blocks.
+	files   []string                  // The path of each cursor that was.
 
 	flushes  atomic.Int64 // Under way, or waiting to be.
 	flushing sync.Mutex   // Held during a commit. Guards failure.
@@ -48,7 +49,7 @@ func (b *writeBuffer) add(ctx context.Context, blocks []storage.Block, cursor st
 	b.size += len(cursor.Path) + len(cursor.State)
 	b.files = append(b.files, cursor.Path)
 	if b.latest == nil {
-		b.latest = map[storage.ID]int64{}
+		b.latest = map[storage.ID]model.Time{}
 	}
 	for i := range blocks {
 		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -31,7 +32,7 @@ func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors 
 	if len(blocks)+len(cursors) == 0 {
 		return nil
 	}
-	storage.Date(blocks, time.Now().UnixNano())
+	storage.Date(blocks, model.TimeOf(time.Now()))
 	c.joining.Lock()
 	leads := c.next == nil
 	if leads {

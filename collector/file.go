@@ -100,7 +100,7 @@ func (r *fileRead) restore(cursor storage.Cursor) {
 
 	if newParser := sources[i].NewParser; newParser != nil {
 		// A file that changed without growing was rewritten.
-		rewritten := r.size <= cursor.Size && r.modified != model.Time(cursor.Modified) && cursor.Modified != 0
+		rewritten := r.size <= cursor.Size && r.modified != cursor.Modified && cursor.Modified != 0
 		if rewritten && r.size < flushSize {
 			return
 		}
@@ -270,15 +270,15 @@ func (r *fileRead) flush(finished bool) error {
 		Version: parsersVersion(),
 		State:   state,
 		Stream:  storage.IDOf(r.Session),
-		Last:    int64(silentSince(r.Clock, r.modified)),
+		Last:    silentSince(r.Clock, r.modified),
 	}
 	if finished {
 		cursor.Size = r.size
-		cursor.Modified = int64(r.modified)
+		cursor.Modified = r.modified
 	}
 
 	blocks := storage.Pack(r.batch.Facts)
-	storage.Date(blocks, int64(r.modified))
+	storage.Date(blocks, r.modified)
 	r.batch.Clear()
 	r.pending = 0
 	return r.commit(blocks, cursor)

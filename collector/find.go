@@ -40,7 +40,7 @@ func (f file) cursorName(host string) string {
 
 // isReadTo reports whether a cursor covers all of the file, as read by the current parsers.
 func (f file) isReadTo(cursor storage.Cursor) bool {
-	return f.size == cursor.Size && f.modified == model.Time(cursor.Modified) && cursor.Version == parsersVersion()
+	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == parsersVersion()
 }
 
 // rootsOf lists the folders in which agents keep their files.

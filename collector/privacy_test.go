@@ -59,7 +59,7 @@ func TestPruningLeavesNoTextEvenAfterAFileIsReadAgain(t *testing.T) {
 		if !onDisk(t, m, "zebras") {
 			t.Fatal("the text was never stored")
 		}
-		if _, err := m.Collector.Prune(t.Context(), storage.Pruning{Before: time.Now().AddDate(0, -1, 0).UnixNano(), KeepCosts: keepCosts}); err != nil {
+		if _, err := m.Collector.Prune(t.Context(), storage.Pruning{Before: model.TimeOf(time.Now().AddDate(0, -1, 0)), KeepCosts: keepCosts}); err != nil {
 			t.Fatal(err)
 		}
 		for _, when := range []string{"pruned", "read again"} {

@@ -27,7 +27,7 @@ func (c *Collector) prune(ctx context.Context, pruning Pruning, files []string) 
 		if json.Unmarshal(cursor.State, &saved) != nil || saved.Source == "" {
 			continue
 		}
-		if silentSince(saved.Clock, model.Time(cursor.Modified)) < model.Time(pruning.Before) {
+		if silentSince(saved.Clock, cursor.Modified) < pruning.Before {
 			pruning.Files = append(pruning.Files, path)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
@@ -90,7 +91,7 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 					must(t, other.Store.Compact(t.Context()))
 				case 7:
 					for _, m := range []*Machine{plain, other} {
-						_, err := m.Store.Prune(t.Context(), storage.Pruning{Before: At(200).UnixNano(), KeepCosts: step%2 == 0})
+						_, err := m.Store.Prune(t.Context(), storage.Pruning{Before: model.TimeOf(At(200)), KeepCosts: step%2 == 0})
 						must(t, err)
 					}
 				case 8:

@@ -38,7 +38,7 @@ func (f *activeTree) compare(last model.Time, tree storage.ID) int {
 }
 
 func (f *activeTree) passes(filter storage.Filter) bool {
-	return len(f.Sessions) > 0 && f.Last >= model.Time(filter.Since) && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
+	return len(f.Sessions) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
 		i, _ := slices.BinarySearch(f.tags, prefix)
 		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
 	}))
@@ -48,7 +48,7 @@ func (f *activeTree) passes(filter storage.Filter) bool {
 // given all, that were active since a moment. The latest comes first.
 func (e *execution) summaries(tags []string, since model.Time) iter.Seq2[*treeSummary, error] {
 	return func(yield func(*treeSummary, error) bool) {
-		filter := storage.Filter{Prefixes: tags, Since: int64(since)}
+		filter := storage.Filter{Prefixes: tags, Since: since}
 		active := slices.DeleteFunc(slices.Clone(e.overlay.trees), func(f *activeTree) bool { return !f.passes(filter) })
 		for summary, err := range e.store.Summaries(e.ctx, e.version, filter) {
 			var d *treeSummary
@@ -59,7 +59,7 @@ func (e *execution) summaries(tags []string, since model.Time) iter.Seq2[*treeSu
 				yield(nil, err)
 				return
 			}
-			for ; len(active) > 0 && active[0].compare(model.Time(summary.Last), summary.Streams[0]) < 0; active = active[1:] {
+			for ; len(active) > 0 && active[0].compare(summary.Last, summary.Streams[0]) < 0; active = active[1:] {
 				if !yield(active[0].treeSummary, nil) {
 					return
 				}

@@ -124,9 +124,9 @@ func (r *Reader) storedSummaryOf(stored storage.Tree, catalog *pricing.Catalog) 
 }
 
 func (r *Reader) encodeSummary(d *model.Summary, streams []storage.ID, revision int64) (storage.Summary, error) {
-	summary := storage.Summary{Streams: streams, Revision: revision, Last: int64(d.Last), Tags: tagsOf(d)}
+	summary := storage.Summary{Streams: streams, Revision: revision, Last: d.Last, Tags: tagsOf(d)}
 	if _, sums := r.store.(storage.Aggregator); sums {
-		summary.First = int64(d.First)
+		summary.First = d.First
 		summary.Rollups = rollupsOf(d)
 	}
 	if len(d.Sessions) > 0 {

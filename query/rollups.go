@@ -136,7 +136,7 @@ func appendRollups(rollups []storage.Rollup, s *model.SessionSummary) []storage.
 		for j := range max(len(usage[i]), 1) {
 			p.Stretch = stretch
 			p.Usage = usage[i][j:min(j+1, len(usage[i]))]
-			r := storage.Rollup{First: int64(stretch.First), Last: int64(stretch.Last), Members: members}
+			r := storage.Rollup{First: stretch.First, Last: stretch.Last, Members: members}
 			for _, key := range rollupKeys {
 				r.Keys = append(r.Keys, int64(xxhash.Sum64String(key.of(&p))))
 			}
@@ -173,9 +173,9 @@ func summaryOfRollup(sum *storage.Rollup) (*model.SessionSummary, error) {
 	for i, n := range numbers {
 		*n = sum.Numbers[i]
 	}
-	s.Last = cmp.Or(model.Time(sum.Last), s.First)
+	s.Last = cmp.Or(sum.Last, s.First)
 	if sum.Last != 0 {
-		s.Turns = []model.TurnEntry{{Start: model.Time(sum.First), End: model.Time(sum.Last), Kind: model.Continued}}
+		s.Turns = []model.TurnEntry{{Start: sum.First, End: sum.Last, Kind: model.Continued}}
 	}
 	return s, nil
 }
@@ -190,8 +190,8 @@ func aggregationOf(s *Selection, sc *scope) (aggregation storage.Aggregation, ok
 		names = append(names, "agent")
 	}
 	aggregation = storage.Aggregation{
-		Filter:  storage.Filter{Prefixes: sc.tags, Since: int64(sc.within.From)},
-		Until:   int64(sc.within.Until()),
+		Filter:  storage.Filter{Prefixes: sc.tags, Since: sc.within.From},
+		Until:   sc.within.Until(),
 		Members: slices.Contains(names, "runs"),
 	}
 	for i, key := range rollupKeys {
@@ -216,7 +216,7 @@ func (e *execution) gather(s *Selection, sc *scope) iter.Seq2[*treeSummary, erro
 	case !can:
 		return aggregateUsage(e.scan(sc.tags, sc.within), aggregation.By, e.now)
 	}
-	aggregation.Until = min(aggregation.Until, int64(e.now.Add(model.ClockTolerance))) // What is dated later is warned of.
+	aggregation.Until = min(aggregation.Until, e.now.Add(model.ClockTolerance)) // What is dated later is warned of.
 	return func(yield func(*treeSummary, error) bool) {
 		sums, apart, err := aggregator.Sum(e.ctx, e.version, aggregation)
 		summed := &treeSummary{Summary: &model.Summary{Sessions: make([]*model.SessionSummary, len(sums))}}

@@ -13,6 +13,7 @@ import (
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/timeparse"
 	"github.com/hmz/hmz/internal/ui/text"
@@ -89,7 +90,7 @@ func (f *pruneFlags) prunings(cmd *cobra.Command, s *config.Settings, now time.T
 		return nil, usageError{fmt.Errorf("--before %s is %s, which leaves less than a day of work: add --force if you mean it",
 			f.before, at.Format(time.DateTime))}
 	}
-	return []storage.Pruning{{Before: at.UnixNano()}}, nil
+	return []storage.Pruning{{Before: model.TimeOf(at)}}, nil
 }
 
 func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {
@@ -104,5 +105,5 @@ func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {
 	if pruned.Freed > 0 {
 		freed = ", which freed " + humanize.Bytes(uint64(pruned.Freed))
 	}
-	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, format.Count(pruned.Trees, "session tree"), time.Unix(0, pruning.Before).Format("2006-01-02 15:04"), freed)
+	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, format.Count(pruned.Trees, "session tree"), pruning.Before.UTC().Local().Format("2006-01-02 15:04"), freed)
 }

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -13,7 +14,7 @@ import (
 const cost = "hmz_cost_dollars_total{model=priced}"
 
 func (g *target) prune(before float64) {
-	if _, err := g.Store.Prune(g.t.Context(), storage.Pruning{Before: hmztest.At(before).UnixNano()}); err != nil {
+	if _, err := g.Store.Prune(g.t.Context(), storage.Pruning{Before: model.TimeOf(hmztest.At(before))}); err != nil {
 		g.t.Fatal(err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // buffers are reused from one block to the next.
@@ -57,15 +58,15 @@ func pack(stream ID, facts []*fact.Fact) Block {
 	return block
 }
 
-func latestTime(f *fact.Fact) int64 { return max(f.Start, f.End, f.At, f.Seen) }
+func latestTime(f *fact.Fact) model.Time { return model.Time(max(f.Start, f.End, f.At, f.Seen)) }
 
 // Date sets the Last of each block that names a future time to when it was written.
 // A producer's wrong clock would otherwise exempt the block from retention.
-func Date(blocks []Block, written int64) {
+func Date(blocks []Block, written model.Time) {
 	now := time.Now()
 	for i := range blocks {
-		if blocks[i].Last > now.UnixNano() && ClockIsPlausible(now) {
-			blocks[i].Last = min(written, now.UnixNano())
+		if blocks[i].Last > model.TimeOf(now) && ClockIsPlausible(now) {
+			blocks[i].Last = min(written, model.TimeOf(now))
 		}
 	}
 }

@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"slices"
+
+	"github.com/hmz/hmz/internal/model"
 )
 
 // An Index is what a backend implements to share TreeNodes, Prune and DropPruned.
@@ -32,8 +34,8 @@ type Index interface {
 
 // An Extent is the age and the size of some blocks.
 type Extent struct {
-	Last              int64 // The latest of the blocks' Last.
-	Metadata, Content int64 // In bytes.
+	Last              model.Time // The latest of the blocks' Last.
+	Metadata, Content int64      // In bytes.
 }
 
 // Total is the extent of some nodes together.

@@ -6,14 +6,15 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 )
 
 // A Pruning says what to remove. A tree is pruned whole or not at all, since a part
 // of one would assemble to different totals.
 type Pruning struct {
-	Before    int64 // A tree is pruned if its latest time is earlier.
-	KeepCosts bool  // Remove only text, so that every total stays and can be priced again.
-	DryRun    bool  // Count the trees, and remove nothing.
+	Before    model.Time // A tree is pruned if its latest time is earlier.
+	KeepCosts bool       // Remove only text, so that every total stays and can be priced again.
+	DryRun    bool       // Count the trees, and remove nothing.
 
 	Streams []ID     // If not empty, only their trees may be pruned.
 	Files   []string // The paths of the cursors whose State is to become NoState.
@@ -29,11 +30,11 @@ type Pruned struct {
 // does not bring that back.
 type Tombstone struct {
 	// Metadata is the time up to which whole facts were removed, inclusive.
-	Metadata int64
+	Metadata model.Time
 	// Content is the time before which text was removed: one more than the stream's latest
 	// time. If it equals that time, a release that kept titles wrote it, and the stream
 	// is pruned again.
-	Content int64
+	Content model.Time
 }
 
 // Prune implements Store.Prune on an Index. It removes up to step trees at once.
@@ -156,7 +157,9 @@ type Retention struct{ Text, Work time.Duration }
 // Prunings returns the prunings that enforce the retention. Their times are rounded
 // down to the day, since each removal makes ClickHouse rewrite its files.
 func (r Retention) Prunings(now time.Time) (due []Pruning) {
-	before := func(age time.Duration) int64 { return now.Add(-age).Truncate(24 * time.Hour).UnixNano() }
+	before := func(age time.Duration) model.Time {
+		return model.TimeOf(now.Add(-age).Truncate(24 * time.Hour))
+	}
 	if r.Work != 0 {
 		due = append(due, Pruning{Before: before(r.Work)})
 	}

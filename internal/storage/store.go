@@ -13,6 +13,8 @@ package storage
 import (
 	"context"
 	"iter"
+
+	"github.com/hmz/hmz/internal/model"
 )
 
 // An ID is the hash of a stream's name, or of a name that links streams. A collision
@@ -26,7 +28,7 @@ type Block struct {
 	Links []ID
 	// Last is the latest time that a fact names, or zero. Retention goes by it; see Date.
 	// Reads leave it zero.
-	Last int64
+	Last model.Time
 	// Metadata is the facts without their Content, which is stored apart so that
 	// most reads can skip it.
 	Metadata, Content []byte
@@ -38,14 +40,14 @@ type Block struct {
 type Cursor struct {
 	Path     string
 	Size     int64
-	Modified int64
+	Modified model.Time
 	Version  int64  // Of the reader.
 	State    []byte // The reader's saved state, which a store does not interpret.
 
 	// Stream and Last are those of the file's latest fact. Append uses them to tell
 	// whether the file's work was pruned, and does not store them.
 	Stream ID
-	Last   int64
+	Last   model.Time
 }
 
 // NoState replaces the State of a file whose work was pruned, since that may hold
@@ -61,14 +63,14 @@ type Tree struct {
 
 // A Summary is what is cached for one tree, so that a listing need not read its blocks.
 type Summary struct {
-	Streams  []ID     // The tree's. Reads return only the first.
-	Revision int64    // The tree's, when it was summarised.
-	Last     int64    // The time of its latest activity.
-	Tags     []string // What a Filter can find it by. Reads leave it empty.
-	Data     []byte   // Empty if there is nothing to show.
+	Streams  []ID       // The tree's. Reads return only the first.
+	Revision int64      // The tree's, when it was summarised.
+	Last     model.Time // The time of its latest activity.
+	Tags     []string   // What a Filter can find it by. Reads leave it empty.
+	Data     []byte     // Empty if there is nothing to show.
 
 	// Only an Aggregator stores these, and only Sum reads them.
-	First   int64
+	First   model.Time
 	Rollups []Rollup
 }
 
@@ -78,8 +80,8 @@ type IndexVersion int64
 
 // A Filter picks summaries. The zero value picks all.
 type Filter struct {
-	Prefixes []string // If not empty, a tag of the summary must start with one of them.
-	Since    int64    // The summary's Last must be this time or later.
+	Prefixes []string   // If not empty, a tag of the summary must start with one of them.
+	Since    model.Time // The summary's Last must be this time or later.
 }
 
 // Depth says how much of a block to read.

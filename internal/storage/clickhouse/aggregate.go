@@ -20,8 +20,8 @@ func rollupValues(rollups []storage.Rollup) []any {
 	var members [][]string
 	for _, r := range rollups {
 		keys = append(keys, r.Keys)
-		first = append(first, r.First)
-		last = append(last, r.Last)
+		first = append(first, int64(r.First))
+		last = append(last, int64(r.Last))
 		numbers = append(numbers, r.Numbers)
 		samples = append(samples, r.Sample)
 		members = append(members, r.Members)
@@ -60,8 +60,8 @@ func (s *Store) Sum(
 		var inside uint8
 		var sum storage.Rollup
 		own := storage.Summary{Streams: make([]storage.ID, 1)}
-		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Revision, &own.Last, &own.Data,
-			&sum.First, &sum.Last, &sum.Numbers, &sum.Sample, &sum.Members)
+		err := rows.Scan(&inside, (*int64)(&own.Streams[0]), &own.Revision, (*int64)(&own.Last), &own.Data,
+			(*int64)(&sum.First), (*int64)(&sum.Last), &sum.Numbers, &sum.Sample, &sum.Members)
 		if inside != 0 {
 			sums = append(sums, sum)
 		} else {

@@ -9,17 +9,18 @@ import (
 	"github.com/hmz/hmz/internal/storage"
 )
 
+// seconds is a time since 1970, or a length of time, by ClickHouse's clock.
+type seconds int64
+
 // ClickHouse has no sequence of commits, so changes are tracked by time. Each Append is a batch
 // with a random id and a time of arrival. A checkpoint has a time, and lists the recent batches
 // that it covers. Changed returns the streams of every batch that arrived since a little before
 // the latest checkpoint and that no checkpoint lists.
-//
-// Times here are seconds by ClickHouse's clock.
 const (
 	// overlap is how far before a checkpoint Changed looks for batches that it missed.
 	// A batch becomes visible some time after its time of arrival, but within writeTimeout
 	// if it was acknowledged. The rest allows for the clocks of a cluster.
-	overlap = int64(2 * writeTimeout / time.Second)
+	overlap = seconds(2 * writeTimeout / time.Second)
 	day     = 24 * 60 * 60
 	// A checkpoint is ignored after checkpointTTL, and a day later its summaries are dropped.
 	checkpointTTL = 7 * day
@@ -27,8 +28,9 @@ const (
 
 // A pendingCheckpoint is what Changed saw, until Save stores it.
 type pendingCheckpoint struct {
-	number, at int64
-	batches    []int64
+	number  int64
+	at      seconds
+	batches []int64
 }
 
 // pendingCheckpoints keeps the latest few. Losing one only makes Changed repeat itself.
@@ -57,9 +59,9 @@ func (p *pendingCheckpoints) get(number int64) (pendingCheckpoint, bool) {
 // Changed implements storage.Store. The streams are sorted, as their blocks are on disk.
 func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]storage.ID, int64, error) {
 	var next pendingCheckpoint
-	var savedAt int64 // The time of the latest checkpoint, or zero.
+	var savedAt seconds // The time of the latest checkpoint, or zero.
 	const times = "SELECT toInt64(toUInt32(now())), toInt64(toUInt32(max(at))) FROM hmz.marks WHERE recipe = %d"
-	if err := s.readRow(ctx, fmt.Sprintf(times, version), &next.at, &savedAt); err != nil {
+	if err := s.readRow(ctx, fmt.Sprintf(times, version), (*int64)(&next.at), (*int64)(&savedAt)); err != nil {
 		return nil, 0, err
 	}
 
@@ -90,7 +92,7 @@ func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]st
 }
 
 func (s *Store) saveCheckpoint(ctx context.Context, version storage.IndexVersion, c pendingCheckpoint) error {
-	row := []any{int64(version), time.Unix(c.at, 0), c.batches}
+	row := []any{int64(version), time.Unix(int64(c.at), 0), c.batches}
 	return s.insert(ctx, "marks", "recipe Int64, at DateTime, batches Array(Int64)", [][]any{row})
 }
 

@@ -47,15 +47,15 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 		}
 		stream := int64(b.Stream)
 		facts = append(facts, row)
-		changes = append(changes, []any{batch, stream, b.Last})
+		changes = append(changes, []any{batch, stream, int64(b.Last)})
 		for _, link := range b.Links {
-			links = append(links, []any{stream, int64(link), b.Last}, []any{int64(link), stream, b.Last})
+			links = append(links, []any{stream, int64(link), int64(b.Last)}, []any{int64(link), stream, int64(b.Last)})
 		}
 	}
 
 	now := time.Now().UnixNano()
 	for i, c := range cursors {
-		files = append(files, []any{c.Path, now + int64(i), c.Size, c.Modified, c.Version, c.State})
+		files = append(files, []any{c.Path, now + int64(i), c.Size, int64(c.Modified), c.Version, c.State})
 	}
 	if err := s.insert(ctx, "links", "a Int64, b Int64, last Int64", links); err != nil {
 		return err
@@ -99,7 +99,7 @@ func rowOf(b storage.Block) ([]any, error) {
 		bits.RotateLeft64(xxhash.Sum64(packed), 2)
 	contentSize += len(content)
 	return []any{
-		int64(b.Stream), hash, b.Last, uint32(len(metadata)), uint32(contentSize), metadata, content, packed,
+		int64(b.Stream), hash, int64(b.Last), uint32(len(metadata)), uint32(contentSize), metadata, content, packed,
 	}, err
 }
 
@@ -109,7 +109,7 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storag
 	cursors := map[string]storage.Cursor{}
 	each := func(rows driver.Rows) error {
 		var c storage.Cursor
-		err := rows.Scan(&c.Path, &c.Size, &c.Modified, &c.Version, &c.State)
+		err := rows.Scan(&c.Path, &c.Size, (*int64)(&c.Modified), &c.Version, &c.State)
 		if len(c.State) == 0 {
 			c.State = nil
 		}

@@ -34,7 +34,7 @@ func (x index) Extents(ctx context.Context, nodes []storage.ID) (map[storage.ID]
 	return extents, x.readByIDs(ctx, query, nodes, func(rows driver.Rows) error {
 		var stream int64
 		var e storage.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Metadata, &e.Content)
+		err := rows.Scan(&stream, (*int64)(&e.Last), &e.Metadata, &e.Content)
 		extents[storage.ID(stream)] = e
 		return err
 	})
@@ -46,7 +46,7 @@ func (x index) Tombstones(ctx context.Context, streams []storage.ID) (map[storag
 	return tombstones, x.readByIDs(ctx, query, streams, func(rows driver.Rows) error {
 		var stream int64
 		var tombstone storage.Tombstone
-		err := rows.Scan(&stream, &tombstone.Metadata, &tombstone.Content)
+		err := rows.Scan(&stream, (*int64)(&tombstone.Metadata), (*int64)(&tombstone.Content))
 		tombstones[storage.ID(stream)] = tombstone
 		return err
 	})
@@ -60,7 +60,7 @@ func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) ([]stor
 	err := x.read(ctx, query, func(rows driver.Rows) error {
 		var stream int64
 		var e storage.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Content)
+		err := rows.Scan(&stream, (*int64)(&e.Last), &e.Content)
 		extents[storage.ID(stream)] = e
 		return err
 	})

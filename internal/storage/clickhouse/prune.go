@@ -10,6 +10,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -51,7 +52,7 @@ func (x index) Remove(
 	if err := x.saveTombstones(ctx, tombstones); err != nil {
 		return err
 	}
-	old := fmt.Sprint(" AND last < ", pruning.Before)
+	old := fmt.Sprintf(" AND last < %d", pruning.Before)
 	for _, m := range []mutation{
 		{table: "summaries", action: "DELETE WHERE family IN (%s)", ids: streams},
 		{table: "changes", action: "DELETE WHERE stream IN (%s)" + old, ids: streams},
@@ -76,7 +77,7 @@ func (x index) Remove(
 func (x index) saveTombstones(ctx context.Context, tombstones map[storage.ID]storage.Tombstone) error {
 	var rows [][]any
 	for stream, tombstone := range tombstones {
-		rows = append(rows, []any{int64(stream), tombstone.Metadata, tombstone.Content})
+		rows = append(rows, []any{int64(stream), int64(tombstone.Metadata), int64(tombstone.Content)})
 	}
 	return x.insert(ctx, "pruned", "stream Int64, heads_upto Int64, bodies_upto Int64", rows)
 }
@@ -98,7 +99,7 @@ func (x index) mutate(ctx context.Context, m mutation) error {
 
 // dropText appends a copy of each old block without its text, and then empties the original.
 // The emptied row stays, since a tree's revision counts rows and must only grow.
-func (x index) dropText(ctx context.Context, streams []storage.ID, before int64) error {
+func (x index) dropText(ctx context.Context, streams []storage.ID, before model.Time) error {
 	var copied []storage.ID
 	for some := range slices.Chunk(streams, copyBatchStreams) {
 		hashes, err := x.copyWithoutText(ctx, some, before)
@@ -123,7 +124,9 @@ func (x index) dropText(ctx context.Context, streams []storage.ID, before int64)
 const copyBatchStreams = 512
 
 // copyWithoutText returns the hashes of the blocks that it copied. A damaged one stays, for a reader to report.
-func (x index) copyWithoutText(ctx context.Context, streams []storage.ID, before int64) (hashes []storage.ID, err error) {
+func (x index) copyWithoutText(
+	ctx context.Context, streams []storage.ID, before model.Time,
+) (hashes []storage.ID, err error) {
 	var copies []storage.Block
 	query := fmt.Sprintf(`
 		SELECT stream, toInt64(hash), last, body_size, heads
@@ -132,7 +135,7 @@ func (x index) copyWithoutText(ctx context.Context, streams []storage.ID, before
 		var hash int64
 		var contentSize uint32
 		b := storage.Block{Plain: true}
-		if err := rows.Scan((*int64)(&b.Stream), &hash, &b.Last, &contentSize, &b.Metadata); err != nil {
+		if err := rows.Scan((*int64)(&b.Stream), &hash, (*int64)(&b.Last), &contentSize, &b.Metadata); err != nil {
 			return err
 		}
 		plain, hadText, damage := b.WithoutText()

@@ -30,7 +30,7 @@ func (s *Store) Save(
 				shown = storage.Summary{}
 			}
 			row := []any{
-				int64(version), int64(stream), summary.Revision, summary.First, summary.Last,
+				int64(version), int64(stream), summary.Revision, int64(summary.First), int64(summary.Last),
 				convert[int64](shown.Streams), shown.Tags, shown.Data,
 			}
 			rows = append(rows, append(row, rollupValues(shown.Rollups)...))
@@ -68,7 +68,7 @@ func (s *Store) Summaries(
 			return s.read(ctx, summariesQuery(version, filter), func(rows driver.Rows) error {
 				var summary storage.Summary
 				var streams []int64
-				if err := rows.Scan(&streams, &summary.Revision, &summary.Last, &summary.Data); err != nil {
+				if err := rows.Scan(&streams, &summary.Revision, (*int64)(&summary.Last), &summary.Data); err != nil {
 					return err
 				}
 				if slices.ContainsFunc(streams, func(stream int64) bool { return yielded[stream] }) {
@@ -92,7 +92,7 @@ func (s *Store) Summaries(
 		firstPage := filter
 		pageEnd := fmt.Sprintf("SELECT last FROM hmz.summaries FINAL WHERE %s ORDER BY last DESC LIMIT %d, 1",
 			matching(version, filter), firstPageSize)
-		err := s.readRow(ctx, pageEnd, &firstPage.Since)
+		err := s.readRow(ctx, pageEnd, (*int64)(&firstPage.Since))
 		if err == nil && firstPage.Since != filter.Since {
 			err = read(firstPage, true)
 		}

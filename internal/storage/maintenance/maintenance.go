@@ -60,7 +60,7 @@ func (j Job) prune(ctx context.Context, now time.Time, log *slog.Logger) error {
 		}
 		if pruned.Trees > 0 {
 			log.Info("pruned",
-				"before", time.Unix(0, pruning.Before).UTC(),
+				"before", pruning.Before.UTC(),
 				"kept_costs", pruning.KeepCosts,
 				"session_trees", pruned.Trees)
 		}

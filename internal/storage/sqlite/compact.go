@@ -166,7 +166,7 @@ func (s *Store) merge(ctx context.Context, ids []int64) (m mergedBlock, err erro
 	const query = "SELECT stream, last, heads, bodies FROM blocks WHERE id" + inList
 	err = s.read(ctx, query, []any{jsonList(ids)}, func(rows *sql.Rows) error {
 		var b storage.Block
-		err := rows.Scan((*int64)(&b.Stream), &b.Last, &b.Metadata, &b.Content)
+		err := rows.Scan((*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata, &b.Content)
 		blocks = append(blocks, b)
 		m.size += int64(len(b.Metadata) + len(b.Content))
 		return err
@@ -198,7 +198,7 @@ func (s *Store) commitMerges(ctx context.Context, merged []mergedBlock, upto int
 		})
 		for _, m := range merged {
 			id := m.ids[len(m.ids)-1]
-			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", id, int64(m.Stream), m.Last, m.Metadata, m.Content)
+			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content)
 		}
 		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -68,7 +69,7 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 			}
 		}
 		blocks := storage.Pack(facts)
-		storage.Date(blocks, time.Now().UnixNano())
+		storage.Date(blocks, model.TimeOf(time.Now()))
 		if err := to.Append(ctx, blocks, []storage.Cursor{position}); err != nil {
 			return copied, err
 		}

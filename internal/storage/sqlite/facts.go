@@ -23,14 +23,14 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 	err := s.write(ctx, func(w *writer) {
 		for _, b := range blocks {
 			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)",
-				int64(b.Stream), b.Last, b.Metadata, b.Content)
+				int64(b.Stream), int64(b.Last), b.Metadata, b.Content)
 			for _, link := range b.Links {
 				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
 			}
 		}
 		for _, c := range cursors {
 			w.exec("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)",
-				c.Path, c.Size, c.Modified, c.Version, c.State)
+				c.Path, c.Size, int64(c.Modified), c.Version, c.State)
 		}
 	})
 	s.failing.Store(err != nil && !isBusy(err) && ctx.Err() == nil)
@@ -48,7 +48,7 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storag
 	cursors := map[string]storage.Cursor{}
 	return cursors, s.read(ctx, query, args, func(rows *sql.Rows) error {
 		var c storage.Cursor
-		err := rows.Scan(&c.Path, &c.Size, &c.Modified, &c.Version, &c.State)
+		err := rows.Scan(&c.Path, &c.Size, (*int64)(&c.Modified), &c.Version, &c.State)
 		cursors[c.Path] = c
 		return err
 	})

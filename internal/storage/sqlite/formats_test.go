@@ -54,8 +54,8 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 
 func prunedCall() fact.Fact {
 	f := storagetest.Call("pruned", 1)
-	f.Start = storagetest.Day(-9)
-	f.End = storagetest.Day(-9)
+	f.Start = int64(storagetest.Day(-9))
+	f.End = int64(storagetest.Day(-9))
 	return f
 }
 
@@ -113,13 +113,13 @@ func recordFixture(h testStore) {
 // change places show.
 func everyKind() (facts []fact.Fact) {
 	for kind := fact.Session; kind <= fact.UnreadLine; kind++ {
-		f := fact.Fact{Key: fmt.Sprint("key", kind), Start: storagetest.Day(1)}
+		f := fact.Fact{Key: fmt.Sprint("key", kind), Start: int64(storagetest.Day(1))}
 		if kind%2 == 1 {
 			fillFields(reflect.ValueOf(&f).Elem(), new(100*int64(kind)))
-			f.Start = storagetest.Day(2)
-			f.End = storagetest.Day(5)
-			f.At = storagetest.Day(3)
-			f.Seen = storagetest.Day(4)
+			f.Start = int64(storagetest.Day(2))
+			f.End = int64(storagetest.Day(5))
+			f.At = int64(storagetest.Day(3))
+			f.Seen = int64(storagetest.Day(4))
 		}
 		f.Kind = kind
 		f.Flags = 1 << (kind - 1)

@@ -31,7 +31,7 @@ func (x index) Extents(ctx context.Context, nodes []storage.ID) (map[storage.ID]
 	return extents, x.read(ctx, query, []any{jsonList(nodes)}, func(rows *sql.Rows) error {
 		var stream storage.ID
 		var e storage.Extent
-		err := rows.Scan(&stream, &e.Last, &e.Metadata, &e.Content)
+		err := rows.Scan(&stream, (*int64)(&e.Last), &e.Metadata, &e.Content)
 		extents[stream] = e
 		return err
 	})
@@ -43,7 +43,7 @@ func (x index) Tombstones(ctx context.Context, streams []storage.ID) (map[storag
 	return tombstones, x.read(ctx, query, []any{jsonList(streams)}, func(rows *sql.Rows) error {
 		var stream storage.ID
 		var tombstone storage.Tombstone
-		err := rows.Scan(&stream, &tombstone.Metadata, &tombstone.Content)
+		err := rows.Scan(&stream, (*int64)(&tombstone.Metadata), (*int64)(&tombstone.Content))
 		tombstones[stream] = tombstone
 		return err
 	})
@@ -55,7 +55,7 @@ func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) (stream
 		SELECT stream FROM blocks LEFT JOIN pruned USING (stream) GROUP BY stream
 		HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0 OR max(last) >= coalesce(bodies_upto, 0))
 		ORDER BY min(id)`
-	err = x.read(ctx, query, []any{pruning.Before, pruning.KeepCosts}, func(rows *sql.Rows) error {
+	err = x.read(ctx, query, []any{int64(pruning.Before), pruning.KeepCosts}, func(rows *sql.Rows) error {
 		var stream storage.ID
 		err := rows.Scan(&stream)
 		streams = append(streams, stream)
@@ -73,7 +73,7 @@ func (x index) Remove(
 		for stream, tombstone := range tombstones {
 			w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
 				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`,
-				int64(stream), tombstone.Metadata, tombstone.Content)
+				int64(stream), int64(tombstone.Metadata), int64(tombstone.Content))
 		}
 		w.exec("UPDATE state SET prunes = prunes + 1")
 		var summaries string
@@ -82,10 +82,10 @@ func (x index) Remove(
 		w.exec("DELETE FROM tags WHERE summary"+inList, summaries)
 		w.exec("DELETE FROM members WHERE stream"+inList, ids)
 		if pruning.KeepCosts {
-			w.dropText("SELECT id"+old+" ORDER BY id", ids, pruning.Before)
+			w.dropText("SELECT id"+old+" ORDER BY id", ids, int64(pruning.Before))
 			return
 		}
-		w.exec("DELETE"+old, ids, pruning.Before)
+		w.exec("DELETE"+old, ids, int64(pruning.Before))
 		w.exec("DELETE FROM links WHERE a"+inList+" AND NOT EXISTS (SELECT 1 FROM blocks WHERE stream IN (a, b))", ids)
 		// Blocks that have just arrived take new ids, so that they are summarised again.
 		var newest int64
@@ -104,11 +104,11 @@ func (w *writer) dropText(query string, args ...any) {
 	for _, id := range gjson.Parse(listed).Array() {
 		var b storage.Block
 		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()},
-			(*int64)(&b.Stream), &b.Last, &b.Metadata)
+			(*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata)
 		if plain, _, damage := b.WithoutText(); damage == nil {
 			b = plain
 		}
-		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), b.Last, b.Metadata)
+		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), int64(b.Last), b.Metadata)
 	}
 }
 

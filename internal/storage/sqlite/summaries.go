@@ -106,7 +106,7 @@ func (w *writer) replaceSummary(version int64, summary storage.Summary) {
 		w.exec("DELETE FROM tags WHERE summary IN (SELECT value FROM json_each(?))", older)
 	}
 	w.scan("INSERT INTO summaries (recipe, family, stamp, last, data) VALUES (?, ?, ?, ?, ?) RETURNING id",
-		[]any{version, int64(summary.Streams[0]), summary.Revision, summary.Last, summary.Data}, &id)
+		[]any{version, int64(summary.Streams[0]), summary.Revision, int64(summary.Last), summary.Data}, &id)
 	w.exec("INSERT OR REPLACE INTO members SELECT value, ?, ? FROM json_each(?)", version, id, streams)
 	w.exec("INSERT OR IGNORE INTO tags SELECT ?, value FROM json_each(?)", id, hexList(summary.Tags))
 }
@@ -116,7 +116,7 @@ func (s *Store) Summaries(
 	ctx context.Context, version storage.IndexVersion, filter storage.Filter,
 ) iter.Seq2[storage.Summary, error] {
 	query := "SELECT family, stamp, last, data FROM summaries WHERE recipe = ? AND last >= ? AND length(data) > 0"
-	args := []any{int64(version), filter.Since}
+	args := []any{int64(version), int64(filter.Since)}
 	if len(filter.Prefixes) > 0 {
 		// Tags are in hexadecimal, so 'g' sorts after whatever can follow a prefix.
 		query += ` AND +id IN (
@@ -129,7 +129,7 @@ func (s *Store) Summaries(
 		err := s.read(ctx, query+" ORDER BY last DESC, family DESC", args, func(rows *sql.Rows) error {
 			summary := storage.Summary{Streams: make([]storage.ID, 1)}
 			data := (*sql.RawBytes)(&summary.Data)
-			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Revision, &summary.Last, data); err != nil {
+			if err := rows.Scan((*int64)(&summary.Streams[0]), &summary.Revision, (*int64)(&summary.Last), data); err != nil {
 				return err
 			}
 			stopped = !yield(summary, nil)

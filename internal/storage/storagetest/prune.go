@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -45,7 +46,7 @@ var pruneTests = []Test{
 			Path:   "it's a file",
 			State:  []byte("A title"),
 			Stream: storage.IDOf("a"),
-			Last:   titled.Start,
+			Last:   model.Time(titled.Start),
 		}
 		for _, fileIsPruned := range [][]string{{file.Path}, nil} { // The second time it is only read again.
 			h.Must(h.Store.Append(h.Context(), storage.Pack([]fact.Fact{titled}), []storage.Cursor{file}))
@@ -65,8 +66,8 @@ var pruneTests = []Test{
 	{"what is dated in the future ages from when it was stored", func(h Harness, _ func() Harness) {
 		h.Append(with(Call("a", 1), func(f *fact.Fact) { f.End = time.Now().AddDate(5, 0, 0).UnixNano() }))
 		h.Refresh(1)
-		h.Equal("pruned at once", h.prune(storage.Pruning{Before: time.Now().Add(-time.Hour).UnixNano()}), 0)
-		h.Equal("pruned later", h.prune(storage.Pruning{Before: time.Now().Add(time.Hour).UnixNano()}), 1)
+		h.Equal("pruned at once", h.prune(storage.Pruning{Before: model.TimeOf(time.Now().Add(-time.Hour))}), 0)
+		h.Equal("pruned later", h.prune(storage.Pruning{Before: model.TimeOf(time.Now().Add(time.Hour))}), 1)
 		h.Caches(1)
 	}},
 	{"pruning can keep all but the text", func(h Harness, _ func() Harness) {

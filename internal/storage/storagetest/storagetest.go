@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -54,7 +55,7 @@ func With(t *testing.T) func(storage.Store, error) Harness {
 }
 
 // Day is a time, counted in days from the first of 2026.
-func Day(n int) int64 { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC).UnixNano() }
+func Day(n int) model.Time { return model.TimeOf(time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC)) }
 
 // Call is a tool call of a session, on the first day.
 func Call(session string, n int) fact.Fact {
@@ -65,8 +66,8 @@ func Call(session string, n int) fact.Fact {
 		Key:     key,
 		Session: session,
 		Name:    "Bash",
-		Start:   Day(1),
-		End:     Day(1) + int64(n),
+		Start:   int64(Day(1)),
+		End:     int64(Day(1)) + int64(n),
 		Content: fact.Content{Input: "ls " + key, Output: "no \x00 such \xff file"},
 	}
 }
@@ -82,8 +83,8 @@ func childOf(parent string, f fact.Fact) fact.Fact {
 
 func onDay(day int, f fact.Fact) fact.Fact {
 	return with(f, func(f *fact.Fact) {
-		f.Start = Day(day)
-		f.End = Day(day)
+		f.Start = int64(Day(day))
+		f.End = int64(Day(day))
 	})
 }
 
@@ -174,7 +175,7 @@ func (h Harness) Summary(tree storage.Tree) storage.Summary {
 	for _, f := range h.unpack(tree) {
 		keys = append(keys, f.Key)
 		summary.Tags = append(summary.Tags, f.Session)
-		summary.Last = max(summary.Last, f.End)
+		summary.Last = max(summary.Last, model.Time(f.End))
 	}
 	slices.Sort(keys)
 	summary.Data = fmt.Append(nil, slices.Compact(keys))
