@@ -55,7 +55,7 @@ func (b *writeBuffer) add(ctx context.Context, blocks []storage.Block, cursor st
 		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)
 		b.size += len(blocks[i].Metadata) + len(blocks[i].Content)
 	}
-	// While a commit is under way the readers go on, but only so far.
+	// While a commit is under way files go on being read, but only so far.
 	due := b.size >= bufferSize && b.flushes.Load() == 0 || b.size >= 4*bufferSize
 	b.adding.Unlock()
 	if due {

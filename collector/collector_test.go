@@ -50,9 +50,9 @@ func expectOutput(t *testing.T, m *hmztest.Machine, want int64) {
 func stored(t *testing.T, m *hmztest.Machine) string {
 	t.Helper()
 	var text strings.Builder
-	family, err := m.Store.Tree(t.Context(), storage.IDOf("a"), storage.WithContent)
+	tree, err := m.Store.Tree(t.Context(), storage.IDOf("a"), storage.WithContent)
 	must(t, err)
-	facts, err := storage.Unpack(nil, family.Blocks)
+	facts, err := storage.Unpack(nil, tree.Blocks)
 	must(t, err)
 	fmt.Fprint(&text, facts)
 	cursors, err := m.Store.Cursors(t.Context())

@@ -200,7 +200,7 @@ func (r *fileRead) parse(record records.Record) {
 		return
 	}
 	r.pending += record.Value.Size()
-	if record.Clipped {
+	if record.Truncated {
 		r.result.Clipped++
 	}
 

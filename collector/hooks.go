@@ -22,9 +22,12 @@ const maxHooks = 1 << 20 // Bytes of one request.
 // RegisterHooks adds the routes to which hmz's hook sends, such as /v1/hooks/claude.
 func (c *Collector) RegisterHooks(mux *http.ServeMux) {
 	for _, p := range producers {
-		if p.Hooks != nil {
-			mux.HandleFunc("POST /v1/hooks/"+p.Name, func(w http.ResponseWriter, r *http.Request) { c.serveHooks(p.Hooks, w, r) })
+		if p.Hooks == nil {
+			continue
 		}
+		mux.HandleFunc("POST /v1/hooks/"+p.Name, func(w http.ResponseWriter, r *http.Request) {
+			c.serveHooks(p.Hooks, w, r)
+		})
 	}
 }
 
@@ -67,7 +70,12 @@ func (c *Collector) Record(ctx context.Context, actions []Action) error {
 	batch.Version = dialectsVersion
 	for _, a := range actions {
 		batch.Writer(fact.FromLog).In(a.Session).Action(emit.Action{
-			ID: rand.Text(), At: model.Time(a.At.UnixNano()), Name: a.Name, Result: a.Result, Text: a.Text, Error: a.Failure,
+			ID:     rand.Text(),
+			At:     model.Time(a.At.UnixNano()),
+			Name:   a.Name,
+			Result: a.Result,
+			Text:   a.Text,
+			Error:  a.Failure,
 		})
 	}
 	return errors.Join(batch.Rejection, c.commits.commit(ctx, storage.Pack(batch.Facts)))

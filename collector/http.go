@@ -74,7 +74,9 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 // unknownSize is the bytes first reserved for a body that is chunked or compressed.
 const unknownSize = 256 << 10
 
-func (c *Collector) receiveBody(signal otlp.Signal, encoding otlp.Encoding, r *http.Request) (exportResult, *requestError) {
+func (c *Collector) receiveBody(
+	signal otlp.Signal, encoding otlp.Encoding, r *http.Request,
+) (exportResult, *requestError) {
 	if r.ContentLength > maxRequest {
 		return exportResult{}, new(tooLarge)
 	}

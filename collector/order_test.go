@@ -103,13 +103,13 @@ func (w *world) deliverAnyhow(m *hmztest.Machine, random *rand.Rand) {
 		switch random.IntN(10) {
 		case 0:
 			m.Restart()
-		case 1, 2: // A reading leaves summaries in the cache, which later facts outdate.
+		case 1, 2: // A report leaves summaries in the cache, which later facts outdate.
 			_, _ = m.TryStatus()
 		}
 	}
 }
 
-func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
+func TestOrderRepeatsBatchesAndRestartsChangeNoReport(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -117,7 +117,7 @@ func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
 			w := newWorld(random)
 			calm := hmztest.New(t)
 			rough := hmztest.New(t)
-			readings := func(m *hmztest.Machine) string {
+			reports := func(m *hmztest.Machine) string {
 				text, err := json.MarshalIndent([]any{
 					m.Status(), m.Status("at=" + hmztest.Stamp(45)), m.Runs(), m.Cost("by=session,model"),
 				}, "", " ")
@@ -128,7 +128,7 @@ func TestOrderRepeatsBatchesAndRestartsChangeNoReading(t *testing.T) {
 			rough.SetClock(hmztest.At(100))
 			w.deliverInOrder(calm)
 			w.deliverAnyhow(rough, random)
-			if diff := cmp.Diff(readings(calm), readings(rough)); diff != "" {
+			if diff := cmp.Diff(reports(calm), reports(rough)); diff != "" {
 				t.Error(diff)
 			}
 			expectOutput(t, rough, w.output)

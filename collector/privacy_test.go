@@ -63,7 +63,10 @@ func TestPruningLeavesNoTextEvenAfterAFileIsReadAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, when := range []string{"pruned", "read again"} {
-			want := map[bool]int64{true: 14, false: 7}[keepCosts]
+			want := int64(7)
+			if keepCosts {
+				want = 14
+			}
 			if got := m.Status().Totals.Tokens.Output; onDisk(t, m, "zebras") || !onDisk(t, m, "yaks") || got != want {
 				t.Errorf("keeping costs %t, %s: old text %t, %d tokens", keepCosts, when, onDisk(t, m, "zebras"), got)
 			}
@@ -132,7 +135,7 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	m.Write(".claude/projects/-other/b.jsonl", conversation("b", "", time.Now())...)
 	m.Import()
 	if m.Cost().Totals.IsFloor {
-		t.Error("it is a floor once the file is mended")
+		t.Error("it is a floor once the file is readable")
 	}
 }
 

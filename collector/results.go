@@ -35,9 +35,10 @@ type FileResult struct {
 	Superseded bool   // A newer file holds all of it.
 	Torn       bool   // It ends in part of a line, which is left for later.
 
-	Records, Facts   int64 // Spans with no meaning of their own are not among the facts.
-	Clipped, Skipped int64
-	Reason           string // For the first record skipped, or for not being recognised.
+	Records, Facts int64  // Spans with no meaning of their own are not among the facts.
+	Clipped        int64  // Records whose long strings were shortened.
+	Skipped        int64  // Records that could not be read.
+	Reason         string // For the first record skipped, or for not being recognised.
 }
 
 // Unreadable says that the file, or folder, cannot be read and why.

@@ -21,7 +21,7 @@ func (f *Fact) fingerprint() {
 	}
 	if f.Content.Input != "" {
 		f.Series = hashOf(f.Content.Input)
-		f.To = written(f.Name, f.Content.Input)
+		f.To = writtenFiles(f.Name, f.Content.Input)
 	}
 	if f.Content.Output != "" {
 		f.From = hashOf(f.Content.Output)
@@ -32,11 +32,12 @@ func hashOf(text string) string { return strconv.FormatUint(xxhash.Sum64String(t
 
 var writingVerbs = []string{"write", "edit", "replace", "patch", "create_file"}
 
-// written knows a writing tool by its name and a path among its arguments, or by
-// a patch in its input. What a shell command writes is not known.
-func written(tool, input string) string {
+// writtenFiles lists the files that a call writes, a line each. It knows a writing tool by its name
+// and a path among its arguments, or by a patch in its input.
+// What a shell command writes is not known.
+func writtenFiles(tool, input string) string {
 	if _, patch, ok := strings.Cut(input, "*** Begin Patch"); ok {
-		return patched(patch)
+		return patchedFiles(patch)
 	}
 	tool = strings.ToLower(tool)
 	writes := slices.ContainsFunc(writingVerbs, func(verb string) bool { return strings.Contains(tool, verb) })
@@ -51,14 +52,15 @@ func written(tool, input string) string {
 	return ""
 }
 
-// patched lists the files of a patch, whose line breaks may be JSON's.
-func patched(patch string) string {
+// patchedFiles lists the files of a patch, whose line breaks may be JSON's.
+func patchedFiles(patch string) string {
 	if !strings.HasPrefix(patch, "\n") {
 		patch = strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(patch)
 	}
 	var files []string
 	for line := range strings.Lines(patch) {
-		if verb, file, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(verb, "*** ") && len(files) < maxWritten {
+		verb, file, ok := strings.Cut(line, " File: ")
+		if ok && strings.HasPrefix(verb, "*** ") && len(files) < maxWritten {
 			files = append(files, strings.TrimSpace(file))
 		}
 	}

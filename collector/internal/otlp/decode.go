@@ -99,8 +99,10 @@ func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf fu
 // Spellings that protobuf's JSON allows and pdata does not. None can match within a
 // string, where quotes are escaped.
 var (
-	base64ID   = regexp.MustCompile(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`) // Hex never has padding.
-	nullField  = regexp.MustCompile(`([{,]\s*")\w+("\s*:\s*null)`)                                                        // As JavaScript writes NaN.
+	// Hex never has padding.
+	base64ID = regexp.MustCompile(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`)
+	// As JavaScript writes NaN.
+	nullField  = regexp.MustCompile(`([{,]\s*")\w+("\s*:\s*null)`)
 	pointWhole = regexp.MustCompile(`([{,]\s*"\w+"\s*:\s*-?\d+)\.0+\b`)
 )
 

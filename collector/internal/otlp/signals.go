@@ -183,7 +183,8 @@ func (w *Walker) metric(m message) {
 	for m.next() {
 		switch m.tag {
 		case 7<<3 | delimited: // A sum.
-			w.points(m.inner(), name, pointLayout{attributes: 7<<3 | delimited, double: 4<<3 | fixed64, integer: 6<<3 | fixed64})
+			layout := pointLayout{attributes: 7<<3 | delimited, double: 4<<3 | fixed64, integer: 6<<3 | fixed64}
+			w.points(m.inner(), name, layout)
 		case 9<<3 | delimited: // A histogram.
 			w.points(m.inner(), name, pointLayout{attributes: 9<<3 | delimited, double: 5<<3 | fixed64})
 		case 10<<3 | delimited: // An exponential histogram.

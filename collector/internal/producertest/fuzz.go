@@ -46,7 +46,8 @@ func Fixtures(t testing.TB, pattern string) (files []txtar.File) {
 		must(t, err)
 		for _, file := range archive.Files {
 			if !strings.HasPrefix(file.Name, "want") {
-				files = append(files, txtar.File{Name: path + "/" + file.Name, Data: moments.ReplaceAllFunc(file.Data, expand)})
+				data := moments.ReplaceAllFunc(file.Data, expand)
+				files = append(files, txtar.File{Name: path + "/" + file.Name, Data: data})
 			}
 		}
 	}

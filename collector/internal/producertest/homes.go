@@ -22,7 +22,6 @@ import (
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/storage"
-	"github.com/hmz/hmz/internal/storage/sqlite"
 )
 
 var update = flag.Bool("update", false, "rewrite the outlines in testdata")
@@ -90,19 +89,22 @@ func expand(moment []byte) []byte {
 
 func readHome(t *testing.T, archive *txtar.Archive, growing bool) (trees []*model.SessionTree) {
 	home := t.TempDir()
-	s, err := sqlite.Open(t.Context(), t.TempDir())
+	s, err := collector.OpenStore(t.Context(), t.TempDir())
 	must(t, err)
 	defer s.Close()
-	c := collector.New(s, collector.Machine{Home: home, Workspace: filepath.Join(home, "shop"), Getenv: func(name string) string {
+
+	getenv := func(name string) string {
 		if _, rest, set := strings.Cut(string(archive.Comment), "$"+name+"="); set {
 			return filepath.Join(home, strings.Fields(rest)[0])
 		}
 		return ""
-	}})
+	}
+	c := collector.New(s, collector.Machine{Home: home, Workspace: filepath.Join(home, "shop"), Getenv: getenv})
 	importAll := func() {
 		_, err := c.Import(t.Context(), collector.ImportRequest{})
 		must(t, err)
 	}
+
 	frames, err := zstd.NewWriter(nil)
 	must(t, err)
 	for _, file := range archive.Files {
@@ -129,6 +131,7 @@ func readHome(t *testing.T, archive *txtar.Archive, growing bool) (trees []*mode
 	if _, err := os.Stat(filepath.Join(home, ".hmz")); err == nil && !hasOwn {
 		t.Error("~/.hmz was created")
 	}
+
 	streams, _, err := s.Changed(t.Context(), 1)
 	must(t, err)
 	for tree, err := range s.Trees(t.Context(), streams, storage.WithContent) {

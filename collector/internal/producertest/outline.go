@@ -137,7 +137,8 @@ func state(s *model.SessionSummary) (text string) {
 		return text
 	}
 	text = line("session "+s.Session,
-		"working", s.HasOpenTurn(), "waiting", s.Wait != nil, "calls", len(s.Calls), "context", s.Context, "window", s.Window)
+		"working", s.HasOpenTurn(), "waiting", s.Wait != nil, "calls", len(s.Calls),
+		"context", s.Context, "window", s.Window)
 	for _, todo := range s.Todos {
 		text += line("  todo", todo.Status, todo.Text)
 	}

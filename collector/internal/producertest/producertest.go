@@ -224,7 +224,8 @@ func Outline(t testing.TB, tree *model.SessionTree, want string) {
 			write(0, "session", s.ID)
 		}
 		for _, turn := range s.Turns {
-			write(1, when(turn.Kind == model.Synthetic, "no"), "turn", times(turn.Start, turn.End), turn.Status, turn.Title)
+			no := when(turn.Kind == model.Synthetic, "no")
+			write(1, no, "turn", times(turn.Start, turn.End), turn.Status, turn.Title)
 			for _, it := range turn.Items {
 				write(2, describe(it)...)
 			}

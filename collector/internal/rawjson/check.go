@@ -16,7 +16,7 @@ var (
 )
 
 // Check reports whether text is one JSON value, and how many objects and lists
-// are in it. It does not look inside strings, where nothing can mislead a reader.
+// are in it. It does not look inside strings, where nothing can mislead a parser.
 func Check(text string) (containers int, err error) {
 	c := checker{text: text}
 	if err := c.check(); err != nil {

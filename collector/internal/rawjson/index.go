@@ -1,5 +1,11 @@
 package rawjson
 
+import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
 // maxPositions bounds an index's memory. A text with more values is scanned on each look-up instead.
 const maxPositions = 1 << 14
 
@@ -7,6 +13,8 @@ const maxPositions = 1 << 14
 // crosses no string a second time. It serves one text at a time.
 type Index struct {
 	positions []position // In the order of the text.
+	// recent holds copies of short strings, by hash. Most recur on every line: types, ids and models.
+	recent [256]string
 }
 
 // A position is the byte offsets of a value and of its key.
@@ -47,4 +55,19 @@ func (v Value) eachIndexed(yield func(key string, value Value) bool) {
 			return
 		}
 	}
+}
+
+// maxRecent is the length of the longest string that an index remembers.
+const maxRecent = 64
+
+// decoded is the function decoded, but gives out one copy of a short string many times.
+func (x *Index) decoded(quoted string) string {
+	if len(quoted) > maxRecent || strings.IndexByte(quoted, '\\') >= 0 {
+		return decoded(quoted)
+	}
+	slot := &x.recent[xxhash.Sum64String(quoted)%uint64(len(x.recent))]
+	if *slot != quoted {
+		*slot = strings.Clone(quoted)
+	}
+	return *slot
 }

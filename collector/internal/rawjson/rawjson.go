@@ -60,7 +60,10 @@ func (v Value) Raw() string { return v.keep(v.text) }
 
 // Text is what a string says. It is empty for any other value.
 func (v Value) Text() string {
-	if v.borrowed {
+	switch {
+	case v.index != nil:
+		return v.index.decoded(v.quoted())
+	case v.borrowed:
 		return decoded(v.quoted())
 	}
 	return v.view()

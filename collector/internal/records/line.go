@@ -7,14 +7,15 @@ import (
 
 const (
 	maxRecord = 64 << 20
-	longLine  = 4 << 20  // Past this, strings are clipped as they are read.
+	longLine  = 4 << 20  // Past this, strings are truncated as they are read.
 	maxString = 64 << 10 // What is kept of each.
 )
 
+// A line is as it was read from the file.
 type line struct {
 	text, tail []byte // Valid until the next read. The tail is as in the file.
 	size       int64
-	clipped    bool
+	truncated  bool
 	fault      error
 }
 
@@ -24,41 +25,41 @@ func (f *File) readLine() (line, error) {
 	l := line{text: chunk, size: int64(len(chunk))}
 	if errors.Is(err, bufio.ErrBufferFull) {
 		f.line = append(f.line[:0], chunk...)
-		var clip *clipper
+		var shorten *truncator
 		for errors.Is(err, bufio.ErrBufferFull) {
-			if clip == nil && len(f.line) > longLine {
-				clip = new(clipper)
-				f.line = clip.append(f.line[:0], f.line)
+			if shorten == nil && len(f.line) > longLine {
+				shorten = new(truncator)
+				f.line = shorten.append(f.line[:0], f.line)
 			}
 			chunk, err = f.text.ReadSlice('\n')
 			l.size += int64(len(chunk))
 			switch {
 			case len(f.line) > maxRecord:
 				l.fault = errTooLong
-			case clip != nil:
-				f.line = clip.append(f.line, chunk)
+			case shorten != nil:
+				f.line = shorten.append(f.line, chunk)
 			default:
 				f.line = append(f.line, chunk...)
 			}
 		}
 		l.text = f.line
-		l.clipped = clip != nil && clip.cut
-		if clip == nil {
+		l.truncated = shorten != nil && shorten.truncated
+		if shorten == nil {
 			chunk = f.line
 		}
 	}
-	l.tail = chunk[max(len(chunk)-markSize, 0):]
+	l.tail = chunk[max(len(chunk)-tailSize, 0):]
 	return l, err
 }
 
-// A clipper copies JSON, leaving out the ends of long strings.
-type clipper struct {
-	inString, escaped, skipping, cut bool
-	length, hexLeft                  int
+// A truncator copies JSON, leaving out the ends of long strings.
+type truncator struct {
+	inString, escaped, skipping, truncated bool
+	length, hexLeft                        int
 }
 
 // append may be given a destination that overlaps the start of chunk.
-func (c *clipper) append(to, chunk []byte) []byte {
+func (c *truncator) append(to, chunk []byte) []byte {
 	for _, b := range chunk {
 		switch {
 		case !c.inString:
@@ -79,7 +80,7 @@ func (c *clipper) append(to, chunk []byte) []byte {
 			c.length++
 			if c.length > maxString && b&0xc0 != 0x80 {
 				c.skipping = true
-				c.cut = true
+				c.truncated = true
 			}
 		}
 		if !c.skipping {

@@ -24,20 +24,20 @@ import (
 type Position struct {
 	Offset int64  `json:"Offset"`
 	Line   int64  `json:"Line"`
-	Length int    `json:"Length"` // Of the text just before it, up to markSize.
-	Mark   uint64 `json:"Mark"`   // A hash of that text, by which a replaced file is noticed.
+	Length int    `json:"Length"` // Of the text just before it, up to tailSize.
+	Hash   uint64 `json:"Mark"`   // A hash of that text, by which a replaced file is noticed.
 }
 
 const (
-	markSize = 512
+	tailSize = 512
 	readSize = 64 << 10
 )
 
 // A Record is a line, or a JSON value that is indented over several.
 type Record struct {
-	Value   rawjson.Value // Valid until the next record is read. Empty if Fault is set.
-	Fault   error
-	Clipped bool // Long strings in it were shortened.
+	Value     rawjson.Value // Valid until the next record is read. Empty if Fault is set.
+	Fault     error
+	Truncated bool // Long strings in it were shortened.
 }
 
 var errTooLong = errors.New("longer than 64 MiB")
@@ -79,15 +79,17 @@ func Open(path string, from Position) (*File, error) {
 		if f.isPlain() {
 			_, err = file.Seek(before, io.SeekStart)
 			f.text.Reset(file)
-			f.Resumed = err == nil && f.passes(from)
+			f.Resumed = err == nil && f.continuesFrom(from)
 		} else if f.rewind() == nil {
 			_, _ = f.text.Discard(int(before)) // A short file fails the check that follows.
-			f.Resumed = f.passes(from)
+			f.Resumed = f.continuesFrom(from)
 		}
 	}
 	if f.Resumed {
 		f.Position = from
-	} else if err = f.rewind(); err != nil {
+		return f, nil
+	}
+	if err := f.rewind(); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -101,10 +103,11 @@ func (f *File) isPlain() bool {
 	return bytes.ContainsAny(first[:], "{[ \t\r\n")
 }
 
-func (f *File) passes(p Position) bool {
-	mark := make([]byte, p.Length)
-	_, err := io.ReadFull(f.text, mark)
-	return err == nil && xxhash.Sum64(mark) == p.Mark
+// continuesFrom reads the text just before a position, and reports whether that is as it was.
+func (f *File) continuesFrom(p Position) bool {
+	tail := make([]byte, p.Length)
+	_, err := io.ReadFull(f.text, tail)
+	return err == nil && xxhash.Sum64(tail) == p.Hash
 }
 
 // Bytes reads the file from its start, decompressed but not decoded as text.
@@ -163,11 +166,13 @@ func (f *File) Next() (Record, error) {
 			return Record{}, err
 		}
 		text := bytes.Trim(line.text, " \t\r\n\x00\x1a")
-		record := Record{Clipped: line.clipped, Fault: line.fault}
+		record := Record{Truncated: line.truncated, Fault: line.fault}
 		if record.Fault == nil && len(text) > 0 {
-			record = f.checked(text, line.clipped)
+			record = f.checked(text, line.truncated)
 		}
-		if errors.Is(record.Fault, rawjson.ErrMalformed) && f.Offset < maxBlankStart && (text[0] == '{' || text[0] == '[') {
+
+		malformed := errors.Is(record.Fault, rawjson.ErrMalformed)
+		if malformed && f.Offset < maxBlankStart && (text[0] == '{' || text[0] == '[') {
 			line.tail = bytes.Clone(line.tail) // The attempt reads on.
 			if record, ok := f.firstValue(line.size); ok {
 				return record, nil
@@ -185,14 +190,14 @@ func (f *File) Next() (Record, error) {
 	return f.nextValue()
 }
 
-func (f *File) checked(text []byte, clipped bool) Record {
+func (f *File) checked(text []byte, truncated bool) Record {
 	// The buffer is not copied: a value from an index gives out only copies.
 	value, err := f.index.Check(unsafe.String(unsafe.SliceData(text), len(text)))
-	return Record{Value: value, Fault: err, Clipped: clipped && err == nil}
+	return Record{Value: value, Fault: err, Truncated: truncated && err == nil}
 }
 
 func (f *File) advance(l line) {
-	f.Position = Position{Offset: f.Offset + l.size, Line: f.Line + 1, Length: len(l.tail), Mark: xxhash.Sum64(l.tail)}
+	f.Position = Position{Offset: f.Offset + l.size, Line: f.Line + 1, Length: len(l.tail), Hash: xxhash.Sum64(l.tail)}
 }
 
 // maxBlankStart is how far into a file an indented value may begin.

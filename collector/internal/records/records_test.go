@@ -65,8 +65,8 @@ func FuzzClippingKeepsJSONValid(f *testing.F) {
 			return
 		}
 		text := []byte(`["` + strings.Repeat("x", maxString-int(shift)) + strings.Repeat(piece, 9) + `"]`)
-		if clipped := new(clipper).append(nil, text); json.Valid(text) && !json.Valid(clipped) {
-			t.Fatalf("ends in %q", clipped[maxString-int(shift):])
+		if truncated := new(truncator).append(nil, text); json.Valid(text) && !json.Valid(truncated) {
+			t.Fatalf("ends in %q", truncated[maxString-int(shift):])
 		}
 	})
 }

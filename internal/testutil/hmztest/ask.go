@@ -38,7 +38,9 @@ func (m *Machine) Selection(pairs ...string) api.Selection {
 	return selection
 }
 
-func ask[Request, Answer any](m *Machine, route wire.Route[Request], method func(context.Context, Request) (Answer, error), pairs []string) Answer {
+func ask[Request, Answer any](
+	m *Machine, route wire.Route[Request], method func(context.Context, Request) (Answer, error), pairs []string,
+) Answer {
 	m.t.Helper()
 	request, err := route.Decode(Query(pairs...))
 	m.must(err)

@@ -66,7 +66,8 @@ func (m *Machine) Restart() {
 	if m.Store != nil {
 		m.must(m.Store.Close())
 	}
-	environment := config.Environment{Getenv: func(name string) string { return m.Env[name] }, Here: m.UserHome, Host: "testbox"}
+	getenv := func(name string) string { return m.Env[name] }
+	environment := config.Environment{Getenv: getenv, Here: m.UserHome, Host: "testbox"}
 	var err error
 	m.Settings, err = config.Load(environment, nil)
 	m.must(err)

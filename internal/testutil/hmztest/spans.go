@@ -42,24 +42,35 @@ func Turn(id, agent, session string, start, end float64) Span {
 
 // Child is any span within s.
 func (s Span) Child(name string, start, end float64, attrs Attrs) Span {
-	return Span{Trace: s.Trace, ID: fmt.Sprint(s.ID, "/", name, start), Parent: s.ID, Name: name, Start: start, End: end, Attrs: attrs}
+	id := fmt.Sprint(s.ID, "/", name, start)
+	return Span{Trace: s.Trace, ID: id, Parent: s.ID, Name: name, Start: start, End: end, Attrs: attrs}
 }
 
 // Chat is a model call within s.
 func (s Span) Chat(model string, start, end float64, input, output int) Span {
 	return s.Child("chat "+model, start, end, Attrs{
-		"gen_ai.operation.name": "chat", "gen_ai.request.model": model, "gen_ai.usage.input_tokens": input, "gen_ai.usage.output_tokens": output,
+		"gen_ai.operation.name":      "chat",
+		"gen_ai.request.model":       model,
+		"gen_ai.usage.input_tokens":  input,
+		"gen_ai.usage.output_tokens": output,
 	})
 }
 
 // Tool is a tool call within s.
 func (s Span) Tool(name, arguments string, start, end float64) Span {
-	return s.Child("execute_tool "+name, start, end, Attrs{"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.arguments": arguments})
+	return s.Child("execute_tool "+name, start, end, Attrs{
+		"gen_ai.operation.name":      "execute_tool",
+		"gen_ai.tool.name":           name,
+		"gen_ai.tool.call.arguments": arguments,
+	})
 }
 
 // Subagent is a subagent's turn within s.
 func (s Span) Subagent(name string, start, end float64) Span {
-	return s.Child("invoke_agent "+name, start, end, Attrs{"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name})
+	return s.Child("invoke_agent "+name, start, end, Attrs{
+		"gen_ai.operation.name": "invoke_agent",
+		"gen_ai.agent.name":     name,
+	})
 }
 
 // With is s with more attributes.
@@ -87,10 +98,22 @@ type object = map[string]any
 
 func (a Attrs) list() (list []object) {
 	for key, value := range a {
-		field := map[string]string{"string": "stringValue", "int": "intValue", "float64": "doubleValue", "bool": "boolValue"}[fmt.Sprintf("%T", value)]
-		list = append(list, object{"key": key, "value": object{field: value}})
+		list = append(list, object{"key": key, "value": object{valueField(value): value}})
 	}
 	return list
+}
+
+// valueField is the field of an OTLP AnyValue that holds a value.
+func valueField(value any) string {
+	switch value.(type) {
+	case int:
+		return "intValue"
+	case float64:
+		return "doubleValue"
+	case bool:
+		return "boolValue"
+	}
+	return "stringValue"
 }
 
 func spanID(text string) string {
@@ -119,8 +142,10 @@ func Traces(resource Attrs, spans ...Span) string {
 	list := []object{}
 	for _, s := range spans {
 		span := s.ids()
-		span["parentSpanId"], span["name"] = spanID(s.Parent), s.Name
-		span["startTimeUnixNano"], span["endTimeUnixNano"] = nanoseconds(s.Start), nanoseconds(s.End)
+		span["parentSpanId"] = spanID(s.Parent)
+		span["name"] = s.Name
+		span["startTimeUnixNano"] = nanoseconds(s.Start)
+		span["endTimeUnixNano"] = nanoseconds(s.End)
 		if s.Failed {
 			span["status"] = object{"code": 2}
 		}
@@ -139,7 +164,9 @@ func (m *Machine) Log(resource Attrs, within Span, event string, at float64, att
 func (m *Machine) log(resource Attrs, s Span, event string, at, observed float64) {
 	m.t.Helper()
 	record := s.ids()
-	record["eventName"], record["timeUnixNano"], record["observedTimeUnixNano"] = event, nanoseconds(at), nanoseconds(observed)
+	record["eventName"] = event
+	record["timeUnixNano"] = nanoseconds(at)
+	record["observedTimeUnixNano"] = nanoseconds(observed)
 	m.Post("logs", request("Logs", "logRecords", resource, []object{record}))
 }
 
@@ -150,7 +177,8 @@ func (m *Machine) Send(resource Attrs, spans ...Span) {
 	var ended []Span
 	for _, s := range spans {
 		if s.Open {
-			m.log(resource, s.With(Attrs{"hmz.span.name": s.Name, "hmz.span.parent_id": spanID(s.Parent)}), "hmz.span.start", s.Start, s.End)
+			announcement := s.With(Attrs{"hmz.span.name": s.Name, "hmz.span.parent_id": spanID(s.Parent)})
+			m.log(resource, announcement, "hmz.span.start", s.Start, s.End)
 		} else {
 			ended = append(ended, s)
 		}

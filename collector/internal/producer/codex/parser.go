@@ -78,7 +78,8 @@ func (l *line) itemReader() func(*line) {
 		return (*line).reasoning
 	case "agent_message":
 		return (*line).agentMessage
-	case "function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "web_search_call", "image_generation_call":
+	case "function_call", "custom_tool_call", "local_shell_call",
+		"tool_search_call", "web_search_call", "image_generation_call":
 		return (*line).call
 	case "function_call_output", "custom_tool_call_output", "tool_search_output":
 		return (*line).result
@@ -170,11 +171,12 @@ func (l *line) describe() {
 	l.Opened = cmp.Or(producer.Time(l.Get("timestamp")), l.at)
 	role := l.Get("source.subagent")
 	spawn := role.Get("thread_spawn")
+	agentType := cmp.Or(spawn.Get("agent_role").Text(), spawn.Get("agent_type").Text())
 	session := emit.Session{
 		Start:      l.Opened,
 		ForkedFrom: l.Get("forked_from_id").Text(),
 		Parent:     cmp.Or(l.Get("parent_thread_id").Text(), spawn.Get("parent_thread_id").Text()),
-		Type:       cmp.Or(spawn.Get("agent_role").Text(), spawn.Get("agent_type").Text(), role.Get("other").Text(), role.Text()),
+		Type:       cmp.Or(agentType, role.Get("other").Text(), role.Text()),
 		Title:      cmp.Or(agentName(spawn.Get("agent_path").Text()), spawn.Get("agent_nickname").Text()),
 		Labels:     model.Labels{CLI: cli, Workspace: l.Get("cwd").Text(), Branch: l.Get("git.branch").Text()},
 		Background: spawn.Exists(),

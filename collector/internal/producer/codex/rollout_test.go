@@ -131,12 +131,12 @@ func TestEachTokenCountsOnce(t *testing.T) {
 				facts = append(facts, read(t, file...))
 			}
 			var got []string
-			for _, share := range scene.Summarize(producertest.Assemble(t, facts...), model.TimeRange{}).Sessions {
+			for _, session := range scene.Summarize(producertest.Assemble(t, facts...), model.TimeRange{}).Sessions {
 				var sum model.Sum
-				for _, usage := range share.Usage {
+				for _, usage := range session.Usage {
 					sum.Add(&usage.Sum)
 				}
-				got = append(got, fmt.Sprint(share.Session, ":", sum.Tokens.Total()))
+				got = append(got, fmt.Sprint(session.Session, ":", sum.Tokens.Total()))
 			}
 			if got := strings.Join(got, " "); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
@@ -147,16 +147,16 @@ func TestEachTokenCountsOnce(t *testing.T) {
 
 func TestASessionIsDescribed(t *testing.T) {
 	const usage = `{"input_tokens":100,"cached_input_tokens":20,"output_tokens":30,"reasoning_output_tokens":5}`
-	share := scene.Summarize(producertest.Assemble(t, read(t,
+	session := scene.Summarize(producertest.Assemble(t, read(t,
 		meta(0, "s", `,"git":{"branch":"fix"}`), started(1, "t"), record(1, "turn_context", `"model":"m","effort":"high"`),
 		happened(1, "thread_settings_applied", `,"thread_settings":{"service_tier":"priority"}`), asked(1, "Go"),
 		happened(2, "thread_name_updated", `,"thread_name":"Mend the till"`), answered(3, "Done."),
 		happened(3, "token_count", `,"info":{"total_token_usage":`+usage+`,"last_token_usage":`+usage+`}`),
 	)), model.TimeRange{}).Sessions[0]
-	if got, want := share.Usage[0].Tokens, (model.Tokens{Input: 80, CacheRead: 20, Output: 30, Reasoning: 5}); got != want {
+	if got, want := session.Usage[0].Tokens, (model.Tokens{Input: 80, CacheRead: 20, Output: 30, Reasoning: 5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	got := fmt.Sprintln(share.Agent, share.Workspace, share.Branch, share.Title, share.Tier, share.Context, share.Window, share.Doing)
+	got := fmt.Sprintln(session.Agent, session.Workspace, session.Branch, session.Title, session.Tier, session.Context, session.Window, session.Doing)
 	if want := "codex · m · high /shop fix Mend the till priority 100 9000 Done.\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

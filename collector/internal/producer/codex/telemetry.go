@@ -35,7 +35,8 @@ func span(r *otlp.Record, w emit.Writer) bool {
 	switch {
 	case r.Name == "session_task.turn" && r.Has("turn.id"):
 		if thread := r.Text("thread.id"); strings.Contains(thread, "-") { // Else it is the number of an OS thread.
-			writerFor(r, w).In(thread).Turn(emit.Turn{ID: r.Text("turn.id"), Start: r.Start, End: r.End, Provisional: true})
+			turn := emit.Turn{ID: r.Text("turn.id"), Start: r.Start, End: r.End, Provisional: true}
+			writerFor(r, w).In(thread).Turn(turn)
 		}
 	case r.Text("conversation.id") == "":
 	case r.Name == "codex.compaction":
@@ -63,7 +64,8 @@ func event(r *otlp.Record, w emit.Writer) bool {
 	}
 	switch name {
 	case "user_prompt":
-		writerFor(r, w).Turn(emit.Turn{ID: r.Identity(), LocalID: true, Start: r.Start, Prompt: readable(r.Text("prompt"))})
+		turn := emit.Turn{ID: r.Identity(), LocalID: true, Start: r.Start, Prompt: readable(r.Text("prompt"))}
+		writerFor(r, w).Turn(turn)
 	case "api_request", "websocket_request":
 		requestEvent(r, writerFor(r, w))
 	case "sse_event", "websocket_event":

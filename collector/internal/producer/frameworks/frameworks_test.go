@@ -28,14 +28,14 @@ func check(t *testing.T, want account, spans ...hmztest.Span) {
 	}
 	status := m.Status()
 	got := account{Turns: status.Totals.Turns, Tokens: status.Totals.Tokens, Handovers: fmt.Sprint(status.Handovers)}
-	for family, err := range m.Select().Trees(model.MetadataOnly) {
+	for tree, err := range m.Select().Trees(model.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, flow := range family.RunItems {
+		for _, flow := range tree.RunItems {
 			got.Outline = append(got.Outline, "flow "+flow.Name)
 		}
-		for _, s := range family.Sessions {
+		for _, s := range tree.Sessions {
 			root := s
 			for root.Parent != nil {
 				root = root.Parent

@@ -57,7 +57,8 @@ func openInferenceModel(r *otlp.Record) {
 	r.Adopt(schemas.CostUSD, "llm.cost.total")
 	parameters := rawjson.Parse(r.Text("llm.invocation_parameters"))
 	putDefault(r, schemas.ServiceTier, parameters.Get("service_tier").Text())
-	putDefault(r, schemas.Effort, cmp.Or(parameters.Get("reasoning.effort").Text(), parameters.Get("reasoning_effort").Text()))
+	effort := cmp.Or(parameters.Get("reasoning.effort").Text(), parameters.Get("reasoning_effort").Text())
+	putDefault(r, schemas.Effort, effort)
 }
 
 // promptOfParent gives an agent's span its prompt, which only the first model

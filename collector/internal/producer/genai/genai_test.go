@@ -109,11 +109,11 @@ func TestChildrenKeepTheirOwnTimes(t *testing.T) {
 	m := hmztest.New(t)
 	m.Send(nil, turn, turn.Tool("early", "", 5, 12), turn.Tool("late", "", 25, 30))
 	var items []*model.Item
-	for family, err := range m.Select().Trees(model.MetadataOnly) {
+	for tree, err := range m.Select().Trees(model.MetadataOnly) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		items = append(items, family.Sessions[0].Turns[0].Items...)
+		items = append(items, tree.Sessions[0].Turns[0].Items...)
 	}
 	var got []int64
 	for _, it := range items {

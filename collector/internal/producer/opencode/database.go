@@ -33,7 +33,8 @@ const (
 	tablesQuery = `
 		SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')`
 	sessionsQuery = `
-		SELECT id, coalesce(parent_id, ''), directory, title, time_created, time_updated FROM session WHERE time_updated >= ?`
+		SELECT id, coalesce(parent_id, ''), directory, title, time_created, time_updated
+		FROM session WHERE time_updated >= ?`
 	// A fork begins with copies of its origin's messages, which keep their times.
 	messagesQuery = `
 		SELECT m.id, m.session_id, m.time_created, m.time_updated, m.data

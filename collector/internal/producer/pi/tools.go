@@ -67,7 +67,9 @@ func (r *parser) toolResult(key string, m *message) {
 	case "bash":
 		job := m.details.Get("async")
 		if id := job.Get("jobId").Text(); id != "" && job.Get("state").Is("running") {
-			r.ChangeTask(emit.TaskChange{ID: key, Task: id, Status: model.StatusRunning, Type: emit.TaskShell, Title: c.Title})
+			r.ChangeTask(emit.TaskChange{
+				ID: key, Task: id, Status: model.StatusRunning, Type: emit.TaskShell, Title: c.Title,
+			})
 		}
 	}
 }
