@@ -8,6 +8,8 @@ type Labels struct {
 	Agent     string `json:"Agent,omitempty"`
 	Role      string `json:"Role,omitempty"`
 	Workspace string `json:"Workspace,omitempty"`
+	Project   string `json:"Project,omitempty"`  // the repository, as host/owner/name or a path; outside git, the folder
+	Checkout  string `json:"Checkout,omitempty"` // the root of the clone or worktree
 	Branch    string `json:"Branch,omitempty"`
 	Account   string `json:"Account,omitempty"`
 	Host      string `json:"Host,omitempty"`
@@ -22,6 +24,8 @@ func (l *Labels) Fill(other *Labels) {
 	l.Agent = cmp.Or(l.Agent, other.Agent)
 	l.Role = cmp.Or(l.Role, other.Role)
 	l.Workspace = cmp.Or(l.Workspace, other.Workspace)
+	l.Project = cmp.Or(l.Project, other.Project)
+	l.Checkout = cmp.Or(l.Checkout, other.Checkout)
 	l.Branch = cmp.Or(l.Branch, other.Branch)
 	l.Account = cmp.Or(l.Account, other.Account)
 	l.Host = cmp.Or(l.Host, other.Host)
