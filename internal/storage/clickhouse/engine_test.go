@@ -143,7 +143,7 @@ func interruptedMigration(h onEngine) {
 
 // The engine has no Keeper, so it can only parse them.
 func clusterStatements(h onEngine) {
-	statements, err := (&Store{database: "hmz", cluster: "team"}).migration(format)
+	statements, err := (&Store{database: "hmz", cluster: "team"}).migration(1)
 	h.Must(err)
 	for _, statement := range statements {
 		var parsed string

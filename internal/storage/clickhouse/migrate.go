@@ -13,7 +13,7 @@ import (
 )
 
 // format is the newest layout. The table formats says which one a database has.
-const format = 1
+const format = 2
 
 // The codes of ClickHouse's errors.
 const (
@@ -66,13 +66,13 @@ func (s *Store) migrate(ctx context.Context, adapt func(string) string) error {
 
 // migration lists the statements that lead to a format.
 func (s *Store) migration(format uint32) ([]string, error) {
-	script, err := schemas.Files.ReadFile(fmt.Sprintf("clickhouse/%d.sql", format))
+	script, err := schemas.Migration("clickhouse", int(format))
 	if err != nil {
 		return nil, err
 	}
 
 	var statements []string
-	uncommented := regexp.MustCompile(`--.*`).ReplaceAllString(string(script), "")
+	uncommented := regexp.MustCompile(`--.*`).ReplaceAllString(script, "")
 	for statement := range strings.SplitSeq(uncommented, ";") {
 		statement = strings.TrimSpace(statement)
 		if statement != "" {

@@ -53,8 +53,10 @@ func (x index) Remove(
 		return err
 	}
 	old := fmt.Sprintf(" AND last < %d", pruning.Before)
+	if err := x.deleteRows(ctx, streams); err != nil {
+		return err
+	}
 	for _, m := range []mutation{
-		{table: "summaries", action: "DELETE WHERE family IN (%s)", ids: streams},
 		{table: "changes", action: "DELETE WHERE stream IN (%s)" + old, ids: streams},
 		{table: "links", action: "DELETE WHERE a IN (%s)" + old, ids: nodes},
 		{table: "blocks", action: "DELETE WHERE stream IN (%s)" + old, ids: streams},
@@ -109,13 +111,11 @@ func (x index) dropText(ctx context.Context, streams []storage.ID, before model.
 		copied = append(copied, hashes...)
 	}
 	const empty = `UPDATE heads = '\x00', head_size = 1, bodies = '', packed_bodies = '', body_size = 0`
-	for _, m := range []mutation{
-		{table: "blocks", action: empty + " WHERE toInt64(hash) IN (%s)", ids: copied},
-		{table: "summaries", action: "DELETE WHERE family IN (%s)", ids: streams},
-	} {
-		if err := x.mutate(ctx, m); err != nil {
-			return err
-		}
+	if err := x.mutate(ctx, mutation{table: "blocks", action: empty + " WHERE toInt64(hash) IN (%s)", ids: copied}); err != nil {
+		return err
+	}
+	if err := x.deleteRows(ctx, streams); err != nil {
+		return err
 	}
 	return x.touch(ctx, streams)
 }

@@ -198,7 +198,8 @@ func (s *Store) commitMerges(ctx context.Context, merged []mergedBlock, upto int
 		})
 		for _, m := range merged {
 			id := m.ids[len(m.ids)-1]
-			w.exec("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content)
+			w.exec("INSERT INTO blocks (id, stream, last, heads, bodies) VALUES (?, ?, ?, ?, ?)",
+				id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content)
 		}
 		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
 	})

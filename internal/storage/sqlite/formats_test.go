@@ -26,6 +26,9 @@ type fixture struct {
 	Cursor storage.Cursor
 }
 
+// released is the newest format that can no longer change, and so has a store in testdata.
+const released = 1
+
 func fixtureFile(format int, extension string) string {
 	return filepath.Join("testdata", fmt.Sprint("format", format, extension))
 }
@@ -35,7 +38,7 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 	if *record {
 		recordFixture(openIn(t, t.TempDir()))
 	}
-	for old := 1; old <= format; old++ {
+	for old := 1; old <= released; old++ {
 		h, want := openFixture(t, old)
 		h.Holds("top", want.Tree...)
 		cursors, err := h.s.Cursors(t.Context())

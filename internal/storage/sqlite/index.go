@@ -75,12 +75,7 @@ func (x index) Remove(
 				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`,
 				int64(stream), int64(tombstone.Metadata), int64(tombstone.Content))
 		}
-		w.exec("UPDATE state SET prunes = prunes + 1")
-		var summaries string
-		w.scan("SELECT json_group_array(DISTINCT summary) FROM members WHERE stream"+inList, []any{ids}, &summaries)
-		w.exec("DELETE FROM summaries WHERE id"+inList, summaries)
-		w.exec("DELETE FROM tags WHERE summary"+inList, summaries)
-		w.exec("DELETE FROM members WHERE stream"+inList, ids)
+		w.deleteRows(nodes)
 		if pruning.KeepCosts {
 			w.dropText("SELECT id"+old+" ORDER BY id", ids, int64(pruning.Before))
 			return

@@ -22,7 +22,7 @@ import (
 )
 
 // format is the newest layout. It is kept in the file's user_version.
-const format = 1
+const format = 2
 
 // busyTimeout is how long a write waits for another process's.
 const busyTimeout = 5 * time.Second
@@ -131,8 +131,8 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 	return s.write(ctx, func(w *writer) {
 		w.scan("PRAGMA user_version", nil, &found)
 		for next := found + 1; next <= format && w.err == nil; next++ {
-			var script []byte
-			script, w.err = schemas.Files.ReadFile(fmt.Sprintf("sqlite/%d.sql", next))
+			var script string
+			script, w.err = schemas.Migration("sqlite", next)
 			w.script(fmt.Sprintf("%s; PRAGMA user_version = %d", script, next))
 		}
 	})

@@ -1,0 +1,13 @@
+package clickhouse
+
+import (
+	"context"
+
+	"github.com/hmz/hmz/internal/storage"
+)
+
+// deleteRows deletes all that was derived from some streams. Whatever removes or rewrites facts
+// calls it with every stream of their trees, and then touches those that are left.
+func (x index) deleteRows(ctx context.Context, streams []storage.ID) error {
+	return x.mutate(ctx, mutation{table: "summaries", action: "DELETE WHERE family IN (%s)", ids: streams})
+}

@@ -1,0 +1,1 @@
+-- Format 2 of the ClickHouse store: the log. No block is rewritten.
