@@ -38,7 +38,8 @@ func (b *bench) ingest() error {
 		cases = append(cases, ingestCase{protocol: "HTTP", sender: overHTTP, scale: 10, batch: 512, inFlight: 4})
 	}
 
-	for _, load := range cases {
+	var plain usage // Of hmz in the first case, which the figures are of.
+	for i, load := range cases {
 		workload := spans.Workload{
 			Seed:   1,
 			Spans:  load.scale * ingestSpans,
@@ -64,11 +65,22 @@ func (b *bench) ingest() error {
 			}
 			results[name] = append(results[name], result)
 		}
+		used := map[string]usage{}
 		for _, name := range servers {
 			best := slices.MinFunc(results[name], func(a, b ingestResult) int { return cmp.Compare(a.cpu, b.cpu) })
+			used[name] = best.usage
 			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n",
 				workload.Spans/1000, load.protocol, load.batch, name,
 				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.spanSize)
+		}
+		if i == 0 {
+			plain = used["hmz"]
+		}
+		if i == 0 && b.jaeger != "" {
+			b.figures[ingestRate] = used["Jaeger"].cpu.Seconds() / plain.cpu.Seconds()
+		}
+		if load.scale > 1 {
+			b.figures[ingestPeak] = float64(used["hmz"].peak) / float64(plain.peak)
 		}
 	}
 	return nil

@@ -83,6 +83,10 @@ func (b *bench) liveAt(rate int) error {
 	if err := checkStored(s, append(batches, seen.probes...)); err != nil {
 		return err
 	}
+	if len(seen.delays) == 0 {
+		return errors.New("no batch showed in the status while the load lasted")
+	}
+	b.figures[batchDelay] = max(b.figures[batchDelay], 1000*quantile(seen.delays, 0.99).Seconds())
 	fmt.Printf("| %d | %d | %d | %d | %d | %d |\n", rate,
 		quantile(seen.latencies, 0.5).Milliseconds(), quantile(seen.latencies, 0.99).Milliseconds(),
 		quantile(seen.delays, 0.5).Milliseconds(), quantile(seen.delays, 0.99).Milliseconds(), peak)

@@ -1,10 +1,12 @@
 //go:build linux
 
 // Command bench measures hmz beside its peers, and checks every total that it
-// reads against the generator's truth. It prints a Markdown table for each part.
+// reads against the generator's truth. It prints a Markdown table for each part,
+// and then the figures that have targets.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -25,6 +27,7 @@ type bench struct {
 	hmz, jaeger, ccusage string // The programs. A peer that is not given is left out.
 	scratch              string
 	tenfold              bool
+	figures              map[figure]float64
 }
 
 func main() {
@@ -35,13 +38,13 @@ func main() {
 }
 
 func run() (err error) {
-	var b bench
+	b := bench{figures: map[figure]float64{}}
 	flag.StringVar(&b.hmz, "hmz", "", "the absolute `path` of hmz")
 	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
 	flag.BoolVar(&b.tenfold, "tenfold", true,
 		"also measure ten times each size, which takes 8 GB of disk and of memory")
-	only := flag.String("only", "transcripts,rest,live,ingest",
+	only := flag.String("only", "turn,transcripts,session,rest,live,ingest",
 		"the `parts` to run; team, which measures ClickHouse, runs only if it is named")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -56,25 +59,38 @@ func run() (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 
 	// Commands go first: Linux counts this process's memory into a child's peak.
-	parts := []struct {
-		name string
-		run  func() error
-	}{
+	parts := []part{
+		{"turn", b.turn},
 		{"transcripts", b.transcripts},
+		{"session", b.session},
 		{"rest", b.rest},
 		{"live", b.live},
 		{"ingest", b.ingest},
 		{"team", b.team},
 	}
 
+	chosen := strings.Split(*only, ",")
+	for _, name := range chosen {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
+			return fmt.Errorf("-only: there is no part %q", name)
+		}
+	}
+	defer b.printFigures()
 	for _, part := range parts {
-		if slices.Contains(strings.Split(*only, ","), part.name) {
-			if err := part.run(); err != nil {
-				return fmt.Errorf("%s: %w", part.name, err)
-			}
+		if !slices.Contains(chosen, part.name) {
+			continue
+		}
+		if err := part.run(); err != nil {
+			return fmt.Errorf("%s: %w", part.name, err)
 		}
 	}
 	return nil
+}
+
+// A part is a measurement that can be run alone.
+type part struct {
+	name string
+	run  func() error
 }
 
 // scales are the multiples of a workload's size that are measured.
@@ -109,7 +125,7 @@ func check(got, want fake.Truth) error {
 }
 
 // quantile sorts its sample.
-func quantile(sample []time.Duration, q float64) time.Duration {
+func quantile[T cmp.Ordered](sample []T, q float64) T {
 	slices.Sort(sample)
 	return sample[int(q*float64(len(sample)-1)+0.5)]
 }

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/hmz/hmz/bench/internal/fake"
@@ -18,6 +17,13 @@ import (
 )
 
 const transcriptMegabytes = 500
+
+// The tasks that are compared.
+const (
+	peerTask  = "ccusage, any report"
+	firstTask = "hmz, the first report"
+	laterTask = "hmz, each later report"
+)
 
 // A task is a command that is measured, and checks its own result.
 type task struct {
@@ -33,18 +39,19 @@ func (b *bench) transcripts() error {
 		if err != nil {
 			return err
 		}
+		seconds := map[string]float64{}
 		for _, task := range b.tasks(home, written.Truth) {
-			costs := make([]usage, max(5/scale, 1))
-			for i := range costs {
-				costs[i], err = task.run()
-				if err != nil {
-					return fmt.Errorf("%s: %w", task.name, err)
-				}
+			used, err := medianOf(max(5/scale, 1), task.run)
+			if err != nil {
+				return fmt.Errorf("%s: %w", task.name, err)
 			}
-			slices.SortFunc(costs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
-			c := costs[len(costs)/2]
-			fmt.Printf("| %d MB | %s | %.2f | %.2f | %d |\n",
-				scale*transcriptMegabytes, task.name, c.wall.Seconds(), c.cpu.Seconds(), c.peak)
+			seconds[task.name] = used.wall.Seconds()
+			fmt.Printf("| %d MB | %s | %.3f | %.3f | %d |\n",
+				scale*transcriptMegabytes, task.name, used.wall.Seconds(), used.cpu.Seconds(), used.peak)
+		}
+		if scale == 1 && b.ccusage != "" {
+			b.figures[firstReport] = seconds[firstTask] / seconds[peerTask]
+			b.figures[laterReport] = seconds[laterTask] / seconds[peerTask]
 		}
 		if err := os.RemoveAll(home); err != nil {
 			return err
@@ -63,7 +70,7 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 		return c, cmp.Or(err, check(truthOf(report.Totals{Spending: result.Totals}), spent))
 	}
 	if b.ccusage != "" {
-		tasks = append(tasks, task{"ccusage, any report", func() (usage, error) {
+		tasks = append(tasks, task{peerTask, func() (usage, error) {
 			var result struct {
 				Totals struct{ InputTokens, OutputTokens, CacheReadTokens, CacheCreationTokens int }
 			}
@@ -80,13 +87,13 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 	}
 
 	return append(tasks,
-		task{"hmz, the first report", func() (usage, error) {
+		task{firstTask, func() (usage, error) {
 			if err := os.RemoveAll(dataFolder(home)); err != nil {
 				return usage{}, err
 			}
 			return runCostReport()
 		}},
-		task{"hmz, each later report", runCostReport},
+		task{laterTask, runCostReport},
 		task{"hmz, the status of it all", func() (usage, error) {
 			var status report.Status
 			c, err := measure(b.command(home, b.hmz, "status", "-A", "--json"), &status)
