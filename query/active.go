@@ -51,8 +51,14 @@ func (a activation) load(ctx context.Context, stream storage.ID) (*activeTree, e
 	return a.assemble(stored.Streams, stored.Revision, nil, stored.Blocks)
 }
 
-func (a activation) assemble(streams []storage.ID, revision int64, metadata []string, blocks []storage.Block) (*activeTree, error) {
-	f := &activeTree{treeSummary: &treeSummary{tree: streams[0], revision: revision}, streams: streams, metadata: slices.Clip(metadata)}
+func (a activation) assemble(
+	streams []storage.ID, revision int64, metadata []string, blocks []storage.Block,
+) (*activeTree, error) {
+	f := &activeTree{
+		treeSummary: &treeSummary{tree: streams[0], revision: revision},
+		streams:     streams,
+		metadata:    slices.Clip(metadata),
+	}
 	for i := range blocks {
 		inflated, _, err := blocks[i].Inflate(nil, nil)
 		if err != nil {

@@ -58,7 +58,9 @@ func (c *summaryCache) put(key summaryKey, d *treeSummary) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.young == nil || c.size > cacheSize {
-		c.young, c.old, c.size = map[summaryKey]*treeSummary{}, c.young, 0
+		c.old = c.young
+		c.young = map[summaryKey]*treeSummary{}
+		c.size = 0
 	}
 	if replaced := c.young[key]; replaced != nil {
 		c.size -= replaced.size

@@ -20,7 +20,8 @@ func TestWorkDatedInTheFutureHidesNothingAndDoesNotWork(t *testing.T) {
 	shop := Attrs{"hmz.workspace": "/shop"}
 	ahead := Turn("1", "ahead", "a", year, year+9)
 	present := Turn("2", "present", "b", 50, 90)
-	m.Send(shop, ahead.Opened(), ahead.Chat("claude-sonnet-4-5", year, year+1, 0, 1000), present.Opened(), present.Chat("claude-sonnet-4-5", 60, 70, 0, 7))
+	m.Send(shop, ahead.Opened(), ahead.Chat("claude-sonnet-4-5", year, year+1, 0, 1000), present.Opened(),
+		present.Chat("claude-sonnet-4-5", 60, 70, 0, 7))
 	m.Send(Attrs{"hmz.run.id": "elsewhere"}, Turn("3", "soon", "c", 1800, 1809))
 	for _, selection := range []string{"workspace=/shop", "here=/empty", "active=true"} {
 		s := m.Status(selection)
@@ -58,7 +59,8 @@ func TestAStallLastsAsLongAsTheSilenceHoweverItsWorkIsSelected(t *testing.T) {
 	turn := Turn("1", "actor", "s", 0, 660)
 	m.Send(Attrs{"hmz.workspace": "/shop"}, turn.Opened(), turn.Tool("Bash", "make", 240, 660).Opened())
 	for selection, want := range map[string]time.Duration{
-		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute, "end=" + Stamp(3840): time.Hour,
+		"run=shop@": 5*time.Hour - 4*time.Minute, "workspace=/shop": 5*time.Hour - 4*time.Minute,
+		"end=" + Stamp(3840): time.Hour,
 	} {
 		findings := m.Explain(selection).Findings
 		if len(findings) != 1 || findings[0].Evidence.Seconds.String() != report.Seconds(want.Milliseconds()).String() {
@@ -91,7 +93,8 @@ func TestAFailureShowsOnTheSessionThatItsCommandRan(t *testing.T) {
 	runs := m.Runs()
 	explained := m.Explain()
 	a := status.Agents[0]
-	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State, explained.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
+	if got := fmt.Sprintln(a.State, a.ExitCode, len(a.Sessions), a.Sessions[0].ID, runs.Runs[0].State,
+		explained.Findings[0].Evidence.ExitCode); got != "failed 2 1 s failed 2\n" {
 		t.Errorf("got %s", got)
 	}
 	HoldToSchema(t, "status", status)
@@ -115,7 +118,8 @@ func TestALongSessionKeepsItsNewestFindings(t *testing.T) {
 	}
 	m.Send(nil, spans...)
 	findings := m.Explain().Findings
-	if first, last := findings[0].Evidence.Subject, findings[len(findings)-1].Evidence.Subject; first != "Grep: loop 10" || last != "Grep: loop 59" {
+	if first, last := findings[0].Evidence.Subject,
+		findings[len(findings)-1].Evidence.Subject; first != "Grep: loop 10" || last != "Grep: loop 59" {
 		t.Errorf("they run from %s to %s", first, last)
 	}
 }

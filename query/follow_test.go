@@ -64,7 +64,8 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 			}
 			follow(t, follower)
 			agrees := func(step int, m *Machine) {
-				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450), "start=" + Stamp(300)}[random.IntN(5)]
+				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450),
+					"start=" + Stamp(300)}[random.IntN(5)]
 				status := func(m *Machine) *report.Status {
 					s, err := m.TryStatus(selection)
 					if !errors.Is(err, query.ErrNotFound) { // The run may not have shown yet.
@@ -74,7 +75,9 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 				}
 				got := status(m)
 				want := status(plain)
-				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(plain.Cost("by=session"), m.Cost("by=session")); diff != "" {
+				if diff := cmp.Diff(want, got,
+					cmpopts.IgnoreFields(report.About{}, "Notes")) + cmp.Diff(plain.Cost("by=session"),
+					m.Cost("by=session")); diff != "" {
 					t.Fatalf("seed %d, step %d, %s (-plain +got):\n%s", seed, step, selection, diff)
 				}
 			}
@@ -91,12 +94,14 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 					must(t, other.Store.Compact(t.Context()))
 				case 7:
 					for _, m := range []*Machine{plain, other} {
-						_, err := m.Store.Prune(t.Context(), storage.Pruning{Before: model.TimeOf(At(200)), KeepCosts: step%2 == 0})
+						_, err := m.Store.Prune(t.Context(),
+							storage.Pruning{Before: model.TimeOf(At(200)), KeepCosts: step%2 == 0})
 						must(t, err)
 					}
 				case 8:
 					for _, m := range []*Machine{plain, follower} {
-						m.Write("data/config.toml", "[prices.house-model]", fmt.Sprint("input = ", step), "output = 6", strings.Repeat("#", step))
+						m.Write("data/config.toml", "[prices.house-model]", fmt.Sprint("input = ", step),
+							"output = 6", strings.Repeat("#", step))
 					}
 				}
 				if random.IntN(4) > 0 {
@@ -183,7 +188,8 @@ func TestAFollowerReadsAGrowingTreeOnceAndSavesItLater(t *testing.T) {
 		expect := func(when string, read, saved int64) {
 			t.Helper()
 			if got := m.Status().Totals.Turns; got != turns || mine.read.Load() != read || mine.saved.Load() != saved {
-				t.Fatalf("%s: %d turns, %d read, %d saved; want %d, %d, %d", when, got, mine.read.Load(), mine.saved.Load(), turns, read, saved)
+				t.Fatalf("%s: %d turns, %d read, %d saved; want %d, %d, %d", when, got, mine.read.Load(),
+					mine.saved.Load(), turns, read, saved)
 			}
 		}
 		grow := func() {

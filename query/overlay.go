@@ -38,10 +38,13 @@ func (f *activeTree) compare(last model.Time, tree storage.ID) int {
 }
 
 func (f *activeTree) passes(filter storage.Filter) bool {
-	return len(f.Sessions) > 0 && f.Last >= filter.Since && (len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
+	if len(f.Sessions) == 0 || f.Last < filter.Since {
+		return false
+	}
+	return len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, func(prefix string) bool {
 		i, _ := slices.BinarySearch(f.tags, prefix)
 		return i < len(f.tags) && strings.HasPrefix(f.tags[i], prefix)
-	}))
+	})
 }
 
 // summaries yields the whole summaries that have one of the tags, or with none

@@ -21,7 +21,8 @@ func history(t *testing.T) *Machine {
 	work := func(labels Attrs, agent, session string, start float64) {
 		turn := Turn(fmt.Sprint(session, start), agent, session, start, start+60)
 		helper := turn.Subagent("helper", start+10, start+20)
-		m.Send(labels, turn, turn.Chat("claude-sonnet-4-5", start, start+5, 1000, 100), helper, helper.Tool("grep", "x", start+11, start+12))
+		m.Send(labels, turn, turn.Chat("claude-sonnet-4-5", start, start+5, 1000, 100), helper,
+			helper.Tool("grep", "x", start+11, start+12))
 	}
 	work(Attrs{"hmz.workspace": "/shop", "hmz.run.id": "nightly"}, "actor", "aa11", 0)
 	work(Attrs{"hmz.workspace": "/shop", "hmz.run.id": "nightly-2"}, "actor", "aa22", 1*hour)
@@ -64,7 +65,8 @@ func TestSelection(t *testing.T) {
 		if got := fmt.Sprintf("%s: %d turns of %v", s.Selection, s.Totals.Turns, agents); got != want {
 			t.Errorf("%s\n got %s\nwant %s", selection, got, want)
 		}
-		if s.Totals.Subagents != s.Totals.Turns || s.Totals.Requests != s.Totals.Turns || s.Totals.ToolCalls != s.Totals.Turns {
+		if s.Totals.Subagents != s.Totals.Turns || s.Totals.Requests != s.Totals.Turns ||
+			s.Totals.ToolCalls != s.Totals.Turns {
 			t.Errorf("%s: every turn has a subagent, a request and a call, but got %+v", selection, s.Totals)
 		}
 	}
@@ -95,8 +97,9 @@ func TestWrongSelectionsAreRefused(t *testing.T) {
 	m := history(t)
 	for selection, want := range map[string]error{
 		"run=night": query.ErrInvalid, "run=daily": query.ErrNotFound, "session=aa,zz": query.ErrNotFound,
-		"run=nightly everywhere=true": query.ErrInvalid, "start=soon": query.ErrInvalid, "start=1h end=2h": query.ErrInvalid,
-		"window=0": query.ErrInvalid, "tz=Mars/Olympus": query.ErrInvalid, "everywhere=maybe": query.ErrInvalid,
+		"run=nightly everywhere=true": query.ErrInvalid, "start=soon": query.ErrInvalid,
+		"start=1h end=2h": query.ErrInvalid,
+		"window=0":        query.ErrInvalid, "tz=Mars/Olympus": query.ErrInvalid, "everywhere=maybe": query.ErrInvalid,
 	} {
 		if _, err := m.TryStatus(strings.Fields(selection)...); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", selection, err, want)
@@ -109,11 +112,13 @@ func TestRunsListsEachStretchUnderAnIDThatSelectsIt(t *testing.T) {
 	var ids []string
 	for _, run := range m.Runs().Runs {
 		ids = append(ids, run.ID)
-		if s := m.Status("run=" + run.ID); s.Totals.Turns != run.Turns || *s.Totals.Cost != *run.Cost || !s.Started.Equal(run.Started) {
+		if s := m.Status("run=" + run.ID); s.Totals.Turns != run.Turns || *s.Totals.Cost != *run.Cost ||
+			!s.Started.Equal(run.Started) {
 			t.Errorf("%s is listed as %+v, but selects %+v from %v", run.ID, run, s.Totals, s.Started)
 		}
 	}
-	want := []string{"bot@20261203-040000", "blog@20261202-180000", "blog@20261202-080000", "nightly-2", "blog@20261201-140000", "nightly"}
+	want := []string{"bot@20261203-040000", "blog@20261202-180000", "blog@20261202-080000", "nightly-2",
+		"blog@20261201-140000", "nightly"}
 	if !slices.Equal(ids, want) {
 		t.Errorf("got %q, want %q", ids, want)
 	}
@@ -135,7 +140,8 @@ func TestANewPriceRepricesHistoryWithoutARestart(t *testing.T) {
 	m := New(t)
 	turn := Turn("t", "a", "s", 0, 9)
 	m.Send(nil, turn, turn.Chat("house-model", 1, 2, 1_000_000, 500_000))
-	if s := m.Status(); s.Models[0].Cost != nil || !s.Totals.IsFloor || len(s.Warnings) != 1 || !strings.HasPrefix(s.Warnings[0], "house-model has no price") {
+	if s := m.Status(); s.Models[0].Cost != nil || !s.Totals.IsFloor || len(s.Warnings) != 1 ||
+		!strings.HasPrefix(s.Warnings[0], "house-model has no price") {
 		t.Fatalf("before it has a price: %+v, %q", s.Models, s.Warnings)
 	}
 	m.Write("data/config.toml", "[prices.house-model]", "input = 2", "output = 6")

@@ -14,8 +14,8 @@ type Recent struct {
 	Revision [2]int64
 }
 
-// Recent lists the trees that have been
-// active since a moment. It serves those who keep results of their own per tree.
+// Recent lists the trees that have been active since a moment. It serves a caller that
+// keeps results of its own for each tree.
 func (r *Reader) Recent(ctx context.Context, since Time) (trees []Recent, err error) {
 	e, err := r.begin(ctx)
 	if err != nil {

@@ -29,7 +29,9 @@ func (f *refresher) withRefreshLock(do func()) {
 }
 
 // ensure returns after a refresh that began after the call.
-func (f *refresher) ensure(ctx context.Context, catalog *pricing.Catalog, refresh func(context.Context, *pricing.Catalog) (*overlay, error)) (*overlay, error) {
+func (f *refresher) ensure(
+	ctx context.Context, catalog *pricing.Catalog, refresh func(context.Context, *pricing.Catalog) (*overlay, error),
+) (*overlay, error) {
 	f.mutex.Lock()
 	r := f.next
 	leads := false

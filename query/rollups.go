@@ -84,7 +84,7 @@ func numbersOf(s *model.SessionSummary, sum *model.Sum, turns *int64) []*int64 {
 }
 
 // rollupsOf gives none for a tree that must be read by itself: one with an open
-// turn, whose state depends on the time, with metrics that others may restate, with a
+// turn, whose state depends on the time, with metrics that others may repeat, with a
 // command that failed, or with clocks that disagree.
 func rollupsOf(d *model.Summary) (rollups []storage.Rollup) {
 	for _, s := range d.Sessions {

@@ -12,11 +12,13 @@ import (
 func session(id, start float64) (spans []hmztest.Span) {
 	for i := range 5 {
 		at := start + float64(i)*100
-		turn := hmztest.Turn(fmt.Sprint(id, " ", at), fmt.Sprint("agent", int(id)%20), fmt.Sprint("session", id), at, at+100)
+		turn := hmztest.Turn(fmt.Sprint(id, " ", at), fmt.Sprint("agent", int(id)%20), fmt.Sprint("session", id),
+			at, at+100)
 		spans = append(spans, turn)
 		for j := range 10 {
 			at := at + float64(j)*10
-			spans = append(spans, turn.Chat("priced", at, at+5, 800, 100), turn.Tool(fmt.Sprint("tool", j), fmt.Sprint(at), at+5, at+10))
+			spans = append(spans, turn.Chat("priced", at, at+5, 800, 100),
+				turn.Tool(fmt.Sprint("tool", j), fmt.Sprint(at), at+5, at+10))
 		}
 	}
 	return spans
@@ -45,7 +47,8 @@ func BenchmarkScrape(b *testing.B) {
 				b.StopTimer()
 				for range 10 {
 					n++
-					g.Send(runOf(n%100), hmztest.Turn(fmt.Sprint("more", n), "agent0", fmt.Sprint("session", n%100), 510, 520))
+					g.Send(runOf(n%100), hmztest.Turn(fmt.Sprint("more", n), "agent0", fmt.Sprint("session", n%100),
+						510, 520))
 				}
 				b.StartTimer()
 				g.families("120")

@@ -7,21 +7,36 @@ import (
 )
 
 var (
-	tokensTotal     = describe("tokens_total", "Tokens, of kinds that do not overlap: input is uncached.", "model", "kind")
-	reasoningTotal  = describe("reasoning_tokens_total", "The part of the output tokens that was reasoning.", "model")
-	unpricedTotal   = describe("unpriced_tokens_total", "Tokens that have no price, and that the cost leaves out.", "model")
-	costTotal       = describe("cost_dollars_total", "The cost of the priced tokens, in US dollars.", "model")
-	requestsTotal   = describe("requests_total", "Model calls that reported usage.", "model")
-	attemptsTotal   = describe("failed_attempts_total", "Model calls that failed and reported no usage.", "model")
-	requestSeconds  = describe("request_duration_seconds", "The time of a model call.", "model")
-	firstTokenTime  = describe("time_to_first_token_seconds", "The time until a model call's first token, where it is reported.", "model")
-	turnsTotal      = describe("turns_total", "Top-level turns that have begun.", "agent")
-	agentCostTotal  = describe("agent_cost_dollars_total", "The cost by agent, its subagents' and advisors' included.", "agent")
-	turnSeconds     = describe("turn_duration_seconds", "The time of a top-level turn, or of its part between handoffs.", "agent")
-	toolCallsTotal  = describe("tool_calls_total", "Tool calls. One is unfinished if its turn ended before it had a result.", "tool", "result")
-	toolCallSeconds = describe("tool_duration_seconds", "The time of a tool call.", "tool")
-	outcomesTotal   = describe("outcomes_total", "Side requests, by how they ended.", "purpose", "outcome")
-	handoversTotal  = describe("handovers_total", "Times that control passed from one agent to another.", "from", "to")
+	tokensTotal = describe("tokens_total",
+		"Tokens, of kinds that do not overlap: input is uncached.", "model", "kind")
+	reasoningTotal = describe("reasoning_tokens_total",
+		"The part of the output tokens that was reasoning.", "model")
+	unpricedTotal = describe("unpriced_tokens_total",
+		"Tokens that have no price, and that the cost leaves out.", "model")
+	costTotal = describe("cost_dollars_total",
+		"The cost of the priced tokens, in US dollars.", "model")
+	requestsTotal = describe("requests_total",
+		"Model calls that reported usage.", "model")
+	attemptsTotal = describe("failed_attempts_total",
+		"Model calls that failed and reported no usage.", "model")
+	requestSeconds = describe("request_duration_seconds",
+		"The time of a model call.", "model")
+	firstTokenTime = describe("time_to_first_token_seconds",
+		"The time until a model call's first token, where it is reported.", "model")
+	turnsTotal = describe("turns_total",
+		"Top-level turns that have begun.", "agent")
+	agentCostTotal = describe("agent_cost_dollars_total",
+		"The cost by agent, its subagents' and advisors' included.", "agent")
+	turnSeconds = describe("turn_duration_seconds",
+		"The time of a top-level turn, or of its part between handoffs.", "agent")
+	toolCallsTotal = describe("tool_calls_total",
+		"Tool calls. One is unfinished if its turn ended before it had a result.", "tool", "result")
+	toolCallSeconds = describe("tool_duration_seconds",
+		"The time of a tool call.", "tool")
+	outcomesTotal = describe("outcomes_total",
+		"Side requests, by how they ended.", "purpose", "outcome")
+	handoversTotal = describe("handovers_total",
+		"Times that control passed from one agent to another.", "from", "to")
 )
 
 // countersOf exports each account whole, zeros included, so that a rate sees the first error.
@@ -79,7 +94,8 @@ func (w writer) counter(desc *prometheus.Desc, value float64, labels ...string) 
 	if w.Created == 0 {
 		w.put(prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value, labels...))
 	} else {
-		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(desc, prometheus.CounterValue, value, w.Created.UTC(), labels...))
+		w.put(prometheus.MustNewConstMetricWithCreatedTimestamp(
+			desc, prometheus.CounterValue, value, w.Created.UTC(), labels...))
 	}
 }
 

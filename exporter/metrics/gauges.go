@@ -9,14 +9,22 @@ import (
 )
 
 var (
-	agentsNow     = describe("agents", "The agents that were heard from in the last two hours.", "state")
-	sessionsNow   = describe("sessions", "Their top-level sessions that are not idle.", "agent", "state")
-	contextTokens = describe("context_tokens", "The largest context of an agent's current sessions.", "agent")
-	contextUse    = describe("context_use_ratio", "The fullest context of an agent's current sessions, as a part of its window.", "agent")
-	alertsNow     = describe("alerts", "The current alerts of the active work.", "kind")
-	budgetLimit   = describe("budget_dollars", "A budget that is set.", "per")
-	budgetSpent   = describe("budget_spent_dollars", "What today, or the dearest run that is going on, has cost.", "per")
-	workRead      = describe("work_read_timestamp_seconds", "When the store was read for this scrape. Absent if it could not be.")
+	agentsNow = describe("agents",
+		"The agents that were heard from in the last two hours.", "state")
+	sessionsNow = describe("sessions",
+		"Their top-level sessions that are not idle.", "agent", "state")
+	contextTokens = describe("context_tokens",
+		"The largest context of an agent's current sessions.", "agent")
+	contextUse = describe("context_use_ratio",
+		"The fullest context of an agent's current sessions, as a part of its window.", "agent")
+	alertsNow = describe("alerts",
+		"The current alerts of the active work.", "kind")
+	budgetLimit = describe("budget_dollars",
+		"A budget that is set.", "per")
+	budgetSpent = describe("budget_spent_dollars",
+		"What today, or the dearest run that is going on, has cost.", "per")
+	workRead = describe("work_read_timestamp_seconds",
+		"When the store was read for this scrape. Absent if it could not be.")
 )
 
 // agentGauges are those of the agents that share a label value.

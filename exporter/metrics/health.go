@@ -22,11 +22,17 @@ func healthOf(h collector.Health, storeIsUp bool) (s samples) {
 	} {
 		s = append(s, prometheus.MustNewConstMetric(describe(c.name, c.help), prometheus.CounterValue, float64(c.value)))
 	}
+
 	s = append(s, prometheus.MustNewConstSummary(
-		describe("commit_duration_seconds", "The time of writes to the store."), uint64(h.Commits), h.CommitTime.Seconds(), nil))
-	s.gauge(describe("ingest_queue_bytes", "The size of the requests that are being decoded or committed."), float64(h.Queue))
-	s.gauge(describe("ingest_queue_limit_bytes", "The size of the queue at which requests are deferred."), float64(h.QueueLimit))
-	s.gauge(describe("ingest_unreadable_paths", "Folders and files of transcripts that cannot be read, so that the totals are floors."), float64(h.Unreadable))
+		describe("commit_duration_seconds", "The time of writes to the store."),
+		uint64(h.Commits), h.CommitTime.Seconds(), nil))
+	s.gauge(describe("ingest_queue_bytes",
+		"The size of the requests that are being decoded or committed."), float64(h.Queue))
+	s.gauge(describe("ingest_queue_limit_bytes",
+		"The size of the queue at which requests are deferred."), float64(h.QueueLimit))
+	s.gauge(describe("ingest_unreadable_paths",
+		"Folders and files of transcripts that cannot be read, so that the totals are floors."), float64(h.Unreadable))
+
 	up := 0.0
 	if storeIsUp {
 		up = 1

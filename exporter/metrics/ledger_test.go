@@ -82,7 +82,8 @@ func TestALongTurnCountsOnce(t *testing.T) {
 			}
 			g.now.set(turn.End)
 			g.Send(run, turn)
-			g.scrape().has(t, scrape{cost: 5, "hmz_turns_total{agent=coder}": 1, "hmz_turn_duration_seconds_sum{agent=coder}": 3 * hour})
+			g.scrape().has(t, scrape{cost: 5, "hmz_turns_total{agent=coder}": 1,
+				"hmz_turn_duration_seconds_sum{agent=coder}": 3 * hour})
 		})
 	}
 }
@@ -138,7 +139,8 @@ func TestLabelValuesAreCapped(t *testing.T) {
 			name := fmt.Sprintf("%s%03d", prefix, i)
 			at := start + float64(i)/10
 			turn := hmztest.Turn(name, name, "session", at, at+.09)
-			spans = append(spans, turn, turn.Tool(name, "", at, at+.01), turn.Chat(name, at+.02, at+.03, 1, 0).With(attrs{"hmz.purpose": name}))
+			spans = append(spans, turn, turn.Tool(name, "", at, at+.01),
+				turn.Chat(name, at+.02, at+.03, 1, 0).With(attrs{"hmz.purpose": name}))
 		}
 		g.Send(run, spans...)
 	}
@@ -223,7 +225,8 @@ func TestTwoReadersAgreeAndNeverFall(t *testing.T) {
 			}
 			before = got
 			if got[cost] != float64(len(sent)) || got.named("hmz_turns_total").sum() != float64(len(sent)) {
-				t.Fatalf("seed %d, step %d: $%v and turns %v after %d turns", seed, i, got[cost], got.named("hmz_turns_total"), len(sent))
+				t.Fatalf("seed %d, step %d: $%v and turns %v after %d turns", seed, i, got[cost],
+					got.named("hmz_turns_total"), len(sent))
 			}
 		}
 		readers[0].scrape().counters().is(t, readers[1].scrape().counters())

@@ -30,13 +30,15 @@ func TestEveryMetricOfARun(t *testing.T) {
 	helper := code.Subagent("explorer", 60, 70)
 	g.Send(run, plan, code, helper,
 		plan.Chat("priced", 1, 5, 1600, 100).With(attrs{
-			"gen_ai.usage.cache_read.input_tokens": 500, "gen_ai.usage.cache_creation.input_tokens": 100, "gen_ai.usage.reasoning.output_tokens": 40,
-			"gen_ai.response.time_to_first_chunk": 0.6, "hmz.context_window": 6400,
+			"gen_ai.usage.cache_read.input_tokens": 500, "gen_ai.usage.cache_creation.input_tokens": 100,
+			"gen_ai.usage.reasoning.output_tokens": 40,
+			"gen_ai.response.time_to_first_chunk":  0.6, "hmz.context_window": 6400,
 		}),
 		plan.Chat("priced", 6, 7, 0, 0).Failing(),
 		code.Chat("home-made", 31, 51, 300, 20),
 		helper.Chat("priced", 61, 62, 500, 0),
-		code.Tool("Bash", "make", 52, 54), code.Tool("Bash", "make test", 71, 111).Failing(), code.Tool("Bash", "serve", 112, 113).Opened(),
+		code.Tool("Bash", "make", 52, 54), code.Tool("Bash", "make test", 71, 111).Failing(),
+		code.Tool("Bash", "serve", 112, 113).Opened(),
 		hmztest.Turn("3", "Owner", "o", 135, 140).With(attrs{"hmz.person": true}),
 	)
 	g.Log(run, code, "title", 120, attrs{"hmz.purpose": "title", "hmz.outcome": "refused"})
@@ -83,7 +85,8 @@ func TestEveryMetricOfARun(t *testing.T) {
 	s.named("hmz_turns_total").is(t, scrape{"hmz_turns_total{agent=planner}": 1, "hmz_turns_total{agent=coder}": 1})
 	s.named("hmz_handovers_total").is(t, scrape{"hmz_handovers_total{from=planner,to=coder}": 1})
 	totals := g.Status().Totals
-	scrape{"cost": s.named("hmz_cost_").sum(), "calls": s.named("hmz_tool_calls_").sum()}.is(t, scrape{"cost": totals.Cost.Dollars(), "calls": float64(totals.ToolCalls)})
+	scrape{"cost": s.named("hmz_cost_").sum(), "calls": s.named("hmz_tool_calls_").sum()}.is(t,
+		scrape{"cost": totals.Cost.Dollars(), "calls": float64(totals.ToolCalls)})
 	if problems, err := promlint.NewWithMetricFamilies(g.families("120")).Lint(); err != nil || len(problems) > 0 {
 		t.Error(problems, err)
 	}
@@ -93,14 +96,16 @@ func TestStatesFollowTheClock(t *testing.T) {
 	g := newTarget(t)
 	asking := hmztest.Turn("1", "asker", "a", 0, 10).Opened()
 	g.Send(run, asking, asking.Child("wait", 5, 10, attrs{"hmz.waiting": "permission"}).Opened(),
-		hmztest.Turn("2", "coder", "c1", 0, 10).Opened(), hmztest.Turn("3", "coder", "c2", 0, 10*minute).Opened(), hmztest.Turn("4", "done", "d", 0, 10))
+		hmztest.Turn("2", "coder", "c1", 0, 10).Opened(), hmztest.Turn("3", "coder", "c2", 0, 10*minute).Opened(),
+		hmztest.Turn("4", "done", "d", 0, 10))
 	for _, c := range []struct{ now, waiting, working, stale, idle, staleSessions float64 }{
 		{10 * minute, 1, 1, 0, 1, 0}, {15 * minute, 1, 1, 0, 1, 1}, {25 * minute, 1, 0, 1, 1, 2}, {3 * hour, 0, 0, 0, 0, 0},
 	} {
 		g.now.set(c.now)
 		s := g.scrape()
 		s.named("hmz_agents").is(t, scrape{
-			"hmz_agents{state=waiting}": c.waiting, "hmz_agents{state=working}": c.working, "hmz_agents{state=stale}": c.stale, "hmz_agents{state=idle}": c.idle,
+			"hmz_agents{state=waiting}": c.waiting, "hmz_agents{state=working}": c.working,
+			"hmz_agents{state=stale}": c.stale, "hmz_agents{state=idle}": c.idle,
 			"hmz_agents{state=failed}": 0,
 		})
 		if got := s["hmz_sessions{agent=coder,state=stale}"]; got != c.staleSessions {
@@ -117,10 +122,12 @@ func TestAlertsAndBudgets(t *testing.T) {
 	g.now.set(minute)
 	g.scrape().has(t, scrape{
 		"hmz_budget_dollars{per=run}": 1.5, "hmz_budget_spent_dollars{per=run}": 1, "hmz_alerts{kind=run_budget}": 0,
-		"hmz_budget_dollars{per=day}": 10, "hmz_budget_spent_dollars{per=day}": 2, "hmz_alerts{kind=day_budget}": 0, "hmz_alerts{kind=loop}": 0,
+		"hmz_budget_dollars{per=day}": 10, "hmz_budget_spent_dollars{per=day}": 2, "hmz_alerts{kind=day_budget}": 0,
+		"hmz_alerts{kind=loop}": 0,
 	})
 	g.Send(attrs{"hmz.run.id": "dear"}, work("coder", 40)...)
-	g.scrape().has(t, scrape{"hmz_budget_spent_dollars{per=run}": 2, "hmz_alerts{kind=run_budget}": 1, "hmz_budget_spent_dollars{per=day}": 3})
+	g.scrape().has(t, scrape{"hmz_budget_spent_dollars{per=run}": 2, "hmz_alerts{kind=run_budget}": 1,
+		"hmz_budget_spent_dollars{per=day}": 3})
 
 	g.Write("data/config.toml", "")
 	g.scrape().named("hmz_budget").is(t, scrape{})
@@ -129,7 +136,8 @@ func TestAlertsAndBudgets(t *testing.T) {
 func TestAnyNameIsALabelValue(t *testing.T) {
 	g := newTarget(t)
 	turn := hmztest.Turn("1", "a \"b\"\\\n} 1\x1b[31m", "s", 0, 10)
-	g.Send(run, turn, turn.Tool(strings.Repeat("é", 5000), "", 1, 2), turn.Tool(strings.Repeat("é", 4000), "", 3, 4), turn.Tool("(other)", "", 5, 6))
+	g.Send(run, turn, turn.Tool(strings.Repeat("é", 5000), "", 1, 2),
+		turn.Tool(strings.Repeat("é", 4000), "", 3, 4), turn.Tool("(other)", "", 5, 6))
 	g.now.set(minute)
 	g.scrape().has(t, scrape{
 		`hmz_turns_total{agent=a "b"\ } 1 [31m}`:                                1,
@@ -262,8 +270,10 @@ func TestHealth(t *testing.T) {
 	post(hmztest.Traces(run, work("coder", 20)...))
 	got := g.scrape()
 	got.has(t, scrape{
-		"hmz_ingest_accepted_records_total": 2, "hmz_ingest_refused_requests_total": 1, "hmz_ingest_deferred_requests_total": 1,
-		"hmz_ingest_skipped_lines_total": 1, "hmz_commit_failures_total": 1, "hmz_commit_duration_seconds_count": 3, "hmz_ingest_queue_bytes": 0, "hmz_store_up": 1,
+		"hmz_ingest_accepted_records_total": 2, "hmz_ingest_refused_requests_total": 1,
+		"hmz_ingest_deferred_requests_total": 1,
+		"hmz_ingest_skipped_lines_total":     1, "hmz_commit_failures_total": 1, "hmz_commit_duration_seconds_count": 3,
+		"hmz_ingest_queue_bytes": 0, "hmz_store_up": 1,
 	})
 	// Counters that could not be saved are not shown, since a restart might lower them.
 	got.counters().is(t, scrape{})
@@ -286,7 +296,8 @@ func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
 	g.work("coder", 20)
 	gate := make(chan struct{})
 	s.cursorGate.Store(&gate)
-	hmztest.Eventually(t, "the last samples to be served", func() bool { return flatten(g.families("0.3"))["hmz_turns_total{agent=coder}"] == 1 })
+	hmztest.Eventually(t, "the last samples to be served",
+		func() bool { return flatten(g.families("0.3"))["hmz_turns_total{agent=coder}"] == 1 })
 	close(gate)
 	g.scrape().has(t, scrape{"hmz_turns_total{agent=coder}": 2})
 }
@@ -294,7 +305,8 @@ func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
 func TestOnlyHealthIsShown(t *testing.T) {
 	for name, equip := range map[string]func(*target, *server.Server){
 		"by a collector that only ingests": func(g *target, s *server.Server) {
-			s.Mux.Handle("GET /metrics", metrics.New(metrics.Config{Store: g.Store, Collector: g.Collector, Log: g.Logger()}))
+			s.Mux.Handle("GET /metrics", metrics.New(metrics.Config{Store: g.Store, Collector: g.Collector,
+				Log: g.Logger()}))
 		},
 		"while it catches up": func(g *target, s *server.Server) {
 			s.Tail()

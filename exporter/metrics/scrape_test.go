@@ -44,7 +44,8 @@ type target struct {
 func newTarget(t testing.TB, config ...string) *target {
 	g := &target{Machine: hmztest.New(t), t: t, now: new(clock)}
 	// A dollar for 1,000 tokens of input, or for 500 of output.
-	g.Write("data/config.toml", append(config, "[prices.priced]", "input = 1000", "output = 2000", "cache_read = 100", "cache_write = 1000")...)
+	g.Write("data/config.toml", append(config, "[prices.priced]", "input = 1000", "output = 2000",
+		"cache_read = 100", "cache_write = 1000")...)
 	g.Now = g.now.read
 	g.restart()
 	return g
@@ -123,7 +124,8 @@ func flatten(families []*dto.MetricFamily) scrape {
 				labels = append(labels, pair.GetName()+"="+pair.GetValue())
 			}
 			put := func(suffix string, value float64, more ...string) {
-				s[strings.TrimSuffix(family.GetName()+suffix+"{"+strings.Join(append(more, labels...), ",")+"}", "{}")] = value
+				s[strings.TrimSuffix(family.GetName()+suffix+"{"+strings.Join(append(more, labels...), ",")+"}",
+					"{}")] = value
 			}
 			switch h := m.Histogram; {
 			case h != nil:
@@ -155,7 +157,8 @@ func (s scrape) named(prefix string) scrape {
 // counters are those of the work, which all have labels, unlike those of hmz's health.
 func (s scrape) counters() scrape {
 	return s.named("hmz_").only(func(series string) bool {
-		return slices.ContainsFunc([]string{"_total{", "_bucket{", "_count{", "_sum{"}, func(end string) bool { return strings.Contains(series, end) })
+		return slices.ContainsFunc([]string{"_total{", "_bucket{", "_count{", "_sum{"},
+			func(end string) bool { return strings.Contains(series, end) })
 	})
 }
 

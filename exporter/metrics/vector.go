@@ -82,7 +82,13 @@ const (
 // outcomes are the places in a purpose's vector.
 var outcomes = []string{"accepted", "kept", "refused", "skipped", "failed", overflow}
 
-var vectorSizes = [subjects]int{firstTokenTimes + histogramSize, turnTimes + histogramSize, callTimes + histogramSize, len(outcomes), 1}
+var vectorSizes = [subjects]int{
+	modelSubject: firstTokenTimes + histogramSize,
+	agent:        turnTimes + histogramSize,
+	tool:         callTimes + histogramSize,
+	purpose:      len(outcomes),
+	handover:     1,
+}
 
 func (s subject) vector() vector { return make(vector, vectorSizes[s]) }
 

@@ -73,7 +73,8 @@ func readChrome(t *testing.T, data []byte) (seen seenTrace) {
 				names[[2]int64{e.Pid, e.Tid}] = e.Args["name"]
 			}
 		case "X":
-			s := &seenSlice{fmt.Sprint(process, "/", names[[2]int64{e.Pid, e.Tid}]), e.Cat, e.Name, e.Ts, e.Ts + e.Dur, map[string]string{}}
+			s := &seenSlice{fmt.Sprint(process, "/", names[[2]int64{e.Pid, e.Tid}]), e.Cat, e.Name, e.Ts,
+				e.Ts + e.Dur, map[string]string{}}
 			for name, value := range e.Args {
 				s.Details[name] = fmt.Sprint(value)
 			}
@@ -159,10 +160,12 @@ func readPerfetto(t *testing.T, data []byte) (seen seenTrace) {
 		e := event{wire: decodeWire(t, packet.one(11).b), at: int64(packet.one(8).n)}
 		switch track := tracks[e.one(11).n]; e.one(9).n {
 		case 1:
-			e.slice = &seenSlice{track, interned[[2]uint64{1, e.one(3).n}], string(e.one(23).b), e.at / 1e3, -1, map[string]string{}}
+			e.slice = &seenSlice{track, interned[[2]uint64{1, e.one(3).n}], string(e.one(23).b), e.at / 1e3, -1,
+				map[string]string{}}
 			for _, raw := range e.wire[4] {
 				d := decodeWire(t, raw.b)
-				for field, value := range map[protowire.Number]any{2: d.one(2).n == 1, 4: d.one(4).n, 5: math.Float64frombits(d.one(5).n), 6: string(d.one(6).b)} {
+				for field, value := range map[protowire.Number]any{2: d.one(2).n == 1, 4: d.one(4).n,
+					5: math.Float64frombits(d.one(5).n), 6: string(d.one(6).b)} {
 					if d[field] != nil {
 						e.slice.Details[interned[[2]uint64{3, d.one(1).n}]] = fmt.Sprint(value)
 					}
@@ -207,7 +210,8 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 		var want, got []string
 		for sheet := range timeline.Sheets(v, model.MetadataOnly) {
 			for _, s := range sheet.Slices {
-				want = append(want, fmt.Sprintln(s.Track.Process.Name+"/"+s.Track.Name, s.Category, s.Name, s.Start/1e3, s.End/1e3))
+				want = append(want, fmt.Sprintln(s.Track.Process.Name+"/"+s.Track.Name, s.Category, s.Name,
+					s.Start/1e3, s.End/1e3))
 			}
 		}
 		for _, s := range perfetto.Slices {
@@ -216,7 +220,8 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 			}
 		}
 		if diff := cmp.Diff(want, got); diff != "" || perfetto.Arrows < len(analysis.SortedHandovers(v)) {
-			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows, len(analysis.SortedHandovers(v)), diff)
+			t.Fatalf("seed %d: %d arrows for %d handovers:\n%s", seed, perfetto.Arrows,
+				len(analysis.SortedHandovers(v)), diff)
 		}
 	}
 }
@@ -224,7 +229,8 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 func TestAnyTextStaysValidAndShort(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a\"\n\xff", "s", 0, 10).Tool("Bash", "a\x00b \xff\"\\\x1b", 1, 2).Content.Output = strings.Repeat("x", 10_000)
-	want := map[string]string{"tool": "Bash", "session": "s", "input": "a␀b \uFFFD\"\\\x1b", "output": strings.Repeat("x", 4096) + "… (+5904 bytes)"}
+	want := map[string]string{"tool": "Bash", "session": "s", "input": "a␀b \uFFFD\"\\\x1b",
+		"output": strings.Repeat("x", 4096) + "… (+5904 bytes)"}
 	for format := range traceFormats {
 		seen, _ := export(t, format, s.Result(t, 20))
 		if diff := cmp.Diff(want, seen.Slices[2].Details); diff != "" {
@@ -264,7 +270,8 @@ func TestOtherData(t *testing.T) {
 	for s, want := range map[*scene.Scene]map[string]string{
 		new(scene.Scene): {"selected": "r1"},
 		team(): {
-			"selected": "r1", "workspace": "/shop", "agents": "actor, reviewer", "backends": "claude", "sessions": "3", "slices": "7", "tracks": "4",
+			"selected": "r1", "workspace": "/shop", "agents": "actor, reviewer", "backends": "claude",
+			"sessions": "3", "slices": "7", "tracks": "4",
 			"programs": "1", "start": "2026-03-01T12:00:00.000000+00:00", "end": "2026-03-01T12:00:15.000000+00:00",
 		},
 	} {

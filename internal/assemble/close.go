@@ -161,6 +161,7 @@ func (s *session) findParentCall() {
 	if t == nil {
 		return
 	}
+
 	for _, it := range t.items {
 		if it.Kind != fact.Tool || it.Start > began || it.End != 0 && it.End < began {
 			continue

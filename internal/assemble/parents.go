@@ -115,6 +115,7 @@ func (it *item) informParent() {
 		parent.Run = cmp.Or(parent.Run, it.Run)
 		parent.Workspace = cmp.Or(parent.Workspace, it.Workspace)
 	}
+
 	hasUsage := it.Kind == fact.Request && it.Is(fact.HasUsage)
 	switch {
 	case parent.Kind == fact.Request && it.Kind == fact.Tool:
@@ -123,6 +124,7 @@ func (it *item) informParent() {
 			parent.End = it.Start
 		}
 	case parent.Kind == fact.Request && hasUsage && it.Source == fact.FromLog:
+		// A log of the request whose span it sits in.
 		it.discarded = true
 		if !parent.Is(fact.HasUsage) {
 			parent.SetUsage(it.Tokens)
@@ -130,7 +132,7 @@ func (it *item) informParent() {
 	case it.Kind == fact.Tool || it.Kind == fact.Turn && parent.Kind == fact.Request:
 		// What these spend is no part of their caller's usage.
 	case parent.Kind == fact.Request && it.Kind == fact.Request && !hasUsage && !parent.Is(fact.HasUsage):
-		parent.Kind = fact.Step
+		parent.Kind = fact.Step // It only holds attempts.
 	case hasUsage || it.repeated || it.Kind == fact.Turn && it.Is(fact.HasUsage):
 		parent.repeated = true
 		if parent.Kind == fact.Request {
@@ -154,6 +156,7 @@ func (it *item) inherit() {
 	case fact.Turn:
 		it.call = nil
 	}
+
 	it.Session = cmp.Or(it.Session, parent.Session)
 	it.Purpose = cmp.Or(it.Purpose, parent.Purpose)
 	if parent.Kind == fact.Flow || parent.Kind == fact.Step {
@@ -167,33 +170,18 @@ func (a *assembler) openTurn(it *item) {
 	if outer != nil && outer.Is(fact.Person) {
 		outer = nil
 	}
+
 	t := &turn{Fact: &it.Fact, declared: it.Session}
-	var parent *session
 	switch {
 	case it.Is(fact.Part) && it.call == nil && outer != nil && !outer.Is(fact.Part):
 		t.session = outer.session
 		outer.parts = append(outer.parts, t)
 	case it.call != nil && it.call.session != nil:
-		parent = it.call.session
+		t.session = a.subagentOf(it.call.session, it, outer)
 	case outer != nil:
-		parent = outer.session
+		t.session = a.subagentOf(outer.session, it, outer)
 	default:
 		t.session = a.session(cmp.Or(it.Session, it.Stream()))
-	}
-
-	if parent != nil {
-		id := it.Session
-		if id == "" || id == parent.id || outer != nil && id == outer.declared {
-			id = cmp.Or(it.Session, it.Trace) + "/" + it.Key
-		}
-		t.session = a.session(id)
-		if t.session.ParentSession == "" {
-			t.session.ParentSession = parent.id
-			t.session.parentCall = it.call
-			t.session.nested = true
-		}
-		t.session.Name = cmp.Or(t.session.Name, it.Name, it.Agent)
-		t.session.Set(fact.Advisor, it.Is(fact.Advisor))
 	}
 
 	it.turn = t
@@ -207,6 +195,25 @@ func (a *assembler) openTurn(it *item) {
 			Flags: it.Flags & (fact.HasUsage | fact.Exclusive),
 		})
 	}
+}
+
+// subagentOf returns the session of a turn whose span sits in another session's call, or in its
+// outer turn. A span that names no session of its own gets one by its key.
+func (a *assembler) subagentOf(parent *session, span *item, outer *turn) *session {
+	id := span.Session
+	if id == "" || id == parent.id || outer != nil && id == outer.declared {
+		id = cmp.Or(span.Session, span.Trace) + "/" + span.Key
+	}
+
+	s := a.session(id)
+	if s.ParentSession == "" {
+		s.ParentSession = parent.id
+		s.parentCall = span.call
+		s.nested = true
+	}
+	s.Name = cmp.Or(s.Name, span.Name, span.Agent)
+	s.Set(fact.Advisor, span.Is(fact.Advisor))
+	return s
 }
 
 // orderSessions links subagents to their parents, breaking cycles, and lists each after its parent.

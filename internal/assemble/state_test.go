@@ -120,9 +120,10 @@ func TestTasksAreReplayed(t *testing.T) {
 			Want:  "a 5-open running",
 		},
 		{
-			Name:  "a cron job counts its firings",
-			Facts: Facts{task("a", 1, model.StatusRunning).Named("cron"), task("a", 3, model.StatusFired), task("a", 5, model.StatusFired)},
-			Want:  "a 1-open running firings=2",
+			Name: "a cron job counts its firings",
+			Facts: Facts{task("a", 1, model.StatusRunning).Named("cron"), task("a", 3, model.StatusFired),
+				task("a", 5, model.StatusFired)},
+			Want: "a 1-open running firings=2",
 		},
 		{
 			Name:  "one that fires once is then done",

@@ -27,7 +27,8 @@ func draw(t *testing.T, v *model.Result) (d drawing) {
 		}
 		for _, s := range sheet.Slices {
 			where := s.Track.Process.Name + "/" + s.Track.Name
-			d.slices = append(d.slices, fmt.Sprintf("%s %s%s %.4g-%.4g", where, strings.Repeat(".", s.Depth), s.Name, scene.Seconds(s.Start), scene.Seconds(s.End)))
+			d.slices = append(d.slices, fmt.Sprintf("%s %s%s %.4g-%.4g", where, strings.Repeat(".", s.Depth),
+				s.Name, scene.Seconds(s.Start), scene.Seconds(s.End)))
 			for _, a := range s.Out {
 				tails[a.ID] = fmt.Sprintf("%s: %s %s", a.Kind, where, s.Name)
 			}
@@ -64,7 +65,8 @@ func TestParallelCallsGetLanes(t *testing.T) {
 	turn.Tool("Read", "merely during the build", 1, 2)
 	turn.Item(fact.Fact{Kind: fact.Wait, Name: "Bash"}, 0, 0.5)
 	expect(t, draw(t, s.Result(t, 20)).slices,
-		"a/main session: s 0-10", "a/main .turn 0-10", "a/main ..Bash: build 0-5", "a/main ...waiting on a person: Bash 0-0.5",
+		"a/main session: s 0-10", "a/main .turn 0-10", "a/main ..Bash: build 0-5",
+		"a/main ...waiting on a person: Bash 0-0.5",
 		"a/main (lane 2) Read: merely during the build 1-2", "a/main (lane 2) Bash: test 3-7")
 }
 
@@ -106,8 +108,10 @@ func TestASessionFitsBetweenTwoOfAnotherTree(t *testing.T) {
 func TestOpenWorkIsClosedAndMarked(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a", "s", 0, scene.Open).Tool("Bash", "serve", 5, scene.Open)
-	expect(t, draw(t, s.Result(t, 60)).slices, "a/main session: s 0-60", "a/main .turn (unfinished) 0-60", "a/main ..Bash: serve (unfinished) 5-60")
-	expect(t, draw(t, s.Result(t, 6000)).slices, "a/main session: s 0-5", "a/main .turn (unfinished) 0-5", "a/main ..Bash: serve (unfinished) 5-5")
+	expect(t, draw(t, s.Result(t, 60)).slices, "a/main session: s 0-60", "a/main .turn (unfinished) 0-60",
+		"a/main ..Bash: serve (unfinished) 5-60")
+	expect(t, draw(t, s.Result(t, 6000)).slices, "a/main session: s 0-5", "a/main .turn (unfinished) 0-5",
+		"a/main ..Bash: serve (unfinished) 5-5")
 }
 
 func TestAPastMomentKnowsNothingLater(t *testing.T) {
@@ -118,8 +122,10 @@ func TestAPastMomentKnowsNothingLater(t *testing.T) {
 	call.Content.Output = "FAIL"
 	turn.Tool("Bash", "later", 9, 10)
 	v := s.Result(t, 6)
-	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6", "a/main ..Bash: test (unfinished) 5-6")
-	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}, 100), "tool=Bash", "input=test", "unfinished=true", "session=s")
+	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6",
+		"a/main ..Bash: test (unfinished) 5-6")
+	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}, 100), "tool=Bash", "input=test",
+		"unfinished=true", "session=s")
 }
 
 func TestArrowsJoinTrees(t *testing.T) {
@@ -142,7 +148,8 @@ func TestCountersSumAnAgentsOverlappingSessions(t *testing.T) {
 	s.Turn("a", "two", 2, 4).Request(model.Tokens{Input: 2000, Output: 100}, 2, 4)
 	samples := draw(t, s.Result(t, 20)).samples
 	slices.SortStableFunc(samples, func(a, b string) int { return strings.Compare(a[:3], b[:3]) })
-	expect(t, samples, "context tokens at 0: 1000", "context tokens 2 at 2: 2000", "cost ($) at 4: 0.03", "cost ($) at 10: 0.05",
+	expect(t, samples, "context tokens at 0: 1000", "context tokens 2 at 2: 2000", "cost ($) at 4: 0.03",
+		"cost ($) at 10: 0.05",
 		"output tokens/s at 0: 10", "output tokens/s at 2: 60", "output tokens/s at 4: 10", "output tokens/s at 10: 0")
 }
 
@@ -154,7 +161,8 @@ func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Labels: run}, 3, 6)
 	s.Add("run", fact.Fact{Kind: fact.Program, Name: "go", Series: "42", Detail: "43", Labels: run}, 4, 5)
 	expect(t, draw(t, s.Result(t, 20)).slices,
-		"run/flows flow chat 0-10", "run/flows .flow review 2-8", "go · 42/main go · 42 3-6", "go · 42/thread 43 thread 43 4-5")
+		"run/flows flow chat 0-10", "run/flows .flow review 2-8", "go · 42/main go · 42 3-6",
+		"go · 42/thread 43 thread 43 4-5")
 }
 
 func detailsOf(t *testing.T, v *model.Result, ref timeline.Ref, size int) (details []string) {
@@ -175,7 +183,8 @@ func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
 	request.Content = fact.Content{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
 	v := s.Result(t, 20)
 	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}, 11),
-		"model=test-model", "sources=span", "reasoning=a␀b", "output=ééééé… (+10 bytes)", "input_tokens=1000", "output_tokens=100", "cost_usd=0.02", "session=s")
+		"model=test-model", "sources=span", "reasoning=a␀b", "output=ééééé… (+10 bytes)", "input_tokens=1000",
+		"output_tokens=100", "cost_usd=0.02", "session=s")
 	if found, err := timeline.Find(v, timeline.Ref{Session: "s", Key: "none"}); found != nil || err != nil {
 		t.Errorf("found %v, %v", found, err)
 	}
@@ -197,7 +206,8 @@ func TestAnyWorkIsDrawnOnceAndNests(t *testing.T) {
 				case s.Depth > 0 && (s.Start < stack[s.Depth-1].Start || s.End > stack[s.Depth-1].End):
 					t.Fatalf("seed %d: %+v sticks out of %+v", seed, s, stack[s.Depth-1])
 				case s.Depth > 0 && s.Depth < len(stack) && s.Start < stack[s.Depth].End,
-					s.Depth == 0 && slices.ContainsFunc(outermost[s.Track], func(o *timeline.Slice) bool { return o.Start < s.End && s.Start < o.End }):
+					s.Depth == 0 && slices.ContainsFunc(outermost[s.Track],
+						func(o *timeline.Slice) bool { return o.Start < s.End && s.Start < o.End }):
 					t.Fatalf("seed %d: %+v overlaps another", seed, s)
 				case refs[s.Ref()]:
 					t.Fatalf("seed %d: two slices are %v", seed, s.Ref())

@@ -18,7 +18,8 @@ func ledger(t *testing.T) *Machine {
 	first := Turn("1", "actor", "a", 0, 30_000)
 	second := Turn("2", "reviewer", "b", 6*86400, 6*86400+9)
 	scout := first.Subagent("scout", 22_000, 25_000).With(Attrs{"gen_ai.conversation.id": "s"})
-	m.Send(Attrs{"hmz.workspace": "/shop", "hmz.branch": "main", "hmz.role": "builder", "hmz.account": "work", "hmz.run.id": "r"},
+	m.Send(Attrs{"hmz.workspace": "/shop", "hmz.branch": "main", "hmz.role": "builder", "hmz.account": "work",
+		"hmz.run.id": "r"},
 		first, scout, spend(first, 1).With(Attrs{"hmz.purpose": "title"}), spend(scout, 22_800), spend(first, 23_500))
 	m.Send(Attrs{"hmz.workspace": "/blog", "hmz.branch": "main"}, second, spend(second, 6*86400))
 	return m
@@ -65,15 +66,18 @@ func TestRequestsAccountForEachDollar(t *testing.T) {
 			sum += *r.Cost
 		}
 	}
-	expect(t, "their sum and count", []int64{int64(sum), int64(len(c.Requests))}, []int64{int64(*c.Totals.Cost), c.Totals.Requests})
+	expect(t, "their sum and count", []int64{int64(sum), int64(len(c.Requests))},
+		[]int64{int64(*c.Totals.Cost), c.Totals.Requests})
 	last := c.Requests[len(c.Requests)-1]
-	expect(t, "the last", fmt.Sprintln(last.Agent, last.Sources, last.PriceRow, last.Tier), "reviewer [span] anthropic/claude-sonnet-4-5 standard\n")
+	expect(t, "the last", fmt.Sprintln(last.Agent, last.Sources, last.PriceRow, last.Tier),
+		"reviewer [span] anthropic/claude-sonnet-4-5 standard\n")
 }
 
 func TestCacheHitRateIsTheFractionOfThePromptsThatWasRead(t *testing.T) {
 	m := New(t)
 	turn := Turn("1", "actor", "a", 0, 9)
-	m.Send(nil, turn, turn.Chat(sonnet, 1, 2, 1000, 50).With(Attrs{"gen_ai.usage.cache_read.input_tokens": 750, "gen_ai.usage.cache_write.input_tokens": 200}))
+	m.Send(nil, turn, turn.Chat(sonnet, 1, 2, 1000,
+		50).With(Attrs{"gen_ai.usage.cache_read.input_tokens": 750, "gen_ai.usage.cache_write.input_tokens": 200}))
 	expect(t, "the rate", m.Cost().Totals.CacheHitRate, 0.75)
 }
 
@@ -88,9 +92,11 @@ func TestAPurposeFailsOnlyWhenMostOfItsAnswersAreLost(t *testing.T) {
 	s := m.Stats()
 	var rows []string
 	for _, p := range s.Purposes {
-		rows = append(rows, fmt.Sprintf("%s %v %v $%v", p.Purpose, []int64{p.Total, p.Accepted, p.Kept, p.Refused, p.Skipped, p.Failed}, p.Failing, p.Cost.Dollars()))
+		rows = append(rows, fmt.Sprintf("%s %v %v $%v", p.Purpose,
+			[]int64{p.Total, p.Accepted, p.Kept, p.Refused, p.Skipped, p.Failed}, p.Failing, p.Cost.Dollars()))
 	}
-	expect(t, "rows", rows, []string{"name [5 0 1 1 2 0] false $0", "summary [1 1 0 0 0 0] false $0.015", "title [3 1 0 1 0 1] true $0"})
+	expect(t, "rows", rows, []string{"name [5 0 1 1 2 0] false $0", "summary [1 1 0 0 0 0] false $0.015",
+		"title [3 1 0 1 0 1] true $0"})
 	expect(t, "the total, and those failing", []int64{s.Total, s.Failing}, []int64{9, 1})
 }
 
@@ -104,5 +110,6 @@ func TestAFeedKeepsTheLatestEntries(t *testing.T) {
 	m.Send(nil, spans...)
 	entries := m.Feed("agent=actor").Entries
 	expect(t, "their number", len(entries), 500)
-	expect(t, "the first", entries[0], report.Entry{At: At(1600), End: At(1600.5), Kind: "tool", Agent: "actor", Session: "a", Name: "grep", Text: "call 1600"})
+	expect(t, "the first", entries[0], report.Entry{At: At(1600), End: At(1600.5), Kind: "tool", Agent: "actor",
+		Session: "a", Name: "grep", Text: "call 1600"})
 }

@@ -140,10 +140,12 @@ func (e *Explanation) addTimeline(work *model.Result, agents map[string]*AgentTo
 			entry(agents, leg.Agent).CriticalPath.add(leg)
 		}
 		for _, s := range sheet.Slices {
-			if s.Category == timeline.LLM || s.Category == timeline.Tool {
-				e.Slowest = rank(e.Slowest, s, secondsBetween(s.Start, s.End), func(r *RankedSlice) Seconds { return r.Seconds })
-				e.MostExpensive = rank(e.MostExpensive, s, s.Sum.Cost, func(r *RankedSlice) model.Money { return r.Cost })
+			if s.Category != timeline.LLM && s.Category != timeline.Tool {
+				continue
 			}
+			length := secondsBetween(s.Start, s.End)
+			e.Slowest = rank(e.Slowest, s, length, func(r *RankedSlice) Seconds { return r.Seconds })
+			e.MostExpensive = rank(e.MostExpensive, s, s.Sum.Cost, func(r *RankedSlice) model.Money { return r.Cost })
 		}
 	}
 	return nil

@@ -107,7 +107,8 @@ func TestAHandoverIsChargedTheCacheThatExpired(t *testing.T) {
 		work *scene.Scene
 		want report.HandoverCost
 	}{
-		"expired":           {scene.SlowReview(400, 0), report.HandoverCost{Away: 400_000, RewrittenTokens: 50_000, RewriteCost: model.Dollars(0.95)}},
+		"expired": {scene.SlowReview(400, 0),
+			report.HandoverCost{Away: 400_000, RewrittenTokens: 50_000, RewriteCost: model.Dollars(0.95)}},
 		"still cached":      {scene.SlowReview(400, 50_000), report.HandoverCost{Away: 400_000}},
 		"lost, but not old": {scene.SlowReview(100, 0), report.HandoverCost{Away: 100_000}},
 	} {

@@ -97,12 +97,14 @@ func TestStall(t *testing.T) {
 		"an announced turn":        {logged(fact.Announced, 60), "a has made no progress for 49m00s"},
 		"ten minutes":              {pause(600, func(scene.Turn) {}), "a made no progress for 10m00s"},
 		"a second less":            {pause(599, func(scene.Turn) {}), ""},
-		"a timeout":                {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "test", 10, 910).Flags = fact.Failed }), "a made no progress for 15m00s, during Bash: test"},
-		"a long build":             {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "build", 10, 910) }), ""},
-		"on a person":              {pause(900, func(turn scene.Turn) { turn.Item(fact.Fact{Kind: fact.Wait}, 10, 910) }), ""},
-		"hung now":                 {hung(2400), "a has made no progress for 10m00s, during Bash: serve"},
-		"not yet hung":             {hung(2401), ""},
-		"only its turns":           {func(s *scene.Scene) { s.Turn("a", "s", 0, 2000) }, ""},
+		"a timeout": {pause(900,
+			func(turn scene.Turn) { turn.Tool("Bash", "test", 10, 910).Flags = fact.Failed }), "a made no progress for 15m00s, during Bash: test"},
+		"a long build": {pause(900, func(turn scene.Turn) { turn.Tool("Bash", "build", 10, 910) }), ""},
+		"on a person": {pause(900,
+			func(turn scene.Turn) { turn.Item(fact.Fact{Kind: fact.Wait}, 10, 910) }), ""},
+		"hung now":       {hung(2400), "a has made no progress for 10m00s, during Bash: serve"},
+		"not yet hung":   {hung(2401), ""},
+		"only its turns": {func(s *scene.Scene) { s.Turn("a", "s", 0, 2000) }, ""},
 		"between turns": {func(s *scene.Scene) {
 			s.Turn("a", "s", 0, 10).Request(few, 0, 10)
 			s.Turn("a", "s", 2000, 2010).Request(few, 2000, 2010)
@@ -123,7 +125,8 @@ func TestCacheMiss(t *testing.T) {
 	}
 	cached := model.Tokens{CacheRead: 4000, CacheWrite: 6000}
 	try(t, analysis.CacheMiss, map[string]trial{
-		"expired": {twice(cached, model.Tokens{CacheWrite: 11_000}, 420), "a lost its cache once, after a pause of up to 7m00s: 10,000 tokens were paid for again, at an extra $0.1900"},
+		"expired": {twice(cached, model.Tokens{CacheWrite: 11_000}, 420),
+			"a lost its cache once, after a pause of up to 7m00s: 10,000 tokens were paid for again, at an extra $0.1900"},
 		"not written again": {
 			twice(cached, model.Tokens{Input: 11_000}, 5),
 			"a lost its cache once, with no pause long enough to expire it: 10,000 tokens were paid for again, at an extra $0.0900",
@@ -140,7 +143,8 @@ func TestRetryBurst(t *testing.T) {
 		return func(s *scene.Scene) {
 			turn := s.Turn("a", "s", 0, float64(times)*every)
 			for i := range times {
-				turn.Item(fact.Fact{Kind: fact.Request, Flags: fact.Failed, Title: "529 overloaded"}, float64(i)*every, float64(i)*every+1)
+				turn.Item(fact.Fact{Kind: fact.Request, Flags: fact.Failed, Title: "529 overloaded"},
+					float64(i)*every, float64(i)*every+1)
 			}
 		}
 	}
@@ -194,7 +198,8 @@ func TestLopsided(t *testing.T) {
 				s.Turn("tests", "tests", float64(2*i+1), float64(2*i+2))
 			}
 		}, ""},
-		"with a person": {takingTurns(20, few, func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
+		"with a person": {takingTurns(20, few,
+			func(turn *fact.Fact) { turn.Set(fact.Person, turn.Agent == "reviewer") }), ""},
 		"not a team": {takingTurns(20, few, func(turn *fact.Fact) {
 			turn.Effort = turn.Agent
 			turn.Agent = ""
@@ -226,7 +231,8 @@ func TestCollision(t *testing.T) {
 		}
 	}
 	try(t, analysis.Collision, map[string]trial{
-		"both at work":     {second("Write", "./cart.go", 19, nil), "a and b wrote one file while at work together: /shop/cart.go"},
+		"both at work": {second("Write", "./cart.go", 19, nil),
+			"a and b wrote one file while at work together: /shop/cart.go"},
 		"in turn":          {second("Write", "cart.go", 20, nil), ""},
 		"another file":     {second("Write", "tax.go", 10, nil), ""},
 		"only read":        {second("Read", "cart.go", 10, nil), ""},
@@ -234,7 +240,8 @@ func TestCollision(t *testing.T) {
 		"another checkout": {second("Write", "cart.go", 10, func(turn, _ *fact.Fact) { turn.Workspace = "/copy" }), ""},
 		"another machine":  {second("Write", "cart.go", 10, func(turn, _ *fact.Fact) { turn.Host = "far" }), ""},
 		"its own subagent": {delegating("one"), ""},
-		"two subagents":    {delegating("one", "two"), "a ▸ one and a ▸ two wrote one file while at work together: /shop/cart.go"},
+		"two subagents": {delegating("one", "two"),
+			"a ▸ one and a ▸ two wrote one file while at work together: /shop/cart.go"},
 	})
 }
 
@@ -250,7 +257,8 @@ func TestFindingsHeedTime(t *testing.T) {
 		t.Errorf("before the fifth result: %v", early)
 	}
 	s.Range = model.TimeRange{AsOf: scene.At(42)}
-	if begun := report.FindingsOf(s.Result(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 || begun[0].Key != whole[0].Key {
+	if begun := report.FindingsOf(s.Result(t, 42), 0); len(begun) != 1 || begun[0].Evidence.Count != 5 ||
+		begun[0].Key != whole[0].Key {
 		t.Errorf("it began as %v and grew to %v", begun, whole)
 	}
 }

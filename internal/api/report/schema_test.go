@@ -12,7 +12,8 @@ import (
 func TestReportsHoldToTheirSchemas(t *testing.T) {
 	full := ledger(t)
 	busy(full)
-	full.Log(run, Turn("1", "actor", "a", 0, 0), "hmz.task", 7, Attrs{"hmz.task.id": "w", "hmz.task.type": "workflow", "hmz.task.status": "running"})
+	full.Log(run, Turn("1", "actor", "a", 0, 0), "hmz.task", 7,
+		Attrs{"hmz.task.id": "w", "hmz.task.type": "workflow", "hmz.task.status": "running"})
 	for _, m := range []*Machine{New(t), full} {
 		for _, second := range []float64{17, 160, 301, 1e6} {
 			at := "at=" + Stamp(second)

@@ -29,10 +29,12 @@ func statusAt(m *Machine, second float64, more ...string) *report.Status {
 
 func TestWhoseTurnItIsAtEachMoment(t *testing.T) {
 	m := New(t)
-	chat := Span{Trace: "f", ID: "chat", Name: "invoke_workflow chat", End: 100, Attrs: Attrs{"gen_ai.operation.name": "invoke_workflow"}}
+	chat := Span{Trace: "f", ID: "chat", Name: "invoke_workflow chat", End: 100,
+		Attrs: Attrs{"gen_ai.operation.name": "invoke_workflow"}}
 	review := chat.Child("invoke_workflow review", 20, 40, chat.Attrs)
 	m.Send(run, chat, review, Turn("1", "actor", "a", 1, 10), Turn("2", "reviewer", "b", 21, 30),
-		Turn("3", "me", "c", 31, 35).With(Attrs{"hmz.person": true}), Turn("4", "actor", "d", 50, 60), Turn("5", "actor", "d", 61, 70))
+		Turn("3", "me", "c", 31, 35).With(Attrs{"hmz.person": true}), Turn("4", "actor", "d", 50, 60),
+		Turn("5", "actor", "d", 61, 70))
 	for second, want := range map[float64]string{
 		5:   "actor working 4; [chat]; []",
 		15:  "actor idle 0; [chat]; []",
@@ -48,10 +50,12 @@ func TestWhoseTurnItIsAtEachMoment(t *testing.T) {
 		for _, f := range s.Flows {
 			flows = append(flows, f.Name)
 		}
-		expect(t, fmt.Sprint("second ", second), fmt.Sprintf("%s; %v; %v", strings.Join(agents, ", "), flows, s.Handovers), want)
+		expect(t, fmt.Sprint("second ", second),
+			fmt.Sprintf("%s; %v; %v", strings.Join(agents, ", "), flows, s.Handovers), want)
 	}
 	s := m.Status()
-	expect(t, "sessions, turns, the actor's conversations", []int64{s.Totals.Sessions, s.Totals.Turns, s.Agents[0].Conversations}, []int64{3, 4, 2})
+	expect(t, "sessions, turns, the actor's conversations",
+		[]int64{s.Totals.Sessions, s.Totals.Turns, s.Agents[0].Conversations}, []int64{3, 4, 2})
 }
 
 func TestRunsDoNotHandOverToEachOther(t *testing.T) {
@@ -64,23 +68,27 @@ func TestRunsDoNotHandOverToEachOther(t *testing.T) {
 func TestAnAgentTakesTheFirstStateOfItsSessions(t *testing.T) {
 	m := New(t)
 	asking := Turn("2", "actor", "b", 900, 900).Opened()
-	m.Send(run, Turn("1", "actor", "a", 0, 0).Opened(), asking, asking.Child("ask", 920, 950, Attrs{"hmz.waiting": "may I?"}))
+	m.Send(run, Turn("1", "actor", "a", 0, 0).Opened(), asking,
+		asking.Child("ask", 920, 950, Attrs{"hmz.waiting": "may I?"}))
 	for second, want := range map[float64]string{
-		599: "working [working]", 600: "stale [stale]", 910: "working [working stale]", 930: "waiting [waiting stale] may I?", 1551: "stale [stale stale]",
+		599: "working [working]", 600: "stale [stale]", 910: "working [working stale]",
+		930: "waiting [waiting stale] may I?", 1551: "stale [stale stale]",
 	} {
 		a := statusAt(m, second).Agents[0]
 		var states []report.State
 		for _, s := range a.Sessions {
 			states = append(states, s.State)
 		}
-		expect(t, fmt.Sprint("second ", second), strings.TrimSpace(fmt.Sprint(a.State, " ", states, " ", a.WaitingFor)), want)
+		expect(t, fmt.Sprint("second ", second),
+			strings.TrimSpace(fmt.Sprint(a.State, " ", states, " ", a.WaitingFor)), want)
 	}
 }
 
 func TestRatesFollowTheWindowAndFallToZero(t *testing.T) {
 	m := New(t)
 	turn := Turn("1", "actor", "a", 0, 2000)
-	m.Send(run, turn, turn.Chat(sonnet, 5, 10, 900, 100), turn.Chat(sonnet, 15, 20, 1700, 300), turn.Chat(sonnet, 990, 1000, 5000, 1000))
+	m.Send(run, turn, turn.Chat(sonnet, 5, 10, 900, 100), turn.Chat(sonnet, 15, 20, 1700, 300),
+		turn.Chat(sonnet, 990, 1000, 5000, 1000))
 	for _, c := range []struct {
 		second float64
 		window string
@@ -115,14 +123,18 @@ func busy(m *Machine) {
 	turn := Turn("1", "actor", "a", 0, 500)
 	scout := turn.Subagent("scout", 10, 40)
 	advisor := turn.Subagent("critic", 12, 14).With(Attrs{"hmz.advisor": true})
-	m.Send(run, turn, turn.Chat(sonnet, 1, 2, 50_000, 100), scout, scout.Chat("claude-haiku-4-5", 11, 12, 1000, 0), scout.Subagent("digger", 15, 20),
+	m.Send(run, turn, turn.Chat(sonnet, 1, 2, 50_000, 100), scout, scout.Chat("claude-haiku-4-5", 11, 12, 1000, 0),
+		scout.Subagent("digger", 15, 20),
 		advisor, advisor.Chat("house-model", 12, 13, 10, 1), turn.Tool("Bash", `{"command":"make test"}`, 100, 200), turn.Tool("Bash", `{"command":"sleep 20"}`, 300, 320),
-		turn.Chat(sonnet, 3, 4, 10, 10).With(Attrs{"hmz.purpose": "title", "hmz.outcome": "refused", "hmz.outcome.detail": "rejected:empty"}))
+		turn.Chat(sonnet, 3, 4, 10, 10).With(Attrs{"hmz.purpose": "title", "hmz.outcome": "refused",
+			"hmz.outcome.detail": "rejected:empty"}))
 	task := func(in Span, at float64, id, kind, status string) {
-		m.Log(run, in, "hmz.task", at, Attrs{"hmz.task.id": id, "hmz.task.type": kind, "hmz.task.title": id, "hmz.task.status": status})
+		m.Log(run, in, "hmz.task", at, Attrs{"hmz.task.id": id, "hmz.task.type": kind, "hmz.task.title": id,
+			"hmz.task.status": status})
 	}
 	m.Log(run, turn, "hmz.todos", 5, Attrs{"hmz.todos.items": `[{"text":"read","status":"done"},{"text":"mend","status":"running"}]`})
-	m.Log(run, scout, "hmz.message", 16, Attrs{"hmz.message.to": "nobody", "hmz.message.text": "found it", "hmz.message.error": "no such agent"})
+	m.Log(run, scout, "hmz.message", 16, Attrs{"hmz.message.to": "nobody", "hmz.message.text": "found it",
+		"hmz.message.error": "no such agent"})
 	task(scout, 30, "server", "shell", "running")
 	task(scout, 150, "server", "shell", "failed")
 	task(turn, 6, "nightly", "cron", "running")
@@ -162,7 +174,9 @@ func TestTheTreeGrowsAndAgesOut(t *testing.T) {
 	s := m.Status()
 	a := s.Agents[0]
 	expect(t, "context, and room left", []int64{a.Context, *a.ContextLeft}, []int64{50_000, a.Window - 50_000})
-	expect(t, "the agent's cost and its session's own", []any{a.Cost.Dollars(), a.IsFloor, a.Sessions[0].Cost.Dollars()}, []any{0.15268, true, 0.15168})
+	expect(t, "the agent's cost and its session's own",
+		[]any{a.Cost.Dollars(), a.IsFloor, a.Sessions[0].Cost.Dollars()}, []any{0.15268, true, 0.15168})
 	expect(t, "sessions and subagents", []int64{s.Totals.Sessions, s.Totals.Subagents}, []int64{1, 2})
-	expect(t, "comms", s.Comms, []report.Message{{At: At(16), From: "scout", To: "nobody", Text: "found it", Error: "no such agent"}})
+	expect(t, "comms", s.Comms, []report.Message{{At: At(16), From: "scout", To: "nobody", Text: "found it",
+		Error: "no such agent"}})
 }

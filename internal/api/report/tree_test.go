@@ -12,10 +12,12 @@ func TestADeletedCronJobGoesSoonerThanOneThatHasDoneItsWork(t *testing.T) {
 	turn := Turn("1", "actor", "a", 0, 200)
 	m.Send(run, turn)
 	for id, end := range map[string]string{"deleted": "stopped", "once": "done"} {
-		m.Log(run, turn, "hmz.task", 1+float64(len(id)), Attrs{"hmz.task.id": id, "hmz.task.type": "cron", "hmz.task.status": "running"})
+		m.Log(run, turn, "hmz.task", 1+float64(len(id)),
+			Attrs{"hmz.task.id": id, "hmz.task.type": "cron", "hmz.task.status": "running"})
 		m.Log(run, turn, "hmz.task", 10, Attrs{"hmz.task.id": id, "hmz.task.status": end})
 	}
-	for second, want := range map[float64]string{9: "[once running deleted running]", 12: "[once done deleted stopped]", 13: "[once done]", 70: "[]"} {
+	for second, want := range map[float64]string{9: "[once running deleted running]",
+		12: "[once done deleted stopped]", 13: "[once done]", 70: "[]"} {
 		var jobs []string
 		for _, job := range statusAt(m, second).Agents[0].Sessions[0].Cron {
 			jobs = append(jobs, job.ID, job.Status)
@@ -38,7 +40,8 @@ func TestAFeedLeavesOutTheEndOfWhatNeverBeganAsATask(t *testing.T) {
 	m := New(t)
 	turn := Turn("1", "actor", "a", 0, 20)
 	m.Send(run, turn)
-	m.Log(run, turn, "hmz.task", 1, Attrs{"hmz.task.id": "b1", "hmz.task.type": "shell", "hmz.task.title": "Lint", "hmz.task.status": "running"})
+	m.Log(run, turn, "hmz.task", 1, Attrs{"hmz.task.id": "b1", "hmz.task.type": "shell", "hmz.task.title": "Lint",
+		"hmz.task.status": "running"})
 	m.Log(run, turn, "hmz.task", 2, Attrs{"hmz.task.id": "b1", "hmz.task.status": "done"})
 	m.Log(run, turn, "hmz.task", 3, Attrs{"hmz.task.id": "a5f140ba", "hmz.task.status": "done"})
 	var texts []string
