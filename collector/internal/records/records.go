@@ -9,11 +9,10 @@ import (
 	"io"
 	"os"
 	"sync"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -26,6 +25,11 @@ type Position struct {
 	Line   int64  `json:"Line"`
 	Length int    `json:"Length"` // Of the text just before it, up to tailSize.
 	Hash   uint64 `json:"Mark"`   // A hash of that text, by which a replaced file is noticed.
+
+	// In a compressed file, the frame in which that text begins: where it starts in the file,
+	// and in the decoded text. Zero is the first.
+	FrameStart  int64 `json:"FrameStart,omitempty"`
+	FrameOffset int64 `json:"FrameOffset,omitempty"`
 }
 
 const (
@@ -48,9 +52,10 @@ type File struct {
 	Resumed bool // The position given still held.
 	Torn    bool // The file ends in part of a line, which was left for later.
 
-	file    *os.File
-	release func()
-	line    []byte
+	file       *os.File
+	compressed *decompressor // Nil unless the file is.
+	hasBOM     bool          // The text is not the decompressed bytes, so frames are of no use.
+	line       []byte
 	*buffers
 
 	values *json.Decoder // Set if the records are indented over several lines.
@@ -73,18 +78,8 @@ func Open(path string, from Position) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file, release: func() {}, buffers: spare.Get().(*buffers)}
-	if before := from.Offset - int64(from.Length); from.Offset > 0 {
-		// Plain UTF-8 resumes by seeking. Anything else is decoded up to there again.
-		if f.isPlain() {
-			_, err = file.Seek(before, io.SeekStart)
-			f.text.Reset(file)
-			f.Resumed = err == nil && f.continuesFrom(from)
-		} else if f.rewind() == nil {
-			_, _ = f.text.Discard(int(before)) // A short file fails the check that follows.
-			f.Resumed = f.continuesFrom(from)
-		}
-	}
+	f := &File{file: file, buffers: spare.Get().(*buffers)}
+	f.Resumed = from.Offset > 0 && f.resume(from)
 	if f.Resumed {
 		f.Position = from
 		return f, nil
@@ -96,6 +91,27 @@ func Open(path string, from Position) (*File, error) {
 	return f, nil
 }
 
+// resume goes to a position, and reports whether that still holds.
+func (f *File) resume(p Position) bool {
+	if f.isPlain() {
+		before := p.Offset - int64(p.Length)
+		_, err := f.file.Seek(before, io.SeekStart)
+		f.text.Reset(f.file)
+		return err == nil && f.continuesFrom(p, before)
+	}
+	if p.FrameStart > 0 {
+		raw, err := f.bytesFrom(frame{start: p.FrameStart, offset: p.FrameOffset})
+		if err == nil && f.compressed != nil {
+			f.text.Reset(raw)
+			if f.continuesFrom(p, p.FrameOffset) {
+				return true
+			}
+		}
+	}
+	// Anything else is decoded up to there again, as is a file that has been compressed anew.
+	return f.rewind() == nil && f.continuesFrom(p, 0)
+}
+
 // isPlain reports whether the file begins as JSON does, and so with no byte order mark and no compression.
 func (f *File) isPlain() bool {
 	var first [1]byte
@@ -103,32 +119,36 @@ func (f *File) isPlain() bool {
 	return bytes.ContainsAny(first[:], "{[ \t\r\n")
 }
 
-// continuesFrom reads the text just before a position, and reports whether that is as it was.
-func (f *File) continuesFrom(p Position) bool {
+// continuesFrom reads on from an offset to a position, and reports whether the text just before that is as it was.
+func (f *File) continuesFrom(p Position, offset int64) bool {
+	if _, err := io.CopyN(io.Discard, f.text, p.Offset-int64(p.Length)-offset); err != nil {
+		return false
+	}
 	tail := make([]byte, p.Length)
 	_, err := io.ReadFull(f.text, tail)
 	return err == nil && xxhash.Sum64(tail) == p.Hash
 }
 
 // Bytes reads the file from its start, decompressed but not decoded as text.
-func (f *File) Bytes() (io.Reader, error) {
+func (f *File) Bytes() (io.Reader, error) { return f.bytesFrom(frame{}) }
+
+func (f *File) bytesFrom(start frame) (_ io.Reader, err error) {
 	f.release()
-	if _, err := f.file.Seek(0, io.SeekStart); err != nil {
+	f.compressed, err = newDecompressor(f.file, start)
+	if err != nil {
 		return nil, err
 	}
-	var magic [4]byte
-	_, _ = f.file.ReadAt(magic[:], 0) // A shorter file is not compressed.
-	switch {
-	case string(magic[:3]) == "\x1f\x8b\x08":
-		return gzip.NewReader(f.file)
-	case string(magic[:]) == "\x28\xb5\x2f\xfd":
-		z, err := zstd.NewReader(f.file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2*maxRecord))
-		if err == nil {
-			f.release = z.Close
-		}
-		return z, err
+	if f.compressed != nil {
+		return f.compressed, nil
 	}
-	return f.file, nil
+	_, err = f.file.Seek(0, io.SeekStart)
+	return f.file, err
+}
+
+func (f *File) release() {
+	if f.compressed != nil {
+		f.compressed.release()
+	}
 }
 
 // Rewind goes back to the first record.
@@ -141,11 +161,16 @@ func (f *File) Rewind() error {
 
 func (f *File) rewind() error {
 	raw, err := f.Bytes()
-	if err == nil {
-		f.raw.Reset(raw)
-		f.text.Reset(transform.NewReader(f.raw, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return err
 	}
-	return err
+	f.raw.Reset(raw)
+	if f.compressed != nil {
+		first, _ := f.raw.Peek(1) // The next read has the same error.
+		f.hasBOM = len(first) > 0 && first[0] >= utf8.RuneSelf
+	}
+	f.text.Reset(transform.NewReader(f.raw, unicode.BOMOverride(transform.Nop)))
+	return nil
 }
 
 // Close releases the file, and its latest record. It is called once.
@@ -198,6 +223,11 @@ func (f *File) checked(text []byte, truncated bool) Record {
 
 func (f *File) advance(l line) {
 	f.Position = Position{Offset: f.Offset + l.size, Line: f.Line + 1, Length: len(l.tail), Hash: xxhash.Sum64(l.tail)}
+	if f.compressed != nil && !f.hasBOM {
+		at := f.compressed.frameAt(f.Offset - int64(f.Length))
+		f.FrameStart = at.start
+		f.FrameOffset = at.offset
+	}
 }
 
 // maxBlankStart is how far into a file an indented value may begin.
