@@ -4,8 +4,6 @@ import (
 	"io"
 	"net/http"
 	"time"
-
-	"github.com/hmz/hmz/internal/api"
 )
 
 // keepAlive is short enough that proxies do not take the stream for dead.
@@ -13,12 +11,13 @@ const keepAlive = 20 * time.Second
 
 // streamChanges sends an event at once, and then whenever the store has changed.
 // Events hold nothing: the page reads again, so it loses nothing by missing one.
-func streamChanges(w http.ResponseWriter, r *http.Request, service api.Service, stopping <-chan struct{}) {
+func streamChanges(w http.ResponseWriter, r *http.Request, shared *watch, stopping <-chan struct{}) {
 	const changed = "data: changed\n\n"
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // For nginx.
-	changes := api.Changes(r.Context(), service)
+	changes, leave := shared.join()
+	defer leave()
 	stream := http.NewResponseController(w)
 	next := changed
 	for {

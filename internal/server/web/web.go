@@ -28,8 +28,9 @@ func Register(s *server.Server, service api.Service) {
 	s.Mux.HandleFunc("GET /page/static/{name}", func(w http.ResponseWriter, r *http.Request) {
 		serveFile(w, r, r.PathValue("name"))
 	})
+	shared := newWatch(service)
 	s.Mux.HandleFunc("GET /page/events", func(w http.ResponseWriter, r *http.Request) {
-		streamChanges(w, r, service, s.Stopping())
+		streamChanges(w, r, shared, s.Stopping())
 	})
 }
 
