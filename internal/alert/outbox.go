@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/atomicfile"
@@ -18,7 +17,7 @@ const deliverWithin = 24 * time.Hour
 
 // The files of an outbox, in the data folder.
 const (
-	sentFile    = "alerts-sent"    // An id on each line.
+	sentFile    = "alerts-sent"    // See sentLog.
 	pendingFile = "alerts-pending" // A JSON list.
 )
 
@@ -26,7 +25,7 @@ const (
 // current by then, and remembers those that were. It outlasts a restart.
 type outbox struct {
 	folder  string
-	known   map[string]bool // The ids of both. Nil until the files have been read.
+	sent    *sentLog // Nil until the files have been read.
 	pending []*pendingAlert
 }
 
@@ -43,8 +42,8 @@ func (p *pendingAlert) postpone(now time.Time) {
 	p.next = now.Add(p.pause)
 }
 
-func (o *outbox) read(name string) ([]byte, error) {
-	text, err := os.ReadFile(filepath.Join(o.folder, name))
+func readIfExists(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -52,45 +51,47 @@ func (o *outbox) read(name string) ([]byte, error) {
 }
 
 func (o *outbox) load() error {
-	if o.known != nil {
+	if o.sent != nil {
 		return nil
 	}
-	sent, sentErr := o.read(sentFile)
-	pending, pendingErr := o.read(pendingFile)
+	sent, sentErr := readSentLog(filepath.Join(o.folder, sentFile))
+	pending, pendingErr := readIfExists(filepath.Join(o.folder, pendingFile))
 	if err := errors.Join(sentErr, pendingErr); err != nil {
 		return err
 	}
-	o.known = map[string]bool{}
-	for id := range strings.FieldsSeq(string(sent)) {
-		o.known[id] = true
-	}
+	o.sent = sent
 	if len(pending) == 0 {
 		return nil
 	}
 	err := json.Unmarshal(pending, &o.pending)
-	o.pending = slices.DeleteFunc(o.pending, func(p *pendingAlert) bool { return p == nil || o.known[p.Notice.ID] })
-	for _, p := range o.pending {
-		o.known[p.Notice.ID] = true
-	}
+	o.pending = slices.DeleteFunc(o.pending, func(p *pendingAlert) bool { return p == nil || sent.has(p.Notice.ID) })
 	return err
 }
 
-// add queues the notices that are new. They are delivered even if they cannot be saved.
+// add takes the notices of all the current alerts, and queues those that are new.
+// They are delivered even if they cannot be saved.
 func (o *outbox) add(notices []notice, now time.Time) error {
 	if err := o.load(); err != nil {
 		return err
 	}
+	queued := map[string]bool{}
+	for _, p := range o.pending {
+		queued[p.Notice.ID] = true
+	}
+
 	before := len(o.pending)
+	current := map[string]bool{}
 	for _, n := range notices {
-		if !o.known[n.ID] {
-			o.known[n.ID] = true
+		if !current[n.ID] && !queued[n.ID] && !o.sent.has(n.ID) {
 			o.pending = append(o.pending, &pendingAlert{Notice: n, Queued: now})
 		}
+		current[n.ID] = true
 	}
+	err := o.sent.renew(current, now)
 	if len(o.pending) == before {
-		return nil
+		return err
 	}
-	return o.save()
+	return errors.Join(err, o.save())
 }
 
 // due lists those to try now: the new ones in their order, and then those that have waited longest.
@@ -101,15 +102,13 @@ func (o *outbox) due(now time.Time) ([]*pendingAlert, error) {
 	return due, err
 }
 
-// done takes an alert out for good.
-func (o *outbox) done(alert *pendingAlert) error {
+// done takes an alert out, and remembers it as sent.
+func (o *outbox) done(alert *pendingAlert, now time.Time) error {
 	o.pending = slices.DeleteFunc(o.pending, func(p *pendingAlert) bool { return p == alert })
-	f, err := os.OpenFile(filepath.Join(o.folder, sentFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
+	if err := o.sent.add(alert.Notice.ID, now); err != nil {
 		return err
 	}
-	_, err = f.WriteString("\n" + alert.Notice.ID) // A line that was torn then spoils no other.
-	return errors.Join(err, f.Sync(), f.Close(), o.save())
+	return o.save()
 }
 
 func (o *outbox) save() error {

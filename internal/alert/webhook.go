@@ -77,7 +77,7 @@ func (w *webhook) deliver(ctx context.Context, rules *config.Alerts) error {
 		default:
 			w.log.Error("gave up on an alert after a day", "error", failure, "alert", pending.Notice.Message)
 		}
-		err = errors.Join(err, w.outbox.done(pending))
+		err = errors.Join(err, w.outbox.done(pending, time.Now()))
 	}
 	return err
 }
