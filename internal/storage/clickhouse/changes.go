@@ -67,18 +67,13 @@ func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]st
 
 	age := next.at - savedAt
 
-	uncovered := ""
-	if age < checkpointTTL {
-		uncovered = fmt.Sprintf(`WHERE arrived >= toDateTime(%d) AND batch GLOBAL NOT IN (
-			SELECT arrayJoin(batches) FROM hmz.marks WHERE recipe = %d AND at >= toDateTime(%[1]d))`,
-			savedAt-overlap, version)
-	}
-
-	query := fmt.Sprintf(`
-		SELECT arraySort(groupUniqArray(stream)), groupUniqArrayIf(batch, arrived >= toDateTime(%d))
-		FROM hmz.changes %s`, next.at-overlap, uncovered)
 	var changed []int64
-	err := s.readRow(ctx, query, &changed, &next.batches)
+	var err error
+	if age < checkpointTTL {
+		changed, next.batches, err = s.uncoveredStreams(ctx, version, savedAt-overlap, next.at-overlap)
+	} else {
+		changed, next.batches, err = s.allStreams(ctx, next.at-overlap)
+	}
 
 	switch {
 	case err != nil:
@@ -91,12 +86,55 @@ func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]st
 	return nil, 0, nil
 }
 
+// uncoveredStreams lists the streams of the batches since a time that no checkpoint lists,
+// and those of the batches that are recent.
+func (s *Store) uncoveredStreams(
+	ctx context.Context, version storage.IndexVersion, since, recent seconds,
+) (streams, batches []int64, err error) {
+	query := fmt.Sprintf(`
+		SELECT arraySort(groupUniqArray(stream)), groupUniqArrayIf(batch, arrived >= toDateTime(%d))
+		FROM hmz.changes WHERE arrived >= toDateTime(%d) AND batch GLOBAL NOT IN (
+			SELECT arrayJoin(batches) FROM hmz.marks WHERE recipe = %d AND at >= toDateTime(%[2]d))`,
+		recent, since, version)
+	err = s.readRow(ctx, query, &streams, &batches)
+	return streams, batches, err
+}
+
+// allStreams lists every stream, and the batches that are recent. It reads the batches first,
+// since the blocks of each were stored before it.
+func (s *Store) allStreams(ctx context.Context, recent seconds) (streams, batches []int64, err error) {
+	query := fmt.Sprintf("SELECT groupUniqArray(batch) FROM hmz.changes WHERE arrived >= toDateTime(%d)", recent)
+	if err := s.readRow(ctx, query, &batches); err != nil {
+		return nil, nil, err
+	}
+	err = s.readRow(ctx, "SELECT arraySort(groupUniqArray(stream)) FROM hmz.blocks", &streams)
+	return streams, batches, err
+}
+
+// dropOldChanges drops each month of changes that is older than any checkpoint in use.
+func (s *Store) dropOldChanges(ctx context.Context) error {
+	var months []uint32
+	query := fmt.Sprintf(`
+		SELECT groupUniqArray(toYYYYMM(arrived)) FROM hmz.changes
+		WHERE arrived < toDateTime(toStartOfMonth(now() - %d))`, checkpointTTL+day)
+	if err := s.readRow(ctx, query, &months); err != nil || len(months) == 0 {
+		return err
+	}
+	for _, month := range months {
+		if err := s.exec(ctx, fmt.Sprintf("ALTER TABLE %s DROP PARTITION %d", s.localTable("changes"), month)); err != nil {
+			return err
+		}
+	}
+	// Head counts the changes, and must not come back to a value that it has had.
+	return index{s}.saveTombstones(ctx, map[storage.ID]storage.Tombstone{0: {}})
+}
+
 func (s *Store) saveCheckpoint(ctx context.Context, version storage.IndexVersion, c pendingCheckpoint) error {
 	row := []any{int64(version), time.Unix(int64(c.at), 0), c.batches}
 	return s.insert(ctx, "marks", "recipe Int64, at DateTime, batches Array(Int64)", [][]any{row})
 }
 
-// Compact implements storage.Store. Once an hour it drops the summaries that nobody
+// Compact implements storage.Store. Once an hour it drops the changes and summaries that nobody
 // reads any more. ClickHouse merges small blocks by itself.
 func (s *Store) Compact(ctx context.Context) error {
 	now := time.Now()
@@ -108,6 +146,9 @@ func (s *Store) Compact(ctx context.Context) error {
 	claimed := s.nextCompaction.CompareAndSwap(due, now.Add(time.Hour).Unix())
 	if !claimed {
 		return nil
+	}
+	if err := s.dropOldChanges(ctx); err != nil {
+		return err
 	}
 	var unused []int64
 	err := s.readRow(ctx, fmt.Sprintf(`

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,10 +24,10 @@ type Store struct {
 	conn     clickhouse.Conn
 	database string
 	cluster  string
-	// writing are the settings of an insert.
-	writing        clickhouse.Settings
-	checkpoints    pendingCheckpoints
-	nextCompaction atomic.Int64
+	// reading and writing are the settings of a query and of an insert, besides the DSN's.
+	reading, writing clickhouse.Settings
+	checkpoints      pendingCheckpoints
+	nextCompaction   atomic.Int64
 }
 
 // Open connects, and creates or migrates the tables if need be. The DSN is
@@ -92,9 +91,8 @@ func open(ctx context.Context, options *clickhouse.Options, adapt func(string) s
 	if err != nil {
 		return nil, err
 	}
-	s.writing, err = s.insertSettings(ctx)
+	err = s.chooseSettings(ctx, options.Settings)
 	if err == nil {
-		maps.DeleteFunc(s.writing, func(name string, _ any) bool { return options.Settings[name] != nil })
 		err = s.migrate(ctx, adapt)
 	}
 	if err != nil {
@@ -102,27 +100,6 @@ func open(ctx context.Context, options *clickhouse.Options, adapt func(string) s
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// insertSettings make an insert into a cluster wait for every replica. A reader
-// may ask any of them, and must not find a change there before its blocks.
-func (s *Store) insertSettings(ctx context.Context) (clickhouse.Settings, error) {
-	if s.cluster == "" {
-		return clickhouse.Settings{}, nil
-	}
-	var replicas uint32
-	query := "SELECT max(replica_num) FROM system.clusters WHERE cluster = " + quote(s.cluster)
-	if err := s.readRow(ctx, query, &replicas); err != nil {
-		return nil, err
-	}
-	if replicas == 0 {
-		return nil, fmt.Errorf("it knows no cluster %q", s.cluster)
-	}
-	return clickhouse.Settings{
-		"insert_distributed_sync": 1,
-		"insert_quorum":           int(replicas),
-		"insert_deduplicate":      0,
-	}, nil
 }
 
 // Head implements storage.Store. Both counts are read without reading a row.

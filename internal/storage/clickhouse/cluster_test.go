@@ -58,6 +58,16 @@ func TestTwoShards(t *testing.T) {
 		}
 	}, storagetest.Sums)
 
+	t.Run("old changes are dropped", func(t *testing.T) {
+		h := storagetest.With(t)(openOld(t, servers[0], "expiry?cluster=team"))
+		s := h.Store.(oldStore).Store
+		h.Append(storagetest.Call("a", 1))
+		old := [][]any{{int64(1), time.Now().AddDate(0, -2, 0)}}
+		h.Must(s.insert(t.Context(), "changes", "batch Int64, arrived DateTime", old))
+		h.Must(s.Compact(t.Context()))
+		h.Equal("changes", count(h, s, "changes"), uint64(1))
+	})
+
 	t.Run("each shard holds a part", func(t *testing.T) {
 		var shards []*Store
 		var h storagetest.Harness

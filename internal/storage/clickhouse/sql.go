@@ -59,6 +59,9 @@ func (s *Store) exec(ctx context.Context, statement string) error {
 func (s *Store) read(ctx context.Context, query string, each func(driver.Rows) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if len(s.reading) > 0 {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(maps.Clone(s.reading)))
+	}
 	rows, err := s.conn.Query(ctx, s.qualify(query))
 	if err != nil {
 		return err
