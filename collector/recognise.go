@@ -74,7 +74,8 @@ func (r *fileRead) readDatabase(ctx context.Context) error {
 			continue
 		}
 		r.batch.Version = source.Version
-		checkpoint, err := source.ReadDatabase(ctx, r.path, r.Offset, r.batch.Writer(fact.FromTranscript), func() error {
+		w := r.batch.Writer(fact.FromTranscript)
+		checkpoint, err := source.ReadDatabase(ctx, r.path, r.Offset, w, func() error {
 			r.count()
 			return r.flushIfFull()
 		})

@@ -50,7 +50,7 @@ type Record struct {
 
 	labels       model.Labels // The resource's.
 	resourceHash uint64
-	origin       emit.Origin
+	origin       *emit.Origin // The walker's, so that a record which no dialect wants does not pay for one.
 }
 
 // An Event is a span's event.
@@ -63,9 +63,9 @@ type Event struct {
 // Origin is what the record says of everything that is read from it, for emit.Writer.From.
 // Each call overwrites the result of the last.
 func (r *Record) Origin() *emit.Origin {
-	r.origin = emit.Origin{Trace: r.Trace, Labels: r.labels, Traits: r.Traits}
+	*r.origin = emit.Origin{Trace: r.Trace, Labels: r.labels, Traits: r.Traits}
 	r.label(&r.origin.Labels)
-	return &r.origin
+	return r.origin
 }
 
 // OriginIn is Origin for a record that comes from an agent CLI.

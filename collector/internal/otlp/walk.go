@@ -33,6 +33,7 @@ type Walker struct {
 	Reason            error // For one of the rejections.
 
 	record         Record
+	origin         emit.Origin
 	attributesLeft int // How many more attributes and events the record may have.
 	factsBefore    int
 	trace          traceID
@@ -104,8 +105,14 @@ func (w *Walker) attribute(to *Attributes, m message) {
 func (w *Walker) begin() *Record {
 	r := &w.record
 	*r = Record{
-		Attributes: r.Attributes[:0], Events: r.Events[:0],
-		Resource: r.Resource, Scope: r.Scope, Service: r.Service, labels: r.labels, resourceHash: r.resourceHash,
+		Attributes:   r.Attributes[:0],
+		Events:       r.Events[:0],
+		Resource:     r.Resource,
+		Scope:        r.Scope,
+		Service:      r.Service,
+		labels:       r.labels,
+		resourceHash: r.resourceHash,
+		origin:       &w.origin,
 	}
 	w.attributesLeft = maxAttributes
 	return r
