@@ -19,6 +19,9 @@ import (
 // Import stores what is new in the files that a request names, and says what it
 // read. It fails only if a path is missing or the store fails.
 func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportResult, error) {
+	if len(request.Sessions) > 0 {
+		return c.importSessions(ctx, request)
+	}
 	s := search{unreadable: &c.unreadable}
 	for _, path := range request.Paths {
 		if err := s.addNamed(path); err != nil {

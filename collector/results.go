@@ -14,16 +14,20 @@ type ImportRequest struct {
 	Paths []string
 	// Workspace, if set, lets the import pass over files that are plainly another's.
 	Workspace string
+	// Sessions, if set, lets it pass over the files that cannot hold the work of these top-level
+	// sessions. It does so only if each has a file of its name that has been read before.
+	Sessions []string
 	// Progress, if set, is told the bytes read so far, one call at a time.
 	Progress func(done, total int64)
 }
 
 // An ImportResult says what an import did.
 type ImportResult struct {
-	Files     []FileResult
-	Searched  []string // Where the agents keep their files, if none were found.
-	Unchanged int      // Files with nothing new, which are not in Files.
-	Ignored   int      // Files in the named folders that were not opened, for their extension.
+	Files        []FileResult
+	Searched     []string // Where the agents keep their files, if none were found.
+	OnlySessions bool     // Only the files of the request's Sessions were looked at.
+	Unchanged    int      // Files with nothing new, which are not in Files.
+	Ignored      int      // Files in the named folders that were not opened, for their extension.
 }
 
 // A FileResult says what was new in one file.

@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,68 +21,6 @@ func (e *execution) sessionsWith(tags []string) ([]*SessionSummary, error) {
 	return sessions, nil
 }
 
-// runs selects runs and stretches by the starts of their ids.
-func (e *execution) runs(prefixes []string, within model.TimeRange) (*scope, error) {
-	var stretches []model.Stretch
-	var ids []string
-	for _, prefix := range prefixes {
-		stretch, err := e.findRun(prefix)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(stretches, stretch) {
-			stretches = append(stretches, stretch)
-			ids = append(ids, stretch.ID())
-		}
-	}
-	if len(stretches) == 1 {
-		return inStretch(stretches[0], within), nil
-	}
-
-	sc := inStretches(strings.Join(ids, ", "), stretches, within)
-	if slices.ContainsFunc(stretches, func(s model.Stretch) bool { return s.Kind != model.GroupRun }) {
-		sc.notes = []string{"a session that was also at work outside these stretches counts whole"}
-	}
-	return sc, nil
-}
-
-// findRun finds a run, or else a stretch, by the start of its id.
-func (e *execution) findRun(prefix string) (model.Stretch, error) {
-	// Runs are found by a tag. Stretches have none, so they take a look at all history.
-	found, err := e.stretchesStarting(prefix, []string{runTag(prefix)})
-	maps.DeleteFunc(found, func(_ string, s model.Stretch) bool { return s.Kind != model.GroupRun })
-	if err == nil && len(found) == 0 {
-		found, err = e.stretchesStarting(prefix, nil)
-	}
-	if err != nil {
-		return model.Stretch{}, err
-	}
-
-	ids := slices.Sorted(maps.Keys(found))
-	switch {
-	case len(ids) == 0:
-		return model.Stretch{}, fmt.Errorf("%w: no run's id starts with %q; hmz runs lists them", ErrNotFound, prefix)
-	case len(ids) > 1 && ids[0] != prefix:
-		return model.Stretch{}, fmt.Errorf("%w: the ids of %d runs start with %q, such as %q",
-			ErrInvalid, len(ids), prefix, ids[:min(len(ids), 5)])
-	}
-	return found[ids[0]], nil
-}
-
-// stretchesStarting maps the ids with a prefix to their stretches. Of two with one id, a run wins.
-func (e *execution) stretchesStarting(prefix string, tags []string) (map[string]model.Stretch, error) {
-	sessions, err := e.sessionsWith(tags)
-	found := map[string]model.Stretch{}
-	for _, stretches := range model.Stretches(sessions) {
-		for _, stretch := range stretches {
-			if id := stretch.ID(); strings.HasPrefix(id, prefix) && found[id].Kind != model.GroupRun {
-				found[id] = stretch
-			}
-		}
-	}
-	return found, err
-}
-
 // sessions selects sessions, with their subagents, by the starts of their ids.
 func (e *execution) sessions(prefixes []string, within model.TimeRange) (*scope, error) {
 	sc := &scope{name: "session " + strings.Join(prefixes, ", "), within: within}
@@ -97,6 +34,7 @@ func (e *execution) sessions(prefixes []string, within model.TimeRange) (*scope,
 		return nil, err
 	}
 
+	sc.relatives = topLevelIDs(candidates)
 	chosen := map[string]bool{}
 	for _, prefix := range prefixes {
 		var matches []string
@@ -118,6 +56,18 @@ func (e *execution) sessions(prefixes []string, within model.TimeRange) (*scope,
 		return chosen[s.Session] || slices.ContainsFunc(s.Lineage, func(above string) bool { return chosen[above] })
 	}
 	return sc, nil
+}
+
+// topLevelIDs lists the sessions that are not subagents, and not commands under hmz run.
+func topLevelIDs(sessions []*SessionSummary) []string {
+	var ids []string
+	for _, s := range sessions {
+		if len(s.Lineage) == 0 && s.Session != "" && s.Session != s.Launch {
+			ids = append(ids, s.Session)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 // spellings are what the typed start of a session's id may stand for, likeliest first.

@@ -61,8 +61,12 @@ func (e *execution) latestBy(
 
 // stretchEndingWith selects the whole run or stretch that ends with some work, which is its group's latest so far.
 func (e *execution) stretchEndingWith(end model.Stretch, within model.TimeRange) (*scope, error) {
-	stretch, hasLater, err := e.extend(end, within)
+	var around []*SessionSummary
+	stretch, hasLater, err := e.extend(end, within, func(sessions []*SessionSummary) { around = append(around, sessions...) })
 	sc := inStretch(stretch, within)
+	if stretch.Kind != model.GroupRun {
+		sc.extent = stretch.ExtentAmong(around)
+	}
 	if !hasLater {
 		sc.within.To = within.To // A moving end would defeat the cache.
 	}
@@ -97,7 +101,7 @@ func (e *execution) activeWork(within model.TimeRange) (*scope, error) {
 		if len(ends) == 1 {
 			return e.stretchEndingWith(end, within)
 		}
-		stretch, _, err := e.extend(end, within)
+		stretch, _, err := e.extend(end, within, func([]*SessionSummary) {})
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +128,10 @@ func (e *execution) activeStretchOf(s *SessionSummary, group model.Group) (model
 
 // extend follows a group's work from a part of a stretch to the idle gaps around it.
 // It also reports whether the group has later work, which only a wrong clock can give it.
-func (e *execution) extend(stretch model.Stretch, within model.TimeRange) (_ model.Stretch, hasLater bool, err error) {
+// It passes the sessions that it reads to visit.
+func (e *execution) extend(
+	stretch model.Stretch, within model.TimeRange, visit func([]*SessionSummary),
+) (_ model.Stretch, hasLater bool, err error) {
 	if stretch.Kind == model.GroupRun {
 		return stretch, false, nil
 	}
@@ -133,6 +140,7 @@ func (e *execution) extend(stretch model.Stretch, within model.TimeRange) (_ mod
 	var earlier []model.Stretch // Those that an earlier tree may yet join to it.
 	floor := func() model.Time { return stretch.First.Add(-model.IdleGap) }
 	err = e.latestFirst([]string{groupTag(stretch.Group)}, within, floor, func(sessions []*SessionSummary) {
+		visit(sessions)
 		earlier = append(earlier, model.Stretches(sessions)[stretch.Group]...)
 		slices.SortFunc(earlier, func(a, b model.Stretch) int { return cmp.Compare(b.Last, a.Last) })
 		for len(earlier) > 0 && earlier[0].Last > floor() {

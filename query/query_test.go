@@ -40,22 +40,22 @@ func TestSelection(t *testing.T) {
 	m := history(t)
 	for selection, want := range map[string]string{
 		"here=/shop":                              "nightly-2: 2 turns of [actor reviewer]",
-		"workspace=/blog":                         "blog@20261202-180000: 3 turns of [editor writer]",
-		"here=/elsewhere":                         "bot@20261203-040000: 1 turns of [bot]",
+		"workspace=/blog":                         "blog@20261202-180000-rr74zx: 3 turns of [editor writer]",
+		"here=/elsewhere":                         "bot@20261203-040000-k5yzet: 1 turns of [bot]",
 		"workspace=/elsewhere":                    "/elsewhere: 0 turns of []",
 		"here=/blog all=true":                     "/blog: 5 turns of [editor writer]",
 		"here=/shop all=true":                     "/shop: 2 turns of [actor]",
 		"everywhere=true":                         "everything: 9 turns of [actor bot editor reviewer writer]",
 		"run=nightly":                             "nightly: 1 turns of [actor]",
 		"cycle=nightly-":                          "nightly-2: 2 turns of [actor reviewer]",
-		"run=blog@20261202-08":                    "blog@20261202-080000: 1 turns of [writer]",
+		"run=blog@20261202-08":                    "blog@20261202-080000-rr74zx: 1 turns of [writer]",
 		"session=aa,dd1":                          "session aa, dd1: 3 turns of [actor editor]",
-		"here=/blog agent=editor":                 "blog@20261202-180000: 2 turns of [editor]",
-		"here=/blog at=" + Stamp(25*hour):         "blog@20261202-080000: 1 turns of [writer]",
-		"here=/blog end=" + Stamp(3*hour):         "blog@20261201-140000: 1 turns of [writer]",
+		"here=/blog agent=editor":                 "blog@20261202-180000-rr74zx: 2 turns of [editor]",
+		"here=/blog at=" + Stamp(25*hour):         "blog@20261202-080000-rr74zx: 1 turns of [writer]",
+		"here=/blog end=" + Stamp(3*hour):         "blog@20261201-140000-rr74zx: 1 turns of [writer]",
 		"start=2026-12-02 end=2026-12-02":         "everything: 4 turns of [editor writer]",
 		"session=cc22 start=" + Stamp(20*hour+30): "session cc22: 1 turns of [writer]",
-		"active=true":                             "bot@20261203-040000: 1 turns of [bot]",
+		"active=true":                             "bot@20261203-040000-k5yzet: 1 turns of [bot]",
 	} {
 		s := m.Status(strings.Fields(selection)...)
 		var agents []string
@@ -117,8 +117,8 @@ func TestRunsListsEachStretchUnderAnIDThatSelectsIt(t *testing.T) {
 			t.Errorf("%s is listed as %+v, but selects %+v from %v", run.ID, run, s.Totals, s.Started)
 		}
 	}
-	want := []string{"bot@20261203-040000", "blog@20261202-180000", "blog@20261202-080000", "nightly-2",
-		"blog@20261201-140000", "nightly"}
+	want := []string{"bot@20261203-040000-k5yzet", "blog@20261202-180000-rr74zx", "blog@20261202-080000-rr74zx", "nightly-2",
+		"blog@20261201-140000-rr74zx", "nightly"}
 	if !slices.Equal(ids, want) {
 		t.Errorf("got %q, want %q", ids, want)
 	}

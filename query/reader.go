@@ -89,16 +89,18 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 	}
 
 	return &Result{
-		Name:     sc.name,
-		Group:    sc.group,
-		Notes:    sc.notes,
-		Warnings: sc.warnings,
-		Now:      e.now,
-		Until:    min(e.now, s.timeRange().Until()),
-		Range:    sc.within,
-		Window:   cmp.Or(s.Window, model.DefaultWindow),
-		Sessions: sessions,
-		Trees:    func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(trees, depth) },
+		Name:      sc.name,
+		Group:     sc.group,
+		Notes:     sc.notes,
+		Warnings:  sc.warnings,
+		Now:       e.now,
+		Until:     min(e.now, s.timeRange().Until()),
+		Range:     sc.within,
+		Window:    cmp.Or(s.Window, model.DefaultWindow),
+		Extent:    sc.extent,
+		Relatives: sc.relatives,
+		Sessions:  sessions,
+		Trees:     func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(trees, depth) },
 	}, nil
 }
 

@@ -10,10 +10,12 @@ import (
 
 // A scope is what a selection turned out to mean.
 type scope struct {
-	name     string
-	group    model.Group
-	notes    []string
-	warnings []string
+	name      string
+	group     model.Group
+	notes     []string
+	warnings  []string
+	extent    model.Extent // See Result.Extent.
+	relatives []string     // See Result.Relatives.
 
 	tags   []string // Of the trees to read. None means all.
 	within model.TimeRange
@@ -22,6 +24,14 @@ type scope struct {
 
 // resolve finds the scope of a selection.
 func (e *execution) resolve(s *Selection) (*scope, error) {
+	sc, err := e.scopeOf(s)
+	if err == nil && (len(s.Agents) > 0 || s.timeRange() != model.TimeRange{}) {
+		sc.extent = model.Extent{} // Only a part of the stretch is selected.
+	}
+	return sc, err
+}
+
+func (e *execution) scopeOf(s *Selection) (*scope, error) {
 	folder := cmp.Or(s.Workspace, s.Here)
 	within := s.timeRange()
 	switch {
@@ -31,6 +41,8 @@ func (e *execution) resolve(s *Selection) (*scope, error) {
 		return e.runs(s.Runs, within)
 	case len(s.Sessions) > 0:
 		return e.sessions(s.Sessions, within)
+	case s.All && s.WholeRuns:
+		return e.withWholeRuns(folder, within)
 	case s.All:
 		return inFolder(folder, within), nil
 	case s.Active:

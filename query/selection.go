@@ -26,6 +26,7 @@ type Selection struct {
 	Sessions   []string // Starts of sessions' ids. Their subagents are included.
 	Active     bool     // Every run or stretch that is going on, else the newest.
 	Everywhere bool
+	WholeRuns  bool // With All: also what the folder's runs did in other folders.
 
 	// These narrow any of the above.
 	Agents     []string

@@ -19,6 +19,7 @@ func costCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags := flagReader{flags: cmd.Flags()}
 			request := api.CostRequest{By: flags.list("by"), Requests: flags.isOn("requests")}
+			request.Page = flags.page()
 			if flags.err != nil {
 				return flags.err
 			}
@@ -39,6 +40,7 @@ func costCommand() *cobra.Command {
 	cmd.Flags().StringSlice("by", []string{"model"}, "divide by a `LIST` of: "+strings.Join(report.DimensionNames(), ", "))
 	cmd.Flags().Bool("requests", false, "list each request, with the sources that saw it and its price")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
+	addPageFlags(cmd, "rows, and as many requests")
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
 	completeBy := cobra.FixedCompletions(report.DimensionNames(), cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("by", completeBy) // The flag exists.
@@ -46,9 +48,24 @@ func costCommand() *cobra.Command {
 }
 
 func runsCommand() *cobra.Command {
-	return selecting(&cobra.Command{
+	cmd := selecting(&cobra.Command{
 		Use:   "runs [WORKSPACE]",
 		Short: "List runs and stretches of work, the latest first",
-		RunE:  printReport(api.Service.Runs, text.Runs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			flags := flagReader{flags: cmd.Flags()}
+			page := flags.page()
+			if flags.err != nil {
+				return flags.err
+			}
+			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+				runs, err := c.service.Runs(cmd.Context(), api.RunsRequest{Selection: selection, Page: page})
+				if err != nil {
+					return err
+				}
+				return show(cmd, runs, text.Runs)
+			})
+		},
 	})
+	addPageFlags(cmd, "runs")
+	return cmd
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 // singleValue is a flag that holds one value, and refuses a second that differs.
@@ -64,6 +66,20 @@ func (r *flagReader) list(name string) []string {
 func (r *flagReader) text(name string) string { return strings.Join(r.list(name), "") }
 
 func (r *flagReader) isOn(name string) bool { return r.text(name) == "true" }
+
+// addPageFlags gives a command that lists something the flags that page reads.
+func addPageFlags(cmd *cobra.Command, listed string) {
+	cmd.Flags().String("limit", "", "list at most `N` "+listed)
+	cmd.Flags().String("offset", "", "pass over the first `N`")
+}
+
+func (r *flagReader) page() report.Page {
+	page, err := report.ParsePage(r.text("offset"), r.text("limit"))
+	if err != nil {
+		r.err = usageError{fmt.Errorf("--%w", err)}
+	}
+	return page
+}
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 

@@ -37,11 +37,11 @@ func traceCommand() *cobra.Command {
 func preferNewestRuns(ctx context.Context, service api.Service, prefixes []string) ([]string, error) {
 	chosen := slices.Clone(prefixes)
 	for i, prefix := range prefixes {
-		_, err := service.Runs(ctx, api.Selection{Runs: []string{prefix}})
+		_, err := service.Runs(ctx, api.RunsRequest{Selection: api.Selection{Runs: []string{prefix}}})
 		if !errors.Is(err, api.ErrInvalid) {
 			continue // Any other failure is met again, and reported, by the trace.
 		}
-		all, err := service.Runs(ctx, api.Selection{Everywhere: true})
+		all, err := service.Runs(ctx, api.RunsRequest{})
 		if err != nil {
 			return nil, err
 		}

@@ -73,15 +73,6 @@ func (l *Local) Status(ctx context.Context, selection Selection) (*report.Status
 	return status, nil
 }
 
-// Runs implements Service.
-func (l *Local) Runs(ctx context.Context, selection Selection) (*report.Runs, error) {
-	work, err := l.Select(ctx, selection.orHistory(), "runs")
-	if err != nil {
-		return nil, err
-	}
-	return report.RunsOf(work, l.startup.StaleAfter.Duration), nil
-}
-
 // Cost implements Service.
 func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, error) {
 	zone, err := request.zone()
@@ -106,6 +97,7 @@ func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, er
 	if request.Requests {
 		cost.Requests, err = report.RequestsOf(work)
 	}
+	cost.Cut(request.Page)
 	return cost, err
 }
 

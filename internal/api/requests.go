@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/timeline"
 	"github.com/hmz/hmz/internal/timeparse"
 )
@@ -99,11 +100,20 @@ type StatusLineRequest struct {
 	Transcripts []string
 }
 
+// A RunsRequest asks for a list of runs.
+type RunsRequest struct {
+	Selection
+	// Filter makes Workspace, Agents, Start and End pick among whole runs, instead of narrowing each.
+	Filter bool
+	Page   report.Page
+}
+
 // A CostRequest asks for tokens and dollars.
 type CostRequest struct {
 	Selection
-	By       []string // What to divide them by: see report.DimensionNames.
-	Requests bool     // List each request too.
+	By       []string    // What to divide them by: see report.DimensionNames.
+	Requests bool        // List each request too.
+	Page     report.Page // Of the rows, and of the requests.
 }
 
 // A FeedRequest asks for the latest things done.

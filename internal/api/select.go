@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,11 @@ func (l *Local) Select(ctx context.Context, selection Selection, sums ...string)
 		return nil, err
 	}
 	resolved.Sums = sums
+	return l.selectResolved(ctx, resolved)
+}
+
+func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*model.Result, error) {
+	var err error
 
 	var work *model.Result
 	if l.importFirst {
@@ -93,32 +99,72 @@ func (m Moment) parse(name string, now time.Time) (first, last time.Time, err er
 
 // importAndSelect imports only a workspace's own transcripts, unless the selection turns out to reach further.
 func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*model.Result, error) {
+	if len(s.Sessions) > 0 {
+		return l.importAndSelectSessions(ctx, s)
+	}
 	folder := cmp.Or(s.Workspace, s.Here)
-	withinFolder := folder != "" && len(s.Runs) == 0 && len(s.Sessions) == 0 && !s.Everywhere && !s.Active
+	withinFolder := folder != "" && len(s.Runs) == 0 && !s.Everywhere && !s.Active
 	if withinFolder {
-		work, err := l.selectAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
+		work, _, err := l.selectAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
 		if err != nil {
 			return nil, err
 		}
-		isFoldersOwn := s.All || work.Group == model.Group{Kind: model.GroupWorkspace, Name: folder}
+		isFoldersOwn := s.All && !mayReachOtherFolders(work, s) ||
+			work.Group == model.Group{Kind: model.GroupWorkspace, Name: folder}
 		if len(work.Sessions) > 0 && isFoldersOwn {
 			return work, nil
 		}
 	}
-	return l.selectAfter(ctx, collector.ImportRequest{}, s)
+	work, _, err := l.selectAfter(ctx, collector.ImportRequest{}, s)
+	return work, err
+}
+
+// importAndSelectSessions imports only the transcripts of some sessions, if their ids are whole. Those of
+// their forks and originals follow once they are known, since they decide whose the shared history is.
+func (l *Local) importAndSelectSessions(ctx context.Context, s query.Selection) (*model.Result, error) {
+	var sessions []string
+	for _, id := range s.Sessions {
+		topLevel, _, _ := strings.Cut(id, "/")
+		sessions = append(sessions, topLevel)
+	}
+	for {
+		work, imported, err := l.selectAfter(ctx, collector.ImportRequest{Sessions: sessions}, s)
+		switch {
+		case !imported.OnlySessions:
+			return work, err
+		case errors.Is(err, ErrNotFound):
+			sessions = nil
+			continue
+		case err != nil:
+			return nil, err
+		}
+		isImported := func(id string) bool { return slices.Contains(sessions, id) }
+		others := slices.DeleteFunc(slices.Clone(work.Relatives), isImported)
+		if len(others) == 0 {
+			return work, nil
+		}
+		sessions = append(sessions, others...)
+	}
+}
+
+// mayReachOtherFolders reports whether all of a folder's work includes runs that are wanted whole.
+func mayReachOtherFolders(work *model.Result, s query.Selection) bool {
+	return s.WholeRuns && slices.ContainsFunc(work.Sessions, func(session *model.SessionSummary) bool { return session.Run != "" })
 }
 
 // selectAfter imports and then selects. A store that cannot be written, as on a full disk, still answers.
-func (l *Local) selectAfter(ctx context.Context, request collector.ImportRequest, s query.Selection) (*model.Result, error) {
-	_, importErr := l.collector.Import(ctx, request)
+func (l *Local) selectAfter(
+	ctx context.Context, request collector.ImportRequest, s query.Selection,
+) (*model.Result, collector.ImportResult, error) {
+	imported, importErr := l.collector.Import(ctx, request)
 	if importErr != nil && !errors.Is(importErr, collector.ErrStore) {
-		return nil, importErr
+		return nil, imported, importErr
 	}
 	work, err := l.reader.Select(ctx, s, l.now())
 	if err == nil && importErr != nil {
 		work.Gaps = append(work.Gaps, unstoredGap(importErr))
 	}
-	return work, err
+	return work, imported, err
 }
 
 // maxNamedGaps is how many unreadable paths get a warning of their own.
@@ -133,7 +179,7 @@ func (l *Local) gaps(work *model.Result, s query.Selection) []string {
 
 	var workspaces []string
 	switch {
-	case s.All:
+	case s.All && !mayReachOtherFolders(work, s):
 		workspaces = []string{cmp.Or(s.Workspace, s.Here)}
 	case work.Group.Kind == model.GroupWorkspace:
 		workspaces = []string{work.Group.Name}

@@ -24,7 +24,7 @@ type Service interface {
 	Status(context.Context, Selection) (*report.Status, error)
 	// StatusLine is Status without alerts, and with the times of ended turns.
 	StatusLine(context.Context, StatusLineRequest) (*StatusLine, error)
-	Runs(context.Context, Selection) (*report.Runs, error)
+	Runs(context.Context, RunsRequest) (*report.Runs, error)
 	Cost(context.Context, CostRequest) (*report.Cost, error)
 	// Stats says how side requests ended.
 	Stats(context.Context, Selection) (*report.Stats, error)

@@ -2,10 +2,8 @@ package model
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 )
 
@@ -37,14 +35,6 @@ const IdleGap = 2 * time.Hour
 type Stretch struct {
 	Group
 	First, Last Time
-}
-
-// ID is the run's id, or a name made of the group's and the stretch's start.
-func (s Stretch) ID() string {
-	if s.Kind == GroupRun {
-		return s.Name
-	}
-	return path.Base(strings.ReplaceAll(s.Name, `\`, "/")) + s.First.UTC().Format("@20060102-150405")
 }
 
 // Range holds the stretch and nothing else of its group.
@@ -130,4 +120,35 @@ func joinStretches(busy []Stretch) []Stretch {
 		}
 	}
 	return joined
+}
+
+// An Extent is when some work began, and its latest sign of life.
+type Extent struct{ First, Last Time }
+
+// Widen makes an extent hold the start and the end of a session, each if it is within a range.
+// A run thus lasts from the first to the last thing that its selection holds, be it outside any turn.
+func (e *Extent) Widen(s *SessionSummary, within TimeRange) {
+	for _, at := range []Time{s.First, s.Last} {
+		if within.Holds(at) {
+			e.First = min(e.First, at)
+			e.Last = max(e.Last, at)
+		}
+	}
+}
+
+// Within cuts off what lies outside a range.
+func (e Extent) Within(r TimeRange) Extent {
+	last := min(e.Last, r.Until())
+	return Extent{First: min(max(e.First, r.From), last), Last: last}
+}
+
+// ExtentAmong is the start and the end that every report gives a stretch, given the sessions around it.
+func (s Stretch) ExtentAmong(sessions []*SessionSummary) Extent {
+	extent := Extent{First: s.First, Last: s.Last}
+	for _, session := range sessions {
+		if GroupOf(&session.Labels) == s.Group {
+			extent.Widen(session, s.Range())
+		}
+	}
+	return extent
 }

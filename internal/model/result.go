@@ -35,6 +35,12 @@ type Result struct {
 	Range  TimeRange     // That of a stretch may end before Until.
 	Window time.Duration // The time, back from Now, that rates are taken over.
 
+	// Extent is set for a stretch that is selected whole. It is taken from the summaries
+	// that the list of runs is made of, and not from Sessions, which are cut to Range.
+	Extent Extent
+	// Relatives are set for a selection of sessions: the top-level sessions of all their trees.
+	Relatives []string
+
 	// Sessions are the selected summaries, by their first activity.
 	Sessions []*SessionSummary
 
@@ -77,11 +83,15 @@ func (r *Result) IsIncomplete() bool {
 	return len(r.Gaps) > 0 || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
 }
 
-// Span is when the selected work began, and its latest sign of life.
+// Span is when the selected work began, and its latest sign of life. Every report and trace goes by it.
 func (r *Result) Span() (first, last Time) {
-	for _, s := range r.Sessions {
-		first = min(cmp.Or(first, s.First), s.First)
-		last = max(last, s.Last)
+	extent := r.Extent
+	if extent == (Extent{}) {
+		for _, s := range r.Sessions {
+			extent.First = min(cmp.Or(extent.First, s.First), s.First)
+			extent.Last = max(extent.Last, s.Last)
+		}
 	}
-	return first, last
+	extent = extent.Within(r.Range)
+	return extent.First, extent.Last
 }

@@ -91,4 +91,9 @@ type Root struct {
 	Wants func(path string, isFolder bool) bool
 	// FolderOf, if set, names the folder within it that holds a workspace's files.
 	FolderOf func(workspace string) string
+	// SessionOf is set if a workspace's folder has the file ID.jsonl for each top-level session, and
+	// the folder ID for its subagents. It names the session that a path is only about, if that is plain.
+	SessionOf func(path string) string
+	// AnySession is set if its files may be about the sessions of other producers.
+	AnySession bool
 }

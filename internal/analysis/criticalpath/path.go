@@ -27,9 +27,8 @@ type Leg struct {
 
 // A Path finds the critical path of a Result. Its legs cover the whole time, and never overlap.
 type Path struct {
-	at    model.Time // Up to when legs were given.
-	last  model.Time // When the work is known to have lasted until.
-	until model.Time // The end of the selected range.
+	at   model.Time // Up to when legs were given.
+	last model.Time // When the work is known to have lasted until.
 
 	pending    []*chain
 	pendingEnd model.Time // When the last of them ends.
@@ -38,7 +37,7 @@ type Path struct {
 // New begins a path, to be given each sheet of the work's timeline.
 func New(work *model.Result) *Path {
 	first, last := work.Span()
-	return &Path{at: max(first, work.Range.From), last: last, until: work.Range.Until()}
+	return &Path{at: first, last: last}
 }
 
 // Add takes the next sheet, and returns the legs that no later one can change.
@@ -47,7 +46,7 @@ func (p *Path) Add(sheet *timeline.Sheet) []Leg {
 	if sheet.From == model.Forever {
 		end = max(end, p.last)
 	}
-	end = min(end, p.until)
+	end = min(end, p.last)
 
 	var legs []Leg
 	if sheet.From > p.pendingEnd && end > p.at {

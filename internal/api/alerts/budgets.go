@@ -105,7 +105,7 @@ func overBudget(v *model.Result, since model.Time, budget float64) (alerts []rai
 		latest := stretches[len(stretches)-1]
 		if a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run = latest.ID()
-			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Name, latest.ID(), budget)
+			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Name, latest.ShortID(), budget)
 			a.covers = func(s *model.SessionSummary) bool {
 				return model.GroupOf(&s.Labels) == group && s.Last >= latest.First
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/client"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/timeline"
 )
@@ -48,7 +49,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 
 	questions := map[string]func(api.Service) (any, error){
 		"Status":   func(s api.Service) (any, error) { return s.Status(ctx, run) },
-		"Runs":     func(s api.Service) (any, error) { return s.Runs(ctx, api.Selection{}) },
+		"Runs":     func(s api.Service) (any, error) { return s.Runs(ctx, api.RunsRequest{Filter: true}) },
 		"Stats":    func(s api.Service) (any, error) { return s.Stats(ctx, run) },
 		"Explain":  func(s api.Service) (any, error) { return s.Explain(ctx, run) },
 		"Members":  func(s api.Service) (any, error) { return s.Members(ctx, run) },
@@ -56,7 +57,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 		"Timeline": func(s api.Service) (any, error) { return s.Timeline(ctx, run) },
 		"Spending": func(s api.Service) (any, error) { return s.Spending(ctx, run) },
 		"Cost": func(s api.Service) (any, error) {
-			return s.Cost(ctx, api.CostRequest{Selection: run, By: []string{"day", "model"}, Requests: true})
+			return s.Cost(ctx, api.CostRequest{Selection: run, By: []string{"day", "model"}, Requests: true, Page: report.Page{Offset: 1, Limit: 2}})
 		},
 		"Feed": func(s api.Service) (any, error) {
 			return s.Feed(ctx, api.FeedRequest{Selection: run, Kind: "message", Content: true})

@@ -20,7 +20,7 @@ func (c *Client) Status(ctx context.Context, request api.Selection) (*report.Sta
 }
 
 // Runs implements api.Service.
-func (c *Client) Runs(ctx context.Context, request api.Selection) (*report.Runs, error) {
+func (c *Client) Runs(ctx context.Context, request api.RunsRequest) (*report.Runs, error) {
 	return getJSON[report.Runs](ctx, c, wire.Runs.Path, wire.Runs.Encode(request))
 }
 

@@ -18,6 +18,11 @@ type Cost struct {
 	Rows     []Row     `json:"rows"`
 	Totals   Spending  `json:"totals"`
 	Requests []Request `json:"requests,omitzero"` // If they were asked for.
+
+	// These are set by Cut.
+	TotalRows     int  `json:"total_rows"`               // On all pages.
+	TotalRequests *int `json:"total_requests,omitempty"` // The same, if they were asked for.
+	Next          int  `json:"next,omitempty"`           // The offset of the next page, if there is one.
 }
 
 // A Row is the spending that has one value of each dimension. In JSON each

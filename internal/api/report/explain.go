@@ -98,8 +98,8 @@ func ExplanationOf(work *model.Result) (*Explanation, error) {
 		Handovers:     handoverCostsOf(work),
 		Findings:      FindingsOf(work, 0),
 	}
-	first, last := work.Span()
-	e.Started = min(max(first, work.Range.From), last).UTC()
+	first, _ := work.Span()
+	e.Started = first.UTC()
 
 	agents := map[string]*AgentTotals{}
 	if err := e.addTimeline(work, agents); err != nil {

@@ -83,9 +83,9 @@ func TestCriticalPath(t *testing.T) {
 			s.Turn("b", "t", 20, 40).Request(few, 20, 40)
 		}, report.PathTimes{Model: 20000, Tool: 20000}},
 		"a turn that reports no calls is not idle": {func(s *scene.Scene) { s.Turn("a", "s", 0, 30) }, report.PathTimes{Other: 30000}},
-		"live work lasts until now": {func(s *scene.Scene) {
-			s.Turn("a", "s", 0, scene.Open).Tool("Bash", "a", 10, scene.Open)
-		}, report.PathTimes{Idle: 10000, Tool: 90000}},
+		"live work lasts until its latest sign of life": {func(s *scene.Scene) {
+			s.Turn("a", "s", 0, scene.Open).Tool("Bash", "a", 10, scene.Open).Seen = int64(scene.At(70))
+		}, report.PathTimes{Idle: 10000, Tool: 60000}},
 		"a range of time clips it": {func(s *scene.Scene) {
 			s.Range = model.TimeRange{From: scene.At(8), To: scene.At(15)}
 			s.Turn("a", "s", 0, 30).Tool("Bash", "a", 10, 30)

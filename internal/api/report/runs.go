@@ -13,21 +13,25 @@ import (
 // Runs lists runs and stretches of work, the latest first.
 type Runs struct {
 	About
-	Runs []Run `json:"runs"`
+	Runs       []Run       `json:"runs"`
+	Total      int         `json:"total_runs"`           // On all pages.
+	Next       int         `json:"next,omitempty"`       // The offset of the next page, if there is one.
+	Unfiltered *Unfiltered `json:"unfiltered,omitempty"` // If the list was filtered.
 }
 
 // A Run is one of them. Its ID selects it.
 type Run struct {
-	ID        string    `json:"id"`
-	Kind      string    `json:"kind"` // run, or what a stretch is of: workspace or service.
-	Workspace string    `json:"workspace"`
-	Title     string    `json:"title"`
-	State     State     `json:"state"`
-	Started   time.Time `json:"started"`
-	LastSeen  time.Time `json:"last_seen"`
-	Agents    []string  `json:"agents"`
-	Sessions  int       `json:"sessions"`
-	Turns     int64     `json:"turns"`
+	ID         string    `json:"id"`
+	Kind       string    `json:"kind"`       // run, or what a stretch is of: workspace or service.
+	Workspace  string    `json:"workspace"`  // The first that it worked in.
+	Workspaces []string  `json:"workspaces"` // All of them.
+	Title      string    `json:"title"`
+	State      State     `json:"state"`
+	Started    time.Time `json:"started"`
+	LastSeen   time.Time `json:"last_seen"`
+	Agents     []string  `json:"agents"`
+	Sessions   int       `json:"sessions"`
+	Turns      int64     `json:"turns"`
 	// FailedCommands counts those under hmz run that did not exit with 0. ExitCode is the latest one's.
 	FailedCommands int `json:"failed_commands,omitempty"`
 	ExitCode       int `json:"exit_code,omitempty"`
@@ -38,6 +42,8 @@ type runTally struct {
 	Run
 	sum              model.Sum
 	agents, sessions map[string]bool
+	workspaces       map[string]bool
+	extent           model.Extent
 	open             bool
 	waits            bool
 	lastSeen         model.Time // Of its sessions that are not dated in the future.
@@ -77,13 +83,22 @@ func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
 	for _, s := range work.Sessions {
 		counter.add(s)
 	}
+	for _, s := range work.Sessions {
+		counter.widen(s)
+	}
 
 	runs := make([]Run, 0, len(counter.tallies))
 	for stretch, t := range counter.tallies {
 		t.ID = stretch.ID()
 		t.Kind = stretch.Kind
-		t.Started = stretch.First.UTC()
-		t.LastSeen = stretch.Last.UTC()
+		if work.Extent != (model.Extent{}) && len(counter.tallies) == 1 {
+			t.ID = work.Name
+			t.extent = work.Extent
+		}
+		extent := t.extent.Within(work.Range)
+		t.Started = extent.First.UTC()
+		t.LastSeen = extent.Last.UTC()
+		t.Workspaces = sortedKeys(t.workspaces)
 		t.Agents = sortedKeys(t.agents)
 		t.Sessions = len(t.sessions)
 		t.Spending = spendingOf(&t.sum)
@@ -96,9 +111,9 @@ func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
 	}
 
 	slices.SortFunc(runs, func(a, b Run) int {
-		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID), strings.Compare(a.Workspace, b.Workspace))
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID))
 	})
-	return &Runs{About: Describe(work), Runs: runs}
+	return &Runs{About: Describe(work), Runs: runs, Total: len(runs)}
 }
 
 // A runCounter divides the work of sessions among the stretches of their groups.
@@ -135,10 +150,33 @@ func (c *runCounter) add(s *model.SessionSummary) {
 	}
 }
 
+// widen does what model.Stretch.ExtentAmong does, for the stretches at a session's start and end.
+func (c *runCounter) widen(s *model.SessionSummary) {
+	stretches := c.stretches[model.GroupOf(&s.Labels)]
+	if len(stretches) == 0 {
+		return
+	}
+	for _, at := range []model.Time{s.First, s.Last} {
+		i := sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Range().Until() >= at })
+		if t := c.tallies[stretches[i]]; t != nil {
+			t.extent.Widen(s, stretches[i].Range())
+		}
+	}
+}
+
 // join makes a session part of the first stretch that had not ended by a moment, and returns its tally.
 func (c *runCounter) join(s *model.SessionSummary, stretches []model.Stretch, at model.Time) *runTally {
 	i := sort.Search(len(stretches)-1, func(i int) bool { return stretches[i].Last >= at })
-	t := entry(c.tallies, stretches[i])
+	t := c.tallies[stretches[i]]
+	if t == nil {
+		t = &runTally{
+			agents:     map[string]bool{},
+			sessions:   map[string]bool{},
+			workspaces: map[string]bool{},
+			extent:     model.Extent{First: stretches[i].First, Last: stretches[i].Last},
+		}
+		c.tallies[stretches[i]] = t
+	}
 	t.addNames(s)
 	if !model.IsFuture(s.Last, c.now) {
 		t.lastSeen = max(t.lastSeen, min(s.Last, stretches[i].Last))
@@ -150,12 +188,6 @@ func (t *runTally) addTurn(s *model.SessionSummary, turn model.TurnEntry) {
 	if turn.Counts() && s.Counted && isTopLevel(s) {
 		t.Turns++
 	}
-	if s.Aggregate != nil {
-		t.Turns += s.Aggregate.Turns
-		for _, session := range s.Aggregate.Sessions {
-			t.sessions[session] = true
-		}
-	}
 	if turn.End == 0 && !s.Person && !s.Advisor {
 		t.open = true
 		t.waits = t.waits || s.Wait != nil
@@ -163,9 +195,8 @@ func (t *runTally) addTurn(s *model.SessionSummary, turn model.TurnEntry) {
 }
 
 func (t *runTally) addNames(s *model.SessionSummary) {
-	if t.agents == nil {
-		t.agents = map[string]bool{}
-		t.sessions = map[string]bool{}
+	if s.Workspace != "" {
+		t.workspaces[s.Workspace] = true
 	}
 	t.Workspace = cmp.Or(t.Workspace, s.Workspace)
 	if len(s.Flows) > 0 {
@@ -176,4 +207,28 @@ func (t *runTally) addNames(s *model.SessionSummary) {
 		t.sessions[s.Session] = true
 		t.Title = cmp.Or(t.Title, s.Title)
 	}
+}
+
+// Unfiltered describes a list of runs before a filter: its length, and the values to filter by.
+type Unfiltered struct {
+	Runs       int      `json:"runs"`
+	Workspaces []string `json:"workspaces"`
+	Agents     []string `json:"agents"`
+}
+
+// Filter keeps the runs that are wanted, each of them whole.
+func (r *Runs) Filter(isWanted func(*Run) bool) {
+	workspaces := map[string]bool{}
+	agents := map[string]bool{}
+	for _, run := range r.Runs {
+		for _, workspace := range run.Workspaces {
+			workspaces[workspace] = true
+		}
+		for _, agent := range run.Agents {
+			agents[agent] = true
+		}
+	}
+	r.Unfiltered = &Unfiltered{Runs: len(r.Runs), Workspaces: sortedKeys(workspaces), Agents: sortedKeys(agents)}
+	r.Runs = slices.DeleteFunc(r.Runs, func(run Run) bool { return !isWanted(&run) })
+	r.Total = len(r.Runs)
 }

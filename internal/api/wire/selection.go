@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/report"
 )
 
 // synonyms are the other names that some parameters go by.
@@ -16,6 +17,7 @@ var synonyms = map[string]string{"cycle": "run", "since": "start", "until": "end
 // singleValued parameters refuse a second value that differs, which would otherwise be dropped in silence.
 var singleValued = []string{
 	"workspace", "here", "all", "active", "everywhere", "start", "end", "at", "window", "tz", "format", "kind", "requests",
+	"filter", "limit", "offset",
 }
 
 func encodeSelection(s api.Selection, q url.Values) {
@@ -64,6 +66,24 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 		s.Window, err = api.ParseWindow(window)
 	}
 	return s.Trimmed(), cmp.Or(allErr, activeErr, everywhereErr, err)
+}
+
+// defaultLimit is the length of a page if the request does not say.
+const defaultLimit = 500
+
+func encodePage(page report.Page, q url.Values) {
+	q.Set("limit", strconv.Itoa(page.Limit))
+	if page.Offset != 0 {
+		q.Set("offset", strconv.Itoa(page.Offset))
+	}
+}
+
+func decodePage(q url.Values) (report.Page, error) {
+	page, err := report.ParsePage(q.Get("offset"), cmp.Or(q.Get("limit"), strconv.Itoa(defaultLimit)))
+	if err != nil {
+		return page, fmt.Errorf("%w: %w", api.ErrInvalid, err)
+	}
+	return page, nil
 }
 
 // normalise gives the parameters their usual names, and refuses two values for one that takes one.

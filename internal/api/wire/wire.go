@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -18,7 +19,7 @@ import (
 type Route[Request any] struct {
 	Path   string
 	encode func(Request, url.Values)
-	decode func(api.Selection, url.Values) Request
+	decode func(api.Selection, url.Values) (Request, error)
 }
 
 // Encode turns a request into query parameters.
@@ -31,7 +32,8 @@ func (r Route[Request]) Encode(request Request) url.Values {
 // Decode reads a request. Its errors are api.ErrInvalid.
 func (r Route[Request]) Decode(parameters url.Values) (Request, error) {
 	selection, err := DecodeSelection(parameters)
-	return r.decode(selection, parameters), err
+	request, ownErr := r.decode(selection, parameters)
+	return request, cmp.Or(err, ownErr)
 }
 
 // AlertsPath is the route of Service.Alerts, which takes no parameters.
@@ -40,7 +42,6 @@ const AlertsPath = "/api/v1/alerts"
 // The routes whose request is only a selection. Those under /page promise nothing.
 var (
 	Status   = selectionRoute("/api/v1/status")
-	Runs     = selectionRoute("/api/v1/runs")
 	Stats    = selectionRoute("/api/v1/stats")
 	Explain  = selectionRoute("/api/v1/explain")
 	Members  = selectionRoute("/api/v1/members")
@@ -52,8 +53,23 @@ func selectionRoute(path string) Route[api.Selection] {
 	return Route[api.Selection]{
 		Path:   path,
 		encode: encodeSelection,
-		decode: func(s api.Selection, _ url.Values) api.Selection { return s },
+		decode: func(s api.Selection, _ url.Values) (api.Selection, error) { return s, nil },
 	}
+}
+
+// Runs is the route of Service.Runs.
+var Runs = Route[api.RunsRequest]{
+	Path: "/api/v1/runs",
+	encode: func(r api.RunsRequest, q url.Values) {
+		encodeSelection(r.Selection, q)
+		setSwitch(q, "filter", r.Filter)
+		encodePage(r.Page, q)
+	},
+	decode: func(s api.Selection, q url.Values) (api.RunsRequest, error) {
+		filter, filterErr := getSwitch(q, "filter")
+		page, err := decodePage(q)
+		return api.RunsRequest{Selection: s, Filter: filter, Page: page}, cmp.Or(filterErr, err)
+	},
 }
 
 // Cost is the route of Service.Cost.
@@ -63,10 +79,12 @@ var Cost = Route[api.CostRequest]{
 		encodeSelection(r.Selection, q)
 		setList(q, "by", r.By)
 		setSwitch(q, "requests", r.Requests)
+		encodePage(r.Page, q)
 	},
-	decode: func(s api.Selection, q url.Values) api.CostRequest {
+	decode: func(s api.Selection, q url.Values) (api.CostRequest, error) {
 		requests, _ := getSwitch(q, "requests") // Anything but true is off.
-		return api.CostRequest{Selection: s, By: q["by"], Requests: requests}
+		page, err := decodePage(q)
+		return api.CostRequest{Selection: s, By: q["by"], Requests: requests, Page: page}, err
 	},
 }
 
@@ -78,9 +96,9 @@ var Feed = Route[api.FeedRequest]{
 		setText(q, "kind", r.Kind)
 		setSwitch(q, "bodies", r.Content)
 	},
-	decode: func(s api.Selection, q url.Values) api.FeedRequest {
+	decode: func(s api.Selection, q url.Values) (api.FeedRequest, error) {
 		content, _ := strconv.ParseBool(q.Get("bodies")) // Anything but true is off.
-		return api.FeedRequest{Selection: s, Kind: q.Get("kind"), Content: content}
+		return api.FeedRequest{Selection: s, Kind: q.Get("kind"), Content: content}, nil
 	},
 }
 
@@ -91,8 +109,8 @@ var Arrivals = Route[api.ArrivalsRequest]{
 		encodeSelection(r.Selection, q)
 		setText(q, "host", r.Host)
 	},
-	decode: func(s api.Selection, q url.Values) api.ArrivalsRequest {
-		return api.ArrivalsRequest{Selection: s, Host: q.Get("host")}
+	decode: func(s api.Selection, q url.Values) (api.ArrivalsRequest, error) {
+		return api.ArrivalsRequest{Selection: s, Host: q.Get("host")}, nil
 	},
 }
 
@@ -104,8 +122,8 @@ var Slice = Route[api.SliceRequest]{
 		setText(q, "in", r.Slice.Session)
 		setText(q, "key", r.Slice.Key)
 	},
-	decode: func(s api.Selection, q url.Values) api.SliceRequest {
-		return api.SliceRequest{Selection: s, Slice: timeline.Ref{Session: q.Get("in"), Key: q.Get("key")}}
+	decode: func(s api.Selection, q url.Values) (api.SliceRequest, error) {
+		return api.SliceRequest{Selection: s, Slice: timeline.Ref{Session: q.Get("in"), Key: q.Get("key")}}, nil
 	},
 }
 
@@ -116,12 +134,12 @@ var Trace = Route[api.TraceRequest]{
 		encodeSelection(r.Selection, q)
 		setText(q, "format", string(r.Format))
 	},
-	decode: func(s api.Selection, q url.Values) api.TraceRequest {
+	decode: func(s api.Selection, q url.Values) (api.TraceRequest, error) {
 		format := api.TraceFormat(q.Get("format"))
 		if format == "chrome" {
 			format = api.ChromeJSON
 		}
-		return api.TraceRequest{Selection: s, Format: format}
+		return api.TraceRequest{Selection: s, Format: format}, nil
 	},
 }
 

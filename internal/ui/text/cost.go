@@ -35,7 +35,7 @@ func (s Screen) unbounded() Screen {
 
 // Cost is the tables of a cost report. Counts are exact unless rounding them makes the rows fit.
 func (s Screen) Cost(c *report.Cost) []Line {
-	if len(c.Rows) == 0 {
+	if len(c.Rows) == 0 && c.TotalRows == 0 {
 		return nil
 	}
 	oneRow := [][]string{tokenHeaders}

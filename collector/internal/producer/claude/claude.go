@@ -62,12 +62,25 @@ func roots(home producer.Home) (all []producer.Root) {
 	}
 	for _, folder := range homes {
 		all = append(all, producer.Root{
-			Folder:   filepath.Join(folder, "projects"),
-			Wants:    wants,
-			FolderOf: func(workspace string) string { return notAlphanumeric.ReplaceAllString(workspace, "-") },
+			Folder:    filepath.Join(folder, "projects"),
+			Wants:     wants,
+			SessionOf: sessionOf,
+			FolderOf:  func(workspace string) string { return notAlphanumeric.ReplaceAllString(workspace, "-") },
 		})
 	}
 	return all
+}
+
+// sessionOf goes by the name below the project's folder. A file there that is not named by
+// a UUID, such as a subagent's in early releases, may be about any session.
+func sessionOf(path string) string {
+	_, below, _ := strings.Cut(path, "/")
+	name, _, _ := strings.Cut(below, "/")
+	name = strings.TrimSuffix(name, ".jsonl")
+	if len(name) != len("01234567-0123-0123-0123-0123456789ab") || strings.Count(name, "-") != 4 {
+		return ""
+	}
+	return name
 }
 
 func wants(path string, isFolder bool) bool {

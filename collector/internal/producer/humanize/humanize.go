@@ -49,7 +49,12 @@ func roots(home producer.Home) (all []producer.Root) {
 	homes := []string{home.Or("HUMANIZE_HOME", ".humanize"), home.Or("HUMANIZE_HOME", ".hmz")}
 	for _, folder := range slices.Compact(homes) {
 		for _, runs := range []string{"cycles", "epics"} {
-			all = append(all, producer.Root{Folder: filepath.Join(folder, runs), Wants: wants, FolderOf: folderOf})
+			all = append(all, producer.Root{
+				Folder:     filepath.Join(folder, runs),
+				Wants:      wants,
+				FolderOf:   folderOf,
+				AnySession: true,
+			})
 		}
 	}
 	return all

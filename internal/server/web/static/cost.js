@@ -137,7 +137,8 @@ export function start(main) {
   async function load() {
     const selection = Object.fromEntries(narrowing.map((name) => [name, address.get(name)]));
     const lists = [...dimensions, `day,${chosen() === "day" ? "model" : chosen()}`];
-    const [day, model, agent, workspace, stacked] = await Promise.all(lists.map((by) => read("/api/v1/cost", { ...selection, by, tz })));
+    const readAll = (by) => read("/api/v1/cost", { ...selection, by, tz, limit: "0" }); // The charts rank and stack every row.
+    const [day, model, agent, workspace, stacked] = await Promise.all(lists.map(readAll));
     costs = { day, model, agent, workspace, stacked };
     for (const [by, values] of Object.entries(seen)) for (const row of costs[by].rows) values.add(row[by]);
     show();

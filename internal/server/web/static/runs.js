@@ -1,4 +1,4 @@
-// Runs: the list. It is filtered here, so that each row stays a whole run.
+// Runs: the list. Its filters pick runs, so that each row stays a whole run.
 
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
@@ -6,16 +6,7 @@ import { address, follow, read, url } from "./live.js";
 import { filters, nothing, state, table, warnings, welcome } from "./parts.js";
 
 const pageLength = 100;
-
-function isWanted(run) {
-  const { workspace, agent, start, end } = Object.fromEntries(address);
-  return (
-    (!workspace || run.workspace === workspace) &&
-    (!agent || run.agents.includes(agent)) &&
-    (!start || f.date(run.last_seen) >= start) &&
-    (!end || f.date(run.started) <= end)
-  );
-}
+const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const twoLines = (first, second) => [h("div.clip", first), h("div.clip.aside", { title: second }, second)];
 
@@ -23,7 +14,7 @@ const columns = [
   ["run", (r) => twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : "untitled"), "major"],
   [
     "workspace and agents",
-    (r) => twoLines(h("span", { title: r.workspace }, f.folder(r.workspace) || "–"), r.agents.join(", ")),
+    (r) => twoLines(h("span", { title: r.workspaces.join("\n") }, r.workspaces.map(f.folder).join(", ") || "–"), r.agents.join(", ")),
     "minor wide",
   ],
   ["state", (r) => state(r.state, r.exit_code)],
@@ -39,35 +30,33 @@ export function start(main) {
   let listing;
   let limit = pageLength;
   function show() {
-    const { runs } = listing;
-    if (!runs.length) return render(main, welcome());
-    const wanted = runs.filter(isWanted);
+    const { runs, total_runs: total, next, unfiltered } = listing;
+    if (!unfiltered.runs) return render(main, welcome());
+    // The list is loaded again from its start, since new work moves a run to the top.
     const more = () => {
       limit += 5 * pageLength;
-      show();
+      reload();
+    };
+    const refilter = () => {
+      limit = pageLength;
+      reload();
     };
     render(
       main,
       h(
         "header.heading",
-        h(
-          "div.title",
-          h("h1", "Runs"),
-          h("span.aside", wanted.length < runs.length && `${f.whole(wanted.length)} of `, f.whole(runs.length)),
-        ),
+        h("div.title", h("h1", "Runs"), h("span.aside", total < unfiltered.runs && `${f.whole(total)} of `, f.whole(unfiltered.runs))),
       ),
-      filters({ workspace: runs.map((r) => r.workspace), agent: runs.flatMap((r) => r.agents) }, show),
-      h(
-        "section.card.runs",
-        wanted.length ? table(columns, wanted.slice(0, limit), (r) => ({ key: r.id })) : nothing("No run passes these filters."),
-      ),
-      wanted.length > limit && h("button.more", { type: "button", onclick: more }, "Show more"),
+      filters({ workspace: unfiltered.workspaces, agent: unfiltered.agents }, refilter),
+      h("section.card.runs", runs.length ? table(columns, runs, (r) => ({ key: r.id })) : nothing("No run passes these filters.")),
+      next && h("button.more", { type: "button", onclick: more }, "Show more"),
       warnings(listing),
     );
   }
   const load = async () => {
-    listing = await read("/api/v1/runs", {});
+    const chosen = Object.fromEntries(["workspace", "agent", "start", "end"].map((name) => [name, address.get(name)]));
+    listing = await read("/api/v1/runs", { ...chosen, filter: true, limit, tz });
     show();
   };
-  follow(load, { rest: 3, every: 15000 });
+  const reload = follow(load, { rest: 3, every: 15000 });
 }

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// A Page is a part of a list. The zero value is all of it.
+type Page struct {
+	Offset int // How many entries to pass over.
+	Limit  int // The most that are listed. Zero is no limit.
+}
+
+// ParsePage reads a page's offset and limit as they were typed. An empty one is zero.
+func ParsePage(offset, limit string) (Page, error) {
+	skipped, err := parseCount("offset", offset)
+	if err != nil {
+		return Page{}, err
+	}
+	most, err := parseCount("limit", limit)
+	return Page{Offset: skipped, Limit: most}, err
+}
+
+func parseCount(name, text string) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("%s takes a whole number from 0 up, not %q", name, text)
+	}
+	return n, nil
+}
+
+// Cut keeps one page of the runs.
+func (r *Runs) Cut(page Page) { r.Runs, r.Next = cut(r.Runs, page, "runs", &r.About) }
+
+// Cut keeps the same page of the rows and of the requests. The totals still cover all.
+func (c *Cost) Cut(page Page) {
+	c.TotalRows = len(c.Rows)
+	c.Rows, c.Next = cut(c.Rows, page, "rows", &c.About)
+	if c.Requests != nil {
+		var next int
+		c.TotalRequests = new(len(c.Requests))
+		c.Requests, next = cut(c.Requests, page, "requests", &c.About)
+		c.Next = max(c.Next, next)
+	}
+}
+
+// cut returns a page of a list and the offset of the next, which is zero if there is none.
+// It notes what it leaves out.
+func cut[T any](list []T, page Page, noun string, about *About) (kept []T, next int) {
+	kept = list[min(page.Offset, len(list)):]
+	if page.Limit > 0 && page.Limit < len(kept) {
+		kept = kept[:page.Limit]
+		next = page.Offset + page.Limit
+	}
+	if len(kept) == len(list) {
+		return kept, next
+	}
+	note := fmt.Sprintf("this page has %d of the %d %s", len(kept), len(list), noun)
+	if next > 0 {
+		note += fmt.Sprintf("; the next begins at offset %d", next)
+	}
+	about.Notes = append(about.Notes, note)
+	return kept, next
+}
