@@ -30,6 +30,9 @@ func (r *Reader) Recent(ctx context.Context, since Time) (trees []Recent, err er
 	return trees, nil
 }
 
+// Prices are those that a query would use now.
+func (r *Reader) Prices() *Catalog { return r.prices() }
+
 // Reassemble assembles some trees afresh, and hands over each with its streams. Those
 // that have joined meanwhile come as one.
 func (r *Reader) Reassemble(ctx context.Context, trees []TreeID, take func([]TreeID, *SessionTree)) error {

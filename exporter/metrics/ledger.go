@@ -24,66 +24,105 @@ const (
 // limits are how many things of each subject have series of their own.
 var limits = [subjects]int{modelSubject: 100, agent: 200, tool: 200, purpose: 50, handover: 500}
 
-// A ledger turns totals, which imports raise and corrections and pruning lower,
-// into counters. The work before sealedUntil is sealed: it was added up once, and
-// whatever happens to it later changes nothing. A counter is the high-water mark
-// of that sum and the work since. The store keeps the ledger, so that it outlasts
-// a restart and all readers agree.
+// A ledger turns totals, which imports and prices raise and corrections and pruning lower,
+// into counters. The work before sealedUntil is sealed: whatever happens to it changes nothing.
+// Of the work since, each update compares the sums with those that the one before saw:
+//
+//   - what has left one account and entered another was renamed, and counts for nothing;
+//   - any other fall is remembered as the account's excess, since a counter cannot fall;
+//   - any other rise first makes up for the excess, and then raises the counter;
+//   - after a change of prices, only the cost of the tokens that are new counts.
+//
+// The store keeps the ledger, so that it outlasts a restart and all readers agree.
 type ledger struct {
 	sealedUntil model.Time
+	prices      uint64     // The revision of those that were last used. Zero if it is not known.
+	latest      model.Time // Of the spending that has been seen.
 	accounts    map[name]*account
 }
 
 // An account is the counters of one thing. The JSON tags are a stored format.
 type account struct {
 	name
-	Sealed  vector     `json:"Sealed"`
 	Shown   vector     `json:"Shown"`
-	From    model.Time `json:"From,omitempty"` // Its work of earlier buckets is the overflow's.
-	Last    model.Time `json:"Last"`           // The latest bucket in which it had work.
-	Created model.Time `json:"Born,omitempty"` // A moment at which it was zero, if scrapes saw that.
+	Seen    vector     `json:"Seen"`             // Its unsealed work at the last update.
+	Excess  vector     `json:"Excess"`           // How much of each quantity was shown, and has since been taken back.
+	Sealed  vector     `json:"Sealed,omitempty"` // Format 1 has this in place of Seen and Excess.
+	From    model.Time `json:"From,omitempty"`   // Its work of earlier buckets is the overflow's.
+	Last    model.Time `json:"Last"`             // The latest bucket in which it had work.
+	Created model.Time `json:"Born,omitempty"`   // A moment at which it was zero, if scrapes saw that.
 }
 
 // sealableAt is the sealedUntil of a ledger that is up to date.
 func sealableAt(now model.Time) model.Time { return bucketOf(now.Add(-maxLateness)) }
 
+// sealingAt is the sealedUntil that an update will give the ledger.
+func (l *ledger) sealingAt(now model.Time) model.Time { return max(l.sealedUntil, sealableAt(now)) }
+
+func (l *ledger) isRepriced(prices uint64) bool { return l.prices != 0 && l.prices != prices }
+
 // update brings the ledger up to date with all the work since sealedUntil.
-func (l *ledger) update(work map[entry]vector, now model.Time) {
-	sealedUntil := max(l.sealedUntil, sealableAt(now))
+func (l *ledger) update(work *tally, prices uint64, now model.Time) {
+	sealedUntil := l.sealingAt(now)
 	var created model.Time
 	if sealedUntil.Sub(l.sealedUntil) <= model.UsageBucket {
 		created = now.Add(-createdLead)
 	}
-	l.openAccounts(work, now, created)
+	l.openAccounts(work.entries, now, created)
 
-	unsealed := map[*account]vector{}
-	for e, v := range work {
+	changes := map[*account]*change{}
+	changeOf := func(a *account) *change {
+		if changes[a] == nil {
+			s := a.Subject
+			changes[a] = &change{account: a, work: s.vector(), latest: s.vector(), unsealed: s.vector()}
+		}
+		return changes[a]
+	}
+	for e, v := range work.entries {
 		a := l.accounts[e.name]
 		if a == nil || e.bucket < a.From {
 			a = l.open(e.Subject.overflow(), created)
 			a.Last = max(a.Last, e.bucket)
 		}
-		if e.bucket < sealedUntil {
-			a.Sealed.add(v)
-			continue
+		c := changeOf(a)
+		c.work.add(v)
+		if e.isLatest {
+			c.latest.add(v)
 		}
-		if unsealed[a] == nil {
-			unsealed[a] = a.Subject.vector()
+		if e.bucket >= sealedUntil {
+			c.unsealed.add(v)
 		}
-		unsealed[a].add(v)
 	}
 
-	for _, a := range l.accounts {
-		total := slices.Clone(a.Sealed)
-		total.add(unsealed[a])
-		a.Shown.raise(total)
+	var bySubject [subjects][]*change
+	for _, a := range l.sorted() {
+		bySubject[a.Subject] = append(bySubject[a.Subject], changeOf(a))
+	}
+	for s, own := range bySubject {
+		creditAll(subject(s), own, l.isRepriced(prices))
+	}
+	for a, c := range changes {
+		a.Seen = c.unsealed
 	}
 	l.sealedUntil = sealedUntil
+	l.prices = prices
+	l.latest = min(max(l.latest, work.latest), now)
+}
+
+// raise keeps the counters from falling below some that were shown from a ledger which was then
+// overwritten. The work behind the difference is yet to be seen, and must not count again.
+func (a *account) raise(shown vector) {
+	before := slices.Clone(a.Shown)
+	a.Shown.raise(shown)
+	for _, q := range quantities[a.Subject] {
+		a.Excess[q.first] += q.total(a.Shown) - q.total(before)
+	}
 }
 
 func (l *ledger) open(n name, created model.Time) *account {
 	if l.accounts[n] == nil {
-		l.accounts[n] = &account{name: n, Sealed: n.Subject.vector(), Shown: n.Subject.vector(), Created: created}
+		s := n.Subject
+		l.accounts[n] = &account{name: n, Shown: s.vector(), Seen: s.vector(), Excess: s.vector(), Created: created}
 	}
 	return l.accounts[n]
 }
@@ -151,12 +190,15 @@ func (l *ledger) sorted() []*account {
 
 type storedLedger struct {
 	SealedUntil model.Time `json:"Horizon"`
+	Prices      uint64     `json:"Prices"`
+	Latest      model.Time `json:"Latest"`
 	Accounts    []*account `json:"Accounts"`
 }
 
 // encode gives equal ledgers equal bytes.
 func (l *ledger) encode() []byte {
-	text, _ := json.Marshal(storedLedger{l.sealedUntil, l.sorted()}) // Texts and counts always encode.
+	stored := storedLedger{SealedUntil: l.sealedUntil, Prices: l.prices, Latest: l.latest, Accounts: l.sorted()}
+	text, _ := json.Marshal(stored) // Texts and counts always encode.
 	return storage.Compress(text)
 }
 
@@ -166,12 +208,34 @@ func decodeLedger(encoded []byte) *ledger {
 	if text, err := storage.Decompress(encoded); err != nil || json.Unmarshal(text, &stored) != nil {
 		return nil
 	}
-	l := &ledger{stored.SealedUntil, map[name]*account{}}
+	l := &ledger{sealedUntil: stored.SealedUntil, prices: stored.Prices, latest: stored.Latest, accounts: map[name]*account{}}
 	for _, a := range stored.Accounts {
-		if a == nil || a.Subject >= subjects || len(a.Sealed) != vectorSizes[a.Subject] || len(a.Shown) != len(a.Sealed) {
+		if a == nil || a.Subject >= subjects {
+			return nil
+		}
+		a.upgrade()
+		size := vectorSizes[a.Subject]
+		if len(a.Shown) != size || len(a.Seen) != size || len(a.Excess) != size {
 			return nil
 		}
 		l.accounts[a.name] = a
 	}
 	return l
+}
+
+// upgrade converts an account of format 1, which has no weight. Its counters
+// were its sealed work and the most that its unsealed work had been.
+func (a *account) upgrade() {
+	if a.Sealed == nil || len(a.Sealed) != len(a.Shown) || len(a.Shown) > vectorSizes[a.Subject] {
+		return
+	}
+	shown := a.Shown
+	a.Shown = a.Subject.vector()
+	a.Seen = a.Subject.vector()
+	a.Excess = a.Subject.vector()
+	for i, sealed := range a.Sealed {
+		a.Shown[i] = shown[i]
+		a.Seen[i] = shown[i] - sealed
+	}
+	a.Sealed = nil
 }

@@ -88,20 +88,6 @@ func TestALongTurnCountsOnce(t *testing.T) {
 	}
 }
 
-func TestACorrectionDoesNotLowerACounter(t *testing.T) {
-	g := newTarget(t)
-	g.work("coder", 0)
-	g.now.set(minute)
-	g.scrape()
-	g.Write("data/config.toml", "[prices.priced]", "input = 500", "output = 1000")
-	g.scrape().has(t, scrape{cost: 1})
-	g.restart()
-	g.scrape().has(t, scrape{cost: 1})
-	g.work("coder", 20)
-	g.work("coder", 40)
-	g.scrape().has(t, scrape{cost: 1.5})
-}
-
 func TestAClockThatWasAheadDoesNotStopTheCounters(t *testing.T) {
 	g := newTarget(t)
 	g.now.set(365 * day)

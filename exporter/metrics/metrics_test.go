@@ -288,7 +288,7 @@ func TestHealth(t *testing.T) {
 	g.scrape().has(t, scrape{"hmz_store_up": 1, "hmz_turns_total{agent=coder}": 1})
 }
 
-func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
+func TestASlowStoreGivesHealthAndNothingStale(t *testing.T) {
 	g := newTarget(t)
 	s := g.spy()
 	g.work("coder", 0)
@@ -296,8 +296,9 @@ func TestASlowStoreDoesNotFailTheScrape(t *testing.T) {
 	g.work("coder", 20)
 	gate := make(chan struct{})
 	s.cursorGate.Store(&gate)
-	hmztest.Eventually(t, "the last samples to be served",
-		func() bool { return flatten(g.families("0.3"))["hmz_turns_total{agent=coder}"] == 1 })
+	slow := flatten(g.families("0.3"))
+	slow.has(t, scrape{"hmz_store_up": 1})
+	slow.counters().is(t, scrape{})
 	close(gate)
 	g.scrape().has(t, scrape{"hmz_turns_total{agent=coder}": 2})
 }

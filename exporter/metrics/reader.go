@@ -37,15 +37,10 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	stored := cursors[ledgerName].State
 	l := r.resume(stored, now)
 
-	recent, err := r.Reader.Recent(ctx, max(l.sealedUntil.Add(-model.IdleGap), 0))
+	recent, err := r.update(ctx, l, now)
 	if err != nil {
 		return nil, err
 	}
-	work, err := r.workSince(ctx, l.sealedUntil, recent, now)
-	if err != nil {
-		return nil, err
-	}
-	l.update(work, now)
 
 	// Nothing is exported before it is durable, or a restart could make it fall.
 	encoded := l.encode()
@@ -69,6 +64,28 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	return s, nil
 }
 
+// update brings a ledger up to date, and returns the trees that were recently at work.
+func (r *reader) update(ctx context.Context, l *ledger, now model.Time) ([]query.Recent, error) {
+	for {
+		prices := r.Reader.Prices().Revision()
+		if l.isRepriced(prices) {
+			r.trees = nil // Which spending is the latest must be told anew.
+		}
+		recent, err := r.Reader.Recent(ctx, max(l.sealedUntil.Add(-model.IdleGap), 0))
+		if err != nil {
+			return nil, err
+		}
+		if err := r.tallyChanged(ctx, l, recent, now); err != nil {
+			return nil, err
+		}
+		if r.Reader.Prices().Revision() == prices {
+			l.update(r.total(l, recent, now), prices, now)
+			return recent, nil
+		}
+		r.trees = nil // They may be at either price.
+	}
+}
+
 // resume takes up the stored ledger, which any reader may have written, with no
 // counter below what this one has shown.
 func (r *reader) resume(stored []byte, now model.Time) *ledger {
@@ -79,7 +96,7 @@ func (r *reader) resume(stored []byte, now model.Time) *ledger {
 		} else if own != nil {
 			for n, a := range own.accounts {
 				if theirs := l.accounts[n]; theirs != nil {
-					theirs.Shown.raise(a.Shown)
+					theirs.raise(a.Shown)
 				}
 			}
 		}
@@ -92,11 +109,9 @@ func (r *reader) resume(stored []byte, now model.Time) *ledger {
 	return l
 }
 
-// workSince adds up the tallies of the trees, of which it assembles only those that have changed.
-func (r *reader) workSince(
-	ctx context.Context, sealedUntil model.Time, recent []query.Recent, now model.Time,
-) (map[entry]vector, error) {
-	floor := sealableAt(now).Add(-evictAfter)
+// tallyChanged assembles the trees that have changed, and keeps a tally of each that has unsealed work.
+func (r *reader) tallyChanged(ctx context.Context, l *ledger, recent []query.Recent, now model.Time) error {
+	sealedUntil := l.sealedUntil
 	trees := map[storage.ID]treeTally{}
 	revisions := map[storage.ID][2]int64{}
 	var changed []storage.ID
@@ -117,31 +132,59 @@ func (r *reader) workSince(
 		for _, joined := range streams {
 			delete(trees, joined)
 		}
-		t := newTally(sealedUntil, floor)
+		t := newTally(l, now)
 		t.addTree(tree)
 		trees[streams[0]] = treeTally{t, revisions[streams[0]]}
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		r.trees = trees
 	}
-	r.trees = trees
+	return err
+}
 
-	all := newTally(sealedUntil, floor)
+// total adds up the work that counts now.
+func (r *reader) total(l *ledger, recent []query.Recent, now model.Time) *tally {
+	all := newTally(l, now)
+	sealing := l.sealingAt(now)
 	repeated := modelsWithRequests(recent)
-	all.addHandovers(resultOf(recent, 0, now))
-	for _, tree := range trees {
+	pending := map[turnID]bool{}
+	for _, tree := range r.trees {
+		all.latest = max(all.latest, tree.latest)
+		for _, turn := range tree.pending {
+			if turn.start >= sealing {
+				pending[turn] = true
+			}
+		}
 		for e, v := range tree.entries {
-			if e.bucket < sealedUntil || repeated[e.metered] {
+			if e.bucket < l.sealedUntil || repeated[e.metered] || e.isHeld(now, sealing) {
 				continue
 			}
-			e.metered = serviceModel{}
+			e = entry{name: e.name, bucket: e.bucket, isLatest: e.isLatest}
 			if all.entries[e] == nil {
 				all.entries[e] = e.Subject.vector()
 			}
 			all.entries[e].add(v)
 		}
 	}
-	return all.entries, nil
+
+	work := resultOf(recent, 0, now)
+	if len(pending) > 0 {
+		dropTurns(work.Sessions, pending) // Whether they take over from another agent is not known yet.
+	}
+	all.addHandovers(work)
+	return all
+}
+
+// dropTurns replaces each summary that has any of some turns by a copy without them.
+func dropTurns(sessions []*model.SessionSummary, dropped map[turnID]bool) {
+	for i, s := range sessions {
+		isDropped := func(t model.TurnEntry) bool { return dropped[turnID{session: s.Session, start: t.Start}] }
+		if slices.ContainsFunc(s.Turns, isDropped) {
+			kept := *s
+			kept.Turns = slices.DeleteFunc(slices.Clone(s.Turns), isDropped)
+			sessions[i] = &kept
+		}
+	}
 }
 
 // modelsWithRequests is the set of the models whose requests a service reports one by one.

@@ -9,12 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-const (
-	// maxSampleAge is how long samples are served in place of the next, if that is slow.
-	maxSampleAge = time.Minute
-	// forgetAfter is how long after the last scrape its caches are dropped.
-	forgetAfter = 10 * time.Minute
-)
+// forgetAfter is how long after the last scrape the tallies of trees are dropped.
+const forgetAfter = 10 * time.Minute
 
 // A sampler reads the work for the scrapes that wait, one read at a time. A
 // read outlives its scrapes, so that a long one is done only once.
@@ -25,11 +21,10 @@ type sampler struct {
 	mutex  sync.Mutex    // Guards the rest.
 	next   chan struct{} // Closed once the read that has yet to begin is over.
 	latest samples
-	ended  time.Time
 }
 
-// await returns the samples of a read that began after the call or, if the context ends
-// first, those of one that ended recently. There may be none.
+// await returns the samples of a read that began after the call. There are none if it
+// fails, or if the context ends first.
 func (s *sampler) await(ctx context.Context) samples {
 	s.mutex.Lock()
 	next := s.next
@@ -41,13 +36,12 @@ func (s *sampler) await(ctx context.Context) samples {
 	select {
 	case <-next:
 	case <-ctx.Done():
+		return nil
 	case <-s.stopped:
+		return nil
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if time.Since(s.ended) > maxSampleAge {
-		return nil
-	}
 	return s.latest
 }
 
@@ -73,7 +67,6 @@ func (s *sampler) run(ctx context.Context, work *reader, log *slog.Logger) {
 		}
 		s.mutex.Lock()
 		s.latest = latest
-		s.ended = time.Now()
 		s.mutex.Unlock()
 		close(done)
 		forget = time.After(forgetAfter)

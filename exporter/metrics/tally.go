@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/model"
@@ -16,6 +17,21 @@ type entry struct {
 	// metered is set for metric points that name no session, which their
 	// service's single requests repeat.
 	metered serviceModel
+	// heldUntil is set while the agent's name is still to come. The work counts from then, or once it is sealed.
+	heldUntil model.Time
+	isLatest  bool // It is spending that is later than the tally's seen.
+}
+
+// turnWait is how long after a call its cost waits for the turn that names its agent.
+const turnWait = 10 * time.Minute
+
+// isHeld reports whether the work is to be left for a later update.
+func (e *entry) isHeld(now, sealing model.Time) bool { return e.heldUntil > now && e.bucket >= sealing }
+
+// A turnID identifies a turn in both a tree and its summary.
+type turnID struct {
+	session string
+	start   model.Time
 }
 
 type serviceModel struct{ service, model string }
@@ -25,10 +41,13 @@ type tally struct {
 	entries map[entry]vector
 	from    model.Time // Earlier work is left out.
 	floor   model.Time // Earlier work is dated here, which keeps a long history small.
+	seen    model.Time // The latest spending that the ledger had seen.
+	latest  model.Time // The latest that is counted here.
+	pending []turnID
 }
 
-func newTally(from, floor model.Time) *tally {
-	return &tally{entries: map[entry]vector{}, from: from, floor: floor}
+func newTally(l *ledger, now model.Time) *tally {
+	return &tally{entries: map[entry]vector{}, from: l.sealedUntil, floor: sealableAt(now).Add(-evictAfter), seen: l.latest}
 }
 
 // at is the vector in which to count something, or nil if that is too old.
@@ -72,19 +91,52 @@ func (t *tally) addTurn(turn *model.Turn) {
 		return
 	}
 
-	known := turn.Start
-	if turn.Sources&^model.FromSpan == 0 && !turn.Announced {
-		known = turn.Last // Such a span is sent only once it has ended.
+	e := entry{name: name{Subject: agent, Value: turn.Agent}}
+	if isPending(turn) {
+		e.heldUntil = model.Forever
+		t.pending = append(t.pending, turnID{session: strings.Clone(turn.Session.ID), start: turn.Start})
 	}
-	if v := t.of(agent, turn.Agent, known); v != nil && turn.Kind == model.Normal {
+	if v := t.at(e, dateOf(turn)); v != nil && turn.Kind == model.Normal {
 		v[turns]++
 	}
-	if turn.End == 0 || turn.Kind == model.Startup {
+	if turn.End == 0 || turn.Kind == model.Startup || isPending(turn) {
 		return
 	}
 	if v := t.of(agent, turn.Agent, turn.End); v != nil {
 		turnHistogram.observe(v, turn.End.Sub(turn.Start))
 	}
+}
+
+// isPending reports whether a turn is known only from calls whose parent span has yet to
+// arrive, and its agent only by the name of its service.
+func isPending(turn *model.Turn) bool {
+	for turn.Parent != nil {
+		turn = turn.Parent
+	}
+	isUnnamed := turn.Name == "" && turn.CLI == "" && strings.HasPrefix(turn.Agent, cmp.Or(turn.Service, "agent"))
+	return turn.Implied && turn.Kind == model.Normal && isUnnamed
+}
+
+// dateOf is when a turn counts. One whose span is sent only once it has ended is known before that
+// from its calls. Its date moves on with each of them, and stays behind at the first silence in
+// which it may have been sealed, so that it is not counted again after that.
+func dateOf(turn *model.Turn) model.Time {
+	if turn.Sources&^model.FromSpan != 0 || turn.Announced {
+		return turn.Start
+	}
+	signs := []model.Time{turn.Last}
+	for _, it := range turn.Items {
+		signs = append(signs, max(it.When, it.End))
+	}
+	slices.Sort(signs)
+	date := signs[0]
+	for _, next := range signs {
+		if sealableAt(next) > date {
+			break
+		}
+		date = next
+	}
+	return date
 }
 
 func (t *tally) addSpending(it *model.Item) {
@@ -98,7 +150,11 @@ func (t *tally) addSpending(it *model.Item) {
 	if it.Request.Sessionless {
 		metered = serviceModel{strings.Clone(it.Turn.Service), strings.Clone(it.Request.Price.Model)}
 	}
-	v := t.at(entry{name: name{Subject: modelSubject, Value: it.Request.Price.Model}, metered: metered}, known)
+	t.latest = max(t.latest, known)
+	weight := sum.Tokens.Total() + 1
+	e := entry{name: name{Subject: modelSubject, Value: it.Request.Price.Model}, metered: metered, isLatest: known > t.seen}
+	v := t.at(e, known)
+	v[modelWeight] += weight
 	v.add(vector{
 		inputTokens:      sum.Tokens.Input,
 		outputTokens:     sum.Tokens.Output,
@@ -117,7 +173,12 @@ func (t *tally) addSpending(it *model.Item) {
 		firstTokenHistogram.observe(v, it.Request.FirstToken)
 	}
 
-	v = t.at(entry{name: name{Subject: agent, Value: it.Turn.Agent}, metered: metered}, known)
+	e.name = name{Subject: agent, Value: it.Turn.Agent}
+	if isPending(it.Turn) {
+		e.heldUntil = known.Add(turnWait).Truncate(time.Minute)
+	}
+	v = t.at(e, known)
+	v[agentWeight] += weight
 	v[agentCost] += int64(sum.Cost)
 }
 

@@ -9,8 +9,8 @@ import (
 // A subject is a kind of thing that is counted, and so the label of its metrics.
 type subject uint8
 
-// The subjects. Their values and the places in their vectors are stored: change
-// ledgerName with them.
+// The subjects. Their values and the places in their vectors are stored: add places
+// only at the end.
 const (
 	modelSubject subject = iota
 	agent
@@ -46,7 +46,8 @@ func label(text string) string {
 	return text
 }
 
-// A vector has every number that is counted of one thing. Money is model.Money.
+// A vector has every number that is counted of one thing. Money is model.Money. A weight is
+// not exported: it measures spending in a way that no price changes.
 type vector []int64
 
 // The places in a model's vector.
@@ -62,6 +63,7 @@ const (
 	failedAttempts
 	requestTimes
 	firstTokenTimes = requestTimes + histogramSize
+	modelWeight     = firstTokenTimes + histogramSize
 )
 
 // The places in an agent's vector.
@@ -69,6 +71,7 @@ const (
 	turns = iota
 	agentCost
 	turnTimes
+	agentWeight = turnTimes + histogramSize
 )
 
 // The places in a tool's vector.
@@ -83,8 +86,8 @@ const (
 var outcomes = []string{"accepted", "kept", "refused", "skipped", "failed", overflow}
 
 var vectorSizes = [subjects]int{
-	modelSubject: firstTokenTimes + histogramSize,
-	agent:        turnTimes + histogramSize,
+	modelSubject: modelWeight + 1,
+	agent:        agentWeight + 1,
 	tool:         callTimes + histogramSize,
 	purpose:      len(outcomes),
 	handover:     1,
