@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
@@ -15,6 +14,7 @@ import (
 const maxFindings = 50
 
 // AddFindings fills the Findings of a summary from the tree and the range that it was made of.
+// If the summary was extended with the tree, they follow the findings that it had.
 func AddFindings(summary *model.Summary, tree *model.SessionTree, within model.TimeRange) {
 	sessions := make(map[string]*model.Session, len(tree.Sessions))
 	for _, s := range tree.Sessions {
@@ -27,7 +27,14 @@ func AddFindings(summary *model.Summary, tree *model.SessionTree, within model.T
 		if s == nil || own.Person {
 			continue
 		}
-		sc := scanner{tree: tree, within: within, subagentWork: subagentWork[s], reportsWork: reportsWork(s)}
+		sc := scanner{
+			tree:         tree,
+			within:       within,
+			subagentWork: subagentWork[s.ID],
+			reportsWork:  s.ReportsWork,
+			found:        own.Findings,
+			lastRequests: own.Progress.LastRequests,
+		}
 		for _, t := range s.Turns {
 			if t.Labels == own.Labels && !t.Person && t.Start <= within.Until() {
 				sc.scanTurn(t)
@@ -35,6 +42,7 @@ func AddFindings(summary *model.Summary, tree *model.SessionTree, within model.T
 		}
 		sc.endRetryBurst()
 		own.Findings = sc.found
+		own.Progress.LastRequests = sc.lastRequests
 	}
 }
 
@@ -46,15 +54,9 @@ type scanner struct {
 	reportsWork  bool       // The session reports its requests or tool calls one by one.
 
 	found        model.Findings
-	lastRequests map[string]*model.Item // By model.
-	failures     []*model.Item          // The latest failed attempts, while they make no burst.
-	burst        model.Finding          // The one under way, if its Count is not zero.
-}
-
-func reportsWork(s *model.Session) bool {
-	return slices.ContainsFunc(s.Turns, func(t *model.Turn) bool {
-		return slices.ContainsFunc(t.Items, (*model.Item).IsWork)
-	})
+	lastRequests []model.LastRequest // One for each model.
+	failures     []*model.Item       // The latest failed attempts, while they make no burst.
+	burst        model.Finding       // The one under way, if its Count is not zero.
 }
 
 // appendFinding adds to a list, and drops the oldest if that is full.
@@ -74,7 +76,7 @@ func (sc *scanner) scanTurn(t *model.Turn) {
 		case it.Kind == model.KindRequest && it.IsBilled() && it.IsWork():
 			sc.findCacheMiss(it)
 		case it.Kind == model.KindEvent && it.Name == "compacted":
-			clear(sc.lastRequests)
+			sc.lastRequests = nil
 		case it.Kind == model.KindRequest && sc.within.Sum(it).Failed > 0:
 			sc.noteFailedAttempt(it)
 		case it.Kind == model.KindToolCall && sc.within.Holds(it.When):
@@ -110,16 +112,19 @@ const minCachedTokens = 1024
 // findCacheMiss notes a request that read less from the cache than the one before
 // it had left there, though its prompt had not shrunk.
 func (sc *scanner) findCacheMiss(it *model.Item) {
-	if sc.lastRequests == nil {
-		sc.lastRequests = map[string]*model.Item{}
+	latest := model.LastRequest{Model: it.Request.Price.Model, Start: it.Start, End: it.End, Tokens: it.Request.Tokens}
+	i := slices.IndexFunc(sc.lastRequests, func(r model.LastRequest) bool { return r.Model == latest.Model })
+	if i < 0 {
+		sc.lastRequests = append(sc.lastRequests, latest)
+		return
 	}
-	before := sc.lastRequests[it.Request.Price.Model]
-	sc.lastRequests[it.Request.Price.Model] = it
-	if before == nil || before.End > it.Start {
+	before := sc.lastRequests[i]
+	sc.lastRequests[i] = latest
+	if before.End > it.Start {
 		return
 	}
 
-	was := &before.Request.Tokens
+	was := &before.Tokens
 	now := &it.Request.Tokens
 	lost := was.CacheRead + was.CacheWrite - now.CacheRead
 	if now.Prompt() < was.Prompt() || lost < minCachedTokens || sc.within.Sum(it).Requests == 0 {
@@ -156,20 +161,17 @@ func (sc *scanner) extraCost(it *model.Item, lost int64) model.Money {
 	return max(paid.Cost-warm.Cost, 0)
 }
 
-// A retry burst is so many failed attempts within a window.
-const (
-	burstAttempts = 5
-	burstWindow   = 5 * time.Minute
-)
+// burstAttempts is how many failed attempts within model.RetryWindow make a retry burst.
+const burstAttempts = 5
 
 // noteFailedAttempt begins a retry burst at enough of them, and extends it for as long as they keep coming.
 func (sc *scanner) noteFailedAttempt(it *model.Item) {
-	if sc.burst.Count > 0 && it.Start.Sub(sc.burst.End) > burstWindow {
+	if sc.burst.Count > 0 && it.Start.Sub(sc.burst.End) > model.RetryWindow {
 		sc.endRetryBurst()
 	}
 
 	if sc.burst.Count == 0 {
-		isOld := func(failure *model.Item) bool { return it.Start.Sub(failure.Start) > burstWindow }
+		isOld := func(failure *model.Item) bool { return it.Start.Sub(failure.Start) > model.RetryWindow }
 		sc.failures = append(slices.DeleteFunc(sc.failures, isOld), it)
 		if len(sc.failures) < burstAttempts {
 			return

@@ -17,13 +17,13 @@ type progress struct {
 	pending  *model.Item // What began then, and has not succeeded.
 }
 
-// subagentWorkOf lists, for each session, when its subagents were at work.
-func subagentWorkOf(tree *model.SessionTree, within model.TimeRange) map[*model.Session][]progress {
-	work := map[*model.Session][]progress{}
+// subagentWorkOf lists, by the id of each session, when its subagents were at work.
+func subagentWorkOf(tree *model.SessionTree, within model.TimeRange) map[string][]progress {
+	work := map[string][]progress{}
 	for t := range tree.Turns {
 		if s := t.Session; s.Parent != nil && !s.Advisor && t.Start <= within.Until() {
 			turn := progress{from: t.Start, to: cmp.Or(within.End(t.End), model.Forever)}
-			work[s.Parent] = append(work[s.Parent], turn)
+			work[s.Parent.ID] = append(work[s.Parent.ID], turn)
 		}
 	}
 	return work

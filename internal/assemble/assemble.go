@@ -25,20 +25,37 @@ const Version = 3
 func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
 	buffers := bufferPool.Get().(*buffers)
 	defer buffers.release()
-	return assemble(facts, prices, buffers, new(itemSpace))
+	return assemble(facts, prices, buffers, nil).export(prices, new(itemSpace))
+}
+
+// An Assembly is the result of Borrow. It is valid only during the call that it is passed to.
+type Assembly struct {
+	Tree *model.SessionTree
+
+	facts     []fact.Fact
+	assembler *assembler
 }
 
 // Borrow is Assemble for a caller that needs the tree only until use returns, such as one that
 // summarizes it. It reuses the memory of the items, and so makes a fraction of the garbage.
-func Borrow(facts []fact.Fact, prices *pricing.Catalog, use func(*model.SessionTree)) {
+//
+// With a seal, the facts are those that it left open and any that have come since, and the tree holds
+// only the open work. If they would change what is sealed, Borrow returns false without calling use.
+func Borrow(facts []fact.Fact, prices *pricing.Catalog, seal *Seal, use func(*Assembly)) bool {
 	buffers := bufferPool.Get().(*buffers)
 	defer buffers.release()
 	defer buffers.lent.clear()
-	use(assemble(facts, prices, buffers, &buffers.lent))
+
+	a := assemble(facts, prices, buffers, seal)
+	if seal != nil && !seal.admits(a, facts) {
+		return false
+	}
+	use(&Assembly{Tree: a.export(prices, &buffers.lent), facts: facts, assembler: a})
+	return true
 }
 
-func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, space *itemSpace) *model.SessionTree {
-	a := &assembler{buffers: buffers, sessions: map[string]*session{}}
+func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, seal *Seal) *assembler {
+	a := &assembler{buffers: buffers, sessions: map[string]*session{}, seal: cmp.Or(seal, &noSeal)}
 	a.identify(facts)
 	a.dropReplays()
 	a.pair()
@@ -51,13 +68,14 @@ func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, spac
 	a.closeTurns()
 	a.completeLabels()
 	a.bill(prices)
-	return a.export(prices, space)
+	return a
 }
 
 // An assembler holds the state of one call of Assemble.
 type assembler struct {
 	buffers *buffers
 	keys    keyIndex
+	seal    *Seal // What came before the facts. Never nil.
 
 	items    []*item // By start. Those that a step discards stay until the next sweep.
 	runItems []*item // Flows and programs.
@@ -65,6 +83,11 @@ type assembler struct {
 	sessions    map[string]*session
 	lastSession *session   // The one asked for last, which is usually the next one too.
 	ordered     []*session // Each after its parent. Set by orderSessions.
+
+	// The steps note these for sealing.
+	sawCopies     bool  // Sessions hold copies of each other's history.
+	tieBreakUntil int64 // The latest moment that has decided who owns a copy.
+	accounts      map[account]billing
 }
 
 // buffers are the large arrays of an assembler, which the next one reuses.
@@ -101,6 +124,9 @@ type session struct {
 	unplaced   []*item // Items whose ancestors name no turn.
 	nested     bool    // Only the place of its span makes it a subagent.
 	exported   *model.Session
+
+	stated modelChoice // What its own facts say, before its turns fill that in.
+	before *turn       // Stands for its sealed turns, if it has any.
 }
 
 // A turn is a model.Turn in the making.
@@ -116,6 +142,12 @@ type turn struct {
 	declared string  // The session that its span named.
 	implied  bool    // No source reported it.
 	exported *model.Turn
+
+	// The steps note these for sealing.
+	launch  string     // As its own facts give it.
+	forward turnLabels // What it had before later turns filled it in.
+	spread  turnLabels // What it had after.
+	reach   int64      // If not zero, its end depends on all that happens before this.
 }
 
 // An item is the merged facts of one thing, and a model.Item in the making.
@@ -127,9 +159,11 @@ type item struct {
 	call       *item // The nearest tool call above it, within its turn.
 	mergedInto *item // The item that this one was found to be.
 	price      model.Price
-	orphaned   bool // It or an ancestor names a parent that has not arrived.
-	repeated   bool // Its usage is the sum of its descendants'.
+	reach      int64 // If not zero, it depends on all that happens before this.
+	orphaned   bool  // It or an ancestor names a parent that has not arrived.
+	repeated   bool  // Its usage is the sum of its descendants'.
 	discarded  bool
+	byTrace    bool // Its session or its turn was found through its trace.
 	visit      visit
 	exported   *model.Item
 }

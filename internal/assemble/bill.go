@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hmz/hmz/internal/fact"
@@ -10,9 +11,34 @@ import (
 )
 
 // An account is the use of one model by a top-level session and its subagents.
-type account struct {
-	root  *session
-	model string
+type account struct{ Root, Model string }
+
+// billing is what an account has, of all that decides how its metric points are billed.
+type billing struct {
+	HasRequests     bool
+	HasPoints       bool
+	HasProducerCost bool
+}
+
+// A runningTotal is the highest point of a cumulative series.
+type runningTotal struct {
+	Tokens model.Tokens
+	Cost   model.Money
+}
+
+func (it *item) account() account {
+	return account{Root: it.turn.session.root().id, Model: it.price.Model}
+}
+
+// with adds what one priced request or point says of its account.
+func (b billing) with(it *item) billing {
+	if it.Kind == fact.MetricPoint {
+		b.HasPoints = true
+		b.HasProducerCost = b.HasProducerCost || it.price.ByProducer
+	} else if it.isBilled() {
+		b.HasRequests = true
+	}
+	return b
 }
 
 // bill prices every request, and the metric points that stand in for requests.
@@ -36,7 +62,11 @@ type account struct {
 // Points that name no session cannot be settled within one tree. They are marked Sessionless,
 // and the query drops those that their service has also reported request by request.
 func (a *assembler) bill(prices *pricing.Catalog) {
-	hasRequests := map[account]bool{}
+	a.accounts = map[account]billing{}
+	for _, sealed := range a.seal.Accounts {
+		a.accounts[sealed.Account] = sealed.Billing
+	}
+
 	var latest account // Spares the map most writes.
 	var points []*item
 	for t := range a.turns {
@@ -47,52 +77,45 @@ func (a *assembler) bill(prices *pricing.Catalog) {
 				points = append(points, it)
 			case fact.Request:
 				it.price = priceOf(&it.Fact, prices)
-				if own := (account{root, it.price.Model}); it.isBilled() && own != latest {
+				if own := (account{root.id, it.price.Model}); it.isBilled() && own != latest {
 					latest = own
-					hasRequests[own] = true
+					a.accounts[own] = a.accounts[own].with(it)
 				}
 			}
 		}
 	}
-	billPoints(points, hasRequests, prices)
+	a.billPoints(points, prices)
 
 	for _, s := range a.ordered {
 		s.dropRepeatedOutcomes()
 	}
 }
 
-func billPoints(points []*item, hasRequests map[account]bool, prices *pricing.Catalog) {
-	type total struct {
-		tokens model.Tokens
-		cost   model.Money
-	}
-	highest := map[string]total{} // By series.
-	hasProducerCost := map[account]bool{}
-	accountOf := func(it *item) account { return account{it.turn.session.root(), it.price.Model} }
+func (a *assembler) billPoints(points []*item, prices *pricing.Catalog) {
+	highest := map[string]runningTotal{} // By series.
+	maps.Copy(highest, a.seal.Highest)
 
 	slices.SortFunc(points, compareItems)
 	for _, it := range points {
 		if it.Is(fact.Cumulative) {
 			high := highest[it.Series]
-			it.Tokens = it.Tokens.Since(high.tokens)
-			it.Cost = max(it.Cost-high.cost, 0)
-			high.tokens.Add(it.Tokens)
-			high.cost += it.Cost
+			it.Tokens = it.Tokens.Since(high.Tokens)
+			it.Cost = max(it.Cost-high.Cost, 0)
+			high.Tokens.Add(it.Tokens)
+			high.Cost += it.Cost
 			highest[it.Series] = high
 		}
 
 		it.price = priceOf(&it.Fact, prices)
-		if hasRequests[accountOf(it)] || it.Tokens.Total() == 0 && it.Cost == 0 {
+		if a.accounts[it.account()].HasRequests || it.Tokens.Total() == 0 && it.Cost == 0 {
 			it.Flags &^= fact.HasUsage
 		}
-		if it.price.ByProducer {
-			hasProducerCost[accountOf(it)] = true
-		}
+		a.accounts[it.account()] = a.accounts[it.account()].with(it)
 	}
 
 	// A producer reports tokens and dollars as separate series, so the dollars price the tokens.
 	for _, it := range points {
-		if !it.price.Priced && hasProducerCost[accountOf(it)] {
+		if !it.price.Priced && a.accounts[it.account()].HasProducerCost {
 			it.price.Priced = true
 			it.price.ByProducer = true
 			it.price.Row = pricing.ByProducer

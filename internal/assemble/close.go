@@ -40,6 +40,7 @@ func (a *assembler) closeTurns() {
 			for _, it := range t.items {
 				t.Launch = cmp.Or(t.Launch, it.Launch)
 			}
+			t.launch = t.Launch
 			if t.End == 0 {
 				t.close(s.turns[i+1:], endings[s.id], launchers[t.Launch])
 			}
@@ -51,7 +52,12 @@ func (a *assembler) closeTurns() {
 
 	for t := range a.turns {
 		if launcher := launchers[t.Launch]; launcher != nil && launcher != t && t.kind == model.Normal {
-			launcher.yieldTo(t)
+			launcher.yieldTo(t.Start)
+		}
+	}
+	for launch, launcher := range launchers {
+		if start, ok := a.seal.FirstTurns[launch]; ok {
+			launcher.yieldTo(start)
 		}
 	}
 }
@@ -71,10 +77,10 @@ func (a *assembler) noteFailure(t *turn) {
 }
 
 // yieldTo shortens the turn of a launched command to the time before a turn that the command reported.
-func (t *turn) yieldTo(reported *turn) {
-	if t.kind != model.Startup || reported.Start < t.End {
+func (t *turn) yieldTo(reportedStart int64) {
+	if t.kind != model.Startup || reportedStart < t.End {
 		t.kind = model.Startup
-		t.End = max(reported.Start, t.Start)
+		t.End = max(reportedStart, t.Start)
 		t.last = t.End
 	}
 	t.Flags &^= fact.Failed // However the command ended, it had started.
@@ -124,11 +130,13 @@ func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 			t.Status = model.StatusInterrupted
 		}
 	case slices.ContainsFunc(later, t.isSupersededBy):
+		t.reach = justAfter(later[slices.IndexFunc(later, t.isSupersededBy)].Start)
 		t.End = t.last
 		if t.Source != fact.FromLog { // Logs may have no word for a turn's end.
 			t.Status = model.StatusInterrupted
 		}
 	case launcher != nil && launcher.End != 0:
+		t.reach = forever // A later turn would close it otherwise.
 		t.End = max(t.last, launcher.End)
 		if launcher.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted

@@ -3,6 +3,7 @@ package assemble
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,10 +31,22 @@ func (a *assembler) export(prices *pricing.Catalog, space *itemSpace) *model.Ses
 	}
 	for _, s := range a.ordered {
 		s.export()
+		if earlier := a.seal.Sessions[s.id]; earlier != nil {
+			s.exported.Earlier = &earlier.State
+		}
+		s.exported.ReportsWork = a.reportsWork(s)
 	}
 	tree.RunItems = exportedItems(a.runItems)
 	return tree
 }
+
+// reportsWork reports whether a session has ever reported a request or a tool call by itself.
+func (a *assembler) reportsWork(s *session) bool {
+	earlier := a.seal.Sessions[s.id]
+	return earlier != nil && earlier.ReportsWork || slices.ContainsFunc(s.turns, (*turn).hasWork)
+}
+
+func (t *turn) hasWork() bool { return slices.ContainsFunc(t.items, (*item).isWork) }
 
 func repricer(prices *pricing.Catalog) func(*model.Item, model.Tokens) model.Price {
 	return func(it *model.Item, tokens model.Tokens) model.Price {

@@ -41,6 +41,7 @@ func (o *ownership) demoteCopies(group []*fact.Fact) []*fact.Fact {
 		return group
 	}
 
+	o.sawCopies = true
 	owner := ""
 	for _, f := range group {
 		if isInTranscript(f) && (owner == "" || o.compareSeniority(f.Session, owner) < 0) {
@@ -65,12 +66,15 @@ func (o *ownership) compareSeniority(a, b string) int {
 	if o.firstOwn == nil {
 		o.findFirstOwn()
 	}
-	return cmp.Or(
+	order := cmp.Or(
 		cmp.Compare(len(o.ancestors(a)), len(o.ancestors(b))),
 		cmp.Compare(o.session(a).Start, o.session(b).Start),
-		cmp.Compare(o.firstOwn[a], o.firstOwn[b]),
-		strings.Compare(a, b),
 	)
+	if order != 0 || a == b {
+		return order
+	}
+	o.tieBreakUntil = max(o.tieBreakUntil, o.firstOwn[a], o.firstOwn[b])
+	return cmp.Or(cmp.Compare(o.firstOwn[a], o.firstOwn[b]), strings.Compare(a, b))
 }
 
 func (o *ownership) findFirstOwn() {
@@ -150,6 +154,7 @@ func (a *assembler) dropReplays() {
 			if len(samePlace) == 1 || origin == "" {
 				continue
 			}
+			a.sawCopies = true
 			it.discarded = a.isInherited(it, samePlace) || !hasHistory[origin] && a.wasReplayedBefore(it, samePlace[:i])
 		}
 	}

@@ -13,6 +13,13 @@ import (
 // completeLabels gives every turn all the labels that can be known, and an agent.
 func (a *assembler) completeLabels() {
 	for _, s := range a.ordered {
+		s.stated = modelChoice{Model: s.Model, Effort: s.Effort}
+		// What stands for the sealed turns passes on their labels and their model, as they would.
+		if earlier := a.seal.Sessions[s.id]; earlier != nil {
+			s.before = earlier.asTurn(s)
+			s.turns = slices.Insert(s.turns, 0, s.before)
+		}
+
 		s.collectLabels()
 		s.spreadLabels()
 		if s.parentCall != nil {
@@ -23,6 +30,9 @@ func (a *assembler) completeLabels() {
 			s.Model = cmp.Or(s.Model, t.Model)
 			s.Effort = cmp.Or(s.Effort, t.Effort)
 			t.inheritLabels()
+		}
+		if s.before != nil {
+			s.turns = s.turns[1:]
 		}
 	}
 }
@@ -77,10 +87,16 @@ func (s *session) spreadLabels() {
 	for i := 1; i < len(s.turns); i++ {
 		fill(s.turns[i], s.turns[i-1])
 	}
+	for _, t := range s.turns {
+		t.forward = turnLabels{Labels: t.Labels, Name: t.Name}
+	}
 	for i := len(s.turns) - 1; i > 0; i-- {
 		if elapsed(s.turns[i-1].last, s.turns[i].Start) < model.IdleGap {
 			fill(s.turns[i-1], s.turns[i])
 		}
+	}
+	for _, t := range s.turns {
+		t.spread = turnLabels{Labels: t.Labels, Name: t.Name}
 	}
 }
 

@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -113,19 +114,52 @@ func (a *assembler) pairBy(signatureOf func(*item) (signature, bool)) {
 	}
 
 	for sig, items := range buckets {
-		for _, source := range []fact.Source{fact.FromSpan, fact.FromLog, fact.FromHook} {
-			var unstable, known []*item
-			for _, it := range items {
-				switch {
-				case it.discarded:
-				case it.Is(fact.NoStableID) && bestSource(it.Source) == source:
-					unstable = append(unstable, it)
-				case it.Source&source == 0 && (!it.Is(fact.NoStableID) || bestSource(it.Source) < source):
-					known = append(known, it)
-				}
-			}
-			pairInOrder(unstable, known, sig.prompt > 0)
+		if sig.prompt > 0 {
+			pairSources(items, true)
+			continue
 		}
+		for burst := range bursts(items) {
+			pairSources(burst, false)
+		}
+	}
+}
+
+// bursts divides items, which are by start, wherever nothing goes on for longer than pairingSlack.
+// No pair can span such a gap, and the lists on one side of it then have no say on the other.
+func bursts(items []*item) iter.Seq[[]*item] {
+	return func(yield func([]*item) bool) {
+		from := 0
+		var until int64
+		for i, it := range items {
+			if i > 0 && elapsed(until, it.Start) > pairingSlack {
+				if !yield(items[from:i]) {
+					return
+				}
+				from = i
+			}
+			until = max(until, it.Start, it.End)
+		}
+		yield(items[from:])
+	}
+}
+
+// pairSources pairs each source's items that have no stable id with those that it has not reported.
+func pairSources(items []*item, atAnyDistance bool) {
+	if len(items) < 2 {
+		return
+	}
+	for _, source := range [...]fact.Source{fact.FromSpan, fact.FromLog, fact.FromHook} {
+		var unstable, known []*item
+		for _, it := range items {
+			switch {
+			case it.discarded:
+			case it.Is(fact.NoStableID) && bestSource(it.Source) == source:
+				unstable = append(unstable, it)
+			case it.Source&source == 0 && (!it.Is(fact.NoStableID) || bestSource(it.Source) < source):
+				known = append(known, it)
+			}
+		}
+		pairInOrder(unstable, known, atAnyDistance)
 	}
 }
 
@@ -198,6 +232,9 @@ func (a *assembler) absorbPrompts(items []*item) {
 			}
 		case !it.Is(fact.NoStableID | fact.Launcher):
 			running = it
+			if it.Source == fact.FromLog {
+				running = nil
+			}
 			prompts = nil
 		}
 		if len(prompts) == 0 {
@@ -251,6 +288,7 @@ func mergePlaceholders(items []*item) {
 			}
 		} else {
 			placeholder.discarded = isOpen && nextOpen != 0
+			placeholder.reach = justAfter(until)
 		}
 		if isOpen {
 			nextOpen = placeholder.Start

@@ -37,9 +37,10 @@ func (a *assembler) followParents() {
 			it.session = it.turn.session
 			it.turn.items = append(it.turn.items, it)
 		case it.Kind == fact.Step && it.Session == "" && sessionOfTrace[it.Trace] == "":
-			// A span of a trace that no agent is in.
+			it.byTrace = true // It is a span of a trace that no agent is in.
 		default:
 			it.turn = nil
+			it.byTrace = it.Session == "" && it.Trace != ""
 			it.session = a.session(cmp.Or(it.Session, sessionOfTrace[it.Trace], it.Launch, it.Stream()))
 			it.session.unplaced = append(it.session.unplaced, it)
 		}

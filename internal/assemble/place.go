@@ -47,6 +47,7 @@ func (s *session) placeByTime() {
 		case it.Kind == fact.Step:
 			continue
 		case it.orphaned:
+			it.byTrace = true
 			if impliedByTrace[it.Trace] == nil {
 				impliedByTrace[it.Trace] = s.imply(it)
 			}

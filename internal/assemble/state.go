@@ -15,6 +15,11 @@ const maxTasks = 50
 // stateOf replays what changes over time in a session, up to the end of a range.
 func stateOf(s *model.Session, within model.TimeRange) model.SessionState {
 	state := model.SessionState{Model: pricing.PlainName(s.Model), Effort: s.Effort}
+	if s.Earlier != nil {
+		state = *s.Earlier
+		state.Todos = slices.Clone(state.Todos)
+		state.Tasks = slices.Clone(state.Tasks)
+	}
 	var changes []*model.Item
 	for _, t := range s.Turns {
 		if t.Start > within.Until() {
@@ -55,10 +60,9 @@ func stateOf(s *model.Session, within model.TimeRange) model.SessionState {
 		if it.Kind == model.KindTodos {
 			state.Todos = applyTodoChange(state.Todos, it.TodoChange)
 		} else {
-			state.Tasks = applyTaskChange(state.Tasks, it)
+			state.Tasks = withoutOldTasks(applyTaskChange(state.Tasks, it))
 		}
 	}
-	state.Tasks = withoutOldTasks(state.Tasks)
 	return state
 }
 

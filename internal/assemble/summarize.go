@@ -13,21 +13,27 @@ const maxMessages = 200
 // Summarize sums up a session tree within a range of time. It lists one by one the requests that
 // ended since recentFrom. It leaves the Findings empty: analysis.AddFindings fills them.
 func Summarize(tree *model.SessionTree, within model.TimeRange, recentFrom model.Time) *model.Summary {
-	z := summarizer{within: within, recentFrom: recentFrom}
-	var sessions []*model.SessionSummary
-	for _, s := range tree.Sessions {
-		sessions = append(sessions, z.session(s)...)
-	}
-	sessions = append(sessions, z.runItems(tree.RunItems)...)
-
-	summary := &model.Summary{RecentFrom: recentFrom}
-	summary.Sessions = slices.DeleteFunc(sessions, func(s *model.SessionSummary) bool { return s.First == 0 })
-	for _, s := range summary.Sessions {
-		summary.First = min(cmp.Or(summary.First, s.First), s.First)
-		summary.Last = max(summary.Last, s.Last)
-		s.Messages = s.Messages[max(len(s.Messages)-maxMessages, 0):]
-	}
+	summary := new(model.Summary)
+	Extend(summary, tree, within, recentFrom)
+	summary.Finish()
 	return summary
+}
+
+// Extend adds a tree's turns to an unfinished summary of the turns before them. Adding all
+// turns at once, or a few at a time, gives the same summary once it is finished.
+func Extend(summary *model.Summary, tree *model.SessionTree, within model.TimeRange, recentFrom model.Time) {
+	earlier := map[string][]*model.SessionSummary{}
+	for _, s := range summary.Sessions {
+		earlier[s.Session] = append(earlier[s.Session], s)
+	}
+
+	z := summarizer{within: within, recentFrom: recentFrom}
+	for _, s := range tree.Sessions {
+		known := earlier[s.ID]
+		summary.Sessions = append(summary.Sessions, z.session(s, known)[len(known):]...)
+	}
+	summary.Sessions = append(summary.Sessions, z.runItems(tree.RunItems)...)
+	summary.RecentFrom = max(summary.RecentFrom, recentFrom)
 }
 
 type summarizer struct {
@@ -35,10 +41,15 @@ type summarizer struct {
 	recentFrom model.Time
 }
 
-// session makes a summary for each set of labels that a session's turns have.
-func (z summarizer) session(s *model.Session) []*model.SessionSummary {
-	var summaries []*model.SessionSummary
+// session adds a session's turns to its summaries, of which there is one for each set of labels.
+func (z summarizer) session(s *model.Session, summaries []*model.SessionSummary) []*model.SessionSummary {
 	var latest *model.SessionSummary
+	for _, own := range summaries {
+		if own.Progress.IsLatest {
+			latest = own
+		}
+	}
+
 	for _, t := range s.Turns {
 		i := slices.IndexFunc(summaries, func(own *model.SessionSummary) bool {
 			return own.Labels == t.Labels && own.Person == t.Person
@@ -47,7 +58,7 @@ func (z summarizer) session(s *model.Session) []*model.SessionSummary {
 			i = len(summaries)
 			summaries = append(summaries, &model.SessionSummary{
 				Labels: t.Labels, Person: t.Person,
-				Session: s.ID, Lineage: s.Lineage(), Type: s.Type, Title: s.Task(), Workflow: s.Workflow, Advisor: s.Advisor,
+				Session: s.ID, Lineage: s.Lineage(), Type: s.Type, Workflow: s.Workflow, Advisor: s.Advisor,
 			})
 		}
 
@@ -57,6 +68,12 @@ func (z summarizer) session(s *model.Session) []*model.SessionSummary {
 		}
 	}
 
+	for _, own := range summaries {
+		own.Title = cmp.Or(s.Task(), own.Progress.FirstPrompt)
+		own.Messages = own.Messages[max(len(own.Messages)-maxMessages, 0):]
+		own.Progress.IsLatest = own == latest
+		own.SessionState = model.SessionState{}
+	}
 	if latest != nil {
 		latest.SessionState = stateOf(s, z.within)
 	}
@@ -104,7 +121,7 @@ func (z summarizer) addTurn(s *model.SessionSummary, t *model.Turn) bool {
 	isWithin := t.Kind != model.Synthetic && z.within.Meets(t.Start, t.Last)
 	if isWithin {
 		s.Turns = append(s.Turns, z.turnEntry(t))
-		s.Title = cmp.Or(s.Title, t.Title)
+		s.Progress.FirstPrompt = cmp.Or(s.Progress.FirstPrompt, t.Title)
 		s.Counted = s.Counted || t.Kind != model.Startup
 		s.Skew = max(s.Skew, t.Skew)
 		z.widen(s, t.Start, t.End, t.Seen)

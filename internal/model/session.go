@@ -50,6 +50,10 @@ type Session struct {
 	ForkedFrom string   // The id of the session whose history it began with.
 
 	Turns []*Turn // By start.
+	// ReportsWork says that it reports its requests or tool calls one by one.
+	ReportsWork bool
+	// Earlier is set only while a tree is being indexed, if Turns lacks the sealed ones. It is the state after those.
+	Earlier *SessionState
 }
 
 // Task is the session's title, or else that of the call that started it.

@@ -1,35 +1,50 @@
 package model
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
 // A Summary is what most reports need of a session tree, small enough to keep in the store.
-// The JSON tags of the types in this file are a stored format.
 type Summary struct {
-	Sessions   []*SessionSummary `json:"Shares"`
-	First      Time              `json:"First"`
-	Last       Time              `json:"Last"`
-	RecentFrom Time              `json:"RecentFrom"` // Recent lists every request that ended since.
+	Sessions   []*SessionSummary
+	First      Time
+	Last       Time
+	RecentFrom Time // Recent lists every request that ended since.
+}
+
+// Finish ends the adding of turns. It drops the sessions that did nothing in the summary's
+// range of time, and gives the rest an order that does not depend on how they were added.
+func (summary *Summary) Finish() {
+	summary.Sessions = slices.DeleteFunc(summary.Sessions, func(s *SessionSummary) bool { return s.First == 0 })
+	for _, s := range summary.Sessions {
+		s.Progress = Progress{}
+		summary.First = min(cmp.Or(summary.First, s.First), s.First)
+		summary.Last = max(summary.Last, s.Last)
+	}
+	slices.SortFunc(summary.Sessions, compareSummaries)
+}
+
+func compareSummaries(a, b *SessionSummary) int {
+	order := cmp.Or(
+		cmp.Compare(len(a.Lineage), len(b.Lineage)),
+		strings.Compare(a.Session, b.Session),
+		cmp.Compare(a.First, b.First),
+	)
+	if order != 0 {
+		return order
+	}
+	return strings.Compare(fmt.Sprint(a.Labels, a.Person), fmt.Sprint(b.Labels, b.Person))
 }
 
 // DropRecent drops from Recent the requests that ended before a moment.
 func (summary *Summary) DropRecent(before Time) {
 	summary.RecentFrom = max(summary.RecentFrom, before)
 	for _, s := range summary.Sessions {
-		s.Recent = slices.Clone(slices.DeleteFunc(s.Recent, func(r Spend) bool { return r.At < before }))
-	}
-}
-
-// Shrink frees the spare capacity of the long lists.
-func (summary *Summary) Shrink() {
-	for _, s := range summary.Sessions {
-		s.Turns = slices.Clone(s.Turns)
-		s.Usage = slices.Clone(s.Usage)
-		s.Recent = slices.Clone(s.Recent)
-		s.Writes = slices.Clone(s.Writes)
-		s.CacheMisses = slices.Clone(s.CacheMisses)
+		s.Recent = slices.DeleteFunc(s.Recent, func(r Spend) bool { return r.At < before })
 	}
 }
 
@@ -37,64 +52,72 @@ func (summary *Summary) Shrink() {
 // programs of a run have a summary with no Session.
 type SessionSummary struct {
 	Labels
-	Session  string   `json:"Session,omitempty"`
-	Lineage  []string `json:"Lineage,omitempty"` // The sessions above a subagent, nearest first.
-	Type     string   `json:"Type,omitempty"`
-	Title    string   `json:"Title,omitempty"`
-	Workflow string   `json:"Workflow,omitempty"`
-	Counted  bool     `json:"Counted,omitempty"` // It is a session or a subagent, for the totals.
-	Advisor  bool     `json:"Advisor,omitempty"`
-	Person   bool     `json:"Person,omitempty"`
-	Metered  bool     `json:"Metered,omitempty"` // It holds only metrics that name no session.
-	First    Time     `json:"First"`
-	Last     Time     `json:"Last"`
+	Session  string
+	Lineage  []string // The sessions above a subagent, nearest first.
+	Type     string
+	Title    string
+	Workflow string
+	Counted  bool // It is a session or a subagent, for the totals.
+	Advisor  bool
+	Person   bool
+	Metered  bool // It holds only metrics that name no session.
+	First    Time
+	Last     Time
 
-	Turns    []TurnEntry    `json:"Turns,omitempty"`
-	Usage    []Usage        `json:"Usage,omitempty"`
-	Tools    []ToolTally    `json:"Tools,omitempty"`
-	Outcomes []OutcomeTally `json:"Outcomes,omitempty"`
-	Recent   []Spend        `json:"Recent,omitempty"`
-	Handoffs []Note         `json:"Handoffs,omitempty"`
-	Messages []Note         `json:"Messages,omitempty"`
-	Flows    []Interval     `json:"Flows,omitempty"`
+	Turns    []TurnEntry
+	Usage    []Usage
+	Tools    []ToolTally
+	Outcomes []OutcomeTally
+	Recent   []Spend
+	Handoffs []Note
+	Messages []Note
+	Flows    []Interval
 	SessionState
 	Findings
 
-	Failure   *Failure      `json:"Failure,omitempty"`   // Of the command that the summary stands for.
-	Skew      time.Duration `json:"Skew,omitempty"`      // How far the clocks that timed it are seen to disagree.
-	Unread    int64         `json:"Unread,omitempty"`    // Lines that could not be read.
-	Exclusive int64         `json:"Exclusive,omitempty"` // Requests whose input left out the cache.
+	Failure   *Failure      // Of the command that the summary stands for.
+	Skew      time.Duration // How far the clocks that timed it are seen to disagree.
+	Unread    int64         // Lines that could not be read.
+	Exclusive int64         // Requests whose input left out the cache.
 
-	Aggregate *Aggregate `json:"-"` // Set if the summary stands for many, which a store has added up.
+	Progress Progress // Zero once the summary is finished.
 }
 
-// An Aggregate is what a run counts of many summaries.
-type Aggregate struct {
-	Turns    int64
-	Sessions []string
+// Progress is what a summary must remember while more turns may be added to it.
+type Progress struct {
+	FirstPrompt  string
+	IsLatest     bool // It has its session's latest turn, and so its state.
+	LastRequests []LastRequest
+}
+
+// A LastRequest is the latest request to one model, by which the next one's use of the cache is judged.
+type LastRequest struct {
+	Model      string
+	Start, End Time
+	Tokens     Tokens
 }
 
 // SessionState is where a session stands at the end of a summary's range of time.
 type SessionState struct {
-	Model   string     `json:"Model,omitempty"`
-	Effort  string     `json:"Effort,omitempty"`
-	Tier    string     `json:"Tier,omitempty"`
-	Context int64      `json:"Context,omitempty"` // Tokens in the latest prompt.
-	Window  int64      `json:"Window,omitempty"`  // Tokens that the context can hold.
-	Doing   string     `json:"Doing,omitempty"`
-	Wait    *Interval  `json:"Wait,omitempty"`
-	Calls   []Interval `json:"Calls,omitempty"` // The tools that are running.
-	Todos   []Todo     `json:"Todos,omitempty"`
-	Tasks   []Task     `json:"Tasks,omitempty"`
+	Model   string
+	Effort  string
+	Tier    string
+	Context int64 // Tokens in the latest prompt.
+	Window  int64 // Tokens that the context can hold.
+	Doing   string
+	Wait    *Interval
+	Calls   []Interval // The tools that are running.
+	Todos   []Todo
+	Tasks   []Task
 }
 
 // A TurnEntry indexes a turn. End is zero while it is open.
 type TurnEntry struct {
-	Start   Time     `json:"Start"`
-	End     Time     `json:"End,omitempty"`
-	Kind    TurnKind `json:"Standing,omitempty"`
-	Status  string   `json:"Status,omitempty"`
-	Earlier bool     `json:"Earlier,omitempty"` // It began before the range of time.
+	Start   Time
+	End     Time
+	Kind    TurnKind
+	Status  string
+	Earlier bool // It began before the range of time.
 }
 
 // Counts reports whether the entry adds to a count of turns.
@@ -112,12 +135,12 @@ func (s *SessionSummary) TurnsBegun() (n int64) {
 
 // Sum is what some requests used and cost.
 type Sum struct {
-	Requests int64  `json:"Requests,omitempty"`
-	Failed   int64  `json:"Failed,omitempty"`   // Attempts, which are not in Requests.
-	Unpriced int64  `json:"Unpriced,omitempty"` // Tokens that Cost leaves out.
-	Tokens   Tokens `json:"Tokens"`
-	Cost     Money  `json:"Cost,omitempty"`
-	Claimed  Money  `json:"Claimed,omitempty"` // The producer's figure for the unpriced tokens.
+	Requests int64
+	Failed   int64 // Attempts, which are not in Requests.
+	Unpriced int64 // Tokens that Cost leaves out.
+	Tokens   Tokens
+	Cost     Money
+	Claimed  Money // The producer's figure for the unpriced tokens.
 }
 
 // Add adds other to s.
@@ -135,35 +158,35 @@ const UsageBucket = 15 * time.Minute
 
 // Usage adds up the requests of one UsageBucket, model and purpose.
 type Usage struct {
-	Bucket  Time   `json:"Quarter"` // Its start.
-	Model   string `json:"Model"`
-	Purpose string `json:"Purpose,omitempty"`
+	Bucket  Time // Its start.
+	Model   string
+	Purpose string
 	Sum
 }
 
 // A ToolTally counts the calls to one tool.
 type ToolTally struct {
-	Name   string `json:"Name"`
-	Calls  int64  `json:"Calls"`
-	Errors int64  `json:"Errors,omitempty"`
+	Name   string
+	Calls  int64
+	Errors int64
 }
 
 // An OutcomeTally counts the side requests that ended in one way.
 type OutcomeTally struct {
-	Purpose string `json:"Purpose"`
-	Outcome string `json:"Outcome"`
-	Detail  string `json:"Detail,omitempty"`
-	Count   int64  `json:"Count"`
+	Purpose string
+	Outcome string
+	Detail  string
+	Count   int64
 }
 
 // A Spend is one request, for the rates.
 type Spend struct {
-	At       Time   `json:"At"`
-	Model    string `json:"Model"`
-	Requests int64  `json:"Requests"`
-	Tokens   int64  `json:"Tokens"`
-	Output   int64  `json:"Output"`
-	Cost     Money  `json:"Cost"`
+	At       Time
+	Model    string
+	Requests int64
+	Tokens   int64
+	Output   int64
+	Cost     Money
 }
 
 // Add adds the amounts of other to s.
@@ -176,31 +199,31 @@ func (s *Spend) Add(other Spend) {
 
 // A Note is a handoff or a message.
 type Note struct {
-	At    Time   `json:"At"`
-	From  string `json:"From"`
-	To    string `json:"To"`
-	Text  string `json:"Text,omitempty"`
-	Error string `json:"Error,omitempty"`
+	At    Time
+	From  string
+	To    string
+	Text  string
+	Error string
 }
 
 // An Interval is something with a name that lasts. End is zero until it is over.
 type Interval struct {
-	Start  Time   `json:"Start"`
-	End    Time   `json:"End"`
-	Name   string `json:"Name,omitempty"`
-	Title  string `json:"Title,omitempty"`
-	Detail string `json:"Detail,omitempty"`
+	Start  Time
+	End    Time
+	Name   string
+	Title  string
+	Detail string
 }
 
 // A Task is background work: a shell, a workflow, a cron job or a swarm.
 type Task struct {
 	Interval
-	ID      string `json:"ID"`
-	Status  string `json:"Status"`
-	Runs    string `json:"Runs,omitempty"` // The id of its session or workflow.
-	Once    bool   `json:"Once,omitempty"`
-	Firings int64  `json:"Firings,omitempty"`
-	Fired   Time   `json:"Fired,omitempty"` // The latest firing.
+	ID      string
+	Status  string
+	Runs    string // The id of its session or workflow.
+	Once    bool
+	Firings int64
+	Fired   Time // The latest firing.
 }
 
 // HasOpenTurn reports whether any of the session's turns has not ended.
