@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -26,7 +27,7 @@ func (e *execution) sessions(prefixes []string, within model.TimeRange) (*scope,
 	sc := &scope{name: "session " + strings.Join(prefixes, ", "), within: within}
 	for _, prefix := range prefixes {
 		for _, start := range spellings(prefix) {
-			sc.tags = append(sc.tags, sessionTag(start))
+			sc.tags = append(sc.tags, indexer.SessionTag(start))
 		}
 	}
 	candidates, err := e.sessionsWith(sc.tags)
@@ -90,7 +91,7 @@ func sessionsStarting(prefix string, sessions []*SessionSummary) []string {
 			if id == prefix {
 				return []string{id} // A whole id is not the start of others.
 			}
-			if slices.ContainsFunc(namesOf(id), hasPrefix) {
+			if slices.ContainsFunc(indexer.NamesOf(id), hasPrefix) {
 				matches = append(matches, id)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -35,7 +36,7 @@ func (e *execution) latestBy(
 ) (latest model.Stretch, future model.Time, err error) {
 	var tags []string
 	if folder != "" {
-		tags = []string{workspaceTag(folder)}
+		tags = []string{indexer.WorkspaceTag(folder)}
 	}
 	isUnwanted := func(session *SessionSummary) bool {
 		return folder != "" && session.Workspace != folder || !s.hasAgent(session.Agent)
@@ -139,7 +140,7 @@ func (e *execution) extend(
 	var later []model.Stretch
 	var earlier []model.Stretch // Those that an earlier tree may yet join to it.
 	floor := func() model.Time { return stretch.First.Add(-model.IdleGap) }
-	err = e.latestFirst([]string{groupTag(stretch.Group)}, within, floor, func(sessions []*SessionSummary) {
+	err = e.latestFirst([]string{indexer.GroupTag(stretch.Group)}, within, floor, func(sessions []*SessionSummary) {
 		visit(sessions)
 		earlier = append(earlier, model.Stretches(sessions)[stretch.Group]...)
 		slices.SortFunc(earlier, func(a, b model.Stretch) int { return cmp.Compare(b.Last, a.Last) })

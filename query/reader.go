@@ -1,7 +1,7 @@
 // Package query selects stored work. Every report and every trace is made from its Result.
 //
-// The store keeps a summary of each session tree. A query first brings those up to date with the
-// stored facts, and then reads only summaries, unless the caller loads the Result's Trees.
+// A query waits for the indexer to cover what is stored, and then selects from its rows. It goes back
+// to the facts only for the Result's Trees, and for a tree that its range of time cuts.
 package query
 
 import (
@@ -13,21 +13,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hmz/hmz/internal/assemble"
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 )
 
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
 type Reader struct {
-	store     Store
-	prices    func() *Catalog
-	refresher refresher
-	cache     summaryCache
-
-	// These are set while it follows the store, and guarded by the refresher's lock.
-	feed   storage.Feed
-	active *overlay
+	store   Store
+	prices  func() *Catalog
+	indexer *indexer.Indexer
 }
 
 // NewReader makes a reader. It calls prices at each query, which should return the same
@@ -36,33 +30,33 @@ func NewReader(store Store, prices func() *Catalog) *Reader {
 	if prices == nil {
 		prices = sync.OnceValue(func() *Catalog { return NewCatalog(nil, nil) })
 	}
-	return &Reader{store: store, prices: prices}
+	return &Reader{store: store, prices: prices, indexer: indexer.New(store, prices)}
 }
 
 // An execution is the state of one query.
 type execution struct {
 	*Reader
 	ctx     context.Context
-	catalog *Catalog
-	version storage.IndexVersion
-	overlay *overlay
+	index   *indexer.Index
 	now     model.Time
 	window  time.Duration // The summaries must list each request of this time before now.
+	damaged []TreeID      // The selected trees that could not be read whole.
 }
 
-// indexVersionOf names the summaries that this program makes with some prices.
-func indexVersionOf(catalog *Catalog) storage.IndexVersion {
-	return storage.IndexVersion(catalog.Revision()>>8<<7 | assemble.Version)
-}
-
-// begin starts a query, once the summaries cover all that is stored.
+// begin starts a query, once the rows cover all that is stored.
 func (r *Reader) begin(ctx context.Context) (*execution, error) {
-	catalog := r.prices()
-	active, err := r.refresher.ensure(ctx, catalog, r.sync)
+	index, err := r.indexer.CatchUp(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &execution{Reader: r, ctx: ctx, catalog: catalog, version: indexVersionOf(catalog), overlay: active}, nil
+	return &execution{Reader: r, ctx: ctx, index: index}, nil
+}
+
+// Index brings the rows up to date, as every query does first. A server calls it now and
+// then, so that no query has much to wait for, and other programs find the rows current.
+func (r *Reader) Index(ctx context.Context) error {
+	_, err := r.indexer.CatchUp(ctx)
+	return err
 }
 
 // Select returns the selected work as of now, or of the selection's own moment. It covers all
@@ -88,7 +82,11 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 		return nil, err
 	}
 
-	return &Result{
+	if err := e.findDamage(sc); err != nil {
+		return nil, err
+	}
+
+	result := &Result{
 		Name:      sc.name,
 		Group:     sc.group,
 		Notes:     sc.notes,
@@ -100,15 +98,28 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 		Extent:    sc.extent,
 		Relatives: sc.relatives,
 		Sessions:  sessions,
-		Trees:     func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(trees, depth) },
-	}, nil
+	}
+	for _, tree := range e.damaged {
+		result.NoteDamage(int64(tree))
+	}
+	result.Trees = func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(result, trees, depth) }
+	return result, nil
 }
 
 // collect lists the selected sessions and the trees that they are in, each by first activity.
-func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []*treeSummary, error) {
+func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []TreeID, error) {
+	detail := indexer.Everything
+	if s.TotalsOnly {
+		detail = indexer.TotalsOnly
+	}
+	type selectedTree struct {
+		id    TreeID
+		first Time
+	}
+
 	var sessions []*SessionSummary
-	var trees []*treeSummary
-	for tree, err := range e.gather(s, sc) {
+	var trees []selectedTree
+	for tree, err := range e.scan(sc.tags, sc.within, detail) {
 		if err != nil {
 			return nil, nil, err
 		}
@@ -119,14 +130,21 @@ func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []*tree
 			}
 		}
 		if len(sessions) > before {
-			trees = append(trees, tree)
+			trees = append(trees, selectedTree{tree.tree, tree.First})
+			if tree.isDamaged {
+				e.damaged = append(e.damaged, tree.tree)
+			}
 		}
 	}
 
 	sessions = withoutRepeatedMetrics(sessions)
 	slices.SortStableFunc(sessions, compareSessions)
-	slices.SortStableFunc(trees, func(a, b *treeSummary) int { return cmp.Compare(a.First, b.First) })
-	return sessions, trees, nil
+	slices.SortStableFunc(trees, func(a, b selectedTree) int { return cmp.Compare(a.first, b.first) })
+	ids := make([]TreeID, len(trees))
+	for i, tree := range trees {
+		ids[i] = tree.id
+	}
+	return sessions, ids, nil
 }
 
 func compareSessions(a, b *SessionSummary) int {
@@ -138,49 +156,6 @@ func compareSessions(a, b *SessionSummary) int {
 		strings.Compare(a.Session, b.Session),
 		strings.Compare(a.Agent, b.Agent),
 	)
-}
-
-// loadTrees assembles each tree while the caller works on the one before.
-func (e *execution) loadTrees(summaries []*treeSummary, depth Depth) iter.Seq2[*SessionTree, error] {
-	ids := make([]storage.ID, len(summaries))
-	for i, summary := range summaries {
-		ids[i] = summary.tree
-	}
-	storedDepth := storage.MetadataOnly
-	if depth == WithContent {
-		storedDepth = storage.WithContent
-	}
-
-	type loaded struct {
-		tree *SessionTree
-		err  error
-	}
-	return func(yield func(*SessionTree, error) bool) {
-		results := make(chan loaded)
-		stop := make(chan struct{})
-		defer close(stop)
-
-		go func() {
-			defer close(results)
-			for stored, err := range e.store.Trees(e.ctx, ids, storedDepth) {
-				var tree *SessionTree
-				if err == nil {
-					tree, err = assembleBlocks(stored.Blocks, e.catalog)
-				}
-				select {
-				case results <- loaded{tree, err}:
-				case <-stop:
-					return
-				}
-			}
-		}()
-
-		for r := range results {
-			if !yield(r.tree, r.err) || r.err != nil {
-				return
-			}
-		}
-	}
 }
 
 // withoutRepeatedMetrics drops the metrics that name no session wherever their
@@ -200,15 +175,12 @@ func withoutRepeatedMetrics(sessions []*SessionSummary) []*SessionSummary {
 		}
 	}
 
-	for i, s := range sessions {
-		if !s.Metered {
-			continue
+	for _, s := range sessions {
+		if s.Metered {
+			isRepeated := func(name string) bool { return hasRequests[serviceModel{s.Service, name}] }
+			s.Usage = slices.DeleteFunc(s.Usage, func(u model.Usage) bool { return isRepeated(u.Model) })
+			s.Recent = slices.DeleteFunc(s.Recent, func(r model.Spend) bool { return isRepeated(r.Model) })
 		}
-		isRepeated := func(name string) bool { return hasRequests[serviceModel{s.Service, name}] }
-		kept := *s // The summary itself is cached.
-		kept.Usage = slices.DeleteFunc(slices.Clone(s.Usage), func(u model.Usage) bool { return isRepeated(u.Model) })
-		kept.Recent = slices.DeleteFunc(slices.Clone(s.Recent), func(r model.Spend) bool { return isRepeated(r.Model) })
-		sessions[i] = &kept
 	}
 	return slices.DeleteFunc(sessions, func(s *SessionSummary) bool { return s.Metered && len(s.Usage) == 0 })
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -25,7 +26,7 @@ func (r *Reader) Recent(ctx context.Context, since Time) (trees []Recent, err er
 		if err != nil {
 			return nil, err
 		}
-		trees = append(trees, Recent{Summary: d.Summary, Tree: d.tree, Revision: [2]int64{int64(e.version), d.revision}})
+		trees = append(trees, Recent{Summary: d.Summary, Tree: d.tree, Revision: [2]int64{int64(e.index.Version), d.revision}})
 	}
 	return trees, nil
 }
@@ -41,10 +42,7 @@ func (r *Reader) Reassemble(ctx context.Context, trees []TreeID, take func([]Tre
 		if err != nil {
 			return err
 		}
-		tree, err := assembleBlocks(stored.Blocks, catalog)
-		if err != nil {
-			return err
-		}
+		tree, _ := indexer.Assemble(stored.Blocks, catalog) // Queries warn of what is lost.
 		take(stored.Streams, tree)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -75,7 +76,7 @@ func (e *execution) scopeOf(s *Selection) (*scope, error) {
 func inFolder(folder string, within model.TimeRange) *scope {
 	return &scope{
 		name:   folder,
-		tags:   []string{workspaceTag(folder)},
+		tags:   []string{indexer.WorkspaceTag(folder)},
 		within: within,
 		keeps:  func(s *SessionSummary) bool { return s.Workspace == folder },
 	}
@@ -88,7 +89,7 @@ func inStretch(stretch model.Stretch, within model.TimeRange) *scope {
 	return &scope{
 		name:   stretch.ID(),
 		group:  stretch.Group,
-		tags:   []string{groupTag(stretch.Group)},
+		tags:   []string{indexer.GroupTag(stretch.Group)},
 		within: within,
 		keeps:  func(s *SessionSummary) bool { return model.GroupOf(&s.Labels) == stretch.Group },
 	}
@@ -99,7 +100,7 @@ func inStretches(name string, stretches []model.Stretch, within model.TimeRange)
 	sc := &scope{name: name, within: within}
 	ranges := map[model.Group][]model.TimeRange{}
 	for _, stretch := range stretches {
-		sc.tags = append(sc.tags, groupTag(stretch.Group))
+		sc.tags = append(sc.tags, indexer.GroupTag(stretch.Group))
 		ranges[stretch.Group] = append(ranges[stretch.Group], stretch.Range())
 	}
 	sc.keeps = func(s *SessionSummary) bool {

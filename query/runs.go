@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -85,7 +86,7 @@ func ambiguous(typed string, found []foundRun) error {
 
 func (e *execution) runWithID(id string) ([]foundRun, error) {
 	run := model.RunNamedBy(id)
-	for tree, err := range e.summaries([]string{groupTag(run)}, 0) {
+	for tree, err := range e.summaries([]string{indexer.GroupTag(run)}, 0) {
 		if err != nil {
 			return nil, err
 		}
@@ -97,7 +98,7 @@ func (e *execution) runWithID(id string) ([]foundRun, error) {
 }
 
 func (e *execution) runsStarting(prefix string) ([]foundRun, error) {
-	sessions, err := e.sessionsWith([]string{runTag(prefix)})
+	sessions, err := e.sessionsWith([]string{indexer.RunTag(prefix)})
 	var found []foundRun
 	for group := range model.Stretches(sessions) {
 		if group.Kind == model.GroupRun && strings.HasPrefix(group.Name, prefix) {
@@ -254,10 +255,10 @@ func (e *execution) withWholeRuns(folder string, within model.TimeRange) (*scope
 	}
 
 	if len(runs) > maxRunTags {
-		sc.tags = append(sc.tags, runTag(""))
+		sc.tags = append(sc.tags, indexer.RunTag(""))
 	} else {
 		for run := range runs {
-			sc.tags = append(sc.tags, groupTag(model.Group{Kind: model.GroupRun, Name: run}))
+			sc.tags = append(sc.tags, indexer.GroupTag(model.Group{Kind: model.GroupRun, Name: run}))
 		}
 	}
 	sc.keeps = func(s *SessionSummary) bool { return s.Workspace == folder || runs[s.Run] }

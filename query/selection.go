@@ -34,9 +34,9 @@ type Selection struct {
 	At         time.Time     // What happened later is not known yet.
 	Window     time.Duration // That rates will be taken over, if more than five minutes.
 
-	// Sums, if set, are the dimensions of the cost that the Result is wanted for, or
-	// "runs". It may then be added up in the store, and be fit for nothing else.
-	Sums []string
+	// TotalsOnly leaves out of the Result's Sessions all but their labels, times, usage and
+	// causes for warnings. That is enough for a cost, and much less to read.
+	TotalsOnly bool
 }
 
 // Validate returns ErrInvalid for a selection that contradicts itself.

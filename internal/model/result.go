@@ -21,14 +21,15 @@ const (
 )
 
 // A Result is the work that a query selected, as it was known at one moment. Every report
-// and every trace is a function of one Result. It is read-only, since its summaries are
-// cached, and safe for concurrent use.
+// and every trace is a function of one Result. It is safe for concurrent use, except
+// that reading its Trees may add to its Gaps.
 type Result struct {
 	Name     string   // What was selected: a run's id, a workspace, or "everything".
 	Group    Group    // Set if that is one run or stretch.
 	Notes    []string // What the user should know of how it was picked.
 	Warnings []string // Why it may mislead.
 	Gaps     []string // What could not be read into it.
+	Damaged  []int64  // The ids of the trees that could not be read whole.
 
 	Now    Time          // The moment that was asked about.
 	Until  Time          // Now, or the end that was asked for if that is earlier.
@@ -76,6 +77,18 @@ func (r *Result) holds(o owner) bool {
 		}
 	})
 	return r.owners[o]
+}
+
+const damageGap = "some stored work is damaged, so the totals leave out what is there: hmz doctor checks the store"
+
+// NoteDamage says that part of a tree could not be read.
+func (r *Result) NoteDamage(tree int64) {
+	if len(r.Damaged) == 0 {
+		r.Gaps = append(r.Gaps, damageGap)
+	}
+	if !slices.Contains(r.Damaged, tree) {
+		r.Damaged = append(r.Damaged, tree)
+	}
 }
 
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.

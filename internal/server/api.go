@@ -2,11 +2,9 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -16,14 +14,14 @@ import (
 
 // RegisterAPI adds a route for each method of a service.
 func (s *Server) RegisterAPI(service api.Service) {
-	handlePolled(s.Mux, wire.Status, service.Status)
-	handlePolled(s.Mux, wire.Runs, service.Runs)
-	handlePolled(s.Mux, wire.Cost, service.Cost)
-	handlePolled(s.Mux, wire.Stats, service.Stats)
-	handlePolled(s.Mux, wire.Feed, service.Feed)
-	handlePolled(s.Mux, wire.Explain, service.Explain)
-	handlePolled(s.Mux, wire.Members, service.Members)
-	handlePolled(s.Mux, wire.Arrivals, service.Arrivals)
+	handle(s.Mux, wire.Status, service.Status)
+	handle(s.Mux, wire.Runs, service.Runs)
+	handle(s.Mux, wire.Cost, service.Cost)
+	handle(s.Mux, wire.Stats, service.Stats)
+	handle(s.Mux, wire.Feed, service.Feed)
+	handle(s.Mux, wire.Explain, service.Explain)
+	handle(s.Mux, wire.Members, service.Members)
+	handle(s.Mux, wire.Arrivals, service.Arrivals)
 	handleCompressed(s.Mux, wire.Timeline, service.Timeline)
 	handleCompressed(s.Mux, wire.Slice, service.Slice)
 	handleCompressed(s.Mux, wire.Spending, service.Spending)
@@ -44,37 +42,30 @@ func (s *Server) RegisterAPI(service api.Service) {
 // A method is one of api.Service's.
 type method[Request, Answer any] = func(context.Context, Request) (Answer, error)
 
-// call decodes a request, and returns the JSON of its answer.
-func call[Request, Answer any](ctx context.Context, route wire.Route[Request], m method[Request, Answer], q url.Values) ([]byte, error) {
-	request, err := route.Decode(q)
-	if err != nil {
-		return nil, err
+// handlerOf serves one method of the service as JSON.
+func handlerOf[Request, Answer any](route wire.Route[Request], call method[Request, Answer]) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		request, err := route.Decode(r.URL.Query())
+		if err != nil {
+			writeServiceError(w, err)
+			return
+		}
+		answer, err := call(r.Context(), request)
+		if err != nil {
+			writeServiceError(w, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, answer)
 	}
-	answer, err := m(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(answer)
 }
 
-// handlePolled adds a route that clients ask again and again.
-func handlePolled[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], m method[Request, Answer]) {
-	polled := new(polls)
-	mux.HandleFunc("GET "+route.Path, func(w http.ResponseWriter, r *http.Request) {
-		q := r.URL.Query()
-		body, err := polled.answer(r.Context(), q.Encode(), func(ctx context.Context) ([]byte, error) {
-			return call(ctx, route, m, q)
-		})
-		writeAnswer(w, body, err)
-	})
+func handle[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], call method[Request, Answer]) {
+	mux.Handle("GET "+route.Path, handlerOf(route, call))
 }
 
 // handleCompressed adds a route whose large answers go to a browser.
-func handleCompressed[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], m method[Request, Answer]) {
-	mux.Handle("GET "+route.Path, gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := call(r.Context(), route, m, r.URL.Query())
-		writeAnswer(w, body, err)
-	})))
+func handleCompressed[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], call method[Request, Answer]) {
+	mux.Handle("GET "+route.Path, gzhttp.GzipHandler(handlerOf(route, call)))
 }
 
 func (s *Server) serveTrace(w http.ResponseWriter, r *http.Request, service api.Service) {

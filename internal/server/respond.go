@@ -17,15 +17,6 @@ func writeServiceError(w http.ResponseWriter, err error) {
 	WriteError(w, wire.StatusCode(err), err.Error())
 }
 
-// writeAnswer answers with a body of JSON, or else with the error.
-func writeAnswer(w http.ResponseWriter, body []byte, err error) {
-	if err != nil {
-		writeServiceError(w, err)
-		return
-	}
-	writeBody(w, http.StatusOK, body)
-}
-
 func writeJSON(w http.ResponseWriter, code int, value any) {
 	body, err := json.Marshal(value)
 	if err != nil {

@@ -59,6 +59,20 @@ type Tree struct {
 	Streams  []ID  // Sorted. The first names the tree.
 	Revision int64 // Grows whenever the tree does.
 	Blocks   []Block
+	// Mark tells the store, in a Seal, which blocks the tree had. It is opaque.
+	Mark []byte
+
+	// Only Updates sets the rest.
+	Seal      []byte // The Data of the tree's seal, if that holds. Blocks are then only those that it does not cover.
+	HadSeal   bool   // The tree has a seal, whether or not it holds.
+	IsIndexed bool   // The tree has had a summary, if the store can tell.
+}
+
+// A Seal is what the indexer keeps of a tree so as not to read its earlier blocks again.
+// It holds for as long as the tree only gains blocks.
+type Seal struct {
+	Mark []byte // That of the Tree that it covers.
+	Data []byte // Empty to delete the tree's seal.
 }
 
 // A Summary is what is cached for one tree, so that a listing need not read its blocks.
@@ -69,9 +83,11 @@ type Summary struct {
 	Tags     []string   // What a Filter can find it by. Reads leave it empty.
 	Data     []byte     // Empty if there is nothing to show.
 
-	// Only an Aggregator stores these, and only Sum reads them.
-	First   model.Time
-	Rollups []Rollup
+	// Reads leave the rest empty.
+	First model.Time
+	// Sessions are for a store that also offers their usage to other programs, as rows.
+	Sessions []*model.SessionSummary
+	Seal     *Seal // Nil leaves the tree's seal as it is.
 }
 
 // An IndexVersion identifies the code and the prices that summaries were made with.
@@ -82,6 +98,8 @@ type IndexVersion int64
 type Filter struct {
 	Prefixes []string   // If not empty, a tag of the summary must start with one of them.
 	Since    model.Time // The summary's Last must be this time or later.
+	// Rare says that few summaries have such tags, so that it is quicker to look those up than to go by time.
+	Rare bool
 }
 
 // Depth says how much of a block to read.
@@ -119,6 +137,10 @@ type Store interface {
 	// whichever process wrote them. It lists them again until the checkpoint has been
 	// passed to Save. A checkpoint is opaque, and valid only for this Store value.
 	Changed(ctx context.Context, version IndexVersion) (streams []ID, checkpoint int64, err error)
+
+	// Updates is Trees without content, for the indexer. A tree whose seal of that version
+	// still holds comes with it, and without the blocks that it covers.
+	Updates(ctx context.Context, version IndexVersion, streams []ID) iter.Seq2[Tree, error]
 
 	// Save caches summaries. Of two that share a stream, the one with the higher revision
 	// is kept, whichever was saved first. A checkpoint from Changed, unless it is zero,

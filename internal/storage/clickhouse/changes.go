@@ -153,7 +153,7 @@ func (s *Store) Compact(ctx context.Context) error {
 	var unused []int64
 	err := s.readRow(ctx, fmt.Sprintf(`
 		SELECT groupArray(recipe) FROM (
-			SELECT recipe FROM (SELECT recipe, saved AS at FROM hmz.summaries UNION ALL SELECT recipe, at FROM hmz.marks)
+			SELECT recipe FROM (SELECT recipe, saved AS at FROM hmz.trees UNION ALL SELECT recipe, at FROM hmz.marks)
 			GROUP BY recipe HAVING max(at) < now() - %d)`, checkpointTTL+day), &unused)
 	if err != nil {
 		return err

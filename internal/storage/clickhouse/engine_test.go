@@ -53,7 +53,7 @@ func TestCurrentEngine(t *testing.T) {
 
 func retryAndMerge(h onEngine) {
 	h.exec("SYSTEM STOP MERGES hmz.blocks")
-	h.exec("SYSTEM STOP MERGES hmz.summaries")
+	h.exec("SYSTEM STOP MERGES hmz.trees")
 	for _, n := range []int{1, 1, 2, 1} {
 		h.Append(storagetest.Call("a", n))
 		h.Refresh(1)
@@ -86,7 +86,7 @@ func unusedCache(h onEngine) {
 	h.exec("INSERT INTO hmz.changes SELECT batch, arrived - %d, stream, last FROM hmz.changes", 30*day)
 	h.exec("ALTER TABLE hmz.changes DELETE WHERE arrived > now() - %d", day)
 	for _, age := range []int{2, 7, 9} {
-		h.exec("INSERT INTO hmz.summaries (recipe, family, saved, streams, data) SELECT -%d, 1, now() - %d, [1], 'old'", age, 20*day)
+		h.exec("INSERT INTO hmz.trees (recipe, family, saved, streams, data) SELECT -%d, 1, now() - %d, [1], 'old'", age, 20*day)
 		h.exec("INSERT INTO hmz.marks SELECT -%d, now() - %d, []", age, age*day)
 	}
 	h.Must(h.s.Compact(h.Context()))

@@ -86,6 +86,15 @@ func (s *Store) migration(format uint32) ([]string, error) {
 // one in front of it that shards by the first column. It leaves any other statement as it is,
 // and all statements on a single server.
 func (s *Store) forCluster(statement string) []string {
+	if s.cluster != "" {
+		if name, ok := strings.CutPrefix(statement, "DROP TABLE IF EXISTS hmz."); ok {
+			return []string{statement + s.onCluster(), "DROP TABLE IF EXISTS " + s.localTable(name)}
+		}
+		if strings.HasPrefix(statement, "CREATE VIEW ") {
+			return []string{strings.Replace(statement, " AS ", s.onCluster()+" AS ", 1)}
+		}
+	}
+
 	const creation = `(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`
 	m := regexp.MustCompile(creation).FindStringSubmatch(statement)
 	if m == nil || s.cluster == "" {

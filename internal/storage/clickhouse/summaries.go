@@ -33,13 +33,16 @@ func (s *Store) Save(
 				int64(version), int64(stream), summary.Revision, int64(summary.First), int64(summary.Last),
 				convert[int64](shown.Streams), shown.Tags, shown.Data,
 			}
-			rows = append(rows, append(row, rollupValues(shown.Rollups)...))
+			rows = append(rows, append(row, usageValues(shown.Sessions)...))
 		}
 	}
 
 	const columns = "recipe Int64, family Int64, stamp Int64, first Int64, last Int64, " +
 		"streams Array(Int64), tags Array(String), data String, "
-	err := s.insert(ctx, "summaries", columns+rollupColumns, rows)
+	if err := s.saveSeals(ctx, version, summaries); err != nil {
+		return err
+	}
+	err := s.insert(ctx, "trees", columns+usageColumns, rows)
 	if pending, ok := s.checkpoints.get(checkpoint); ok && err == nil {
 		return s.saveCheckpoint(ctx, version, pending)
 	}
@@ -90,7 +93,7 @@ func (s *Store) Summaries(
 		}
 
 		firstPage := filter
-		pageEnd := fmt.Sprintf("SELECT last FROM hmz.summaries FINAL WHERE %s ORDER BY last DESC LIMIT %d, 1",
+		pageEnd := fmt.Sprintf("SELECT last FROM hmz.trees FINAL WHERE %s ORDER BY last DESC LIMIT %d, 1",
 			matching(version, filter), firstPageSize)
 		err := s.readRow(ctx, pageEnd, (*int64)(&firstPage.Since))
 		if err == nil && firstPage.Since != filter.Since {
@@ -107,10 +110,10 @@ func (s *Store) Summaries(
 
 func summariesQuery(version storage.IndexVersion, filter storage.Filter) string {
 	condition := matching(version, filter)
-	query := "SELECT streams, stamp, last, data FROM hmz.summaries FINAL WHERE " + condition
+	query := "SELECT streams, stamp, last, data FROM hmz.trees FINAL WHERE " + condition
 	if filter.Since != 0 || len(filter.Prefixes) > 0 {
 		// Without this, FINAL would read the data of every summary.
-		query += " AND family GLOBAL IN (SELECT family FROM hmz.summaries WHERE " + condition + ")"
+		query += " AND family GLOBAL IN (SELECT family FROM hmz.trees WHERE " + condition + ")"
 	}
 	return query + " ORDER BY last DESC, family DESC"
 }

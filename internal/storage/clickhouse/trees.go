@@ -20,6 +20,15 @@ func (s *Store) Tree(ctx context.Context, stream storage.ID, depth storage.Depth
 
 // Trees implements storage.Store.
 func (s *Store) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
+	return s.eachTree(ctx, streams, depth, func(nodeSets [][]storage.ID) ([]storage.Tree, error) {
+		return s.readTrees(ctx, nodeSets, depth)
+	})
+}
+
+// eachTree finds the streams' trees, and yields what read makes of each batch of them.
+func (s *Store) eachTree(
+	ctx context.Context, streams []storage.ID, depth storage.Depth, read func(nodeSets [][]storage.ID) ([]storage.Tree, error),
+) iter.Seq2[storage.Tree, error] {
 	return func(yield func(storage.Tree, error) bool) {
 		seen := map[storage.ID]bool{}
 		for some := range slices.Chunk(streams, treeLookupBatch) {
@@ -29,7 +38,7 @@ func (s *Store) Trees(ctx context.Context, streams []storage.ID, depth storage.D
 				return
 			}
 			for _, batch := range batches {
-				trees, err := s.readTrees(ctx, batch, depth)
+				trees, err := read(batch)
 				if err != nil {
 					yield(storage.Tree{}, err)
 					return
@@ -73,15 +82,33 @@ func (s *Store) planReads(
 	return batches, err
 }
 
-// readTrees reads the blocks of some trees, given the nodes of each. A revision is the second
-// at which the latest block arrived, in the bits above the number of distinct blocks.
-// ClickHouse's merges change neither.
+// A partialTree is one whose blocks are being read.
+type partialTree struct {
+	storage.Tree
+	arrived    uint32
+	identities []uint64
+}
+
+func (t *partialTree) note(stream storage.ID, identity uint64, arrived uint32) {
+	t.Streams = append(t.Streams, stream)
+	t.identities = append(t.identities, identity)
+	t.arrived = max(t.arrived, arrived)
+}
+
+// completed gives the tree its revision: the second at which the latest block arrived, in the
+// bits above the number of distinct blocks. ClickHouse's merges change neither.
+func (t *partialTree) completed() storage.Tree {
+	slices.Sort(t.Streams)
+	slices.Sort(t.identities)
+	t.Streams = slices.Compact(t.Streams)
+	t.identities = slices.Compact(t.identities)
+	t.Revision = int64(t.arrived)<<30 + int64(len(t.identities))
+	t.Mark = encodeMark(t.identities)
+	return t.Tree
+}
+
+// readTrees reads the blocks of some trees, given the nodes of each.
 func (s *Store) readTrees(ctx context.Context, nodeSets [][]storage.ID, depth storage.Depth) ([]storage.Tree, error) {
-	type partialTree struct {
-		storage.Tree
-		arrived uint32
-		hashes  []uint64
-	}
 	partials := make([]partialTree, len(nodeSets))
 	treeOf := map[storage.ID]*partialTree{}
 	for i, nodes := range nodeSets {
@@ -94,24 +121,26 @@ func (s *Store) readTrees(ctx context.Context, nodeSets [][]storage.ID, depth st
 	if depth == storage.WithContent {
 		content = "bodies, packed_bodies"
 	}
-	query := "SELECT stream, hash, toUInt32(arrived), heads, " + content + " FROM hmz.blocks PREWHERE stream IN (%s)"
+	query := "SELECT stream, " + blockIdentity + ", toUInt32(arrived), heads, " + content + " FROM hmz.blocks PREWHERE stream IN (%s)"
 	err := s.readByIDs(ctx, query, slices.Concat(nodeSets...), func(rows driver.Rows) error {
-		var hash uint64
+		var identity uint64
 		var arrived uint32
 		var packed []byte
 		b := storage.Block{Plain: true}
-		err := rows.Scan((*int64)(&b.Stream), &hash, &arrived, &b.Metadata, &b.Content, &packed)
+		err := rows.Scan((*int64)(&b.Stream), &identity, &arrived, &b.Metadata, &b.Content, &packed)
 		if err == nil && len(packed) > 0 {
-			b.Content, err = storage.Inflate(nil, packed)
+			var damage error
+			b.Content, damage = storage.Inflate(nil, packed)
+			if damage != nil {
+				b.Content = []byte{0xff} // It decodes to an error, which costs only this block's text.
+			}
 		}
 		if err != nil {
 			return err
 		}
 		t := treeOf[b.Stream]
-		t.Streams = append(t.Streams, b.Stream)
+		t.note(b.Stream, identity, arrived)
 		t.Blocks = append(t.Blocks, b)
-		t.arrived = max(t.arrived, arrived)
-		t.hashes = append(t.hashes, hash^uint64(b.Stream))
 		return nil
 	})
 	if err != nil {
@@ -120,12 +149,8 @@ func (s *Store) readTrees(ctx context.Context, nodeSets [][]storage.ID, depth st
 
 	var trees []storage.Tree
 	for _, t := range partials {
-		slices.Sort(t.Streams)
-		slices.Sort(t.hashes)
-		t.Streams = slices.Compact(t.Streams)
-		t.Revision = int64(t.arrived)<<30 + int64(len(slices.Compact(t.hashes)))
 		if len(t.Streams) > 0 {
-			trees = append(trees, t.Tree)
+			trees = append(trees, t.completed())
 		}
 	}
 	return trees, nil

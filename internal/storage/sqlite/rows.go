@@ -10,6 +10,5 @@ func (w *writer) deleteRows(streams []storage.ID) {
 	var summaries string
 	w.scan("SELECT json_group_array(DISTINCT summary) FROM members WHERE stream"+inList, []any{ids}, &summaries)
 	w.exec("DELETE FROM summaries WHERE id"+inList, summaries)
-	w.exec("DELETE FROM tags WHERE summary"+inList, summaries)
 	w.exec("DELETE FROM members WHERE stream"+inList, ids)
 }

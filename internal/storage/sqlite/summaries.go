@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"github.com/cespare/xxhash/v2"
+
 	"context"
 	"database/sql"
 	"encoding/hex"
@@ -60,7 +62,6 @@ func (w *writer) touchCache(version int64) (cacheID int64) {
 	w.exec("DELETE FROM recipes WHERE id NOT IN (SELECT id FROM recipes ORDER BY used DESC LIMIT ?)", versionsKept)
 	w.exec("DELETE FROM summaries WHERE recipe NOT IN (SELECT recipe FROM recipes)")
 	w.exec("DELETE FROM members WHERE recipe NOT IN (SELECT recipe FROM recipes)")
-	w.exec("DELETE FROM tags WHERE summary NOT IN (SELECT id FROM summaries)")
 	return cacheID
 }
 
@@ -82,44 +83,86 @@ func (s *Store) Save(
 	})
 }
 
-// replaceSummary stores a summary unless another reader has stored a newer one, or
-// its tree has been pruned.
-// Trees only grow, so of two that share a stream the newer holds the older.
+// replaceSummary stores a summary unless another indexer has stored a newer one, or its tree has been pruned.
 func (w *writer) replaceSummary(version int64, summary storage.Summary) {
-	var older string
-	var revision, id int64
-	var stored bool
-	streams := jsonList(summary.Streams)
+	shape := shapeOf(summary)
+	var id int64
 	w.scan(`
-		SELECT json_group_array(DISTINCT summary), coalesce(max(stamp), 0),
+		SELECT coalesce(max(id), 0) FROM members JOIN summaries ON id = summary
+		WHERE stream = ? AND members.recipe = ? AND shape = ? AND stamp < ?`,
+		[]any{int64(summary.Streams[0]), version, shape, summary.Revision}, &id)
+	if id == 0 {
+		id = w.reshapeSummary(version, summary, shape)
+	} else {
+		w.exec("UPDATE summaries SET stamp = ?, last = ?, data = ? WHERE id = ?",
+			summary.Revision, int64(summary.Last), summary.Data, id)
+	}
+	if id != 0 && summary.Seal != nil {
+		w.saveSeal(id, summary.Seal)
+	}
+}
+
+func shapeOf(summary storage.Summary) int64 {
+	hash := xxhash.New()
+	for _, tag := range summary.Tags {
+		_, _ = hash.WriteString(tag + "\x00") // A hash takes all that is written.
+	}
+	return int64(hash.Sum64()) ^ hashOfStreams(summary.Streams)
+}
+
+// reshapeSummary stores a summary whose tree is new, or has other streams or tags than before, and returns
+// its id or zero. Trees only grow, so of two summaries that share a stream the newer holds the older.
+func (w *writer) reshapeSummary(version int64, summary storage.Summary, shape int64) (id int64) {
+	var older string
+	var revision int64
+	var isStored bool
+	streams := jsonList(summary.Streams)
+	tags := hexList(summary.Tags)
+	family := int64(summary.Streams[0])
+	w.scan(`
+		SELECT json_group_array(DISTINCT m.summary), coalesce(max(stamp), 0), coalesce(max(seals.summary), max(m.summary), 0),
 			EXISTS (SELECT 1 FROM blocks WHERE stream = ?)
 		FROM json_each(?) j
 			CROSS JOIN members m ON m.stream = j.value AND m.recipe = ?
-			CROSS JOIN summaries s ON s.id = m.summary`,
-		[]any{int64(summary.Streams[0]), streams, version}, &older, &revision, &stored)
+			CROSS JOIN summaries s ON s.id = m.summary
+			LEFT JOIN seals ON seals.summary = m.summary`,
+		[]any{family, streams, version}, &older, &revision, &id, &isStored)
+	if revision >= summary.Revision || !isStored {
+		return 0
+	}
 
-	if revision >= summary.Revision || !stored {
-		return
+	values := []any{version, family, summary.Revision, shape, int64(summary.Last), summary.Data}
+	if id == 0 {
+		w.scan("INSERT INTO summaries (recipe, family, stamp, shape, last, data) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+			values, &id)
+	} else { // It takes the place of one of the older, and so keeps that one's seal.
+		w.exec("UPDATE summaries SET (recipe, family, stamp, shape, last, data) = (?, ?, ?, ?, ?, ?) WHERE id = ?",
+			append(values, id)...)
+		w.exec("DELETE FROM summaries WHERE id"+inList+" AND id != ?2", older, id)
+		w.exec("DELETE FROM tags WHERE tag NOT"+inList+" AND summary = ?2", tags, id)
 	}
-	if revision > 0 {
-		w.exec("DELETE FROM summaries WHERE id IN (SELECT value FROM json_each(?))", older)
-		w.exec("DELETE FROM tags WHERE summary IN (SELECT value FROM json_each(?))", older)
-	}
-	w.scan("INSERT INTO summaries (recipe, family, stamp, last, data) VALUES (?, ?, ?, ?, ?) RETURNING id",
-		[]any{version, int64(summary.Streams[0]), summary.Revision, int64(summary.Last), summary.Data}, &id)
-	w.exec("INSERT OR REPLACE INTO members SELECT value, ?, ? FROM json_each(?)", version, id, streams)
-	w.exec("INSERT OR IGNORE INTO tags SELECT ?, value FROM json_each(?)", id, hexList(summary.Tags))
+	w.exec(`INSERT INTO members SELECT value, ?2, ?3 FROM json_each(?1) WHERE true
+		ON CONFLICT DO UPDATE SET summary = ?3 WHERE summary != ?3`, streams, version, id)
+	w.exec("INSERT OR IGNORE INTO tags SELECT ?, value FROM json_each(?)", id, tags)
+	return id
 }
 
 // Summaries implements storage.Store.
 func (s *Store) Summaries(
 	ctx context.Context, version storage.IndexVersion, filter storage.Filter,
 ) iter.Seq2[storage.Summary, error] {
-	query := "SELECT family, stamp, last, data FROM summaries WHERE recipe = ? AND last >= ? AND length(data) > 0"
+	// A + keeps SQLite from using a column's index, and so makes it go by the other.
+	byTime := "recipe = ? AND last >= ?"
+	byTag := "+id"
+	if filter.Rare && len(filter.Prefixes) > 0 {
+		byTime = "+recipe = ? AND +last >= ?"
+		byTag = "id"
+	}
+	query := "SELECT family, stamp, last, data FROM summaries WHERE length(data) > 0 AND " + byTime
 	args := []any{int64(version), int64(filter.Since)}
 	if len(filter.Prefixes) > 0 {
 		// Tags are in hexadecimal, so 'g' sorts after whatever can follow a prefix.
-		query += ` AND +id IN (
+		query += " AND " + byTag + ` IN (
 			SELECT summary FROM json_each(?) CROSS JOIN tags ON tag >= value AND tag < value || 'g')`
 		args = append(args, hexList(filter.Prefixes))
 	}
