@@ -48,7 +48,7 @@ func ask(t *testing.T, url, body string) int {
 
 func TestTeam(t *testing.T) {
 	server := chtest.Engine(t)
-	t.Run("sums in ClickHouse equal the fold", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
+	t.Run("sums in ClickHouse equal the embedded store's", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
 	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, server.DSN()) })
 	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, server.DSN()) })
 	t.Run("a copy can leave the content out", func(t *testing.T) {

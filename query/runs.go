@@ -41,7 +41,7 @@ func (e *execution) runs(prefixes []string, within model.TimeRange) (*scope, err
 	if len(stretches) == 1 {
 		sc := inStretch(stretches[0], within)
 		if stretch := stretches[0]; stretch.Kind != model.GroupRun {
-			sc.tags = tagsMeeting(stretch.ShortName(), stretch.Range()) // They leave out its group's later work.
+			sc.tags = indexer.TagsMeeting(stretch.ShortName(), stretch.Range()) // They leave out its group's later work.
 		}
 		sc.extent = extent
 		sc.notes = notes
@@ -114,7 +114,7 @@ func (e *execution) stretchesStarting(prefix string) ([]foundRun, error) {
 	if at := strings.LastIndexByte(prefix, '@'); at >= 0 {
 		name = prefix[:at+1]
 	}
-	sessions, err := e.sessionsWith([]string{namedTag(name)})
+	sessions, err := e.sessionsWith([]string{indexer.NamedTag(name)})
 	var found []foundRun
 	for group, stretches := range model.Stretches(sessions) {
 		for _, stretch := range stretches {
@@ -203,11 +203,11 @@ func (e *execution) stretchesNear(id model.StretchID) ([]*SessionSummary, []mode
 	}
 	days := around(id.At, id.At, model.IdleGap)
 	for {
-		sessions, err := e.sessionsWith(tagsMeeting(id.Name, days))
+		sessions, err := e.sessionsWith(indexer.TagsMeeting(id.Name, days))
 		if err != nil {
 			return nil, nil, err
 		}
-		sessions = slices.DeleteFunc(sessions, func(s *SessionSummary) bool { return !id.Fits(placeOf(s)) })
+		sessions = slices.DeleteFunc(sessions, func(s *SessionSummary) bool { return !id.Fits(indexer.PlaceOf(s)) })
 
 		near := nearest(id.At, model.Stretches(sessions))
 		first := id.At

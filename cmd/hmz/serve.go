@@ -18,6 +18,7 @@ import (
 	"github.com/hmz/hmz/internal/server/web"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/maintenance"
+	"github.com/hmz/hmz/query"
 )
 
 func serveCommand() *cobra.Command {
@@ -85,7 +86,7 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 	service := b.service()
 	fleet := b.fleet()
 
-	s.Go(b.reader.Follow)
+	s.Go(func(ctx context.Context) { keepIndexed(ctx, b.reader, log) })
 	s.RegisterAPI(service)
 	web.Register(s, service)
 
@@ -111,6 +112,23 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 	monitor := &alert.Monitor{Service: service, Settings: b.settings, Log: log}
 	s.Go(monitor.Notify)
 	s.Go(func(ctx context.Context) { monitor.Enforce(ctx, fleet, "") })
+}
+
+// indexInterval is how far the rows fall behind while nobody asks for anything.
+const indexInterval = time.Minute
+
+// keepIndexed brings the rows up to date now and then, until the context ends.
+func keepIndexed(ctx context.Context, reader *query.Reader, log *slog.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(indexInterval):
+		}
+		if err := reader.Index(ctx); err != nil && ctx.Err() == nil {
+			log.Warn("cannot index the store", "error", err)
+		}
+	}
 }
 
 // maintain compacts the store and applies the retention, until the context ends.

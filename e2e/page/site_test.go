@@ -38,7 +38,6 @@ func (s *site) start() {
 	s.Restart()
 	served, err := s.Listen(strings.TrimPrefix(s.url, "http://"), "")
 	must(s.t, err)
-	served.Go(s.Reader.Follow)
 	served.RegisterAPI(s.Service)
 	served.RegisterControl(s.Service, s.Fleet())
 	web.Register(served, s.Service)

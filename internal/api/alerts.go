@@ -42,5 +42,5 @@ func (l *Local) workOfDay(ctx context.Context, work *model.Result, rules *config
 	if work.Range.AsOf != 0 {
 		day.At = MomentOf(work.Range.AsOf.UTC())
 	}
-	return l.Select(ctx, day)
+	return l.selectTotals(ctx, day)
 }

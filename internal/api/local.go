@@ -84,11 +84,7 @@ func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, er
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 
-	var sums []string
-	if !request.Requests {
-		sums = by.Names()
-	}
-	work, err := l.Select(ctx, request.orHistory(), sums...)
+	work, err := l.selectTotals(ctx, request.orHistory())
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func TestAssemblyLeavesItsInputUnchanged(t *testing.T) {
 		before := slices.Clone(facts)
 
 		assemble.Assemble(facts, Prices)
-		assemble.Borrow(facts, Prices, func(*model.SessionTree) {})
+		assemble.Borrow(facts, Prices, nil, func(*assemble.Assembly) {})
 		if !slices.Equal(before, facts) {
 			t.Fatalf("seed %d:\n%s", seed, cmp.Diff(before, facts))
 		}
@@ -44,7 +44,7 @@ func TestATreeOutlastsItsFactsAndLaterAssemblies(t *testing.T) {
 		facts := factsOf(builders)
 		tree := assemble.Assemble(facts, Prices)
 		copy(facts, factsOf(randomTree(random)))
-		assemble.Borrow(facts, Prices, func(*model.SessionTree) {})
+		assemble.Borrow(facts, Prices, nil, func(*assemble.Assembly) {})
 
 		if got := everything(t, Result{Tree: tree, Summary: scene.Summarize(tree, model.TimeRange{})}); got != want {
 			t.Fatalf("seed %d:\n%s\n\nwant:\n%s", seed, got, want)
@@ -58,10 +58,11 @@ func TestTheSummaryOfABorrowedTreeOutlastsIt(t *testing.T) {
 		builders := randomTree(random)
 
 		var got *model.Summary
-		assemble.Borrow(factsOf(builders), Prices, func(tree *model.SessionTree) {
+		assemble.Borrow(factsOf(builders), Prices, nil, func(assembly *assemble.Assembly) {
+			tree := assembly.Tree
 			got = scene.Summarize(tree, model.TimeRange{})
 		})
-		assemble.Borrow(factsOf(randomTree(random)), Prices, func(*model.SessionTree) {})
+		assemble.Borrow(factsOf(randomTree(random)), Prices, nil, func(*assemble.Assembly) {})
 
 		if diff := cmp.Diff(ResultOf(builders, Range{}).Summary, got); diff != "" {
 			t.Fatalf("seed %d:\n%s", seed, diff)

@@ -41,7 +41,8 @@ func BenchmarkAssembleAndSummarize(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				copy(input, all) // Stands for decoding into a reused buffer.
-				assemble.Borrow(input, Prices, func(tree *model.SessionTree) {
+				assemble.Borrow(input, Prices, nil, func(assembly *assemble.Assembly) {
+					tree := assembly.Tree
 					summary := assemble.Summarize(tree, model.TimeRange{}, model.Forever)
 					analysis.AddFindings(summary, tree, model.TimeRange{})
 				})

@@ -181,7 +181,6 @@ func recentSince(second int) func(Result) string {
 	})
 	return func(r Result) string {
 		r.Summary.DropRecent(model.Time(Nanos(second)))
-		r.Summary.Shrink()
 		return render(r)
 	}
 }

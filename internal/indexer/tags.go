@@ -3,6 +3,7 @@ package indexer
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hmz/hmz/internal/model"
 )
@@ -27,6 +28,44 @@ func RunTag(prefix string) string { return "r:" + prefix }
 // SessionTag finds the trees of the sessions whose names have a prefix.
 func SessionTag(prefix string) string { return "i:" + prefix }
 
+// NamedTag is the start of the day tags of the groups whose short names have a prefix.
+func NamedTag(prefix string) string { return "d:" + prefix }
+
+// maxTaggedDays is the longest time that has a tag for each of its days.
+const maxTaggedDays = 31
+
+// dayTags name a group's short name with each day of some time, in UTC. A longer time than
+// maxTaggedDays has one tag that stands for any day.
+func dayTags(name string, first, last model.Time) []string {
+	const day = 24 * time.Hour
+	if last.Sub(first) > maxTaggedDays*day {
+		return []string{anyDayTag(name)}
+	}
+	var tags []string
+	for at := first.Truncate(day); at <= last; at = at.Add(day) {
+		tags = append(tags, NamedTag(name)+max(at, 1).UTC().Format("@20060102\n"))
+	}
+	return tags
+}
+
+func anyDayTag(name string) string { return NamedTag(name) + "@any\n" }
+
+// TagsMeeting find every session of the groups with a short name that meets a bounded range of time.
+func TagsMeeting(name string, within model.TimeRange) []string {
+	tags := dayTags(name, within.From, within.To)
+	if slices.Contains(tags, anyDayTag(name)) {
+		return []string{NamedTag(name) + "@"}
+	}
+	return append(tags, anyDayTag(name))
+}
+
+// PlaceOf is the group that a session would have without its run.
+func PlaceOf(s *model.SessionSummary) model.Group {
+	labels := s.Labels
+	labels.Run = ""
+	return model.GroupOf(&labels)
+}
+
 // NamesOf lists what a session can be called: its id, and a subagent's own part of that.
 func NamesOf(session string) []string {
 	if slash := strings.LastIndexByte(session, '/'); slash >= 0 {
@@ -38,6 +77,7 @@ func NamesOf(session string) []string {
 func tagsOf(d *model.Summary) (tags []string) {
 	for _, s := range d.Sessions {
 		tags = append(tags, GroupTag(model.GroupOf(&s.Labels)))
+		tags = append(tags, dayTags(PlaceOf(s).ShortName(), s.First, s.Last)...)
 		if s.Workspace != "" {
 			tags = append(tags, WorkspaceTag(s.Workspace))
 		}
@@ -52,4 +92,6 @@ func tagsOf(d *model.Summary) (tags []string) {
 }
 
 // IsRare reports whether a tag is one that few trees have, however many there are.
-func IsRare(tag string) bool { return tag == DamagedTag || strings.HasPrefix(tag, SessionTag("")) }
+func IsRare(tag string) bool {
+	return tag == DamagedTag || strings.HasPrefix(tag, SessionTag("")) || strings.HasPrefix(tag, NamedTag(""))
+}

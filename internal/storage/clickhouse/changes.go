@@ -160,9 +160,11 @@ func (s *Store) Compact(ctx context.Context) error {
 	}
 
 	for _, version := range unused {
-		drop := fmt.Sprintf("ALTER TABLE %s DROP PARTITION %d", s.localTable("summaries"), version)
-		if err := s.exec(ctx, drop); err != nil {
-			return err
+		for _, table := range []string{"seals", "trees"} {
+			drop := fmt.Sprintf("ALTER TABLE %s DROP PARTITION %d", s.localTable(table), version)
+			if err := s.exec(ctx, drop); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

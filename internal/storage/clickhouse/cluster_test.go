@@ -56,7 +56,7 @@ func TestTwoShards(t *testing.T) {
 			opened++
 			return openOld(t, servers[opened%2], path)
 		}
-	}, storagetest.Sums)
+	})
 
 	t.Run("old changes are dropped", func(t *testing.T) {
 		h := storagetest.With(t)(openOld(t, servers[0], "expiry?cluster=team"))

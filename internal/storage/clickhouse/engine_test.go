@@ -30,7 +30,7 @@ func TestCurrentEngine(t *testing.T) {
 	storagetest.Run(t, func(t *testing.T) func() (storage.Store, error) {
 		dsn := server.DSN()
 		return func() (storage.Store, error) { return Open(t.Context(), dsn) }
-	}, storagetest.Sums)
+	})
 	for name, test := range map[string]func(onEngine){
 		"a retry counts once before and after merges": retryAndMerge,
 		"a batch that shows late is not missed":       lateBatch,

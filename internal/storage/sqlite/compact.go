@@ -64,7 +64,11 @@ func (s *Store) compact(ctx context.Context, limit time.Duration) error {
 		if err != nil {
 			return err
 		}
-		for _, ids := range planMerges(blocks) {
+		barriers, err := s.sealedUpto(ctx, stream)
+		if err != nil {
+			return err
+		}
+		for _, ids := range splitAt(planMerges(blocks), barriers) {
 			m, err := s.merge(ctx, ids)
 			if err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/hmz/hmz/internal/storage"
 )
@@ -111,4 +112,17 @@ func (s *Store) sealedUpto(ctx context.Context, stream int64) (ids []int64, err 
 		return err
 	})
 	return ids, err
+}
+
+// splitAt divides groups of ascending ids after each barrier, and drops those that are left with one id.
+func splitAt(groups [][]int64, barriers []int64) [][]int64 {
+	for _, barrier := range barriers {
+		var divided [][]int64
+		for _, ids := range groups {
+			at, _ := slices.BinarySearch(ids, barrier+1)
+			divided = append(divided, ids[:at], ids[at:])
+		}
+		groups = slices.DeleteFunc(divided, func(ids []int64) bool { return len(ids) < 2 })
+	}
+	return groups
 }

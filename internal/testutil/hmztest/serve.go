@@ -23,7 +23,6 @@ func (m *Machine) Serve(additions ...func(*server.Server)) (s *server.Server, st
 	m.t.Helper()
 	s, err := m.Listen("127.0.0.1:0", "127.0.0.1:0")
 	m.must(err)
-	s.Go(m.Reader.Follow)
 	s.RegisterAPI(m.Service)
 	for _, add := range additions {
 		add(s)

@@ -7,10 +7,8 @@ import (
 	"iter"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -22,12 +20,6 @@ import (
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/query"
 )
-
-// follow makes a machine's reader follow its store until the test ends.
-func follow(t *testing.T, m *Machine) {
-	go m.Reader.Follow(t.Context())
-	synctest.Wait()
-}
 
 // beside is another process on the same store.
 func beside(t *testing.T, m *Machine) *Machine {
@@ -52,17 +44,16 @@ func scattered(random *rand.Rand) (spans []Span) {
 	return spans
 }
 
-func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
+func TestTwoProcessesOnOneStoreReadWhatOneAloneDoes(t *testing.T) {
 	for seed := range uint64(8) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			follower := New(t)
+			first := New(t)
 			plain := New(t)
-			other := beside(t, follower)
-			for _, m := range []*Machine{follower, plain, other} {
+			other := beside(t, first)
+			for _, m := range []*Machine{first, plain, other} {
 				m.SetClock(At(900))
 			}
-			follow(t, follower)
 			agrees := func(step int, m *Machine) {
 				selection := []string{"everywhere=true", "run=r", "active=true", "at=" + Stamp(450),
 					"start=" + Stamp(300)}[random.IntN(5)]
@@ -82,12 +73,10 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 				}
 			}
 			for step, span := range scattered(random) {
-				for _, m := range []*Machine{plain, []*Machine{follower, other}[random.IntN(2)]} {
+				for _, m := range []*Machine{plain, []*Machine{first, other}[random.IntN(2)]} {
 					m.Send(Attrs{"hmz.run.id": "r"}, span)
 				}
 				switch random.IntN(16) {
-				case 0, 1, 2:
-					time.Sleep(11 * time.Second)
 				case 3, 4:
 					agrees(step, other)
 				case 5, 6:
@@ -99,20 +88,17 @@ func TestAFollowerReadsWhatAPlainReaderDoes(t *testing.T) {
 						must(t, err)
 					}
 				case 8:
-					for _, m := range []*Machine{plain, follower} {
+					for _, m := range []*Machine{plain, first} {
 						m.Write("data/config.toml", "[prices.house-model]", fmt.Sprint("input = ", step),
 							"output = 6", strings.Repeat("#", step))
 					}
 				}
 				if random.IntN(4) > 0 {
-					agrees(step, follower)
+					agrees(step, first)
 				}
 			}
-			agrees(-1, follower)
-			time.Sleep(11 * time.Second)
+			agrees(-1, first)
 			agrees(-2, other)
-			time.Sleep(11 * time.Second)
-			agrees(-3, follower)
 		})
 	}
 }
@@ -124,29 +110,18 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// watched counts the trees that are read whole and the summaries that are saved.
+// watched lets something happen in the middle of a query.
 type watched struct {
 	*sqlite.Store
-	read, saved atomic.Int64
-	meanwhile   func() // Happens once, between a query's refresh and its look at the summaries.
+	meanwhile func() // Happens once, between a query's refresh and its look at the summaries.
 }
 
-func (w *watched) Tree(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
-	w.read.Add(1)
-	return w.Store.Tree(ctx, stream, depth)
-}
-
-func (w *watched) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
-	w.saved.Add(int64(len(summaries)))
-	return w.Store.Save(ctx, recipe, summaries, mark)
-}
-
-func (w *watched) Summaries(ctx context.Context, recipe storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
+func (w *watched) Summaries(ctx context.Context, version storage.IndexVersion, filter storage.Filter) iter.Seq2[storage.Summary, error] {
 	if happen := w.meanwhile; happen != nil {
 		w.meanwhile = nil
 		happen()
 	}
-	return w.Store.Summaries(ctx, recipe, filter)
+	return w.Store.Summaries(ctx, version, filter)
 }
 
 func TestATreeThatAnotherProcessJoinsMidQueryIsNotCountedTwice(t *testing.T) {
@@ -158,7 +133,6 @@ func TestATreeThatAnotherProcessJoinsMidQueryIsNotCountedTwice(t *testing.T) {
 			mine := &watched{Store: m.Store.(*sqlite.Store)}
 			m.UseStore(mine)
 			m.SetClock(At(100 * hour))
-			follow(t, m)
 			m.Status()
 			turn := Turn("t", "a", "s", 0, 9)
 			m.Send(nil, turn, turn.Chat("claude-sonnet-4-5", 1, 2, 10, 1))
@@ -171,42 +145,4 @@ func TestATreeThatAnotherProcessJoinsMidQueryIsNotCountedTwice(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAFollowerReadsAGrowingTreeOnceAndSavesItLater(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		m := history(t)
-		m.Status()
-		other := beside(t, m)
-		mine := &watched{Store: m.Store.(*sqlite.Store)}
-		others := &watched{Store: other.Store.(*sqlite.Store)}
-		m.UseStore(mine)
-		other.UseStore(others)
-		m.SetClock(At(100 * hour))
-		follow(t, m)
-		turns := m.Status().Totals.Turns
-		expect := func(when string, read, saved int64) {
-			t.Helper()
-			if got := m.Status().Totals.Turns; got != turns || mine.read.Load() != read || mine.saved.Load() != saved {
-				t.Fatalf("%s: %d turns, %d read, %d saved; want %d, %d, %d", when, got, mine.read.Load(),
-					mine.saved.Load(), turns, read, saved)
-			}
-		}
-		grow := func() {
-			turns++
-			m.Send(nil, Turn(fmt.Sprint("more", turns), "bot", "ee11", float64(turns+40)*hour, float64(turns+41)*hour))
-		}
-		for range 3 {
-			grow()
-			expect("while it grows", 1, 0)
-		}
-		time.Sleep(11 * time.Second)
-		expect("a little later", 1, 1)
-		if got := other.Status().Totals.Turns; got != turns || others.saved.Load() != 0 {
-			t.Errorf("another process read %d turns of %d, and had to assemble %d trees", got, turns, others.saved.Load())
-		}
-		time.Sleep(time.Minute)
-		grow()
-		expect("after it was let go", 2, 1)
-	})
 }

@@ -1,19 +1,14 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
@@ -116,73 +111,13 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 		same(t, embedded, team, (*hmztest.Machine).Cost, append(selection, "by=day,run")...)
 	}
 	same(t, embedded, team, (*hmztest.Machine).Cost, "requests=true")
-	for _, sum := range append(report.DimensionNames(), "runs") {
-		v, err := team.Service.Select(t.Context(), team.Selection(), sum)
-		if err != nil || !slices.ContainsFunc(v.Sessions, func(s *model.SessionSummary) bool { return s.Aggregate != nil }) {
-			t.Fatalf("%s was not added up in the store: %v", sum, err)
-		}
-		if sum != "runs" {
-			same(t, embedded, team, (*hmztest.Machine).Cost, "by="+sum)
-		}
+	for _, dimension := range report.DimensionNames() {
+		same(t, embedded, team, (*hmztest.Machine).Cost, "by="+dimension)
 	}
 }
 
-// A summingStore adds up in memory what ClickHouse would.
-type summingStore struct {
-	storage.Store
-	saved sync.Map // The first stream to its Summary.
-}
-
-func (m *summingStore) Save(ctx context.Context, recipe storage.IndexVersion, summaries []storage.Summary, mark int64) error {
-	for _, s := range summaries {
-		for _, stream := range s.Streams {
-			m.saved.Delete(stream)
-		}
-		m.saved.Store(s.Streams[0], s)
-	}
-	return m.Store.Save(ctx, recipe, summaries, mark)
-}
-
-func (m *summingStore) Sum(ctx context.Context, recipe storage.IndexVersion, summing storage.Aggregation) (sums []storage.Rollup, apart []storage.Summary, err error) {
-	places := map[string]int{}
-	for found, err := range m.Summaries(ctx, recipe, summing.Filter) {
-		if err != nil {
-			return nil, nil, err
-		}
-		saved, _ := m.saved.Load(found.Streams[0])
-		s := saved.(storage.Summary)
-		if s.First < summing.Since || s.Last > summing.Until || len(s.Rollups) == 0 {
-			found.Data = slices.Clone(found.Data)
-			apart = append(apart, found)
-			continue
-		}
-		for _, r := range s.Rollups {
-			key := ""
-			for _, i := range summing.By {
-				key += fmt.Sprint(r.Keys[i], " ")
-			}
-			if _, known := places[key]; !known {
-				places[key] = len(sums)
-				sums = append(sums, storage.Rollup{First: r.First, Sample: r.Sample, Numbers: make([]int64, len(r.Numbers))})
-			}
-			sum := &sums[places[key]]
-			sum.First = min(sum.First, r.First)
-			sum.Last = max(sum.Last, r.Last)
-			sum.Sample = min(sum.Sample, r.Sample)
-			sum.Members = append(sum.Members, r.Members...)
-			for i, n := range r.Numbers {
-				sum.Numbers[i] += n
-			}
-		}
-	}
-	return sums, apart, nil
-}
-
-func TestSumsOfRollupsEqualTheFold(t *testing.T) {
+func TestAStoreThatWasAskedAlongTheWayGivesTheSameSums(t *testing.T) {
 	for seed := range uint64(4) {
-		team := machineOn(t, "")
-		team.UseStore(&summingStore{Store: team.Store})
-		team.SetClock(hmztest.At(200 * hour))
-		checkSums(t, seed, team)
+		checkSums(t, seed, machineOn(t, ""))
 	}
 }
