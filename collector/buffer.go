@@ -17,6 +17,9 @@ import (
 // bufferSize is about how many bytes of blocks and cursors an import commits at once.
 const bufferSize = 1 << 20
 
+// replacingBufferSize takes its place once files replace stored facts, which makes ClickHouse rewrite its own files.
+const replacingBufferSize = 4 << 20
+
 // ErrStore marks a failure of the store, which ends an import. A file that
 // cannot be read does not.
 var ErrStore = errors.New("cannot write to the store")
@@ -27,20 +30,24 @@ var ErrStore = errors.New("cannot write to the store")
 type writeBuffer struct {
 	commits *committer
 
-	adding  sync.Mutex // Guards the five below.
-	blocks  []storage.Block
-	cursors map[string]storage.Cursor
-	size    int
-	latest  map[storage.ID]model.Time // The latest time of each stream that was ever added, as in its blocks.
-	files   []string                  // The path of each cursor that was.
+	adding   sync.Mutex // Guards the six below.
+	blocks   []storage.Block
+	cursors  map[string]storage.Cursor
+	readings []*storage.Reading // Finished ones, which replace stored facts.
+	size     int
+	latest   map[storage.ID]model.Time // The latest time of each stream that was ever added, as in its blocks.
+	files    []string                  // The path of each cursor that was.
 
 	flushes  atomic.Int64 // Under way, or waiting to be.
 	flushing sync.Mutex   // Held during a commit. Guards failure.
 	failure  error
 }
 
-func (b *writeBuffer) add(ctx context.Context, blocks []storage.Block, cursor storage.Cursor) error {
+func (b *writeBuffer) add(
+	ctx context.Context, blocks []storage.Block, cursor storage.Cursor, readings ...*storage.Reading,
+) error {
 	b.adding.Lock()
+	b.readings = append(b.readings, readings...)
 	if b.cursors == nil {
 		b.cursors = map[string]storage.Cursor{}
 	}
@@ -55,8 +62,12 @@ func (b *writeBuffer) add(ctx context.Context, blocks []storage.Block, cursor st
 		b.latest[blocks[i].Stream] = max(b.latest[blocks[i].Stream], blocks[i].Last)
 		b.size += len(blocks[i].Metadata) + len(blocks[i].Content)
 	}
+	limit := bufferSize
+	if len(b.readings) > 0 {
+		limit = replacingBufferSize
+	}
 	// While a commit is under way files go on being read, but only so far.
-	due := b.size >= bufferSize && b.flushes.Load() == 0 || b.size >= 4*bufferSize
+	due := b.size >= limit && b.flushes.Load() == 0 || b.size >= limit+3*bufferSize
 	b.adding.Unlock()
 	if due {
 		return b.flush(ctx)
@@ -73,11 +84,17 @@ func (b *writeBuffer) flush(ctx context.Context) error {
 	b.adding.Lock()
 	blocks := b.blocks
 	cursors := slices.Collect(maps.Values(b.cursors))
+	readings := b.readings
+	b.readings = nil
 	b.blocks = nil
 	b.cursors = nil
 	b.size = 0
 	b.adding.Unlock()
-	if b.failure == nil {
+	switch {
+	case b.failure != nil:
+	case len(readings) > 0:
+		b.failure = b.commits.replace(ctx, blocks, cursors, readings)
+	default:
 		b.failure = b.commits.commit(ctx, blocks, cursors...)
 	}
 	return storeFailure(cmp.Or(b.failure, ctx.Err()))

@@ -4,9 +4,12 @@ package collector
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
+	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
@@ -44,6 +47,9 @@ type Collector struct {
 	limiter    *limiter
 	home       producer.Home
 	host       string
+	folder     string // The data folder, or empty.
+	embedded   bool   // The store is the one in it, so all its cursors are this machine's.
+	machineID  func() string
 	health     *health
 	noContent  func() bool
 	retention  func() Retention
@@ -53,10 +59,13 @@ type Collector struct {
 
 // Machine is where the agents' files are.
 type Machine struct {
-	Name      string
-	Home      string // Empty if no homes are to be read.
-	Workspace string
-	Getenv    func(string) string // For the variables that move an agent's home. Nil if none is set.
+	Name string
+	// DataFolder holds the machine's id, and the lock by which its processes take turns to read files.
+	// By default it is the embedded store's. With neither, Name serves as the id.
+	DataFolder string
+	Home       string // Empty if no homes are to be read.
+	Workspace  string
+	Getenv     func(string) string // For the variables that move an agent's home. Nil if none is set.
 	// NoContent, if set, is asked for each request and file whether to leave out prompts,
 	// answers and the text of tool calls.
 	NoContent func() bool
@@ -70,6 +79,10 @@ func New(s Store, machine Machine) *Collector {
 	if home.Getenv == nil {
 		home.Getenv = func(string) string { return "" }
 	}
+	embedded, isEmbedded := s.(*sqlite.Store)
+	if isEmbedded && machine.DataFolder == "" {
+		machine.DataFolder = embedded.Folder()
+	}
 	h := new(health)
 	return &Collector{
 		store:     s,
@@ -77,8 +90,30 @@ func New(s Store, machine Machine) *Collector {
 		limiter:   newLimiter(h),
 		home:      home,
 		host:      machine.Name,
+		folder:    machine.DataFolder,
+		embedded:  isEmbedded,
+		machineID: sync.OnceValue(machine.id),
 		health:    h,
 		noContent: machine.NoContent,
 		retention: machine.Retention,
 	}
+}
+
+// id is the one in the data folder. If that cannot be had, as on a full disk, work is still
+// recorded: a file that is later read under another id adds nothing that is stored.
+func (m Machine) id() string {
+	if m.DataFolder == "" {
+		return m.Name
+	}
+	id, err := datadir.MachineID(m.DataFolder)
+	if err != nil {
+		return m.Name
+	}
+	return id
+}
+
+// received packs the facts that a receiver has taken.
+func (c *Collector) received(receiver, reader string, batch *emit.Batch) []storage.Block {
+	source := storage.Source{Machine: c.machineID(), Receiver: receiver, Reader: reader, Version: batch.Version}
+	return storage.From(source, storage.Pack(batch.Facts))
 }

@@ -51,15 +51,30 @@ func (c *committer) commit(ctx context.Context, blocks []storage.Block, cursors 
 		began := time.Now()
 		// The others in the group must not fail because this caller has left.
 		joined.err = c.store.Append(context.WithoutCancel(ctx), joined.blocks, joined.cursors)
-		c.health.change(func(h *Health) {
-			h.Commits++
-			h.CommitTime += time.Since(began)
-			if joined.err != nil {
-				h.FailedCommits++
-			}
-		})
+		c.count(began, joined.err)
 		close(joined.done)
 	}
 	<-joined.done
 	return joined.err
+}
+
+// replace commits files that were read again. It joins no group, since it may be slow.
+func (c *committer) replace(
+	ctx context.Context, blocks []storage.Block, cursors []storage.Cursor, readings []*storage.Reading,
+) error {
+	storage.Date(blocks, model.TimeOf(time.Now()))
+	began := time.Now()
+	err := c.store.Replace(context.WithoutCancel(ctx), blocks, cursors, readings)
+	c.count(began, err)
+	return err
+}
+
+func (c *committer) count(began time.Time, err error) {
+	c.health.change(func(h *Health) {
+		h.Commits++
+		h.CommitTime += time.Since(began)
+		if err != nil {
+			h.FailedCommits++
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 )
@@ -31,6 +31,7 @@ const (
 // A fileState is the state in a file's cursor. Its tags are a stored format.
 type fileState struct {
 	records.Position
+	lineage
 	Source  string          `json:"Format"`
 	Version uint8           `json:"Version"`
 	Session string          `json:"Session"` // Of the latest fact.
@@ -43,32 +44,47 @@ type fileState struct {
 type fileRead struct {
 	file
 	fileState
-	host    string
-	commit  func(blocks []storage.Block, cursor storage.Cursor) error
-	source  *producer.Source
-	parser  producer.Parser
-	batch   *emit.Batch
-	pending int // Bytes read since the last flush.
-	result  FileResult
+	destination
+	cursorName string
+	machineID  string
+	previous   previousRead
+	resumed    bool             // It goes on from where the previous read stopped.
+	origin     storage.Source   // Of its blocks. Set with the first facts.
+	reading    *storage.Reading // Set while facts are being set against those that are stored.
+	held       []storage.Block  // Of a reading that replaces stored facts, until it ends.
+	recent     []uint64         // The fingerprints of a database's facts in this read, unless they are too many.
+	host       string
+	source     *producer.Source
+	parser     producer.Parser
+	batch      *emit.Batch
+	pending    int // Bytes read since the last flush.
+	result     FileResult
 }
 
-// readFile adds what is new in a file to buffer, and tells reached how far it has come. It fails
-// only if the store does.
-func (c *Collector) readFile(
-	ctx context.Context, f file, cursor storage.Cursor, buffer *writeBuffer, reached func(offset int64),
-) (FileResult, error) {
-	r := &fileRead{file: f, host: c.host, batch: c.newBatch(), result: FileResult{Path: f.path, Named: f.named}}
-	defer release(r.batch)
-	r.commit = func(blocks []storage.Block, cursor storage.Cursor) error {
-		reached(r.Offset)
-		return buffer.add(ctx, blocks, cursor)
-	}
+// A destination is where a file's facts go.
+type destination struct {
+	index   storage.Index // Nil if the store was empty.
+	buffer  *writeBuffer
+	reached func(offset int64) // Is told how far the read has come.
+}
 
+// readFile adds what is new in a file to the buffer. It fails only if the store does.
+func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor, to destination) (FileResult, error) {
+	r := &fileRead{
+		file:        f,
+		destination: to,
+		cursorName:  c.cursorName(f.path),
+		machineID:   c.machineID(),
+		host:        c.host,
+		batch:       c.newBatch(),
+		result:      FileResult{Path: f.path, Named: f.named},
+	}
+	defer release(r.batch)
 	r.restore(cursor)
 	err := r.read(ctx)
 	if !errors.Is(err, ErrStore) {
 		r.result.Failure = err
-		if flushErr := r.flush(err == nil); flushErr != nil {
+		if flushErr := r.finish(ctx); flushErr != nil {
 			return r.result, flushErr
 		}
 		err = nil
@@ -88,13 +104,16 @@ func (c *Collector) readFile(
 // restore picks up where the last read stopped, unless the parser has been corrected since.
 func (r *fileRead) restore(cursor storage.Cursor) {
 	var saved fileState
+	r.previous.cursor = cursor
 	if json.Unmarshal(cursor.State, &saved) != nil {
 		return
 	}
+	r.previous.state = saved
+	r.host = cmp.Or(saved.Host, r.host)
 	i := slices.IndexFunc(sources, func(s *producer.Source) bool {
 		return s.Name == saved.Source && s.Version == saved.Version
 	})
-	if i < 0 {
+	if i < 0 || r.repairs {
 		return
 	}
 
@@ -112,11 +131,13 @@ func (r *fileRead) restore(cursor storage.Cursor) {
 	}
 	r.fileState = saved
 	r.source = sources[i]
+	r.resumed = true
 }
 
 // reset drops all that is known of the file.
 func (r *fileRead) reset() {
 	r.fileState = fileState{}
+	r.resumed = false
 	r.source = nil
 	r.parser = nil
 }
@@ -124,6 +145,7 @@ func (r *fileRead) reset() {
 func (r *fileRead) read(ctx context.Context) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
+			r.begin()
 			r.reset() // The parser's state cannot be trusted.
 			err = fmt.Errorf("%w: %v", errPanic, panicked)
 		}
@@ -138,7 +160,7 @@ func (r *fileRead) read(ctx context.Context) (err error) {
 	}
 	defer f.Close()
 	if f.Resumed {
-		return r.readRecords(f)
+		return r.readRecords(ctx, f)
 	}
 	return r.readFromStart(ctx, f)
 }
@@ -165,10 +187,10 @@ func (r *fileRead) readFromStart(ctx context.Context, f *records.File) error {
 	if err := f.Rewind(); err != nil {
 		return err
 	}
-	return r.readRecords(f)
+	return r.readRecords(ctx, f)
 }
 
-func (r *fileRead) readRecords(f *records.File) error {
+func (r *fileRead) readRecords(ctx context.Context, f *records.File) error {
 	for {
 		record, err := f.Next()
 		r.Position = f.Position
@@ -179,7 +201,7 @@ func (r *fileRead) readRecords(f *records.File) error {
 			return err
 		}
 		r.parse(record)
-		if err := r.flushIfFull(); err != nil {
+		if err := r.flushIfFull(ctx); err != nil {
 			return err
 		}
 	}
@@ -247,59 +269,4 @@ func (r *fileRead) noteUnread() {
 		r.batch.Writer(fact.FromTranscript).In(r.Session).UnreadLine(r.Unread[0], r.Clock)
 		r.Unread = r.Unread[1:]
 	}
-}
-
-func (r *fileRead) flushIfFull() error {
-	if r.pending < flushSize && len(r.batch.Facts) < flushFacts {
-		return nil
-	}
-	return r.flush(false)
-}
-
-// flush commits the facts read so far together with the cursor after them.
-func (r *fileRead) flush(finished bool) error {
-	r.batch.SetHost(r.host)
-	r.result.Facts += r.batch.Meaningful()
-
-	state, err := r.savedState()
-	if err != nil {
-		return err
-	}
-	cursor := storage.Cursor{
-		Path:    r.cursorName(r.host),
-		Version: parsersVersion(),
-		State:   state,
-		Stream:  storage.IDOf(r.Session),
-		Last:    silentSince(r.Clock, r.modified),
-	}
-	if finished {
-		cursor.Size = r.size
-		cursor.Modified = r.modified
-	}
-
-	blocks := storage.Pack(r.batch.Facts)
-	storage.Date(blocks, r.modified)
-	r.batch.Clear()
-	r.pending = 0
-	return r.commit(blocks, cursor)
-}
-
-// savedState encodes the state for the cursor, with its secrets masked. It is nil for a file that
-// was not recognised.
-func (r *fileRead) savedState() ([]byte, error) {
-	if r.source == nil {
-		return nil, nil
-	}
-	if parser, ok := r.parser.(producer.Redacter); ok && r.batch.NoContent {
-		parser.Redact()
-	}
-	parserState, err := json.Marshal(r.parser)
-	if err != nil {
-		return nil, err
-	}
-
-	r.Source = r.source.Name
-	r.Version = r.source.Version
-	r.Parser = []byte(mask.Text(string(parserState)))
-	return json.Marshal(r.fileState)
 }

@@ -19,6 +19,7 @@ type file struct {
 	size     int64
 	modified model.Time
 	named    bool // It was asked for by name.
+	repairs  bool // It is to be read from its start, to replace damaged blocks.
 }
 
 func fileOf(path string, info fs.FileInfo) file {
@@ -33,14 +34,9 @@ func fileOf(path string, info fs.FileInfo) file {
 	return f
 }
 
-// cursorName keeps apart the files of machines that share a store.
-func (f file) cursorName(host string) string {
-	return strings.ToValidUTF8(host+":"+f.path, "?")
-}
-
 // isReadTo reports whether a cursor covers all of the file, as read by the current parsers.
 func (f file) isReadTo(cursor storage.Cursor) bool {
-	return f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == parsersVersion()
+	return !f.repairs && f.size == cursor.Size && f.modified == cursor.Modified && cursor.Version == parsersVersion()
 }
 
 // rootsOf lists the folders in which agents keep their files.
@@ -83,6 +79,7 @@ type search struct {
 	files      []file
 	failures   []FileResult
 	ignored    int
+	isComplete bool                                    // It has been through all of the agents' homes.
 	entered    func(root producer.Root, folder string) // If set, called before a folder is listed.
 	linked     []fs.FileInfo                           // Folders reached through links, each searched once.
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/storage"
 )
 
 const maxHooks = 1 << 20 // Bytes of one request.
@@ -58,7 +57,7 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 
 	if batch.Rejection != nil {
 		http.Error(w, batch.Rejection.Error(), http.StatusBadRequest)
-	} else if err := c.commits.commit(r.Context(), storage.Pack(batch.Facts)); err != nil {
+	} else if err := c.commits.commit(r.Context(), c.received("hooks", hooks.Name, batch)); err != nil {
 		http.Error(w, "cannot write to the store: "+err.Error(), http.StatusServiceUnavailable)
 	}
 }
@@ -78,5 +77,5 @@ func (c *Collector) Record(ctx context.Context, actions []Action) error {
 			Error:  a.Failure,
 		})
 	}
-	return errors.Join(batch.Rejection, c.commits.commit(ctx, storage.Pack(batch.Facts)))
+	return errors.Join(batch.Rejection, c.commits.commit(ctx, c.received("actions", "", batch)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -32,7 +33,8 @@ func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportRe
 		s.addHomes(c.home, request.Workspace)
 	}
 
-	result, err := c.readFiles(ctx, s.files, request.Progress)
+	s.isComplete = len(request.Paths) == 0 && request.Workspace == ""
+	result, err := c.readFiles(ctx, &s, request.Progress)
 	result.Files = append(result.Files, s.failures...)
 	if len(request.Paths) > 0 {
 		result.Ignored = s.ignored
@@ -76,39 +78,39 @@ func (s *search) addHomes(home producer.Home, workspace string) {
 	}
 }
 
-// maxNamedCursors is up to how many cursors are fetched by name, rather than all at once.
-const maxNamedCursors = 100
-
-func (c *Collector) cursorsOf(ctx context.Context, files []file) (map[string]storage.Cursor, error) {
-	var names []string
-	if len(files) <= maxNamedCursors {
-		for _, f := range files {
-			names = append(names, f.cursorName(c.host))
-		}
-	}
-	return c.store.Cursors(ctx, names...)
-}
-
-// readFiles stores what is new in some files, several at a time and the largest first.
+// readFiles stores what is new in the files that a search has found.
 func (c *Collector) readFiles(
-	ctx context.Context, files []file, progress func(done, total int64),
+	ctx context.Context, s *search, progress func(done, total int64),
 ) (result ImportResult, err error) {
-	if len(files) == 0 {
+	if len(s.files) == 0 && !s.isComplete {
 		return result, nil
 	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
-	files = slices.CompactFunc(files, func(a, b file) bool { return a.path == b.path })
-	cursors, err := c.cursorsOf(ctx, files)
+	slices.SortFunc(s.files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
+	files := slices.CompactFunc(slices.Clone(s.files), func(a, b file) bool { return a.path == b.path })
+	wanted := files
+	if s.isComplete {
+		wanted = nil
+	}
+	cursors, err := c.cursorsOf(ctx, wanted)
 	if err != nil {
 		return result, err
 	}
+	if s.isComplete {
+		_ = c.deleteUnusedCursors(ctx, cursors, files) // No answer depends on it, and the next search tries again.
+	}
+	files = c.withoutUnchanged(files, cursors, &result)
+	if len(files) > 0 {
+		err = c.readChanged(ctx, files, cursors, &result, progress)
+	}
+	slices.SortFunc(result.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
+	return result, err
+}
 
-	// Leave out the files that have nothing new.
-	var done, total int64
-	files = slices.DeleteFunc(files, func(f file) bool {
-		cursor := cursors[f.cursorName(c.host)]
+// withoutUnchanged leaves out the files that have nothing new, and adds them to the result.
+func (c *Collector) withoutUnchanged(files []file, cursors fileCursors, result *ImportResult) []file {
+	return slices.DeleteFunc(files, func(f file) bool {
+		cursor := cursors.of(f.path)
 		if !f.isReadTo(cursor) || f.named && cursor.State == nil {
-			total += f.size
 			return false
 		}
 		c.unreadable.note(f.path, nil)
@@ -119,8 +121,33 @@ func (c *Collector) readFiles(
 		}
 		return true
 	})
+}
 
-	var mutex sync.Mutex // Guards done and result.
+// readChanged reads files in their order, several at a time, once no other process is reading any.
+func (c *Collector) readChanged(
+	ctx context.Context, files []file, cursors fileCursors, result *ImportResult, progress func(done, total int64),
+) error {
+	lock, err := lockImport(ctx, c.folder)
+	if err != nil {
+		return err
+	}
+	defer lock.release()
+	latest, err := c.cursorsOf(ctx, files) // Another process may have read them meanwhile.
+	if err != nil {
+		return err
+	}
+	maps.Copy(cursors.byPath, latest.byPath)
+	files = c.withoutUnchanged(files, cursors, result)
+	index, err := c.indexUnlessEmpty(ctx, len(files))
+	if err != nil {
+		return err
+	}
+	var done, total int64
+	for _, f := range files {
+		total += f.size
+	}
+
+	var mutex sync.Mutex // Guards done, result and lock.
 	buffer := &writeBuffer{commits: c.commits}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 1) // One is often waiting for a commit.
@@ -136,11 +163,12 @@ func (c *Collector) readFiles(
 				offset = min(offset, f.size) // A compressed file holds more than its size.
 				done += offset - counted
 				counted = offset
+				lock.showProgress()
 				if progress != nil {
 					progress(done, total)
 				}
 			}
-			read, err := c.readFile(groupCtx, f, cursors[f.cursorName(c.host)], buffer, reached)
+			read, err := c.readFile(groupCtx, f, cursors.of(f.path), destination{index, buffer, reached})
 			reached(f.size)
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -151,10 +179,20 @@ func (c *Collector) readFiles(
 		})
 	}
 
-	err = cmp.Or(group.Wait(), buffer.flush(ctx))
-	if err == nil {
-		err = c.retain(ctx, buffer)
+	if err := cmp.Or(group.Wait(), buffer.flush(ctx)); err != nil {
+		return err
 	}
-	slices.SortFunc(result.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
-	return result, err
+	return c.retain(ctx, buffer)
+}
+
+// indexUnlessEmpty returns nil for an empty store, which spares a first import of many files a query for each.
+func (c *Collector) indexUnlessEmpty(ctx context.Context, files int) (storage.Index, error) {
+	if files <= maxNamedCursors {
+		return c.store.Index(), nil
+	}
+	head, err := c.store.Head(ctx)
+	if err != nil || head == 0 {
+		return nil, err
+	}
+	return c.store.Index(), nil
 }

@@ -2,6 +2,7 @@ package collector
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, batch 
 
 // readProtobuf reads one export request, or several that each follow their
 // length, as the OpenTelemetry Collector's file exporter writes them.
-func (r *fileRead) readProtobuf(raw io.Reader) error {
+func (r *fileRead) readProtobuf(ctx context.Context, raw io.Reader) error {
 	r.batch.Version = dialectsVersion
 	var body bytes.Buffer
 	for framed := true; framed; {
@@ -109,7 +110,7 @@ func (r *fileRead) readProtobuf(raw io.Reader) error {
 		r.source = otlpFiles
 		r.Line++
 		r.count()
-		if err := r.flushIfFull(); err != nil {
+		if err := r.flushIfFull(ctx); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,17 @@ import (
 )
 
 // Prune removes old work from the store, and what the cursors of its files hold of it.
+// It also deletes the cursors of files that are gone.
 func (c *Collector) Prune(ctx context.Context, pruning Pruning) (Pruned, error) {
-	return c.prune(ctx, pruning, nil)
+	pruned, err := c.prune(ctx, pruning, nil)
+	if err != nil || pruning.DryRun {
+		return pruned, err
+	}
+	cursors, err := c.cursorsOf(ctx, nil)
+	if err != nil {
+		return pruned, err
+	}
+	return pruned, c.deleteUnusedCursors(ctx, cursors, nil)
 }
 
 // prune looks at the cursors of some files, or with none named, of all.

@@ -116,7 +116,7 @@ func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storag
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.
 	body := unsafe.String(unsafe.SliceData(request.body), len(request.body))
 	err = walker.Decode(request.signal, request.encoding, body)
-	return storage.Pack(walker.Batch.Facts), err
+	return c.received("otlp", otlpFiles.Name, walker.Batch), err
 }
 
 // receive stores an export request, and returns once it is durable.

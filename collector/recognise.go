@@ -64,7 +64,7 @@ func (r *fileRead) readBinary(ctx context.Context, f *records.File) error {
 	if string(magic) == "SQLite format 3\x00" {
 		return r.readDatabase(ctx)
 	}
-	return r.readProtobuf(io.MultiReader(bytes.NewReader(magic[:n]), raw))
+	return r.readProtobuf(ctx, io.MultiReader(bytes.NewReader(magic[:n]), raw))
 }
 
 // readDatabase offers the file to each source of databases. Its checkpoint is kept in Offset.
@@ -74,18 +74,19 @@ func (r *fileRead) readDatabase(ctx context.Context) error {
 			continue
 		}
 		r.batch.Version = source.Version
+		r.source = source
 		w := r.batch.Writer(fact.FromTranscript)
 		checkpoint, err := source.ReadDatabase(ctx, r.path, r.Offset, w, func() error {
 			r.count()
-			return r.flushIfFull()
+			return r.flushIfFull(ctx)
 		})
 		if !errors.Is(err, producer.ErrForeign) {
-			r.source = source
 			if err == nil {
 				r.Offset = checkpoint
 			}
 			return err
 		}
+		r.source = nil
 	}
 	return nil
 }

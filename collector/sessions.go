@@ -34,7 +34,7 @@ func (c *Collector) importSessions(ctx context.Context, request ImportRequest) (
 			s.walk(root, "")
 		}
 	}
-	result, err := c.readFiles(ctx, s.files, request.Progress)
+	result, err := c.readFiles(ctx, &s, request.Progress)
 	result.Files = append(result.Files, s.failures...)
 	result.OnlySessions = true
 	return result, err
@@ -79,7 +79,7 @@ func (c *Collector) hasReadEach(ctx context.Context, sessions []string, files []
 			return false, nil
 		}
 		cursors, err := c.cursorsOf(ctx, own)
-		if err != nil || len(cursors) == 0 {
+		if err != nil || len(cursors.byPath) == 0 {
 			return false, err
 		}
 	}

@@ -98,6 +98,7 @@ func (t *tailer) sync(ctx context.Context) {
 	s := search{unreadable: &t.unreadable, entered: t.watch}
 	age := time.Since(t.scanned)
 	everything := age > rescanInterval || t.polling && age > pollInterval
+	s.isComplete = everything
 	if everything {
 		t.scanned = time.Now()
 	}
@@ -120,7 +121,7 @@ func (t *tailer) sync(ctx context.Context) {
 		}
 	}
 	clear(t.changed)
-	result, err := t.readFiles(ctx, s.files, nil)
+	result, err := t.readFiles(ctx, &s, nil)
 	if len(s.files) > 0 {
 		t.behind.Store(&err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/storage/sqlite"
@@ -34,7 +35,11 @@ func copyCommand() *cobra.Command {
 			if _, err := os.Stat(filepath.Join(s.Home, sqlite.File)); err != nil {
 				return fmt.Errorf("there is no embedded store to copy: %w", err)
 			}
-			copying := sqlite.Copying{Place: s.Host + ":" + s.Home, Again: again}
+			machine, err := datadir.MachineID(s.Home)
+			if err != nil {
+				return err
+			}
+			copying := sqlite.Copying{Place: machine + ":" + s.Home, Former: s.Host + ":" + s.Home, Again: again}
 			if s.Content == "none" {
 				copying.Change = (*fact.Fact).Redact
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func openBackend(ctx context.Context, settings *config.Reloader) (*backend, erro
 	if s := settings.Current(); s.Store != "" {
 		store, err = clickhouse.Open(ctx, s.Store)
 	} else {
-		store, err = sqlite.Open(ctx, s.Home)
+		store, err = sqlite.OpenWithProgress(ctx, s.Home, os.Stderr)
 	}
 	if err != nil {
 		return nil, err
@@ -61,12 +62,13 @@ func openBackendToRead(ctx context.Context, settings *config.Reloader) (*backend
 func newBackend(store storage.Store, settings *config.Reloader) *backend {
 	s := settings.Current()
 	machine := collector.Machine{
-		Name:      s.Host,
-		Home:      s.UserHome(),
-		Workspace: s.Here,
-		Getenv:    s.Getenv,
-		NoContent: func() bool { return !settings.Current().KeepsText() },
-		Retention: func() storage.Retention { return retentionOf(settings.Current()) },
+		Name:       s.Host,
+		DataFolder: s.Home,
+		Home:       s.UserHome(),
+		Workspace:  s.Here,
+		Getenv:     s.Getenv,
+		NoContent:  func() bool { return !settings.Current().KeepsText() },
+		Retention:  func() storage.Retention { return retentionOf(settings.Current()) },
 	}
 	return &backend{
 		settings:  settings,

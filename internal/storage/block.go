@@ -75,7 +75,7 @@ func Date(blocks []Block, written model.Time) {
 // before hmz was written has been reset, and would make all work seem to be in the future.
 func ClockIsPlausible(now time.Time) bool { return now.Year() >= 2026 }
 
-// Merge packs the facts of one or more blocks of one stream as one block, with no Links.
+// Merge packs the facts of one or more blocks of one stream and source as one block, with no Links.
 func Merge(blocks []Block) (Block, error) {
 	facts, err := Unpack(nil, blocks)
 	if err != nil {
@@ -84,6 +84,7 @@ func Merge(blocks []Block) (Block, error) {
 	merged := pack(blocks[0].Stream, pointersTo(facts))
 	latest := slices.MaxFunc(blocks, func(a, b Block) int { return cmp.Compare(a.Last, b.Last) })
 	merged.Last = latest.Last
+	merged.Source = blocks[0].Source
 	return merged, nil
 }
 
@@ -102,9 +103,10 @@ func (b *Block) WithoutText() (_ Block, hadText bool, err error) {
 	return b.withFacts(facts), hadText, nil
 }
 
-// withFacts returns a block of the given facts with b's Stream, Links and Last.
+// withFacts returns a block of the given facts with b's Stream, Source, Links and Last.
 func (b *Block) withFacts(facts []fact.Fact) Block {
 	block := pack(b.Stream, pointersTo(facts))
+	block.Source = b.Source
 	block.Links = b.Links
 	block.Last = b.Last
 	return block

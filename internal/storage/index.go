@@ -7,7 +7,7 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// An Index is what a backend implements to share TreeNodes, Prune and DropPruned.
+// An Index is what a backend implements to share TreeNodes, Prune, DropPruned and Reading.
 // A node is a stream, or a name that only links streams.
 type Index interface {
 	// Links returns the neighbours of each of the nodes that has any.
@@ -16,6 +16,10 @@ type Index interface {
 	// Extents returns the extent of each of the nodes that has blocks.
 	Extents(ctx context.Context, nodes []ID) (map[ID]Extent, error)
 
+	// Blocks calls each with the blocks of some streams, with their Source, Last and content.
+	Blocks(ctx context.Context, streams []ID, each func(Block)) error
+	// AddTombstones records that work was pruned elsewhere, and removes nothing.
+	AddTombstones(ctx context.Context, tombstones map[ID]Tombstone) error
 	// Tombstones returns the tombstone of each of the streams that has been pruned.
 	Tombstones(ctx context.Context, streams []ID) (map[ID]Tombstone, error)
 

@@ -24,6 +24,8 @@ type ID int64
 // A Block is some facts of one stream, encoded and compressed.
 type Block struct {
 	Stream ID
+	// Source is where the facts came from. Tree and Trees leave it empty.
+	Source Source
 	// Links are the other nodes that the facts name. Reads leave it empty.
 	Links []ID
 	// Last is the latest time that a fact names, or zero. Retention goes by it; see Date.
@@ -119,6 +121,17 @@ type Store interface {
 	// may not be stored; a retry is harmless, since readers merge repeated facts.
 	// If there are cursors, facts that Prune has removed are not stored again.
 	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
+
+	// Replace is Append for files that were read again, and also deletes what their readings
+	// replace, with all that was derived from it. Trees that are left are listed by Changed with a
+	// higher revision. The cursors are stored last, so after an error the files are read once more.
+	Replace(ctx context.Context, blocks []Block, cursors []Cursor, readings []*Reading) error
+
+	// DeleteCursors forgets how far some files were read. Their facts stay.
+	DeleteCursors(ctx context.Context, paths []string) error
+
+	// Index returns the store's own view of its streams, for a Reading or a copy.
+	Index() Index
 
 	// Cursors returns, by path, the latest cursor of each given file that has one.
 	// With no paths it returns all.

@@ -1,3 +1,12 @@
 -- Format 2 of the embedded store: the log. No block is rewritten.
 
-ALTER TABLE blocks ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
+-- Where the block came from, as JSON: see storage.Source. Null in the blocks of format 1.
+ALTER TABLE blocks ADD COLUMN source TEXT;
+
+-- A server of format 1 may still have the store open. Its telemetry is taken. What it reads from
+-- files is not, since nothing would replace that; the names of its cursors do not begin with @.
+CREATE TRIGGER refuse_older_readers BEFORE INSERT ON cursors
+WHEN NEW.path NOT LIKE '@%' AND instr(NEW.state, CAST('"Format":' AS BLOB))
+BEGIN
+    SELECT RAISE(ABORT, 'a newer hmz has upgraded the store: start hmz again');
+END;

@@ -28,19 +28,27 @@ func Secret(folder string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return secret, err
 	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", err
-	}
-	// Linking shows the file whole or not at all, and never replaces another's.
-	draft := SecretFile(folder) + "." + rand.Text()
-	if err := atomicfile.Replace(draft, []byte(rand.Text()+"\n")); err != nil {
-		return "", err
-	}
-	defer os.Remove(draft)
-	if err := os.Link(draft, SecretFile(folder)); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := create(SecretFile(folder), rand.Text()); err != nil {
 		return "", err
 	}
 	return readSecret(folder)
+}
+
+// create writes a file of one line, unless another process has.
+func create(path, line string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// Linking shows the file whole or not at all, and never replaces another's.
+	draft := path + "." + rand.Text()
+	if err := atomicfile.Replace(draft, []byte(line+"\n")); err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 func readSecret(folder string) (string, error) {

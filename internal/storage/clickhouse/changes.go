@@ -126,7 +126,7 @@ func (s *Store) dropOldChanges(ctx context.Context) error {
 		}
 	}
 	// Head counts the changes, and must not come back to a value that it has had.
-	return index{s}.saveTombstones(ctx, map[storage.ID]storage.Tombstone{0: {}})
+	return index{s}.AddTombstones(ctx, map[storage.ID]storage.Tombstone{0: {}})
 }
 
 func (s *Store) saveCheckpoint(ctx context.Context, version storage.IndexVersion, c pendingCheckpoint) error {

@@ -37,11 +37,18 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 			return err
 		}
 	}
+	if err := s.insertBlocks(ctx, blocks, 0); err != nil {
+		return err
+	}
+	return s.insertCursors(ctx, cursors)
+}
 
-	var links, facts, changes, files [][]any
+// insertBlocks stores blocks as one batch. A salt keeps them apart from equal ones that are stored.
+func (s *Store) insertBlocks(ctx context.Context, blocks []storage.Block, salt uint64) error {
+	var links, facts, changes [][]any
 	batch := rand.Int64()
 	for _, b := range blocks {
-		row, err := rowOf(b)
+		row, err := rowOf(b, salt)
 		if err != nil {
 			return err
 		}
@@ -53,10 +60,6 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 		}
 	}
 
-	now := time.Now().UnixNano()
-	for i, c := range cursors {
-		files = append(files, []any{c.Path, now + int64(i), c.Size, int64(c.Modified), c.Version, c.State})
-	}
 	if err := s.insert(ctx, "links", "a Int64, b Int64, last Int64", links); err != nil {
 		return err
 	}
@@ -64,15 +67,21 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 	if err := s.insert(ctx, "blocks", blockColumns, facts); err != nil {
 		return err
 	}
-	if err := s.insert(ctx, "changes", changeColumns, changes); err != nil {
-		return err
+	return s.insert(ctx, "changes", changeColumns, changes)
+}
+
+func (s *Store) insertCursors(ctx context.Context, cursors []storage.Cursor) error {
+	var files [][]any
+	now := time.Now().UnixNano()
+	for i, c := range cursors {
+		files = append(files, []any{c.Path, now + int64(i), c.Size, int64(c.Modified), c.Version, c.State})
 	}
 	return s.insert(ctx, "cursors", cursorColumns, files)
 }
 
 const (
 	blockColumns = "stream Int64, hash UInt64, last Int64, head_size UInt32, body_size UInt32, " +
-		"heads String, bodies String, packed_bodies String"
+		"heads String, bodies String, packed_bodies String, source String"
 	changeColumns = "batch Int64, stream Int64, last Int64"
 	cursorColumns = "path String, written Int64, size Int64, modified Int64, version Int64, state String"
 )
@@ -80,7 +89,7 @@ const (
 // rowOf gives the values of blockColumns. Small blocks compress well only together,
 // so that is left to ClickHouse. Large content stays packed, which spares it
 // compressing it again at every merge.
-func rowOf(b storage.Block) ([]any, error) {
+func rowOf(b storage.Block, salt uint64) ([]any, error) {
 	var packed []byte
 	var contentSize int
 	if len(b.Content) >= largeContent && !b.Plain {
@@ -94,12 +103,17 @@ func rowOf(b storage.Block) ([]any, error) {
 	}
 
 	metadata, content, err := b.Inflate(nil, nil)
-	hash := xxhash.Sum64(metadata) ^
+	source := b.Source.Encode()
+	hash := salt ^ xxhash.Sum64(metadata) ^
 		bits.RotateLeft64(xxhash.Sum64(content), 1) ^
 		bits.RotateLeft64(xxhash.Sum64(packed), 2)
+	if source != "" {
+		hash ^= bits.RotateLeft64(xxhash.Sum64String(source), 3)
+	}
 	contentSize += len(content)
 	return []any{
-		int64(b.Stream), hash, int64(b.Last), uint32(len(metadata)), uint32(contentSize), metadata, content, packed,
+		int64(b.Stream), hash, int64(b.Last), uint32(len(metadata)), uint32(contentSize),
+		metadata, content, packed, source,
 	}, err
 }
 

@@ -14,6 +14,36 @@ import (
 // index implements storage.Index.
 type index struct{ *Store }
 
+// Index implements storage.Store.
+func (s *Store) Index() storage.Index { return index{s} }
+
+func (x index) Blocks(ctx context.Context, streams []storage.ID, each func(storage.Block)) error {
+	return x.hashedBlocks(ctx, streams, func(_ storage.ID, b storage.Block) { each(b) })
+}
+
+func (x index) hashedBlocks(ctx context.Context, streams []storage.ID, each func(hash storage.ID, b storage.Block)) error {
+	const query = `
+		SELECT stream, toInt64(hash), last, heads, bodies, packed_bodies, source
+		FROM hmz.blocks PREWHERE stream IN (%s)`
+	return x.readByIDs(ctx, query, streams, func(rows driver.Rows) error {
+		var hash int64
+		var packed []byte
+		var source string
+		b := storage.Block{Plain: true}
+		err := rows.Scan((*int64)(&b.Stream), &hash, (*int64)(&b.Last), &b.Metadata, &b.Content, &packed, &source)
+		if err != nil {
+			return err
+		}
+		b.Source = storage.DecodeSource(source)
+		b.Content, err = storage.Inflate(b.Content, packed)
+		if err != nil {
+			b.Metadata = nil // So that unpacking it reports the damage.
+		}
+		each(storage.ID(hash), b)
+		return nil
+	})
+}
+
 func (x index) Links(ctx context.Context, nodes []storage.ID) (map[storage.ID][]storage.ID, error) {
 	const query = "SELECT a, groupUniqArray(b) FROM hmz.links WHERE a IN (%s) GROUP BY a"
 	links := map[storage.ID][]storage.ID{}

@@ -83,8 +83,8 @@ func (s *Store) migration(format uint32) ([]string, error) {
 }
 
 // forCluster turns the creation of a table into that of a replicated table, and of a distributed
-// one in front of it that shards by the first column. It leaves any other statement as it is,
-// and all statements on a single server.
+// one in front of it that shards by the first column. A new column is added to both.
+// It leaves any other statement as it is, and all statements on a single server.
 func (s *Store) forCluster(statement string) []string {
 	if s.cluster != "" {
 		if name, ok := strings.CutPrefix(statement, "DROP TABLE IF EXISTS hmz."); ok {
@@ -95,6 +95,13 @@ func (s *Store) forCluster(statement string) []string {
 		}
 	}
 
+	addition := regexp.MustCompile(`(?s)^ALTER TABLE hmz\.(\w+)( ADD COLUMN .*)$`).FindStringSubmatch(statement)
+	if addition != nil && s.cluster != "" {
+		return []string{
+			"ALTER TABLE " + s.localTable(addition[1]) + addition[2],
+			"ALTER TABLE hmz." + addition[1] + s.onCluster() + addition[2],
+		}
+	}
 	const creation = `(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`
 	m := regexp.MustCompile(creation).FindStringSubmatch(statement)
 	if m == nil || s.cluster == "" {

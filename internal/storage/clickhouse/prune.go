@@ -46,10 +46,10 @@ func (x index) Remove(
 		if err := x.dropText(ctx, streams, pruning.Before); err != nil {
 			return err
 		}
-		return x.saveTombstones(ctx, tombstones)
+		return x.AddTombstones(ctx, tombstones)
 	}
 
-	if err := x.saveTombstones(ctx, tombstones); err != nil {
+	if err := x.AddTombstones(ctx, tombstones); err != nil {
 		return err
 	}
 	old := fmt.Sprintf(" AND last < %d", pruning.Before)
@@ -73,10 +73,10 @@ func (x index) Remove(
 	if err != nil {
 		return err
 	}
-	return x.saveTombstones(ctx, map[storage.ID]storage.Tombstone{0: {}}) // A blank row, so that Head changes.
+	return x.AddTombstones(ctx, map[storage.ID]storage.Tombstone{0: {}}) // A blank row, so that Head changes.
 }
 
-func (x index) saveTombstones(ctx context.Context, tombstones map[storage.ID]storage.Tombstone) error {
+func (x index) AddTombstones(ctx context.Context, tombstones map[storage.ID]storage.Tombstone) error {
 	var rows [][]any
 	for stream, tombstone := range tombstones {
 		rows = append(rows, []any{int64(stream), int64(tombstone.Metadata), int64(tombstone.Content)})
@@ -99,6 +99,9 @@ func (x index) mutate(ctx context.Context, m mutation) error {
 	return nil
 }
 
+// emptyBlock is the mutation that leaves a block with no facts.
+const emptyBlock = `UPDATE heads = '\x00', head_size = 1, bodies = '', packed_bodies = '', body_size = 0`
+
 // dropText appends a copy of each old block without its text, and then empties the original.
 // The emptied row stays, since a tree's revision counts rows and must only grow.
 func (x index) dropText(ctx context.Context, streams []storage.ID, before model.Time) error {
@@ -110,8 +113,7 @@ func (x index) dropText(ctx context.Context, streams []storage.ID, before model.
 		}
 		copied = append(copied, hashes...)
 	}
-	const empty = `UPDATE heads = '\x00', head_size = 1, bodies = '', packed_bodies = '', body_size = 0`
-	if err := x.mutate(ctx, mutation{table: "blocks", action: empty + " WHERE toInt64(hash) IN (%s)", ids: copied}); err != nil {
+	if err := x.mutate(ctx, mutation{table: "blocks", action: emptyBlock + " WHERE toInt64(hash) IN (%s)", ids: copied}); err != nil {
 		return err
 	}
 	if err := x.deleteRows(ctx, streams); err != nil {
@@ -129,15 +131,18 @@ func (x index) copyWithoutText(
 ) (hashes []storage.ID, err error) {
 	var copies []storage.Block
 	query := fmt.Sprintf(`
-		SELECT stream, toInt64(hash), last, body_size, heads
+		SELECT stream, toInt64(hash), last, body_size, heads, source
 		FROM hmz.blocks WHERE stream IN (%s) AND last < %d`, idList(streams), before)
 	err = x.read(ctx, query, func(rows driver.Rows) error {
 		var hash int64
 		var contentSize uint32
+		var source string
 		b := storage.Block{Plain: true}
-		if err := rows.Scan((*int64)(&b.Stream), &hash, (*int64)(&b.Last), &contentSize, &b.Metadata); err != nil {
+		err := rows.Scan((*int64)(&b.Stream), &hash, (*int64)(&b.Last), &contentSize, &b.Metadata, &source)
+		if err != nil {
 			return err
 		}
+		b.Source = storage.DecodeSource(source)
 		plain, hadText, damage := b.WithoutText()
 		if damage == nil && (hadText || contentSize > 0) {
 			hashes = append(hashes, storage.ID(hash))
@@ -156,7 +161,7 @@ func (x index) touch(ctx context.Context, streams []storage.ID) error {
 	var blocks, changes [][]any
 	batch := rand.Int64()
 	for _, stream := range streams {
-		row := []any{int64(stream), rand.Uint64(), int64(0), uint32(1), uint32(0), []byte{0}, []byte{}, []byte{}}
+		row := []any{int64(stream), rand.Uint64(), int64(0), uint32(1), uint32(0), []byte{0}, []byte{}, []byte{}, ""}
 		blocks = append(blocks, row)
 		changes = append(changes, []any{batch, int64(stream), int64(0)})
 	}
@@ -167,10 +172,18 @@ func (x index) touch(ctx context.Context, streams []storage.ID) error {
 }
 
 func (x index) ResetCursors(ctx context.Context, paths []string) error {
+	return x.mutateCursors(ctx, "UPDATE state = "+quote(storage.NoState), paths)
+}
+
+// DeleteCursors implements storage.Store.
+func (s *Store) DeleteCursors(ctx context.Context, paths []string) error {
+	return index{s}.mutateCursors(ctx, "DELETE", paths)
+}
+
+func (x index) mutateCursors(ctx context.Context, action string, paths []string) error {
 	for some := range slices.Chunk(paths, maxPaths) {
 		hashes := join(some, func(path string) string { return fmt.Sprintf("'%X'", sha256.Sum256([]byte(path))) })
-		statement := fmt.Sprintf("ALTER TABLE %s UPDATE state = %s WHERE hex(SHA256(path)) IN (%s)",
-			x.localTable("cursors"), quote(storage.NoState), hashes)
+		statement := fmt.Sprintf("ALTER TABLE %s %s WHERE hex(SHA256(path)) IN (%s)", x.localTable("cursors"), action, hashes)
 		if err := x.exec(ctx, statement); err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func repeatedInsert(h onEngine) {
 	insertTwice := func(dsn string, stream storage.ID) uint64 {
 		s := storagetest.With(h.T)(Open(h.Context(), dsn)).Store.(*Store)
 		for range 2 {
-			h.Must(index{s}.saveTombstones(h.Context(), map[storage.ID]storage.Tombstone{stream: {}}))
+			h.Must(index{s}.AddTombstones(h.Context(), map[storage.ID]storage.Tombstone{stream: {}}))
 		}
 		return count(h.Harness, s, fmt.Sprint("pruned WHERE stream = ", stream))
 	}

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"time"
 
@@ -60,7 +61,7 @@ func (s *Store) compact(ctx context.Context, limit time.Duration) error {
 		if i > 0 && time.Since(began) >= limit {
 			break
 		}
-		blocks, err := s.blockSizes(ctx, stream)
+		groups, err := s.mergesOf(ctx, stream)
 		if err != nil {
 			return err
 		}
@@ -68,7 +69,7 @@ func (s *Store) compact(ctx context.Context, limit time.Duration) error {
 		if err != nil {
 			return err
 		}
-		for _, ids := range splitAt(planMerges(blocks), barriers) {
+		for _, ids := range splitAt(groups, barriers) {
 			m, err := s.merge(ctx, ids)
 			if err != nil {
 				return err
@@ -108,15 +109,23 @@ func (s *Store) pacer(ctx context.Context) func() {
 	}
 }
 
-func (s *Store) blockSizes(ctx context.Context, stream int64) (blocks []blockSize, err error) {
-	const query = "SELECT id, length(heads) + coalesce(length(bodies), 0) FROM blocks WHERE stream = ? ORDER BY id"
-	err = s.read(ctx, query, []any{stream}, func(rows *sql.Rows) error {
+// mergesOf plans the merges of a stream's small blocks. Only those of one source are merged.
+func (s *Store) mergesOf(ctx context.Context, stream int64) (groups [][]int64, err error) {
+	const query = `
+		SELECT id, length(heads) + coalesce(length(bodies), 0), coalesce(source, '') FROM blocks
+		WHERE stream = ? AND length(heads) + coalesce(length(bodies), 0) < ? ORDER BY id`
+	bySource := map[string][]blockSize{}
+	err = s.read(ctx, query, []any{stream, fullBlockBytes}, func(rows *sql.Rows) error {
 		var b blockSize
-		err := rows.Scan(&b.id, &b.size)
-		blocks = append(blocks, b)
+		var source string
+		err := rows.Scan(&b.id, &b.size, &source)
+		bySource[source] = append(bySource[source], b)
 		return err
 	})
-	return blocks, err
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
+		groups = append(groups, planMerges(bySource[source])...)
+	}
+	return groups, err
 }
 
 // compactBriefly keeps a store in shape when no server maintains it. If it fails, the next
@@ -149,16 +158,13 @@ func planMerges(blocks []blockSize) (groups [][]int64) {
 	}
 
 	for _, b := range slices.Backward(blocks) {
-		blockIsFull := b.size >= fullBlockBytes
 		groupIsFull := size >= 2*fullBlockBytes
 		dwarfsGroup := b.size > max(2*size, fullBlockBytes/8)
-		if blockIsFull || groupIsFull || dwarfsGroup {
+		if groupIsFull || dwarfsGroup {
 			flush()
 		}
-		if !blockIsFull {
-			ids = append(ids, b.id)
-			size += b.size
-		}
+		ids = append(ids, b.id)
+		size += b.size
 	}
 	flush()
 	return groups
@@ -167,10 +173,9 @@ func planMerges(blocks []blockSize) (groups [][]int64) {
 // merge reads blocks and merges them. Damaged ones stay as they are, for a reader to report.
 func (s *Store) merge(ctx context.Context, ids []int64) (m mergedBlock, err error) {
 	var blocks []storage.Block
-	const query = "SELECT stream, last, heads, bodies FROM blocks WHERE id" + inList
+	const query = "SELECT " + blockColumns + " FROM blocks WHERE id" + inList
 	err = s.read(ctx, query, []any{jsonList(ids)}, func(rows *sql.Rows) error {
-		var b storage.Block
-		err := rows.Scan((*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata, &b.Content)
+		_, b, err := scanBlock(rows.Scan)
 		blocks = append(blocks, b)
 		m.size += int64(len(b.Metadata) + len(b.Content))
 		return err
@@ -202,8 +207,8 @@ func (s *Store) commitMerges(ctx context.Context, merged []mergedBlock, upto int
 		})
 		for _, m := range merged {
 			id := m.ids[len(m.ids)-1]
-			w.exec("INSERT INTO blocks (id, stream, last, heads, bodies) VALUES (?, ?, ?, ?, ?)",
-				id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content)
+			w.exec("INSERT INTO blocks (id, stream, last, heads, bodies, source) VALUES (?, ?, ?, ?, ?, ?)",
+				id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content, m.Source.Encode())
 		}
 		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
 	})

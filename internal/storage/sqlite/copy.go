@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -22,13 +23,15 @@ const (
 // A Copying says how to copy a store.
 type Copying struct {
 	Place  string           // Tells this store from its own backups: its machine and folder.
+	Former string           // What an earlier release had for Place.
 	Again  bool             // Start from the beginning.
 	Change func(*fact.Fact) // If set, is applied to every fact.
 }
 
 // CopyTo appends to another store the facts that it has not been sent yet, and counts them.
 // The other store remembers how far the copy got, in a cursor whose Size is the id of the
-// last block sent, so an interrupted copy resumes. The files' cursors are copied last.
+// last block sent, so an interrupted copy resumes. Blocks keep their sources, and replace in the
+// other store what they replaced in this one. The files' cursors are copied last.
 func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (copied int64, err error) {
 	// The cursors are read before the blocks, so that none is ahead of the facts that are copied.
 	files, err := s.Cursors(ctx)
@@ -48,59 +51,124 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 		return 0, err
 	}
 	position := storage.Cursor{Path: fmt.Sprintf("store %s at %q", name, copying.Place)}
-	if sent := known[position.Path].Size; !copying.Again && sent <= newest {
-		position.Size = sent
+	sent, ok := known[position.Path]
+	if !ok {
+		sent = known[fmt.Sprintf("store %s at %q", name, copying.Former)]
+	}
+	if !copying.Again && sent.Size <= newest {
+		position.Size = sent.Size
+	}
+	if err := s.copyTombstones(ctx, to.Index()); err != nil {
+		return 0, err
 	}
 
 	// The copy goes past newest, since compaction can move old facts into a later block.
-	var facts []fact.Fact
 	for {
-		before := position.Size
-		facts, position.Size, err = s.factsAfter(ctx, facts[:0], before)
+		batch, err := s.batchAfter(ctx, position.Size)
 		if err != nil {
 			return copied, err
 		}
-		if position.Size == before {
+		if batch.lastID == position.Size {
 			break
 		}
-		if copying.Change != nil {
-			for i := range facts {
-				copying.Change(&facts[i])
-			}
-		}
-		blocks := storage.Pack(facts)
-		storage.Date(blocks, model.TimeOf(time.Now()))
-		if err := to.Append(ctx, blocks, []storage.Cursor{position}); err != nil {
+		position.Size = batch.lastID
+		if err := batch.send(ctx, to, position, copying.Change); err != nil {
 			return copied, err
 		}
-		copied += int64(len(facts))
+		copied += int64(batch.count)
 	}
 
 	maps.DeleteFunc(files, func(path string, c storage.Cursor) bool {
 		theirs, ok := known[path]
-		return ok && theirs.Modified >= c.Modified
+		return ok && theirs.Version >= c.Version && theirs.Modified >= c.Modified
 	})
 	return copied, to.Append(ctx, nil, slices.Collect(maps.Values(files)))
 }
 
-// factsAfter appends a batch of facts from the blocks after an id, and returns the last block's id.
-func (s *Store) factsAfter(ctx context.Context, facts []fact.Fact, id int64) ([]fact.Fact, int64, error) {
-	const query = "SELECT id, heads, bodies FROM blocks WHERE id > ? ORDER BY id"
+// copyTombstones keeps what was pruned here from coming back there when its file is read again.
+// Streams that the other store already has are for it to prune.
+func (s *Store) copyTombstones(ctx context.Context, to storage.Index) error {
+	var streams []storage.ID
+	err := s.read(ctx, "SELECT stream FROM pruned", nil, func(rows *sql.Rows) error {
+		var stream storage.ID
+		err := rows.Scan(&stream)
+		streams = append(streams, stream)
+		return err
+	})
+	if err != nil || len(streams) == 0 {
+		return err
+	}
+	ours, oursErr := index{s}.Tombstones(ctx, streams)
+	theirs, theirsErr := to.Tombstones(ctx, streams)
+	held, heldErr := to.Extents(ctx, streams)
+	if err := cmp.Or(oursErr, theirsErr, heldErr); err != nil {
+		return err
+	}
+	maps.DeleteFunc(ours, func(stream storage.ID, tombstone storage.Tombstone) bool {
+		_, isHeld := held[stream]
+		return isHeld || theirs[stream] == tombstone
+	})
+	return to.AddTombstones(ctx, ours)
+}
+
+// A copyBatch is the facts of some blocks, by their source.
+type copyBatch struct {
+	facts  map[storage.Source][]fact.Fact
+	count  int
+	lastID int64
+}
+
+// batchAfter reads a batch from the blocks after an id.
+func (s *Store) batchAfter(ctx context.Context, id int64) (copyBatch, error) {
+	const query = "SELECT " + blockColumns + " FROM blocks WHERE id > ? ORDER BY id"
+	batch := copyBatch{facts: map[storage.Source][]fact.Fact{}, lastID: id}
 	size := 0
-	err := s.read(ctx, query, []any{id}, func(rows *sql.Rows) (err error) {
-		var b storage.Block
-		if err := rows.Scan(&id, &b.Metadata, &b.Content); err != nil {
-			return err
-		}
-		facts, err = storage.Unpack(facts, []storage.Block{b})
+	err := s.read(ctx, query, []any{id}, func(rows *sql.Rows) error {
+		id, b, err := scanBlock(rows.Scan)
 		if err != nil {
 			return err
 		}
+		before := batch.facts[b.Source]
+		facts, err := storage.Unpack(before, []storage.Block{b})
+		if err != nil {
+			return err
+		}
+		batch.facts[b.Source] = facts
+		batch.count += len(facts) - len(before)
+		batch.lastID = id
 		size += len(b.Metadata) + len(b.Content)
-		if len(facts) >= copyBatchFacts || size >= copyBatchBytes {
+		if batch.count >= copyBatchFacts || size >= copyBatchBytes {
 			return errStop
 		}
 		return nil
 	})
-	return facts, id, err
+	return batch, err
+}
+
+func (c *copyBatch) send(ctx context.Context, to storage.Store, position storage.Cursor, change func(*fact.Fact)) (err error) {
+	var blocks []storage.Block
+	var readings []*storage.Reading
+	for source, facts := range c.facts {
+		if change != nil {
+			for i := range facts {
+				change(&facts[i])
+			}
+		}
+		if source.File != "" {
+			reading := storage.NewReading(to.Index(), source)
+			facts, err = reading.Add(ctx, facts)
+			if err != nil {
+				return err
+			}
+			if reading.Replaces() {
+				readings = append(readings, reading)
+			}
+		}
+		blocks = append(blocks, storage.From(source, storage.Pack(facts))...)
+	}
+	storage.Date(blocks, model.TimeOf(time.Now()))
+	if len(readings) == 0 {
+		return to.Append(ctx, blocks, []storage.Cursor{position})
+	}
+	return to.Replace(ctx, blocks, []storage.Cursor{position}, readings)
 }

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/hmz/hmz/internal/fact"
@@ -77,4 +78,31 @@ func TestStoresThatTakeTurnsInOnePlaceAreEachCopied(t *testing.T) {
 	first.Name = "changed"
 	second.Name = "changed"
 	to.Holds("a", first, second)
+}
+
+func TestACopyKeepsSourcesAndReplacesWhatTheyReplaced(t *testing.T) {
+	t.Parallel()
+	from := openIn(t, t.TempDir())
+	to := openIn(t, t.TempDir())
+	from.Append(storagetest.Request(1, "of format 1", 1))
+	from.copyTo(to, Copying{Place: "host"}, 1)
+	for version := uint8(2); version <= 3; version++ {
+		source := storagetest.Generation("file", version, 2)
+		key := fmt.Sprint("key ", version)
+		from.ReadFrom(source, storagetest.Request(version, key, int(version)-1))
+		from.copyTo(to, Copying{Place: "machine", Former: "host"}, 1)
+		to.Equal("sources", to.Sources("a"), map[string]storage.Source{key: source})
+	}
+}
+
+func TestWhatWasPrunedStaysSoInACopy(t *testing.T) {
+	t.Parallel()
+	from := openIn(t, t.TempDir())
+	to := openIn(t, t.TempDir())
+	from.Append(storagetest.Request(1, "old", 1))
+	_, err := from.s.Prune(t.Context(), storage.Pruning{Before: storagetest.Day(2)})
+	from.Must(err)
+	from.copyTo(to, Copying{}, 0)
+	to.ReadFrom(storagetest.Generation("file", 1, 1), storagetest.Request(1, "old", 1))
+	to.Holds("a")
 }

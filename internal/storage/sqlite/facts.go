@@ -9,23 +9,26 @@ import (
 
 // Append implements storage.Store.
 func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []storage.Cursor) error {
+	return s.Replace(ctx, blocks, cursors, nil)
+}
+
+// Replace implements storage.Store, in one transaction.
+func (s *Store) Replace(
+	ctx context.Context, blocks []storage.Block, cursors []storage.Cursor, readings []*storage.Reading,
+) (err error) {
 	if len(cursors) > 0 {
-		var err error
 		blocks, cursors, err = storage.DropPruned(ctx, index{s}, blocks, cursors)
 		if err != nil {
 			return err
 		}
 	}
-
 	s.appends.Add(1)
-	err := s.write(ctx, func(w *writer) {
+	err = s.write(ctx, func(w *writer) {
+		changed := w.deleteReplaced(storage.ReplacementOf(readings))
 		for _, b := range blocks {
-			w.exec("INSERT INTO blocks (stream, last, heads, bodies) VALUES (?, ?, ?, ?)",
-				int64(b.Stream), int64(b.Last), b.Metadata, b.Content)
-			for _, link := range b.Links {
-				w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
-			}
+			w.insertBlock(&b)
 		}
+		w.renewTrees(changed, blocks)
 		for _, c := range cursors {
 			w.exec("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)",
 				c.Path, c.Size, int64(c.Modified), c.Version, c.State)
@@ -33,6 +36,29 @@ func (s *Store) Append(ctx context.Context, blocks []storage.Block, cursors []st
 	})
 	s.failing.Store(err != nil && !isBusy(err) && ctx.Err() == nil)
 	return err
+}
+
+func (w *writer) insertBlock(b *storage.Block) {
+	w.exec("INSERT INTO blocks (stream, last, heads, bodies, source) VALUES (?, ?, ?, ?, ?)",
+		int64(b.Stream), int64(b.Last), b.Metadata, b.Content, b.Source.Encode())
+	for _, link := range b.Links {
+		w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
+	}
+}
+
+// blockColumns are what scanBlock reads.
+const blockColumns = "id, stream, last, heads, bodies, coalesce(source, '')"
+
+func scanBlock(scan func(into ...any) error) (id int64, b storage.Block, err error) {
+	var source string
+	err = scan(&id, (*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata, &b.Content, &source)
+	b.Source = storage.DecodeSource(source)
+	return id, b, err
+}
+
+// DeleteCursors implements storage.Store.
+func (s *Store) DeleteCursors(ctx context.Context, paths []string) error {
+	return s.write(ctx, func(w *writer) { w.exec("DELETE FROM cursors WHERE path"+inList, jsonList(paths)) })
 }
 
 // Cursors implements storage.Store.

@@ -64,6 +64,11 @@ func prunedCall() fact.Fact {
 
 // openFixture opens a copy.
 func openFixture(t *testing.T, format int) (testStore, fixture) {
+	folder, given := copyFixture(t, format)
+	return openIn(t, folder), given
+}
+
+func copyFixture(t *testing.T, format int) (string, fixture) {
 	h := storagetest.Harness{T: t}
 	folder := t.TempDir()
 	packed, err := os.Open(fixtureFile(format, ".db.gz"))
@@ -78,7 +83,7 @@ func openFixture(t *testing.T, format int) (testStore, fixture) {
 	h.Must(err)
 	var given fixture
 	h.Must(json.Unmarshal(text, &given))
-	return openIn(t, folder), given
+	return folder, given
 }
 
 func recordFixture(h testStore) {

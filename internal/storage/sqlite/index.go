@@ -4,13 +4,37 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hmz/hmz/internal/storage"
 )
 
 // index implements storage.Index.
 type index struct{ *Store }
+
+// Index implements storage.Store.
+func (s *Store) Index() storage.Index { return index{s} }
+
+func (x index) Blocks(ctx context.Context, streams []storage.ID, each func(storage.Block)) error {
+	const query = "SELECT " + blockColumns + " FROM blocks WHERE stream" + inList
+	return x.read(ctx, query, []any{jsonList(streams)}, func(rows *sql.Rows) error {
+		_, b, err := scanBlock(rows.Scan)
+		if err == nil {
+			each(b)
+		}
+		return err
+	})
+}
+
+func (x index) AddTombstones(ctx context.Context, tombstones map[storage.ID]storage.Tombstone) error {
+	return x.write(ctx, func(w *writer) { w.addTombstones(tombstones) })
+}
+
+func (w *writer) addTombstones(tombstones map[storage.ID]storage.Tombstone) {
+	for stream, tombstone := range tombstones {
+		w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
+			ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`,
+			int64(stream), int64(tombstone.Metadata), int64(tombstone.Content))
+	}
+}
 
 func (x index) Links(ctx context.Context, nodes []storage.ID) (map[storage.ID][]storage.ID, error) {
 	links := map[storage.ID][]storage.ID{}
@@ -70,11 +94,7 @@ func (x index) Remove(
 	const old = " FROM blocks WHERE stream" + inList + " AND last < ?2"
 	ids := jsonList(nodes)
 	return x.write(ctx, func(w *writer) {
-		for stream, tombstone := range tombstones {
-			w.exec(`INSERT INTO pruned VALUES (?1, ?2, ?3)
-				ON CONFLICT DO UPDATE SET heads_upto = max(heads_upto, ?2), bodies_upto = max(bodies_upto, ?3)`,
-				int64(stream), int64(tombstone.Metadata), int64(tombstone.Content))
-		}
+		w.addTombstones(tombstones)
 		w.deleteRows(nodes)
 		if pruning.KeepCosts {
 			w.dropText("SELECT id"+old+" ORDER BY id", ids, int64(pruning.Before))
@@ -85,8 +105,8 @@ func (x index) Remove(
 		// Blocks that have just arrived take new ids, so that they are summarised again.
 		var newest int64
 		w.scan("SELECT coalesce(max(id), 0) FROM blocks", nil, &newest)
-		w.exec(`INSERT INTO blocks (stream, last, heads, bodies)
-			SELECT stream, last, heads, bodies FROM blocks WHERE stream`+inList, ids)
+		w.exec(`INSERT INTO blocks (stream, last, heads, bodies, source)
+			SELECT stream, last, heads, bodies, source FROM blocks WHERE stream`+inList, ids)
 		w.exec("DELETE FROM blocks WHERE stream"+inList+" AND id <= ?2", ids, newest)
 	})
 }
@@ -94,16 +114,17 @@ func (x index) Remove(
 // dropText stores the blocks that a query picks again, without their text. Their new ids make every
 // reader summarise them again. A damaged block loses its content, and stays for a reader to report.
 func (w *writer) dropText(query string, args ...any) {
-	var listed string
-	w.scan("SELECT json_group_array(id) FROM ("+query+")", args, &listed)
-	for _, id := range gjson.Parse(listed).Array() {
+	for _, id := range w.numbers(query, args...) {
 		var b storage.Block
-		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads", []any{id.Int()},
-			(*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata)
+		var source string
+		w.scan("DELETE FROM blocks WHERE id = ? RETURNING stream, last, heads, coalesce(source, '')", []any{id},
+			(*int64)(&b.Stream), (*int64)(&b.Last), &b.Metadata, &source)
+		b.Source = storage.DecodeSource(source)
 		if plain, _, damage := b.WithoutText(); damage == nil {
 			b = plain
 		}
-		w.exec("INSERT INTO blocks (stream, last, heads) VALUES (?, ?, ?)", int64(b.Stream), int64(b.Last), b.Metadata)
+		b.Content = nil
+		w.insertBlock(&b)
 	}
 }
 

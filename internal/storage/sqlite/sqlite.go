@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -17,8 +18,6 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/hmz/hmz/schemas"
 )
 
 // format is the newest layout. It is kept in the file's user_version.
@@ -52,6 +51,11 @@ const File = "hmz.db"
 
 // Open opens the store in a folder, creating both if need be.
 func Open(ctx context.Context, folder string) (*Store, error) {
+	return OpenWithProgress(ctx, folder, io.Discard)
+}
+
+// OpenWithProgress is Open, and says what it is doing if an upgrade takes long.
+func OpenWithProgress(ctx context.Context, folder string, progress io.Writer) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(folder, File))
 	if err == nil {
 		err = os.MkdirAll(folder, 0o700)
@@ -74,15 +78,7 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Switching to WAL does not wait for a lock, and processes may race to it.
-	deadline := time.Now().Add(busyTimeout)
-	for {
-		err = s.migrate(ctx, path)
-		if !isBusy(err) || time.Now().After(deadline) {
-			break
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	err = s.upgrade(ctx, path, progress)
 	if err == nil {
 		err = s.checkFiles(ctx)
 	}
@@ -111,32 +107,8 @@ func isBusy(err error) bool {
 	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
 }
 
-func (s *Store) migrate(ctx context.Context, path string) error {
-	var found int
-	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err != nil || found == format {
-		return err
-	}
-	if found > format {
-		return fmt.Errorf("it has format %d and this hmz reads up to %d: upgrade hmz", found, format)
-	}
-
-	if err := os.Chmod(path, 0o600); err != nil {
-		return err
-	}
-	const layout = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal"
-	if _, err := s.db.ExecContext(ctx, layout); err != nil {
-		return err
-	}
-
-	return s.write(ctx, func(w *writer) {
-		w.scan("PRAGMA user_version", nil, &found)
-		for next := found + 1; next <= format && w.err == nil; next++ {
-			var script string
-			script, w.err = schemas.Migration("sqlite", next)
-			w.script(fmt.Sprintf("%s; PRAGMA user_version = %d", script, next))
-		}
-	})
-}
+// Folder is where the store is.
+func (s *Store) Folder() string { return filepath.Dir(s.files.path) }
 
 // Head implements storage.Store.
 func (s *Store) Head(ctx context.Context) (head int64, err error) {

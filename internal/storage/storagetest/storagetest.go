@@ -21,7 +21,7 @@ type Factory func(t *testing.T) (open func() (storage.Store, error))
 
 // Run runs the suite, and any more tests.
 func Run(t *testing.T, factory Factory, more ...Test) {
-	for _, test := range slices.Concat(factTests, summaryTests, sealTests, pruneTests, more) {
+	for _, test := range slices.Concat(factTests, summaryTests, sealTests, pruneTests, sourceTests, more) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			open := factory(t)

@@ -88,11 +88,12 @@ func (m *Machine) UseStore(store storage.Store) {
 	settings := m.Reloader
 	m.Store = store
 	m.Collector = collector.New(store, collector.Machine{
-		Name:      m.Settings.Host,
-		Home:      m.Settings.UserHome(),
-		Workspace: m.Settings.Here,
-		Getenv:    m.Settings.Getenv,
-		NoContent: func() bool { return !settings.Current().KeepsText() },
+		Name:       m.Settings.Host,
+		DataFolder: m.Settings.Home,
+		Home:       m.Settings.UserHome(),
+		Workspace:  m.Settings.Here,
+		Getenv:     m.Settings.Getenv,
+		NoContent:  func() bool { return !settings.Current().KeepsText() },
 		Retention: func() storage.Retention {
 			retention := settings.Current().Retention
 			return storage.Retention{Text: retention.Text.Duration, Work: retention.Work.Duration}

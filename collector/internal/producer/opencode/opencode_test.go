@@ -14,6 +14,8 @@ import (
 	"github.com/hmz/hmz/collector/internal/producer/opencode"
 	"github.com/hmz/hmz/collector/internal/producertest"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
 
 var readDatabase = opencode.Producer.Sources[0].ReadDatabase
@@ -248,5 +250,34 @@ func TestAnotherProgramsDatabaseIsForeign(t *testing.T) {
 	d.run(`DROP TABLE part`)
 	if _, err := readDatabase(t.Context(), d.path, 0, emit.Writer{}, nil); !errors.Is(err, producer.ErrForeign) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyNewRowsAreStoredAndDeletedOnesStay(t *testing.T) {
+	m := hmztest.New(t)
+	d := newDatabase(t)
+	d.session(0, "s", nil)
+	d.answer(1, 2, "s", "first", stops)
+	stored := func() (count int) {
+		m.Import(d.path)
+		tree, err := m.Store.Tree(t.Context(), storage.IDOf("s"), storage.MetadataOnly)
+		facts, damage := storage.Unpack(nil, tree.Blocks)
+		if err != nil || damage != nil {
+			t.Fatal(err, damage)
+		}
+		return len(facts)
+	}
+	before := stored()
+	for i := range 3 {
+		d.run(fmt.Sprint("PRAGMA user_version = ", i+1))
+		if after := stored(); after != before {
+			t.Errorf("a change that adds no row took %d facts to %d", before, after)
+		}
+	}
+	d.run("DELETE FROM message")
+	d.answer(3, 4, "s", "second", stops)
+	stored()
+	if output := m.Status().Totals.Tokens.Output; output != 6 {
+		t.Errorf("the output is %d, want 6", output)
 	}
 }
