@@ -138,7 +138,7 @@ func asOlderReader(t *testing.T, m *hmztest.Machine, mistakeAt float64, change f
 	folder := t.TempDir()
 	store, err := sqlite.Open(t.Context(), folder)
 	must(t, err)
-	t.Cleanup(func() { _ = store.Close() })
+	must(t, m.Store.Close())
 	db, err := sql.Open("sqlite", sqlite.URI(filepath.Join(folder, sqlite.File), ""))
 	must(t, err)
 	_, err = db.Exec("DROP TRIGGER refuse_older_readers")
