@@ -144,10 +144,11 @@ type turn struct {
 	exported *model.Turn
 
 	// The steps note these for sealing.
-	launch  string     // As its own facts give it.
-	forward turnLabels // What it had before later turns filled it in.
-	spread  turnLabels // What it had after.
-	reach   int64      // If not zero, its end depends on all that happens before this.
+	launch           string     // As its own facts give it.
+	forward          turnLabels // What it had before later turns filled it in.
+	spread           turnLabels // What it had after.
+	superseded       bool       // Only a later turn shows that it has ended.
+	endedWithCommand bool       // Only the end of its command does. A later turn would give it another end.
 }
 
 // An item is the merged facts of one thing, and a model.Item in the making.

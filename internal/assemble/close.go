@@ -86,19 +86,20 @@ func (t *turn) yieldTo(reportedStart int64) {
 	t.Flags &^= fact.Failed // However the command ended, it had started.
 }
 
-// isSupersededBy reports whether a later turn of its session shows that an open turn is over.
-func (t *turn) isSupersededBy(next *turn) bool {
+// supersededFrom is when a later turn of its session must begin, at the earliest, to show that an open turn is over.
+func (t *turn) supersededFrom() int64 {
 	isTopLevel := t.session.parent == nil
 	switch {
-	case next.kind != model.Normal:
-		return false
 	case t.Is(fact.Announced) || t.implied && isTopLevel:
-		return elapsed(t.last, next.Start) >= missedHeartbeats
+		return t.last + int64(missedHeartbeats)
 	case isTopLevel:
-		return next.Start >= t.Start // A CLI's session takes one turn at a time.
+		return t.Start // A CLI's session takes one turn at a time.
 	}
-	return next.Start >= t.last
+	return t.last
 }
+
+// beginsFrom reports whether t is a turn in its own right that begins at a moment or later.
+func (t *turn) beginsFrom(at int64) bool { return t.kind == model.Normal && t.Start >= at }
 
 // close ends an open turn if something shows that it is over: its answer, the end of the task or
 // the call that ran it, a later turn, or the end of its command.
@@ -129,14 +130,14 @@ func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 		if call.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted
 		}
-	case slices.ContainsFunc(later, t.isSupersededBy):
-		t.reach = justAfter(later[slices.IndexFunc(later, t.isSupersededBy)].Start)
+	case slices.ContainsFunc(later, func(next *turn) bool { return next.beginsFrom(t.supersededFrom()) }):
+		t.superseded = true
 		t.End = t.last
 		if t.Source != fact.FromLog { // Logs may have no word for a turn's end.
 			t.Status = model.StatusInterrupted
 		}
 	case launcher != nil && launcher.End != 0:
-		t.reach = forever // A later turn would close it otherwise.
+		t.endedWithCommand = true
 		t.End = max(t.last, launcher.End)
 		if launcher.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted

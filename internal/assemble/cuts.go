@@ -150,7 +150,10 @@ func (a *assembler) turnIntervals(pinned map[*session]bool) []interval {
 		if pinned[s] {
 			continue
 		}
-		own := interval{from: t.Start, to: max(cmp.Or(t.End, forever), t.last, t.reach)}
+		own := interval{from: t.Start, to: max(cmp.Or(t.End, forever), t.last)}
+		if t.endedWithCommand {
+			own.to = forever
+		}
 		own.include(t.Start)
 
 		if s.parent != nil {

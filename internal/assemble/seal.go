@@ -55,6 +55,9 @@ type SealedTurns struct {
 	Person  bool
 	Implied bool
 
+	// AwaitsTurn, unless zero, is when an open turn must begin at the earliest, for the sealed ones to have ended.
+	AwaitsTurn int64
+
 	ByRequests  modelChoice // The model and the effort that its first requests give the session.
 	ByTurns     modelChoice // Those that its turns themselves name first.
 	ReportsWork bool
@@ -144,11 +147,16 @@ func (seal *Seal) admits(a *assembler, facts []fact.Fact) bool {
 }
 
 // opensWithReportedTurns reports whether the open work of each session that has sealed turns begins with
-// a turn that a source reported. Anything earlier would have been placed in the last sealed turn.
+// a turn that a source reported. Anything earlier would have been placed in the last sealed turn. It must also
+// still have the turn that shows the sealed ones to be over.
 func (a *assembler) opensWithReportedTurns() bool {
-	for id := range a.seal.Sessions {
+	for id, sealed := range a.seal.Sessions {
 		s := a.sessions[id]
 		if s == nil || s.parent != nil || len(s.turns) == 0 || s.turns[0].implied {
+			return false
+		}
+		supersedes := func(t *turn) bool { return t.beginsFrom(sealed.AwaitsTurn) }
+		if sealed.AwaitsTurn != 0 && !slices.ContainsFunc(s.turns, supersedes) {
 			return false
 		}
 	}

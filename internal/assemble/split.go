@@ -124,6 +124,12 @@ func (sp *splitter) carryOver(s *session, sealed []*turn, exported *model.Sessio
 	}
 	for _, t := range sealed {
 		last = t
+		if t.beginsFrom(carried.AwaitsTurn) {
+			carried.AwaitsTurn = 0
+		}
+		if t.superseded {
+			carried.AwaitsTurn = max(carried.AwaitsTurn, t.supersededFrom())
+		}
 		carried.ReportsWork = carried.ReportsWork || t.hasWork()
 		carried.ByTurns.Model = cmp.Or(carried.ByTurns.Model, t.Model)
 		carried.ByTurns.Effort = cmp.Or(carried.ByTurns.Effort, t.Effort)

@@ -162,6 +162,7 @@ func (l *life) turn(session string) {
 	if l.sometimes(changingLabels, 30) {
 		l.add(fact.Fact{Kind: fact.Session, Session: session, Model: pick(l, "", "small"), Labels: model.Labels{Role: pick(l, "", "lead")}})
 	}
+	turn.Set(fact.Announced, l.sometimes(untidy, 8))
 	turn.Set(fact.Provisional, l.sometimes(untidy, 8))
 	if l.sometimes(orphans, 8) {
 		turn.Key = l.name("lost") // It never arrives.
@@ -172,7 +173,7 @@ func (l *life) turn(session string) {
 	}
 
 	l.work(turn, 0)
-	if !l.sometimes(untidy, 6) && !strings.HasPrefix(turn.Key, "lost") {
+	if !l.sometimes(untidy, 2) && !strings.HasPrefix(turn.Key, "lost") {
 		turn.End = l.clock
 		l.add(turn)
 	}
@@ -231,7 +232,7 @@ func (l *life) request(in func(fact.Fact) fact.Fact, isFinal bool) {
 	}
 	f := in(fact.Fact{Kind: fact.Request, Model: pick(l, "large", "large", "small", ""), Effort: pick(l, "", "", "low"), Series: l.name("place")})
 	f.SetUsage(model.Tokens{Input: 1 + l.Int64N(40)*100, Output: 1 + l.Int64N(9), CacheRead: pick[int64](l, 0, 2000)})
-	f.Set(fact.Final, isFinal && !l.sometimes(untidy, 5))
+	f.Set(fact.Final, isFinal && !l.sometimes(untidy, 2))
 	if l.sometimes(untidy, 10) {
 		f.Purpose = "title"
 		f.Source = fact.FromSpan
