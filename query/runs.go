@@ -134,8 +134,8 @@ func (e *execution) stretchesStarting(prefix string) ([]foundRun, error) {
 //
 //  1. the stretch or the run that work now belongs to. Earlier work may have arrived since, or
 //     a record that puts the work in a run;
-//  2. the stretch that holds the moment, if that work has been corrected;
-//  3. the stretch that is less than an idle gap away, if that work has been pruned.
+//  2. the stretch that holds the moment, or did before its start was pruned;
+//  3. the stretch that is less than an idle gap away, if that work has gone in another way.
 //
 // An id without a hash fits every group of its name, and may then name several.
 func (e *execution) stretchesWithID(typed string) ([]foundRun, error) {
@@ -159,7 +159,7 @@ func (e *execution) stretchesWithID(typed string) ([]foundRun, error) {
 		case second.Meets(stretch.First, stretch.Last):
 			holding = append(holding, run)
 		default:
-			run.note = fmt.Sprintf("the work that %s began with is no longer stored; this is the rest of it", typed)
+			run.note = prunedNote
 			others = append(others, run)
 		}
 	}
@@ -172,10 +172,20 @@ func (e *execution) stretchesWithID(typed string) ([]foundRun, error) {
 			exact = append(exact, foundRun{Stretch: model.Stretch{Group: group}, note: note})
 		}
 	}
-	switch {
-	case len(exact) > 0:
+	if len(exact) > 0 {
 		return exact, nil
-	case len(holding) > 0:
+	}
+
+	rests, err := e.restsOf(id)
+	if err != nil {
+		return nil, err
+	}
+	for _, rest := range rests {
+		if !slices.ContainsFunc(holding, func(run foundRun) bool { return run.Group == rest.Group }) {
+			holding = append(holding, rest)
+		}
+	}
+	if len(holding) > 0 {
 		return holding, nil
 	}
 	return others, nil

@@ -85,6 +85,14 @@ func TestAnIDGoesOnNamingItsRun(t *testing.T) {
 			expectOutput(t, m, id, 4031)
 			prune(t, m, hour)
 			expectOutput(t, m, id, 4004)
+			for _, step := range []struct {
+				before float64
+				want   int64
+			}{{10 * hour, 3500}, {2 * hour, 3500}, {40 * hour, 1500}} {
+				prune(t, m, step.before)
+				m.Restart()
+				expectOutput(t, m, id, step.want)
+			}
 
 			spend(m, in("/a/shop"), 70*hour, 1)
 			prune(t, m, 69*hour)
@@ -101,7 +109,11 @@ func hashOf(folder string) string {
 
 func prune(t *testing.T, m *Machine, before float64) {
 	t.Helper()
-	if _, err := m.Store.Prune(t.Context(), storage.Pruning{Before: model.TimeOf(At(before))}); err != nil {
+	pruning := storage.Pruning{Before: model.TimeOf(At(before))}
+	if err := m.Reader.KeepIDs(t.Context(), pruning); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := m.Store.Prune(t.Context(), pruning); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -63,13 +64,23 @@ func (f *pruneFlags) prune(cmd *cobra.Command, b *backend) error {
 	for _, pruning := range due {
 		pruning.KeepCosts = pruning.KeepCosts || f.keepCosts
 		pruning.DryRun = f.dryRun
-		pruned, err := b.collector.Prune(cmd.Context(), pruning)
+		pruned, err := b.prune(cmd.Context(), pruning, func(warning string) {
+			fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
+		})
 		if err != nil {
 			return err
 		}
 		reportPruned(cmd.OutOrStdout(), pruning, pruned)
 	}
 	return nil
+}
+
+// prune removes old work. It goes on if the ids of runs cannot be kept, since the disk may be full.
+func (b *backend) prune(ctx context.Context, pruning storage.Pruning, warn func(string)) (storage.Pruned, error) {
+	if err := b.reader.KeepIDs(ctx, pruning); err != nil {
+		warn("a run that loses its start may lose its id: " + err.Error())
+	}
+	return b.collector.Prune(ctx, pruning)
 }
 
 // prunings are what --before asks for, or else the retention in the settings.

@@ -135,8 +135,10 @@ func keepIndexed(ctx context.Context, reader *query.Reader, log *slog.Logger) {
 func maintain(ctx context.Context, b *backend, log *slog.Logger) {
 	job := maintenance.Job{
 		Compact: b.store.Compact,
-		Prune:   b.collector.Prune,
-		Due:     func(now time.Time) []storage.Pruning { return retentionOf(b.settings.Current()).Prunings(now) },
+		Prune: func(ctx context.Context, pruning storage.Pruning) (storage.Pruned, error) {
+			return b.prune(ctx, pruning, func(warning string) { log.Warn(warning) })
+		},
+		Due: func(now time.Time) []storage.Pruning { return retentionOf(b.settings.Current()).Prunings(now) },
 	}
 	maintenance.Run(ctx, job, log)
 }

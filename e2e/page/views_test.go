@@ -142,6 +142,25 @@ func TestRunsAreFilteredByWorkspaceAgentAndDays(t *testing.T) {
 	p.until(`parameter("run") === "nightly" && $("canvas")`)
 }
 
+func TestRunsAreLoadedAPageAtATimeAndFoundInEachWorkspace(t *testing.T) {
+	s := newSite(t)
+	var turns []Span
+	for i := range 130 {
+		name := fmt.Sprint("run", i)
+		turns = append(turns, Turn(name, "actor", name, float64(i-200), float64(i-199)).With(Attrs{"hmz.run.id": name}))
+	}
+	s.Send(Attrs{"hmz.workspace": "/work/shop"}, turns...)
+	s.Send(Attrs{"hmz.workspace": "/work/site", "hmz.run.id": "run0"}, Turn("more", "actor", "more", -199, -198.5))
+	p := s.open("/runs")
+	p.until(`all(".runs a").length === 100`)
+	p.click("Show more")
+	p.until(`all(".runs a").length === 130 && !$(".more")`)
+	p.choose("workspace", "/work/site")
+	p.until(`all(".runs a").length === 1`)
+	p.shows(".heading", "1 of 130")
+	p.shows(".runs", "shop, site")
+}
+
 func TestCostIsDividedFilteredAndNeverCallsUnpricedWorkFree(t *testing.T) {
 	s := newSite(t)
 	s.threeRuns()
