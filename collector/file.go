@@ -226,6 +226,7 @@ func (r *fileRead) parse(record records.Record) {
 		r.result.Clipped++
 	}
 
+	r.batch.Reader = r.source.Name
 	r.batch.Version = r.source.Version
 	for _, value := range elements(record.Value) {
 		if value.IsObject() {

@@ -49,6 +49,7 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 
 	batch := c.newBatch()
 	defer release(batch)
+	batch.Reader = hooks.Name
 	batch.Version = hooks.Version
 	parser := hooks.NewParser("")
 	for _, payload := range elements(rawjson.Parse(string(body))) {
@@ -66,6 +67,7 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 func (c *Collector) Record(ctx context.Context, actions []Action) error {
 	batch := c.newBatch()
 	defer release(batch)
+	batch.Reader = otlpReader
 	batch.Version = dialectsVersion
 	for _, a := range actions {
 		batch.Writer(fact.FromLog).In(a.Session).Action(emit.Action{

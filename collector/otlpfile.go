@@ -17,7 +17,7 @@ import (
 
 // otlpFiles are export requests saved as JSON or JSON lines.
 var otlpFiles = &producer.Source{
-	Name:       "OTLP",
+	Name:       otlpReader,
 	Version:    dialectsVersion,
 	Recognises: func(_ string, record rawjson.Value) bool { return signalOf(record) != "" },
 	NewParser:  func(string) producer.Parser { return new(otlpParser) },
@@ -75,6 +75,7 @@ func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, batch 
 // readProtobuf reads one export request, or several that each follow their
 // length, as the OpenTelemetry Collector's file exporter writes them.
 func (r *fileRead) readProtobuf(ctx context.Context, raw io.Reader) error {
+	r.batch.Reader = otlpReader
 	r.batch.Version = dialectsVersion
 	var body bytes.Buffer
 	for framed := true; framed; {

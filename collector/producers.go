@@ -46,8 +46,11 @@ var dialects = func() (all []otlp.Dialect) {
 	return all
 }()
 
+// otlpReader names the dialects together, as a source's Name does its parser.
+const otlpReader = "OTLP"
+
 // dialectsVersion is raised when a dialect is corrected, as a source's Version is.
-const dialectsVersion = 1
+const dialectsVersion = 2
 
 // sources are every kind of file: saved OTLP, and those of all producers.
 var sources = func() []*producer.Source {

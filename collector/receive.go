@@ -111,6 +111,7 @@ func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storag
 	}()
 	walker.Batch = c.newBatch()
 	defer release(walker.Batch)
+	walker.Batch.Reader = otlpReader
 	walker.Batch.Version = dialectsVersion
 	walker.Batch.NoContent = walker.Batch.NoContent || request.noContent
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.

@@ -73,6 +73,7 @@ func (r *fileRead) readDatabase(ctx context.Context) error {
 		if source.ReadDatabase == nil {
 			continue
 		}
+		r.batch.Reader = source.Name
 		r.batch.Version = source.Version
 		r.source = source
 		w := r.batch.Writer(fact.FromTranscript)

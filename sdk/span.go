@@ -61,6 +61,9 @@ func (s scope) content(text string) string {
 	return otelexport.Clean(text)
 }
 
+// toolText is content for a tool's input or output.
+func (s scope) toolText(text string) string { return s.content(otelexport.CleanToolText(text)) }
+
 // message is one message in the JSON of the GenAI conventions.
 func (s scope) message(key, role, text, reasoning string) []attribute.KeyValue {
 	var parts []map[string]string
@@ -118,7 +121,7 @@ func (s *Span) End(output string, err error) {
 	case outputMessagesKey:
 		s.end(err, s.scope.message(outputMessagesKey, "assistant", output, "")...)
 	default:
-		s.end(err, otelexport.Texts(s.outputKey, s.scope.content(output))...)
+		s.end(err, otelexport.Texts(s.outputKey, s.scope.toolText(output))...)
 	}
 }
 
@@ -145,7 +148,7 @@ func cancelled(err error) bool {
 func Tool(ctx context.Context, name, input string) (context.Context, *Span) {
 	s := scopeOf(ctx)
 	return s.start(ctx, "execute_tool", name, "gen_ai.tool.call.result",
-		otelexport.Texts("gen_ai.tool.name", name, "gen_ai.tool.call.arguments", s.content(input))...)
+		otelexport.Texts("gen_ai.tool.name", name, "gen_ai.tool.call.arguments", s.toolText(input))...)
 }
 
 // Subagent opens a conversation that works for the turn in ctx and is billed to

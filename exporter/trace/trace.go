@@ -10,10 +10,8 @@ import (
 	"github.com/hmz/hmz/internal/timeline"
 )
 
-const (
-	maxDetail = 4 << 10   // Bytes of each prompt, input, output or reasoning.
-	chunk     = 256 << 10 // Bytes that are gathered for one write.
-)
+// chunk is the bytes that are gathered for one write.
+const chunk = 256 << 10
 
 // A Summary says how much a trace holds.
 type Summary struct {
@@ -77,7 +75,7 @@ func (e *encoder) draw(sheet *timeline.Sheet) {
 		e.buffer = e.track(e.buffer, track)
 	}
 	for _, s := range sheet.Slices {
-		e.details = s.AppendDetails(e.details[:0], maxDetail)
+		e.details = s.AppendDetails(e.details[:0])
 		e.buffer = e.slice(e.buffer, s, e.details)
 		e.flush(chunk)
 	}

@@ -226,11 +226,11 @@ func TestBothFormatsShowTheTimeline(t *testing.T) {
 	}
 }
 
-func TestAnyTextStaysValidAndShort(t *testing.T) {
+func TestAnyTextStaysValidAndWhole(t *testing.T) {
 	var s scene.Scene
 	s.Turn("a\"\n\xff", "s", 0, 10).Tool("Bash", "a\x00b \xff\"\\\x1b", 1, 2).Content.Output = strings.Repeat("x", 10_000)
 	want := map[string]string{"tool": "Bash", "session": "s", "input": "a␀b \uFFFD\"\\\x1b",
-		"output": strings.Repeat("x", 4096) + "… (+5904 bytes)"}
+		"output": strings.Repeat("x", 10_000)}
 	for format := range traceFormats {
 		seen, _ := export(t, format, s.Result(t, 20))
 		if diff := cmp.Diff(want, seen.Slices[2].Details); diff != "" {

@@ -25,7 +25,7 @@ const Version = 3
 func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
 	buffers := bufferPool.Get().(*buffers)
 	defer buffers.release()
-	return assemble(facts, prices, buffers, nil).export(prices, new(itemSpace))
+	return assemble(fact.Known(facts), prices, buffers, nil).export(prices, new(itemSpace))
 }
 
 // An Assembly is the result of Borrow. It is valid only during the call that it is passed to.
@@ -46,6 +46,7 @@ func Borrow(facts []fact.Fact, prices *pricing.Catalog, seal *Seal, use func(*As
 	defer buffers.release()
 	defer buffers.lent.clear()
 
+	facts = fact.Known(facts)
 	a := assemble(facts, prices, buffers, seal)
 	if seal != nil && !seal.admits(a, facts) {
 		return false

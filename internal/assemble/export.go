@@ -28,6 +28,7 @@ func (a *assembler) export(prices *pricing.Catalog, space *itemSpace) *model.Ses
 
 	for _, it := range a.items {
 		it.export()
+		a.exportResponse(it)
 	}
 	for _, s := range a.ordered {
 		s.export()
@@ -68,7 +69,7 @@ func (s *session) export() {
 		Workspace:  s.Workspace,
 		Status:     s.Status,
 		Sources:    model.Sources(s.Source),
-		Content:    model.Content(s.Content),
+		Content:    contentOf(&s.Fact),
 		Model:      s.Model,
 		Effort:     s.Effort,
 		Window:     s.Window,
@@ -106,7 +107,7 @@ func (t *turn) export() *model.Turn {
 			Title:     t.Title,
 			Status:    t.Status,
 			Sources:   model.Sources(t.Source),
-			Content:   model.Content(t.Content),
+			Content:   contentOf(t.Fact),
 			Start:     model.Time(t.Start),
 			End:       model.Time(t.End),
 			Seen:      model.Time(t.Seen),
@@ -186,7 +187,7 @@ func (it *item) export() {
 	out.Status = it.Status
 	out.Purpose = it.Purpose
 	out.Model = it.Model
-	out.Content = model.Content(it.Content)
+	out.Content = contentOf(&it.Fact)
 	out.Start = model.Time(it.Start)
 	out.End = model.Time(it.End)
 	out.When = it.when()
@@ -204,6 +205,11 @@ func (it *item) export() {
 		out.Detail = ""
 	case fact.Message, fact.Handoff:
 		out.Message = &model.Message{From: it.From, To: it.To}
+	case fact.Event:
+		if it.Is(fact.LaterPrompt) {
+			out.Name = model.LaterPrompt
+			out.End = out.Start
+		}
 	case fact.Todos:
 		out.TodoChange = it.todoChange()
 	case fact.Task:

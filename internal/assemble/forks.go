@@ -53,7 +53,7 @@ func (o *ownership) demoteCopies(group []*fact.Fact) []*fact.Fact {
 	for i, f := range group {
 		if f.Source == fact.FromTranscript && f.Session != owner {
 			demoted[i] = &fact.Fact{
-				Kind: f.Kind, Source: f.Source, Version: f.Version, Confidence: f.Confidence,
+				Kind: f.Kind, Source: f.Source, Confidence: f.Confidence,
 				Key: f.Key, Session: owner, Flags: f.Flags & (fact.HasUsage | fact.Provisional), Tokens: f.Tokens,
 			}
 		}

@@ -50,7 +50,7 @@ func TestFactsAboutOneThingMerge(t *testing.T) {
 		},
 		{
 			Name:  "a newer reader replaces what the older one said",
-			Facts: Facts{Call("a", 1, 9).Failed(), Call("a", 3, 5).Version(1)},
+			Facts: Facts{Call("a", 1, 9).Failed().Version(0), Call("a", 3, 5).Version(1)},
 			Want:  "call 3-5 transcript",
 		},
 		{

@@ -9,6 +9,9 @@ import (
 // Redact removes what a person, a model or a tool wrote. Names, statuses
 // and the shape of a todo list stay.
 func (f *Fact) Redact() {
+	if f.Unknown != nil && len(f.Unknown.Content) > 0 {
+		f.Unknown = &Unknown{Texts: f.Unknown.Texts, Numbers: f.Unknown.Numbers}
+	}
 	f.Title = ""
 	f.Content = Content{}
 	switch f.Kind {

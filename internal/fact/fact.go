@@ -52,6 +52,8 @@ const (
 	Program
 	// UnreadLine is a line of a transcript that could not be read.
 	UnreadLine
+
+	firstUnknownKind
 )
 
 // Source is a set of the ways in which a thing was reported.
@@ -67,7 +69,7 @@ const (
 )
 
 // Flags are the yes-or-no things that a fact says.
-type Flags uint32
+type Flags uint64
 
 // The flags. The values are stored: only append.
 const (
@@ -87,6 +89,7 @@ const (
 	Launcher          // The turn stands for a launched command until that reports turns.
 	Background        // The subagent outlives the call that started it.
 	Sessionless       // The point names no session, only a service.
+	LaterPrompt       // The event is a prompt that joined a turn under way.
 )
 
 // unanimous flags hold only while no source says otherwise.
@@ -100,7 +103,13 @@ const (
 )
 
 // Content is the long text of a thing. Only traces and detail views read it.
-type Content struct{ Input, Output, Reasoning string }
+//
+// A response of one text and one piece of reasoning, or less, may be in Output and Reasoning.
+// Any other is in Parts. Fact.Response reads both.
+type Content struct {
+	Input, Output, Reasoning string
+	Parts                    Parts
+}
 
 // A Fact is what one source said about one thing. A zero field says nothing.
 // Times are Unix nanoseconds.
@@ -108,8 +117,9 @@ type Fact struct {
 	Kind       Kind
 	Source     Source
 	Confidence uint8
-	Version    uint8 // Of the parser. A newer one replaces what an older one said.
+	Version    uint8 // Of the Reader. A newer one replaces what an older one said.
 	Flags      Flags
+	Reader     string // The parser that wrote it. Empty in format 1.
 
 	// Facts with a Key or an Alias in common, in either role, are about one thing.
 	Key, Alias string
@@ -138,6 +148,7 @@ type Fact struct {
 	Window     int64       // Tokens that the context can hold.
 
 	Content Content
+	Unknown *Unknown // What a later hmz has added. Nil if nothing.
 }
 
 // Is reports whether any of the flags is set.
@@ -182,16 +193,24 @@ func (f *Fact) Links() [6]string {
 	return [...]string{f.Session, f.Trace, f.LinkKey, f.Launch, f.ParentSession, f.ForkedFrom}
 }
 
-// texts and numbers list the fields in their stored order: only append.
-func (f *Fact) texts() [30]*string {
+// How many fields of each sort this version knows.
+const (
+	knownTexts   = 33
+	knownNumbers = 13
+	knownContent = 4
+)
+
+// texts and numbers list the fields in their stored order: only append, and see Unknown first.
+func (f *Fact) texts() [knownTexts]*string {
 	return [...]*string{
 		&f.Key, &f.Alias, &f.ParentKey, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
 		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.ParentSession, &f.ForkedFrom, &f.LinkKey, &f.From, &f.To,
 		&f.Run, &f.Agent, &f.Role, &f.Workspace, &f.Branch, &f.Account, &f.Host, &f.CLI, &f.Service, &f.Launch,
+		&f.Reader, &f.Project, &f.Checkout,
 	}
 }
 
-func (f *Fact) numbers() [13]*int64 {
+func (f *Fact) numbers() [knownNumbers]*int64 {
 	t := &f.Tokens
 	return [...]*int64{
 		&f.Start, &f.End, &f.At, &f.Seen,
@@ -203,4 +222,6 @@ func (f *Fact) numbers() [13]*int64 {
 // timeFields is how many of numbers are times.
 const timeFields = 4
 
-func (c *Content) texts() [3]*string { return [...]*string{&c.Input, &c.Output, &c.Reasoning} }
+func (c *Content) texts() [knownContent]*string {
+	return [...]*string{&c.Input, &c.Output, &c.Reasoning, (*string)(&c.Parts)}
+}

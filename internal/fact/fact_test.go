@@ -5,7 +5,6 @@ import (
 	"flag"
 	"math"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -35,11 +35,44 @@ var rivals = rapid.Custom(func(t *rapid.T) Fact {
 	for _, text := range append(texts[:], content[:]...) {
 		*text = rapid.SampledFrom([]string{"", "", "a", "b", "cc"}).Draw(t, "text")
 	}
+	f.Content.Parts = NewParts(responses.Draw(t, "parts"))
 	for _, n := range f.numbers() {
 		*n = rapid.Int64Range(0, 2).Draw(t, "number")
 	}
 	return f
 })
+
+// responses draws a whole response or some of its pieces.
+var responses = rapid.Custom(func(t *rapid.T) (parts []ResponsePart) {
+	place := rapid.Uint64Max(3).Draw(t, "place")
+	for i := range rapid.Uint64Max(2).Draw(t, "count") {
+		parts = append(parts, ResponsePart{
+			Kind: PartKind(rapid.IntRange(1, 4).Draw(t, "kind")), Place: place + i*min(place, 1),
+			Numbered: rapid.Bool().Draw(t, "numbered"), Text: rapid.SampledFrom([]string{"a", "ab", "b", "a b"}).Draw(t, "text"),
+		})
+	}
+	return parts
+})
+
+// anyFacts draws facts as any later version may write them.
+var anyFacts = rapid.Custom(func(t *rapid.T) Fact {
+	f := rapid.Make[Fact]().Draw(t, "fact")
+	text := rapid.SampledFrom([]string{"x", "yy"})
+	f.Unknown = unknownOf(
+		rapid.MapOfN(rapid.IntRange(knownTexts, 63), text, 0, 2).Draw(t, "texts"),
+		rapid.MapOfN(rapid.IntRange(knownNumbers, 63), rapid.Int64Max(-1), 0, 2).Draw(t, "numbers"),
+		rapid.MapOfN(rapid.IntRange(knownContent, 63), text, 0, 2).Draw(t, "content"),
+	)
+	return f
+})
+
+// unknownOf is nil if there are no such fields, as Decode gives it.
+func unknownOf(texts map[int]string, numbers map[int]int64, content map[int]string) *Unknown {
+	if len(texts)+len(numbers)+len(content) == 0 {
+		return nil
+	}
+	return &Unknown{Texts: texts, Numbers: numbers, Content: content}
+}
 
 func pointers(facts []Fact) (all []*Fact) {
 	for i := range facts {
@@ -50,7 +83,7 @@ func pointers(facts []Fact) (all []*Fact) {
 
 func TestEveryFieldSurvivesEncoding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		facts := rapid.SliceOfN(rapid.OneOf(rapid.Make[Fact](), rivals), 0, 5).Draw(t, "facts")
+		facts := rapid.SliceOfN(rapid.OneOf(anyFacts, rivals), 0, 5).Draw(t, "facts")
 		metadata, content := Encode(nil, nil, pointers(facts))
 		got, err := Decode(nil, string(metadata), string(content))
 		if diff := cmp.Diff(facts, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
@@ -59,7 +92,10 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 		got, err = Decode(nil, string(metadata), "")
 		for i := range facts {
 			facts[i].Content = Content{}
-			if err != nil || got[i] != facts[i] {
+			if u := facts[i].Unknown; u != nil {
+				facts[i].Unknown = unknownOf(u.Texts, u.Numbers, nil)
+			}
+			if err != nil || !cmp.Equal(got[i], facts[i], cmpopts.EquateEmpty()) {
 				t.Fatalf("without content: got %+v, %v", got, err)
 			}
 		}
@@ -68,7 +104,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 
 func TestTruncatedEncodingIsCorrupt(t *testing.T) {
 	metadata, content := Encode(nil, nil, []*Fact{{Kind: Tool, Key: "call", Start: 5, Content: Content{Input: "ls"}}})
-	for size := 1; size < len(metadata); size++ {
+	for size := len(layout2); size < len(metadata); size++ {
 		if _, err := Decode(nil, string(metadata[:size]), string(content)); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%d of %d bytes: %v", size, len(metadata), err)
 		}
@@ -97,7 +133,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		metadata, content = Encode(nil, nil, pointers(facts))
-		if again, err := Decode(nil, string(metadata), string(content)); err != nil || !reflect.DeepEqual(again, facts) {
+		if again, err := Decode(nil, string(metadata), string(content)); err != nil || !cmp.Equal(again, facts, cmpopts.EquateEmpty()) {
 			t.Fatalf("encoded again: %v", err)
 		}
 	})
@@ -130,7 +166,15 @@ func TestMerge(t *testing.T) {
 		"parts come from any source": {
 			used(Measured, model.Tokens{CacheWrite: 9}), used(0, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}), used(Measured, model.Tokens{CacheWrite: 9, CacheWrite1h: 4}),
 		},
-		"a newer parser replaces what it said": {Fact{Version: 1, Flags: Failed, Name: "old"}, Fact{Version: 2}, Fact{Version: 2}},
+		"a newer parser replaces what it said": {
+			Fact{Reader: "a", Version: 1, Flags: Failed, Name: "old"}, Fact{Reader: "a", Version: 2}, Fact{Reader: "a", Version: 2},
+		},
+		"but not what another said": {
+			Fact{Reader: "b", Version: 1, Name: "kept"}, Fact{Reader: "a", Version: 2}, Fact{Reader: "a", Version: 2, Name: "kept"},
+		},
+		"nor what an unnamed one did": {
+			Fact{Version: 1, Name: "kept"}, Fact{Reader: "a", Version: 2}, Fact{Reader: "a", Version: 2, Name: "kept"},
+		},
 		"nothing is its own parent": {
 			Fact{Key: "inner", ParentKey: "outer", End: 2}, Fact{Key: "outer", ParentKey: "turn", End: 1}, Fact{Key: "inner", ParentKey: "turn", End: 2},
 		},
@@ -150,11 +194,11 @@ func TestValidateRejectsTheAbsurd(t *testing.T) {
 }
 
 func TestValidateTruncatesAndRepairsText(t *testing.T) {
-	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Content: Content{Output: "x" + strings.Repeat("é", MaxContent)}}
+	f := Fact{Name: "a\xffb", Title: strings.Repeat("é", maxText), Content: Content{Output: "x" + strings.Repeat("é", mask.MaxProse)}}
 	if err := f.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	if f.Name != "a\ufffdb" || !strings.HasSuffix(f.Title, "é… (+4096 bytes)") || len(f.Content.Output) > MaxContent+32 || !utf8.ValidString(f.Content.Output) {
+	if f.Name != "a\ufffdb" || !strings.HasSuffix(f.Title, "é… (+4096 bytes)") || len(f.Content.Output) > mask.MaxProse+64 || !utf8.ValidString(f.Content.Output) {
 		t.Errorf("name %q, %d bytes of title, %d of output", f.Name, len(f.Title), len(f.Content.Output))
 	}
 }

@@ -14,7 +14,8 @@ import (
 // A field comes from the fact of highest Confidence that has it. Among equals the
 // earliest start and the latest end win, and the latest fact's text. The token
 // counts come from a single fact, since sources divide them differently: the
-// most confident, and of those the largest. Failure wins over success.
+// most confident, and of those the largest. Failure wins over success. Of Content
+// the longest text wins, and mergeParts says how the parts of a response are joined.
 //
 // Merge reorders facts.
 func Merge(facts []*Fact) Fact {
@@ -42,6 +43,8 @@ func Merge(facts []*Fact) Fact {
 		merged.fillFrom(f)
 	}
 	merged.ParentKey = parentOf(facts)
+	merged.Content.Parts = mergeParts(facts)
+	merged.Unknown = nil // Nothing reads it, and a merged fact is not stored.
 	t := &merged.Tokens
 	for _, f := range facts {
 		t.CacheWrite1h = min(max(t.CacheWrite1h, f.Tokens.CacheWrite1h), t.CacheWrite)
@@ -81,24 +84,35 @@ func (f *Fact) fillFrom(other *Fact) {
 	fill(&f.Cost, other.Cost)
 	fill(&f.FirstToken, other.FirstToken)
 	fill(&f.Window, other.Window)
-	content := other.Content.texts()
-	for i, mine := range f.Content.texts() {
-		if text := *content[i]; len(text) > len(*mine) || len(text) == len(*mine) && text > *mine {
-			*mine = text
-		}
+	keepLonger(&f.Content.Input, other.Content.Input)
+	keepLonger(&f.Content.Output, other.Content.Output)
+	keepLonger(&f.Content.Reasoning, other.Content.Reasoning)
+}
+
+func keepLonger(field *string, text string) {
+	if len(text) > len(*field) || len(text) == len(*field) && text > *field {
+		*field = text
 	}
 }
 
-// withoutOutdated drops what an older version of a parser said.
+// withoutOutdated drops what a reader said before it was mended. The versions of different readers
+// have nothing to do with each other, and a fact that names no reader is compared with none.
 func withoutOutdated(facts []*Fact) []*Fact {
 	if !slices.ContainsFunc(facts, func(f *Fact) bool { return f.Version != facts[0].Version }) {
 		return facts
 	}
-	newest := map[Source]uint8{}
-	for _, f := range facts {
-		newest[f.Source] = max(newest[f.Source], f.Version)
+	type reader struct {
+		name   string
+		source Source
 	}
-	return slices.DeleteFunc(slices.Clone(facts), func(f *Fact) bool { return f.Version < newest[f.Source] })
+	newest := map[reader]uint8{}
+	for _, f := range facts {
+		if r := (reader{f.Reader, f.Source}); r.name != "" {
+			newest[r] = max(newest[r], f.Version)
+		}
+	}
+	isOutdated := func(f *Fact) bool { return f.Version < newest[reader{f.Reader, f.Source}] }
+	return slices.DeleteFunc(slices.Clone(facts), isOutdated)
 }
 
 // compare is a total order on all but Content, best fact first.
@@ -111,6 +125,7 @@ func compare(a, b *Fact) int {
 		cmp.Compare(a.Kind, b.Kind),
 		cmp.Compare(a.Source, b.Source),
 		cmp.Compare(a.Flags, b.Flags),
+		cmp.Compare(b.Version, a.Version),
 	); c != 0 {
 		return c
 	}

@@ -9,11 +9,8 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Limits on what one fact holds.
-const (
-	MaxContent = 16 << 10 // Bytes of each prompt, input, output or reasoning.
-	maxText    = 4 << 10  // Bytes of any other text but a list of todos.
-)
+// maxText is the bytes of any text but the Content and a list of todos.
+const maxText = 4 << 10
 
 // Validate masks secrets, truncates what is too long, makes all text but the Content valid UTF-8, and
 // returns an error for a fact that is absurd.
@@ -28,7 +25,7 @@ func (f *Fact) Validate() error {
 	}
 	f.fingerprint()
 	// Keys are not masked, since facts are joined by them.
-	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.From, &f.To, &f.Account} {
+	for _, text := range [...]*string{&f.Name, &f.Title, &f.Detail, &f.From, &f.To, &f.Account, &f.Project} {
 		*text = mask.Text(*text)
 	}
 	for _, text := range f.texts() {
@@ -39,8 +36,34 @@ func (f *Fact) Validate() error {
 			*text = strings.ToValidUTF8(*text, "\ufffd")
 		}
 	}
-	for _, text := range f.Content.texts() {
-		*text = mask.Truncate(*text, MaxContent)
-	}
+	f.clipContent()
 	return nil
+}
+
+func (f *Fact) clipContent() {
+	size := mask.MaxProse
+	if f.Kind == Tool || f.Kind == Step || f.Kind == Outcome || f.Kind == Program {
+		size = mask.MaxToolText
+	}
+	c := &f.Content
+	c.Input = mask.Clip(c.Input, size)
+	c.Output = mask.Clip(c.Output, size)
+	c.Reasoning = mask.Clip(c.Reasoning, size)
+	if c.Parts == "" {
+		return
+	}
+
+	parts := make([]ResponsePart, 0, 4)
+	changed := false
+	for p := range c.Parts.all {
+		if p.Kind != CallPart {
+			clipped := mask.Clip(p.Text, size)
+			changed = changed || clipped != p.Text
+			p.Text = clipped
+		}
+		parts = append(parts, p)
+	}
+	if changed {
+		c.Parts = NewParts(parts)
+	}
 }

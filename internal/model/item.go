@@ -73,6 +73,7 @@ type Request struct {
 	Provider string
 	Effort   string
 	Tier     string // The service tier, as the producer spells it.
+	Parts    []Part // The response, if it was read WithContent. The item's Content has its texts joined.
 
 	Tokens       Tokens
 	Price        Price

@@ -73,7 +73,9 @@ type spanExporter struct {
 }
 
 func (e spanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
-	e.deliver(ctx, len(spans), func() error { return e.SpanExporter.ExportSpans(ctx, spans) })
+	for _, some := range split(spans, spanSize) {
+		e.deliver(ctx, len(some), func() error { return e.SpanExporter.ExportSpans(ctx, some) })
+	}
 	return nil
 }
 
@@ -83,6 +85,8 @@ type logExporter struct {
 }
 
 func (e logExporter) Export(ctx context.Context, records []sdklog.Record) error {
-	e.deliver(ctx, len(records), func() error { return e.Exporter.Export(ctx, records) })
+	for _, some := range split(records, recordSize) {
+		e.deliver(ctx, len(some), func() error { return e.Exporter.Export(ctx, some) })
+	}
 	return nil
 }

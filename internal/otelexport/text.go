@@ -8,14 +8,15 @@ import (
 	"github.com/hmz/hmz/internal/mask"
 )
 
-// maxText is the bytes of a text that the collector keeps, less room to say how much is
-// missing, so that it need not truncate again.
-const maxText = 16<<10 - 32
-
 // Clean makes text fit to send: no longer than hmz keeps, and valid UTF-8, since
 // one stray byte would fail its whole batch.
 func Clean(text string) string {
-	return mask.Truncate(strings.ToValidUTF8(text, "\uFFFD"), maxText)
+	return mask.Clip(strings.ToValidUTF8(text, "\uFFFD"), mask.MaxProse)
+}
+
+// CleanToolText is Clean for a tool's input or output, of which hmz keeps less.
+func CleanToolText(text string) string {
+	return mask.Clip(strings.ToValidUTF8(text, "\uFFFD"), mask.MaxToolText)
 }
 
 // Texts makes attributes of alternating keys and values. It leaves out those with empty values.

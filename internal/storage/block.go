@@ -49,7 +49,7 @@ func pack(stream ID, facts []*fact.Fact) Block {
 	}
 	buf.metadata, buf.content = fact.Encode(buf.metadata[:0], buf.content[:0], facts)
 	block := Block{Stream: stream, Metadata: compress(buf.metadata)}
-	if slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Content != fact.Content{} }) {
+	if slices.ContainsFunc(facts, (*fact.Fact).HasContent) {
 		block.Content = compress(buf.content)
 	}
 	for _, f := range facts {

@@ -14,12 +14,11 @@ import (
 // details gathers named values, leaving out those that say nothing.
 type details struct {
 	list []slog.Attr
-	size int
 }
 
 func (d *details) text(name, value string) {
 	if value != "" { // Viewers stop reading at a NUL.
-		d.list = append(d.list, slog.String(name, strings.ReplaceAll(mask.Truncate(value, d.size), "\x00", "␀")))
+		d.list = append(d.list, slog.String(name, strings.ReplaceAll(mask.Text(value), "\x00", "␀")))
 	}
 }
 
@@ -36,9 +35,9 @@ func (d *details) flag(name string, on bool) {
 }
 
 // AppendDetails adds to a list what is known of a slice besides its name and
-// times: strings of up to about size bytes, int64s, float64s and bools.
-func (s *Slice) AppendDetails(list []slog.Attr, size int) []slog.Attr {
-	d := details{list, size}
+// times: strings, as long as they are stored, int64s, float64s and bools.
+func (s *Slice) AppendDetails(list []slog.Attr) []slog.Attr {
+	d := details{list}
 	switch {
 	case s.Category == Session:
 		d.session(s)

@@ -124,7 +124,7 @@ func TestAPastMomentKnowsNothingLater(t *testing.T) {
 	v := s.Result(t, 6)
 	expect(t, draw(t, v).slices, "a/main session: s 0-6", "a/main .turn (unfinished) 0-6",
 		"a/main ..Bash: test (unfinished) 5-6")
-	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}, 100), "tool=Bash", "input=test",
+	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: call.Key}), "tool=Bash", "input=test",
 		"unfinished=true", "session=s")
 }
 
@@ -165,25 +165,25 @@ func TestFlowsAndProgramsHaveProcessesOfTheirOwn(t *testing.T) {
 		"go · 42/thread 43 thread 43 4-5")
 }
 
-func detailsOf(t *testing.T, v *model.Result, ref timeline.Ref, size int) (details []string) {
+func detailsOf(t *testing.T, v *model.Result, ref timeline.Ref) (details []string) {
 	t.Helper()
 	s, err := timeline.Find(v, ref)
 	if s == nil {
 		t.Fatalf("%v was not found: %v", ref, err)
 	}
-	for _, d := range s.AppendDetails(nil, size) {
+	for _, d := range s.AppendDetails(nil) {
 		details = append(details, d.String())
 	}
 	return details
 }
 
-func TestDetailsAreFoundAgainAndClipped(t *testing.T) {
+func TestDetailsAreFoundAgain(t *testing.T) {
 	var s scene.Scene
 	request := s.Turn("a", "s", 0, 10).Request(model.Tokens{Input: 1000, Output: 100}, 0, 10)
 	request.Content = fact.Content{Reasoning: "a\x00b", Output: strings.Repeat("é", 10)}
 	v := s.Result(t, 20)
-	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}, 11),
-		"model=test-model", "sources=span", "reasoning=a␀b", "output=ééééé… (+10 bytes)", "input_tokens=1000",
+	expect(t, detailsOf(t, v, timeline.Ref{Session: "s", Key: request.Key}),
+		"model=test-model", "sources=span", "reasoning=a␀b", "output=éééééééééé", "input_tokens=1000",
 		"output_tokens=100", "cost_usd=0.02", "session=s")
 	if found, err := timeline.Find(v, timeline.Ref{Session: "s", Key: "none"}); found != nil || err != nil {
 		t.Errorf("found %v, %v", found, err)

@@ -10,7 +10,8 @@ import (
 // A Batch gathers the facts of one request, or of part of a file, until they are stored.
 type Batch struct {
 	Facts []fact.Fact
-	// Version is that of the parser, and is recorded on each fact.
+	// Reader and Version are those of the parser, and are recorded on each fact.
+	Reader  string
 	Version uint8
 	// NoContent leaves out prompts, answers and the text of tool calls.
 	NoContent bool
@@ -24,6 +25,7 @@ func (b *Batch) Writer(source fact.Source) Writer { return Writer{batch: b, sour
 // Add takes a copy of a fact with its secrets masked, unless it is absurd.
 func (b *Batch) Add(source fact.Source, f *fact.Fact) {
 	f.Source = source
+	f.Reader = b.Reader
 	f.Version = b.Version
 	err := f.Validate()
 	if err == nil && f.Is(fact.HasUsage) && f.Start|f.End|f.At == 0 {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -61,12 +62,12 @@ func TestACallIsTitledByItsMostTellingArgument(t *testing.T) {
 }
 
 func TestTextIsMaskedAndCut(t *testing.T) {
-	text := "https://me:zebras@example.com/ " + strings.Repeat("word ", fact.MaxContent)
+	text := "https://me:zebras@example.com/ " + strings.Repeat("word ", mask.MaxProse)
 	got := merged(t, func(w Writer) { w.Turn(Turn{ID: "t", Prompt: text}) })
 	if strings.Contains(got.Title+got.Content.Input, "zebras") {
 		t.Errorf("the password is kept: %q", got.Title)
 	}
-	if len(got.Title) > 100 || len(got.Content.Input) > fact.MaxContent+32 {
+	if len(got.Title) > 100 || len(got.Content.Input) > mask.MaxProse+64 {
 		t.Errorf("%d bytes of title and %d of prompt", len(got.Title), len(got.Content.Input))
 	}
 }

@@ -51,8 +51,10 @@ type Request struct {
 	Cost                          model.Money // The producer's own figure.
 
 	Agent           string // What a framework calls the agent.
-	Text, Reasoning string
-	Final           bool // It ends its turn, unless a tool call follows.
+	Response        Response
+	Text, Reasoning string // In place of Response, where the source has joined its blocks.
+	Title           string // If set, what to show in place of the start of the response.
+	Final           bool   // It ends its turn, unless a tool call follows.
 	Failed          bool
 	Error           string // Why it failed. It takes the place of Text.
 
@@ -84,7 +86,7 @@ func (w Writer) CorrectRequest(r Request) { w.request(&r, fact.Measured) }
 
 func (w Writer) request(r *Request, rank uint8) {
 	output := r.Text
-	title := cmp.Or(r.Text, r.Reasoning)
+	title := cmp.Or(r.Title, r.Text, r.Response.title(), r.Reasoning)
 	if r.Failed {
 		output = r.Error
 		title = r.Error
@@ -111,7 +113,7 @@ func (w Writer) request(r *Request, rank uint8) {
 		Cost:       r.Cost,
 		FirstToken: int64(r.FirstToken),
 		Window:     r.Window,
-		Content:    fact.Content{Output: output, Reasoning: r.Reasoning},
+		Content:    fact.Content{Output: output, Reasoning: r.Reasoning, Parts: fact.NewParts(r.Response.parts)},
 	}
 	if r.LinksForks {
 		f.LinkKey = r.ID

@@ -100,6 +100,23 @@ func (w Writer) EndTurn(id string, at model.Time, status string) {
 	w.Turn(Turn{ID: id, End: at, Status: status, Provisional: true})
 }
 
+// LaterPrompt states a prompt that joined a turn under way. If it proves to have opened a turn
+// of its own, a Turn with its ID as the Alias takes it over, text and all.
+func (w Writer) LaterPrompt(id string, at model.Time, text string) {
+	if text == "" {
+		return
+	}
+	// It has no name, end or parent, which such a turn would take over too.
+	w.add(&fact.Fact{
+		Kind:    fact.Event,
+		Flags:   fact.LaterPrompt,
+		Key:     id,
+		Title:   mask.Title(text),
+		Start:   int64(at),
+		Content: fact.Content{Input: text},
+	})
+}
+
 func (w Writer) turn(t *Turn, rank uint8) {
 	title := t.Prompt
 	if t.Title != nil {

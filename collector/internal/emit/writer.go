@@ -192,15 +192,3 @@ func dependentKey(id, cause, kind string) string {
 // Excerpt is as much of a text as a title shows, masked. It is what a parser may keep in its saved
 // state for a title that it writes later.
 func Excerpt(text string) string { return mask.Title(text) }
-
-// AppendLine adds a line to a text that a parser gathers, unless the text is already longer than
-// what is stored.
-func AppendLine(text, line string) string {
-	switch {
-	case line == "" || len(text) >= fact.MaxContent:
-		return text
-	case text == "":
-		return line
-	}
-	return text + "\n" + line
-}

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -52,21 +51,6 @@ func FuzzResuming(f *testing.F) {
 		// Indented values are rewritten, not appended to; and UTF-16 cannot be cut at a byte.
 		if all.values == nil && !strings.Contains(text, "\xfe") && !strings.Contains(text, "\xff") && !slices.Equal(append(got, rest...), whole) {
 			t.Fatalf("got %q then %q, want %q", got, rest, whole)
-		}
-	})
-}
-
-func FuzzClippingKeepsJSONValid(f *testing.F) {
-	for shift := range uint8(12) { // So that the limit falls on each byte of the piece.
-		f.Add(`é\u00e9\"\\`, shift)
-	}
-	f.Fuzz(func(t *testing.T, piece string, shift uint8) {
-		if piece == "" || !json.Valid([]byte(`["`+piece+`"]`)) {
-			return
-		}
-		text := []byte(`["` + strings.Repeat("x", maxString-int(shift)) + strings.Repeat(piece, 9) + `"]`)
-		if truncated := new(truncator).append(nil, text); json.Valid(text) && !json.Valid(truncated) {
-			t.Fatalf("ends in %q", truncated[maxString-int(shift):])
 		}
 	})
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/hmz/hmz/query"
 )
 
-// detailSize is about the most bytes of a prompt, an input or an output that are shown.
-const detailSize = 1 << 18
-
 // Details are what is known of one slice, in the order in which to show it.
 type Details []detail
 
@@ -30,7 +27,7 @@ func DetailsOf(work, session *model.Result, ref timeline.Ref) (*Details, error) 
 	}
 
 	details := Details{}
-	for _, attr := range slice.AppendDetails(nil, detailSize) {
+	for _, attr := range slice.AppendDetails(nil) {
 		details = append(details, detail{attr.Key, attr.Value.Any()})
 	}
 	return &details, nil

@@ -41,8 +41,8 @@ type FeedOptions struct {
 }
 
 const (
-	feedLength     = 500
-	maxFeedContent = 2000 // Bytes. A trace has the rest.
+	feedLength      = 500
+	maxFeedToolText = 2000 // Bytes of a tool's input or output. A trace has the rest.
 )
 
 // FeedOf lists the latest of some work, which is usually one agent's or one session's.
@@ -114,8 +114,12 @@ func (b *feedBuilder) add(t *model.Turn, e Entry, input, output string) {
 		e.Subagent = cmp.Or(s.Task(), s.Type, lastPart(s.ID)) // Several may be of one type.
 	}
 	if b.Content {
-		e.Input = strings.Clone(mask.Truncate(input, maxFeedContent))
-		e.Output = strings.Clone(mask.Truncate(output, maxFeedContent))
+		size := mask.MaxProse
+		if e.Kind == "tool" {
+			size = maxFeedToolText
+		}
+		e.Input = strings.Clone(mask.Clip(input, size))
+		e.Output = strings.Clone(mask.Clip(output, size))
 	}
 
 	b.entries = append(b.entries, e)
@@ -158,6 +162,10 @@ func entryOf(it *model.Item, within model.TimeRange) Entry {
 		e.Kind = "wait"
 	case model.KindEvent:
 		e.Kind = "event"
+		if it.Name == model.LaterPrompt {
+			e.Kind = "prompt"
+			e.Name = ""
+		}
 	}
 	return e
 }

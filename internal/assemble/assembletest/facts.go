@@ -145,6 +145,7 @@ func (b Builder) Rank(rank uint8) Builder {
 
 // Version sets the reader's version.
 func (b Builder) Version(reader uint8) Builder {
+	b.Fact.Reader = "reader"
 	b.Fact.Version = reader
 	return b
 }

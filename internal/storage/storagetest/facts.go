@@ -115,7 +115,7 @@ var factTests = []Test{
 		random := rand.NewChaCha8([32]byte{})
 		facts := make([]fact.Fact, 200)
 		for i := range facts {
-			noise := make([]byte, fact.MaxContent)
+			noise := make([]byte, 16<<10)
 			_, _ = random.Read(noise)
 			facts[i] = with(Call("a", i), func(f *fact.Fact) { f.Content.Output = string(noise) })
 		}

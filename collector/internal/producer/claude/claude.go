@@ -27,7 +27,7 @@ var Producer = producer.Producer{
 // transcripts are the logs of sessions and subagents.
 var transcripts = &producer.Source{
 	Name:    "Claude Code",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

@@ -63,10 +63,11 @@ type line struct {
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
 	request, reference, copiedFrom, effort, denial                   string
 	sidechain, meta, summary, companion, apiError                    bool
-	message, result                                                  rawjson.Value
+	message, result, blockIndex                                      rawjson.Value
 
 	session string
 	at      model.Time
+	number  int64
 }
 
 func (l *line) set(key string, value rawjson.Value) {
@@ -111,6 +112,8 @@ func (l *line) set(key string, value rawjson.Value) {
 		l.apiError = value.IsTrue()
 	case "message":
 		l.message = value
+	case "apiBlockIndex":
+		l.blockIndex = value
 	case "toolUseResult":
 		l.result = value
 	case "timestamp":
@@ -124,6 +127,7 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		l.set(key, value)
 	}
 	r.Lines++
+	l.number = r.Lines
 	if l.at > 0 {
 		r.Opened = cmp.Or(r.Opened, l.at)
 		r.Clock = l.at
@@ -145,6 +149,8 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		l.system()
 	case "api-request":
 		l.attempt()
+	case "attachment":
+		l.attachment()
 	case "queue-operation":
 		if l.Get("operation").Is("enqueue") {
 			l.notified(l.Get("content").Text())
@@ -263,7 +269,13 @@ func (l *line) user() {
 	repeats := l.origin == "" && l.prompt != "" && l.prompt == l.Prompt && !l.Answered
 	revivesSubagent := l.agent != "" && l.Answered
 	injected := l.meta && l.origin == "" && !revivesSubagent
-	if !isPrompt || repeats || injected {
+	if !isPrompt || injected {
+		return
+	}
+	if repeats {
+		if l.uuid != l.Turn {
+			l.w.LaterPrompt(l.uuid, l.at, text)
+		}
 		return
 	}
 
@@ -278,6 +290,14 @@ func (l *line) user() {
 	l.Prompt = l.prompt
 	l.Answered = false
 	l.Attempt = ""
+}
+
+// attachment reads what was typed while a turn ran. Notices of background work arrive in the same way.
+func (l *line) attachment() {
+	attachment := l.Get("attachment")
+	if attachment.Get("type").Is("queued_command") && !attachment.Get("commandMode").Is("task-notification") {
+		l.w.LaterPrompt(l.uuid, l.at, producer.Text(attachment.Get("prompt")))
+	}
 }
 
 func (l *line) system() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -110,29 +109,39 @@ func (l *line) assistant() {
 		l.setUsage(&request, usage)
 	}
 
-	var texts, thoughts []string
-	calls := false
-	for value := range content.Items() {
-		b := readBlock(value)
-		texts = append(texts, b.text)
-		thoughts = append(thoughts, b.thinking)
-		if b.kind == "tool_use" {
-			l.toolUse(&b)
-			calls = true
-		}
-	}
-	request.Text = cmp.Or(content.Text(), strings.Join(texts, ""))
-	request.Reasoning = strings.Join(thoughts, "")
-
+	calls := l.readResponse(&request.Response, content)
 	stopped := stop != "tool_use" && stop != "pause_turn"
 	if stop == "" { // Old versions never say why a response stopped: text with no call after it is the answer.
-		stopped = request.Text != ""
+		stopped = request.Response.HasText()
 	}
 	request.Final = stopped && !calls
 	l.w.Request(request)
 
 	l.Last = l.at
 	l.Answered = request.Final
+}
+
+// readResponse reads the blocks in a line of a response, and reports whether any is a call.
+func (l *line) readResponse(response *emit.Response, content rawjson.Value) (calls bool) {
+	*response = emit.ResponseInLine(l.number)
+	if l.blockIndex.IsNumber() {
+		*response = emit.ResponseFrom(l.blockIndex.Int())
+	}
+	if !content.IsList() {
+		response.AddText(content.Text())
+	}
+	for value := range content.Items() {
+		switch b := readBlock(value); {
+		case b.kind == "tool_use":
+			response.AddCall(l.toolUse(&b))
+			calls = true
+		case b.thinking != "":
+			response.AddReasoning(b.thinking)
+		default:
+			response.AddText(b.text)
+		}
+	}
+	return calls
 }
 
 // beginResponse takes note of the first line of a response.

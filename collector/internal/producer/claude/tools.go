@@ -22,7 +22,8 @@ type call struct {
 // asksPerson reports whether a tool does nothing but wait for the user.
 func asksPerson(tool string) bool { return tool == "AskUserQuestion" || tool == "ExitPlanMode" }
 
-func (l *line) toolUse(b *block) {
+// toolUse reads a call, and returns its ID.
+func (l *line) toolUse(b *block) string {
 	id := b.id
 	if id == "" {
 		id = emit.ID(l.uuid, b.name)
@@ -55,6 +56,7 @@ func (l *line) toolUse(b *block) {
 		l.Calls = map[string]call{}
 	}
 	l.Calls[b.id] = c
+	return id
 }
 
 func (l *line) toolResult(b *block) {

@@ -26,7 +26,8 @@ type parser struct {
 	Turn     string     `json:"Turn"`
 	Tasked   bool       `json:"Tasked"` // Turns have a start and an end of their own. Old versions write only prompts.
 	Prompted bool       `json:"Prompted"`
-	Asked    model.Time `json:"Asked"` // When the model was last given something to answer.
+	Prompt   string     `json:"Prompt,omitempty"` // A hash of the latest, until the model answers.
+	Asked    model.Time `json:"Asked"`            // When the model was last given something to answer.
 	Response response   `json:"Response"`
 	Ledger   ledger     `json:"Ledger"`
 

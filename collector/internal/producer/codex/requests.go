@@ -14,12 +14,18 @@ import (
 // A response is what the model has sent since usage was last reported.
 type response struct {
 	Began     model.Time `json:"Began"`
-	Latest    model.Time `json:"Heard"` // The time of its latest part.
-	Text      string     `json:"Text,omitempty"`
+	Latest    model.Time `json:"Heard"`              // The time of its latest part.
+	ID        string     `json:"ID,omitempty"`       // Of its parts, which are stated before its own ID is known.
+	Blocks    int64      `json:"Blocks,omitempty"`   // How many have been stated.
+	Unplaced  []string   `json:"Unplaced,omitempty"` // The calls since the last of those.
+	Text      string     `json:"Text,omitempty"`     // Enough of each for a title.
 	Reasoning string     `json:"Reasoning,omitempty"`
 	Calls     bool       `json:"Calls,omitempty"`
 	Failed    bool       `json:"Failed,omitempty"`
 }
+
+// maxUnplaced bounds the calls that await a later block. The rest are placed by their times.
+const maxUnplaced = 64
 
 // A ledger reconciles the two accounts that a rollout keeps: a record for each
 // response, in new versions, and a running total that is written again and again.
@@ -91,17 +97,47 @@ func (l *line) continueResponse() *response {
 	r.Began = cmp.Or(r.Began, l.Asked)
 	r.Latest = l.at
 	r.Failed = false
+	l.Prompt = ""
 	return r
 }
 
 func (l *line) answer() {
 	r := l.continueResponse()
-	r.Text = emit.AppendLine(r.Text, producer.Text(l.Get("content")))
+	if text := producer.Text(l.Get("content")); text != "" {
+		r.Text = cmp.Or(r.Text, emit.Excerpt(text))
+		l.writeBlock((*emit.Response).AddText, text)
+	}
 }
 
 func (l *line) reasoning() {
 	r := l.continueResponse()
-	r.Reasoning = emit.AppendLine(r.Reasoning, producer.Text(l.Get("summary")))
+	// A model that does not hide its reasoning has it as content, in place of a summary.
+	if text := cmp.Or(producer.Text(l.Get("summary")), producer.Text(l.Get("content"))); text != "" {
+		r.Reasoning = cmp.Or(r.Reasoning, emit.Excerpt(text))
+		l.writeBlock((*emit.Response).AddReasoning, text)
+	}
+}
+
+// writeBlock states a block of the response at once, so that no text waits in the saved state for
+// usage that may never come. Once that has come, reconcile joins the blocks to their request.
+func (l *line) writeBlock(add func(*emit.Response, string), text string) {
+	r := &l.Response
+	if r.ID == "" {
+		r.ID = emit.ID(l.position(), "response")
+	}
+	request := emit.Request{ID: r.ID, Parent: l.Turn, Response: emit.ResponseFrom(r.Blocks), Model: l.Model}
+	if !l.Fork.Replaying { // A copy with no time shows only as part of a request that is kept.
+		request.Start = min(cmp.Or(r.Began, l.at), l.at)
+		request.End = l.at
+	}
+	for _, id := range r.Unplaced {
+		request.Response.AddCall(id)
+	}
+	add(&request.Response, text)
+	request.Final = !l.Tasked && !r.Calls && request.Response.HasText()
+	l.out().RequestHint(request)
+	r.Blocks += int64(len(r.Unplaced)) + 1
+	r.Unplaced = nil
 }
 
 // usageRecord reads the record of one response.
@@ -178,7 +214,8 @@ func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool)
 
 	if twin, found := ledger.takeTwin(used, recorded); found {
 		if recorded {
-			l.out().RequestHint(emit.Request{ID: twin.Key, Alias: request.ID, Model: request.Model})
+			// With an end, this alias outranks the one that joins the request's blocks to it.
+			l.out().RequestHint(emit.Request{ID: twin.Key, Alias: request.ID, Model: request.Model, End: request.End})
 		} else if request.Position != twin.Series {
 			l.out().CorrectRequest(emit.Request{ID: twin.Key, History: request.History})
 		}
@@ -197,12 +234,14 @@ func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool)
 	request.Effort = l.Effort
 	request.Window = l.Window
 	request.Usage = emit.InclusiveUsage(used)
-	request.Text = r.Text
-	request.Reasoning = r.Reasoning
+	request.Title = cmp.Or(r.Text, r.Reasoning)
 	request.Final = !l.Tasked && !r.Calls
 	request.Replayed = l.Fork.Replaying
 	l.out().Request(request)
 
+	if r.ID != "" {
+		l.out().RequestHint(emit.Request{ID: r.ID, Alias: request.ID})
+	}
 	l.Asked = max(l.Asked, request.End)
 	l.Response = response{}
 	ledger.Latest = request.ID

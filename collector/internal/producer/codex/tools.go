@@ -186,6 +186,9 @@ func (l *line) call() {
 	}
 
 	response := l.continueResponse()
+	if len(response.Unplaced) < maxUnplaced {
+		response.Unplaced = append(response.Unplaced, tool.ID)
+	}
 	if id == "" { // The API ran it, within the response.
 		tool.End = l.at
 		tool.Failed = state == "failed"

@@ -46,13 +46,19 @@ func (l *line) newTurn(id string) emit.Turn {
 
 func (l *line) prompt(text string) {
 	turn := emit.Turn{ID: l.Turn}
+	hash := strconv.FormatUint(xxhash.Sum64String(text), 36)
+	repeats := hash == l.Prompt // Some versions write each prompt as an event and as an item.
+	l.Prompt = hash
 	switch {
 	case !l.Tasked || l.Turn == "":
 		turn = l.newTurn("")
-		turn.Position = emit.ID(turn.Position, strconv.FormatUint(xxhash.Sum64String(text), 36))
+		turn.Position = emit.ID(turn.Position, hash)
 		l.Turn = turn.ID
 		l.Tasked = false
 	case l.Prompted: // It steers the turn that is running.
+		if !repeats && !l.Fork.Replaying {
+			l.out().LaterPrompt(l.position(), l.at, text)
+		}
 		return
 	}
 	turn.Prompt = text

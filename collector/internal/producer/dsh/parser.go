@@ -135,9 +135,8 @@ func (r *parser) own(kind string, data rawjson.Value) {
 	case "turn/end":
 		r.EndTurn(turnStatus[data.Get("reason.kind").Text()])
 	case "user/message":
-		if r.Turn != "" && !r.Prompted && data.Get("source.kind").Is("user") {
-			r.StartTurn(emit.Turn{ID: r.Turn, Prompt: producer.Text(data.Get("content"))})
-			r.Prompted = true
+		if r.Turn != "" && data.Get("source.kind").Is("user") {
+			r.prompt(data)
 		}
 	case "tool/call":
 		r.Out().ToolCall(emit.ToolCall{
@@ -159,6 +158,16 @@ func (r *parser) own(kind string, data rawjson.Value) {
 	default:
 		r.request(kind, data)
 	}
+}
+
+func (r *parser) prompt(data rawjson.Value) {
+	text := producer.Text(data.Get("content"))
+	if r.Prompted {
+		r.Out().LaterPrompt(emit.ID(r.momentID("prompt"), data.Get("id").Text()), r.Clock, text)
+		return
+	}
+	r.StartTurn(emit.Turn{ID: r.Turn, Prompt: text})
+	r.Prompted = true
 }
 
 func (r *parser) toolResult(data rawjson.Value) {

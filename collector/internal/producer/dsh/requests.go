@@ -105,9 +105,11 @@ func (r *parser) answer(data rawjson.Value) {
 	for _, block := range message.Get("content").List() {
 		switch kind := block.Get("type"); {
 		case kind.Is("text"):
-			request.Text += block.Get("text").Text()
+			request.Response.AddText(block.Get("text").Text())
 		case kind.Is("reasoning"):
-			request.Reasoning += block.Get("text").Text()
+			request.Response.AddReasoning(block.Get("text").Text())
+		case kind.Is("tool-call"):
+			request.Response.AddCall(emit.ID(r.Step, block.Get("id").Text()))
 		}
 	}
 

@@ -26,7 +26,7 @@ var Producer = producer.Producer{
 // chats are the logs of sessions and subagents.
 var chats = &producer.Source{
 	Name:    "Gemini CLI",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		if record.Get("type").Is("gemini") {
@@ -77,4 +77,23 @@ func writeCall(w emit.Writer, call emit.ToolCall, agent string) string {
 		w.Session(emit.Session{ID: agent, Parent: w.SessionID(), Call: call.ID, Type: name})
 	}
 	return title
+}
+
+// addParts adds the parts of a response. They are the chunks of a stream, so neighbours of one kind are one block.
+func addParts(response *emit.Response, parts []rawjson.Value) {
+	var block strings.Builder
+	isThought := func(i int) bool { return parts[i].Get("thought").Bool() }
+	for i, part := range parts {
+		block.WriteString(producer.Text(part))
+		isCall := part.Get("functionCall").Exists()
+		if i+1 < len(parts) && isThought(i+1) == isThought(i) && !isCall {
+			continue
+		}
+		if isThought(i) {
+			response.AddReasoning(block.String())
+		} else {
+			response.AddText(block.String())
+		}
+		block.Reset()
+	}
 }

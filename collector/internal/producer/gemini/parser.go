@@ -26,7 +26,7 @@ type parser struct {
 	Prompted model.Time `json:"Prompted"` // When it began.
 	Answered bool       `json:"Answered"`
 	Last     model.Time `json:"Last"`   // When the conversation last moved.
-	Billed   string     `json:"Billed"` // The latest response whose usage has been stated.
+	Billed   string     `json:"Billed"` // Tells the response that was stated last from one that has grown since.
 }
 
 // A message is the fields of a record, read in one pass since records are large.
@@ -190,19 +190,19 @@ func (m *message) notice() {
 // response reads a message of the model's, whose timestamp is that of its end. Its
 // calls are added later, so it ends the turn for as long as it has none.
 func (m *message) response() {
-	text, reasoning := m.words()
-	if version := m.id + m.tokens.Raw(); version != m.Billed && (m.tokens.IsObject() || text != "") {
+	response := m.blocks()
+	version := emit.ID(m.id, m.tokens.Raw(), strconv.Itoa(m.content.Size()+m.thoughts.Size()))
+	if version != m.Billed && (m.tokens.IsObject() || response.HasText()) {
 		m.out().Request(emit.Request{
-			ID:        m.id,
-			Parent:    m.turn(),
-			Start:     min(cmp.Or(m.Last, m.at), m.at),
-			End:       m.at,
-			Billed:    m.at,
-			Model:     m.model,
-			Usage:     usageOf(m.tokens),
-			Text:      text,
-			Reasoning: reasoning,
-			Final:     !m.Subagent,
+			ID:       m.id,
+			Parent:   m.turn(),
+			Start:    min(cmp.Or(m.Last, m.at), m.at),
+			End:      m.at,
+			Billed:   m.at,
+			Model:    m.model,
+			Usage:    usageOf(m.tokens),
+			Response: response,
+			Final:    !m.Subagent,
 		})
 		m.Billed = version
 	}
@@ -228,20 +228,14 @@ func usageOf(tokens rawjson.Value) emit.Usage {
 	}.usage()
 }
 
-func (m *message) words() (text, reasoning string) {
-	var said, thought []string
-	for _, part := range m.content.List() {
-		if words := producer.Text(part); part.Get("thought").Bool() {
-			thought = append(thought, words)
-		} else {
-			said = append(said, words)
-		}
-	}
+// blocks reads a response. Its thoughts are kept apart from its content, and came first.
+func (m *message) blocks() (response emit.Response) {
 	for each := range m.thoughts.Items() {
-		line := each.Get("subject").Text() + ": " + each.Get("description").Text()
-		thought = append(thought, strings.TrimPrefix(line, ": "))
+		thought := each.Get("subject").Text() + ": " + each.Get("description").Text()
+		response.AddReasoning(strings.TrimPrefix(thought, ": "))
 	}
-	return strings.Join(said, ""), strings.Join(thought, "\n")
+	addParts(&response, m.content.List())
+	return response
 }
 
 func (m *message) call(index int, call rawjson.Value) {

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -99,18 +100,12 @@ func requestOf(r *otlp.Record) emit.Request {
 		thoughts: r.Count("thoughts_token_count"),
 	}.usage()
 
-	var said strings.Builder
-	calls := false
+	var parts []rawjson.Value
 	for _, chunk := range rawjson.Parse(r.Text("response_text")).List() {
-		for _, part := range chunk.Get("candidates.0.content.parts").List() {
-			calls = calls || part.Get("functionCall").Exists()
-			if !part.Get("thought").Bool() {
-				said.WriteString(part.Get("text").Text())
-			}
-		}
+		parts = append(parts, chunk.Get("candidates.0.content.parts").List()...)
 	}
-	request.Text = said.String()
-	request.Final = !calls
+	addParts(&request.Response, parts)
+	request.Final = !slices.ContainsFunc(parts, func(part rawjson.Value) bool { return part.Get("functionCall").Exists() })
 	return request
 }
 

@@ -4,13 +4,11 @@ package genai
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
-	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/schemas"
 )
@@ -82,11 +80,10 @@ func requestOf(r *otlp.Record) emit.Request {
 	request.Agent = r.Text(AgentName)
 	request.FirstToken = r.Duration(time.Second, FirstChunk, "gen_ai.client.operation.time_to_first_chunk")
 
-	answer := r.Text(answers...)
-	request.Text = lastText(answer, "assistant")
 	request.Reasoning = r.Text(Thoughts)
-	if request.Reasoning == "" && strings.HasPrefix(answer, "[") {
-		request.Reasoning = reasoningIn(answer)
+	answer := r.Text(answers...)
+	if !addMessages(&request.Response, answer) {
+		request.Text = answer
 	}
 	return request
 }
@@ -123,65 +120,4 @@ func outcomeOf(r *otlp.Record) emit.Outcome {
 		Status:  r.Text(schemas.Outcome),
 		Detail:  r.Text(schemas.OutcomeDetail),
 	}
-}
-
-// reasoningIn is the first reasoning part of the first in a JSON list of messages.
-func reasoningIn(messages string) string {
-	for _, part := range rawjson.Parse(messages).Get("0.parts").List() {
-		if part.Get("type").Is("reasoning") {
-			return part.Get("content").Text()
-		}
-	}
-	return ""
-}
-
-// lastText is the text of a role's last message in a JSON list of messages.
-// Anything else is taken as the text itself.
-func lastText(messages, role string) string {
-	if !strings.HasPrefix(messages, "[") {
-		return messages
-	}
-	text := ""
-	listed := false
-	for message := range rawjson.Parse(messages).Items() {
-		var speaker string
-		var parts, content rawjson.Value
-		for key, value := range message.Fields() {
-			switch key {
-			case "role":
-				speaker = value.Text()
-			case "parts":
-				parts = value
-			case "content":
-				content = value
-			}
-		}
-		listed = listed || speaker != ""
-		if speaker == role {
-			text = cmp.Or(textOf(parts), producer.Text(content), text)
-		}
-	}
-	if !listed {
-		return messages
-	}
-	return text
-}
-
-func textOf(parts rawjson.Value) string {
-	var texts []string
-	for part := range parts.Items() {
-		var kind, content rawjson.Value
-		for key, value := range part.Fields() {
-			switch key {
-			case "type":
-				kind = value
-			case "content":
-				content = value
-			}
-		}
-		if kind.Is("text") {
-			texts = append(texts, content.Text())
-		}
-	}
-	return strings.Join(texts, "\n")
 }

@@ -22,7 +22,7 @@ var Producer = producer.Producer{
 // runRecords are the logs of its flows.
 var runRecords = &producer.Source{
 	Name:    "humanize",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		return record.Get("event").Is("began") && record.Get("flow").Exists() && record.Get("at").Exists()

@@ -24,7 +24,7 @@ var Producer = producer.Producer{
 // wires are the logs of a session's agents, one each.
 var wires = &producer.Source{
 	Name:    "Kimi Code",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {
@@ -41,7 +41,7 @@ var wires = &producer.Source{
 // states are the files that describe a session.
 var states = &producer.Source{
 	Name:    "Kimi Code session details",
-	Version: 1,
+	Version: 2,
 	Recognises: func(path string, record rawjson.Value) bool {
 		return strings.HasSuffix(path, "state.json") && record.Get("agents").IsObject() && record.Get("createdAt").Exists()
 	},

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
@@ -26,7 +28,7 @@ type parser struct {
 
 	Busy    bool       `json:"Busy"`
 	TurnID  string     `json:"TurnID"`
-	Steer   string     `json:"Steer"` // The latest text that seemed to join the turn.
+	Steer   string     `json:"Steer"` // The ID of the latest prompt that seemed to join the turn.
 	Steered model.Time `json:"Steered"`
 
 	Provider   string          `json:"Provider"`
@@ -73,7 +75,6 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 
 // Redact implements producer.Redacter.
 func (r *parser) Redact() {
-	r.Steer = ""
 	r.Step.Action = ""
 	for id, c := range r.Calls {
 		c.Title = ""
@@ -163,10 +164,9 @@ func (r *parser) read(l *line) {
 		text := producer.Text(l.input)
 		origin := l.Get("origin")
 		if l.kind == "turn.prompt" || !r.Busy {
-			r.beginTurn(text, r.Clock)
+			r.beginTurn(emit.Turn{Prompt: text, Start: r.Clock})
 		} else {
-			r.Steer = emit.Excerpt(text)
-			r.Steered = r.Clock
+			r.steer(text)
 		}
 		r.promptOrigin(origin)
 	case "turn.cancel":
@@ -200,9 +200,20 @@ func (r *parser) read(l *line) {
 	}
 }
 
-func (r *parser) beginTurn(prompt string, at model.Time) {
+// steer reads a prompt that comes while the agent is busy. Its ID is not from newID, since that
+// would change the IDs of what follows in the same millisecond.
+func (r *parser) steer(text string) {
+	r.Steer = emit.ID(r.Agent, "steer", emit.TimeID(r.Clock), strconv.FormatUint(xxhash.Sum64String(text), 36))
+	r.Steered = r.Clock
+	r.Out().LaterPrompt(r.Steer, r.Clock, text)
+}
+
+func (r *parser) beginTurn(turn emit.Turn) {
 	r.abandon(r.Step.Sent, "")
-	r.StartTurn(emit.Turn{ID: r.newID("turn"), Start: at, Prompt: prompt, Model: r.Model, Effort: r.Effort})
+	turn.ID = r.newID("turn")
+	turn.Model = r.Model
+	turn.Effort = r.Effort
+	r.StartTurn(turn)
 	r.Busy = true
 	r.TurnID = ""
 	r.Steer = ""

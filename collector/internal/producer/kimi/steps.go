@@ -18,6 +18,7 @@ type step struct {
 	Sent      model.Time    `json:"Sent"`
 	LastPart  model.Time    `json:"Heard"`
 	Called    model.Time    `json:"Called"`
+	Blocks    int64         `json:"Blocks,omitempty"` // The places in its response that are taken.
 	Requested bool          `json:"Requested"`
 	Ended     bool          `json:"Ended"`
 	Recorded  bool          `json:"Recorded"` // A usage record has been matched with it.
@@ -53,9 +54,11 @@ func (r *parser) loopEvent(event rawjson.Value) {
 func (r *parser) contentPart(part rawjson.Value) {
 	request := r.attempt()
 	request.End = r.Clock
-	request.Text = part.Get("text").Text()
-	request.Reasoning = part.Get("think").Text()
-	if request.Text != "" {
+	request.Response = emit.ResponseFrom(r.Step.Blocks)
+	request.Response.AddReasoning(part.Get("think").Text())
+	request.Response.AddText(part.Get("text").Text())
+	r.Step.Blocks += 2
+	if request.Response.HasText() {
 		r.Out().Request(request)
 	} else {
 		r.Out().RequestHint(request) // What was said makes a better title than what was thought.
@@ -67,7 +70,7 @@ func (r *parser) beginStep(event rawjson.Value) {
 	// Protocol 1.4 does not say that a turn failed, so a steer may have opened this one.
 	id := event.Get("turnId").String()
 	if r.TurnID != "" && id != "" && id != r.TurnID {
-		r.beginTurn(r.Steer, cmp.Or(r.Steered, r.Clock))
+		r.beginTurn(emit.Turn{Alias: r.Steer, Start: cmp.Or(r.Steered, r.Clock)})
 	}
 	r.abandon(r.Clock, "")
 	r.Busy = true

@@ -58,17 +58,18 @@ func (m *message) prompt() {
 }
 
 func (m *message) response() {
-	var said, thought []string
+	var response emit.Response
 	var steps []part
 	for _, p := range m.parts {
 		switch p.Get("type").Text() {
 		case "text":
-			said = append(said, p.Get("text").Text())
+			response.AddText(p.Get("text").Text())
 		case "reasoning":
-			thought = append(thought, p.Get("text").Text())
+			response.AddReasoning(p.Get("text").Text())
 		case "step-finish":
 			steps = append(steps, p)
 		case "tool":
+			response.AddCall(p.id)
 			if p.changed {
 				m.call(p)
 			}
@@ -105,8 +106,7 @@ func (m *message) response() {
 	setUsage(&request, usage)
 
 	if request.End != 0 {
-		request.Text = strings.Join(said, "\n")
-		request.Reasoning = strings.Join(thought, "\n")
+		request.Response = response
 	}
 	request.Final = isFinal(m.Get("finish").Text())
 	if failure := m.Get("error"); failure.IsObject() {

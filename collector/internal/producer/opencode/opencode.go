@@ -17,7 +17,7 @@ const cli = "opencode"
 // loop. It sends hundreds of other spans for each of those.
 var Producer = producer.Producer{
 	Name:    cli,
-	Sources: []*producer.Source{{Name: "opencode", Version: 1, Roots: roots, ReadDatabase: readDatabase}},
+	Sources: []*producer.Source{{Name: "opencode", Version: 2, Roots: roots, ReadDatabase: readDatabase}},
 	Dialect: otlp.Dialect{Span: span, Log: event},
 }
 

@@ -88,6 +88,7 @@ func (r *parser) message(e *entry) {
 
 func (r *parser) prompt(e *entry, text string, how arrival) {
 	if how == joins && r.Busy {
+		r.Out().LaterPrompt(emit.ID(e.key, "prompt"), r.Clock, text)
 		return
 	}
 	r.StartTurn(emit.Turn{ID: e.key, Prompt: text, Model: r.Tree.Model, Effort: r.Tree.Effort, Provisional: how == joins})
@@ -123,11 +124,11 @@ func (r *parser) assistant(key string, m *message) {
 	for i, block := range m.content.List() {
 		switch kind := block.Get("type"); {
 		case kind.Is("text"):
-			request.Text += block.Get("text").Text()
+			request.Response.AddText(block.Get("text").Text())
 		case kind.Is("thinking"):
-			request.Reasoning += block.Get("thinking").Text()
+			request.Response.AddReasoning(block.Get("thinking").Text())
 		case kind.Is("toolCall") && !broke: // The calls of a broken answer are never run.
-			r.toolCall(key, i, block)
+			request.Response.AddCall(r.toolCall(key, i, block))
 			calls = true
 		}
 	}

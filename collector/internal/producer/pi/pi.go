@@ -24,7 +24,7 @@ var Producer = producer.Producer{
 
 var veyyonSessions = &producer.Source{
 	Name:    "Veyyon",
-	Version: 1,
+	Version: 2,
 	Roots:   veyyonRoots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		isTitleSlot := record.Get("type").Is("title") && record.Get("pad").Exists()
@@ -35,7 +35,7 @@ var veyyonSessions = &producer.Source{
 
 var piSessions = &producer.Source{
 	Name:       "pi",
-	Version:    1,
+	Version:    2,
 	Roots:      piRoots,
 	Recognises: func(path string, record rawjson.Value) bool { return isHeader(record) && !isVeyyons(path) },
 	NewParser:  func(path string) producer.Parser { return &parser{path: path, cli: "pi"} },

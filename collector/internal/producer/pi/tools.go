@@ -20,7 +20,8 @@ type call struct {
 	Recipient string `json:"Recipient,omitempty"` // Of a message.
 }
 
-func (r *parser) toolCall(key string, place int, block rawjson.Value) {
+// toolCall reads a call, and returns its ID.
+func (r *parser) toolCall(key string, place int, block rawjson.Value) string {
 	arguments := block.Get("arguments")
 	tool := emit.ToolCall{
 		ID:     emit.ID(key, strconv.Itoa(place)), // Some providers repeat their ids.
@@ -41,6 +42,7 @@ func (r *parser) toolCall(key string, place int, block rawjson.Value) {
 		r.Calls = map[string]call{}
 	}
 	r.Calls[block.Get("id").Text()] = c
+	return tool.ID
 }
 
 func (r *parser) toolResult(key string, m *message) {
