@@ -55,6 +55,8 @@ type Collector struct {
 	retention  func() Retention
 	unreadable unreadable
 	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
+
+	formerGroups formerGroups
 }
 
 // Machine is where the agents' files are.

@@ -38,6 +38,8 @@ type fileState struct {
 	Clock   model.Time      `json:"Clock"`   // Its time.
 	Unread  []int64         `json:"Unread"`  // Lines skipped before any session was known.
 	Parser  json.RawMessage `json:"Reader,omitempty"`
+	// Places outlives the rest when the file is read again, since its folders may be gone by then.
+	Places emit.Places `json:"Places,omitzero"`
 }
 
 // A fileRead stores what is new in one file.
@@ -54,6 +56,7 @@ type fileRead struct {
 	held       []storage.Block  // Of a reading that replaces stored facts, until it ends.
 	recent     []uint64         // The fingerprints of a database's facts in this read, unless they are too many.
 	host       string
+	complete   func(context.Context, *emit.Batch, *emit.Places, sender) error // Collector.complete.
 	source     *producer.Source
 	parser     producer.Parser
 	batch      *emit.Batch
@@ -76,6 +79,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor,
 		cursorName:  c.cursorName(f.path),
 		machineID:   c.machineID(),
 		host:        c.host,
+		complete:    c.complete,
 		batch:       c.newBatch(),
 		result:      FileResult{Path: f.path, Named: f.named},
 	}
@@ -109,6 +113,7 @@ func (r *fileRead) restore(cursor storage.Cursor) {
 		return
 	}
 	r.previous.state = saved
+	r.Places = saved.Places
 	r.host = cmp.Or(saved.Host, r.host)
 	i := slices.IndexFunc(sources, func(s *producer.Source) bool {
 		return s.Name == saved.Source && s.Version == saved.Version
@@ -134,9 +139,9 @@ func (r *fileRead) restore(cursor storage.Cursor) {
 	r.resumed = true
 }
 
-// reset drops all that is known of the file.
+// reset drops all that is known of the file, but its places.
 func (r *fileRead) reset() {
-	r.fileState = fileState{}
+	r.fileState = fileState{Places: r.Places}
 	r.resumed = false
 	r.source = nil
 	r.parser = nil

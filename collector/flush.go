@@ -61,6 +61,9 @@ func (r *fileRead) finish(ctx context.Context) error {
 func (r *fileRead) pack(ctx context.Context) (_ []storage.Block, err error) {
 	r.begin()
 	r.batch.SetHost(r.host)
+	if err := r.complete(ctx, r.batch, &r.Places, unknownSender); err != nil {
+		return err
+	}
 	r.result.Facts += r.batch.Meaningful()
 	facts := r.withoutRecent(r.batch.Facts)
 	if r.reading != nil {

@@ -4,6 +4,9 @@ import (
 	"net/http"
 	"time"
 
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	_ "google.golang.org/grpc/encoding/gzip" // OTLP servers must accept it.
@@ -65,7 +68,12 @@ func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream)
 	if failure := reserved.resize(ctx, len(body)); failure != nil {
 		return exportResult{}, failure
 	}
-	return c.receive(ctx, export{signal: signal, encoding: otlp.Protobuf, body: body})
+	request := export{signal: signal, encoding: otlp.Protobuf, body: body}
+	isProxied := len(metadata.ValueFromIncomingContext(ctx, "x-forwarded-for")) > 0
+	if p, known := peer.FromContext(ctx); known && !isProxied {
+		request.from = senderAt(p.Addr.String())
+	}
+	return c.receive(ctx, request)
 }
 
 // rawCodec leaves decoding to the handler, since gRPC would answer an

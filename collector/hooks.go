@@ -56,6 +56,7 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 		parser.Parse(payload, batch.Writer(fact.FromHook))
 	}
 
+	batch.Locate(new(emit.Places), func(host string) bool { return c.isHere(senderOf(r), host) })
 	if batch.Rejection != nil {
 		http.Error(w, batch.Rejection.Error(), http.StatusBadRequest)
 	} else if err := c.commits.commit(r.Context(), c.received("hooks", hooks.Name, batch)); err != nil {

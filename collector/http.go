@@ -120,6 +120,7 @@ func (c *Collector) receiveBody(
 				signal:    signal,
 				encoding:  encoding,
 				body:      buffer.Bytes(),
+				from:      senderOf(r),
 				noContent: r.Header.Get(ContentHeader) == "none",
 			})
 		case errors.Is(err, os.ErrDeadlineExceeded):

@@ -12,7 +12,7 @@ func TestAPanicInADecoderCostsOnlyItsRequest(t *testing.T) {
 	c := New(nil, Machine{})
 	faulty := []otlp.Dialect{{Log: func(*otlp.Record, emit.Writer) bool { panic("oops") }}}
 	request := export{signal: otlp.Logs, encoding: otlp.JSON, body: []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}`)}
-	if _, err := c.decode(&otlp.Walker{Dialects: faulty}, request); !errors.Is(err, errPanic) || len(c.limiter.decoders) != 0 {
+	if _, err := c.decode(t.Context(), &otlp.Walker{Dialects: faulty}, request); !errors.Is(err, errPanic) || len(c.limiter.decoders) != 0 {
 		t.Errorf("got %v, with %d slots taken", err, len(c.limiter.decoders))
 	}
 }

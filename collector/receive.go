@@ -94,6 +94,7 @@ type export struct {
 	signal    otlp.Signal
 	encoding  otlp.Encoding
 	body      []byte
+	from      sender
 	noContent bool // Its sender wants none of its text stored.
 }
 
@@ -101,7 +102,9 @@ type export struct {
 var errPanic = errors.New("a decoder of hmz failed")
 
 // decode turns an export request into blocks, in one of the few slots for that.
-func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storage.Block, err error) {
+func (c *Collector) decode(
+	ctx context.Context, walker *otlp.Walker, request export,
+) (blocks []storage.Block, err error) {
 	c.limiter.decoders <- struct{}{}
 	defer func() {
 		<-c.limiter.decoders
@@ -117,15 +120,21 @@ func (c *Collector) decode(walker *otlp.Walker, request export) (blocks []storag
 	// The body is not copied: the facts that point into it are packed and gone before it is reused.
 	body := unsafe.String(unsafe.SliceData(request.body), len(request.body))
 	err = walker.Decode(request.signal, request.encoding, body)
+	if err == nil {
+		err = c.complete(ctx, walker.Batch, new(emit.Places), request.from)
+	}
 	return c.received("otlp", otlpFiles.Name, walker.Batch), err
 }
 
 // receive stores an export request, and returns once it is durable.
 func (c *Collector) receive(ctx context.Context, request export) (exportResult, *requestError) {
 	walker := otlp.Walker{Dialects: dialects}
-	blocks, err := c.decode(&walker, request)
+	blocks, err := c.decode(ctx, &walker, request)
 	if errors.Is(err, errPanic) {
 		return exportResult{}, &requestError{http.StatusInternalServerError, err.Error()}
+	}
+	if errors.Is(err, ErrStore) {
+		return exportResult{}, &requestError{http.StatusServiceUnavailable, err.Error()}
 	}
 	if errors.Is(err, otlp.ErrTooMany) {
 		return exportResult{}, &requestError{http.StatusRequestEntityTooLarge, err.Error()}

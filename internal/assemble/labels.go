@@ -30,6 +30,7 @@ func (a *assembler) completeLabels() {
 			s.Model = cmp.Or(s.Model, t.Model)
 			s.Effort = cmp.Or(s.Effort, t.Effort)
 			t.inheritLabels()
+			t.Project = cmp.Or(t.Project, t.Workspace) // Outside git, or gone before it was seen.
 		}
 		if s.before != nil {
 			s.turns = s.turns[1:]

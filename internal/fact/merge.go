@@ -75,9 +75,14 @@ func parentOf(facts []*Fact) string {
 }
 
 func (f *Fact) fillFrom(other *Fact) {
+	labels := f.Labels
 	theirs := other.texts()
 	for i, mine := range f.texts() {
 		fill(mine, *theirs[i])
+	}
+	if labels.Workspace != "" && other.Workspace != "" && labels.Workspace != other.Workspace {
+		f.Project = labels.Project // The other's is that of another folder.
+		f.Checkout = labels.Checkout
 	}
 	fill(&f.End, other.End)
 	fill(&f.At, other.At)

@@ -18,14 +18,16 @@ type Labels struct {
 	Launch    string `json:"Launch,omitempty"`
 }
 
-// Fill sets each empty label from other.
+// Fill sets each empty label from other, but takes no project or checkout of another workspace.
 func (l *Labels) Fill(other *Labels) {
 	l.Run = cmp.Or(l.Run, other.Run)
 	l.Agent = cmp.Or(l.Agent, other.Agent)
 	l.Role = cmp.Or(l.Role, other.Role)
 	l.Workspace = cmp.Or(l.Workspace, other.Workspace)
-	l.Project = cmp.Or(l.Project, other.Project)
-	l.Checkout = cmp.Or(l.Checkout, other.Checkout)
+	if other.Workspace == "" || other.Workspace == l.Workspace {
+		l.Project = cmp.Or(l.Project, other.Project)
+		l.Checkout = cmp.Or(l.Checkout, other.Checkout)
+	}
 	l.Branch = cmp.Or(l.Branch, other.Branch)
 	l.Account = cmp.Or(l.Account, other.Account)
 	l.Host = cmp.Or(l.Host, other.Host)

@@ -17,6 +17,8 @@ type Batch struct {
 	NoContent bool
 	// Rejection is why a record was left out, until the caller clears it.
 	Rejection error
+
+	regrouped []regroupedPoint
 }
 
 // Writer returns a writer of facts that come from a source.
@@ -75,4 +77,5 @@ func (b *Batch) Meaningful() (count int64) {
 func (b *Batch) Clear() {
 	clear(b.Facts)
 	b.Facts = b.Facts[:0]
+	b.regrouped = nil
 }

@@ -184,32 +184,3 @@ func (w Writer) Compaction(c Compaction) {
 	f.Set(fact.NoStableID, c.LocalID)
 	w.add(&f)
 }
-
-// A MetricPoint is a count of tokens or of money in a time series.
-type MetricPoint struct {
-	ID, Series      string
-	At              model.Time
-	Cumulative      bool // It is a running total.
-	Model, Provider string
-	Tokens          model.Tokens
-	Cost            model.Money
-}
-
-// MetricPoint states a point. If the writer has no session, its origin should have a Group.
-func (w Writer) MetricPoint(p MetricPoint) {
-	f := fact.Fact{
-		Kind:       fact.MetricPoint,
-		Confidence: fact.Stated,
-		Key:        p.ID,
-		Series:     p.Series,
-		Model:      p.Model,
-		Provider:   p.Provider,
-		Start:      int64(p.At),
-		End:        int64(p.At),
-		Cost:       p.Cost,
-	}
-	f.SetUsage(p.Tokens)
-	f.Set(fact.Cumulative, p.Cumulative)
-	f.Set(fact.Sessionless, w.session == "")
-	w.add(&f)
-}

@@ -16,6 +16,10 @@ type Session struct {
 	Labels     model.Labels
 	Start      model.Time
 	Updated    model.Time // When this was said. Of two titles the later wins.
+	// What the producer says of the Workspace in Labels. It counts only if that folder is gone.
+	Remote   string // The address of its origin, which may hold credentials.
+	Worktree Worktree
+
 	// FirstMessage is an ID that the session has in common with its forks, which links them.
 	FirstMessage string
 
@@ -49,7 +53,7 @@ func (w Writer) describe(s *Session, rank uint8) {
 		Series:        s.Workflow,
 		Name:          s.Type,
 		Title:         mask.Title(s.Title),
-		Labels:        s.Labels,
+		Labels:        statedLabels(s),
 		Start:         int64(s.Start),
 		Seen:          int64(s.Updated),
 	}

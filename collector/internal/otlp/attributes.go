@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/collector/internal/project"
+
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
@@ -168,6 +170,9 @@ func (a Attributes) label(l *model.Labels) {
 			label = &l.Account
 		case schemas.LaunchID:
 			label = &l.Launch
+		case "vcs.repository.url.full":
+			l.Project = project.OfRemote(each.value.AsString())
+			continue
 		case "host.name":
 			label = &l.Host
 		case "service.name":

@@ -95,6 +95,7 @@ func (r *Record) MetricPoint() emit.MetricPoint {
 		ID:         r.Identity(),
 		Series:     r.series() + emit.TimeID(r.Start),
 		At:         r.End,
+		Since:      r.Start,
 		Cumulative: r.Cumulative,
 	}
 }

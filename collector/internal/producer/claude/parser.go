@@ -17,12 +17,13 @@ type parser struct {
 	path, name string
 	folder     string // The session whose folder holds the file, if it is a subagent's.
 
-	Threads map[string]*thread `json:"Threads"`          // By session. Old files hold their subagents too.
-	Chains  map[string]string  `json:"Chains,omitempty"` // In old files: each line's subagent.
-	Latest  string             `json:"Latest"`           // The session of the latest line that named one.
-	Opened  model.Time         `json:"Opened"`
-	Clock   model.Time         `json:"Clock"`
-	Lines   int64              `json:"Lines"`
+	Threads  map[string]*thread `json:"Threads"`          // By session. Old files hold their subagents too.
+	Chains   map[string]string  `json:"Chains,omitempty"` // In old files: each line's subagent.
+	Latest   string             `json:"Latest"`           // The session of the latest line that named one.
+	Opened   model.Time         `json:"Opened"`
+	Clock    model.Time         `json:"Clock"`
+	Lines    int64              `json:"Lines"`
+	Worktree emit.Worktree      `json:"Worktree,omitzero"` // The latest that was entered.
 }
 
 // A thread is where one session's conversation stands.
@@ -38,6 +39,7 @@ type thread struct {
 	Began     model.Time      `json:"Began"`
 	FirstLine model.Time      `json:"Heard"`
 	Described bool            `json:"Greeted"`
+	Workspace string          `json:"Workspace,omitempty"`
 	Linked    bool            `json:"Linked"` // A response has been used to link forks since the last compaction.
 	Title     string          `json:"Title"`
 	Calls     map[string]call `json:"Calls,omitempty"` // Those without a result.
@@ -149,6 +151,8 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		l.system()
 	case "api-request":
 		l.attempt()
+	case "worktree-state":
+		r.enterWorktree(&l)
 	case "attachment":
 		l.attachment()
 	case "queue-operation":
@@ -196,6 +200,8 @@ func (r *parser) describe(l *line) {
 	l.Described = true
 
 	session := emit.Session{Start: r.Opened, FirstMessage: l.uuid, Labels: model.Labels{CLI: cli, Workspace: l.cwd}}
+	session.Worktree = r.Worktree
+	l.Workspace = l.cwd
 	if l.agent != "" {
 		session.Parent = l.root
 		session.Start = l.at
@@ -206,6 +212,16 @@ func (r *parser) describe(l *line) {
 		}
 	}
 	l.w.SessionHint(session)
+}
+
+// enterWorktree reads which worktree the session is in. That may come before or after its first message.
+func (r *parser) enterWorktree(l *line) {
+	state := l.Get("worktreeSession")
+	worktree := emit.Worktree{Root: state.Get("worktreePath").Text(), Main: state.Get("originalCwd").Text()}
+	if worktree != r.Worktree && worktree.Holds(l.Workspace) {
+		l.w.SessionHint(emit.Session{Updated: l.at, Labels: model.Labels{Workspace: l.Workspace}, Worktree: worktree})
+	}
+	r.Worktree = worktree
 }
 
 // retitle reads a title. One that the user chose outranks one that a model made up.

@@ -249,7 +249,12 @@ func point(r *otlp.Record, w emit.Writer) bool {
 	session := rootOf(r)
 	origin := r.OriginIn(cli)
 	if session == "" {
-		origin.Group = emit.ID("metrics", r.Service)
+		p.FormerGroup = emit.ID("metrics", r.Service)
+		// A launch is a group already. Naming an hour too would chain overlapping launches into one tree.
+		if origin.Labels.Launch == "" {
+			// The series of tokens and of dollars stay together, since the latter may price the former.
+			origin.Group = emit.ID(p.FormerGroup, "from", emit.TimeID(p.Anchor().Truncate(time.Hour)))
+		}
 	}
 	w.From(origin).In(session).MetricPoint(p)
 	return true

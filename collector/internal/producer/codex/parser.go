@@ -180,6 +180,7 @@ func (l *line) describe() {
 		Type:       cmp.Or(agentType, role.Get("other").Text(), role.Text()),
 		Title:      cmp.Or(agentName(spawn.Get("agent_path").Text()), spawn.Get("agent_nickname").Text()),
 		Labels:     model.Labels{CLI: cli, Workspace: l.Get("cwd").Text(), Branch: l.Get("git.branch").Text()},
+		Remote:     l.Get("git.repository_url").Text(),
 		Background: spawn.Exists(),
 	}
 	session.Advisor = session.Type == "guardian" && session.Parent != ""

@@ -174,6 +174,7 @@ func TestTurnsEndAsTheyDid(t *testing.T) {
 		session s
 		  turn 1..4 One
 		    request 1..3 5/0/0/0
+		    event 2..2 prompt Steer
 		  no turn 5..7
 		    request 5..6 3/0/0/0 compaction
 		    event 7..7 compacted

@@ -41,10 +41,11 @@ func TestTelemetryAndRolloutTellOneStory(t *testing.T) {
 	const work = `
 		    request 2.5..3 m failed
 		    request 4..5 m 10/0/0/0
-		    tool 5..8 exec_command make failed
+		    tool 5..8 exec_command make failed`
+	const rest = `
 		    request 8.5..10 m 10/0/0/0`
-	producertest.Outline(t, producertest.Assemble(t, e.Facts), "\nsession s-1\n  turn 1..11"+work)
-	producertest.Outline(t, producertest.Assemble(t, e.Facts, rollout), "\nsession s-1\n  turn 1..11 Go"+work)
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), "\nsession s-1\n  turn 1..11"+work+rest)
+	producertest.Outline(t, producertest.Assemble(t, e.Facts, rollout), "\nsession s-1\n  turn 1..11 Go"+work+"\n    event 6..6 prompt Steer"+rest)
 	if e.Declined != 0 {
 		t.Errorf("%d records were left for other dialects", e.Declined)
 	}

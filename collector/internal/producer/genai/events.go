@@ -93,7 +93,7 @@ func point(r *otlp.Record, w emit.Writer) bool {
 	origin := r.Origin()
 	if session == "" && r.Cumulative {
 		origin.Group = p.Series
-	} else if session == "" {
+	} else if session == "" && origin.Labels.Launch == "" { // A launch is a group already.
 		origin.Group = emit.ID("metrics", hourOf(r, origin))
 	}
 	w.From(origin).In(session).MetricPoint(p)
