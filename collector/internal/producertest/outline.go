@@ -147,3 +147,14 @@ func state(s *model.SessionSummary) (text string) {
 	}
 	return text
 }
+
+// Conversation lists the parts of all of a tree's turns, as "kind: text" with a bar between two.
+func Conversation(tree *model.SessionTree) string {
+	var parts []string
+	for turn := range tree.Turns {
+		for _, p := range turn.Parts() {
+			parts = append(parts, string(p.Kind)+": "+p.Text)
+		}
+	}
+	return strings.Join(parts, " | ")
+}

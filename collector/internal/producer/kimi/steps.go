@@ -18,7 +18,8 @@ type step struct {
 	Sent      model.Time    `json:"Sent"`
 	LastPart  model.Time    `json:"Heard"`
 	Called    model.Time    `json:"Called"`
-	Blocks    int64         `json:"Blocks,omitempty"` // The places in its response that are taken.
+	Blocks    int64         `json:"Blocks,omitempty"`   // The places in its response that are taken.
+	Unplaced  []string      `json:"Unplaced,omitempty"` // The calls since its last content.
 	Requested bool          `json:"Requested"`
 	Ended     bool          `json:"Ended"`
 	Recorded  bool          `json:"Recorded"` // A usage record has been matched with it.
@@ -55,9 +56,13 @@ func (r *parser) contentPart(part rawjson.Value) {
 	request := r.attempt()
 	request.End = r.Clock
 	request.Response = emit.ResponseFrom(r.Step.Blocks)
+	for _, call := range r.Step.Unplaced {
+		request.Response.AddCall(call)
+	}
 	request.Response.AddReasoning(part.Get("think").Text())
 	request.Response.AddText(part.Get("text").Text())
-	r.Step.Blocks += 2
+	r.Step.Blocks += int64(len(r.Step.Unplaced)) + 2
+	r.Step.Unplaced = nil
 	if request.Response.HasText() {
 		r.Out().Request(request)
 	} else {

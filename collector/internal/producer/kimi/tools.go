@@ -26,6 +26,7 @@ func (r *parser) toolCall(event rawjson.Value) {
 	c := call{Key: r.newID("tool"), Name: event.Get("name").Text()} // Ids such as Read_0 repeat.
 	c.Title = r.Out().ToolCall(emit.ToolCall{ID: c.Key, Parent: r.Turn, Start: r.Clock, Name: c.Name, Input: args.Raw()})
 
+	r.Step.Unplaced = append(r.Step.Unplaced, c.Key)
 	switch c.Name {
 	case "Agent", "TaskStop", "CronDelete":
 		c.Subject = cmp.Or(args.Get("resume").Text(), args.Get("task_id").Text(), args.Get("id").Text())
