@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
-	"github.com/hmz/hmz/internal/model"
 )
 
 // A sender is what is known of where telemetry came from, apart from the host that it names.
@@ -48,7 +47,7 @@ func (c *Collector) isHere(from sender, host string) bool {
 // only if the store does.
 func (c *Collector) complete(ctx context.Context, batch *emit.Batch, places *emit.Places, from sender) error {
 	batch.Locate(places, func(host string) bool { return c.isHere(from, host) })
-	return storeFailure(batch.RejoinFormerGroups(func(group string) (model.Time, error) {
-		return c.formerGroups.endOf(ctx, c.store, group)
+	return storeFailure(batch.RejoinFormerGroups(func(group string) (emit.FormerGroup, error) {
+		return c.formerGroups.find(ctx, c.store, group)
 	}))
 }

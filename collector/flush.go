@@ -62,7 +62,7 @@ func (r *fileRead) pack(ctx context.Context) (_ []storage.Block, err error) {
 	r.begin()
 	r.batch.SetHost(r.host)
 	if err := r.complete(ctx, r.batch, &r.Places, unknownSender); err != nil {
-		return err
+		return nil, err
 	}
 	r.result.Facts += r.batch.Meaningful()
 	facts := r.withoutRecent(r.batch.Facts)

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"strings"
+
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -37,7 +39,7 @@ func (w Writer) MetricPoint(p MetricPoint) {
 	f.Set(fact.Sessionless, w.session == "")
 	w.add(&f)
 	if b := w.batch; b != nil && b.Rejection == nil && p.FormerGroup != "" {
-		b.regrouped = append(b.regrouped, regroupedPoint{index: len(b.Facts) - 1, former: p.FormerGroup, anchor: p.Anchor()})
+		b.regrouped = append(b.regrouped, regroupedPoint{index: len(b.Facts) - 1, former: p.FormerGroup})
 	}
 }
 
@@ -54,20 +56,40 @@ func (p *MetricPoint) Anchor() model.Time {
 type regroupedPoint struct {
 	index  int
 	former string
-	anchor model.Time
 }
 
-// RejoinFormerGroups moves points to their FormerGroup if that may hold them already, or the start
-// of their series, since in two groups they would count twice. endOf gives the time of the last
-// point that format 1 stored in a group, or zero.
-func (b *Batch) RejoinFormerGroups(endOf func(group string) (model.Time, error)) error {
+// A FormerGroup sums up the points in a group of format 1. The points that rejoin it do not change that.
+type FormerGroup struct {
+	series    map[string]bool // The running totals.
+	lastDelta int64           // The time of the latest of the other points.
+}
+
+// Add takes in facts of the group's tree.
+func (g *FormerGroup) Add(group string, facts []fact.Fact) {
+	if g.series == nil {
+		g.series = map[string]bool{}
+	}
+	for i := range facts {
+		switch f := &facts[i]; {
+		case f.Kind != fact.MetricPoint || f.LinkKey != group:
+		case !f.Is(fact.Cumulative):
+			g.lastDelta = max(g.lastDelta, f.End)
+		case !g.series[f.Series]:
+			g.series[strings.Clone(f.Series)] = true
+		}
+	}
+}
+
+// RejoinFormerGroups moves points to their former group if that has their running total, or may
+// have the points themselves. In two groups they would count twice.
+func (b *Batch) RejoinFormerGroups(find func(group string) (FormerGroup, error)) error {
 	for _, p := range b.regrouped {
-		end, err := endOf(p.former)
+		former, err := find(p.former)
 		if err != nil {
 			return err
 		}
-		if end != 0 && p.anchor <= end {
-			b.Facts[p.index].LinkKey = p.former
+		if f := &b.Facts[p.index]; former.series[f.Series] || !f.Is(fact.Cumulative) && f.End <= former.lastDelta {
+			f.LinkKey = p.former
 		}
 	}
 	return nil
