@@ -35,7 +35,6 @@ var conversations = map[string]string{
 {"type":"assistant","timestamp":@,"message":{"id":"m1","content":[{"type":"text","text":"Wait"}],"stop_reason":"tool_use"}}
 {"type":"user","timestamp":@,"message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"a.go"}]}}
 {"type":"attachment","uuid":"q","timestamp":@,"attachment":{"type":"queued_command","commandMode":"prompt","prompt":"Hurry"}}
-{"type":"api-request","id":"attempt","timestamp":@}
 {"type":"assistant","apiBlockIndex":0,"timestamp":@,"message":{"id":"m2","content":[{"type":"text","text":"Done"}]}}
 {"type":"assistant","apiBlockIndex":0,"timestamp":@,"message":{"id":"m2","content":[{"type":"text","text":"Done"}]}}`,
 	"codex/rollout.jsonl": `

@@ -27,7 +27,7 @@ func outputPoint(temporality int, from, to float64, tokens int) string {
 
 func expectMetered(t *testing.T, m *hmztest.Machine, want int64) {
 	t.Helper()
-	if got := m.Cost("all=1").Totals.Tokens.Output; got != want {
+	if got := m.Cost().Totals.Tokens.Output; got != want {
 		t.Errorf("%d tokens of output, want %d", got, want)
 	}
 }
@@ -54,7 +54,7 @@ func asInFormat1(t *testing.T, points ...string) (facts []fact.Fact) {
 	for _, point := range points {
 		m.Post("metrics", point)
 	}
-	for _, s := range m.Select("all=1").Sessions {
+	for _, s := range m.Select().Sessions {
 		tree, err := m.Store.Tree(t.Context(), storage.IDOf(s.Session), storage.WithContent)
 		must(t, err)
 		facts, err = storage.Unpack(facts, tree.Blocks)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -41,27 +42,32 @@ func (p Part) Role() string {
 // Parts lists the turn's conversation in order, without its side requests. The turn must have
 // been read WithContent. Where no text is stored, only calls and their results are listed.
 //
-// A call stands where its response says, or else at its start. A result or a later prompt stands
-// before the first request or call that began after it.
+// A call stands where its response says, or else at its start. A result stands before the first
+// request or call that began after it. A later prompt stands before the first response that ended
+// after it, since transcripts seldom say when a request began.
 func (t *Turn) Parts() []Part {
 	c := conversation{called: map[*Item]bool{}}
 	if t.Content.Input != "" {
 		c.parts = append(c.parts, Part{Kind: PartPrompt, Text: t.Content.Input})
 	}
-	hasAnswer := false
 	for _, it := range t.Items {
 		if it.Kind == KindEvent && it.Name == LaterPrompt && it.Content.Input != "" {
-			c.addResults(it.Start)
-			c.parts = append(c.parts, Part{Kind: PartPrompt, Text: it.Content.Input, Item: it})
+			c.prompts = append(c.prompts, it)
 		}
+	}
+
+	hasAnswer := false
+	for _, it := range t.Items {
 		if !it.IsWork() || it.Purpose != "" || c.called[it] {
 			continue
 		}
-		c.addResults(it.Start)
 		if it.Kind == KindToolCall {
+			c.addResults(it.Start)
 			c.addCall(it)
 			continue
 		}
+		c.addPrompts(max(it.Start, it.End-1))
+		c.addResults(it.Start)
 		for _, part := range it.Request.Parts {
 			if part.Kind != PartToolCall {
 				c.parts = append(c.parts, part)
@@ -71,9 +77,8 @@ func (t *Turn) Parts() []Part {
 		}
 		hasAnswer = it.Content.Output != "" && !it.Failed
 	}
-	for len(c.running) > 0 {
-		c.addResults(c.running[0].End)
-	}
+	c.addPrompts(math.MaxInt64)
+	c.addResults(math.MaxInt64)
 
 	// A turn's own answer repeats that of its last request, if that has one.
 	if t.Content.Output != "" && !hasAnswer && !t.Failed {
@@ -86,6 +91,7 @@ func (t *Turn) Parts() []Part {
 type conversation struct {
 	parts   []Part
 	called  map[*Item]bool
+	prompts []*Item // The later ones that are still to be added.
 	running []*Item // The calls whose results are still to be added.
 }
 
@@ -94,6 +100,16 @@ func (c *conversation) addCall(call *Item) {
 	c.parts = append(c.parts, Part{Kind: PartToolCall, Text: call.Content.Input, Item: call})
 	if call.End != 0 {
 		c.running = append(c.running, call)
+	}
+}
+
+// addPrompts adds the later prompts that had come by a given time.
+func (c *conversation) addPrompts(until Time) {
+	for len(c.prompts) > 0 && c.prompts[0].Start <= until {
+		prompt := c.prompts[0]
+		c.addResults(prompt.Start)
+		c.parts = append(c.parts, Part{Kind: PartPrompt, Text: prompt.Content.Input, Item: prompt})
+		c.prompts = c.prompts[1:]
 	}
 }
 
