@@ -32,6 +32,7 @@ linters:
             - {pkg: github.com/hmz/hmz/internal/otelexport, desc: it is in the core layer}
             - {pkg: github.com/hmz/hmz/collector, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/query, desc: it is in the data layer}
+            - {pkg: github.com/hmz/hmz/internal/indexer, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/internal/api, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/exporter, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
@@ -50,6 +51,7 @@ linters:
           deny:
             - {pkg: github.com/hmz/hmz/collector, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/query, desc: it is in the data layer}
+            - {pkg: github.com/hmz/hmz/internal/indexer, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/internal/api, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/exporter, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
@@ -60,6 +62,7 @@ linters:
           files:
             - "${base-path}/collector/**"
             - "${base-path}/query/**"
+            - "${base-path}/internal/indexer/**"
             - "!$test"
           deny:
             - {pkg: github.com/hmz/hmz/internal/api, desc: it is in the service layer}

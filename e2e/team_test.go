@@ -3,6 +3,10 @@
 package e2e
 
 import (
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -15,6 +19,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/testutil/chtest"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -50,6 +55,7 @@ func TestTeam(t *testing.T) {
 	server := chtest.Engine(t)
 	t.Run("sums in ClickHouse equal the embedded store's", func(t *testing.T) { checkSums(t, 9, machineOn(t, server.DSN())) })
 	t.Run("two collectors with halves of a run give the embedded store's status", func(t *testing.T) { halves(t, server.DSN()) })
+	t.Run("the view of usage adds up to the cost", func(t *testing.T) { usageView(t, server) })
 	t.Run("a laptop's store is copied, and pruned there", func(t *testing.T) { copyAndPrune(t, server.DSN()) })
 	t.Run("a copy can leave the content out", func(t *testing.T) {
 		laptop := machineOn(t, "")
@@ -240,4 +246,46 @@ func openPinnedTables(t *testing.T, server *chtest.Server) {
 	store := "--store=http://" + server.Address() + "/pinned"
 	in.checkPinnedReports("stored", store)
 	in.checkResumes(store)
+}
+
+func usageView(t *testing.T, server *chtest.Server) {
+	dsn := server.DSN()
+	team := machineOn(t, dsn)
+	for i, b := range history(3, 20) {
+		team.Send(b.resource, b.spans...)
+		if i%4 == 0 { // Leaves rows that later ones replace.
+			team.Cost()
+		}
+	}
+	var want strings.Builder
+	rows := team.Cost("by=agent").Rows
+	slices.SortFunc(rows, func(a, b report.Row) int { return strings.Compare(a.Keys["agent"], b.Keys["agent"]) })
+	for _, row := range rows {
+		var cost model.Money
+		if row.Cost != nil {
+			cost = *row.Cost
+		}
+		fmt.Fprintf(&want, "%s\t%d\t%d\t%d\n", row.Keys["agent"], row.Requests, row.Tokens.Output, cost)
+	}
+
+	conn, err := clickhouse.ParseDSN(dsn)
+	must(t, err)
+	db := clickhouse.OpenDB(conn)
+	defer db.Close()
+	sums, err := db.QueryContext(t.Context(), `
+		SELECT agent, sum(requests), sum(output_tokens), toInt64(round(sum(cost_usd) * 1e9))
+		FROM `+conn.Auth.Database+`.usage WHERE time > toDateTime('2026-01-01 00:00:00') GROUP BY agent ORDER BY agent`)
+	must(t, err)
+	defer sums.Close()
+	var got strings.Builder
+	for sums.Next() {
+		var agent string
+		var requests, output, cost int64
+		must(t, sums.Scan(&agent, &requests, &output, &cost))
+		fmt.Fprintf(&got, "%s\t%d\t%d\t%d\n", agent, requests, output, cost)
+	}
+	must(t, sums.Err())
+	if got.String() != want.String() || len(rows) < 2 {
+		t.Errorf("the view has\n%sand the cost has\n%s", &got, &want)
+	}
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,25 +31,27 @@ type LocalConfig struct {
 
 // Local is the Service of a store that this process has open.
 type Local struct {
-	settings    *config.Reloader
-	startup     *config.Settings // For the settings that do not change while a process runs.
-	store       storage.Store
-	collector   *collector.Collector
-	reader      *query.Reader
-	now         func() time.Time
-	importFirst bool
+	settings     *config.Reloader
+	startup      *config.Settings // For the settings that do not change while a process runs.
+	store        storage.Store
+	collector    *collector.Collector
+	reader       *query.Reader
+	now          func() time.Time
+	importFirst  bool
+	repairsTried *sync.Map // The ids of damaged trees.
 }
 
-// NewLocal makes a Local. It keeps nothing of its own, so a store may have several.
+// NewLocal makes a Local. A store may have several.
 func NewLocal(c LocalConfig) *Local {
 	return &Local{
-		settings:    c.Settings,
-		startup:     c.Settings.Current(),
-		store:       c.Store,
-		collector:   c.Collector,
-		reader:      c.Reader,
-		now:         c.Now,
-		importFirst: c.ImportFirst,
+		settings:     c.Settings,
+		startup:      c.Settings.Current(),
+		store:        c.Store,
+		collector:    c.Collector,
+		reader:       c.Reader,
+		now:          c.Now,
+		importFirst:  c.ImportFirst,
+		repairsTried: new(sync.Map),
 	}
 }
 
@@ -84,17 +87,23 @@ func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, er
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 
+	if request.Requests {
+		return fromTrees(ctx, l, request.orHistory(), func(work *model.Result) (*report.Cost, error) {
+			requests, err := report.RequestsOf(work) // First, so that the cost warns of what this cannot read.
+			cost := report.CostOf(work, by, zone)
+			cost.Requests = requests
+			cost.Cut(request.Page)
+			return cost, err
+		})
+	}
+
 	work, err := l.selectTotals(ctx, request.orHistory())
 	if err != nil {
 		return nil, err
 	}
-
 	cost := report.CostOf(work, by, zone)
-	if request.Requests {
-		cost.Requests, err = report.RequestsOf(work)
-	}
 	cost.Cut(request.Page)
-	return cost, err
+	return cost, nil
 }
 
 // Stats implements Service.
@@ -108,20 +117,14 @@ func (l *Local) Stats(ctx context.Context, selection Selection) (*report.Stats, 
 
 // Feed implements Service.
 func (l *Local) Feed(ctx context.Context, request FeedRequest) (*report.Feed, error) {
-	work, err := l.Select(ctx, request.Selection)
-	if err != nil {
-		return nil, err
-	}
-	return report.FeedOf(work, report.FeedOptions{Kind: request.Kind, Content: request.Content})
+	return fromTrees(ctx, l, request.Selection, func(work *model.Result) (*report.Feed, error) {
+		return report.FeedOf(work, report.FeedOptions{Kind: request.Kind, Content: request.Content})
+	})
 }
 
 // Explain implements Service.
 func (l *Local) Explain(ctx context.Context, selection Selection) (*report.Explanation, error) {
-	work, err := l.Select(ctx, selection)
-	if err != nil {
-		return nil, err
-	}
-	return report.ExplanationOf(work)
+	return fromTrees(ctx, l, selection, report.ExplanationOf)
 }
 
 // Members implements Service.
@@ -135,11 +138,7 @@ func (l *Local) Members(ctx context.Context, selection Selection) (*Roster, erro
 
 // Timeline implements Service.
 func (l *Local) Timeline(ctx context.Context, selection Selection) (*page.Timeline, error) {
-	work, err := l.Select(ctx, selection)
-	if err != nil {
-		return nil, err
-	}
-	return page.TimelineOf(work)
+	return fromTrees(ctx, l, selection, page.TimelineOf)
 }
 
 // Slice implements Service.
@@ -159,11 +158,7 @@ func (l *Local) Slice(ctx context.Context, request SliceRequest) (*page.Details,
 
 // Spending implements Service.
 func (l *Local) Spending(ctx context.Context, selection Selection) (*page.Spending, error) {
-	work, err := l.Select(ctx, selection)
-	if err != nil {
-		return nil, err
-	}
-	return page.SpendingOf(work)
+	return fromTrees(ctx, l, selection, page.SpendingOf)
 }
 
 // Revision implements Service.

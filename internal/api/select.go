@@ -43,6 +43,9 @@ func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*
 	} else {
 		work, err = l.reader.Select(ctx, resolved, l.now())
 	}
+	if err == nil && l.repair(ctx, work) {
+		work, err = l.reader.Select(ctx, resolved, l.now())
+	}
 	if err != nil {
 		return nil, err
 	}

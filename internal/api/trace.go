@@ -44,6 +44,9 @@ func (l *Local) Trace(ctx context.Context, request TraceRequest, open func(strin
 
 	out := bufio.NewWriterSize(open(TraceName(work.Name)+extension), 1<<18)
 	counts, err := write(out, work)
+	if l.repair(ctx, work) {
+		work.Notes = append(work.Notes, "hmz has read the damaged work again from any file that it still has: collect again")
+	}
 	summary := &TraceSummary{
 		About:    report.Describe(work),
 		Sessions: counts.Sessions,

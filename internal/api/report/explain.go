@@ -92,7 +92,6 @@ type HandoverCost struct {
 // ExplanationOf explains some work. It loads every session tree.
 func ExplanationOf(work *model.Result) (*Explanation, error) {
 	e := &Explanation{
-		About:         Describe(work),
 		Slowest:       []RankedSlice{},
 		MostExpensive: []RankedSlice{},
 		Handovers:     handoverCostsOf(work),
@@ -105,6 +104,7 @@ func ExplanationOf(work *model.Result) (*Explanation, error) {
 	if err := e.addTimeline(work, agents); err != nil {
 		return nil, err
 	}
+	e.About = Describe(work) // After the trees, which may have added to its warnings.
 	e.Wall = e.CriticalPath.Total()
 
 	for _, s := range work.Sessions {
