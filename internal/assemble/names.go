@@ -26,6 +26,7 @@ const (
 	sessionName                    // A session that is sealed whole.
 	subagentName                   // One of those that is a subagent.
 	addresseeName                  // Whom a message was for.
+	taskName                       // The session that a task ran.
 )
 
 func hashName(space namespace, name string) uint64 {
@@ -97,6 +98,9 @@ func (n *Names) addFact(a *assembler, f *fact.Fact, paired bool) {
 	}
 	if f.Kind == fact.Message {
 		n.add(addresseeName, f.To)
+	}
+	if f.Kind == fact.Task {
+		n.add(taskName, f.To)
 	}
 }
 

@@ -139,7 +139,8 @@ func (seal *Seal) admits(a *assembler, facts []fact.Fact) bool {
 
 	for id, s := range a.sessions {
 		isAddressee := s.ParentSession != "" && seal.Names.has(addresseeName, id)
-		if isAddressee || seal.Names.has(sessionName, id) {
+		isEndedByTask := pinned[s] && seal.Names.has(taskName, id)
+		if isAddressee || isEndedByTask || seal.Names.has(sessionName, id) {
 			return false
 		}
 	}
