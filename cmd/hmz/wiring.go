@@ -110,7 +110,14 @@ func withBackend(cmd *cobra.Command, do func(*backend) error) error {
 	if err != nil {
 		return err
 	}
-	b, err := openBackend(cmd.Context(), config.NewReloader(s))
+	settings := config.NewReloader(s)
+	b, err := openBackend(cmd.Context(), settings)
+	if sqlite.IsOutOfSpace(err) && sqlite.MakeRoomToOpen(s.Home) {
+		b, err = openBackend(cmd.Context(), settings)
+	}
+	if sqlite.IsOutOfSpace(err) {
+		return fmt.Errorf("%w\nthe disk is full: free a few megabytes on it, and hmz prune can then free more", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,10 @@ type mergedBlock struct {
 
 // Compact implements storage.Store. It merges the small blocks of each stream that
 // has grown, since they compress badly and are slow to read.
-func (s *Store) Compact(ctx context.Context) error { return s.compact(ctx, time.Minute) }
+func (s *Store) Compact(ctx context.Context) error {
+	defer s.keepReserve()
+	return s.compact(ctx, time.Minute)
+}
 
 // compact merges for about as long as limit, and leaves the remaining streams to the next call.
 func (s *Store) compact(ctx context.Context, limit time.Duration) error {

@@ -123,7 +123,7 @@ func (s *Store) probeDatabase(ctx context.Context) error {
 
 // probeDisk writes a temporary file beside the database, which takes no lock.
 func (s *Store) probeDisk() error {
-	probe, err := atomicfile.Draft(filepath.Dir(s.files.path))
+	probe, err := atomicfile.Draft(s.folder())
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *Store) probeDisk() error {
 // IsOutOfSpace reports whether a store failed to open, or to write, because its disk is full.
 func IsOutOfSpace(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && slices.Contains([]int{
+	return errors.Is(err, errNoRoom) || ok && slices.Contains([]int{
 		sqlite3.SQLITE_FULL,
 		sqlite3.SQLITE_IOERR_WRITE,
 		sqlite3.SQLITE_IOERR_SHMSIZE,

@@ -88,19 +88,21 @@ func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) (stream
 	return streams, err
 }
 
+// oldBlocks are those of the streams in ?1 from before the time in ?2.
+const oldBlocks = " FROM blocks WHERE stream" + inList + " AND last < ?2"
+
 func (x index) Remove(
 	ctx context.Context, nodes []storage.ID, tombstones map[storage.ID]storage.Tombstone, pruning storage.Pruning,
 ) error {
-	const old = " FROM blocks WHERE stream" + inList + " AND last < ?2"
 	ids := jsonList(nodes)
-	return x.write(ctx, func(w *writer) {
+	return x.writeToFree(ctx, func(w *writer) {
 		w.addTombstones(tombstones)
 		w.deleteRows(nodes)
 		if pruning.KeepCosts {
-			w.dropText("SELECT id"+old+" ORDER BY id", ids, int64(pruning.Before))
+			w.dropText("SELECT id"+oldBlocks+" ORDER BY id", ids, int64(pruning.Before))
 			return
 		}
-		w.exec("DELETE"+old, ids, int64(pruning.Before))
+		w.exec("DELETE"+oldBlocks, ids, int64(pruning.Before))
 		w.exec("DELETE FROM links WHERE a"+inList+" AND NOT EXISTS (SELECT 1 FROM blocks WHERE stream IN (a, b))", ids)
 		// Blocks that have just arrived take new ids, so that they are summarised again.
 		var newest int64
@@ -129,7 +131,7 @@ func (w *writer) dropText(query string, args ...any) {
 }
 
 func (x index) ResetCursors(ctx context.Context, paths []string) error {
-	return x.write(ctx, func(w *writer) {
-		w.exec("UPDATE cursors SET state = ?2 WHERE path"+inList, jsonList(paths), []byte(storage.NoState))
+	return x.writeInSteps(ctx, len(paths), len(paths), func(w *writer, from, to int) {
+		w.exec("UPDATE cursors SET state = ?2 WHERE path"+inList, jsonList(paths[from:to]), []byte(storage.NoState))
 	})
 }

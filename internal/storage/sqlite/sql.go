@@ -74,6 +74,10 @@ func (s *Store) write(ctx context.Context, do func(*writer)) error {
 	if err := s.checkFiles(ctx); err != nil {
 		return err
 	}
+	if s.isShortOfRoom() {
+		do = s.ifItFits(do)
+		defer s.saveRoom(ctx)
+	}
 	tx, err := s.writes.BeginTx(ctx, nil)
 	if err != nil {
 		return err

@@ -119,8 +119,13 @@ func (s *Store) Head(ctx context.Context) (head int64, err error) {
 
 // Close implements storage.Store.
 func (s *Store) Close() error {
-	if s.appends.Swap(0) > 0 {
+	appended := s.appends.Swap(0) > 0
+	if appended {
 		s.compactBriefly()
 	}
-	return errors.Join(s.writes.Close(), s.db.Close())
+	err := errors.Join(s.writes.Close(), s.db.Close())
+	if appended {
+		s.keepReserve() // Only now does the file have all of its pages.
+	}
+	return err
 }
