@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,12 +12,14 @@ import (
 	"github.com/hmz/hmz/internal/agent/doctor"
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/storage/sqlite"
 )
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Say what is configured, what has arrived and what is missing",
+		Short:   "Say what is configured, what has arrived, and what is missing or damaged",
 		GroupID: groupRecord,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -41,13 +45,23 @@ func inspector(s *config.Settings) doctor.Inspector {
 	return func(ctx context.Context, request api.ArrivalsRequest) (doctor.Inspection, error) {
 		var found doctor.Inspection
 		c, err := connect(ctx, s)
+		if sqlite.IsDamaged(err) {
+			found.Checked.Faults = []string{err.Error()}
+		}
 		if err != nil {
 			return found, err
 		}
+
+		var checkErr error
 		if c.backend == nil {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, serverInspectionTimeout)
 			defer cancel()
+		} else {
+			found, checkErr = checkAndRepair(ctx, c.backend)
+		}
+		if len(found.Checked.Faults) > 0 { // An import would write to it, which may make it worse.
+			return found, errors.Join(errors.New("the store is damaged"), c.close())
 		}
 
 		arrivals, err := c.service.Arrivals(ctx, request)
@@ -58,6 +72,31 @@ func inspector(s *config.Settings) doctor.Inspector {
 			found.Unreadable = c.backend.collector.Unreadable()
 			found.Unwritable = c.backend.store.Ping(ctx)
 		}
-		return found, errors.Join(err, c.close())
+		return found, errors.Join(cmp.Or(checkErr, err), c.close())
 	}
+}
+
+// checkAndRepair reads all of the store, and has the files of any damaged blocks read again.
+func checkAndRepair(ctx context.Context, b *backend) (doctor.Inspection, error) {
+	before, err := b.store.Check(ctx)
+	found := doctor.Inspection{Checked: before}
+	if err != nil {
+		return doctor.Inspection{}, fmt.Errorf("cannot read all of it: %w", err)
+	}
+	if len(before.Damaged) == 0 || len(before.Faults) > 0 {
+		return found, nil
+	}
+
+	var streams []storage.ID
+	for _, damage := range before.Damaged {
+		streams = append(streams, damage.Stream)
+	}
+	if err := b.collector.Repair(ctx, streams); err != nil {
+		return found, fmt.Errorf("cannot repair it: %w", err)
+	}
+	after, err := b.store.Check(ctx)
+	if err != nil {
+		return found, fmt.Errorf("cannot read all of it: %w", err)
+	}
+	return doctor.Inspection{Checked: after, Repaired: before.DamagedBlocks() - after.DamagedBlocks()}, nil
 }

@@ -64,6 +64,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 		stopCommand(),
 		keepCommand(),
 		pruneCommand(),
+		backupCommand(),
 		versionCommand(),
 	)
 	refuseRepeats(root)

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-// A File is written under a temporary name until Replace or Add gives it its final one.
+// A File is written under a temporary name until Replace, Create or Add gives it its final one.
 type File struct{ *os.File }
 
 // Draft creates a temporary file in a folder. The caller defers its Discard.
@@ -47,17 +47,25 @@ func (f File) Replace(path string) error {
 	return nil
 }
 
+// Create gives the file a name that nothing has, or fails with fs.ErrExist.
+func (f File) Create(path string) error {
+	if err := f.Sync(); err != nil { // Now, so that the name is an empty file for only an instant.
+		return err
+	}
+	claim, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(claim.Close(), f.Replace(path))
+}
+
 // Add gives the file a name that nothing in its folder has, numbered if need be.
 func (f File) Add(stem, extension string) (name string, err error) {
 	name = stem + extension
 	for n := 2; ; n++ {
-		path := filepath.Join(filepath.Dir(f.Name()), name)
-		claim, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-		if err == nil {
-			return name, errors.Join(claim.Close(), f.Replace(path))
-		}
+		err := f.Create(filepath.Join(filepath.Dir(f.Name()), name))
 		if !errors.Is(err, fs.ErrExist) {
-			return "", err
+			return name, err
 		}
 		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
 	}

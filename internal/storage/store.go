@@ -178,6 +178,9 @@ type Store interface {
 	// is nothing to do.
 	Compact(ctx context.Context) error
 
+	// Check reads and decodes every block, and changes nothing. Damage is a result, not an error.
+	Check(ctx context.Context) (Checked, error)
+
 	// Ping returns an error if the store could not take a write at present.
 	Ping(ctx context.Context) error
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
@@ -51,6 +52,9 @@ type Inspection struct {
 	Producers  []api.Producer // Those of this machine, in the last 30 days.
 	Unreadable []collector.FileResult
 	Unwritable error
+
+	Checked  storage.Checked // What is in the store, after any repair.
+	Repaired int             // How many damaged blocks were replaced by reading their files again.
 }
 
 // An Inspector inspects the store or the server, and lists the producers that match the request.
@@ -103,23 +107,6 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 		r.addArrival(p, false)
 	}
 	return r
-}
-
-func (r *Report) checkStore(s *config.Settings, found Inspection, inspectErr error) {
-	switch {
-	case s.Server != "": // The store is that server's.
-	case inspectErr != nil:
-		r.add("store", problem, "%v", inspectErr)
-	case found.Unwritable != nil:
-		r.add("store", problem, "it cannot be written: %v", found.Unwritable)
-	case s.Store != "":
-		r.add("store", ok, "ClickHouse answers")
-	default:
-		r.add("store", ok, "%s", s.Home)
-	}
-	for _, f := range found.Unreadable {
-		r.add("transcripts", problem, "%s, so the totals leave out what is there", f.Unreadable())
-	}
 }
 
 func (r *Report) checkAlerts(s *config.Settings, running bool) {

@@ -3,11 +3,14 @@
 package clickhouse
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"testing"
 
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/storagetest"
 	"github.com/hmz/hmz/internal/testutil/chtest"
@@ -38,6 +41,7 @@ func TestCurrentEngine(t *testing.T) {
 		"old changes are dropped":                     oldChanges,
 		"a repeated insert is kept":                   repeatedInsert,
 		"reads in the cloud wait for their replica":   sequentialReads,
+		"a check finds damaged blocks":                damagedBlocks,
 		"pruning frees the disk":                      pruningFrees,
 		"a newer format is refused untouched":         newerFormat,
 		"an interrupted migration is finished":        interruptedMigration,
@@ -125,6 +129,26 @@ func pruningFrees(h onEngine) {
 			h.Errorf("%+v: %d bytes are left", step, stored())
 		}
 	}
+}
+
+func damagedBlocks(h onEngine) {
+	large := storagetest.Call("large", 1)
+	noise := make([]byte, 2*largeContent)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large.Content.Output = string(noise)
+	blocks := storage.Pack([]fact.Fact{large, storagetest.Call("small", 1), storagetest.Call("whole", 1)})
+	h.Must(h.s.Append(h.Context(), storage.From(storage.Source{File: "/log"}, blocks), nil))
+	h.exec("ALTER TABLE hmz.blocks UPDATE packed_bodies = substring(packed_bodies, 2) WHERE 1")
+	h.exec("ALTER TABLE hmz.blocks UPDATE heads = substring(heads, 1, 9) WHERE stream = %d", storage.IDOf("small"))
+
+	checked, err := h.s.Check(h.Context())
+	h.Must(err)
+	want := []storage.Damage{
+		{Stream: storage.IDOf("large"), Session: "large", Blocks: 1, Files: []string{"/log"}},
+		{Stream: storage.IDOf("small"), Blocks: 1, Files: []string{"/log"}},
+	}
+	slices.SortFunc(want, func(a, b storage.Damage) int { return cmp.Compare(a.Stream, b.Stream) })
+	h.Equal("checked", checked, storage.Checked{Blocks: 3, Damaged: want})
 }
 
 func newerFormat(h onEngine) {

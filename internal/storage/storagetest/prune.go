@@ -81,6 +81,9 @@ var pruneTests = []Test{
 		h.read(mended)
 		h.Holds("a", withoutContent(Call("a", 1)), withoutContent(mended), withoutContent(childOf("a", Call("b", 1))))
 		h.Must(h.Store.Compact(h.Context()))
+		checked, err := h.Store.Check(h.Context())
+		h.Must(err)
+		h.Equal("blocks without their text are not damaged", checked.Damaged, []storage.Damage(nil))
 		h.Equal("pruned again", h.prune(storage.Pruning{Before: Day(5), KeepCosts: true}), 0)
 		h.Equal("pruned whole", h.prune(storage.Pruning{Before: Day(5)}), 1)
 	}},
