@@ -144,11 +144,20 @@ func (t Tombstone) apply(b Block) (Block, error) {
 		return f.Kind != fact.Session && last != 0 && last <= t.Metadata
 	})
 	for i := range facts {
-		if min(latestTime(&facts[i]), b.Last) <= t.Content {
+		if min(textTime(&facts[i]), b.Last) <= t.Content {
 			facts[i].Redact()
 		}
 	}
 	return b.withFacts(facts), nil
+}
+
+// textTime is when a fact's text was written. What lasts has its title or prompt from its start.
+func textTime(f *fact.Fact) model.Time {
+	lasts := f.Kind == fact.Session || f.Kind == fact.Flow || f.Kind == fact.Turn
+	if lasts && f.Start != 0 {
+		return model.Time(f.Start)
+	}
+	return latestTime(f)
 }
 
 // Retention says how long text, and all of the work, are kept. Zero is for ever.

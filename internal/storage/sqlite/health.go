@@ -154,5 +154,17 @@ func OpenToRead(folder string) (*Store, error) {
 	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
 		return nil, errors.New("its log is yet to be recovered, which takes some room")
 	}
-	return connect(path, URI(path, "mode=ro&immutable=1"))
+	s, err := connect(path, URI(path, "mode=ro&immutable=1"))
+	if err != nil {
+		return nil, err
+	}
+	var found int
+	err = s.db.QueryRow("PRAGMA user_version").Scan(&found)
+	if err == nil && found != format {
+		err = fmt.Errorf("it has format %d, and an upgrade takes some room", found)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }

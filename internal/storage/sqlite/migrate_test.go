@@ -57,3 +57,10 @@ func TestAnOlderServerCanStoreTelemetryButNotFiles(t *testing.T) {
 	h.Must(err)
 	upgraded.Holds("a", storagetest.Call("a", 1))
 }
+
+func TestAStoreThatCannotBeUpgradedIsNotRead(t *testing.T) {
+	t.Parallel()
+	folder, _ := copyFixture(t, 1)
+	_, err := OpenToRead(folder)
+	storagetest.Harness{T: t}.Refused(err, "takes some room")
+}

@@ -144,17 +144,17 @@ var sourceTests = []Test{
 		h.Holds("a", append(lost, Request(2, "r1", 1), Request(2, "r3", 3))...)
 	}},
 
-	{"a session keeps the host of its first reading", func(h Harness, _ func() Harness) {
-		session := func(version uint8, host string) fact.Fact {
+	{"a session keeps the host and the project of its first reading", func(h Harness, _ func() Harness) {
+		session := func(version uint8, host, project string) fact.Fact {
 			return fact.Fact{
 				Kind: fact.Session, Source: fact.FromTranscript, Version: version, Key: "a", Session: "a",
-				Labels: model.Labels{Workspace: "/tree", Host: host},
+				Labels: model.Labels{Workspace: "/tree", Host: host, Project: project},
 			}
 		}
-		h.ReadFrom(Generation("file", 1, 1), session(1, "old name"))
-		h.Equal("read again", h.ReadFrom(Generation("file", 1, 1), session(1, "new name")), 0)
-		h.ReadFrom(Generation("file", 2, 1), session(2, "new name"))
-		h.Holds("a", session(2, "old name"))
+		h.ReadFrom(Generation("file", 1, 1), session(1, "old name", "shop"))
+		h.Equal("read again", h.ReadFrom(Generation("file", 1, 1), session(1, "new name", "/tree")), 0)
+		h.ReadFrom(Generation("file", 2, 1), session(2, "new name", "/tree"))
+		h.Holds("a", session(2, "old name", "shop"))
 	}},
 
 	{"what was pruned stays so, whoever reads it again", func(h Harness, _ func() Harness) {
@@ -166,6 +166,17 @@ var sourceTests = []Test{
 		h.prune(storage.Pruning{Before: Day(7)})
 		h.ReadFrom(Generation("moved", 3, 3), Request(3, "r1", 1), Request(3, "r2", 6), Request(3, "r3", 8))
 		h.Holds("a", Request(3, "r3", 8))
+	}},
+
+	{"a session that goes on does not bring back its pruned title", func(h Harness, _ func() Harness) {
+		session := fact.Fact{Kind: fact.Session, Key: "a", Session: "a", Title: "Old words", Start: int64(Day(1))}
+		h.ReadFrom(Generation("file", 1, 1), session)
+		h.prune(storage.Pruning{Before: Day(5)})
+		session.Seen = int64(Day(8))
+		renamed := fact.Fact{Kind: fact.Session, Key: "a", Session: "a", Title: "New words", Seen: int64(Day(9))}
+		h.ReadFrom(Generation("file", 1, 1), session, renamed)
+		session.Title = ""
+		h.Holds("a", session, renamed)
 	}},
 
 	{"reading a file again replaces its damaged blocks", func(h Harness, _ func() Harness) {
