@@ -152,6 +152,8 @@ func (l *life) turn(session string) {
 	}
 	if l.sometimes(changingLabels, 5) {
 		turn.Labels.Fill(&model.Labels{Branch: pick(l, "", "main", "fix"), Agent: pick(l, "", "", "planner"), Run: pick(l, "", "", "weekly")})
+		turn.Workspace = pick(l, "", "", "/shop", "/blog")
+		turn.Project = pick(l, "", "example.com/shop")
 		turn.Name = pick(l, "", "", "writer")
 		turn.Effort = pick(l, "", "high")
 		turn.Set(fact.Person, l.IntN(6) == 0)

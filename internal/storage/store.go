@@ -4,7 +4,7 @@
 // are never updated in place. A block may link its stream to other names, such as a parent
 // session or a trace id. Streams and linked names are the nodes of a graph, and a tree is
 // one connected part of it: all that is needed to assemble a session and its subagents.
-// A store reads blocks back a tree at a time, and caches one summary for each tree.
+// A store reads blocks back a tree at a time, and keeps the indexer's row, a Summary, for each tree.
 //
 // The backends are the packages sqlite and clickhouse. Package storagetest holds both
 // to the contracts that are written here.

@@ -16,7 +16,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// Store implements storage.Store and storage.Aggregator.
+// Store implements storage.Store.
 //
 // Some SQL names differ from the Go ones: heads and bodies are a block's metadata and content,
 // a family is a tree, a stamp is a revision, a recipe is an index version and a mark is a checkpoint.

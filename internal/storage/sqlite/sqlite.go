@@ -26,7 +26,7 @@ const format = 2
 // busyTimeout is how long a write waits for another process's.
 const busyTimeout = 5 * time.Second
 
-// Store implements storage.Store and storage.Feed.
+// Store implements storage.Store.
 //
 // Some SQL names differ from the Go ones: heads and bodies are a block's metadata and content,
 // a family is a tree, a stamp is a revision, a recipe is an index version and a mark is a checkpoint.
