@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -79,8 +81,25 @@ func (in installation) checkPinnedReports(stage string, flags ...string) {
 		var got, want any
 		must(in.t, json.Unmarshal([]byte(report), &got))
 		must(in.t, json.Unmarshal(readPinned(in.t, stage+"-"+name+".json.gz"), &want))
+		if name == "trace" {
+			dropLaterPrompts(got.(map[string]any))
+		}
 		checkContains(in.t, stage+" "+name, got, want)
 	}
+}
+
+// dropLaterPrompts takes out of a trace the prompts that arrived during a turn, which the release did not read.
+func dropLaterPrompts(trace map[string]any) {
+	events := trace["traceEvents"].([]any)
+	count := len(events)
+	events = slices.DeleteFunc(events, func(item any) bool {
+		event := item.(map[string]any)
+		return event["cat"] == "event" && strings.HasPrefix(event["name"].(string), "prompt: ")
+	})
+	trace["traceEvents"] = events
+	other := trace["otherData"].(map[string]any)
+	total, _ := strconv.Atoi(other["slices"].(string)) // Anything else fails the comparison.
+	other["slices"] = strconv.Itoa(total - (count - len(events)))
 }
 
 // checkContains compares JSON values, and allows got to have more keys.
@@ -108,21 +127,17 @@ func checkContains(t *testing.T, path string, got, want any) {
 	}
 }
 
-// checkResumes lets the transcripts grow. Each reader must go on from its saved state.
+// checkResumes lets the transcripts grow. A reader that has been mended since reads its files again,
+// and any other goes on from its saved state. Nothing may count twice.
 func (in installation) checkResumes(flags ...string) {
 	read := map[string]string{}
 	for _, file := range txtar.Parse(readPinned(in.t, "home.txtar")).Files {
 		read[file.Name] = string(file.Data)
 	}
-	added := 0
 	for _, file := range txtar.Parse(readPinned(in.t, "later.txtar")).Files {
 		in.append(file.Name, read[file.Name]+string(file.Data))
-		added += bytes.Count(file.Data, []byte("\n"))
 	}
-	report := in.run(append([]string{"import"}, flags...)...)
-	if !strings.Contains(report, fmt.Sprint(added, " records")) {
-		in.t.Errorf("%d lines were added, but the import says: %s", added, report)
-	}
+	in.run(append([]string{"import"}, flags...)...)
 	in.checkPinnedReports("resumed", flags...)
 }
 
@@ -131,7 +146,7 @@ func TestAStoreOfFormat1GivesTheSameReports(t *testing.T) {
 	installPinnedSQLite(t).checkPinnedReports("stored")
 }
 
-func TestReadersGoOnFromTheirStateInFormat1(t *testing.T) {
+func TestTranscriptsThatFormat1ReadCountOnce(t *testing.T) {
 	t.Parallel()
 	installPinnedSQLite(t).checkResumes()
 }
