@@ -21,17 +21,18 @@ import (
 // a fact also goes if the reading passed over its time without restating it, unless the file has
 // plainly lost lines: a request that its vendor named is missing from the same stretch.
 //
-// The facts that describe a session always stay, since several files may each know a part.
+// The facts that describe a session always stay, since several files may each know a part. For
+// the same reason a file that is not the stream's transcript replaces only what would else count twice.
 type outdatedFacts struct {
 	endings  map[ending][]thing   // The old things that end so.
 	named    map[thing]model.Time // The old requests that have a stable id, and when they end.
 	hasUsage bool
 
 	// Of the reading.
-	restated    map[thing]bool
-	kinds       map[fact.Kind]bool
-	first, last model.Time
-	lostLines   func() bool // Valid once the reading has ended.
+	stated, rekeyed map[thing]bool
+	kinds           map[fact.Kind]bool
+	first, last     model.Time
+	lostLines       func() bool // Valid once the reading has ended.
 }
 
 // A thing is what some facts are about. One with no key is known by its time.
@@ -54,15 +55,16 @@ func thingOf(f *fact.Fact) thing {
 
 func newOutdatedFacts() *outdatedFacts {
 	o := &outdatedFacts{
-		endings:  map[ending][]thing{},
-		named:    map[thing]model.Time{},
-		restated: map[thing]bool{},
-		kinds:    map[fact.Kind]bool{fact.UnreadLine: true}, // A mended reader may read every line.
-		first:    math.MaxInt64,
+		endings: map[ending][]thing{},
+		named:   map[thing]model.Time{},
+		stated:  map[thing]bool{},
+		rekeyed: map[thing]bool{},
+		kinds:   map[fact.Kind]bool{fact.UnreadLine: true}, // A mended reader may read every line.
+		first:   math.MaxInt64,
 	}
 	o.lostLines = sync.OnceValue(func() bool {
 		for request, at := range o.named {
-			if !o.restated[request] && o.spans(at) {
+			if !o.stated[request] && !o.rekeyed[request] && o.spans(at) {
 				return true
 			}
 		}
@@ -91,7 +93,7 @@ func (o *outdatedFacts) restate(f *fact.Fact) {
 		return
 	}
 	o.kinds[f.Kind] = true
-	o.restated[thingOf(f)] = true
+	o.stated[thingOf(f)] = true
 	at := latestTime(f)
 	if at == 0 {
 		return
@@ -100,14 +102,20 @@ func (o *outdatedFacts) restate(f *fact.Fact) {
 	o.last = max(o.last, at)
 	if same := o.endings[ending{f.Kind, at}]; !slices.Contains(same, thingOf(f)) {
 		for _, old := range same {
-			o.restated[old] = true
+			o.rekeyed[old] = true
 		}
 	}
 }
 
 func (o *outdatedFacts) spans(at model.Time) bool { return o.first <= at && at <= o.last }
 
-func (o *outdatedFacts) isRestated(f *fact.Fact) bool { return o.restated[thingOf(f)] }
+func (o *outdatedFacts) isRestated(f *fact.Fact) bool {
+	return o.stated[thingOf(f)] || o.rekeyed[thingOf(f)]
+}
+
+func (o *outdatedFacts) hasLostItsKey(f *fact.Fact) bool {
+	return o.rekeyed[thingOf(f)] && !o.stated[thingOf(f)]
+}
 
 func (o *outdatedFacts) isPassedOver(f *fact.Fact) bool {
 	return o.kinds[f.Kind] && o.spans(latestTime(f)) && !o.lostLines()

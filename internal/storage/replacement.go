@@ -32,8 +32,13 @@ func (r *Reading) sift(b Block) (rest []fact.Fact, changed bool) {
 	}
 	count := len(facts)
 	facts = slices.DeleteFunc(facts, func(f fact.Fact) bool {
-		isTakenBack := blockAge == unsourced && stream.hasUsage && old.isPassedOver(&f)
-		return r.isOutdated(&f, blockAge) && (old.isRestated(&f) || isTakenBack)
+		switch {
+		case !r.isOutdated(&f, blockAge):
+			return false
+		case !stream.hasUsage && !b.Source.hasFileOf(&r.Source):
+			return old.hasLostItsKey(&f)
+		}
+		return old.isRestated(&f) || blockAge == unsourced && old.isPassedOver(&f)
 	})
 	return facts, len(facts) < count
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,12 +25,30 @@ func openOld(t *testing.T, server *chtest.Server, path string) (oldStore, error)
 	if err != nil {
 		return oldStore{}, err
 	}
-	s, err := open(t.Context(), options, func(statement string) string { return tooNew.ReplaceAllString(statement, "") })
+	s, err := open(t.Context(), options, func(statement string) string {
+		statement = strings.Replace(statement, "ADD COLUMN IF NOT EXISTS", "ADD COLUMN", 1)
+		return tooNew.ReplaceAllString(statement, "")
+	})
 	return oldStore{s}, err
 }
 
 func (s oldStore) Prune(ctx context.Context, pruning storage.Pruning) (storage.Pruned, error) {
 	pruned, err := s.Store.Prune(ctx, pruning)
+	return pruned, s.afterMutations(ctx, err)
+}
+
+func (s oldStore) Replace(
+	ctx context.Context, blocks []storage.Block, cursors []storage.Cursor, readings []*storage.Reading,
+) error {
+	return s.afterMutations(ctx, s.Store.Replace(ctx, blocks, cursors, readings))
+}
+
+func (s oldStore) DeleteCursors(ctx context.Context, paths []string) error {
+	return s.afterMutations(ctx, s.Store.DeleteCursors(ctx, paths))
+}
+
+// afterMutations waits for them, unless the call that began them has failed.
+func (s oldStore) afterMutations(ctx context.Context, err error) error {
 	query := "SELECT count() FROM cluster(team, system.mutations) WHERE NOT is_done AND database = " + quote(s.database)
 	busy := uint64(1)
 	for err == nil && busy > 0 {
@@ -37,7 +56,7 @@ func (s oldStore) Prune(ctx context.Context, pruning storage.Pruning) (storage.P
 		err = s.readRow(ctx, query, &busy)
 		time.Sleep(50 * time.Millisecond)
 	}
-	return pruned, err
+	return err
 }
 
 func count(h storagetest.Harness, s *Store, table string) (rows uint64) {

@@ -137,6 +137,18 @@ var sourceTests = []Test{
 		h.Holds("a", gone, Call("a", 1), hook, Request(2, "r1", 3), Request(2, "new key", 5))
 	}},
 
+	{"a thing that two files tell of keeps what the one that is gone said", func(h Harness, _ func() Harness) {
+		flow := func(version uint8, key, status string, day int) fact.Fact {
+			f := fact.Fact{Kind: fact.Flow, Source: fact.FromTranscript, Version: version, LinkKey: "run"}
+			f.Key = key
+			f.Status = status
+			return onDay(day, f)
+		}
+		h.Append(flow(1, "check", "done", 1), flow(1, "old key", "", 2))
+		h.ReadFrom(Generation("file", 2, 2), flow(2, "check", "", 1), flow(2, "new key", "", 2))
+		h.Holds("run", flow(1, "check", "done", 1), flow(2, "check", "", 1), flow(2, "new key", "", 2))
+	}},
+
 	{"facts with no source stay if their file has lost lines", func(h Harness, _ func() Harness) {
 		lost := []fact.Fact{Request(1, "lost", 2), unnamed(Request(1, "lost too", 2)), Request(1, "lost at once", 3)}
 		h.Append(append(lost, Request(1, "r1", 1), Request(1, "r3", 3))...)
