@@ -83,8 +83,9 @@ func (s *Store) migration(format uint32) ([]string, error) {
 }
 
 // forCluster turns the creation of a table into that of a replicated table, and of a distributed
-// one in front of it that shards by the first column. A new column is added to both.
-// It leaves any other statement as it is, and all statements on a single server.
+// one in front of it that shards by the first column. When the first gains a column the second, which
+// holds nothing, is made again: not every server can alter it. forCluster leaves
+// any other statement as it is, and all statements on a single server.
 func (s *Store) forCluster(statement string) []string {
 	if s.cluster != "" {
 		if name, ok := strings.CutPrefix(statement, "DROP TABLE IF EXISTS hmz."); ok {
@@ -99,7 +100,8 @@ func (s *Store) forCluster(statement string) []string {
 	if addition != nil && s.cluster != "" {
 		return []string{
 			"ALTER TABLE " + s.localTable(addition[1]) + addition[2],
-			"ALTER TABLE hmz." + addition[1] + s.onCluster() + addition[2],
+			"DROP TABLE IF EXISTS hmz." + addition[1] + s.onCluster(),
+			s.createDistributed(addition[1], shardColumns[addition[1]]),
 		}
 	}
 	const creation = `(?s)^CREATE TABLE IF NOT EXISTS hmz\.(\w+) (\(\s*(\w+).*\)) ENGINE = (\w+)\((\w*)\)(.*)$`
@@ -123,10 +125,16 @@ func (s *Store) forCluster(statement string) []string {
 	}
 	replicated := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s ENGINE = Replicated%s(%s)%s",
 		s.localTable(table), columns, engine, arguments, rest)
-	distributed := fmt.Sprintf("CREATE TABLE IF NOT EXISTS hmz.%s%s AS hmz.%[1]s_local "+
+	return []string{replicated, s.createDistributed(table, firstColumn)}
+}
+
+// shardColumns are the first columns of the tables that a migration adds a column to.
+var shardColumns = map[string]string{"blocks": "stream"}
+
+func (s *Store) createDistributed(table, shardColumn string) string {
+	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS hmz.%s%s AS hmz.%[1]s_local "+
 		"ENGINE = Distributed('%[3]s', '%s', '%[1]s_local', sipHash64(%[5]s))",
-		table, s.onCluster(), s.cluster, s.database, firstColumn)
-	return []string{replicated, distributed}
+		table, s.onCluster(), s.cluster, s.database, shardColumn)
 }
 
 func (s *Store) onCluster() string {
