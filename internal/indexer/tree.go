@@ -141,13 +141,13 @@ func (x treeIndexer) index(tree storage.Tree) (storage.Summary, error) {
 		First:    result.whole.First,
 		Last:     result.whole.Last,
 		Tags:     tagsOf(result.whole),
-		Sessions: result.whole.Sessions,
 	}
 	if lost > 0 {
 		summary.Tags = append(summary.Tags, DamagedTag)
 	}
 	if lost > 0 || len(result.whole.Sessions) > 0 {
 		summary.Data = result.row.encode()
+		summary.Usage = usageOf(summary.Data)
 	}
 
 	switch {
@@ -157,6 +157,16 @@ func (x treeIndexer) index(tree storage.Tree) (storage.Summary, error) {
 		summary.Seal = new(storage.Seal)
 	}
 	return summary, nil
+}
+
+// usageOf decodes a row again when its usage is wanted. Until then the summary's
+// own texts would keep all the facts of its tree in memory.
+func usageOf(data []byte) func() []*model.SessionSummary {
+	return func() []*model.SessionSummary {
+		row, _ := ParseRow(data) // It has just been encoded.
+		summary, _ := row.Whole(TotalsOnly)
+		return summary.Sessions
+	}
 }
 
 // update assembles the open part of a tree, and seals more of it if that has become large.

@@ -87,9 +87,9 @@ type Summary struct {
 
 	// Reads leave the rest empty.
 	First model.Time
-	// Sessions are for a store that also offers their usage to other programs, as rows.
-	Sessions []*model.SessionSummary
-	Seal     *Seal // Nil leaves the tree's seal as it is.
+	// Usage, unless nil, gives the totals of its sessions, for a store that also offers those to other programs.
+	Usage func() []*model.SessionSummary
+	Seal  *Seal // Nil leaves the tree's seal as it is.
 }
 
 // An IndexVersion identifies the code and the prices that summaries were made with.

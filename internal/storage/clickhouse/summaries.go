@@ -33,7 +33,7 @@ func (s *Store) Save(
 				int64(version), int64(stream), summary.Revision, int64(summary.First), int64(summary.Last),
 				convert[int64](shown.Streams), shown.Tags, shown.Data,
 			}
-			rows = append(rows, append(row, usageValues(shown.Sessions)...))
+			rows = append(rows, append(row, usageValues(shown)...))
 		}
 	}
 

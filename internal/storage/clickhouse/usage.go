@@ -4,13 +4,20 @@ import (
 	"math"
 	"time"
 
+	"github.com/hmz/hmz/internal/storage"
+
 	"github.com/hmz/hmz/internal/model"
 )
 
 const usageColumns = "usage_time Array(UInt32), usage_labels Array(Array(String)), usage_counts Array(Array(Int64))"
 
 // usageValues are those of usageColumns. The view usage, in schemas/clickhouse, names each position.
-func usageValues(sessions []*model.SessionSummary) []any {
+func usageValues(summary storage.Summary) []any {
+	var sessions []*model.SessionSummary
+	if summary.Usage != nil {
+		sessions = summary.Usage()
+	}
+
 	var times []uint32
 	var labels [][]string
 	var counts [][]int64
