@@ -168,3 +168,30 @@ func TestLongTextReachesTheTrace(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryBlockOfAFrameworksAnswerIsStored(t *testing.T) {
+	const contents = "llm.output_messages.0.message.contents."
+	for _, attributes := range []hmztest.Attrs{
+		{
+			"openinference.span.kind":            "LLM",
+			contents + "0.message_content.type":  "reasoning",
+			contents + "0.message_content.text":  "Hm",
+			contents + "9.message_content.text":  "One",
+			contents + "10.message_content.text": "Two",
+		},
+		{
+			"llm.request.type":            "chat",
+			"gen_ai.completion.0.role":    "thinking",
+			"gen_ai.completion.0.content": "Hm",
+			"gen_ai.completion.1.content": "One",
+			"gen_ai.completion.2.content": "Two",
+		},
+	} {
+		m := hmztest.New(t)
+		turn := hmztest.Turn("1", "actor", "a", 0, 9)
+		m.Send(nil, turn, turn.Child("call", 1, 2, attributes))
+		if got := producertest.Conversation(treeOf(t, m, "a")); got != "reasoning: Hm | text: One | text: Two" {
+			t.Errorf("%v: got %s", attributes, got)
+		}
+	}
+}

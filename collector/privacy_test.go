@@ -107,7 +107,7 @@ func TestNoContentTakesEffectAtOnce(t *testing.T) {
 
 func TestNoCutLeavesThePartOfASecret(t *testing.T) {
 	m := New(t)
-	for _, padding := range []int{50, 60, 70, 16<<10 - 40} {
+	for _, padding := range []int{50, 60, 70, 32<<10 - 40, 64<<10 - 40} {
 		session := fmt.Sprint("s", padding)
 		mark := strings.Repeat("x", padding) + " https://me:zebras-in-a-password-that-is-long@example.com/r"
 		m.Write(".claude/projects/-shop/"+session+".jsonl", conversation(session, mark, time.Now())...)

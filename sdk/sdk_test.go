@@ -255,6 +255,22 @@ func TestStrayBytesAndHugeTextsCostNoOtherSpan(t *testing.T) {
 	same(t, "the prompt", m.Feed().Entries[0].Text, "[\uFFFD")
 }
 
+func TestALongPromptAndBothEndsOfALogArrive(t *testing.T) {
+	m, run := start(t, sdk.Config{})
+	prompt := strings.Repeat("word ", 1<<20/5) + "."
+	ctx, turn := run.Agent("actor").Turn(t.Context(), prompt)
+	_, tool := sdk.Tool(ctx, "Bash", "make")
+	tool.End("first"+strings.Repeat(" line", 1<<20)+" last", nil)
+	turn.End("", nil)
+	must(0, run.Flush(t.Context()))
+
+	entries := m.Feed("bodies=1").Entries
+	same(t, "bytes of the prompt", len(entries[0].Input), len(prompt))
+	if log := entries[1].Output; !strings.HasPrefix(log, "first line") || !strings.HasSuffix(log, "line last") {
+		t.Errorf("got %q", log)
+	}
+}
+
 func TestAnOutageIsRiddenOutOrReportedOnlyByClose(t *testing.T) {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { t.Errorf("this would be printed: %v", err) }))
 	m := New(t)

@@ -1,7 +1,9 @@
 package otlp
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,6 +138,21 @@ func (a Attributes) Last(prefix, suffix string) string {
 		}
 	}
 	return ""
+}
+
+// KeysFrom lists the keys that have a prefix, sorted with a.9.b before a.10.b.
+func (a Attributes) KeysFrom(prefix string) (keys []string) {
+	for i := range a {
+		if strings.HasPrefix(a[i].key, prefix) {
+			keys = append(keys, a[i].key)
+		}
+	}
+	slices.SortFunc(keys, func(x, y string) int {
+		return slices.CompareFunc(strings.Split(x, "."), strings.Split(y, "."), func(x, y string) int {
+			return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y))
+		})
+	})
+	return slices.Compact(keys)
 }
 
 // JSON is all the attributes as an object.

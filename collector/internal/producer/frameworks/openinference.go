@@ -34,8 +34,7 @@ func openInference(r *otlp.Record, kind string, w emit.Writer) {
 		r.Adopt(genai.ToolOutput, "output.value")
 	case "LLM":
 		r.Put(genai.Operation, "chat")
-		const answers = "llm.output_messages."
-		putDefault(r, genai.Answer, cmp.Or(r.Last(answers, ".message.content"), r.Last(answers, ".message_content.text")))
+		openInferenceAnswer.adopt(r)
 		openInferenceModel(r)
 		if strings.HasSuffix(r.Scope, "openai_agents") {
 			promptOfParent(r, w)

@@ -29,6 +29,7 @@ func openLLMetry(r *otlp.Record, kind string) {
 		putDefault(r, genai.ToolOutput, r.Text(entity+"output"))
 	case "chat", "completion":
 		putDefault(r, genai.Operation, "chat")
+		openLLMetryAnswer.adopt(r)
 	}
 }
 
