@@ -78,7 +78,8 @@ func (r *fileRead) begin() {
 		r.reading.Former = slices.Clone(r.Streams)
 		r.reading.Partial = !r.FromStart
 		r.reading.Repairs = r.repairs
-		r.reading.Renews = !isSameReader && r.previous.cursor.State != nil && r.previous.cursor.Version != parsersVersion()
+		cursor := &r.previous.cursor
+		r.reading.Renews = !isSameReader && cursor.State != nil && cursor.Version != parsersVersion()
 	}
 }
 

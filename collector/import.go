@@ -85,7 +85,9 @@ func (c *Collector) readFiles(
 	if len(s.files) == 0 && !s.isComplete {
 		return result, nil
 	}
-	slices.SortFunc(s.files, func(a, b file) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path)) })
+	slices.SortFunc(s.files, func(a, b file) int {
+		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path))
+	})
 	files := slices.CompactFunc(slices.Clone(s.files), func(a, b file) bool { return a.path == b.path })
 	wanted := files
 	if s.isComplete {

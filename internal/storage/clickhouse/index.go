@@ -21,7 +21,9 @@ func (x index) Blocks(ctx context.Context, streams []storage.ID, each func(stora
 	return x.hashedBlocks(ctx, streams, func(_ storage.ID, b storage.Block) { each(b) })
 }
 
-func (x index) hashedBlocks(ctx context.Context, streams []storage.ID, each func(hash storage.ID, b storage.Block)) error {
+func (x index) hashedBlocks(
+	ctx context.Context, streams []storage.ID, each func(hash storage.ID, b storage.Block),
+) error {
 	const query = `
 		SELECT stream, toInt64(hash), last, heads, bodies, packed_bodies, source
 		FROM hmz.blocks PREWHERE stream IN (%s)`

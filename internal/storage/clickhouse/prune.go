@@ -113,7 +113,8 @@ func (x index) dropText(ctx context.Context, streams []storage.ID, before model.
 		}
 		copied = append(copied, hashes...)
 	}
-	if err := x.mutate(ctx, mutation{table: "blocks", action: emptyBlock + " WHERE toInt64(hash) IN (%s)", ids: copied}); err != nil {
+	emptying := mutation{table: "blocks", action: emptyBlock + " WHERE toInt64(hash) IN (%s)", ids: copied}
+	if err := x.mutate(ctx, emptying); err != nil {
 		return err
 	}
 	if err := x.deleteRows(ctx, streams); err != nil {
@@ -183,7 +184,8 @@ func (s *Store) DeleteCursors(ctx context.Context, paths []string) error {
 func (x index) mutateCursors(ctx context.Context, action string, paths []string) error {
 	for some := range slices.Chunk(paths, maxPaths) {
 		hashes := join(some, func(path string) string { return fmt.Sprintf("'%X'", sha256.Sum256([]byte(path))) })
-		statement := fmt.Sprintf("ALTER TABLE %s %s WHERE hex(SHA256(path)) IN (%s)", x.localTable("cursors"), action, hashes)
+		statement := fmt.Sprintf("ALTER TABLE %s %s WHERE hex(SHA256(path)) IN (%s)",
+			x.localTable("cursors"), action, hashes)
 		if err := x.exec(ctx, statement); err != nil {
 			return err
 		}

@@ -145,7 +145,9 @@ func (s *Store) batchAfter(ctx context.Context, id int64) (copyBatch, error) {
 	return batch, err
 }
 
-func (c *copyBatch) send(ctx context.Context, to storage.Store, position storage.Cursor, change func(*fact.Fact)) (err error) {
+func (c *copyBatch) send(
+	ctx context.Context, to storage.Store, position storage.Cursor, change func(*fact.Fact),
+) (err error) {
 	var blocks []storage.Block
 	var readings []*storage.Reading
 	for source, facts := range c.facts {
