@@ -67,7 +67,7 @@ func TestABackupBesideABusyServerCanBeRestored(t *testing.T) {
 	stop.Store(true)
 	<-stopped
 
-	if got := restored.totals(); got.Requests < least || got.Requests > acknowledged.Load() || int64(got.Turns) != got.Requests {
+	if got := restored.totals(); got.Requests < least || got.Requests > acknowledged.Load() || got.Turns != got.Requests {
 		t.Errorf("got %+v, want from %d to %d turns of one request", got, least, acknowledged.Load())
 	}
 	restored.expect(`found no damage`, "doctor")

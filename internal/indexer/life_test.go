@@ -151,7 +151,7 @@ func (l *life) turn(session string) {
 		turn.Set(fact.Part, l.sometimes(untidy, 15))
 	}
 	if l.sometimes(changingLabels, 5) {
-		turn.Labels.Fill(&model.Labels{Branch: pick(l, "", "main", "fix"), Agent: pick(l, "", "", "planner"), Run: pick(l, "", "", "weekly")})
+		turn.Fill(&model.Labels{Branch: pick(l, "", "main", "fix"), Agent: pick(l, "", "", "planner"), Run: pick(l, "", "", "weekly")})
 		turn.Workspace = pick(l, "", "", "/shop", "/blog")
 		turn.Project = pick(l, "", "example.com/shop")
 		turn.Name = pick(l, "", "", "writer")

@@ -65,7 +65,7 @@ func retryAndMerge(h onEngine) {
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(4))
 	h.Caches(1, "[a/0001 a/0002]")
 	revision := h.Tree("a").Revision
-	for _, table := range []string{"blocks", "summaries"} {
+	for _, table := range []string{"blocks", "trees"} {
 		h.exec("SYSTEM START MERGES hmz.%s", table)
 		h.exec("OPTIMIZE TABLE hmz.%s FINAL", table)
 	}
