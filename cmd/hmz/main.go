@@ -18,6 +18,8 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
+	paceGC()
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root, began := newRoot()
