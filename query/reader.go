@@ -87,17 +87,18 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 	}
 
 	result := &Result{
-		Name:      sc.name,
-		Group:     sc.group,
-		Notes:     sc.notes,
-		Warnings:  sc.warnings,
-		Now:       e.now,
-		Until:     min(e.now, s.timeRange().Until()),
-		Range:     sc.within,
-		Window:    cmp.Or(s.Window, model.DefaultWindow),
-		Extent:    sc.extent,
-		Relatives: sc.relatives,
-		Sessions:  sessions,
+		Name:        sc.name,
+		Group:       sc.group,
+		Notes:       sc.notes,
+		Warnings:    sc.warnings,
+		PriceFaults: r.prices().Warnings(),
+		Now:         e.now,
+		Until:       min(e.now, s.timeRange().Until()),
+		Range:       sc.within,
+		Window:      cmp.Or(s.Window, model.DefaultWindow),
+		Extent:      sc.extent,
+		Relatives:   sc.relatives,
+		Sessions:    sessions,
 	}
 	for _, tree := range e.damaged {
 		result.NoteDamage(int64(tree))

@@ -19,6 +19,8 @@ const (
 	CacheWrite1h  = "hmz.usage.cache_write_1h.input_tokens" // Part of the cache writes.
 	CostUSD       = "hmz.cost_usd"                          // Used only if hmz has no price.
 	ContextWindow = "hmz.context_window"
+	WebSearches   = "hmz.usage.web_searches" // Those that the provider made, and bills.
+	InferenceGeo  = "hmz.inference_geo"      // "us" for US-only inference.
 )
 
 // A side request and how it ended, on a span or a log record.

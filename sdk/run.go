@@ -80,7 +80,7 @@ func Start(c Config) (*Run, error) {
 	}
 	r := &Run{launch: fromEnvironment(schemas.LaunchID), agent: fromEnvironment(schemas.Agent)}
 	user := c.userSettings()
-	r.prices = pricing.NewCatalog(user.Prices, user.Aliases)
+	r.prices = user.Catalog()
 	c.OmitContent = c.OmitContent || !user.KeepsText()
 	export := c.destination(user, r.launch != "")
 	c.ID = cmp.Or(c.ID, fromEnvironment(schemas.RunID))

@@ -67,6 +67,7 @@ func inspector(s *config.Settings) doctor.Inspector {
 		arrivals, err := c.service.Arrivals(ctx, request)
 		if err == nil {
 			found.Producers = arrivals.Producers
+			found.Prices, err = c.service.Prices(ctx, api.PricesRequest{Selection: request.Selection})
 		}
 		if c.backend != nil {
 			found.Unreadable = c.backend.collector.Unreadable()

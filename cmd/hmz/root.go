@@ -47,6 +47,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 		statusCommand(),
 		runsCommand(),
 		costCommand(),
+		pricesCommand(),
 		statsCommand(),
 		explainCommand(),
 		collectCommand(),

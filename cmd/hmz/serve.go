@@ -87,6 +87,7 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 	fleet := b.fleet()
 
 	s.Go(func(ctx context.Context) { keepIndexed(ctx, b.reader, log) })
+	s.Go(func(ctx context.Context) { keepPricesFresh(ctx, b.settings, log) })
 	s.RegisterAPI(service)
 	web.Register(s, service)
 

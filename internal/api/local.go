@@ -89,6 +89,9 @@ func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, er
 
 	if request.Requests {
 		return fromTrees(ctx, l, request.orHistory(), func(work *model.Result) (*report.Cost, error) {
+			if err := l.warnOfUnusedPrices(ctx, work); err != nil {
+				return nil, err
+			}
 			requests, err := report.RequestsOf(work) // First, so that the cost warns of what this cannot read.
 			cost := report.CostOf(work, by, zone)
 			cost.Requests = requests
@@ -98,6 +101,9 @@ func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, er
 	}
 
 	work, err := l.selectTotals(ctx, request.orHistory())
+	if err == nil {
+		err = l.warnOfUnusedPrices(ctx, work)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 // A Service answers questions about recorded work. It is safe for concurrent use.
 // An answer holds everything that was acknowledged before it was asked for.
 //
-// An empty Selection is the newest run, except for Runs, Cost and Arrivals, where it is all history.
+// An empty Selection is the newest run, except for Runs, Cost, Prices and Arrivals, where it is all history.
 type Service interface {
 	// Status says who is working, who handed to whom and what it costs, with its alerts.
 	Status(context.Context, Selection) (*report.Status, error)
@@ -26,6 +26,8 @@ type Service interface {
 	StatusLine(context.Context, StatusLineRequest) (*StatusLine, error)
 	Runs(context.Context, RunsRequest) (*report.Runs, error)
 	Cost(context.Context, CostRequest) (*report.Cost, error)
+	// Prices says what a model's name resolves to, or which rows the selected work was priced by.
+	Prices(context.Context, PricesRequest) (*report.Prices, error)
 	// Stats says how side requests ended.
 	Stats(context.Context, Selection) (*report.Stats, error)
 	// Feed lists the latest things that the selected agents did.

@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -67,6 +66,7 @@ func (a *assembler) bill(prices *pricing.Catalog) {
 		a.accounts[sealed.Account] = sealed.Billing
 	}
 
+	a.dropRepeatedSearches()
 	var latest account // Spares the map most writes.
 	var points []*item
 	for t := range a.turns {
@@ -76,6 +76,7 @@ func (a *assembler) bill(prices *pricing.Catalog) {
 			case fact.MetricPoint:
 				points = append(points, it)
 			case fact.Request:
+				it.inferUsage(prices)
 				it.price = priceOf(&it.Fact, prices)
 				if own := (account{root.id, it.price.Model}); it.isBilled() && own != latest {
 					latest = own
@@ -105,6 +106,9 @@ func (a *assembler) billPoints(points []*item, prices *pricing.Catalog) {
 			high.Cost += it.Cost
 			highest[it.Series] = high
 		}
+	}
+	inferFromCostPoints(points, prices)
+	for _, it := range points {
 
 		it.price = priceOf(&it.Fact, prices)
 		if a.accounts[it.account()].HasRequests || it.Tokens.Total() == 0 && it.Cost == 0 {
@@ -120,23 +124,6 @@ func (a *assembler) billPoints(points []*item, prices *pricing.Catalog) {
 			it.price.ByProducer = true
 			it.price.Row = pricing.ByProducer
 		}
-	}
-}
-
-func priceOf(f *fact.Fact, prices *pricing.Catalog) model.Price {
-	p := prices.Price(&pricing.Request{
-		Model:    f.Model,
-		Provider: f.Provider,
-		Tier:     f.Tier,
-		At:       model.Time(cmp.Or(f.At, f.Start, f.End)),
-		Tokens:   f.Tokens,
-		IsSum:    f.Kind == fact.MetricPoint,
-		Cost:     f.Cost,
-		Window:   f.Window,
-	})
-	return model.Price{
-		Model: p.Model, Row: p.Row, Tier: p.Tier, Cost: p.Cost, Window: p.Window,
-		Priced: p.Priced, ByProducer: p.Row == pricing.ByProducer,
 	}
 }
 

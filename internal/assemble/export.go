@@ -51,10 +51,11 @@ func (t *turn) hasWork() bool { return slices.ContainsFunc(t.items, (*item).isWo
 
 func repricer(prices *pricing.Catalog) func(*model.Item, model.Tokens) model.Price {
 	return func(it *model.Item, tokens model.Tokens) model.Price {
-		return priceOf(&fact.Fact{
-			Kind: fact.Request, Model: it.Model, Provider: it.Request.Provider, Tier: it.Request.Tier,
-			At: int64(it.When), Tokens: tokens, Cost: it.Request.ProducerCost, Window: it.Request.Price.Window,
-		}, prices)
+		r := it.Request
+		return prices.Price(&pricing.Request{
+			Model: it.Model, Provider: r.Provider, Tier: r.Tier, At: it.When, Tokens: tokens,
+			WebSearches: r.WebSearches, USOnly: r.USOnly, IsSum: r.IsSum, Window: r.Price.Window,
+		})
 	}
 }
 
@@ -231,6 +232,10 @@ func (it *item) request() model.Request {
 		Effort:       it.Effort,
 		Tier:         it.Tier,
 		Tokens:       it.Tokens,
+		WebSearches:  it.WebSearches,
+		USOnly:       it.Is(fact.USOnly),
+		IsSum:        it.Kind == fact.MetricPoint || it.Is(fact.IsSum),
+		CostIsGuess:  it.Is(fact.GuessedCost),
 		Price:        it.price,
 		ProducerCost: it.Cost,
 		FirstToken:   time.Duration(it.FirstToken),

@@ -193,7 +193,7 @@ func (a *assembler) openTurn(it *item) {
 		a.addItem(t, fact.Fact{
 			Kind: fact.Request, Source: it.Source, Key: it.Key + " usage", Start: it.Start, End: it.End,
 			Model: it.Model, Provider: it.Provider, Tier: it.Tier, Tokens: it.Tokens, Cost: it.Cost,
-			Flags: it.Flags & (fact.HasUsage | fact.Exclusive),
+			Flags: it.Flags&(fact.HasUsage|fact.Exclusive) | fact.IsSum,
 		})
 	}
 }

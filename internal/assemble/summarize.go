@@ -158,7 +158,12 @@ func (z summarizer) turnEntry(t *model.Turn) model.TurnEntry {
 
 func (z summarizer) addUsage(s *model.SessionSummary, it *model.Item, sum *model.Sum) {
 	request := it.Request
-	usageRow(s, it.When.Truncate(model.UsageBucket), request.Price.Model, it.Purpose).Add(sum)
+	price := &request.Price
+	row := usageRow(s, it.When.Truncate(model.UsageBucket), price, it.Purpose)
+	row.Add(sum)
+	if request.Billed && price.Priced && !price.ByProducer && request.ProducerCost > 0 && !request.CostIsGuess {
+		row.Check.Add(model.CostCheck{Own: price.Cost, Producer: request.ProducerCost})
+	}
 	s.Counted = true
 	s.Metered = request.Sessionless
 	if request.Exclusive {
@@ -175,17 +180,20 @@ func (z summarizer) addUsage(s *model.SessionSummary, it *model.Item, sum *model
 
 // usageRow finds or adds a row of Usage. Items come by time, so the search stops at an earlier
 // bucket: a row that is then added twice is only summed again.
-func usageRow(s *model.SessionSummary, bucket model.Time, modelName, purpose string) *model.Usage {
+func usageRow(s *model.SessionSummary, bucket model.Time, price *model.Price, purpose string) *model.Usage {
 	for i := len(s.Usage) - 1; i >= 0; i-- {
 		row := &s.Usage[i]
-		if row.Bucket == bucket && row.Model == modelName && row.Purpose == purpose {
+		isSamePrice := row.Model == price.Model && row.PriceRow == price.Row && row.Gap == price.Gap
+		if row.Bucket == bucket && isSamePrice && row.Purpose == purpose {
 			return row
 		}
 		if i > 0 && s.Usage[i-1].Bucket < bucket {
 			break
 		}
 	}
-	s.Usage = append(s.Usage, model.Usage{Bucket: bucket, Model: modelName, Purpose: purpose})
+	s.Usage = append(s.Usage, model.Usage{
+		Bucket: bucket, Model: price.Model, Purpose: purpose, PriceRow: price.Row, Gap: price.Gap,
+	})
 	return &s.Usage[len(s.Usage)-1]
 }
 

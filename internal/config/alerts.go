@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -28,7 +26,7 @@ func (a *Alerts) check() error {
 	a.Webhook = strings.TrimSpace(a.Webhook)
 	// The URL is not repeated, since it is often a secret.
 	if a.Webhook != "" && !isHTTPURL(a.Webhook) {
-		return errors.New("alerts.webhook must be a URL that starts with https:// or http://")
+		return faultIn("alerts", "webhook").withCause("alerts.webhook must be a URL that starts with https:// or http://")
 	}
 
 	for name, budget := range map[string]*float64{"run_budget": a.RunBudget, "day_budget": a.DayBudget} {
@@ -37,20 +35,21 @@ func (a *Alerts) check() error {
 		}
 		inRange := *budget >= 1e-6 && *budget < 1e6 // False for NaN.
 		if !inRange {
-			return fmt.Errorf("alerts.%s is %v, but must be dollars above 0 and under a million; "+
+			return faultIn("alerts", name).withCause("alerts.%s is %v, but must be dollars above 0 and under a million; "+
 				"leave it out for no budget", name, *budget)
 		}
 		if slices.Contains(a.Ignore, name) {
-			return fmt.Errorf("alerts.%s is both set and ignored", name)
+			return faultIn("alerts", name).withCause("alerts.%s is both set and ignored", name)
 		}
 	}
 
 	if a.StopAtBudget && a.RunBudget == nil && a.DayBudget == nil {
-		return errors.New("alerts.stop_at_budget needs a run_budget or a day_budget")
+		return faultIn("alerts", "stop_at_budget").withCause("alerts.stop_at_budget needs a run_budget or a day_budget")
 	}
 	for _, kind := range a.Ignore {
 		if !slices.Contains(AlertKinds, kind) {
-			return fmt.Errorf("alerts.ignore has %q, which is not one of %s", kind, strings.Join(AlertKinds, ", "))
+			return faultIn("alerts", "ignore").
+				withCause("alerts.ignore has %q, which is not one of %s", kind, strings.Join(AlertKinds, ", "))
 		}
 	}
 	return nil

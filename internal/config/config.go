@@ -42,11 +42,14 @@ type Settings struct {
 	Transcripts bool   `toml:"transcripts"` // Whether this machine's transcripts go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
 
-	Prices     map[string]pricing.UserPrice `toml:"prices"`
-	Aliases    map[string]string            `toml:"aliases"`
-	Statusline Statusline                   `toml:"statusline"`
-	Alerts     Alerts                       `toml:"alerts"`
-	Retention  Retention                    `toml:"retention"`
+	Prices       map[string]pricing.UserPrice `toml:"prices"`
+	Aliases      map[string]string            `toml:"aliases"`
+	UpdatePrices bool                         `toml:"update_prices"` // Whether a server downloads them daily.
+	PricesFrom   []string                     `toml:"prices_from"`   // URLs or files, in place of the public sources.
+
+	Statusline Statusline `toml:"statusline"`
+	Alerts     Alerts     `toml:"alerts"`
+	Retention  Retention  `toml:"retention"`
 
 	flags   map[string]string // What Load was given, for a reload.
 	version fileVersion       // Of the file, just before it was read.
@@ -129,16 +132,21 @@ func (s *Settings) setters() map[string]func(string) error {
 		"tls-cert":       text(&s.TLSCert),
 		"tls-key":        text(&s.TLSKey),
 		"content":        s.setContent,
-		"transcripts":    s.setTranscripts,
+		"transcripts":    toggle(&s.Transcripts),
+		"update-prices":  toggle(&s.UpdatePrices),
 		"retention-text": retention(&s.Retention.Text),
 		"retention-work": retention(&s.Retention.Work),
 		"stale-after":    func(value string) error { return s.StaleAfter.UnmarshalText([]byte(value)) },
 	}
 }
 
-func (s *Settings) setTranscripts(value string) (err error) {
-	s.Transcripts, err = strconv.ParseBool(value)
-	return err
+func toggle(field *bool) func(string) error {
+	return func(value string) (err error) {
+		if *field, err = strconv.ParseBool(value); err != nil {
+			return fmt.Errorf("it is true or false, not %q", value)
+		}
+		return nil
+	}
 }
 
 func (s *Settings) setContent(value string) error {

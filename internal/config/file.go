@@ -2,11 +2,13 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -40,21 +42,28 @@ func (s *Settings) readFile() error {
 	return nil
 }
 
-// decode sets what the file's text sets, and validates it.
+// decode sets what the file's text sets, and validates it. An error names its line.
 func (s *Settings) decode(raw []byte) error {
-	if err := checkTables(raw); err != nil {
-		return err
+	var file map[string]any
+	if err := toml.Unmarshal(raw, &file); err != nil {
+		return withLineNumber(err)
+	}
+	if err := cmp.Or(checkTables(file), checkKinds(file, reflect.TypeFor[Settings](), nil)); err != nil {
+		return locate(err, raw)
 	}
 	if err := toml.NewDecoder(bytes.NewReader(raw)).DisallowUnknownFields().Decode(s); err != nil {
 		return withLineNumber(err)
 	}
-	return errors.Join(
-		s.setContent(s.Content),
-		s.checkPrices(),
-		s.Statusline.check(),
-		s.Alerts.check(),
-		s.Retention.check(),
-	)
+
+	var contentErr error
+	if err := s.setContent(s.Content); err != nil {
+		contentErr = faultIn("content").withCause("%v", err)
+	}
+	faults := []error{contentErr, s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check()}
+	for i, fault := range faults {
+		faults[i] = locate(fault, raw)
+	}
+	return errors.Join(faults...)
 }
 
 // withLineNumber adds the line to an error of the TOML decoder.
@@ -73,20 +82,4 @@ func withLineNumber(err error) error {
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(decodeErr.Error(), "toml: "))
 	}
 	return err
-}
-
-func (s *Settings) checkPrices() error {
-	for model, price := range s.Prices {
-		if price.Input == nil || price.Output == nil {
-			return fmt.Errorf("the price of %s needs input and output, in dollars for a million tokens", model)
-		}
-		rates := []*float64{price.Input, price.Output, price.CacheRead, price.CacheWrite, price.CacheWrite1h}
-		for _, dollars := range rates {
-			if dollars != nil && !(*dollars >= 0 && *dollars <= 1e5) {
-				return fmt.Errorf("the price of %s has %v, which is not between 0 and 100000 dollars for a million tokens",
-					model, *dollars)
-			}
-		}
-	}
-	return nil
 }

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"fmt"
-
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
@@ -16,8 +14,8 @@ type Retention struct {
 func (r *Retention) check() error {
 	for name, length := range map[string]Length{"text": r.Text, "work": r.Work} {
 		if length.Duration != 0 && length.Duration < timeparse.Day {
-			return fmt.Errorf(`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`,
-				name, length)
+			return faultIn("retention", name).withCause(
+				`retention.%s is %v, which is less than a day: write it as "30 days" or "6 months"`, name, length)
 		}
 	}
 	return nil

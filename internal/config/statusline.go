@@ -1,7 +1,5 @@
 package config
 
-import "errors"
-
 // Statusline says what hmz statusline shows. That command checks the names, so
 // that a wrong one stops no other.
 type Statusline struct {
@@ -14,7 +12,7 @@ type Statusline struct {
 
 func (s *Statusline) check() error {
 	if s.PathWidth < 0 {
-		return errors.New("statusline.path_width cannot be negative")
+		return faultIn("statusline", "path_width").withCause("statusline.path_width cannot be negative")
 	}
 	return nil
 }

@@ -7,20 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
 // checkTables finds a setting in the wrong table. In TOML a line that is added at the
 // end belongs to the last table, and [aliases] would take any name without complaint.
-func checkTables(raw []byte) error {
-	var file map[string]any
-	if err := toml.Unmarshal(raw, &file); err != nil {
-		return withLineNumber(err)
-	}
-	return checkTable(file, "", tablesOfSettings())
-}
+func checkTables(file map[string]any) error { return checkTable(file, nil, tablesOfSettings()) }
 
 // tablesOfSettings gives the table of each setting, which is empty for the top level.
 func tablesOfSettings() map[string]string {
@@ -40,14 +32,15 @@ func tablesOfSettings() map[string]string {
 	return tables
 }
 
-func checkTable(table map[string]any, path string, tables map[string]string) error {
+func checkTable(table map[string]any, keys []string, tables map[string]string) error {
+	path := strings.Join(keys, ".")
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		expected, isSetting := tables[key]
 		if isSetting && expected != path && !isAlias(path, expected, table[key]) {
-			return misplaced(key, path, expected)
+			return faultIn(append(keys, key)...).withCause("%v", misplaced(key, path, expected))
 		}
 		if inner, isTable := table[key].(map[string]any); isTable {
-			if err := checkTable(inner, strings.TrimPrefix(path+"."+key, "."), tables); err != nil {
+			if err := checkTable(inner, append(keys, key), tables); err != nil {
 				return err
 			}
 		}

@@ -90,6 +90,10 @@ const (
 	Background        // The subagent outlives the call that started it.
 	Sessionless       // The point names no session, only a service.
 	LaterPrompt       // The event is a prompt that joined a turn under way.
+	IsSum             // The usage is that of several requests.
+	USOnly            // The request's inference had to stay in the United States.
+	Searched          // The request searched the web, and only its Cost tells how often.
+	GuessedCost       // The producer does not know the model, so its Cost is a default.
 )
 
 // unanimous flags hold only while no source says otherwise.
@@ -139,13 +143,14 @@ type Fact struct {
 	Model, Provider, Effort, Tier, Purpose string
 	model.Labels
 
-	Start, End int64
-	At         int64 // When a request is billed, if not at its start.
-	Seen       int64 // The latest sign of life.
-	Tokens     model.Tokens
-	Cost       model.Money // The producer's own figure.
-	FirstToken int64       // Nanoseconds until the first token.
-	Window     int64       // Tokens that the context can hold.
+	Start, End  int64
+	At          int64 // When a request is billed, if not at its start.
+	Seen        int64 // The latest sign of life.
+	Tokens      model.Tokens
+	Cost        model.Money // The producer's own figure.
+	FirstToken  int64       // Nanoseconds until the first token.
+	Window      int64       // Tokens that the context can hold.
+	WebSearches int64       // Those that the provider made for a request, and bills.
 
 	Content Content
 	Unknown *Unknown // What a later hmz has added. Nil if nothing.
@@ -196,7 +201,7 @@ func (f *Fact) Links() [6]string {
 // How many fields of each sort this version knows.
 const (
 	knownTexts   = 33
-	knownNumbers = 13
+	knownNumbers = 14
 	knownContent = 4
 )
 
@@ -215,7 +220,7 @@ func (f *Fact) numbers() [knownNumbers]*int64 {
 	return [...]*int64{
 		&f.Start, &f.End, &f.At, &f.Seen,
 		&t.Input, &t.Output, &t.CacheRead, &t.CacheWrite, &t.CacheWrite1h, &t.Reasoning,
-		(*int64)(&f.Cost), &f.FirstToken, &f.Window,
+		(*int64)(&f.Cost), &f.FirstToken, &f.Window, &f.WebSearches,
 	}
 }
 

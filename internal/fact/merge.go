@@ -38,6 +38,7 @@ func Merge(facts []*Fact) Fact {
 			merged.At = f.At
 		}
 		merged.Seen = max(merged.Seen, f.Seen)
+		merged.WebSearches = max(merged.WebSearches, f.WebSearches)
 		merged.Source |= f.Source
 		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
 		merged.fillFrom(f)

@@ -74,7 +74,10 @@ func (c *codec) tokens(t *model.Tokens) {
 
 func (c *codec) usage(u *model.Usage) {
 	c.times(&u.Bucket)
-	c.text(&u.Model, &u.Purpose)
+	c.text(&u.Model, &u.Purpose, &u.PriceRow, &u.Gap.Seller, &u.Gap.Tier)
+	c.flags(&u.Gap.WebSearches)
+	number(c, &u.Check.Own)
+	number(c, &u.Check.Producer)
 	c.counts(&u.Requests, &u.Failed, &u.Unpriced)
 	c.tokens(&u.Tokens)
 	number(c, &u.Cost)

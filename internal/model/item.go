@@ -76,10 +76,14 @@ type Request struct {
 	Parts    []Part // The response, if it was read WithContent. The item's Content has its texts joined.
 
 	Tokens       Tokens
+	WebSearches  int64 // Those that the provider made, and bills.
 	Price        Price
 	ProducerCost Money         // The producer's own figure.
 	FirstToken   time.Duration // Until the first token. Zero if it is not known.
 
+	USOnly      bool // Its inference had to stay in the United States.
+	IsSum       bool // Its usage is that of several requests.
+	CostIsGuess bool // The producer does not know the model, so ProducerCost is a default.
 	Billed      bool // It has usage, which nothing else in the tree repeats.
 	Final       bool // It ends its turn, unless a tool call follows.
 	Exclusive   bool // The producer left cached tokens out of its input count, against its convention.
@@ -94,7 +98,16 @@ type Price struct {
 	Cost       Money
 	Window     int64 // Tokens that the model's context can hold.
 	Priced     bool
-	ByProducer bool // The catalog has no price, so Cost is the producer's figure.
+	ByProducer bool     // The catalog has no price, so Cost is the producer's figure.
+	Fees       Money    // The part of Cost that is not for tokens.
+	Gap        PriceGap // Why it is not Priced.
+}
+
+// A PriceGap says which part of a request has no price. It is zero if the model has none anywhere.
+type PriceGap struct {
+	Seller      string // The seller, which does not list the model.
+	Tier        string
+	WebSearches bool
 }
 
 // A ToolCall is what analysis needs of a call's input and output, and is there without the Content.

@@ -24,12 +24,13 @@ const (
 // and every trace is a function of one Result. It is safe for concurrent use, except
 // that reading its Trees may add to its Gaps.
 type Result struct {
-	Name     string   // What was selected: a run's id, a workspace, or "everything".
-	Group    Group    // Set if that is one run or stretch.
-	Notes    []string // What the user should know of how it was picked.
-	Warnings []string // Why it may mislead.
-	Gaps     []string // What could not be read into it.
-	Damaged  []int64  // The ids of the trees that could not be read whole.
+	Name        string   // What was selected: a run's id, a workspace, or "everything".
+	Group       Group    // Set if that is one run or stretch.
+	Notes       []string // What the user should know of how it was picked.
+	Warnings    []string // Why it may mislead.
+	PriceFaults []string // What is wrong with the user's prices, or with the downloaded ones.
+	Gaps        []string // What could not be read into it.
+	Damaged     []int64  // The ids of the trees that could not be read whole.
 
 	Now    Time          // The moment that was asked about.
 	Until  Time          // Now, or the end that was asked for if that is earlier.

@@ -156,12 +156,27 @@ func (s *Sum) Add(other *Sum) {
 // UsageBucket is the grain of Usage. Every time zone's day begins on a multiple of it.
 const UsageBucket = 15 * time.Minute
 
-// Usage adds up the requests of one UsageBucket, model and purpose.
+// Usage adds up the requests of one UsageBucket, model, purpose and price.
 type Usage struct {
-	Bucket  Time // Its start.
-	Model   string
-	Purpose string
+	Bucket   Time // Its start.
+	Model    string
+	Purpose  string
+	PriceRow string // Empty if they have no price.
+	Gap      PriceGap
+	Check    CostCheck
 	Sum
+}
+
+// A CostCheck is the cost of the requests that both hmz and their producer have priced.
+type CostCheck struct {
+	Own      Money
+	Producer Money
+}
+
+// Add adds other to c.
+func (c *CostCheck) Add(other CostCheck) {
+	c.Own += other.Own
+	c.Producer += other.Producer
 }
 
 // A ToolTally counts the calls to one tool.

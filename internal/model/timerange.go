@@ -52,7 +52,8 @@ func (r TimeRange) Sum(it *Item) Sum {
 		sum.Requests = 1
 	}
 	if !request.Price.Priced {
-		sum.Unpriced = request.Tokens.Total()
+		// Fees with no tokens are counted as one, so that the total is still a lower bound.
+		sum.Unpriced = max(request.Tokens.Total(), min(request.WebSearches, 1))
 		sum.Claimed = request.ProducerCost
 	}
 	return sum

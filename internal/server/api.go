@@ -17,6 +17,7 @@ func (s *Server) RegisterAPI(service api.Service) {
 	handle(s.Mux, wire.Status, service.Status)
 	handle(s.Mux, wire.Runs, service.Runs)
 	handle(s.Mux, wire.Cost, service.Cost)
+	handle(s.Mux, wire.Prices, service.Prices)
 	handle(s.Mux, wire.Stats, service.Stats)
 	handle(s.Mux, wire.Feed, service.Feed)
 	handle(s.Mux, wire.Explain, service.Explain)

@@ -16,6 +16,7 @@ type MetricPoint struct {
 	Model, Provider string
 	Tokens          model.Tokens
 	Cost            model.Money
+	GuessedCost     bool // See Billing.
 
 	// FormerGroup, if set, is the Group that format 1 gave it where that differs from its origin's.
 	FormerGroup string
@@ -36,6 +37,7 @@ func (w Writer) MetricPoint(p MetricPoint) {
 	}
 	f.SetUsage(p.Tokens)
 	f.Set(fact.Cumulative, p.Cumulative)
+	f.Set(fact.GuessedCost, p.GuessedCost)
 	f.Set(fact.Sessionless, w.session == "")
 	w.add(&f)
 	if b := w.batch; b != nil && b.Rejection == nil && p.FormerGroup != "" {

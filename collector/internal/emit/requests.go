@@ -49,6 +49,7 @@ type Request struct {
 	Window                        int64 // Tokens that the context can hold.
 	Usage                         Usage
 	Cost                          model.Money // The producer's own figure.
+	Billing
 
 	Agent           string // What a framework calls the agent.
 	Response        Response
@@ -119,6 +120,7 @@ func (w Writer) request(r *Request, rank uint8) {
 		f.LinkKey = r.ID
 	}
 	r.Usage.setOn(&f)
+	r.Billing.setOn(&f)
 	f.Set(fact.NoStableID, r.LocalID)
 	f.Set(fact.Final, r.Final)
 	f.Set(fact.Failed, r.Failed)

@@ -14,6 +14,7 @@ import (
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/agent/setup"
 	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/storage"
@@ -52,6 +53,7 @@ type Inspection struct {
 	Producers  []api.Producer // Those of this machine, in the last 30 days.
 	Unreadable []collector.FileResult
 	Unwritable error
+	Prices     *report.Prices // Those of the last 30 days.
 
 	Checked  storage.Checked // What is in the store, after any repair.
 	Repaired int             // How many damaged blocks were replaced by reading their files again.
@@ -90,6 +92,7 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 	}
 
 	r.checkAlerts(s, running)
+	r.checkPrices(found.Prices)
 
 	producers := found.Producers
 	for _, cli := range setup.CLIs {

@@ -48,8 +48,11 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 	slice := timeline.Ref{Session: drawn.Texts[line.Session[0]], Key: line.Key[0]}
 
 	questions := map[string]func(api.Service) (any, error){
-		"Status":   func(s api.Service) (any, error) { return s.Status(ctx, run) },
-		"Runs":     func(s api.Service) (any, error) { return s.Runs(ctx, api.RunsRequest{Filter: true}) },
+		"Status": func(s api.Service) (any, error) { return s.Status(ctx, run) },
+		"Runs":   func(s api.Service) (any, error) { return s.Runs(ctx, api.RunsRequest{Filter: true}) },
+		"Prices": func(s api.Service) (any, error) {
+			return s.Prices(ctx, api.PricesRequest{Model: "gpt-5.4", Provider: "copilot"})
+		},
 		"Stats":    func(s api.Service) (any, error) { return s.Stats(ctx, run) },
 		"Explain":  func(s api.Service) (any, error) { return s.Explain(ctx, run) },
 		"Members":  func(s api.Service) (any, error) { return s.Members(ctx, run) },

@@ -29,6 +29,11 @@ func (c *Client) Cost(ctx context.Context, request api.CostRequest) (*report.Cos
 	return getJSON[report.Cost](ctx, c, wire.Cost.Path, wire.Cost.Encode(request))
 }
 
+// Prices implements api.Service.
+func (c *Client) Prices(ctx context.Context, request api.PricesRequest) (*report.Prices, error) {
+	return getJSON[report.Prices](ctx, c, wire.Prices.Path, wire.Prices.Encode(request))
+}
+
 // Stats implements api.Service.
 func (c *Client) Stats(ctx context.Context, request api.Selection) (*report.Stats, error) {
 	return getJSON[report.Stats](ctx, c, wire.Stats.Path, wire.Stats.Encode(request))

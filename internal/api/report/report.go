@@ -25,6 +25,7 @@ func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warning
 // Describe says what was selected, and what its numbers leave out.
 func Describe(work *model.Result) About {
 	a := About{Selection: work.Name, Notes: append([]string{}, work.Notes...), Warnings: append([]string{}, work.Gaps...)}
+	a.Warnings = append(a.Warnings, work.PriceFaults...)
 	a.Warnings = append(a.Warnings, priceWarnings(work)...)
 
 	var unread, exclusive int64
@@ -42,29 +43,6 @@ func Describe(work *model.Result) About {
 
 	a.Warnings = append(a.Warnings, clockWarnings(work)...)
 	return a
-}
-
-func priceWarnings(work *model.Result) []string {
-	unpriced := map[string]*model.Sum{}
-	for _, s := range work.Sessions {
-		for i := range s.Usage {
-			if u := &s.Usage[i]; u.Unpriced > 0 {
-				entry(unpriced, u.Model).Add(&u.Sum)
-			}
-		}
-	}
-
-	var warnings []string
-	for _, name := range sortedKeys(unpriced) {
-		sum := unpriced[name]
-		warning := fmt.Sprintf("%s has no price, so the cost leaves out %s; give it a price or an alias in config.toml",
-			name, count(sum.Unpriced, "token"))
-		if sum.Claimed > 0 {
-			warning += fmt.Sprintf(" (its producer puts it at $%.4f)", sum.Claimed.Dollars())
-		}
-		warnings = append(warnings, warning)
-	}
-	return warnings
 }
 
 func clockWarnings(work *model.Result) []string {

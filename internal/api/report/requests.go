@@ -12,18 +12,22 @@ import (
 // A Request accounts for a part of the cost: a model call, or a metric point
 // that stands in for some.
 type Request struct {
-	At       time.Time    `json:"at"`
-	ID       string       `json:"id"`
-	Agent    string       `json:"agent"`
-	Session  string       `json:"session"`
-	Model    string       `json:"model"`
-	Purpose  string       `json:"purpose"`
-	Tokens   model.Tokens `json:"tokens"`
-	Cost     *model.Money `json:"cost_usd"` // Nil if it has no price.
-	Claimed  model.Money  `json:"producer_cost_usd,omitempty"`
-	Sources  []string     `json:"sources"`
-	PriceRow string       `json:"price_row"`
-	Tier     string       `json:"tier"`
+	At          time.Time    `json:"at"`
+	ID          string       `json:"id"`
+	Agent       string       `json:"agent"`
+	Session     string       `json:"session"`
+	Model       string       `json:"model"`
+	Purpose     string       `json:"purpose"`
+	Tokens      model.Tokens `json:"tokens"`
+	Cost        *model.Money `json:"cost_usd"` // Nil if it has no price.
+	Claimed     model.Money  `json:"producer_cost_usd,omitempty"`
+	Sources     []string     `json:"sources"`
+	PriceRow    string       `json:"price_row"`
+	Tier        string       `json:"tier"`
+	USOnly      bool         `json:"us_only"`
+	WebSearches int64        `json:"web_searches"`
+	Fees        model.Money  `json:"fees_usd"` // The part of the cost that is not for tokens.
+	IsSum       bool         `json:"is_sum"`   // It stands for several calls, so the rates for long prompts do not apply.
 }
 
 // eachItem loads the trees of some work, and visits their selected turns and items.
@@ -74,18 +78,22 @@ func RequestsOf(work *model.Result) ([]Request, error) {
 		}
 		// The texts are copied, or they would keep all of the tree's in memory.
 		requests = append(requests, Request{
-			At:       it.When.UTC(),
-			ID:       strings.Clone(it.Request.ID),
-			Agent:    strings.Clone(it.Turn.Agent),
-			Session:  strings.Clone(it.Turn.Session.ID),
-			Model:    price.Model,
-			Purpose:  strings.Clone(it.Purpose),
-			Tokens:   sum.Tokens,
-			Cost:     spendingOf(&sum).Cost,
-			Claimed:  it.Request.ProducerCost,
-			Sources:  it.Sources.Names(),
-			PriceRow: price.Row,
-			Tier:     cmp.Or(price.Tier, "standard"),
+			At:          it.When.UTC(),
+			ID:          strings.Clone(it.Request.ID),
+			Agent:       strings.Clone(it.Turn.Agent),
+			Session:     strings.Clone(it.Turn.Session.ID),
+			Model:       price.Model,
+			Purpose:     strings.Clone(it.Purpose),
+			Tokens:      sum.Tokens,
+			Cost:        spendingOf(&sum).Cost,
+			Claimed:     it.Request.ProducerCost,
+			Sources:     it.Sources.Names(),
+			PriceRow:    price.Row,
+			Tier:        cmp.Or(price.Tier, "standard"),
+			USOnly:      it.Request.USOnly,
+			WebSearches: it.Request.WebSearches,
+			Fees:        price.Fees,
+			IsSum:       it.Request.IsSum,
 		})
 	})
 	slices.SortStableFunc(requests, func(a, b Request) int {

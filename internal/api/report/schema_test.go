@@ -20,6 +20,7 @@ func TestReportsHoldToTheirSchemas(t *testing.T) {
 			HoldToSchema(t, "status", m.Status(at))
 			HoldToSchema(t, "runs", m.Runs(at))
 			HoldToSchema(t, "stats", m.Stats(at))
+			HoldToSchema(t, "prices", m.Prices(at))
 			HoldToSchema(t, "feed", m.Feed(at))
 			HoldToSchema(t, "cost", m.Cost(at, "requests=true", "by="+strings.Join(report.DimensionNames(), ",")))
 		}

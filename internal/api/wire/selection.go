@@ -17,7 +17,7 @@ var synonyms = map[string]string{"cycle": "run", "since": "start", "until": "end
 // singleValued parameters refuse a second value that differs, which would otherwise be dropped in silence.
 var singleValued = []string{
 	"workspace", "here", "all", "active", "everywhere", "start", "end", "at", "window", "tz", "format", "kind", "requests",
-	"filter", "limit", "offset",
+	"filter", "limit", "offset", "model", "provider",
 }
 
 func encodeSelection(s api.Selection, q url.Values) {

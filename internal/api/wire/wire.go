@@ -88,6 +88,19 @@ var Cost = Route[api.CostRequest]{
 	},
 }
 
+// Prices is the route of Service.Prices.
+var Prices = Route[api.PricesRequest]{
+	Path: "/api/v1/prices",
+	encode: func(r api.PricesRequest, q url.Values) {
+		encodeSelection(r.Selection, q)
+		setText(q, "model", r.Model)
+		setText(q, "provider", r.Provider)
+	},
+	decode: func(s api.Selection, q url.Values) (api.PricesRequest, error) {
+		return api.PricesRequest{Selection: s, Model: q.Get("model"), Provider: q.Get("provider")}, nil
+	},
+}
+
 // Feed is the route of Service.Feed.
 var Feed = Route[api.FeedRequest]{
 	Path: "/api/v1/feed",

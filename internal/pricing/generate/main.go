@@ -1,29 +1,35 @@
-// Generate rewrites the embedded price catalogue, its notice, and the prices
-// that its tests compare with, from a pinned release of genai-prices. It needs
-// Node and npm, and runs in the folder of package pricing.
+// Generate rewrites the embedded list of prices, its notice, and the prices that its tests compare
+// with, from the latest releases of genai-prices and pi-ai. It prints where the two disagree. It
+// needs Node and npm, and runs in the folder of package pricing.
 package main
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/pricing/pricelist"
+	"github.com/hmz/hmz/internal/pricing/update"
 )
 
 const (
-	library = "@pydantic/genai-prices"
-	version = "0.1.13"
+	genAIPackage = "@pydantic/genai-prices"
+	piPackage    = "@earendil-works/pi-ai"
 )
 
-// dump prints the catalogue, and what the library itself charges for a short and
+// dump prints genai-prices' data, and what the library itself charges for a short and
 // a long request to each model of the providers that coding agents use most.
 const dump = `
-const lib = await import('` + library + `'), providers = await lib.waitForUpdate(), oracle = []
+const lib = await import('` + genAIPackage + `'), providers = await lib.waitForUpdate(), oracle = []
 for (const {id, models} of providers.filter(p => ['anthropic', 'openai', 'google', 'deepseek', 'moonshotai'].includes(p.id)))
   for (const model of models)
     for (const [time, input] of [['2026-01-10T02:00:00Z', 30000], ['2026-12-01T12:00:00Z', 300000]]) {
@@ -33,6 +39,9 @@ for (const {id, models} of providers.filter(p => ['anthropic', 'openai', 'google
         oracle.push([id, model.id, time, input, quote.total_price.toFixed(9)].join(' '))
     }
 console.log(JSON.stringify({providers, oracle}))`
+
+// piCopyright is from the licence in pi's repository. Its package says only that it is the MIT licence.
+const piCopyright = "Copyright (c) 2025 Mario Zechner"
 
 func main() {
 	if err := run(); err != nil {
@@ -47,114 +56,97 @@ func run() error {
 	}
 	defer os.RemoveAll(scratch)
 
-	var output []byte
-	for _, args := range [][]string{
-		{"npm", "install", "--prefix", scratch, "--ignore-scripts", library + "@" + version},
-		{"node", "--input-type=module", "-e", dump},
-	} {
-		command := exec.Command(args[0], args[1:]...)
-		command.Dir = scratch
-		command.Stderr = os.Stderr
-		output, err = command.Output()
-		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
+	genAI, oracle, err := readGenAI(scratch)
+	if err != nil {
+		return err
+	}
+	pi, err := readPi(scratch)
+	if err != nil {
+		return err
+	}
+	earlier, _ := pricing.ReadList("catalogue.txt") // One in an earlier format is made anew.
+	list, err := update.Merge(slices.Concat(genAI.List, pi.List), earlier)
+	if err != nil {
+		return err
+	}
+	notice, err := noticeFor(list.Sources(), filepath.Join(scratch, "node_modules", genAIPackage, "LICENSE"))
+	if err != nil {
+		return err
 	}
 
+	for _, row := range slices.Concat(genAI.Skipped, pi.Skipped) {
+		fmt.Println("skipped", row)
+	}
+	fmt.Println("Where the sources disagree (input / output / cache read / cache write):")
+	for _, d := range update.Disagreements(list, time.Now()) {
+		fmt.Printf("%s: genai-prices %s, pi-ai %s\n", d.Row, d.Before, d.After)
+	}
+	return errors.Join(
+		os.WriteFile("catalogue.txt", []byte(list.String()), 0o644),
+		os.WriteFile("NOTICE", []byte(notice), 0o644),
+		os.WriteFile("testdata/oracle.txt", []byte(strings.Join(oracle, "\n")+"\n"), 0o644),
+	)
+}
+
+func readGenAI(scratch string) (edition *update.Edition, oracle []string, err error) {
+	var release struct {
+		Version string               `json:"version"`
+		Times   map[string]time.Time `json:"time"`
+	}
+	if err := outputOf(&release, scratch, "npm", "view", "--json", genAIPackage, "version", "time"); err != nil {
+		return nil, nil, err
+	}
+	install := []string{"install", "--json", "--prefix", scratch, "--ignore-scripts", genAIPackage + "@" + release.Version}
+	if err := outputOf(new(any), scratch, "npm", install...); err != nil {
+		return nil, nil, err
+	}
 	var dumped struct {
-		Providers []map[string]any `json:"Providers"`
-		Oracle    []string         `json:"Oracle"`
+		Providers json.RawMessage `json:"providers"`
+		Oracle    []string        `json:"oracle"`
 	}
-	if err := json.Unmarshal(output, &dumped); err != nil {
-		return err
+	if err := outputOf(&dumped, scratch, "node", "--input-type=module", "-e", dump); err != nil {
+		return nil, nil, err
 	}
-
-	catalogue, err := encode(dumped.Providers)
+	edition, err = update.Read(dumped.Providers, release.Times[release.Version])
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	licence, err := os.ReadFile(filepath.Join(scratch, "node_modules", library, "LICENSE"))
+	for _, section := range edition.List {
+		section.Source.Version = release.Version
+	}
+	return edition, dumped.Oracle, nil
+}
+
+func readPi(scratch string) (*update.Edition, error) {
+	var packed []struct {
+		File string `json:"filename"`
+	}
+	// With no tag, npm would take the latest release that supports this machine's Node.
+	if err := outputOf(&packed, scratch, "npm", "pack", "--json", "--ignore-scripts", piPackage+"@latest"); err != nil {
+		return nil, err
+	}
+	return update.Fetch(context.Background(), filepath.Join(scratch, packed[0].File), time.Now())
+}
+
+// outputOf runs a program in a folder, and decodes the JSON that it prints.
+func outputOf(result any, folder, program string, args ...string) error {
+	command := exec.Command(program, args...)
+	command.Dir = folder
+	command.Stderr = os.Stderr
+	output, err := command.Output()
 	if err != nil {
-		return err
+		return fmt.Errorf("%s %s: %w", program, args[0], err)
 	}
-
-	notice := fmt.Sprintf("catalogue.txt and testdata/oracle.txt are derived from %s %s.\n\n%s",
-		library, version, licence)
-	for name, text := range map[string]string{
-		"catalogue.txt":       catalogue,
-		"NOTICE":              notice,
-		"testdata/oracle.txt": strings.Join(dumped.Oracle, "\n") + "\n",
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+	return json.Unmarshal(output, result)
 }
 
-// encode writes a paragraph for each provider: a line of JSON about it, then one
-// for each model. So hmz decodes only the providers it meets, and diffs are short.
-func encode(providers []map[string]any) (string, error) {
-	var text bytes.Buffer
-	lines := json.NewEncoder(&text)
-	for _, provider := range providers {
-		records := []any{pick(provider, "id", "provider_match", "model_match", "fallback_model_providers")}
-		for _, model := range provider["models"].([]any) {
-			record := pick(model.(map[string]any), "id", "match", "context_window", "prices", "price_variants")
-			records = append(records, record)
-		}
-		for _, record := range records {
-			if err := rewriteLookahead(record); err != nil {
-				return "", err
-			}
-			if err := lines.Encode(record); err != nil {
-				return "", err
-			}
-		}
-		text.WriteByte('\n')
+func noticeFor(sources []pricelist.Source, genAILicence string) (string, error) {
+	licence, err := os.ReadFile(genAILicence)
+	if err != nil {
+		return "", err
 	}
-	return strings.TrimSpace(text.String()) + "\n", nil
-}
-
-func pick(from map[string]any, keys ...string) map[string]any {
-	picked := map[string]any{}
-	for _, key := range keys {
-		if from[key] != nil {
-			picked[key] = from[key]
-		}
-	}
-	return picked
-}
-
-// lookahead matches ^(?!X)Y, where groups in X are not nested.
-var lookahead = regexp.MustCompile(`^\^\(\?!((?:[^()]|\([^()]*\))*)\)(.*)$`)
-
-// rewriteLookahead turns ^(?!X)Y, which Go's regexp lacks, into "^Y and not ^X".
-func rewriteLookahead(value any) error {
-	var inner []any
-	switch value := value.(type) {
-	case []any:
-		inner = value
-	case map[string]any:
-		pattern, _ := value["regex"].(string)
-		if parts := lookahead.FindStringSubmatch(pattern); parts != nil {
-			delete(value, "regex")
-			value["and"] = []any{
-				map[string]any{"regex": "^" + parts[2]},
-				map[string]any{"not": map[string]any{"regex": "^" + parts[1]}},
-			}
-		} else if _, err := regexp.Compile(pattern); err != nil {
-			return err
-		}
-		for _, v := range value {
-			inner = append(inner, v)
-		}
-	}
-
-	for _, v := range inner {
-		if err := rewriteLookahead(v); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, terms, _ := strings.Cut(string(licence), "\nPermission")
+	return fmt.Sprintf("catalogue.txt and testdata/oracle.txt are derived from %s %s.\n\n%s\n\n"+
+		"catalogue.txt is also derived from %s %s.\n\nMIT License\n\n%s\n\nPermission%s",
+		genAIPackage, sources[0].Version, licence, piPackage, sources[1].Version, piCopyright, terms), nil
 }

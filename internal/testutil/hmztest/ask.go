@@ -67,6 +67,12 @@ func (m *Machine) Cost(pairs ...string) *report.Cost {
 	return ask(m, wire.Cost, m.Service.Cost, pairs)
 }
 
+// Prices asks for what Query selects.
+func (m *Machine) Prices(pairs ...string) *report.Prices {
+	m.t.Helper()
+	return ask(m, wire.Prices, m.Service.Prices, pairs)
+}
+
 // Stats asks for what Query selects.
 func (m *Machine) Stats(pairs ...string) *report.Stats {
 	m.t.Helper()

@@ -83,10 +83,33 @@ func (s Screen) requests(list []report.Request) []Line {
 	for _, r := range list {
 		at := r.At.In(s.Now.Location()).Format(time.DateTime)
 		sources := strings.Join(r.Sources, "+")
-		row := []string{at, r.Agent, r.ID, r.Model, sources, cmp.Or(r.PriceRow, "-"), cmp.Or(r.Tier, "-")}
+		row := []string{at, r.Agent, r.ID, r.Model, sources, cmp.Or(r.PriceRow, "-"), billedAs(&r)}
 		row = append(row, tokenCells(r.Tokens, humanize.Comma)...)
 		row = append(row, format.Dollars(r.Cost, false))
 		g.Add(Plain.Cells(row...)...)
 	}
 	return s.untruncated(&g)
+}
+
+// billedAs is a request's tier, and whatever else changes its price.
+func billedAs(r *report.Request) string {
+	parts := []string{r.Tier}
+	if r.USOnly {
+		parts = append(parts, "US only")
+	}
+	if r.Tokens.CacheWrite1h > 0 {
+		parts = append(parts, humanize.Comma(r.Tokens.CacheWrite1h)+" cached for 1h")
+	}
+	if r.WebSearches == 1 {
+		parts = append(parts, "1 web search")
+	} else if r.WebSearches > 1 {
+		parts = append(parts, humanize.Comma(r.WebSearches)+" web searches")
+	}
+	if r.Fees > 0 {
+		parts = append(parts, format.Dollars(&r.Fees, false)+" in fees")
+	}
+	if r.IsSum {
+		parts = append(parts, "a sum of requests")
+	}
+	return strings.Join(parts, ", ")
 }

@@ -18,11 +18,17 @@ func CostCSV(w io.Writer, c *report.Cost) error {
 	amounts := []string{"input", "output", "cache_read", "cache_write", "cache_write_1h", "reasoning", "cost_usd"}
 	if c.Requests != nil {
 		header := []string{"at", "id", "agent", "session", "model", "purpose", "sources", "price_row", "tier"}
-		records := [][]string{append(header, amounts...)}
+		records := [][]string{slices.Concat(header, amounts, []string{"us_only", "web_searches", "fees_usd", "is_sum"})}
 		for _, r := range c.Requests {
 			texts := asText(r.At.Local().Format(time.RFC3339Nano), r.ID, r.Agent, r.Session, r.Model, r.Purpose,
 				strings.Join(r.Sources, " "), r.PriceRow, r.Tier)
-			records = append(records, append(texts, amountFields(r.Tokens, r.Cost)...))
+			billing := []string{
+				strconv.FormatBool(r.USOnly),
+				strconv.FormatInt(r.WebSearches, 10),
+				strconv.FormatFloat(r.Fees.Dollars(), 'f', -1, 64),
+				strconv.FormatBool(r.IsSum),
+			}
+			records = append(records, slices.Concat(texts, amountFields(r.Tokens, r.Cost), billing))
 		}
 		return csv.NewWriter(w).WriteAll(records)
 	}

@@ -34,7 +34,8 @@ type thread struct {
 	Last     model.Time `json:"Last"`    // When the conversation last moved.
 	Attempt  string     `json:"Attempt"` // The api-request line that awaits its response.
 	Sent     model.Time `json:"Sent"`
-	Message  string     `json:"Message"` // The latest response.
+	Message  string     `json:"Message"`         // The latest response.
+	Model    string     `json:"Model,omitempty"` // Of that response.
 	// When it was asked for, and when its first line came.
 	Began     model.Time      `json:"Began"`
 	FirstLine model.Time      `json:"Heard"`

@@ -147,6 +147,7 @@ func (l *line) readResponse(response *emit.Response, content rawjson.Value) (cal
 // beginResponse takes note of the first line of a response.
 func (l *line) beginResponse(request *emit.Request) {
 	l.Message = request.ID
+	l.Model = request.Model
 	l.FirstLine = l.at
 	l.Began = min(cmp.Or(l.Last, l.at), l.at)
 
@@ -167,7 +168,7 @@ func (l *line) beginResponse(request *emit.Request) {
 
 // setUsage gives a request its usage, and states the advisor's requests within it.
 func (l *line) setUsage(request *emit.Request, usage rawjson.Value) {
-	tokens, tier, iterations := readUsage(usage)
+	tokens, tier, iterations := readUsage(usage, &request.Billing)
 	request.Usage = emit.ExclusiveUsage(tokens)
 	request.Tier = tier
 
@@ -176,7 +177,7 @@ func (l *line) setUsage(request *emit.Request, usage rawjson.Value) {
 		if !iteration.Get("type").Is("advisor_message") {
 			continue
 		}
-		tokens, _, _ := readUsage(iteration)
+		tokens, _, _ := readUsage(iteration, new(emit.Billing))
 		l.w.Request(emit.Request{
 			ID:      emit.ID(request.ID, "advisor", strconv.Itoa(i)),
 			Parent:  l.Turn,
@@ -186,11 +187,12 @@ func (l *line) setUsage(request *emit.Request, usage rawjson.Value) {
 			Model:   iteration.Get("model").Text(),
 			Purpose: "advisor",
 			Usage:   emit.ExclusiveUsage(tokens),
+			Billing: emit.Billing{USOnly: request.USOnly},
 		})
 	}
 }
 
-func readUsage(usage rawjson.Value) (t model.Tokens, tier string, iterations []rawjson.Value) {
+func readUsage(usage rawjson.Value, billing *emit.Billing) (t model.Tokens, tier string, iterations []rawjson.Value) {
 	var speed string
 	var split int64
 	for key, value := range usage.Fields() {
@@ -214,6 +216,8 @@ func readUsage(usage rawjson.Value) (t model.Tokens, tier string, iterations []r
 			speed = value.Text()
 		case "iterations":
 			iterations = slices.Collect(value.Items())
+		default:
+			readBilling(billing, key, value)
 		}
 	}
 	t.CacheWrite = cmp.Or(t.CacheWrite, split)

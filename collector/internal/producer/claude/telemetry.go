@@ -134,6 +134,8 @@ func requestOf(r *otlp.Record, querySource string) emit.Request {
 	}
 
 	request.Cost = model.Dollars(r.Number("cost_usd"))
+	request.GuessedCost = guessesCost(request.Model)
+	request.Searched = querySource == webSearchSource
 	request.Usage = emit.ExclusiveUsage(model.Tokens{
 		Input:        r.Count("input_tokens"),
 		Output:       r.Count("output_tokens"),
@@ -244,6 +246,7 @@ func point(r *otlp.Record, w emit.Writer) bool {
 		p.Tokens.CacheWrite = n
 	case "":
 		p.Cost = model.Dollars(r.Value)
+		p.GuessedCost = guessesCost(p.Model)
 	}
 
 	session := rootOf(r)

@@ -102,6 +102,8 @@ func (l *line) sent(b *block, c call) {
 // succeeded reads what a call began, changed or ended.
 func (l *line) succeeded(b *block, c call) {
 	switch c.Name {
+	case "WebSearch":
+		l.searched(b.id)
 	case "Agent", "Task":
 		if agent := l.result.Get("agentId").Text(); agent != "" {
 			l.w.Session(emit.Session{

@@ -19,6 +19,7 @@ type parser struct {
 	Lines     int64      `json:"Lines"`
 	Fork      fork       `json:"Fork"`
 	Model     string     `json:"Model"`
+	Provider  string     `json:"Provider,omitempty"`
 	Effort    string     `json:"Effort"`
 	Tier      string     `json:"Tier"`
 	Window    int64      `json:"Window"`
@@ -170,6 +171,7 @@ func (l *line) describe() {
 	l.Described = true
 	l.Session = cmp.Or(l.Get("id").Text(), l.Session)
 	l.Opened = cmp.Or(producer.Time(l.Get("timestamp")), l.at)
+	l.Provider = l.Get("model_provider").Text()
 	role := l.Get("source.subagent")
 	spawn := role.Get("thread_spawn")
 	agentType := cmp.Or(spawn.Get("agent_role").Text(), spawn.Get("agent_type").Text())
@@ -213,6 +215,7 @@ func (l *line) context() {
 func (l *line) settings() {
 	settings := l.Get("thread_settings")
 	l.Model = cmp.Or(settings.Get("model").Text(), l.Model)
+	l.Provider = cmp.Or(settings.Get("model_provider_id").Text(), l.Provider)
 	l.Tier = settings.Get("service_tier").Text()
 	l.Effort = cmp.Or(settings.Get("reasoning_effort").Text(), l.Effort)
 }

@@ -20,6 +20,7 @@ type response struct {
 	Unplaced  []string   `json:"Unplaced,omitempty"` // The calls since the last of those.
 	Text      string     `json:"Text,omitempty"`     // Enough of each for a title.
 	Reasoning string     `json:"Reasoning,omitempty"`
+	Searches  int64      `json:"Searches,omitempty"` // The web searches that the provider made for it.
 	Calls     bool       `json:"Calls,omitempty"`
 	Failed    bool       `json:"Failed,omitempty"`
 }
@@ -153,6 +154,7 @@ func (l *line) usageRecord() {
 		Model: l.Get("model").Text(),
 		Tier:  l.Get("service_tier").Text(),
 	}
+	request.IsSum = l.Get("type").Is("turn.completed")
 	if total := l.Get("thread_token_usage"); total.IsObject() {
 		request.Position = series(tokens(total), used)
 	}
@@ -231,6 +233,8 @@ func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool)
 	request.Billed = request.End
 	request.Model = cmp.Or(request.Model, l.Model)
 	request.Tier = cmp.Or(request.Tier, l.Tier)
+	request.Provider = l.Provider
+	request.WebSearches = r.Searches
 	request.Effort = l.Effort
 	request.Window = l.Window
 	request.Usage = emit.InclusiveUsage(used)

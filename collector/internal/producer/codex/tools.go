@@ -186,6 +186,9 @@ func (l *line) call() {
 	}
 
 	response := l.continueResponse()
+	if kind == "web_search_call" && l.Get("action.type").Is("search") { // Opening a page has no fee.
+		response.Searches++
+	}
 	if len(response.Unplaced) < maxUnplaced {
 		response.Unplaced = append(response.Unplaced, tool.ID)
 	}

@@ -102,6 +102,8 @@ func modelUse(r *otlp.Record) emit.Request {
 
 	use.Model = cmp.Or(use.Model, r.Text("model"))
 	use.Tier = r.Text(tiers...)
+	use.WebSearches = r.Count(schemas.WebSearches, u+"server_tool_use.web_search_requests")
+	use.USOnly = r.Text(schemas.InferenceGeo, u+"inference_geo") == "us"
 	use.Cost = model.Dollars(r.Number(schemas.CostUSD, u+"cost"))
 	use.Usage = emit.InclusiveUsage(model.Tokens{
 		Input:        r.Count(inputs...),
