@@ -55,15 +55,25 @@ func TestTheFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
-		"\nstoer = 'x'":                          "line 2: there is no setting stoer",
-		"[prices.gpt-5.4]\ninput = 1":            "needs quotes",
-		"[prices.m]\ninput = 1":                  "needs input and output",
-		"[prices.m]\ninput = nan\noutput = 1":    "not between 0 and",
-		"[prices.m]\ninput = -1.0\noutput = 1":   "not between 0 and",
-		"[prices.m]\ninput = '$3'\noutput = 1":   "line 2",
-		"content = 'some'":                       "all or none",
-		"stale_after = 'a while'":                "not a length of time",
-		"store = “clickhouse://db”\ntoken = 'x'": "line 1",
+		"\nstoer = 'x'":                            "line 2: there is no setting stoer",
+		"[prices.gpt-5.4]\ninput = 1":              "needs quotes",
+		"[prices.m]\ninput = 1":                    "needs input and output",
+		"[prices.m]\ninput = nan\noutput = 1":      "not between 0 and",
+		"[prices.m]\ninput = -1.0\noutput = 1":     "not between 0 and",
+		"[prices.m]\ninput = '$3'\noutput = 1":     "line 2",
+		"[prices.m]\ninput = 1\noutput = '5'":      "line 3: prices.m.output must be a number, such as 2.5,",
+		"[prices]\n'm-1.5' = 3":                    `line 2: prices."m-1.5" must be a table`,
+		"[[prices]]\ninput = 1":                    "line 1: prices must be a table",
+		"\n[prices]\nm = {input = 1, output = -2}": "line 3: the price of m has -2",
+		"[aliases]\ngpt-5.4 = 'x'":                 "line 2: aliases.gpt-5 must be text in quotes, and a name that has a dot",
+		"update_prices = 'yes'":                    "line 1: update_prices must be true or false",
+		"[alerts]\n\nignore = 'loop'":              "line 3: alerts.ignore must be a list",
+		"[alerts]\nrun_budget = 0":                 "line 2: alerts.run_budget is 0",
+		"[retention]\ntext = 30":                   "line 2: retention.text is 30s",
+		"[aliases]\ncontent = 'none'":              "line 2: the setting content is in the table",
+		"content = 'some'":                         "all or none",
+		"stale_after = 'a while'":                  "not a length of time",
+		"store = “clickhouse://db”\ntoken = 'x'":   "line 1",
 	} {
 		if _, err := load(t, file, nil, nil); err == nil || !strings.Contains(err.Error(), want) ||
 			!strings.Contains(err.Error(), "config.toml") {

@@ -45,6 +45,7 @@ func PlainName(name string) string {
 	}
 	plain = withoutSuffix(plain, "-v", revision)
 	plain = withoutSuffix(plain, "20", snapshot)
+	plain = strings.TrimSuffix(plain, "@default") // Vertex AI's name for the only snapshot.
 	if strings.HasPrefix(plain, "claude-") {
 		plain = strings.ReplaceAll(plain, ".", "-")
 	}

@@ -33,6 +33,9 @@ var sellerWords = []struct{ word, seller string }{
 	{"together", "together"},
 }
 
+// otherMakers finds makers by the start of a model's name, where the sources' rules do not.
+var otherMakers = map[string]string{"k": moonshot, "gemma-": google, "glm-": "zai", "mimo-": "xiaomi"}
+
 // atMakersPrice are the sellers that charge what the maker does for a model that they do not list.
 // Some resell at that price. The others give their name to an API that many makers offer.
 var atMakersPrice = []string{"azure", "github-copilot", google, anthropic, openAI, moonshot}
@@ -124,11 +127,19 @@ func (l lookup) byName(name string) listing {
 			return l.find(rest, prefix)
 		}
 	}
-	found := l.at(l.makerOf(PlainName(name)), last)
-	if found.Row == nil {
-		return listing{}
+	plain := PlainName(name)
+	if found := l.at(l.makerOf(plain), last); found.Row != nil {
+		return found
 	}
-	return found
+	for start, maker := range otherMakers {
+		if !strings.HasPrefix(plain, start) {
+			continue
+		}
+		if found := l.at(maker, last); found.Row != nil {
+			return found
+		}
+	}
+	return listing{}
 }
 
 func (l lookup) sellerNamed(name string) string {
@@ -152,12 +163,7 @@ func (l lookup) sellerNamed(name string) string {
 	return ""
 }
 
-var kimiCodeModel = regexp.MustCompile(`^k\d`)
-
 func (l lookup) makerOf(name string) string {
-	if kimiCodeModel.MatchString(name) {
-		return moonshot
-	}
 	return l.sellerWhere(func(s *pricelist.Seller) bool { return s.ModelMatch.Matches(name) })
 }
 
