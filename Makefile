@@ -34,7 +34,7 @@ lint: ## Needs golangci-lint 2, shellcheck and npm.
 bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -tenfold=false".
 	scripts/bench.sh $(BENCH)
 
-prices: ## Takes the newest genai-prices catalogue.
+prices: ## Takes the newest prices of genai-prices and pi-ai, and says where they disagree.
 	go generate ./internal/pricing
 
 dist: ## An archive for each system, in dist/.

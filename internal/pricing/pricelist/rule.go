@@ -29,7 +29,7 @@ func (r *Rule) Matches(name string) bool {
 
 // sameModel is what may follow a model's name without making it another model: a date, a revision
 // or a stage of release. A further version number or an unknown word may have another price.
-var sameModel = regexp.MustCompile(`^(?:[-@:_.]?(?:\d{3,8}|\d\d-\d\d(?:\d\d)?|0|v\d+|latest|preview|exp|default)|:\d+)*$`)
+var sameModel = regexp.MustCompile(`^(?:[-@:_.]?(?:\d{3,8}|\d\d-\d\d(?:\d\d)?|v\d+|latest|preview|exp|default)|[-.]0|:\d+)*$`)
 
 // MatchesWhole is Matches, but a rule for the start or the middle of a name must also account for
 // its end. A rule for "opus-4-6" takes "opus-4-6-20260205", and not "opus-4-6-1" or "opus-4-6-fast".
