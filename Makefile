@@ -17,11 +17,14 @@ test: ## Needs only Go, and a C compiler for the race detector.
 
 # The packages that have tests behind the tag.
 INTEGRATION = $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build integration' . | xargs -n1 dirname | sort -u)
+# Its tests mostly wait for a cluster's background work, so many run at once.
+CLICKHOUSE := ./internal/storage/clickhouse
 
 integration: ## Against real ClickHouse, Prometheus and Chromium. Needs Debian 12.
 	scripts/install-clickhouse.sh
 	scripts/install-prometheus.sh
-	$(SCRATCH) go test -tags integration -count=1 -p 1 -timeout 40m $(INTEGRATION)
+	$(SCRATCH) go test -tags integration -count=1 -p 1 -timeout 40m $(filter-out $(CLICKHOUSE),$(INTEGRATION))
+	$(SCRATCH) go test -tags integration -count=1 -parallel 12 -timeout 40m $(CLICKHOUSE)
 
 lint: ## Needs golangci-lint 2, shellcheck and npm.
 	go vet -tags integration ./...

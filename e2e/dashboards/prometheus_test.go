@@ -52,7 +52,7 @@ func startPrometheus(t *testing.T, targets ...string) prometheus {
 	folder := t.TempDir()
 	address := freeAddress(t)
 	config := strings.NewReplacer(
-		"[hmz:4318]", "["+strings.Join(targets, ", ")+"]", "/run/secrets", folder, "15s", "2s",
+		"[hmz:4318]", "["+strings.Join(targets, ", ")+"]", "/run/secrets", folder, "15s", "4s",
 	).Replace(string(read(t, "prometheus/prometheus.yaml")))
 	for name, text := range map[string]string{"prometheus.yaml": config, "rules.yaml": string(read(t, "prometheus/rules.yaml")), "hmz_token": token} {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
