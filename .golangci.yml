@@ -22,6 +22,7 @@ linters:
             - "${base-path}/internal/timeparse/**"
             - "${base-path}/internal/format/**"
             - "${base-path}/internal/peer/**"
+            - "${base-path}/internal/jsonstring/**"
             - "!$test"
           deny:
             - {pkg: github.com/hmz/hmz/internal/assemble, desc: it is in the core layer}

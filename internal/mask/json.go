@@ -4,11 +4,13 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/jsonstring"
 )
 
 func looksLikeJSON(text string) bool {
 	brackets := prefixOf(text, func(b byte) bool { return b <= ' ' || b == '{' || b == '[' })
-	return strings.ContainsAny(brackets, "{[") && strings.HasPrefix(text[len(brackets):], `"`)
+	return strings.HasPrefix(text[len(brackets):], `"`) && strings.ContainsAny(brackets, "{[")
 }
 
 // A jsonMasker masks each string of a JSON text as the text that it stands for, and
@@ -83,9 +85,12 @@ func (m *jsonMasker) stringAt(at int) int {
 		return 0
 	}
 	isClosed := len(literal) > 1 && literal[len(literal)-1] == '"'
-	value := gjson.Parse(literal).Str
-	if !isClosed {
-		value = gjson.Parse(literal + `"`).Str
+	value := literal[1:]
+	if isClosed {
+		value = value[:len(value)-1]
+	}
+	if strings.IndexByte(value, '\\') >= 0 {
+		value = jsonstring.Decode(value)
 	}
 
 	var masked string

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/hmz/hmz/internal/jsonstring"
 )
 
 // maxPositions bounds an index's memory. A text with more values is scanned on each look-up instead.
@@ -63,7 +65,7 @@ const maxRecent = 64
 // decoded is the function decoded, but gives out one copy of a short string many times.
 func (x *Index) decoded(quoted string) string {
 	if len(quoted) > maxRecent || strings.IndexByte(quoted, '\\') >= 0 {
-		return decoded(quoted)
+		return jsonstring.Decode(quoted)
 	}
 	slot := &x.recent[xxhash.Sum64String(quoted)%uint64(len(x.recent))]
 	if *slot != quoted {

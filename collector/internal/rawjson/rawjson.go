@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/jsonstring"
 )
 
 // A Value is JSON as it was written. The zero Value is one that is absent. No method fails:
@@ -64,7 +66,7 @@ func (v Value) Text() string {
 	case v.index != nil:
 		return v.index.decoded(v.quoted())
 	case v.borrowed:
-		return decoded(v.quoted())
+		return jsonstring.Decode(v.quoted())
 	}
 	return v.view()
 }
@@ -143,7 +145,7 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		for key, value := range v.Fields() {
-			if !yield(decoded(key), value) {
+			if !yield(jsonstring.Decode(key), value) {
 				return
 			}
 		}

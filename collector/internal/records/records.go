@@ -164,6 +164,10 @@ func (f *File) rewind() error {
 	if err != nil {
 		return err
 	}
+	if f.compressed == nil && f.isPlain() {
+		f.text.Reset(raw) // Decoding would only copy it.
+		return nil
+	}
 	f.raw.Reset(raw)
 	if f.compressed != nil {
 		first, _ := f.raw.Peek(1) // The next read has the same error.
