@@ -22,7 +22,7 @@ var (
 	budgetLimit = describe("budget_dollars",
 		"A budget that is set.", "per")
 	budgetSpent = describe("budget_spent_dollars",
-		"What today, or the dearest run that is going on, has cost.", "per")
+		"What today, or the most expensive active run, has cost.", "per")
 	workRead = describe("work_read_timestamp_seconds",
 		"When the store was read for this scrape. Absent if it could not be.")
 )

@@ -31,7 +31,7 @@ func healthOf(h collector.Health, storeIsUp bool) (s samples) {
 	s.gauge(describe("ingest_queue_limit_bytes",
 		"The size of the queue at which requests are deferred."), float64(h.QueueLimit))
 	s.gauge(describe("ingest_unreadable_paths",
-		"Folders and files of transcripts that cannot be read, so that the totals are floors."), float64(h.Unreadable))
+		"Folders and files of transcripts that cannot be read, so that the totals are lower bounds."), float64(h.Unreadable))
 
 	up := 0.0
 	if storeIsUp {

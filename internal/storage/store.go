@@ -77,7 +77,7 @@ type Seal struct {
 	Data []byte // Empty to delete the tree's seal.
 }
 
-// A Summary is what is cached for one tree, so that a listing need not read its blocks.
+// A Summary is the row of one tree, so that a listing need not read its blocks.
 type Summary struct {
 	Streams  []ID       // The tree's. Reads return only the first.
 	Revision int64      // The tree's, when it was summarised.
@@ -93,7 +93,7 @@ type Summary struct {
 }
 
 // An IndexVersion identifies the code and the prices that summaries were made with.
-// Each version has a cache of its own, which a store may evict.
+// Each version has rows of its own, which a store may drop.
 type IndexVersion int64
 
 // A Filter picks summaries. The zero value picks all.
@@ -113,66 +113,12 @@ const (
 	WithContent
 )
 
-// A Store holds facts, the collector's cursors and cached summaries. It is safe for
+// A Store holds facts, the collector's cursors and the indexer's rows. It is safe for
 // concurrent use, and several processes may open the same one.
 type Store interface {
-	// Append stores blocks and cursors, and returns once they are durable. A cursor is
-	// never stored without the blocks of the same call. After an error the blocks may or
-	// may not be stored; a retry is harmless, since readers merge repeated facts.
-	// If there are cursors, facts that Prune has removed are not stored again.
-	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
-
-	// Replace is Append for files that were read again, and also deletes what their readings
-	// replace, with all that was derived from it. Trees that are left are listed by Changed with a
-	// higher revision. The cursors are stored last, so after an error the files are read once more.
-	Replace(ctx context.Context, blocks []Block, cursors []Cursor, readings []*Reading) error
-
-	// DeleteCursors forgets how far some files were read. Their facts stay.
-	DeleteCursors(ctx context.Context, paths []string) error
-
-	// Index returns the store's own view of its streams, for a Reading or a copy.
-	Index() Index
-
-	// Cursors returns, by path, the latest cursor of each given file that has one.
-	// With no paths it returns all.
-	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
-
-	// Tree reads the tree that has a stream, with its blocks in no particular order.
-	// If nothing is stored the tree is empty, which is not an error.
-	Tree(ctx context.Context, stream ID, depth Depth) (Tree, error)
-
-	// Trees yields the tree of each stream, in the streams' order, but none twice and none
-	// that is empty. It may take far fewer round trips than a call of Tree for each.
-	// An error is the last thing that it yields.
-	Trees(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Tree, error]
-
-	// Changed lists the streams with blocks that the version's summaries may not cover,
-	// whichever process wrote them. It lists them again until the checkpoint has been
-	// passed to Save. A checkpoint is opaque, and valid only for this Store value.
-	Changed(ctx context.Context, version IndexVersion) (streams []ID, checkpoint int64, err error)
-
-	// Updates is Trees without content, for the indexer. A tree whose seal of that version
-	// still holds comes with it, and without the blocks that it covers.
-	Updates(ctx context.Context, version IndexVersion, streams []ID) iter.Seq2[Tree, error]
-
-	// Save caches summaries. Of two that share a stream, the one with the higher revision
-	// is kept, whichever was saved first. A checkpoint from Changed, unless it is zero,
-	// records that the blocks which that call saw are covered. Save may fail if the
-	// version's cache was evicted since; the caller then starts again from Changed.
-	Save(ctx context.Context, version IndexVersion, summaries []Summary, checkpoint int64) error
-
-	// Summaries yields the summaries that match and have data, latest first. No two share
-	// a stream, but a tree that joins another during the iteration may be missed.
-	// Data is valid only until the next summary is yielded.
-	Summaries(ctx context.Context, version IndexVersion, filter Filter) iter.Seq2[Summary, error]
-
-	// Head returns a number that changes whenever facts are appended or pruned.
-	// It is cheap enough to poll. Compare it only for equality.
-	Head(ctx context.Context) (int64, error)
-
-	// Prune removes the trees that have been idle since pruning.Before, or only their text,
-	// together with their summaries.
-	Prune(ctx context.Context, pruning Pruning) (Pruned, error)
+	Log
+	CursorStore
+	RowStore
 
 	// Compact saves space without changing any fact or revision. It is cheap when there
 	// is nothing to do.
@@ -186,4 +132,71 @@ type Store interface {
 
 	// Close releases the store's files or connections.
 	Close() error
+}
+
+// A Log holds the blocks of facts, from which all else can be made again.
+type Log interface {
+	// Append stores blocks and cursors, and returns once they are durable. A cursor is
+	// never stored without the blocks of the same call. After an error the blocks may or
+	// may not be stored; a retry is harmless, since readers merge repeated facts.
+	// If there are cursors, facts that Prune has removed are not stored again.
+	Append(ctx context.Context, blocks []Block, cursors []Cursor) error
+
+	// Replace is Append for files that were read again, and also deletes what their readings
+	// replace, with all that was derived from it. Trees that are left are listed by Changed with a
+	// higher revision. The cursors are stored last, so after an error the files are read once more.
+	Replace(ctx context.Context, blocks []Block, cursors []Cursor, readings []*Reading) error
+
+	// Index returns the store's own view of its streams, for a Reading or a copy.
+	Index() Index
+
+	// Tree reads the tree that has a stream, with its blocks in no particular order.
+	// If nothing is stored the tree is empty, which is not an error.
+	Tree(ctx context.Context, stream ID, depth Depth) (Tree, error)
+
+	// Trees yields the tree of each stream, in the streams' order, but none twice and none
+	// that is empty. It may take far fewer round trips than a call of Tree for each.
+	// An error is the last thing that it yields.
+	Trees(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Tree, error]
+
+	// Head returns a number that changes whenever facts are appended or pruned.
+	// It is cheap enough to poll. Compare it only for equality.
+	Head(ctx context.Context) (int64, error)
+
+	// Prune removes the trees that have been idle since pruning.Before, or only their text,
+	// together with their summaries.
+	Prune(ctx context.Context, pruning Pruning) (Pruned, error)
+}
+
+// A CursorStore remembers how far each file has been read. Cursors are written with their blocks.
+type CursorStore interface {
+	// Cursors returns, by path, the latest cursor of each given file that has one.
+	// With no paths it returns all.
+	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
+
+	// DeleteCursors forgets how far some files were read. Their facts stay.
+	DeleteCursors(ctx context.Context, paths []string) error
+}
+
+// A RowStore holds the summaries that the indexer writes and queries select.
+type RowStore interface {
+	// Changed lists the streams with blocks that the version's summaries may not cover,
+	// whichever process wrote them. It lists them again until the checkpoint has been
+	// passed to Save. A checkpoint is opaque, and valid only for this Store value.
+	Changed(ctx context.Context, version IndexVersion) (streams []ID, checkpoint int64, err error)
+
+	// Updates is Trees without content, for the indexer. A tree whose seal of that version
+	// still holds comes with it, and without the blocks that it covers.
+	Updates(ctx context.Context, version IndexVersion, streams []ID) iter.Seq2[Tree, error]
+
+	// Save stores summaries. Of two that share a stream, the one with the higher revision
+	// is kept, whichever was saved first. A checkpoint from Changed, unless it is zero,
+	// records that the blocks which that call saw are covered. Save may fail if the
+	// version's rows were dropped since; the caller then starts again from Changed.
+	Save(ctx context.Context, version IndexVersion, summaries []Summary, checkpoint int64) error
+
+	// Summaries yields the summaries that match and have data, latest first. No two share
+	// a stream, but a tree that joins another during the iteration may be missed.
+	// Data is valid only until the next summary is yielded.
+	Summaries(ctx context.Context, version IndexVersion, filter Filter) iter.Seq2[Summary, error]
 }

@@ -83,7 +83,7 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 	case serverErr != nil:
 		r.add("server", problem, "%v", serverErr)
 	case down:
-		r.add("server", note, "not running; hmz run and the reading commands need none")
+		r.add("server", note, "not running; hmz run and the reports need none")
 	default:
 		r.add("server", ok, "%s takes telemetry", w.Endpoint)
 		if s.Server != "" && inspectErr != nil {

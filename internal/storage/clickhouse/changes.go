@@ -80,7 +80,7 @@ func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]st
 		return nil, 0, err
 	case len(changed) > 0:
 		return convert[storage.ID](changed), s.checkpoints.add(next), nil
-	case savedAt > 0 && age > day: // Keep the cache of a quiet store from expiring.
+	case savedAt > 0 && age > day: // Keep the rows of a quiet store from expiring.
 		return nil, 0, s.saveCheckpoint(ctx, version, next)
 	}
 	return nil, 0, nil

@@ -63,14 +63,14 @@ func retryAndMerge(h onEngine) {
 		h.Refresh(1)
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(4))
-	h.Caches(1, "[a/0001 a/0002]")
+	h.HasRows(1, "[a/0001 a/0002]")
 	revision := h.Tree("a").Revision
 	for _, table := range []string{"blocks", "trees"} {
 		h.exec("SYSTEM START MERGES hmz.%s", table)
 		h.exec("OPTIMIZE TABLE hmz.%s FINAL", table)
 	}
 	h.Equal("blocks", count(h.Harness, h.s, "blocks"), uint64(2))
-	h.Caches(1, "[a/0001 a/0002]")
+	h.HasRows(1, "[a/0001 a/0002]")
 	h.Equal("revision", h.Tree("a").Revision, revision)
 }
 
@@ -96,11 +96,11 @@ func unusedCache(h onEngine) {
 	h.Must(h.s.Compact(h.Context()))
 	h.HasChanged(-2)
 	h.Equal("renewed checkpoints", count(h.Harness, h.s, "marks WHERE recipe = -2 AND at > now() - 3600"), uint64(1))
-	h.Caches(-2, "old")
+	h.HasRows(-2, "old")
 	h.HasChanged(-7, "a")
-	h.Caches(-7, "old")
+	h.HasRows(-7, "old")
 	h.HasChanged(-9, "a")
-	h.Caches(-9)
+	h.HasRows(-9)
 }
 
 func pruningFrees(h onEngine) {

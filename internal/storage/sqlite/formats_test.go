@@ -51,7 +51,7 @@ func TestAStoreOfEveryFormatOpens(t *testing.T) {
 		h.Must(h.s.Compact(t.Context()))
 		h.Holds("top", append(want.Tree, storagetest.Call("top", 1))...)
 		h.Refresh(1)
-		h.Caches(1, string(h.Summary(h.Tree("top")).Data))
+		h.HasRows(1, string(h.Summary(h.Tree("top")).Data))
 	}
 }
 

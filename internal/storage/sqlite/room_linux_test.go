@@ -113,7 +113,7 @@ func TestAFullDiskCanBePruned(t *testing.T) {
 				h.Holds("1", left...)
 				h.Holds("recent", recent)
 				h.Refresh(1)
-				h.Equal("summaries", len(h.Cached(1, storage.Filter{})), trees)
+				h.Equal("summaries", len(h.Rows(1, storage.Filter{})), trees)
 			})
 		}
 	}

@@ -13,21 +13,21 @@ import (
 )
 
 // versionsKept lets a server and commands of other versions or prices share the
-// store without emptying each other's cache.
+// store without dropping each other's rows.
 const versionsKept = 3
 
 // blockBits is how many of a checkpoint's low bits hold a block's id.
 const blockBits = 40
 
 // makeCheckpoint packs the id of an index version's row with the id of the last block covered.
-// An evicted version gets a new row, so Save can tell that the cache was emptied after Changed.
-func makeCheckpoint(cacheID, blockID int64) int64 { return cacheID<<blockBits | blockID }
+// An evicted version gets a new row, so Save can tell that its rows were dropped after Changed.
+func makeCheckpoint(versionID, blockID int64) int64 { return versionID<<blockBits | blockID }
 
-func cacheIDOf(checkpoint int64) int64 { return checkpoint >> blockBits }
+func versionIDOf(checkpoint int64) int64 { return checkpoint >> blockBits }
 
 func blockIDOf(checkpoint int64) int64 { return checkpoint & (1<<blockBits - 1) }
 
-var errEvicted = errors.New("readers with other versions or prices emptied the cache meanwhile: try again")
+var errEvicted = errors.New("readers with other versions or prices dropped these rows meanwhile: try again")
 
 // Changed implements storage.Store.
 func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]storage.ID, int64, error) {
@@ -35,34 +35,34 @@ func (s *Store) Changed(ctx context.Context, version storage.IndexVersion) ([]st
 		SELECT stream, max(id), coalesce((SELECT id FROM recipes WHERE recipe = ?1), 0) FROM blocks NOT INDEXED
 		WHERE id > coalesce((SELECT mark FROM recipes WHERE recipe = ?1), 0) GROUP BY stream ORDER BY 2`
 	var streams []storage.ID
-	var lastBlock, cacheID int64
+	var lastBlock, versionID int64
 	err := s.read(ctx, query, []any{int64(version)}, func(rows *sql.Rows) error {
 		var stream int64
-		err := rows.Scan(&stream, &lastBlock, &cacheID)
+		err := rows.Scan(&stream, &lastBlock, &versionID)
 		streams = append(streams, storage.ID(stream))
 		return err
 	})
-	if err == nil && lastBlock > 0 && cacheID == 0 {
-		err = s.write(ctx, func(w *writer) { cacheID = w.touchCache(int64(version)) })
+	if err == nil && lastBlock > 0 && versionID == 0 {
+		err = s.write(ctx, func(w *writer) { versionID = w.touchVersion(int64(version)) })
 	}
-	return streams, makeCheckpoint(cacheID, lastBlock), err
+	return streams, makeCheckpoint(versionID, lastBlock), err
 }
 
-// touchCache marks an index version as the most recently used, and returns the id of its row.
+// touchVersion marks an index version as the most recently used, and returns the id of its row.
 // A new version may evict the least recently used one.
-func (w *writer) touchCache(version int64) (cacheID int64) {
+func (w *writer) touchVersion(version int64) (versionID int64) {
 	const next = "(SELECT coalesce(max(used), 0) + 1 FROM recipes)"
-	w.scan("SELECT coalesce(max(id), 0) FROM recipes WHERE recipe = ?", []any{version}, &cacheID)
-	if cacheID != 0 {
-		w.exec("UPDATE recipes SET used = "+next+" WHERE id = ?", cacheID)
-		return cacheID
+	w.scan("SELECT coalesce(max(id), 0) FROM recipes WHERE recipe = ?", []any{version}, &versionID)
+	if versionID != 0 {
+		w.exec("UPDATE recipes SET used = "+next+" WHERE id = ?", versionID)
+		return versionID
 	}
 	w.scan("INSERT INTO recipes (recipe, used, mark) VALUES (?, "+next+", 0) RETURNING id",
-		[]any{version}, &cacheID)
+		[]any{version}, &versionID)
 	w.exec("DELETE FROM recipes WHERE id NOT IN (SELECT id FROM recipes ORDER BY used DESC LIMIT ?)", versionsKept)
 	w.exec("DELETE FROM summaries WHERE recipe NOT IN (SELECT recipe FROM recipes)")
 	w.exec("DELETE FROM members WHERE recipe NOT IN (SELECT recipe FROM recipes)")
-	return cacheID
+	return versionID
 }
 
 // Save implements storage.Store.
@@ -70,8 +70,8 @@ func (s *Store) Save(
 	ctx context.Context, version storage.IndexVersion, summaries []storage.Summary, checkpoint int64,
 ) error {
 	return s.write(ctx, func(w *writer) {
-		cacheID := w.touchCache(int64(version))
-		if w.err == nil && checkpoint != 0 && cacheIDOf(checkpoint) != cacheID {
+		versionID := w.touchVersion(int64(version))
+		if w.err == nil && checkpoint != 0 && versionIDOf(checkpoint) != versionID {
 			w.err = errEvicted
 		}
 		for _, summary := range summaries {
@@ -79,7 +79,7 @@ func (s *Store) Save(
 				w.replaceSummary(int64(version), summary)
 			}
 		}
-		w.exec("UPDATE recipes SET mark = max(mark, ?) WHERE id = ?", blockIDOf(checkpoint), cacheID)
+		w.exec("UPDATE recipes SET mark = max(mark, ?) WHERE id = ?", blockIDOf(checkpoint), versionID)
 	})
 }
 

@@ -18,7 +18,7 @@ var factTests = []Test{
 		h.Must(h.Store.Compact(h.Context()))
 		h.Equal("tree", h.Tree("a"), storage.Tree{})
 		h.Refresh(1)
-		h.Equal("summaries", h.Cached(1, storage.Filter{}), []string{})
+		h.Equal("summaries", h.Rows(1, storage.Filter{}), []string{})
 		h.Equal("pruned", h.prune(storage.Pruning{Before: Day(9)}), 0)
 	}},
 	{"facts come back whole in another process", func(h Harness, another func() Harness) {

@@ -35,8 +35,8 @@ var pruneTests = []Test{
 		h.Holds("c", alive...)
 		h.Holds("e", timeless)
 		h.Refresh(2)
-		h.Caches(1, "[c/0001 d/0001]", "[e]")
-		h.Caches(2, "[c/0001 d/0001]", "[e]")
+		h.HasRows(1, "[c/0001 d/0001]", "[e]")
+		h.HasRows(2, "[c/0001 d/0001]", "[e]")
 		h.Equal("pruned again", h.prune(storage.Pruning{Before: Day(5)}), 0)
 	}},
 	{"pruning the text takes titles too, and the state of their files", func(h Harness, _ func() Harness) {
@@ -68,14 +68,14 @@ var pruneTests = []Test{
 		h.Refresh(1)
 		h.Equal("pruned at once", h.prune(storage.Pruning{Before: model.TimeOf(time.Now().Add(-time.Hour))}), 0)
 		h.Equal("pruned later", h.prune(storage.Pruning{Before: model.TimeOf(time.Now().Add(time.Hour))}), 1)
-		h.Caches(1)
+		h.HasRows(1)
 	}},
 	{"pruning can keep all but the text", func(h Harness, _ func() Harness) {
 		h.read(Call("a", 1), childOf("a", Call("b", 1)), onDay(9, Call("c", 1)))
 		h.Refresh(1)
 		h.Equal("pruned", h.prune(storage.Pruning{Before: Day(5), KeepCosts: true}), 1)
 		h.Refresh(1)
-		h.Caches(1, "[c/0001]", "[a/0001 b/0001]")
+		h.HasRows(1, "[c/0001]", "[a/0001 b/0001]")
 		h.Holds("c", onDay(9, Call("c", 1)))
 		mended := with(Call("a", 1), func(f *fact.Fact) { f.Version++ })
 		h.read(mended)
@@ -99,6 +99,6 @@ var pruneTests = []Test{
 		h.Holds("never seen", Call("never seen", 1))
 		h.read(onDay(8, Call("a", 2)), onDay(9, Call("b", 2)))
 		h.Refresh(1)
-		h.Caches(1, "[b/0002]", "[a/0002]", "[never seen/0001]")
+		h.HasRows(1, "[b/0002]", "[a/0002]", "[never seen/0001]")
 	}},
 }

@@ -109,7 +109,7 @@ var sourceTests = []Test{
 		h.Must(err)
 		h.Equal("the head changed", after != head, true)
 		h.Refresh(1)
-		h.Caches(1, "[a/0001 new key theirs]", "[wrong/0001]")
+		h.HasRows(1, "[a/0001 new key theirs]", "[wrong/0001]")
 	}},
 
 	{"a mended reader leaves the work that its file has lost", func(h Harness, _ func() Harness) {

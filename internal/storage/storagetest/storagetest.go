@@ -194,8 +194,8 @@ func (h Harness) Refresh(version storage.IndexVersion) {
 	h.Must(h.Store.Save(h.Context(), version, summaries, checkpoint))
 }
 
-// Cached lists the data of the summaries.
-func (h Harness) Cached(version storage.IndexVersion, filter storage.Filter) (data []string) {
+// Rows lists the data of the summaries.
+func (h Harness) Rows(version storage.IndexVersion, filter storage.Filter) (data []string) {
 	h.Helper()
 	for summary, err := range h.Store.Summaries(h.Context(), version, filter) {
 		h.Must(err)

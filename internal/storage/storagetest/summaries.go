@@ -17,10 +17,10 @@ func (h Harness) HasChanged(version storage.IndexVersion, sessions ...string) {
 	h.Equal("changed streams", streams, ids(sessions...))
 }
 
-// Caches checks the data of all summaries.
-func (h Harness) Caches(version storage.IndexVersion, want ...string) {
+// HasRows checks the data of all summaries.
+func (h Harness) HasRows(version storage.IndexVersion, want ...string) {
 	h.Helper()
-	h.Equal("summaries", h.Cached(version, storage.Filter{}), want)
+	h.Equal("summaries", h.Rows(version, storage.Filter{}), want)
 }
 
 func (h Harness) save(version storage.IndexVersion, summaries ...storage.Summary) {
@@ -42,15 +42,15 @@ var summaryTests = []Test{
 		h.Must(h.Store.Save(h.Context(), 1, nil, checkpoint))
 		h.HasChanged(1)
 	}},
-	{"each index version has its own cache", func(h Harness, _ func() Harness) {
+	{"each index version has its own rows", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
 		h.Refresh(1)
 		h.HasChanged(-2, "a")
-		h.Caches(-2)
+		h.HasRows(-2)
 		h.Append(Call("a", 2))
 		h.Refresh(-2)
-		h.Caches(1, "[a/0001]")
-		h.Caches(-2, "[a/0001 a/0002]")
+		h.HasRows(1, "[a/0001]")
+		h.HasRows(-2, "[a/0001 a/0002]")
 	}},
 	{"a checkpoint never covers summaries that were evicted", func(h Harness, _ func() Harness) {
 		h.Append(Call("a", 1))
@@ -62,7 +62,7 @@ var summaryTests = []Test{
 		if h.Store.Save(h.Context(), 1, nil, checkpoint) != nil {
 			h.Refresh(1)
 		}
-		h.Caches(1, "[a/0001]")
+		h.HasRows(1, "[a/0001]")
 	}},
 	{"an index version in use outlasts those that come and go", func(h Harness, _ func() Harness) {
 		for i := range 5 {
@@ -76,7 +76,7 @@ var summaryTests = []Test{
 		for _, writer := range []Harness{h, another(), h} {
 			writer.Append(Call("a", 1))
 			writer.Refresh(1)
-			h.Caches(1, "[a/0001]")
+			h.HasRows(1, "[a/0001]")
 		}
 	}},
 	{"a joined tree replaces its parts, in any order of saving", func(h Harness, _ func() Harness) {
@@ -89,7 +89,7 @@ var summaryTests = []Test{
 			for _, summary := range order {
 				h.save(storage.IndexVersion(i), summary)
 			}
-			h.Caches(storage.IndexVersion(i), "[a/0001 b/0001 b/0002]")
+			h.HasRows(storage.IndexVersion(i), "[a/0001 b/0001 b/0002]")
 		}
 	}},
 	{"a summary comes back as it was saved, unless it is empty", func(h Harness, _ func() Harness) {
@@ -109,7 +109,7 @@ var summaryTests = []Test{
 		empty := h.Summary(h.Tree("a"))
 		empty.Data = nil
 		h.save(1, empty)
-		h.Caches(1)
+		h.HasRows(1)
 	}},
 	{"summaries are filtered, latest first", func(h Harness, _ func() Harness) {
 		sessions := []string{"ab", "abc", "a%", `it's\?`, "日本", "a\U0010FFFF", "AB", "caf\xe9", "nul\x00x"}
@@ -133,7 +133,7 @@ var summaryTests = []Test{
 			for _, i := range c.want {
 				want = append(want, "["+sessions[i]+"/0001]")
 			}
-			h.Equal(fmt.Sprintf("%+v", c.filter), h.Cached(1, c.filter), want)
+			h.Equal(fmt.Sprintf("%+v", c.filter), h.Rows(1, c.filter), want)
 		}
 		for range h.Store.Summaries(h.Context(), 1, storage.Filter{}) {
 			break
@@ -146,7 +146,7 @@ var summaryTests = []Test{
 		}
 		h.Append(facts...)
 		h.Refresh(1)
-		h.Equal("summaries", len(h.Cached(1, storage.Filter{})), len(facts))
+		h.Equal("summaries", len(h.Rows(1, storage.Filter{})), len(facts))
 		last := Day(999)
 		keys := map[string]int{}
 		for summary, err := range h.Store.Summaries(h.Context(), 1, storage.Filter{}) {
@@ -174,8 +174,8 @@ var summaryTests = []Test{
 		newer.Tags = []string{"renamed"}
 		newer.Last = Day(2)
 		h.save(1, newer)
-		h.Equal("by tag", h.Cached(1, storage.Filter{Prefixes: []string{"a"}}), []string{})
-		h.Equal("by time", h.Cached(1, storage.Filter{Since: Day(3)}), []string{})
+		h.Equal("by tag", h.Rows(1, storage.Filter{Prefixes: []string{"a"}}), []string{})
+		h.Equal("by time", h.Rows(1, storage.Filter{Since: Day(3)}), []string{})
 	}},
 	{"processes that write and read at once miss nothing", func(h Harness, another func() Harness) {
 		const writers, rounds = 3, 8
@@ -203,6 +203,6 @@ var summaryTests = []Test{
 		}
 		group.Wait()
 		slices.Sort(keys)
-		h.Caches(1, fmt.Sprint(keys))
+		h.HasRows(1, fmt.Sprint(keys))
 	}},
 }
