@@ -121,6 +121,6 @@ func TestWhatOneReplicaAcknowledgedOutlivesIt(t *testing.T) {
 	writer.Append(storagetest.Call("a", 2))
 	servers[0].Kill()
 	reader.Holds("a", storagetest.Call("a", 1), storagetest.Call("a", 2))
-	reader.Caches(1, "[a/0001]")
+	reader.HasRows(1, "[a/0001]")
 	reader.HasChanged(1, "a")
 }

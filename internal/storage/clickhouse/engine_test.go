@@ -165,7 +165,7 @@ func interruptedMigration(h onEngine) {
 	h.exec("DROP TABLE hmz.marks")
 	again := storagetest.With(h.T)(Open(h.Context(), h.dsn))
 	again.Refresh(1)
-	again.Caches(1, "[a/0001]")
+	again.HasRows(1, "[a/0001]")
 }
 
 // The engine has no Keeper, so it can only parse them.
