@@ -7,7 +7,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build test integration lint bench prices dist
+.PHONY: build test integration clis lint bench prices dist
 
 build: ## bin/hmz
 	go build -o bin/hmz ./cmd/hmz
@@ -23,12 +23,15 @@ integration: ## Against real ClickHouse, Prometheus and Chromium. Needs Debian 1
 	scripts/install-prometheus.sh
 	$(SCRATCH) go test -tags integration -count=1 -p 1 -timeout 40m $(INTEGRATION)
 
+clis: build ## Against the real CLIs. Needs Linux and Node 24. Choose with CLIS=codex, CLIS=codex@0.177.3 or CLIS=--newest.
+	node e2e/clis/check.mjs $(CLIS)
+
 lint: ## Needs golangci-lint 2, shellcheck and npm.
 	go vet -tags integration ./...
 	GOOS=windows go vet ./...
 	golangci-lint run ./...
 	cd scripts/chdbfront && go vet ./... && golangci-lint run ./...
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh e2e/clis/*.sh
 	npm ci --no-audit --no-fund && npm run lint
 
 bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -tenfold=false".
