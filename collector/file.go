@@ -38,6 +38,9 @@ type fileState struct {
 	Clock   model.Time      `json:"Clock"`   // Its time.
 	Unread  []int64         `json:"Unread"`  // Lines skipped before any session was known.
 	Parser  json.RawMessage `json:"Reader,omitempty"`
+
+	// CLIVersion is that of the program that wrote the latest records, if the file says.
+	CLIVersion string `json:"CLIVersion,omitempty"`
 	// Places outlives the rest when the file is read again, since its folders may be gone by then.
 	Places emit.Places `json:"Places,omitzero"`
 }
@@ -61,6 +64,7 @@ type fileRead struct {
 	parser     producer.Parser
 	batch      *emit.Batch
 	pending    int // Bytes read since the last flush.
+	counted    int // How many of the batch's facts are of records that have been counted.
 	result     FileResult
 }
 
@@ -245,6 +249,7 @@ func (r *fileRead) parse(record records.Record) {
 
 // count counts the record that a parser has just been given, as read or as skipped.
 func (r *fileRead) count() {
+	r.takeNotes()
 	if r.batch.Rejection != nil {
 		r.skip(r.batch.Rejection)
 	} else {
@@ -275,4 +280,12 @@ func (r *fileRead) noteUnread() {
 		r.batch.Writer(fact.FromTranscript).In(r.Session).UnreadLine(r.Unread[0], r.Clock)
 		r.Unread = r.Unread[1:]
 	}
+	r.counted = len(r.batch.Facts)
+}
+
+// takeNotes takes what the parser has said of its latest record.
+func (r *fileRead) takeNotes() emit.Notes {
+	notes := r.batch.TakeNotes(r.counted)
+	r.CLIVersion = cmp.Or(notes.CLIVersion, r.CLIVersion)
+	return notes
 }

@@ -60,6 +60,7 @@ func (r *fileRead) finish(ctx context.Context) error {
 // pack empties the batch, and returns the blocks of its facts that are not stored yet.
 func (r *fileRead) pack(ctx context.Context) (_ []storage.Block, err error) {
 	r.begin()
+	r.takeNotes()
 	r.batch.SetHost(r.host)
 	if err := r.complete(ctx, r.batch, &r.Places, unknownSender); err != nil {
 		return nil, err
@@ -77,6 +78,7 @@ func (r *fileRead) pack(ctx context.Context) (_ []storage.Block, err error) {
 	r.noteStored(blocks)
 	r.batch.Clear()
 	r.pending = 0
+	r.counted = 0
 	return blocks, nil
 }
 

@@ -47,6 +47,10 @@ type Source struct {
 
 	// ReadDatabase takes the place of Recognises and NewParser for an SQLite file.
 	ReadDatabase DatabaseReader
+	// Tables, if set, are those of such a database that the reader knows, whether it reads them or
+	// passes them over. Any other table that holds token counts makes the totals floors.
+	// List the tables of credentials too: the collector does not look into a listed table.
+	Tables []string
 }
 
 // A DatabaseReader reads what has changed since a checkpoint, which is zero at first, and returns

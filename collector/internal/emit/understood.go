@@ -1,0 +1,81 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
+)
+
+// This file has what a parser says of its own understanding, so that no spend is dropped in silence.
+//
+// The collector looks into each record of a file from which the parser has stated no tokens. If that
+// holds counts of input and output tokens, outside a tool's arguments and results, the session's
+// totals become floors. So a parser need not watch for new kinds of record. It only has to call
+// KnownUsage for the counts that it passes over on purpose, and CLIVersion. For the tables of a
+// database, see producer.Source.Tables.
+
+// note is the kind of what is said about a record, and not about the work. TakeNotes removes it.
+const note fact.Kind = 0
+
+// CLIVersion states the version of the program that wrote the record and those after it. Warnings and
+// hmz doctor show it. It may be called for every record, and does nothing if version is empty.
+func (w Writer) CLIVersion(version string) {
+	if version != "" {
+		w.addNote(&fact.Fact{Status: version})
+	}
+}
+
+// KnownUsage says that the record's token counts are understood, though the parser states none of
+// them now: they repeat or add up others, are stated with a later record, or are no spend.
+// A muted writer discards this too, so call it on the one that Parse was given.
+func (w Writer) KnownUsage() { w.addNote(&fact.Fact{Flags: fact.HasUsage}) }
+
+func (w Writer) addNote(f *fact.Fact) {
+	if w.batch != nil && w.origin == nil && w.source == fact.FromTranscript {
+		w.batch.Facts = append(w.batch.Facts, *f)
+	}
+}
+
+// Unknown is spend that a parser can see, but not count.
+type Unknown struct {
+	ID   string // Of the record or row. The same each time that it is read.
+	At   model.Time
+	What string // A short name for such records, such as their type. It is no text of a conversation.
+}
+
+// UnknownUsage states that the session has spent more than hmz can count, which makes its totals floors.
+// It is for what the collector cannot see: a row of a database, or a request logged with no counts.
+func (w Writer) UnknownUsage(u Unknown) {
+	w.add(&fact.Fact{Kind: fact.UnreadLine, Key: ID(w.session, "unknown", u.ID), Name: u.What, Start: int64(u.At)})
+}
+
+// Notes are what a parser has said of one record.
+type Notes struct {
+	CLIVersion string
+	// Accounted says that it has stated some tokens, or called KnownUsage or UnknownUsage.
+	Accounted bool
+}
+
+// TakeNotes returns what was said of the record whose facts begin at an index, and leaves only the facts.
+func (b *Batch) TakeNotes(from int) (notes Notes) {
+	hasNotes := false
+	for i := from; i < len(b.Facts); i++ {
+		switch f := &b.Facts[i]; {
+		case f.Kind == note && f.Status != "":
+			notes.CLIVersion = f.Status
+			hasNotes = true
+		case f.Kind == note:
+			notes.Accounted = true
+			hasNotes = true
+		case f.Kind == fact.UnreadLine || f.Tokens.Total() > 0:
+			notes.Accounted = true
+		}
+	}
+
+	if hasNotes {
+		kept := slices.DeleteFunc(b.Facts[from:], func(f fact.Fact) bool { return f.Kind == note })
+		b.Facts = b.Facts[:from+len(kept)]
+	}
+	return notes
+}
