@@ -34,4 +34,11 @@ function* stream(answer) {
 }
 
 /** @type {import("../types.mjs").Protocol} */
-export default { path: /:(generateContent|streamGenerateContent)$/, responsePrefix: "", callPrefix: "", countsReasoning: true, whole, stream };
+export default {
+  path: /:(generateContent|streamGenerateContent)$/,
+  responsePrefix: "",
+  callPrefix: "",
+  countsReasoning: true,
+  whole,
+  stream,
+};
