@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the same facts would give another model.Summary.
-const Version = 3
+const Version = 4
 
 // Assemble works out what a set of facts says. It does not change the facts, and the result
 // shares only strings with them, so the caller may reuse the slice.
@@ -32,7 +32,7 @@ func Assemble(facts []fact.Fact, prices *pricing.Catalog) *model.SessionTree {
 type Assembly struct {
 	Tree *model.SessionTree
 
-	facts     []fact.Fact
+	given     []fact.Fact
 	assembler *assembler
 }
 
@@ -48,10 +48,10 @@ func Borrow(facts []fact.Fact, prices *pricing.Catalog, seal *Seal, use func(*As
 
 	facts = fact.Known(facts)
 	a := assemble(facts, prices, buffers, seal)
-	if seal != nil && !seal.admits(a, facts) {
+	if seal != nil && !seal.admits(a) {
 		return false
 	}
-	use(&Assembly{Tree: a.export(prices, &buffers.lent), facts: facts, assembler: a})
+	use(&Assembly{Tree: a.export(prices, &buffers.lent), given: facts, assembler: a})
 	return true
 }
 
@@ -60,6 +60,7 @@ func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, seal
 	a.identify(facts)
 	a.dropReplays()
 	a.pair()
+	a.adoptSideTurns()
 	a.followParents()
 	a.orderSessions()
 	for _, s := range a.ordered {
@@ -75,8 +76,10 @@ func assemble(facts []fact.Fact, prices *pricing.Catalog, buffers *buffers, seal
 // An assembler holds the state of one call of Assemble.
 type assembler struct {
 	buffers *buffers
+	facts   []fact.Fact // Those given, in their order, with the uses of reused ids told apart.
 	keys    keyIndex
-	seal    *Seal // What came before the facts. Never nil.
+	reused  map[string]bool // The ids that name several things.
+	seal    *Seal           // What came before the facts. Never nil.
 
 	items    []*item // By start. Those that a step discards stay until the next sweep.
 	runItems []*item // Flows and programs.
@@ -89,6 +92,7 @@ type assembler struct {
 	sawCopies     bool  // Sessions hold copies of each other's history.
 	tieBreakUntil int64 // The latest moment that has decided who owns a copy.
 	accounts      map[account]billing
+	dissolved     map[string]bool // The sessions that were only side requests.
 }
 
 // buffers are the large arrays of an assembler, which the next one reuses.

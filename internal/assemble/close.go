@@ -41,6 +41,8 @@ func (a *assembler) closeTurns() {
 				t.Launch = cmp.Or(t.Launch, it.Launch)
 			}
 			t.launch = t.Launch
+			t.failScripts()
+			t.holdOpen()
 			if t.End == 0 {
 				t.close(s.turns[i+1:], endings[s.id], launchers[t.Launch])
 			}
@@ -181,6 +183,22 @@ func (s *session) findParentCall() {
 		}
 		if !s.nested || s.Name != "" && (it.Name == s.Name || it.Provider == s.Name) {
 			s.parentCall = it
+		}
+	}
+}
+
+// failScripts marks as failed each call whose script made a call that failed.
+func (t *turn) failScripts() {
+	for i, step := range t.items {
+		if step.Kind != fact.Step || !step.Is(fact.Failed) || step.Provider == "" {
+			continue
+		}
+		ranIt := func(call *item) bool { return call.Kind == fact.Tool && call.Name == step.Provider }
+		for _, call := range slices.Backward(t.items[:i]) {
+			if ranIt(call) {
+				call.Flags |= fact.Failed
+				break
+			}
 		}
 	}
 }

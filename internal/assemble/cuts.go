@@ -78,8 +78,8 @@ func (x *Assembly) Cuts(keep int) []Cut {
 	}
 
 	intervals := a.turnIntervals(pinned)
-	for i := range x.facts {
-		if f := &x.facts[i]; f.Kind != fact.Session {
+	for i := range a.facts {
+		if f := &a.facts[i]; f.Kind != fact.Session {
 			if it := a.itemOf(i); it.Start != 0 && !it.isPinned(pinned) {
 				intervals = append(intervals, it.interval(f))
 			}
@@ -91,7 +91,7 @@ func (x *Assembly) Cuts(keep int) []Cut {
 	slices.SortFunc(intervals, func(a, b interval) int { return cmp.Compare(a.from, b.from) })
 
 	var minGap int64
-	if a.seal.needsPairing(x.facts) {
+	if a.seal.needsPairing(a.facts) {
 		minGap = int64(pairingSlack) + 1
 	}
 	after := 0
@@ -129,6 +129,9 @@ func (it *item) interval(f *fact.Fact) interval {
 	}
 	if it.Kind == fact.Request && it.Is(fact.Failed) {
 		own.include(max(it.Start, it.End) + int64(model.RetryWindow))
+	}
+	if f.Is(fact.IssuedAlias) && isTelemetry(f) { // A later record may be of the same use of its id.
+		own.include(max(it.Start, it.End, to) + int64(clockSlack))
 	}
 	if it.Kind == fact.Request && it.Purpose != "" { // A transcript may yet note its outcome.
 		own.include(max(it.Start, it.End) + int64(pairingSlack))

@@ -23,10 +23,17 @@ import (
 // the best-ranked value of each field, and a child that names msg_1, req_9 or span_4 as its
 // parent finds it.
 //
+// The exception is an id that its issuer has reused: see findReused.
+//
 // Facts about sessions have no key, and are merged by the session's id. An item with no time
 // at all, such as a tool's result whose call has not arrived, is left out.
 func (a *assembler) identify(facts []fact.Fact) {
 	groups := a.groupByKey(facts)
+	if a.findReused(groups) {
+		facts = a.separateUses(facts)
+		groups = a.groupByKey(facts)
+	}
+	a.facts = facts
 	a.mergeSessions(facts)
 	owners := ownership{assembler: a, groups: groups}
 
@@ -90,7 +97,7 @@ func (a *assembler) groupByKey(facts []fact.Fact) factGroups {
 	sets := disjointSets(indexes[:n])
 	groupOf := indexes[n : 2*n]
 	starts := indexes[2*n : 2*n]
-	a.keys = keyIndex{firstFact: joinByKey(facts, sets), groupOf: groupOf}
+	a.keys = keyIndex{firstFact: joinByKey(facts, sets, a.reused), groupOf: groupOf}
 
 	// Number the groups and count their members. A set's root is its first fact.
 	for i := range int32(n) {
@@ -123,7 +130,8 @@ func (a *assembler) groupByKey(facts []fact.Fact) factGroups {
 }
 
 // joinByKey puts the facts that share a name into one set, and returns the first fact with each name.
-func joinByKey(facts []fact.Fact, sets disjointSets) map[string]int32 {
+// An alias that is reused is no name.
+func joinByKey(facts []fact.Fact, sets disjointSets, reused map[string]bool) map[string]int32 {
 	names := len(facts)
 	for i := range facts {
 		if facts[i].Alias != "" {
@@ -137,7 +145,11 @@ func joinByKey(facts []fact.Fact, sets disjointSets) map[string]int32 {
 		if facts[i].Kind == fact.Session {
 			continue
 		}
-		for _, name := range [...]string{facts[i].Key, facts[i].Alias} {
+		alias := facts[i].Alias
+		if reused[alias] {
+			alias = ""
+		}
+		for _, name := range [...]string{facts[i].Key, alias} {
 			if name == "" {
 				continue
 			}

@@ -17,6 +17,7 @@ type namespace uint64
 
 const (
 	keyName       namespace = iota // A key or an alias.
+	reusedName                     // An id that names several things.
 	awaitedName                    // A parent that has not arrived.
 	wholeTurnName                  // The parent of a part of a turn.
 	placeName                      // A place in a history that forks replay.
@@ -24,6 +25,7 @@ const (
 	traceName                      // A trace that has sealed work.
 	usedTraceName                  // A trace through which sealed work found its session or its turn.
 	sessionName                    // A session that is sealed whole.
+	dissolvedName                  // A session that was only a side request.
 	subagentName                   // One of those that is a subagent.
 	addresseeName                  // Whom a message was for.
 	taskName                       // The session that a task ran.
@@ -83,9 +85,17 @@ func hasPlace(f *fact.Fact) bool { return f.Kind == fact.Turn || f.Kind == fact.
 
 // addFact adds the names by which a later fact could reach one that is being sealed.
 func (n *Names) addFact(a *assembler, f *fact.Fact, paired bool) {
-	n.add(keyName, f.Key, f.Alias)
+	n.add(keyName, f.Key)
+	if id := issuedID(f); a.reused[id] {
+		n.add(reusedName, id)
+	} else {
+		n.add(keyName, f.Alias)
+	}
 	if f.ParentKey != "" && a.byKey(f.ParentKey) == nil {
 		n.add(awaitedName, f.ParentKey)
+	}
+	if a.dissolved[f.Session] {
+		n.add(dissolvedName, f.Session)
 	}
 	if f.Is(fact.Part) {
 		n.add(wholeTurnName, f.ParentKey)
@@ -107,10 +117,15 @@ func (n *Names) addFact(a *assembler, f *fact.Fact, paired bool) {
 // isReachedBy reports whether a fact names anything that is sealed.
 func (seal *Seal) isReachedBy(f *fact.Fact) bool {
 	names := seal.Names
+	alias := f.Alias
+	if seal.HasReused && names.hasAny(reusedName, alias) {
+		alias = ""
+	}
 	switch {
-	case names.hasAny(keyName, f.Key, f.Alias, f.ParentKey),
-		names.hasAny(awaitedName, f.Key, f.Alias),
+	case names.hasAny(keyName, f.Key, alias, f.ParentKey),
+		names.hasAny(awaitedName, f.Key, alias),
 		names.hasAny(usedTraceName, f.Trace),
+		names.hasAny(dissolvedName, f.Session),
 		f.Is(fact.Part) && names.hasAny(wholeTurnName, f.ParentKey),
 		hasPlace(f) && names.hasAny(placeName, f.Series),
 		seal.Paired && names.hasAny(usageName, usageOf(f)):

@@ -38,6 +38,7 @@ func (a *assembler) pair() {
 	if !a.needsPairing() {
 		return
 	}
+	a.pairUses()
 	a.pairBy(exactSignature)
 	a.pairBy(roughSignature)
 	a.pairBy(outputSignature)
@@ -60,13 +61,18 @@ func (a *assembler) needsPairing() bool {
 	var sources fact.Source
 	var hasUnstable, hasPlaceholder bool
 	for _, it := range a.items {
-		if it.Kind == fact.Turn || it.Kind == fact.Tool || it.Kind == fact.Request {
+		if isPairable(&it.Fact) {
 			sources |= it.Source
 			hasUnstable = hasUnstable || it.Is(fact.NoStableID)
 			hasPlaceholder = hasPlaceholder || it.isPlaceholder()
 		}
 	}
 	return hasUnstable && (sources != bestSource(sources) || hasPlaceholder)
+}
+
+// isPairable reports whether pair looks at a thing.
+func isPairable(f *fact.Fact) bool {
+	return f.Kind == fact.Turn || f.Kind == fact.Tool || f.Kind == fact.Request || f.Is(fact.IssuedAlias)
 }
 
 // A signature is what two reports of one thing have in common without an id.

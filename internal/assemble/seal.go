@@ -40,6 +40,7 @@ type Seal struct {
 
 	Reports   reports // What the sealed facts add to the need for pairing.
 	Paired    bool    // The tree needed it when it was sealed.
+	HasReused bool    // Names has ids that are reused.
 	Names     Names   `json:"-"`
 	Signature uint64
 }
@@ -92,7 +93,7 @@ type reports struct {
 }
 
 func (r *reports) add(f *fact.Fact) {
-	if f.Kind == fact.Turn || f.Kind == fact.Tool || f.Kind == fact.Request {
+	if isPairable(f) {
 		r.Sources |= f.Source
 		r.HasUnstable = r.HasUnstable || f.Is(fact.NoStableID)
 	}
@@ -111,7 +112,8 @@ func (seal *Seal) needsPairing(facts []fact.Fact) bool {
 }
 
 // admits reports whether the facts that have just been assembled leave the sealed work as it is.
-func (seal *Seal) admits(a *assembler, facts []fact.Fact) bool {
+func (seal *Seal) admits(a *assembler) bool {
+	facts := a.facts
 	paired := seal.needsPairing(facts)
 	if a.sawCopies || paired && !seal.Paired {
 		return false

@@ -46,7 +46,8 @@ func (x *Assembly) Split(cut Cut) *Split {
 		FirstTurns: map[string]int64{},
 		Highest:    map[string]runningTotal{},
 		Reports:    earlier.Reports,
-		Paired:     earlier.needsPairing(x.facts),
+		Paired:     earlier.needsPairing(x.assembler.facts),
+		HasReused:  earlier.HasReused || len(x.assembler.reused) > 0,
 	}
 	maps.Copy(sp.Seal.FirstTurns, earlier.FirstTurns)
 	maps.Copy(sp.Seal.Highest, earlier.Highest)
@@ -55,7 +56,7 @@ func (x *Assembly) Split(cut Cut) *Split {
 		return nil
 	}
 	sp.sealBilling()
-	sp.splitFacts(x.facts)
+	sp.splitFacts(x.given)
 
 	slices.Sort(sp.names)
 	sp.Seal.Names = earlier.Names.union(sp.names)
@@ -184,7 +185,7 @@ func (sp *splitter) sealBilling() {
 	})
 }
 
-// splitFacts turns the sealed facts into names, and keeps the others.
+// splitFacts turns the sealed facts into names, and keeps the others as they were given.
 func (sp *splitter) splitFacts(facts []fact.Fact) {
 	// Sessions are described, and flows and commands send heartbeats, for as long as the tree grows.
 	type subject struct {
@@ -217,7 +218,7 @@ func (sp *splitter) splitFacts(facts []fact.Fact) {
 		case it.isPinned(sp.pinned) || it.Start == 0 || it.Start >= sp.Seal.Cut:
 			sp.Open = append(sp.Open, *f)
 		default:
-			sp.sealFact(f, it)
+			sp.sealFact(&sp.facts[i], it)
 		}
 	}
 	for _, about := range subjects {

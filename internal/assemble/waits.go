@@ -71,3 +71,16 @@ func (t *turn) closeWait(wait *item) {
 		}
 	}
 }
+
+// holdOpen makes a turn last as long as a wait that began as it ended, such as for the approval of its plan.
+func (t *turn) holdOpen() {
+	for _, it := range t.items {
+		switch {
+		case !it.Is(fact.HoldsTurn):
+		case it.End == 0:
+			t.End = 0
+		case t.End != 0:
+			t.End = max(t.End, it.End)
+		}
+	}
+}

@@ -17,7 +17,8 @@ const (
 	// Flow is a named stretch of a run. Name: its name. Detail: who takes part.
 	Flow
 	// Turn is the work that one prompt sets off. Name: what a framework calls the agent. Detail: a
-	// Launcher's exit code. Series: its place in a history that forks replay.
+	// Launcher's exit code. Series: its place in a history that forks replay. From: a name by which
+	// side requests know it. To: that of the turn which it serves, if it is only a side request.
 	Turn
 	// Request is a model call, or an attempt at one. Name: what a framework calls the agent.
 	// Series: its place in a history that forks replay. Status and Detail: as for an Outcome.
@@ -27,7 +28,7 @@ const (
 	// the input, From: a hash of the output, and To: the files that it writes, a line each.
 	Tool
 	// Step is a span with no further meaning. Name: its name. Detail: as for a Tool, if a script
-	// made the call.
+	// made the call. Provider: the tool that ran that script.
 	Step
 	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action.
 	Event
@@ -90,6 +91,9 @@ const (
 	Background        // The subagent outlives the call that started it.
 	Sessionless       // The point names no session, only a service.
 	LaterPrompt       // The event is a prompt that joined a turn under way.
+	IssuedAlias       // The Alias is an id from a model's API, which may have given it to other things too.
+	HoldsTurn         // The wait keeps its turn open, though that has been reported to end.
+	Presumed          // The turn is a side request only if the turn that it serves is found.
 )
 
 // unanimous flags hold only while no source says otherwise.

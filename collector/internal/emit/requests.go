@@ -63,6 +63,8 @@ type Request struct {
 
 	// LinksForks links all the sessions that have a request with this ID.
 	LinksForks bool
+	// ForkLink takes the place of LinksForks where unrelated sessions may have the ID too.
+	ForkLink string
 	History
 }
 
@@ -97,6 +99,7 @@ func (w Writer) request(r *Request, rank uint8) {
 		Key:        r.ID,
 		Alias:      r.Alias,
 		ParentKey:  r.Parent,
+		LinkKey:    r.ForkLink,
 		Series:     r.Position,
 		Name:       r.Agent,
 		Title:      mask.Title(title),

@@ -24,6 +24,7 @@ type ToolCall struct {
 
 	Agent    string // The type of subagent that it asks for.
 	ByScript bool   // A script made the call and not the model, so it counts as a plain step.
+	Script   string // With ByScript: the tool that ran the script, whose call fails if this one does.
 }
 
 // ToolCall states a call, and returns its title.
@@ -56,6 +57,7 @@ func (w Writer) toolCall(c *ToolCall, rank uint8) string {
 	}
 	if c.ByScript {
 		f.Kind = fact.Step
+		f.Provider = c.Script
 	}
 	f.Set(fact.NoStableID, c.LocalID)
 	f.Set(fact.Failed, c.Failed)
@@ -142,6 +144,7 @@ type Step struct {
 	Name, Title   string
 	Input, Output string
 	Failed        bool
+	Script        string // As for a ToolCall.
 }
 
 // Step states a step.
@@ -152,6 +155,7 @@ func (w Writer) Step(s Step) {
 		Key:        s.ID,
 		ParentKey:  s.Parent,
 		Name:       s.Name,
+		Provider:   s.Script,
 		Title:      mask.Title(s.Title),
 		Start:      int64(s.Start),
 		End:        int64(s.End),
@@ -169,11 +173,12 @@ type Wait struct {
 	Start, End model.Time
 	Tool       string // What it is about.
 	Question   string
+	HoldsTurn  bool // It begins as its turn ends, and keeps that open.
 }
 
 // Wait states the start of a wait, its end, or both.
 func (w Writer) Wait(wait Wait) {
-	w.add(&fact.Fact{
+	f := fact.Fact{
 		Kind:       fact.Wait,
 		Confidence: fact.Stated,
 		Key:        dependentKey(wait.ID, wait.Cause, "wait"),
@@ -182,5 +187,7 @@ func (w Writer) Wait(wait Wait) {
 		Title:      mask.Title(wait.Question),
 		Start:      int64(wait.Start),
 		End:        int64(wait.End),
-	})
+	}
+	f.Set(fact.HoldsTurn, wait.HoldsTurn)
+	w.add(&f)
 }

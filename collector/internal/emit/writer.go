@@ -13,6 +13,8 @@
 // Two fields recur. Parent is the ID of the turn, call or span that a thing is part of; without
 // it the thing is placed by its time. LocalID says that other sources do not know the thing by
 // its ID, so that it has to be paired with their reports by session and order.
+//
+// An id from a model's API may not be unique. A parser of files writes such things through Issued.
 package emit
 
 import (
@@ -33,6 +35,8 @@ type Writer struct {
 	source   fact.Source
 	untraced bool // Of the origin, only the labels apply.
 	isSpan   bool // What is written is origin.span.
+
+	useKey, issuedID string // See Issued.
 }
 
 // An Origin is what a record of telemetry says of everything that is read from it.
@@ -136,6 +140,9 @@ func (w Writer) add(f *fact.Fact) {
 	}
 	if w.isSpan {
 		w.applySpan(f)
+	}
+	if w.issuedID != "" {
+		w.applyIssued(f)
 	}
 	w.addAlone(f)
 }

@@ -3,7 +3,6 @@ package claude
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -27,12 +26,13 @@ var Producer = producer.Producer{
 // transcripts are the logs of sessions and subagents.
 var transcripts = &producer.Source{
 	Name:    "Claude Code",
-	Version: 2,
+	Version: 3,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {
 		case "user", "assistant":
-			return record.Get("message").IsObject()
+			message := record.Get("message")
+			return message.IsObject() && !message.Field("parts").Exists() // Qwen Code has parts, in the same envelope.
 		case "queue-operation", "file-history-snapshot", "summary", "permission-mode", "last-prompt", "attachment":
 			return record.Get("sessionId").Exists() || record.Get("leafUuid").Exists() || record.Get("snapshot").Exists()
 		}
@@ -51,45 +51,6 @@ var subagentDetails = &producer.Source{
 		return strings.HasSuffix(path, ".meta.json") && record.Get("agentType").Exists() && sessionFolder(path) != ""
 	},
 	NewParser: func(path string) producer.Parser { return &detailsParser{path} },
-}
-
-var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
-
-func roots(home producer.Home) (all []producer.Root) {
-	homes := []string{
-		home.Or("CLAUDE_CONFIG_DIR", ".claude"),
-		filepath.Join(home.Or("XDG_CONFIG_HOME", ".config"), "claude"),
-	}
-	for _, folder := range homes {
-		all = append(all, producer.Root{
-			Folder:    filepath.Join(folder, "projects"),
-			Wants:     wants,
-			SessionOf: sessionOf,
-			FolderOf:  func(workspace string) string { return notAlphanumeric.ReplaceAllString(workspace, "-") },
-		})
-	}
-	return all
-}
-
-// sessionOf goes by the name below the project's folder. A file there that is not named by
-// a UUID, such as a subagent's in early releases, may be about any session.
-func sessionOf(path string) string {
-	_, below, _ := strings.Cut(path, "/")
-	name, _, _ := strings.Cut(below, "/")
-	name = strings.TrimSuffix(name, ".jsonl")
-	if len(name) != len("01234567-0123-0123-0123-0123456789ab") || strings.Count(name, "-") != 4 {
-		return ""
-	}
-	return name
-}
-
-func wants(path string, isFolder bool) bool {
-	if isFolder {
-		isProjectOrSession := strings.Count(path, "/") < 2 && !strings.HasSuffix(path, "/memory")
-		return isProjectOrSession || strings.Contains(path, "/subagents")
-	}
-	isLog := strings.HasSuffix(path, ".jsonl") && !strings.HasSuffix(path, "/journal.jsonl")
-	return isLog || strings.HasSuffix(path, ".meta.json")
 }
 
 // subagent names a subagent's session. Agent ids alone can be as short as 7 digits.
@@ -133,6 +94,10 @@ func turnOf(prompt string) emit.Turn {
 		turn.Title = new(tag(prompt, "command-name") + " " + tag(prompt, "command-args"))
 	case strings.HasPrefix(prompt, "<task-notification>"):
 		turn.Title = new(tag(prompt, "summary"))
+	case strings.HasPrefix(prompt, "<teammate-message"):
+		_, message, _ := strings.Cut(prompt, ">")
+		message, _, _ = strings.Cut(message, "</teammate-message>")
+		turn.Title = &message
 	case producer.HasAnyPrefix(prompt, "[Workflow harness", "The coordinator sent a message"):
 		if _, task, framed := strings.Cut(prompt, ":\n"); framed {
 			task, _, _ = strings.Cut(task, "\n\nAddress this before")

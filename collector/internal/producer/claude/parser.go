@@ -24,6 +24,7 @@ type parser struct {
 	Clock    model.Time         `json:"Clock"`
 	Lines    int64              `json:"Lines"`
 	Worktree emit.Worktree      `json:"Worktree,omitzero"` // The latest that was entered.
+	Version  string             `json:"Version,omitempty"` // Claude Code's, as last stated.
 }
 
 // A thread is where one session's conversation stands.
@@ -34,24 +35,26 @@ type thread struct {
 	Last     model.Time `json:"Last"`    // When the conversation last moved.
 	Attempt  string     `json:"Attempt"` // The api-request line that awaits its response.
 	Sent     model.Time `json:"Sent"`
-	Message  string     `json:"Message"` // The latest response.
-	// When it was asked for, and when its first line came.
-	Began     model.Time      `json:"Began"`
-	FirstLine model.Time      `json:"Heard"`
-	Described bool            `json:"Greeted"`
-	Workspace string          `json:"Workspace,omitempty"`
-	Linked    bool            `json:"Linked"` // A response has been used to link forks since the last compaction.
-	Title     string          `json:"Title"`
-	Calls     map[string]call `json:"Calls,omitempty"` // Those without a result.
+	Response response   `json:"Response"` // The latest.
+
+	Described bool   `json:"Greeted"`
+	Workspace string `json:"Workspace,omitempty"`
+	Linked    bool   `json:"Linked"` // A response has been used to link forks since the last compaction.
+	Title     string `json:"Title"`
+	Teammate  string `json:"Teammate,omitempty"`
+
+	Calls producer.Awaited[call] `json:"Calls,omitempty"`
+	// The id of the latest call, and the response that made it.
+	LastCall   string `json:"LastCall,omitempty"`
+	LastCaller string `json:"LastCaller,omitempty"`
 }
 
 // Redact implements producer.Redacter.
 func (r *parser) Redact() {
 	for _, t := range r.Threads {
 		t.Title = ""
-		for id, c := range t.Calls {
-			c.Title = ""
-			t.Calls[id] = c
+		for i := range t.Calls {
+			t.Calls[i].Call.Title = ""
 		}
 	}
 }
@@ -63,9 +66,9 @@ type line struct {
 	w emit.Writer // For the session.
 
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
-	request, reference, copiedFrom, effort, denial                   string
+	request, reference, copiedFrom, effort, denial, team             string
 	sidechain, meta, summary, companion, apiError                    bool
-	message, result, blockIndex                                      rawjson.Value
+	message, result, blockIndex, version                             rawjson.Value
 
 	session string
 	at      model.Time
@@ -102,6 +105,10 @@ func (l *line) set(key string, value rawjson.Value) {
 		l.effort = value.Text()
 	case "toolDenialKind":
 		l.denial = value.Text()
+	case "teamName":
+		l.team = value.Text()
+	case "version":
+		l.version = value
 	case "isSidechain":
 		l.sidechain = value.IsTrue()
 	case "isMeta":
@@ -137,6 +144,10 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	l.at = cmp.Or(l.at, r.Clock)
 	r.locate(&l)
 	l.w = w.In(l.session)
+	if l.version.Exists() && !l.version.Is(r.Version) {
+		r.Version = l.version.Text()
+		w.CLIVersion(r.Version)
+	}
 	if l.uuid == "" {
 		l.uuid = emit.ID(l.session, strconv.FormatInt(r.Lines, 10))
 	}
@@ -164,6 +175,9 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	case "cost-state": // The process is ending, and its background work with it.
 		l.endTurn(l.Last, model.StatusInterrupted)
 		l.changeTask(emit.TaskChange{Status: model.StatusStopped})
+		w.KnownUsage()
+	case "progress", "api-request-blob": // They repeat a subagent's messages, and the session's own.
+		w.KnownUsage()
 	}
 }
 
@@ -194,6 +208,9 @@ func (r *parser) locate(l *line) {
 
 // describe describes a session at its first message. A fork begins with the same one.
 func (r *parser) describe(l *line) {
+	if l.team != "" && l.agent == "" {
+		l.nameTeammate()
+	}
 	if l.Described {
 		return
 	}
@@ -212,6 +229,14 @@ func (r *parser) describe(l *line) {
 		}
 	}
 	l.w.SessionHint(session)
+}
+
+// nameTeammate names the agent of a session that is a member of a team. The leader has no name.
+func (l *line) nameTeammate() {
+	if name := l.Field("agentName"); name.Text() != "" && !name.Is(l.Teammate) {
+		l.Teammate = name.Text()
+		l.w.SessionHint(emit.Session{Updated: l.at, Labels: model.Labels{Agent: l.Teammate}})
+	}
 }
 
 // enterWorktree reads which worktree the session is in. That may come before or after its first message.
@@ -295,6 +320,9 @@ func (l *line) user() {
 		return
 	}
 
+	if strings.HasPrefix(text, "<command-") && tag(text, "command-name") == "/compact" {
+		l.endTurn(l.Last, model.StatusInterrupted)
+	}
 	turn := turnOf(text)
 	turn.ID = l.uuid
 	turn.Start = l.at
@@ -306,6 +334,7 @@ func (l *line) user() {
 	l.Prompt = l.prompt
 	l.Answered = false
 	l.Attempt = ""
+	l.Response.Prompted = true
 }
 
 // attachment reads what was typed while a turn ran. Notices of background work arrive in the same way.
@@ -327,6 +356,9 @@ func (l *line) system() {
 		l.endTurn(l.at, "")
 	case "compact_boundary":
 		details := l.Get("compactMetadata")
+		if details.Get("trigger").Is("manual") { // It runs only between turns.
+			l.endTurn(l.Last, model.StatusInterrupted)
+		}
 		l.w.Compaction(emit.Compaction{
 			ID:         l.uuid,
 			Parent:     l.Turn,

@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -59,13 +58,16 @@ func (l *line) attempt() {
 
 // failAttempt ends the attempt that awaits its response, or else states one of no length.
 func (l *line) failAttempt(reason, requestID string) {
-	request := emit.Request{ID: l.uuid, Alias: requestID, Parent: l.Turn, Start: l.at, End: l.at}
+	request := emit.Request{ID: l.uuid, Parent: l.Turn, Start: l.at, End: l.at}
 	if l.Attempt != "" {
 		request.ID = l.Attempt
 		request.Start = l.Sent
 	}
+	if emit.LooksRandom(requestID) { // It may also be that of a response which broke off.
+		request.Alias = requestID
+	}
 	request.Fail(reason)
-	l.w.Request(request)
+	l.w.Issued(request.ID, requestID).Request(request)
 	l.Attempt = ""
 }
 
@@ -92,22 +94,21 @@ func (l *line) assistant() {
 		return
 	}
 
-	request := emit.Request{
-		ID:     cmp.Or(id, l.request, l.uuid),
-		Alias:  l.request,
-		Parent: l.Turn,
-		Model:  modelName,
-		Effort: l.effort,
-		End:    l.at,
-	}
-	if request.ID != l.Message {
-		l.beginResponse(&request)
-	}
-	request.Start = l.Began
-	request.Billed = l.FirstLine
+	tokens, tier, iterations := readUsage(usage)
+	part := responseLine{id: cmp.Or(id, l.request, l.uuid), stop: stop, tokens: tokens, content: content}
+	request := emit.Request{Parent: l.Turn, Model: modelName, Effort: l.effort, End: l.at}
 	if usage.IsObject() {
-		l.setUsage(&request, usage)
+		request.Usage = emit.ExclusiveUsage(tokens)
+		request.Tier = tier
 	}
+	isFirstLine := !l.continuesResponse(&part)
+	if isFirstLine {
+		l.beginResponse(&part, &request)
+	}
+	l.noteResponseLine(&part)
+	request.ID = l.Response.Key
+	request.Start = l.Response.Began
+	request.Billed = l.Response.FirstLine
 
 	calls := l.readResponse(&request.Response, content)
 	stopped := stop != "tool_use" && stop != "pause_turn"
@@ -115,7 +116,13 @@ func (l *line) assistant() {
 		stopped = request.Response.HasText()
 	}
 	request.Final = stopped && !calls
-	l.w.Request(request)
+	l.writeIterations(&request, iterations)
+	l.w.Issued(request.ID, cmp.Or(l.request, part.id)).Request(request)
+	if isFirstLine && l.request != "" && request.ID != part.id && !l.Response.Repeats {
+		// A side chain's copy, or a gateway's telemetry, may have only the message's id in common with it.
+		hint := emit.Request{ID: request.ID, End: l.at, Usage: request.Usage, Final: request.Final}
+		l.w.Issued(request.ID, part.id).RequestHint(hint)
+	}
 
 	l.Last = l.at
 	l.Answered = request.Final
@@ -135,6 +142,8 @@ func (l *line) readResponse(response *emit.Response, content rawjson.Value) (cal
 		case b.kind == "tool_use":
 			response.AddCall(l.toolUse(&b))
 			calls = true
+		case b.kind == "fallback":
+			l.noteRefusal(value)
 		case b.thinking != "":
 			response.AddReasoning(b.thinking)
 		default:
@@ -142,52 +151,6 @@ func (l *line) readResponse(response *emit.Response, content rawjson.Value) (cal
 		}
 	}
 	return calls
-}
-
-// beginResponse takes note of the first line of a response.
-func (l *line) beginResponse(request *emit.Request) {
-	l.Message = request.ID
-	l.FirstLine = l.at
-	l.Began = min(cmp.Or(l.Last, l.at), l.at)
-
-	if attempt := cmp.Or(l.reference, l.Attempt); attempt != "" {
-		if attempt == l.Attempt {
-			l.Began = min(l.Sent, l.at)
-		}
-		l.w.RequestHint(emit.Request{ID: request.ID, Alias: attempt, Parent: l.Turn})
-	}
-	l.Attempt = ""
-
-	request.LinksForks = !l.Linked
-	l.Linked = true
-	if l.copiedFrom != "" && l.copiedFrom != l.root && l.agent == "" {
-		l.w.SessionHint(emit.Session{ForkedFrom: l.copiedFrom, Updated: l.at})
-	}
-}
-
-// setUsage gives a request its usage, and states the advisor's requests within it.
-func (l *line) setUsage(request *emit.Request, usage rawjson.Value) {
-	tokens, tier, iterations := readUsage(usage)
-	request.Usage = emit.ExclusiveUsage(tokens)
-	request.Tier = tier
-
-	// An advisor's tokens are listed here alone; the other iterations are already summed.
-	for i, iteration := range iterations {
-		if !iteration.Get("type").Is("advisor_message") {
-			continue
-		}
-		tokens, _, _ := readUsage(iteration)
-		l.w.Request(emit.Request{
-			ID:      emit.ID(request.ID, "advisor", strconv.Itoa(i)),
-			Parent:  l.Turn,
-			Start:   request.Start,
-			End:     request.End,
-			Billed:  request.Billed,
-			Model:   iteration.Get("model").Text(),
-			Purpose: "advisor",
-			Usage:   emit.ExclusiveUsage(tokens),
-		})
-	}
 }
 
 func readUsage(usage rawjson.Value) (t model.Tokens, tier string, iterations []rawjson.Value) {
@@ -222,6 +185,7 @@ func readUsage(usage rawjson.Value) (t model.Tokens, tier string, iterations []r
 
 // synthetic reads a message that no model wrote: a last error, or a filler.
 func (l *line) synthetic(text string) {
+	l.w.KnownUsage()
 	if !l.apiError {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
+	Key       string `json:"Key"` // Its ID in hmz.
 	Name      string `json:"Name"`
 	Title     string `json:"Title"`
 	Subject   string `json:"Subject,omitempty"` // The todo or task that it changes, or a schedule.
@@ -24,17 +25,13 @@ func asksPerson(tool string) bool { return tool == "AskUserQuestion" || tool == 
 
 // toolUse reads a call, and returns its ID.
 func (l *line) toolUse(b *block) string {
-	id := b.id
-	if id == "" {
-		id = emit.ID(l.uuid, b.name)
-	}
-	c := call{Name: b.name}
-	c.Title = l.w.ToolCall(emit.ToolCall{ID: id, Parent: l.Turn, Start: l.at, Name: b.name, Input: b.input.Raw()})
-
+	c := call{Key: l.callKey(b), Name: b.name}
+	w := l.w.Issued(c.Key, b.id)
+	c.Title = w.ToolCall(emit.ToolCall{ID: c.Key, Parent: l.Turn, Start: l.at, Name: b.name, Input: b.input.Raw()})
 	switch b.name {
 	case "TodoWrite":
 		list := emit.ReadTodoList(b.input.Get("todos").List(), "content")
-		l.w.Todos(emit.Todos{Cause: b.id, Parent: l.Turn, At: l.at, List: list})
+		w.Todos(emit.Todos{Cause: c.Key, Parent: l.Turn, At: l.at, List: list})
 	case "TaskCreate", "TaskUpdate":
 		c.Title = b.input.Get("subject").Text()
 		c.Subject = b.input.Get("taskId").String()
@@ -45,37 +42,46 @@ func (l *line) toolUse(b *block) string {
 		c.Subject = b.input.Get("cron").Text()
 	case "SendMessage":
 		c.Recipient = cmp.Or(b.input.Get("to").Text(), b.input.Get("recipient").Text())
-		c.Title = emit.Excerpt(b.input.Get("message").String())
+		c.Title = emit.Excerpt(cmp.Or(b.input.Get("message").String(), b.input.Get("content").Text()))
 	}
 	if asksPerson(b.name) {
 		question := b.input.Get("questions.0.question").Text()
-		l.w.Wait(emit.Wait{Cause: b.id, Parent: l.Turn, Start: l.at, Tool: b.name, Question: question})
+		w.Wait(emit.Wait{Cause: c.Key, Parent: l.Turn, Start: l.at, Tool: b.name, Question: question})
 	}
 
-	if l.Calls == nil {
-		l.Calls = map[string]call{}
+	l.Calls.Add(producer.AwaitedCall[call]{Issued: b.id, Key: c.Key, Response: l.Response.Key, Call: c})
+	return c.Key
+}
+
+// callKey makes the ID of a call. Other vendors' models repeat their ids, as in Bash:0.
+func (l *line) callKey(b *block) string {
+	recurs := b.id == l.LastCall && l.Response.Key != l.LastCaller
+	if !recurs && l.Response.isFromVendor() && emit.LooksRandom(b.id) {
+		l.LastCall = b.id
+		l.LastCaller = l.Response.Key
+		return b.id
 	}
-	l.Calls[b.id] = c
-	return id
+	l.LastCall = b.id
+	return emit.UseID(b.id, l.Response.Key, b.name, b.input.Raw(), l.blockIndex.Raw())
 }
 
 func (l *line) toolResult(b *block) {
-	c := l.Calls[b.id]
-	delete(l.Calls, b.id)
-
-	result := emit.ToolResult{Call: b.id, At: l.at, Output: producer.Text(b.content), Failed: b.failed}
+	c, _ := l.Calls.Take(b.id)
+	c.Key = cmp.Or(c.Key, b.id)
+	l.Response.Results = true
+	result := emit.ToolResult{Call: c.Key, At: l.at, Output: producer.Text(b.content), Failed: b.failed}
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		result.At = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
 	}
 	if c.Name == "Workflow" {
 		result.Alias = l.result.Get("runId").Text()
 	}
-	if b.id != "" {
+	if c.Key != "" {
 		l.w.ToolResult(result)
 	}
 
 	if asksPerson(c.Name) {
-		l.w.Wait(emit.Wait{Cause: b.id, End: result.At})
+		l.w.Wait(emit.Wait{Cause: c.Key, End: result.At})
 	}
 	if c.Name == "SendMessage" {
 		l.sent(b, c)
@@ -88,7 +94,7 @@ var agentID = regexp.MustCompile(`^a[0-9a-f]{6,}$`)
 
 // sent reads the result of SendMessage.
 func (l *line) sent(b *block, c call) {
-	message := emit.Message{Cause: b.id, Parent: l.Turn, At: l.at, To: c.Recipient, Title: c.Title}
+	message := emit.Message{Cause: c.Key, Parent: l.Turn, At: l.at, To: c.Recipient, Title: c.Title}
 	if agentID.MatchString(c.Recipient) {
 		message.To = subagent(l.root, c.Recipient)
 	}
@@ -96,18 +102,19 @@ func (l *line) sent(b *block, c call) {
 		message.Failed = true
 		message.Reply = cmp.Or(l.result.Get("message").Text(), producer.Text(b.content))
 	}
-	l.w.Message(message)
+	l.w.Issued(c.Key, b.id).Message(message)
 }
 
 // succeeded reads what a call began, changed or ended.
 func (l *line) succeeded(b *block, c call) {
 	switch c.Name {
 	case "Agent", "Task":
+		l.w.KnownUsage() // The result repeats that of the subagent's last request.
 		if agent := l.result.Get("agentId").Text(); agent != "" {
 			l.w.Session(emit.Session{
 				ID:         subagent(l.root, agent),
 				Parent:     l.session,
-				Call:       b.id,
+				Call:       c.Key,
 				Type:       l.result.Get("agentType").Text(),
 				Title:      c.Title,
 				Background: l.result.Get("status").Is("async_launched"),
@@ -118,18 +125,18 @@ func (l *line) succeeded(b *block, c call) {
 			l.startTask(emit.TaskChange{Task: id, Type: emit.TaskShell, Title: c.Title})
 		}
 	case "Monitor":
-		id := cmp.Or(l.result.Get("taskId").Text(), b.id)
+		id := cmp.Or(l.result.Get("taskId").Text(), c.Key)
 		l.startTask(emit.TaskChange{Task: id, Type: emit.TaskShell, Title: c.Title})
 	case "Workflow":
 		l.startTask(emit.TaskChange{
-			Task:  cmp.Or(l.result.Get("taskId").Text(), b.id),
+			Task:  cmp.Or(l.result.Get("taskId").Text(), c.Key),
 			Type:  emit.TaskWorkflow,
 			Title: l.result.Get("workflowName").Text(),
 			Runs:  l.result.Get("runId").Text(),
 		})
 	case "CronCreate":
 		l.startTask(emit.TaskChange{
-			Task:     cmp.Or(l.result.Get("id").Text(), b.id),
+			Task:     cmp.Or(l.result.Get("id").Text(), c.Key),
 			Type:     emit.TaskCron,
 			Title:    c.Title,
 			Schedule: c.Subject,
@@ -144,7 +151,7 @@ func (l *line) succeeded(b *block, c call) {
 		number, _, _ = strings.Cut(number, " ")
 		id := cmp.Or(c.Subject, l.result.Get("task.id").String(), number)
 		list := emit.NewTodoList(model.Todo{ID: id, Text: c.Title, Status: c.Status})
-		l.w.Todos(emit.Todos{Cause: b.id, Parent: l.Turn, At: l.at, List: list, Patch: true})
+		l.w.Todos(emit.Todos{Cause: c.Key, Parent: l.Turn, At: l.at, List: list, Patch: true})
 	}
 }
 

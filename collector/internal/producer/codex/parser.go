@@ -30,10 +30,14 @@ type parser struct {
 	Asked    model.Time `json:"Asked"`            // When the model was last given something to answer.
 	Response response   `json:"Response"`
 	Ledger   ledger     `json:"Ledger"`
+	Plan     plan       `json:"Plan,omitzero"`
+	Imported bool       `json:"Imported,omitempty"` // The latest turn is a copy of another CLI's.
 
-	Calls  map[string]call `json:"Calls,omitempty"`  // Those without a result.
-	Script string          `json:"Script"`           // The latest call of code mode.
-	Shells map[string]bool `json:"Shells,omitempty"` // The processes left running.
+	Calls     producer.Awaited[call] `json:"Calls,omitempty"`
+	CallIDs   recentIDs              `json:"CallIDs,omitempty"`
+	TurnCalls int64                  `json:"TurnCalls,omitempty"` // How many the turn has made.
+	Script    string                 `json:"Script"`              // The latest call of code mode.
+	Shells    map[string]bool        `json:"Shells,omitempty"`    // The processes left running.
 }
 
 // A line is a record, whose payload is decoded only as far as it is asked for.
@@ -144,6 +148,7 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	l.at = cmp.Or(producer.Time(timestamp), r.Clock)
 	l.noteCopying(kind)
 	if r.Fork.OwnFrom > 0 && cmp.Or(ordinal.Int(), r.Lines-1) < r.Fork.OwnFrom {
+		w.KnownUsage()
 		return
 	}
 	if !r.Described && kind != "session_meta" {
@@ -151,7 +156,11 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		r.Opened = l.at
 		l.out().SessionHint(emit.Session{Start: l.at, Labels: model.Labels{CLI: cli}})
 	}
-	read(&l)
+	if l.isImported(kind) {
+		w.KnownUsage()
+	} else {
+		read(&l)
+	}
 	if l.at > 0 {
 		r.Clock = l.at
 	}
@@ -169,6 +178,7 @@ func (l *line) describe() {
 	}
 	l.Described = true
 	l.Session = cmp.Or(l.Get("id").Text(), l.Session)
+	l.w.CLIVersion(l.Get("cli_version").Text())
 	l.Opened = cmp.Or(producer.Time(l.Get("timestamp")), l.at)
 	role := l.Get("source.subagent")
 	spawn := role.Get("thread_spawn")
@@ -185,6 +195,7 @@ func (l *line) describe() {
 	}
 	session.Advisor = session.Type == "guardian" && session.Parent != ""
 	l.out().Session(session)
+	l.Plan.Unattended = session.Parent != "" || l.Get("source").Is("exec")
 
 	l.Fork = fork{
 		Parent:   cmp.Or(session.ForkedFrom, session.Parent),
@@ -212,6 +223,9 @@ func (l *line) context() {
 
 func (l *line) settings() {
 	settings := l.Get("thread_settings")
+	if settings.Get("collaboration_mode.mode").Is("default") {
+		l.endPlanWait()
+	}
 	l.Model = cmp.Or(settings.Get("model").Text(), l.Model)
 	l.Tier = settings.Get("service_tier").Text()
 	l.Effort = cmp.Or(settings.Get("reasoning_effort").Text(), l.Effort)
@@ -221,8 +235,8 @@ func (l *line) settings() {
 func (r *parser) Redact() {
 	r.Response.Text = ""
 	r.Response.Reasoning = ""
-	for id, c := range r.Calls {
-		c.Title = ""
-		r.Calls[id] = c
+	r.Plan.Title = ""
+	for i := range r.Calls {
+		r.Calls[i].Call.Title = ""
 	}
 }

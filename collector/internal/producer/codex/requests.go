@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -42,6 +43,9 @@ type ledger struct {
 	Unmatched  []entry      `json:"Unmatched,omitempty"`
 	Latest     string       `json:"Latest"` // The latest request, if it called no tool.
 	Compaction compaction   `json:"Compaction"`
+
+	Record      recordedResponse `json:"Record,omitzero"`
+	ResponseIDs recentIDs        `json:"ResponseIDs,omitempty"`
 }
 
 // An entry is a request that only one of the accounts has reported.
@@ -106,6 +110,10 @@ func (l *line) answer() {
 	if text := producer.Text(l.Get("content")); text != "" {
 		r.Text = cmp.Or(r.Text, emit.Excerpt(text))
 		l.writeBlock((*emit.Response).AddText, text)
+		if l.Plan.Planning && strings.Contains(text, "<proposed_plan>") {
+			_, proposed, _ := strings.Cut(text, "<proposed_plan>")
+			l.proposePlan(proposed)
+		}
 	}
 }
 
@@ -148,7 +156,7 @@ func (l *line) usageRecord() {
 	}
 	used := tokens(usage)
 	request := emit.Request{
-		ID:    cmp.Or(l.Get("response_id").Text(), l.position()),
+		ID:    l.position(),
 		End:   l.at,
 		Model: l.Get("model").Text(),
 		Tier:  l.Get("service_tier").Text(),
@@ -156,7 +164,19 @@ func (l *line) usageRecord() {
 	if total := l.Get("thread_token_usage"); total.IsObject() {
 		request.Position = series(tokens(total), used)
 	}
-	l.reconcile(request, used, true)
+	id := l.Get("response_id").Text()
+	if id == "" {
+		l.reconcile(request, "", used, true)
+		return
+	}
+
+	key, isRepeat := l.responseKey(id, cmp.Or(request.Position, series(used, used)))
+	if isRepeat {
+		l.w.KnownUsage()
+		return
+	}
+	request.ID = key
+	l.reconcile(request, id, used, true)
 }
 
 // tokenCount reads the running total.
@@ -175,6 +195,9 @@ func (l *line) tokenCount() {
 		case "model_context_window":
 			l.Window = cmp.Or(value.Int(), l.Window)
 		}
+	}
+	if total.IsObject() || last.IsObject() { // Whether or not they add anything.
+		l.w.KnownUsage()
 	}
 	before := l.Ledger.Total
 	used := tokens(last)
@@ -204,15 +227,17 @@ func (l *line) tokenCount() {
 	request := emit.Request{ID: l.position(), End: cmp.Or(l.Response.Latest, l.at)}
 	request.Position = series(l.Ledger.Total, used)
 	l.Ledger.Series = request.Position
-	l.reconcile(request, used, false)
+	l.reconcile(request, "", used, false)
 }
 
 // reconcile states a request from a record or from the total, unless the other account already has.
-func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool) {
+// issued is the id that the API gave the response, if that is known.
+func (l *line) reconcile(request emit.Request, issued string, used model.Tokens, recorded bool) {
 	ledger := &l.Ledger
 	ledger.Inherits = false
 
 	if twin, found := ledger.takeTwin(used, recorded); found {
+		l.w.KnownUsage()
 		if recorded {
 			// With an end, this alias outranks the one that joins the request's blocks to it.
 			l.out().RequestHint(emit.Request{ID: twin.Key, Alias: request.ID, Model: request.Model, End: request.End})
@@ -237,7 +262,7 @@ func (l *line) reconcile(request emit.Request, used model.Tokens, recorded bool)
 	request.Title = cmp.Or(r.Text, r.Reasoning)
 	request.Final = !l.Tasked && !r.Calls
 	request.Replayed = l.Fork.Replaying
-	l.out().Request(request)
+	l.out().Issued(request.ID, issued).Request(request)
 
 	if r.ID != "" {
 		l.out().RequestHint(emit.Request{ID: r.ID, Alias: request.ID})
@@ -285,7 +310,11 @@ func (l *line) compacted() {
 	}
 	l.Asked = l.at
 
+	l.w.KnownUsage() // It may hold a copy of its request's record.
 	request := l.Get("compaction_response_id").Text()
+	if request == l.Ledger.Record.Issued {
+		request = l.Ledger.Record.Key
+	}
 	if request == "" && l.Get("message").Text() != "" { // The summary is the model's latest answer.
 		request = l.Ledger.Latest
 	}

@@ -232,7 +232,7 @@ func TestCallsFillTheAgentTree(t *testing.T) {
 		    wait 6..9 request_user_input Which?
 		    tool 10..11 send_message /root/gone failed
 		    message 11.. > gone Hello failed
-		    tool 12..15 exec run()
+		    tool 12..15 exec run() failed
 		    step 13..14 exec_command make failed
 		    tool 16..17 mcp__till__open failed`)
 }

@@ -65,7 +65,11 @@ func event(r *otlp.Record, w emit.Writer) bool {
 	switch name {
 	case "user_prompt":
 		turn := emit.Turn{ID: r.Identity(), LocalID: true, Start: r.Start, Prompt: readable(r.Text("prompt"))}
-		writerFor(r, w).Turn(turn)
+		w = writerFor(r, w)
+		w.Turn(turn)
+		if r.Service != "codex_exec" && r.Text("originator") != "codex_exec" { // It gives its threads no titles.
+			linkTitle(r, w, &turn)
+		}
 	case "api_request", "websocket_request":
 		requestEvent(r, writerFor(r, w))
 	case "sse_event", "websocket_event":

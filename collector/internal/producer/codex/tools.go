@@ -12,10 +12,14 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
+	Key    string `json:"Key"` // Its ID in hmz.
 	Name   string `json:"Name"`
 	Title  string `json:"Title"`
 	Target string `json:"Target,omitempty"` // An agent, or a process.
 }
+
+// scriptTool runs the scripts of code mode.
+const scriptTool = "exec"
 
 // isNested reports whether a script of code mode made a call, and not the model.
 func isNested(id string) bool { return strings.HasPrefix(id, "exec-") }
@@ -31,13 +35,14 @@ func toolName(namespace, name string) string {
 func writeCall(w emit.Writer, tool emit.ToolCall) call {
 	input := rawjson.Parse(tool.Input)
 	tool.ByScript = isNested(tool.ID)
+	tool.Script = scriptTool
 	if tool.Name == "apply_patch" {
 		if _, rest, ok := strings.Cut(cmp.Or(input.Get("input").Text(), tool.Input), " File: "); ok {
 			file, _, _ := strings.Cut(rest, "\n")
 			tool.Title = &file
 		}
 	}
-	c := call{Name: tool.Name, Title: w.ToolCall(tool)}
+	c := call{Key: tool.ID, Name: tool.Name, Title: w.ToolCall(tool)}
 
 	switch tool.Name {
 	case "update_plan":
@@ -47,7 +52,7 @@ func writeCall(w emit.Writer, tool emit.ToolCall) call {
 		}
 	case "request_user_input":
 		question := input.Get("questions.0.question").Text()
-		w.Untraced().Wait(emit.Wait{Cause: tool.ID, Start: tool.Start, Tool: tool.Name, Question: question})
+		w.Untraced().Wait(emit.Wait{Cause: tool.ID, Start: tool.Start, End: tool.End, Tool: tool.Name, Question: question})
 	case "write_stdin":
 		c.Target = input.Get("session_id").String()
 	}
@@ -74,7 +79,7 @@ func writeEffects(w emit.Writer, c call, result emit.ToolResult) (process string
 	s := readStatus(result.Output)
 	switch {
 	case c.Name == "request_user_input":
-		w.Wait(emit.Wait{Cause: result.Call, Start: result.At, End: result.At})
+		w.Wait(emit.Wait{Cause: result.Call, End: result.At})
 	case sendsMessage(c.Name):
 		message := emit.Message{Cause: result.Call, At: result.At, To: c.Target, Title: c.Title, Failed: result.Failed}
 		if result.Failed {
@@ -185,6 +190,11 @@ func (l *line) call() {
 		tool.ID = l.position()
 	}
 
+	w := l.out()
+	if id != "" {
+		tool.ID = l.callKey(id, input)
+		w = w.Issued(tool.ID, id)
+	}
 	response := l.continueResponse()
 	if len(response.Unplaced) < maxUnplaced {
 		response.Unplaced = append(response.Unplaced, tool.ID)
@@ -192,45 +202,41 @@ func (l *line) call() {
 	if id == "" { // The API ran it, within the response.
 		tool.End = l.at
 		tool.Failed = state == "failed"
-		writeCall(l.out(), tool)
+		writeCall(w, tool)
 		return
 	}
 
-	if l.Calls == nil {
-		l.Calls = map[string]call{}
-	}
-	l.Calls[id] = writeCall(l.out(), tool)
+	l.Calls.Add(producer.AwaitedCall[call]{Issued: id, Key: tool.ID, Call: writeCall(w, tool)})
 	response.Calls = true
-	if name == "exec" {
-		l.Script = id
+	if name == scriptTool {
+		l.Script = tool.ID
 	}
 }
 
 func (l *line) result() {
 	id := l.Get("call_id").Text()
-	c, called := l.Calls[id]
+	c, called := l.Calls.Take(id)
 	if !called {
 		return
 	}
-	delete(l.Calls, id)
 	l.Asked = l.at
 
 	output := l.Get("output")
-	result := emit.ToolResult{Call: id, At: l.at, Output: producer.Text(output)}
+	result := emit.ToolResult{Call: c.Key, At: l.at, Output: producer.Text(output)}
 	if output.IsObject() {
 		result.Output = cmp.Or(result.Output, output.Get("content").Text())
 		result.Failed = output.Get("success").IsFalse()
 	}
 	result.Failed = result.Failed || hasFailed(c.Name, result.Output)
 
-	if process := writeEffects(l.out(), c, result); process != "" {
+	if process := writeEffects(l.out().Issued(c.Key, id), c, result); process != "" {
 		if l.Shells == nil {
 			l.Shells = map[string]bool{}
 		}
 		l.Shells[process] = true
 	}
 	if c.Name == "spawn_agent" {
-		l.spawned(rawjson.Parse(result.Output).Get("agent_id").Text(), id)
+		l.spawned(rawjson.Parse(result.Output).Get("agent_id").Text(), c.Key)
 	}
 	l.out().ToolResult(result)
 }
@@ -253,7 +259,7 @@ func (l *line) commandEnded(event rawjson.Value, id, name string) {
 		}
 	}
 
-	_, awaited := l.Calls[id]
+	awaited := l.Calls.Index(id)
 	switch {
 	case isNested(id):
 		l.out().Step(emit.Step{
@@ -266,12 +272,14 @@ func (l *line) commandEnded(event rawjson.Value, id, name string) {
 			Input:  input.Raw(),
 			Output: output.Text(),
 			Failed: failed,
+			Script: scriptTool,
 		})
 	case l.Shells[process]:
 		delete(l.Shells, process)
-		endShell(l.out(), process, emit.ToolResult{Call: id, At: l.at, Failed: failed})
-	case awaited && failed:
-		l.out().ToolCall(emit.ToolCall{ID: id, Parent: l.Turn, End: l.at, Failed: true})
+		key := emit.UseID(id, process)
+		endShell(l.out().Issued(key, id), process, emit.ToolResult{Call: key, At: l.at, Failed: failed})
+	case awaited >= 0 && failed:
+		l.out().ToolCall(emit.ToolCall{ID: l.Calls[awaited].Key, Parent: l.Turn, End: l.at, Failed: true})
 	}
 }
 

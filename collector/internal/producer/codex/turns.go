@@ -24,7 +24,8 @@ func (l *line) startTurn() {
 	}
 	l.out().Turn(turn)
 
-	clear(l.Calls)
+	l.Calls = nil
+	l.Plan.Planning = l.Get("collaboration_mode_kind").Is("plan")
 	l.Turn = turn.ID
 	l.Tasked = true
 	l.Window = cmp.Or(l.Get("model_context_window").Int(), l.Window)
@@ -35,6 +36,9 @@ func (l *line) newTurn(id string) emit.Turn {
 	l.Asked = l.at
 	l.Response = response{}
 	l.Ledger.Compaction = compaction{}
+	l.TurnCalls = 0
+	l.endPlanWait()
+	l.Plan = plan{Unattended: l.Plan.Unattended}
 
 	turn := emit.Turn{ID: id, Start: l.at}
 	if id == "" {
@@ -83,6 +87,9 @@ func (l *line) endTurn() {
 	if id != "" {
 		l.out().EndTurn(id, l.at, status)
 	}
+	if id != "" && id == l.Turn && status == "" {
+		l.awaitApproval(id)
+	}
 	if id == l.Turn {
 		l.Turn = ""
 		l.Prompted = false
@@ -94,6 +101,8 @@ func (l *line) item() {
 	switch id := item.Get("id").Text(); item.Get("type").Text() {
 	case "UserMessage":
 		l.prompt(producer.Text(item.Get("content")))
+	case "Plan":
+		l.proposePlan(item.Get("text").Text())
 	case "CommandExecution":
 		l.commandEnded(item, id, "exec_command")
 	case "FileChange":
@@ -108,6 +117,9 @@ func (l *line) item() {
 }
 
 func (l *line) spawned(thread, call string) {
+	if i := l.Calls.Index(call); i >= 0 {
+		call = l.Calls[i].Key
+	}
 	if thread != "" && !l.Fork.Replaying {
 		l.out().SessionHint(emit.Session{ID: thread, Parent: l.Session, Call: call, Background: true})
 	}
