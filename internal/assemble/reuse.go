@@ -103,21 +103,23 @@ func (a *assembler) compareReports(group []*fact.Fact) {
 		kind   fact.Kind
 	}
 	reports := map[reporter][]*fact.Fact{}
-	for _, f := range group {
-		id := issuedID(f)
-		areTwo := areTwoInTelemetry
-		if f.Source == fact.FromTranscript {
-			areTwo = areTwoInTranscripts
-		} else if !isWholeReport(f) {
-			continue
-		}
+	compare := func(f *fact.Fact, id string, areTwo func(f, g *fact.Fact) bool) {
 		by := reporter{id, f.Source, f.Kind}
 		switch {
-		case a.reused[id]:
+		case id == "" || a.reused[id]:
 		case slices.ContainsFunc(reports[by], func(other *fact.Fact) bool { return areTwo(f, other) }):
 			a.noteReused(id)
 		default:
 			reports[by] = append(reports[by], f)
+		}
+	}
+
+	for _, f := range group {
+		if f.Source == fact.FromTranscript {
+			compare(f, f.Key, areTwoInTranscripts)
+			compare(f, f.Alias, areTwoInTranscripts)
+		} else if isWholeReport(f) {
+			compare(f, issuedID(f), areTwoInTelemetry)
 		}
 	}
 }

@@ -101,9 +101,10 @@ const unanimous = NoStableID | Provisional
 
 // The values of Confidence, which order what sources say of one field.
 const (
-	Guessed  uint8 = iota // Inferred from what lies around it.
-	Stated                // Written down by the producer.
-	Measured              // Timed or counted by the producer as it ended.
+	Guessed   uint8 = iota // Inferred from what lies around it.
+	Stated                 // Written down by the producer.
+	Measured               // Timed or counted by the producer as it ended.
+	Corrected              // Known to be otherwise than the producer measured it.
 )
 
 // Content is the long text of a thing. Only traces and detail views read it.

@@ -37,6 +37,8 @@ const (
 	untidy // Things are left open, or lie outside of their turns.
 	forks
 	failures
+	reusedIDs // The model's API gives several requests or calls one id.
+	sideTurns // Titles are asked for in conversations of their own, and plans await approval.
 )
 
 var epoch = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC).UnixNano()
@@ -174,7 +176,13 @@ func (l *life) turn(session string) {
 		l.echo(turn)
 	}
 
+	if l.sometimes(sideTurns, 3) {
+		l.askForTitle(turn)
+	}
 	l.work(turn, 0)
+	if l.sometimes(sideTurns, 6) {
+		l.awaitApproval(turn)
+	}
 	if !l.sometimes(untidy, 2) && !strings.HasPrefix(turn.Key, "lost") {
 		turn.End = l.clock
 		l.add(turn)
@@ -184,9 +192,75 @@ func (l *life) turn(session string) {
 	}
 }
 
+// askForTitle names a turn, and makes a side request for it in another session, which may go on.
+func (l *life) askForTitle(turn fact.Fact) {
+	name := pick(l, "short", "long")
+	l.add(fact.Fact{Kind: fact.Turn, Key: turn.Key, Session: turn.Session, Start: turn.Start, From: name})
+	side := fact.Fact{Source: fact.FromLog, Session: pick(l, "aside", l.name("aside"), l.name("aside"))}
+	side.Start = l.clock + pick[int64](l, 0, 1e9, 20e9, 40e9)
+
+	prompt := side
+	prompt.Kind = fact.Turn
+	prompt.Flags = fact.NoStableID | pick(l, 0, fact.Presumed)
+	prompt.Purpose = "title"
+	prompt.To = name
+	l.add(prompt)
+
+	side.Kind = fact.Request
+	side.Model = "large"
+	side.Start += pick[int64](l, 0, 1e9, 50e9)
+	side.End = side.Start + 1e9
+	side.SetUsage(model.Tokens{Input: 7, Output: 1})
+	l.add(side)
+}
+
+func (l *life) awaitApproval(turn fact.Fact) {
+	wait := l.add(fact.Fact{Kind: fact.Wait, Flags: fact.HoldsTurn, Session: turn.Session, ParentKey: turn.Key, Start: l.clock})
+	if l.IntN(4) != 0 {
+		l.add(fact.Fact{Kind: fact.Wait, Key: wait.Key, Session: wait.Session, End: l.clock + pick[int64](l, 0, 2e9)})
+	}
+}
+
+// issue gives a thing an id from the model's API, which may have been given before.
+func (l *life) issue(f fact.Fact, prefix string) fact.Fact {
+	if l.habits&reusedIDs != 0 && f.Source == 0 {
+		f.Flags |= fact.IssuedAlias
+		f.Alias = pick(l, prefix+"0", prefix+"0", prefix+"1", prefix+"_4f9Kq2Lx7Zp1Vb8Nc3Md6", l.name(prefix+" "))
+	}
+	return f
+}
+
+// echoByID reports a thing again, as telemetry that knows only its issued id.
+func (l *life) echoByID(f fact.Fact) {
+	f.Flags &^= fact.IssuedAlias
+	f.ParentKey = ""
+	f.Series = ""
+	if l.IntN(3) == 0 {
+		span := f
+		span.Source = fact.FromSpan
+		span.Key = ""
+		l.add(span)
+	}
+
+	f.Source = fact.FromLog
+	f.Key = f.Alias
+	f.Alias = ""
+	if f.Kind == fact.Tool && l.IntN(2) == 0 {
+		decision := f
+		decision.Start -= 1e8
+		decision.End = 0
+		l.add(decision)
+	}
+	l.add(f)
+}
+
 // echo reports a thing again, as a source that does not know its id.
 func (l *life) echo(f fact.Fact) {
 	if l.habits&secondSource == 0 || l.IntN(6) == 0 {
+		return
+	}
+	if f.Is(fact.IssuedAlias) {
+		l.echoByID(f)
 		return
 	}
 	f.Source = fact.FromLog
@@ -249,17 +323,18 @@ func (l *life) request(in func(fact.Fact) fact.Fact, isFinal bool) {
 		l.add(point)
 		f.Model = pick(l, append(slices.Repeat([]string{f.Model}, 40), "metered")...)
 	}
-	l.echo(l.add(f))
+	l.echo(l.add(l.issue(f, "response")))
 }
 
 func (l *life) call(in func(fact.Fact) fact.Fact, depth int) {
-	call := l.add(in(fact.Fact{Kind: fact.Tool, Name: pick(l, "Bash", "Edit"), To: pick(l, "", "cart.go"), Series: "same"}))
+	call := in(fact.Fact{Kind: fact.Tool, Name: pick(l, "Bash", "Edit"), To: pick(l, "", "cart.go"), Series: "same"})
+	call = l.add(l.issue(call, "call"))
 	if depth < 2 && l.sometimes(subagents, 5) {
 		id := l.name("subagent")
 		if other := l.earlier(); strings.HasPrefix(other.Session, "subagent") && l.IntN(3) == 0 {
 			id = other.Session // It is resumed.
 		}
-		l.add(fact.Fact{Kind: fact.Session, Session: id, ParentSession: call.Session, ParentKey: pick(l, call.Key, ""), Title: l.name("task")})
+		l.add(fact.Fact{Kind: fact.Session, Session: id, ParentSession: call.Session, ParentKey: pick(l, call.Key, call.Alias, ""), Title: l.name("task")})
 		turn := l.add(fact.Fact{Kind: fact.Turn, Session: id, Start: l.clock})
 		l.work(turn, depth+1)
 	}

@@ -86,6 +86,11 @@ func (w Writer) TimedRequest(r Request) { w.request(&r, fact.Measured) }
 // CorrectRequest replaces the given fields of a request that was stated before.
 func (w Writer) CorrectRequest(r Request) { w.request(&r, fact.Measured) }
 
+// AnsweredBy states that a request was answered by another model than its telemetry may name.
+func (w Writer) AnsweredBy(id, modelName string) {
+	w.add(&fact.Fact{Kind: fact.Request, Confidence: fact.Corrected, Key: id, Model: modelName})
+}
+
 func (w Writer) request(r *Request, rank uint8) {
 	output := r.Text
 	title := cmp.Or(r.Title, r.Text, r.Response.title(), r.Reasoning)

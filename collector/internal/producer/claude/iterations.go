@@ -20,6 +20,9 @@ func (l *line) noteRefusal(fallback rawjson.Value) {
 // writeIterations states the passes within a request that are billed beside its own usage, which covers
 // only the attempt that answered. If that was a fallback model's, it gives the request that model.
 func (l *line) writeIterations(request *emit.Request, iterations []rawjson.Value) {
+	if len(iterations) == 0 {
+		return
+	}
 	asked := request.Model
 	answeredFrom := firstOfAnswer(iterations)
 	for i, iteration := range iterations {
@@ -33,7 +36,7 @@ func (l *line) writeIterations(request *emit.Request, iterations []rawjson.Value
 		case "message", "fallback_message":
 			if i >= answeredFrom {
 				if kind == "fallback_message" {
-					request.Model = cmp.Or(modelName, asked)
+					l.w.AnsweredBy(request.ID, cmp.Or(modelName, asked))
 				}
 				continue
 			}

@@ -35,7 +35,8 @@ type thread struct {
 	Last     model.Time `json:"Last"`    // When the conversation last moved.
 	Attempt  string     `json:"Attempt"` // The api-request line that awaits its response.
 	Sent     model.Time `json:"Sent"`
-	Response response   `json:"Response"` // The latest.
+	Response response   `json:"Response"`          // The latest.
+	Opening  string     `json:"Opening,omitempty"` // The message id of the first.
 
 	Described bool   `json:"Greeted"`
 	Workspace string `json:"Workspace,omitempty"`

@@ -93,6 +93,7 @@ func (l *line) noteResponseLine(part *responseLine) {
 
 // beginResponse takes note of the first line of a response.
 func (l *line) beginResponse(part *responseLine, request *emit.Request) {
+	l.Opening = cmp.Or(l.Opening, part.id)
 	l.Response = response{
 		Message:   part.id,
 		Request:   l.request,
@@ -122,12 +123,13 @@ func (l *line) beginResponse(part *responseLine, request *emit.Request) {
 }
 
 // keyOf makes the ID of the response that a line begins. The less its message id is to be trusted,
-// the more goes into that of what a fork's copy keeps.
+// the more goes into that of what a fork's copy keeps. A subagent's first may repeat an id of its parent's.
 func (l *line) keyOf(part *responseLine) string {
+	opensSubagent := l.agent != "" && part.id == l.Opening
 	switch {
 	case l.Response.Repeats || !emit.LooksRandom(part.id):
 		return l.stampedID(part)
-	case strings.HasPrefix(l.request, "req_"):
+	case strings.HasPrefix(l.request, "req_") && !opensSubagent:
 		return part.id
 	}
 	return emit.UseID(part.id, strconv.FormatInt(part.tokens.Prompt(), 10))

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -12,7 +13,8 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Key       string `json:"Key"` // Its ID in hmz.
+	Key       string `json:"Key"`  // Its ID in hmz.
+	Line      string `json:"Line"` // The uuid of the one that it is in.
 	Name      string `json:"Name"`
 	Title     string `json:"Title"`
 	Subject   string `json:"Subject,omitempty"` // The todo or task that it changes, or a schedule.
@@ -25,7 +27,7 @@ func asksPerson(tool string) bool { return tool == "AskUserQuestion" || tool == 
 
 // toolUse reads a call, and returns its ID.
 func (l *line) toolUse(b *block) string {
-	c := call{Key: l.callKey(b), Name: b.name}
+	c := call{Key: l.callKey(b), Line: l.uuid, Name: b.name}
 	w := l.w.Issued(c.Key, b.id)
 	c.Title = w.ToolCall(emit.ToolCall{ID: c.Key, Parent: l.Turn, Start: l.at, Name: b.name, Input: b.input.Raw()})
 	switch b.name {
@@ -65,10 +67,30 @@ func (l *line) callKey(b *block) string {
 	return emit.UseID(b.id, l.Response.Key, b.name, b.input.Raw(), l.blockIndex.Raw())
 }
 
+// answeredCall is the index of the awaited call that a result is of, or -1. A fork's copy puts all the
+// responses with one id before any of their results, so then only the line that a result names tells.
+func (l *line) answeredCall(id string) int {
+	latest := l.Calls.Index(id)
+	if latest <= 0 || l.Calls[latest].Key == id {
+		return latest
+	}
+	source := l.Field("sourceToolAssistantUUID")
+	named := slices.IndexFunc(l.Calls, func(c producer.AwaitedCall[call]) bool {
+		return c.Issued == id && source.Is(c.Call.Line)
+	})
+	if named < 0 {
+		return latest
+	}
+	return named
+}
+
 func (l *line) toolResult(b *block) {
-	c, _ := l.Calls.Take(b.id)
-	c.Key = cmp.Or(c.Key, b.id)
 	l.Response.Results = true
+	c, isAwaited := l.Calls.Take(l.answeredCall(b.id))
+	if !isAwaited && b.id == l.LastCall && !emit.LooksRandom(b.id) {
+		return // It repeats the result of a call that cannot be told from others.
+	}
+	c.Key = cmp.Or(c.Key, b.id)
 	result := emit.ToolResult{Call: c.Key, At: l.at, Output: producer.Text(b.content), Failed: b.failed}
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		result.At = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.

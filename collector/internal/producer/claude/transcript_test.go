@@ -201,3 +201,37 @@ func TestATurnIsTitledByWhatLiesWithinItsFraming(t *testing.T) {
 		expect(t, text, m.Status().Agents[0].Sessions[0].Title, want)
 	}
 }
+
+func TestCompactingByHandEndsATurnThatStoppedAfterAResult(t *testing.T) {
+	const s = session("a")
+	boundary := func(trigger string) string {
+		return s.line("system", 20, fmt.Sprintf(`"subtype":"compact_boundary","compactMetadata":{"trigger":%q}`, trigger))
+	}
+	command := s.prompt(10, "<command-name>/compact</command-name>")
+	for name, c := range map[string]struct {
+		lines []string
+		want  report.State
+	}{
+		"the command last":  {[]string{boundary("manual"), command}, report.Idle},
+		"the command first": {[]string{command, boundary("manual")}, report.Idle},
+		"automatically":     {[]string{boundary("auto")}, report.Working},
+	} {
+		m := hmztest.New(t)
+		m.Import(m.Write(s.path(), append([]string{s.prompt(0, "Go."), s.call(1, "1", "Read", `{}`), s.result(2, "1", `{}`)}, c.lines...)...))
+		expect(t, name, at(m, 30).State, c.want)
+	}
+}
+
+func TestATeammateIsAnAgentOfItsName(t *testing.T) {
+	const lead, mate, team = session("a"), session("b"), `"teamName":"launch"`
+	m := hmztest.New(t)
+	m.Write(lead.path(), with(lead.prompt(0, "Go."), team), with(lead.answer(1, "1", 1), team))
+	m.Write(mate.path(), mate.prompt(2, "<teammate-message teammate_id=\"lead\">\nCheck the till.\n</teammate-message>"),
+		with(mate.answer(3, "2", 20), team+`,"agentName":"checker"`))
+	m.Import()
+	got := map[string]string{}
+	for _, agent := range m.Status().Agents {
+		got[agent.Name] = agent.Sessions[0].Title
+	}
+	expect(t, "agents", got, map[string]string{"claude · " + sonnet: "Go.", "checker": "Check the till."})
+}

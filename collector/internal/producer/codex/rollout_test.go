@@ -2,6 +2,7 @@ package codex_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -282,4 +283,68 @@ func BenchmarkRollout(b *testing.B) {
 		returned(2, "c", "Process exited with code 0\nOutput:\n"+text), counted(2, 9, 4),
 	}
 	producertest.Benchmark(b, codex.Producer.Sources[0], lines...)
+}
+
+func TestReusedIDsKeepWorkApartAndCopiesTogether(t *testing.T) {
+	for _, id := range []string{"0", "4f9Kq2Lx7Zp1Vb8Nc3Md6Hs"} {
+		history := func(at ...float64) []string {
+			return []string{
+				started(at[0], "t"), asked(at[0], "Go"),
+				called(at[1], "c"+id, "exec_command", `{"cmd":"make"}`), recorded(at[1], "r"+id, 5), returned(at[2], "c"+id, "Exit code: 1"),
+				called(at[3], "c"+id, "exec_command", `{"cmd":"make"}`), recorded(at[3], "r"+id, 5), recorded(at[3], "r"+id, 5),
+				returned(at[4], "c"+id, "Exit code: 0"), completed(at[4], "t"),
+			}
+		}
+		parent := read(t, append([]string{meta(0, "p", "")}, history(1, 2, 3, 4, 5)...)...)
+		fork := read(t, slices.Concat([]string{meta(20, "q", `,"forked_from_id":"p"`)}, history(20, 20, 20, 20, 20), []string{
+			started(30, "u"), asked(30, "Again"), called(31, "c"+id, "exec_command", `{"cmd":"make"}`), recorded(31, "r"+id, 5),
+		})...)
+		producertest.Outline(t, producertest.Assemble(t, parent, fork), `
+			session p
+			  turn 1..5 Go
+			    request 1..2 5/0/0/0
+			    tool 2..3 exec_command make failed
+			    request 3..4 5/0/0/0
+			    tool 4..5 exec_command make
+			session q
+			  turn 30.. Again
+			    request 30..31 5/0/0/0
+			    tool 31.. exec_command make`)
+	}
+}
+
+func TestAPlanWaitsForApproval(t *testing.T) {
+	e := emitterOf(t, "codex_cli_rs", "rust")
+	e.Span(t, "session_task.turn", 1, 3, 1, 0, "thread.id=s-1", "turn.id=t")
+	proposal := []string{
+		started(1, "t"), asked(1, "Plan"),
+		happened(2, "item_completed", `,"item":{"type":"Plan","text":"# Mend the till\n1. Open it"}`), completed(3, "t"),
+	}
+	leftPlanMode := happened(8, "thread_settings_applied", `,"thread_settings":{"collaboration_mode":{"mode":"default"}}`)
+	for _, c := range []struct {
+		meta  string
+		after []string
+		want  string
+	}{
+		{"", nil, "turn 1.. Plan\n    wait 3.. plan Mend the till"},
+		{"", []string{started(9, "u"), asked(9, "Do it")}, "turn 1..9 Plan\n    wait 3..9 plan Mend the till\n  turn 9.. Do it"},
+		{"", []string{leftPlanMode}, "turn 1..8 Plan\n    wait 3..8 plan Mend the till"},
+		{"", []string{started(90000, "u"), asked(90000, "Hello")}, "turn 1..3 Plan\n    wait 3..3 plan Mend the till\n  turn 90000.. Hello"},
+		{`,"source":"exec"`, nil, "turn 1..3 Plan"},
+	} {
+		rollout := read(t, slices.Concat([]string{meta(0, "s-1", c.meta)}, proposal, c.after)...)
+		producertest.Outline(t, producertest.Assemble(t, rollout), "\nsession s-1\n  "+c.want)
+		producertest.Outline(t, producertest.Assemble(t, rollout, e.Facts), "\nsession s-1\n  "+c.want)
+	}
+}
+
+func TestOnlyWhatFollowsAnImportIsWork(t *testing.T) {
+	const imported = "external-import-turn-1"
+	producertest.Outline(t, producertest.Assemble(t, read(t,
+		meta(0, "s", ""), started(0, imported), asked(0, "Old"), answered(0, "Older"), counted(0, 900, 900), completed(0, imported),
+		started(5, "t"), asked(5, "New"), happened(6, "token_count", `,"info":{"total_token_usage":{"input_tokens":970}}`), completed(7, "t"),
+	)), `
+		session s
+		  turn 5..7 New
+		    request 5..6 70/0/0/0`)
 }

@@ -1,6 +1,7 @@
 package codex_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/hmz/hmz/collector/internal/producer/codex"
@@ -92,4 +93,50 @@ func TestAnotherServiceNamedForCodexKeepsItsSpans(t *testing.T) {
 	if e.Declined != 1 {
 		t.Error("the span was taken")
 	}
+}
+
+func TestATitleRequestIsASideRequestOfItsSession(t *testing.T) {
+	const instructions = "Generate a concise, single-line task title, please.\n\nUser prompt:\n"
+	for name, prompts := range map[string][3][]string{
+		"with text": {{"prompt=Mend the till"}, {"prompt=Hello"}, {"prompt=" + instructions + "Mend the till"}},
+		"without":   {{"prompt=[REDACTED]", "prompt_length=13"}, {"prompt=[REDACTED]", "prompt_length=500"}, {"prompt=[REDACTED]", "prompt_length=426"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := emitterOf(t, "codex_cli_rs", "rust")
+			e.log(59, "user_prompt", prompts[0]...)
+			e.log(60, "user_prompt", append(prompts[1], "conversation.id=other-1")...)
+			e.log(61, "user_prompt", append(prompts[2], "conversation.id=title-1")...)
+			e.log(62, "sse_event", "conversation.id=title-1", "input_token_count=7", "output_token_count=2")
+			e.Span(t, "session_task.turn", 61, 62, 1, 0, "thread.id=title-1", "turn.id=u")
+
+			links := map[string][]string{}
+			for i := range e.Facts {
+				e.Facts[i].Title = ""
+				links[e.Facts[i].Session] = append(links[e.Facts[i].Session], e.Facts[i].LinkKey)
+			}
+			if !slices.ContainsFunc(links["s-1"], func(link string) bool { return link != "" && slices.Contains(links["title-1"], link) }) {
+				t.Error("the two would be stored in different trees")
+			}
+			producertest.Outline(t, producertest.Assemble(t, e.Facts), `
+				session other-1
+				  turn 60..
+				session s-1
+				  turn 59..
+				    request 62..62 m 7/0/0/2 title`)
+		})
+	}
+}
+
+func TestAScriptFailsWithItsCommand(t *testing.T) {
+	e := emitterOf(t, "codex_exec", "rust")
+	e.log(1, "user_prompt", "prompt=Go")
+	e.log(4, "tool_result", "call_id=exec-1", "tool_name=exec_command", "duration_ms=1000", "output=Process exited with code 2")
+	e.log(5, "tool_result", "call_id=c", "tool_name=exec", "duration_ms=3000", "success=true", "output=Script completed")
+	e.log(7, "tool_result", "call_id=c", "tool_name=exec", "duration_ms=1000", "success=true", "output=Script completed")
+	producertest.Outline(t, producertest.Assemble(t, e.Facts), `
+		session s-1
+		  turn 1.. Go
+		    tool 2..5 exec failed
+		    step 3..4 exec_command failed
+		    tool 6..7 exec`)
 }

@@ -215,7 +215,7 @@ func (l *line) call() {
 
 func (l *line) result() {
 	id := l.Get("call_id").Text()
-	c, called := l.Calls.Take(id)
+	c, called := l.Calls.Take(l.Calls.Index(id))
 	if !called {
 		return
 	}
