@@ -39,7 +39,8 @@ type fileState struct {
 	Unread  []int64         `json:"Unread"`  // Lines skipped before any session was known.
 	Parser  json.RawMessage `json:"Reader,omitempty"`
 
-	// CLIVersion is that of the program that wrote the latest records, if the file says.
+	// The program that wrote the latest records, if the file says.
+	CLI        string `json:"CLI,omitempty"`
 	CLIVersion string `json:"CLIVersion,omitempty"`
 	// Places outlives the rest when the file is read again, since its folders may be gone by then.
 	Places emit.Places `json:"Places,omitzero"`
@@ -60,6 +61,8 @@ type fileRead struct {
 	recent     []uint64         // The fingerprints of a database's facts in this read, unless they are too many.
 	host       string
 	complete   func(context.Context, *emit.Batch, *emit.Places, sender) error // Collector.complete.
+	cliOf      func(path string) string                                       // Collector.cliOf.
+	unknown    unknownUsage
 	source     *producer.Source
 	parser     producer.Parser
 	batch      *emit.Batch
@@ -84,6 +87,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor,
 		machineID:   c.machineID(),
 		host:        c.host,
 		complete:    c.complete,
+		cliOf:       c.cliOf,
 		batch:       c.newBatch(),
 		result:      FileResult{Path: f.path, Named: f.named},
 	}
@@ -103,7 +107,7 @@ func (c *Collector) readFile(ctx context.Context, f file, cursor storage.Cursor,
 		h.Skipped += r.result.Skipped
 	})
 	c.unreadable.note(f.path, r.result.Failure)
-	if r.source != nil {
+	if r.source != nil && r.source != unknownFiles {
 		r.result.Format = r.source.Name
 	}
 	return r.result, err
@@ -182,13 +186,8 @@ func (r *fileRead) readFromStart(ctx context.Context, f *records.File) error {
 		return err
 	}
 	if r.source == nil {
-		err = r.readBinary(ctx, f)
-		if r.source == nil {
-			r.result.Reason = reason
-		}
-		return err
+		return r.readUnrecognised(ctx, f, reason)
 	}
-
 	if r.source.Superseded != nil && r.source.Superseded(r.path) {
 		r.result.Superseded = true
 		return nil
@@ -197,6 +196,21 @@ func (r *fileRead) readFromStart(ctx context.Context, f *records.File) error {
 		return err
 	}
 	return r.readRecords(ctx, f)
+}
+
+// readUnrecognised reads a file that no source of JSON recognises, for the given reason.
+func (r *fileRead) readUnrecognised(ctx context.Context, f *records.File, reason string) error {
+	err := r.readBinary(ctx, f)
+	if r.source == nil && err == nil {
+		err = r.checkFile(f)
+	}
+	switch r.source {
+	case nil:
+		r.result.Reason = reason
+	case unknownFiles:
+		r.result.Reason = "it holds usage in a format that hmz does not know"
+	}
+	return err
 }
 
 func (r *fileRead) readRecords(ctx context.Context, f *records.File) error {
@@ -237,13 +251,22 @@ func (r *fileRead) parse(record records.Record) {
 
 	r.batch.Reader = r.source.Name
 	r.batch.Version = r.source.Version
-	for _, value := range elements(record.Value) {
+	for i, value := range elements(record.Value) {
 		if value.IsObject() {
 			r.parser.Parse(value, r.batch.Writer(fact.FromTranscript))
 		} else {
 			r.batch.Rejection = errors.New("not a JSON object")
 		}
-		r.count()
+
+		skipped := r.result.Skipped
+		if !r.takeNotes().Accounted {
+			r.checkRecord(value, i)
+		}
+		if r.result.Skipped > skipped {
+			r.noteUnread()
+		} else {
+			r.count()
+		}
 	}
 }
 
@@ -260,26 +283,36 @@ func (r *fileRead) count() {
 
 // skip counts a record that cannot be read, here and in its session's warnings.
 func (r *fileRead) skip(reason error) {
-	r.result.Skipped++
-	if r.result.Skipped == 1 {
-		r.result.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
-	}
-	r.batch.Rejection = nil
+	r.countSkipped(reason)
 	if r.result.Skipped <= maxUnread {
 		r.Unread = append(r.Unread, r.Line)
 	}
 }
 
-// noteUnread states the lines skipped so far, once there is a session to tell.
-func (r *fileRead) noteUnread() {
+func (r *fileRead) countSkipped(reason error) {
+	r.result.Skipped++
+	if r.result.Skipped == 1 {
+		r.result.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
+	}
+	r.batch.Rejection = nil
+}
+
+// followSession notes the session and the time of the latest fact.
+func (r *fileRead) followSession() {
 	if session, at, ok := r.batch.Latest(); ok {
 		r.Session = session
 		r.Clock = at
 	}
+}
+
+// noteUnread states the lines skipped so far, once there is a session to tell. It ends a record.
+func (r *fileRead) noteUnread() {
+	r.followSession()
 	for len(r.Unread) > 0 && r.Session != "" {
 		r.batch.Writer(fact.FromTranscript).In(r.Session).UnreadLine(r.Unread[0], r.Clock)
 		r.Unread = r.Unread[1:]
 	}
+	r.batch.Attribute(r.counted, r.CLI, r.CLIVersion)
 	r.counted = len(r.batch.Facts)
 }
 
@@ -287,5 +320,9 @@ func (r *fileRead) noteUnread() {
 func (r *fileRead) takeNotes() emit.Notes {
 	notes := r.batch.TakeNotes(r.counted)
 	r.CLIVersion = cmp.Or(notes.CLIVersion, r.CLIVersion)
+	r.CLI = cmp.Or(notes.CLI, r.CLI)
+	if r.CLI == "" {
+		r.CLI = producerOf(r.source)
+	}
 	return notes
 }

@@ -25,7 +25,7 @@ type file struct {
 func fileOf(path string, info fs.FileInfo) file {
 	f := file{path: path, size: info.Size(), modified: model.Time(info.ModTime().UnixNano())}
 	// A database in WAL mode changes in its log.
-	if filepath.Ext(path) == ".db" {
+	if slices.Contains(databaseExtensions, filepath.Ext(path)) {
 		if log, err := os.Stat(path + "-wal"); err == nil {
 			f.size += log.Size()
 			f.modified = max(f.modified, model.Time(log.ModTime().UnixNano()))
@@ -58,9 +58,11 @@ func (c *Collector) Homes() (folders []string) {
 }
 
 // dataExtensions are those of the files that are opened when a folder is searched.
-var dataExtensions = []string{
-	".jsonl", ".ndjson", ".json", ".gz", ".zst", ".zstd", ".pb", ".binpb", ".bin", ".protobuf", ".otlp", ".db",
-}
+var dataExtensions = append(
+	[]string{".jsonl", ".ndjson", ".json", ".gz", ".zst", ".zstd", ".pb", ".binpb", ".bin", ".protobuf", ".otlp"},
+	databaseExtensions...)
+
+var databaseExtensions = []string{".db", ".sqlite", ".sqlite3"}
 
 func wants(root producer.Root, within string, isFolder bool) bool {
 	name := path.Base(within)

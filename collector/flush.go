@@ -36,6 +36,7 @@ func (r *fileRead) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	blocks = append(blocks, r.unknownBlocks()...)
 	isComplete := r.result.Failure == nil
 	r.FromStart = r.FromStart && !isComplete
 	r.Recent = nil

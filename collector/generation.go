@@ -33,6 +33,8 @@ type lineage struct {
 	Streams []storage.ID `json:"Streams,omitempty"`
 	// Recent are the fingerprints of the last read of a database, whose latest rows the next read repeats.
 	Recent []uint64 `json:"Recent,omitempty"`
+	// Unknown is set if the file has had usage that is not understood, and belongs to no known session.
+	Unknown unknownState `json:"Unknown,omitzero"`
 }
 
 // A previousRead is a file's cursor as it was found.
@@ -80,6 +82,10 @@ func (r *fileRead) begin() {
 		r.reading.Repairs = r.repairs
 		cursor := &r.previous.cursor
 		r.reading.Renews = !isSameReader && cursor.State != nil && cursor.Version != parsersVersion()
+		if r.Unknown.Session != "" {
+			r.reading.Former = append(r.reading.Former, storage.IDOf(r.Unknown.Session))
+			r.reading.Renews = !isSameReader
+		}
 	}
 }
 

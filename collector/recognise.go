@@ -82,12 +82,13 @@ func (r *fileRead) readDatabase(ctx context.Context) error {
 			return r.flushIfFull(ctx)
 		})
 		if !errors.Is(err, producer.ErrForeign) {
-			if err == nil {
-				r.Offset = checkpoint
+			if err != nil {
+				return err
 			}
-			return err
+			r.Offset = checkpoint
+			return r.checkTables(ctx)
 		}
 		r.source = nil
 	}
-	return nil
+	return r.checkTables(ctx)
 }

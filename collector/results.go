@@ -42,6 +42,7 @@ type FileResult struct {
 	Records, Facts int64  // Spans with no meaning of their own are not among the facts.
 	Clipped        int64  // Records whose long strings were shortened.
 	Skipped        int64  // Records that could not be read.
+	Unknown        int64  // Records and tables with usage that is not understood.
 	Reason         string // For the first record skipped, or for not being recognised.
 }
 

@@ -99,6 +99,10 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 		Relatives: sc.relatives,
 		Sessions:  sessions,
 	}
+	result.Unknown, err = e.findUnknown(&s, result)
+	if err != nil {
+		return nil, err
+	}
 	for _, tree := range e.damaged {
 		result.NoteDamage(int64(tree))
 	}

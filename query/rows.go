@@ -36,6 +36,9 @@ func (e *execution) decodeRows(tags []string, since model.Time, detail indexer.D
 			if err == nil {
 				tree, err = e.decode(stored, detail)
 			}
+			if err == nil && tree.isUnknown() && !slices.Contains(tags, unknownTag) {
+				continue
+			}
 			if !yield(tree, err) || err != nil {
 				return
 			}

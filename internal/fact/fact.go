@@ -50,7 +50,9 @@ const (
 	// Program is an OS process or one of its threads. Name: the program. Series: the process's id.
 	// Detail: the thread's.
 	Program
-	// UnreadLine is a line of a transcript that could not be read.
+	// UnreadLine is a line of a transcript that could not be read, or anything else that may hold spend
+	// and is not counted. Name and Status: see model.ParseSkipped. A Provisional one holds only while
+	// its session has no work.
 	UnreadLine
 
 	firstUnknownKind

@@ -30,7 +30,10 @@ func (f *Fact) HasContent() bool {
 
 // Known returns the facts whose kinds this version knows. One of another kind that reports usage
 // becomes an UnreadLine, so that totals say that they lack something. Known does not change facts.
+//
+// It also leaves out the expectations of work that has been found.
 func Known(facts []Fact) []Fact {
+	facts = withoutFound(facts)
 	first := 0
 	for first < len(facts) && facts[first].Kind < firstUnknownKind {
 		first++

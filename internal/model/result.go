@@ -45,6 +45,9 @@ type Result struct {
 	// Sessions are the selected summaries, by their first activity.
 	Sessions []*SessionSummary
 
+	// Unknown stand for the files and tables that are not understood, and may hold more of the work.
+	Unknown []*SessionSummary
+
 	// Trees loads and assembles the session trees of Sessions, one at a time and earliest
 	// first. A tree may hold more than was selected: ask HoldsTurn and HoldsRunItem.
 	Trees func(Depth) iter.Seq2[*SessionTree, error]
@@ -91,9 +94,12 @@ func (r *Result) NoteDamage(tree int64) {
 	}
 }
 
+// HasGaps reports whether something could not be read that may belong to any of the sessions.
+func (r *Result) HasGaps() bool { return len(r.Gaps) > 0 || len(r.Unknown) > 0 }
+
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
 func (r *Result) IsIncomplete() bool {
-	return len(r.Gaps) > 0 || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
+	return r.HasGaps() || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
 }
 
 // Span is when the selected work began, and its latest sign of life. Every report and trace goes by it.

@@ -77,8 +77,9 @@ type SessionSummary struct {
 
 	Failure   *Failure      // Of the command that the summary stands for.
 	Skew      time.Duration // How far the clocks that timed it are seen to disagree.
-	Unread    int64         // Lines that could not be read.
-	Exclusive int64         // Requests whose input left out the cache.
+	Unread    int64         // Lines that could not be read, and all else in Skipped.
+	Skipped   []Skipped
+	Exclusive int64 // Requests whose input left out the cache.
 
 	Progress Progress // Zero once the summary is finished.
 }

@@ -137,6 +137,10 @@ func (r *Reading) load(ctx context.Context, facts []fact.Fact) error {
 	return r.index.Blocks(ctx, unmet, r.note)
 }
 
+// UnknownReader is the Reader of blocks that only say that a file is not understood. They are no history:
+// any later generation that names their stream among its Former ones takes them back, even after a move.
+const UnknownReader = "unknown"
+
 // An age is how a stored block stands to a Reading.
 type age uint8
 
@@ -156,6 +160,8 @@ func (r *Reading) ageOf(old *Source) age {
 		return unsourced
 	case old.File == "":
 		return unrelated
+	case old.Reader == UnknownReader && old.Generation < r.Source.Generation:
+		return superseded
 	case isEarlier && old.Generation >= r.Source.Since:
 		return superseded
 	case isSameReader && old.Version == r.Source.Version:

@@ -35,6 +35,8 @@ func (r *Reading) sift(b Block) (rest []fact.Fact, changed bool) {
 		switch {
 		case !r.isOutdated(&f, blockAge):
 			return false
+		case f.Kind == fact.UnreadLine && b.Source.hasFileOf(&r.Source) && !r.Incomplete && old.spans(latestTime(&f)):
+			return true // The reading has stated again what it still does not understand.
 		case !stream.hasUsage && !b.Source.hasFileOf(&r.Source):
 			return old.hasLostItsKey(&f)
 		}

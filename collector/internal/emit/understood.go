@@ -2,6 +2,7 @@ package emit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
@@ -18,17 +19,19 @@ import (
 // note is the kind of what is said about a record, and not about the work. TakeNotes removes it.
 const note fact.Kind = 0
 
+// maxVersion is how many bytes of a version are kept.
+const maxVersion = 64
+
 // CLIVersion states the version of the program that wrote the record and those after it. Warnings and
 // hmz doctor show it. It may be called for every record, and does nothing if version is empty.
 func (w Writer) CLIVersion(version string) {
 	if version != "" {
-		w.addNote(&fact.Fact{Status: version})
+		w.addNote(&fact.Fact{Status: strings.ToValidUTF8(version[:min(len(version), maxVersion)], "")})
 	}
 }
 
 // KnownUsage says that the record's token counts are understood, though the parser states none of
 // them now: they repeat or add up others, are stated with a later record, or are no spend.
-// A muted writer discards this too, so call it on the one that Parse was given.
 func (w Writer) KnownUsage() { w.addNote(&fact.Fact{Flags: fact.HasUsage}) }
 
 func (w Writer) addNote(f *fact.Fact) {
@@ -42,16 +45,68 @@ type Unknown struct {
 	ID   string // Of the record or row. The same each time that it is read.
 	At   model.Time
 	What string // A short name for such records, such as their type. It is no text of a conversation.
+
+	// Unrecorded says that it is a request whose usage the CLI does not write down.
+	Unrecorded bool
 }
 
 // UnknownUsage states that the session has spent more than hmz can count, which makes its totals floors.
 // It is for what the collector cannot see: a row of a database, or a request logged with no counts.
 func (w Writer) UnknownUsage(u Unknown) {
-	w.add(&fact.Fact{Kind: fact.UnreadLine, Key: ID(w.session, "unknown", u.ID), Name: u.What, Start: int64(u.At)})
+	f := fact.Fact{Kind: fact.UnreadLine, Key: ID(w.session, "unknown", u.ID), Name: u.What, Start: int64(u.At)}
+	f.Status = string(model.SkippedRecord)
+	if u.Unrecorded {
+		f.Status = string(model.SkippedRequest)
+	}
+	w.add(&f)
+}
+
+// ExpectWork states that a CLI has worked in the session. Until some source tells of that work,
+// the totals are floors.
+func (w Writer) ExpectWork(cli, workspace string, at model.Time) {
+	w.add(&fact.Fact{
+		Kind:   fact.UnreadLine,
+		Flags:  fact.Provisional,
+		Key:    ID(w.session, "expected"),
+		Name:   w.session,
+		Status: model.Skipped{Kind: model.SkippedSession, CLI: cli}.Origin(),
+		Labels: model.Labels{CLI: cli, Workspace: workspace},
+		Start:  int64(at),
+	})
+}
+
+// UnknownPart states a file or a table with usage of some time. The session only stands for the file.
+func (w Writer) UnknownPart(id string, s model.Skipped, workspace string, first, last model.Time) {
+	w.add(&fact.Fact{
+		Kind:   fact.UnreadLine,
+		Key:    ID(w.session, id),
+		Name:   s.Name,
+		Status: s.Origin(),
+		Labels: model.Labels{CLI: s.CLI, Workspace: workspace},
+		Start:  int64(first),
+		End:    int64(last),
+	})
+}
+
+// Attribute names the CLI and its version in what has been stated as skipped, from a fact's index on.
+func (b *Batch) Attribute(from int, cli, version string) {
+	for i := from; i < len(b.Facts); i++ {
+		f := &b.Facts[i]
+		if f.Kind != fact.UnreadLine {
+			continue
+		}
+		skipped := model.ParseSkipped(f.Status, f.Name)
+		if skipped.CLI == "" {
+			skipped.CLI = cli
+			skipped.Version = version
+			f.Status = skipped.Origin()
+		}
+	}
 }
 
 // Notes are what a parser has said of one record.
 type Notes struct {
+	CLI        string // As a session's label.
 	CLIVersion string
 	// Accounted says that it has stated some tokens, or called KnownUsage or UnknownUsage.
 	Accounted bool
@@ -70,6 +125,8 @@ func (b *Batch) TakeNotes(from int) (notes Notes) {
 			hasNotes = true
 		case f.Kind == fact.UnreadLine || f.Tokens.Total() > 0:
 			notes.Accounted = true
+		case f.Kind == fact.Session && f.CLI != "":
+			notes.CLI = f.CLI
 		}
 	}
 

@@ -98,6 +98,8 @@ type Root struct {
 	// SessionOf is set if a workspace's folder has the file ID.jsonl for each top-level session, and
 	// the folder ID for its subagents. It names the session that a path is only about, if that is plain.
 	SessionOf func(path string) string
+	// CLIOf is set if it holds the files of other CLIs. It names the one that wrote a path, if that is plain.
+	CLIOf func(path string) string
 	// AnySession is set if its files may be about the sessions of other producers.
 	AnySession bool
 }

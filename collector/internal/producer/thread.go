@@ -22,8 +22,11 @@ func (t *Thread) Advance(at model.Time, w emit.Writer) {
 	t.w = w
 }
 
-// Mute discards what is written until the next record.
-func (t *Thread) Mute() { t.w = emit.Writer{} }
+// Mute discards what is written until the next record. This one's usage counts as known.
+func (t *Thread) Mute() {
+	t.w.KnownUsage()
+	t.w = emit.Writer{}
+}
 
 // Out is the writer for the thread's session.
 func (t *Thread) Out() emit.Writer { return t.w.In(t.Session) }

@@ -71,6 +71,7 @@ func parse(t testing.TB, source *producer.Source, path string, lines []string, r
 			continue
 		}
 		parser.Parse(record, batch.Writer(fact.FromTranscript))
+		batch.TakeNotes(0)
 		clear(buffer)
 
 		if resume {

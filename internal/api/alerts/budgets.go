@@ -70,7 +70,9 @@ func countsSince(u *model.Usage, from, now model.Time) bool {
 func overspent(kind, what string, budget float64, sessions []*model.SessionSummary, from, now model.Time) (alert raised, passed bool) {
 	var total model.Sum
 	byQuarter := map[model.Time]model.Money{}
+	hasSkipped := false
 	for _, s := range sessions {
+		hasSkipped = hasSkipped || s.Unread > 0 && s.Last >= from
 		for i := range s.Usage {
 			if u := &s.Usage[i]; countsSince(u, from, now) {
 				total.Add(&u.Sum)
@@ -83,7 +85,8 @@ func overspent(kind, what string, budget float64, sessions []*model.SessionSumma
 		return alert, false
 	}
 	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
-		format.Dollars(&total.Cost, total.Unpriced > 0), time.Unix(0, int64(from)).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
+		format.Dollars(&total.Cost, total.Unpriced > 0 || hasSkipped),
+		time.Unix(0, int64(from)).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
 	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
 		spent += byQuarter[quarter]

@@ -154,7 +154,8 @@ func (by Dimensions) Names() (names []string) {
 // named by its Monday.
 func CostOf(work *model.Result, by Dimensions, zone *time.Location) *Cost {
 	type tally struct {
-		keys []string
+		keys       []string
+		hasSkipped bool
 		model.Sum
 	}
 	var total model.Sum
@@ -169,6 +170,7 @@ func CostOf(work *model.Result, by Dimensions, zone *time.Location) *Cost {
 			}
 			t := entry(tallies, strings.Join(keys, "\x00\x01"))
 			t.Add(&s.Usage[i].Sum)
+			t.hasSkipped = t.hasSkipped || s.Unread > 0
 			if t.keys == nil {
 				t.keys = slices.Clone(keys)
 				ordered = append(ordered, t)
@@ -180,6 +182,7 @@ func CostOf(work *model.Result, by Dimensions, zone *time.Location) *Cost {
 	c := &Cost{About: Describe(work), By: by.Names(), Rows: make([]Row, len(ordered)), Totals: totalOf(work, &total)}
 	for i, t := range ordered {
 		c.Rows[i] = Row{make(map[string]string, len(by)), spendingOf(&t.Sum)}
+		c.Rows[i].IsFloor = c.Rows[i].IsFloor || t.hasSkipped
 		for j, name := range c.By {
 			c.Rows[i].Keys[name] = t.keys[j]
 		}

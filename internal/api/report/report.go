@@ -26,14 +26,11 @@ func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warning
 func Describe(work *model.Result) About {
 	a := About{Selection: work.Name, Notes: append([]string{}, work.Notes...), Warnings: append([]string{}, work.Gaps...)}
 	a.Warnings = append(a.Warnings, priceWarnings(work)...)
+	a.Warnings = append(a.Warnings, skippedWarnings(work)...)
 
-	var unread, exclusive int64
+	var exclusive int64
 	for _, s := range work.Sessions {
-		unread += s.Unread
 		exclusive += s.Exclusive
-	}
-	if unread > 0 {
-		a.Warnings = append(a.Warnings, count(unread, "line")+" of the transcripts could not be read")
 	}
 	if exclusive > 0 {
 		a.Warnings = append(a.Warnings, count(exclusive, "request")+
@@ -101,7 +98,7 @@ type Spending struct {
 	FailedRequests int64        `json:"failed_requests"`
 	Tokens         model.Tokens `json:"tokens"`
 	Cost           *model.Money `json:"cost_usd"`      // Nil if none of it has a price.
-	IsFloor        bool         `json:"cost_is_floor"` // Some of it has no price or, in a total, could not be read.
+	IsFloor        bool         `json:"cost_is_floor"` // Some of it has no price, or could not be read.
 	UnpricedTokens int64        `json:"unpriced_tokens"`
 	CacheHitRate   float64      `json:"cache_hit_rate"` // The fraction of the prompts that was read from a cache.
 }

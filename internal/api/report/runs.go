@@ -46,6 +46,7 @@ type runTally struct {
 	extent           model.Extent
 	open             bool
 	waits            bool
+	hasSkipped       bool
 	lastSeen         model.Time // Of its sessions that are not dated in the future.
 	failures         []*model.SessionSummary
 	ends             []turnEnd
@@ -102,7 +103,7 @@ func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
 		t.Agents = sortedKeys(t.agents)
 		t.Sessions = len(t.sessions)
 		t.Spending = spendingOf(&t.sum)
-		t.IsFloor = t.IsFloor || len(work.Gaps) > 0
+		t.IsFloor = t.IsFloor || t.hasSkipped || work.HasGaps()
 
 		idle := min(model.IdleFor(stretch.Last, work.Now), work.Now.Sub(t.lastSeen))
 		t.State = stateOf(t.open, t.waits, idle, staleAfter)
@@ -178,6 +179,7 @@ func (c *runCounter) join(s *model.SessionSummary, stretches []model.Stretch, at
 		c.tallies[stretches[i]] = t
 	}
 	t.addNames(s)
+	t.hasSkipped = t.hasSkipped || s.Unread > 0
 	if !model.IsFuture(s.Last, c.now) {
 		t.lastSeen = max(t.lastSeen, min(s.Last, stretches[i].Last))
 	}

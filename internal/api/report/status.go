@@ -242,6 +242,7 @@ type Price struct {
 }
 
 func (p *Price) add(s *model.SessionSummary) {
+	p.IsFloor = p.IsFloor || s.Unread > 0
 	for i := range s.Usage {
 		p.Cost += s.Usage[i].Cost
 		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0

@@ -39,6 +39,9 @@ func ImportReport(r collector.ImportResult) string {
 	listFiles(r, &text, "Skipped records in", func(f *collector.FileResult) (string, bool) {
 		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
 	})
+	listFiles(r, &text, "Found usage that hmz does not understand in", func(f *collector.FileResult) (string, bool) {
+		return "", f.Unknown > 0 && f.Format != ""
+	})
 	listFiles(r, &text, "Shortened very long records in", func(f *collector.FileResult) (string, bool) {
 		return commaCount(f.Clipped, "record"), f.Clipped > 0
 	})

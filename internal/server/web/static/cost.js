@@ -74,10 +74,20 @@ function breakdown(by, rows, measure) {
   );
 }
 
+/**
+ * What a total leaves out, if anything.
+ * @param {{unpriced_tokens: number, cost_is_floor: boolean}} total
+ * @returns {string}
+ */
+function coverage(total) {
+  if (total.unpriced_tokens) return `leaves out ${f.short(total.unpriced_tokens)} tokens`;
+  return total.cost_is_floor ? "leaves out what could not be read" : "every request is priced";
+}
+
 function totals({ totals: t, rows: days }) {
   return h(
     "dl.figures",
-    figure("Cost", f.cost(t), t.unpriced_tokens ? `leaves out ${f.short(t.unpriced_tokens)} tokens` : "every request is priced"),
+    figure("Cost", f.cost(t), coverage(t)),
     figure("A day", f.cost({ ...t, cost_usd: t.cost_usd / days.length }), `over ${f.count(days.length, "day")} of work`),
     figure("Tokens", f.short(f.tokens(t)), `${f.short(t.tokens.output)} of output`),
     figure("Cached", f.percent(t.cache_hit_rate), "of what models read"),
