@@ -21,12 +21,12 @@ var Producer = producer.Producer{
 // logs are the events of its sessions.
 var logs = &producer.Source{
 	Name:    "DeepSeek Harness",
-	Version: 2,
+	Version: 3,
 	Roots: func(home producer.Home) []producer.Root {
 		return []producer.Root{{
 			Folder: filepath.Join(home.Or("DSH_HOME", ".dsh"), "sessions"),
 			Wants: func(path string, isFolder bool) bool {
-				return isFolder && strings.Count(path, "/") < 2 || !isFolder && formatOf(path) >= 0
+				return isFolder && strings.Count(path, "/") < 2 || !isFolder && isLog(path)
 			},
 		}}
 	},
@@ -35,6 +35,12 @@ var logs = &producer.Source{
 	},
 	NewParser:  func(path string) producer.Parser { return &parser{path: path} },
 	Superseded: superseded,
+}
+
+// isLog reports whether a file is named like a log, of a known format or a later one.
+func isLog(path string) bool {
+	name := filepath.Base(path)
+	return formatOf(name) >= 0 || strings.HasPrefix(name, "session.v") && strings.Contains(name, ".jsonl")
 }
 
 // formatOf is the format that a log's name states, or -1 for any other file.

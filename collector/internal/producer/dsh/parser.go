@@ -9,7 +9,8 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// A parser identifies things by turn and step, since an upgrade renumbers the events.
+// A parser identifies things by turn and step, since an upgrade renumbers the events, and by the turn's
+// start, since two copies of a log may each go on with the same numbers.
 type parser struct {
 	producer.Thread
 	path string
@@ -20,6 +21,7 @@ type parser struct {
 	Forked     model.Time `json:"Forked"`
 	Markers    int        `json:"Markers"`
 
+	Began      model.Time `json:"Began"` // When the latest turn did.
 	Prompted   bool       `json:"Prompted"`
 	Provider   string     `json:"Provider"`
 	Model      string     `json:"Model"`
@@ -28,8 +30,13 @@ type parser struct {
 	Step       string     `json:"Step"`
 	Attempt    int        `json:"Attempt"`
 	Sent       model.Time `json:"Sent"`
-	Abandoned  string     `json:"Abandoned"`  // The attempt that a retry, if it comes next, is about.
-	Compacting model.Time `json:"Compacting"` // When a compaction began, until it has a summary.
+	Abandoned  string     `json:"Abandoned"`         // The attempt that a retry, if it comes next, is about.
+	Compacting model.Time `json:"Compacting"`        // When a compaction began, until it has a summary.
+	Titling    string     `json:"Titling,omitempty"` // The request for a title that has none yet.
+
+	Calls     []call            `json:"Calls,omitempty"`     // Those of the latest step that had any.
+	Approvals map[string]string `json:"Approvals,omitempty"` // The IDs of the open waits, by their own ids.
+	Teammates map[string]string `json:"Teammates,omitempty"` // Their names, by session.
 }
 
 // An event is the fields of a record, read in one pass since records are large.
@@ -81,7 +88,9 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		r.Window = e.data.Get("contextWindow").Int()
 	case e.endsSeed():
 		r.Markers--
-	case r.Session != "" && !e.replaces && !r.isCopy(&e):
+	case e.replaces || r.isCopy(&e):
+		w.KnownUsage()
+	case r.Session != "":
 		r.own(e.kind, e.data)
 	}
 }
@@ -94,6 +103,7 @@ func (r *parser) isCopy(e *event) bool {
 func (r *parser) header(record rawjson.Value) {
 	r.Session = record.Get("id").Text()
 	r.Clock = producer.Time(record.Get("createdAt"))
+	r.Out().CLIVersion("format " + cmp.Or(record.Get("version").String(), "0")) // No file has the program's own.
 
 	session := emit.Session{Start: r.Clock, Labels: model.Labels{CLI: "dsh", Workspace: record.Get("cwd").Text()}}
 	if parent := record.Get("parentSession").Text(); record.Get("origin").Is("subagent") {
@@ -130,7 +140,8 @@ var turnStatus = map[string]string{
 func (r *parser) own(kind string, data rawjson.Value) {
 	switch kind {
 	case "turn/start":
-		r.StartTurn(emit.Turn{ID: emit.ID(r.Session, "turn", data.Get("turn").Raw())})
+		r.Began = r.Clock
+		r.StartTurn(emit.Turn{ID: emit.ID(r.Session, "turn", data.Get("turn").Raw(), emit.TimeID(r.Began))})
 		r.Prompted = false
 	case "turn/end":
 		r.EndTurn(turnStatus[data.Get("reason.kind").Text()])
@@ -139,19 +150,22 @@ func (r *parser) own(kind string, data rawjson.Value) {
 			r.prompt(data)
 		}
 	case "tool/call":
-		r.Out().ToolCall(emit.ToolCall{
-			ID:     emit.ID(r.stepID(data), data.Get("callId").Text()),
-			Parent: r.Turn,
-			Start:  r.Clock,
-			Name:   data.Get("name").Text(),
-			Input:  data.Get("arguments").String(),
-		})
+		r.toolCall(data)
 	case "tool/result":
 		r.toolResult(data)
+	case "approval/asked":
+		r.ask(data)
+	case "approval/decided":
+		r.decide(data.Get("id").Text())
+	case "team/member", "team/message/queued", "team/task":
+		r.team(kind, data)
+	case "tool-workflow/run-start", "tool-workflow/agent-start", "tool-workflow/run-end":
+		r.workflow(kind, data)
 	case "todo/write":
 		r.SetTodos(r.momentID("todos"), emit.ReadTodoList(data.Get("todos").List(), "content"))
 	case "session/title":
 		r.Out().SessionHint(emit.Session{Updated: r.Clock, Title: data.Get("title").Text()})
+		r.titled(data)
 	case "subagent/descriptor":
 		r.Out().SessionHint(emit.Session{Type: data.Get("provider").Text()})
 		r.Out().Session(emit.Session{Title: data.Get("label").Text(), Background: data.Get("mode").Is("continuable")})
@@ -168,19 +182,4 @@ func (r *parser) prompt(data rawjson.Value) {
 	}
 	r.StartTurn(emit.Turn{ID: r.Turn, Prompt: text})
 	r.Prompted = true
-}
-
-func (r *parser) toolResult(data rawjson.Value) {
-	message := data.Get("message")
-	result := message
-	if block := message.Get("content.0"); block.Get("type").Is("tool-result") { // Before format 4.
-		result = block
-	}
-	call := cmp.Or(result.Get("toolCallId").Text(), message.Get("source.callId").Text())
-	r.Out().ToolResult(emit.ToolResult{
-		Call:   emit.ID(r.stepID(data), call),
-		At:     r.Clock,
-		Output: producer.Text(result.Get("content")),
-		Failed: result.Get("isError").Bool() || !data.Get("error").IsNull(),
-	})
 }

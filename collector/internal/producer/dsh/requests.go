@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
@@ -11,7 +13,7 @@ import (
 )
 
 func (r *parser) stepID(data rawjson.Value) string {
-	return emit.ID(r.Session, "step", data.Get("turn").Raw()+"."+data.Get("step").Raw())
+	return emit.ID(r.Session, "step", data.Get("turn").Raw()+"."+data.Get("step").Raw(), emit.TimeID(r.Began))
 }
 
 func (r *parser) momentID(what string) string { return emit.ID(r.Session, what, emit.TimeID(r.Clock)) }
@@ -41,6 +43,11 @@ func (r *parser) request(kind string, data rawjson.Value) {
 		r.retry(data)
 	case "assistant/message":
 		r.answer(data)
+	case "session/title-llm-request":
+		r.Titling = r.sideRequest("title", r.momentID("title"))
+	case "web/deepseek-search-llm-request":
+		query := strconv.FormatUint(xxhash.Sum64String(data.Get("body.messages").Raw()), 36)
+		r.sideRequest("web_search", emit.ID(r.momentID("search"), query)) // Several may go out at once.
 	case "compaction/start":
 		r.Compacting = r.Clock
 	case "compaction/summary":
@@ -50,6 +57,21 @@ func (r *parser) request(kind string, data rawjson.Value) {
 			r.EndSideRequest(r.momentID("compaction"), emit.PurposeCompaction, "failed")
 		}
 		r.Compacting = 0
+	}
+}
+
+// sideRequest states a request that is logged as it goes out, and whose usage never is. It returns its ID.
+func (r *parser) sideRequest(purpose, id string) string {
+	r.EndSideRequest(id, purpose, "sent")
+	r.Out().UnknownUsage(emit.Unknown{ID: id, At: r.Clock, What: purpose, Unrecorded: true})
+	return id
+}
+
+// titled reads a new title, which a model may have written.
+func (r *parser) titled(data rawjson.Value) {
+	if r.Titling != "" && data.Get("source.kind").Is("provider") {
+		r.EndSideRequest(r.Titling, "title", "accepted")
+		r.Titling = ""
 	}
 }
 
@@ -102,6 +124,7 @@ func (r *parser) answer(data rawjson.Value) {
 	}
 	request.Provider = cmp.Or(message.Get("source.provider").Text(), request.Provider)
 	request.Model = cmp.Or(message.Get("source.model").Text(), request.Model)
+	calls := map[string]int{} // How many have had each id.
 	for _, block := range message.Get("content").List() {
 		switch kind := block.Get("type"); {
 		case kind.Is("text"):
@@ -109,7 +132,9 @@ func (r *parser) answer(data rawjson.Value) {
 		case kind.Is("reasoning"):
 			request.Response.AddReasoning(block.Get("text").Text())
 		case kind.Is("tool-call"):
-			request.Response.AddCall(emit.ID(r.Step, block.Get("id").Text()))
+			id := block.Get("id").Text()
+			request.Response.AddCall(callKey(r.Step, id, calls[id]))
+			calls[id]++
 		}
 	}
 

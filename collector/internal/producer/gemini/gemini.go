@@ -26,7 +26,7 @@ var Producer = producer.Producer{
 // chats are the logs of sessions and subagents.
 var chats = &producer.Source{
 	Name:    "Gemini CLI",
-	Version: 2,
+	Version: 3,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		if record.Get("type").Is("gemini") {
@@ -38,14 +38,18 @@ var chats = &producer.Source{
 	NewParser: func(path string) producer.Parser { return &parser{path: path} },
 }
 
+// roots are the usual folder, and the one that it uses within the macOS sandbox.
 func roots(home producer.Home) []producer.Root {
-	return []producer.Root{{
-		Folder: filepath.Join(home.Or("GEMINI_CLI_HOME"), ".gemini", "tmp"),
-		Wants: func(path string, isFolder bool) bool {
-			_, within, _ := strings.Cut(path, "/")
-			return isFolder && (within == "" || within == "chats") || strings.HasPrefix(within, "chats/")
-		},
-	}}
+	base := home.Or("GEMINI_CLI_HOME")
+	return []producer.Root{
+		{Folder: filepath.Join(base, ".gemini", "tmp"), Wants: wants},
+		{Folder: filepath.Join(base, ".cache", ".gemini", "tmp"), Wants: wants},
+	}
+}
+
+func wants(path string, isFolder bool) bool {
+	_, within, _ := strings.Cut(path, "/")
+	return isFolder && (within == "" || within == "chats") || strings.HasPrefix(within, "chats/")
 }
 
 // counts are usage as Gemini reports it: thoughts are outside its output, and tools' prompts outside its input.

@@ -27,6 +27,8 @@ type parser struct {
 	Answered bool       `json:"Answered"`
 	Last     model.Time `json:"Last"`   // When the conversation last moved.
 	Billed   string     `json:"Billed"` // Tells the response that was stated last from one that has grown since.
+
+	Announces bool `json:"Announces,omitempty"` // It has had a call that had not ended.
 }
 
 // A message is the fields of a record, read in one pass since records are large.
@@ -94,6 +96,9 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	}
 	if summary := m.headerChanges.Get("summary").Text(); summary != "" && !r.Subagent {
 		m.out().SessionHint(emit.Session{Updated: r.Last, Title: summary})
+	}
+	if m.headerChanges.Get("messages").IsList() { // The messages so far, over again.
+		w.KnownUsage()
 	}
 	for each := range m.history.Items() {
 		r.Parse(each, w)
@@ -188,9 +193,14 @@ func (m *message) notice() {
 }
 
 // response reads a message of the model's, whose timestamp is that of its end. Its
-// calls are added later, so it ends the turn for as long as it has none.
+// calls are added later, so it ends the turn for as long as it has none. Older versions add a
+// call only once that has ended, so there a response that says nothing is taken to have some.
 func (m *message) response() {
 	response := m.blocks()
+	isAnswer := !m.Subagent && (m.Announces || response.HasText())
+	if usageOf(m.tokens).Total() > 0 {
+		m.w.KnownUsage() // It is stated now, or was when the message was first written.
+	}
 	version := emit.ID(m.id, m.tokens.Raw(), strconv.Itoa(m.content.Size()+m.thoughts.Size()))
 	if version != m.Billed && (m.tokens.IsObject() || response.HasText()) {
 		m.out().Request(emit.Request{
@@ -202,16 +212,24 @@ func (m *message) response() {
 			Model:    m.model,
 			Usage:    usageOf(m.tokens),
 			Response: response,
-			Final:    !m.Subagent,
+			Final:    isAnswer,
 		})
 		m.Billed = version
 	}
 
 	calls := slices.Collect(m.calls.Items())
 	m.Last = max(m.Last, m.at)
-	m.Answered = !m.Subagent && len(calls) == 0
+	m.Answered = isAnswer && len(calls) == 0
+	ids := make([]string, len(calls))
 	for i, call := range calls {
-		m.call(i, call)
+		id := call.Get("id").Text()
+		if id == "" {
+			id = strconv.Itoa(i)
+		} else if slices.Contains(ids, id) { // A model behind a gateway may repeat one.
+			id = emit.ID(id, strconv.Itoa(i))
+		}
+		ids[i] = id
+		m.call(id, call)
 	}
 }
 
@@ -238,14 +256,12 @@ func (m *message) blocks() (response emit.Response) {
 	return response
 }
 
-func (m *message) call(index int, call rawjson.Value) {
-	var id, name, status, agent string
+func (m *message) call(id string, call rawjson.Value) {
+	var name, status, agent string
 	var input, result rawjson.Value
 	at := m.at
 	for key, value := range call.Fields() {
 		switch key {
-		case "id":
-			id = value.Text()
 		case "name":
 			name = value.Text()
 		case "status":
@@ -262,7 +278,7 @@ func (m *message) call(index int, call rawjson.Value) {
 	}
 
 	tool := emit.ToolCall{
-		ID:     emit.ID(m.id, cmp.Or(id, strconv.Itoa(index))),
+		ID:     emit.ID(m.id, id),
 		Parent: m.turn(),
 		Start:  m.at,
 		Name:   name,
@@ -273,6 +289,8 @@ func (m *message) call(index int, call rawjson.Value) {
 		tool.Output = outputOf(result)
 		tool.Failed = status != "success" || name == "run_shell_command" && exitedBadly(tool.Output)
 		m.Last = max(m.Last, at)
+	} else {
+		m.Announces = true
 	}
 	title := writeCall(m.out(), tool, agent)
 

@@ -19,13 +19,14 @@ var Producer = producer.Producer{
 	Sources: []*producer.Source{runRecords, profiles},
 }
 
-// runRecords are the logs of its flows.
+// runRecords are the logs of its flows, and of its chats, which have no flow.
 var runRecords = &producer.Source{
 	Name:    "humanize",
-	Version: 2,
+	Version: 3,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
-		return record.Get("event").Is("began") && record.Get("flow").Exists() && record.Get("at").Exists()
+		isRun := record.Get("flow").Exists() || record.Get("agents").IsList()
+		return record.Get("event").Is("began") && isRun && record.Get("at").Exists()
 	},
 	NewParser: func(path string) producer.Parser { return &recordParser{path: path} },
 }
@@ -43,16 +44,17 @@ var profiles = &producer.Source{
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
-// roots are those of all three layouts. None may ever be created: humanize
+// roots are those of every layout. None may ever be created: humanize
 // migrates its old home only while the new one does not exist.
 func roots(home producer.Home) (all []producer.Root) {
 	homes := []string{home.Or("HUMANIZE_HOME", ".humanize"), home.Or("HUMANIZE_HOME", ".hmz")}
 	for _, folder := range slices.Compact(homes) {
-		for _, runs := range []string{"cycles", "epics"} {
+		for _, runs := range []string{"cycles", "epics", "chats"} {
 			all = append(all, producer.Root{
 				Folder:     filepath.Join(folder, runs),
 				Wants:      wants,
 				FolderOf:   folderOf,
+				CLIOf:      cliOf,
 				AnySession: true,
 			})
 		}
@@ -65,7 +67,15 @@ func folderOf(workspace string) string {
 }
 
 // logFolders are where CLIs keep logs within their homes, which also hold credentials.
-var logFolders = []string{"sessions/", "archived_sessions/", "projects/", "tmp/", "agent/sessions/"}
+var logFolders = []string{"sessions/", "archived_sessions/", "session-state/", "projects/", "tmp/", "agent/sessions/"}
+
+// cliOf names the CLI that a path in <workspace>/<run>/sessions/<cli> is of.
+func cliOf(within string) string {
+	if parts := strings.SplitN(within, "/", 5); len(parts) == 5 {
+		return parts[3]
+	}
+	return ""
+}
 
 // wants picks from <workspace>/<run>: records, the profile, and the logs in sessions/<cli>.
 func wants(within string, isFolder bool) bool {
@@ -82,12 +92,12 @@ func wants(within string, isFolder bool) bool {
 		return false
 	case len(parts) < 5:
 		return isFolder
-	case strings.HasPrefix(name, "opencode") && path.Ext(name) == ".db":
+	case producer.HasAnyPrefix(name, parts[3], "opencode") && path.Ext(name) == ".db":
 		return true
 	}
 
 	inHome := parts[4] // The path within a CLI's home.
-	if isFolder && (inHome == "agent" || inHome == "opencode") {
+	if isFolder && (inHome == "agent" || inHome == parts[3]) {
 		return true
 	}
 	isLog := strings.Contains(name, ".jsonl") || name == "state.json" ||
@@ -97,7 +107,8 @@ func wants(within string, isFolder bool) bool {
 
 // mainRecord names the main record of the layout that a record belongs to.
 func mainRecord(name string) string {
-	if kind, _, _ := strings.Cut(name, "."); (kind == "cycle" || kind == "epic") && path.Ext(name) == ".jsonl" {
+	kind, _, _ := strings.Cut(name, ".")
+	if (kind == "cycle" || kind == "epic" || kind == "chat") && path.Ext(name) == ".jsonl" {
 		return kind + ".jsonl"
 	}
 	return ""

@@ -14,7 +14,7 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// A recordParser reads the log of a run's own flow, or of one flow that it called.
+// A recordParser reads the log of a run's own flow, of one flow that it called, or of a chat.
 // The run's total usage is left out, since the sessions hold it request by request.
 type recordParser struct {
 	path      string
@@ -23,6 +23,17 @@ type recordParser struct {
 	Roles     map[string]string `json:"Roles"`           // By an agent's own name.
 	Calls     []call            `json:"Calls,omitempty"` // The open ones that have no record.
 	Lines     int               `json:"Lines"`
+	IsFork    bool              `json:"IsFork,omitempty"` // It is a chat that began with copies of another's sessions.
+	Opening   opening           `json:"Opening"`
+}
+
+// An opening is the latest time that the record was opened. Each is a flow, since an end cannot be taken back.
+type opening struct {
+	Key   string     `json:"Key"`
+	Name  string     `json:"Name"`
+	Began model.Time `json:"Began"`
+	Last  model.Time `json:"Last"` // The time of its latest line.
+	Ended bool       `json:"Ended"`
 }
 
 type call struct {
@@ -44,14 +55,33 @@ func (r *recordParser) Parse(line rawjson.Value, w emit.Writer) {
 		return
 	}
 	run := runOf(r.path)
-	flow := emit.Flow{ID: r.Key, Run: run, Workspace: r.Workspace}
+	flow := emit.Flow{ID: r.Opening.Key, Run: run, Workspace: r.Workspace}
+	previous := r.Opening.Last
+	r.Opening.Last = at
 	switch event {
 	case "began":
 		describe(&flow, line, at)
+		flow.Name = r.Opening.Name
+		flow.Title = line.Get("title").Text()
 		flow.Members = members(line)
 		if r.Key != run {
 			flow.Parent = r.flowID(line.Get("under").Text())
 		}
+	case "reopened":
+		if !r.Opening.Ended { // It was killed.
+			flow.End = previous
+			w.Flow(flow)
+		}
+		r.Opening = opening{Key: emit.ID(r.Key, "reopened", emit.TimeID(at)), Name: r.Opening.Name, Began: at, Last: at}
+		flow = emit.Flow{ID: r.Opening.Key, Run: run, Workspace: r.Workspace}
+		describe(&flow, line, at)
+		flow.Name = r.Opening.Name
+	case "set":
+		r.learnRoles(line)
+		flow.Title = line.Get("title").Text()
+		flow.Members = members(line)
+		// The later line wins, but a chat that is renamed has not been at work.
+		flow.Updated = r.Opening.Began + model.Time(r.Lines)
 	case "called":
 		describe(&flow, line, at)
 		flow.ID = r.callee(line)
@@ -67,8 +97,12 @@ func (r *recordParser) Parse(line rawjson.Value, w emit.Writer) {
 		flow.End = at
 		flow.Status = line.Get("how").Text()
 		flow.Failed = flow.Status == model.StatusFailed
+		r.Opening.Ended = true
 	case "opened":
-		r.opened(line, w)
+		r.opened(line, at, w)
+		return
+	case "usage":
+		w.KnownUsage()
 		return
 	default:
 		return
@@ -91,8 +125,15 @@ func (r *recordParser) begin(began rawjson.Value) {
 	}
 	r.Key = key
 	r.Workspace = main.Get("workspace").Text()
+	r.IsFork = began.Get("forked").Text() != ""
+	r.Opening = opening{Key: key, Name: cmp.Or(began.Get("flow").Text(), "chat"), Began: producer.Time(began.Get("at"))}
 	r.Roles = map[string]string{}
-	for _, agent := range slices.Concat(began.Get("agents").List(), main.Get("agents").List()) {
+	r.learnRoles(began)
+	r.learnRoles(main)
+}
+
+func (r *recordParser) learnRoles(line rawjson.Value) {
+	for _, agent := range line.Get("agents").List() {
 		if name := agent.Get("name").Text(); name != "" {
 			r.Roles[name] = agent.Get("agent").Text()
 		}
@@ -126,7 +167,7 @@ func (r *recordParser) closeCall(flow string) string {
 }
 
 // opened reads whose a session of another CLI is.
-func (r *recordParser) opened(line rawjson.Value, w emit.Writer) {
+func (r *recordParser) opened(line rawjson.Value, at model.Time, w emit.Writer) {
 	agent := line.Get("agent").Text()
 	session := emit.Session{
 		ID:         line.Get("session").Text(),
@@ -136,8 +177,17 @@ func (r *recordParser) opened(line rawjson.Value, w emit.Writer) {
 	if account := line.Get("provider").Text(); account != "local" {
 		session.Labels.Account = account
 	}
-	if session.ID != "" {
+	if session.ID == "" {
+		return
+	}
+
+	if r.IsFork {
+		w.SessionHint(session) // A session that it copied stays with the chat that had it first.
+	} else {
 		w.Session(session)
+	}
+	if backend := line.Get("backend").Text(); backend != "" && backend != "human" {
+		w.In(session.ID).ExpectWork(backend, r.Workspace, at)
 	}
 }
 
@@ -148,9 +198,9 @@ func describe(flow *emit.Flow, line rawjson.Value, start model.Time) {
 }
 
 // members lists who takes part. It is the only trace of a person, who opens no session.
-func members(began rawjson.Value) string {
+func members(line rawjson.Value) string {
 	var parts []string
-	for _, agent := range began.Get("agents").List() {
+	for _, agent := range line.Get("agents").List() {
 		backend := agent.Get("backend").Text()
 		if backend == "human" || agent.Get("person").Bool() {
 			backend = "person"

@@ -24,7 +24,7 @@ var Producer = producer.Producer{
 // wires are the logs of a session's agents, one each.
 var wires = &producer.Source{
 	Name:    "Kimi Code",
-	Version: 2,
+	Version: 3,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {
@@ -56,9 +56,14 @@ func roots(home producer.Home) []producer.Root {
 				isOfAgents := path.Base(within) == "agents" || path.Base(path.Dir(within)) == "agents"
 				return strings.Count(within, "/") < 2 || isOfAgents
 			}
-			return path.Base(within) == "wire.jsonl" || path.Base(within) == "state.json"
+			return isWire(path.Base(within)) || path.Base(within) == "state.json"
 		},
 	}}
+}
+
+// isWire reports whether a file is named like a wire, of this protocol or a later one.
+func isWire(name string) bool {
+	return strings.HasPrefix(name, "wire.") && strings.Contains(name, ".jsonl")
 }
 
 // sessionOf names an agent's conversation. Agent ids repeat in every session.

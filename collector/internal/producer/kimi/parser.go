@@ -18,10 +18,12 @@ import (
 // copies in a fork are known even if they were read before the fork was marked.
 type parser struct {
 	producer.Thread
-	path    string
-	Root    string `json:"Root"`
-	Agent   string `json:"Agent"`
-	Markers int    `json:"Markers"` // The marks of a fork that lie ahead. All before the last is a copy.
+	path      string
+	Root      string `json:"Root"`
+	Agent     string `json:"Agent"`
+	Markers   int    `json:"Markers"`   // The marks of a fork that lie ahead. All before the last is a copy.
+	EndsTurns bool   `json:"EndsTurns"` // Its protocol writes down the end of each turn.
+
 	// When an ID was last made, and how many were made then.
 	Keyed model.Time `json:"Keyed"`
 	Keys  int64      `json:"Keys"`
@@ -31,12 +33,13 @@ type parser struct {
 	Steer   string     `json:"Steer"` // The ID of the latest prompt that seemed to join the turn.
 	Steered model.Time `json:"Steered"`
 
-	Provider   string          `json:"Provider"`
-	Model      string          `json:"Model"`
-	Effort     string          `json:"Effort"`
-	Step       step            `json:"Step"`
-	Compaction compaction      `json:"Compaction"`
-	Calls      map[string]call `json:"Calls,omitempty"` // Those without a result.
+	Provider   string            `json:"Provider"`
+	Model      string            `json:"Model"`
+	Effort     string            `json:"Effort"`
+	Step       step              `json:"Step"`
+	Compaction compaction        `json:"Compaction"`
+	Calls      []call            `json:"Calls,omitempty"` // Those without a result.
+	Waits      map[string]string `json:"Waits,omitempty"` // The IDs of the open ones, by their interactions' ids.
 }
 
 // A line is the fields of a record, read in one pass since records are large.
@@ -65,6 +68,11 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	if r.Session == "" {
 		r.open()
 	}
+	if l.kind == "metadata" {
+		protocol := record.Get("protocol_version")
+		w.CLIVersion("protocol " + protocol.String()) // No file has the program's own.
+		r.EndsTurns = protocol.Float() >= 1.5
+	}
 	if l.kind == "config.update" || l.kind == "profile.bind" {
 		r.configure(record)
 	} else if r.Markers > 0 {
@@ -76,9 +84,8 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 // Redact implements producer.Redacter.
 func (r *parser) Redact() {
 	r.Step.Action = ""
-	for id, c := range r.Calls {
-		c.Title = ""
-		r.Calls[id] = c
+	for i := range r.Calls {
+		r.Calls[i].Title = ""
 	}
 }
 
@@ -89,7 +96,7 @@ func (r *parser) open() {
 	mayBeFork := true
 	r.Root = filepath.Base(folder)
 	r.Agent = filepath.Base(filepath.Dir(path))
-	if producer.Stem(path) != "wire" || filepath.Base(producer.Ancestor(path, 2)) != "agents" {
+	if !isWire(filepath.Base(path)) || filepath.Base(producer.Ancestor(path, 2)) != "agents" {
 		r.Root = producer.Stem(path) + "-" + strconv.FormatInt(producer.UnixMilli(r.Clock), 10)
 		r.Agent = mainAgent
 	} else {
@@ -154,12 +161,23 @@ var turnStatus = map[string]string{
 
 func (r *parser) read(l *line) {
 	switch l.kind {
+	case "agent.message.appended", "subagent.completed": // They repeat the usage of steps.
+		r.Out().KnownUsage()
+	case "subagent.spawned":
+		r.spawned(l.Value)
+	case "interaction.request":
+		r.ask(l.Value)
+	case "interaction.resolved":
+		r.resolve(l.Get("id").Text())
+	case "turn.step.retrying":
+		r.Out().Request(emit.Request{ID: r.attempt().ID, Failed: true, Error: l.Get("errorMessage").Text()})
 	case "forked":
 		r.Markers--
 		r.Turn = ""
 		r.Busy = false
 		r.Step = step{}
 		r.Calls = nil
+		r.Waits = nil
 	case "turn.prompt", "turn.steer":
 		text := producer.Text(l.input)
 		origin := l.Get("origin")

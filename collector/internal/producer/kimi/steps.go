@@ -15,9 +15,11 @@ type step struct {
 	ID      string `json:"ID"`
 	Attempt string `json:"Attempt"`
 	// The attempt's start, its last content and its first call.
-	Sent      model.Time    `json:"Sent"`
-	LastPart  model.Time    `json:"Heard"`
-	Called    model.Time    `json:"Called"`
+	Sent     model.Time `json:"Sent"`
+	LastPart model.Time `json:"Heard"`
+	Called   model.Time `json:"Called"`
+	// Streamed is when the response ended, if its usage was recorded then. Its content may be written much later.
+	Streamed  model.Time    `json:"Streamed,omitempty"`
 	Blocks    int64         `json:"Blocks,omitempty"`   // The places in its response that are taken.
 	Unplaced  []string      `json:"Unplaced,omitempty"` // The calls since its last content.
 	Requested bool          `json:"Requested"`
@@ -29,6 +31,7 @@ type step struct {
 	Asked   string     `json:"Asked"`
 	Action  string     `json:"Action"`
 	Decided model.Time `json:"Decided"`
+	Waited  bool       `json:"Waited,omitempty"` // The wait was written down as it began.
 }
 
 type compaction struct {
@@ -54,7 +57,7 @@ func (r *parser) loopEvent(event rawjson.Value) {
 
 func (r *parser) contentPart(part rawjson.Value) {
 	request := r.attempt()
-	request.End = r.Clock
+	request.End = cmp.Or(r.Step.Streamed, r.Clock)
 	request.Response = emit.ResponseFrom(r.Step.Blocks)
 	for _, call := range r.Step.Unplaced {
 		request.Response.AddCall(call)
@@ -124,7 +127,7 @@ func (r *parser) send(record rawjson.Value) {
 // abandon ends an attempt whose step will not end, as a failure if one is given.
 func (r *parser) abandon(at model.Time, failure string) {
 	if s := &r.Step; s.Requested && !s.Ended {
-		request := emit.Request{ID: s.Attempt, End: cmp.Or(s.LastPart, s.Called, at)}
+		request := emit.Request{ID: s.Attempt, End: cmp.Or(s.Streamed, s.LastPart, s.Called, at)}
 		if failure != "" && s.Called == 0 {
 			request.Fail(failure)
 		}
@@ -149,12 +152,13 @@ func (r *parser) endStep(event rawjson.Value) {
 	}
 	reason := event.Get("finishReason").Text()
 	request.Failed = reason == "error"
-	request.Final = reason != "tool_use" && (reason != "" || s.Called == 0)
+	mayRetry := request.Failed && r.EndsTurns
+	request.Final = reason != "tool_use" && (reason != "" || s.Called == 0) && !mayRetry
 	r.Out().TimedRequest(request)
 
 	s.Ended = true
 	r.Busy = r.Busy && !request.Final
-	if s.Decided > request.End {
+	if s.Decided > request.End && !s.Waited {
 		r.Out().Wait(emit.Wait{
 			Cause: s.Attempt, Parent: r.Turn, Start: request.End, End: s.Decided, Tool: s.Asked, Question: s.Action,
 		})
@@ -166,6 +170,9 @@ func (r *parser) endStep(event rawjson.Value) {
 
 // responseEnd is when the model finished, in a step that ends now.
 func (s *step) responseEnd(now model.Time, firstToken, streamed time.Duration) model.Time {
+	if s.Streamed != 0 {
+		return s.Streamed
+	}
 	if s.LastPart != 0 && s.Called == 0 {
 		return s.LastPart
 	}
@@ -201,6 +208,9 @@ func (r *parser) usageRecord(record rawjson.Value) {
 		request.Start = s.Sent
 		request.End = cmp.Or(s.LastPart, s.Called, r.Clock)
 		s.Recorded = true
+		if !s.Ended && s.LastPart == 0 && s.Called == 0 {
+			s.Streamed = r.Clock
+		}
 	default:
 		request.ID = r.newID("request")
 		request.Final = !r.Busy

@@ -2,6 +2,7 @@ package kimi
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
@@ -12,6 +13,8 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
+	ID      string `json:"ID"` // The model's, which may repeat, even within a step.
+	Step    string `json:"Step"`
 	Key     string `json:"Key"`
 	Name    string `json:"Name"`
 	Title   string `json:"Title"`
@@ -23,7 +26,7 @@ const asksPerson = "AskUserQuestion"
 func (r *parser) toolCall(event rawjson.Value) {
 	id := event.Get("toolCallId").Text()
 	args := event.Get("args")
-	c := call{Key: r.newID("tool"), Name: event.Get("name").Text()} // Ids such as Read_0 repeat.
+	c := call{ID: id, Step: r.Step.Attempt, Key: r.newID("tool"), Name: event.Get("name").Text()}
 	c.Title = r.Out().ToolCall(emit.ToolCall{ID: c.Key, Parent: r.Turn, Start: r.Clock, Name: c.Name, Input: args.Raw()})
 
 	r.Step.Unplaced = append(r.Step.Unplaced, c.Key)
@@ -35,20 +38,40 @@ func (r *parser) toolCall(event rawjson.Value) {
 		r.Out().Wait(emit.Wait{Cause: c.Key, Parent: r.Turn, Start: r.Clock, Tool: c.Name, Question: question})
 	}
 
-	if r.Calls == nil {
-		r.Calls = map[string]call{}
+	isAbandoned := func(old call) bool { return old.ID == id && old.Step != c.Step }
+	r.Calls = append(slices.DeleteFunc(r.Calls, isAbandoned), c)
+}
+
+// openCall is the index of the earliest call with an id that has no result, or -1.
+func (r *parser) openCall(id string) int {
+	return slices.IndexFunc(r.Calls, func(c call) bool { return c.ID == id })
+}
+
+// spawned gives a subagent to its call while that is still running.
+func (r *parser) spawned(record rawjson.Value) {
+	i := r.openCall(record.Get("parentToolCallId").Text())
+	agent := record.Get("subagentId").Text()
+	if i < 0 || agent == "" || r.Calls[i].Subject != "" {
+		return
 	}
-	r.Calls[id] = c
+	r.Out().SessionHint(emit.Session{
+		ID:         sessionOf(r.Root, agent),
+		Parent:     r.Session,
+		Call:       r.Calls[i].Key,
+		Title:      record.Get("description").Text(),
+		Background: record.Get("runInBackground").Bool(),
+	})
 }
 
 func (r *parser) toolResult(event rawjson.Value) {
 	id := event.Get("toolCallId").Text()
 	result := event.Get("result")
-	c, known := r.Calls[id]
-	if !known {
+	i := r.openCall(id)
+	if i < 0 {
 		return
 	}
-	delete(r.Calls, id)
+	c := r.Calls[i]
+	r.Calls = slices.Delete(r.Calls, i, i+1)
 	output := producer.Text(result.Get("output"))
 	failed := result.Get("isError").Bool()
 	r.Out().ToolResult(emit.ToolResult{Call: c.Key, At: r.Clock, Output: output, Failed: failed})
