@@ -149,7 +149,7 @@ func isBlanked(f *fact.Fact) bool { return f.Is(fact.HasUsage) && f.Tokens.Total
 
 // areTwoInTelemetry reports whether two whole reports with one id are of different things.
 func areTwoInTelemetry(f, g *fact.Fact) bool {
-	if f.Key == g.Key && f.Alias != "" {
+	if f.Key == g.Key && f.Key != issuedID(f) {
 		return false
 	}
 	apart := areApart(f, g)

@@ -78,7 +78,7 @@ func TestCallsWithOneIDPairByTime(t *testing.T) {
 		{
 			Name:  "each decision goes with its result, and the last call is still running",
 			Facts: Facts{log(1, Open), log(1, 2), log(4, Open), log(4, 6), log(8, Open)},
-			Want:  "call 1-2 log, call 4-6 log, call 8- log",
+			Want:  "call 1-2 log, call 4-6 log, call 8-open log",
 		},
 		{
 			Name:  "a failure stays with its own use",

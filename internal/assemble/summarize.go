@@ -205,7 +205,7 @@ func (z summarizer) countItem(s *model.SessionSummary, it *model.Item) {
 		}
 		s.Messages = append(s.Messages, note)
 	case model.KindUnreadLine:
-		s.Unread++
+		s.CountUnread(it)
 	}
 
 	if outcome, ok := it.Outcome(); ok && ended {

@@ -31,6 +31,7 @@ func (c *codec) sessionTotals(session **model.SessionSummary) {
 	list(c, &s.Usage, (*codec).usage)
 	number(c, &s.Skew)
 	c.counts(&s.Unread, &s.Exclusive)
+	list(c, &s.Skipped, (*codec).skipped)
 }
 
 func (c *codec) sessionDetails(s *model.SessionSummary) {

@@ -194,6 +194,10 @@ func plainTurn(number int) []fact.Fact {
 		Kind: fact.Request, Key: fmt.Sprint("request", number), ParentKey: turn.Key, Session: "s", Model: "large",
 		Start: start, End: start + 1e9, Flags: fact.Final | fact.HasUsage, Tokens: model.Tokens{Output: 1},
 	}
+	if number%2 == 1 { // Nor does an id that is reused tie a turn to the earlier ones.
+		request.Alias = "relay"
+		request.Flags |= fact.IssuedAlias
+	}
 	return []fact.Fact{turn, request}
 }
 

@@ -244,7 +244,7 @@ func (l *life) echoByID(f fact.Fact) {
 
 	f.Source = fact.FromLog
 	f.Key = f.Alias
-	f.Alias = ""
+	f.Alias = pick(l, "", f.Alias)
 	if f.Kind == fact.Tool && l.IntN(2) == 0 {
 		decision := f
 		decision.Start -= 1e8

@@ -131,7 +131,6 @@ func (l *line) sent(b *block, c call) {
 func (l *line) succeeded(b *block, c call) {
 	switch c.Name {
 	case "Agent", "Task":
-		l.w.KnownUsage() // The result repeats that of the subagent's last request.
 		if agent := l.result.Get("agentId").Text(); agent != "" {
 			l.w.Session(emit.Session{
 				ID:         subagent(l.root, agent),
