@@ -3,6 +3,7 @@ package collector_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -84,21 +85,25 @@ func TestAStoreOfTheOldReadersGivesTheMendedTotals(t *testing.T) {
 				codexEvent(0, `"type":"task_started","turn_id":"external-import-turn-1"`), codexEvent(0, `"type":"user_message","message":"Old"`),
 				codexEvent(5, `"type":"task_started","turn_id":"t"`), codexEvent(5, `"type":"user_message","message":"New"`),
 			},
-			old:  []fact.Fact{stated(fact.Turn, "external-import-turn-1", 0, 1, 0), stated(fact.Request, "copy", 0, 1, 0), stated(fact.Turn, "t", 5, 6, 0)},
+			old:  []fact.Fact{stated(fact.Turn, "external-import-turn-1", 0, 0, 0), stated(fact.Turn, "t", 5, 6, 0)},
 			want: "1 turns, 0 requests, 0 calls, 0 out",
 		},
 	} {
-		t.Run(c.name, func(t *testing.T) {
+		check := func(t *testing.T, isFormat1 bool) {
 			m := hmztest.New(t)
 			path := m.Write(c.path, c.lines...)
 			m.Import()
-			asOlderReader(t, m, 0, func(block *storage.Block, _ *storage.Cursor) {
+			asOlderReader(t, m, 0, func(block *storage.Block, cursor *storage.Cursor) {
 				old := slices.Clone(c.old)
 				for i := range old {
 					old[i].Reader = block.Source.Reader
 					old[i].Version = block.Source.Version
 				}
 				*block = storage.From(block.Source, storage.Pack(old))[0]
+				if isFormat1 { // It did not record where a fact came from.
+					block.Source = storage.Source{}
+					cursor.State = regexp.MustCompile(`"(Generation|Since)":\d+,`).ReplaceAll(cursor.State, nil)
+				}
 			})
 			m.Status() // The old facts have rows.
 
@@ -111,6 +116,8 @@ func TestAStoreOfTheOldReadersGivesTheMendedTotals(t *testing.T) {
 			if got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
-		})
+		}
+		t.Run(c.name, func(t *testing.T) { check(t, false) })
+		t.Run(c.name+", in format 1", func(t *testing.T) { check(t, true) })
 	}
 }

@@ -1,6 +1,10 @@
 package codex
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hmz/hmz/collector/internal/emit"
+)
 
 // isImported reports whether a line is part of a session of another CLI that Codex has imported. That
 // work is counted where it was done. The thread's own begins with the first turn that is not so marked.
@@ -15,6 +19,10 @@ func (l *line) isImported(kind string) bool {
 	switch l.Get("type").Text() {
 	case "task_started", "turn_started":
 		l.Imported = strings.HasPrefix(l.Get("turn_id").Text(), "external-import-turn-")
+		if l.Imported {
+			// This counts for nothing, but takes the place of the turn that an earlier reader stored.
+			l.out().Turn(emit.Turn{ID: l.position(), Start: l.at, End: l.at, Provisional: true})
+		}
 	case "thread_settings_applied", "thread_name_updated":
 		return false
 	case "token_count":
