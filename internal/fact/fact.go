@@ -17,7 +17,8 @@ const (
 	// Flow is a named stretch of a run. Name: its name. Detail: who takes part.
 	Flow
 	// Turn is the work that one prompt sets off. Name: what a framework calls the agent. Detail: a
-	// Launcher's exit code. Series: its place in a history that forks replay.
+	// Launcher's exit code. Series: its place in a history that forks replay. From: a name by which
+	// side requests know it. To: that of the turn which it serves, if it is only a side request.
 	Turn
 	// Request is a model call, or an attempt at one. Name: what a framework calls the agent.
 	// Series: its place in a history that forks replay. Status and Detail: as for an Outcome.
@@ -27,7 +28,7 @@ const (
 	// the input, From: a hash of the output, and To: the files that it writes, a line each.
 	Tool
 	// Step is a span with no further meaning. Name: its name. Detail: as for a Tool, if a script
-	// made the call.
+	// made the call. Provider: the tool that ran that script.
 	Step
 	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action.
 	Event
@@ -50,7 +51,9 @@ const (
 	// Program is an OS process or one of its threads. Name: the program. Series: the process's id.
 	// Detail: the thread's.
 	Program
-	// UnreadLine is a line of a transcript that could not be read.
+	// UnreadLine is a line of a transcript that could not be read, or anything else that may hold spend
+	// and is not counted. Name and Status: see model.ParseSkipped. A Provisional one holds only while
+	// its session has no work.
 	UnreadLine
 
 	firstUnknownKind
@@ -94,6 +97,9 @@ const (
 	USOnly            // The request's inference had to stay in the United States.
 	Searched          // The request searched the web, and only its Cost tells how often.
 	GuessedCost       // The producer does not know the model, so its Cost is a default.
+	IssuedAlias       // The Alias is an id from a model's API, which may have given it to other things too.
+	HoldsTurn         // The wait keeps its turn open, though that has been reported to end.
+	Presumed          // The turn is a side request only if the turn that it serves is found.
 )
 
 // unanimous flags hold only while no source says otherwise.
@@ -101,9 +107,10 @@ const unanimous = NoStableID | Provisional
 
 // The values of Confidence, which order what sources say of one field.
 const (
-	Guessed  uint8 = iota // Inferred from what lies around it.
-	Stated                // Written down by the producer.
-	Measured              // Timed or counted by the producer as it ended.
+	Guessed   uint8 = iota // Inferred from what lies around it.
+	Stated                 // Written down by the producer.
+	Measured               // Timed or counted by the producer as it ended.
+	Corrected              // Known to be otherwise than the producer measured it.
 )
 
 // Content is the long text of a thing. Only traces and detail views read it.

@@ -47,7 +47,7 @@ func (l *line) searched(call string) {
 		Parent:  l.Turn,
 		Start:   l.at.Add(-time.Duration(l.result.Get("durationSeconds").Float() * float64(time.Second))),
 		End:     l.at,
-		Model:   l.Model,
+		Model:   l.Response.Model,
 		Purpose: webSearchSource,
 		Usage:   emit.ExclusiveUsage(model.Tokens{}),
 		Billing: emit.Billing{WebSearches: searches},
