@@ -5,7 +5,7 @@
 const counts = ["requests", "input", "cache_read", "cache_write", "output", "reasoning"];
 
 /**
- * Adds rows up, under names such as "gpt-5 input". A model is named without its vendor and its date.
+ * Adds rows up, under names such as "gpt-5 input". A model is named without its vendor and its date, and with dashes for dots.
  * @param {{model: string}[]} rows
  * @param {string[]} kinds
  * @returns {Record<string, number>}
@@ -13,7 +13,7 @@ const counts = ["requests", "input", "cache_read", "cache_write", "output", "rea
 function sums(rows, kinds) {
   const total = {};
   for (const row of rows) {
-    const model = row.model.replace(/^.*\/|-\d{8}$/g, "");
+    const model = row.model.replace(/^.*\/|-\d{8}$/g, "").replaceAll(".", "-");
     for (const kind of kinds) {
       const name = `${model} ${kind}`;
       total[name] = (total[name] ?? 0) + (row[kind] ?? 0);
