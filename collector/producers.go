@@ -7,6 +7,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/producer/claude"
 	"github.com/hmz/hmz/collector/internal/producer/codex"
+	"github.com/hmz/hmz/collector/internal/producer/copilot"
 	"github.com/hmz/hmz/collector/internal/producer/dsh"
 	"github.com/hmz/hmz/collector/internal/producer/frameworks"
 	"github.com/hmz/hmz/collector/internal/producer/gemini"
@@ -26,6 +27,7 @@ var producers = []producer.Producer{
 	dsh.Producer,
 	kimi.Producer,
 	pi.Producer,
+	copilot.Producer,
 	codex.Producer,
 	gemini.Producer,
 	opencode.Producer,

@@ -39,7 +39,7 @@ func log(r *otlp.Record, w emit.Writer) bool {
 			Schedule: r.Text(schemas.TaskSchedule),
 		})
 	case hasUsage(r) && (purpose != "" || strings.HasPrefix(r.Name, "gen_ai.client.inference")):
-		request := requestOf(r)
+		request := RequestOf(r)
 		request.LocalID = request.Alias == ""
 		request.Purpose = purpose
 		request.Outcome = r.Text(schemas.Outcome)

@@ -71,8 +71,8 @@ func sessionOf(r *otlp.Record) string {
 
 func hasUsage(r *otlp.Record) bool { return r.Has(inputs...) || r.Has(outputs...) }
 
-// requestOf reads a model call, but for its place and time.
-func requestOf(r *otlp.Record) emit.Request {
+// RequestOf reads a model call, but for its place and time.
+func RequestOf(r *otlp.Record) emit.Request {
 	request := modelUse(r)
 	if id := r.Text(ResponseID); producer.IsUniqueID(id) {
 		request.Alias = id

@@ -47,7 +47,7 @@ func writeSpan(r *otlp.Record, w emit.Writer) {
 
 	kind := kindOf(r)
 	if kind == requestSpan {
-		request := requestOf(r)
+		request := RequestOf(r)
 		if span.Purpose != "" {
 			request.Outcome = r.Text(schemas.Outcome)
 			request.OutcomeDetail = r.Text(schemas.OutcomeDetail)
@@ -63,7 +63,7 @@ func writeSpan(r *otlp.Record, w emit.Writer) {
 	case flowSpan:
 		w.Flow(emit.Flow{Name: cmp.Or(r.Text(FlowName), subject, r.Name)})
 	case turnSpan:
-		w.Turn(turnOf(r, subject))
+		w.Turn(TurnOf(r))
 	case toolSpan:
 		w.ToolCall(emit.ToolCall{
 			Name:   cmp.Or(r.Text(ToolName), subject, r.Name),
@@ -87,7 +87,9 @@ func writeSpan(r *otlp.Record, w emit.Writer) {
 	}
 }
 
-func turnOf(r *otlp.Record, subject string) emit.Turn {
+// TurnOf reads the span of an agent, but for its place and time.
+func TurnOf(r *otlp.Record) emit.Turn {
+	_, subject, _ := strings.Cut(r.Name, " ")
 	use := modelUse(r)
 	turn := emit.Turn{
 		Prompt:   lastText(r.Text(Prompt, "gen_ai.prompt"), "user"),
