@@ -6,6 +6,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/producer/claude"
+	"github.com/hmz/hmz/collector/internal/producer/cline"
 	"github.com/hmz/hmz/collector/internal/producer/codex"
 	"github.com/hmz/hmz/collector/internal/producer/copilot"
 	"github.com/hmz/hmz/collector/internal/producer/dsh"
@@ -17,6 +18,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/producer/native"
 	"github.com/hmz/hmz/collector/internal/producer/opencode"
 	"github.com/hmz/hmz/collector/internal/producer/pi"
+	"github.com/hmz/hmz/collector/internal/producer/qwen"
 )
 
 // producers is all that hmz can read. To add one, give it a package under internal/producer and
@@ -28,6 +30,8 @@ var producers = []producer.Producer{
 	kimi.Producer,
 	pi.Producer,
 	copilot.Producer,
+	qwen.Producer,
+	cline.Producer,
 	codex.Producer,
 	gemini.Producer,
 	opencode.Producer,

@@ -26,7 +26,7 @@ function sums(rows, kinds) {
  * Lists where a status differs from what the API billed and the scenario did.
  * @param {any} status
  * @param {Entry[]} ledger
- * @param {Scenario} scenario
+ * @param {Pick<Scenario, "totals" | "unrecorded">} expected
  * @returns {string[]}
  */
 export function compare(status, ledger, { totals, unrecorded = [] }) {

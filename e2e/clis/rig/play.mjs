@@ -39,16 +39,18 @@ function report(name, problems, notes = []) {
  */
 async function check(name, hmz, sources, patienceMs = 0) {
   const ledger = api.ledger.filter((entry) => !entry.only || sources.includes(entry.only));
+  const { totals, unrecorded = [], unrecordedInFiles = [] } = scenario;
+  const expected = { totals, unrecorded: sources.includes("otlp") ? unrecorded : [...unrecorded, ...unrecordedInFiles] };
   const deadline = Date.now() + patienceMs;
   let status = await hmz.status();
-  while (compare(status, ledger, scenario).length > 0 && Date.now() < deadline) {
+  while (compare(status, ledger, expected).length > 0 && Date.now() < deadline) {
     await sleep(1000);
     status = await hmz.status();
   }
   record(`status-${name}.json`, JSON.stringify(status));
   const tokens = ledger.reduce((sum, entry) => sum + entry.input + entry.cache_read + entry.cache_write + entry.output, 0);
   const warnings = status.warnings.map((warning) => `warning: ${warning}`);
-  report(`${name}: ${ledger.length} requests, ${tokens} tokens`, compare(status, ledger, scenario), warnings);
+  report(`${name}: ${ledger.length} requests, ${tokens} tokens`, compare(status, ledger, expected), warnings);
 }
 
 const live = new Hmz(HOME);

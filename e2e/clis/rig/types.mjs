@@ -6,6 +6,7 @@
  * @property {Record<string, number>} totals What `totals` in `hmz status --json` must hold: sessions, subagents, turns, tool_calls...
  * @property {boolean} [complete] The telemetry has every request, so it is checked by itself too.
  * @property {("reasoning" | "cache_write" | "requests")[]} [unrecorded] What the CLI does not count. Such cache writes are expected as input.
+ * @property {("reasoning" | "cache_write" | "requests")[]} [unrecordedInFiles] What only its telemetry counts.
  */
 
 /**

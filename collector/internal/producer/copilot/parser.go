@@ -19,6 +19,7 @@ type parser struct {
 
 	Session  string     `json:"session"`
 	Clock    model.Time `json:"clock"`
+	Latest   string     `json:"latest"` // The key of the last event.
 	Prompted bool       `json:"prompted"`
 	// Agents has the main agent first.
 	Agents []*agent `json:"agents"`
@@ -62,6 +63,11 @@ func (p *parser) Parse(record rawjson.Value, w emit.Writer) {
 	e.at = p.Clock
 	e.key = p.keyOf(record.Get("id").Text(), kind)
 	e.w = w.In(p.Session)
+	if e.key == p.Latest && record.Get("id").Exists() { // It was written twice.
+		w.KnownUsage()
+		return
+	}
+	p.Latest = e.key
 
 	if kind == "subagent.started" {
 		p.startSubagent(e, cmp.Or(record.Get("agentId").Text(), e.data.Get("toolCallId").Text()))
