@@ -95,7 +95,7 @@ var plainName = regexp.MustCompile(`^\w+$`)
 var plainKeys = func() map[string]bool {
 	keys := map[string]bool{}
 	for key := range strings.FieldsSeq(`
-		service.name host.name telemetry.sdk.language session.id event.name event.timestamp error.type model
+		service.name service.version host.name telemetry.sdk.language session.id event.name event.timestamp error.type model
 
 		hmz.run.id hmz.agent hmz.role hmz.workspace hmz.branch hmz.account hmz.person hmz.launch.id hmz.launcher
 		hmz.advisor hmz.effort hmz.service_tier hmz.purpose hmz.outcome hmz.outcome.detail hmz.span.name

@@ -9,13 +9,14 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// A message is a row with its parts. Work is left to find its turn by time, since
+// A message is one of version 1, with its parts. Work is left to find its turn by time, since
 // it may answer a message that opencode wrote in the user's name.
 type message struct {
 	rawjson.Value
 	w           emit.Writer // For the session.
 	id, session string
-	created     int64 // Unix milliseconds, as in the database.
+	version     string // Of the program that began the session.
+	created     int64  // Unix milliseconds, as in the database.
 	parts       []part
 }
 
@@ -32,6 +33,8 @@ func (m *message) read() {
 		m.prompt()
 	case "assistant":
 		m.response()
+	default:
+		noteUnknown(m.w, m.id, "message", m.created, m.Value)
 	}
 }
 
@@ -59,17 +62,22 @@ func (m *message) prompt() {
 
 func (m *message) response() {
 	var response emit.Response
-	var steps []part
+	var steps []step
+	reached := m.created // The latest time that the parts so far name.
+	endsInText := false
 	for _, p := range m.parts {
+		reached = max(reached, p.Get("time.end").Int(), p.Get("state.time.end").Int())
 		switch p.Get("type").Text() {
 		case "text":
 			response.AddText(p.Get("text").Text())
+			endsInText = true
 		case "reasoning":
 			response.AddReasoning(p.Get("text").Text())
 		case "step-finish":
-			steps = append(steps, p)
+			steps = append(steps, step{p, m.endOf(p, reached)})
 		case "tool":
 			response.AddCall(p.id)
+			endsInText = false
 			if p.changed {
 				m.call(p)
 			}
@@ -82,37 +90,65 @@ func (m *message) response() {
 		End:      timeOf(m.Get("time.completed").Int()),
 		Model:    m.Get("modelID").Text(),
 		Provider: m.Get("providerID").Text(),
-	}
-	if variant := m.Get("variant").Text(); variant != "default" {
-		request.Effort = variant
+		Effort:   effortOf(m.Get("variant")),
 	}
 	if m.Get("summary").IsTrue() {
 		request.Purpose = emit.PurposeCompaction
 	}
+	m.bill(&request, steps)
 
-	// Old versions made several requests in one message, which holds the usage of the last.
-	usage := m.Value
-	if len(steps) > 1 {
-		for _, step := range steps[:len(steps)-1] {
-			earlier := request
-			earlier.ID = step.id
-			earlier.End = timeOf(step.created)
-			setUsage(&earlier, step.Value)
-			m.w.Request(earlier)
-			request.Start = earlier.End
-		}
-		usage = steps[len(steps)-1].Value
-	}
-	setUsage(&request, usage)
-
+	finish := m.Get("finish").Text()
 	if request.End != 0 {
 		request.Response = response
+		request.Final = finish == "" && endsInText // Old versions give no reason.
 	}
-	request.Final = isFinal(m.Get("finish").Text())
+	request.Final = request.Final || isFinal(finish)
 	if failure := m.Get("error"); failure.IsObject() {
 		m.failed(&request, failure)
 	}
 	m.w.Request(request)
+}
+
+// A step is the part that ends one request.
+type step struct {
+	part
+	end model.Time
+}
+
+// endOf is when a step's part was written. A file does not say, and a row that was made from a file has
+// the time of the upgrade. Then it is the time that the message had reached.
+func (m *message) endOf(p part, reached int64) model.Time {
+	completed := m.Get("time.completed").Int()
+	if p.created == 0 || completed != 0 && p.created > completed {
+		return timeOf(reached)
+	}
+	return timeOf(p.created)
+}
+
+// bill gives the message's request its usage. Old versions made several requests in one message,
+// which holds the usage of the last: the earlier ones are stated here.
+func (m *message) bill(request *emit.Request, steps []step) {
+	for ; len(steps) > 1; steps = steps[1:] {
+		earlier := *request
+		earlier.ID = steps[0].id
+		earlier.End = steps[0].end
+		setUsage(&earlier, steps[0].Value, m.version)
+		m.w.Request(earlier)
+		request.Start = earlier.End
+	}
+
+	// A step says more than its message. In Kilo it names the model that a router chose,
+	// and its cost leaves out that of subagents.
+	if len(steps) == 1 {
+		request.Model = cmp.Or(steps[0].Get("model.modelID").Text(), request.Model)
+		setUsage(request, steps[0].Value, m.version)
+	}
+	if request.Usage.Total() == 0 {
+		setUsage(request, m.Value, m.version)
+	}
+	if request.Usage.Total() == 0 {
+		noteUnknown(m.w, m.id, "assistant", m.created, m.Value)
+	}
 }
 
 // failed reads the error of a response. After an overflow the turn goes on with a compaction.
@@ -131,25 +167,6 @@ func (m *message) failed(request *emit.Request, failure rawjson.Value) {
 func (m *message) endTurn(at model.Time, status string) {
 	if turn := m.Get("parentID").Text(); turn != "" && at != 0 {
 		m.w.EndTurn(turn, at, status)
-	}
-}
-
-// setUsage gives a request the usage of a message or a step. That is all zero until the response ends.
-func setUsage(request *emit.Request, usage rawjson.Value) {
-	counts := usage.Get("tokens")
-	t := model.Tokens{
-		Input:      counts.Get("input").Int(),
-		Output:     counts.Get("output").Int(),
-		Reasoning:  counts.Get("reasoning").Int(),
-		CacheRead:  counts.Get("cache.read").Int(),
-		CacheWrite: counts.Get("cache.write").Int(),
-	}
-	if t.Total() != counts.Get("total").Int() { // Else an old version has left reasoning within output.
-		t.Output += t.Reasoning
-	}
-	if t != (model.Tokens{}) {
-		request.Usage = emit.ExclusiveUsage(t)
-		request.Cost = model.Dollars(usage.Get("cost").Float())
 	}
 }
 
@@ -186,12 +203,12 @@ func (m *message) call(p part) {
 		call.Failed = true
 		call.Output = failure
 	}
-	writeCall(m.w, call, details)
-
-	if call.Name == "question" || call.Name == "plan_exit" {
-		question := rawjson.Parse(call.Input).Get("questions.0.question").Text()
-		m.w.Wait(emit.Wait{Cause: p.id, Start: call.Start, End: call.End, Tool: call.Name, Question: question})
+	if call.End != 0 {
+		call.Alias = migratedID(m.id, p.Get("callID").Text(), call.Start)
 	}
+	writeCall(m.w, call, details)
+	writeWait(m.w, &call)
+
 	rejected := strings.HasSuffix(failure, "rejected permission to use this specific tool call.")
 	if rejected || strings.HasSuffix(failure, "dismissed this question") {
 		m.endTurn(call.End, model.StatusInterrupted)

@@ -1,64 +1,72 @@
-// Package opencode reads opencode: its database and its telemetry.
+// Package opencode reads opencode, and Kilo, which descends from it: their databases, the JSON files
+// that old versions kept instead, and their telemetry.
+//
+// An upgrade copies the history from the files to the tables of version 1, and from those to the
+// tables of version 2. A message keeps its id throughout, and its request is known by that id.
 package opencode
 
 import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
-	"github.com/hmz/hmz/collector/internal/rawjson"
 )
 
-const cli = "opencode"
+const (
+	cli  = "opencode"
+	kilo = "kilo"
+)
 
-// Producer is opencode. Of its telemetry hmz reads the model and tool spans, and the logs of its
-// loop. It sends hundreds of other spans for each of those.
+// Producer is opencode and Kilo. Of their telemetry hmz reads the model and tool spans, and the logs
+// of the loop. They send hundreds of other spans for each of those.
 var Producer = producer.Producer{
 	Name:    cli,
-	Sources: []*producer.Source{{Name: "opencode", Version: 2, Roots: roots, ReadDatabase: readDatabase}},
+	Sources: []*producer.Source{databases, jsonFiles},
 	Dialect: otlp.Dialect{Span: span, Log: event},
 }
 
-func roots(home producer.Home) []producer.Root {
-	return []producer.Root{{
-		Folder: filepath.Join(home.Or("XDG_DATA_HOME", ".local", "share"), "opencode"),
-		Wants: func(path string, isFolder bool) bool { // Each release channel has a database.
-			return !isFolder && strings.HasPrefix(path, "opencode") && strings.HasSuffix(path, ".db")
-		},
-	}}
+// dataFolder is where one of the two programs keeps its data.
+func dataFolder(home producer.Home, program string) string {
+	return filepath.Join(home.Or("XDG_DATA_HOME", ".local", "share"), program)
 }
 
-// isFinal reports whether the reason that a response stopped ends its turn.
-func isFinal(finish string) bool {
-	return finish != "" && finish != "tool-calls" && finish != "unknown"
+// rootOf is a root whose files are all one program's.
+func rootOf(program, folder string, wants func(path string, isFolder bool) bool) producer.Root {
+	return producer.Root{Folder: folder, Wants: wants, CLIOf: func(string) string { return program }}
 }
 
-// writeCall states a call, and its todo list or the subagent that it started.
-func writeCall(w emit.Writer, call emit.ToolCall, details rawjson.Value) {
-	if call.Name == "bash" && details.Get("exit").Int() != 0 {
-		call.Failed = true
-	}
-	title := w.ToolCall(call)
+func databaseRoots(home producer.Home) []producer.Root {
+	return append(databasesOf(home, cli, "OPENCODE_DB"), databasesOf(home, kilo, "KILO_DB")...)
+}
 
-	switch input := rawjson.Parse(call.Input); call.Name {
-	case "todowrite":
-		if call.End != 0 && !call.Failed {
-			list := emit.ReadTodoList(input.Get("todos").List(), "content")
-			w.Untraced().Todos(emit.Todos{Cause: call.ID, At: call.End, List: list})
-		}
-	case "task":
-		// A call that names a task only wakes a subagent that there is already.
-		if child := details.Get("sessionId").Text(); child != "" && !input.Get("task_id").Is(child) {
-			w.Session(emit.Session{
-				ID:         child,
-				Parent:     w.SessionID(),
-				Call:       call.ID,
-				Type:       input.Get("subagent_type").Text(),
-				Title:      title,
-				Background: details.Get("background").Bool(),
-			})
-		}
+// databasesOf finds the database of each release channel, and the one that a variable names.
+func databasesOf(home producer.Home, program, variable string) []producer.Root {
+	data := dataFolder(home, program)
+	chosen := home.Getenv(variable)
+	if chosen == ":memory:" {
+		chosen = ""
 	}
+	if chosen != "" && !filepath.IsAbs(chosen) {
+		chosen = filepath.Join(data, chosen)
+	}
+
+	roots := []producer.Root{rootOf(program, data, func(path string, isFolder bool) bool {
+		isChannel := producer.HasAnyPrefix(path, cli, program) && strings.HasSuffix(path, ".db")
+		return !isFolder && (isChannel || filepath.Join(data, path) == chosen)
+	})}
+	if folder := filepath.Dir(chosen); chosen != "" && folder != data {
+		roots = append(roots, rootOf(program, folder, func(path string, isFolder bool) bool {
+			return !isFolder && path == filepath.Base(chosen)
+		}))
+	}
+	return roots
+}
+
+// programIn names the program whose data folder this is.
+func programIn(folder string) string {
+	if filepath.Base(folder) == kilo {
+		return kilo
+	}
+	return cli
 }

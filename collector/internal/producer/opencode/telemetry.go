@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,24 @@ import (
 
 func isOurs(r *otlp.Record) bool { return r.Scope == cli || r.Service == cli }
 
+// senderOf names the program that sent a span or a log of the loop. Kilo calls itself opencode, but its
+// versions begin at 7, and opencode has sent no such record since its version 2.
+func senderOf(r *otlp.Record) string {
+	major, _, _ := strings.Cut(r.Resource.Text("service.version"), ".")
+	if number, _ := strconv.Atoi(major); number >= 7 { // What is no number is not Kilo's.
+		return kilo
+	}
+	return cli
+}
+
+// providerOf drops the name of the API from one such as "openai.responses" or "google.vertex.chat".
+func providerOf(name string) string {
+	if api := strings.LastIndexByte(name, '.'); api >= 0 {
+		name = name[:api]
+	}
+	return strings.ReplaceAll(name, ".", "-")
+}
+
 func span(r *otlp.Record, w emit.Writer) bool {
 	if !isOurs(r) {
 		return false
@@ -22,7 +41,7 @@ func span(r *otlp.Record, w emit.Writer) bool {
 		return true
 	}
 
-	w = w.From(r.OriginIn(cli)).In(r.Text("session.id", "ai.telemetry.metadata.sessionId"))
+	w = w.From(r.OriginIn(senderOf(r))).In(r.Text("session.id", "ai.telemetry.metadata.sessionId"))
 	if parent := r.Text("ai.request.headers.x-opencode-parent-session-id"); parent != "" {
 		w.SessionHint(emit.Session{Parent: parent})
 	}
@@ -58,6 +77,7 @@ func requestOf(r *otlp.Record) emit.Request {
 		End:        r.End,
 		FirstToken: r.Duration(time.Millisecond, "ai.response.msToFirstChunk"),
 		Model:      r.Text("ai.model.id"),
+		Provider:   providerOf(r.Text("ai.model.provider")),
 		Text:       r.Text("ai.response.text"),
 		Reasoning:  r.Text("ai.response.reasoning"),
 	}
@@ -98,7 +118,7 @@ func event(r *otlp.Record, w emit.Writer) bool {
 		return true
 	}
 
-	w = w.From(r.OriginIn(cli)).In(session)
+	w = w.From(r.OriginIn(senderOf(r))).In(session)
 	switch text := body.Get("0").Text(); {
 	case text == "loop" && fields.Get("step").Int() == 0:
 		w.Turn(emit.Turn{ID: cmp.Or(r.Span, r.Identity()), LocalID: true, Start: r.Start, Provisional: true})
