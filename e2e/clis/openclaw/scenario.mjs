@@ -11,13 +11,23 @@ const spawn = { name: "tool_call", args: { id: "sessions_spawn", args: { task: d
 const reported = Promise.withResolvers();
 const patienceMs = 240_000;
 
+/** @type {import("../rig/types.mjs").Turn} */
+const resumed = {
+  prompt: second,
+  session: "main",
+  steps: [{ tools: [{ name: "exec", args: { command: "exit 3" } }] }, { text: "It exits with 3." }],
+};
+
 /** @returns {import("../rig/types.mjs").Step} */
 function acknowledge() {
   reported.resolve();
   return { text: "Use PORT in server.sh." };
 }
 
-/** Starts the gateway, which ends with the box, and waits until it is ready. */
+/**
+ * Starts the gateway, which ends with the box, and waits until it is ready.
+ * @param {Record<string, string>} env
+ */
 async function startGateway(env) {
   run("openclaw", ["gateway", "run"], { env, timeoutMs: 0, mayFail: true });
   for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(1000)) {
@@ -36,8 +46,10 @@ export default {
     { prompt: first, session: "main", steps: [{ text: "Looking.", tools: [read("long.txt")] }, { tools: [spawn] }, { text: "Started." }] },
     { prompt: delegated, session: "ports", steps: [{ think: "Search.", tools: [read("server.sh")], ms: 5000 }, { text: found }] },
     { prompt: found, session: "main", steps: [acknowledge] },
-    { prompt: second, session: "main", steps: [{ tools: [{ name: "exec", args: { command: "exit 3" } }] }, { text: "It exits with 3." }] },
+    resumed,
   ],
+  // The gateway follows each prompt with a note, which repeats the subagent's task.
+  route: (body) => JSON.stringify(body.messages).includes(second) && resumed,
   totals: { sessions: 1, subagents: 1, turns: 3, tool_calls: 4, tool_errors: 1 },
 
   async play() {

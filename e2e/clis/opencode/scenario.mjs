@@ -2,7 +2,7 @@
 import { first, forked, resumed, script, setUp, totals, version2 } from "./common.mjs";
 
 /** @type {import("../rig/types.mjs").Turn} */
-const title = { prompt: "", session: "title", unnamed: true, repeat: { text: "Configurable port" } };
+const title = { prompt: "", session: "title", repeat: { text: "Configurable port" } };
 
 /** @type {import("../rig/types.mjs").Scenario} */
 export default {

@@ -13,10 +13,18 @@ import (
 // A message is the fields of an entry's message.
 type message struct {
 	role, provider, model, response, stop, failure, call string
+	responseModel, effort                                string
 	began                                                model.Time
 	duration, firstToken                                 time.Duration
 	steers, failed                                       bool
 	content, usage, details, metrics                     rawjson.Value
+}
+
+func messageOf(e *entry) (m message) {
+	for key, value := range e.message.Fields() {
+		m.set(key, value)
+	}
+	return m
 }
 
 func (m *message) set(key string, value rawjson.Value) {
@@ -27,6 +35,10 @@ func (m *message) set(key string, value rawjson.Value) {
 		m.provider = value.Text()
 	case "model":
 		m.model = value.Text()
+	case "responseModel":
+		m.responseModel = value.Text()
+	case "thinkingLevel":
+		m.effort = value.Text()
 	case "responseId":
 		m.response = value.Text()
 	case "stopReason":
@@ -65,10 +77,7 @@ const (
 )
 
 func (r *parser) message(e *entry) {
-	var m message
-	for key, value := range e.message.Fields() {
-		m.set(key, value)
-	}
+	m := messageOf(e)
 	switch m.role {
 	case "user":
 		how := opens
@@ -91,7 +100,9 @@ func (r *parser) prompt(e *entry, text string, how arrival) {
 		r.Out().LaterPrompt(emit.ID(e.key, "prompt"), r.Clock, text)
 		return
 	}
-	r.StartTurn(emit.Turn{ID: e.key, Prompt: text, Model: r.Tree.Model, Effort: r.Tree.Effort, Provisional: how == joins})
+	r.StartTurn(emit.Turn{
+		ID: e.key, Prompt: text, Model: r.Tree.Model, Effort: r.Tree.Effort, Provisional: how == joins || e.provisional,
+	})
 	r.Busy = how == opens
 	r.Calls = nil
 }
@@ -104,17 +115,19 @@ func (r *parser) assistant(key string, m *message) {
 		End:        r.Clock,
 		FirstToken: m.firstToken,
 		Provider:   m.provider,
-		Model:      cmp.Or(m.model, r.Tree.Model),
-		Effort:     r.Tree.Effort,
+		Model:      cmp.Or(m.responseModel, m.model, r.Tree.Model), // The first is what a router chose.
+		Effort:     cmp.Or(m.effort, r.Tree.Effort),
 		Text:       m.content.Text(),
 	}
 	if m.began > 0 && m.duration > 0 {
 		request.End = m.began.Add(m.duration)
 	}
 	request.Tier = r.Tree.tier(request.Provider, request.Model)
-	if producer.IsUniqueID(m.response) {
-		request.Alias = m.response
+	if request.Effort == "off" {
+		request.Effort = ""
 	}
+	r.Model = request.Model
+	r.Provider = request.Provider
 	if m.usage.IsObject() {
 		setUsage(&request, m.usage)
 	}
@@ -137,9 +150,13 @@ func (r *parser) assistant(key string, m *message) {
 	}
 
 	// An error is final unless a retry follows, which assembly will see.
-	r.Busy = calls || m.stop == "toolUse"
+	r.Busy = calls || m.stop == "toolUse" || m.stop == "deferred"
 	request.Final = !r.Busy
-	r.Out().Request(request)
+	w := r.Out()
+	if producer.IsUniqueID(m.response) {
+		w = w.Issued(key, m.response)
+	}
+	w.Request(request)
 	if m.stop == "aborted" {
 		r.EndTurn(model.StatusInterrupted)
 	}
@@ -157,7 +174,9 @@ func setUsage(request *emit.Request, usage rawjson.Value) {
 			t.CacheRead += value.Int()
 		case "cacheWrite":
 			t.CacheWrite = value.Int()
-		case "reasoningTokens":
+		case "cacheWrite1h":
+			t.CacheWrite1h = value.Int()
+		case "reasoning", "reasoningTokens":
 			t.Reasoning = value.Int()
 		case "cttl":
 			t.CacheWrite1h = value.Get("ephemeral1h").Int()

@@ -17,12 +17,17 @@ import (
 type parser struct {
 	producer.Thread
 	path, cli string
+	sessionOf func(key string, at model.Time) string // For OpenClaw, whose sessions refer to each other by keys.
 
 	Slot    string     `json:"Slot"` // The title that precedes the header.
 	Nested  bool       `json:"Nested"`
 	Forked  model.Time `json:"Forked"` // When it was, until the copies are past.
 	Entries int        `json:"Entries"`
 	Tree    tree       `json:"Tree"`
+
+	// Those of the latest response, unless the model was changed since. Side requests use them too.
+	Model    string `json:"Model,omitempty"`
+	Provider string `json:"Provider,omitempty"`
 
 	Busy  bool            `json:"Busy"`
 	Last  model.Time      `json:"Last"`            // When the conversation last moved.
@@ -35,6 +40,15 @@ type entry struct {
 	key, kind, id, parent, custom string
 	at                            model.Time
 	message, data                 rawjson.Value
+	provisional                   bool // It is a prompt that may prove to be no turn of this session's.
+}
+
+func entryOf(record rawjson.Value) entry {
+	e := entry{Value: record}
+	for key, value := range record.Fields() {
+		e.set(key, value)
+	}
+	return e
 }
 
 func (e *entry) set(key string, value rawjson.Value) {
@@ -57,21 +71,24 @@ func (e *entry) set(key string, value rawjson.Value) {
 }
 
 func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
-	e := entry{Value: record}
-	for key, value := range record.Fields() {
-		e.set(key, value)
-	}
+	e := entryOf(record)
 	r.Advance(e.at, w)
+	r.parse(&e)
+}
+
+func (r *parser) parse(e *entry) {
 	switch {
 	case e.kind == "title":
 		r.Slot = emit.Excerpt(e.Get("title").Text())
 	case e.kind == "session":
-		r.header(&e)
+		r.header(e)
 	case r.Session != "":
 		r.Entries++
-		e.key = emit.ID(cmp.Or(e.id, strconv.Itoa(r.Entries)), emit.TimeID(r.Clock)) // Format 1 has no ids.
-		r.follow(&e)
-		r.read(&e)
+		if e.key == "" {
+			e.key = emit.ID(cmp.Or(e.id, strconv.Itoa(r.Entries)), emit.TimeID(r.Clock)) // Format 1 has no ids.
+		}
+		r.follow(e)
+		r.read(e)
 	}
 }
 
@@ -162,6 +179,8 @@ func (r *parser) read(e *entry) {
 	case "model_change":
 		if role := e.Get("role").Text(); role == "" || role == "default" {
 			r.Tree.Model = cmp.Or(e.Get("model").Text(), e.Get("modelId").Text())
+			r.Model = ""
+			r.Provider = e.Get("provider").Text()
 		}
 	case "thinking_level_change":
 		r.Tree.Effort = e.Get("thinkingLevel").Text()
@@ -175,12 +194,20 @@ func (r *parser) read(e *entry) {
 		r.Compacted(emit.ID(e.key, "applied"), e.Get("summary").Text())
 	case "branch_summary":
 		r.summarised(e, "summary")
+	case "usage": // Such as that of keeping the cache warm.
+		r.sideRequest(e.Get("usage"), emit.Request{
+			ID:       e.key,
+			Model:    e.Get("model").Text(),
+			Provider: e.Get("provider").Text(),
+			Purpose:  cmp.Or(emit.Excerpt(e.Get("kind").Text()), "other"),
+		})
 	case "title_change", "session_info":
 		if !r.Nested && r.Forked == 0 {
 			title := cmp.Or(e.Get("title").Text(), e.Get("name").Text())
 			r.Out().SessionHint(emit.Session{Updated: r.Clock, Title: title})
 		}
 	case "subagent_spawn":
+		r.Out().KnownUsage()
 		r.spawned(e)
 	case "custom_message":
 		r.prompt(e, producer.Text(e.Get("content")), joins)
@@ -212,15 +239,22 @@ func (r *parser) custom(e *entry) {
 	}
 }
 
-// summarised reads a side request whose usage is, as a rule, not recorded.
+// summarised reads a side request whose usage only newer versions of pi record.
 func (r *parser) summarised(e *entry, purpose string) {
 	if usage := e.Get("usage"); usage.IsObject() {
-		request := emit.Request{
-			ID: e.key, Parent: r.Turn, Start: r.Clock, End: r.Clock, Model: r.Tree.Model, Purpose: purpose,
-		}
-		setUsage(&request, usage)
-		r.Out().Request(request)
+		r.sideRequest(usage, emit.Request{
+			ID: e.key, Model: cmp.Or(r.Model, r.Tree.Model), Provider: r.Provider, Purpose: purpose,
+		})
 	} else if e.Get("summary").Text() != "" {
 		r.EndSideRequest(e.key, purpose, "accepted")
 	}
+}
+
+// sideRequest states a request that has ended now, and is no part of the conversation.
+func (r *parser) sideRequest(usage rawjson.Value, request emit.Request) {
+	request.Parent = r.Turn
+	request.Start = r.Clock
+	request.End = r.Clock
+	setUsage(&request, usage)
+	r.Out().Request(request)
 }

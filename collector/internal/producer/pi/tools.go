@@ -22,12 +22,16 @@ type call struct {
 
 // toolCall reads a call, and returns its ID.
 func (r *parser) toolCall(key string, place int, block rawjson.Value) string {
+	name := block.Get("name").Text()
 	arguments := block.Get("arguments")
+	if r.cli == openClaw {
+		name, arguments = unwrapCall(name, arguments)
+	}
 	tool := emit.ToolCall{
 		ID:     emit.ID(key, strconv.Itoa(place)), // Some providers repeat their ids.
 		Parent: r.Turn,
 		Start:  r.Clock, // Only a hint: this is when its request ended.
-		Name:   block.Get("name").Text(),
+		Name:   name,
 		Input:  arguments.Raw(),
 	}
 	if tool.Name == "task" {
@@ -38,19 +42,44 @@ func (r *parser) toolCall(key string, place int, block rawjson.Value) string {
 		c.Recipient = arguments.Get("to").Text()
 	}
 
+	if tool.Name == askTool && r.cli == openClaw {
+		question := arguments.Get("questions.0.question").Text()
+		r.Out().Wait(emit.Wait{Cause: tool.ID, Parent: r.Turn, Start: r.Clock, Tool: tool.Name, Question: question})
+	}
+
 	if r.Calls == nil {
 		r.Calls = map[string]call{}
 	}
-	r.Calls[block.Get("id").Text()] = c
+	id := block.Get("id").Text()
+	for strings.HasPrefix(r.Calls[id].Key, emit.ID(key, "")) {
+		id += twin
+	}
+	r.Calls[id] = c
 	return tool.ID
 }
 
+// twin is added to the id of a call until that differs from the others of its response.
+const twin = "'"
+
+// takeCall removes the call that a result is of. Calls that share an id have their results in order.
+func (r *parser) takeCall(id string) (c call, known bool) {
+	c, known = r.Calls[id]
+	for ; r.Calls[id+twin].Key != ""; id += twin {
+		r.Calls[id] = r.Calls[id+twin]
+	}
+	delete(r.Calls, id)
+	return c, known
+}
+
 func (r *parser) toolResult(key string, m *message) {
-	c, known := r.Calls[m.call]
+	c, known := r.takeCall(m.call)
+	r.nestedWork(key, c, m)
 	if !known {
 		return
 	}
-	delete(r.Calls, m.call)
+	if r.cli == openClaw {
+		r.clawResult(c, m)
+	}
 
 	if start := producer.Time(m.metrics.Get("startedAt")); start != 0 {
 		r.Out().TimedToolCall(emit.ToolCall{ID: c.Key, Start: start})
