@@ -1,6 +1,9 @@
 package emit
 
-import "github.com/hmz/hmz/internal/fact"
+import (
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/model"
+)
 
 // This file is for a producer that keeps a request's tokens apart from the request.
 
@@ -13,5 +16,12 @@ func (w Writer) FromLedger() Writer {
 
 // ResolveUnknown takes back the UnknownUsage that has a request's ID, since its tokens are now stated.
 func (w Writer) ResolveUnknown(request string) {
-	w.add(&fact.Fact{Kind: fact.Request, Key: request, Alias: ID(w.session, "unknown", request)})
+	// The two become one thing, and this fact decides its kind and its status.
+	w.add(&fact.Fact{
+		Kind:       fact.Request,
+		Confidence: fact.Stated,
+		Key:        request,
+		Alias:      ID(w.session, "unknown", request),
+		Status:     model.StatusDone,
+	})
 }

@@ -91,12 +91,16 @@ func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gate
 
 	l.warn(l.wire(starting, s, gw, name, &labels, inbox))
 	stopEnforcing := l.enforceBudgets(settings, local, labels.Launch)
+	began := time.Now()
 	exit, err := supervise(ctx, l.Command, inbox)
+	ended := time.Now()
 	stopEnforcing()
 	if exit.Stopped != "" {
 		l.Warn(errors.New("stopped: " + exit.Stopped))
 	}
-	l.warn(end(exit, err))
+	claims, unclaimed := l.claims(ctx, local, name, &labels, began)
+	l.warn(unclaimed)
+	l.warn(end(ending{at: ended, exit: exit, failure: err, claims: claims}))
 	return exit, err
 }
 
@@ -151,10 +155,18 @@ func attributesOf(l *model.Labels) []attribute.KeyValue {
 	)
 }
 
+// An ending is how a command ended.
+type ending struct {
+	at      time.Time
+	exit    Exit
+	failure error // Why it could not be started.
+	claims  []claim
+}
+
 // openTurn shows the command as a turn, until it reports turns of its own. No other collector is told of it.
 func (l *Launch) openTurn(
 	s *config.Settings, gw *gateway.Gateway, name string, labels *model.Labels,
-) (end func(Exit, error) error, err error) {
+) (end func(ending) error, err error) {
 	endpoint, err := gw.Open(nil)
 	if err != nil {
 		return nil, err
@@ -188,7 +200,8 @@ func (l *Launch) openTurn(
 	attributes = append(attributes, attribute.Bool(schemas.Launcher, true))
 	tracer := provider.Tracer(otelexport.Scope)
 	_, span := tracer.Start(context.Background(), "invoke_agent", trace.WithAttributes(attributes...))
-	return func(exit Exit, failure error) error {
+	return func(e ending) error {
+		exit, failure := e.exit, e.failure
 		if failure != nil {
 			exit.Code = CodeOf(failure)
 		}
@@ -197,7 +210,10 @@ func (l *Launch) openTurn(
 			span.SetStatus(codes.Error, otelexport.Clean(failure.Error()))
 		}
 		span.SetAttributes(attribute.Int(schemas.ExitCode, exit.Code))
-		span.End()
+		span.End(trace.WithTimestamp(e.at))
+		for _, c := range e.claims {
+			c.label(tracer)
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), setupTimeout)
 		defer cancel()
 		return sender.Shutdown(ctx)

@@ -62,6 +62,7 @@ func (w Wiring) ForCommand(gateway Gateway, name string, args []string) (*Comman
 	p.point(w.Getenv, general, p.Variables)
 	p.forClaude(general)
 	p.forGemini()
+	p.forQwen(general)
 	if name == codex.Name {
 		p.forCodex()
 	}

@@ -51,22 +51,26 @@ func readGemini(w Wiring, text string) geminiTelemetry {
 
 	add(system)
 
-	// A .env file is looked for in the working folder, each one above it, and the home.
+	g.readDotenv(own, ".gemini")
+	return g
+}
+
+// readDotenv looks for a .env file in the working folder, each one above it, and the home.
+// In each, one in the CLI's own folder comes first.
+func (g *geminiTelemetry) readDotenv(home, cliFolder string) {
 	var folders []string
-	for folder := w.Here; folder != "" && !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
+	for folder := g.w.Here; folder != "" && !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
 		folders = append(folders, folder)
 	}
-
-	for _, folder := range append(folders, own) {
-		for _, path := range []string{filepath.Join(folder, ".gemini", ".env"), filepath.Join(folder, ".env")} {
+	for _, folder := range append(folders, home) {
+		for _, path := range []string{filepath.Join(folder, cliFolder, ".env"), filepath.Join(folder, ".env")} {
 			if _, err := os.Stat(path); err == nil { // Only the first is read.
 				g.dotenv, _ = godotenv.Read(path) // What is faulty sets nothing.
 				g.dotenvPath = path
-				return g
+				return
 			}
 		}
 	}
-	return g
 }
 
 // The sources of a setting that are not files.

@@ -46,10 +46,10 @@ func Text(key, text string) string {
 }
 
 var (
-	eventName = regexp.MustCompile(`^(?:claude_code|codex|gemini_cli|gen_ai|hmz)\.[a-z_.]+$`)
+	eventName = regexp.MustCompile(`^(?:claude_code|codex|gemini_cli|qwen-code|gen_ai|hmz)\.[a-z_.]+$`)
 	// Some producers send counts and booleans as strings. A prompt may be a number too, so the key must agree.
 	countKey = regexp.MustCompile(`(?i)tokens|token_count|usage|cost|_ms$|status_code|time_to_first|` +
-		`context_window|exit\.code|^success$|^aborted$|^attempt$|sequence$`)
+		`context_window|nano_aiu|exit\.code|^success$|^aborted$|^attempt$|sequence$`)
 	// An app names its conversation under a key of its own choice.
 	sessionKey   = regexp.MustCompile(`\.(?:session|conversation|thread|chat)(?:Id|_id)$`)
 	numberOrBool = regexp.MustCompile(`^(?:-?[0-9][0-9.e+-]*|(?i:true|false))$`)
@@ -125,7 +125,13 @@ var plainKeys = func() map[string]bool {
 		openinference.span.kind llm.model_name llm.provider llm.system embedding.model_name graph.node.id
 		graph.node.name
 
-		traceloop.span.kind llm.request.type traceloop.entity.name traceloop.workflow.name`) {
+		traceloop.span.kind llm.request.type traceloop.entity.name traceloop.workflow.name
+
+		server.address github.copilot.initiator github.copilot.interaction_id copilot_chat.debug_name
+		copilot_chat.chat_session_id copilot_chat.parent_chat_session_id
+
+		qwen-code.prompt_id qwen-code.turn_status qwen-code.subagent.id qwen-code.subagent.status subagent_name
+		response_id`) {
 		keys[key] = true
 	}
 	return keys

@@ -54,6 +54,7 @@ func readManifest(path string, manifest rawjson.Value, w emit.Writer) {
 // readCompaction states a summary. Cline does not write down what it cost to make.
 func readCompaction(path string, state rawjson.Value, w emit.Writer) {
 	w = w.In(sessionAt(path))
+	w.CLIVersion(neighbour(path, ".json").Get("metadata.sessionHistoryOrigin.version").Text())
 	w.KnownUsage() // The other messages are copies.
 	for message := range state.Get("messages").Items() {
 		details := message.Get("metadata")

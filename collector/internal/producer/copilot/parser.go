@@ -28,8 +28,10 @@ type parser struct {
 	CompactionPaid bool       `json:"compactionPaid"` // Its request has had a usage record.
 
 	Accounts map[string]*account `json:"accounts"` // By model.
-	// InTable tells whether the usage table has the requests of the current process. Nil until asked.
-	InTable *bool `json:"inTable"`
+	Began    model.Time          `json:"began"`    // When the current process did.
+
+	rows     []row      // Of the usage table, for requests that have no usage record.
+	rowsRead model.Time // The time from which they are, or zero.
 }
 
 // An agent is where the main agent or a subagent stands.
@@ -92,6 +94,7 @@ func (p *parser) keyOf(id, kind string) string {
 func (p *parser) read(kind string, e *event) {
 	switch kind {
 	case "session.start":
+		p.Began = e.at
 		e.w.CLIVersion(e.data.Get("copilotVersion").Text())
 		describe(e, e.data.Get("context"), e.at)
 	case "session.resume":
@@ -182,7 +185,7 @@ func describe(e *event, context rawjson.Value, start model.Time) {
 func (p *parser) forgetProcess() {
 	p.Agents = nil
 	p.Compacting = 0
-	p.InTable = nil
+	p.Began = p.Clock
 }
 
 // agent returns the agent with an ID. One whose start the file does not tell of is a subagent of the session.

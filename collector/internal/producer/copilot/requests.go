@@ -18,7 +18,7 @@ import (
 type step struct {
 	Sent     model.Time `json:"sent"`     // When it began, until it has a response.
 	Request  string     `json:"request"`  // The ID of its latest request.
-	Recorded bool       `json:"recorded"` // That has had a usage record.
+	Recorded bool       `json:"recorded"` // Its usage has been stated.
 	Messages int64      `json:"messages"` // How many pieces of its response have come.
 	IsAnswer bool       `json:"isAnswer"` // They ask for no tool, so the turn ends with the step.
 	HasCalls bool       `json:"hasCalls"`
@@ -130,7 +130,7 @@ func (p *parser) message(e *event) {
 		request.End = e.at
 		request.Model = e.data.Get("model").Text()
 		request.Provider = sellerIf(e.data.Get("serviceRequestId").Text() != "")
-		p.noteUnmetered(e, request.ID, request.Model)
+		a.Recorded = p.meter(e, request.ID, request.Model)
 	}
 
 	a.Messages++

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -29,15 +30,13 @@ var usageTable = &producer.Source{
 
 const (
 	tableQuery = `SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name = 'assistant_usage_events'`
-	// The columns differ between versions. IDs that are all below the checkpoint are those of a new database.
+	// The columns differ between versions.
 	rowsQuery = `
 		SELECT u.*, s.cwd, strftime('%Y-%m-%dT%H:%M:%fZ', u.created_at) AS ended
-		FROM assistant_usage_events u LEFT JOIN sessions s ON s.id = u.session_id
-		WHERE u.id > iif((SELECT max(id) FROM assistant_usage_events) < ?1, 0, ?1)
-		ORDER BY u.id`
-	// A row is written as its request ends, to the second in early versions.
-	rowAtQuery = `
-		SELECT count(*) FROM assistant_usage_events WHERE session_id = ? AND abs(unixepoch(created_at) - ?) <= 5`
+		FROM assistant_usage_events u LEFT JOIN sessions s ON s.id = u.session_id`
+	// IDs that are all below the checkpoint are those of a new database.
+	newRowsQuery     = rowsQuery + ` WHERE u.id > iif((SELECT max(id) FROM assistant_usage_events) < ?1, 0, ?1) ORDER BY u.id`
+	sessionRowsQuery = rowsQuery + ` WHERE u.session_id = ? AND unixepoch(u.created_at) >= ? ORDER BY u.id`
 )
 
 // readTable reads the rows after the one whose ID is the checkpoint.
@@ -56,17 +55,8 @@ func readTable(ctx context.Context, path string, last int64, w emit.Writer, rowD
 		return 0, producer.ErrForeign
 	}
 
-	rows, err := db.QueryContext(ctx, rowsQuery, last)
-	if err != nil {
-		return 0, err
-	}
-	defer rows.Close()
 	described := map[string]bool{}
-	for rows.Next() {
-		row, err := scanRow(rows)
-		if err != nil {
-			return 0, err
-		}
+	err = eachRow(ctx, db, func(row rawjson.Value) error {
 		session := row.Get("session_id").Text()
 		if !described[session] {
 			described[session] = true
@@ -74,11 +64,27 @@ func readTable(ctx context.Context, path string, last int64, w emit.Writer, rowD
 		}
 		w.In(session).FromLedger().Request(requestInRow(row))
 		last = row.Get("id").Int()
-		if err := rowDone(); err != nil {
-			return 0, err
+		return rowDone()
+	}, newRowsQuery, last)
+	return last, err
+}
+
+func eachRow(ctx context.Context, db *sql.DB, read func(rawjson.Value) error, query string, arguments ...any) error {
+	rows, err := db.QueryContext(ctx, query, arguments...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		row, err := scanRow(rows)
+		if err != nil {
+			return err
+		}
+		if err := read(row); err != nil {
+			return err
 		}
 	}
-	return last, rows.Err()
+	return rows.Err()
 }
 
 // scanRow returns a row as an object with a key for each column.
@@ -114,24 +120,40 @@ func requestInRow(row rawjson.Value) emit.Request {
 		Effort:     row.Get("reasoning_effort").Text(),
 		Purpose:    purposeOf(row.Get("initiator").Text()),
 		Cost:       cost,
-		Usage: emit.InclusiveUsage(model.Tokens{
-			Input:      row.Get("input_tokens").Int(),
-			Output:     row.Get("output_tokens").Int(),
-			CacheRead:  row.Get("cache_read_tokens").Int(),
-			CacheWrite: row.Get("cache_write_tokens").Int(),
-			Reasoning:  row.Get("reasoning_tokens").Int(),
-		}),
+		Usage:      emit.InclusiveUsage(tokensInRow(row)),
 	}
 }
 
-// hasRowAt reports whether a database has a request of a session that ended at about some time.
-func hasRowAt(path, session string, at model.Time) bool {
+func tokensInRow(row rawjson.Value) model.Tokens {
+	return model.Tokens{
+		Input:      row.Get("input_tokens").Int(),
+		Output:     row.Get("output_tokens").Int(),
+		CacheRead:  row.Get("cache_read_tokens").Int(),
+		CacheWrite: row.Get("cache_write_tokens").Int(),
+		Reasoning:  row.Get("reasoning_tokens").Int(),
+	}
+}
+
+// rowSlack is how far a row's time may be from that of its message. Early versions date rows to the second.
+const rowSlack = 5 * time.Second
+
+// A row is a request in the usage table.
+type row struct {
+	emit.Request
+	tokens     model.Tokens
+	bySubagent bool
+}
+
+// rowsSince lists a session's rows from about some time on. A table that cannot be read has none.
+func rowsSince(path, session string, at model.Time) (rows []row) {
 	db, err := producer.OpenDatabase(path)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer db.Close()
-	var count int
-	err = db.QueryRowContext(context.Background(), rowAtQuery, session, at.UTC().Unix()).Scan(&count)
-	return err == nil && count > 0
+	_ = eachRow(context.Background(), db, func(value rawjson.Value) error { // Its own source reports the fault.
+		rows = append(rows, row{requestInRow(value), tokensInRow(value), value.Get("agent_id").Text() != ""})
+		return nil
+	}, sessionRowsQuery, session, at.Add(-rowSlack).UTC().Unix())
+	return rows
 }

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/internal/model"
 )
 
-// Before usage records, the events had only the output tokens of each request. The rest is in the usage
-// table and in telemetry, which outrank all that this file states, and in the totals at shutdown.
+// Before usage records, the events had only the output tokens of each request. The rest is taken from the
+// request's row in the usage table, or else from the totals at shutdown.
 
 // A spend is a sum of requests. Its input includes the cache.
 type spend struct {
@@ -41,6 +42,9 @@ type unmetered struct {
 	ID     string     `json:"id"`
 	At     model.Time `json:"at"`
 	Output int64      `json:"output"` // Zero if that is not known either.
+
+	BySubagent bool `json:"bySubagent"`
+	IsFloor    bool `json:"isFloor"` // It has been stated as unknown.
 }
 
 func (p *parser) account(modelName string) *account {
@@ -53,32 +57,64 @@ func (p *parser) account(modelName string) *account {
 	return p.Accounts[modelName]
 }
 
-// noteUnmetered states a message's output, and that the totals are floors until the rest is known.
-func (p *parser) noteUnmetered(e *event, request, modelName string) {
+// meter states what is known of the usage of a message's request, and reports whether that is all of it.
+// If not, the totals are floors until it is.
+func (p *parser) meter(e *event, request, modelName string) bool {
 	a := p.account(modelName)
-	i := slices.IndexFunc(a.Unmetered, func(u unmetered) bool { return u.ID == request })
-	if i < 0 {
-		i = len(a.Unmetered)
-		a.Unmetered = append(a.Unmetered, unmetered{ID: request, At: e.at})
-		if !p.isInTable(e.at) {
-			e.w.UnknownUsage(emit.Unknown{ID: request, At: e.at, What: "assistant.message", Unrecorded: true})
-		}
+	u := unmetered{ID: request, At: e.at, BySubagent: e.by.ID != ""}
+	i := slices.IndexFunc(a.Unmetered, func(earlier unmetered) bool { return earlier.ID == request })
+	if i >= 0 { // This is a further piece of the response.
+		u = a.Unmetered[i]
+		a.Unmetered = slices.Delete(a.Unmetered, i, i+1)
 	}
-	u := &a.Unmetered[i]
 	u.Output = max(u.Output, e.data.Get("outputTokens").Int())
+	if p.takeRow(e, u, modelName) {
+		return true
+	}
+
+	u.IsFloor = true
+	a.Unmetered = append(a.Unmetered, u)
+	e.w.UnknownUsage(emit.Unknown{ID: request, At: u.At, Unrecorded: true})
 	if u.Output > 0 {
 		e.w.RequestHint(emit.Request{ID: request, End: e.at, Usage: emit.ExclusiveUsage(model.Tokens{Output: u.Output})})
 	}
+	return false
 }
 
-// isInTable reports whether the usage table has the requests of the process that made one at some time.
-func (p *parser) isInTable(at model.Time) bool {
-	if p.InTable == nil {
+// rowsFrom returns the session's rows from some time on, but for those that this read has taken.
+func (p *parser) rowsFrom(at model.Time) []row {
+	if p.rowsRead == 0 || at < p.rowsRead {
 		_, home := locate(p.path)
-		found := hasRowAt(filepath.Join(home, databaseName), p.Session, at)
-		p.InTable = &found
+		p.rows = rowsSince(filepath.Join(home, databaseName), p.Session, at)
+		p.rowsRead = at
 	}
-	return *p.InTable
+	return p.rows
+}
+
+// takeRow gives a request the usage of the nearest row that fits it, and reports whether there is one.
+// Assembly then pairs the two by their counts.
+func (p *parser) takeRow(e *event, u unmetered, modelName string) bool {
+	nearest := -1
+	distance := rowSlack
+	for i, r := range p.rowsFrom(u.At) {
+		apart := time.Duration(r.End - u.At).Abs()
+		fits := r.Purpose == "" && r.bySubagent == u.BySubagent && (u.Output == 0 || u.Output == r.tokens.Output)
+		if fits && apart < distance {
+			nearest = i
+			distance = apart
+		}
+	}
+	if nearest < 0 {
+		return false
+	}
+	r := p.rows[nearest]
+	p.rows = slices.Delete(p.rows, nearest, nearest+1)
+	p.account(cmp.Or(modelName, r.Model)).Recorded.add(spend{Requests: 1, Tokens: r.tokens, Cost: r.Cost})
+	e.w.Request(emit.Request{ID: u.ID, End: u.At, Model: r.Model, Provider: r.Provider, Usage: r.Usage, Cost: r.Cost})
+	if u.IsFloor {
+		e.w.ResolveUnknown(u.ID)
+	}
+	return true
 }
 
 // settle states what the totals at shutdown have beyond the requests that are known in full.
@@ -93,6 +129,8 @@ func (p *parser) settle(e *event) {
 		if nameless := p.Accounts[""]; nameless != nil && len(a.Unmetered) == 0 { // Early messages name no model.
 			a.Unmetered, nameless.Unmetered = nameless.Unmetered, nil
 		}
+		// A row may have been written after its message.
+		a.Unmetered = slices.DeleteFunc(a.Unmetered, func(u unmetered) bool { return p.takeRow(e, u, modelName) })
 		if a.hasRestarted(total) {
 			a.Settled = spend{}
 		}
@@ -163,15 +201,13 @@ func (p *parser) share(e *event, modelName string, rest spend, requests []unmete
 			Usage:    emit.ExclusiveUsage(tokens),
 			Cost:     model.Money(cost.take(1)),
 		}
-		if u.ID == missing {
+		if u.ID != missing {
+			e.w.RequestHint(request)
+			e.w.ResolveUnknown(u.ID)
+		} else if len(p.rowsFrom(p.Began)) == 0 { // Else the table has those requests.
 			request.Purpose = "other"
+			e.w.RequestHint(request)
 		}
-		// A row is paired with its request by their output. Without that, the two would both count.
-		if u.Output == 0 && p.isInTable(u.At) {
-			continue
-		}
-		e.w.RequestHint(request)
-		e.w.ResolveUnknown(u.ID)
 	}
 }
 

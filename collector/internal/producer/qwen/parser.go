@@ -142,6 +142,7 @@ func (p *parser) message(l line) {
 	r := emit.Request{Parent: p.Turn, Model: l.Get("model").Text(), Window: l.Get("contextWindowSize").Int()}
 	counts := l.Get("usageMetadata")
 	if counts.IsObject() {
+		r.End = p.Clock
 		r.Usage = usageOf(model.Tokens{
 			Input:     counts.Get("promptTokenCount").Int(),
 			Output:    counts.Get("candidatesTokenCount").Int(),
@@ -155,8 +156,7 @@ func (p *parser) message(l line) {
 	hasEvent := p.Request.HasEvent && !p.Request.HasMessage && p.Request.Counts == r.Usage.Total()
 	if !continues && !hasEvent {
 		p.Request = request{ID: l.id, Counts: r.Usage.Total()}
-		r.End = p.Clock
-		p.Out().RequestHint(emit.Request{ID: l.id, Start: cmp.Or(l.previous, p.Clock), Model: p.Model})
+		p.Out().RequestHint(emit.Request{ID: l.id, Start: cmp.Or(l.previous, p.Clock), End: p.Clock, Model: p.Model})
 	}
 	p.Request.HasMessage = true
 	p.Request.Lines++
