@@ -54,7 +54,8 @@ type Collector struct {
 	noContent  func() bool
 	retention  func() Retention
 	unreadable unreadable
-	behind     atomic.Pointer[error] // Why Tail could not store what it last read.
+	behind     atomic.Pointer[error]  // Why Tail could not store what it last read.
+	tailer     atomic.Pointer[tailer] // Set while Tail follows the homes.
 
 	formerGroups formerGroups
 }

@@ -8,130 +8,186 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-
-	"github.com/hmz/hmz/collector/internal/producer"
 )
 
 const (
 	debounce       = 50 * time.Millisecond  // Changes are gathered for this long.
-	rootsInterval  = 500 * time.Millisecond // A folder that does not exist cannot be watched.
+	pollInterval   = 500 * time.Millisecond // For what is not watched, such as a folder that does not exist yet.
+	retryInterval  = 2 * time.Second        // After the store has failed.
 	rescanInterval = time.Minute            // In case the system lost an event.
-	pollInterval   = 2 * time.Second        // If it cannot watch every folder.
+
+	// A large home is searched less often, so that this takes no more than one part in so many of the time.
+	rescanShare       = 300
+	maxRescanInterval = 15 * time.Minute
 )
 
 // A tailer is the state of one call of Tail.
 type tailer struct {
 	*Collector
-	log     *slog.Logger
-	watcher *fsnotify.Watcher // Nil if the system has none to give.
-	watched map[string]producer.Root
-	polling bool // Some folder cannot be watched.
-	changed map[string]bool
-	scanned time.Time
+	log   *slog.Logger
+	polls atomic.Bool // Some folder is not watched.
+
+	mutex    sync.Mutex // Guards the rest.
+	folders  *folders
+	changed  map[string]bool
+	nextScan time.Time
+	caughtUp time.Time // When the latest look at everything began.
 }
 
 // Tail reads the agents' homes, calls caughtUp, and then follows them until the
 // context ends. It logs what goes wrong and carries on.
 func (c *Collector) Tail(ctx context.Context, log *slog.Logger, caughtUp func()) {
-	t := &tailer{Collector: c, log: log, watched: map[string]producer.Root{}, changed: map[string]bool{}}
-	var events <-chan fsnotify.Event
-	var losses <-chan error
-	if watcher, err := fsnotify.NewBufferedWatcher(1024); err != nil {
-		t.startPolling(err)
-	} else {
-		defer watcher.Close()
-		t.watcher = watcher
-		events = watcher.Events
-		losses = watcher.Errors
+	system, err := fsnotify.NewBufferedWatcher(1024)
+	if err != nil {
+		t := c.newTailer(log, nil, false)
+		t.folders.failed(err)
+		t.run(ctx, nil, nil, caughtUp)
+		return
 	}
+	defer system.Close()
+	c.newTailer(log, system, watchCostsDescriptors).run(ctx, system.Events, system.Errors, caughtUp)
+}
+
+func (c *Collector) newTailer(log *slog.Logger, w watcher, frugal bool) *tailer {
+	var once sync.Once
+	failed := func(err error) {
+		once.Do(func() { log.Warn("cannot watch every folder, so the rest are polled", "error", err) })
+	}
+	return &tailer{Collector: c, log: log, folders: newFolders(w, frugal, failed), changed: map[string]bool{}}
+}
+
+func (t *tailer) run(ctx context.Context, events <-chan fsnotify.Event, losses <-chan error, caughtUp func()) {
 	t.sync(ctx)
+	t.tailer.Store(t)
+	defer t.tailer.CompareAndSwap(t, nil)
 	caughtUp()
-	timer := time.NewTimer(rootsInterval)
-	defer timer.Stop()
+
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	var gathered <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-events:
-			if len(t.changed) == 0 {
-				timer.Reset(debounce)
-			}
-			t.changed[strings.TrimSuffix(event.Name, "-wal")] = true
-			if event.Has(fsnotify.Remove | fsnotify.Rename) {
-				delete(t.watched, event.Name)
+			t.locked(func() { t.note(event) })
+			if gathered == nil {
+				gathered = time.After(debounce)
 			}
 		case <-losses:
-			t.scanned = time.Time{}
-		case <-timer.C:
-			t.sync(ctx)
-			timer.Reset(rootsInterval)
+			t.locked(func() { t.nextScan = time.Time{} })
+		case <-gathered:
+			gathered = nil
+			t.locked(func() { t.sync(ctx) })
+		case <-poll.C:
+			t.locked(func() {
+				t.folders.poll(t.markChanged)
+				t.sync(ctx)
+			})
 		}
 	}
 }
 
-func (t *tailer) startPolling(err error) {
-	if !t.polling {
-		t.log.Warn("cannot watch every folder, so transcripts are checked every two seconds", "error", err)
-	}
-	t.polling = true
+func (t *tailer) locked(do func()) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	do()
 }
 
-func (t *tailer) watch(root producer.Root, folder string) {
-	if _, known := t.watched[folder]; known || t.watcher == nil {
+func (t *tailer) note(event fsnotify.Event) {
+	t.markChanged(event.Name)
+	if event.Has(fsnotify.Remove | fsnotify.Rename) {
+		t.folders.forget(event.Name)
+	}
+}
+
+func (t *tailer) markChanged(path string) { t.changed[strings.TrimSuffix(path, "-wal")] = true }
+
+// IsPolling reports whether Tail is running and cannot watch every folder, so that it may see a change late.
+func (c *Collector) IsPolling() bool {
+	t := c.tailer.Load()
+	return t != nil && t.polls.Load()
+}
+
+// CatchUp stores the changes that Tail has yet to come to while it polls. Calls that arrive together share one look.
+func (c *Collector) CatchUp(ctx context.Context) {
+	t := c.tailer.Load()
+	if t == nil || !t.polls.Load() {
 		return
 	}
-	err := t.watcher.Add(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return
-	}
-	t.watched[folder] = root
-	if err != nil {
-		t.startPolling(err)
-	}
+	asked := time.Now()
+	t.locked(func() {
+		if t.caughtUp.After(asked) {
+			return
+		}
+		t.caughtUp = time.Now()
+		t.folders.pollAll(t.markChanged)
+		t.sync(context.WithoutCancel(ctx)) // Others may rely on it.
+	})
 }
 
 // sync reads the files that have changed, or all of them if a full scan is due.
 func (t *tailer) sync(ctx context.Context) {
-	s := search{unreadable: &t.unreadable, entered: t.watch}
-	age := time.Since(t.scanned)
-	everything := age > rescanInterval || t.polling && age > pollInterval
-	s.isComplete = everything
-	if everything {
-		t.scanned = time.Now()
-	}
+	began := time.Now()
+	s := search{unreadable: &t.unreadable, entered: t.folders.enter, isComplete: !began.Before(t.nextScan)}
 	for _, root := range rootsOf(t.home) {
-		if _, known := t.watched[root.Folder]; everything || !known && t.watcher != nil {
+		if s.isComplete || t.folders.known[root.Folder] == nil {
 			s.walk(root, "")
 		}
 	}
 	for path := range t.changed {
-		root, known := t.watched[filepath.Dir(path)]
-		within, _ := filepath.Rel(root.Folder, path) // It is within its root.
-		info, err := os.Stat(path)
-		within = filepath.ToSlash(within)
-		switch {
-		case !known || err != nil || !wants(root, within, info.IsDir()):
-		case info.IsDir():
-			s.walk(root, within)
-		case info.Mode().IsRegular():
-			s.files = append(s.files, fileOf(path, info))
-		}
+		t.addChanged(&s, path)
 	}
 	clear(t.changed)
-	result, err := t.readFiles(ctx, &s, nil)
+
+	t.folders.found(s.files)
+	t.polls.Store(len(t.folders.polled) > 0)
+	if s.isComplete {
+		t.folders.watchRecent(began)
+		t.nextScan = began.Add(min(max(rescanInterval, rescanShare*time.Since(began)), maxRescanInterval))
+	}
+	t.read(ctx, &s)
+}
+
+func (t *tailer) addChanged(s *search, path string) {
+	parent := t.folders.known[filepath.Dir(path)]
+	info, err := os.Stat(path)
+	if parent == nil || err != nil {
+		return
+	}
+	within, _ := filepath.Rel(parent.root.Folder, path) // It is within its root.
+	within = filepath.ToSlash(within)
+	switch {
+	case !wants(parent.root, within, info.IsDir()):
+	case info.IsDir():
+		s.walk(parent.root, within)
+	case info.Mode().IsRegular():
+		s.files = append(s.files, fileOf(path, info))
+	}
+}
+
+// read stores what is new in the files of a search, and logs what goes wrong.
+func (t *tailer) read(ctx context.Context, s *search) {
+	result, err := t.readFiles(ctx, s, nil)
 	if len(s.files) > 0 {
 		t.behind.Store(&err)
 	}
 	if err != nil && ctx.Err() == nil {
 		t.log.Error("cannot store transcripts; trying again", "error", err)
-		t.scanned = time.Now().Add(pollInterval - rescanInterval)
+		t.nextScan = time.Now().Add(retryInterval)
 	}
+
 	for _, f := range result.Files {
 		if f.Skipped > 0 {
 			t.log.Warn("skipped lines", "file", f.Path, "count", f.Skipped, "first", f.Reason)
+		}
+		if f.Unknown > 0 {
+			t.log.Warn("found usage that hmz does not understand", "file", f.Path)
 		}
 		if f.Failure != nil && !errors.Is(f.Failure, fs.ErrNotExist) {
 			t.log.Warn("cannot read a transcript", "file", f.Path, "error", f.Failure)

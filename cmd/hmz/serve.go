@@ -83,7 +83,8 @@ func listen(b *backend, log *slog.Logger) (*server.Server, error) {
 // addReaders gives a server all that reads the store: the API, the page, /metrics, control and alerts.
 func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 	settings := b.settings.Current()
-	service := b.service()
+	service := b.tailingService()
+	background := b.service()
 	fleet := b.fleet()
 
 	s.Go(func(ctx context.Context) { keepIndexed(ctx, b.reader, log) })
@@ -103,13 +104,13 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 		Log:        log,
 		Reader:     b.reader,
 		StaleAfter: settings.StaleAfter.Duration,
-		Alerts:     service.Alerts,
+		Alerts:     background.Alerts,
 		CatchingUp: s.CatchingUp,
 	})
 	s.Mux.Handle("GET /metrics", exporter)
 	s.Go(exporter.Run)
 
-	monitor := &alert.Monitor{Service: service, Settings: b.settings, Log: log}
+	monitor := &alert.Monitor{Service: background, Settings: b.settings, Log: log}
 	s.Go(monitor.Notify)
 	s.Go(func(ctx context.Context) { monitor.Enforce(ctx, fleet, "") })
 }

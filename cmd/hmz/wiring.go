@@ -89,6 +89,13 @@ func (b *backend) serviceConfig() api.LocalConfig {
 // service answers from what is stored. It is for when the transcripts are being tailed.
 func (b *backend) service() api.Service { return api.NewLocal(b.serviceConfig()) }
 
+// tailingService is service for those who ask: it waits for what tailing would find only later.
+func (b *backend) tailingService() api.Service {
+	c := b.serviceConfig()
+	c.CatchUp = true
+	return api.NewLocal(c)
+}
+
 // importingService first imports the transcripts that each request needs, unless the settings keep them out.
 func (b *backend) importingService() api.Service {
 	c := b.serviceConfig()

@@ -27,6 +27,8 @@ type LocalConfig struct {
 	Now       func() time.Time
 	// ImportFirst has each request import the transcripts that it needs. It is off while they are tailed.
 	ImportFirst bool
+	// CatchUp has each request first take in the changes that tailing has not seen, since it cannot watch every folder.
+	CatchUp bool
 }
 
 // Local is the Service of a store that this process has open.
@@ -38,6 +40,7 @@ type Local struct {
 	reader       *query.Reader
 	now          func() time.Time
 	importFirst  bool
+	catchUp      bool
 	repairsTried *sync.Map // The ids of damaged trees.
 }
 
@@ -51,6 +54,7 @@ func NewLocal(c LocalConfig) *Local {
 		reader:       c.Reader,
 		now:          c.Now,
 		importFirst:  c.ImportFirst,
+		catchUp:      c.CatchUp,
 		repairsTried: new(sync.Map),
 	}
 }

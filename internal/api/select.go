@@ -38,9 +38,13 @@ func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*
 	var err error
 
 	var work *model.Result
-	if l.importFirst {
+	isBehind := l.catchUp && l.collector.IsPolling()
+	if l.importFirst || isBehind && len(resolved.Sessions) > 0 { // A session's own files are far fewer than all.
 		work, err = l.importAndSelect(ctx, resolved)
 	} else {
+		if isBehind {
+			l.collector.CatchUp(ctx)
+		}
 		work, err = l.reader.Select(ctx, resolved, l.now())
 	}
 	if err == nil && l.repair(ctx, work) {
