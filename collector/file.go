@@ -257,16 +257,10 @@ func (r *fileRead) parse(record records.Record) {
 		} else {
 			r.batch.Rejection = errors.New("not a JSON object")
 		}
-
-		skipped := r.result.Skipped
 		if !r.takeNotes().Accounted {
 			r.checkRecord(value, i)
 		}
-		if r.result.Skipped > skipped {
-			r.noteUnread()
-		} else {
-			r.count()
-		}
+		r.count()
 	}
 }
 
@@ -283,18 +277,14 @@ func (r *fileRead) count() {
 
 // skip counts a record that cannot be read, here and in its session's warnings.
 func (r *fileRead) skip(reason error) {
-	r.countSkipped(reason)
-	if r.result.Skipped <= maxUnread {
-		r.Unread = append(r.Unread, r.Line)
-	}
-}
-
-func (r *fileRead) countSkipped(reason error) {
 	r.result.Skipped++
 	if r.result.Skipped == 1 {
 		r.result.Reason = fmt.Sprintf("line %d: %v", max(r.Line, 1), reason)
 	}
 	r.batch.Rejection = nil
+	if r.result.Skipped <= maxUnread {
+		r.Unread = append(r.Unread, r.Line)
+	}
 }
 
 // followSession notes the session and the time of the latest fact.

@@ -51,14 +51,20 @@ func (r *fileRead) checkRecord(record rawjson.Value, index int) {
 		return
 	}
 	r.CLIVersion = cmp.Or(r.CLIVersion, sniff.Version(record))
-	r.result.Unknown++
-	if r.batch.Rejection != nil {
-		r.countSkipped(r.batch.Rejection) // It gets one warning, not two.
+	r.followSession()
+	isRejected := r.batch.Rejection != nil // Then it counts as a line that cannot be read.
+	if r.Session == "" {
+		r.noteUnknownFile(record) // Unless a session turns up.
+		if !isRejected && len(r.Unread) < maxUnread {
+			r.Unread = append(r.Unread, r.Line)
+		}
+	}
+	if isRejected {
+		return
 	}
 
-	r.followSession()
+	r.result.Unknown++
 	if r.Session == "" {
-		r.noteUnknownFile(record)
 		return
 	}
 	at := cmp.Or(sniff.Time(record), r.Clock)
@@ -127,7 +133,8 @@ func (r *fileRead) checkTables(ctx context.Context) error {
 
 // unknownBlocks states the usage that belongs to no session, unless that has been done.
 func (r *fileRead) unknownBlocks() []storage.Block {
-	if len(r.unknown.parts) == 0 || r.source == nil {
+	hasFoundSession := r.parser != nil && r.Session != ""
+	if len(r.unknown.parts) == 0 || r.source == nil || hasFoundSession {
 		return nil
 	}
 	r.Unknown.Session = cmp.Or(r.Unknown.Session, model.UnknownPrefix+strconv.FormatUint(r.unknown.id, 36))

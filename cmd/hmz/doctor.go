@@ -67,6 +67,10 @@ func inspector(s *config.Settings) doctor.Inspector {
 		arrivals, err := c.service.Arrivals(ctx, request)
 		if err == nil {
 			found.Producers = arrivals.Producers
+			found.Skipped = arrivals.Skipped
+		}
+		if c.backend != nil && err == nil {
+			found.Files, err = c.backend.collector.Found(ctx)
 		}
 		if c.backend != nil {
 			found.Unreadable = c.backend.collector.Unreadable()

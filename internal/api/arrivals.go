@@ -13,6 +13,16 @@ import (
 // Arrivals lists the producers in a selection, the latest first.
 type Arrivals struct {
 	Producers []Producer `json:"producers"`
+	Skipped   []Skipped  `json:"skipped"` // Of all stored work, whatever the selection.
+}
+
+// Skipped is a model.Skipped.
+type Skipped struct {
+	Kind    model.SkippedKind `json:"kind"`
+	CLI     string            `json:"cli"`
+	Version string            `json:"version"`
+	Name    string            `json:"name"`
+	Count   int64             `json:"count"`
 }
 
 // A Producer is a CLI, or else a service, and what is known of its latest session.
@@ -54,7 +64,24 @@ func (l *Local) Arrivals(ctx context.Context, request ArrivalsRequest) (*Arrival
 			break
 		}
 	}
-	return &Arrivals{Producers: producers}, nil
+
+	skipped, err := l.allSkipped(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Arrivals{Producers: producers, Skipped: skipped}, nil
+}
+
+func (l *Local) allSkipped(ctx context.Context) ([]Skipped, error) {
+	work, err := l.reader.Select(ctx, query.Selection{Everywhere: true, TotalsOnly: true}, l.now())
+	if err != nil {
+		return nil, err
+	}
+	skipped := []Skipped{}
+	for _, s := range work.Skipped() {
+		skipped = append(skipped, Skipped(s))
+	}
+	return skipped, nil
 }
 
 func (l *Local) sourcesOf(ctx context.Context, session string) (sources model.Sources, err error) {

@@ -96,6 +96,12 @@ func item(indent string, it *model.Item) string {
 		return ""
 	}
 
+	if it.Kind == model.KindUnreadLine { // Its Status has a layout of its own.
+		shown := *it
+		shown.Status = ""
+		it = &shown
+	}
+
 	pairs := []any{"name", it.Name, "model", it.Model}
 	if r := it.Request; r != nil {
 		t := r.Tokens

@@ -24,6 +24,7 @@ import (
 type Report struct {
 	Checks   []Check `json:"checks"`
 	Problems int     `json:"problems"`
+	CLIs     []*CLI  `json:"clis"`
 }
 
 // A Check is one finding about the store, the server or a producer.
@@ -50,6 +51,8 @@ func (r *Report) add(subject, level, format string, values ...any) {
 // An Inspection is the state of the store, or of the server that the settings name.
 type Inspection struct {
 	Producers  []api.Producer // Those of this machine, in the last 30 days.
+	Files      []collector.FoundCLI
+	Skipped    []api.Skipped
 	Unreadable []collector.FileResult
 	Unwritable error
 
@@ -75,7 +78,7 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 		found, inspectErr = inspect(ctx, request)
 	}
 
-	r := new(Report)
+	r := &Report{CLIs: clisOf(found)}
 	r.checkStore(s, found, inspectErr)
 	switch {
 	case serverErr != nil:
@@ -91,22 +94,36 @@ func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report
 
 	r.checkAlerts(s, running)
 
-	producers := found.Producers
 	for _, cli := range setup.CLIs {
-		i := slices.IndexFunc(producers, func(p api.Producer) bool { return p.Name == cli.Name })
-		connected := r.checkCLI(ctx, cli, w, running, i >= 0)
+		arrival := arrivalOf(found, cli.Name)
+		connected := r.checkCLI(ctx, cli, w, running, arrival != nil)
 		switch {
-		case i >= 0:
-			r.addArrival(producers[i], connected)
-			producers = slices.Delete(producers, i, i+1)
+		case arrival != nil:
+			r.addArrival(*arrival, connected)
 		case connected && inspectErr == nil:
 			r.add(cli.Name, note, "nothing has arrived in the last 30 days")
 		}
+		r.checkFound(cli.Name)
 	}
-	for _, p := range producers {
-		r.addArrival(p, false)
+
+	for _, cli := range r.CLIs {
+		if slices.ContainsFunc(setup.CLIs, func(checked *setup.CLI) bool { return checked.Name == cli.Name }) {
+			continue
+		}
+		if arrival := arrivalOf(found, cli.Name); arrival != nil {
+			r.addArrival(*arrival, false)
+		}
+		r.checkFound(cli.Name)
 	}
 	return r
+}
+
+func arrivalOf(found Inspection, name string) *api.Producer {
+	i := slices.IndexFunc(found.Producers, func(p api.Producer) bool { return p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &found.Producers[i]
 }
 
 func (r *Report) checkAlerts(s *config.Settings, running bool) {

@@ -26,6 +26,11 @@ func answer(at float64, calls ...string) string {
 		`"tokens":{"input":100,"cached":40,"output":10,"thoughts":5,"total":115},"toolCalls":[%s]}`, at, producertest.Timestamp(at), strings.Join(calls, ","))
 }
 
+// saying gives an answer a text.
+func saying(answer, text string) string {
+	return strings.Replace(answer, `"content":""`, `"content":"`+text+`"`, 1)
+}
+
 func toolCall(at float64, id, name, args, status, output string) string {
 	return fmt.Sprintf(`{"id":%q,"name":%q,"args":%s,"status":%q,"timestamp":%q,"result":[{"functionResponse":{"response":{"output":%q}}}]}`,
 		id, name, args, status, producertest.Timestamp(at), output)
@@ -42,7 +47,7 @@ func TestARewrittenMessageCountsOnce(t *testing.T) {
 		header("s", "main"), said(0, "user", `[{"text":"<session_context>…"}]`), said(1, "user", `[{"text":"Go"}]`),
 		answer(2), answer(2, toolCall(2, "c", "run_shell_command", command, "scheduled", "")),
 		answer(2, toolCall(4, "c", "run_shell_command", command, "success", "Output: no\nExit Code: 2\nProcess Group PGID: 7")),
-		said(4, "user", `[{"functionResponse":{}}]`), answer(5), `{"$patch":{"updates":[{"id":"g2","content":[]}]}}`,
+		said(4, "user", `[{"functionResponse":{}}]`), saying(answer(5), "It fails."), `{"$patch":{"updates":[{"id":"g2","content":[]}]}}`,
 	}
 	producertest.Outline(t, producertest.Assemble(t, read(t, "chat.jsonl", lines[:5]...)), `
 		session s
@@ -164,3 +169,5 @@ func BenchmarkChat(b *testing.B) {
 	}
 	producertest.Benchmark(b, gemini.Producer.Sources[0], lines...)
 }
+
+func TestHomes(t *testing.T) { producertest.CheckHomes(t) }
