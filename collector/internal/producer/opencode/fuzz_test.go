@@ -27,3 +27,5 @@ func FuzzRows(f *testing.F) {
 		producertest.Assemble(t, batch.Facts)
 	})
 }
+
+func FuzzFiles(f *testing.F) { producertest.Fuzz(f, opencode.Producer.Sources) }

@@ -29,18 +29,26 @@ type database struct {
 	facts      []fact.Fact
 }
 
+const version1 = `
+		CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, title, time_created, time_updated);
+		CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
+		CREATE TABLE part (id TEXT PRIMARY KEY, message_id, time_created, time_updated, data);`
+
 func newDatabase(t *testing.T) *database {
-	path := filepath.Join(t.TempDir(), "open #code 100%.db")
+	return newDatabaseAt(t, filepath.Join(t.TempDir(), "open #code 100%.db"), version1)
+}
+
+func newDatabaseAt(t *testing.T, path, schema string) *database {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	d := &database{DB: db, t: t, path: path}
-	d.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
-		CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, title, time_created, time_updated);
-		CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
-		CREATE TABLE part (id TEXT PRIMARY KEY, message_id, time_created, time_updated, data)`)
+	d.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;` + schema)
 	return d
 }
 
@@ -88,6 +96,7 @@ func (d *database) read() []fact.Fact {
 		d.t.Fatal(err)
 	}
 	d.checkpoint = checkpoint
+	batch.TakeNotes(0)
 	d.facts = append(d.facts, batch.Facts...)
 	return d.facts
 }
@@ -281,3 +290,5 @@ func TestOnlyNewRowsAreStoredAndDeletedOnesStay(t *testing.T) {
 		t.Errorf("the output is %d, want 6", output)
 	}
 }
+
+func TestHomes(t *testing.T) { producertest.CheckHomes(t) }

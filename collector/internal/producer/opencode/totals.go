@@ -23,7 +23,18 @@ const (
 			'tokens', data -> 'tokens', 'cost', data -> 'cost', 'model', data -> 'model'), '{}')
 		FROM session_message
 		WHERE session_id = ? AND time_created >= ? AND type IN ('assistant', 'compaction') ORDER BY seq`
+	// gapQuery finds the most events between two rows, or after the last, that no response accounts for.
+	gapQuery = `
+		SELECT coalesce(max(gap), 0) FROM (
+			SELECT type, lag(type, 1, '') OVER inorder AS previous, seq - lag(seq, 1, 0) OVER inorder AS gap
+			FROM (SELECT type, seq FROM session_message WHERE session_id = ?1
+				UNION ALL SELECT 'end', seq FROM event_sequence WHERE aggregate_id = ?1)
+			WINDOW inorder AS (ORDER BY seq))
+		WHERE type = 'user' OR previous NOT IN ('assistant', 'compaction')`
 )
+
+// leastUndo is how many events it takes, at the least, to have a prompt answered and then undo that.
+const leastUndo = 9
 
 // leastPrompt stands in for the smallest prompt of a session that has no request.
 const leastPrompt = 4096
@@ -32,8 +43,7 @@ const leastPrompt = 4096
 // the request for its title, and any messages that an undo has deleted.
 //
 // Those messages must not be counted from here, since hmz may have stored them while they existed.
-// Each had the agent's instructions and tools in its prompt, so a remainder that is smaller
-// than every prompt of the session is the title alone. A larger one makes the totals floors.
+// So a remainder that may hold some makes the totals floors.
 func (c *conversation) readTotals(ctx context.Context, sessions string) error {
 	// An upgrade works the totals out anew, from the messages of version 1.
 	if producer.HasAnyPrefix(c.session.version, "0.", "1.") {
@@ -73,8 +83,9 @@ func (c *conversation) readTotals(ctx context.Context, sessions string) error {
 
 	w := c.w.In(c.session.id)
 	at := cmp.Or(first.Start, timeOf(c.session.created))
-	if rest.Prompt() >= cmp.Or(smallest, leastPrompt) {
-		w.UnknownUsage(emit.Unknown{ID: "totals", At: at, What: "deleted messages"})
+	// A deleted request had the agent's instructions and tools in its prompt, as all the others have.
+	if rest.Prompt() >= cmp.Or(smallest, leastPrompt) && c.mayHaveUndone(ctx) {
+		w.UnknownUsage(emit.Unknown{ID: "totals", At: at, What: "undone", Unrecorded: true})
 		return nil
 	}
 	title := emit.Request{
@@ -88,4 +99,11 @@ func (c *conversation) readTotals(ctx context.Context, sessions string) error {
 	}
 	w.Request(title)
 	return nil
+}
+
+// mayHaveUndone reports whether rows may be missing. Each is numbered by its event, so they leave a gap.
+func (c *conversation) mayHaveUndone(ctx context.Context) bool {
+	var gap int64
+	err := c.db.Query(ctx, gapQuery, c.session.id).Each(nil, &gap)
+	return err != nil || gap >= leastUndo
 }
