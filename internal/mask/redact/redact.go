@@ -127,8 +127,8 @@ var plainKeys = func() map[string]bool {
 
 		traceloop.span.kind llm.request.type traceloop.entity.name traceloop.workflow.name
 
-		server.address github.copilot.initiator github.copilot.interaction_id copilot_chat.debug_name
-		copilot_chat.chat_session_id copilot_chat.parent_chat_session_id
+		server.address github.copilot.turn_id github.copilot.initiator github.copilot.interaction_id
+		copilot_chat.debug_name copilot_chat.chat_session_id copilot_chat.parent_chat_session_id
 
 		qwen-code.prompt_id qwen-code.turn_status qwen-code.subagent.id qwen-code.subagent.status subagent_name
 		response_id`) {

@@ -70,7 +70,7 @@ func oldSpans(t *testing.T) []fact.Fact {
 	e := producertest.Emitter{Dialect: copilot.Producer.Dialect, Scope: "github.copilot"}
 	span := func(operation string, start, end float64, id, parent int, pairs ...string) {
 		pairs = append(pairs, "gen_ai.operation.name="+operation, "gen_ai.conversation.id=s",
-			"gen_ai.response.id=same", "gen_ai.tool.call.id=c", "gen_ai.response.model=m")
+			"github.copilot.server_duration=900", "gen_ai.response.id=same", "gen_ai.tool.call.id=c", "gen_ai.response.model=m")
 		e.Span(t, operation, start, end, id, parent, pairs...)
 	}
 	const in, out = "gen_ai.usage.input_tokens=", "gen_ai.usage.output_tokens="
@@ -144,6 +144,27 @@ func checkOutline(t *testing.T, want string, sources ...[]fact.Fact) {
 	tree := producertest.Assemble(t, sources...)
 	tree.Sessions = slices.DeleteFunc(tree.Sessions, func(s *model.Session) bool { return len(s.Turns) == 0 })
 	producertest.Outline(t, tree, want)
+}
+
+func TestASpanThatAddsUpASubagentCountsOnlyWithoutItsFiles(t *testing.T) {
+	e := producertest.Emitter{Dialect: copilot.Producer.Dialect, Scope: "github.copilot"}
+	e.Span(t, "chat", 1, 4, 2, 1, "gen_ai.operation.name=chat", "gen_ai.conversation.id=s", "gen_ai.response.id=last",
+		"gen_ai.response.model=m", "gen_ai.usage.input_tokens=900", "gen_ai.usage.output_tokens=50")
+	files := producertest.Read(t, events, "events.jsonl", oldEvents[0],
+		event(1, "a", "user.message", `"content":"Look."`),
+		event(2, "a", "assistant.message", `"model":"m","outputTokens":20,"apiCallId":"first"`),
+		event(3, "a", "assistant.message", `"model":"m","outputTokens":30,"apiCallId":"last"`),
+		strings.Replace(shutdown, `"count":3`, `"count":2`, 1),
+	)
+	checkOutline(t, `
+		session s
+		  turn 1..
+		    request 1..4 m 900/0/0/50`, e.Facts)
+	checkOutline(t, `
+		subagent s/a of s
+		  turn 1..9 interrupted Look.
+		    request 2..2 m 450/0/0/20
+		    request 3..3 m 450/0/0/30`, e.Facts, files)
 }
 
 func TestSpansAloneHaveTheSubagent(t *testing.T) {

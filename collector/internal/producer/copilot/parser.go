@@ -19,6 +19,7 @@ type parser struct {
 
 	Session  string     `json:"session"`
 	Clock    model.Time `json:"clock"`
+	Opened   model.Time `json:"opened"` // What is dated earlier is a fork's copy.
 	Latest   string     `json:"latest"` // The key of the last event.
 	Prompted bool       `json:"prompted"`
 	// Agents has the main agent first.
@@ -94,6 +95,7 @@ func (p *parser) keyOf(id, kind string) string {
 func (p *parser) read(kind string, e *event) {
 	switch kind {
 	case "session.start":
+		p.Opened = e.at
 		p.Began = e.at
 		e.w.CLIVersion(e.data.Get("copilotVersion").Text())
 		describe(e, e.data.Get("context"), e.at)
@@ -221,7 +223,11 @@ func (p *parser) startSubagent(e *event, id string) {
 			session.Background = session.Background || c.Background
 		}
 	}
-	e.w.Session(session)
+	if e.at < p.Opened {
+		e.w.SessionHint(session) // It is the original's subagent.
+	} else {
+		e.w.Session(session)
+	}
 	p.Agents = append(p.Agents, &agent{ID: id, Session: session.ID})
 }
 

@@ -126,7 +126,11 @@ func (p *parser) message(e *event) {
 		request.Start = cmp.Or(a.Sent, e.at)
 		a.step = step{Request: request.ID}
 	}
+	w := e.w
 	if !a.Recorded {
+		if id := e.data.Get("apiCallId").Text(); a.ID != "" && id != "" { // See writeSum.
+			w = w.Issued(request.ID, responseName(p.Session, id))
+		}
 		request.End = e.at
 		request.Model = e.data.Get("model").Text()
 		request.Provider = sellerIf(e.data.Get("serviceRequestId").Text() != "")
@@ -144,7 +148,7 @@ func (p *parser) message(e *event) {
 		a.HasCalls = true
 	}
 	a.IsAnswer = !a.HasCalls
-	e.w.TimedRequest(request)
+	w.TimedRequest(request)
 	e.w.KnownUsage()
 }
 

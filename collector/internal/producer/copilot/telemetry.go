@@ -62,7 +62,7 @@ func span(r *otlp.Record, w emit.Writer) bool {
 			Name:   r.Text(genai.ToolName),
 			Input:  r.Text(genai.ToolInput),
 			Output: r.Text(genai.ToolOutput),
-			Failed: r.Number("process.exit.code") != 0,
+			Failed: r.Number("process.exit.code") != 0 || showsFailure(r.Text(genai.ToolName), r.Text(genai.ToolOutput)),
 		})
 	case "plan": // It holds requests and calls.
 		w.AsEvent(place).Step(emit.Step{Name: r.Name})
@@ -110,9 +110,36 @@ func requestSpan(r *otlp.Record, w emit.Writer, place emit.Span) {
 		if place.Error != "" && !r.Has("github.copilot.interaction_id") {
 			place.Parent = ""
 		}
+		if isSum(r) {
+			writeSum(r, w, place, request)
+			return
+		}
 	}
 	w.AsEvent(place).Request(request)
 }
+
+// isSum reports whether a span adds up all the requests of a subagent, as it does in early versions.
+func isSum(r *otlp.Record) bool {
+	return r.Parent != "" && r.Has(genai.Input) && r.Has(genai.ResponseID) &&
+		!r.Has("github.copilot.server_duration", "github.copilot.turn_id", "github.copilot.initiator")
+}
+
+// writeSum states such a span as a hint about the last of its requests, whose response it names.
+// If the files have that request, their counts take its place.
+func writeSum(r *otlp.Record, w emit.Writer, place emit.Span, request emit.Request) {
+	request.Alias = responseName(w.SessionID(), r.Text(genai.ResponseID))
+	// Of two counts of reasoning, the larger would hold.
+	request.Usage = emit.InclusiveUsage(model.Tokens{
+		Input:      r.Count(genai.Input),
+		Output:     r.Count(genai.Output),
+		CacheRead:  r.Count(genai.CacheRead),
+		CacheWrite: r.Count(genai.CacheWrite, "gen_ai.usage.cache_creation.input_tokens"),
+	})
+	w.AsEvent(place).RequestHint(request)
+}
+
+// responseName is short, unlike the IDs that GitHub gives to responses.
+func responseName(session, id string) string { return emit.UseID("response", session, id) }
 
 // providerInSpan goes by the server, since a span may name GitHub for a provider of the user's own.
 func providerInSpan(r *otlp.Record, cost model.Money) string {

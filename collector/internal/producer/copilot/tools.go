@@ -54,6 +54,11 @@ func (a *agent) startCall(e *event) {
 // failedCommand matches the end of a shell's output. Early versions have no other sign of an exit code.
 var failedCommand = regexp.MustCompile(`with exit code -?[1-9]\d*>\s*$`)
 
+func showsFailure(tool, output string) bool {
+	const lastLine = 64
+	return (tool == "bash" || tool == "powershell") && failedCommand.MatchString(output[max(len(output)-lastLine, 0):])
+}
+
 func (a *agent) endCall(e *event) {
 	c := a.find(e.data.Get("toolCallId").Text(), true)
 	if c == nil {
@@ -61,10 +66,7 @@ func (a *agent) endCall(e *event) {
 	}
 	output := cmp.Or(e.data.Get("result.content").Text(), e.data.Get("error.message").Text())
 	failed := e.data.Get("success").IsFalse() || e.data.Get("shellExecution.exitCode").Int() != 0
-	if c.Name == "bash" || c.Name == "powershell" {
-		const lastLine = 64
-		failed = failed || failedCommand.MatchString(output[max(len(output)-lastLine, 0):])
-	}
+	failed = failed || showsFailure(c.Name, output)
 
 	key := c.Key
 	e.w.ToolResult(emit.ToolResult{Call: key, At: e.at, Output: output, Failed: failed})

@@ -72,9 +72,11 @@ func (p *parser) meter(e *event, request, modelName string) bool {
 		return true
 	}
 
-	u.IsFloor = true
+	u.IsFloor = u.At >= p.Opened // Of a copy, the original tells.
 	a.Unmetered = append(a.Unmetered, u)
-	e.w.UnknownUsage(emit.Unknown{ID: request, At: u.At, Unrecorded: true})
+	if u.IsFloor {
+		e.w.UnknownUsage(emit.Unknown{ID: request, At: u.At, Unrecorded: true})
+	}
 	if u.Output > 0 {
 		e.w.RequestHint(emit.Request{ID: request, End: e.at, Usage: emit.ExclusiveUsage(model.Tokens{Output: u.Output})})
 	}
@@ -201,12 +203,14 @@ func (p *parser) share(e *event, modelName string, rest spend, requests []unmete
 			Usage:    emit.ExclusiveUsage(tokens),
 			Cost:     model.Money(cost.take(1)),
 		}
-		if u.ID != missing {
-			e.w.RequestHint(request)
+		switch {
+		case u.At < p.Opened && e.at >= p.Opened: // The original has its own estimate.
+		case u.ID != missing:
+			e.w.Request(request)
 			e.w.ResolveUnknown(u.ID)
-		} else if len(p.rowsFrom(p.Began)) == 0 { // Else the table has those requests.
+		case len(p.rowsFrom(p.Began)) == 0: // Else the table has those requests.
 			request.Purpose = "other"
-			e.w.RequestHint(request)
+			e.w.Request(request)
 		}
 	}
 }
