@@ -11,7 +11,10 @@ export default {
     {
       prompt: first,
       session: "main",
-      steps: [{ tools: [{ name: "bash", args: { command: "echo limit=5 > retry.conf", description: "Write" } }] }, { text: "The limit is 5." }],
+      steps: [
+        { tools: [{ name: "bash", args: { command: "echo limit=5 > retry.conf", description: "Write" } }] },
+        { text: "The limit is 5." },
+      ],
     },
     { prompt: second, session: "main", steps: [{ text: "Only the limit." }] },
   ],

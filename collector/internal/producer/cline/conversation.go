@@ -10,6 +10,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/collector/internal/sniff"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -130,8 +131,13 @@ func (c *conversation) response(message rawjson.Value, id string, start model.Ti
 	}
 	request.Final = c.answered
 
-	if metrics := message.Get("metrics"); metrics.IsObject() {
+	switch metrics := message.Get("metrics"); {
+	case request.Provider == "claude-code" || request.Provider == "openai-codex-cli":
+		c.Out().KnownUsage() // Cline has run that CLI, whose own files have the tokens.
+	case metrics.Get("inputTokens").Exists() || metrics.Get("outputTokens").Exists():
 		c.setUsage(&request, metrics)
+	case sniff.HasUsage(message): // The collector looks only at the whole document.
+		c.Out().UnknownUsage(emit.Unknown{ID: id, At: c.Clock, What: "message"})
 	}
 	c.Out().Request(request)
 }
