@@ -33,8 +33,8 @@ const (
 
 // What is not watched is polled. These bound the work of one poll, however many files there are.
 const (
-	pollLatest = 100 // The paths that changed last, which are looked at each time.
-	pollOthers = 400 // The rest take turns.
+	pollLatest = 64  // The paths that changed last, which are looked at each time.
+	pollOthers = 256 // The rest take turns.
 )
 
 // clockGrain is how long a folder may keep its time of change though it changes again.

@@ -61,7 +61,7 @@ func (*otlpParser) Parse(record rawjson.Value, w emit.Writer) {
 
 // decodeSaved reads a saved request, and returns how many records it took.
 func decodeSaved(signal otlp.Signal, encoding otlp.Encoding, body string, batch *emit.Batch) int64 {
-	walker := otlp.Walker{Dialects: dialects, Batch: batch}
+	walker := otlp.Walker{Dialects: dialects, Batch: batch, Unbilled: checkLog}
 	batch.Rejection = walker.Decode(signal, encoding, body)
 	if batch.Rejection != nil {
 		return 0

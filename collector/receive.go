@@ -128,7 +128,7 @@ func (c *Collector) decode(
 
 // receive stores an export request, and returns once it is durable.
 func (c *Collector) receive(ctx context.Context, request export) (exportResult, *requestError) {
-	walker := otlp.Walker{Dialects: dialects}
+	walker := otlp.Walker{Dialects: dialects, Unbilled: checkLog}
 	blocks, err := c.decode(ctx, &walker, request)
 	if errors.Is(err, errPanic) {
 		return exportResult{}, &requestError{http.StatusInternalServerError, err.Error()}

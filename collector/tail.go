@@ -22,7 +22,7 @@ const (
 	rescanInterval = time.Minute            // In case the system lost an event.
 
 	// A large home is searched less often, so that this takes no more than one part in so many of the time.
-	rescanShare       = 300
+	rescanShare       = 600
 	maxRescanInterval = 15 * time.Minute
 )
 

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/records"
@@ -168,4 +170,23 @@ func (r *fileRead) unknownBlocks() []storage.Block {
 	origin.Reader = batch.Reader
 	origin.Version = batch.Version
 	return storage.From(origin, storage.Pack(batch.Facts))
+}
+
+// checkLog notes a log record of telemetry that has counts of tokens, of which no dialect has stated any.
+// Many such records repeat another, and none can be read again. So it holds only while no usage of its work is known.
+func checkLog(r *otlp.Record, w emit.Writer) {
+	session := r.Text("gen_ai.conversation.id", "conversation.id", "session.id")
+	if session == "" || strings.HasPrefix(r.Name, "gen_ai.") || !r.HasCount(sniff.IsCount) {
+		return
+	}
+	skipped := model.Skipped{
+		Kind:    model.SkippedRecord,
+		CLI:     r.Service,
+		Version: cmp.Or(r.Text("app.version"), r.Resource.Text("service.version")),
+		Name:    sniff.Identifier(r.Name),
+	}
+	if strings.HasPrefix(skipped.Version, "v") { // Some CLIs give the version of Node.
+		skipped.Version = ""
+	}
+	w.From(r.Origin()).In(session).ExpectUsage(r.Identity(), skipped, r.Start)
 }

@@ -217,3 +217,15 @@ func TestARunIsAFloorUntilItsSessionsAreFound(t *testing.T) {
 func readNothing(context.Context, string, int64, emit.Writer, func() error) (int64, error) {
 	return 0, nil
 }
+
+func TestAnUnknownLogRecordIsAFloorWhileNoUsageIsKnown(t *testing.T) {
+	m := hmztest.New(t)
+	resource := hmztest.Attrs{"service.name": "claude-code", "service.version": "9.1.0"}
+	counts := hmztest.Attrs{"session.id": "a", "input_tokens": 10, "output_tokens": 7}
+	m.Log(resource, hmztest.Turn("t", "actor", "a", 0, 9), "model_call_v9", 1, counts)
+	expectFloor(t, m, nil, "9.1.0", "1 record (model_call_v9)")
+
+	m.Write(transcript, prompt(0, "Go."), answer(1, 7))
+	m.Import()
+	expectExact(t, m)
+}

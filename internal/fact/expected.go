@@ -1,34 +1,40 @@
 package fact
 
-import "slices"
+import "github.com/hmz/hmz/internal/model"
 
-// isExpectation reports whether f only says that its session has work, which some other source should tell of.
+// isExpectation reports whether f only says that there is work or usage, which some other source may tell of.
 func (f *Fact) isExpectation() bool { return f.Kind == UnreadLine && f.Is(Provisional) }
 
-// withoutFound drops the expectations of the sessions that have work. It does not change facts.
+// withoutFound drops the expectations that the other facts of a tree meet. It does not change facts.
 func withoutFound(facts []Fact) []Fact {
-	var found map[string]bool
-	for i := range facts {
-		if !facts[i].isExpectation() {
-			continue
-		}
-		if found == nil {
-			found = map[string]bool{}
-		}
-		found[facts[i].Session] = hasWork(facts, facts[i].Session)
+	first := 0
+	for first < len(facts) && !facts[first].isExpectation() {
+		first++
 	}
-	if found == nil {
+	if first == len(facts) {
 		return facts
 	}
-	return slices.DeleteFunc(slices.Clone(facts), func(f Fact) bool { return f.isExpectation() && found[f.Session] })
-}
 
-func hasWork(facts []Fact, session string) bool {
+	hasWork := map[string]bool{}
+	hasUsage := false
 	for i := range facts {
-		f := &facts[i]
-		if f.Session == session && (f.Kind == Turn || f.Kind == Request || f.Kind == MetricPoint) {
-			return true
+		if f := &facts[i]; f.Kind == Turn || f.Kind == Request || f.Kind == MetricPoint {
+			hasWork[f.Session] = true
+			hasUsage = hasUsage || f.Tokens.Total() > 0
 		}
 	}
-	return false
+
+	isMet := func(f *Fact) bool {
+		if model.ParseSkipped(f.Status, f.Name).Kind == model.SkippedSession {
+			return hasWork[f.Session]
+		}
+		return hasUsage
+	}
+	kept := append(make([]Fact, 0, len(facts)), facts[:first]...)
+	for i := first; i < len(facts); i++ {
+		if !facts[i].isExpectation() || !isMet(&facts[i]) {
+			kept = append(kept, facts[i])
+		}
+	}
+	return kept
 }

@@ -52,8 +52,8 @@ const (
 	// Detail: the thread's.
 	Program
 	// UnreadLine is a line of a transcript that could not be read, or anything else that may hold spend
-	// and is not counted. Name and Status: see model.ParseSkipped. A Provisional one holds only while
-	// its session has no work.
+	// and is not counted. Name and Status: see model.ParseSkipped. A Provisional one holds only until
+	// what it expects is found: see expected.go.
 	UnreadLine
 
 	firstUnknownKind

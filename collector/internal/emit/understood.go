@@ -75,6 +75,19 @@ func (w Writer) ExpectWork(cli, workspace string, at model.Time) {
 	})
 }
 
+// ExpectUsage states a record of telemetry that is not understood. The totals are floors unless
+// some source tells of any usage in its session's tree.
+func (w Writer) ExpectUsage(id string, s model.Skipped, at model.Time) {
+	w.add(&fact.Fact{
+		Kind:   fact.UnreadLine,
+		Flags:  fact.Provisional,
+		Key:    ID(id, "unknown"),
+		Name:   s.Name,
+		Status: s.Origin(),
+		Start:  int64(at),
+	})
+}
+
 // UnknownPart states a file or a table with usage of some time. The session only stands for the file.
 func (w Writer) UnknownPart(id string, s model.Skipped, workspace string, first, last model.Time) {
 	w.add(&fact.Fact{

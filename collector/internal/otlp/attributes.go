@@ -155,6 +155,11 @@ func (a Attributes) KeysFrom(prefix string) (keys []string) {
 	return slices.Compact(keys)
 }
 
+// HasCount reports whether any key that isCount accepts has a number above zero.
+func (a Attributes) HasCount(isCount func(key string) bool) bool {
+	return slices.ContainsFunc(a, func(each attribute) bool { return isCount(each.key) && each.value.number() > 0 })
+}
+
 // JSON is all the attributes as an object.
 func (a Attributes) JSON() string {
 	if len(a) == 0 {

@@ -28,6 +28,8 @@ var (
 type Walker struct {
 	Dialects []Dialect
 	Batch    *emit.Batch
+	// Unbilled, if set, is given each log record of which no dialect has stated any tokens.
+	Unbilled func(*Record, emit.Writer)
 
 	Records, Rejected int64
 	Reason            error // For one of the rejections.
@@ -125,6 +127,7 @@ func (w *Walker) offer(m *message, source fact.Source) {
 		return
 	}
 	writer := w.Batch.Writer(source)
+	first := len(w.Batch.Facts)
 	for _, dialect := range w.Dialects {
 		read := dialect.Span
 		switch source {
@@ -136,6 +139,9 @@ func (w *Walker) offer(m *message, source fact.Source) {
 		if read != nil && read(&w.record, writer) {
 			break
 		}
+	}
+	if source == fact.FromLog && w.Unbilled != nil && w.Batch.Rejection == nil && !w.Batch.TakeNotes(first).Accounted {
+		w.Unbilled(&w.record, writer)
 	}
 	w.count(w.Batch.Rejection)
 	w.Batch.Rejection = nil

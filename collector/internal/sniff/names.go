@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// IsCount reports whether a name, by itself, is that of a count of tokens that were used.
+func IsCount(name string) bool { return isCount("", name) }
+
 // isCount reports whether a key names a count of tokens that were used: by itself, as input_tokens
 // and promptTokenCount do, or within its parent, as output does within usage.
 func isCount(parent, key string) bool {

@@ -56,15 +56,21 @@ func isPayload(key string) bool {
 func Kind(record rawjson.Value) string {
 	var names []string
 	for _, path := range []string{"type", "kind", "event", "subtype", "payload.type", "event.type"} {
-		name := record.Get(path).Text()
-		if identifier.MatchString(name) {
+		if name := Identifier(record.Get(path).Text()); name != "" {
 			names = append(names, name)
 		}
 	}
 	return strings.Join(names, "/")
 }
 
-// identifier matches what a program may name a thing, and no sentence.
+// Identifier is a text if that is what a program may name a thing, and empty if it may be a sentence.
+func Identifier(text string) string {
+	if !identifier.MatchString(text) {
+		return ""
+	}
+	return text
+}
+
 var identifier = regexp.MustCompile(`^[\w./:+-]{1,48}$`)
 
 // Time is when a record says that it was written, or zero.
