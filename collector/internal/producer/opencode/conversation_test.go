@@ -227,7 +227,7 @@ func TestUpgradesCountNothingTwice(t *testing.T) {
 		t.Helper()
 		m.Import()
 		got := m.Status().Totals
-		if int64(got.Turns) != turns || got.ToolCalls != 1 || got.Tokens.Output != output {
+		if got.Turns != turns || got.ToolCalls != 1 || got.Tokens.Output != output {
 			t.Errorf("%s: %d turns, %d calls, output %d", stage, got.Turns, got.ToolCalls, got.Tokens.Output)
 		}
 	}
