@@ -19,6 +19,7 @@ type parser struct {
 
 	Session  string     `json:"session"`
 	Clock    model.Time `json:"clock"`
+	Opened   model.Time `json:"opened"` // What is dated earlier is a fork's copy.
 	Latest   string     `json:"latest"` // The key of the last event.
 	Prompted bool       `json:"prompted"`
 	// Agents has the main agent first.
@@ -28,8 +29,10 @@ type parser struct {
 	CompactionPaid bool       `json:"compactionPaid"` // Its request has had a usage record.
 
 	Accounts map[string]*account `json:"accounts"` // By model.
-	// InTable tells whether the usage table has the requests of the current process. Nil until asked.
-	InTable *bool `json:"inTable"`
+	Began    model.Time          `json:"began"`    // When the current process did.
+
+	rows     []row      // Of the usage table, for requests that have no usage record.
+	rowsRead model.Time // The time from which they are, or zero.
 }
 
 // An agent is where the main agent or a subagent stands.
@@ -92,6 +95,8 @@ func (p *parser) keyOf(id, kind string) string {
 func (p *parser) read(kind string, e *event) {
 	switch kind {
 	case "session.start":
+		p.Opened = e.at
+		p.Began = e.at
 		e.w.CLIVersion(e.data.Get("copilotVersion").Text())
 		describe(e, e.data.Get("context"), e.at)
 	case "session.resume":
@@ -182,7 +187,7 @@ func describe(e *event, context rawjson.Value, start model.Time) {
 func (p *parser) forgetProcess() {
 	p.Agents = nil
 	p.Compacting = 0
-	p.InTable = nil
+	p.Began = p.Clock
 }
 
 // agent returns the agent with an ID. One whose start the file does not tell of is a subagent of the session.
@@ -218,7 +223,11 @@ func (p *parser) startSubagent(e *event, id string) {
 			session.Background = session.Background || c.Background
 		}
 	}
-	e.w.Session(session)
+	if e.at < p.Opened {
+		e.w.SessionHint(session) // It is the original's subagent.
+	} else {
+		e.w.Session(session)
+	}
 	p.Agents = append(p.Agents, &agent{ID: id, Session: session.ID})
 }
 
