@@ -67,7 +67,11 @@ func inspector(s *config.Settings) doctor.Inspector {
 		arrivals, err := c.service.Arrivals(ctx, request)
 		if err == nil {
 			found.Producers = arrivals.Producers
+			found.Skipped = arrivals.Skipped
 			found.Prices, err = c.service.Prices(ctx, api.PricesRequest{Selection: request.Selection})
+		}
+		if c.backend != nil && err == nil {
+			found.Files, err = c.backend.collector.Found(ctx)
 		}
 		if c.backend != nil {
 			found.Unreadable = c.backend.collector.Unreadable()
