@@ -74,8 +74,8 @@ func words(name string) iter.Seq[string] {
 	isLower := func(i int) bool { return 'a' <= name[i] && name[i] <= 'z' }
 	isUpper := func(i int) bool { return 'A' <= name[i] && name[i] <= 'Z' }
 	return func(yield func(string) bool) {
-		for start, end := 0, 0; start < len(name); start = max(end, start+1) {
-			end = start
+		for start := 0; start < len(name); {
+			end := start
 			for end < len(name) && isUpper(end) {
 				end++
 			}
@@ -85,6 +85,7 @@ func words(name string) iter.Seq[string] {
 			if end > start && !yield(name[start:end]) {
 				return
 			}
+			start = max(end, start+1)
 		}
 	}
 }
