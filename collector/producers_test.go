@@ -45,7 +45,7 @@ func TestEachFixtureIsRecognisedByExactlyOneSource(t *testing.T) {
 	}
 
 	// These lie beside transcripts, and are read by their parsers or not at all.
-	notTranscripts := []string{"session_index.jsonl"}
+	notTranscripts := []string{"session_index.jsonl", "settings.json"}
 	recognised := map[string]bool{}
 	for _, file := range files {
 		want := 1
