@@ -29,12 +29,15 @@ function acknowledge() {
  * @param {Record<string, string>} env
  */
 async function startGateway(env) {
-  let running;
+  let isRunning = false;
   for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(1000)) {
     // On a busy machine it may give up as it starts.
-    running ??= run("openclaw", ["gateway", "run"], { env, timeoutMs: 0, mayFail: true }).then(() => {
-      running = undefined;
-    });
+    if (!isRunning) {
+      isRunning = true;
+      run("openclaw", ["gateway", "run"], { env, timeoutMs: 0, mayFail: true }).then(() => {
+        isRunning = false;
+      });
+    }
     const response = await fetch("http://127.0.0.1:18789/readyz").catch(() => undefined);
     if (response?.ok) {
       return;

@@ -2,7 +2,6 @@ package opencode_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -241,13 +240,7 @@ func TestUpgradesCountNothingTwice(t *testing.T) {
 		"message/s/s2.json": response,
 		"part/s2/s2p.json":  call,
 	} {
-		path = filepath.Join(data, "storage", path)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		m.Write(".local/share/opencode/storage/"+path, text)
 	}
 	expect("files", 1, 3)
 

@@ -150,13 +150,7 @@ func TestASessionCountsOnceWhereverItIsKept(t *testing.T) {
 	lines := func(at float64, session string, output int) string {
 		return strings.Join([]string{header(at, session), prompt(at + 1), answer(at+3, output)}, "\n")
 	}
-	folder := filepath.Join(m.UserHome, ".openclaw", "agents", "main", "sessions")
-	if err := os.Mkdir(folder, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(folder, "s.jsonl"), []byte(lines(0, "s", 1)), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	m.Write(".openclaw/agents/main/sessions/s.jsonl", lines(0, "s", 1))
 
 	var rows strings.Builder
 	for line := range strings.SplitSeq(lines(20, "cold", 300), "\n") {
