@@ -41,6 +41,10 @@ function install(cli, wanted) {
   if (!fs.existsSync(stamp) || fs.readFileSync(stamp, "utf8") !== text) {
     fs.mkdirSync(folder, { recursive: true });
     fs.writeFileSync(path.join(folder, "package.json"), text);
+    const npmSettings = path.join(here, cli, ".npmrc");
+    if (fs.existsSync(npmSettings)) {
+      fs.copyFileSync(npmSettings, path.join(folder, ".npmrc"));
+    }
     // An install script would run outside the box.
     execFileSync("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: folder, stdio: "inherit" });
     fs.writeFileSync(stamp, text);
