@@ -202,3 +202,15 @@ func TestValidateTruncatesAndRepairsText(t *testing.T) {
 		t.Errorf("name %q, %d bytes of title, %d of output", f.Name, len(f.Title), len(f.Content.Output))
 	}
 }
+
+func TestCountsAreASumOnlyIfTheirOwnSourceSaysSo(t *testing.T) {
+	sum := Fact{Kind: Request, Confidence: Guessed, Flags: HasUsage | IsSum, Tokens: model.Tokens{Input: 900}}
+	single := Fact{Kind: Request, Confidence: Stated, Flags: HasUsage, Tokens: model.Tokens{Input: 300}}
+	timing := Fact{Kind: Request, Confidence: Measured, End: 5}
+	if merged := Merge([]*Fact{&sum, &single, &timing}); merged.Is(IsSum) || merged.Tokens.Input != 300 {
+		t.Errorf("with a report of the one request: %+v", merged)
+	}
+	if merged := Merge([]*Fact{&sum, &timing}); !merged.Is(IsSum) {
+		t.Errorf("with none: %+v", merged)
+	}
+}

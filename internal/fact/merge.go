@@ -24,6 +24,7 @@ func Merge(facts []*Fact) Fact {
 	merged := *facts[0]
 	startRank := -1
 	usageRank := -1
+	isSum := merged.Is(IsSum) // It goes with the counts.
 	for _, f := range facts {
 		rank := int(f.Confidence)
 		if f.Start != 0 && (startRank < 0 || rank == startRank && f.Start < merged.Start) {
@@ -33,6 +34,7 @@ func Merge(facts []*Fact) Fact {
 		if f.Is(HasUsage) && (usageRank < 0 || rank == usageRank && saysMore(f.Tokens, merged.Tokens)) {
 			merged.Tokens = f.Tokens
 			usageRank = rank
+			isSum = f.Is(IsSum)
 		}
 		if f.At != 0 && f.At < merged.At {
 			merged.At = f.At
@@ -43,6 +45,8 @@ func Merge(facts []*Fact) Fact {
 		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
 		merged.fillFrom(f)
 	}
+	merged.Flags &^= IsSum
+	merged.Set(IsSum, isSum)
 	merged.ParentKey = parentOf(facts)
 	merged.Content.Parts = mergeParts(facts)
 	merged.Unknown = nil // Nothing reads it, and a merged fact is not stored.

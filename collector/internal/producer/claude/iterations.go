@@ -46,6 +46,9 @@ func (l *line) writeIterations(request *emit.Request, iterations []rawjson.Value
 			purpose = "refusal"
 			outcome = "declined"
 		default:
+			if len(iterations) == 1 { // It can only be the attempt that answered.
+				continue
+			}
 			id := emit.ID(request.ID, strconv.Itoa(i))
 			l.w.UnknownUsage(emit.Unknown{ID: id, At: request.Billed, What: "iteration " + kind})
 			continue

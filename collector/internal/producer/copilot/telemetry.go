@@ -135,6 +135,7 @@ func writeSum(r *otlp.Record, w emit.Writer, place emit.Span, request emit.Reque
 		CacheRead:  r.Count(genai.CacheRead),
 		CacheWrite: r.Count(genai.CacheWrite, "gen_ai.usage.cache_creation.input_tokens"),
 	})
+	request.IsSum = true
 	w.AsEvent(place).RequestHint(request)
 }
 

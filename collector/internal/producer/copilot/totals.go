@@ -210,6 +210,7 @@ func (p *parser) share(e *event, modelName string, rest spend, requests []unmete
 			e.w.ResolveUnknown(u.ID)
 		case len(p.rowsFrom(p.Began)) == 0: // Else the table has those requests.
 			request.Purpose = "other"
+			request.IsSum = true
 			e.w.Request(request)
 		}
 	}

@@ -19,7 +19,7 @@ func (r *parser) nestedWork(key string, c call, m *message) {
 	case r.cli == pi && r.inlineSubagents(key, c, m.details):
 		r.Out().KnownUsage()
 	case m.usage.IsObject():
-		request := emit.Request{ID: key, Purpose: "tool"}
+		request := emit.Request{ID: key, Purpose: "tool", Billing: emit.Billing{IsSum: true}}
 		// The model is not recorded. Where pi has no price either, the session's is the best guess.
 		if m.usage.Get("cost.total").Float() == 0 {
 			request.Model = cmp.Or(r.Model, r.Tree.Model)
