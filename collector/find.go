@@ -69,7 +69,8 @@ func wants(root producer.Root, within string, isFolder bool) bool {
 	if isFolder && (name == ".git" || name == "node_modules") {
 		return false
 	}
-	if !isFolder && !slices.Contains(dataExtensions, strings.ToLower(path.Ext(name))) {
+	isRetired := strings.Contains(name, ".jsonl.reset.") || strings.Contains(name, ".jsonl.deleted.") // A time follows.
+	if !isFolder && !isRetired && !slices.Contains(dataExtensions, strings.ToLower(path.Ext(name))) {
 		return false
 	}
 	return root.Wants == nil || root.Wants(within, isFolder)
