@@ -68,6 +68,9 @@ func newRoot() (root *cobra.Command, began *bool) {
 		backupCommand(),
 		versionCommand(),
 	)
+	root.AddCommand(sessionCommands()...)
+	root.AddCommand(conversationCommands()...)
+	root.AddCommand(comparisonCommands()...)
 	refuseRepeats(root)
 	return root, began
 }

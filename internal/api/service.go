@@ -41,6 +41,10 @@ type Service interface {
 	// Alerts lists the current alerts and budgets of all active work.
 	Alerts(context.Context) (*alerts.State, error)
 
+	SessionService
+	ConversationService
+	ComparisonService
+
 	// Trace writes a trace to the writer that open returns. It calls open at most once, with
 	// a name for the file. After an error from then on, what was written is only a part.
 	Trace(ctx context.Context, request TraceRequest, open func(fileName string) io.Writer) (*TraceSummary, error)

@@ -1,0 +1,4 @@
+package api
+
+// A ConversationService reads and searches what was said.
+type ConversationService interface{}

@@ -1,0 +1,4 @@
+package api
+
+// A SessionService lists sessions.
+type SessionService interface{}

@@ -1,0 +1,5 @@
+package server
+
+import "github.com/hmz/hmz/internal/api"
+
+func (s *Server) registerSessions(api.SessionService) {}
