@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,7 +49,11 @@ func (b *bench) ingest() error {
 			Batch:  load.batch,
 			Start:  time.Now().AddDate(0, 0, -2),
 		}
-		batches := slices.Collect(workload.Batches)
+		// The tenfold load is made as it is sent, since it would take 8 GB to hold.
+		batches := iter.Seq[spans.Batch](workload.Batches)
+		if load.scale == 1 {
+			batches = slices.Values(slices.Collect(batches))
+		}
 		servers := []string{"Jaeger", "hmz"}
 		rounds := ingestRounds
 		if b.jaeger == "" || load.scale > 1 {
@@ -92,7 +97,7 @@ type ingestResult struct {
 }
 
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
-func (b *bench) ingestInto(name string, load ingestCase, batches []spans.Batch) (ingestResult, error) {
+func (b *bench) ingestInto(name string, load ingestCase, batches iter.Seq[spans.Batch]) (ingestResult, error) {
 	home := filepath.Join(b.scratch, "ingest")
 	start := b.startJaeger
 	if name == "hmz" {
@@ -105,9 +110,9 @@ func (b *bench) ingestInto(name string, load ingestCase, batches []spans.Batch) 
 	}
 	before := s.used()
 	began := time.Now()
-	err = sendAll(b.ctx, load.sender(s), batches, load.inFlight, 0)
+	sent, err := sendAsMade(b.ctx, load.sender(s), batches, load.inFlight)
 	if err == nil && name == "hmz" {
-		err = checkStored(s, batches)
+		err = checkStored(s, sent)
 	}
 
 	wall := time.Since(began)

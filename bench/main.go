@@ -43,7 +43,7 @@ func run() (err error) {
 	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
 	flag.BoolVar(&b.tenfold, "tenfold", true,
-		"also measure ten times each size, which takes 8 GB of disk and of memory")
+		"also measure ten times each size, which takes 8 GB of disk")
 	only := flag.String("only", "turn,transcripts,session,rest,live,ingest",
 		"the `parts` to run; team, which measures ClickHouse, runs only if it is named")
 	flag.Parse()

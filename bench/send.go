@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -80,6 +81,23 @@ func sendAll(ctx context.Context, send sender, batches []spans.Batch, inFlight i
 		})
 	}
 	return group.Wait()
+}
+
+// sendAsMade keeps some requests in flight, and returns the batches without their bodies.
+func sendAsMade(ctx context.Context, send sender, batches iter.Seq[spans.Batch], inFlight int) ([]spans.Batch, error) {
+	var sent []spans.Batch
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(inFlight)
+	for batch := range batches {
+		if ctx.Err() != nil {
+			break
+		}
+		body := batch.Body
+		group.Go(func() error { return send(ctx, body) })
+		batch.Body = nil
+		sent = append(sent, batch)
+	}
+	return sent, group.Wait()
 }
 
 // checkStored holds each model's spending, and the totals, against the batches' truth.

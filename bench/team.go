@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/spans"
 	"github.com/hmz/hmz/internal/api/report"
@@ -87,18 +85,12 @@ func (b *bench) team() error {
 func (d deployment) fill(workload spans.Workload) (truth fake.Truth, err error) {
 	send := overHTTP(d.collector)
 	began := time.Now()
-	group, ctx := errgroup.WithContext(d.ctx)
-	group.SetLimit(32)
-	for batch := range workload.Batches {
-		if ctx.Err() != nil {
-			break
-		}
-		truth.Add(batch.Truth)
-		group.Go(func() error { return send(ctx, batch.Body) })
-	}
-
-	if err := group.Wait(); err != nil {
+	sent, err := sendAsMade(d.ctx, send, workload.Batches, 32)
+	if err != nil {
 		return truth, err
+	}
+	for _, batch := range sent {
+		truth.Add(batch.Truth)
 	}
 	wall := time.Since(began)
 	for quiet := 0; quiet < 5 && err == nil; quiet++ {
