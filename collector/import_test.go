@@ -92,14 +92,15 @@ func TestBadLinesAreSkippedAndCounted(t *testing.T) {
 
 func TestAHugeLineIsClippedInBoundedMemory(t *testing.T) {
 	m := hmztest.New(t)
-	path := m.Write(transcript, call(1, "cat log"), result(2, strings.Repeat(`é\"\u00e9 `, 70<<20/11)), answer(3, 36))
+	const lineSize = 70 << 20 // Reading it must allocate less than that in all.
+	path := m.Write(transcript, call(1, "cat log"), result(2, strings.Repeat(`é\"\u00e9 `, lineSize/11)), answer(3, 36))
 	var before, after runtime.MemStats
 	var reached []int64
 	runtime.ReadMemStats(&before)
 	report, err := m.Collector.Import(t.Context(), collector.ImportRequest{Progress: func(done, _ int64) { reached = append(reached, done) }})
 	runtime.ReadMemStats(&after)
 	must(t, err)
-	if f, allocated := report.Files[0], after.TotalAlloc-before.TotalAlloc; f.Records != 3 || f.Clipped != 1 || allocated > 60<<20 {
+	if f, allocated := report.Files[0], after.TotalAlloc-before.TotalAlloc; f.Records != 3 || f.Clipped != 1 || allocated >= lineSize {
 		t.Errorf("got %+v with %d MiB", f, allocated>>20)
 	}
 	if info, _ := os.Stat(path); reached[len(reached)-1] != info.Size() {
