@@ -81,10 +81,33 @@ func (in installation) checkPinnedReports(stage string, flags ...string) {
 		var got, want any
 		must(in.t, json.Unmarshal([]byte(report), &got))
 		must(in.t, json.Unmarshal(readPinned(in.t, stage+"-"+name+".json.gz"), &want))
-		if name == "trace" {
+		switch name {
+		case "cost":
+			dropUnusedPriceWarnings(got.(map[string]any))
+		case "trace":
 			dropLaterPrompts(got.(map[string]any))
+			renameSilentAnswers(want.(map[string]any))
+			renameSilentAnswers(got.(map[string]any))
 		}
 		checkContains(in.t, stage+" "+name, got, want)
+	}
+}
+
+// dropUnusedPriceWarnings takes out the warnings, which the release did not give, about the pinned
+// prices that no request uses.
+func dropUnusedPriceWarnings(cost map[string]any) {
+	cost["warnings"] = slices.DeleteFunc(cost["warnings"].([]any), func(warning any) bool {
+		return strings.Contains(warning.(string), "matches no model")
+	})
+}
+
+// renameSilentAnswers gives one name to the responses with no text. The release took some that
+// only call a tool for answers.
+func renameSilentAnswers(trace map[string]any) {
+	for _, item := range trace["traceEvents"].([]any) {
+		if event := item.(map[string]any); event["name"] == "say" {
+			event["name"] = "think"
+		}
 	}
 }
 
