@@ -131,16 +131,17 @@ func (a *assignment) secret() (from, to int) {
 
 // bareValue is an unquoted value, less the punctuation of what it stands in.
 func (a *assignment) bareValue() string {
+	const closers = ",;)}"
 	value := bareWord(a.rest, a.line)
 	switch {
 	case strings.HasSuffix(a.line, "?") || strings.HasSuffix(a.line, "&"): // A URL's query.
 		value, _, _ = strings.Cut(value, "&")
 	case strings.HasSuffix(a.line, ";"): // A connection string.
 		value, _, _ = strings.Cut(value, ";")
-	case a.beginsLine() && a.operator == "=" && !a.spaced:
+	case a.operator == "=" && !a.spaced && strings.TrimRight(value, closers) != value && a.beginsLine():
 		return strings.TrimSuffix(value, ";")
 	}
-	return strings.TrimRight(value, ",;)}")
+	return strings.TrimRight(value, closers)
 }
 
 // margin is what tools and lists put before a line: indentation, a line number, a

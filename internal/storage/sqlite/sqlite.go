@@ -68,6 +68,7 @@ func OpenWithProgress(ctx context.Context, folder string, progress io.Writer) (*
 		"_txlock=immediate",
 		fmt.Sprintf("_pragma=busy_timeout(%d)", busyTimeout.Milliseconds()),
 		"_pragma=synchronous(full)",
+		"_pragma=fullfsync(on)", // On macOS a plain sync stops at the drive's cache.
 		"_pragma=temp_store(memory)",
 		"_pragma=secure_delete(fast)",
 		"_pragma=wal_autocheckpoint(4096)",
