@@ -13,7 +13,7 @@ import (
 
 // A Selection says which work a request is about.
 type Selection struct {
-	Workspace  string   // The newest work in this folder.
+	Workspace  string   // The newest work in this folder, below it, or in the worktrees of a checkout there.
 	Here       string   // Like Workspace, but if the folder has no work, the newest anywhere.
 	All        bool     // All of the folder's work, not only the newest.
 	Runs       []string // Prefixes of runs' ids.
@@ -23,6 +23,10 @@ type Selection struct {
 
 	// The rest narrow any of the above.
 	Agents     []string
+	Projects   []string // Whole names, or their last parts.
+	Branches   []string
+	Labels     []string // Attributes of resources, as KEY=VALUE. Each key must have one of its values.
+	Exact      bool     // Of the work below the folder, only that of its own checkout counts.
 	Start, End Moment
 	At         Moment        // What happened later is left out, as if it were not known yet.
 	Window     time.Duration // What rates are taken over. Zero is five minutes.
@@ -67,7 +71,7 @@ func (s Selection) Trimmed() Selection {
 
 // NamesWork reports whether it picks work by more than the folder that the caller is in.
 func (s Selection) NamesWork() bool {
-	return s.Workspace != "" || s.reachesBeyondFolder()
+	return s.Workspace != "" || len(s.Projects) > 0 || s.reachesBeyondFolder()
 }
 
 func (s Selection) reachesBeyondFolder() bool {
@@ -80,6 +84,7 @@ func (s Selection) ForAction() Selection {
 	s.Agents = nil
 	if !s.NamesWork() {
 		s.Workspace = s.Here
+		s.Exact = true
 	}
 	return s
 }
@@ -111,9 +116,11 @@ type RunsRequest struct {
 // A CostRequest asks for tokens and dollars.
 type CostRequest struct {
 	Selection
-	By       []string    // What to divide them by: see report.DimensionNames.
-	Requests bool        // List each request too.
-	Page     report.Page // Of the rows, and of the requests.
+	By       []string // What to divide them by: see report.DimensionNames.
+	Requests bool     // List each request too.
+	// TicketPattern finds the ticket in a branch's name. Empty is the service's own.
+	TicketPattern string
+	Page          report.Page // Of the rows, and of the requests.
 }
 
 // A FeedRequest asks for the latest things done.

@@ -1,4 +1,51 @@
 package api
 
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api/report"
+)
+
 // A SessionService lists sessions.
-type SessionService interface{}
+type SessionService interface {
+	// Sessions lists the top-level sessions, the latest first. An empty Selection is all history.
+	Sessions(context.Context, SessionsRequest) (*report.Sessions, error)
+}
+
+// A SessionsRequest asks for a list of sessions. Each filter that is set lets through those that fit any of its values.
+type SessionsRequest struct {
+	Selection
+	States []string
+	Files  []string // That they wrote: see report.SessionFilter.
+	CLIs   []string
+	Page   report.Page
+}
+
+// Sessions implements Service.
+func (l *Local) Sessions(ctx context.Context, request SessionsRequest) (*report.Sessions, error) {
+	states, err := report.ParseStates(request.States)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if slices.Contains(request.Files, "") || slices.Contains(request.CLIs, "") {
+		return nil, fmt.Errorf("%w: a file or a CLI is empty", ErrInvalid)
+	}
+	work, err := l.Select(ctx, request.orHistory())
+	if err != nil {
+		return nil, err
+	}
+
+	filter := report.SessionFilter{States: states, Files: request.Files, CLIs: request.CLIs}
+	list := report.SessionsOf(work, filter, l.startup.StaleAfter.Duration)
+	list.Cut(request.Page)
+	for i := range list.Sessions {
+		s := &list.Sessions[i]
+		if s.IsResumable {
+			s.Resume = collector.ResumeCommand(s.CLI, s.ID, s.Workspace)
+		}
+	}
+	return list, nil
+}

@@ -71,6 +71,8 @@ func (s *session) export() {
 		Status:     s.Status,
 		Sources:    model.Sources(s.Source),
 		Content:    contentOf(&s.Fact),
+		Start:      model.Time(s.Start),
+		CLIVersion: s.cliVersion(),
 		Model:      s.Model,
 		Effort:     s.Effort,
 		Window:     s.Window,
@@ -91,6 +93,14 @@ func (s *session) export() {
 		out.Turns[i].Parent = t.parentTurn().export()
 		out.Turns[i].Items = exportedItems(t.items)
 	}
+}
+
+// cliVersion is what the session's transcript says, or else its telemetry.
+func (s *session) cliVersion() string {
+	if s.From != "" || len(s.turns) == 0 {
+		return s.From
+	}
+	return s.turns[len(s.turns)-1].Attribute("service.version")
 }
 
 // export returns the model of a turn, which may be nil, and makes it on first use. A turn
@@ -247,9 +257,17 @@ func (it *item) request() model.Request {
 }
 
 func (it *item) toolCall() model.ToolCall {
-	call := model.ToolCall{Command: it.Detail, InputHash: it.Series, OutputHash: it.From}
+	call := model.ToolCall{Command: it.Detail, InputHash: it.Series, OutputHash: it.From, OutputBytes: it.OutputBytes}
 	if it.To != "" {
 		call.Writes = strings.Split(it.To, "\n")
+	}
+	if it.Is(fact.Commits | fact.OpensPullRequest) {
+		call.Deliveries = slices.DeleteFunc(model.ParseDeliveries(it.Effort), func(d model.Delivery) bool {
+			if d.Commit != "" { // It stands though a later part of the command fails.
+				return !it.Is(fact.Commits)
+			}
+			return !it.Is(fact.OpensPullRequest) || it.Is(fact.Failed)
+		})
 	}
 	return call
 }

@@ -12,7 +12,7 @@ type Kind uint8
 // package assemble need to know this table.
 const (
 	// Session describes a conversation. Name: a subagent's type. ParentKey: the call that started
-	// it. Series: the workflow that it is a member of.
+	// it. Series: the workflow that it is a member of. From: the version of its CLI.
 	Session Kind = iota + 1
 	// Flow is a named stretch of a run. Name: its name. Detail: who takes part.
 	Flow
@@ -25,12 +25,14 @@ const (
 	Request
 	// Tool is a tool call. Name: the tool. Detail: the shell command or the file, unless that is
 	// the Title. Provider: the type of subagent that it asks for. Validate fills in Series: a hash of
-	// the input, From: a hash of the output, and To: the files that it writes, a line each.
+	// the input, From: a hash of the output, and To: the files that it writes, a line each. Effort: the
+	// commits and pull requests that its output names, a line each: see model.ParseDeliveries.
 	Tool
 	// Step is a span with no further meaning. Name: its name. Detail: as for a Tool, if a script
 	// made the call. Provider: the tool that ran that script.
 	Step
-	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action.
+	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action,
+	// or the address of a pull request.
 	Event
 	// Outcome is how a side request ended. Status: the outcome. Detail: a finer one. Name: that of
 	// the span which reported it.
@@ -76,30 +78,32 @@ type Flags uint64
 
 // The flags. The values are stored: only append.
 const (
-	Failed      Flags = 1 << iota
-	HasUsage          // The tokens were reported, even if all are zero.
-	Final             // The request ends its turn, unless a tool call follows. The cron job fires once.
-	NoStableID        // Other sources do not know the key: pair it by session and order.
-	Provisional       // A turn only if the model answers it.
-	Part              // One agent's part of a turn, between handoffs.
-	Person            // The turn is a person's.
-	Announced         // The span was announced while open, so it sends heartbeats.
-	Advisor           // The session is a background reviewer.
-	Replayed          // Written in the burst with which a fork begins.
-	Cumulative        // The point is a running total.
-	Exclusive         // The emitter left cached tokens out of its input count, against its convention.
-	Patch             // The todos change the list rather than replace it.
-	Launcher          // The turn stands for a launched command until that reports turns.
-	Background        // The subagent outlives the call that started it.
-	Sessionless       // The point names no session, only a service.
-	LaterPrompt       // The event is a prompt that joined a turn under way.
-	IsSum             // The usage is that of several requests.
-	USOnly            // The request's inference had to stay in the United States.
-	Searched          // The request searched the web, and only its Cost tells how often.
-	GuessedCost       // The producer does not know the model, so its Cost is a default.
-	IssuedAlias       // The Alias is an id from a model's API, which may have given it to other things too.
-	HoldsTurn         // The wait keeps its turn open, though that has been reported to end.
-	Presumed          // The turn is a side request only if the turn that it serves is found.
+	Failed           Flags = 1 << iota
+	HasUsage               // The tokens were reported, even if all are zero.
+	Final                  // The request ends its turn, unless a tool call follows. The cron job fires once.
+	NoStableID             // Other sources do not know the key: pair it by session and order.
+	Provisional            // A turn only if the model answers it.
+	Part                   // One agent's part of a turn, between handoffs.
+	Person                 // The turn is a person's.
+	Announced              // The span was announced while open, so it sends heartbeats.
+	Advisor                // The session is a background reviewer.
+	Replayed               // Written in the burst with which a fork begins.
+	Cumulative             // The point is a running total.
+	Exclusive              // The emitter left cached tokens out of its input count, against its convention.
+	Patch                  // The todos change the list rather than replace it.
+	Launcher               // The turn stands for a launched command until that reports turns.
+	Background             // The subagent outlives the call that started it.
+	Sessionless            // The point names no session, only a service.
+	LaterPrompt            // The event is a prompt that joined a turn under way.
+	IsSum                  // The usage is that of several requests.
+	USOnly                 // The request's inference had to stay in the United States.
+	Searched               // The request searched the web, and only its Cost tells how often.
+	GuessedCost            // The producer does not know the model, so its Cost is a default.
+	IssuedAlias            // The Alias is an id from a model's API, which may have given it to other things too.
+	HoldsTurn              // The wait keeps its turn open, though that has been reported to end.
+	Presumed               // The turn is a side request only if the turn that it serves is found.
+	Commits                // The call's command makes commits, so those that its output names are its own.
+	OpensPullRequest       // The same, for a pull request.
 )
 
 // unanimous flags hold only while no source says otherwise.
@@ -158,6 +162,7 @@ type Fact struct {
 	FirstToken  int64       // Nanoseconds until the first token.
 	Window      int64       // Tokens that the context can hold.
 	WebSearches int64       // Those that the provider made for a request, and bills.
+	OutputBytes int64       // Of a tool call's whole output, however much of that is kept.
 
 	Content Content
 	Unknown *Unknown // What a later hmz has added. Nil if nothing.
@@ -207,8 +212,8 @@ func (f *Fact) Links() [6]string {
 
 // How many fields of each sort this version knows.
 const (
-	knownTexts   = 33
-	knownNumbers = 14
+	knownTexts   = 35
+	knownNumbers = 15
 	knownContent = 4
 )
 
@@ -218,7 +223,7 @@ func (f *Fact) texts() [knownTexts]*string {
 		&f.Key, &f.Alias, &f.ParentKey, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
 		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.ParentSession, &f.ForkedFrom, &f.LinkKey, &f.From, &f.To,
 		&f.Run, &f.Agent, &f.Role, &f.Workspace, &f.Branch, &f.Account, &f.Host, &f.CLI, &f.Service, &f.Launch,
-		&f.Reader, &f.Project, &f.Checkout,
+		&f.Reader, &f.Project, &f.Checkout, &f.Main, &f.Attributes,
 	}
 }
 
@@ -227,7 +232,7 @@ func (f *Fact) numbers() [knownNumbers]*int64 {
 	return [...]*int64{
 		&f.Start, &f.End, &f.At, &f.Seen,
 		&t.Input, &t.Output, &t.CacheRead, &t.CacheWrite, &t.CacheWrite1h, &t.Reasoning,
-		(*int64)(&f.Cost), &f.FirstToken, &f.Window, &f.WebSearches,
+		(*int64)(&f.Cost), &f.FirstToken, &f.Window, &f.WebSearches, &f.OutputBytes,
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/mask"
 )
 
 // maxWritten bounds the files that one call is known to write.
@@ -14,7 +16,7 @@ const maxWritten = 16
 
 // fingerprint notes what assembly needs of a tool call's Content, which it never
 // reads: a hash of the input in Series, one of the output in From, and in To the
-// files that the call writes, a line each.
+// files that the call writes, a line each. It also notes the size of the output.
 func (f *Fact) fingerprint() {
 	if f.Kind != Tool {
 		return
@@ -25,6 +27,7 @@ func (f *Fact) fingerprint() {
 	}
 	if f.Content.Output != "" {
 		f.From = hashOf(f.Content.Output)
+		f.OutputBytes = int64(mask.WholeSize(f.Content.Output))
 	}
 }
 

@@ -41,6 +41,7 @@ func Merge(facts []*Fact) Fact {
 		}
 		merged.Seen = max(merged.Seen, f.Seen)
 		merged.WebSearches = max(merged.WebSearches, f.WebSearches)
+		merged.OutputBytes = max(merged.OutputBytes, f.OutputBytes)
 		merged.Source |= f.Source
 		merged.Flags = (merged.Flags|f.Flags)&^unanimous | merged.Flags&f.Flags&unanimous
 		merged.fillFrom(f)
@@ -88,6 +89,7 @@ func (f *Fact) fillFrom(other *Fact) {
 	if labels.Workspace != "" && other.Workspace != "" && labels.Workspace != other.Workspace {
 		f.Project = labels.Project // The other's is that of another folder.
 		f.Checkout = labels.Checkout
+		f.Main = labels.Main
 	}
 	fill(&f.End, other.End)
 	fill(&f.At, other.At)

@@ -22,8 +22,8 @@ func (c *codec) sessionTotals(session **model.SessionSummary) {
 		*session = new(model.SessionSummary)
 	}
 	s := *session
-	c.text(&s.Run, &s.Agent, &s.Role, &s.Workspace, &s.Project, &s.Checkout, &s.Branch)
-	c.text(&s.Account, &s.Host, &s.CLI, &s.Service, &s.Launch)
+	c.text(&s.Run, &s.Agent, &s.Role, &s.Workspace, &s.Project, &s.Checkout, &s.Main, &s.Branch)
+	c.text(&s.Account, &s.Host, &s.CLI, &s.Service, &s.Launch, &s.Attributes)
 	c.text(&s.Session, &s.Type, &s.Title, &s.Workflow)
 	list(c, &s.Lineage, func(c *codec, id *string) { c.text(id) })
 	c.flags(&s.Counted, &s.Advisor, &s.Person, &s.Metered)
@@ -35,6 +35,8 @@ func (c *codec) sessionTotals(session **model.SessionSummary) {
 }
 
 func (c *codec) sessionDetails(s *model.SessionSummary) {
+	c.times(&s.Opened)
+	list(c, &s.Deliveries, (*codec).delivery)
 	list(c, &s.Turns, (*codec).turn)
 	list(c, &s.Tools, (*codec).toolTally)
 	list(c, &s.Outcomes, (*codec).outcomeTally)
@@ -74,7 +76,7 @@ func (c *codec) tokens(t *model.Tokens) {
 }
 
 func (c *codec) usage(u *model.Usage) {
-	c.times(&u.Bucket)
+	c.times(&u.Bucket, &u.First)
 	c.text(&u.Model, &u.Purpose, &u.PriceRow, &u.Gap.Seller, &u.Gap.Tier)
 	c.flags(&u.Gap.WebSearches)
 	number(c, &u.Check.Own)
@@ -88,7 +90,7 @@ func (c *codec) usage(u *model.Usage) {
 func (c *codec) turn(t *model.TurnEntry) {
 	c.times(&t.Start, &t.End)
 	number(c, &t.Kind)
-	c.text(&t.Status)
+	c.text(&t.Status, &t.Title)
 	c.flags(&t.Earlier)
 }
 
@@ -155,4 +157,9 @@ func (c *codec) lastRequest(r *model.LastRequest) {
 	c.text(&r.Model)
 	c.times(&r.Start, &r.End)
 	c.tokens(&r.Tokens)
+}
+
+func (c *codec) delivery(d *model.Delivery) {
+	c.text(&d.Commit, &d.PullRequest, &d.Branch)
+	c.times(&d.At, &d.Until)
 }

@@ -116,6 +116,9 @@ type ToolCall struct {
 	InputHash  string   // Empty if the input is not known.
 	OutputHash string   // Empty if the output is not known.
 	Writes     []string // The files that it writes, as it names them.
+	// OutputBytes is the size of the whole output, however much of it is stored. Zero if it is not known.
+	OutputBytes int64
+	Deliveries  []Delivery // What it made, without times.
 }
 
 // A Message says between whom a message or a handoff went.

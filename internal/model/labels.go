@@ -10,12 +10,15 @@ type Labels struct {
 	Workspace string `json:"Workspace,omitempty"`
 	Project   string `json:"Project,omitempty"`  // the repository, as host/owner/name or a path; outside git, the folder
 	Checkout  string `json:"Checkout,omitempty"` // the root of the clone or worktree
+	Main      string `json:"Main,omitempty"`     // for a worktree, the checkout that it was made from
 	Branch    string `json:"Branch,omitempty"`
 	Account   string `json:"Account,omitempty"`
 	Host      string `json:"Host,omitempty"`
 	CLI       string `json:"CLI,omitempty"`
 	Service   string `json:"Service,omitempty"`
 	Launch    string `json:"Launch,omitempty"`
+	// Attributes are the other attributes of the telemetry's resource: see EncodeAttributes.
+	Attributes string `json:"Attributes,omitempty"`
 }
 
 // Fill sets each empty label from other, but takes no project or checkout of another workspace.
@@ -27,6 +30,7 @@ func (l *Labels) Fill(other *Labels) {
 	if other.Workspace == "" || other.Workspace == l.Workspace {
 		l.Project = cmp.Or(l.Project, other.Project)
 		l.Checkout = cmp.Or(l.Checkout, other.Checkout)
+		l.Main = cmp.Or(l.Main, other.Main)
 	}
 	l.Branch = cmp.Or(l.Branch, other.Branch)
 	l.Account = cmp.Or(l.Account, other.Account)
@@ -34,4 +38,7 @@ func (l *Labels) Fill(other *Labels) {
 	l.CLI = cmp.Or(l.CLI, other.CLI)
 	l.Service = cmp.Or(l.Service, other.Service)
 	l.Launch = cmp.Or(l.Launch, other.Launch)
+	if other.Attributes != "" && other.Attributes != l.Attributes {
+		l.Attributes = joinAttributes(l.Attributes, other.Attributes)
+	}
 }

@@ -39,6 +39,9 @@ type Session struct {
 	Sources   Sources
 	Content   Content
 
+	Start      Time   // When it was opened, if the producer says.
+	CLIVersion string // Empty if it is not known.
+
 	Model  string // The first that it used, as the producer spells it.
 	Effort string
 	Window int64 // Tokens that its context can hold, if the producer says.

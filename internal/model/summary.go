@@ -63,15 +63,17 @@ type SessionSummary struct {
 	Metered  bool // It holds only metrics that name no session.
 	First    Time
 	Last     Time
+	Opened   Time // When the session was, if its producer says. It may be before the range of time.
 
-	Turns    []TurnEntry
-	Usage    []Usage
-	Tools    []ToolTally
-	Outcomes []OutcomeTally
-	Recent   []Spend
-	Handoffs []Note
-	Messages []Note
-	Flows    []Interval
+	Turns      []TurnEntry
+	Usage      []Usage
+	Tools      []ToolTally
+	Outcomes   []OutcomeTally
+	Recent     []Spend
+	Handoffs   []Note
+	Messages   []Note
+	Flows      []Interval
+	Deliveries []Delivery // By time.
 	SessionState
 	Findings
 
@@ -118,7 +120,8 @@ type TurnEntry struct {
 	End     Time
 	Kind    TurnKind
 	Status  string
-	Earlier bool // It began before the range of time.
+	Title   string // Only of a summary's first turn, and of one after an idle gap.
+	Earlier bool   // It began before the range of time.
 }
 
 // Counts reports whether the entry adds to a count of turns.
@@ -160,6 +163,7 @@ const UsageBucket = 15 * time.Minute
 // Usage adds up the requests of one UsageBucket, model, purpose and price.
 type Usage struct {
 	Bucket   Time // Its start.
+	First    Time // When the first of them was billed. No row goes on past the Until of a pull request.
 	Model    string
 	Purpose  string
 	PriceRow string // Empty if they have no price.

@@ -22,8 +22,8 @@ const note fact.Kind = 0
 // maxVersion is how many bytes of a version are kept.
 const maxVersion = 64
 
-// CLIVersion states the version of the program that wrote the record and those after it. Warnings and
-// hmz doctor show it. It may be called for every record, and does nothing if version is empty.
+// CLIVersion states the version of the program that wrote the record and those after it. Its
+// sessions have it, and warnings and hmz doctor show it. It may be called for every record, and does nothing if version is empty.
 func (w Writer) CLIVersion(version string) {
 	if version != "" {
 		w.addNote(&fact.Fact{Status: strings.ToValidUTF8(version[:min(len(version), maxVersion)], "")})
@@ -101,10 +101,14 @@ func (w Writer) UnknownPart(id string, s model.Skipped, workspace string, first,
 	})
 }
 
-// Attribute names the CLI and its version in what has been stated as skipped, from a fact's index on.
+// Attribute names the CLI and its version in what has been stated as skipped, and the version in the
+// sessions that a transcript has described, from a fact's index on.
 func (b *Batch) Attribute(from int, cli, version string) {
 	for i := from; i < len(b.Facts); i++ {
 		f := &b.Facts[i]
+		if f.Kind == fact.Session && f.Source == fact.FromTranscript && f.CLI != "" {
+			f.From = version
+		}
 		if f.Kind != fact.UnreadLine {
 			continue
 		}

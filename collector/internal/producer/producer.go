@@ -19,6 +19,8 @@ type Producer struct {
 	Dialect otlp.Dialect
 	// Hooks reads the payloads of its hooks, whether saved in a file or sent to /v1/hooks/NAME.
 	Hooks *Source
+	// Resume, if set, is the command that goes on with a session, up to where the session's id follows.
+	Resume string
 }
 
 // AllSources lists the producer's hooks, if it has any, and its other sources.

@@ -17,7 +17,7 @@ var synonyms = map[string]string{"cycle": "run", "since": "start", "until": "end
 // singleValued parameters refuse a second value that differs, which would otherwise be dropped in silence.
 var singleValued = []string{
 	"workspace", "here", "all", "active", "everywhere", "start", "end", "at", "window", "tz", "format", "kind", "requests",
-	"filter", "limit", "offset", "model", "provider",
+	"filter", "limit", "offset", "model", "provider", "exact", "ticket_pattern",
 }
 
 func encodeSelection(s api.Selection, q url.Values) {
@@ -29,6 +29,10 @@ func encodeSelection(s api.Selection, q url.Values) {
 	setSwitch(q, "active", s.Active)
 	setSwitch(q, "everywhere", s.Everywhere)
 	setList(q, "agent", s.Agents)
+	setList(q, "project", s.Projects)
+	setList(q, "branch", s.Branches)
+	setList(q, "label", s.Labels)
+	setSwitch(q, "exact", s.Exact)
 	setText(q, "start", string(s.Start))
 	setText(q, "end", string(s.End))
 	setText(q, "at", string(s.At))
@@ -48,6 +52,7 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 	all, allErr := getSwitch(q, "all")
 	active, activeErr := getSwitch(q, "active")
 	everywhere, everywhereErr := getSwitch(q, "everywhere")
+	exact, exactErr := getSwitch(q, "exact")
 	s := api.Selection{
 		Workspace:  q.Get("workspace"),
 		Here:       q.Get("here"),
@@ -57,6 +62,10 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 		Active:     active,
 		Everywhere: everywhere,
 		Agents:     q["agent"],
+		Projects:   q["project"],
+		Branches:   q["branch"],
+		Labels:     q["label"],
+		Exact:      exact,
 		Start:      api.Moment(q.Get("start")),
 		End:        api.Moment(q.Get("end")),
 		At:         api.Moment(q.Get("at")),
@@ -65,7 +74,7 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 	if window := q.Get("window"); window != "" {
 		s.Window, err = api.ParseWindow(window)
 	}
-	return s.Trimmed(), cmp.Or(allErr, activeErr, everywhereErr, err)
+	return s.Trimmed(), cmp.Or(allErr, activeErr, everywhereErr, exactErr, err)
 }
 
 // defaultLimit is the length of a page if the request does not say.

@@ -78,13 +78,15 @@ var Cost = Route[api.CostRequest]{
 	encode: func(r api.CostRequest, q url.Values) {
 		encodeSelection(r.Selection, q)
 		setList(q, "by", r.By)
+		setText(q, "ticket_pattern", r.TicketPattern)
 		setSwitch(q, "requests", r.Requests)
 		encodePage(r.Page, q)
 	},
 	decode: func(s api.Selection, q url.Values) (api.CostRequest, error) {
 		requests, _ := getSwitch(q, "requests") // Anything but true is off.
 		page, err := decodePage(q)
-		return api.CostRequest{Selection: s, By: q["by"], Requests: requests, Page: page}, err
+		pattern := q.Get("ticket_pattern")
+		return api.CostRequest{Selection: s, By: q["by"], Requests: requests, TicketPattern: pattern, Page: page}, err
 	},
 }
 

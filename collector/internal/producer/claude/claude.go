@@ -16,6 +16,7 @@ const cli = "claude"
 // Producer is Claude Code.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "claude --resume ",
 	Sources: []*producer.Source{transcripts, subagentDetails},
 	// Its records say in their own names that they are Claude Code's. Other dialects go by the
 	// service's name, which Claude Code may have inherited from the agent that launched it.

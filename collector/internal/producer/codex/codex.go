@@ -17,6 +17,7 @@ const cli = "codex"
 // Its metrics name no thread, and only repeat the events.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "codex resume ",
 	Sources: []*producer.Source{rollouts},
 	Dialect: otlp.Dialect{Span: span, Log: event, Point: func(r *otlp.Record, _ emit.Writer) bool { return isOurs(r) }},
 }

@@ -26,6 +26,7 @@ const (
 // Producer is GitHub Copilot.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "copilot --resume=",
 	Sources: []*producer.Source{events, usageTable},
 	Dialect: otlp.Dialect{Span: span, Log: isOurs, Point: isOurs},
 }

@@ -19,6 +19,7 @@ const cli = "gemini"
 // repeat them, with less.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "gemini --resume ",
 	Sources: []*producer.Source{chats},
 	Dialect: otlp.Dialect{Span: isOurs, Log: event, Point: isOurs},
 }

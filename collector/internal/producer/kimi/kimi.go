@@ -18,6 +18,7 @@ const mainAgent = "main"
 // Producer is Kimi Code.
 var Producer = producer.Producer{
 	Name:    "kimi",
+	Resume:  "kimi --session ",
 	Sources: []*producer.Source{wires, states},
 }
 

@@ -22,6 +22,7 @@ const (
 // of the loop. They send hundreds of other spans for each of those.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "opencode --session ",
 	Sources: []*producer.Source{databases, jsonFiles},
 	Dialect: otlp.Dialect{Span: span, Log: event},
 }

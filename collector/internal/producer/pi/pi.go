@@ -21,6 +21,7 @@ const (
 // Producer is pi, Veyyon and OpenClaw, which share a format.
 var Producer = producer.Producer{
 	Name:    "pi",
+	Resume:  "pi --session ",
 	Sources: []*producer.Source{veyyonSessions, piSessions, swarms, clawFiles, clawArchives, clawIndexes, clawDatabases},
 	Dialect: otlp.Dialect{Span: translateSpan},
 }

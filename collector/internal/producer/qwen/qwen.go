@@ -18,6 +18,7 @@ const cli = "qwen"
 // Producer is Qwen Code.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "qwen --resume ",
 	Sources: []*producer.Source{chats},
 	Dialect: otlp.Dialect{Span: span, Log: log, Point: isOurs},
 }
