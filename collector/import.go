@@ -70,11 +70,10 @@ func (s *search) addNamed(path string) error {
 func (s *search) addHomes(home producer.Home, workspace string) {
 	home.Workspace = cmp.Or(workspace, home.Workspace)
 	for _, root := range rootsOf(home) {
-		if workspace != "" && root.FolderOf != nil {
-			s.walk(root, root.FolderOf(workspace))
-		} else {
-			s.walk(root, "")
+		if workspace != "" {
+			root = narrowed(root, workspace)
 		}
+		s.walk(root, "")
 	}
 }
 

@@ -48,7 +48,7 @@ func in(folder, line string) string {
 func TestAPlaceOutlivesItsWorktree(t *testing.T) {
 	m := hmztest.New(t)
 	tree := makeWorktree(t, m, 5000)
-	lines := []string{in(tree, prompt(1, "Go")), answer(2, 1), prompt(9000, "Again"), answer(9001, 1)}
+	lines := []string{in(tree, prompt(1, "Go")), answer(2, 1), in(tree, prompt(9000, "Again")), answer(9001, 1)}
 	m.Import(m.Write(transcript, lines...))
 	want := [][3]string{{shopProject, tree, ""}, {shopProject, tree, "cart"}}
 	expectPlaces(t, m, want...)

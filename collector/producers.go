@@ -56,7 +56,7 @@ var dialects = func() (all []otlp.Dialect) {
 const otlpReader = "OTLP"
 
 // dialectsVersion is raised when a dialect is corrected, as a source's Version is.
-const dialectsVersion = 3
+const dialectsVersion = 4
 
 // sources are every kind of file: saved OTLP, and those of all producers.
 var sources = func() []*producer.Source {

@@ -37,7 +37,10 @@ func quoteFolder(folder string) string {
 		if strings.ContainsAny(folder, "\"“”„$`%!") { // Its shells expand these within quotes, each in its own way.
 			return ""
 		}
-		return `"` + strings.TrimSuffix(folder, `\`) + `"`
+		if trimmed := strings.TrimRight(folder, `\`); trimmed != folder {
+			folder = trimmed + "/" // A backslash could escape the quote.
+		}
+		return `"` + folder + `"`
 	case !strings.HasPrefix(folder, "/") || strings.Contains(folder, `\`): // fish reads escapes within quotes.
 		return ""
 	case plainWord.MatchString(folder):

@@ -60,16 +60,14 @@ func (c *Collector) Unreadable(workspaces ...string) []FileResult {
 		return files
 	}
 	for _, root := range rootsOf(c.home) {
-		if root.FolderOf == nil {
+		mayHold := workspaceFilter(root, workspaces...)
+		if mayHold == nil {
 			continue
 		}
 		files = slices.DeleteFunc(files, func(f FileResult) bool {
 			within, below := strings.CutPrefix(f.Path, root.Folder+string(filepath.Separator))
 			folder, _, _ := strings.Cut(filepath.ToSlash(within), "/")
-			return below && !slices.ContainsFunc(workspaces, func(workspace string) bool {
-				own, _, _ := strings.Cut(root.FolderOf(workspace), "/")
-				return own == "" || own == folder
-			})
+			return below && !mayHold(folder)
 		})
 	}
 	return files

@@ -36,10 +36,10 @@ func (e *execution) latestBy(
 ) (latest model.Stretch, future model.Time, err error) {
 	var tags []string
 	if folder != "" {
-		tags = []string{indexer.WorkspaceTag(folder)}
+		tags = indexer.FolderTags(folder)
 	}
 	isUnwanted := func(session *SessionSummary) bool {
-		return folder != "" && session.Workspace != folder || !s.hasAgent(session.Agent)
+		return folder != "" && !s.isIn(folder, &session.Labels) || !s.Lets(&session.Labels)
 	}
 
 	floor := func() model.Time { return latest.Last }

@@ -89,7 +89,7 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 	result := &Result{
 		Name:        sc.name,
 		Group:       sc.group,
-		Notes:       sc.notes,
+		Notes:       append(sc.notes, s.namesakeNotes(sessions)...),
 		Warnings:    sc.warnings,
 		PriceFaults: r.prices().Warnings(),
 		Now:         e.now,
@@ -130,7 +130,7 @@ func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []TreeI
 		}
 		before := len(sessions)
 		for _, session := range tree.Sessions {
-			if sc.keeps(session) && s.hasAgent(session.Agent) {
+			if sc.keeps(session) && s.Lets(&session.Labels) {
 				sessions = append(sessions, session)
 			}
 		}
@@ -150,6 +150,26 @@ func (e *execution) collect(s *Selection, sc *scope) ([]*SessionSummary, []TreeI
 		ids[i] = tree.id
 	}
 	return sessions, ids, nil
+}
+
+// Deliverers lists all the summaries that have a pull request.
+func (r *Reader) Deliverers(ctx context.Context) ([]*SessionSummary, error) {
+	e, err := r.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found []*SessionSummary
+	for tree, err := range e.summaries([]string{indexer.PullRequestTag}, 0) {
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range tree.Sessions {
+			if s.LastPullRequest() != nil {
+				found = append(found, s)
+			}
+		}
+	}
+	return found, nil
 }
 
 func compareSessions(a, b *SessionSummary) int {

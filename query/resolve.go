@@ -26,7 +26,7 @@ type scope struct {
 // resolve finds the scope of a selection.
 func (e *execution) resolve(s *Selection) (*scope, error) {
 	sc, err := e.scopeOf(s)
-	if err == nil && (len(s.Agents) > 0 || s.timeRange() != model.TimeRange{}) {
+	if err == nil && (s.Narrows() || s.timeRange() != model.TimeRange{}) {
 		sc.extent = model.Extent{} // Only a part of the stretch is selected.
 	}
 	return sc, err
@@ -43,9 +43,9 @@ func (e *execution) scopeOf(s *Selection) (*scope, error) {
 	case len(s.Sessions) > 0:
 		return e.sessions(s.Sessions, within)
 	case s.All && s.WholeRuns:
-		return e.withWholeRuns(folder, within)
+		return e.withWholeRuns(folder, s)
 	case s.All:
-		return inFolder(folder, within), nil
+		return inFolder(folder, s), nil
 	case s.Active:
 		if sc, err := e.activeWork(within); sc != nil || err != nil {
 			return sc, err
@@ -67,18 +67,18 @@ func (e *execution) scopeOf(s *Selection) (*scope, error) {
 		}
 	}
 
-	empty := inFolder(folder, within)
+	empty := inFolder(folder, s)
 	empty.name = cmp.Or(s.Workspace, "everything")
 	empty.keeps = func(*SessionSummary) bool { return false }
 	return empty, nil
 }
 
-func inFolder(folder string, within model.TimeRange) *scope {
+func inFolder(folder string, s *Selection) *scope {
 	return &scope{
 		name:   folder,
-		tags:   []string{indexer.WorkspaceTag(folder)},
-		within: within,
-		keeps:  func(s *SessionSummary) bool { return s.Workspace == folder },
+		tags:   indexer.FolderTags(folder),
+		within: s.timeRange(),
+		keeps:  func(session *SessionSummary) bool { return s.isIn(folder, &session.Labels) },
 	}
 }
 

@@ -250,15 +250,16 @@ func nearest(at model.Time, groups map[model.Group][]model.Stretch) []model.Stre
 const maxRunTags = 100
 
 // withWholeRuns widens all of a folder's work to the whole of each run that worked there.
-func (e *execution) withWholeRuns(folder string, within model.TimeRange) (*scope, error) {
-	sc := inFolder(folder, within)
+func (e *execution) withWholeRuns(folder string, selection *Selection) (*scope, error) {
+	sc := inFolder(folder, selection)
+	isInFolder := sc.keeps
 	runs := map[string]bool{}
 	for tree, err := range e.summaries(sc.tags, 0) {
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range tree.Sessions {
-			if s.Workspace == folder && s.Run != "" {
+			if isInFolder(s) && s.Run != "" {
 				runs[s.Run] = true
 			}
 		}
@@ -271,6 +272,6 @@ func (e *execution) withWholeRuns(folder string, within model.TimeRange) (*scope
 			sc.tags = append(sc.tags, indexer.GroupTag(model.Group{Kind: model.GroupRun, Name: run}))
 		}
 	}
-	sc.keeps = func(s *SessionSummary) bool { return s.Workspace == folder || runs[s.Run] }
+	sc.keeps = func(s *SessionSummary) bool { return isInFolder(s) || runs[s.Run] }
 	return sc, nil
 }

@@ -3,7 +3,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ var (
 // A Selection says which work a query is about. The zero value is the newest
 // run or stretch of work anywhere.
 type Selection struct {
-	Workspace  string   // The newest work in this folder.
+	Workspace  string   // The newest work in this folder, below it, or in the worktrees of a checkout there.
 	Here       string   // The same, but if it has none, the newest anywhere.
 	All        bool     // All of the folder's work, not only the newest.
 	Runs       []string // Starts of runs' ids.
@@ -30,6 +29,10 @@ type Selection struct {
 
 	// These narrow any of the above.
 	Agents     []string
+	Projects   []string // Whole names, or their last parts.
+	Branches   []string
+	Labels     []string // Attributes of resources, as KEY=VALUE. Each key must have one of its values.
+	Exact      bool     // Of the work below the folder, only that of its own checkout counts.
 	Start, End time.Time
 	At         time.Time     // What happened later is not known yet.
 	Window     time.Duration // That rates will be taken over, if more than five minutes.
@@ -68,7 +71,7 @@ func (s *Selection) Validate() error {
 	case !s.End.IsZero() && s.End.Before(s.Start):
 		return fmt.Errorf("%w: the end is before the start", ErrInvalid)
 	}
-	return nil
+	return s.validateNarrowing()
 }
 
 func (s *Selection) timeRange() model.TimeRange {
@@ -79,9 +82,4 @@ func (s *Selection) timeRange() model.TimeRange {
 		return max(model.TimeOf(t), 1)
 	}
 	return model.TimeRange{From: bound(s.Start), To: bound(s.End), AsOf: bound(s.At)}
-}
-
-// hasAgent reports whether the selection lets an agent through.
-func (s *Selection) hasAgent(agent string) bool {
-	return len(s.Agents) == 0 || slices.Contains(s.Agents, agent)
 }

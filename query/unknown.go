@@ -46,7 +46,7 @@ func mayBelong(file *SessionSummary, s *Selection, work *Result) bool {
 	switch {
 	case len(s.Sessions) > 0 && !slices.ContainsFunc(work.Sessions, hasCLI):
 		return false
-	case file.Workspace == "" || s.Everywhere || s.Active || file.Workspace == cmp.Or(s.Workspace, s.Here):
+	case file.Workspace == "" || s.Everywhere || s.Active || file.IsIn(cmp.Or(s.Workspace, s.Here)):
 		return true
 	case len(work.Sessions) == 0:
 		return s.Workspace == "" && !s.All

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
 )
 
@@ -31,6 +33,9 @@ func selecting(cmd *cobra.Command) *cobra.Command {
 	flags.BoolP("everywhere", "A", false, "everything stored")
 	flags.Bool("active", false, "every run that is going on, anywhere")
 	flags.StringArray("agent", nil, "only the agent of this `NAME`; may be repeated")
+	flags.StringArray("project", nil, "only the project of this `NAME`, whole or its last part; may be repeated")
+	flags.StringArray("branch", nil, "only the branch of this `NAME`; may be repeated")
+	flags.StringArray("label", nil, "only work whose resource has this `KEY=VALUE`; may be repeated")
 	flags.String("start", "", "from `TIME`: RFC 3339, 2026-12-24, 6pm, 2h, \"last week\" (also --since)")
 	flags.String("end", "", "up to `TIME`; a date means the whole day (also --until)")
 	flags.Bool("json", false, "print JSON")
@@ -51,12 +56,21 @@ func selectionOf(cmd *cobra.Command, args []string, s *config.Settings) (api.Sel
 		Active:     flags.isOn("active"),
 		Everywhere: flags.isOn("everywhere"),
 		Agents:     flags.list("agent"),
+		Projects:   flags.list("project"),
+		Branches:   flags.list("branch"),
+		Labels:     flags.list("label"),
 		Start:      api.Moment(flags.text("start")),
 		End:        api.Moment(flags.text("end")),
 		At:         api.Moment(flags.text("at")),
 	}
 	if len(args) > 0 {
-		selection.Workspace = realPath(s.Path(args[0]))
+		selection.Workspace = args[0]
+		if !model.IsWindowsPath(args[0]) || filepath.IsAbs(args[0]) { // Otherwise it is another system's.
+			selection.Workspace = realPath(s.Path(args[0]))
+		}
+	}
+	for i, project := range selection.Projects {
+		selection.Projects[i] = absoluteIfLocal(project, s)
 	}
 	if s.Server != "" {
 		selection.Zone = timeparse.LocalZone(s.Getenv("TZ"), time.Now())
@@ -78,6 +92,15 @@ func realPath(folder string) string {
 		return real
 	}
 	return folder
+}
+
+// absoluteIfLocal resolves a name that is plainly a path from the working folder or the home, as ./x and ~/x are.
+func absoluteIfLocal(name string, s *config.Settings) string {
+	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
+	if first == "." || first == ".." || first == "~" {
+		return realPath(s.Path(name))
+	}
+	return name
 }
 
 // withSelection runs a command on the store or the server, with its selection.

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -78,42 +77,6 @@ func (l *Local) Status(ctx context.Context, selection Selection) (*report.Status
 	}
 	status.Alerts = append(status.Alerts, alerts...)
 	return status, nil
-}
-
-// Cost implements Service.
-func (l *Local) Cost(ctx context.Context, request CostRequest) (*report.Cost, error) {
-	zone, err := request.zone()
-	if err != nil {
-		return nil, err
-	}
-	by, err := report.ParseDimensions(request.By...)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
-	}
-
-	if request.Requests {
-		return fromTrees(ctx, l, request.orHistory(), func(work *model.Result) (*report.Cost, error) {
-			if err := l.warnOfUnusedPrices(ctx, work); err != nil {
-				return nil, err
-			}
-			requests, err := report.RequestsOf(work) // First, so that the cost warns of what this cannot read.
-			cost := report.CostOf(work, by, zone)
-			cost.Requests = requests
-			cost.Cut(request.Page)
-			return cost, err
-		})
-	}
-
-	work, err := l.selectTotals(ctx, request.orHistory())
-	if err == nil {
-		err = l.warnOfUnusedPrices(ctx, work)
-	}
-	if err != nil {
-		return nil, err
-	}
-	cost := report.CostOf(work, by, zone)
-	cost.Cut(request.Page)
-	return cost, nil
 }
 
 // Stats implements Service.

@@ -108,7 +108,7 @@ type StatusLineRequest struct {
 // A RunsRequest asks for a list of runs.
 type RunsRequest struct {
 	Selection
-	// Filter makes Workspace, Agents, Start and End pick among whole runs, instead of narrowing each.
+	// Filter makes Workspace and all that narrows, but for At, pick among whole runs instead.
 	Filter bool
 	Page   report.Page
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/query"
 )
 
@@ -17,18 +18,17 @@ func (l *Local) Runs(ctx context.Context, request RunsRequest) (*report.Runs, er
 	}
 	selection := asked
 	selection.WholeRuns = true
+	var filter *report.RunFilter
 	if request.Filter {
 		selection = withoutFilters(selection)
+		filter = runFilterOf(asked)
 	}
 	work, err := l.selectResolved(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
 
-	runs := report.RunsOf(work, l.startup.StaleAfter.Duration)
-	if request.Filter {
-		runs.Filter(func(run *report.Run) bool { return passesFilters(run, &asked) })
-	}
+	runs := report.RunsOf(work, l.startup.StaleAfter.Duration, filter)
 	runs.Cut(request.Page)
 	return runs, nil
 }
@@ -40,15 +40,23 @@ func withoutFilters(s query.Selection) query.Selection {
 	}
 	s.Workspace = ""
 	s.Agents = nil
+	s.Projects = nil
+	s.Branches = nil
+	s.Labels = nil
 	s.Start = time.Time{}
 	s.End = time.Time{}
 	return s
 }
 
-func passesFilters(run *report.Run, s *query.Selection) bool {
-	isInRun := func(agent string) bool { return slices.Contains(run.Agents, agent) }
-	hasWorkspace := s.Workspace == "" || slices.Contains(run.Workspaces, s.Workspace)
-	hasAgent := len(s.Agents) == 0 || slices.ContainsFunc(s.Agents, isInRun)
-	isInTime := !run.LastSeen.Before(s.Start) && (s.End.IsZero() || !run.Started.After(s.End))
-	return hasWorkspace && hasAgent && isInTime
+func runFilterOf(s query.Selection) *report.RunFilter {
+	agents := s.Agents
+	s.Agents = nil // They may have worked in another of the run's folders.
+	return &report.RunFilter{
+		Work: func(l *model.Labels) bool { return (s.Workspace == "" || l.IsIn(s.Workspace)) && s.Lets(l) },
+		Run: func(run *report.Run) bool {
+			isInRun := func(agent string) bool { return slices.Contains(run.Agents, agent) }
+			hasAgent := len(agents) == 0 || slices.ContainsFunc(agents, isInRun)
+			return hasAgent && !run.LastSeen.Before(s.Start) && (s.End.IsZero() || !run.Started.After(s.End))
+		},
+	}
 }

@@ -55,7 +55,7 @@ func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*
 	}
 
 	if len(work.Sessions) == 0 {
-		work.Notes = append(work.Notes, l.nothingFoundNote(work))
+		work.Notes = append(work.Notes, l.nothingFoundNote(work, resolved))
 	}
 	work.Gaps = append(work.Gaps, l.gaps(work, resolved)...)
 	return work, nil
@@ -89,10 +89,17 @@ func (s Selection) resolve(now time.Time) (query.Selection, error) {
 		Active:     s.Active,
 		Everywhere: s.Everywhere,
 		Agents:     s.Agents,
+		Projects:   s.Projects,
+		Branches:   s.Branches,
+		Labels:     s.Labels,
+		Exact:      s.Exact,
 		Start:      start,
 		End:        end,
 		At:         at,
 		Window:     s.Window,
+	}
+	if len(s.Projects) > 0 && !s.All {
+		resolved.Here = "" // A project says where to look.
 	}
 	if err := cmp.Or(startErr, endErr, atErr); err != nil {
 		return resolved, err
@@ -112,21 +119,20 @@ func (m Moment) parse(name string, now time.Time) (first, last time.Time, err er
 	return first, last, err
 }
 
-// importAndSelect imports only a workspace's own transcripts, unless the selection turns out to reach further.
+// importAndSelect imports only a workspace's own transcripts for its newest work, unless that turns out to
+// reach further. All of its work may be anywhere, since nothing leads to a worktree that has been deleted.
 func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*model.Result, error) {
 	if len(s.Sessions) > 0 {
 		return l.importAndSelectSessions(ctx, s)
 	}
 	folder := cmp.Or(s.Workspace, s.Here)
-	withinFolder := folder != "" && len(s.Runs) == 0 && !s.Everywhere && !s.Active
+	withinFolder := folder != "" && len(s.Runs) == 0 && !s.All && !s.Everywhere && !s.Active
 	if withinFolder {
 		work, _, err := l.selectAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
 		if err != nil {
 			return nil, err
 		}
-		isFoldersOwn := s.All && !mayReachOtherFolders(work, s) ||
-			work.Group == model.Group{Kind: model.GroupWorkspace, Name: folder}
-		if len(work.Sessions) > 0 && isFoldersOwn {
+		if work.Group.Kind == model.GroupWorkspace && len(work.Sessions) > 0 && work.Sessions[0].IsIn(folder) {
 			return work, nil
 		}
 	}
@@ -214,10 +220,19 @@ func unstoredGap(reason error) string {
 }
 
 // nothingFoundNote says where hmz looked for work that turned out empty.
-func (l *Local) nothingFoundNote(work *model.Result) string {
+func (l *Local) nothingFoundNote(work *model.Result, s query.Selection) string {
 	note := "nothing is recorded"
 	if work.Name != "everything" {
 		note += " for " + work.Name
+	}
+	if len(s.Projects) > 0 {
+		note += " of the project " + strings.Join(s.Projects, " or ")
+	}
+	if len(s.Branches) > 0 {
+		note += " on the branch " + strings.Join(s.Branches, " or ")
+	}
+	if len(s.Labels) > 0 {
+		note += " with " + strings.Join(s.Labels, ", ")
 	}
 	if work.Range.From != 0 || work.Range.To != 0 || work.Range.AsOf != 0 {
 		note += " in that time"

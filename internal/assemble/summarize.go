@@ -70,6 +70,7 @@ func (z summarizer) session(s *model.Session, summaries []*model.SessionSummary)
 
 	for _, own := range summaries {
 		own.Title = cmp.Or(s.Task(), own.Progress.FirstPrompt)
+		own.Opened = s.Start
 		own.Messages = own.Messages[max(len(own.Messages)-maxMessages, 0):]
 		own.Progress.IsLatest = own == latest
 		own.SessionState = model.SessionState{}
@@ -120,7 +121,7 @@ func (z summarizer) widenToItem(s *model.SessionSummary, it *model.Item) {
 func (z summarizer) addTurn(s *model.SessionSummary, t *model.Turn) bool {
 	isWithin := t.Kind != model.Synthetic && z.within.Meets(t.Start, t.Last)
 	if isWithin {
-		s.Turns = append(s.Turns, z.turnEntry(t))
+		s.Turns = append(s.Turns, z.turnEntry(t, s.Turns))
 		s.Progress.FirstPrompt = cmp.Or(s.Progress.FirstPrompt, t.Title)
 		s.Counted = s.Counted || t.Kind != model.Startup
 		s.Skew = max(s.Skew, t.Skew)
@@ -145,8 +146,11 @@ func (z summarizer) addTurn(s *model.SessionSummary, t *model.Turn) bool {
 	return isWithin
 }
 
-func (z summarizer) turnEntry(t *model.Turn) model.TurnEntry {
+func (z summarizer) turnEntry(t *model.Turn, before []model.TurnEntry) model.TurnEntry {
 	entry := model.TurnEntry{Start: t.Start, End: z.within.End(t.End), Kind: t.Kind, Earlier: t.Start < z.within.From}
+	if n := len(before); n == 0 || t.Start.Sub(max(before[n-1].Start, before[n-1].End)) >= model.IdleGap {
+		entry.Title = t.Title
+	}
 	if entry.End != 0 {
 		entry.Status = t.Status
 		if t.Failed {
@@ -159,7 +163,7 @@ func (z summarizer) turnEntry(t *model.Turn) model.TurnEntry {
 func (z summarizer) addUsage(s *model.SessionSummary, it *model.Item, sum *model.Sum) {
 	request := it.Request
 	price := &request.Price
-	row := usageRow(s, it.When.Truncate(model.UsageBucket), price, it.Purpose)
+	row := usageRow(s, it.When, price, it.Purpose)
 	row.Add(sum)
 	if request.Billed && price.Priced && !price.ByProducer && request.ProducerCost > 0 && !request.CostIsGuess {
 		row.Check.Add(model.CostCheck{Own: price.Cost, Producer: request.ProducerCost})
@@ -180,11 +184,13 @@ func (z summarizer) addUsage(s *model.SessionSummary, it *model.Item, sum *model
 
 // usageRow finds or adds a row of Usage. Items come by time, so the search stops at an earlier
 // bucket: a row that is then added twice is only summed again.
-func usageRow(s *model.SessionSummary, bucket model.Time, price *model.Price, purpose string) *model.Usage {
+func usageRow(s *model.SessionSummary, at model.Time, price *model.Price, purpose string) *model.Usage {
+	bucket := at.Truncate(model.UsageBucket)
+	border := lastBorder(s, at)
 	for i := len(s.Usage) - 1; i >= 0; i-- {
 		row := &s.Usage[i]
 		isSamePrice := row.Model == price.Model && row.PriceRow == price.Row && row.Gap == price.Gap
-		if row.Bucket == bucket && isSamePrice && row.Purpose == purpose {
+		if row.Bucket == bucket && isSamePrice && row.Purpose == purpose && (row.First > border) == (at > border) {
 			return row
 		}
 		if i > 0 && s.Usage[i-1].Bucket < bucket {
@@ -192,7 +198,7 @@ func usageRow(s *model.SessionSummary, bucket model.Time, price *model.Price, pu
 		}
 	}
 	s.Usage = append(s.Usage, model.Usage{
-		Bucket: bucket, Model: price.Model, Purpose: purpose, PriceRow: price.Row, Gap: price.Gap,
+		Bucket: bucket, First: at, Model: price.Model, Purpose: purpose, PriceRow: price.Row, Gap: price.Gap,
 	})
 	return &s.Usage[len(s.Usage)-1]
 }
@@ -203,6 +209,15 @@ func (z summarizer) countItem(s *model.SessionSummary, it *model.Item) {
 	switch it.Kind {
 	case model.KindToolCall:
 		countToolCall(s, it.Name, ended && it.Failed)
+		for _, d := range it.ToolCall.Deliveries {
+			if ended {
+				addDelivery(s, it, d)
+			}
+		}
+	case model.KindEvent:
+		if it.Name == model.PullRequestEvent && it.Status != "" {
+			addDelivery(s, it, model.Delivery{PullRequest: it.Status})
+		}
 	case model.KindHandoff:
 		note := model.Note{At: it.Start, From: cmp.Or(it.Message.From, s.Agent), To: it.Message.To}
 		s.Handoffs = append(s.Handoffs, note)

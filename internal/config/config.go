@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +42,8 @@ type Settings struct {
 	Content     string `toml:"content"`     // all or none.
 	Transcripts bool   `toml:"transcripts"` // Whether this machine's transcripts go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
+	// TicketPattern is a regular expression that finds the ticket in a branch's name. Empty is the default.
+	TicketPattern string `toml:"ticket_pattern"`
 
 	Prices       map[string]pricing.UserPrice `toml:"prices"`
 	Aliases      map[string]string            `toml:"aliases"`
@@ -132,6 +135,7 @@ func (s *Settings) setters() map[string]func(string) error {
 		"tls-cert":       text(&s.TLSCert),
 		"tls-key":        text(&s.TLSKey),
 		"content":        s.setContent,
+		"ticket-pattern": s.setTicketPattern,
 		"transcripts":    toggle(&s.Transcripts),
 		"update-prices":  toggle(&s.UpdatePrices),
 		"retention-text": retention(&s.Retention.Text),
@@ -155,6 +159,12 @@ func (s *Settings) setContent(value string) error {
 		return fmt.Errorf("content is all or none, not %q", value)
 	}
 	return nil
+}
+
+func (s *Settings) setTicketPattern(value string) error {
+	s.TicketPattern = value
+	_, err := regexp.Compile(value)
+	return err
 }
 
 // Path makes a path that the user typed absolute.

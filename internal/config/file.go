@@ -59,7 +59,11 @@ func (s *Settings) decode(raw []byte) error {
 	if err := s.setContent(s.Content); err != nil {
 		contentErr = faultIn("content").withCause("%v", err)
 	}
-	faults := []error{contentErr, s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check()}
+	var ticketErr error
+	if err := s.setTicketPattern(s.TicketPattern); err != nil {
+		ticketErr = faultIn("ticket_pattern").withCause("ticket_pattern: %v", err)
+	}
+	faults := []error{contentErr, ticketErr, s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check()}
 	for i, fault := range faults {
 		faults[i] = locate(fault, raw)
 	}

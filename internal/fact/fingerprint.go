@@ -27,7 +27,7 @@ func (f *Fact) fingerprint() {
 	}
 	if f.Content.Output != "" {
 		f.From = hashOf(f.Content.Output)
-		f.OutputBytes = int64(mask.WholeSize(f.Content.Output))
+		f.OutputBytes = max(f.OutputBytes, int64(mask.WholeSize(f.Content.Output)))
 	}
 }
 

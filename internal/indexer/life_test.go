@@ -156,6 +156,7 @@ func (l *life) turn(session string) {
 		turn.Fill(&model.Labels{Branch: pick(l, "", "main", "fix"), Agent: pick(l, "", "", "planner"), Run: pick(l, "", "", "weekly")})
 		turn.Workspace = pick(l, "", "", "/shop", "/blog")
 		turn.Project = pick(l, "", "example.com/shop")
+		turn.Attributes = []string{"", "team=a", "team=b\ntier=1", "zone=x"}[l.serial%4]
 		turn.Name = pick(l, "", "", "writer")
 		turn.Effort = pick(l, "", "high")
 		turn.Set(fact.Person, l.IntN(6) == 0)
@@ -328,6 +329,10 @@ func (l *life) request(in func(fact.Fact) fact.Fact, isFinal bool) {
 
 func (l *life) call(in func(fact.Fact) fact.Fact, depth int) {
 	call := in(fact.Fact{Kind: fact.Tool, Name: pick(l, "Bash", "Edit"), To: pick(l, "", "cart.go"), Series: "same"})
+	if l.serial%7 == 0 {
+		call.Flags |= fact.Commits | fact.OpensPullRequest
+		call.Effort = fmt.Sprintf("%07d fix\nhttps://example.com/shop/pull/%d", l.serial, l.serial%5)
+	}
 	call = l.add(l.issue(call, "call"))
 	if depth < 2 && l.sometimes(subagents, 5) {
 		id := l.name("subagent")

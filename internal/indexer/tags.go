@@ -17,9 +17,19 @@ const DamagedTag = "!"
 // GroupTag finds the trees with work of a group.
 func GroupTag(g model.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
 
-// WorkspaceTag finds the trees with work in a folder.
-func WorkspaceTag(folder string) string {
-	return GroupTag(model.Group{Kind: model.GroupWorkspace, Name: folder})
+// PullRequestTag is that of a tree with a pull request.
+const PullRequestTag = "#"
+
+// FolderTags find the trees with work that model.Labels.IsIn a folder.
+func FolderTags(folder string) []string {
+	key := model.PathKey(folder)
+	below := strings.TrimSuffix(folderTag(strings.TrimSuffix(key, "/")+"/"), "\n")
+	return []string{folderTag(key), below}
+}
+
+// folderTag is mostly that of the work's group as well, so that a tree needs no more tags for it.
+func folderTag(key string) string {
+	return GroupTag(model.Group{Kind: model.GroupWorkspace, Name: key})
 }
 
 // RunTag finds the trees of the runs whose ids have a prefix.
@@ -78,8 +88,14 @@ func tagsOf(d *model.Summary) (tags []string) {
 	for _, s := range d.Sessions {
 		tags = append(tags, GroupTag(model.GroupOf(&s.Labels)))
 		tags = append(tags, dayTags(PlaceOf(s).ShortName(), s.First, s.Last)...)
-		if s.Workspace != "" {
-			tags = append(tags, WorkspaceTag(s.Workspace))
+		for i, folder := range s.Folders() {
+			// What finds a folder above the workspace finds the workspace too.
+			if folder != "" && (i == 0 || !model.IsWithin(s.Workspace, folder)) {
+				tags = append(tags, folderTag(model.PathKey(folder)))
+			}
+		}
+		if s.LastPullRequest() != nil {
+			tags = append(tags, PullRequestTag)
 		}
 		for _, session := range append([]string{s.Session}, s.Lineage...) {
 			for _, name := range NamesOf(session) {
@@ -93,5 +109,6 @@ func tagsOf(d *model.Summary) (tags []string) {
 
 // IsRare reports whether a tag is one that few trees have, however many there are.
 func IsRare(tag string) bool {
-	return tag == DamagedTag || strings.HasPrefix(tag, SessionTag("")) || strings.HasPrefix(tag, NamedTag(""))
+	return tag == DamagedTag || tag == PullRequestTag ||
+		strings.HasPrefix(tag, SessionTag("")) || strings.HasPrefix(tag, NamedTag(""))
 }

@@ -35,3 +35,13 @@ func ParseDeliveries(text string) (list []Delivery) {
 	}
 	return list
 }
+
+// LastPullRequest is the latest among the summary's Deliveries, or nil.
+func (s *SessionSummary) LastPullRequest() *Delivery {
+	for i := len(s.Deliveries) - 1; i >= 0; i-- {
+		if s.Deliveries[i].PullRequest != "" {
+			return &s.Deliveries[i]
+		}
+	}
+	return nil
+}

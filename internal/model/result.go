@@ -46,7 +46,7 @@ type Result struct {
 	// Sessions are the selected summaries, by their first activity.
 	Sessions []*SessionSummary
 
-	// Deliverers are set on request: all the summaries that have a pull request, whether selected or not.
+	// Deliverers are set only for a cost by pull request: all the summaries that have one, selected or not.
 	Deliverers []*SessionSummary
 	// Unknown stand for the files and tables that are not understood, and may hold more of the work.
 	Unknown []*SessionSummary

@@ -48,6 +48,7 @@ type Reading struct {
 type storedStream struct {
 	known     map[uint64]bool // The fingerprints of the facts that need not be stored again.
 	places    map[placeKey]model.Labels
+	moves     map[string]moves // By session.
 	tombstone Tombstone
 	outdated  *outdatedFacts // Nil if there are none.
 	replaced  bool           // It has blocks that may have to go.
@@ -82,6 +83,7 @@ func (r *Reading) Add(ctx context.Context, facts []fact.Fact) ([]fact.Fact, erro
 		stream := r.streams[IDOf(f.Stream())]
 		stream.hasUsage = stream.hasUsage || isBilled(f)
 		stream.keepPlace(f)
+		stream.followMove(f, r.Source.Generation)
 		if stream.outdated != nil {
 			stream.outdated.restate(f)
 		}
@@ -192,6 +194,7 @@ func (r *Reading) note(b Block) {
 	for i := range facts {
 		f := &facts[i]
 		stream.notePlace(f)
+		stream.noteOpening(f, b.Source.Generation)
 		if !r.isOutdated(f, blockAge) {
 			if stream.known == nil {
 				stream.known = map[uint64]bool{}
@@ -224,7 +227,7 @@ func (s *storedStream) notePlace(f *fact.Fact) {
 	}
 	work := placeKey{session.session, strings.Clone(f.Workspace)}
 	if work != session && s.places[work].Project == "" {
-		s.places[work] = model.Labels{Project: strings.Clone(f.Project), Checkout: strings.Clone(f.Checkout)}
+		s.places[work] = model.Labels{Project: strings.Clone(f.Project), Checkout: strings.Clone(f.Checkout), Main: strings.Clone(f.Main)}
 	}
 }
 
@@ -236,6 +239,7 @@ func (s *storedStream) keepPlace(f *fact.Fact) {
 	f.Host = cmp.Or(s.places[placeKey{session: f.Session}].Host, f.Host)
 	if first := s.places[placeKey{f.Session, f.Workspace}]; first.Project != "" {
 		f.Project = first.Project
+		f.Main = cmp.Or(first.Main, f.Main)
 		f.Checkout = first.Checkout
 	}
 }

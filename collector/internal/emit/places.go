@@ -28,13 +28,12 @@ type Worktree struct {
 func (w Worktree) Holds(folder string) bool { return w.Main != "" && project.IsWithin(folder, w.Root) }
 
 // statedLabels puts what a producer says of a folder in its labels, until Locate has weighed it.
-func statedLabels(s *Session) model.Labels {
-	labels := s.Labels
-	labels.Project = project.OfRemote(s.Remote)
+func statedLabels(labels model.Labels, remote string, worktree Worktree) model.Labels {
+	labels.Project = project.OfRemote(remote)
 	labels.Checkout = ""
-	if s.Worktree.Holds(labels.Workspace) {
-		labels.Project = s.Worktree.Main
-		labels.Checkout = s.Worktree.Root
+	if worktree.Holds(labels.Workspace) {
+		labels.Project = worktree.Main
+		labels.Checkout = worktree.Root
 	}
 	return labels
 }
@@ -68,6 +67,7 @@ func (b *Batch) Locate(places *Places, isHere func(host string) bool) {
 		case previous != nil && previous.Workspace == folder:
 			f.Project = previous.Project
 			f.Checkout = previous.Checkout
+			f.Main = previous.Main
 		default:
 			setPlace(f, places.Find(folder, project.Statement{}))
 			previous = &f.Labels
@@ -90,4 +90,5 @@ func (b *Batch) Locate(places *Places, isHere func(host string) bool) {
 func setPlace(f *fact.Fact, place project.Place) {
 	f.Project = strings.ToValidUTF8(place.Project, "\ufffd")
 	f.Checkout = strings.ToValidUTF8(place.Checkout, "\ufffd")
+	f.Main = strings.ToValidUTF8(place.Main, "\ufffd")
 }

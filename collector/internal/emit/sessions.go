@@ -53,7 +53,7 @@ func (w Writer) describe(s *Session, rank uint8) {
 		Series:        s.Workflow,
 		Name:          s.Type,
 		Title:         mask.Title(s.Title),
-		Labels:        statedLabels(s),
+		Labels:        statedLabels(s.Labels, s.Remote, s.Worktree),
 		Start:         int64(s.Start),
 		Seen:          int64(s.Updated),
 	}
@@ -74,6 +74,10 @@ type Turn struct {
 	Answer string
 	Agent  string // What a framework calls the agent.
 	Branch string
+
+	// Where it was done, if not in its session's folder.
+	Workspace string
+	Worktree  Worktree
 
 	Model, Provider, Effort, Tier string
 	Window                        int64 // Tokens that the context can hold.
@@ -140,7 +144,7 @@ func (w Writer) turn(t *Turn, rank uint8) {
 		Provider:   t.Provider,
 		Effort:     t.Effort,
 		Tier:       t.Tier,
-		Labels:     model.Labels{Branch: t.Branch},
+		Labels:     statedLabels(model.Labels{Branch: t.Branch, Workspace: t.Workspace}, "", t.Worktree),
 		Start:      int64(t.Start),
 		End:        int64(t.End),
 		Cost:       t.Cost,

@@ -22,6 +22,10 @@ type ToolCall struct {
 	Output string
 	Failed bool
 
+	OutputBytes int64            // The size of the output, where the producer gives that and not all of the text.
+	Made        []model.Delivery // The commits and pull requests that the producer says it made.
+	Plain       bool             // It is known to make no others, so its output need not be searched.
+
 	Agent    string // The type of subagent that it asks for.
 	ByScript bool   // A script made the call and not the model, so it counts as a plain step.
 	Script   string // With ByScript: the tool that ran the script, whose call fails if this one does.
@@ -37,27 +41,31 @@ func (w Writer) ToolCallHint(c ToolCall) string { return w.toolCall(&c, fact.Gue
 func (w Writer) TimedToolCall(c ToolCall) { w.toolCall(&c, fact.Measured) }
 
 func (w Writer) toolCall(c *ToolCall, rank uint8) string {
-	title, subject := summarise(c.Input)
+	title, subject, command := summarise(c.Input)
 	if c.Title != nil {
 		title = mask.Title(*c.Title)
 	}
 	f := fact.Fact{
-		Kind:       fact.Tool,
-		Confidence: rank,
-		Key:        c.ID,
-		Alias:      c.Alias,
-		ParentKey:  c.Parent,
-		Name:       c.Name,
-		Title:      title,
-		Detail:     subject,
-		Provider:   c.Agent,
-		Start:      int64(c.Start),
-		End:        int64(c.End),
-		Content:    fact.Content{Input: c.Input, Output: c.Output},
+		Kind:        fact.Tool,
+		Confidence:  rank,
+		Key:         c.ID,
+		Alias:       c.Alias,
+		ParentKey:   c.Parent,
+		Name:        c.Name,
+		Title:       title,
+		Detail:      subject,
+		Provider:    c.Agent,
+		Start:       int64(c.Start),
+		End:         int64(c.End),
+		OutputBytes: max(c.OutputBytes, 0),
+		Content:     fact.Content{Input: c.Input, Output: c.Output},
 	}
 	if c.ByScript {
 		f.Kind = fact.Step
 		f.Provider = c.Script
+	} else {
+		f.Flags = deliveryFlags(c.Name, command)
+		setDeliveries(&f, c)
 	}
 	f.Set(fact.NoStableID, c.LocalID)
 	f.Set(fact.Failed, c.Failed)
@@ -72,11 +80,14 @@ type ToolResult struct {
 	At     model.Time
 	Output string
 	Failed bool
+	// These are as for a ToolCall.
+	Made  []model.Delivery
+	Plain bool
 }
 
 // ToolResult states the end of a call.
 func (w Writer) ToolResult(r ToolResult) {
-	w.ToolCall(ToolCall{ID: r.Call, Alias: r.Alias, End: r.At, Output: r.Output, Failed: r.Failed})
+	w.ToolCall(ToolCall{ID: r.Call, Alias: r.Alias, End: r.At, Output: r.Output, Failed: r.Failed, Made: r.Made, Plain: r.Plain})
 }
 
 // ToolExecution states that a span is the running of a call, so that what lies in the span lies in
@@ -99,17 +110,21 @@ var argumentRanks = func() map[string]int {
 	return ranks
 }()
 
+// argumentSeparators turns a JSON list of arguments into words.
+var argumentSeparators = strings.NewReplacer(`","`, " ", `", "`, " ", `\n`, "\n")
+
 // CallTitle is the title that a call with some input has.
 func CallTitle(input string) string {
-	title, _ := summarise(input)
+	title, _, _ := summarise(input)
 	return title
 }
 
 // summarise finds a call's title and, if that is something else, its command or file.
-func summarise(input string) (title, subject string) {
+// It also returns the whole of its command or script, unmasked.
+func summarise(input string) (title, subject, command string) {
 	arguments := rawjson.Parse(input)
 	if !arguments.IsObject() {
-		return mask.Title(input), ""
+		return mask.Title(input), "", input
 	}
 
 	best := len(argumentRanks) + 1
@@ -121,6 +136,12 @@ func summarise(input string) (title, subject string) {
 		text := value.Text()
 		for argument := range value.Items() { // A command as a shell's arguments.
 			text = argument.Text()
+		}
+		if key == "command" || key == "cmd" {
+			command = text
+			if value.IsList() {
+				command = argumentSeparators.Replace(value.Raw())
+			}
 		}
 		if rank < best && strings.TrimSpace(text) != "" {
 			best = rank
@@ -134,7 +155,7 @@ func summarise(input string) (title, subject string) {
 	if subject == title {
 		subject = ""
 	}
-	return mask.Title(title), mask.Title(subject)
+	return mask.Title(title), mask.Title(subject), command
 }
 
 // A Step is a piece of work with no further meaning.

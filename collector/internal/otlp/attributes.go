@@ -12,8 +12,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/schemas"
 )
 
 // Attributes are read leniently: producers send numbers and booleans as strings,
@@ -176,32 +176,32 @@ func (a Attributes) JSON() string {
 func (a Attributes) label(l *model.Labels) {
 	for i := range a {
 		each := &a[i]
-		var label *string
-		switch each.key {
-		case schemas.RunID:
-			label = &l.Run
-		case schemas.Agent:
-			label = &l.Agent
-		case schemas.Role:
-			label = &l.Role
-		case schemas.Workspace:
-			label = &l.Workspace
-		case schemas.Branch:
-			label = &l.Branch
-		case schemas.Account:
-			label = &l.Account
-		case schemas.LaunchID:
-			label = &l.Launch
-		case "vcs.repository.url.full":
+		if field := l.Field(each.key); field != nil {
+			*field = each.value.AsString()
+		} else if each.key == "vcs.repository.url.full" {
 			l.Project = project.OfRemote(each.value.AsString())
-			continue
-		case "host.name":
-			label = &l.Host
-		case "service.name":
-			label = &l.Service
-		default:
+		}
+	}
+}
+
+// maxLabel is how many bytes are kept of the value of a resource's attribute.
+const maxLabel = 256
+
+// otherLabels encodes those of a resource's attributes that have no label of their own, masked.
+// It leaves out a command line, which may hold a prompt, and a remote, which may hold credentials.
+func (a Attributes) otherLabels() string {
+	var own model.Labels
+	var pairs []string
+	seen := map[string]bool{}
+	for _, each := range slices.Backward(a) {
+		key := each.key
+		isText := strings.HasPrefix(key, "process.command") || key == "vcs.repository.url.full"
+		if seen[key] || isText || own.Field(key) != nil || strings.ContainsAny(key, "=\n") {
 			continue
 		}
-		*label = each.value.AsString()
+		seen[key] = true
+		pair := mask.Truncate(mask.Text(key+"="+each.value.AsString()), len(key)+1+maxLabel)
+		pairs = append(pairs, strings.ReplaceAll(pair, "\n", " "))
 	}
+	return model.EncodeAttributes(pairs)
 }

@@ -83,8 +83,12 @@ func (w *Walker) resource(m message) {
 	if w.attributesLeft < 0 {
 		m.fail(errResource)
 	}
-	r.labels = model.Labels{}
-	r.resourceHash = r.Resource.hash("resource")
+	hash := r.Resource.hash("resource")
+	r.labels = model.Labels{Attributes: r.labels.Attributes}
+	if hash != r.resourceHash { // Some senders repeat their resource for each record.
+		r.labels.Attributes = r.Resource.otherLabels()
+	}
+	r.resourceHash = hash
 	r.Resource.label(&r.labels)
 	r.Service = r.labels.Service
 }

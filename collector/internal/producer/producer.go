@@ -95,7 +95,8 @@ type Root struct {
 	Folder string
 	// Wants, if set, picks files and folders by their slash-separated path within it.
 	Wants func(path string, isFolder bool) bool
-	// FolderOf, if set, names the folder within it that holds a workspace's files.
+	// FolderOf, if set, names the folder within it that holds a workspace's files. It spells each slash
+	// as a dash, so the name for a subfolder begins with this one, less any dashes at its end, and a dash.
 	FolderOf func(workspace string) string
 	// SessionOf is set if a workspace's folder has the file ID.jsonl for each top-level session, and
 	// the folder ID for its subagents. It names the session that a path is only about, if that is plain.

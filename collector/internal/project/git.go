@@ -77,6 +77,9 @@ func describe(root, gitDir string) checkout {
 
 	origin := OfRemote(originIn(readFile(filepath.Join(common, "config"))))
 	c := checkout{Place: Place{Project: cmp.Or(origin, main), Checkout: root}}
+	if main != root {
+		c.Main = main
+	}
 	head := filepath.Join(gitDir, "HEAD")
 	branch, onBranch := strings.CutPrefix(readFile(head), "ref: refs/heads/")
 	// The time is taken after the text, so that a switch between the two cannot backdate a branch.
@@ -86,6 +89,19 @@ func describe(root, gitDir string) checkout {
 		c.since = model.TimeOf(info.ModTime())
 	}
 	return c
+}
+
+// Worktrees lists the roots of those that git knows of a main checkout. It is empty for any other folder.
+func Worktrees(root string) (roots []string) {
+	folder := filepath.Join(root, ".git", "worktrees")
+	entries, _ := os.ReadDir(folder) // Most checkouts have none.
+	for _, entry := range entries {
+		gitDir := filepath.Join(folder, entry.Name())
+		if dotGit := readFile(filepath.Join(gitDir, "gitdir")); dotGit != "" {
+			roots = append(roots, filepath.Dir(resolveFrom(gitDir, dotGit)))
+		}
+	}
+	return roots
 }
 
 func resolveFrom(folder, path string) string {

@@ -14,6 +14,7 @@ import (
 type Place struct {
 	Project  string `json:"project,omitempty"`  // The origin remote as host/owner/name, or else the main checkout.
 	Checkout string `json:"checkout,omitempty"` // The root of the clone or worktree.
+	Main     string `json:"main,omitempty"`     // For a worktree, the checkout that it was made from.
 }
 
 // A Statement is what a producer says of a folder. Any part may be missing.
@@ -69,6 +70,9 @@ func (f *Finder) look(path string) look {
 // inGit is what was first found of a folder, or nil if it has never been seen in git.
 func (f *Finder) inGit(path string) *folder {
 	if known := f.Folders[path]; known != nil {
+		if known.Main == "" && f.look(path).Checkout == known.Checkout {
+			known.Main = f.look(path).Main // Earlier versions did not save it.
+		}
 		return known
 	}
 	place := f.look(path).Place
@@ -95,7 +99,9 @@ func (f *Finder) Find(path string, stated Statement) Place {
 
 	place := stated.Place()
 	if stated.Main != "" && stated.Remote == "" {
-		place.Project = cmp.Or(f.nearest(stated.Main).Project, stated.Main)
+		main := f.nearest(stated.Main)
+		place.Project = cmp.Or(main.Project, stated.Main)
+		place.Main = cmp.Or(main.Main, main.Checkout, stated.Main)
 	}
 	if place.Checkout == "" {
 		if above := f.nearest(path); place.Project == "" || place.Project == above.Project {
@@ -150,7 +156,7 @@ func Elsewhere(path string, stated Statement) Place { return withLayout(path, st
 
 // Place is where the statement alone puts a folder.
 func (s Statement) Place() Place {
-	return Place{Project: cmp.Or(s.Remote, s.Main), Checkout: s.Checkout}
+	return Place{Project: cmp.Or(s.Remote, s.Main), Checkout: s.Checkout, Main: s.Main}
 }
 
 // layouts are the folders within a checkout in which agents make its worktrees.

@@ -75,26 +75,26 @@ func TestFind(t *testing.T) {
 		stated Statement
 		want   Place
 	}{
-		{folder: "~/shop", want: Place{shop, "~/shop"}},
-		{folder: "~/shop/svc/api", want: Place{shop, "~/shop"}},
-		{folder: "~/fix", want: Place{shop, "~/fix"}},
-		{folder: "~/shop/lib", want: Place{"example.com/acme/lib", "~/shop/lib"}},
-		{folder: "~/blog", want: Place{"~/blog", "~/blog"}},
-		{folder: "~/draft", want: Place{"~/blog", "~/draft"}},
-		{folder: "~/w", want: Place{"~/bare.git", "~/w"}},
+		{folder: "~/shop", want: Place{shop, "~/shop", ""}},
+		{folder: "~/shop/svc/api", want: Place{shop, "~/shop", ""}},
+		{folder: "~/fix", want: Place{shop, "~/fix", "~/shop"}},
+		{folder: "~/shop/lib", want: Place{"example.com/acme/lib", "~/shop/lib", ""}},
+		{folder: "~/blog", want: Place{"~/blog", "~/blog", ""}},
+		{folder: "~/draft", want: Place{"~/blog", "~/draft", "~/blog"}},
+		{folder: "~/w", want: Place{"~/bare.git", "~/w", "~/bare.git"}},
 		{folder: "~/notes"},
 		{folder: "~/gone"},
 		{folder: "."},
-		{folder: "~/shop/gone/below", want: Place{shop, "~/shop"}},
-		{folder: "~/shop/.claude/worktrees/gone/svc", want: Place{shop, "~/shop/.claude/worktrees/gone"}},
-		{folder: "~/shop/.claude/worktrees/left", want: Place{shop, "~/shop/.claude/worktrees/left"}},
-		{folder: `Q:\gone\.claude\worktrees\x`, want: Place{`Q:\gone`, `Q:\gone\.claude\worktrees\x`}},
-		{"~/shop", Statement{Remote: "a.com/b/c"}, Place{shop, "~/shop"}},
+		{folder: "~/shop/gone/below", want: Place{shop, "~/shop", ""}},
+		{folder: "~/shop/.claude/worktrees/gone/svc", want: Place{shop, "~/shop/.claude/worktrees/gone", "~/shop"}},
+		{folder: "~/shop/.claude/worktrees/left", want: Place{shop, "~/shop/.claude/worktrees/left", "~/shop"}},
+		{folder: `Q:\gone\.claude\worktrees\x`, want: Place{`Q:\gone`, `Q:\gone\.claude\worktrees\x`, `Q:\gone`}},
+		{"~/shop", Statement{Remote: "a.com/b/c"}, Place{shop, "~/shop", ""}},
 		{"~/shop/gone", Statement{Remote: "a.com/b/c"}, Place{Project: "a.com/b/c"}},
-		{"~/gone/svc", Statement{Main: "~/shop/svc", Checkout: "~/gone"}, Place{shop, "~/gone"}},
+		{"~/gone/svc", Statement{Main: "~/shop/svc", Checkout: "~/gone"}, Place{shop, "~/gone", "~/shop"}},
 	} {
 		stated := Statement{Remote: c.stated.Remote, Main: expand(c.stated.Main), Checkout: expand(c.stated.Checkout)}
-		want := Place{expand(c.want.Project), expand(c.want.Checkout)}
+		want := Place{expand(c.want.Project), expand(c.want.Checkout), expand(c.want.Main)}
 		if got := new(Finder).Find(expand(c.folder), stated); got != want {
 			t.Errorf("%s: got %+v, want %+v", c.folder, got, want)
 		}

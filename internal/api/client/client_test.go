@@ -50,6 +50,9 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 	questions := map[string]func(api.Service) (any, error){
 		"Status": func(s api.Service) (any, error) { return s.Status(ctx, run) },
 		"Runs":   func(s api.Service) (any, error) { return s.Runs(ctx, api.RunsRequest{Filter: true}) },
+		"Sessions": func(s api.Service) (any, error) {
+			return s.Sessions(ctx, api.SessionsRequest{States: []string{"idle", "working"}, Page: report.Page{Limit: 1}})
+		},
 		"Prices": func(s api.Service) (any, error) {
 			return s.Prices(ctx, api.PricesRequest{Model: "gpt-5.4", Provider: "copilot"})
 		},

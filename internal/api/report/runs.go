@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -25,6 +26,7 @@ type Run struct {
 	Kind       string    `json:"kind"`       // run, or what a stretch is of: workspace or service.
 	Workspace  string    `json:"workspace"`  // The first that it worked in.
 	Workspaces []string  `json:"workspaces"` // All of them.
+	Projects   []string  `json:"projects"`
 	Title      string    `json:"title"`
 	State      State     `json:"state"`
 	Started    time.Time `json:"started"`
@@ -43,6 +45,11 @@ type runTally struct {
 	sum              model.Sum
 	agents, sessions map[string]bool
 	workspaces       map[string]bool
+	projects         map[string]bool
+	first            model.Time            // Of its stretch.
+	latest           *model.SessionSummary // The last that joined it.
+	titleFrom        model.Time            // When the work began that gave it its title.
+	passes           bool                  // Some of its work passes the filter.
 	extent           model.Extent
 	open             bool
 	waits            bool
@@ -73,11 +80,19 @@ func (t *runTally) noteFailures() {
 	}
 }
 
-// RunsOf lists the runs and stretches of some work.
-func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
+// A RunFilter picks among whole runs.
+type RunFilter struct {
+	Work func(*model.Labels) bool // Some of a run's work must pass it.
+	Run  func(*Run) bool
+}
+
+// RunsOf lists the runs and stretches of some work. The filter may be nil.
+func RunsOf(work *model.Result, staleAfter time.Duration, filter *RunFilter) *Runs {
 	counter := runCounter{
+		filter:      filter,
 		now:         work.Now,
 		stretches:   model.Stretches(work.Sessions),
+		opened:      make(map[string]model.Time, len(work.Sessions)),
 		tallies:     map[model.Stretch]*runTally{},
 		hasFailures: slices.ContainsFunc(work.Sessions, func(s *model.SessionSummary) bool { return s.Failure != nil }),
 	}
@@ -100,6 +115,7 @@ func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
 		t.Started = extent.First.UTC()
 		t.LastSeen = extent.Last.UTC()
 		t.Workspaces = sortedKeys(t.workspaces)
+		t.Projects = sortedKeys(t.projects)
 		t.Agents = sortedKeys(t.agents)
 		t.Sessions = len(t.sessions)
 		t.Spending = spendingOf(&t.sum)
@@ -108,24 +124,34 @@ func RunsOf(work *model.Result, staleAfter time.Duration) *Runs {
 		idle := min(model.IdleFor(stretch.Last, work.Now), work.Now.Sub(t.lastSeen))
 		t.State = stateOf(t.open, t.waits, idle, staleAfter)
 		t.noteFailures()
-		runs = append(runs, t.Run)
+		if filter == nil || t.passes && filter.Run(&t.Run) {
+			runs = append(runs, t.Run)
+		}
 	}
 
 	slices.SortFunc(runs, func(a, b Run) int {
 		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID))
 	})
-	return &Runs{About: Describe(work), Runs: runs, Total: len(runs)}
+	list := &Runs{About: Describe(work), Runs: runs, Total: len(runs)}
+	if filter != nil {
+		list.Unfiltered = counter.unfiltered()
+	}
+	return list
 }
 
 // A runCounter divides the work of sessions among the stretches of their groups.
 type runCounter struct {
 	now         model.Time
+	filter      *RunFilter
 	stretches   map[model.Group][]model.Stretch
 	tallies     map[model.Stretch]*runTally
-	hasFailures bool // Without any, the ends of turns are not needed.
+	opened      map[string]model.Time // When each session was.
+	hasFailures bool                  // Without any, the ends of turns are not needed.
 }
 
+// add takes the summaries by their first activity.
 func (c *runCounter) add(s *model.SessionSummary) {
+	c.opened[s.Session] = cmp.Or(c.opened[s.Session], s.Opened, s.First)
 	stretches := c.stretches[model.GroupOf(&s.Labels)]
 	if len(stretches) == 0 {
 		return
@@ -141,6 +167,7 @@ func (c *runCounter) add(s *model.SessionSummary) {
 	for _, turn := range s.Turns {
 		t := c.join(s, stretches, turn.Start)
 		t.addTurn(s, turn)
+		t.considerTitle(s, turn, c.opened[s.Session])
 		if c.hasFailures {
 			t.ends = append(t.ends, turnEnd{agent: s.Agent, launch: s.Launch, at: turn.End})
 		}
@@ -174,11 +201,17 @@ func (c *runCounter) join(s *model.SessionSummary, stretches []model.Stretch, at
 			agents:     map[string]bool{},
 			sessions:   map[string]bool{},
 			workspaces: map[string]bool{},
+			projects:   map[string]bool{},
+			first:      stretches[i].First,
 			extent:     model.Extent{First: stretches[i].First, Last: stretches[i].Last},
 		}
 		c.tallies[stretches[i]] = t
 	}
-	t.addNames(s)
+	if t.latest != s {
+		t.latest = s
+		t.addNames(s)
+		t.passes = t.passes || c.filter != nil && c.filter.Work(&s.Labels)
+	}
 	t.hasSkipped = t.hasSkipped || s.Unread > 0
 	if !model.IsFuture(s.Last, c.now) {
 		t.lastSeen = max(t.lastSeen, min(s.Last, stretches[i].Last))
@@ -200,14 +233,38 @@ func (t *runTally) addNames(s *model.SessionSummary) {
 	if s.Workspace != "" {
 		t.workspaces[s.Workspace] = true
 	}
+	if s.Project != "" {
+		t.projects[s.Project] = true
+	}
 	t.Workspace = cmp.Or(t.Workspace, s.Workspace)
 	if len(s.Flows) > 0 {
-		t.Title = cmp.Or(t.Title, s.Flows[0].Title, s.Flows[0].Name)
+		t.offerTitle(cmp.Or(s.Flows[0].Title, s.Flows[0].Name), s.First)
 	}
 	if isTopLevel(s) && s.Counted {
 		t.agents[s.Agent] = true
 		t.sessions[s.Session] = true
-		t.Title = cmp.Or(t.Title, s.Title)
+		if len(s.Turns) == 0 {
+			t.offerTitle(s.Title, max(s.First, t.first))
+		}
+	}
+}
+
+// considerTitle offers a session's title or, if it was opened before an idle gap, the prompt that resumed it.
+func (t *runTally) considerTitle(s *model.SessionSummary, turn model.TurnEntry, opened model.Time) {
+	switch {
+	case !isTopLevel(s) || !s.Counted:
+	case t.first.Sub(opened) >= model.IdleGap:
+		t.offerTitle(turn.Title, turn.Start)
+	default:
+		t.offerTitle(s.Title, s.First)
+	}
+}
+
+// offerTitle keeps the title of the earliest work that has one.
+func (t *runTally) offerTitle(title string, from model.Time) {
+	if title != "" && (t.Title == "" || from < t.titleFrom) {
+		t.Title = title
+		t.titleFrom = from
 	}
 }
 
@@ -215,22 +272,20 @@ func (t *runTally) addNames(s *model.SessionSummary) {
 type Unfiltered struct {
 	Runs       int      `json:"runs"`
 	Workspaces []string `json:"workspaces"`
+	Projects   []string `json:"projects"`
 	Agents     []string `json:"agents"`
 }
 
-// Filter keeps the runs that are wanted, each of them whole.
-func (r *Runs) Filter(isWanted func(*Run) bool) {
+func (c *runCounter) unfiltered() *Unfiltered {
 	workspaces := map[string]bool{}
+	projects := map[string]bool{}
 	agents := map[string]bool{}
-	for _, run := range r.Runs {
-		for _, workspace := range run.Workspaces {
-			workspaces[workspace] = true
-		}
-		for _, agent := range run.Agents {
-			agents[agent] = true
-		}
+	for _, t := range c.tallies {
+		maps.Copy(workspaces, t.workspaces)
+		maps.Copy(projects, t.projects)
+		maps.Copy(agents, t.agents)
 	}
-	r.Unfiltered = &Unfiltered{Runs: len(r.Runs), Workspaces: sortedKeys(workspaces), Agents: sortedKeys(agents)}
-	r.Runs = slices.DeleteFunc(r.Runs, func(run Run) bool { return !isWanted(&run) })
-	r.Total = len(r.Runs)
+	return &Unfiltered{
+		Runs: len(c.tallies), Workspaces: sortedKeys(workspaces), Projects: sortedKeys(projects), Agents: sortedKeys(agents),
+	}
 }

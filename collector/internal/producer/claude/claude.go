@@ -27,7 +27,7 @@ var Producer = producer.Producer{
 // transcripts are the logs of sessions and subagents.
 var transcripts = &producer.Source{
 	Name:    "Claude Code",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

@@ -56,7 +56,7 @@ func TestIterationsAreBilledBesideTheAnswer(t *testing.T) {
 func TestAnUnknownIterationIsWarnedOf(t *testing.T) {
 	const s = session("a")
 	m := hmztest.New(t)
-	line := strings.Replace(s.answer(1, "1", 50), `"usage":{`, `"usage":{"iterations":[{"type":"rehearsal","input_tokens":9}],`, 1)
+	line := strings.Replace(s.answer(1, "1", 50), `"usage":{`, `"usage":{"iterations":[{"type":"rehearsal","input_tokens":9},{"type":"message"}],`, 1)
 	m.Import(m.Write(s.path(), s.prompt(0, "Go."), with(line, `"version":"9.8.7"`)))
 	warnings := strings.Join(m.Status().Warnings, "\n")
 	if !strings.Contains(warnings, "9.8.7") {

@@ -44,6 +44,9 @@ type thread struct {
 	Title     string `json:"Title"`
 	Teammate  string `json:"Teammate,omitempty"`
 
+	MovedTo      string   `json:"MovedTo,omitempty"`      // Its folder, while that is not Workspace.
+	PullRequests []string `json:"PullRequests,omitempty"` // Hashes of the addresses that it has been tied to.
+
 	Calls producer.Awaited[call] `json:"Calls,omitempty"`
 	// The id of the latest call, and the response that made it.
 	LastCall   string `json:"LastCall,omitempty"`
@@ -64,7 +67,8 @@ func (r *parser) Redact() {
 type line struct {
 	rawjson.Value
 	*thread
-	w emit.Writer // For the session.
+	w        emit.Writer    // For the session.
+	worktree *emit.Worktree // The parser's.
 
 	kind, uuid, parentUUID, root, agent, prompt, origin, cwd, branch string
 	request, reference, copiedFrom, effort, denial, team             string
@@ -132,7 +136,7 @@ func (l *line) set(key string, value rawjson.Value) {
 }
 
 func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
-	l := line{Value: record}
+	l := line{Value: record, worktree: &r.Worktree}
 	for key, value := range record.Fields() {
 		l.set(key, value)
 	}
@@ -165,6 +169,8 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 		l.attempt()
 	case "worktree-state":
 		r.enterWorktree(&l)
+	case "pr-link":
+		l.linkPullRequest()
 	case "attachment":
 		l.attachment()
 	case "queue-operation":
@@ -328,6 +334,7 @@ func (l *line) user() {
 	turn.ID = l.uuid
 	turn.Start = l.at
 	turn.Branch = l.branch
+	l.placeTurn(&turn)
 	turn.Provisional = strings.HasPrefix(text, "<command-")
 	l.w.Turn(turn)
 

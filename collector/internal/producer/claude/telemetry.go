@@ -217,6 +217,7 @@ func toolEvent(r *otlp.Record, w emit.Writer, name string) {
 	if name == "tool_result" {
 		call.End = r.Start
 		call.Output = r.Text("error")
+		call.OutputBytes = r.Count("tool_result_size_bytes")
 	} else if call.ID == "" {
 		return // Nothing would join the decision to its result.
 	}

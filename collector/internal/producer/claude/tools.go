@@ -13,13 +13,14 @@ import (
 
 // A call is what a tool's result needs to know of its input.
 type call struct {
-	Key       string `json:"Key"`  // Its ID in hmz.
-	Line      string `json:"Line"` // The uuid of the one that it is in.
-	Name      string `json:"Name"`
-	Title     string `json:"Title"`
-	Subject   string `json:"Subject,omitempty"` // The todo or task that it changes, or a schedule.
-	Status    string `json:"Status,omitempty"`
-	Recipient string `json:"For,omitempty"`
+	Key        string `json:"Key"`  // Its ID in hmz.
+	Line       string `json:"Line"` // The uuid of the one that it is in.
+	Name       string `json:"Name"`
+	Title      string `json:"Title"`
+	Subject    string `json:"Subject,omitempty"` // The todo or task that it changes, or a schedule.
+	Status     string `json:"Status,omitempty"`
+	Recipient  string `json:"For,omitempty"`
+	MayDeliver bool   `json:"MayDeliver,omitempty"` // It may make a commit or a pull request.
 }
 
 // asksPerson reports whether a tool does nothing but wait for the user.
@@ -31,6 +32,9 @@ func (l *line) toolUse(b *block) string {
 	w := l.w.Issued(c.Key, b.id)
 	c.Title = w.ToolCall(emit.ToolCall{ID: c.Key, Parent: l.Turn, Start: l.at, Name: b.name, Input: b.input.Raw()})
 	switch b.name {
+	case "Bash", "PowerShell":
+		input := b.input.Raw()
+		c.MayDeliver = strings.Contains(input, "git") || strings.Contains(input, "gh ") || strings.Contains(input, "glab ")
 	case "TodoWrite":
 		list := emit.ReadTodoList(b.input.Get("todos").List(), "content")
 		w.Todos(emit.Todos{Cause: c.Key, Parent: l.Turn, At: l.at, List: list})
@@ -94,6 +98,10 @@ func (l *line) toolResult(b *block) {
 	result := emit.ToolResult{Call: c.Key, At: l.at, Output: producer.Text(b.content), Failed: b.failed}
 	if l.denial == "interrupted" && l.prompt != l.Prompt {
 		result.At = cmp.Or(l.Last, l.at) // The process was killed, and this was written on resuming.
+	}
+	result.Plain = !c.MayDeliver && !strings.HasPrefix(c.Name, "mcp__")
+	if c.MayDeliver {
+		result.Made = deliveriesOf(l.result.Field("gitOperation"))
 	}
 	if c.Name == "Workflow" {
 		result.Alias = l.result.Get("runId").Text()

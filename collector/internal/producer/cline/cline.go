@@ -25,7 +25,7 @@ var Producer = producer.Producer{Name: cli, Sources: []*producer.Source{conversa
 
 var conversations = &producer.Source{
 	Name:    "Cline",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		return strings.HasSuffix(path, messagesSuffix) && record.Get("messages").IsList()
@@ -35,7 +35,7 @@ var conversations = &producer.Source{
 
 var manifests = &producer.Source{
 	Name:    "Cline session details",
-	Version: 1,
+	Version: 2,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		return record.Get("session_id").Text() != "" && record.Get("started_at").Exists() &&
 			(record.Get("workspace_root").Exists() || record.Get("messages_path").Exists())
@@ -45,7 +45,7 @@ var manifests = &producer.Source{
 
 var compactions = &producer.Source{
 	Name:    "Cline compaction",
-	Version: 1,
+	Version: 2,
 	Recognises: func(path string, record rawjson.Value) bool {
 		return strings.HasSuffix(path, compactionSuffix) && record.Get("source_message_count").Exists()
 	},

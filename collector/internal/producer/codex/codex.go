@@ -25,7 +25,7 @@ var Producer = producer.Producer{
 // rollouts are the logs of its threads.
 var rollouts = &producer.Source{
 	Name:    "Codex",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

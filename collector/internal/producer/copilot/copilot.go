@@ -34,7 +34,7 @@ var Producer = producer.Producer{
 // events are the logs of the CLI's sessions.
 var events = &producer.Source{
 	Name:    "Copilot CLI",
-	Version: 1,
+	Version: 2,
 	Roots: func(home producer.Home) []producer.Root {
 		return []producer.Root{{Folder: filepath.Join(homeOf(home), "session-state"), Wants: isEventsPath}}
 	},

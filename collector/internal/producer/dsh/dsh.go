@@ -21,7 +21,7 @@ var Producer = producer.Producer{
 // logs are the events of its sessions.
 var logs = &producer.Source{
 	Name:    "DeepSeek Harness",
-	Version: 3,
+	Version: 4,
 	Roots: func(home producer.Home) []producer.Root {
 		return []producer.Root{{
 			Folder: filepath.Join(home.Or("DSH_HOME", ".dsh"), "sessions"),

@@ -27,7 +27,7 @@ var Producer = producer.Producer{
 // chats are the logs of sessions and subagents.
 var chats = &producer.Source{
 	Name:    "Gemini CLI",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		if record.Get("type").Is("gemini") {

@@ -25,7 +25,7 @@ var Producer = producer.Producer{
 // wires are the logs of a session's agents, one each.
 var wires = &producer.Source{
 	Name:    "Kimi Code",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

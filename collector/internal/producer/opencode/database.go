@@ -14,7 +14,7 @@ import (
 
 var databases = &producer.Source{
 	Name:         "opencode",
-	Version:      3,
+	Version:      4,
 	Roots:        databaseRoots,
 	ReadDatabase: readDatabase,
 	Tables: []string{

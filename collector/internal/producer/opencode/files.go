@@ -22,7 +22,7 @@ import (
 // cursors nor watches.
 var jsonFiles = &producer.Source{
 	Name:    "opencode JSON",
-	Version: 1,
+	Version: 2,
 	Roots:   storageRoots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		return isSession(record) || isMessage(record) || isPart(record)

@@ -22,7 +22,7 @@ import (
 // The same file holds credentials: only the columns named in this file are ever selected.
 var clawDatabases = &producer.Source{
 	Name:         "OpenClaw database",
-	Version:      1,
+	Version:      2,
 	ReadDatabase: readClawDatabase,
 	Tables: []string{
 		"session_windows", "transcript_events", "session_transcript_archives", "session_transcript_cold_archives",

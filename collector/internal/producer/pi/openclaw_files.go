@@ -31,7 +31,7 @@ const (
 
 var clawFiles = &producer.Source{
 	Name:       "OpenClaw",
-	Version:    1,
+	Version:    2,
 	Roots:      clawRoots,
 	Recognises: func(path string, record rawjson.Value) bool { return isHeader(record) && isOpenClaws(path) },
 	NewParser: func(path string) producer.Parser {
@@ -42,7 +42,7 @@ var clawFiles = &producer.Source{
 
 var clawArchives = &producer.Source{
 	Name:    "OpenClaw archive",
-	Version: 1,
+	Version: 2,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		return record.Get("kind").Is("header") && record.Get("sessionId").Exists() && record.Get("generation").Exists()
 	},

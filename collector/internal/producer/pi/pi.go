@@ -28,7 +28,7 @@ var Producer = producer.Producer{
 
 var veyyonSessions = &producer.Source{
 	Name:    "Veyyon",
-	Version: 3,
+	Version: 4,
 	Roots:   veyyonRoots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		isTitleSlot := record.Get("type").Is("title") && record.Get("pad").Exists()
@@ -39,7 +39,7 @@ var veyyonSessions = &producer.Source{
 
 var piSessions = &producer.Source{
 	Name:    "pi",
-	Version: 3,
+	Version: 4,
 	Roots:   piRoots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		return isHeader(record) && !isVeyyons(path) && !isOpenClaws(path)

@@ -26,7 +26,7 @@ var Producer = producer.Producer{
 // chats are the logs of sessions and of subagents. They have Claude Code's envelope around Gemini's parts.
 var chats = &producer.Source{
 	Name:    "Qwen Code",
-	Version: 1,
+	Version: 2,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		isOurs := record.Get("message.parts").IsList() || record.Get("systemPayload").IsObject()
