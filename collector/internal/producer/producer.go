@@ -19,6 +19,8 @@ type Producer struct {
 	Dialect otlp.Dialect
 	// Hooks reads the payloads of its hooks, whether saved in a file or sent to /v1/hooks/NAME.
 	Hooks *Source
+	// Resume, if set, is the command that goes on with a session, up to where the session's id follows.
+	Resume string
 }
 
 // AllSources lists the producer's hooks, if it has any, and its other sources.
@@ -93,7 +95,8 @@ type Root struct {
 	Folder string
 	// Wants, if set, picks files and folders by their slash-separated path within it.
 	Wants func(path string, isFolder bool) bool
-	// FolderOf, if set, names the folder within it that holds a workspace's files.
+	// FolderOf, if set, names the folder within it that holds a workspace's files. It spells each slash
+	// as a dash, so the name for a subfolder begins with this one, less any dashes at its end, and a dash.
 	FolderOf func(workspace string) string
 	// SessionOf is set if a workspace's folder has the file ID.jsonl for each top-level session, and
 	// the folder ID for its subagents. It names the session that a path is only about, if that is plain.

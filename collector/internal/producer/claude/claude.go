@@ -16,6 +16,7 @@ const cli = "claude"
 // Producer is Claude Code.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "claude --resume ",
 	Sources: []*producer.Source{transcripts, subagentDetails},
 	// Its records say in their own names that they are Claude Code's. Other dialects go by the
 	// service's name, which Claude Code may have inherited from the agent that launched it.
@@ -26,7 +27,7 @@ var Producer = producer.Producer{
 // transcripts are the logs of sessions and subagents.
 var transcripts = &producer.Source{
 	Name:    "Claude Code",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

@@ -17,6 +17,7 @@ const cli = "codex"
 // Its metrics name no thread, and only repeat the events.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "codex resume ",
 	Sources: []*producer.Source{rollouts},
 	Dialect: otlp.Dialect{Span: span, Log: event, Point: func(r *otlp.Record, _ emit.Writer) bool { return isOurs(r) }},
 }
@@ -24,7 +25,7 @@ var Producer = producer.Producer{
 // rollouts are the logs of its threads.
 var rollouts = &producer.Source{
 	Name:    "Codex",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

@@ -19,6 +19,7 @@ const cli = "gemini"
 // repeat them, with less.
 var Producer = producer.Producer{
 	Name:    cli,
+	Resume:  "gemini --resume ",
 	Sources: []*producer.Source{chats},
 	Dialect: otlp.Dialect{Span: isOurs, Log: event, Point: isOurs},
 }
@@ -26,7 +27,7 @@ var Producer = producer.Producer{
 // chats are the logs of sessions and subagents.
 var chats = &producer.Source{
 	Name:    "Gemini CLI",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		if record.Get("type").Is("gemini") {

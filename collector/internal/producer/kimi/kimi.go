@@ -18,13 +18,14 @@ const mainAgent = "main"
 // Producer is Kimi Code.
 var Producer = producer.Producer{
 	Name:    "kimi",
+	Resume:  "kimi --session ",
 	Sources: []*producer.Source{wires, states},
 }
 
 // wires are the logs of a session's agents, one each.
 var wires = &producer.Source{
 	Name:    "Kimi Code",
-	Version: 3,
+	Version: 4,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

@@ -21,13 +21,14 @@ const (
 // Producer is pi, Veyyon and OpenClaw, which share a format.
 var Producer = producer.Producer{
 	Name:    "pi",
+	Resume:  "pi --session ",
 	Sources: []*producer.Source{veyyonSessions, piSessions, swarms, clawFiles, clawArchives, clawIndexes, clawDatabases},
 	Dialect: otlp.Dialect{Span: translateSpan},
 }
 
 var veyyonSessions = &producer.Source{
 	Name:    "Veyyon",
-	Version: 3,
+	Version: 4,
 	Roots:   veyyonRoots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		isTitleSlot := record.Get("type").Is("title") && record.Get("pad").Exists()
@@ -38,7 +39,7 @@ var veyyonSessions = &producer.Source{
 
 var piSessions = &producer.Source{
 	Name:    "pi",
-	Version: 3,
+	Version: 4,
 	Roots:   piRoots,
 	Recognises: func(path string, record rawjson.Value) bool {
 		return isHeader(record) && !isVeyyons(path) && !isOpenClaws(path)
