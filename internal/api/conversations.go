@@ -1,4 +1,149 @@
 package api
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/search"
+)
+
 // A ConversationService reads and searches what was said.
-type ConversationService interface{}
+type ConversationService interface {
+	// Show gives a page of the turns of the one session that is named, or else of the selection's latest.
+	Show(context.Context, ShowRequest) (*report.Conversation, error)
+	// Search gives a page of the texts that match. An empty Selection is all history.
+	Search(context.Context, SearchRequest) (*report.Hits, error)
+}
+
+// A ShowRequest asks for a conversation.
+type ShowRequest struct {
+	Selection
+	report.ConversationOptions
+}
+
+// A SearchRequest asks where a text occurs.
+type SearchRequest struct {
+	Selection
+	Query search.Query
+	Kinds []string // Of report.HitKinds. None means all.
+	Page  report.Page
+}
+
+// Show implements Service.
+func (l *Local) Show(ctx context.Context, request ShowRequest) (*report.Conversation, error) {
+	err := request.validate()
+	if err != nil {
+		return nil, err
+	}
+	selection := request.Selection
+	for {
+		work, err := l.selectTotals(ctx, selection)
+		if err != nil {
+			return nil, err
+		}
+		id, err := sessionToShow(work, len(selection.Sessions) > 0)
+		if err != nil {
+			return nil, err
+		}
+		if len(selection.Sessions) == 0 {
+			selection = selection.ofSession(id)
+			continue
+		}
+		tree, err := l.reader.SessionTree(ctx, work, id)
+		if err != nil {
+			return nil, err
+		}
+		if !l.repair(ctx, work) {
+			return report.ConversationOf(work, tree, id, request.ConversationOptions)
+		}
+	}
+}
+
+func (r *ShowRequest) validate() error {
+	ways := 0
+	for _, isUsed := range []bool{r.Turn > 0, r.Last > 0, r.Around > 0, r.Key != "", r.Page.Offset > 0} {
+		if isUsed {
+			ways++
+		}
+	}
+	switch {
+	case len(r.Sessions) > 1:
+		return fmt.Errorf("%w: show takes one session", ErrInvalid)
+	case ways > 1:
+		return fmt.Errorf("%w: choose one way to pick turns: a turn, the last few or an offset", ErrInvalid)
+	}
+	return nil
+}
+
+// ofSession selects a session whole, but for what narrows the selection.
+func (s Selection) ofSession(id string) Selection {
+	s.Workspace = ""
+	s.Runs = nil
+	s.All = false
+	s.Active = false
+	s.Everywhere = false
+	s.Sessions = []string{id}
+	return s
+}
+
+// maxNamedSessions is how many an error lists.
+const maxNamedSessions = 5
+
+// sessionToShow picks the latest of the sessions that have no selected one above them. If they were named, there must be only one.
+func sessionToShow(work *model.Result, wasNamed bool) (string, error) {
+	last := map[string]model.Time{}
+	for _, s := range work.Sessions {
+		if s.Session != "" && (wasNamed || !s.Metered && s.Session != s.Launch) {
+			last[s.Session] = max(last[s.Session], s.Last)
+		}
+	}
+	var tops []string
+	for _, s := range work.Sessions {
+		isBelow := slices.ContainsFunc(s.Lineage, func(above string) bool { return last[above] != 0 })
+		if last[s.Session] != 0 && !isBelow {
+			tops = append(tops, s.Session)
+		}
+	}
+	slices.SortFunc(tops, func(a, b string) int { return cmp.Or(cmp.Compare(last[b], last[a]), strings.Compare(a, b)) })
+	tops = slices.Compact(tops)
+	switch {
+	case len(tops) == 0:
+		return "", &Error{Message: cmp.Or(strings.Join(work.Notes, "; "), work.Name+" has no conversation"), Kind: ErrNotFound}
+	case len(tops) > 1 && wasNamed:
+		return "", fmt.Errorf("%w: %s could be any of %d, the latest of which are %s",
+			ErrInvalid, work.Name, len(tops), strings.Join(tops[:min(len(tops), maxNamedSessions)], ", "))
+	}
+	return tops[0], nil
+}
+
+// Search implements Service.
+func (l *Local) Search(ctx context.Context, request SearchRequest) (*report.Hits, error) {
+	pattern, err := search.Compile(request.Query)
+	if err != nil {
+		return nil, &Error{Message: err.Error(), Kind: ErrInvalid}
+	}
+	for _, kind := range request.Kinds {
+		if !slices.Contains(report.HitKinds(), kind) {
+			return nil, fmt.Errorf("%w: a kind is one of %s, not %q", ErrInvalid, strings.Join(report.HitKinds(), ", "), kind)
+		}
+	}
+	for {
+		work, err := l.selectTotals(ctx, request.orHistory())
+		if err != nil {
+			return nil, err
+		}
+		s := report.Search{Work: work, Pattern: pattern, Kinds: request.Kinds, Page: request.Page}
+		err = l.reader.TreesMatching(ctx, work, pattern, s.Add)
+		if err != nil {
+			return nil, err
+		}
+		if !l.repair(ctx, work) {
+			return s.Hits(), nil
+		}
+	}
+}
