@@ -35,6 +35,9 @@ type Config struct {
 	ID string
 	// Workspace is the folder that the agents work in, by default the current one.
 	Workspace string
+	// Repository is the address of the workspace's remote, and Branch is what it has checked
+	// out. They are needed only where hmz cannot see the folder, as on another machine.
+	Repository, Branch string
 	// Service names the program, by default after OTEL_SERVICE_NAME or its file.
 	Service string
 	// Endpoint is hmz's URL. If it is empty, the user's hmz settings give the
@@ -97,7 +100,8 @@ func Start(c Config) (*Run, error) {
 	r.ledger.began = c.Now()
 	r.labels = otelexport.Texts(schemas.RunID, c.ID, schemas.Workspace, c.Workspace, schemas.LaunchID, r.launch)
 	service := cmp.Or(c.Service, fromEnvironment("service.name"), filepath.Base(os.Args[0]))
-	res := resource.NewSchemaless(append(detected.Attributes(), otelexport.Texts("service.name", service)...)...)
+	own := otelexport.Texts("service.name", service, "vcs.repository.url.full", c.Repository, schemas.Branch, c.Branch)
+	res := resource.NewSchemaless(append(detected.Attributes(), own...)...)
 
 	var err error
 	export.Resource = res

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -123,5 +124,6 @@ func showDemo(ctx context.Context, s *server.Server, b *backend, output string, 
 		watch = "HMZ_TOKEN=" + key + " " + watch
 	}
 	fmt.Fprintf(os.Stderr, "\nThe team keeps working until Ctrl-C. See it at %s, or with:\n  %s\n", s.Link(key), watch)
+	fmt.Fprintf(os.Stderr, "The days before are there too. In the same way, try:\n  hmz %s\n", strings.Join(demo.Tour, "\n  hmz "))
 	return demo.Continue(ctx, to)
 }

@@ -22,7 +22,7 @@ func TestTheTeamShowsEveryPartOfAStatus(t *testing.T) {
 	totals := status.Totals
 	got := fmt.Sprint(status.State, " ", totals.Sessions, totals.Subagents, totals.Turns, totals.ToolErrors, len(status.Models), len(status.Comms),
 		status.Stats.Failing, status.Handovers, status.Warnings)
-	if want := "idle 3 4 6 1 4 5 1 [{builder reviewer 2} {planner builder 1} {reviewer builder 1} {reviewer planner 1}] []"; got != want {
+	if want := "idle 3 4 6 5 4 5 1 [{builder reviewer 2} {planner builder 1} {reviewer builder 1} {reviewer planner 1}] []"; got != want {
 		t.Errorf("the run ends as\n%s, want\n%s", got, want)
 	}
 	if totals.CacheHitRate < 0.6 {

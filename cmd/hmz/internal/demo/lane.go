@@ -1,9 +1,11 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 	"time"
 
@@ -152,6 +154,7 @@ type call struct {
 	length              float64
 	tokens              int64
 	failed              bool
+	arguments           map[string]string // Besides what it is about.
 	inside              func(*lane)
 }
 
@@ -164,17 +167,17 @@ func (l *lane) use(calls ...call) {
 	l.together(bodies...)
 }
 
-var argumentOf = map[string]string{"Bash": "command", "Grep": "pattern", "Agent": "description", "Workflow": "description"}
+var argumentOf = map[string]string{
+	"Bash": "command", "Grep": "pattern", "Agent": "description", "Workflow": "description", tracker: "query",
+}
 
 func (c call) write(l *lane) {
-	argument, known := argumentOf[c.tool]
-	if !known {
-		argument = "file_path"
-	}
-	input, _ := json.Marshal(map[string]string{argument: c.about}) // Strings always encode.
+	arguments := map[string]string{cmp.Or(argumentOf[c.tool], "file_path"): c.about}
+	maps.Copy(arguments, c.arguments)
+	input, _ := json.Marshal(arguments) // Strings always encode.
 	var err error
 	if c.failed {
-		err = errors.New("exit status 1")
+		err = errors.New("the call failed")
 	}
 	l.span(func(ctx context.Context) (context.Context, *sdk.Span) { return sdk.Tool(ctx, c.tool, string(input)) }, c.output, err, func(l *lane) {
 		if c.inside != nil {

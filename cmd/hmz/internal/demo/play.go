@@ -1,4 +1,4 @@
-// Package demo simulates a team of three agents, which report through the SDK.
+// Package demo simulates a team of three agents, and some days of work before it. All report through the SDK.
 //
 // The script is a list of steps on a clock of its own, so that minutes of work
 // with lifelike times and rates can be played in seconds, or at once.
@@ -33,9 +33,10 @@ type Options struct {
 	Show func(at time.Time)
 }
 
-// Play runs the script, and returns once all of it has been sent.
-func Play(ctx context.Context, o Options) error {
-	s := write()
+// Play runs the team's script, and returns once all of it has been sent.
+func Play(ctx context.Context, o Options) error { return write().play(ctx, o) }
+
+func (s *script) play(ctx context.Context, o Options) error {
 	began := cmp.Or(o.End, time.Now()).Add(-s.length)
 	var elapsed atomic.Int64
 	now := func() time.Time { return began.Add(time.Duration(elapsed.Load())) }
@@ -73,10 +74,15 @@ func Continue(ctx context.Context, to Server) error {
 
 // A script is steps to take at given times.
 type script struct {
+	id     string // Of its run.
+	place  place
 	steps  []step
 	length time.Duration
 	run    *sdk.Run // Set while it is performed.
 }
+
+// A place is where work is done.
+type place struct{ repository, folder, branch string }
 
 type step struct {
 	at time.Duration
@@ -84,7 +90,16 @@ type step struct {
 }
 
 func (s *script) perform(ctx context.Context, to Server, now func() time.Time, reach func(*sdk.Run, time.Time, time.Duration)) (err error) {
-	s.run, err = sdk.Start(sdk.Config{ID: RunID, Workspace: "/simulated/shop", Service: "simulated", Endpoint: to.Endpoint, Token: to.Token, Now: now})
+	s.run, err = sdk.Start(sdk.Config{
+		ID:         s.id,
+		Workspace:  s.place.folder,
+		Repository: s.place.repository,
+		Branch:     s.place.branch,
+		Service:    "simulated",
+		Endpoint:   to.Endpoint,
+		Token:      to.Token,
+		Now:        now,
+	})
 	if err != nil {
 		return err
 	}

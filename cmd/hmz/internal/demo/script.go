@@ -16,6 +16,12 @@ var (
 	work = []string{"Add the Discount type", "Apply codes at checkout", "Round totals to the cent", "Make the tests pass"}
 )
 
+const discountBranch = "SHOP-118-discount-codes"
+
+const plan = "The plan has **four steps**, and is in `docs/discounts.md`:\n\n" +
+	"1. Add the `Discount` type\n2. Apply codes at checkout\n3. Round totals to the cent\n4. Make the tests pass\n\n" +
+	"Over to the builder."
+
 // A team adds discount codes to a shop.
 type team struct {
 	planner, builder, reviewer member
@@ -23,7 +29,7 @@ type team struct {
 }
 
 func write() *script {
-	s := new(script)
+	s := &script{id: RunID, place: place{shop, "/simulated/shop", discountBranch}}
 	t := &team{
 		planner:  member{name: "planner", talk: talkTo(opus, 21400)},
 		builder:  member{name: "builder", talk: talkTo(sonnet, 18900)},
@@ -43,27 +49,13 @@ func write() *script {
 	return s
 }
 
-func read(path string, tokens int64) call {
-	return call{tool: "Read", about: path, length: 0.5 + float64(tokens)/4000, tokens: tokens}
-}
-
-func edit(path string) call {
-	return call{tool: "Edit", about: path, output: "The file has been updated.", length: 0.8, tokens: 180}
-}
-
-func grep(pattern string, tokens int64) call {
-	return call{tool: "Grep", about: pattern, length: 1.4, tokens: tokens}
-}
-
-func bash(command, output string, length float64) call {
-	return call{tool: "Bash", about: command, output: output, length: length, tokens: 320 + 4*int64(len(output))}
-}
-
 func (t *team) plan(l *lane) {
-	l.turn(&t.planner, "Add discount codes to the checkout.", "The plan has four steps. Over to the builder.", func(l *lane) {
+	l.turn(&t.planner, "Add discount codes to the checkout.", plan, func(l *lane) {
 		l.side("title", sdk.Accepted, "", "Discount codes at checkout")
 		l.ask("I will see how totals are worked out today.", 540, 380)
 		l.use(read("cart/cart.go", 3100), read("checkout/checkout.go", 4600), grep("Total\\(", 900))
+		l.ask("Real orders will show which totals matter.", 160, 70)
+		l.use(orders())
 		l.ask("Prices may be rounded in several places. A subagent can find them.", 610, 420)
 		const found = "Prices are rounded in cart.go and again in tax.go."
 		l.use(call{tool: "Agent", about: "Find where prices are rounded", output: found, tokens: 700, inside: func(l *lane) {
@@ -75,7 +67,7 @@ func (t *team) plan(l *lane) {
 			})
 		}})
 		l.ask("Writing the plan.", 1350, 640)
-		l.use(call{tool: "Write", about: "docs/discounts.md", length: 0.7, tokens: 90})
+		l.use(create("docs/discounts.md"))
 		l.tell("builder", "The plan is in docs/discounts.md. Keep money in whole cents.", nil)
 		l.side("suggestion", sdk.Refused, "rejected:format", "Sure! Here are some ideas you could try next")
 	})
@@ -86,10 +78,12 @@ func (t *team) build(l *lane) {
 		l.side("title", sdk.Accepted, "", "Build discount codes")
 		l.ask("Reading the plan and the code.", 220, 60)
 		l.use(read("docs/discounts.md", 1300), read("checkout/checkout.go", 4600), read("cart/cart.go", 3100))
+		l.ask("The tracker may have more about this.", 120, 30)
+		l.use(unanswered("SHOP-118"), unanswered("discount codes"))
 		l.todos(work, 0)
 		l.do(func(ctx context.Context) { t.server = sdk.Shell(ctx, "go run ./cmd/shop") })
 		l.ask("Adding the Discount type.", 1480, 210)
-		l.use(call{tool: "Write", about: "discount/discount.go", length: 0.7, tokens: 90})
+		l.use(create("discount/discount.go"))
 		l.todos(work, 1)
 		l.aside(func(l *lane) {
 			l.nested(sdk.Advisor, "security", haiku, "Watch the change for unsafe input.", "Codes are checked before use.", func(l *lane) {
@@ -98,12 +92,12 @@ func (t *team) build(l *lane) {
 			})
 		})
 		l.ask("Applying codes at checkout.", 1120, 150)
-		l.use(edit("checkout/checkout.go"), edit("cart/cart.go"))
+		l.use(edit(applyCodes), edit(keepCodes))
 		l.todos(work, 2)
 		l.request(sonnet, 2.1, sdk.Response{}, errors.New("529 Overloaded"))
 		l.wait(2)
 		l.ask("Rounding once, at the end.", 690, 240)
-		l.use(edit("tax/tax.go"))
+		l.use(edit(roundOnce))
 		l.todos(work, 3)
 		l.ask("Running the checks.", 140, 0)
 		failing := bash("go test ./...", "--- FAIL: TestTotal: got 1799, want 1800", 24)
@@ -111,9 +105,11 @@ func (t *team) build(l *lane) {
 		l.use(failing, bash("go vet ./...", "", 9), bash("golangci-lint run", "0 issues.", 17))
 		l.side("summary", sdk.Accepted, "", "Fixing a rounding test")
 		l.ask("The total is a cent short: it should round half up.", 830, 510)
-		l.use(edit("discount/discount.go"))
+		l.use(edit(roundHalfUp))
 		l.ask("Running the tests again.", 110, 0)
 		l.use(bash("go test ./...", "ok", 21))
+		l.ask("Committing.", 100, 0)
+		l.use(commit(discountBranch, "4f1c2ab", "Add discount codes"))
 		l.todos(work, 4)
 		l.tell("reviewer", "Ready for review: 4 files changed.", nil)
 		l.side("suggestion", sdk.Accepted, "", "review the change")
@@ -124,7 +120,11 @@ func (t *team) review(l *lane) {
 	l.turn(&t.reviewer, "Review the discount change.", "One fault: two codes can stack to a negative total.", func(l *lane) {
 		l.side("title", sdk.Accepted, "", "Review discount codes")
 		l.ask("Reading the diff.", 380, 290)
-		l.use(call{tool: "Bash", about: "git diff main", length: 0.9, tokens: 5200})
+		l.use(
+			call{tool: "Bash", about: "git diff main", output: "4 files changed, 31 insertions(+), 3 deletions(-)", length: 0.9, tokens: 1200},
+			unanswered("SHOP-118 acceptance criteria"),
+			unanswered("stacked discounts"),
+		)
 		l.side("suggestion", sdk.Failed, "timeout", "")
 		l.ask("Checking it from three sides at once.", 760, 560)
 		check := func(prompt, file, answer string, output int64) func(*lane) {
@@ -159,9 +159,11 @@ func (t *team) mend(l *lane) {
 		l.side("title", sdk.Kept, "", "KEEP")
 		l.todos(more, 4)
 		l.ask("Refusing a second code, with a test.", 1040, 330)
-		l.use(edit("checkout/checkout.go"), edit("checkout/checkout_test.go"))
+		l.use(edit(oneCode), edit(oneCodeTest))
 		l.ask("Running the tests with the race detector.", 120, 0)
 		l.use(bash("go test -race ./...", "ok", 41))
+		l.ask("Committing the fix.", 90, 0)
+		l.use(commit(discountBranch, "9d03e77", "Allow one code per order"))
 		l.todos(more, 5)
 		l.do(func(context.Context) { t.server.End(context.Canceled) })
 		l.side("suggestion", sdk.Refused, "rejected:shape", "1. run the tests 2. commit 3. push 4. open a pull request")
@@ -172,7 +174,7 @@ func (t *team) approve(l *lane) {
 	l.turn(&t.reviewer, "Review the fix.", "Approved.", func(l *lane) {
 		l.side("title", sdk.Kept, "", "KEEP")
 		l.ask("Reading the fix.", 290, 210)
-		l.use(call{tool: "Bash", about: "git diff HEAD~1", length: 0.8, tokens: 1500})
+		l.use(call{tool: "Bash", about: "git diff HEAD~1", output: "2 files changed, 9 insertions(+)", length: 0.8, tokens: 1500})
 		l.side("summary", sdk.Skipped, "gated", "")
 		l.tell("planner", "Approved: ship it.", nil)
 	})
@@ -181,13 +183,15 @@ func (t *team) approve(l *lane) {
 func (t *team) ship(l *lane) {
 	l.turn(&t.planner, "The change is approved.", "Pushed, and CI is green.", func(l *lane) {
 		l.ask("Pushing the branch.", 310, 170)
-		push := bash("git push origin discount-codes", "", 2.6)
+		push := bash("git push origin "+discountBranch, "", 2.6)
 		push.inside = func(l *lane) {
 			l.span(func(ctx context.Context) (context.Context, *sdk.Span) {
 				return ctx, sdk.Wait(ctx, "permission to push")
 			}, "", nil, func(l *lane) { l.wait(26) })
 		}
 		l.use(push)
+		l.ask("Opening a pull request.", 240, 0)
+		l.use(pullRequest(shop, 57, "Add discount codes"))
 		l.do(func(ctx context.Context) { t.checks = sdk.Cron(ctx, "Look at CI", "*/5 * * * *") })
 		l.tell("deployer", "discount-codes is ready to release.", errors.New("no agent has that name"))
 		l.ask("Waiting for CI.", 90, 0)

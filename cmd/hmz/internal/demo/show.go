@@ -22,9 +22,13 @@ const Banner = "A simulated team: no model is called, and nothing is spent."
 // showTime is how long the script takes at a terminal.
 const showTime = 6 * time.Second
 
-// Watch plays the script into a service's server. At a terminal it takes a few seconds,
-// and draws the status as it goes; elsewhere it takes none.
+// Watch plays the past and then the team's script into a service's server. At a terminal
+// it takes a few seconds, and draws the status as it goes; elsewhere it takes none.
 func Watch(ctx context.Context, service api.Service, to Server, screen *os.File) error {
+	err := PlayPast(ctx, to, time.Now())
+	if err != nil {
+		return err
+	}
 	if !term.IsTerminal(int(screen.Fd())) || os.Getenv("TERM") == "dumb" {
 		return Play(ctx, Options{Server: to})
 	}
@@ -52,4 +56,15 @@ func draw(screen *os.File, status *report.Status) {
 		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, cmp.Or(width, 80), "…")
 	}
 	fmt.Fprint(screen, ansi.CursorHomePosition+strings.Join(lines, "\n")+ansi.EraseScreenBelow)
+}
+
+// Tour is commands, without hmz, that show what the simulated work holds.
+var Tour = []string{
+	"sessions",
+	"show",
+	"search refund.py",
+	"cost --by project,branch",
+	"tools",
+	"explain",
+	"diff --run simulated-nightly-43 --against-last 2",
 }
