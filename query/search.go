@@ -4,8 +4,13 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/search"
 	"github.com/hmz/hmz/internal/storage"
@@ -17,34 +22,144 @@ func (r *Reader) SessionTree(ctx context.Context, work *Result, session string) 
 	if err != nil {
 		return nil, err
 	}
-	return r.assemble(work, stored), nil
-}
-
-func (r *Reader) assemble(work *Result, stored storage.Tree) *SessionTree {
 	tree, lost := indexer.Assemble(stored.Blocks, r.prices())
 	if lost > 0 {
 		work.NoteDamage(int64(stored.Streams[0]))
 	}
-	return tree
+	return tree, nil
 }
 
+// maxScanners bounds the trees that a search has in memory at once.
+const maxScanners = 8
+
+// maxScanBatch is how many trees a scanner asks the store for at once.
+const maxScanBatch = 32
+
 // TreesMatching passes to use, with their content, those trees of a Result that store text which
-// matches, the most recently active first. It assembles no other. Use returns the moment before which
-// work is of no more interest, or zero.
+// matches. It assembles no other. It takes the most recently active first, though not strictly.
+//
+// Use is called for one tree at a time, and returns the moment before which work is of no more
+// interest, or zero. Trees that were idle by then are not read.
 func (r *Reader) TreesMatching(ctx context.Context, work *Result, pattern *search.Pattern, use func(*SessionTree) Time) error {
-	last := map[TreeID]Time{}
-	for _, s := range work.Sessions {
-		if s.Session != "" {
-			id := storage.IDOf(s.Session)
-			last[id] = max(last[id], s.Last)
+	s := &scan{Reader: r, work: work, pattern: pattern, use: use, last: map[TreeID]Time{}, seen: map[TreeID]bool{}}
+	for _, session := range work.Sessions {
+		root := session.Session
+		if len(session.Lineage) > 0 {
+			root = session.Lineage[len(session.Lineage)-1]
+		}
+		if root != "" {
+			id := storage.IDOf(root)
+			s.last[id] = max(s.last[id], session.Last)
 		}
 	}
-	ids := slices.SortedFunc(maps.Keys(last), func(a, b TreeID) int { return cmp.Or(cmp.Compare(last[b], last[a]), cmp.Compare(a, b)) })
-	for stored, err := range r.store.Trees(ctx, ids, storage.WithContent) {
-		if err != nil {
-			return err
-		}
-		use(r.assemble(work, stored))
+	s.queue = slices.SortedFunc(maps.Keys(s.last), func(a, b TreeID) int { return cmp.Compare(s.last[b], s.last[a]) })
+
+	scanners, ctx := errgroup.WithContext(ctx)
+	for range min(runtime.GOMAXPROCS(0), maxScanners) {
+		scanners.Go(func() error { return s.run(ctx) })
 	}
-	return nil
+	return scanners.Wait()
+}
+
+// A scan is the state that the scanners of one search share.
+type scan struct {
+	*Reader
+	pattern *search.Pattern
+	last    map[TreeID]Time // When each top-level session was last active, with its subagents.
+
+	mu    sync.Mutex
+	work  *Result
+	use   func(*SessionTree) Time
+	queue []TreeID // The latest first.
+	seen  map[TreeID]bool
+	floor Time
+}
+
+// run scans batches that grow, since the first few trees often fill a page.
+func (s *scan) run(ctx context.Context) error {
+	var buffers scanBuffers
+	for size := 1; ; size = min(2*size, maxScanBatch) {
+		batch := s.take(size)
+		if len(batch) == 0 {
+			return nil
+		}
+		for stored, err := range s.store.Trees(ctx, batch, storage.WithContent) {
+			if err != nil {
+				return err
+			}
+			matches := func(b storage.Block) bool { return buffers.mayHold(&b, s.pattern) }
+			if s.isFirstSight(stored.Streams[0]) && slices.ContainsFunc(stored.Blocks, matches) {
+				s.assemble(stored)
+			}
+			if s.isTooOld(batch[0]) {
+				return nil
+			}
+		}
+	}
+}
+
+func (s *scan) take(size int) (batch []TreeID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.queue) > 0 && len(batch) < size && s.last[s.queue[0]] >= s.floor {
+		batch = append(batch, s.queue[0])
+		s.queue = s.queue[1:]
+	}
+	return batch
+}
+
+func (s *scan) isTooOld(session TreeID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.last[session] < s.floor
+}
+
+// isFirstSight keeps a tree with several top-level sessions, such as forks, from being searched twice.
+func (s *scan) isFirstSight(tree TreeID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wasSeen := s.seen[tree]
+	s.seen[tree] = true
+	return !wasSeen
+}
+
+func (s *scan) assemble(stored storage.Tree) {
+	tree, lost := indexer.Assemble(stored.Blocks, s.prices())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if lost > 0 {
+		s.work.NoteDamage(int64(stored.Streams[0]))
+	}
+	s.floor = s.use(tree)
+}
+
+// scanBuffers are reused from one block to the next.
+type scanBuffers struct {
+	metadata, content []byte
+	facts             []fact.Fact
+}
+
+// mayHold reports whether a block has text that matches. One that is damaged may, and assembling it says so.
+func (buffers *scanBuffers) mayHold(b *storage.Block, pattern *search.Pattern) bool {
+	var err error
+	buffers.metadata, buffers.content, err = b.Inflate(buffers.metadata[:0], buffers.content[:0])
+	if err != nil {
+		return true
+	}
+	if !pattern.MayMatch(buffers.content) && !pattern.MayMatch(buffers.metadata) {
+		return false
+	}
+	buffers.facts, err = fact.Decode(buffers.facts[:0], string(buffers.metadata), string(buffers.content))
+	if err != nil {
+		return true
+	}
+	for i := range buffers.facts {
+		for text := range buffers.facts[i].Writing {
+			_, found := pattern.Find(text)
+			if found {
+				return true
+			}
+		}
+	}
+	return false
 }

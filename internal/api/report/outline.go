@@ -131,11 +131,11 @@ func keyOf(t *model.Turn, it *model.Item) string {
 
 // The kinds of Aside.
 const (
-	asideError   = "error"
-	asideMessage = "message"
-	asideEvent   = "event"
-	asideStep    = "step"
-	asideSide    = "side_request"
+	AsideError       = "error"
+	AsideMessage     = "message"
+	AsideEvent       = "event"
+	AsideStep        = "step"
+	AsideSideRequest = "side_request"
 )
 
 // asidesOf lists what else happened in a turn, but not text that its parts already have.
@@ -145,7 +145,7 @@ func (o *outline) asidesOf(t *model.Turn, parts []model.Part) (asides []Aside) {
 		if aside.Kind == "" || o.isYetToCome(it.Start) {
 			continue
 		}
-		mayRepeat := aside.Kind == asideMessage || aside.Kind == asideStep || aside.Kind == asideEvent
+		mayRepeat := aside.Kind == AsideMessage || aside.Kind == AsideStep || aside.Kind == AsideEvent
 		if mayRepeat && repeatsPart(it, parts) {
 			continue
 		}
@@ -161,7 +161,7 @@ func (o *outline) asidesOf(t *model.Turn, parts []model.Part) (asides []Aside) {
 	isErrorSaid := slices.ContainsFunc(asides, func(a Aside) bool { return a.Text == t.Content.Output })
 	if t.Failed && t.Content.Output != "" && !isErrorSaid && !o.isYetToCome(t.End) {
 		asides = append(asides, Aside{
-			Kind: asideError, Before: len(parts), Key: keyOf(t, nil), Time: cmp.Or(t.End, t.Last).UTC(),
+			Kind: AsideError, Before: len(parts), Key: keyOf(t, nil), Time: cmp.Or(t.End, t.Last).UTC(),
 			Title: "the turn failed", Text: t.Content.Output, Failed: true,
 		})
 	}
@@ -174,21 +174,21 @@ func asideOf(it *model.Item) Aside {
 	switch {
 	case it.Kind == model.KindRequest && it.Purpose == "":
 		if it.Failed {
-			return Aside{Kind: asideError, Title: "a request failed", Text: cmp.Or(it.Content.Output, it.Title)}
+			return Aside{Kind: AsideError, Title: "a request failed", Text: cmp.Or(it.Content.Output, it.Title)}
 		}
 	case it.Kind == model.KindRequest:
 		text = joinPresent("\n\n", it.Content.Reasoning, it.Content.Output) // Its input is the conversation.
 		fallthrough
 	case it.Purpose != "":
 		if text != "" {
-			return Aside{Kind: asideSide, Title: it.Purpose, Text: text}
+			return Aside{Kind: AsideSideRequest, Title: it.Purpose, Text: text}
 		}
 	case it.Kind == model.KindMessage || it.Kind == model.KindHandoff:
-		return Aside{Kind: asideMessage, Title: it.Sender() + " to " + it.Message.To, Text: cmp.Or(text, it.Title)}
+		return Aside{Kind: AsideMessage, Title: it.Sender() + " to " + it.Message.To, Text: cmp.Or(text, it.Title)}
 	case it.Kind == model.KindEvent && it.Name != model.LaterPrompt:
-		return Aside{Kind: asideEvent, Title: joinPresent(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
+		return Aside{Kind: AsideEvent, Title: joinPresent(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
 	case it.Kind != model.KindToolCall && it.Kind != model.KindEvent && text != "":
-		return Aside{Kind: asideStep, Title: joinPresent(": ", it.Name, it.Title), Text: text}
+		return Aside{Kind: AsideStep, Title: joinPresent(": ", it.Name, it.Title), Text: text}
 	}
 	return Aside{}
 }

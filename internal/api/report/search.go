@@ -53,7 +53,7 @@ func HitKinds() []string {
 	return []string{
 		string(model.PartPrompt), string(model.PartText), string(model.PartReasoning),
 		string(model.PartToolCall), string(model.PartToolResult),
-		asideError, asideMessage, asideEvent, asideStep, asideSide, hitTitle, hitInput,
+		AsideError, AsideMessage, AsideEvent, AsideStep, AsideSideRequest, hitTitle, hitInput,
 	}
 }
 
