@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,8 +42,18 @@ const maxScanBatch = 32
 // Use is called for one tree at a time, and returns the moment before which work is of no more
 // interest, or zero. Trees that were idle by then are not read.
 func (r *Reader) TreesMatching(ctx context.Context, work *Result, pattern *search.Pattern, use func(*SessionTree) Time) error {
-	s := &scan{Reader: r, work: work, pattern: pattern, use: use, last: map[TreeID]Time{}, seen: map[TreeID]bool{}}
+	s := &scan{
+		Reader:  r,
+		pattern: pattern,
+		last:    map[TreeID]Time{},
+		titled:  map[TreeID]bool{},
+		work:    work,
+		use:     use,
+		seen:    map[TreeID]bool{},
+	}
 	for _, session := range work.Sessions {
+		_, isInTitle := pattern.Find(session.Title)
+		s.titled[storage.IDOf(session.Session)] = isInTitle || s.titled[storage.IDOf(session.Session)]
 		root := session.Session
 		if len(session.Lineage) > 0 {
 			root = session.Lineage[len(session.Lineage)-1]
@@ -66,6 +77,7 @@ type scan struct {
 	*Reader
 	pattern *search.Pattern
 	last    map[TreeID]Time // When each top-level session was last active, with its subagents.
+	titled  map[TreeID]bool // Whether each session's title matches, which is not among its content.
 
 	mu    sync.Mutex
 	work  *Result
@@ -87,7 +99,7 @@ func (s *scan) run(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			matches := func(b storage.Block) bool { return buffers.mayHold(&b, s.pattern) }
+			matches := func(b storage.Block) bool { return s.titled[b.Stream] || buffers.mayHold(b, s.pattern) }
 			if s.isFirstSight(stored.Streams[0]) && slices.ContainsFunc(stored.Blocks, matches) {
 				s.assemble(stored)
 			}
@@ -140,21 +152,20 @@ type scanBuffers struct {
 }
 
 // mayHold reports whether a block has text that matches. One that is damaged may, and assembling it says so.
-func (buffers *scanBuffers) mayHold(b *storage.Block, pattern *search.Pattern) bool {
-	var err error
-	buffers.metadata, buffers.content, err = b.Inflate(buffers.metadata[:0], buffers.content[:0])
-	if err != nil {
-		return true
+func (buffers *scanBuffers) mayHold(b storage.Block, pattern *search.Pattern) bool {
+	content, err := inflate(&buffers.content, b.Content, b.Plain)
+	if err != nil || content == "" || !pattern.MayMatch(content) {
+		return err != nil
 	}
-	if !pattern.MayMatch(buffers.content) && !pattern.MayMatch(buffers.metadata) {
-		return false
+	metadata, err := inflate(&buffers.metadata, b.Metadata, b.Plain)
+	if err == nil {
+		buffers.facts, err = fact.Decode(buffers.facts[:0], metadata, content)
 	}
-	buffers.facts, err = fact.Decode(buffers.facts[:0], string(buffers.metadata), string(buffers.content))
 	if err != nil {
 		return true
 	}
 	for i := range buffers.facts {
-		for text := range buffers.facts[i].Writing {
+		for text := range buffers.facts[i].Content.Texts {
 			_, found := pattern.Find(text)
 			if found {
 				return true
@@ -162,4 +173,13 @@ func (buffers *scanBuffers) mayHold(b *storage.Block, pattern *search.Pattern) b
 		}
 	}
 	return false
+}
+
+// inflate unpacks half of a block. The result is not a copy, so it is valid only until the buffer is used again.
+func inflate(buffer *[]byte, stored []byte, isPlain bool) (_ string, err error) {
+	if !isPlain {
+		*buffer, err = storage.Inflate((*buffer)[:0], stored)
+		stored = *buffer
+	}
+	return unsafe.String(unsafe.SliceData(stored), len(stored)), err
 }

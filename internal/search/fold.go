@@ -18,7 +18,7 @@ func appendFolded(folded []byte, text string) []byte {
 	folded = slices.Grow(folded, len(text))
 	for len(text) > 0 {
 		if len(text) >= 8 {
-			word := binary.LittleEndian.Uint64([]byte(text[:8]))
+			word := wordOf(text)
 			if word&highBits == 0 {
 				capitals := (word + ones*(0x80-'A')) &^ (word + ones*(0x7f-'Z')) & highBits
 				folded = binary.LittleEndian.AppendUint64(folded, word|capitals>>2)

@@ -31,8 +31,9 @@ type Query struct {
 type Pattern struct {
 	query   Query
 	regex   *regexp.Regexp // Nil for a literal.
-	needs   []choice       // A text that matches has, once folded, one string of each.
-	screens []choice       // The same for stored bytes, in which some characters may be escaped.
+	sieves  sync.Pool      // Of the regular expression.
+	folded  []byte         // The literal.
+	screens []screen       // A text that matches passes each, whether or not it is escaped.
 }
 
 // Compile returns an error that names what is wrong with a query.
@@ -45,14 +46,12 @@ func Compile(q Query) (*Pattern, error) {
 	case !utf8.ValidString(q.Text):
 		return nil, errors.New("the text to search for is not UTF-8")
 	}
-	p := &Pattern{query: q, needs: []choice{{string(appendFolded(nil, q.Text))}}}
+	p := &Pattern{query: q}
 	if q.Regex {
-		err := p.compileRegex()
-		if err != nil {
-			return nil, err
-		}
+		return p, p.compileRegex()
 	}
-	p.screens = screensOf(p.needs)
+	p.folded = appendFolded(nil, q.Text)
+	p.screens = screensOf([]choice{{string(p.folded)}})
 	return p, nil
 }
 
@@ -73,8 +72,10 @@ func (p *Pattern) compileRegex() error {
 		return fmt.Errorf("the regular expression `%s` matches empty text, and so everything", p.query.Text)
 	}
 	tree, _ := syntax.Parse(flags+p.query.Text, syntax.Perl) // It has just been compiled.
-	p.needs = needsOf(tree)
-	return nil
+	p.screens = screensOf(needsOf(tree))
+	program, err := syntax.Compile(tree.Simplify())
+	p.sieves.New = func() any { return newSieve(program) }
+	return err
 }
 
 func regexError(err error) error {
@@ -101,6 +102,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Find looks in a text as it stands and then, if that is JSON, with its escapes resolved.
 func (p *Pattern) Find(text string) (Match, bool) {
+	if !p.MayMatch(text) {
+		return Match{}, false
+	}
 	match, found := p.find(text)
 	if found || !hasEscapes(text) {
 		return match, found
@@ -110,6 +114,9 @@ func (p *Pattern) Find(text string) (Match, bool) {
 
 // FindInArguments looks in a tool's input, whose escapes nobody wrote: "nice" is not in "a\nice".
 func (p *Pattern) FindInArguments(input string) (Match, bool) {
+	if !p.MayMatch(input) {
+		return Match{}, false
+	}
 	if hasEscapes(input) {
 		input = jsonstring.Decode(input)
 	}
@@ -123,26 +130,30 @@ func hasEscapes(text string) bool {
 }
 
 func (p *Pattern) find(text string) (Match, bool) {
-	if text == "" {
+	switch {
+	case text == "":
 		return Match{}, false
-	}
-	if p.regex == nil && p.query.MatchCase {
+	case p.regex != nil:
+		return p.findRegex(text)
+	case p.query.MatchCase:
 		start := strings.Index(text, p.query.Text)
 		return Match{text, start, start + len(p.query.Text)}, start >= 0
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = appendFolded((*buffer)[:0], text)
-	folded := *buffer
-	if p.regex == nil {
-		at := bytes.Index(folded, []byte(p.needs[0][0]))
-		if at < 0 {
-			return Match{}, false
-		}
-		start := lengthOfRunes(text, utf8.RuneCount(folded[:at]))
-		return Match{text, start, start + lengthOfRunes(text[start:], utf8.RuneCountInString(p.query.Text))}, true
+	at := bytes.Index(*buffer, p.folded)
+	if at < 0 {
+		return Match{}, false
 	}
-	if !hasAll(folded, p.needs) {
+	start := lengthOfRunes(text, utf8.RuneCount((*buffer)[:at]))
+	return Match{text, start, start + lengthOfRunes(text[start:], utf8.RuneCount(p.folded))}, true
+}
+
+func (p *Pattern) findRegex(text string) (Match, bool) {
+	s := p.sieves.Get().(*sieve)
+	defer p.sieves.Put(s)
+	if !s.passes(text) {
 		return Match{}, false
 	}
 	at := p.regex.FindStringIndex(text)

@@ -108,7 +108,7 @@ func (s *Search) addTurn(o *outline, t *model.Turn) (found bool) {
 		found = s.add(o, t, text) || found
 	}
 	for i, a := range o.asidesOf(t, parts) {
-		text := passage{kind: a.Kind, text: cmp.Or(a.Text, a.Title), at: model.TimeOf(a.Time), key: a.Key, place: len(parts) + i}
+		text := passage{kind: a.Kind, text: a.Text, at: model.TimeOf(a.Time), key: a.Key, place: len(parts) + i}
 		found = s.add(o, t, text) || found
 	}
 	if s.Page.Limit > 0 && len(s.hits)/2 > s.Page.Offset+s.Page.Limit {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 )
 
@@ -143,3 +144,16 @@ func jsonList[T any](values []T) string {
 
 // inList is the SQL that tests for membership of the first argument, which jsonList made.
 const inList = " IN (SELECT value FROM json_each(?1))"
+
+// A blob keeps the driver's bytes, which a []byte would copy. This driver makes new ones for each value.
+type blob []byte
+
+// Scan implements sql.Scanner.
+func (b *blob) Scan(value any) error {
+	bytes, isBytes := value.([]byte)
+	if !isBytes && value != nil {
+		return fmt.Errorf("a %T is stored in place of bytes", value)
+	}
+	*b = bytes
+	return nil
+}

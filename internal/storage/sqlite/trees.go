@@ -28,7 +28,7 @@ func (s *Store) wholeTree(ctx context.Context, stream storage.ID, depth storage.
 	err := s.read(ctx, query, []any{int64(stream), depth == storage.WithContent}, func(rows *sql.Rows) error {
 		var id int64
 		var b storage.Block
-		err := rows.Scan(&id, (*int64)(&b.Stream), &b.Metadata, &b.Content)
+		err := rows.Scan(&id, (*int64)(&b.Stream), (*blob)(&b.Metadata), (*blob)(&b.Content))
 		tree.Revision = max(tree.Revision, id)
 		tree.Streams = append(tree.Streams, b.Stream)
 		tree.Blocks = append(tree.Blocks, b)
