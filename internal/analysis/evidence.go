@@ -75,7 +75,7 @@ func (sc *scanner) scanTurn(t *model.Turn) {
 		switch {
 		case it.Kind == model.KindRequest && it.IsBilled() && it.IsWork():
 			sc.findCacheMiss(it)
-		case it.Kind == model.KindEvent && it.Name == "compacted":
+		case it.Kind == model.KindEvent && it.Name == compacted:
 			sc.lastRequests = nil
 		case it.Kind == model.KindRequest && sc.within.Sum(it).Failed > 0:
 			sc.noteFailedAttempt(it)
@@ -91,17 +91,22 @@ func (sc *scanner) scanTurn(t *model.Turn) {
 func (sc *scanner) noteWrites(call *model.Item, from int) {
 	t := call.Turn
 	for _, file := range call.ToolCall.Writes {
-		file = withSlashes(file)
-		if !path.IsAbs(file) && !strings.Contains(file, ":/") {
-			file = withSlashes(cmp.Or(t.Session.Workspace, t.Workspace, ".")) + "/" + file
-		}
-		file = path.Clean(file)
+		file = fullPath(t, file)
 
 		if !slices.ContainsFunc(sc.found.Writes[from:], func(known model.Write) bool { return known.File == file }) {
 			write := model.Write{File: strings.Clone(file), At: call.Start, TurnStart: t.Start}
 			sc.found.Writes = append(sc.found.Writes, write)
 		}
 	}
+}
+
+// fullPath is one spelling of a file that a turn names.
+func fullPath(t *model.Turn, file string) string {
+	file = withSlashes(file)
+	if !path.IsAbs(file) && !strings.Contains(file, ":/") {
+		file = withSlashes(cmp.Or(t.Session.Workspace, t.Workspace, ".")) + "/" + file
+	}
+	return path.Clean(file)
 }
 
 func withSlashes(file string) string { return strings.ReplaceAll(file, `\`, "/") }
@@ -192,8 +197,8 @@ func (sc *scanner) endRetryBurst() {
 	sc.burst = model.Finding{}
 }
 
-// subjectOf names a request or a call as the Subject of a finding. Summaries store the result.
-func subjectOf(it *model.Item) string {
+// SubjectOf names a request or a call as the Subject of a finding. Summaries store the result.
+func SubjectOf(it *model.Item) string {
 	switch {
 	case it.Kind == model.KindRequest:
 		return "a request to " + it.Request.Price.Model

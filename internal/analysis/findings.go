@@ -19,6 +19,10 @@ const (
 	Lopsided   = "lopsided"
 	Collision  = "collision"
 	Failed     = "failed"
+
+	// These are found in the trees, so Findings does not list them and they raise no alert.
+	FailingTool  = "failing_tool"
+	CostlyResult = "costly_result"
 )
 
 // A Finding is something that went wrong. Its End is zero while a stall lasts.

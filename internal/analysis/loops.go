@@ -89,7 +89,7 @@ func (sc *scanner) noteLoop(s *streak) {
 	if s == nil || s.count < loopCalls {
 		return
 	}
-	loop := model.Finding{Start: s.first.Start, End: s.last.End, Count: s.count, Subject: subjectOf(s.first)}
+	loop := model.Finding{Start: s.first.Start, End: s.last.End, Count: s.count, Subject: SubjectOf(s.first)}
 	for _, it := range s.first.Turn.Items {
 		if it.Start >= loop.Start && it.Start < loop.End {
 			loop.Cost += sc.within.Sum(it).Cost

@@ -95,7 +95,7 @@ func (sc *scanner) progressOf(t *model.Turn) []progress {
 func (sc *scanner) pendingAt(at model.Time, pending []*model.Item) string {
 	for _, it := range slices.Backward(pending) {
 		if end := sc.within.End(it.End); end == 0 || end > at {
-			return subjectOf(it)
+			return SubjectOf(it)
 		}
 	}
 	return ""

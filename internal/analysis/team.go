@@ -27,11 +27,13 @@ type Imbalance struct {
 	Tokens    int64 // The busiest's, without those read from a cache.
 	Turns     int64 // The busiest's.
 	TeamTurns int64
+	Sessions  []*model.SessionSummary // The busiest's, without its subagents.
 }
 
 type workload struct {
 	tokens, requests, turns int64
 	hasFinishedTurn         bool
+	sessions                []*model.SessionSummary // The top-level ones.
 }
 
 func (w *workload) add(s *model.SessionSummary) {
@@ -43,6 +45,7 @@ func (w *workload) add(s *model.SessionSummary) {
 	}
 	if len(s.Lineage) == 0 && s.Counted && len(s.Turns) > 0 {
 		w.turns += int64(len(s.Turns))
+		w.sessions = append(w.sessions, s)
 		w.hasFinishedTurn = w.hasFinishedTurn || s.Turns[0].End != 0
 	}
 }
@@ -139,6 +142,6 @@ func (t *team) imbalance() *Imbalance {
 	}
 	return &Imbalance{
 		Agents: names, Busiest: busiest, Fraction: fraction, ByTokens: byTokens,
-		Tokens: own.tokens, Turns: own.turns, TeamTurns: all.turns,
+		Tokens: own.tokens, Turns: own.turns, TeamTurns: all.turns, Sessions: own.sessions,
 	}
 }

@@ -95,7 +95,7 @@ func (w *walk) add(leg Leg) {
 	w.at = leg.Start
 	if len(w.legs) > 0 {
 		next := &w.legs[len(w.legs)-1]
-		if next.Kind == leg.Kind && next.Name == leg.Name && next.Agent == leg.Agent {
+		if next.Kind == leg.Kind && next.Ref == leg.Ref {
 			next.Start = leg.Start
 			return
 		}

@@ -4,6 +4,7 @@ package criticalpath
 import (
 	"slices"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
 )
@@ -21,8 +22,9 @@ const (
 type Leg struct {
 	Kind       string
 	Start, End model.Time
-	Agent      string // Empty between turns.
-	Name       string // Of the slice that the run was waiting for.
+	Agent      string       // Empty between turns.
+	Name       string       // Of the slice that the run was waiting for.
+	Ref        timeline.Ref // That slice's. Zero between turns.
 }
 
 // A Path finds the critical path of a Result. Its legs cover the whole time, and never overlap.
@@ -131,7 +133,7 @@ func (index *sheetIndex) kindOf(s *timeline.Slice) string {
 }
 
 func legOf(s *timeline.Slice, kind string) Leg {
-	return Leg{Kind: kind, Start: s.Start, End: s.End, Agent: s.Track.Process.Agent, Name: s.Name}
+	return Leg{Kind: kind, Start: s.Start, End: s.End, Agent: s.Track.Process.Agent, Name: s.Name, Ref: s.Ref()}
 }
 
 func overlap(a, b *timeline.Slice) bool { return a.Start < b.End && a.End > b.Start }
@@ -144,11 +146,11 @@ func (index *sheetIndex) turnChain(s *timeline.Slice) *chain {
 
 	// A tool call is looked into for waits and for the requests that it makes.
 	inCalls := slices.DeleteFunc(slices.Clone(index.items[s.Turn]), func(it *timeline.Slice) bool {
-		return it.Item.Kind != model.KindWait && (it.Item.Kind != model.KindRequest || callAbove(it.Item) == nil)
+		return it.Item.Kind != model.KindWait && (it.Item.Kind != model.KindRequest || analysis.CallAbove(it.Item) == nil)
 	})
 	var inner []*chain
 	for _, it := range index.items[s.Turn] {
-		if index.kindOf(it) != "" && (it.Item.Kind != model.KindStep || callAbove(it.Item) == nil) {
+		if index.kindOf(it) != "" && (it.Item.Kind != model.KindStep || analysis.CallAbove(it.Item) == nil) {
 			inner = append(inner, index.itemChain(it, inCalls))
 		}
 	}
@@ -187,7 +189,7 @@ func (index *sheetIndex) itemChain(s *timeline.Slice, inCalls []*timeline.Slice)
 func (index *sheetIndex) awaitedBy(call *timeline.Slice, inCalls []*timeline.Slice) []*chain {
 	var awaited []*chain
 	for _, it := range inCalls {
-		above := callAbove(it.Item)
+		above := analysis.CallAbove(it.Item)
 		isPermission := above == nil && (it.Item.Name == "" || it.Item.Name == call.Item.Name)
 		if (above == call.Item || isPermission) && overlap(it, call) {
 			awaited = append(awaited, index.itemChain(it, nil))
@@ -200,20 +202,4 @@ func (index *sheetIndex) awaitedBy(call *timeline.Slice, inCalls []*timeline.Sli
 		}
 	}
 	return awaited
-}
-
-// callAbove is the nearest tool call of its own turn that an item sits in, or nil.
-func callAbove(it *model.Item) *model.Item {
-	const farthest = 64
-	above := it.Parent
-	for range farthest {
-		if above == nil || above.Turn != it.Turn {
-			break
-		}
-		if above.Kind == model.KindToolCall {
-			return above
-		}
-		above = above.Parent
-	}
-	return nil
 }

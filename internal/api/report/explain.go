@@ -18,13 +18,18 @@ type Explanation struct {
 	Started time.Time `json:"started,omitzero"`
 	Wall    Seconds   `json:"wall_seconds"`
 	Price
-	Tokens        model.Tokens   `json:"tokens"`
-	CriticalPath  PathTimes      `json:"critical_path"` // They add up to Wall.
-	Agents        []AgentTotals  `json:"agents"`        // The longest on the path first.
-	Slowest       []RankedSlice  `json:"slowest"`       // Requests and tool calls.
-	MostExpensive []RankedSlice  `json:"dearest"`       // Requests.
-	Handovers     []HandoverCost `json:"handovers"`
-	Findings      []Finding      `json:"findings"`
+	Tokens          model.Tokens    `json:"tokens"`
+	CriticalPath    PathTimes       `json:"critical_path"` // They add up to Wall.
+	Legs            []Leg           `json:"legs"`          // The parts of that path, in order. Of very many, the longest.
+	TotalLegs       int             `json:"total_legs"`
+	Agents          []AgentTotals   `json:"agents"`  // The longest on the path first.
+	Slowest         []RankedSlice   `json:"slowest"` // Requests and tool calls.
+	SlowestCalls    []RankedSlice   `json:"slowest_tools"`
+	SlowestRequests []RankedSlice   `json:"slowest_requests"`
+	MostExpensive   []RankedSlice   `json:"dearest"` // Requests.
+	Carried         []CarriedResult `json:"carried"` // The results that cost most to carry.
+	Handovers       []HandoverCost  `json:"handovers"`
+	Findings        []Finding       `json:"findings"`
 }
 
 // PathTimes divide time on the critical path by what was being waited for.
@@ -62,20 +67,18 @@ type AgentTotals struct {
 	Cost         model.Money `json:"cost_usd"`
 }
 
-// A RankedSlice is a request or a tool call of the timeline.
-type RankedSlice struct {
-	Name     string      `json:"name"`
-	Category string      `json:"category"`
-	Agent    string      `json:"agent"`
-	Turn     string      `json:"turn"` // The start of its turn's prompt.
-	Started  time.Time   `json:"started"`
-	Seconds  Seconds     `json:"seconds"`
-	Cost     model.Money `json:"cost_usd"`
+// A Leg is a part of the critical path. Its Ref is that of the slice that was waited for, and empty between turns.
+type Leg struct {
+	Kind    string    `json:"kind"` // One of the keys of PathTimes.
+	Name    string    `json:"name"`
+	Agent   string    `json:"agent"`
+	Started time.Time `json:"started"`
+	Seconds Seconds   `json:"seconds"`
 	timeline.Ref
 }
 
-// IsRequest reports whether the slice is a request rather than a tool call.
-func (s *RankedSlice) IsRequest() bool { return s.Category == timeline.LLM }
+// maxLegs is how many legs an explanation lists.
+const maxLegs = 500
 
 // A HandoverCost sums the handovers from one agent to another.
 type HandoverCost struct {
@@ -91,30 +94,41 @@ type HandoverCost struct {
 
 // ExplanationOf explains some work. It loads every session tree.
 func ExplanationOf(work *model.Result) (*Explanation, error) {
-	e := &Explanation{
-		Slowest:       []RankedSlice{},
-		MostExpensive: []RankedSlice{},
-		Handovers:     handoverCostsOf(work),
-		Findings:      FindingsOf(work, 0),
-	}
+	e := &Explanation{Legs: []Leg{}, Handovers: handoverCostsOf(work)}
 	first, _ := work.Span()
 	e.Started = first.UTC()
 
 	agents := map[string]*AgentTotals{}
-	if err := e.addTimeline(work, agents); err != nil {
-		return nil, err
+	var ranks rankings
+	evidence := newEvidenceSearch(work)
+	path := criticalpath.New(work)
+	for sheet, err := range timeline.Sheets(work, model.MetadataOnly) {
+		if err != nil {
+			return nil, err
+		}
+		for _, leg := range path.Add(sheet) {
+			e.addLeg(leg)
+			entry(agents, leg.Agent).CriticalPath.add(leg)
+		}
+		if sheet.Tree != nil {
+			ranks.add(work, sheet)
+			evidence.add(sheet.Tree)
+		}
 	}
+	e.keepLongestLegs()
+	ranks.fill(e)
 	e.About = Describe(work) // After the trees, which may have added to its warnings.
 	e.Wall = e.CriticalPath.Total()
 
 	for _, s := range work.Sessions {
-		e.add(s)
 		for i := range s.Usage {
 			e.Tokens.Add(s.Usage[i].Tokens)
 			entry(agents, s.Agent).Cost += s.Usage[i].Cost
 		}
 	}
-	e.IsFloor = e.IsFloor || work.IsIncomplete()
+	e.Price = totalPriceOf(work)
+	e.Findings = append(evidence.findings(), ranks.costlyResults(e.Price)...)
+	slices.SortStableFunc(e.Findings, func(a, b Finding) int { return a.Since.Compare(b.Since) })
 
 	delete(agents, "")
 	e.Agents = make([]AgentTotals, 0, len(agents))
@@ -128,52 +142,28 @@ func ExplanationOf(work *model.Result) (*Explanation, error) {
 	return e, nil
 }
 
-// addTimeline divides the critical path, and ranks the slices.
-func (e *Explanation) addTimeline(work *model.Result, agents map[string]*AgentTotals) error {
-	path := criticalpath.New(work)
-	for sheet, err := range timeline.Sheets(work, model.MetadataOnly) {
-		if err != nil {
-			return err
-		}
-		for _, leg := range path.Add(sheet) {
-			e.CriticalPath.add(leg)
-			entry(agents, leg.Agent).CriticalPath.add(leg)
-		}
-		for _, s := range sheet.Slices {
-			if s.Category != timeline.LLM && s.Category != timeline.Tool {
-				continue
-			}
-			length := secondsBetween(s.Start, s.End)
-			e.Slowest = rank(e.Slowest, s, length, func(r *RankedSlice) Seconds { return r.Seconds })
-			e.MostExpensive = rank(e.MostExpensive, s, s.Sum.Cost, func(r *RankedSlice) model.Money { return r.Cost })
-		}
+func (e *Explanation) addLeg(leg criticalpath.Leg) {
+	e.CriticalPath.add(leg)
+	e.TotalLegs++
+	e.Legs = append(e.Legs, Leg{
+		Kind:    leg.Kind,
+		Name:    leg.Name,
+		Agent:   leg.Agent,
+		Started: leg.Start.UTC(),
+		Seconds: secondsBetween(leg.Start, leg.End),
+		Ref:     leg.Ref,
+	})
+	if len(e.Legs) >= 4*maxLegs {
+		e.keepLongestLegs()
 	}
-	return nil
 }
 
-// maxRanked is how many slices are listed as the slowest, and as the most expensive.
-const maxRanked = 5
-
-// rank puts a slice among the highest, if its score earns it a place.
-func rank[S ~int64](highest []RankedSlice, s *timeline.Slice, score S, scoreOf func(*RankedSlice) S) []RankedSlice {
-	i := len(highest)
-	for i > 0 && scoreOf(&highest[i-1]) < score {
-		i--
+func (e *Explanation) keepLongestLegs() {
+	if len(e.Legs) > maxLegs {
+		slices.SortStableFunc(e.Legs, func(a, b Leg) int { return cmp.Compare(b.Seconds, a.Seconds) })
+		e.Legs = e.Legs[:maxLegs]
+		slices.SortFunc(e.Legs, func(a, b Leg) int { return a.Started.Compare(b.Started) })
 	}
-	if i == maxRanked || score == 0 {
-		return highest
-	}
-
-	return slices.Insert(highest[:min(len(highest), maxRanked-1)], i, RankedSlice{
-		Name:     s.Name,
-		Category: s.Category,
-		Agent:    s.Turn.Agent,
-		Turn:     s.Turn.Title,
-		Started:  s.Start.UTC(),
-		Seconds:  secondsBetween(s.Start, s.End),
-		Cost:     s.Sum.Cost,
-		Ref:      s.Ref(),
-	})
 }
 
 func handoverCostsOf(work *model.Result) []HandoverCost {

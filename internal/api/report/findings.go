@@ -25,6 +25,8 @@ type Finding struct {
 	Since    time.Time `json:"since"`
 	Until    time.Time `json:"until,omitzero"` // Zero while a stall lasts.
 	Evidence Evidence  `json:"evidence"`
+	// Instances are the slices that show it, earliest first. Only an Explanation has them.
+	Instances []Instance `json:"instances"`
 	// Key is the same for as long as it is the same trouble, however that grows.
 	Key string `json:"-"`
 }
@@ -43,9 +45,13 @@ type Evidence struct {
 
 // FindingsOf words the findings that have evidence from a moment on, earliest first.
 func FindingsOf(work *model.Result, since model.Time) []Finding {
+	return wordFindings(work, analysis.Findings(work, since))
+}
+
+func wordFindings(work *model.Result, all []analysis.Finding) []Finding {
 	findings := []Finding{}
 	names := sessionNames{}
-	for _, found := range analysis.Findings(work, since) {
+	for _, found := range all {
 		f := Finding{Kind: found.Kind, Since: found.Start.UTC(), Until: found.End.UTC(), Key: found.Key}
 		if s := found.Session; s != nil {
 			f.Run = s.Run

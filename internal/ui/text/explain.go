@@ -33,8 +33,10 @@ func Explain(w io.Writer, e *report.Explanation) error {
 	page.line("%s took %s and cost %s", e.Selection, e.Wall, format.Dollars(&e.Cost, e.IsFloor))
 	page.criticalPath()
 	page.agents()
-	page.slices("Slowest", e.Slowest, func(s *report.RankedSlice) string { return s.Seconds.String() })
-	page.slices("Dearest", e.MostExpensive, func(s *report.RankedSlice) string { return format.Dollars(&s.Cost, false) })
+	length := func(s *report.RankedSlice) string { return s.Seconds.String() }
+	page.slices("Slowest tool calls", e.SlowestCalls, length)
+	page.slices("Slowest requests", e.SlowestRequests, length)
+	page.dearest()
 	page.handovers()
 	page.findings()
 
@@ -93,15 +95,42 @@ func (p *explainPage) agents() {
 func (p *explainPage) slices(heading string, ranked []report.RankedSlice, figure func(*report.RankedSlice) string) {
 	shown := p.section(heading, min(len(ranked), shownSlices), shownSlices)
 	for _, s := range ranked[:shown] {
-		name := s.Name
-		if s.IsRequest() && !strings.Contains(name, ": ") && s.Turn != "" {
-			name += ", in: " + s.Turn
-		}
-		if len(p.Agents) > 1 {
-			name = s.Agent + " ▸ " + name
-		}
-		p.line("  %7s  %s", figure(&s), name)
+		p.line("  %7s  %s", figure(&s), p.nameOf(&s))
 	}
+}
+
+func (p *explainPage) dearest() {
+	shown := p.section("Dearest requests", min(len(p.MostExpensive), shownSlices), shownSlices)
+	for _, s := range p.MostExpensive[:shown] {
+		p.line("  %7s  %s", format.Dollars(&s.Cost, false), p.nameOf(&s))
+		if s.Request != nil {
+			p.line("  %7s    %s", "", describeExchange(s.Request))
+		}
+	}
+}
+
+func (p *explainPage) nameOf(s *report.RankedSlice) string {
+	name := s.Name
+	if s.Request != nil && len(s.Request.Calls) == 0 && !strings.Contains(name, ": ") && s.Turn != "" {
+		name += ", in: " + s.Turn
+	}
+	if len(p.Agents) > 1 {
+		name = s.Agent + " ▸ " + name
+	}
+	return name
+}
+
+// describeExchange says what went into a request.
+func describeExchange(e *report.Exchange) string {
+	text := fmt.Sprintf("%s tokens in, %s cached, %s out",
+		format.Compact(e.Tokens.Prompt()), format.Compact(e.Tokens.CacheRead), format.Compact(e.Tokens.Output))
+	switch {
+	case len(e.Results) > 0:
+		text += "; after " + report.NameAll(e.Results)
+	case e.Prompted:
+		text += "; after the prompt"
+	}
+	return text
 }
 
 func (p *explainPage) handovers() {
@@ -127,11 +156,11 @@ func (p *explainPage) findings() {
 		return
 	}
 
-	const indent = 15
+	const indent = 17
 	shown := p.section("Findings", len(p.Findings), shownFindings)
 	for _, f := range eachKindFirst(p.Findings)[:shown] {
 		first, rest, wraps := strings.Cut(ansi.Wrap(Clean(f.Text), explainWidth-indent, ""), "\n")
-		p.line("  %-11s  %s", f.Kind, first)
+		p.line("  %-13s  %s", f.Kind, first)
 		if wraps {
 			p.line("%*s%s", indent, "", rest)
 		}
