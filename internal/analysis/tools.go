@@ -1,10 +1,16 @@
 package analysis
 
-import "strings"
+import (
+	"strings"
 
-// ServerOf is the MCP server that a tool's name shows it to be from, or empty. Agents spell
-// such a name mcp__SERVER__TOOL, SERVER__TOOL, mcp_SERVER_TOOL or SERVER-mcp-server-TOOL.
-func ServerOf(tool string) string {
+	"github.com/hmz/hmz/internal/model"
+)
+
+// ServerOf is the MCP server that a call went to, or empty.
+func ServerOf(call *model.Item) string { return serverIn(call.Name) }
+
+// serverIn reads a name such as mcp__SERVER__TOOL, SERVER__TOOL, mcp_SERVER_TOOL or NAME-mcp-server-TOOL.
+func serverIn(tool string) string {
 	rest, isMarked := strings.CutPrefix(tool, "mcp__")
 	server, name, _ := strings.Cut(rest, "__")
 	if !isMarked && name == "" {

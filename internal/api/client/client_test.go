@@ -62,6 +62,12 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 		"Cost": func(s api.Service) (any, error) {
 			return s.Cost(ctx, api.CostRequest{Selection: run, By: []string{"day", "model"}, Requests: true, Page: report.Page{Offset: 1, Limit: 2}})
 		},
+		"Tools": func(s api.Service) (any, error) {
+			return s.Tools(ctx, api.ToolsRequest{Selection: run, Page: report.Page{Limit: 1}})
+		},
+		"Diff": func(s api.Service) (any, error) {
+			return s.Diff(ctx, api.DiffRequest{Before: "yesterday", After: "run:night", Limits: report.Increases{Cost: new(12.5)}})
+		},
 		"Feed": func(s api.Service) (any, error) {
 			return s.Feed(ctx, api.FeedRequest{Selection: run, Kind: "message", Content: true})
 		},

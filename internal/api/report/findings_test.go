@@ -33,6 +33,7 @@ func try(t *testing.T, kind string, trials map[string]trial) {
 			if got := strings.Join(got, "\n"); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
+			requireSlices(t, s.Result(t, 3000), explained(t, &s, 3000))
 		})
 	}
 }

@@ -45,6 +45,7 @@ type evidenceSearch struct {
 
 // A toolRecord is how the calls to one tool ended.
 type toolRecord struct {
+	server   string
 	calls    int
 	failures []Instance
 	until    model.Time
@@ -81,7 +82,7 @@ func (search *evidenceSearch) add(tree *model.SessionTree) {
 		}
 		for call := range selectedCalls(search.work, s) {
 			// One command that fails in a loop says nothing of the shell that ran it.
-			isExplained := inLoop[call] && analysis.ServerOf(call.Name) == ""
+			isExplained := inLoop[call] && analysis.ServerOf(call) == ""
 			if search.work.Range.End(call.End) != 0 && !isExplained {
 				search.addCall(call)
 			}
@@ -93,7 +94,7 @@ func (search *evidenceSearch) addCall(call *model.Item) {
 	name := toolName(call)
 	record := search.tools[name]
 	if record == nil {
-		record = &toolRecord{agents: map[string]bool{}, runs: map[string]bool{}}
+		record = &toolRecord{server: mask.Title(analysis.ServerOf(call)), agents: map[string]bool{}, runs: map[string]bool{}}
 		search.tools[strings.Clone(name)] = record
 	}
 	record.calls++
@@ -125,7 +126,7 @@ func (r *toolRecord) finding(tool string) Finding {
 	f := Finding{
 		Kind: analysis.FailingTool,
 		Text: fmt.Sprintf("%s failed in %d of its %d calls%s",
-			tool, len(failures), r.calls, clause(", on the MCP server ", analysis.ServerOf(tool))),
+			tool, len(failures), r.calls, clause(", on the MCP server ", r.server)),
 		Agent: agents[0],
 		Since: failures[0].Started,
 		Until: r.until.UTC(),

@@ -56,10 +56,14 @@ type toolTally struct {
 	ToolUse
 	lengths []Seconds
 	tools   int
+	server  string
 }
 
 func (t *toolTally) addCall(call *model.Item, within model.TimeRange) {
 	t.Calls++
+	if t.server == "" {
+		t.server = strings.Clone(analysis.ServerOf(call))
+	}
 	end := within.End(call.End)
 	if call.Failed && end == call.End {
 		t.Errors++
@@ -121,8 +125,7 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 	servers := map[string]*toolTally{}
 	for name, t := range tallies {
 		t.CarriedIsFloor = t.CarriedIsFloor || work.IsIncomplete()
-		tool := Tool{Name: mask.Text(name), ToolUse: t.finish()}
-		tool.Server = analysis.ServerOf(tool.Name)
+		tool := Tool{Name: mask.Text(name), Server: mask.Text(t.server), ToolUse: t.finish()}
 		r.Tools = append(r.Tools, tool)
 		total.addTool(t)
 		if tool.Server != "" {
