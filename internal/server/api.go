@@ -26,9 +26,7 @@ func (s *Server) RegisterAPI(service api.Service) {
 	s.registerSessions(service)
 	s.registerConversations(service)
 	s.registerComparisons(service)
-	handleCompressed(s.Mux, wire.Timeline, service.Timeline)
-	handleCompressed(s.Mux, wire.Slice, service.Slice)
-	handleCompressed(s.Mux, wire.Spending, service.Spending)
+	s.registerPage(service)
 
 	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {
 		alerts, err := service.Alerts(r.Context())

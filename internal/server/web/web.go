@@ -20,7 +20,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // Register adds the page to a server that has the API of the same service.
 func Register(s *server.Server, service api.Service) {
-	for _, path := range []string{"/{$}", "/runs", "/run", "/cost"} {
+	for _, path := range []string{"/{$}", "/runs", "/run", "/sessions", "/session", "/search", "/cost", "/tools", "/compare"} {
 		s.Mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 			serveFile(w, r, "index.html")
 		})

@@ -12,7 +12,7 @@ export function figures({ totals: t, started, last_seen: last, at }) {
   return h(
     at ? "dl.figures.past" : "dl.figures",
     figure(
-      at ? `Cost at ${f.clock(at)}` : "Cost",
+      at ? `Cost at ${f.when(at)}` : "Cost",
       f.cost(t),
       t.usd_per_second ? `${f.dollars(t.usd_per_second * 3600)} an hour` : f.count(t.requests, "request"),
     ),
@@ -27,14 +27,14 @@ export function figures({ totals: t, started, last_seen: last, at }) {
   );
 }
 
-/** Alerts and findings, in a box that keeps many from pushing the rest out of sight. Show goes to when one began. */
+/** Alerts and findings, in a box that keeps many from pushing the rest out of sight. Show is called with one of them. */
 export function notices(list, show) {
-  const notice = ({ kind, text, since }) =>
+  const notice = (each) =>
     h(
       "li.notice",
-      h("b", f.words(kind)),
-      h("span.text", text),
-      since && [h("time", f.clock(since)), show && h("button.link", { type: "button", onclick: () => show(since) }, "Show")],
+      h("b", f.words(each.kind)),
+      h("span.text", each.text),
+      each.since && [h("time", f.when(each.since)), show && h("button.link", { type: "button", onclick: () => show(each) }, "Show")],
     );
   return list.length > 0 && h("ul.notices.scroll", { "aria-label": "Alerts" }, list.map(notice));
 }
@@ -55,7 +55,7 @@ function comms({ comms: messages }) {
     h(
       "li",
       { key: `${m.at} ${m.from} ${m.to}` },
-      h("time", f.clock(m.at)),
+      h("time", f.when(m.at)),
       h("span.text", h("b.route", `${m.from} → ${m.to || "all"}`), m.text, m.error && h("span.bad", ` Not delivered: ${m.error}`)),
     );
   const list = messages.length ? scroller("Messages", messages.map(message).reverse()) : nothing("No messages between agents.");

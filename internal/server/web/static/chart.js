@@ -50,8 +50,8 @@ export function columns(list, measure, colourOf, description) {
   return h("div.chart", { role: "img", "aria-label": description }, h("div.ticks", ticks), h("div.plot", list.map(column)));
 }
 
-/** One bar of parts, [colour, value, title], whose full length is some total. */
+/** One bar of parts, [colour, value, title, onclick], whose full length is some total. */
 export function bar(parts, total) {
-  const block = ([colour, value, title]) => value > 0 && h("i", { "--colour": colour, "--share": value / total, title });
+  const block = ([colour, value, title, onclick]) => value > 0 && h("i", { "--colour": colour, "--share": value / total, title, onclick });
   return h("div.bar", parts.map(block));
 }

@@ -63,6 +63,7 @@ function update(node, child, id) {
 }
 
 function set(element, name, value) {
+  if (name === "value" && element.localName === "input" && element.value === value) return; // Setting it would end the typing of a date.
   if (name.startsWith("on") || name === "value") element[name] = value;
   else if (name.startsWith("--")) element.style.setProperty(name, value ?? "");
   else if (name.startsWith("aria-") ? value === undefined : !value && value !== 0) element.removeAttribute(name);

@@ -1,22 +1,26 @@
 // Where a run's time and money went.
 
-import { bar, legend } from "./chart.js";
+import { bar, swatch } from "./chart.js";
 import { h } from "./dom.js";
 import * as f from "./format.js";
 import { card, table } from "./parts.js";
 
-const colours = {
+export const colours = {
   model: "var(--series-0)",
   tool: "var(--series-1)",
   person: "var(--series-2)",
   idle: "var(--faint)",
   other: "var(--series-3)",
 };
-const partsOf = (times) => Object.entries(times).map(([kind, seconds]) => [colours[kind], seconds, `${kind}: ${f.exactly(seconds)}`]);
+const partsOf = (times, show) =>
+  Object.entries(times).map(([kind, seconds]) => [colours[kind], seconds, `${kind}: ${f.exactly(seconds)}`, show && (() => show(kind))]);
 const total = (times) => f.sum(Object.values(times));
 
-function criticalPath({ critical_path: path, wall_seconds: wall, agents, handovers }) {
-  const labels = new Map(Object.entries(path).map(([kind, seconds]) => [`${kind} ${f.exactly(seconds)}`, colours[kind]]));
+function criticalPath({ critical_path: path, wall_seconds: wall, agents, handovers }, showLegs) {
+  const label = ([kind, seconds]) => {
+    const text = `${kind} ${f.exactly(seconds)}`;
+    return h("li", swatch(colours[kind]), seconds ? h("button.link", { type: "button", onclick: () => showLegs(kind) }, text) : text);
+  };
   const byAgent = [
     ["agent", (a) => h("div.clip", { title: a.name }, a.name), "minor"],
     ["", (a) => bar(partsOf(a.critical_path), total(agents[0].critical_path)), "major"],
@@ -36,24 +40,25 @@ function criticalPath({ critical_path: path, wall_seconds: wall, agents, handove
   return card(
     "Critical path",
     f.exactly(wall),
-    h("div.path", bar(partsOf(path), wall)),
-    legend([...labels.keys()], (label) => labels.get(label)),
+    h("div.path", bar(partsOf(path, showLegs), wall)),
+    h("ul.legend", Object.entries(path).map(label)),
     agents.length > 1 && table(byAgent, agents),
     handovers.length > 0 && table(byEdge, handovers),
   );
 }
 
-/** Reveal shows a slice on the timeline. */
-export function explanation(report, reveal) {
+/** Reveal shows a slice on the timeline, and showLegs the legs of one kind on the critical path. */
+export function explanation(report, reveal, showLegs) {
   const link = (s) => h("button.link.clip", { type: "button", title: f.joined(s.name, s.agent, s.turn), onclick: () => reveal(s) }, s.name);
   const ranked = (title, slices, column) =>
     slices.length > 0 &&
     card(title, "", table([["slice", link, "whole"], ["agent", (s) => h("div.clip.agent-name", s.agent), "wide"], column], slices));
   return [
-    criticalPath(report),
+    criticalPath(report, showLegs),
     h(
       "div.abreast",
-      ranked("Slowest", report.slowest, ["time", (s) => f.exactly(s.seconds), "n"]),
+      ranked("Slowest tool calls", report.slowest_tools, ["time", (s) => f.exactly(s.seconds), "n"]),
+      ranked("Slowest requests", report.slowest_requests, ["time", (s) => f.exactly(s.seconds), "n"]),
       ranked("Dearest", report.dearest, ["cost", f.cost, "n"]),
     ),
   ];

@@ -56,6 +56,17 @@ export function date(time) {
 }
 
 export const day = (time) => (new Date(time).getFullYear() === new Date().getFullYear() ? dayOfYear.format(new Date(time)) : date(time));
+
+let showsDays = false;
+
+/** Says which stretch of time the view is about. If that crosses a midnight, times are written with their day. */
+export function cover(first, last) {
+  showsDays = date(first) !== date(last);
+}
+
+/** A time within the view's stretch. */
+export const when = (time) => (showsDays ? `${day(time)}, ${clock(time)}` : clock(time));
+
 export const moment = (time) => `${day(time)}, ${clock(time).slice(0, 5)}`;
 
 /** A word that a shell takes as it is. */

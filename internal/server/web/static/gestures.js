@@ -60,7 +60,8 @@ export function gestures(timeline) {
       if (travel > 4) return;
       const { slice, group } = timeline.under(event);
       if (group) timeline.fold(group);
-      else timeline.select(slice?.line.key && slice);
+      else if (slice && slice.line === timeline.scene.path) timeline.selectLeg(slice);
+      else timeline.select(slice);
     },
     ondblclick: (event) => timeline.under(event).slice && closeIn(),
     onwheel(event) {

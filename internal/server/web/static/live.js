@@ -5,6 +5,12 @@ export const address = new URLSearchParams(location.search);
 
 let writing;
 
+// The entry of the history also holds how far the page is scrolled. See place.js.
+function write() {
+  clearTimeout(writing);
+  history.replaceState({ top: scrollY }, "", url(location.pathname, Object.fromEntries(address)));
+}
+
 /** Puts values in the page's URL, and takes out those that are empty. */
 export function remember(values) {
   for (const [name, value] of Object.entries(values)) {
@@ -12,11 +18,16 @@ export function remember(values) {
     else address.delete(name);
   }
   clearTimeout(writing); // Browsers refuse a change for every frame of a drag.
-  writing = setTimeout(() => history.replaceState(null, "", url(location.pathname, Object.fromEntries(address))), 150);
+  writing = setTimeout(write, 150);
 }
 
+// A link leaves the page before the next write is due.
+addEventListener("click", ({ target }) => target.closest?.("a") && write(), { capture: true });
+
+/** A parameter may be a list of values. Empty ones are left out. */
 export function url(path, parameters) {
-  const query = String(new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)));
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  const query = String(new URLSearchParams(pairs.filter(([, value]) => value)));
   return query ? `${path}?${query}` : path;
 }
 

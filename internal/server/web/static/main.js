@@ -1,10 +1,14 @@
 import { listen } from "./live.js";
+import { keepPlace } from "./place.js";
 
-const views = { "/": "now", "/runs": "runs", "/run": "run", "/cost": "cost" };
-const name = views[location.pathname];
+// Each path has the script of its name. A run and a session are under their lists.
+const name = location.pathname.slice(1) || "now";
+const section = { run: "/runs", session: "/sessions" }[name] ?? location.pathname;
+const main = document.querySelector("main");
 
-document.querySelector(`nav a[href="${name === "run" ? "/runs" : location.pathname}"]`).ariaCurrent = "page";
+document.querySelector(`nav a[href="${section}"]`).ariaCurrent = "page";
 document.addEventListener("visibilitychange", listen);
 listen();
+keepPlace(main);
 const { start } = await import(`./${name}.js`);
-start(document.querySelector("main"));
+start(main);

@@ -46,6 +46,7 @@ export function start(main) {
     const waiting = status.agents.filter((agent) => agent.state === "waiting").length;
     document.title = `${waiting ? `(${waiting} waiting) ` : ""}Now · hmz`;
     if (!status.started) return render(main, welcome());
+    f.cover(status.started, status.last_seen);
     render(main, heading(status, runs), notices(status.alerts), figures(status), board.view(status), warnings(status));
   }
   follow(async () => {

@@ -169,18 +169,25 @@ function paintRuler(p, ticks) {
   fill(p, p.theme.card, 0, 0, p.width, rulerHeight);
   fill(p, p.theme.rule, 0, rulerHeight - 1, p.width, 1);
   write(p, f.day(p.from / 1000), p.theme.muted, 10, rulerHeight / 2, p.gutter - 12);
+  const flag = p.cursor >= p.from && p.cursor <= p.to && flagOf(p);
   for (const [x, label] of ticks) {
     fill(p, p.theme.faint, Math.round(x), rulerHeight - 6, 1, 5);
     const end = x + 4 + 6 * label.length;
-    const isCovered = p.cursor && end > p.x(p.cursor) - 34 && x < p.x(p.cursor) + 30;
+    const isCovered = flag && end > flag.left - 3 && x < flag.left + flag.width;
     if (end < p.width && !isCovered) write(p, label, p.theme.muted, x + 4, rulerHeight / 2, 90);
   }
-  if (!(p.cursor >= p.from && p.cursor <= p.to)) return;
-  const x = Math.round(p.x(p.cursor));
-  const left = Math.min(x - 31, p.width - 62);
-  fill(p, p.theme.accent, x - 1, rulerHeight - 6, 2, p.height);
+  if (!flag) return;
+  fill(p, p.theme.accent, flag.x - 1, rulerHeight - 6, 2, p.height);
   p.c.beginPath();
-  p.c.roundRect(left, 5, 62, 18, 4);
+  p.c.roundRect(flag.left, 5, flag.width, 18, 4);
   p.c.fill();
-  write(p, f.clock(p.cursor / 1000), p.theme.card, left + 7, rulerHeight / 2, 52);
+  write(p, flag.text, p.theme.card, flag.left + 7, rulerHeight / 2, flag.width - 10);
+}
+
+// The label at the top of the cursor.
+function flagOf(p) {
+  const text = f.when(p.cursor / 1000);
+  const x = Math.round(p.x(p.cursor));
+  const width = Math.ceil(p.c.measureText(text).width) + 14;
+  return { text, x, width, left: Math.min(x - width / 2, p.width - width) };
 }

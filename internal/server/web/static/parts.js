@@ -1,8 +1,6 @@
 // Pieces that several views use.
 
 import { h } from "./dom.js";
-import * as f from "./format.js";
-import { address, remember } from "./live.js";
 
 export const card = (title, aside, ...body) =>
   h("section.card", { key: title, "aria-label": title }, h("header", h("h2", title), h("div.aside", aside)), body);
@@ -53,39 +51,8 @@ export function choice(label, options, chosen, choose) {
 
 export const measureChoice = (chosen, choose) => choice("Measure", Object.entries({ cost: "Cost", tokens: "Tokens" }), chosen, choose);
 
-/** Filters by workspace, agent and days, which are kept in the URL. */
-export function filters(values, changed) {
-  const change = (chosen) => {
-    remember(chosen);
-    changed();
-  };
-  const bound = (name, label) => ({
-    name,
-    "aria-label": label,
-    value: address.get(name) ?? "",
-    onchange: (event) => change({ [name]: event.target.value }),
-  });
-  const menu = (name) => {
-    const options = [...new Set([...values[name], address.get(name)])].filter(Boolean).sort();
-    const items = options.map((value) => h("option", { key: value, value }, value));
-    return h("select", bound(name, name), h("option", { value: "" }, `Every ${name}`), items);
-  };
-  const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
-  const periods = [
-    ["", "All time"],
-    [daysAgo(29), "30 days"],
-    [daysAgo(6), "7 days"],
-    [daysAgo(0), "Today"],
-  ];
-  const day = (name, label) => h("input", { type: "date", ...bound(name, label) });
-  return h(
-    "div.filters",
-    menu("workspace"),
-    menu("agent"),
-    choice("Period", periods, address.has("end") ? null : (address.get("start") ?? ""), (start) => change({ start, end: "" })),
-    h("span.dates", day("start", "First day"), "to", day("end", "Last day")),
-  );
-}
+/** A cell of two lines. */
+export const twoLines = (first, second) => [h("div.clip", first), h("div.clip.aside", { title: second }, second)];
 
 /** What an empty store shows. */
 export function welcome() {

@@ -5,12 +5,13 @@ import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import { explanation } from "./explain.js";
 import * as f from "./format.js";
-import { address, follow, read, report, request, url } from "./live.js";
+import { address, follow, read, remember, report, request, url } from "./live.js";
 import { card, command, copy, nothing, state, warnings, welcome } from "./parts.js";
 import { Timeline, timing } from "./timeline.js";
+import { Tour } from "./tour.js";
 
 const perfetto = "https://ui.perfetto.dev";
-const bodies = ["prompt", "text", "argv", "input", "reasoning", "output"];
+const bodies = ["prompt", "text", "argv", "input", "new_input", "reasoning", "output", "tool_calls"];
 
 // Perfetto takes a trace from the window that opened it, once it answers a ping. The trace stays in the browser.
 async function openInPerfetto(selection, title) {
@@ -43,6 +44,8 @@ function heading(selection, status) {
     h(
       "div.buttons",
       actions(selection, status),
+      h("a.button", { href: url("/sessions", selection) }, "Sessions"),
+      h("a.button", { href: url("/compare", { after: selection.session ?? status.selection }) }, "Compare with…"),
       h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download", h("span.wide", " trace")),
       h("button", { type: "button", onclick: toPerfetto }, h("span.wide", "Open in "), "Perfetto ↗"),
     ),
@@ -55,27 +58,42 @@ function fact({ name, value }) {
   return h("div", h("dt", f.words(name)), h("dd", text, name === "session" && copy(value, "the session's id")));
 }
 
-function sliceView({ name, group, start, end, key }, details, close) {
+function sliceView({ name, group, start, end, session, key }, details, tour, close) {
   const body = ({ name, value }) =>
-    h("section", { key: name }, h("h4", name, copy(value, `the ${name}`)), h("pre.scroll", { tabindex: 0 }, value));
+    h("section", { key: name }, h("h4", f.words(name), copy(value, `the ${f.words(name)}`)), h("pre.scroll", { tabindex: 0 }, value));
   const texts = details?.filter((d) => bodies.includes(d.name)) ?? [];
+  const conversation = url("/session", { session, key, after: Math.floor(start / 1000) });
   return h(
     "section.slice.scroll",
-    { key, "aria-label": "Selected slice" },
+    { "aria-label": "Selected slice" },
     h(
       "header",
       h("div", h("h3", { "aria-live": "polite" }, name), h("p.aside", f.joined(group, timing(start, end)))),
-      h("button", { type: "button", onclick: close }, "Close"),
+      h(
+        "div.buttons",
+        tour?.view(),
+        session && h("a.button", { href: conversation }, "Conversation"),
+        h("button", { type: "button", onclick: close }, "Close"),
+      ),
     ),
     details && h("dl.facts", details.filter((d) => !bodies.includes(d.name)).map(fact)),
-    texts.length > 0 && h("div.bodies", texts.map(body)),
+    texts.length > 0 && h("div.bodies", { key }, texts.map(body)),
   );
 }
 
+const micro = (time) => time && Date.parse(time) * 1000;
+
+/** Where on the timeline a finding or an alert shows. */
+function placesOf({ instances, since, until }) {
+  if (!instances?.length) return [{ start: micro(since), end: micro(until) }];
+  return instances.map(({ session, key, started }) => (key ? { session, key } : { start: micro(started) }));
+}
+
 export function start(main) {
-  const selection = { run: address.get("run") };
+  const kind = address.has("session") ? "session" : "run";
+  const selection = { [kind]: address.get(kind) };
   const atCursor = () => ({ ...selection, at: timeline.cursor && address.get("at") });
-  let [status, past, explained, details, drawn] = [];
+  let [status, past, explained, details, drawn, tour] = [];
   // The timeline changes with every frame of a drag. The rest is described again only when it has changed.
   const timeline = new Timeline({ show: showTimeline, select: () => loadDetails(), cursor: () => loadPast() });
   const board = new Board(atCursor, () => versionOf(status), show);
@@ -89,8 +107,33 @@ export function start(main) {
     if (!timeline.scene.count) return render(middle, card("Timeline", "", nothing("This run has nothing to draw.")));
     const slice = timeline.selected && timeline.scene.describe(timeline.selected);
     const own = slice && details?.key === slice.key && details.session === slice.session ? details.list : null;
-    render(middle, card("Timeline", timeline.controls(), timeline.view(), slice && sliceView(slice, own, () => timeline.select())));
+    const ownTour = tour?.isAt(slice) ? tour : null;
+    const panel = slice ? sliceView(slice, own, ownTour, () => timeline.select()) : timeline.cursor && ownTour?.view();
+    render(middle, card("Timeline", timeline.controls(), timeline.view(), panel));
     timeline.repaint();
+  }
+
+  function uncover() {
+    if (timeline.selected) timeline.uncover(middle.querySelector(".slice"));
+  }
+
+  function beginTour(name, places) {
+    if (!places.length) return;
+    tour = new Tour(name, places, (place) => {
+      timeline.visit(place);
+      uncover();
+    });
+    middle.scrollIntoView({ block: "start" });
+    tour.step(0);
+  }
+
+  // A link from a conversation asks for its slice to be zoomed to.
+  function zoomIfAsked() {
+    if (!address.has("zoom")) return;
+    remember({ zoom: "" });
+    if (!timeline.selected) return;
+    middle.scrollIntoView({ block: "start" });
+    timeline.visit(timeline.scene.describe(timeline.selected));
   }
 
   function show() {
@@ -100,24 +143,22 @@ export function start(main) {
       return render(above, welcome());
     }
     document.title = `${status.selection} · hmz`;
+    f.cover(status.started, status.last_seen);
     const shown = (timeline.cursor && past) || status;
-    const reveal = ({ session, key }) => {
-      const slice = timeline.scene.find(session, key);
-      middle.scrollIntoView({ block: "start" });
-      if (slice) timeline.reveal(slice);
-    };
-    const jump = (time) => timeline.goTo(Date.parse(time) * 1000);
+    const showSlice = ({ session, key }) => beginTour("", [{ session, key }]);
+    const showLegs = (kind) => beginTour(`${kind}, longest first`, timeline.scene.legs(kind));
+    const showEvidence = (finding) => beginTour(f.words(finding.kind), placesOf(finding));
     const findings = explained?.findings ?? [];
     const alerts = status.alerts.filter((alert) => !findings.some((each) => each.text === alert.text));
     timeline.states = new Map(shown.agents.map((agent) => [agent.name, agent.state]));
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
-    render(above, heading(selection, status), notices([...alerts, ...findings], timeline.scene?.count && jump), figures(shown));
+    render(above, heading(selection, status), notices([...alerts, ...findings], explained && timeline.scene.count && showEvidence), figures(shown));
     render(
       below,
-      h("h2.part", shown.at ? [`Status at ${f.clock(shown.at)}`, back] : "Status"),
+      h("h2.part", shown.at ? [`Status at ${f.when(shown.at)}`, back] : "Status"),
       board.view(shown),
-      explained && [h("h2.part", "Where the time and the money went"), explanation(explained, reveal)],
-      command(`hmz explain --run=${f.quoted(status.selection)}`),
+      explained && [h("h2.part", "Where the time and the money went"), explanation(explained, showSlice, showLegs)],
+      command(`hmz explain --${kind}=${f.quoted(selection.session ?? status.selection)}`),
       warnings(status),
     );
     showTimeline();
@@ -137,9 +178,12 @@ export function start(main) {
       timeline.load(await read("/page/timeline", selection));
       loadDetails();
       show();
+      zoomIfAsked();
       explained = await read("/api/v1/explain", selection);
+      const isFirst = !drawn;
       drawn = version;
       show();
+      if (isFirst) uncover(); // The findings have pushed the timeline down.
     },
     { rest: 3 },
   );
@@ -160,7 +204,7 @@ export function start(main) {
       const isNew = details?.key !== key || details.session !== session;
       details = { session, key, end, list: await read("/page/slice", { ...selection, in: session, key }) };
       showTimeline();
-      if (isNew && timeline.selected) timeline.uncover(middle.querySelector(".slice"));
+      if (isNew) uncover();
     },
     { rest: 0 },
   );

@@ -2,16 +2,20 @@
 
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
-import { address, follow, read, url } from "./live.js";
-import { filters, nothing, state, table, warnings, welcome } from "./parts.js";
-
-const pageLength = 100;
-const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-const twoLines = (first, second) => [h("div.clip", first), h("div.clip.aside", { title: second }, second)];
+import { tz } from "./filters.js";
+import { Listing } from "./listing.js";
+import { read, url } from "./live.js";
+import { nothing, state, table, twoLines, warnings, welcome } from "./parts.js";
 
 const columns = [
-  ["run", (r) => twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : "untitled"), "major"],
+  [
+    "run",
+    (r) => [
+      twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : "untitled"),
+      h("div.clip.aside.narrow", f.joined(f.moment(r.started), r.agents.join(", "))),
+    ],
+    "major",
+  ],
   [
     "workspace and agents",
     (r) => twoLines(h("span", { title: r.workspaces.join("\n") }, r.workspaces.map(f.folder).join(", ") || "–"), r.agents.join(", ")),
@@ -27,36 +31,24 @@ const columns = [
 
 export function start(main) {
   document.title = "Runs · hmz";
-  let listing;
-  let limit = pageLength;
+  const load = (chosen, limit) => read("/api/v1/runs", { ...chosen, filter: true, limit, tz });
+  const listing = new Listing({ menus: ["workspace", "agent"], load, show });
+
   function show() {
-    const { runs, total_runs: total, next, unfiltered } = listing;
-    if (!unfiltered.runs) return render(main, welcome());
-    // The list is loaded again from its start, since new work moves a run to the top.
-    const more = () => {
-      limit += 5 * pageLength;
-      reload();
-    };
-    const refilter = () => {
-      limit = pageLength;
-      reload();
-    };
+    const { answer, refusal, filters } = listing;
+    if (!answer && !refusal) return;
+    if (answer && !answer.unfiltered.runs) return render(main, welcome());
+    const count = answer && [answer.total_runs < answer.unfiltered.runs && `${f.whole(answer.total_runs)} of `, f.whole(answer.unfiltered.runs)];
     render(
       main,
-      h(
-        "header.heading",
-        h("div.title", h("h1", "Runs"), h("span.aside", total < unfiltered.runs && `${f.whole(total)} of `, f.whole(unfiltered.runs))),
-      ),
-      filters({ workspace: unfiltered.workspaces, agent: unfiltered.agents }, refilter),
-      h("section.card.runs", runs.length ? table(columns, runs, (r) => ({ key: r.id })) : nothing("No run passes these filters.")),
-      next && h("button.more", { type: "button", onclick: more }, "Show more"),
-      warnings(listing),
+      h("header.heading", h("div.title", h("h1", "Runs"), h("span.aside", count))),
+      filters.view(),
+      listing.refusalView(),
+      answer && [
+        h("section.card.runs", answer.runs.length ? table(columns, answer.runs, (r) => ({ key: r.id })) : nothing("No run passes these filters.")),
+        answer.next && listing.moreButton(),
+        warnings(answer),
+      ],
     );
   }
-  const load = async () => {
-    const chosen = Object.fromEntries(["workspace", "agent", "start", "end"].map((name) => [name, address.get(name)]));
-    listing = await read("/api/v1/runs", { ...chosen, filter: true, limit, tz });
-    show();
-  };
-  const reload = follow(load, { rest: 3, every: 15000 });
 }

@@ -22,6 +22,7 @@ export class Scene {
   first = Infinity;
   last = -Infinity;
   matches = [];
+  path; // The line of the critical path, if there is one.
 
   constructor({ groups, arrows, texts }) {
     Object.assign(this, { groups, arrows, texts });
@@ -30,6 +31,7 @@ export class Scene {
         this.lines[line.id] = Object.assign(line, { group, matches: [] });
         this.first = Math.min(this.first, line.start[0]);
         this.last = Math.max(this.last, line.end.at(-1));
+        if (line.leads) this.path = line;
         if (!line.key) continue;
         this.ordered.push(line);
         this.count += line.key.length;
@@ -65,6 +67,24 @@ export class Scene {
       const index = line.key.findIndex((each, i) => each === key && this.texts[line.session[i]] === session);
       if (index >= 0) return { line, index };
     }
+  }
+
+  /** The slice that a leg of the critical path stands for, if any. Any other slice stands for itself. */
+  behind(slice) {
+    if (slice.line !== this.path) return slice;
+    const tip = this.path.leads[slice.index];
+    return tip ? { line: this.lines[tip.line], index: tip.index } : undefined;
+  }
+
+  /** The legs of one kind on the critical path, the longest first, each with the Ref of its slice. */
+  legs(kind) {
+    const { path, texts } = this;
+    const indexes = [...(path?.kind.keys() ?? [])].filter((index) => texts[path.kind[index]] === kind);
+    const legs = indexes.map((index) => {
+      const slice = this.behind({ line: path, index });
+      return { ...(slice && this.describe(slice)), start: path.start[index], end: path.end[index] };
+    });
+    return legs.sort((a, b) => b.end - b.start - (a.end - a.start));
   }
 
   /** The slice of a line that is nearest to a time, with its distance. */

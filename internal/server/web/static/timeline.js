@@ -124,17 +124,43 @@ export class Timeline {
   /** Selects a slice, and brings it into sight. */
   reveal(slice) {
     const { line, index } = slice;
-    const box = this.#box;
     this.select(slice);
     this.viewport.include(line.start[index], line.end[index]);
+    this.#scrollTo(line);
+  }
+
+  /** Selects what a leg of the critical path waited for. The leg stays in sight, and so the zoom stays as it is. */
+  selectLeg(leg) {
+    const slice = this.scene.behind(leg);
+    this.select(slice);
+    if (slice) this.#scrollTo(slice.line);
+  }
+
+  /**
+   * Selects and zooms to a place: a slice's session and key, a start and an end, or both.
+   * Where it names no slice, the cursor marks it.
+   */
+  visit({ session, key, start, end }) {
+    const slice = key ? this.scene.find(session ?? "", key) : undefined;
+    const own = slice && this.scene.describe(slice);
+    this.select(slice);
+    if (slice) this.#scrollTo(slice.line);
+    else if (start) this.#putCursor(start);
+    if (own || start) this.viewport.closeIn(start ?? own.start, end ?? own?.end ?? start);
+  }
+
+  #scrollTo(line) {
+    const box = this.#box;
     box.scrollTop = Math.min(Math.max(box.scrollTop, line.y + 2 * lineHeight + rulerHeight - box.clientHeight), line.y - 3 * lineHeight);
   }
 
-  /** Scrolls the page, if need be, until the selected slice is above an element. */
+  /** Scrolls, if need be, until the selected slice is in the window, and above an element. */
   uncover(element) {
+    this.#scrollTo(this.selected.line);
     const y = this.#canvas.getBoundingClientRect().top + rulerHeight + this.selected.line.y - this.#box.scrollTop;
-    const hidden = y + 2 * lineHeight - element.getBoundingClientRect().top;
-    if (hidden > 0) scrollBy(0, hidden);
+    const hidden = y + 2 * lineHeight - Math.min(element.getBoundingClientRect().top, innerHeight - element.offsetHeight);
+    if (y < 0) scrollBy(0, y - 3 * lineHeight);
+    else if (hidden > 0) scrollBy(0, hidden);
   }
 
   /** Puts the cursor at a time, or with none, takes it away. */
@@ -147,12 +173,6 @@ export class Timeline {
     remember({ at: this.cursor && new Date(this.cursor / 1000).toISOString() });
     this.on.cursor();
     this.on.show();
-  }
-
-  /** Puts the cursor at a time, which the drawing may not have reached yet, and brings it into sight. */
-  goTo(time) {
-    this.#putCursor(time);
-    this.viewport.include(this.cursor, this.cursor);
   }
 
   #searchBox() {
@@ -208,7 +228,7 @@ export class Timeline {
       max: cursorSteps,
       value: Math.round((((this.cursor ?? to) - from) / (to - from)) * cursorSteps),
       "aria-label": "Cursor: show the status at a moment",
-      "aria-valuetext": this.cursor ? f.clock(this.cursor / 1000) : "the end",
+      "aria-valuetext": this.cursor ? f.when(this.cursor / 1000) : "the end",
       oninput: ({ target }) => this.moveCursor(this.viewport.at(target.value / cursorSteps)),
     });
     const height = this.scene.height + rulerHeight;
@@ -231,4 +251,4 @@ export class Timeline {
 }
 
 /** When a slice began, and how long it took. */
-export const timing = (start, end) => f.joined(f.clock(start / 1000), end > start && f.exactly((end - start) / 1e6));
+export const timing = (start, end) => f.joined(f.when(start / 1000), end > start && f.exactly((end - start) / 1e6));

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import * as f from "./format.js";
+import { url } from "./live.js";
 import { card, copy, nothing, scroller, state } from "./parts.js";
 
 const urgency = ["waiting", "working", "stale", "failed", "idle"];
@@ -69,7 +70,7 @@ function entry(e) {
   return h(
     "li",
     { key: `${e.at} ${e.kind} ${e.session}`, "data-kind": e.failed ? "failed" : e.kind },
-    h("time", f.clock(e.at)),
+    h("time", f.when(e.at)),
     h("span.kind", { title: e.name }, e.kind === "tool" ? e.name : e.purpose || e.kind),
     h(
       "span.text",
@@ -83,9 +84,10 @@ function entry(e) {
 
 function feedOf(a, entries) {
   const { id } = a.sessions[0];
+  const conversation = h("a", { href: url("/session", { session: id }) }, "Conversation");
   return h(
     "div.feed",
-    h("p.aside", f.joined(a.workspace, a.branch, a.host, `session ${id}`), copy(id, "the session's id")),
+    h("p.aside", f.joined(a.workspace, a.branch, a.host, `session ${id}`), copy(id, "the session's id"), conversation),
     entries && scroller(`Feed of ${a.name}`, entries.map(entry).reverse()),
   );
 }

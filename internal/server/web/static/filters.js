@@ -1,0 +1,139 @@
+// @ts-check
+// The filters above a list, which are kept in the URL.
+
+import { h } from "./dom.js";
+import * as f from "./format.js";
+import { address, follow, read, remember } from "./live.js";
+import { choice } from "./parts.js";
+
+/** @typedef {"project" | "workspace" | "branch" | "agent"} Menu */
+
+export const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** @param {number} days */
+export const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
+
+/**
+ * The day in a date field, "" if the field is blank, and null while it is being typed.
+ * On the way to 08 a day is 0, which is no date, and on the way to 2026 a year is 2.
+ * @param {HTMLInputElement} input
+ */
+const typedDay = (input) => (input.validity.badInput || input.value.startsWith("0") ? null : input.value);
+
+export class Filters {
+  /** @type {Map<Menu, Set<string>>} */
+  #options;
+  #changed;
+
+  /**
+   * @param {Menu[]} menus
+   * @param {() => void} changed Called when the reader has changed a filter.
+   * @param {() => void} show Called when the menus have new options.
+   */
+  constructor(menus, changed, show) {
+    this.#options = new Map(menus.map((name) => [name, new Set()]));
+    this.#changed = changed;
+    const load = async () => {
+      await this.#loadOptions();
+      show();
+    };
+    follow(load, { rest: 20, every: 60000 });
+  }
+
+  // The options are those of all history, whatever is chosen. Only the runs name work that made no request.
+  async #loadOptions() {
+    const [{ rows }, { unfiltered }] = await Promise.all([
+      read("/api/v1/cost", { by: [...this.#options.keys()].join(), limit: "0" }),
+      read("/api/v1/runs", { filter: true, limit: 1 }),
+    ]);
+    const ofRuns = { project: [], branch: [], workspace: unfiltered.workspaces, agent: unfiltered.agents };
+    for (const [name, options] of this.#options) {
+      for (const row of rows) options.add(row[name]);
+      for (const value of ofRuns[name]) options.add(value);
+    }
+  }
+
+  /** The filters that are set, as parameters of the API. */
+  get chosen() {
+    const names = [...this.#options.keys(), "start", "end"].filter((name) => address.has(name));
+    return Object.fromEntries(names.map((name) => [name, address.get(name) ?? ""]));
+  }
+
+  get isNarrowed() {
+    return Object.keys(this.chosen).length > 0;
+  }
+
+  /** Why nothing can pass, or "". */
+  get fault() {
+    const { start, end } = this.chosen;
+    return Date.parse(start) > Date.parse(end) ? "The first day is after the last day." : "";
+  }
+
+  /** The filters as the arguments of a command. */
+  get arguments() {
+    const { workspace, ...flags } = this.chosen;
+    const words = Object.entries(flags).map(([name, value]) => `--${name}=${f.quoted(value)}`);
+    return workspace ? [...words, f.quoted(workspace)] : words;
+  }
+
+  /** @param {Record<string, string>} values */
+  change(values) {
+    remember(values);
+    this.#changed();
+  }
+
+  /**
+   * A menu of one parameter.
+   * @param {string} name
+   * @param {Iterable<string>} values
+   */
+  menu(name, values) {
+    const value = address.get(name) ?? "";
+    const options = [...new Set([...values, value])].filter(Boolean).sort();
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) => this.change({ [name]: target.value });
+    return h(
+      "select",
+      { name, "aria-label": name, value, onchange },
+      h("option", { value: "" }, `Every ${name}`),
+      options.map((option) => h("option", { key: option, value: option }, option)),
+    );
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} label
+   */
+  #day(name, label) {
+    const value = address.get(name) ?? "";
+    /** @param {{target: HTMLInputElement}} event */
+    const onchange = ({ target }) => {
+      const day = typedDay(target);
+      if (day !== null && day !== (address.get(name) ?? "")) this.change({ [name]: day });
+    };
+    /** @param {{target: HTMLInputElement}} event */
+    const onblur = ({ target }) => {
+      if (typedDay(target) === null) target.value = address.get(name) ?? "";
+    };
+    // Erasing the last part of a date is no change to a browser, so keys are watched too.
+    return h("input", { type: "date", name, "aria-label": label, max: "9999-12-31", value, onchange, onkeyup: onchange, onblur });
+  }
+
+  /** @param {unknown[]} own The view's own controls. */
+  view(...own) {
+    const periods = [
+      ["", "All time"],
+      [daysAgo(29), "30 days"],
+      [daysAgo(6), "7 days"],
+      [daysAgo(0), "Today"],
+    ];
+    const period = address.has("end") ? null : (address.get("start") ?? "");
+    return h(
+      "div.filters",
+      [...this.#options].map(([name, options]) => this.menu(name, options)),
+      own,
+      choice("Period", periods, period, (/** @type {string} */ start) => this.change({ start, end: "" })),
+      h("span.dates", this.#day("start", "First day"), "to", this.#day("end", "Last day")),
+    );
+  }
+}
