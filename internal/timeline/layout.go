@@ -60,7 +60,7 @@ func newLayout(work *model.Result) *layout {
 
 func (l *layout) draw(tree *model.SessionTree) *Sheet {
 	first := startOf(tree)
-	l.sheet = &Sheet{From: first}
+	l.sheet = &Sheet{Tree: tree, From: first}
 	l.flush(first)
 
 	openUntil := l.openUntil(tree)

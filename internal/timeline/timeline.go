@@ -82,6 +82,7 @@ type Sample struct {
 // A Sheet is the layout of one session tree. Processes and Tracks list those that no
 // earlier sheet has. Slices come track by track, each before those that it holds.
 type Sheet struct {
+	Tree      *model.SessionTree // Nil for the last sheet, which has no slices.
 	Processes []*Process
 	Tracks    []*Track
 	Slices    []*Slice
