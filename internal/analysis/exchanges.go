@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -98,7 +99,12 @@ func CallAbove(it *model.Item) *model.Item {
 	return nil
 }
 
-// OutputSize is how many bytes a call returned, if that is known.
+// OutputSize is how many bytes a call returned, if that is known. Older stores
+// did not record it, and then it is known only if the tree was read WithContent.
 func OutputSize(call *model.Item) (size int64, known bool) {
-	return int64(len(call.Content.Output)), call.Content.Output != ""
+	size = call.ToolCall.OutputBytes
+	if size == 0 {
+		size = int64(mask.WholeSize(call.Content.Output))
+	}
+	return size, size > 0
 }

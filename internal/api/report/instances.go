@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,17 +41,15 @@ type evidenceSearch struct {
 	found     []analysis.Finding
 	instances [][]Instance     // Of each that was found.
 	bySession map[string][]int // Indexes of found.
-	tools     map[string]*toolRecord
+	tools     byTool[toolRecord]
 }
 
 // A toolRecord is how the calls to one tool ended.
 type toolRecord struct {
-	server   string
-	calls    int
-	failures []Instance
-	until    model.Time
-	agents   map[string]bool
-	runs     map[string]bool
+	calls        int
+	failures     []Instance
+	until        model.Time
+	agents, runs []string // Of the failures, sorted.
 }
 
 func newEvidenceSearch(work *model.Result) *evidenceSearch {
@@ -58,7 +57,7 @@ func newEvidenceSearch(work *model.Result) *evidenceSearch {
 		work:      work,
 		found:     analysis.Findings(work, 0),
 		bySession: map[string][]int{},
-		tools:     map[string]*toolRecord{},
+		tools:     byTool[toolRecord]{},
 	}
 	search.instances = make([][]Instance, len(search.found))
 	for i := range search.found {
@@ -91,19 +90,23 @@ func (search *evidenceSearch) add(tree *model.SessionTree) {
 }
 
 func (search *evidenceSearch) addCall(call *model.Item) {
-	name := toolName(call)
-	record := search.tools[name]
-	if record == nil {
-		record = &toolRecord{server: mask.Title(analysis.ServerOf(call)), agents: map[string]bool{}, runs: map[string]bool{}}
-		search.tools[strings.Clone(name)] = record
-	}
+	record := search.tools.of(call)
 	record.calls++
 	if call.Failed {
 		record.failures = append(record.failures, instanceOf(call))
 		record.until = max(record.until, call.End)
-		record.agents[strings.Clone(call.Turn.Agent)] = true
-		record.runs[strings.Clone(call.Turn.Run)] = true
+		record.agents = withName(record.agents, call.Turn.Agent)
+		record.runs = withName(record.runs, call.Turn.Run)
 	}
+}
+
+// withName adds to a sorted set.
+func withName(names []string, name string) []string {
+	i, found := slices.BinarySearch(names, name)
+	if found {
+		return names
+	}
+	return slices.Insert(names, i, strings.Clone(name))
 }
 
 // findings words what was found. Each has its instances, earliest first.
@@ -112,34 +115,35 @@ func (search *evidenceSearch) findings() []Finding {
 	for i := range findings {
 		findings[i].Instances = earliestFirst(search.instances[i])
 	}
-	for _, name := range sortedKeys(search.tools) {
-		if record := search.tools[name]; analysis.MostlyFails(record.calls, len(record.failures)) {
-			findings = append(findings, record.finding(mask.Title(name)))
+	var failing []Finding
+	for id, record := range search.tools {
+		if analysis.MostlyFails(record.calls, len(record.failures)) {
+			failing = append(failing, record.finding(mask.Title(id.name), mask.Title(id.server)))
 		}
 	}
-	return findings
+	slices.SortFunc(failing, func(a, b Finding) int { return cmp.Compare(a.Text, b.Text) })
+	return append(findings, failing...)
 }
 
-func (r *toolRecord) finding(tool string) Finding {
+func (r *toolRecord) finding(tool, server string) Finding {
 	failures := earliestFirst(r.failures)
-	agents := sortedKeys(r.agents)
 	f := Finding{
 		Kind: analysis.FailingTool,
 		Text: fmt.Sprintf("%s failed in %d of its %d calls%s",
-			tool, len(failures), r.calls, clause(", on the MCP server ", r.server)),
-		Agent: agents[0],
+			tool, len(failures), r.calls, clause(", on the MCP server ", server)),
+		Agent: r.agents[0],
 		Since: failures[0].Started,
 		Until: r.until.UTC(),
 		Evidence: Evidence{
 			Subject: tool,
 			Count:   int64(len(failures)),
 			Share:   ratio(float64(len(failures)), float64(r.calls)),
-			Agents:  agents,
+			Agents:  r.agents,
 		},
 		Instances: failures,
 	}
 	if len(r.runs) == 1 {
-		f.Run = sortedKeys(r.runs)[0]
+		f.Run = r.runs[0]
 	}
 	if !slices.ContainsFunc(failures, func(other Instance) bool { return other.Session != failures[0].Session }) {
 		f.Session = failures[0].Session

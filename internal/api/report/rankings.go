@@ -111,7 +111,7 @@ func (r *rankings) fill(e *Explanation) {
 	for _, c := range r.carried.entries {
 		e.Carried = append(e.Carried, CarriedResult{
 			Instance: instanceOf(c.Call),
-			Tool:     mask.Title(toolName(c.Call)),
+			Tool:     mask.Title(toolIDOf(c.Call).name),
 			Agent:    c.Call.Turn.Agent,
 			Tokens:   c.Tokens,
 			Requests: c.Requests,

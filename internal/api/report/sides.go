@@ -88,7 +88,7 @@ func SideOf(work *model.Result, kind string) (*Side, error) {
 func (side *Side) addSlice(tree *model.SessionTree, s *timeline.Slice) {
 	switch {
 	case s.Category == timeline.Session:
-		side.addCLI(CLIVersion{Name: s.Turn.CLI})
+		side.addCLI(CLIVersion{Name: s.Turn.CLI, Version: s.Turn.Session.CLIVersion})
 	case s.Category == timeline.Turn && s.Failed && s.Turn.Failure == nil:
 		side.FailedTurns++
 	case s.Item != nil && s.Sum.Requests > 0:
@@ -97,8 +97,9 @@ func (side *Side) addSlice(tree *model.SessionTree, s *timeline.Slice) {
 }
 
 func (side *Side) addCLI(cli CLIVersion) {
+	cli = CLIVersion{Name: mask.Title(cli.Name), Version: mask.Title(cli.Version)}
 	if cli.Name != "" && !slices.Contains(side.CLIs, cli) {
-		side.CLIs = append(side.CLIs, CLIVersion{Name: mask.Text(cli.Name), Version: mask.Text(cli.Version)})
+		side.CLIs = append(side.CLIs, cli)
 	}
 }
 

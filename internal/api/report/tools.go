@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -56,14 +57,10 @@ type toolTally struct {
 	ToolUse
 	lengths []Seconds
 	tools   int
-	server  string
 }
 
 func (t *toolTally) addCall(call *model.Item, within model.TimeRange) {
 	t.Calls++
-	if t.server == "" {
-		t.server = strings.Clone(analysis.ServerOf(call))
-	}
 	end := within.End(call.End)
 	if call.Failed && end == call.End {
 		t.Errors++
@@ -77,6 +74,12 @@ func (t *toolTally) addCall(call *model.Item, within model.TimeRange) {
 	if !known {
 		t.UnsizedCalls++
 	}
+}
+
+func (t *toolTally) addCarried(carried *analysis.Carried) {
+	t.ResultTokens += carried.Tokens
+	t.CarriedCost += carried.Cost
+	t.CarriedIsFloor = t.CarriedIsFloor || carried.IsFloor
 }
 
 func (t *toolTally) addTool(tool *toolTally) {
@@ -112,20 +115,20 @@ func percentile(sorted []Seconds, percent int) Seconds {
 
 // ToolsOf adds up the tool calls of some work. It loads every session tree.
 func ToolsOf(work *model.Result) (*Tools, error) {
-	tallies := toolTallies{}
-	for tree, err := range work.Trees(model.MetadataOnly) {
-		if err != nil {
-			return nil, err
-		}
-		tallies.addTree(work, tree)
+	tallies, err := tallyTools(work, model.MetadataOnly)
+	if errors.Is(err, errNeedsContent) {
+		tallies, err = tallyTools(work, model.WithContent)
+	}
+	if err != nil {
+		return nil, err
 	}
 
 	r := &Tools{About: Describe(work), Price: totalPriceOf(work), Tools: []Tool{}, Servers: []ToolServer{}, TotalTools: len(tallies)}
 	var total toolTally
 	servers := map[string]*toolTally{}
-	for name, t := range tallies {
+	for id, t := range tallies {
 		t.CarriedIsFloor = t.CarriedIsFloor || work.IsIncomplete()
-		tool := Tool{Name: mask.Text(name), Server: mask.Text(t.server), ToolUse: t.finish()}
+		tool := Tool{Name: mask.Text(id.name), Server: mask.Text(id.server), ToolUse: t.finish()}
 		r.Tools = append(r.Tools, tool)
 		total.addTool(t)
 		if tool.Server != "" {
@@ -136,40 +139,60 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 		r.Servers = append(r.Servers, ToolServer{Name: name, Tools: t.tools, ToolUse: t.finish()})
 	}
 	r.Total = total.finish()
-	slices.SortFunc(r.Tools, func(a, b Tool) int { return cmp.Or(compareUse(&a.ToolUse, &b.ToolUse), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(r.Tools, func(a, b Tool) int {
+		return cmp.Or(compareUse(&a.ToolUse, &b.ToolUse), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Server, b.Server))
+	})
 	slices.SortFunc(r.Servers, func(a, b ToolServer) int {
 		return cmp.Or(compareUse(&a.ToolUse, &b.ToolUse), cmp.Compare(a.Name, b.Name))
 	})
 	if r.Total.UnsizedCalls > 0 {
 		r.Warnings = append(r.Warnings,
-			"the output of "+count(r.Total.UnsizedCalls, "call")+" is of unknown size, so the sizes leave it out")
+			"the sizes leave out "+count(r.Total.UnsizedCalls, "call")+" whose output is empty or was not recorded")
 	}
 	return r, nil
 }
 
-// toolTallies are by the name of the tool.
-type toolTallies map[string]*toolTally
+// A toolID tells apart two servers' tools of one name.
+type toolID struct{ name, server string }
 
-func (tallies toolTallies) of(call *model.Item) *toolTally {
-	name := toolName(call)
-	if tallies[name] == nil {
-		tallies[strings.Clone(name)] = new(toolTally) // Or the name would keep the tree's texts in memory.
-	}
-	return tallies[name]
+func toolIDOf(call *model.Item) toolID {
+	return toolID{cmp.Or(call.Name, "tool"), analysis.ServerOf(call)}
 }
 
-func (tallies toolTallies) addTree(work *model.Result, tree *model.SessionTree) {
-	for _, s := range tree.Sessions {
-		for call := range selectedCalls(work, s) {
-			tallies.of(call).addCall(call, work.Range)
+// byTool holds something for each tool.
+type byTool[T any] map[toolID]*T
+
+// of is the entry of a call's tool, made if need be.
+func (m byTool[T]) of(call *model.Item) *T {
+	id := toolIDOf(call)
+	if m[id] == nil {
+		m[toolID{strings.Clone(id.name), strings.Clone(id.server)}] = new(T) // Or it would keep the tree's texts in memory.
+	}
+	return m[id]
+}
+
+// errNeedsContent says that some call has an output whose size only its text can tell.
+var errNeedsContent = errors.New("the size of an output was not stored")
+
+func tallyTools(work *model.Result, depth model.Depth) (byTool[toolTally], error) {
+	tallies := byTool[toolTally]{}
+	for tree, err := range work.Trees(depth) {
+		if err != nil {
+			return nil, err
 		}
-		for _, carried := range analysis.CarriedBy(work, tree, analysis.ExchangesOf(s)) {
-			t := tallies.of(carried.Call)
-			t.ResultTokens += carried.Tokens
-			t.CarriedCost += carried.Cost
-			t.CarriedIsFloor = t.CarriedIsFloor || carried.IsFloor
+		for _, s := range tree.Sessions {
+			for call := range selectedCalls(work, s) {
+				if depth == model.MetadataOnly && call.ToolCall.OutputBytes == 0 && call.ToolCall.OutputHash != "" {
+					return nil, errNeedsContent
+				}
+				tallies.of(call).addCall(call, work.Range)
+			}
+			for _, carried := range analysis.CarriedBy(work, tree, analysis.ExchangesOf(s)) {
+				tallies.of(carried.Call).addCarried(&carried)
+			}
 		}
 	}
+	return tallies, nil
 }
 
 func selectedCalls(work *model.Result, s *model.Session) iter.Seq[*model.Item] {
@@ -186,8 +209,6 @@ func selectedCalls(work *model.Result, s *model.Session) iter.Seq[*model.Item] {
 		}
 	}
 }
-
-func toolName(call *model.Item) string { return cmp.Or(call.Name, "tool") }
 
 func compareUse(a, b *ToolUse) int {
 	return cmp.Or(cmp.Compare(b.CarriedCost, a.CarriedCost), cmp.Compare(b.Calls, a.Calls))

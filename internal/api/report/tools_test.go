@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/testutil/scene"
@@ -207,5 +209,30 @@ func TestACarriedCostWithAnUnpricedRequestIsAFloor(t *testing.T) {
 	bigRead(&s).Request(model.Tokens{Input: 12_000}, 3, 4).Model = "unpriced"
 	if read := toolsOf(t, &s).Tools[0]; !read.CarriedIsFloor || read.CarriedCost != model.Dollars(0.2) {
 		t.Errorf("got %+v", read)
+	}
+}
+
+func TestSizesThatWereNotStoredComeFromTheText(t *testing.T) {
+	var s scene.Scene
+	turn := s.Turn("a", "s", 0, 100)
+	turn.Tool("Read", "a", 0, 1).Content.Output = mask.Clip(strings.Repeat("x ", mask.MaxToolText), mask.MaxToolText)
+	work := s.Result(t, 200)
+	trees := work.Trees
+	var text string
+	work.Trees = func(depth model.Depth) iter.Seq2[*model.SessionTree, error] {
+		for tree := range trees(depth) {
+			call := tree.Sessions[0].Turns[0].Items[0]
+			call.ToolCall.OutputBytes = 0
+			text += call.Content.Output
+			call.Content.Output = ""
+			if depth == model.WithContent {
+				call.Content.Output = text
+			}
+		}
+		return trees(depth)
+	}
+	tools, err := report.ToolsOf(work)
+	if err != nil || tools.Total.OutputBytes != 2*mask.MaxToolText || tools.Total.Calls != 1 || len(tools.Warnings) > 0 {
+		t.Errorf("got %+v, %v", tools, err)
 	}
 }
