@@ -32,12 +32,22 @@ func (f *Finding) Sessions() []string {
 
 // InstancesIn lists the evidence that one of the finding's Sessions holds.
 func (f *Finding) InstancesIn(work *model.Result, s *model.Session) []Instance {
+	missedAt := map[model.Time]bool{}
+	if f.Kind == CacheMiss {
+		for _, miss := range f.Session.CacheMisses {
+			missedAt[miss.At] = true
+		}
+	}
 	var found []Instance
 	for _, t := range s.Turns {
-		if t.Last < f.Start && t.End != 0 && t.End < f.Start || !f.isAbout(t) || !work.HoldsTurn(t) {
+		endedEarlier := t.End != 0 && max(t.End, t.Last) < f.Start
+		if endedEarlier || !f.isAbout(t) || !work.HoldsTurn(t) {
 			continue
 		}
 		items := f.itemsOf(t, work.Range)
+		if f.Kind == CacheMiss {
+			items = slices.DeleteFunc(items, func(it *model.Item) bool { return !missedAt[it.Start] })
+		}
 		for _, it := range items {
 			found = append(found, Instance{Turn: t, Item: it})
 		}
@@ -73,7 +83,7 @@ func (f *Finding) isShownBy(t *model.Turn) bool {
 	return f.Kind == Lopsided
 }
 
-// itemsOf lists the items of a turn that are evidence.
+// itemsOf lists the items of a turn that are evidence or, for CacheMiss, the requests that may be.
 func (f *Finding) itemsOf(t *model.Turn, within model.TimeRange) []*model.Item {
 	if t.Start > cmp.Or(f.End, model.Forever) && (len(t.Items) == 0 || t.Items[0].Start > f.End) {
 		return nil
@@ -106,8 +116,7 @@ func (f *Finding) isEvidence(it *model.Item, before []*model.Item, within model.
 	case RetryBurst:
 		return isDuring && within.Sum(it).Failed > 0
 	case CacheMiss:
-		isThisMiss := func(miss model.CacheMiss) bool { return miss.At == it.Start }
-		return isDuring && it.IsWork() && it.IsBilled() && slices.ContainsFunc(f.Session.CacheMisses, isThisMiss)
+		return isDuring && it.IsWork() && it.IsBilled()
 	case Collision:
 		isTheFile := func(file string) bool { return fullPath(it.Turn, file) == f.Subject }
 		return isDuring && it.Kind == model.KindToolCall && (!it.Failed || end == 0) &&

@@ -27,6 +27,13 @@ func TestServerOf(t *testing.T) {
 	}
 }
 
+func TestAServerThatIsReportedComesBeforeItsName(t *testing.T) {
+	call := &model.Item{Name: "mcp_my_wiki_find", ToolCall: &model.ToolCall{Server: "my_wiki"}}
+	if got := analysis.ServerOf(call); got != "my_wiki" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestSeriesOf(t *testing.T) {
 	for id, want := range map[string]string{
 		"nightly-2026-12-24": "nightly-",

@@ -1,13 +1,14 @@
 package analysis
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hmz/hmz/internal/model"
 )
 
 // ServerOf is the MCP server that a call went to, or empty.
-func ServerOf(call *model.Item) string { return serverIn(call.Name) }
+func ServerOf(call *model.Item) string { return cmp.Or(call.ToolCall.Server, serverIn(call.Name)) }
 
 // serverIn reads a name such as mcp__SERVER__TOOL, SERVER__TOOL, mcp_SERVER_TOOL or NAME-mcp-server-TOOL.
 func serverIn(tool string) string {

@@ -258,6 +258,7 @@ func (it *item) request() model.Request {
 
 func (it *item) toolCall() model.ToolCall {
 	call := model.ToolCall{Command: it.Detail, InputHash: it.Series, OutputHash: it.From, OutputBytes: it.OutputBytes}
+	call.Server = it.Tier
 	if it.To != "" {
 		call.Writes = strings.Split(it.To, "\n")
 	}

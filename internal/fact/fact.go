@@ -27,6 +27,7 @@ const (
 	// the Title. Provider: the type of subagent that it asks for. Validate fills in Series: a hash of
 	// the input, From: a hash of the output, and To: the files that it writes, a line each. Effort: the
 	// commits and pull requests that its output names, a line each: see model.ParseDeliveries.
+	// Tier: its MCP server.
 	Tool
 	// Step is a span with no further meaning. Name: its name. Detail: as for a Tool, if a script
 	// made the call. Provider: the tool that ran that script.

@@ -112,6 +112,8 @@ type PriceGap struct {
 
 // A ToolCall is what analysis needs of a call's input and output, and is there without the Content.
 type ToolCall struct {
+	Server string // The MCP server that it went to, where the producer says so apart from the tool's name.
+
 	Command    string   // The shell command or the file that it is about.
 	InputHash  string   // Empty if the input is not known.
 	OutputHash string   // Empty if the output is not known.

@@ -18,6 +18,7 @@ type ToolCall struct {
 
 	Name   string
 	Input  string  // Usually JSON.
+	Server string  // The MCP server whose tool it is.
 	Title  *string // If set, what to show in place of the most telling argument.
 	Output string
 	Failed bool
@@ -55,6 +56,7 @@ func (w Writer) toolCall(c *ToolCall, rank uint8) string {
 		End:        int64(c.End),
 		Content:    fact.Content{Input: c.Input, Output: c.Output},
 	}
+	f.Tier = c.Server
 	if c.ByScript {
 		f.Kind = fact.Step
 		f.Provider = c.Script

@@ -88,12 +88,20 @@ func SideOf(work *model.Result, kind string) (*Side, error) {
 func (side *Side) addSlice(tree *model.SessionTree, s *timeline.Slice) {
 	switch {
 	case s.Category == timeline.Session:
-		side.addCLI(CLIVersion{Name: s.Turn.CLI, Version: s.Turn.Session.CLIVersion})
+		side.addCLI(CLIVersion{Name: s.Turn.CLI, Version: cliVersionOf(s.Turn.Session)})
 	case s.Category == timeline.Turn && s.Failed && s.Turn.Failure == nil:
 		side.FailedTurns++
 	case s.Item != nil && s.Sum.Requests > 0:
 		side.profile.Add(tree, s.Item)
 	}
+}
+
+// cliVersionOf takes a subagent that does not say to have its parent's.
+func cliVersionOf(s *model.Session) string {
+	for s.CLIVersion == "" && s.Parent != nil {
+		s = s.Parent
+	}
+	return s.CLIVersion
 }
 
 func (side *Side) addCLI(cli CLIVersion) {

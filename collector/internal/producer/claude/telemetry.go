@@ -8,6 +8,7 @@ import (
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
+	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -78,7 +79,7 @@ func span(r *otlp.Record, w emit.Writer) bool {
 		w.AsSpan(span).Request(request)
 	case "tool":
 		id := r.Text("tool_use_id")
-		w.AsSpan(span).ToolCall(emit.ToolCall{Alias: id, LocalID: id == "", Name: r.Text("tool_name")})
+		w.AsSpan(span).ToolCall(emit.ToolCall{Alias: id, LocalID: id == "", Name: toolName(r, id)})
 	case "tool.execution": // Subagents sit in it, so it has to be one thing with its call.
 		w.ToolExecution(r.Span, r.Parent, r.Error != "" || r.Text("success") == "false")
 	case "tool.blocked_on_user":
@@ -210,7 +211,7 @@ func toolEvent(r *otlp.Record, w emit.Writer, name string) {
 	call := emit.ToolCall{
 		ID:     r.Text("tool_use_id"),
 		Start:  r.Began(),
-		Name:   r.Text("tool_name"),
+		Name:   toolName(r, r.Text("tool_use_id")),
 		Input:  r.Text("tool_input"),
 		Failed: r.Text("success") == "false" || r.Text("decision") == "reject",
 	}
@@ -223,8 +224,30 @@ func toolEvent(r *otlp.Record, w emit.Writer, name string) {
 	if call.ID == "" {
 		call.ID = r.Identity()
 		call.LocalID = true
+	} else if call.Name == "" && r.Text("tool_name") == anyMCPTool {
+		w.ToolCallHint(emit.ToolCall{ID: call.ID, Name: anyMCPTool})
 	}
 	w.ToolCall(call)
+}
+
+// anyMCPTool is what telemetry may call every tool of the user's MCP servers.
+const anyMCPTool = "mcp_tool"
+
+// toolName spells a tool as transcripts do. It is empty where only another report of the call can say which.
+func toolName(r *otlp.Record, callID string) string {
+	name := r.Text("tool_name")
+	if name != anyMCPTool {
+		return name
+	}
+	parameters := rawjson.Parse(r.Text("tool_parameters"))
+	server := parameters.Get("mcp_server_name").Text()
+	switch {
+	case server != "":
+		return "mcp__" + server + "__" + parameters.Get("mcp_tool_name").Text()
+	case callID != "":
+		return ""
+	}
+	return name
 }
 
 func point(r *otlp.Record, w emit.Writer) bool {

@@ -44,7 +44,8 @@ func (a *agent) startCall(e *event) {
 	c.Title = emit.CallTitle(input)
 	c.Background = arguments.Get("mode").Is("background")
 
-	e.w.TimedToolCall(emit.ToolCall{ID: c.Key, Parent: a.Turn, Start: e.at, Name: c.Name, Input: input})
+	server := e.data.Get("mcpServerName").Text()
+	e.w.TimedToolCall(emit.ToolCall{ID: c.Key, Parent: a.Turn, Start: e.at, Name: c.Name, Server: server, Input: input})
 	if asksPerson(c.Name) {
 		question := cmp.Or(arguments.Get("question").Text(), arguments.Get("message").Text(), c.Title)
 		e.w.Wait(emit.Wait{Cause: c.Key, Parent: a.Turn, Start: e.at, Tool: c.Name, Question: question})

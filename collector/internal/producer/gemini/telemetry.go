@@ -68,6 +68,7 @@ func toolEvent(r *otlp.Record, w emit.Writer) {
 		Start:   r.Began(),
 		End:     r.Start,
 		Name:    r.Text("function_name"),
+		Server:  r.Text("mcp_server_name"),
 		Input:   r.Text("function_args"),
 		Output:  r.Text("error"),
 		Failed:  r.Text("success") == "false" || details.Get("isError").Bool() || details.Get("exitCode").Int() != 0,

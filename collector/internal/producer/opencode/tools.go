@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/rawjson"
@@ -21,6 +22,7 @@ func writeCall(w emit.Writer, call emit.ToolCall, details rawjson.Value) {
 	if isCommand && details.Get("exit").Int() != 0 {
 		call.Failed = true
 	}
+	call.Server = serverOf(call.Name)
 	title := w.ToolCall(call)
 	goesOn := details.Get("status").Is("running")
 
@@ -58,4 +60,13 @@ func writeWait(w emit.Writer, call *emit.ToolCall) {
 		question := rawjson.Parse(call.Input).Get("questions.0.question").Text()
 		w.Wait(emit.Wait{Cause: call.ID, Start: call.Start, End: call.End, Tool: call.Name, Question: question})
 	}
+}
+
+// serverOf reads the name of an MCP server's tool, which is SERVER_TOOL. Few of opencode's own have an underscore.
+func serverOf(tool string) string {
+	server, name, _ := strings.Cut(tool, "_")
+	if name == "" || tool == "apply_patch" || server == "plan" || strings.Contains(tool, "_mcp_resource") {
+		return ""
+	}
+	return server
 }
