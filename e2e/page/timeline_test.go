@@ -115,7 +115,7 @@ func TestARunIsExplained(t *testing.T) {
 	s.Send(nightly, spans...)
 	p.shows(".notices b", "loop")
 	p.click("Show")
-	p.shows(".figures", "Cost at 12:01:1")
+	p.shows(".slice h3", "Grep")
 	equal(t, "notices", eval[string](p, `text(".notices b")`), "loop")
 }
 

@@ -17,7 +17,7 @@ import (
 func TestAnEmptyStoreShowsHowToConnectUntilAnAgentReports(t *testing.T) {
 	s := newSite(t)
 	p := s.open("/run")
-	for _, path := range []string{"/run", "/runs", "/cost", "/"} {
+	for _, path := range []string{"/run", "/runs", "/sessions", "/cost", "/"} {
 		p.visit(path)
 		p.shows("h1", "Connect an agent")
 	}
@@ -218,13 +218,23 @@ func TestWhatAgentsWroteStaysTextAndFitsAPhone(t *testing.T) {
 	p.click("Timeline")
 	p.tabTo(`$("canvas")`)
 	p.press(kb.ArrowDown + kb.ArrowDown)
-	check(start, "h1", ".slice pre", `[aria-label="Critical path"]`, `[aria-label="Slowest"]`)
+	check(start, "h1", ".slice pre", `[aria-label="Critical path"]`, `[aria-label="Slowest tool calls"]`)
 	p.shows("code", `hmz explain --run='<img src=x onerror="window.owned=1"></script><b id=injected>'\''&amp;`)
 	p.click("Runs")
 	check(start, ".runs td", "option")
 	p.click("Cost")
 	check(start, ".ranking")
 	check(model, ".ranking", ".legend", "td")
+	p.click("Tools")
+	check(start, "td")
+	p.click("Compare")
+	check(model, "td")
+	p.click("Sessions")
+	check(start, "td")
+	p.visit("/search?q=onerror")
+	check(start[:10], ".snippet")
+	p.clickAt(p.place(`$(".hits a")`, 0.5))
+	check(start, "h1", ".turn")
 }
 
 func TestThePolicyRefusesMarkupMadeFromText(t *testing.T) {

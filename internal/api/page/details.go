@@ -30,7 +30,7 @@ func DetailsOf(work, session *model.Result, ref timeline.Ref) (*Details, error) 
 	for _, attr := range slice.AppendDetails(nil) {
 		details = append(details, detail{attr.Key, attr.Value.Any()})
 	}
-	if slice.Item != nil && slice.Item.Kind == model.KindRequest && slice.Item.IsWork() {
+	if slice.Item != nil && slice.Item.Kind == model.KindRequest {
 		details = append(details, exchangeOf(slice.Item)...)
 	}
 	return &details, nil

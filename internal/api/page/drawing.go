@@ -21,6 +21,7 @@ type Timeline struct {
 	groups map[*timeline.Process]*group
 	lines  map[place]*line
 	arrows map[uint64]*arrow
+	slices map[timeline.Ref]*tip
 }
 
 // A place is a depth within one of the layout's tracks.
@@ -60,6 +61,10 @@ type line struct {
 	Key      []string `json:"key,omitempty"`
 	Failed   []int    `json:"failed"` // Those slices' indexes.
 
+	// Only the critical path has these: each leg's kind, and the slice that it leads to, or nil.
+	Kind  []int  `json:"kind,omitempty"`
+	Leads []*tip `json:"leads,omitempty"`
+
 	place
 }
 
@@ -72,7 +77,7 @@ type arrow struct {
 type tip struct {
 	Line  int   `json:"line"`
 	Index int   `json:"index"`
-	At    int64 `json:"at"`
+	At    int64 `json:"at,omitempty"`
 }
 
 // legCategories colour the critical path as the slices that it runs through.
@@ -83,6 +88,7 @@ func TimelineOf(v *model.Result) (*Timeline, error) {
 	d := &Timeline{
 		Groups: []*group{}, Arrows: []*arrow{}, Texts: []string{},
 		texts: map[string]int{}, groups: map[*timeline.Process]*group{}, lines: map[place]*line{}, arrows: map[uint64]*arrow{},
+		slices: map[timeline.Ref]*tip{},
 	}
 	path := criticalpath.New(v)
 	legs := &line{Failed: []int{}}
@@ -95,7 +101,7 @@ func TimelineOf(v *model.Result) (*Timeline, error) {
 			d.addSlice(s)
 		}
 		for _, leg := range path.Add(sheet) {
-			d.extend(legs, leg.Start, leg.End, cmp.Or(leg.Name, leg.Kind), cmp.Or(legCategories[leg.Kind], timeline.Session))
+			d.addLeg(legs, leg)
 		}
 	}
 	slices.SortStableFunc(d.Groups, func(a, b *group) int { return a.rank - b.rank })
@@ -148,6 +154,17 @@ func (d *Timeline) extend(l *line, start, end model.Time, name, category string)
 	l.Category = append(l.Category, d.text(category))
 }
 
+// addLeg extends the critical path. A gap between turns has no slice, and leads to the work that ended it.
+func (d *Timeline) addLeg(path *line, leg criticalpath.Leg) {
+	d.extend(path, leg.Start, leg.End, cmp.Or(leg.Name, leg.Kind), cmp.Or(legCategories[leg.Kind], timeline.Session))
+	slice := d.slices[leg.Ref]
+	if n := len(path.Leads); n > 0 && path.Leads[n-1] == nil {
+		path.Leads[n-1] = slice
+	}
+	path.Kind = append(path.Kind, d.text(leg.Kind))
+	path.Leads = append(path.Leads, slice)
+}
+
 func (d *Timeline) addSlice(s *timeline.Slice) {
 	at := place{s.Track, s.Depth}
 	l := d.lines[at]
@@ -169,6 +186,7 @@ func (d *Timeline) addSlice(s *timeline.Slice) {
 	d.extend(l, s.Start, s.End, s.Name, category)
 	l.Session = append(l.Session, d.text(ref.Session))
 	l.Key = append(l.Key, ref.Key)
+	d.slices[ref] = &tip{Line: l.ID, Index: index}
 	if s.Failed {
 		l.Failed = append(l.Failed, index)
 	}

@@ -1,16 +1,23 @@
-// Cost: all history, by day, model, agent and workspace.
+// Cost: all history, by day, model, agent, project and any other dimension.
 
 import { bar, columns, legend, measures, palette } from "./chart.js";
 import { h, render } from "./dom.js";
+import { tz } from "./filters.js";
 import * as f from "./format.js";
-import { address, follow, read, remember } from "./live.js";
-import { card, choice, command, figure, filters, measureChoice, nothing, table, warnings, welcome } from "./parts.js";
+import { Listing } from "./listing.js";
+import { address, read, remember, url } from "./live.js";
+import { card, choice, command, figure, measureChoice, nothing, table, warnings, welcome } from "./parts.js";
 
-const dimensions = ["day", "model", "agent", "workspace"];
-const narrowing = ["workspace", "agent", "start", "end"];
+const ranked = ["model", "agent", "project", "workspace"];
+const common = ["day", ...ranked];
+const others = ["checkout", "branch", "pr", "ticket", "cli", "host", "session", "run", "hour", "week", "month", "label"];
+const times = ["hour", "day", "week", "month"];
 const [mostColumns, mostBars] = [400, 7];
-const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const nameOf = (row, by) => row[by] || `no ${by}`;
+
+// Branches of one name in two projects are two.
+const keysOf = (by) => (by === "branch" ? ["project", "branch"] : [by]);
+const titleOf = (by) => ({ pr: "pull request", cli: "CLI" })[by] ?? by;
+const nameOf = (row, by) => f.joined(...keysOf(by).map((key) => row[key] || `no ${titleOf(key)}`));
 const dearestFirst = (rows, measure) => rows.toSorted((a, b) => measure.of(b) - measure.of(a));
 
 // The days from the first with spending to the last, and at least a week. A gap of more than a week is one null.
@@ -26,7 +33,7 @@ function calendar(worked) {
   return list;
 }
 
-function daily({ by: [, stack], rows }, measure, names) {
+function daily(stack, rows, measure, names) {
   const worked = Map.groupBy(rows, (row) => row.day);
   const days = calendar(worked.keys());
   const list = days.slice(-mostColumns).map((day) => {
@@ -39,16 +46,17 @@ function daily({ by: [, stack], rows }, measure, names) {
     days.includes(null) && "a dashed line skips over a week",
     days.length > mostColumns && `the last ${mostColumns} days`,
   );
-  return card(`By day and ${stack}`, note, columns(list, measure, colourOf, `Each day, by ${stack}`), legend(shown, colourOf));
+  return card(`By day and ${titleOf(stack)}`, note, columns(list, measure, colourOf, `Each day, by ${stack}`), legend(shown, colourOf));
 }
 
 function ranking(by, rows, measure, colourOf) {
   const sorted = dearestFirst(rows, measure);
+  const shorten = ["project", "workspace"].includes(by) ? f.shortener(rows.map((row) => row[by])) : String;
   const item = (row) =>
     h(
       "li",
       { key: row[by], title: row[by] },
-      h("span.clip", by === "workspace" ? f.folder(nameOf(row, by)) : nameOf(row, by)),
+      h("span.clip", shorten(nameOf(row, by))),
       h("span.n", measure.exact(row)),
       bar([[colourOf(nameOf(row, by)), measure.of(row)]], measure.of(sorted[0])),
     );
@@ -61,16 +69,18 @@ function ranking(by, rows, measure, colourOf) {
 
 function breakdown(by, rows, measure) {
   const kind = (name) => [f.words(name), (row) => f.whole(row.tokens[name]), "n wide"];
+  const name = (row) =>
+    ["session", "run"].includes(by) && row[by] ? h("a", { href: url(`/${by}`, { [by]: row[by] }) }, row[by]) : nameOf(row, by);
   return table(
     [
-      [by, (row) => nameOf(row, by)],
+      [titleOf(by), name],
       ["requests", (row) => f.whole(row.requests), "n"],
       ...["input", "cache_read", "cache_write", "output"].map(kind),
       ["cached", (row) => f.percent(row.cache_hit_rate), "n wide"],
       ["cost", f.cost, "n"],
     ],
-    by === "day" ? rows.toReversed() : dearestFirst(rows, measure),
-    (row) => ({ key: row[by] }),
+    times.includes(by) ? rows.toReversed() : dearestFirst(rows, measure),
+    (row) => ({ key: nameOf(row, by) }),
   );
 }
 
@@ -95,63 +105,75 @@ function totals({ totals: t, rows: days }) {
   );
 }
 
-function asCommand(by) {
-  const flags = narrowing.slice(1).flatMap((name) => (address.has(name) ? [`--${name}=${f.quoted(address.get(name))}`] : []));
-  return ["hmz cost --by", by, ...flags, ...address.getAll("workspace").map(f.quoted)].join(" ");
+// The dimension in the URL. A label has no rows of its own until its key is typed.
+function chosen() {
+  const by = address.get("by") ?? "";
+  return [...common, ...others].includes(by) || /^label\.[^\s,]+$/.test(by) ? by : "model";
+}
+
+function dimensionChoice(choose) {
+  const [by, key] = chosen().startsWith("label") ? ["label", chosen().slice("label.".length)] : [chosen()];
+  const menu = { name: "by", "aria-label": "Divide by something else", value: others.includes(by) ? by : "" };
+  const options = others.map((value) => h("option", { value }, titleOf(value)));
+  const typed = ({ target }) => choose(["label", target.value.replace(/[\s,]/g, "")].filter(Boolean).join("."));
+  return [
+    choice(
+      "Divide by",
+      common.map((each) => [each, each]),
+      by,
+      choose,
+    ),
+    h("select", { ...menu, onchange: ({ target }) => choose(target.value) }, h("option", { value: "" }, "More…"), options),
+    by === "label" &&
+      h("input", { name: "label", "aria-label": "The label's key", placeholder: "Key, such as team", value: key, onchange: typed }),
+  ];
+}
+
+async function load(selection) {
+  const by = chosen() === "label" ? "model" : chosen();
+  const stack = times.includes(by) ? "model" : by;
+  const readAll = (keys) => read("/api/v1/cost", { ...selection, by: keys.join(), tz, limit: "0" }); // The charts rank and stack every row.
+  const dimensions = [...new Set([...common, by])];
+  const [stacked, ...answers] = await Promise.all([["day", ...keysOf(stack)], ...dimensions.map(keysOf)].map(readAll));
+  return { by, stack, stacked, costs: Object.fromEntries(dimensions.map((each, i) => [each, answers[i]])) };
 }
 
 export function start(main) {
   document.title = "Cost · hmz";
-  const seen = { workspace: new Set(), agent: new Set() };
-  const chosen = () => dimensions.find((by) => by === address.get("by")) ?? "model";
-  let costs;
-  function show() {
-    if (!costs.day.rows.length && !narrowing.some((name) => address.has(name))) return render(main, welcome());
-    const unit = address.get("measure") === "tokens" ? "tokens" : "cost";
-    const [by, measure, stack] = [chosen(), measures[unit], costs.stacked.by[1]];
+  const listing = new Listing({ menus: ["project", "workspace", "branch", "agent"], load, show });
+  const choose = (name) => (value) => {
+    remember({ [name]: value });
+    show();
+    listing.reload();
+  };
+
+  function spending({ by, stack, stacked, costs }, measure) {
+    if (!costs.day.rows.length) return h("section.card", nothing("Nothing was spent within these filters."));
     const names = dearestFirst(costs[stack].rows, measure).map((row) => nameOf(row, stack));
-    const choose = (name) => (value) => {
-      remember({ [name]: value });
-      show();
-      reload();
-    };
     const coloursOf = (each) => (each === stack ? palette(names) : () => "var(--faint)");
+    return [
+      totals(costs.day),
+      daily(stack, stacked.rows, measure, names),
+      h(
+        "div.abreast",
+        ranked.map((each) => ranking(each, costs[each].rows, measure, coloursOf(each))),
+      ),
+      card("Table", dimensionChoice(choose("by")), breakdown(by, costs[by].rows, measure)),
+      command(listing.filters.command(`hmz cost --by ${f.quoted(keysOf(by).join())}`)),
+    ];
+  }
+
+  function show() {
+    const { answer, refusal, filters } = listing;
+    if (!answer && !refusal) return;
+    if (answer && !answer.costs.day.rows.length && !filters.isNarrowed) return render(main, welcome());
+    const unit = address.get("measure") === "tokens" ? "tokens" : "cost";
     render(
       main,
       h("header.heading", h("h1", "Cost"), measureChoice(unit, choose("measure"))),
-      filters(seen, reload),
-      costs.day.rows.length
-        ? [
-            totals(costs.day),
-            daily(costs.stacked, measure, names),
-            h(
-              "div.abreast",
-              dimensions.slice(1).map((each) => ranking(each, costs[each].rows, measure, coloursOf(each))),
-            ),
-            card(
-              "Table",
-              choice(
-                "Divide by",
-                dimensions.map((each) => [each, each]),
-                by,
-                choose("by"),
-              ),
-              breakdown(by, costs[by].rows, measure),
-            ),
-            command(asCommand(by)),
-          ]
-        : h("section.card", nothing("Nothing was spent within these filters.")),
-      warnings(costs.day),
+      filters.view(),
+      listing.refusalView(),
+      answer && [spending(answer, measures[unit]), warnings(answer.costs[answer.by])],
     );
   }
-  async function load() {
-    const selection = Object.fromEntries(narrowing.map((name) => [name, address.get(name)]));
-    const lists = [...dimensions, `day,${chosen() === "day" ? "model" : chosen()}`];
-    const readAll = (by) => read("/api/v1/cost", { ...selection, by, tz, limit: "0" }); // The charts rank and stack every row.
-    const [day, model, agent, workspace, stacked] = await Promise.all(lists.map(readAll));
-    costs = { day, model, agent, workspace, stacked };
-    for (const [by, values] of Object.entries(seen)) for (const row of costs[by].rows) values.add(row[by]);
-    show();
-  }
-  const reload = follow(load, { rest: 2, every: 60000 });
 }

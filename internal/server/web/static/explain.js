@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import * as f from "./format.js";
 import { card, table } from "./parts.js";
 
-export const colours = {
+const colours = {
   model: "var(--series-0)",
   tool: "var(--series-1)",
   person: "var(--series-2)",
@@ -59,7 +59,11 @@ export function explanation(report, reveal, showLegs) {
       "div.abreast",
       ranked("Slowest tool calls", report.slowest_tools, ["time", (s) => f.exactly(s.seconds), "n"]),
       ranked("Slowest requests", report.slowest_requests, ["time", (s) => f.exactly(s.seconds), "n"]),
+    ),
+    h(
+      "div.abreast",
       ranked("Dearest", report.dearest, ["cost", f.cost, "n"]),
+      ranked("Dearest results to carry", report.carried, ["carried", (s) => f.dollars(s.carried_cost_usd), "n"]),
     ),
   ];
 }

@@ -6,12 +6,12 @@ import * as f from "./format.js";
 import { address, follow, read, remember } from "./live.js";
 import { choice } from "./parts.js";
 
-/** @typedef {"project" | "workspace" | "branch" | "agent"} Menu */
+/** @typedef {"project" | "workspace" | "branch" | "agent" | "cli"} Menu */
 
 export const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** @param {number} days */
-export const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
+const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
 
 /**
  * The day in a date field, "" if the field is blank, and null while it is being typed.
@@ -46,10 +46,11 @@ export class Filters {
       read("/api/v1/cost", { by: [...this.#options.keys()].join(), limit: "0" }),
       read("/api/v1/runs", { filter: true, limit: 1 }),
     ]);
-    const ofRuns = { project: [], branch: [], workspace: unfiltered.workspaces, agent: unfiltered.agents };
+    /** @type {Partial<Record<Menu, string[]>>} */
+    const ofRuns = { workspace: unfiltered.workspaces, agent: unfiltered.agents };
     for (const [name, options] of this.#options) {
       for (const row of rows) options.add(row[name]);
-      for (const value of ofRuns[name]) options.add(value);
+      for (const value of ofRuns[name] ?? []) options.add(value);
     }
   }
 
@@ -69,11 +70,16 @@ export class Filters {
     return Date.parse(start) > Date.parse(end) ? "The first day is after the last day." : "";
   }
 
-  /** The filters as the arguments of a command. */
-  get arguments() {
-    const { workspace, ...flags } = this.chosen;
-    const words = Object.entries(flags).map(([name, value]) => `--${name}=${f.quoted(value)}`);
-    return workspace ? [...words, f.quoted(workspace)] : words;
+  /**
+   * A command with these filters.
+   * @param {string} start Such as "hmz tools".
+   * @param {string[]} [own] The view's own parameters that are flags too.
+   */
+  command(start, own = []) {
+    const { workspace, ...narrowing } = this.chosen;
+    const names = [...own.filter((name) => address.has(name)), ...Object.keys(narrowing)];
+    const flags = names.map((name) => `--${name}=${f.quoted(address.get(name))}`);
+    return [start, ...flags, workspace && f.quoted(workspace)].filter(Boolean).join(" ");
   }
 
   /** @param {Record<string, string>} values */
@@ -95,9 +101,20 @@ export class Filters {
     return h(
       "select",
       { name, "aria-label": name, value, onchange },
-      h("option", { value: "" }, `Every ${name}`),
+      h("option", { value: "" }, `Every ${name === "cli" ? "CLI" : name}`),
       options.map((option) => h("option", { key: option, value: option }, option)),
     );
+  }
+
+  /**
+   * A field for one parameter, which takes effect on Enter.
+   * @param {string} name
+   * @param {string} label
+   */
+  field(name, label) {
+    /** @param {{target: HTMLInputElement}} event */
+    const onchange = ({ target }) => this.change({ [name]: target.value.trim() });
+    return h("input.typed-filter", { name, placeholder: label, "aria-label": label, value: address.get(name) ?? "", onchange });
   }
 
   /**

@@ -16,6 +16,19 @@ export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const words = (name) => name.replaceAll("_", " ");
 export const folder = (path) => path.split(/[/\\]/).findLast(Boolean) ?? path;
 
+/** Returns a function that shortens each of some paths to its last parts, as few as tell it from the others. */
+export function shortener(paths) {
+  const end = (path, parts) => path.split(/[/\\]/).filter(Boolean).slice(-parts).join("/") || path;
+  const namesakes = Map.groupBy(new Set(paths), folder);
+  return (path) => {
+    const others = (namesakes.get(folder(path)) ?? []).filter((other) => other !== path);
+    const parts = [1, 2, 3].find((n) => others.every((other) => end(other, n) !== end(path, n)));
+    return parts ? end(path, parts) : path;
+  };
+}
+
+export const bytes = (n) => (n < 1000 ? `${n} B` : `${short(n).replace("B", "G").replace(/\D$/, " $&")}B`);
+
 export function dollars(amount) {
   if (amount >= 1 || amount === 0) return `$${cents.format(amount)}`;
   return amount < 0.00005 ? "<$0.0001" : `$${amount.toFixed(4)}`;

@@ -35,11 +35,16 @@ export function copy(text, label) {
 
 export const command = (text) => h("div.command", h("code", text), copy(text, "the command"));
 
-/** Columns are [heading, a function of the row, classes]. The classes are n for numbers, and wide for what a phone leaves out. */
-export function table(columns, rows, propsOf = () => ({})) {
+/**
+ * Columns are [heading, a function of the row, classes]. The classes are n for numbers, and wide for what a phone leaves out.
+ * @param {(row: any) => object} [propsOf]
+ * @param {(row: any) => unknown} [below] What to show across the table under a row.
+ */
+export function table(columns, rows, propsOf = () => ({}), below = () => null) {
   const head = columns.map(([name, , kind]) => h("th", { class: kind, scope: "col" }, name));
   const cells = (row) => columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row)));
-  const body = rows.map((row) => h("tr", propsOf(row), cells(row)));
+  const across = (content) => content && h("tr.below", h("td", { colspan: columns.length }, content));
+  const body = rows.map((row) => [h("tr", propsOf(row), cells(row)), across(below(row))]);
   return h("div.table", h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 

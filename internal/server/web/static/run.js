@@ -33,6 +33,7 @@ function heading(selection, status) {
       () => report(perfetto),
       (error) => report(perfetto, error),
     );
+  const own = selection.session ? selection : { run: status.selection };
   const workspaces = new Set(status.agents.map((agent) => agent.workspace));
   return h(
     "header.heading",
@@ -44,8 +45,8 @@ function heading(selection, status) {
     h(
       "div.buttons",
       actions(selection, status),
-      h("a.button", { href: url("/sessions", selection) }, "Sessions"),
-      h("a.button", { href: url("/compare", { after: selection.session ?? status.selection }) }, "Compare with…"),
+      h("a.button", { href: url(selection.session ? "/session" : "/sessions", own) }, selection.session ? "Conversation" : "Sessions"),
+      h("a.button", { href: url("/compare", { after: own.session ?? own.run }) }, "Compare"),
       h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download", h("span.wide", " trace")),
       h("button", { type: "button", onclick: toPerfetto }, h("span.wide", "Open in "), "Perfetto ↗"),
     ),
@@ -86,7 +87,7 @@ const micro = (time) => time && Date.parse(time) * 1000;
 /** Where on the timeline a finding or an alert shows. */
 function placesOf({ instances, since, until }) {
   if (!instances?.length) return [{ start: micro(since), end: micro(until) }];
-  return instances.map(({ session, key, started }) => (key ? { session, key } : { start: micro(started) }));
+  return instances.map(({ session, key }) => ({ session, key }));
 }
 
 export function start(main) {
@@ -152,7 +153,12 @@ export function start(main) {
     const alerts = status.alerts.filter((alert) => !findings.some((each) => each.text === alert.text));
     timeline.states = new Map(shown.agents.map((agent) => [agent.name, agent.state]));
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
-    render(above, heading(selection, status), notices([...alerts, ...findings], explained && timeline.scene.count && showEvidence), figures(shown));
+    render(
+      above,
+      heading(selection, status),
+      notices([...alerts, ...findings], explained && timeline.scene.count && showEvidence),
+      figures(shown),
+    );
     render(
       below,
       h("h2.part", shown.at ? [`Status at ${f.when(shown.at)}`, back] : "Status"),

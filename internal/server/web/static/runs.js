@@ -1,13 +1,13 @@
 // Runs: the list. Its filters pick runs, so that each row stays a whole run.
 
 import { h, render } from "./dom.js";
-import * as f from "./format.js";
 import { tz } from "./filters.js";
+import * as f from "./format.js";
 import { Listing } from "./listing.js";
 import { read, url } from "./live.js";
 import { nothing, state, table, twoLines, warnings, welcome } from "./parts.js";
 
-const columns = [
+const columns = (shorten) => [
   [
     "run",
     (r) => [
@@ -18,7 +18,7 @@ const columns = [
   ],
   [
     "workspace and agents",
-    (r) => twoLines(h("span", { title: r.workspaces.join("\n") }, r.workspaces.map(f.folder).join(", ") || "–"), r.agents.join(", ")),
+    (r) => twoLines(h("span", { title: r.workspaces.join("\n") }, r.workspaces.map(shorten).join(", ") || "–"), r.agents.join(", ")),
     "minor wide",
   ],
   ["state", (r) => state(r.state, r.exit_code)],
@@ -38,14 +38,22 @@ export function start(main) {
     const { answer, refusal, filters } = listing;
     if (!answer && !refusal) return;
     if (answer && !answer.unfiltered.runs) return render(main, welcome());
-    const count = answer && [answer.total_runs < answer.unfiltered.runs && `${f.whole(answer.total_runs)} of `, f.whole(answer.unfiltered.runs)];
+    const count = answer && [
+      answer.total_runs < answer.unfiltered.runs && `${f.whole(answer.total_runs)} of `,
+      f.whole(answer.unfiltered.runs),
+    ];
     render(
       main,
       h("header.heading", h("div.title", h("h1", "Runs"), h("span.aside", count))),
       filters.view(),
       listing.refusalView(),
       answer && [
-        h("section.card.runs", answer.runs.length ? table(columns, answer.runs, (r) => ({ key: r.id })) : nothing("No run passes these filters.")),
+        h(
+          "section.card.runs",
+          answer.runs.length
+            ? table(columns(f.shortener(answer.unfiltered.workspaces)), answer.runs, (r) => ({ key: r.id }))
+            : nothing("No run passes these filters."),
+        ),
         answer.next && listing.moreButton(),
         warnings(answer),
       ],

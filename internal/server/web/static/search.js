@@ -20,7 +20,11 @@ const kinds = ["prompt", "text", "reasoning", "tool_call", "tool_result", "error
 function hitView({ session, turn, kind, time, before, match, after, key, name, title, agent, workspace }) {
   return h(
     "li",
-    h("div.line", h("a.clip", { href: url("/session", { session, turn, key, kind, mark: match }) }, title || session), h("time", f.moment(time))),
+    h(
+      "div.line",
+      h("a.clip", { href: url("/session", { session, turn, key, kind, mark: match }) }, title || session),
+      h("time", f.moment(time)),
+    ),
     h("p.snippet", before, h("mark", match), after),
     h("p.aside", f.joined(f.words(kind), name, `turn ${f.whole(turn)}`, agent, f.folder(workspace))),
   );
@@ -47,14 +51,11 @@ function searchForm(filters) {
   );
 }
 
-/** @param {string[]} filters */
+/** @param {import("./filters.js").Filters} filters */
 function asCommand(filters) {
   const switches = [address.has("regex") && "--regex", address.has("case") && "--case-sensitive"];
-  const kind = address.has("kind") && `--kind=${f.quoted(address.get("kind"))}`;
-  const flags = filters.filter((word) => word.startsWith("--"));
-  const workspace = filters.filter((word) => !word.startsWith("--"));
   const text = address.get("q") ?? "";
-  return ["hmz search", ...switches, kind, ...flags, text.startsWith("-") && "--", f.quoted(text), ...workspace].filter(Boolean).join(" ");
+  return [filters.command("hmz search", ["kind"]), ...switches, text.startsWith("-") && "--", f.quoted(text)].filter(Boolean).join(" ");
 }
 
 /** @param {HTMLElement} main */
@@ -70,7 +71,9 @@ export function start(main) {
     const { answer, refusal, filters } = listing;
     document.title = f.joined(address.get("q"), "Search", "hmz");
     const count = answer && `${answer.next ? "the newest " : ""}${f.count(answer.hits.length, "hit")}`;
-    const hint = address.has("q") ? "Searching…" : "Find a word, a path or an error in prompts, answers, reasoning, and tools' input and output.";
+    const hint = address.has("q")
+      ? "Searching…"
+      : "Find a word, a path or an error in prompts, answers, reasoning, and tools' input and output.";
     render(
       main,
       h("header.heading", h("div.title", h("h1", "Search"), h("span.aside", { role: "status" }, count))),
@@ -81,7 +84,7 @@ export function start(main) {
       answer && [
         h("section.card", answer.hits.length ? h("ol.hits", answer.hits.map(hitView)) : nothing("No stored text matches.")),
         answer.next && listing.moreButton(),
-        command(asCommand(filters.arguments)),
+        command(asCommand(filters)),
         warnings(answer),
       ],
     );

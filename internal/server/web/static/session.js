@@ -88,7 +88,7 @@ function heading(c) {
       c.parent && h("a.button", { href: url("/session", { session: c.parent, turn: c.parent_turn }) }, "Parent"),
       c.forked_from && h("a.button", { href: url("/session", { session: c.forked_from }) }, "Forked from"),
       h("a.button", { href: url("/run", selection) }, "Whole timeline"),
-      h("a.button", { href: url("/compare", { after: c.session }) }, "Compare with…"),
+      h("a.button", { href: url("/compare", { after: c.session }) }, "Compare"),
     ),
   );
 }
@@ -165,7 +165,10 @@ export function start(main) {
     // The pager says what the notes on paging do.
     const notes = c.notes.filter((note) => !note.includes("offset")).map((note) => h("p.aside", note));
     const turns = c.turns.map((turn) => turnView(reading, c.session, turn));
-    render(main, h("div.stack.conversation", heading(c), notes, pager(c), turns, pager(c), command(`hmz show ${f.quoted(c.session)}`), warnings(c)));
+    render(
+      main,
+      h("div.stack.conversation", heading(c), notes, pager(c), turns, pager(c), command(`hmz show ${f.quoted(c.session)}`), warnings(c)),
+    );
   }
 
   async function load() {

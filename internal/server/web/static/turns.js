@@ -91,7 +91,11 @@ function diffBox(within, { path, diff, deleted, cut }) {
   /** @type {Record<string, string>} */
   const tags = { "+": "ins", "-": "del", "@": "span.aside" };
   const lines = diff.split(/(?<=\n)/).map((line) => h(tags[line[0]] ?? "span", line));
-  return h("section", h("h4.path-name", path, deleted && " (deleted)", cut && uncutButton(within)), diff && h("pre.diff.scroll", { tabindex: 0 }, lines));
+  return h(
+    "section",
+    h("h4.path-name", path, deleted && " (deleted)", cut && uncutButton(within)),
+    diff && h("pre.diff.scroll", { tabindex: 0 }, lines),
+  );
 }
 
 /**
@@ -129,7 +133,11 @@ function callView(within, call, result) {
 function subagentView({ reading, turn }, subagent) {
   const { session, turns, total_turns: total } = subagent;
   const link = h("a.aside", { href: url("/session", { session }) }, "Open");
-  const line = [h("b.clip", subagent.type || "subagent"), h("span.clip", subagent.title), h("span.aside", f.joined(f.count(total, "turn"), f.cost(subagent)))];
+  const line = [
+    h("b.clip", subagent.type || "subagent"),
+    h("span.clip", subagent.title),
+    h("span.aside", f.joined(f.count(total, "turn"), f.cost(subagent))),
+  ];
   const body = () => [
     turns.map((each) => turnView(reading, session, each)),
     total > turns.length && h("p.aside", `Open the subagent for its other ${f.count(total - turns.length, "turn")}.`),
