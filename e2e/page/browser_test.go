@@ -18,7 +18,7 @@ import (
 )
 
 // timeout is as long as a busy machine could need.
-const timeout = time.Minute
+const timeout = 12 * time.Second
 
 var browser context.Context
 

@@ -36,6 +36,9 @@ func stateOf(s *model.Session, within model.TimeRange) model.SessionState {
 			}
 			ended := within.End(it.End) != 0
 			isRunning := turnIsOpen && !ended
+			if isRunning && it.IsWork() && it.Status != model.StatusInterrupted {
+				state.BusyUntil = max(state.BusyUntil, it.End)
+			}
 			switch {
 			case it.Kind == model.KindTodos || it.Kind == model.KindTask:
 				changes = append(changes, it)

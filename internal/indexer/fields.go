@@ -56,6 +56,7 @@ func (c *codec) sessionDetails(s *model.SessionSummary) {
 func (c *codec) state(s *model.SessionState) {
 	c.text(&s.Model, &s.Effort, &s.Tier, &s.Doing)
 	c.counts(&s.Context, &s.Window)
+	c.times(&s.BusyUntil)
 	optional(c, &s.Wait, (*codec).interval)
 	list(c, &s.Calls, (*codec).interval)
 	list(c, &s.Todos, func(c *codec, todo *model.Todo) { c.text(&todo.ID, &todo.Text, &todo.Status) })

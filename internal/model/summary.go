@@ -112,6 +112,9 @@ type SessionState struct {
 	Calls   []Interval // The tools that are running.
 	Todos   []Todo
 	Tasks   []Task
+
+	// BusyUntil is set only when looking back. It is when the calls that were under way are known to have ended.
+	BusyUntil Time
 }
 
 // A TurnEntry indexes a turn. End is zero while it is open.

@@ -93,6 +93,9 @@ func (r sessionReporter) session(n *node) Session {
 		Cron: []Task{}, Running: []Call{}, Background: []Task{},
 	}
 
+	if n.BusyUntil > r.now { // A call that went on to end was alive all along.
+		n.last = max(n.last, r.now)
+	}
 	var below []Activity
 	members := map[string][]Session{}
 	for _, child := range n.children {

@@ -50,3 +50,26 @@ func TestAFeedLeavesOutTheEndOfWhatNeverBeganAsATask(t *testing.T) {
 	}
 	expect(t, "entries", texts, []string{"Lint: running", "Lint: done"})
 }
+
+func TestLookingBackACallThatWentOnToEndIsNotStale(t *testing.T) {
+	turn := Turn("1", "actor", "a", 0, 1300)
+	build := turn.Tool("Bash", `{"command":"make"}`, 10, 1200)
+	helper := turn.Subagent("helper", 5, 1250)
+	neverEnds := build.Opened()
+	neverEnds.End = 10
+	for name, test := range map[string]struct {
+		spans []Span
+		want  string
+	}{
+		"a build":                {[]Span{turn, build}, "working"},
+		"a build that fails":     {[]Span{turn, build.Failing()}, "working"},
+		"a request":              {[]Span{turn, turn.Chat("gpt-5", 10, 1200, 5, 5)}, "working"},
+		"a subagent's build":     {[]Span{turn, helper, helper.Tool("Bash", "{}", 10, 1200)}, "working"},
+		"a call that never ends": {[]Span{turn, neverEnds}, "stale"},
+		"no call":                {[]Span{turn}, "stale"},
+	} {
+		m := New(t)
+		m.Send(run, test.spans...)
+		expect(t, name, string(statusAt(m, 910).Agents[0].State), test.want)
+	}
+}
