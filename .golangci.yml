@@ -23,6 +23,7 @@ linters:
             - "${base-path}/internal/format/**"
             - "${base-path}/internal/peer/**"
             - "${base-path}/internal/jsonstring/**"
+            - "${base-path}/internal/search/**"
             - "!$test"
           deny:
             - {pkg: github.com/hmz/hmz/internal/assemble, desc: it is in the core layer}

@@ -37,7 +37,7 @@ lint: ## Needs golangci-lint 2, shellcheck and npm.
 	shellcheck .ci/run scripts/*.sh e2e/clis/*.sh
 	npm ci --no-audit --no-fund && npm run lint
 
-bench: build ## Beside Jaeger and ccusage. Pass flags as BENCH="-only ingest -tenfold=false".
+bench: build ## Beside Jaeger, ccusage and ripgrep. Pass flags as BENCH="-only ingest -tenfold=false".
 	scripts/bench.sh $(BENCH)
 
 prices: ## Takes the newest prices of genai-prices and pi-ai, and says where they disagree.

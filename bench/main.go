@@ -23,11 +23,11 @@ import (
 
 // A bench is one run of the measurements.
 type bench struct {
-	ctx                  context.Context
-	hmz, jaeger, ccusage string // The programs. A peer that is not given is left out.
-	scratch              string
-	tenfold              bool
-	figures              map[figure]float64
+	ctx                           context.Context
+	hmz, jaeger, ccusage, ripgrep string // The programs. A peer that is not given is left out.
+	scratch                       string
+	tenfold                       bool
+	figures                       map[figure]float64
 }
 
 func main() {
@@ -42,9 +42,10 @@ func run() (err error) {
 	flag.StringVar(&b.hmz, "hmz", "", "the absolute `path` of hmz")
 	flag.StringVar(&b.jaeger, "jaeger", "", "the absolute `path` of Jaeger v2")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the absolute `path` of ccusage")
+	flag.StringVar(&b.ripgrep, "ripgrep", "", "the absolute `path` of ripgrep")
 	flag.BoolVar(&b.tenfold, "tenfold", true,
 		"also measure ten times each size, which takes 8 GB of disk")
-	only := flag.String("only", "turn,transcripts,session,rest,live,ingest",
+	only := flag.String("only", "turn,transcripts,search,session,rest,live,ingest",
 		"the `parts` to run; team, which measures ClickHouse, runs only if it is named")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -62,6 +63,7 @@ func run() (err error) {
 	parts := []part{
 		{"turn", b.turn},
 		{"transcripts", b.transcripts},
+		{"search", b.search},
 		{"session", b.session},
 		{"rest", b.rest},
 		{"live", b.live},

@@ -109,8 +109,13 @@ func checkSums(t *testing.T, seed uint64, team *hmztest.Machine) {
 	} {
 		same(t, embedded, team, (*hmztest.Machine).Runs, selection...)
 		same(t, embedded, team, (*hmztest.Machine).Cost, append(selection, "by=day,run")...)
+		same(t, embedded, team, (*hmztest.Machine).Sessions, selection...)
+		same(t, embedded, team, (*hmztest.Machine).Show, selection...)
+		same(t, embedded, team, (*hmztest.Machine).Search, append(selection, "text=e", "limit=7")...)
 	}
 	same(t, embedded, team, (*hmztest.Machine).Cost, "requests=true")
+	same(t, embedded, team, (*hmztest.Machine).Tools)
+	same(t, embedded, team, (*hmztest.Machine).Diff, "before=2026-12-02", "after=2026-12-03")
 	for _, dimension := range report.DimensionNames() {
 		same(t, embedded, team, (*hmztest.Machine).Cost, "by="+dimension)
 	}

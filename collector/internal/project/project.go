@@ -70,9 +70,6 @@ func (f *Finder) look(path string) look {
 // inGit is what was first found of a folder, or nil if it has never been seen in git.
 func (f *Finder) inGit(path string) *folder {
 	if known := f.Folders[path]; known != nil {
-		if known.Main == "" && f.look(path).Checkout == known.Checkout {
-			known.Main = f.look(path).Main // Earlier versions did not save it.
-		}
 		return known
 	}
 	place := f.look(path).Place

@@ -14,6 +14,7 @@ import (
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/search"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/timeline"
 )
@@ -64,6 +65,13 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 		"Spending": func(s api.Service) (any, error) { return s.Spending(ctx, run) },
 		"Cost": func(s api.Service) (any, error) {
 			return s.Cost(ctx, api.CostRequest{Selection: run, By: []string{"day", "model"}, Requests: true, Page: report.Page{Offset: 1, Limit: 2}})
+		},
+		"Show": func(s api.Service) (any, error) {
+			return s.Show(ctx, api.ShowRequest{Selection: run, ConversationOptions: report.ConversationOptions{Last: 1, Brief: true}})
+		},
+		"Search": func(s api.Service) (any, error) {
+			query := search.Query{Text: "[a-z]+", Regex: true, MatchCase: true}
+			return s.Search(ctx, api.SearchRequest{Query: query, Kinds: []string{"prompt", "tool_call"}, Page: report.Page{Offset: 1, Limit: 2}})
 		},
 		"Tools": func(s api.Service) (any, error) {
 			return s.Tools(ctx, api.ToolsRequest{Selection: run, Page: report.Page{Limit: 1}})

@@ -176,8 +176,8 @@ func asideOf(it *model.Item) Aside {
 		if it.Failed {
 			return Aside{Kind: AsideError, Title: "a request failed", Text: cmp.Or(it.Content.Output, it.Title)}
 		}
-	case it.Kind == model.KindRequest:
-		text = joinPresent("\n\n", it.Content.Reasoning, it.Content.Output) // Its input is the conversation.
+	case it.Kind == model.KindRequest || it.Kind == model.KindOutcome:
+		text = joinPresent("\n\n", it.Content.Reasoning, it.Content.Output) // Its input is the conversation, or attributes.
 		fallthrough
 	case it.Purpose != "":
 		if text != "" {

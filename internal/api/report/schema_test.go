@@ -22,6 +22,10 @@ func TestReportsHoldToTheirSchemas(t *testing.T) {
 			HoldToSchema(t, "stats", m.Stats(at))
 			HoldToSchema(t, "prices", m.Prices(at))
 			HoldToSchema(t, "feed", m.Feed(at))
+			HoldToSchema(t, "search", m.Search(at, "text=e"))
+			for _, session := range m.Sessions(at).Sessions {
+				HoldToSchema(t, "show", m.Show(at, "session="+session.ID))
+			}
 			HoldToSchema(t, "cost", m.Cost(at, "requests=true", "by="+strings.Join(report.DimensionNames(), ",")))
 		}
 	}

@@ -50,23 +50,23 @@ var Search = Route[api.SearchRequest]{
 		encodeSelection(r.Selection, q)
 		setText(q, "text", r.Query.Text)
 		setSwitch(q, "regex", r.Query.Regex)
-		setSwitch(q, "case", r.Query.MatchCase)
+		setSwitch(q, "case-sensitive", r.Query.MatchCase)
 		setText(q, "kind", strings.Join(r.Kinds, ","))
 		encodePage(r.Page, q)
 	},
 	decode: func(s api.Selection, q url.Values) (api.SearchRequest, error) {
 		regex, regexErr := getSwitch(q, "regex")
-		matchCase, caseErr := getSwitch(q, "case")
+		matchCase, caseErr := getSwitch(q, "case-sensitive")
 		page, pageErr := decodePageOf(q, defaultHits)
 		request := api.SearchRequest{
 			Selection: s,
-			Query:     search.Query{Text: cmp.Or(q.Get("text"), q.Get("q")), Regex: regex, MatchCase: matchCase},
+			Query:     search.Query{Text: q.Get("text"), Regex: regex, MatchCase: matchCase},
 			Page:      page,
 		}
 		if q.Get("kind") != "" {
 			request.Kinds = strings.Split(q.Get("kind"), ",")
 		}
-		return request, cmp.Or(regexErr, caseErr, pageErr, refuseSecond(q, "text", "q", "regex", "case"))
+		return request, cmp.Or(regexErr, caseErr, pageErr, refuseSecond(q, "text", "regex", "case-sensitive"))
 	},
 }
 

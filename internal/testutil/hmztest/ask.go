@@ -91,6 +91,36 @@ func (m *Machine) Explain(pairs ...string) *report.Explanation {
 	return ask(m, wire.Explain, m.Service.Explain, pairs)
 }
 
+// Sessions asks for what Query selects.
+func (m *Machine) Sessions(pairs ...string) *report.Sessions {
+	m.t.Helper()
+	return ask(m, wire.Sessions, m.Service.Sessions, pairs)
+}
+
+// Show asks for what Query selects.
+func (m *Machine) Show(pairs ...string) *report.Conversation {
+	m.t.Helper()
+	return ask(m, wire.Show, m.Service.Show, pairs)
+}
+
+// Search asks for what Query selects.
+func (m *Machine) Search(pairs ...string) *report.Hits {
+	m.t.Helper()
+	return ask(m, wire.Search, m.Service.Search, pairs)
+}
+
+// Tools asks for what Query selects.
+func (m *Machine) Tools(pairs ...string) *report.Tools {
+	m.t.Helper()
+	return ask(m, wire.Tools, m.Service.Tools, pairs)
+}
+
+// Diff asks for what Query selects.
+func (m *Machine) Diff(pairs ...string) *report.Diff {
+	m.t.Helper()
+	return ask(m, wire.Diff, m.Service.Diff, pairs)
+}
+
 // TryStatus is Status for a request that may fail.
 func (m *Machine) TryStatus(pairs ...string) (*report.Status, error) {
 	selection, err := wire.DecodeSelection(Query(pairs...))

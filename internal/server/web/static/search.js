@@ -62,8 +62,9 @@ function asCommand(filters) {
 export function start(main) {
   /** @type {(chosen: Record<string, string>, limit: number) => Promise<Hits | undefined>} */
   const load = async (chosen, limit) => {
-    const query = Object.fromEntries(["q", "regex", "case", "kind"].map((name) => [name, address.get(name)]));
-    return query.q ? read("/api/v1/search", { ...chosen, ...query, limit, tz }) : undefined;
+    const [text, regex, matchCase, kind] = ["q", "regex", "case", "kind"].map((name) => address.get(name));
+    const query = { text, regex, "case-sensitive": matchCase, kind };
+    return text ? read("/api/v1/search", { ...chosen, ...query, limit, tz }) : undefined;
   };
   const listing = new Listing({ menus: ["project", "agent"], load, show, pageLength: 50 });
 
