@@ -59,9 +59,9 @@ func TestAConversationHasItsPartsEditsAndSubagents(t *testing.T) {
 	for _, part := range turn.Parts {
 		kinds = append(kinds, part.Kind)
 	}
-	expectEqual(t, "kinds", strings.Join(kinds, " "), "prompt tool_call tool_result tool_call text")
+	expectEqual(t, "kinds", strings.Join(kinds, " "), "prompt tool_call tool_result tool_call tool_result text")
 	expectEqual(t, "edit", turn.Parts[3].Edits,
-		[]report.Edit{{Path: "/shop/refund.py", Diff: " x\n-a = 1\n+a = \"été\"\n", Added: 1, Removed: 1}})
+		[]report.Edit{{Path: "refund.py", Diff: " x\n-a = 1\n+a = \"été\"\n", Added: 1, Removed: 1}})
 	expectEqual(t, "subagent", turn.Subagents[0].Turns[0].Parts[1].Text, "Only the cart calls refund.py.")
 	expectEqual(t, "time and cost", []float64{turn.Seconds, turn.Cost.Dollars(), c.Totals.Cost.Dollars()}, []float64{30, 0.03, 0.04})
 }
