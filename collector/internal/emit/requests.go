@@ -128,7 +128,7 @@ func (w Writer) request(r *Request, rank uint8) {
 		f.LinkKey = r.ID
 	}
 	r.Usage.setOn(&f)
-	r.Billing.setOn(&f)
+	r.setOn(&f)
 	f.Set(fact.NoStableID, r.LocalID)
 	f.Set(fact.Final, r.Final)
 	f.Set(fact.Failed, r.Failed)
