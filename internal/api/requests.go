@@ -54,19 +54,20 @@ func ParseWindow(text string) (time.Duration, error) {
 
 // Trimmed drops the blanks around prefixes of ids, and splits lists of sessions such as "a, b".
 func (s Selection) Trimmed() Selection {
-	var runs []string
-	for _, prefix := range s.Runs {
-		prefix = strings.TrimSpace(prefix)
-		if prefix != "" {
-			runs = append(runs, prefix)
+	s.Runs = trimEach(s.Runs)
+	s.Sessions = trimEach(strings.Split(strings.Join(s.Sessions, ","), ","))
+	return s
+}
+
+// trimEach leaves out the texts that are blank.
+func trimEach(texts []string) (trimmed []string) {
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		if text != "" {
+			trimmed = append(trimmed, text)
 		}
 	}
-	s.Runs = runs
-
-	if len(s.Sessions) > 0 {
-		s.Sessions = strings.FieldsFunc(strings.Join(s.Sessions, ","), func(r rune) bool { return r == ',' || r == ' ' })
-	}
-	return s
+	return trimmed
 }
 
 // NamesWork reports whether it picks work by more than the folder that the caller is in.

@@ -150,7 +150,8 @@ export function start(main) {
     const showLegs = (kind) => beginTour(`${kind}, longest first`, timeline.scene.legs(kind));
     const showEvidence = (finding) => beginTour(f.words(finding.kind), placesOf(finding));
     const findings = explained?.findings ?? [];
-    const alerts = status.alerts.filter((alert) => !findings.some((each) => each.text === alert.text));
+    // Any other alert is also a finding, and only that leads to its evidence.
+    const alerts = status.alerts.filter((alert) => !explained || alert.kind === "waiting" || alert.kind.endsWith("_budget"));
     timeline.states = new Map(shown.agents.map((agent) => [agent.name, agent.state]));
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
     render(
