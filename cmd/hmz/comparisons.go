@@ -11,8 +11,6 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-func comparisonCommands() []*cobra.Command { return []*cobra.Command{toolsCommand(), diffCommand()} }
-
 func toolsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "tools [WORKSPACE]",

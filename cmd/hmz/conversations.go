@@ -16,8 +16,6 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-func conversationCommands() []*cobra.Command { return []*cobra.Command{showCommand(), searchCommand()} }
-
 func showCommand() *cobra.Command {
 	var options report.ConversationOptions
 	var full, asMarkdown, noPager bool

@@ -50,6 +50,11 @@ func newRoot() (root *cobra.Command, began *bool) {
 		pricesCommand(),
 		statsCommand(),
 		explainCommand(),
+		sessionsCommand(),
+		showCommand(),
+		searchCommand(),
+		toolsCommand(),
+		diffCommand(),
 		collectCommand(),
 		traceCommand(),
 		statuslineCommand(),
@@ -68,9 +73,6 @@ func newRoot() (root *cobra.Command, began *bool) {
 		backupCommand(),
 		versionCommand(),
 	)
-	root.AddCommand(sessionCommands()...)
-	root.AddCommand(conversationCommands()...)
-	root.AddCommand(comparisonCommands()...)
 	refuseRepeats(root)
 	return root, began
 }

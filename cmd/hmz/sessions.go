@@ -10,8 +10,6 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
-func sessionCommands() []*cobra.Command { return []*cobra.Command{sessionsCommand()} }
-
 func sessionsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:     "sessions [WORKSPACE]",

@@ -23,9 +23,11 @@ func (s *Server) RegisterAPI(service api.Service) {
 	handle(s.Mux, wire.Explain, service.Explain)
 	handle(s.Mux, wire.Members, service.Members)
 	handle(s.Mux, wire.Arrivals, service.Arrivals)
-	s.registerSessions(service)
-	s.registerConversations(service)
-	s.registerComparisons(service)
+	handle(s.Mux, wire.Sessions, service.Sessions)
+	handleCompressed(s.Mux, wire.Show, service.Show)
+	handle(s.Mux, wire.Search, service.Search)
+	handle(s.Mux, wire.Tools, service.Tools)
+	handle(s.Mux, wire.Diff, service.Diff)
 	s.registerPage(service)
 
 	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {
