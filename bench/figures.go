@@ -19,7 +19,7 @@ var (
 	sessionServer  = figure{name: "The same from a running server", format: "%.1fx", target: 2}
 	laterReport    = figure{name: "A later cost report on 500 MB, over ccusage's time", format: "%.3f", target: 0.05}
 	firstReport    = figure{name: "The first report, over ccusage's time", format: "%.2fx", target: 2}
-	searchTime     = figure{name: "The slowest search of 500 MB, over ripgrep's time", format: "%.2fx", target: 2}
+	searchTime     = figure{name: "The slowest search for four bytes or more, over ripgrep's time", format: "%.2fx", target: 2}
 	ingestRate     = figure{name: "Ingest, over Jaeger's rate in memory", format: "%.2fx", target: 0.9, isFloor: true}
 	ingestPeak     = figure{name: "Server's peak memory at 5M spans, over that at 500k", format: "%.2fx", target: 1.3}
 	batchDelay     = figure{name: "A batch shows in the status of 1,000 busy agents, p99", format: "%.0f ms", target: 250}

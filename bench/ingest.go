@@ -29,7 +29,7 @@ type ingestCase struct {
 }
 
 func (b *bench) ingest() error {
-	printHeader("Spans", "Sent", "Server", "Seconds", "Spans per CPU-second", "Peak MB", "Bytes a span")
+	printHeader("Spans", "Sent", "Server", "Seconds", "Spans per CPU-second", "Peak MB", "Before the status", "Bytes a span")
 	cases := []ingestCase{
 		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 512, inFlight: 4},
 		{protocol: "gRPC", sender: overGRPC, scale: 1, batch: 512, inFlight: 4},
@@ -74,9 +74,9 @@ func (b *bench) ingest() error {
 		for _, name := range servers {
 			best := slices.MinFunc(results[name], func(a, b ingestResult) int { return cmp.Compare(a.cpu, b.cpu) })
 			used[name] = best.usage
-			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %s |\n",
+			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %d | %s |\n",
 				workload.Spans/1000, load.protocol, load.batch, name,
-				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.spanSize)
+				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.sendingPeak, best.spanSize)
 		}
 		if i == 0 {
 			plain = used["hmz"]
@@ -93,7 +93,8 @@ func (b *bench) ingest() error {
 
 type ingestResult struct {
 	usage
-	spanSize string
+	sendingPeak int64 // Megabytes, up to the last acknowledgement.
+	spanSize    string
 }
 
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
@@ -111,6 +112,7 @@ func (b *bench) ingestInto(name string, load ingestCase, batches iter.Seq[spans.
 	before := s.used()
 	began := time.Now()
 	sent, err := sendAsMade(b.ctx, load.sender(s), batches, load.inFlight)
+	sendingPeak := s.used().peak
 	if err == nil && name == "hmz" {
 		err = checkStored(s, sent)
 	}
@@ -130,7 +132,7 @@ func (b *bench) ingestInto(name string, load ingestCase, batches iter.Seq[spans.
 	if err != nil {
 		return ingestResult{}, err
 	}
-	result := ingestResult{usage{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, "none"}
+	result := ingestResult{usage{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, sendingPeak, "none"}
 	if size, err := sizeOf(dataFolder(home)); err == nil {
 		result.spanSize = fmt.Sprint(size / int64(load.scale*ingestSpans))
 	}

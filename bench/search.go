@@ -15,19 +15,22 @@ import (
 
 // soughtLine is a session that is older than all the generated ones, so a search has to read them all.
 const soughtLine = `{"type":"user","sessionId":"sought","uuid":"1","cwd":"/home/dev/shop","timestamp":"2025-01-06T09:00:00Z",` +
-	`"message":{"role":"user","content":"Mend Refund.py for 返金, as in PAY-102: the server returns nothing."}}` + "\n"
+	`"message":{"role":"user","content":"Mend Refund.py for 返金 and Возврат, as in PAY-102: the server returns nothing."}}` + "\n"
 
 // A pattern matches soughtLine, and nothing else.
 type pattern struct {
 	text    string
 	isRegex bool
+	isShort bool // Too short for the filters. It is listed, but is not part of the figure.
 }
 
 var patterns = []pattern{
 	{text: "refund.py"},
 	{text: "返金"},
+	{text: "返", isShort: true},
+	{text: "возврат"},
 	{text: "the server returns nothing"}, // Of words that are everywhere.
-	{text: `refund\.(py|go)`, isRegex: true},
+	{text: `refund\.\w+ for`, isRegex: true},
 	{text: `[a-z]{3}-\d{3}:`, isRegex: true}, // It has no word to look for first.
 }
 
@@ -62,7 +65,7 @@ func (b *bench) search() error {
 			seconds = append(seconds, used.wall.Seconds())
 			fmt.Printf("| `%s` | %s | %.3f | %.3f | %d |\n", p.text, task.name, used.wall.Seconds(), used.cpu.Seconds(), used.peak)
 		}
-		if b.ripgrep != "" {
+		if b.ripgrep != "" && !p.isShort {
 			b.figures[searchTime] = max(b.figures[searchTime], seconds[0]/seconds[1])
 		}
 	}

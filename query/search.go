@@ -153,6 +153,9 @@ type scanBuffers struct {
 
 // mayHold reports whether a block has text that matches. One that is damaged may, and assembling it says so.
 func (buffers *scanBuffers) mayHold(b storage.Block, pattern *search.Pattern) bool {
+	if !pattern.Passes(b.Filter()) {
+		return false
+	}
 	content, err := inflate(&buffers.content, b.Content, b.Plain)
 	if err != nil || content == "" || !pattern.MayMatch(content) {
 		return err != nil

@@ -168,3 +168,15 @@ func TestASearchWarnsOfTextThatItCannotRead(t *testing.T) {
 		t.Errorf("%q, with the warnings %q", placesOf(hits), hits.Warnings)
 	}
 }
+
+func TestTextIsFoundInATranscriptThatIsLargeEnoughForAFilter(t *testing.T) {
+	m := New(t)
+	long := strings.Repeat("Some words. ", 2000)
+	lines := strings.Replace(exchange(mine, "", 0, 1), "Go.", long+"Mend Возврат.py.", 1)
+	m.Import(m.Write(shop+mine+".jsonl", strings.Replace(lines, "Done.", long+"It is mended.", 1)))
+	expectEqual(t, "prompt", placesOf(m.Search("text=возврат.PY")), []string{mine + " 1 prompt Возврат.py"})
+	expectEqual(t, "answer", placesOf(m.Search("text=is mended")), []string{mine + " 1 text is mended"})
+
+	damageLatestBlock(t, m, mine, "bodies")
+	expectEqual(t, "once the file is read again", len(m.Search("text=is mended").Hits), 1)
+}

@@ -1,7 +1,7 @@
 // Package search finds a substring or a regular expression in stored text.
 //
-// A Pattern answers at two prices. MayMatch looks at stored bytes as they are, and rules out
-// most of them. Find is exact, and looks at one text.
+// A Pattern answers at three prices. Passes looks only at the Filter of some texts. MayMatch looks
+// at stored bytes as they are, and rules out most of the rest. Find is exact, and looks at one text.
 package search
 
 import (
@@ -33,7 +33,8 @@ type Pattern struct {
 	regex   *regexp.Regexp // Nil for a literal.
 	sieves  sync.Pool      // Of the regular expression.
 	folded  []byte         // The literal.
-	screens []screen       // A text that matches passes each, whether or not it is escaped.
+	needs   []choice
+	screens []screen // A text that matches passes each, whether or not it is escaped.
 }
 
 // Compile returns an error that names what is wrong with a query.
@@ -51,7 +52,8 @@ func Compile(q Query) (*Pattern, error) {
 		return p, p.compileRegex()
 	}
 	p.folded = appendFolded(nil, q.Text)
-	p.screens = screensOf([]choice{{string(p.folded)}})
+	p.needs = []choice{{string(p.folded)}}
+	p.screens = screensOf(p.needs)
 	return p, nil
 }
 
@@ -72,7 +74,8 @@ func (p *Pattern) compileRegex() error {
 		return fmt.Errorf("the regular expression `%s` matches empty text, and so everything", p.query.Text)
 	}
 	tree, _ := syntax.Parse(flags+p.query.Text, syntax.Perl) // It has just been compiled.
-	p.screens = screensOf(needsOf(tree))
+	p.needs = needsOf(tree)
+	p.screens = screensOf(p.needs)
 	program, err := syntax.Compile(tree.Simplify())
 	p.sieves.New = func() any { return newSieve(program) }
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -148,6 +149,12 @@ func TestShortCutsLoseNothing(t *testing.T) {
 		if found && !p.MayMatch(escaped(text)) {
 			t.Fatalf("%+v is ruled out of %s", query, escaped(text))
 		}
+		asGoWrites, _ := json.Marshal(text)
+		for _, stored := range []string{text, escaped(text), string(asGoWrites)} {
+			if found && !p.Passes(filterOf(stored)) {
+				t.Fatalf("%+v does not pass the filter of %s", query, stored)
+			}
+		}
 	}
 	if matches < 1000 {
 		t.Errorf("only %d matches were tried", matches)
@@ -178,5 +185,27 @@ func TestScreensKnowEveryCaseOfEveryLetter(t *testing.T) {
 		if hasNoCase(r) && unicode.SimpleFold(r) != r {
 			t.Errorf("%U has cases", r)
 		}
+	}
+}
+
+func filterOf(texts ...string) Filter { return NewFilter(slices.Values(texts), 64<<10) }
+
+func TestWhatAFilterRulesOut(t *testing.T) {
+	filter := filterOf("Mend REFUND.py", `{"text":"\u041f\u0440\u0438\u0432\u0435\u0442"}`, `{"path":"shop\/cart\nnext"}`, "İstanbul 返金")
+	for text, want := range map[string]bool{
+		"refund.py": true, "ПРИВЕТ": true, "shop/cart\nnext": true, "istanbul": true, "返金": true, `(tax|fund)\.py`: true,
+		"xyz":     true, // It is too short to tell.
+		"refunds": false, "привод": false, "shop/card": false, "返品": false, `(taxes|funds)\.py`: false, `mend.*absent`: false,
+	} {
+		if got := compile(t, Query{Text: text, Regex: strings.ContainsAny(text, "(*")}).Passes(filter); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
+
+func TestAStoredFilterKeepsItsMeaning(t *testing.T) {
+	got := fmt.Sprintf("%x", NewFilter(slices.Values([]string{"Refund Ä"}), 128))
+	if want := "0010000000501800"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
