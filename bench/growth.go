@@ -139,16 +139,24 @@ func (b *bench) statusFromServer(home string, session *transcripts.Session) (tim
 
 // medianOf repeats a measurement, and takes the median of each of its amounts.
 func medianOf(repeats int, run func() (usage, error)) (usage, error) {
-	var walls, cpus []time.Duration
-	var peaks []int64
+	var sample []usage
 	for range repeats {
 		used, err := run()
 		if err != nil {
 			return usage{}, err
 		}
+		sample = append(sample, used)
+	}
+	return median(sample), nil
+}
+
+func median(sample []usage) usage {
+	var walls, cpus []time.Duration
+	var peaks []int64
+	for _, used := range sample {
 		walls = append(walls, used.wall)
 		cpus = append(cpus, used.cpu)
 		peaks = append(peaks, used.peak)
 	}
-	return usage{wall: quantile(walls, 0.5), cpu: quantile(cpus, 0.5), peak: quantile(peaks, 0.5)}, nil
+	return usage{wall: quantile(walls, 0.5), cpu: quantile(cpus, 0.5), peak: quantile(peaks, 0.5)}
 }

@@ -50,23 +50,21 @@ func (b *bench) search() error {
 		return err
 	}
 
-	printHeader("Search for", "Program", "Seconds", "CPU-seconds", "Peak MB")
+	printHeader("Search for", "Program", "Seconds", "CPU-seconds")
 	for _, p := range patterns {
 		tasks := []task{{"hmz", func() (usage, error) { return b.searchWithHmz(home, p) }}}
 		if b.ripgrep != "" {
 			tasks = append(tasks, task{"ripgrep", func() (usage, error) { return b.searchWithRipgrep(folder, p) }})
 		}
-		var seconds []float64
-		for _, task := range tasks {
-			used, err := medianOf(5, task.run)
-			if err != nil {
-				return fmt.Errorf("%s with %s: %w", p.text, task.name, err)
-			}
-			seconds = append(seconds, used.wall.Seconds())
-			fmt.Printf("| `%s` | %s | %.3f | %.3f | %d |\n", p.text, task.name, used.wall.Seconds(), used.cpu.Seconds(), used.peak)
+		medians, err := inTurns(5, tasks)
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.text, err)
+		}
+		for i, used := range medians {
+			fmt.Printf("| `%s` | %s | %.3f | %.3f |\n", p.text, tasks[i].name, used.wall.Seconds(), used.cpu.Seconds())
 		}
 		if b.ripgrep != "" && !p.isShort {
-			b.figures[searchTime] = max(b.figures[searchTime], seconds[0]/seconds[1])
+			b.figures[searchTime] = max(b.figures[searchTime], medians[0].wall.Seconds()/medians[1].wall.Seconds())
 		}
 	}
 	return os.RemoveAll(home)

@@ -31,6 +31,26 @@ type task struct {
 	run  func() (usage, error)
 }
 
+// inTurns runs all the tasks in each round, so that a change in the machine's speed falls on
+// them alike. It returns the medians of each.
+func inTurns(rounds int, tasks []task) ([]usage, error) {
+	samples := make([][]usage, len(tasks))
+	for range rounds {
+		for i, task := range tasks {
+			used, err := task.run()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", task.name, err)
+			}
+			samples[i] = append(samples[i], used)
+		}
+	}
+	var medians []usage
+	for _, sample := range samples {
+		medians = append(medians, median(sample))
+	}
+	return medians, nil
+}
+
 func (b *bench) transcripts() error {
 	printHeader("Transcripts", "Work", "Seconds", "CPU-seconds", "Peak MB")
 	for _, scale := range b.scales() {
@@ -39,12 +59,14 @@ func (b *bench) transcripts() error {
 		if err != nil {
 			return err
 		}
+		tasks := b.tasks(home, written.Truth)
+		medians, err := inTurns(max(5/scale, 1), tasks)
+		if err != nil {
+			return err
+		}
 		seconds := map[string]float64{}
-		for _, task := range b.tasks(home, written.Truth) {
-			used, err := medianOf(max(5/scale, 1), task.run)
-			if err != nil {
-				return fmt.Errorf("%s: %w", task.name, err)
-			}
+		for i, task := range tasks {
+			used := medians[i]
 			seconds[task.name] = used.wall.Seconds()
 			fmt.Printf("| %d MB | %s | %.3f | %.3f | %d |\n",
 				scale*transcriptMegabytes, task.name, used.wall.Seconds(), used.cpu.Seconds(), used.peak)
