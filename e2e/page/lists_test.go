@@ -13,9 +13,18 @@ import (
 
 func TestSessionsAreFilteredAndSayWhatTheyWroteAndHowToResume(t *testing.T) {
 	s := newSite(t)
-	turn := Turn("fix", "actor", "refunding", 0, 30).With(prompt("Fix the refund"))
-	s.Send(Attrs{"hmz.workspace": "/work/shop", "hmz.cli": "codex"}, turn, turn.Chat("scribe", 0, 1, 1000, 0),
-		turn.Tool("Write", `{"file_path":"/work/shop/pay/refund.py","content":"pass"}`, 1, 2))
+	line := func(kind string, second float64, message string) string {
+		return fmt.Sprintf(`{"type":%q,"sessionId":"refunding","uuid":"%v","cwd":"/work/shop","timestamp":%q,"message":%s}`,
+			kind, second, Stamp(second), message)
+	}
+	reply := func(id, stop, block string) string {
+		return fmt.Sprintf(`{"id":%q,"model":"scribe","stop_reason":%q,"content":[%s],"usage":{"input_tokens":1000}}`, id, stop, block)
+	}
+	s.Import(s.Write(".claude/projects/-work-shop/refunding.jsonl",
+		line("user", 0, `{"content":"Fix the refund"}`),
+		line("assistant", 1, reply("msg_1", "tool_use", `{"type":"tool_use","id":"t1","name":"Write","input":{"file_path":"pay/refund.py"}}`)),
+		line("user", 2, `{"content":[{"type":"tool_result","tool_use_id":"t1","content":"ok"}]}`),
+		line("assistant", 3, reply("msg_2", "end_turn", `{"type":"text","text":"Done."}`))))
 	asking := Turn("ask", "shipper", "shipping", 80, 99).With(prompt("Ship it")).Opened()
 	s.Send(Attrs{"hmz.workspace": "/old/shop"}, asking, asking.Child("wait", 81, 99, Attrs{"hmz.waiting": "permission to push"}).Opened())
 
@@ -32,7 +41,7 @@ func TestSessionsAreFilteredAndSayWhatTheyWroteAndHowToResume(t *testing.T) {
 	p.shows("main > .command", "hmz sessions --file=refund.py")
 	p.click("Details")
 	p.shows(".made pre", "pay/refund.py")
-	p.shows(".made .command", "codex resume refunding")
+	p.shows(".made .command", "cd /work/shop && claude --resume refunding")
 	p.run(`navigator.clipboard.writeText = async (text) => { window.copied = text }`)
 	p.click("Copy the command that resumes it")
 	p.until(`window.copied === text(".made .command")`)
