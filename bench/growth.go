@@ -139,15 +139,11 @@ func (b *bench) statusFromServer(home string, session *transcripts.Session) (tim
 
 // medianOf repeats a measurement, and takes the median of each of its amounts.
 func medianOf(repeats int, run func() (usage, error)) (usage, error) {
-	var sample []usage
-	for range repeats {
-		used, err := run()
-		if err != nil {
-			return usage{}, err
-		}
-		sample = append(sample, used)
+	medians, err := inTurns(repeats, []task{{"hmz", run}})
+	if err != nil {
+		return usage{}, err
 	}
-	return median(sample), nil
+	return medians[0], nil
 }
 
 func median(sample []usage) usage {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -46,5 +47,5 @@ func quoteFolder(folder string) string {
 	case plainWord.MatchString(folder):
 		return folder
 	}
-	return "'" + strings.ReplaceAll(folder, "'", `'\''`) + "'"
+	return format.ShellQuoted(folder)
 }

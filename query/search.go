@@ -54,11 +54,7 @@ func (r *Reader) TreesMatching(ctx context.Context, work *Result, pattern *searc
 	for _, session := range work.Sessions {
 		_, isInTitle := pattern.Find(session.Title)
 		s.titled[storage.IDOf(session.Session)] = isInTitle || s.titled[storage.IDOf(session.Session)]
-		root := session.Session
-		if len(session.Lineage) > 0 {
-			root = session.Lineage[len(session.Lineage)-1]
-		}
-		if root != "" {
+		if root := session.Root(); root != "" {
 			id := storage.IDOf(root)
 			s.last[id] = max(s.last[id], session.Last)
 		}

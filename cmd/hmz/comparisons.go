@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -18,20 +19,9 @@ func toolsCommand() *cobra.Command {
 		Long: "Tools covers all history unless you select less. The carried cost is an estimate of what\n" +
 			"a tool's results cost in the requests that came after them, until a compaction.",
 		Example: "  hmz tools\n  hmz tools . --since 7d",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			flags := flagReader{flags: cmd.Flags()}
-			page := flags.page()
-			if flags.err != nil {
-				return flags.err
-			}
-			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
-				tools, err := c.service.Tools(cmd.Context(), api.ToolsRequest{Selection: selection, Page: page})
-				if err != nil {
-					return err
-				}
-				return show(cmd, tools, text.Tools)
-			})
-		},
+		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Tools, error) {
+			return service.Tools(ctx, api.ToolsRequest{Selection: selection, Page: page})
+		}, text.Tools),
 	})
 	addPageFlags(cmd, "tools")
 	return cmd

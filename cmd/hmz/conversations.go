@@ -44,11 +44,11 @@ func showCommand() *cobra.Command {
 				return err
 			}
 			return show(cmd, conversation, func(w io.Writer, c *report.Conversation) error {
-				screen := text.ScreenOf(w)
-				page := screen.Conversation(c, full)
+				render := text.Screen.Conversation
 				if asMarkdown {
-					page = screen.Markdown(c, full)
+					render = text.Screen.Markdown
 				}
+				page := render(text.ScreenOf(w), c, full)
 				if noPager {
 					_, err := io.WriteString(w, page)
 					return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,20 +55,9 @@ func runsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "runs [WORKSPACE]",
 		Short: "List runs and stretches of work, the latest first",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			flags := flagReader{flags: cmd.Flags()}
-			page := flags.page()
-			if flags.err != nil {
-				return flags.err
-			}
-			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
-				runs, err := c.service.Runs(cmd.Context(), api.RunsRequest{Selection: selection, Page: page})
-				if err != nil {
-					return err
-				}
-				return show(cmd, runs, text.Runs)
-			})
-		},
+		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Runs, error) {
+			return service.Runs(ctx, api.RunsRequest{Selection: selection, Page: page})
+		}, text.Runs),
 	})
 	addPageFlags(cmd, "runs")
 	return cmd

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeparse"
@@ -133,5 +134,23 @@ func printReport[T any](
 			}
 			return show(cmd, result, printText)
 		})
+	}
+}
+
+// printPage is printReport for a command that has page flags.
+func printPage[T any](
+	ask func(api.Service, context.Context, api.Selection, report.Page) (*T, error),
+	printText func(io.Writer, *T) error,
+) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		flags := flagReader{flags: cmd.Flags()}
+		page := flags.page()
+		if flags.err != nil {
+			return flags.err
+		}
+		askForPage := func(service api.Service, ctx context.Context, selection api.Selection) (*T, error) {
+			return ask(service, ctx, selection, page)
+		}
+		return printReport(askForPage, printText)(cmd, args)
 	}
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/hmz/hmz/internal/api/report"
 )
 
-// A ComparisonService compares tools, and one piece of work with another.
-type ComparisonService interface {
-	// Tools says what the calls to each tool took, and what their results cost. An empty Selection is all history.
-	Tools(context.Context, ToolsRequest) (*report.Tools, error)
-	// Diff compares two runs, sessions or days, or a run with those before it.
-	Diff(context.Context, DiffRequest) (*report.Diff, error)
-}
-
 // A ToolsRequest asks for the use of each tool.
 type ToolsRequest struct {
 	Selection

@@ -48,6 +48,8 @@ func TestWhatADiffCompares(t *testing.T) {
 		"before=yesterday&after=today&workspace=/other": "day 0, day 0",
 		"before=day:20261201&after=20261201":            "day 0.84, run 0.09",
 		"run=ci-12&against-last=2":                      "median 0.02, run 0.04, of ci-9 ci-10",
+		"run=ci-12&against_last=2":                      "median 0.02, run 0.04, of ci-9 ci-10",
+		"run=ci-12&against_last=2&against-last=3":       "400 cannot select that: against-last takes one value",
 		"run=ci-12&against-last=9":                      "median 0.03, run 0.04, of ci-8 ci-9 ci-10",
 		"run=ci-12&against-last=2&prefix=ci":            "median 0.165, run 0.04, of ci-docs-1 ci-10",
 		"run=ci-&against-last=1":                        "median 0.04, run 0.07, of ci-12",

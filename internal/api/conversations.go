@@ -12,14 +12,6 @@ import (
 	"github.com/hmz/hmz/internal/search"
 )
 
-// A ConversationService reads and searches what was said.
-type ConversationService interface {
-	// Show gives a page of the turns of the one session that is named, or else of the selection's latest.
-	Show(context.Context, ShowRequest) (*report.Conversation, error)
-	// Search gives a page of the texts that match. An empty Selection is all history.
-	Search(context.Context, SearchRequest) (*report.Hits, error)
-}
-
 // A ShowRequest asks for a conversation.
 type ShowRequest struct {
 	Selection
@@ -96,21 +88,16 @@ const maxNamedSessions = 5
 
 // sessionToShow picks the latest of the sessions that have no selected one above them. If they were named, there must be only one.
 func sessionToShow(work *model.Result, wasNamed bool) (string, error) {
+	var candidates []*model.SessionSummary
 	last := map[string]model.Time{}
 	for _, s := range work.Sessions {
 		if s.Session != "" && (wasNamed || !s.Metered && s.Session != s.Launch) {
+			candidates = append(candidates, s)
 			last[s.Session] = max(last[s.Session], s.Last)
 		}
 	}
-	var tops []string
-	for _, s := range work.Sessions {
-		isBelow := slices.ContainsFunc(s.Lineage, func(above string) bool { return last[above] != 0 })
-		if last[s.Session] != 0 && !isBelow {
-			tops = append(tops, s.Session)
-		}
-	}
-	slices.SortFunc(tops, func(a, b string) int { return cmp.Or(cmp.Compare(last[b], last[a]), strings.Compare(a, b)) })
-	tops = slices.Compact(tops)
+	tops := topSessions(candidates)
+	slices.SortStableFunc(tops, func(a, b string) int { return cmp.Compare(last[b], last[a]) })
 	switch {
 	case len(tops) == 0:
 		return "", &Error{Message: cmp.Or(strings.Join(work.Notes, "; "), work.Name+" has no conversation"), Kind: ErrNotFound}
@@ -132,18 +119,12 @@ func (l *Local) Search(ctx context.Context, request SearchRequest) (*report.Hits
 			return nil, fmt.Errorf("%w: a kind is one of %s, not %q", ErrInvalid, strings.Join(report.HitKinds(), ", "), kind)
 		}
 	}
-	for {
-		work, err := l.selectTotals(ctx, request.orHistory())
-		if err != nil {
-			return nil, err
-		}
+	return repairing(ctx, l, l.selectTotals, request.orHistory(), func(work *model.Result) (*report.Hits, error) {
 		s := report.Search{Work: work, Pattern: pattern, Kinds: request.Kinds, Page: request.Page}
-		err = l.reader.TreesMatching(ctx, work, pattern, s.Add)
+		err := l.reader.TreesMatching(ctx, work, pattern, s.Add)
 		if err != nil {
 			return nil, err
 		}
-		if !l.repair(ctx, work) {
-			return s.Hits(), nil
-		}
-	}
+		return s.Hits(), nil
+	})
 }

@@ -81,6 +81,7 @@ func TestWhichTurnsAreShown(t *testing.T) {
 		"session=refund&turn=4":             "404 not found: session refund has no turn 4: its turns are 1 to 3",
 		"session=absent":                    "404 ",
 		"session=re":                        "400 ",
+		"session=refund&turn=1&turn=2":      "400 cannot select that: turn takes one value",
 		"session=refund&turn=0":             "400 cannot select that: turn takes a whole number",
 		"session=refund&turn=1&last=1":      "400 cannot select that: choose one way",
 	} {

@@ -27,9 +27,17 @@ func (l *Local) repair(ctx context.Context, work *model.Result) bool {
 // fromTrees builds an answer that loads the selected work's trees, and so may be the first to meet damage in them.
 func fromTrees[Answer any](
 	ctx context.Context, l *Local, selection Selection, build func(*model.Result) (Answer, error),
+) (Answer, error) {
+	return repairing(ctx, l, l.Select, selection, build)
+}
+
+// repairing selects and builds, and does both again whenever damage that they met has been repaired.
+func repairing[Answer any](
+	ctx context.Context, l *Local, selectWork func(context.Context, Selection) (*model.Result, error),
+	selection Selection, build func(*model.Result) (Answer, error),
 ) (answer Answer, err error) {
 	for {
-		work, err := l.Select(ctx, selection)
+		work, err := selectWork(ctx, selection)
 		if err != nil {
 			return answer, err
 		}

@@ -41,9 +41,16 @@ type Service interface {
 	// Alerts lists the current alerts and budgets of all active work.
 	Alerts(context.Context) (*alerts.State, error)
 
-	SessionService
-	ConversationService
-	ComparisonService
+	// Sessions lists the top-level sessions, the latest first. An empty Selection is all history.
+	Sessions(context.Context, SessionsRequest) (*report.Sessions, error)
+	// Show gives a page of the turns of the one session that is named, or else of the selection's latest.
+	Show(context.Context, ShowRequest) (*report.Conversation, error)
+	// Search gives a page of the texts that match. An empty Selection is all history.
+	Search(context.Context, SearchRequest) (*report.Hits, error)
+	// Tools says what the calls to each tool took, and what their results cost. An empty Selection is all history.
+	Tools(context.Context, ToolsRequest) (*report.Tools, error)
+	// Diff compares two runs, sessions or days, or a run with those before it.
+	Diff(context.Context, DiffRequest) (*report.Diff, error)
 
 	// Trace writes a trace to the writer that open returns. It calls open at most once, with
 	// a name for the file. After an error from then on, what was written is only a part.

@@ -9,12 +9,6 @@ import (
 	"github.com/hmz/hmz/internal/api/report"
 )
 
-// A SessionService lists sessions.
-type SessionService interface {
-	// Sessions lists the top-level sessions, the latest first. An empty Selection is all history.
-	Sessions(context.Context, SessionsRequest) (*report.Sessions, error)
-}
-
 // A SessionsRequest asks for a list of sessions. Each filter that is set lets through those that fit any of its values.
 type SessionsRequest struct {
 	Selection

@@ -80,21 +80,21 @@ func (l *Local) sessionSide(ctx context.Context, within Selection, id string) (*
 	selection := within.onlyNarrowing()
 	selection.Sessions = []string{id}
 	return fromTrees(ctx, l, selection, func(work *model.Result) (*report.Side, error) {
-		if tops := topSessions(work); len(tops) > 1 {
-			return nil, invalidDiff("%q fits the ids of %d sessions, such as %q", id, len(tops), tops[:min(len(tops), 5)])
+		if tops := topSessions(work.Sessions); len(tops) > 1 {
+			return nil, invalidDiff("%q fits the ids of %d sessions, such as %q", id, len(tops), tops[:min(len(tops), maxNamedSessions)])
 		}
 		return report.SideOf(work, report.SideSession)
 	})
 }
 
-// topSessions lists the selected sessions that are not subagents of others that are selected.
-func topSessions(work *model.Result) []string {
+// topSessions lists, sorted, the ids of those of some sessions that are not subagents of the others.
+func topSessions(sessions []*model.SessionSummary) []string {
 	selected := map[string]bool{}
-	for _, s := range work.Sessions {
+	for _, s := range sessions {
 		selected[s.Session] = true
 	}
 	var tops []string
-	for _, s := range work.Sessions {
+	for _, s := range sessions {
 		if !slices.ContainsFunc(s.Lineage, func(above string) bool { return selected[above] }) {
 			tops = append(tops, s.Session)
 		}

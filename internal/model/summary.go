@@ -86,6 +86,14 @@ type SessionSummary struct {
 	Progress Progress // Zero once the summary is finished.
 }
 
+// Root is the top-level session that the summary's work belongs to.
+func (s *SessionSummary) Root() string {
+	if len(s.Lineage) > 0 {
+		return s.Lineage[len(s.Lineage)-1]
+	}
+	return s.Session
+}
+
 // Progress is what a summary must remember while more turns may be added to it.
 type Progress struct {
 	FirstPrompt  string

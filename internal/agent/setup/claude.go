@@ -11,6 +11,7 @@ import (
 
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/agent/relay"
+	"github.com/hmz/hmz/internal/format"
 )
 
 var claude = CLI{
@@ -181,7 +182,7 @@ func (w Wiring) hookVariables() map[string]string {
 const hookSuffix = " hook claude 2>/dev/null || true"
 
 func (w Wiring) hookGroup() any {
-	command := "'" + strings.ReplaceAll(filepath.ToSlash(w.Program), "'", `'\''`) + "'" + hookSuffix
+	command := format.ShellQuoted(filepath.ToSlash(w.Program)) + hookSuffix
 	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 5}}}
 }
 

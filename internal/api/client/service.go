@@ -110,3 +110,28 @@ const assumedChangeInterval = 500 * time.Millisecond
 func (c *Client) Revision(context.Context) (int64, error) {
 	return time.Now().Truncate(assumedChangeInterval).UnixMilli(), nil
 }
+
+// Sessions implements api.Service.
+func (c *Client) Sessions(ctx context.Context, request api.SessionsRequest) (*report.Sessions, error) {
+	return getJSON[report.Sessions](ctx, c, wire.Sessions.Path, wire.Sessions.Encode(request))
+}
+
+// Show implements api.Service.
+func (c *Client) Show(ctx context.Context, request api.ShowRequest) (*report.Conversation, error) {
+	return getJSON[report.Conversation](ctx, c, wire.Show.Path, wire.Show.Encode(request))
+}
+
+// Search implements api.Service.
+func (c *Client) Search(ctx context.Context, request api.SearchRequest) (*report.Hits, error) {
+	return getJSON[report.Hits](ctx, c, wire.Search.Path, wire.Search.Encode(request))
+}
+
+// Tools implements api.Service.
+func (c *Client) Tools(ctx context.Context, request api.ToolsRequest) (*report.Tools, error) {
+	return getJSON[report.Tools](ctx, c, wire.Tools.Path, wire.Tools.Encode(request))
+}
+
+// Diff implements api.Service.
+func (c *Client) Diff(ctx context.Context, request api.DiffRequest) (*report.Diff, error) {
+	return getJSON[report.Diff](ctx, c, wire.Diff.Path, wire.Diff.Encode(request))
+}

@@ -42,7 +42,7 @@ var dimensions = []dimension{
 	{name: "agent", value: func(l costLine) string { return l.Agent }},
 	{name: "role", value: func(l costLine) string { return l.Role }},
 	{name: "run", value: func(l costLine) string { return l.Run }},
-	{name: "session", value: func(l costLine) string { return rootOf(l.SessionSummary) }},
+	{name: "session", value: func(l costLine) string { return l.Root() }},
 	{name: "subagent", needs: "subagent_type", value: func(l costLine) string { return l.ifSubagent(l.Session) }},
 	{name: "subagent_type", value: func(l costLine) string { return l.ifSubagent(cmp.Or(l.Type, "subagent")) }},
 	{name: "project", begin: spelledOnce(model.ProjectKey, func(l costLine) string { return l.Project })},

@@ -170,16 +170,20 @@ func (o *outline) asidesOf(t *model.Turn, parts []model.Part) (asides []Aside) {
 
 // asideOf has no Kind for an item that is among the parts, or that has nothing to read.
 func asideOf(it *model.Item) Aside {
-	text := joinPresent("\n\n", it.Content.Input, it.Content.Reasoning, it.Content.Output)
 	switch {
-	case it.Kind == model.KindRequest && it.Purpose == "":
-		if it.Failed {
-			return Aside{Kind: AsideError, Title: "a request failed", Text: cmp.Or(it.Content.Output, it.Title)}
-		}
-	case it.Kind == model.KindRequest || it.Kind == model.KindOutcome:
-		text = joinPresent("\n\n", it.Content.Reasoning, it.Content.Output) // Its input is the conversation, or attributes.
-		fallthrough
-	case it.Purpose != "":
+	case it.Kind == model.KindRequest && it.Purpose == "" && it.Failed:
+		return Aside{Kind: AsideError, Title: "a request failed", Text: cmp.Or(it.Content.Output, it.Title)}
+	case it.IsWork() && it.Purpose == "":
+		return Aside{}
+	}
+
+	input := it.Content.Input
+	if it.Kind == model.KindRequest || it.Kind == model.KindOutcome {
+		input = "" // It is the conversation, or attributes.
+	}
+	text := joinPresent("\n\n", input, it.Content.Reasoning, it.Content.Output)
+	switch {
+	case it.Purpose != "" || it.Kind == model.KindOutcome:
 		if text != "" {
 			return Aside{Kind: AsideSideRequest, Title: it.Purpose, Text: text}
 		}
@@ -187,7 +191,7 @@ func asideOf(it *model.Item) Aside {
 		return Aside{Kind: AsideMessage, Title: it.Sender() + " to " + it.Message.To, Text: cmp.Or(text, it.Title)}
 	case it.Kind == model.KindEvent && it.Name != model.LaterPrompt:
 		return Aside{Kind: AsideEvent, Title: joinPresent(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
-	case it.Kind != model.KindToolCall && it.Kind != model.KindEvent && text != "":
+	case it.Kind != model.KindEvent && text != "":
 		return Aside{Kind: AsideStep, Title: joinPresent(": ", it.Name, it.Title), Text: text}
 	}
 	return Aside{}

@@ -140,12 +140,4 @@ func isTopLevel(s *model.SessionSummary) bool {
 	return s.Session != "" && len(s.Lineage) == 0 && !s.Advisor
 }
 
-// rootOf is the top-level session that a summary's work belongs to.
-func rootOf(s *model.SessionSummary) string {
-	if len(s.Lineage) > 0 {
-		return s.Lineage[len(s.Lineage)-1]
-	}
-	return s.Session
-}
-
 func lastPart(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }

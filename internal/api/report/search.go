@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/search"
 )
@@ -220,5 +221,5 @@ func ShellWord(word string) string {
 	if word != "" && !strings.ContainsFunc(word, isSpecial) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return format.ShellQuoted(word)
 }

@@ -112,13 +112,13 @@ func SessionsOf(work *model.Result, filter SessionFilter, staleAfter time.Durati
 	tallies := map[string]*sessionTally{}
 	for _, s := range work.Sessions {
 		if s.Session != "" {
-			entry(tallies, rootOf(s)).add(s)
+			entry(tallies, s.Root()).add(s)
 		}
 	}
 	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
 	for _, tree := range agentTreesOf(work) {
 		for _, n := range tree.roots {
-			tallies[rootOf(n.SessionSummary)].consider(n, reporter.session(n).Activity)
+			tallies[n.Root()].consider(n, reporter.session(n).Activity)
 		}
 	}
 

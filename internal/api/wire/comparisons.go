@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
@@ -33,9 +31,7 @@ var Diff = Route[api.DiffRequest]{
 		setText(q, "before", r.Before)
 		setText(q, "after", r.After)
 		setText(q, "prefix", r.Prefix)
-		if r.AgainstLast != 0 {
-			q.Set("against-last", strconv.Itoa(r.AgainstLast))
-		}
+		setNumber(q, "against-last", r.AgainstLast)
 		setPercent(q, "max-increase", r.Limits.Cost)
 		setPercent(q, "max-slowdown", r.Limits.Wall)
 	},
@@ -43,27 +39,18 @@ var Diff = Route[api.DiffRequest]{
 }
 
 func decodeDiff(s api.Selection, q url.Values) (api.DiffRequest, error) {
-	var repeatErr error
-	// only reads a parameter that takes one value. Its name may have an underscore for the flag's dash.
-	only := func(name string) string {
-		values := slices.Compact(slices.Concat(q[name], q[strings.ReplaceAll(name, "-", "_")]))
-		if len(values) > 1 {
-			repeatErr = fmt.Errorf("%s takes one value, and was given %q and %q", name, values[0], values[1])
-		}
-		return cmp.Or(values...)
-	}
-	last, lastErr := api.ParseAgainstLast("against-last", only("against-last"))
-	cost, costErr := report.ParsePercent("max-increase", only("max-increase"))
-	wall, wallErr := report.ParsePercent("max-slowdown", only("max-slowdown"))
+	last, lastErr := api.ParseAgainstLast("against-last", q.Get("against-last"))
+	cost, costErr := report.ParsePercent("max-increase", q.Get("max-increase"))
+	wall, wallErr := report.ParsePercent("max-slowdown", q.Get("max-slowdown"))
 	request := api.DiffRequest{
 		Selection:   s,
-		Before:      only("before"),
-		After:       only("after"),
+		Before:      q.Get("before"),
+		After:       q.Get("after"),
 		AgainstLast: last,
-		Prefix:      only("prefix"),
+		Prefix:      q.Get("prefix"),
 		Limits:      report.Increases{Cost: cost, Wall: wall},
 	}
-	if err := cmp.Or(repeatErr, lastErr, costErr, wallErr); err != nil {
+	if err := cmp.Or(lastErr, costErr, wallErr); err != nil {
 		return request, fmt.Errorf("%w: %w", api.ErrInvalid, err)
 	}
 	return request, nil

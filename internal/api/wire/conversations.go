@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +37,7 @@ var Show = Route[api.ShowRequest]{
 		brief, briefErr := getSwitch(q, "brief")
 		page, pageErr := decodePageOf(q, defaultTurns)
 		options := report.ConversationOptions{Turn: turn, Last: last, Around: around, Key: q.Get("key"), Page: page, Brief: brief}
-		err := cmp.Or(turnErr, lastErr, aroundErr, briefErr, pageErr, refuseSecond(q, "turn", "last", "around", "key", "brief"))
+		err := cmp.Or(turnErr, lastErr, aroundErr, briefErr, pageErr)
 		return api.ShowRequest{Selection: s, ConversationOptions: options}, err
 	},
 }
@@ -66,7 +65,7 @@ var Search = Route[api.SearchRequest]{
 		if q.Get("kind") != "" {
 			request.Kinds = strings.Split(q.Get("kind"), ",")
 		}
-		return request, cmp.Or(regexErr, caseErr, pageErr, refuseSecond(q, "text", "regex", "case-sensitive"))
+		return request, cmp.Or(regexErr, caseErr, pageErr)
 	},
 }
 
@@ -95,15 +94,4 @@ func getNumber(q url.Values, name string) (int, error) {
 		return 0, fmt.Errorf("%w: %s takes a whole number from 1 up, not %q", api.ErrInvalid, name, q.Get(name))
 	}
 	return n, nil
-}
-
-// refuseSecond refuses two values that differ for any of a route's own parameters.
-func refuseSecond(q url.Values, names ...string) error {
-	for _, name := range names {
-		values := slices.Compact(slices.Clone(q[name]))
-		if len(values) > 1 {
-			return fmt.Errorf("%w: %s takes one value, and was given %q and %q", api.ErrInvalid, name, values[0], values[1])
-		}
-	}
-	return nil
 }

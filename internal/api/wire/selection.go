@@ -12,12 +12,17 @@ import (
 )
 
 // synonyms are the other names that some parameters go by.
-var synonyms = map[string]string{"cycle": "run", "since": "start", "until": "end"}
+var synonyms = map[string]string{
+	"cycle": "run", "since": "start", "until": "end",
+	"against_last": "against-last", "max_increase": "max-increase", "max_slowdown": "max-slowdown",
+}
 
 // singleValued parameters refuse a second value that differs, which would otherwise be dropped in silence.
 var singleValued = []string{
 	"workspace", "here", "all", "active", "everywhere", "start", "end", "at", "window", "tz", "format", "kind", "requests",
 	"filter", "limit", "offset", "model", "provider", "exact", "ticket_pattern",
+	"turn", "last", "around", "key", "brief", "text", "regex", "case-sensitive",
+	"before", "after", "against-last", "prefix", "max-increase", "max-slowdown",
 }
 
 func encodeSelection(s api.Selection, q url.Values) {
@@ -48,6 +53,11 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 	if err != nil {
 		return api.Selection{}, err
 	}
+	return decodeSelection(q)
+}
+
+// decodeSelection takes normalised parameters.
+func decodeSelection(q url.Values) (_ api.Selection, err error) {
 
 	all, allErr := getSwitch(q, "all")
 	active, activeErr := getSwitch(q, "active")

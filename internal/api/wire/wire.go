@@ -31,8 +31,13 @@ func (r Route[Request]) Encode(request Request) url.Values {
 
 // Decode reads a request. Its errors are api.ErrInvalid.
 func (r Route[Request]) Decode(parameters url.Values) (Request, error) {
-	selection, err := DecodeSelection(parameters)
-	request, ownErr := r.decode(selection, parameters)
+	q, err := normalise(parameters)
+	if err != nil {
+		var none Request
+		return none, err
+	}
+	selection, err := decodeSelection(q)
+	request, ownErr := r.decode(selection, q)
 	return request, cmp.Or(err, ownErr)
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/format"
@@ -104,10 +103,10 @@ func endsOf(name string) (ends []string) {
 func madeInBrief(session *report.ListedSession) []string {
 	var parts []string
 	if n := len(session.Files); n > 0 {
-		parts = append(parts, english.Plural(n, "file", "")+" written")
+		parts = append(parts, format.Count(n, "file")+" written")
 	}
 	if n := len(session.Commits); n > 0 {
-		parts = append(parts, english.Plural(n, "commit", ""))
+		parts = append(parts, format.Count(n, "commit"))
 	}
 	for _, request := range session.PullRequests {
 		parts = append(parts, request.URL)
