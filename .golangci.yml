@@ -22,6 +22,7 @@ linters:
             - "${base-path}/internal/timeparse/**"
             - "${base-path}/internal/format/**"
             - "${base-path}/internal/peer/**"
+            - "${base-path}/internal/process/**"
             - "${base-path}/internal/jsonstring/**"
             - "${base-path}/internal/search/**"
             - "!$test"

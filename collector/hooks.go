@@ -5,9 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
+	"slices"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -47,21 +49,41 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 		return
 	}
 
+	rejection, err := c.storeHooks(r.Context(), hooks, body, func(host string) bool { return c.isHere(senderOf(r), host) })
+	if rejection != nil {
+		http.Error(w, rejection.Error(), http.StatusBadRequest)
+	} else if err != nil {
+		http.Error(w, "cannot write to the store: "+err.Error(), http.StatusServiceUnavailable)
+	}
+}
+
+// RecordHooks stores a JSON list of payloads, which this machine has made for the hooks of a CLI.
+func (c *Collector) RecordHooks(ctx context.Context, cli string, payloads []byte) error {
+	i := slices.IndexFunc(producers, func(p producer.Producer) bool { return p.Name == cli && p.Hooks != nil })
+	if i < 0 {
+		return fmt.Errorf("%q has no hooks", cli)
+	}
+	return errors.Join(c.storeHooks(ctx, producers[i].Hooks, payloads, func(string) bool { return true }))
+}
+
+// storeHooks stores all of the payloads, or none and says what is wrong with one.
+func (c *Collector) storeHooks(
+	ctx context.Context, hooks *producer.Source, payloads []byte, isHere func(host string) bool,
+) (rejection, err error) {
 	batch := c.newBatch()
 	defer release(batch)
 	batch.Reader = hooks.Name
 	batch.Version = hooks.Version
 	parser := hooks.NewParser("")
-	for _, payload := range elements(rawjson.Parse(string(body))) {
+	for _, payload := range elements(rawjson.Parse(string(payloads))) {
 		parser.Parse(payload, batch.Writer(fact.FromHook))
 	}
 
-	batch.Locate(new(emit.Places), func(host string) bool { return c.isHere(senderOf(r), host) })
+	batch.Locate(new(emit.Places), isHere)
 	if batch.Rejection != nil {
-		http.Error(w, batch.Rejection.Error(), http.StatusBadRequest)
-	} else if err := c.commits.commit(r.Context(), c.received("hooks", hooks.Name, batch)); err != nil {
-		http.Error(w, "cannot write to the store: "+err.Error(), http.StatusServiceUnavailable)
+		return batch.Rejection, nil
 	}
+	return nil, c.commits.commit(ctx, c.received("hooks", hooks.Name, batch))
 }
 
 // Record puts actions on their sessions' timelines, with their text masked as an agent's is.
@@ -78,6 +100,7 @@ func (c *Collector) Record(ctx context.Context, actions []Action) error {
 			Result: a.Result,
 			Text:   a.Text,
 			Error:  a.Failure,
+			By:     a.By,
 		})
 	}
 	return errors.Join(batch.Rejection, c.commits.commit(ctx, c.received("actions", "", batch)))

@@ -74,3 +74,19 @@ func parsersVersion() (sum int64) {
 	}
 	return sum
 }
+
+// IsCLI reports whether a name is that of a coding CLI whose files hmz reads.
+func IsCLI(name string) bool {
+	return slices.ContainsFunc(producers, func(p producer.Producer) bool { return p.Name == name && len(p.Sources) > 0 })
+}
+
+// HomeVariables lists the variables that decide where the CLIs' files are looked for.
+func HomeVariables(home string, getenv func(string) string) []string {
+	var names []string
+	rootsOf(producer.Home{Folder: home, Getenv: func(name string) string {
+		names = append(names, name)
+		return getenv(name)
+	}})
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,4 +43,16 @@ func narrowed(root producer.Root, workspace string) producer.Root {
 		return mayHold(folder) && (wants == nil || wants(path, isFolder))
 	}
 	return root
+}
+
+// MainCheckout is the clone that a folder of this machine is in, or that its worktree was made from.
+// Outside git it is the folder.
+func MainCheckout(folder string) string {
+	place := new(project.Finder).Find(folder, project.Statement{})
+	return cmp.Or(place.Main, place.Checkout, folder)
+}
+
+// ProjectOf names the project that a folder of this machine is in. Outside git it is the folder.
+func ProjectOf(folder string) string {
+	return cmp.Or(new(project.Finder).Find(folder, project.Statement{}).Project, folder)
 }

@@ -22,12 +22,19 @@ func (e *execution) newest(folder string, s *Selection) (*scope, error) {
 	}
 
 	sc, err := e.stretchEndingWith(latest, s.timeRange())
-	if err == nil && future != 0 {
+	if err == nil {
+		sc.warnOfFuture(future)
+	}
+	return sc, err
+}
+
+// warnOfFuture says that work up to some moment was passed over, unless that is zero.
+func (sc *scope) warnOfFuture(future model.Time) {
+	if future != 0 {
 		sc.warnings = append(sc.warnings, fmt.Sprintf(
 			"some work is dated in the future, up to %s, and is not taken for the newest: a clock is wrong; hmz runs lists it",
 			future.UTC().Format(time.RFC3339)))
 	}
-	return sc, err
 }
 
 // latestBy finds the end of the latest work up to a moment, and the latest time after it that it passed over.
@@ -60,7 +67,7 @@ func (e *execution) latestBy(
 	return latest, future, err
 }
 
-// stretchEndingWith selects the whole run or stretch that ends with some work, which is its group's latest so far.
+// stretchEndingWith selects the whole run or stretch that ends with some work.
 func (e *execution) stretchEndingWith(end model.Stretch, within model.TimeRange) (*scope, error) {
 	var around []*SessionSummary
 	stretch, hasLater, err := e.extend(end, within, func(sessions []*SessionSummary) { around = append(around, sessions...) })
@@ -74,61 +81,8 @@ func (e *execution) stretchEndingWith(end model.Stretch, within model.TimeRange)
 	return sc, err
 }
 
-// activeFor is how long work is going on after its last sign of life. With a turn
-// still open, it is going on for a whole model.IdleGap.
-const activeFor = 10 * time.Minute
-
-// activeWork is every run and stretch that is going on. It is nil if none is.
-func (e *execution) activeWork(within model.TimeRange) (*scope, error) {
-	ends := map[model.Group]model.Stretch{}
-	floor := func() model.Time { return e.now.Add(-model.IdleGap) }
-	err := e.latestFirst(nil, within, floor, func(sessions []*SessionSummary) {
-		for _, s := range sessions {
-			group := model.GroupOf(&s.Labels)
-			if _, known := ends[group]; known {
-				continue
-			}
-			if end, ok := e.activeStretchOf(s, group); ok {
-				ends[group] = end
-			}
-		}
-	})
-	if err != nil || len(ends) == 0 {
-		return nil, err
-	}
-
-	var stretches []model.Stretch
-	for _, end := range ends {
-		if len(ends) == 1 {
-			return e.stretchEndingWith(end, within)
-		}
-		stretch, _, err := e.extend(end, within, func([]*SessionSummary) {})
-		if err != nil {
-			return nil, err
-		}
-		stretches = append(stretches, stretch)
-	}
-	return inStretches("active work", stretches, within), nil
-}
-
-// activeStretchOf is the latest stretch of one session, and whether that is going on.
-func (e *execution) activeStretchOf(s *SessionSummary, group model.Group) (model.Stretch, bool) {
-	soon := e.now.Add(activeFor)
-	own := model.StretchesBy([]*SessionSummary{s}, soon)[group]
-	if len(own) == 0 {
-		return model.Stretch{}, false
-	}
-
-	latest := own[len(own)-1]
-	idle := e.now.Sub(s.Last)
-	if model.IsFuture(s.Last, soon) {
-		idle = e.now.Sub(latest.Last)
-	}
-	return latest, idle < activeFor || s.HasOpenTurn() && idle < model.IdleGap
-}
-
 // extend follows a group's work from a part of a stretch to the idle gaps around it.
-// It also reports whether the group has later work, which only a wrong clock can give it.
+// It also reports whether the group has later work.
 // It passes the sessions that it reads to visit.
 func (e *execution) extend(
 	stretch model.Stretch, within model.TimeRange, visit func([]*SessionSummary),
@@ -156,7 +110,7 @@ func (e *execution) extend(
 	slices.SortFunc(later, func(a, b model.Stretch) int { return cmp.Compare(a.First, b.First) })
 	for _, next := range later {
 		if next.First.Sub(stretch.Last) >= model.IdleGap {
-			return stretch, model.IsFuture(next.First, e.now), err
+			return stretch, true, err
 		}
 		stretch.Last = max(stretch.Last, next.Last)
 	}

@@ -25,7 +25,7 @@ func (s *Selection) validateNarrowing() error {
 
 // Narrows reports whether the selection lets through only some agents, projects, branches or labels.
 func (s *Selection) Narrows() bool {
-	return len(s.Agents)+len(s.Projects)+len(s.Branches)+len(s.Labels) > 0
+	return len(s.Agents)+len(s.Projects)+len(s.Branches)+len(s.CLIs)+len(s.Labels) > 0
 }
 
 // Lets reports whether some work is of the selection's agents, projects, branches and labels.
@@ -33,6 +33,7 @@ func (s *Selection) Lets(l *model.Labels) bool {
 	return (len(s.Agents) == 0 || slices.Contains(s.Agents, l.Agent)) &&
 		(len(s.Projects) == 0 || slices.ContainsFunc(s.Projects, l.IsOf)) &&
 		(len(s.Branches) == 0 || slices.Contains(s.Branches, l.Branch)) &&
+		(len(s.CLIs) == 0 || slices.Contains(s.CLIs, l.CLI)) &&
 		s.hasLabels(l)
 }
 

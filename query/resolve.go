@@ -51,6 +51,10 @@ func (e *execution) scopeOf(s *Selection) (*scope, error) {
 			return sc, err
 		}
 		folder = ""
+	case s.Around != "":
+		if sc, err := e.activeAround(folder, s); sc != nil || err != nil {
+			return sc, err
+		}
 	}
 
 	if sc, err := e.newest(folder, s); sc != nil || err != nil {

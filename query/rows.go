@@ -36,7 +36,7 @@ func (e *execution) decodeRows(tags []string, since model.Time, detail indexer.D
 			if err == nil {
 				tree, err = e.decode(stored, detail)
 			}
-			if err == nil && tree.isUnknown() && !slices.Contains(tags, unknownTag) {
+			if err == nil && tree.isAside(tags) {
 				continue
 			}
 			if !yield(tree, err) || err != nil {
@@ -44,6 +44,11 @@ func (e *execution) decodeRows(tags []string, since model.Time, detail indexer.D
 			}
 		}
 	}
+}
+
+// isAside reports whether a tree holds no work, and was not asked for by its own tag.
+func (t *treeSummary) isAside(tags []string) bool {
+	return t.isUnknown() && !slices.Contains(tags, unknownTag) || t.isQuotas() && !slices.Contains(tags, indexer.QuotaTag)
 }
 
 // decode goes back to the tree's facts if its row is damaged.

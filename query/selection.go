@@ -25,12 +25,14 @@ type Selection struct {
 	Sessions   []string // Starts of sessions' ids. Their subagents are included.
 	Active     bool     // Every run or stretch that is going on, else the newest.
 	Everywhere bool
-	WholeRuns  bool // With All: also what the folder's runs did in other folders.
+	WholeRuns  bool   // With All: also what the folder's runs did in other folders.
+	Around     string // With a folder's newest work: also all that is going on in this one, or in its worktrees.
 
 	// These narrow any of the above.
 	Agents     []string
 	Projects   []string // Whole names, or their last parts.
 	Branches   []string
+	CLIs       []string
 	Labels     []string // Attributes of resources, as KEY=VALUE. Each key must have one of its values.
 	Exact      bool     // Of the work below the folder, only that of its own checkout counts.
 	Start, End time.Time

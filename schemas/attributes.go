@@ -77,6 +77,15 @@ const (
 	ActionResult = "hmz.action.result" // Such as delivered, queued or failed.
 	ActionText   = "hmz.action.text"   // The message, or why the agent was stopped.
 	ActionError  = "hmz.action.error"
+	ActionBy     = "hmz.action.by" // The agent that asked for it, if not the owner.
+)
+
+// The span of a program that an agent has started. Its name is the program's.
+const (
+	ProgramID      = "process.pid"
+	ProgramCommand = "process.command_line"
+	// ProgramUsage marks it. It is JSON: {"ppid": 1, "cpu": seconds, "samples": [[ms since its start, ms of CPU, resident bytes]]}.
+	ProgramUsage = "hmz.program.usage"
 )
 
 // Attributes that give a span a meaning of its own.

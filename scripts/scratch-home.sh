@@ -5,7 +5,7 @@ set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-kept=("PATH=$PATH" "HOME=$scratch" "HMZ_HOME=$scratch/hmz" LANG=C.UTF-8)
+kept=("PATH=$PATH" "HOME=$scratch" "HMZ_HOME=$scratch/hmz" HMZ_AUTOSTART=false LANG=C.UTF-8)
 for name in CGO_ENABLED GOCACHE GOMODCACHE GOPATH GOPROXY GOSUMDB GONOSUMDB GOFLAGS GOTOOLCHAIN; do
 	kept+=("$name=$(go env "$name")")
 done

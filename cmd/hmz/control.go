@@ -35,7 +35,12 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 		if err != nil {
 			return err
 		}
-		targets, err := fleet.Targets(found.Members, selection.Agents...)
+		flags := flagReader{flags: cmd.Flags()}
+		choice := control.Choice{Agents: selection.Agents, Subagents: flags.list("subagent"), Shells: flags.list("shell")}
+		if cmd.Flag("subagent") != nil {
+			choice = choice.ForStop(found.Members)
+		}
+		targets, err := fleet.Choose(found.Members, choice)
 		if err != nil {
 			return err
 		}
@@ -56,7 +61,7 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 func printResults(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Agent), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
+		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Name()), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
 	}
 	fmt.Fprintln(table, r.Summary)
 	return table.Flush()
@@ -100,7 +105,8 @@ func stopCommand() *cobra.Command {
 	var yes bool
 	cmd := selecting(&cobra.Command{
 		Use:     "stop [WORKSPACE]",
-		Short:   "Stop the selected agents, after asking",
+		Short:   "Stop the selected agents, or one subagent or background shell, after asking",
+		Example: "  hmz stop --run nightly --grace 15s\n  hmz stop --subagent a3f9",
 		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := options.Check(); err != nil {
@@ -124,7 +130,7 @@ func stopCommand() *cobra.Command {
 			})
 		},
 	})
-	flags := cmd.Flags()
+	flags := withPartFlags(cmd).Flags()
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	flags.StringVar(&options.Reason, "reason", "", "`TEXT` for the agents and the timeline")
 	flags.DurationVar(&options.Grace, "grace", 0, "wait this `LENGTH`, such as 15s, in which hmz keep spares an agent")
@@ -135,7 +141,7 @@ func stopCommand() *cobra.Command {
 
 func confirmStop(ctx context.Context, targets []control.Target) error {
 	for _, t := range targets {
-		fmt.Fprintln(os.Stderr, text.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Agent, t.Session, t.Run), " ")))
+		fmt.Fprintln(os.Stderr, text.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Name(), t.Session, t.Run), " ")))
 	}
 	agents := format.Count(len(targets), "agent")
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
@@ -158,7 +164,7 @@ func confirmStop(ctx context.Context, targets []control.Target) error {
 }
 
 func keepCommand() *cobra.Command {
-	return selecting(&cobra.Command{
+	return withPartFlags(selecting(&cobra.Command{
 		Use:     "keep [WORKSPACE]",
 		Short:   "Spare the selected agents from a stop that is in its grace period",
 		GroupID: groupAct,
@@ -171,5 +177,11 @@ func keepCommand() *cobra.Command {
 				return report, nil
 			})
 		},
-	})
+	}))
+}
+
+func withPartFlags(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringArray("subagent", nil, "only the subagent whose `ID` starts so, and not its parent; may be repeated")
+	cmd.Flags().StringArray("shell", nil, "only the background shell whose `ID` starts so; may be repeated")
+	return cmd
 }

@@ -47,6 +47,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 		statusCommand(),
 		runsCommand(),
 		costCommand(),
+		quotaCommand(),
 		pricesCommand(),
 		statsCommand(),
 		explainCommand(),
@@ -61,6 +62,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 		serveCommand(),
 		runCommand(),
 		setupCommand(),
+		serviceCommand(),
 		doctorCommand(),
 		hookCommand(),
 		importCommand(),
@@ -69,6 +71,8 @@ func newRoot() (root *cobra.Command, began *bool) {
 		sendCommand(),
 		stopCommand(),
 		keepCommand(),
+		jumpCommand(),
+		mcpCommand(),
 		pruneCommand(),
 		backupCommand(),
 		versionCommand(),
@@ -77,8 +81,18 @@ func newRoot() (root *cobra.Command, began *bool) {
 	return root, began
 }
 
+// addHomeFlag is for a command that a CLI starts, perhaps without the user's variables.
+func addHomeFlag(cmd *cobra.Command) {
+	cmd.Flags().String("home", "", "the data `FOLDER`, unless HMZ_HOME names one")
+}
+
 // loadSettings reads the settings, with the command's flags on top.
 func loadSettings(cmd *cobra.Command) (*config.Settings, error) {
+	if home := cmd.Flag("home"); home != nil && home.Changed && os.Getenv("HMZ_HOME") == "" {
+		if err := os.Setenv("HMZ_HOME", home.Value.String()); err != nil { // For the processes that it starts too.
+			return nil, err
+		}
+	}
 	here, err := os.Getwd()
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell the working folder: %w", err)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +18,7 @@ import (
 
 func runCommand() *cobra.Command {
 	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", text.Clean(err.Error())) }}
+	var quotaPercent percentFlag
 	cmd := &cobra.Command{
 		Use:                   "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
 		Short:                 "Run a command as an agent, with its telemetry pointed at hmz",
@@ -38,6 +41,14 @@ func runCommand() *cobra.Command {
 			}
 			var exit launch.Exit
 			s, err := loadSettings(cmd)
+			if quotaPercent > 0 {
+				if err == nil {
+					err = awaitQuota(cmd.Context(), l, s, float64(quotaPercent))
+				}
+				if err != nil {
+					return err
+				}
+			}
 			if err == nil {
 				settings := config.NewReloader(s)
 				exit, err = l.Trace(cmd.Context(), settings, storeOpener(settings))
@@ -60,5 +71,29 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&l.Agent, "agent", "", "the agent's `NAME` (default its role, or else the command's name)")
 	flags.StringVar(&l.Run, "run", "", "the `ID` of the run that it belongs to (HMZ_RUN)")
 	flags.StringVar(&l.Role, "role", "", "its `ROLE` in the run")
+	flags.Var(&quotaPercent, "wait-for-quota", "first wait for the reset of any window of the plan that is at least `PERCENT` used")
 	return cmd
+}
+
+func awaitQuota(ctx context.Context, l *launch.Launch, s *config.Settings, percent float64) error {
+	c, err := connect(ctx, s)
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.AwaitQuota(ctx, c.service, percent), c.close())
+}
+
+// A percentFlag is above 0 and at most 100, with or without its sign.
+type percentFlag float64
+
+func (p *percentFlag) Type() string   { return "percent" }
+func (p *percentFlag) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
+
+func (p *percentFlag) Set(text string) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), "%")), 64)
+	if inRange := value > 0 && value <= 100; err != nil || !inRange {
+		return errors.New("it is a percentage above 0 and at most 100, such as 90")
+	}
+	*p = percentFlag(value)
+	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/hmz/hmz/internal/agent/autostart"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/exporter/metrics"
@@ -21,15 +23,20 @@ import (
 	"github.com/hmz/hmz/query"
 )
 
+type serveOptions struct {
+	ingestOnly, auto bool
+	maxIdle          time.Duration
+}
+
 func serveCommand() *cobra.Command {
-	var ingestOnly bool
+	var o serveOptions
 	cmd := &cobra.Command{
 		Use:     "serve",
 		Short:   "Receive OTLP, tail transcripts, and serve the page, the API and /metrics",
 		GroupID: groupRecord,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withBackend(cmd, func(b *backend) error { return serve(cmd.Context(), b, ingestOnly) })
+			return withBackend(cmd, func(b *backend) error { return serve(cmd.Context(), b, o) })
 		},
 	}
 	flags := cmd.Flags()
@@ -39,20 +46,33 @@ func serveCommand() *cobra.Command {
 	flags.String("tls-key", "", "the key `FILE` of the certificate")
 	flags.String("stale-after", "10m", "the `LENGTH` of silence after which an open turn is stale")
 	flags.Bool("transcripts", false, "tail this machine's transcripts into ClickHouse too")
-	flags.BoolVar(&ingestOnly, "ingest-only", false, "only receive: no transcripts, API or page")
+	flags.BoolVar(&o.auto, autostart.Flag, false, "end when idle, and give way to any other server, as one that a session starts does")
+	flags.DurationVar(&o.maxIdle, "idle", time.Hour, "with --auto, the `LENGTH` of idleness that ends it; 0 for none")
+	flags.BoolVar(&o.ingestOnly, "ingest-only", false, "only receive: no transcripts, API or page")
 	cmd.MarkFlagsMutuallyExclusive("ingest-only", "transcripts")
 	return cmd
 }
 
-func serve(ctx context.Context, b *backend, ingestOnly bool) error {
+func serve(ctx context.Context, b *backend, o serveOptions) error {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	settings := b.settings.Current()
-	s, err := listen(b, log)
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	s, lease, err := takePorts(ctx, b, log, o)
+	if lease != nil {
+		defer lease.Release()
+	}
 	if err != nil {
 		return err
 	}
+	if lease != nil {
+		s.Go(func(ctx context.Context) {
+			log.Info("ending", "because", lease.Hold(ctx, idleClock(ctx, s, b), o.maxIdle))
+			end()
+		})
+	}
 
-	if ingestOnly {
+	if o.ingestOnly {
 		s.Mux.Handle("GET /metrics", metrics.New(metrics.Config{Store: b.store, Collector: b.collector, Log: log}))
 	} else {
 		addReaders(s, b, log)
@@ -69,7 +89,7 @@ func serve(ctx context.Context, b *backend, ingestOnly bool) error {
 
 	log.Info("listening", "url", s.URL, "grpc", s.GRPCAddress(), "data", settings.Home)
 	key, _ := s.Key() // Listen has warned of a secret that cannot be read.
-	if key != "" && !ingestOnly {
+	if key != "" && !o.ingestOnly && !o.auto {
 		log.Info("this system cannot say whose a connection is, so open the page with", "link", s.Link(key))
 	}
 	return s.Run(ctx)
@@ -89,6 +109,7 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 
 	s.Go(func(ctx context.Context) { keepIndexed(ctx, b.reader, log) })
 	s.Go(func(ctx context.Context) { keepPricesFresh(ctx, b.settings, log) })
+	s.Go(func(ctx context.Context) { background.WatchSessions(ctx, log) })
 	s.RegisterAPI(service)
 	web.Register(s, service)
 
@@ -113,6 +134,7 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 
 	monitor := &alert.Monitor{Service: background, Settings: b.settings, Log: log}
 	s.Go(monitor.Notify)
+	s.Go(monitor.ShowOnDesktop)
 	s.Go(func(ctx context.Context) { monitor.Enforce(ctx, fleet, "") })
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,12 @@ func newWatch(c *connection, selection api.Selection) *tui.Watch {
 	if c.backend != nil && c.settings.ImportsTranscripts() {
 		w.BeforeTail = c.service
 		w.Service = c.backend.service()
-		w.Tail = func(ctx context.Context, log *slog.Logger) { c.backend.collector.Tail(ctx, log, func() {}) }
+		w.Tail = func(ctx context.Context, log *slog.Logger) {
+			var watching sync.WaitGroup
+			defer watching.Wait()
+			watching.Go(func() { c.backend.service().WatchSessions(ctx, log) })
+			c.backend.collector.Tail(ctx, log, func() {})
+		}
 	}
 	return w
 }

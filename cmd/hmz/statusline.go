@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,9 +9,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hmz/hmz/internal/agent/hook"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -25,9 +29,9 @@ import (
 const statuslineTimeout = 250 * time.Millisecond
 
 type statuslineFlags struct {
-	preset, format string
-	segments       []string
-	fresh          bool
+	preset, format, wrap string
+	segments             []string
+	fresh                bool
 }
 
 func statuslineCommand() *cobra.Command {
@@ -45,6 +49,7 @@ func statuslineCommand() *cobra.Command {
 	flags.StringSliceVar(&f.segments, "segments", nil, "show a `LIST` of: "+strings.Join(statusline.Segments(), ", "))
 	flags.StringVar(&f.format, "format", "", "write `FORMAT`: plain, ansi, tmux or zsh (default ansi on a terminal, else plain)")
 	flags.BoolVar(&f.fresh, "fresh", false, "wait for fresh figures")
+	flags.StringVar(&f.wrap, "wrap", "", "only record the plan's limits, and show the line of this `COMMAND`")
 	cmd.MarkFlagsMutuallyExclusive("preset", "segments")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	return cmd
@@ -70,6 +75,14 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 		line.Input, inputErr = statusline.ReadInput(os.Stdin, statuslineTimeout)
 	}
 	s, settingsErr := loadSettings(cmd)
+	if settingsErr == nil {
+		if reading, isNews := statusline.NewReading(s.Home, line.Input, time.Now()); isNews {
+			_ = hook.StartRecorder(recorderOf(cmd, hook.Claude), []statusline.Reading{reading}) // The next one makes up for it.
+		}
+	}
+	if f.wrap != "" {
+		return runWrapped(cmd.Context(), f.wrap, line.Input)
+	}
 	if settingsErr != nil {
 		s = &config.Settings{Environment: config.Environment{Getenv: os.Getenv}}
 	} else if err := f.record(cmd, args, s, line); err != nil {
@@ -118,6 +131,22 @@ func (f *statuslineFlags) record(cmd *cobra.Command, args []string, s *config.Se
 		return cache.Read(cmd.Context(), refresh)
 	}
 	return nil
+}
+
+// runWrapped runs the user's own status line as Claude Code would have, and exits as it does.
+func runWrapped(ctx context.Context, command string, in statusline.Input) error {
+	own := exec.CommandContext(ctx, "sh", "-c", command)
+	if own.Err != nil && runtime.GOOS == "windows" {
+		own = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", command)
+	}
+	own.Stdin = bytes.NewReader(append(in, '\n'))
+	own.Stdout = os.Stdout
+	own.Stderr = os.Stderr
+	err := own.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exitCode(max(exit.ExitCode(), 1))
+	}
+	return err
 }
 
 // flagsEnd is where another flag would come last.

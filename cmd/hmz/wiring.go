@@ -87,7 +87,7 @@ func (b *backend) serviceConfig() api.LocalConfig {
 }
 
 // service answers from what is stored. It is for when the transcripts are being tailed.
-func (b *backend) service() api.Service { return api.NewLocal(b.serviceConfig()) }
+func (b *backend) service() *api.Local { return api.NewLocal(b.serviceConfig()) }
 
 // tailingService is service for those who ask: it waits for what tailing would find only later.
 func (b *backend) tailingService() api.Service {

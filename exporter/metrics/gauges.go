@@ -3,6 +3,8 @@ package metrics
 import (
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/model"
@@ -23,9 +25,20 @@ var (
 		"A budget that is set.", "per")
 	budgetSpent = describe("budget_spent_dollars",
 		"What today, or the most expensive active run, has cost.", "per")
+	quotaUsed = describe("quota_used_ratio",
+		"How much of a plan's window is used, as its vendor last said.", "cli", "account", "limit", "window")
+	quotaResets = describe("quota_reset_timestamp_seconds",
+		"When the window resets.", "cli", "account", "limit", "window")
+	quotaSeen = describe("quota_seen_timestamp_seconds",
+		"When its vendor last told of it.", "cli", "account", "limit", "window")
+	quotaFull = describe("quota_full_timestamp_seconds",
+		"When it will be used up at its recent pace. Absent unless that is before the reset.", "cli", "account", "limit", "window")
 	workRead = describe("work_read_timestamp_seconds",
 		"When the store was read for this scrape. Absent if it could not be.")
 )
+
+// maxQuotas bounds the series, whose labels a vendor chooses.
+const maxQuotas = 32
 
 // agentGauges are those of the agents that share a label value.
 type agentGauges struct {
@@ -53,7 +66,7 @@ func (s *samples) addAgents(v *model.Result, staleAfter time.Duration, l *ledger
 			}
 		}
 	}
-	for _, state := range append(busy, report.Failed, report.Idle) {
+	for _, state := range append(busy, report.Failed, report.Idle, report.Ended) {
 		s.gauge(agentsNow, states[state], string(state))
 	}
 	for value, own := range byLabel {
@@ -80,5 +93,14 @@ func (s *samples) addAlerts(state *AlertState) {
 	for _, b := range state.Budgets {
 		s.gauge(budgetLimit, b.Limit.Dollars(), b.Per)
 		s.gauge(budgetSpent, b.Spent.Dollars(), b.Per)
+	}
+	for _, q := range state.Quotas[:min(len(state.Quotas), maxQuotas)] {
+		labels := []string{q.CLI, q.Account, q.Limit, q.Window()}
+		s.gauge(quotaUsed, q.Percent/100, labels...)
+		for gauge, at := range map[*prometheus.Desc]*time.Time{quotaResets: q.ResetsAt, quotaSeen: &q.SeenAt, quotaFull: q.FullAt} {
+			if at != nil {
+				s.gauge(gauge, float64(at.Unix()), labels...)
+			}
+		}
 	}
 }

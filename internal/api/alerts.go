@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/hmz/hmz/internal/control"
+
 	"github.com/hmz/hmz/internal/api/alerts"
-	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -17,20 +19,21 @@ func (l *Local) Alerts(ctx context.Context) (*alerts.State, error) {
 		return nil, err
 	}
 	rules := &l.settings.Current().Alerts
-	today, err := l.workOfDay(ctx, active, rules)
+	around, err := l.surroundings(ctx, active, rules)
 	if err != nil {
 		return nil, err
 	}
-	return alerts.OfActive(active, today, rules), nil
+	return alerts.OfActive(active, around, rules), nil
 }
 
-func (l *Local) alertsOfStatus(ctx context.Context, work *model.Result) ([]report.Alert, error) {
-	rules := &l.settings.Current().Alerts
-	today, err := l.workOfDay(ctx, work, rules)
-	if err != nil {
-		return nil, err
+func (l *Local) surroundings(ctx context.Context, work *model.Result, rules *config.Alerts) (alerts.Surroundings, error) {
+	today, todayErr := l.workOfDay(ctx, work, rules)
+	quotas, err := l.quotaLevels(ctx, work.Now)
+	around := alerts.Surroundings{Today: today, Quotas: quotas}
+	if work.Range.AsOf == 0 {
+		around.Stops = control.AllDue(l.startup.Home)
 	}
-	return alerts.OfStatus(work, today, rules), nil
+	return around, cmp.Or(todayErr, err)
 }
 
 // workOfDay is all the work of the day on which some work is looked at, or nil if no rule needs it.

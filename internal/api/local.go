@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/hmz/hmz/internal/control/presence"
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/page"
@@ -40,6 +40,7 @@ type Local struct {
 	now          func() time.Time
 	importFirst  bool
 	catchUp      bool
+	sessions     *presence.Watcher
 	repairsTried *sync.Map // The ids of damaged trees.
 }
 
@@ -54,29 +55,9 @@ func NewLocal(c LocalConfig) *Local {
 		now:          c.Now,
 		importFirst:  c.ImportFirst,
 		catchUp:      c.CatchUp,
+		sessions:     &presence.Watcher{Home: c.Settings.Current().Home, Record: c.Collector.RecordHooks},
 		repairsTried: new(sync.Map),
 	}
-}
-
-// Status implements Service.
-func (l *Local) Status(ctx context.Context, selection Selection) (*report.Status, error) {
-	work, err := l.Select(ctx, selection)
-	if err != nil {
-		return nil, err
-	}
-
-	var alerts []report.Alert
-	var raising errgroup.Group
-	raising.Go(func() (err error) {
-		alerts, err = l.alertsOfStatus(ctx, work)
-		return err
-	})
-	status := report.StatusOf(work, l.startup.StaleAfter.Duration)
-	if err := raising.Wait(); err != nil {
-		return nil, err
-	}
-	status.Alerts = append(status.Alerts, alerts...)
-	return status, nil
 }
 
 // Stats implements Service.

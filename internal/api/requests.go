@@ -20,6 +20,9 @@ type Selection struct {
 	Sessions   []string // Prefixes of sessions' ids. Their subagents are included.
 	Active     bool     // Every run that is going on, else the newest.
 	Everywhere bool
+	// Nearby widens a folder's newest work to all that is going on there. For Here, that is in all
+	// the worktrees of its checkout. A status always has it.
+	Nearby bool
 
 	// The rest narrow any of the above.
 	Agents     []string

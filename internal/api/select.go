@@ -35,9 +35,12 @@ func (l *Local) selectWork(ctx context.Context, selection Selection, options que
 }
 
 func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*model.Result, error) {
-	var err error
+	if l.importFirst || l.catchUp {
+		_ = l.sessions.Look(ctx) // What cannot be stored now is tried again.
+	}
 
 	var work *model.Result
+	var err error
 	isBehind := l.catchUp && l.collector.IsPolling()
 	if l.importFirst || isBehind && len(resolved.Sessions) > 0 { // A session's own files are far fewer than all.
 		work, err = l.importAndSelect(ctx, resolved)
@@ -101,6 +104,12 @@ func (s Selection) resolve(now time.Time) (query.Selection, error) {
 	if len(s.Projects) > 0 && !s.All {
 		resolved.Here = "" // A project says where to look.
 	}
+	if s.Nearby && !s.Exact {
+		resolved.Around = s.Workspace
+		if s.Workspace == "" && resolved.Here != "" {
+			resolved.Around = collector.MainCheckout(resolved.Here)
+		}
+	}
 	if err := cmp.Or(startErr, endErr, atErr); err != nil {
 		return resolved, err
 	}
@@ -125,14 +134,15 @@ func (l *Local) importAndSelect(ctx context.Context, s query.Selection) (*model.
 	if len(s.Sessions) > 0 {
 		return l.importAndSelectSessions(ctx, s)
 	}
-	folder := cmp.Or(s.Workspace, s.Here)
+	folder := cmp.Or(s.Around, s.Workspace, s.Here)
 	withinFolder := folder != "" && len(s.Runs) == 0 && !s.All && !s.Everywhere && !s.Active
 	if withinFolder {
 		work, _, err := l.selectAfter(ctx, collector.ImportRequest{Workspace: folder}, s)
 		if err != nil {
 			return nil, err
 		}
-		if work.Group.Kind == model.GroupWorkspace && len(work.Sessions) > 0 && work.Sessions[0].IsIn(folder) {
+		reachesFurther := func(session *model.SessionSummary) bool { return session.Run != "" || !session.IsIn(folder) }
+		if len(work.Sessions) > 0 && !slices.ContainsFunc(work.Sessions, reachesFurther) {
 			return work, nil
 		}
 	}

@@ -49,6 +49,8 @@ type Service interface {
 	Search(context.Context, SearchRequest) (*report.Hits, error)
 	// Tools says what the calls to each tool took, and what their results cost. An empty Selection is all history.
 	Tools(context.Context, ToolsRequest) (*report.Tools, error)
+	// Quota says how much of each plan is used, and by whom. An empty Selection lists all sessions.
+	Quota(context.Context, QuotaRequest) (*report.Quotas, error)
 	// Diff compares two runs, sessions or days, or a run with those before it.
 	Diff(context.Context, DiffRequest) (*report.Diff, error)
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,8 +36,10 @@ func (l *Local) Sessions(ctx context.Context, request SessionsRequest) (*report.
 	filter := report.SessionFilter{States: states, Files: request.Files, CLIs: request.CLIs}
 	list := report.SessionsOf(work, filter, l.startup.StaleAfter.Duration)
 	list.Cut(request.Page)
+	panes := l.panes()
 	for i := range list.Sessions {
 		s := &list.Sessions[i]
+		s.Pane = cmp.Or(panes[s.ID], panes[s.Launch])
 		if s.IsResumable {
 			s.Resume = collector.ResumeCommand(s.CLI, s.ID, s.Workspace)
 		}

@@ -12,8 +12,9 @@ import (
 
 // A StatusLine is what a status line is made from. A server tells only the Status.
 type StatusLine struct {
-	Status  *report.Status
-	InTurns time.Duration // The length of all top-level turns.
+	Status      *report.Status
+	InTurns     time.Duration // The length of all top-level turns.
+	PullRequest string        // The address of the latest that was opened.
 	// These are of the top-level turn that ended last, or zero.
 	LastTurnStart, LastTurnEnd time.Time
 }
@@ -29,6 +30,7 @@ func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*Sta
 			}
 		}
 	}
+	request.Nearby = true
 	work, err := source.Select(ctx, request.Selection)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,15 @@ func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*Sta
 
 	line := &StatusLine{Status: report.StatusOf(work, l.startup.StaleAfter.Duration)}
 	line.addTurns(work, l.startup.StaleAfter.Duration)
-	return line, nil
+	var opened model.Time
+	for _, s := range work.Sessions {
+		if latest := s.LastPullRequest(); latest != nil && latest.At >= opened {
+			opened = latest.At
+			line.PullRequest = latest.PullRequest
+		}
+	}
+	line.Status.Quotas, err = l.quotaLevels(ctx, work.Now)
+	return line, err
 }
 
 func (line *StatusLine) addTurns(work *model.Result, staleAfter time.Duration) {

@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the same facts would give another model.Summary.
-const Version = 6
+const Version = 7
 
 // Assemble works out what a set of facts says. It does not change the facts, and the result
 // shares only strings with them, so the caller may reuse the slice.
@@ -230,6 +230,23 @@ func elapsed(from, to int64) time.Duration { return time.Duration(to - from) }
 // root is the top-level session that s descends from, or s.
 func (s *session) root() *session {
 	for s.parent != nil {
+		s = s.parent
+	}
+	return s
+}
+
+// life is what the session's own facts say of its process.
+func (s *session) life() model.Life {
+	life := model.Life{Watched: s.Is(fact.Watched)}
+	if s.End >= s.Seen {
+		life.Exited = model.Time(s.End)
+	}
+	return life
+}
+
+// host is the session whose process this one runs in: itself, or the nearest above it of which that is known.
+func (s *session) host() *session {
+	for s.parent != nil && s.End == 0 && !s.Is(fact.Watched) {
 		s = s.parent
 	}
 	return s

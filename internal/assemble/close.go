@@ -30,6 +30,7 @@ func (a *assembler) closeTurns() {
 		}
 		if t.Is(fact.Launcher) {
 			launchers[t.Launch] = t
+			t.End = cmp.Or(t.End, t.endByExit())
 			a.noteFailure(t)
 		}
 	}
@@ -104,7 +105,7 @@ func (t *turn) supersededFrom() int64 {
 func (t *turn) beginsFrom(at int64) bool { return t.kind == model.Normal && t.Start >= at }
 
 // close ends an open turn if something shows that it is over: its answer, the end of the task or
-// the call that ran it, a later turn, or the end of its command.
+// the call that ran it, a later turn, or the end of its command or its process.
 func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 	if t.kind == model.Synthetic {
 		t.End = t.last
@@ -144,7 +145,23 @@ func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 		if launcher.Is(fact.Failed) {
 			t.Status = model.StatusInterrupted
 		}
+	case t.endByExit() != 0:
+		t.endedWithCommand = true
+		t.End = t.endByExit()
+		if t.Source != fact.FromLog {
+			t.Status = model.StatusInterrupted
+		}
 	}
+}
+
+// endByExit is the turn's last sign of life if its process ended after that, and else zero.
+// The end of a process may be noticed much later, so its time is not the turn's.
+func (t *turn) endByExit() int64 {
+	life := model.Life{Exited: model.Time(t.session.host().End)}
+	if t.Start <= int64(life.Exited) && life.EndedAfter(model.Time(t.last)) {
+		return t.last
+	}
+	return 0
 }
 
 // answer is the request that ended the turn, or nil.

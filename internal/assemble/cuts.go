@@ -61,7 +61,9 @@ func (a *assembler) pinnedSessions() map[*session]bool {
 	return pinned
 }
 
-func (it *item) isRunItem() bool { return it.Kind == fact.Flow || it.Kind == fact.Program }
+func (it *item) isRunItem() bool {
+	return it.Kind == fact.Flow || it.Kind == fact.Program || it.Kind == fact.Quota
+}
 
 func (it *item) isPinned(sessions map[*session]bool) bool {
 	return it.isRunItem() || sessions[it.session]

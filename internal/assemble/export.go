@@ -73,6 +73,7 @@ func (s *session) export() {
 		Content:    contentOf(&s.Fact),
 		Start:      model.Time(s.Start),
 		CLIVersion: s.cliVersion(),
+		Life:       s.life(),
 		Model:      s.Model,
 		Effort:     s.Effort,
 		Window:     s.Window,
@@ -232,6 +233,12 @@ func (it *item) export() {
 		out.Program = it.program()
 		out.Detail = ""
 		out.Content.Output = ""
+	case fact.Quota:
+		out.Labels = new(it.Labels)
+		out.Quota = &model.QuotaReading{
+			Quota:   model.Quota{CLI: it.CLI, Account: it.Account, Limit: it.Name, Model: it.Model, Minutes: it.Window},
+			Session: it.Series, At: out.Start, BasisPoints: it.BasisPoints, Resets: model.Time(it.Resets),
+		}
 	}
 }
 
@@ -282,10 +289,19 @@ func (it *item) todoChange() *model.TodoChange {
 // program reads the figures that a program's fact has in place of an output.
 func (it *item) program() *model.Program {
 	figures := gjson.Parse(it.Content.Output)
-	return &model.Program{
+	program := &model.Program{
 		PID:       it.Series,
 		Thread:    it.Detail,
 		ParentPID: figures.Get("ppid").Int(),
 		CPU:       figures.Get("cpu").Num,
 	}
+	for _, sample := range figures.Get("samples").Array() {
+		milliseconds := func(index string) time.Duration { return time.Duration(sample.Get(index).Int()) * time.Millisecond }
+		program.Samples = append(program.Samples, model.ProgramSample{
+			At:     model.Time(it.Start).Add(max(milliseconds("0"), 0)),
+			CPU:    milliseconds("1"),
+			Memory: sample.Get("2").Int(),
+		})
+	}
+	return program
 }

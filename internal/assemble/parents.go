@@ -29,7 +29,7 @@ func (a *assembler) followParents() {
 
 		switch {
 		case it.discarded:
-		case it.Kind == fact.Flow || it.Kind == fact.Program:
+		case it.isRunItem():
 			a.runItems = append(a.runItems, it)
 		case it.Kind == fact.Turn:
 			a.openTurn(it)

@@ -53,6 +53,10 @@ func stateOf(s *model.Session, within model.TimeRange) model.SessionState {
 		}
 	}
 
+	if state.Wait != nil {
+		state.Wait = withCommand(*state.Wait, state.Calls)
+	}
+
 	slices.SortFunc(changes, func(a, b *model.Item) int {
 		return cmp.Or(
 			cmp.Compare(a.Start, b.Start), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.End, b.End),
@@ -67,6 +71,16 @@ func stateOf(s *model.Session, within model.TimeRange) model.SessionState {
 		}
 	}
 	return state
+}
+
+// withCommand gives a wait the command of the one running call that it can be about.
+func withCommand(wait model.Interval, calls []model.Interval) *model.Interval {
+	isOther := func(call model.Interval) bool { return call.Name != wait.Name || !agree(call.Title, wait.Title) }
+	if own := slices.DeleteFunc(slices.Clone(calls), isOther); len(own) == 1 {
+		wait.Title = cmp.Or(wait.Title, own[0].Title)
+		wait.Detail = cmp.Or(wait.Detail, own[0].Detail)
+	}
+	return &wait
 }
 
 func applyRequest(state *model.SessionState, it *model.Item, ended bool) {

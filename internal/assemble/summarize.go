@@ -71,12 +71,14 @@ func (z summarizer) session(s *model.Session, summaries []*model.SessionSummary)
 	for _, own := range summaries {
 		own.Title = cmp.Or(s.Task(), own.Progress.FirstPrompt)
 		own.Opened = s.Start
+		own.Life = model.Life{}
 		own.Messages = own.Messages[max(len(own.Messages)-maxMessages, 0):]
 		own.Progress.IsLatest = own == latest
 		own.SessionState = model.SessionState{}
 	}
 	if latest != nil {
 		latest.SessionState = stateOf(s, z.within)
+		latest.Life = s.Life
 	}
 	return summaries
 }
@@ -102,8 +104,28 @@ func (z summarizer) runItems(items []*model.Item) []*model.SessionSummary {
 			flow := model.Interval{Start: it.Start, End: end, Name: it.Name, Title: it.Title, Detail: it.Detail}
 			s.Flows = append(s.Flows, flow)
 		}
+		if it.Kind == model.KindQuota {
+			s.Quotas = appendReading(s.Quotas, *it.Quota)
+		}
 	}
 	return summaries
+}
+
+// appendReading keeps only the first and the last of a quota's readings in a row that say the same.
+func appendReading(readings []model.QuotaReading, next model.QuotaReading) []model.QuotaReading {
+	var same []int
+	for i := len(readings) - 1; i >= 0 && len(same) < 2; i-- {
+		if r := &readings[i]; r.Quota == next.Quota {
+			if r.BasisPoints != next.BasisPoints || !r.SharesWindow(&next) {
+				break
+			}
+			same = append(same, i)
+		}
+	}
+	if len(same) == 2 {
+		readings = slices.Delete(readings, same[0], same[0]+1)
+	}
+	return append(readings, next)
 }
 
 // widen extends a summary's time to hold what is known of a turn or an item.
@@ -227,6 +249,7 @@ func (z summarizer) countItem(s *model.SessionSummary, it *model.Item) {
 			note.Error = cmp.Or(it.Detail, "not delivered")
 		}
 		s.Messages = append(s.Messages, note)
+		s.Sent++
 	case model.KindUnreadLine:
 		s.CountUnread(it)
 	}

@@ -23,6 +23,7 @@ func (t *turn) joinWaits() {
 			timed.Name = hook.Name
 			timed.Title = cmp.Or(hook.Title, timed.Title)
 		}
+		timed.Detail = cmp.Or(timed.Detail, hook.Detail)
 		timed.Source |= fact.FromHook
 		hook.discarded = true
 	}

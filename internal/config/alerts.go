@@ -9,12 +9,14 @@ import (
 // AlertKinds lists what an alert can be about.
 var AlertKinds = []string{
 	"cache_miss", "collision", "day_budget", "failed", "loop",
-	"lopsided", "retry_storm", "run_budget", "stall", "waiting",
+	"lopsided", "quota", "retry_storm", "run_budget", "stall", "stop", "waiting",
 }
 
 // Alerts says what raises an alert, and where it goes.
 type Alerts struct {
 	Webhook      string   `toml:"webhook"`
+	Desktop      bool     `toml:"desktop"` // Whether a server shows them as notifications.
+	QuotaPercent float64  `toml:"quota_percent"`
 	RunBudget    *float64 `toml:"run_budget"` // Dollars.
 	DayBudget    *float64 `toml:"day_budget"`
 	StopAtBudget bool     `toml:"stop_at_budget"`
@@ -43,6 +45,9 @@ func (a *Alerts) check() error {
 		}
 	}
 
+	if !(a.QuotaPercent > 0 && a.QuotaPercent <= 100) {
+		return faultIn("alerts", "quota_percent").withCause("alerts.quota_percent is %v, but must be above 0 and at most 100", a.QuotaPercent)
+	}
 	if a.StopAtBudget && a.RunBudget == nil && a.DayBudget == nil {
 		return faultIn("alerts", "stop_at_budget").withCause("alerts.stop_at_budget needs a run_budget or a day_budget")
 	}

@@ -43,7 +43,9 @@ type Settings struct {
 	Transcripts bool   `toml:"transcripts"` // Whether this machine's transcripts go into a shared store too.
 	StaleAfter  Length `toml:"stale_after"`
 	// TicketPattern is a regular expression that finds the ticket in a branch's name. Empty is the default.
-	TicketPattern string `toml:"ticket_pattern"`
+	TicketPattern    string `toml:"ticket_pattern"`
+	Autostart        bool   `toml:"autostart"`          // Whether a session's hook starts a server if none runs.
+	WarnOfCollisions bool   `toml:"warn_of_collisions"` // Whether a hook tells an agent that another has written its file.
 
 	Prices       map[string]pricing.UserPrice `toml:"prices"`
 	Aliases      map[string]string            `toml:"aliases"`
@@ -80,6 +82,8 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 		HTTP:        "127.0.0.1:4318",
 		GRPC:        "127.0.0.1:4317",
 		Content:     "all",
+		Autostart:   true,
+		Alerts:      Alerts{QuotaPercent: 90},
 		StaleAfter:  Length{10 * time.Minute},
 	}
 
@@ -95,7 +99,7 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 	}
 
 	for name, set := range s.setters() {
-		variable := "HMZ_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		variable := variableOf(name)
 		if text, given := flags[name]; given {
 			if err := set(text); err != nil {
 				return nil, fmt.Errorf("%w for --%s: %w", ErrUsage, name, err)
@@ -107,6 +111,18 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 		}
 	}
 	return s, nil
+}
+
+func variableOf(flag string) string {
+	return "HMZ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// Variables lists those that hold settings.
+func (s *Settings) Variables() (names []string) {
+	for flag := range s.setters() {
+		names = append(names, variableOf(flag))
+	}
+	return names
 }
 
 // setters returns, by the name of its flag, a function that sets each setting from text.
@@ -137,6 +153,7 @@ func (s *Settings) setters() map[string]func(string) error {
 		"content":        s.setContent,
 		"ticket-pattern": s.setTicketPattern,
 		"transcripts":    toggle(&s.Transcripts),
+		"autostart":      toggle(&s.Autostart),
 		"update-prices":  toggle(&s.UpdatePrices),
 		"retention-text": retention(&s.Retention.Text),
 		"retention-work": retention(&s.Retention.Work),

@@ -17,11 +17,12 @@ const (
 	hookTimeout = 5 * time.Second
 )
 
-const deliveredByHook = "handed to Claude Code by its hook"
+const deliveredByHook = "handed over by its hook"
 
 // deliver posts a message, waits for the agent to act on it, and says how that ended.
-func deliver(ctx context.Context, box *mailbox.Mailbox, action mailbox.Action, text string) (Outcome, string) {
-	message, err := post(box, action, text)
+func deliver(ctx context.Context, box *mailbox.Mailbox, message mailbox.Message) (Outcome, string) {
+	action := message.Action
+	message, err := post(box, message)
 	if err != nil {
 		return outcomeOf(box, action, err)
 	}
@@ -50,19 +51,19 @@ func deliver(ctx context.Context, box *mailbox.Mailbox, action mailbox.Action, t
 }
 
 // enqueue posts a message for an agent that will not look at its mailbox soon.
-func enqueue(box *mailbox.Mailbox, text string) (Outcome, string) {
-	if _, err := post(box, mailbox.Send, text); err != nil {
+func enqueue(box *mailbox.Mailbox, message mailbox.Message) (Outcome, string) {
+	if _, err := post(box, message); err != nil {
 		return outcomeOf(box, mailbox.Send, err)
 	}
 	return Queued, "it is idle, and gets this with its next prompt, if that comes within an hour"
 }
 
-func post(box *mailbox.Mailbox, action mailbox.Action, text string) (mailbox.Message, error) {
+func post(box *mailbox.Mailbox, message mailbox.Message) (mailbox.Message, error) {
 	if box.Channel == mailbox.Hooks {
-		return box.Post(action, text, queueTTL)
+		return box.Post(message, queueTTL)
 	}
 	// Should this process die, the agent must not act on the message much later.
-	return box.Post(action, text, 2*pickupTimeout)
+	return box.Post(message, 2*pickupTimeout)
 }
 
 func isUnanswered(err error) bool {

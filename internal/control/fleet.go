@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 // A Fleet is the agents that one data folder can reach.
 type Fleet struct {
 	Home string
+	// By names the agent on whose behalf it acts. It is empty for the owner.
+	By string
 	// Record puts actions on their sessions' timelines.
 	Record func(context.Context, []model.Action) error
 }
@@ -54,14 +57,17 @@ func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Repor
 		return nil, err
 	}
 	r := newReport("send", targets)
+	message := mailbox.Message{Action: mailbox.Send, Text: text, By: f.By}
 	f.actOnAll(ctx, r, r.Results, text, func(_ int, t *Target) (Outcome, string) {
 		switch {
+		case t.Subagent+t.Shell != "":
+			return Failed, "only a main conversation takes messages"
 		case t.send != nil && t.listening:
-			return deliver(ctx, t.send, mailbox.Send, text)
+			return deliver(ctx, t.send, message)
 		case t.send != nil:
-			return enqueue(t.send, text)
+			return enqueue(t.send, message)
 		case t.stop != nil:
-			return Failed, "its command takes no messages: that needs Claude Code with hmz's hooks, or a listening SDK"
+			return Failed, "its command takes no messages: that needs a CLI with hmz's hooks, or a listening SDK"
 		case t.Running:
 			return Failed, outOfReach
 		}
@@ -82,7 +88,8 @@ func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text 
 	group.Wait()
 	var actions []model.Action
 	for _, result := range results {
-		a := model.Action{At: began, Session: result.Session, Name: r.Action, Result: string(result.Outcome), Text: text}
+		a := f.action(&result.Target, r.Action, string(result.Outcome), text)
+		a.At = began
 		switch {
 		case result.Outcome == Failed:
 			a.Failure = result.Detail
@@ -92,6 +99,14 @@ func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text 
 		actions = append(actions, a)
 	}
 	f.record(ctx, r, actions)
+}
+
+// action is one that is done now.
+func (f *Fleet) action(t *Target, name, result, text string) model.Action {
+	if t.Shell != "" {
+		text = "background shell " + t.Shell + ": " + text
+	}
+	return model.Action{At: time.Now(), Session: cmp.Or(t.Subagent, t.Session), Name: name, Result: result, Text: text, By: f.By}
 }
 
 func (f *Fleet) record(ctx context.Context, r *Report, actions []model.Action) {

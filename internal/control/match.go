@@ -3,6 +3,8 @@ package control
 import (
 	"slices"
 
+	"github.com/hmz/hmz/internal/control/presence"
+
 	"github.com/hmz/hmz/internal/control/mailbox"
 )
 
@@ -47,7 +49,8 @@ func (m *matcher) addListener(box *mailbox.Mailbox) {
 		return
 	}
 	t.send = box
-	t.listening = t.Running
+	entry, _ := presence.In(box)
+	t.listening = t.Running || entry.Listens
 	m.targets = append(m.targets, t)
 }
 

@@ -31,6 +31,7 @@ func Reporting(home, endpoint, token string, keepsText bool) *Fleet {
 				schemas.ActionResult, a.Result,
 				schemas.ActionText, a.Text,
 				schemas.ActionError, a.Failure,
+				schemas.ActionBy, a.By,
 			)
 			out.Event(trace.SpanContext{}, schemas.EventAction, a.At, attributes...)
 		}

@@ -43,7 +43,7 @@ func (f *Fleet) Stop(ctx context.Context, targets []Target, o StopOptions) (*Rep
 		return nil, err
 	}
 	r := newReport("stop", Running(targets))
-	reason := cmp.Or(o.Reason, "asked by the owner")
+	reason := cmp.Or(o.Reason, "asked by "+cmp.Or(f.By, "the owner"))
 	warnings := f.warn(ctx, r, o.Grace, reason)
 
 	batchSize := max(cmp.Or(o.Batch, len(r.Results)), 1)
@@ -62,10 +62,14 @@ func (f *Fleet) Stop(ctx context.Context, targets []Target, o StopOptions) (*Rep
 				return Skipped, "too many of an earlier batch failed"
 			case ctx.Err() != nil:
 				return Skipped, "the stop was cancelled"
+			case t.stop == nil && t.Subagent != "":
+				return Failed, "it is out of reach: no hook of hmz's tells this subagent from its parent"
 			case t.stop == nil:
 				return Failed, outOfReach
+			case t.Shell != "":
+				return stopShell(t)
 			}
-			return deliver(ctx, t.stop, mailbox.Stop, reason)
+			return deliver(ctx, t.stop, mailbox.Message{Action: mailbox.Stop, Text: reason, Part: t.part, By: f.By})
 		})
 		done += len(batch)
 		tooManyFailed := 100*count(batch, Failed) > o.MaxFailures*len(batch)
@@ -89,15 +93,18 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 			continue
 		}
 		// A mailbox that takes no warning will take no stop either, which is then reported.
-		warning, err := t.stop.Post(mailbox.Warn, due.Format(time.RFC3339Nano), grace+queueTTL)
+		warning := mailbox.Message{Action: mailbox.Warn, Text: due.Format(time.RFC3339Nano), Part: t.part, By: f.By, Session: cmp.Or(t.Subagent, t.Session)}
+		warning, err := t.stop.Post(warning, grace+queueTTL)
 		if err != nil {
 			continue
 		}
 		warnings[i] = warning
-		actions = append(actions, model.Action{At: time.Now(), Session: t.Session, Name: "stop", Result: "due in " + grace.String(), Text: reason})
+		actions = append(actions, f.action(&t.Target, "stop", "due in "+grace.String(), reason))
 	}
 	f.record(ctx, r, actions)
-	warned := func(t Result) bool { return t.stop != nil && len(t.stop.Peek(mailbox.Warn)) > 0 }
+	warned := func(t Result) bool {
+		return t.stop != nil && slices.ContainsFunc(dueIn(t.stop), func(due Due) bool { return due.Part == t.part })
+	}
 	for ctx.Err() == nil && time.Now().Before(due) && slices.ContainsFunc(r.Results, warned) {
 		time.Sleep(min(mailbox.Poll, time.Until(due)))
 	}
@@ -112,11 +119,38 @@ func (f *Fleet) Keep(targets []Target) *Report {
 			continue
 		}
 		// The stop that was waiting records it.
-		warnings := t.stop.Take(mailbox.Warn)
+		warnings := t.stop.TakeFor(mailbox.Warn, t.part)
 		if len(warnings) > 0 {
 			t.StopsAt = time.Time{}
 			r.Results = append(r.Results, Result{Target: t, Outcome: Succeeded, Detail: "kept"})
 		}
 	}
 	return r.summarise()
+}
+
+// A Due is a stop that is in its grace period.
+type Due struct {
+	ID      string
+	Session string // The session or subagent that is to be stopped, or the top-level session of a shell.
+	Part    string // The id of a shell, or the last part of a subagent's.
+	By      string
+	At      time.Time
+}
+
+// AllDue lists the stops that are in their grace periods on a data folder's machine.
+func AllDue(home string) (all []Due) {
+	boxes, _ := mailbox.All(home) // What cannot be listed is not being stopped.
+	for _, box := range boxes {
+		all = append(all, dueIn(box)...)
+	}
+	return all
+}
+
+func dueIn(box *mailbox.Mailbox) (all []Due) {
+	for _, warning := range box.Peek(mailbox.Warn) {
+		if at, err := time.Parse(time.RFC3339Nano, warning.Text); err == nil && time.Now().Before(at) {
+			all = append(all, Due{ID: warning.ID, Session: warning.Session, Part: warning.Part, By: warning.By, At: at})
+		}
+	}
+	return all
 }

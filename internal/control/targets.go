@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/control/presence"
+
 	"github.com/hmz/hmz/internal/control/mailbox"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -21,6 +23,11 @@ type Member struct {
 	Session string `json:"session"`
 	Open    bool   `json:"open"`  // It or a subagent is in a turn.
 	Stale   bool   `json:"stale"` // It has long been silent.
+	// Subagents and Shells are those at work in it, at any depth.
+	Subagents []Part `json:"subagents,omitempty"`
+	Shells    []Part `json:"shells,omitempty"`
+	// Partial says that the session itself was not selected, only work below it.
+	Partial bool `json:"partial,omitempty"`
 }
 
 const staleAfter = 10 * time.Minute
@@ -28,32 +35,36 @@ const staleAfter = 10 * time.Minute
 // Members lists who is in a view, the most recently active first.
 func Members(v *model.Result) []Member {
 	members := []Member{}
-	index := map[Member]int{}
+	type key struct{ agent, run, launch, session string }
+	index := map[key]int{}
 	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *model.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
-		m := Member{Agent: s.Agent, Run: s.Run, Launch: s.Launch, Session: s.Session}
-		if len(s.Lineage) > 0 {
-			m.Session = s.Lineage[len(s.Lineage)-1]
-		}
-		i, known := index[m]
+		own := key{s.Agent, s.Run, s.Launch, s.Root()}
+		i, known := index[own]
 		if !known {
 			i = len(members)
-			index[m] = len(members)
-			m.Stale = model.IdleFor(s.Last, v.Now) > staleAfter
-			members = append(members, m)
+			index[own] = i
+			stale := model.IdleFor(s.Last, v.Now) > staleAfter
+			members = append(members, Member{Agent: s.Agent, Run: s.Run, Launch: s.Launch, Session: s.Root(), Stale: stale, Partial: true})
 		}
-		members[i].Open = members[i].Open || s.HasOpenTurn()
+		m := &members[i]
+		m.Open = m.Open || s.HasOpenTurn()
+		m.Partial = m.Partial && len(s.Lineage) > 0
+		m.addParts(s)
 	}
 	return members
 }
 
-// A Target is one running copy of an agent, or an agent that has none.
+// A Target is one running copy of an agent, an agent that has none, or one subagent or background shell.
 type Target struct {
-	Agent   string `json:"agent"`
-	Run     string `json:"run"`
-	Session string `json:"session"`
+	Agent    string `json:"agent"`
+	Run      string `json:"run"`
+	Session  string `json:"session"`
+	Subagent string `json:"subagent,omitempty"`
+	Shell    string `json:"shell,omitempty"`
+	Title    string `json:"title,omitempty"` // Of the subagent or the shell.
 	// Running is whether there is anything to stop.
 	Running bool `json:"running"`
 	// SendBy and StopBy are "process", "sdk" or "hooks", or empty if it is out of reach.
@@ -63,7 +74,10 @@ type Target struct {
 	StopsAt time.Time `json:"stops_at,omitzero"`
 
 	send, stop *mailbox.Mailbox
-	listening  bool // A message would be taken soon.
+	listening  bool           // A message would be taken soon.
+	part       string         // What a message to the mailbox calls the subagent or the shell.
+	host       presence.Entry // Of the CLI that has started the shell.
+	started    time.Time
 }
 
 // Targets finds how this machine reaches the members: those of the named agents,
@@ -81,7 +95,7 @@ func (f *Fleet) Targets(members []Member, agents ...string) ([]Target, error) {
 			return nil, fmt.Errorf("the selection has no agent %q: it has %s", name, known)
 		}
 	}
-	boxes, err := mailbox.List(f.Home)
+	boxes, err := f.mailboxes()
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +110,23 @@ func (f *Fleet) Targets(members []Member, agents ...string) ([]Target, error) {
 		return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Run, b.Run), strings.Compare(a.Session, b.Session))
 	})
 	return targets, nil
+}
+
+// mailboxes lists those of the agents that are there. Nothing is left for a CLI that has died.
+func (f *Fleet) mailboxes() ([]*mailbox.Mailbox, error) {
+	boxes, err := mailbox.List(f.Home)
+	return slices.DeleteFunc(boxes, func(box *mailbox.Mailbox) bool {
+		entry, found := presence.In(box)
+		return found && entry.HasEnded()
+	}), err
+}
+
+// Name is what a list of targets calls it.
+func (t *Target) Name() string {
+	if t.Subagent+t.Shell == "" {
+		return t.Agent
+	}
+	return t.Agent + " › " + cmp.Or(t.Title, t.Subagent, t.Shell)
 }
 
 func quoted(names []string) (all []string) {
@@ -118,9 +149,12 @@ func (t *Target) describe() {
 		return
 	}
 	t.StopBy = t.stop.Channel
-	for _, warning := range t.stop.Peek(mailbox.Warn) {
-		if due, err := time.Parse(time.RFC3339Nano, warning.Text); err == nil && time.Now().Before(due) {
-			t.StopsAt = due
+	if t.Shell != "" {
+		t.StopBy = mailbox.Process
+	}
+	for _, due := range dueIn(t.stop) {
+		if due.Part == t.part {
+			t.StopsAt = due.At
 		}
 	}
 }

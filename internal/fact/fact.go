@@ -12,7 +12,8 @@ type Kind uint8
 // package assemble need to know this table.
 const (
 	// Session describes a conversation. Name: a subagent's type. ParentKey: the call that started
-	// it. Series: the workflow that it is a member of. From: the version of its CLI.
+	// it. Series: the workflow that it is a member of. From: the version of its CLI. End: when
+	// its process was last found to have ended, which holds unless it was Seen later.
 	Session Kind = iota + 1
 	// Flow is a named stretch of a run. Name: its name. Detail: who takes part.
 	Flow
@@ -33,7 +34,7 @@ const (
 	// made the call. Provider: the tool that ran that script.
 	Step
 	// Event is a moment worth drawing. Name: what happened. Status: the result of an owner's action,
-	// or the address of a pull request.
+	// or the address of a pull request. From: the agent that asked for an action.
 	Event
 	// Outcome is how a side request ended. Status: the outcome. Detail: a finer one. Name: that of
 	// the span which reported it.
@@ -47,7 +48,7 @@ const (
 	// Task is a change of background work. Series: the work's id. Name: its type. To: the subagent
 	// or workflow that it runs. Detail: its schedule.
 	Task
-	// Wait is time spent waiting on a person. Name: the tool that it is about.
+	// Wait is time spent waiting on a person. Name: the tool that it is about. Detail: as for a Tool.
 	Wait
 	// MetricPoint is a point of a metric. Series: its time series.
 	MetricPoint
@@ -58,6 +59,9 @@ const (
 	// and is not counted. Name and Status: see model.ParseSkipped. A Provisional one holds only until
 	// what it expects is found: see expected.go.
 	UnreadLine
+	// Quota is a reading of a plan's allowance. Name: the limit. Model: the only model that it limits.
+	// Series: the session that was told. Window: the minutes that the allowance is for.
+	Quota
 
 	firstUnknownKind
 )
@@ -105,6 +109,7 @@ const (
 	Presumed               // The turn is a side request only if the turn that it serves is found.
 	Commits                // The call's command makes commits, so those that its output names are its own.
 	OpensPullRequest       // The same, for a pull request.
+	Watched                // The session's process is known, so its end will be reported.
 )
 
 // unanimous flags hold only while no source says otherwise.
@@ -164,6 +169,8 @@ type Fact struct {
 	Window      int64       // Tokens that the context can hold.
 	WebSearches int64       // Those that the provider made for a request, and bills.
 	OutputBytes int64       // Of a tool call's whole output, however much of that is kept.
+	BasisPoints int64       // Of a quota that are used: hundredths of a percent.
+	Resets      int64       // When a quota does.
 
 	Content Content
 	Unknown *Unknown // What a later hmz has added. Nil if nothing.
@@ -214,7 +221,7 @@ func (f *Fact) Links() [6]string {
 // How many fields of each sort this version knows.
 const (
 	knownTexts   = 35
-	knownNumbers = 15
+	knownNumbers = 17
 	knownContent = 4
 )
 
@@ -233,7 +240,7 @@ func (f *Fact) numbers() [knownNumbers]*int64 {
 	return [...]*int64{
 		&f.Start, &f.End, &f.At, &f.Seen,
 		&t.Input, &t.Output, &t.CacheRead, &t.CacheWrite, &t.CacheWrite1h, &t.Reasoning,
-		(*int64)(&f.Cost), &f.FirstToken, &f.Window, &f.WebSearches, &f.OutputBytes,
+		(*int64)(&f.Cost), &f.FirstToken, &f.Window, &f.WebSearches, &f.OutputBytes, &f.BasisPoints, &f.Resets,
 	}
 }
 

@@ -33,6 +33,11 @@ func (f *Fact) fingerprint() {
 
 func hashOf(text string) string { return strconv.FormatUint(xxhash.Sum64String(text)>>33, 36) }
 
+// WrittenFiles lists the files that a call writes, as it names them.
+func WrittenFiles(tool, input string) []string {
+	return strings.FieldsFunc(writtenFiles(tool, input), func(r rune) bool { return r == '\n' })
+}
+
 var writingVerbs = []string{"write", "edit", "replace", "patch", "create_file"}
 
 // writtenFiles lists the files that a call writes, a line each. It knows a writing tool by its name

@@ -32,10 +32,13 @@ func (c *codec) sessionTotals(session **model.SessionSummary) {
 	number(c, &s.Skew)
 	c.counts(&s.Unread, &s.Exclusive)
 	list(c, &s.Skipped, (*codec).skipped)
+	list(c, &s.Quotas, (*codec).quota)
 }
 
 func (c *codec) sessionDetails(s *model.SessionSummary) {
-	c.times(&s.Opened)
+	c.times(&s.Opened, &s.Exited)
+	c.flags(&s.Watched)
+	c.counts(&s.Sent)
 	list(c, &s.Deliveries, (*codec).delivery)
 	list(c, &s.Turns, (*codec).turn)
 	list(c, &s.Tools, (*codec).toolTally)
@@ -163,4 +166,10 @@ func (c *codec) lastRequest(r *model.LastRequest) {
 func (c *codec) delivery(d *model.Delivery) {
 	c.text(&d.Commit, &d.PullRequest, &d.Branch)
 	c.times(&d.At, &d.Until)
+}
+
+func (c *codec) quota(q *model.QuotaReading) {
+	c.text(&q.CLI, &q.Account, &q.Limit, &q.Model, &q.Session)
+	c.counts(&q.Minutes, &q.BasisPoints)
+	c.times(&q.At, &q.Resets)
 }

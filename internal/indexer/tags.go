@@ -20,6 +20,13 @@ func GroupTag(g model.Group) string { return g.Kind[:1] + ":" + g.Name + "\n" }
 // PullRequestTag is that of a tree with a pull request.
 const PullRequestTag = "#"
 
+// The tags of trees with a session whose process runs, with one that waits for a person, and with readings of quotas.
+const (
+	AliveTag   = "*"
+	WaitingTag = "?"
+	QuotaTag   = "%"
+)
+
 // FolderTags find the trees with work that model.Labels.IsIn a folder.
 func FolderTags(folder string) []string {
 	key := model.PathKey(folder)
@@ -86,6 +93,15 @@ func NamesOf(session string) []string {
 
 func tagsOf(d *model.Summary) (tags []string) {
 	for _, s := range d.Sessions {
+		if len(s.Quotas) > 0 {
+			return []string{QuotaTag}
+		}
+		if s.IsAlive(model.Forever) {
+			tags = append(tags, AliveTag)
+		}
+		if s.Wait != nil {
+			tags = append(tags, WaitingTag)
+		}
 		tags = append(tags, GroupTag(model.GroupOf(&s.Labels)))
 		tags = append(tags, dayTags(PlaceOf(s).ShortName(), s.First, s.Last)...)
 		for i, folder := range s.Folders() {
@@ -109,6 +125,6 @@ func tagsOf(d *model.Summary) (tags []string) {
 
 // IsRare reports whether a tag is one that few trees have, however many there are.
 func IsRare(tag string) bool {
-	return tag == DamagedTag || tag == PullRequestTag ||
+	return slices.Contains([]string{DamagedTag, PullRequestTag, AliveTag, WaitingTag, QuotaTag}, tag) ||
 		strings.HasPrefix(tag, SessionTag("")) || strings.HasPrefix(tag, NamedTag(""))
 }

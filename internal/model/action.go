@@ -6,4 +6,5 @@ import "time"
 type Action struct {
 	At                                   time.Time
 	Session, Name, Result, Text, Failure string
+	By                                   string // The agent that asked for it, if not the owner.
 }

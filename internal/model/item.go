@@ -25,6 +25,7 @@ const (
 	KindMetricPoint                     // Usage that a metric reported. It has a Request.
 	KindProgram                         // An OS process or one of its threads. It has Labels and a Program.
 	KindUnreadLine                      // A line of a transcript that could not be read.
+	KindQuota                           // A reading of a plan's allowance. It has Labels and a Quota.
 )
 
 // An Item is one thing that was done, as all its sources together tell it.
@@ -58,6 +59,7 @@ type Item struct {
 	TodoChange *TodoChange
 	TaskChange *TaskChange
 	Program    *Program
+	Quota      *QuotaReading
 }
 
 // Content is the long text of something. It is empty unless it was read WithContent.
@@ -151,6 +153,14 @@ type Program struct {
 	// These are known only WithContent.
 	ParentPID int64
 	CPU       float64 // Seconds.
+	Samples   []ProgramSample
+}
+
+// A ProgramSample is what a program had used by some moment.
+type ProgramSample struct {
+	At     Time
+	CPU    time.Duration // Since it began.
+	Memory int64         // Resident bytes.
 }
 
 // IsWork reports whether the item is a turn's own request or tool call.

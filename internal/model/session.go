@@ -10,7 +10,7 @@ import (
 // subagents and its forks.
 type SessionTree struct {
 	Sessions []*Session // Each after its parent.
-	RunItems []*Item    // Flows and programs, which belong to a run but to no session. By start.
+	RunItems []*Item    // Flows, programs and readings of quotas, which belong to no session. By start.
 
 	// Reprice says what one of the tree's requests would have cost with other token counts.
 	Reprice func(request *Item, tokens Tokens) Price
@@ -41,6 +41,7 @@ type Session struct {
 
 	Start      Time   // When it was opened, if the producer says.
 	CLIVersion string // Empty if it is not known.
+	Life
 
 	Model  string // The first that it used, as the producer spells it.
 	Effort string
@@ -58,6 +59,21 @@ type Session struct {
 	// Earlier is set only while a tree is being indexed, if Turns lacks the sealed ones. It is the state after those.
 	Earlier *SessionState
 }
+
+// Life is what is known of the process that a session runs in.
+type Life struct {
+	Watched bool // Its end is reported.
+	Exited  Time // Zero unless it has ended, and the session has not been resumed since.
+}
+
+// IsAlive reports whether the process is known to be running at a moment.
+func (l Life) IsAlive(at Time) bool { return l.Watched && (l.Exited == 0 || l.Exited > at) }
+
+// exitSlack is how long after reporting its end a CLI may still be writing.
+const exitSlack = 2 * time.Second
+
+// EndedAfter reports whether the process has ended, and nothing has gone on with work whose last sign of life is given.
+func (l Life) EndedAfter(last Time) bool { return l.Exited != 0 && last.Sub(l.Exited) <= exitSlack }
 
 // Task is the session's title, or else that of the call that started it.
 func (s *Session) Task() string {

@@ -64,6 +64,7 @@ type SessionSummary struct {
 	First    Time
 	Last     Time
 	Opened   Time // When the session was, if its producer says. It may be before the range of time.
+	Life          // Only of the summary with the session's latest turn.
 
 	Turns      []TurnEntry
 	Usage      []Usage
@@ -71,7 +72,9 @@ type SessionSummary struct {
 	Outcomes   []OutcomeTally
 	Recent     []Spend
 	Handoffs   []Note
-	Messages   []Note
+	Messages   []Note         // The latest.
+	Sent       int64          // How many messages there are in all.
+	Quotas     []QuotaReading // Only a summary that holds nothing else has any.
 	Flows      []Interval
 	Deliveries []Delivery // By time.
 	SessionState
@@ -93,6 +96,9 @@ func (s *SessionSummary) Root() string {
 	}
 	return s.Session
 }
+
+// AbandonedAfter is when nobody is taken to be coming back to answer a wait, unless its process is known to run.
+const AbandonedAfter = 24 * time.Hour
 
 // Progress is what a summary must remember while more turns may be added to it.
 type Progress struct {
@@ -244,6 +250,15 @@ type Interval struct {
 	Name   string
 	Title  string
 	Detail string
+}
+
+// Asks is what a wait is for: the very command, if it is about one.
+func (wait *Interval) Asks() string {
+	subject := cmp.Or(wait.Detail, wait.Title)
+	if wait.Name == "" || subject == "" {
+		return wait.Name + subject
+	}
+	return wait.Name + ": " + subject
 }
 
 // A Task is background work: a shell, a workflow, a cron job or a swarm.

@@ -36,8 +36,5 @@ func recordAddress(ctx context.Context, folder, address string) error {
 	if datadir.Server(folder) == address || datadir.Running(ctx, folder) != "" || ctx.Err() != nil {
 		return nil
 	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
 	return atomicfile.Replace(datadir.ServerFile(folder), []byte(address+"\n"))
 }

@@ -28,6 +28,7 @@ func (s *Server) RegisterAPI(service api.Service) {
 	handle(s.Mux, wire.Search, service.Search)
 	handle(s.Mux, wire.Tools, service.Tools)
 	handle(s.Mux, wire.Diff, service.Diff)
+	handle(s.Mux, wire.Quota, service.Quota)
 	s.registerPage(service)
 
 	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {

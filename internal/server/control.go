@@ -19,13 +19,14 @@ import (
 
 // A controlRequest is the body of a POST that acts on agents.
 type controlRequest struct {
-	Agents       []string `json:"agents"`
-	Sessions     []string `json:"sessions"`
-	Text         string   `json:"text"`
-	Reason       string   `json:"reason"`
-	GraceSeconds float64  `json:"grace_seconds"`
-	Batch        int      `json:"batch"`
-	MaxFailures  int      `json:"max_failures"`
+	control.Choice
+	Text         string  `json:"text"`
+	Reason       string  `json:"reason"`
+	GraceSeconds float64 `json:"grace_seconds"`
+	Batch        int     `json:"batch"`
+	MaxFailures  int     `json:"max_failures"`
+
+	members []control.Member
 }
 
 func (r *controlRequest) stopOptions() control.StopOptions {
@@ -45,27 +46,43 @@ type controlAction func(context.Context, *controlRequest, []control.Target) (any
 // RegisterControl adds the routes that send to this machine's agents and stop them.
 // They need the data folder's secret, whoever asks.
 func (s *Server) RegisterControl(service api.Service, fleet *control.Fleet) {
-	handle := func(pattern string, act controlAction) {
-		s.Mux.Handle(pattern, &controlHandler{service: service, fleet: fleet, act: act})
+	handle := func(pattern string, takesParts bool, act controlAction) {
+		s.Mux.Handle(pattern, &controlHandler{service: service, fleet: fleet, takesParts: takesParts, act: act})
 	}
-	handle("GET /api/v1/control/targets", func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
-		return map[string]any{"targets": targets}, nil
+	handle("GET /api/v1/control/targets", false, func(_ context.Context, r *controlRequest, targets []control.Target) (any, error) {
+		return map[string]any{"targets": targets, "parts": fleet.Parts(r.members)}, nil
 	})
-	handle("POST /api/v1/control/send", func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+	handle("POST /api/v1/control/send", false, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
 		return fleet.Send(ctx, targets, r.Text)
 	})
-	handle("POST /api/v1/control/stop", func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+	handle("POST /api/v1/control/stop", true, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+		ctx, cancel := s.untilStopping(ctx)
+		defer cancel()
 		return fleet.Stop(ctx, targets, r.stopOptions())
 	})
-	handle("POST /api/v1/control/keep", func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
+	handle("POST /api/v1/control/keep", true, func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
 		return fleet.Keep(targets), nil
 	})
 }
 
+// untilStopping is for what must go on though its caller leaves: a context that ends only with the server.
+func (s *Server) untilStopping(request context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(request))
+	go func() {
+		select {
+		case <-s.stopping:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
 type controlHandler struct {
-	service api.Service
-	fleet   *control.Fleet
-	act     controlAction
+	service    api.Service
+	fleet      *control.Fleet
+	takesParts bool // A selection of only subagents means those.
+	act        controlAction
 }
 
 const needsControlSecret = "this needs the header " + datadir.SecretHeader +
@@ -104,18 +121,19 @@ func (h *controlHandler) perform(w http.ResponseWriter, r *http.Request) (any, e
 	if err != nil {
 		return nil, err
 	}
-	targets, err := h.fleet.Targets(roster.Members, request.Agents...)
+	request.members = roster.Members
+	if h.takesParts {
+		request.Choice = request.ForStop(roster.Members)
+	}
+	targets, err := h.fleet.Choose(roster.Members, request.Choice)
 	if err != nil {
 		return nil, err
-	}
-	if request.Sessions != nil {
-		targets = slices.DeleteFunc(targets, func(t control.Target) bool { return !slices.Contains(request.Sessions, t.Session) })
 	}
 	return h.act(r.Context(), request, targets)
 }
 
 func readControlRequest(w http.ResponseWriter, r *http.Request) (*controlRequest, error) {
-	request := &controlRequest{Agents: r.URL.Query()["agent"], MaxFailures: control.DefaultMaxFailures}
+	request := &controlRequest{Choice: control.Choice{Agents: r.URL.Query()["agent"]}, MaxFailures: control.DefaultMaxFailures}
 	if r.Method == http.MethodPost {
 		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20))
 		decoder.DisallowUnknownFields() // A misspelt "agents" must not mean everyone.
@@ -125,8 +143,8 @@ func readControlRequest(w http.ResponseWriter, r *http.Request) (*controlRequest
 	}
 
 	isEmptyList := func(list []string) bool { return list != nil && len(list) == 0 }
-	if isEmptyList(request.Agents) || isEmptyList(request.Sessions) {
-		return nil, errors.New("a list of agents or sessions is empty: leave it out to mean all")
+	if slices.ContainsFunc([][]string{request.Agents, request.Sessions, request.Subagents, request.Shells}, isEmptyList) {
+		return nil, errors.New("a list of agents, sessions, subagents or shells is empty: leave it out to mean all")
 	}
 	return request, nil
 }

@@ -53,6 +53,7 @@ type Server struct {
 	auth       *auth
 	tasks      []func(context.Context)
 	catchingUp atomic.Bool
+	requests   atomic.Int64
 	stopping   chan struct{}
 }
 
@@ -107,6 +108,9 @@ func Listen(c Config) (*Server, error) {
 	return s, nil
 }
 
+// ErrInUse means that another program listens at an address.
+var ErrInUse = errors.New("already in use")
+
 func bind(address, flag, token string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
@@ -117,7 +121,7 @@ func bind(address, flag, token string) (net.Listener, error) {
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is already in use, perhaps by another hmz or collector: stop that, or choose another port with --%s", address, flag)
+		return nil, fmt.Errorf("%s is %w, perhaps by another hmz or collector: stop that, or choose another port with --%s", address, ErrInUse, flag)
 	} else if err != nil {
 		return nil, err
 	}
@@ -141,6 +145,16 @@ func (s *Server) Tail() {
 	s.Go(func(ctx context.Context) {
 		s.collector.Tail(ctx, s.log, func() { s.catchingUp.Store(false) })
 	})
+}
+
+// Requests counts those that it has taken over HTTP, but for the checks of its health.
+func (s *Server) Requests() int64 { return s.requests.Load() }
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if !isHealth(r.URL.Path) {
+		s.requests.Add(1)
+	}
+	s.Mux.ServeHTTP(w, r)
 }
 
 // CatchingUp reports whether the transcripts of the time before it started are still being read.
@@ -195,7 +209,7 @@ func (s *Server) Run(ctx context.Context) error {
 	s.auth.account = s.Account
 	web := &http.Server{
 		ConnContext:       s.auth.connContext,
-		Handler:           s.auth.wrap(s.Mux),
+		Handler:           s.auth.wrap(http.HandlerFunc(s.route)),
 		TLSConfig:         s.tls,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -47,22 +47,46 @@ func (c *changes) Pop() any {
 	return last
 }
 
-// count notes what a request does to its agent's counters.
+// note adds a change of one of a process's counters, and makes that counter if it is the first.
+func (l *layout) note(process *Process, name string, unit float64, c change) {
+	key := counterKey{process, name}
+	c.counter = l.counters.byKey[key]
+	if c.counter == nil {
+		track := l.addTrack(&Track{Process: process, Name: name, Counter: true})
+		c.counter = &counter{track: track, unit: unit}
+		l.counters.byKey[key] = c.counter
+	}
+	heap.Push(&l.counters.pending, c)
+}
+
+// countProgram draws each stretch between two samples with the CPU that was used in it, and the memory at its end.
+func (l *layout) countProgram(s *Slice, r *row) {
+	set := func(at model.Time, permille, memory int64) {
+		l.note(r.process, "CPU (%)", 10, change{at: at, by: permille, replace: true})
+		l.note(r.process, "memory (MB)", 1e6, change{at: at, by: memory, replace: true})
+	}
+	before := model.ProgramSample{At: s.Start}
+	for _, sample := range s.Item.Program.Samples {
+		if took := sample.At.Sub(before.At); took > 0 && sample.At <= s.End {
+			set(before.At, int64(1000*float64(max(sample.CPU-before.CPU, 0))/float64(took)), sample.Memory)
+			before = sample
+		}
+	}
+	if before.At > s.Start {
+		set(s.End, 0, 0)
+	}
+}
+
+// count notes what a request does to its agent's counters, or a program to its own.
 func (l *layout) count(s *Slice, r *row) {
+	if s.Category == Program {
+		l.countProgram(s, r)
+	}
 	tokens := s.Sum.Tokens
 	if s.Item == nil || tokens.Total() == 0 && s.Sum.Cost == 0 {
 		return
 	}
-	note := func(name string, unit float64, c change) {
-		key := counterKey{r.process, name}
-		c.counter = l.counters.byKey[key]
-		if c.counter == nil {
-			track := l.addTrack(&Track{Process: r.process, Name: name, Counter: true})
-			c.counter = &counter{track: track, unit: unit}
-			l.counters.byKey[key] = c.counter
-		}
-		heap.Push(&l.counters.pending, c)
-	}
+	note := func(name string, unit float64, c change) { l.note(r.process, name, unit, c) }
 	if s.Sum.Cost > 0 {
 		note("cost ($)", 1e9, change{at: s.End, by: int64(s.Sum.Cost)})
 	}

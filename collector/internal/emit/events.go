@@ -171,6 +171,7 @@ type Action struct {
 	ID                        string
 	At                        model.Time
 	Name, Result, Text, Error string
+	By                        string // The agent that asked for it, if not the owner.
 }
 
 // Action states an action.
@@ -183,6 +184,7 @@ func (w Writer) Action(a Action) {
 		Name:       "hmz " + a.Name,
 		Title:      a.Result,
 		Status:     a.Result,
+		From:       a.By,
 		Start:      int64(a.At),
 		End:        int64(a.At),
 		Content:    fact.Content{Input: a.Text, Output: a.Error},
@@ -193,6 +195,9 @@ func (w Writer) Action(a Action) {
 		f.Flags = fact.Failed
 	case a.Text != "":
 		f.Title = mask.Title(a.Text) + " (" + a.Result + ")"
+	}
+	if a.By != "" {
+		f.Title += ", asked by " + a.By
 	}
 	w.addAlone(&f)
 }

@@ -20,6 +20,9 @@ type Session struct {
 	Remote   string // The address of its origin, which may hold credentials.
 	Worktree Worktree
 
+	Watched bool       // The end of its process will be reported.
+	Exited  model.Time // When that was found to have ended.
+
 	// FirstMessage is an ID that the session has in common with its forks, which links them.
 	FirstMessage string
 
@@ -56,7 +59,9 @@ func (w Writer) describe(s *Session, rank uint8) {
 		Labels:        statedLabels(s.Labels, s.Remote, s.Worktree),
 		Start:         int64(s.Start),
 		Seen:          int64(s.Updated),
+		End:           int64(s.Exited),
 	}
+	f.Set(fact.Watched, s.Watched)
 	f.Set(fact.Background, s.Background)
 	f.Set(fact.Advisor, s.Advisor)
 	w.addAlone(&f)
@@ -205,7 +210,7 @@ type Program struct {
 	Start, End    model.Time
 }
 
-// Program states a process or a thread, within its run's flow.
+// Program states a process or a thread, within its run's flow if it has one.
 func (w Writer) Program(p Program) {
 	w.addAlone(&fact.Fact{
 		Kind:       fact.Program,
@@ -221,5 +226,17 @@ func (w Writer) Program(p Program) {
 		Start:      int64(p.Start),
 		End:        int64(p.End),
 		Content:    fact.Content{Input: p.Command, Output: p.Figures},
+	})
+}
+
+// SampledProgram states the process that a span stands for. Its Figures may have "samples": lists of the
+// milliseconds since its start, its milliseconds of CPU so far, and its resident bytes. w must be from AsSpan.
+func (w Writer) SampledProgram(p Program) {
+	w.In("").add(&fact.Fact{
+		Kind:    fact.Program,
+		Series:  p.PID,
+		Name:    p.Name,
+		Title:   mask.Title(p.Command),
+		Content: fact.Content{Input: p.Command, Output: p.Figures},
 	})
 }

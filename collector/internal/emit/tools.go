@@ -196,7 +196,8 @@ type Wait struct {
 	Start, End model.Time
 	Tool       string // What it is about.
 	Question   string
-	HoldsTurn  bool // It begins as its turn ends, and keeps that open.
+	Input      string // In place of Question: that of the call which is to be approved.
+	HoldsTurn  bool   // It begins as its turn ends, and keeps that open.
 }
 
 // Wait states the start of a wait, its end, or both.
@@ -210,6 +211,9 @@ func (w Writer) Wait(wait Wait) {
 		Title:      mask.Title(wait.Question),
 		Start:      int64(wait.Start),
 		End:        int64(wait.End),
+	}
+	if wait.Input != "" {
+		f.Title, f.Detail, _ = summarise(wait.Input)
 	}
 	f.Set(fact.HoldsTurn, wait.HoldsTurn)
 	w.add(&f)

@@ -38,8 +38,11 @@ func (r *Report) checkCLI(ctx context.Context, cli *setup.CLI, w setup.Wiring, r
 			path, found.Endpoint, w.Endpoint, c.setupCommand)
 	case others.Any() && (others.IsActive() || installed || used):
 		r.add(cli.Name, note, "%s", cli.LeftAlone(others))
+	case !cli.TakesTelemetry() && found.Hook != "":
 	case !installed && !used:
 		r.add(cli.Name, note, "not in PATH, and not set up")
+	case !cli.TakesTelemetry():
+		r.add(cli.Name, note, "not set up, so hmz send and hmz stop do not reach it: %s", c.setupCommand)
 	default:
 		r.add(cli.Name, note, "not set up, so it reports only under hmz run: %s", c.setupCommand)
 	}
@@ -90,13 +93,19 @@ func (c cliCheck) checkDirect(ctx context.Context, running bool) {
 	}
 }
 
-func (c cliCheck) reportDown(ctx context.Context) {
-	if gateway.IsTaken(ctx, c.w.Local) {
+// reportDown says what it means that no server runs, and reports whether that is a problem.
+func (c cliCheck) reportDown(ctx context.Context) bool {
+	switch {
+	case gateway.IsTaken(ctx, c.w.Local):
 		c.problem("%s sends telemetry to %s, where a program listens that is not this data folder's hmz serve",
 			c.path, c.w.Local)
-	} else {
+	case c.w.Autostart && c.found.Hook != "" && len(c.found.Faults) == 0:
+		c.add(c.cli.Name, ok, "%s sends telemetry to %s, where its next session starts a server", c.path, c.w.Local)
+		return false
+	default:
 		c.problem("%s sends telemetry to %s, where nothing listens: hmz serve", c.path, c.w.Local)
 	}
+	return true
 }
 
 func (c cliCheck) checkRelay(ctx context.Context, running bool) {
@@ -113,8 +122,7 @@ func (c cliCheck) checkRelay(ctx context.Context, running bool) {
 	case saved.Server != c.w.Team || saved.Server != "" && saved.Token != c.w.Token:
 		c.problem("its relay does not have the server and the token that hmz has now: %s", c.setupCommand)
 	case !running:
-		c.reportDown(ctx)
-		if len(saved.Route) > 0 {
+		if c.reportDown(ctx) && len(saved.Route) > 0 {
 			c.problem("%s gets nothing meanwhile", saved.Route)
 		}
 	default:
@@ -127,8 +135,8 @@ func (c cliCheck) checkRelay(ctx context.Context, running bool) {
 
 func (c cliCheck) checkHooks(connected bool) {
 	switch {
-	case c.found.LacksHooks && connected:
-		c.problem("it has no hooks, so waiting does not show and hmz send does not reach it")
+	case c.found.Hook == "" && connected:
+		c.problem("it has no hooks, so waiting does not show and hmz send does not reach it: %s", c.setupCommand)
 	case c.found.Hook != "" && !isProgram(c.found.Hook):
 		c.problem("its hooks call %s, which is not there: %s", c.found.Hook, c.setupCommand)
 	case c.found.Hook != "" && len(c.found.Faults) == 0:

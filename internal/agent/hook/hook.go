@@ -1,215 +1,154 @@
-// Package hook answers Claude Code's hooks. It delivers the messages of hmz send and hmz stop,
+// Package hook answers the CLIs' hooks. It delivers the messages of hmz send and hmz stop,
 // and picks out the calls worth recording. It touches only a few small files to do so.
 package hook
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/control/mailbox"
-	"github.com/hmz/hmz/internal/mask"
-	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/control/presence"
+	"github.com/hmz/hmz/internal/process"
 )
-
-// Events are those that the hook is installed for.
-var Events = []string{
-	"SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd",
-}
 
 // LabelsVariable holds, as JSON, the labels that hmz run gave. Claude Code keeps
 // OpenTelemetry's variables from its hooks.
 const LabelsVariable = "HMZ_LABELS"
 
-// A Payload is what hmz needs of a hook's input, and what it adds for the collector.
-type Payload struct {
-	Event    string         `json:"hook_event_name"`
-	Session  string         `json:"session_id"`
-	Subagent string         `json:"agent_id,omitempty"`
-	Prompt   string         `json:"prompt_id,omitempty"`
-	Source   string         `json:"source,omitempty"`
-	Cwd      string         `json:"cwd,omitempty"`
-	Tool     string         `json:"tool_name,omitempty"`
-	Input    map[string]any `json:"tool_input,omitempty"`
-	Duration float64        `json:"duration_ms,omitempty"`
+const promptFile = "prompt" // The id of the turn's prompt.
 
-	Timestamp time.Time `json:"timestamp"`
-	Added     struct {
-		Labels    model.Labels      `json:"labels"`
-		Delivered []mailbox.Message `json:"delivered,omitempty"`
-	} `json:"hmz"`
+// A Call is one call of a hook. Errors of the mailbox are ignored throughout: they only keep
+// hmz send and hmz stop from the session.
+type Call struct {
+	CLI      *CLI
+	Settings *config.Settings
+	Payload
+	// Caller, if set, finds the CLI's process.
+	Caller func() process.Process
+
+	inbox  *mailbox.Mailbox
+	record []Payload
 }
 
-// A Reply is what a hook prints.
-type Reply struct {
-	Continue   *bool              `json:"continue,omitempty"`
-	StopReason string             `json:"stopReason,omitempty"`
-	Decision   string             `json:"decision,omitempty"`
-	Reason     string             `json:"reason,omitempty"`
-	Specific   *additionalContext `json:"hookSpecificOutput,omitempty"`
-}
+// Answer returns the reply, which is zero if there is nothing to say, and the payloads to
+// record, which are none for most calls.
+func (c Call) Answer() (reply Reply, record []Payload) {
+	s := c.Settings
+	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &c.Added.Labels) // Only hmz run sets it.
+	c.Added.Labels.Host = s.Host
+	c.inbox = mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Hooks, Session: c.Session, Launch: c.Added.Labels.Launch})
 
-type additionalContext struct {
-	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
-}
-
-const (
-	pendingFile = "asked"  // The requests for permission that are open.
-	promptFile  = "prompt" // The id of the turn's prompt.
-	maxPending  = 16
-	maxReply    = 10_000 // Characters. Claude Code moves anything longer to a file.
-)
-
-// Answer handles one call. It returns the reply, which is zero if there is nothing
-// to say, and the payloads to record, which are none for most calls.
-func Answer(s *config.Settings, p Payload) (reply Reply, record []Payload) {
-	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &p.Added.Labels) // Only hmz run sets it.
-	p.Added.Labels.Host = s.Host
-	p.Input = inputForTitle(p.Input, s.Content != "none")
-	inbox := mailbox.At(s.Home, mailbox.Registration{
-		Channel: mailbox.Hooks,
-		Session: p.Session,
-		Launch:  p.Added.Labels.Launch,
-	})
-	var pending []permissionRequest
-	inbox.Get(pendingFile, &pending)
-
-	// Errors of the mailbox are ignored: they only keep hmz send and hmz stop from the session.
-	switch p.Event {
-	case "SessionStart":
-		_ = inbox.Open()
-		return reply, []Payload{p}
-	case "UserPromptSubmit":
-		var running string
-		inbox.Get(promptFile, &running)
-		if running != p.Prompt || p.Prompt == "" {
-			inbox.Take(mailbox.Stop) // It was meant for a turn that is over.
-			inbox.Remove(pendingFile)
-		}
-		if inbox.Closed() { // The hooks came after the session began.
-			record = []Payload{p}
-		}
-		_ = inbox.Open()
-		_ = inbox.Put(promptFile, p.Prompt)
-	case "PermissionRequest":
-		_ = inbox.Open()
-		pending = pending[max(len(pending)-maxPending, 0):]
-		pending = append(pending, permissionRequest{Call: p.callHash(), At: p.Timestamp})
-		_ = inbox.Put(pendingFile, pending)
-		return reply, []Payload{p}
-	case "PostToolUse", "PostToolUseFailure":
-		call := p.callHash()
-		i := slices.IndexFunc(pending, func(request permissionRequest) bool { return request.Call == call })
-		if i >= 0 {
-			record = []Payload{p.asRequest(pending[i]), p}
-			_ = inbox.Put(pendingFile, slices.Delete(pending, i, i+1))
-		}
-	case "Stop":
-	case "SessionEnd":
-		inbox.Close()
-		return reply, nil
-	default:
-		return reply, nil
+	reply = c.handle()
+	if c.CLI.listens {
+		reply.Mailbox = c.inbox.Path("")
 	}
-
-	reply = p.deliver(inbox)
-	for i := range p.Added.Delivered {
-		message := &p.Added.Delivered[i]
-		message.Text = mask.Text(message.Text)
-		if s.Content == "none" {
-			message.Text = ""
-		}
-	}
-
-	if len(p.Added.Delivered) > 0 {
-		// If p is to be recorded already, it is the last payload, and lacks what was delivered.
-		record = append(record[:max(len(record)-1, 0)], p)
+	for _, p := range c.record {
+		record = append(record, p.forRecord(s.KeepsText()))
 	}
 	return reply, record
 }
 
-// A permissionRequest is one that has not been answered. It holds no text, since it stays on the disk.
-type permissionRequest struct {
-	Call string    `json:"call"`
-	At   time.Time `json:"timestamp"`
-}
-
-// callHash is a hash that the request for a tool call and its result share.
-func (p *Payload) callHash() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.Subagent, p.Tool, p.Input)))
-}
-
-// asRequest rebuilds the payload of the permission request that p answers. The collector pairs the two.
-func (p *Payload) asRequest(request permissionRequest) Payload {
-	pending := *p
-	pending.Event = "PermissionRequest"
-	pending.Timestamp = request.At
-	pending.Duration = 0
-	return pending
-}
-
-// inputForTitle keeps the masked start of a call's texts, which is all that its title needs.
-func inputForTitle(input map[string]any, keepText bool) map[string]any {
-	kept := map[string]any{}
-	for _, key := range slices.Sorted(maps.Keys(input)) {
-		if text, ok := input[key].(string); ok && keepText && len(kept) < 32 {
-			kept[key] = mask.Truncate(mask.Member(key, text), 512)
-		}
-	}
-	return kept
-}
-
-// deliver takes from the mailbox the messages that this call can act on, and adds them to p.
-func (p *Payload) deliver(inbox *mailbox.Mailbox) (reply Reply) {
-	stop := func(message mailbox.Message) Reply {
-		return Reply{Continue: new(false), StopReason: "Stopped by hmz: " + message.Text}
-	}
-	if p.Subagent != "" {
-		// A subagent stops too, but leaves the message for the turn that started it.
-		if stops := inbox.Peek(mailbox.Stop); len(stops) > 0 {
-			return stop(stops[0])
-		}
-		return reply
-	}
-	defer func() {
-		for _, message := range p.Added.Delivered {
-			inbox.Reply(message, nil)
-		}
-	}()
-
-	if p.Event != "UserPromptSubmit" {
-		p.Added.Delivered = inbox.Take(mailbox.Stop)
-		if len(p.Added.Delivered) > 0 {
-			return stop(p.Added.Delivered[0])
-		}
-	}
-
-	var text strings.Builder
-	for _, message := range inbox.Peek(mailbox.Send) {
-		const preface = "A message from the user, sent with hmz send:\n"
-		if text.Len() > 0 && text.Len()+len(preface)+len(message.Text) >= maxReply {
-			break // The rest goes with the next call.
-		}
-		taken := inbox.Withdraw(message)
-		if taken {
-			text.WriteString(preface + message.Text + "\n")
-			p.Added.Delivered = append(p.Added.Delivered, message)
-		}
-	}
-
-	switch {
-	case text.Len() == 0:
-	case p.Event == "Stop": // The turn goes on, so that the model reads it.
-		reply.Decision = "block"
-		reply.Reason = text.String()
-	default:
-		reply.Specific = &additionalContext{p.Event, text.String()}
+func (c *Call) handle() (reply Reply) {
+	switch c.Event {
+	case sessionStart:
+		c.register()
+	case promptSubmitted:
+		c.register()
+		c.beginTurn()
+		return c.deliver()
+	case permissionAsked:
+		_ = c.inbox.Open()
+		question := presence.Question{At: c.Timestamp, Subagent: c.Subagent, Command: presence.MarkOf(c.text("command"))}
+		_ = presence.Ask(c.inbox, c.callHash(), question)
+		c.record = append(c.record, c.Payload)
+	case permissionAnswered:
+		c.endWait()
+	case afterTool, afterFailedTool:
+		c.endWait()
+		return c.deliver()
+	case beforeTool, answerEnded, mailArrived:
+		return c.deliver()
+	case sessionEnd:
+		c.leave()
 	}
 	return reply
+}
+
+// register notes where the session runs, and records it if that is news.
+func (c *Call) register() {
+	if c.Subagent != "" {
+		return
+	}
+	var caller process.Process
+	if c.Caller != nil {
+		caller = c.Caller()
+	}
+	before, wasKnown := presence.In(c.inbox)
+	isResumed := wasKnown && before.Process != caller.ID && before.HasEnded()
+	if isResumed { // Nobody has noticed its end, and its last turn may still be open.
+		c.note(sessionEnd, c.Timestamp.Add(-time.Millisecond))
+	}
+
+	isNews := c.Event == sessionStart || c.inbox.Closed() || !wasKnown || before.Process != caller.ID
+	entry := presence.Entry{
+		Session: c.Session, CLI: c.CLI.Name, Launch: c.Added.Labels.Launch,
+		Process: caller.ID, Prompted: c.Timestamp, Mailbox: c.inbox,
+		Listens: c.CLI.listens, TellsSubagents: c.CLI.tellsSubagents,
+	}
+	if caller.HasTerminal { // A daemon that serves several terminals has the variables of just one.
+		entry.Pane = presence.PaneOf(c.Settings.Getenv)
+	}
+	_ = c.inbox.Open()
+	c.Added.Watched = entry.Save() == nil && caller.PID != 0
+	if c.Source == "startup" && caller.PID != 0 {
+		// An inner hmz run has named an agent of its own.
+		if above, found := presence.Above(c.Settings.Home, caller.Parent); found && above.Launch == entry.Launch {
+			c.Added.Parent = above.Session
+		}
+	}
+	if isNews {
+		c.record = append(c.record, c.Payload)
+	}
+}
+
+// beginTurn drops what was meant for a turn that is over.
+func (c *Call) beginTurn() {
+	var running string
+	c.inbox.Get(promptFile, &running)
+	if c.Subagent != "" || running == c.Prompt && c.Prompt != "" {
+		return
+	}
+	c.inbox.Take(mailbox.Stop)
+	c.inbox.Remove(refusalsFile)
+	presence.DropQuestions(c.inbox)
+	_ = c.inbox.Put(promptFile, c.Prompt)
+}
+
+// endWait records the answer to the question about this call, if there was one. The person
+// answered when the tool began, which may be long before it ended.
+func (c *Call) endWait() {
+	if question, found := presence.Answer(c.inbox, c.callHash()); found {
+		began := c.Timestamp.Add(-time.Duration(c.Duration * float64(time.Millisecond)))
+		c.note(permissionAnswered, began).Added.Asked = question.At
+	}
+}
+
+// leave keeps the session's entry, so that a watcher records its end should this call fail to.
+func (c *Call) leave() {
+	if c.Subagent != "" {
+		return
+	}
+	c.inbox.Leave()
+	if entry, found := presence.In(c.inbox); found {
+		entry.Exited = c.Timestamp
+		_ = entry.Save()
+	}
+	c.note(sessionEnd, c.Timestamp)
+}
+
+// note records an event of this session, and returns its payload.
+func (c *Call) note(event string, at time.Time) *Payload {
+	c.record = append(c.record, Payload{Event: event, Session: c.Session, Subagent: c.Subagent, Timestamp: at})
+	return &c.record[len(c.record)-1]
 }

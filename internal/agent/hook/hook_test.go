@@ -46,12 +46,12 @@ func (s *session) call(at float64, event string, fields ...string) string {
 	if err := json.Unmarshal([]byte("{"+strings.Join(fields, ",")+"}"), &p); err != nil {
 		s.t.Fatal(err)
 	}
-	reply, record := hook.Answer(s.Settings, p)
+	reply, record := hook.Call{CLI: hook.Claude, Settings: s.Settings, Payload: p}.Answer()
 	if body, _ := json.Marshal(record); record != nil {
 		open := func(context.Context) (*gateway.Store, error) {
 			return &gateway.Store{Collector: s.Collector, Close: func() error { return nil }}, nil
 		}
-		if err := hook.Record(s.t.Context(), s.Reloader, open, bytes.NewReader(body)); err != nil {
+		if err := hook.Record(s.t.Context(), s.Reloader, open, "claude", bytes.NewReader(body)); err != nil {
 			s.t.Fatal(err)
 		}
 	}
@@ -191,12 +191,12 @@ func TestTheLabelsOfHmzRunReachATranscript(t *testing.T) {
 func TestAnOpenQuestionLeavesNoTextOnTheDisk(t *testing.T) {
 	s := &config.Settings{Home: t.TempDir(), Environment: config.Environment{Getenv: func(string) string { return "" }}}
 	command := "zebras " + strings.Repeat("x", 480) + " https://me:hunter2-and-a-good-deal-more@example.com"
-	_, record := hook.Answer(s, hook.Payload{
+	_, record := hook.Call{CLI: hook.Claude, Settings: s, Payload: hook.Payload{
 		Event:   "PermissionRequest",
 		Session: "s",
 		Tool:    "Bash",
 		Input:   map[string]any{"command": command, "password": "hunter2"},
-	})
+	}}.Answer()
 	if sent := fmt.Sprint(record); strings.Contains(sent, "hunter2") || !strings.Contains(sent, "zebras") {
 		t.Errorf("it records %s", sent)
 	}

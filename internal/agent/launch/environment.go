@@ -1,11 +1,14 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,6 +91,9 @@ func (l *Launch) wire(
 	maps.Copy(variables, labelled)
 	l.Command.Env = withVariables(l.Command.Environ(), variables)
 	l.Command.Args = append(l.Command.Args[:1:1], command.Args...)
+	if command.NeedsPlugin {
+		return l.addPlugin(w, inbox.Path("plugin"))
+	}
 	if command.ClaudeVariables == nil {
 		return nil
 	}
@@ -105,6 +111,20 @@ func (l *Launch) wire(
 		return fmt.Errorf("the hooks are not added: %w", err)
 	}
 	l.Command.Args = slices.Insert(l.Command.Args, 1, "--settings", path)
+	return nil
+}
+
+// addPlugin gives Claude Code the hooks through a new folder.
+func (l *Launch) addPlugin(w setup.Wiring, folder string) (err error) {
+	w.Program, err = setup.Program()
+	for name, text := range w.ClaudePlugin() {
+		path := filepath.Join(folder, name)
+		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+	}
+	if err != nil {
+		return fmt.Errorf("the hooks are not added: %w", err)
+	}
+	l.Command.Args = slices.Insert(l.Command.Args, 1, "--plugin-dir="+folder)
 	return nil
 }
 

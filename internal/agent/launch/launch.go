@@ -8,11 +8,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hmz/hmz/internal/control/presence"
+	"github.com/hmz/hmz/internal/process"
 
 	"github.com/google/uuid"
 	"go.opentelemetry.io/otel/attribute"
@@ -63,8 +67,7 @@ func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gate
 	gw := gateway.NewGateway(receiver)
 	defer l.closeGateway(gw)
 
-	program := l.Command.Args[0]
-	name := strings.ToLower(strings.TrimSuffix(filepath.Base(program), filepath.Ext(program)))
+	name := l.Name()
 	workspace, _ := filepath.EvalSymlinks(s.Here) // Agents record the real folder. Without one, theirs counts.
 	labels := model.Labels{
 		Agent:     otelexport.Clean(cmp.Or(l.Agent, l.Role, name)),
@@ -91,9 +94,11 @@ func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gate
 
 	l.warn(l.wire(starting, s, gw, name, &labels, inbox))
 	stopEnforcing := l.enforceBudgets(settings, local, labels.Launch)
+	stopSampling := l.samplePrograms(s, gw, labels)
 	began := time.Now()
-	exit, err := supervise(ctx, l.Command, inbox)
+	exit, err := supervise(ctx, l.Command, inbox, func() { register(s, inbox, l.Command.Process.Pid) })
 	ended := time.Now()
+	l.warn(stopSampling())
 	stopEnforcing()
 	if exit.Stopped != "" {
 		l.Warn(errors.New("stopped: " + exit.Stopped))
@@ -104,10 +109,33 @@ func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gate
 	return exit, err
 }
 
+// Name is that of the command's program.
+func (l *Launch) Name() string {
+	program := l.Command.Args[0]
+	return strings.ToLower(strings.TrimSuffix(filepath.Base(program), filepath.Ext(program)))
+}
+
+// register notes where the command runs, so that its end is seen even if hmz run is killed with it.
+func register(s *config.Settings, inbox *mailbox.Mailbox, pid int) {
+	command, commandErr := process.Find(pid)
+	self, selfErr := process.Find(os.Getpid())
+	if commandErr != nil || selfErr != nil {
+		return
+	}
+	entry := presence.Entry{
+		Session: inbox.Launch, CLI: "hmz", Launch: inbox.Launch,
+		Process: command.ID, Supervisor: self.ID, Prompted: time.Now(), Mailbox: inbox,
+	}
+	if self.HasTerminal {
+		entry.Pane = presence.PaneOf(s.Getenv)
+	}
+	_ = entry.Save() // A mailbox that cannot be written has been warned of.
+}
+
 // Untraced runs the command as it is, after saying why.
 func (l *Launch) Untraced(ctx context.Context, reason error) (Exit, error) {
 	l.Warn(fmt.Errorf("the command is not traced: %w", reason))
-	return supervise(ctx, l.Command, nil)
+	return supervise(ctx, l.Command, nil, func() {})
 }
 
 func (l *Launch) warn(err error) {
@@ -167,18 +195,7 @@ type ending struct {
 func (l *Launch) openTurn(
 	s *config.Settings, gw *gateway.Gateway, name string, labels *model.Labels,
 ) (end func(ending) error, err error) {
-	endpoint, err := gw.Open(nil)
-	if err != nil {
-		return nil, err
-	}
-	res := resource.NewSchemaless(append(attributesOf(labels), otelexport.Texts("service.name", name)...)...)
-	sender, err := otelexport.New(otelexport.Config{
-		Endpoint: endpoint,
-		Token:    gw.Key,
-		Client:   new(http.Client),
-		Resource: res,
-		Now:      time.Now,
-	})
+	tracer, flush, err := newTracer(gw, append(attributesOf(labels), otelexport.Texts("service.name", name)...))
 	if err != nil {
 		return nil, err
 	}
@@ -187,18 +204,12 @@ func (l *Launch) openTurn(
 	if s.KeepsText() {
 		prompt = strings.Join(l.Command.Args, " ")
 	}
-	provider := sdktrace.NewTracerProvider(
-		sdktrace.WithResource(res),
-		sdktrace.WithSampler(sdktrace.AlwaysSample()),
-		sdktrace.WithSpanProcessor(sender),
-	)
 	attributes := otelexport.Texts(
 		"gen_ai.operation.name", "invoke_agent",
 		"gen_ai.conversation.id", labels.Launch,
 		"gen_ai.input.messages", prompt,
 	)
 	attributes = append(attributes, attribute.Bool(schemas.Launcher, true))
-	tracer := provider.Tracer(otelexport.Scope)
 	_, span := tracer.Start(context.Background(), "invoke_agent", trace.WithAttributes(attributes...))
 	return func(e ending) error {
 		exit, failure := e.exit, e.failure
@@ -214,6 +225,33 @@ func (l *Launch) openTurn(
 		for _, c := range e.claims {
 			c.label(tracer)
 		}
+		return flush()
+	}, nil
+}
+
+// newTracer makes spans for the gateway alone, until flush is called.
+func newTracer(gw *gateway.Gateway, labels []attribute.KeyValue) (tracer trace.Tracer, flush func() error, err error) {
+	endpoint, err := gw.Open(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	res := resource.NewSchemaless(labels...)
+	sender, err := otelexport.New(otelexport.Config{
+		Endpoint: endpoint,
+		Token:    gw.Key,
+		Client:   new(http.Client),
+		Resource: res,
+		Now:      time.Now,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	provider := sdktrace.NewTracerProvider(
+		sdktrace.WithResource(res),
+		sdktrace.WithSampler(sdktrace.AlwaysSample()),
+		sdktrace.WithSpanProcessor(sender),
+	)
+	return provider.Tracer(otelexport.Scope), func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), setupTimeout)
 		defer cancel()
 		return sender.Shutdown(ctx)

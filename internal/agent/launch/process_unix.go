@@ -17,20 +17,20 @@ var forwardedSignals = []os.Signal{
 	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2,
 }
 
-// A process is a command, and the processes that belong to it.
-type process struct {
+// A child is a command, and the processes that belong to it.
+type child struct {
 	*exec.Cmd
 	keepsOrphans bool
 	inherited    map[int]bool // What descended from this process before the command: a shell's jobs, after exec.
 	known        map[int]int  // The process group of each that was seen to be the command's.
 }
 
-// newProcess gives a command a process group of its own, so that signals reach all that
+// newChild gives a command a process group of its own, so that signals reach all that
 // it starts. At a terminal it has to stay in hmz's, which the shell's job control knows.
-func newProcess(command *exec.Cmd) *process {
+func newChild(command *exec.Cmd) *child {
 	_, atTerminal := foreground()
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: !atTerminal}
-	p := &process{Cmd: command, inherited: map[int]bool{}, known: map[int]int{}}
+	p := &child{Cmd: command, inherited: map[int]bool{}, known: map[int]int{}}
 	p.keepsOrphans = keepOrphans()
 	if p.keepsOrphans {
 		isChild := func(row processRow) bool { return row.parent == os.Getpid() }
@@ -53,7 +53,7 @@ func foreground() (group int, atTerminal bool) {
 }
 
 // forward sends a signal to the command, unless the terminal has sent it to both.
-func (p *process) forward(s os.Signal) {
+func (p *child) forward(s os.Signal) {
 	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
 	group, _ := foreground()
 	fromKeyboard := group == own && (s == syscall.SIGINT || s == syscall.SIGQUIT)
@@ -87,7 +87,7 @@ func descendants(table []processRow, isRoot func(processRow) bool) (found []proc
 
 // members lists the command and what it started, as far as they run. One whose parent has ended
 // is known by its process group, by having been seen before, or on Linux by having passed to hmz.
-func (p *process) members() []processRow {
+func (p *child) members() []processRow {
 	found := descendants(listProcesses(), func(row processRow) bool {
 		group, seen := p.known[row.id]
 		isChild := row.parent == os.Getpid() && (row.id == p.Process.Pid || p.keepsOrphans && !p.inherited[row.id])
@@ -102,10 +102,10 @@ func (p *process) members() []processRow {
 	return slices.DeleteFunc(found, func(row processRow) bool { return row.ended })
 }
 
-func (p *process) hasSurvivors() bool { return len(p.members()) > 0 }
+func (p *child) hasSurvivors() bool { return len(p.members()) > 0 }
 
 // signalAll signals each member once. One that has ended needs nothing more.
-func (p *process) signalAll(s syscall.Signal) {
+func (p *child) signalAll(s syscall.Signal) {
 	members := p.members()
 	if len(members) == 0 { // The system may not list its processes.
 		p.signal(s)
@@ -116,7 +116,7 @@ func (p *process) signalAll(s syscall.Signal) {
 }
 
 // reapOrphans waits for the processes that have passed to hmz as they end, until stop is called.
-func (p *process) reapOrphans() (stop func()) {
+func (p *child) reapOrphans() (stop func()) {
 	ended := make(chan os.Signal, 1)
 	signal.Notify(ended, syscall.SIGCHLD)
 	done := make(chan struct{})
@@ -134,7 +134,7 @@ func (p *process) reapOrphans() (stop func()) {
 }
 
 // signal signals the command, or its group. One that has ended needs nothing more.
-func (p *process) signal(s syscall.Signal) {
+func (p *child) signal(s syscall.Signal) {
 	if p.SysProcAttr.Setpgid {
 		_ = syscall.Kill(-p.Process.Pid, s)
 	} else {

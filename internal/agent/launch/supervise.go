@@ -17,7 +17,7 @@ const killAfter = 10 * time.Second
 
 // supervise runs a command to its end. It forwards signals to it, and stops it if a message in
 // inbox says so. inbox may be nil. ctx counts only until the command starts.
-func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (Exit, error) {
+func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox, started func()) (Exit, error) {
 	signals := make(chan os.Signal, 16)
 	for _, s := range forwardedSignals {
 		if !signal.Ignored(s) { // The command then ignores it too, as nohup means it to.
@@ -29,12 +29,13 @@ func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
-	child := newProcess(command)
+	own := newChild(command)
 	if err := command.Start(); err != nil {
 		return Exit{}, err
 	}
 
-	stopReaping := child.reapOrphans()
+	started()
+	stopReaping := own.reapOrphans()
 	defer stopReaping()
 	var stopped string
 	running, ended := context.WithCancel(context.Background())
@@ -51,7 +52,7 @@ func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (
 					return errors.New("its command takes no messages")
 				}
 				stopped = message.Text
-				return stop(running, child)
+				return stop(running, own)
 			})
 		}
 	}()
@@ -59,7 +60,7 @@ func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (
 	for {
 		select {
 		case s := <-signals:
-			child.forward(s)
+			own.forward(s)
 		case <-running.Done():
 			<-served
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
@@ -71,15 +72,15 @@ func supervise(ctx context.Context, command *exec.Cmd, inbox *mailbox.Mailbox) (
 }
 
 // stop returns once the command and all that it started have ended, also those that outlive it.
-func stop(running context.Context, child *process) error {
-	child.signalAll(syscall.SIGTERM)
+func stop(running context.Context, own *child) error {
+	own.signalAll(syscall.SIGTERM)
 	began := time.Now()
-	for running.Err() == nil || child.hasSurvivors() {
+	for running.Err() == nil || own.hasSurvivors() {
 		switch waited := time.Since(began); {
 		case waited > 2*killAfter:
 			return errors.New("its command did not end, even when killed")
 		case waited > killAfter:
-			child.signalAll(syscall.SIGKILL) // Again each time, for what was started meanwhile.
+			own.signalAll(syscall.SIGKILL) // Again each time, for what was started meanwhile.
 		}
 		time.Sleep(mailbox.Poll / 2)
 	}

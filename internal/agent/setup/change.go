@@ -20,6 +20,10 @@ type Change struct {
 	old, new *string // Nil is no file.
 	record   *record // What to remember, or nil to forget.
 
+	isOwn bool // All of the file is hmz's.
+
+	// More are the changes to the CLI's other files.
+	More []*Change
 	// Endpoint is where the CLI will report. It is empty if its telemetry is left alone.
 	Endpoint string
 	// Others are its other collectors.
@@ -40,6 +44,9 @@ type record struct {
 // recordPath is beside the file, so that the record outlives hmz's data folder.
 func (c *Change) recordPath() string { return c.Path + ".hmz-undo" }
 
+// Files lists the change to each file, this one first.
+func (c *Change) Files() []*Change { return append([]*Change{c}, c.More...) }
+
 // IsEmpty reports whether the file would stay as it is.
 func (c *Change) IsEmpty() bool {
 	return (c.old == nil) == (c.new == nil) && orEmpty(c.old) == orEmpty(c.new)
@@ -48,6 +55,12 @@ func (c *Change) IsEmpty() bool {
 // Lines lists the lines that are removed, after a -, and those that are added, after a +.
 // The lines around them are left out, since they may hold keys.
 func (c *Change) Lines() (lines []string) {
+	if c.isOwn && c.new == nil {
+		return []string{"- all of it"}
+	}
+	if c.isOwn {
+		return []string{"+ a file of hmz's own, with its hooks"}
+	}
 	patch := string(diff.Diff("old", []byte(orEmpty(c.old)), "new", []byte(orEmpty(c.new))))
 	_, patch, _ = strings.Cut(patch, "+++ new\n")
 	for line := range strings.Lines(patch) {
@@ -74,15 +87,17 @@ func withoutCredentials(line string) string {
 	return line
 }
 
-// Make writes the relay, the backup, the record and then the file.
+// Make writes the relay, and for each file the backup, the record and then the file.
 func (c *Change) Make() error {
 	if c.relay != nil {
 		if err := c.relay.Save(c.folder, c.relayID); err != nil {
 			return err
 		}
 	}
-	if err := c.makeFiles(); err != nil {
-		return err
+	for _, file := range c.Files() {
+		if err := file.makeFiles(); err != nil {
+			return err
+		}
 	}
 	if c.relay == nil && c.formerRelayID != "" {
 		return relay.Remove(c.folder, c.formerRelayID)
@@ -95,7 +110,11 @@ func (c *Change) makeFiles() error {
 		if err := c.write(); err != nil {
 			return err
 		}
-		return os.RemoveAll(c.recordPath())
+		err := os.RemoveAll(c.recordPath())
+		if c.isOwn && !c.IsEmpty() {
+			_ = os.Remove(filepath.Dir(c.Path)) // It stays if it holds anything else.
+		}
+		return err
 	}
 
 	if c.IsEmpty() {

@@ -7,26 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/config"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/agent/relay"
-	"github.com/hmz/hmz/internal/format"
 )
 
+var claudeSettings = jsonFile("CLAUDE_CONFIG_DIR", ".claude", "settings.json", editJSON(withHooks(hook.Claude), withHookVariables, withStatusLine))
+
 var claude = CLI{
-	Name:      "claude",
-	Title:     "Claude Code",
-	Unseen:    "its side requests, such as titles and suggestions, or what they cost",
-	variable:  "CLAUDE_CONFIG_DIR",
-	folder:    ".claude",
-	file:      "settings.json",
-	parse:     parseJSON,
-	elsewhere: claudeElsewhere,
-	connect:   connectClaude,
-	addHooks:  addClaudeHooks,
-	restore:   restoreJSON,
-	inspect:   inspectClaude,
+	Name:         "claude",
+	Title:        "Claude Code",
+	Unseen:       "its side requests, such as titles and suggestions, or what they cost",
+	file:         claudeSettings,
+	others:       []file{jsonFile("CLAUDE_CONFIG_DIR", "", ".claude.json", whenMCP(editJSON(withMCP(nil))))},
+	elsewhere:    claudeElsewhere,
+	connect:      connectClaude,
+	inspect:      inspectClaude,
+	inspectHooks: inspectClaudeHooks,
 }
 
 const claudeTelemetryVariable = "CLAUDE_CODE_ENABLE_TELEMETRY"
@@ -142,26 +142,11 @@ func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
 	}
 
 	d, err = setAll(d, "env", changes)
-	if err != nil {
-		return "", err
-	}
-	return addClaudeHooks(w, string(d))
+	return string(d), err
 }
 
-func addClaudeHooks(w Wiring, text string) (string, error) {
-	d, err := parseDocument(text)
-	if err != nil {
-		return "", err
-	}
-	hooks := map[string]any{}
-	for _, event := range hook.Events {
-		hooks[event] = w.hookGroup()
-	}
-	d, err = setAll(d, "hooks", hooks, ownHook)
-	if err == nil {
-		d, err = setAll(d, "env", w.hookVariables())
-	}
-	return string(d), err
+func withHookVariables(w Wiring, d document) (document, error) {
+	return setAll(d, "env", w.hookVariables())
 }
 
 // hookVariables give the hooks the settings that hmz has now.
@@ -177,15 +162,6 @@ func (w Wiring) hookVariables() map[string]string {
 	return variables
 }
 
-// hookSuffix marks hmz's hook. Whatever becomes of hmz, the command succeeds:
-// Claude Code shows other exits to the user, and takes 2 as a veto.
-const hookSuffix = " hook claude 2>/dev/null || true"
-
-func (w Wiring) hookGroup() any {
-	command := format.ShellQuoted(filepath.ToSlash(w.Program)) + hookSuffix
-	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 5}}}
-}
-
 func inspectClaude(text string) (found Found, err error) {
 	d, err := parseDocument(text)
 	if err != nil {
@@ -197,24 +173,13 @@ func inspectClaude(text string) (found Found, err error) {
 		escaped := bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)
 		found.Token, _ = url.PathUnescape(escaped) // A malformed one is no token.
 	}
+	return found, nil
+}
 
-	found.LacksHooks = true
-	var missing []string
-	for _, event := range hook.Events {
-		if n, rest := d.find([]string{"hooks", event, ownHook}); rest == nil {
-			found.LacksHooks = false
-			quoted := strings.TrimSuffix(n.Get("hooks.0.command").Str, hookSuffix)
-			found.Hook = strings.ReplaceAll(strings.Trim(quoted, "'"), `'\''`, "'")
-		} else {
-			missing = append(missing, event)
-		}
-	}
-
-	switch {
-	case found.Hook != "" && len(missing) > 0:
-		found.Faults = append(found.Faults, "it lacks the hooks for "+strings.Join(missing, ", "))
-	case found.Hook != "" && d.get("disableAllHooks") == true:
+func inspectClaudeHooks(env config.Environment, found *Found) error {
+	d, err := inspectHookLists(claudeSettings, hook.Claude, env, found)
+	if found.Hook != "" && d.get("disableAllHooks") == true {
 		found.Faults = append(found.Faults, "disableAllHooks turns the hooks off")
 	}
-	return found, nil
+	return err
 }

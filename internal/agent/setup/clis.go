@@ -1,7 +1,8 @@
 package setup
 
 import (
-	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -11,18 +12,15 @@ import (
 // A CLI is a program whose settings hmz can change.
 type CLI struct {
 	Name, Title string
-	// The file is at a path within the folder that a variable names, or else the user's home.
-	variable, folder, file string
+	file        // Its main one.
+	others      []file
+	// inspectHooks reads what the files say of the hooks.
+	inspectHooks func(env config.Environment, found *Found) error
 
-	parse func(text string) (map[string]any, error)
 	// elsewhere finds the other collectors, given the text of the user's file.
 	elsewhere func(w Wiring, text string) (Elsewhere, error)
-	// connect edits the file's text so that the CLI reports to the wiring's endpoint.
+	// connect edits the file's text so that the CLI reports to the wiring's endpoint. It is nil if no file says where that is.
 	connect func(w Wiring, text string, others Elsewhere) (string, error)
-	// addHooks, if set, adds what works without telemetry.
-	addHooks func(w Wiring, text string) (string, error)
-	// restore undoes in text the edit by which connect turned before into after.
-	restore func(text, before, after string) (string, error)
 	// inspect reads where a text sends telemetry, if anywhere.
 	inspect func(text string) (Found, error)
 
@@ -32,36 +30,34 @@ type CLI struct {
 
 // Found is what a settings file says.
 type Found struct {
-	Endpoint   string
-	Token      string
-	Hook       string // The program that Claude Code's hooks call.
-	LacksHooks bool   // It could have them, and has none.
-	Faults     []string
+	Endpoint string
+	Token    string
+	Hook     string // The program that the hooks call.
+	Faults   []string
 }
 
 // CLIs lists them all.
-var CLIs = []*CLI{&claude, &codex, &gemini}
+var CLIs = []*CLI{&claude, &codex, &gemini, &copilot, &opencode}
 
-// Path is the user's settings file.
-func (c *CLI) Path(env config.Environment) (string, error) {
-	if folder := env.Getenv(c.variable); folder != "" {
-		return filepath.Join(env.Path(folder), c.file), nil
-	}
-	if env.UserHome() == "" {
-		return "", fmt.Errorf("cannot find the settings of %s: set HOME or %s", c.Title, c.variable)
-	}
-	return filepath.Join(env.UserHome(), c.folder, c.file), nil
-}
+// TakesTelemetry reports whether hmz setup can have the CLI send telemetry.
+func (c *CLI) TakesTelemetry() bool { return c.connect != nil }
 
-// settingsText is that of the user's file, or empty if there is none.
-func (c *CLI) settingsText(env config.Environment) (string, error) {
+// IsInstalled reports whether the CLI is in PATH, or has a folder in the user's home.
+func (c *CLI) IsInstalled(env config.Environment) bool {
+	if _, err := exec.LookPath(c.Name); err == nil {
+		return true
+	}
 	path, err := c.Path(env)
-	if err != nil {
-		return "", err
+	if c.isOwn {
+		path = filepath.Dir(path)
 	}
-	text, err := readIfAny(path)
-	return orEmpty(text), err
+	_, statErr := os.Stat(filepath.Dir(path))
+	return err == nil && statErr == nil
 }
+
+func noTelemetry(string) (Found, error) { return Found{}, nil }
+
+func nowhereElse(Wiring, string) (Elsewhere, error) { return Elsewhere{}, nil }
 
 // Elsewhere finds the other collectors that the CLI reports to as its settings are now.
 func (c *CLI) Elsewhere(w Wiring) (Elsewhere, error) {

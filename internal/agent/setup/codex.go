@@ -8,7 +8,11 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/hmz/hmz/internal/agent/hook"
+	"github.com/hmz/hmz/internal/config"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
@@ -16,18 +20,23 @@ import (
 	"github.com/hmz/hmz/internal/agent/relay"
 )
 
+var codexSettings = file{
+	variable: "CODEX_HOME", folder: ".codex", name: "config.toml",
+	parse: parseTOML, restore: restoreCodex, add: whenMCP(addCodexMCP),
+}
+
+var codexHooks = jsonFile("CODEX_HOME", ".codex", "hooks.json", editJSON(withHooks(hook.Codex)))
+
 var codex = CLI{
-	Name:      "codex",
-	Title:     "Codex",
-	Unseen:    "its failed requests, or how long its requests take to begin",
-	variable:  "CODEX_HOME",
-	folder:    ".codex",
-	file:      "config.toml",
-	parse:     parseTOML,
-	elsewhere: codexElsewhere,
-	connect:   connectCodex,
-	restore:   restoreCodex,
-	inspect:   inspectCodex,
+	Name:         "codex",
+	Title:        "Codex",
+	Unseen:       "its failed requests, or how long its requests take to begin",
+	file:         codexSettings,
+	others:       []file{codexHooks},
+	elsewhere:    codexElsewhere,
+	connect:      connectCodex,
+	inspect:      inspectCodex,
+	inspectHooks: inspectCodexHooks,
 }
 
 // codexExporters are the keys of those that hmz reads, by signal. Its metrics only repeat its logs.
@@ -89,9 +98,7 @@ func (o codexOtel) elsewhere(w Wiring) (e Elsewhere) {
 
 // resolveCodexPath resolves a relative path in Codex's settings against their folder.
 func resolveCodexPath(w Wiring, path string) string {
-	// The variable codex refers to this function, so using it here would be an initialisation cycle.
-	location := CLI{variable: "CODEX_HOME", folder: ".codex", file: "config.toml"}
-	settings, err := location.Path(w.Environment)
+	settings, err := codexSettings.Path(w.Environment)
 	if err != nil || path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -115,22 +122,25 @@ func codexElsewhere(w Wiring, text string) (Elsewhere, error) {
 
 // Codex's own [otel] tables are kept as comments while hmz's stands in for them.
 const (
-	codexHeader  = "[otel] # Added by hmz setup codex."
-	commentedOut = "#hmz# "
+	codexMark      = " # Added by hmz setup codex."
+	codexHeader    = "[otel]" + codexMark
+	codexMCPHeader = "[mcp_servers.hmz]" + codexMark
+	commentedOut   = "#hmz# "
 )
 
 var (
 	anyTable  = regexp.MustCompile(`^\s*\[`)
 	otelTable = regexp.MustCompile(`^\s*\[\s*["']?otel["']?\s*[\].]`)
+	mcpTable  = regexp.MustCompile(`^\s*\[mcp_servers\.hmz[\].]`)
 )
 
-// withinOtel rewrites each line of the [otel] tables.
-func withinOtel(text string, rewrite func(line string) string) string {
+// withinTables rewrites each line of the tables whose headers fit a pattern.
+func withinTables(header *regexp.Regexp, text string, rewrite func(line string) string) string {
 	var result strings.Builder
 	inside := false
 	for line := range strings.Lines(text) {
 		if anyTable.MatchString(line) {
-			inside = otelTable.MatchString(line)
+			inside = header.MatchString(line)
 		}
 		if trimmed := strings.TrimSpace(line); inside && trimmed != "" && trimmed[0] != '#' {
 			line = rewrite(line)
@@ -192,12 +202,9 @@ func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
 		return "", err
 	}
 
-	table := "\n" + codexHeader + "\n" + lines
-	if strings.Contains(text, "\r\n") {
-		table = strings.ReplaceAll(table, "\n", "\r\n")
-	}
+	table := newTable(text, codexHeader, lines)
 	rest, hasMark := strings.CutPrefix(text, byteOrderMark)
-	text = withinOtel(rest, func(line string) string { return commentedOut + line }) + table
+	text = withinTables(otelTable, rest, func(line string) string { return commentedOut + line }) + table
 	if hasMark {
 		text = byteOrderMark + text
 	}
@@ -211,18 +218,83 @@ func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
 	return text, nil
 }
 
-func restoreCodex(text, _, _ string) (string, error) {
-	if _, err := parseTOML(text); err != nil || !strings.Contains(text, codexHeader) {
+// newTable is what to append to a text for one more table.
+func newTable(text, header, lines string) string {
+	table := "\n" + header + "\n" + lines
+	if strings.Contains(text, "\r\n") {
+		return strings.ReplaceAll(table, "\n", "\r\n")
+	}
+	return table
+}
+
+// addCodexMCP leaves alone a server of that name that the user has registered.
+func addCodexMCP(w Wiring, text string) (string, error) {
+	before, err := parseTOML(text)
+	if err != nil || gjson.Get(encode(before), "mcp_servers.hmz").Exists() {
 		return text, err
 	}
+	lines, err := toml.Marshal(map[string]any{"command": w.Program, "args": w.mcpArguments()})
+	if err != nil {
+		return "", err
+	}
+	text += newTable(text, codexMCPHeader, string(lines))
+	if _, err := parseTOML(text); err != nil {
+		return "", errors.New("its mcp_servers are not in tables of their own: move them to some")
+	}
+	return text, nil
+}
 
-	// Remove the blank line before hmz's table, then the table, and uncomment the user's own.
-	text = strings.NewReplacer(
-		"\r\n\r\n"+codexHeader, "\r\n"+codexHeader,
-		"\n\n"+codexHeader, "\n"+codexHeader,
-	).Replace(text)
-	text = withinOtel(text, func(string) string { return "" })
-	return strings.ReplaceAll(text, commentedOut, ""), nil
+func restoreCodex(text, _, _ string) (string, error) {
+	if _, err := parseTOML(text); err != nil {
+		return text, err
+	}
+	text = withoutTable(text, codexMCPHeader, mcpTable)
+	if !strings.Contains(text, codexHeader) {
+		return text, nil
+	}
+	return strings.ReplaceAll(withoutTable(text, codexHeader, otelTable), commentedOut, ""), nil
+}
+
+// withoutTable removes one of hmz's tables, if the text has it, and the blank line before.
+func withoutTable(text, header string, tables *regexp.Regexp) string {
+	if !strings.Contains(text, header) {
+		return text
+	}
+	text = strings.NewReplacer("\r\n\r\n"+header, "\r\n"+header, "\n\n"+header, "\n"+header).Replace(text)
+	return withinTables(tables, text, func(string) string { return "" })
+}
+
+// trustHooks is what the user has to do before Codex runs any.
+const trustHooks = "Codex runs no hook until you trust it: start codex, and choose to trust all in its review of the hooks (/hooks)"
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+// inspectCodexHooks also looks for Codex's note that each hook is trusted, which names its file, event and place.
+func inspectCodexHooks(env config.Environment, found *Found) error {
+	d, err := inspectHookLists(codexHooks, hook.Codex, env, found)
+	if err != nil || found.Hook == "" {
+		return err
+	}
+	text, _ := codexSettings.settingsText(env) // It has been read before.
+	parsed, _ := parseTOML(text)
+	settings := gjson.Parse(encode(parsed))
+	if settings.Get("features.hooks").Type == gjson.False {
+		found.Faults = append(found.Faults, "features.hooks turns the hooks off")
+	}
+
+	for _, event := range hook.Codex.Events {
+		place := slices.IndexFunc(gjson.Get(d.plain(), "hooks."+event).Array(), isOwnHook)
+		key := fmt.Sprintf("%s:%s:%d:0", codexHooks.name, strings.ToLower(wordStart.ReplaceAllString(event, "_$0")), place)
+		isTrusted := false
+		for name, state := range settings.Get("hooks.state").Map() {
+			isTrusted = isTrusted || strings.HasSuffix(name, key) && state.Get("trusted_hash").Exists()
+		}
+		if place >= 0 && !isTrusted {
+			found.Faults = append(found.Faults, trustHooks)
+			break
+		}
+	}
+	return nil
 }
 
 func inspectCodex(text string) (found Found, err error) {

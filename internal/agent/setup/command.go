@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,6 +33,8 @@ type Command struct {
 	Args []string
 	// ClaudeVariables, if not nil, are for ClaudeSettings: they outrank the user's own.
 	ClaudeVariables map[string]string
+	// NeedsPlugin says that Claude Code has settings of the user's in their place, and gets the hooks from ClaudePlugin.
+	NeedsPlugin bool
 	// ClaudeResource is the resource attributes that Claude Code would otherwise have.
 	ClaudeResource string
 	// Notes say what hmz will not see.
@@ -68,6 +69,8 @@ func (w Wiring) ForCommand(gateway Gateway, name string, args []string) (*Comman
 	}
 	if hasOwnSettings { // Claude Code takes only one --settings.
 		p.ClaudeVariables = nil
+		_, found, _ := claude.Inspect(w.Environment) // A faulty file has no hooks.
+		p.NeedsPlugin = found.Hook == ""
 	}
 	return &p.Command, p.err
 }
@@ -262,12 +265,23 @@ func flagValue(args []string, names ...string) (value string, given bool) {
 // ClaudeSettings is a file for claude --settings, with the hooks and some variables.
 // Claude Code prefers those in its settings to those in its environment.
 func (w Wiring) ClaudeSettings(variables map[string]string) []byte {
-	hooks := map[string]any{}
-	for _, event := range hook.Events {
-		hooks[event] = []any{w.hookGroup()}
+	return []byte(encode(map[string]any{"env": variables, "hooks": w.claudeHooks()}))
+}
+
+// ClaudePlugin is the files, by their paths, of a folder for claude --plugin-dir that has only the hooks.
+func (w Wiring) ClaudePlugin() map[string]string {
+	return map[string]string{
+		".claude-plugin/plugin.json": encode(map[string]any{"name": "hmz"}),
+		"hooks/hooks.json":           encode(map[string]any{"hooks": w.claudeHooks()}),
 	}
-	text, _ := json.Marshal(map[string]any{"env": variables, "hooks": hooks}) // Strings always encode.
-	return text
+}
+
+func (w Wiring) claudeHooks() map[string]any {
+	hooks := map[string]any{}
+	for _, event := range hook.Claude.Events {
+		hooks[event] = []any{w.hookGroup(hook.Claude)}
+	}
+	return hooks
 }
 
 // HmzVariables give a command's hooks and SDK the settings that hmz has now. An empty one is to be unset.

@@ -8,23 +8,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/agent/hook"
+	"github.com/hmz/hmz/internal/config"
+
 	"github.com/joho/godotenv"
 	"github.com/tidwall/gjson"
 
 	"github.com/hmz/hmz/internal/agent/relay"
 )
 
+var geminiSettings = jsonFile("GEMINI_CLI_HOME", "", ".gemini/settings.json", editJSON(withHooks(hook.Gemini), withMCP(nil)))
+
 var gemini = CLI{
-	Name:      "gemini",
-	Title:     "Gemini CLI",
-	Unseen:    "its routing and other side requests, its failed requests, or what they cost",
-	variable:  "GEMINI_CLI_HOME",
-	file:      ".gemini/settings.json",
-	parse:     parseJSON,
-	elsewhere: geminiElsewhere,
-	connect:   connectGemini,
-	restore:   restoreJSON,
-	inspect:   inspectGemini,
+	Name:         "gemini",
+	Title:        "Gemini CLI",
+	Unseen:       "its routing and other side requests, its failed requests, or what they cost",
+	file:         geminiSettings,
+	elsewhere:    geminiElsewhere,
+	connect:      connectGemini,
+	inspect:      inspectGemini,
+	inspectHooks: inspectGeminiHooks,
+}
+
+func inspectGeminiHooks(env config.Environment, found *Found) error {
+	d, err := inspectHookLists(geminiSettings, hook.Gemini, env, found)
+	if found.Hook != "" && d.get("hooksConfig", "enabled") == false {
+		found.Faults = append(found.Faults, "hooksConfig.enabled turns the hooks off")
+	}
+	return err
 }
 
 // geminiTelemetry is how Gemini CLI comes by its telemetry settings: from variables,

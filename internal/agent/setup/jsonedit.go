@@ -82,11 +82,6 @@ func (d document) find(path []string) (n node, rest []string) {
 	return n, nil
 }
 
-// isOwnHook reports whether a group of hooks is the one that calls hmz.
-func isOwnHook(group gjson.Result) bool {
-	return len(group.Get("hooks").Array()) == 1 && strings.HasSuffix(group.Get("hooks.0.command").Str, hookSuffix)
-}
-
 // get is the value at a path, or nil.
 func (d document) get(path ...string) any {
 	if n, rest := d.find(path); rest == nil {
@@ -103,7 +98,7 @@ func encode(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// set puts a value at a path: in place of the one there, else first in its parent.
+// set puts a value at a path: in place of the one there, else first in its object, or last in its list.
 func (d document) set(path []string, value any) (document, error) {
 	n, rest := d.find(path)
 	if rest == nil && reflect.DeepEqual(n.Value(), gjson.Parse(encode(value)).Value()) {
@@ -148,6 +143,10 @@ func (d document) set(path []string, value any) (document, error) {
 		member = encode(rest[0]) + ": " + member
 	}
 
+	if n.IsArray() && !n.isEmpty() {
+		at := n.Index + len(strings.TrimRight(n.Raw[:len(n.Raw)-1], " \t\r\n"))
+		return splice(at, at, ",\n"+margin+unit+member)
+	}
 	if !n.isEmpty() {
 		member += ","
 	} else if !strings.Contains(n.Raw, "\n") {

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/hmz/hmz/internal/agent/hook"
 )
 
 func parseJSON(text string) (map[string]any, error) {
@@ -41,15 +39,19 @@ func restoreJSON(text, before, after string) (string, error) {
 		return "", err
 	}
 
-	for _, object := range []string{"env", "telemetry", "hooks"} {
+	for _, object := range []string{"env", "telemetry", "hooks", "statusLine", "mcpServers", "mcp"} {
 		old, _ := original.get(object).(map[string]any)
 		members, _ := written.get(object).(map[string]any)
 		names := slices.Concat(slices.Sorted(maps.Keys(members)), slices.Sorted(maps.Keys(old)))
 		if object == "hooks" && after == "" {
-			names = hook.Events
+			hooks, _ := d.get(object).(map[string]any)
+			names = slices.Sorted(maps.Keys(hooks))
 		}
 		for _, name := range names {
 			path := []string{object, name}
+			if object == "mcp" && name == "servers" {
+				path = append(path, "hmz")
+			}
 			if object == "hooks" {
 				path = append(path, ownHook)
 			}

@@ -2,13 +2,10 @@ package setup
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"reflect"
-	"strings"
 
 	"github.com/hmz/hmz/internal/agent/relay"
 	"github.com/hmz/hmz/internal/config"
@@ -31,44 +28,21 @@ func readIfAny(path string) (*string, error) {
 
 // Undo plans to take hmz out of the settings, and keep what has changed in them since.
 func (c *CLI) Undo(s *config.Settings) (*Change, error) {
-	path, err := c.Path(s.Environment)
+	change, err := c.undo(s)
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Path: path, folder: s.Home}
-	change.old, err = readIfAny(path)
-	if err != nil {
-		return nil, err
-	}
-
-	found, _ := c.inspect(orEmpty(change.old)) // A faulty file is reported below.
+	found, _ := c.inspect(orEmpty(change.old)) // A faulty file has nothing of hmz's, or has been reported.
 	change.formerRelayID = relay.IDIn(found.Endpoint)
-	saved, err := readIfAny(change.recordPath())
-	change.new = change.old
-	if err != nil || change.old == nil {
-		return change, err
-	}
 
-	// With no record, as in a copy from another machine, only what is marked as hmz's is taken out.
-	var last record
-	if saved != nil {
-		if err := json.Unmarshal([]byte(*saved), &last); err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", change.recordPath(), err)
+	for _, other := range c.others {
+		undone, err := other.undo(s)
+		if err != nil {
+			return nil, err
 		}
-	} else if !strings.Contains(*change.old, " hook claude ") && !strings.Contains(*change.old, codexHeader) {
-		return change, nil
+		change.More = append(change.More, undone)
 	}
-
-	if *change.old == string(last.After) {
-		change.new = nil
-		if last.Existed {
-			change.new = new(string(last.Before))
-		}
-		return change, nil
-	}
-	restored, err := c.restore(*change.old, string(last.Before), string(last.After))
-	change.new = &restored
-	return change, unchangedError(path, err)
+	return change, nil
 }
 
 func unchangedError(path string, err error) error {
@@ -80,7 +54,7 @@ func unchangedError(path string, err error) error {
 
 // textWithoutHmz is the user's settings as they are without hmz setup.
 func (c *CLI) textWithoutHmz(w Wiring) string {
-	change, err := c.Undo(w.Settings)
+	change, err := c.undo(w.Settings)
 	if err != nil {
 		return ""
 	}
@@ -123,10 +97,8 @@ func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
 		return "", err
 	case others.Fixed != "" && choice == Relay:
 		return "", fmt.Errorf("%s reports to %s, which hmz cannot relay: %s", c.Title, others, others.Fixed)
-	case others.Any() && choice == LeaveAlone && c.addHooks == nil:
+	case others.Any() && choice == LeaveAlone || c.connect == nil:
 		return text, nil
-	case others.Any() && choice == LeaveAlone:
-		return c.addHooks(w, text)
 	}
 
 	// No CLI can be told to hold back all text, so a team's server gets it through this machine's.
@@ -144,38 +116,33 @@ func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
 	return c.connect(w, text, others)
 }
 
-// Connect plans to point the CLI at hmz, in place of any earlier set-up.
+// Connect plans to point the CLI at hmz, in place of any earlier set-up. It keeps the extras that were chosen then.
 func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 	change, err := c.Undo(w.Settings)
 	if err != nil {
 		return nil, err
 	}
-	before := change.new
+	for _, file := range change.Files() {
+		w.Extras.keep(file)
+	}
+
 	after, err := c.edit(w, choice, change)
+	if err == nil {
+		after, err = c.add(w, after)
+	}
 	if err != nil {
 		return nil, unchangedError(change.Path, err)
 	}
+	c.redo(change, after)
 
-	if after == orEmpty(before) {
-		return change, nil // There is no more to do than to undo.
-	}
-	if change.old != nil && c.sameSettings(after, *change.old) {
-		change.new = change.old
-	} else {
-		change.new = &after
-	}
-
-	change.record = &record{Existed: before != nil, Before: []byte(orEmpty(before)), After: []byte(after)}
-	if before != nil {
-		change.Backup = change.Path + ".before-hmz"
+	for i, other := range c.others {
+		after, err := other.add(w, orEmpty(change.More[i].new))
+		if err != nil {
+			return nil, unchangedError(change.More[i].Path, err)
+		}
+		other.redo(change.More[i], after)
 	}
 	return change, nil
-}
-
-func (c *CLI) sameSettings(a, b string) bool {
-	first, firstErr := c.parse(a)
-	second, secondErr := c.parse(b)
-	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
 }
 
 // Inspect reads what the settings file says. A missing one says nothing.
@@ -187,6 +154,9 @@ func (c *CLI) Inspect(env config.Environment) (path string, found Found, err err
 	text, err := readIfAny(path)
 	if err == nil {
 		found, err = c.inspect(orEmpty(text))
+	}
+	if err == nil {
+		err = c.inspectHooks(env, &found)
 	}
 	return path, found, err
 }

@@ -25,6 +25,8 @@ type Wiring struct {
 	Team     string // The URL of the server that the settings name, if any.
 	Local    string // The URL of this data folder's server.
 	Program  string // The path of hmz, for the hooks.
+	System   string // As runtime.GOOS, which is what empty means.
+	Extras
 	// IsHmz tells hmz's own addresses from those of other collectors.
 	IsHmz func(address string) bool
 	// Root is put before the paths of an administrator's settings. It is empty for this system's.

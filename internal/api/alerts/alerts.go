@@ -20,22 +20,29 @@ import (
 
 // The kinds of alert, besides those of findings.
 const (
-	waiting   = "waiting"
+	Waiting   = "waiting"
 	RunBudget = "run_budget"
 	dayBudget = "day_budget"
+	quota     = "quota"
+	// Stop is that of a stop which an agent has asked for, during its grace period.
+	Stop = "stop"
 )
 
-const (
-	// alertLife is how long after its last evidence an alert is current.
-	alertLife = time.Hour
-	// abandonedAfter is when nobody is taken to be coming back to answer a wait.
-	abandonedAfter = 24 * time.Hour
-)
+// alertLife is how long after its last evidence an alert is current.
+const alertLife = time.Hour
+
+// Surroundings are what the rules need beside the work that they judge.
+type Surroundings struct {
+	Today  *model.Result // All of the day's work. It is needed only for a day's budget.
+	Quotas []report.QuotaLevel
+	Stops  []control.Due
+}
 
 // A State is what the owner of the active work should look at now.
 type State struct {
-	Current []Current `json:"current"` // The newest first.
-	Budgets []Budget  `json:"budgets"`
+	Current []Current           `json:"current"` // The newest first.
+	Budgets []Budget            `json:"budgets"`
+	Quotas  []report.QuotaLevel `json:"quotas"`
 }
 
 // Current is an alert with what is needed to act on it.
@@ -47,10 +54,10 @@ type Current struct {
 	Turns   map[string]int   `json:"turns,omitempty"`
 }
 
-// OfActive judges the active work. Today is all of the day's work, and is needed only for a day's budget.
-func OfActive(active, today *model.Result, rules *config.Alerts) *State {
-	alerts := &State{Current: []Current{}, Budgets: budgetsOf(active, today, rules)}
-	for _, a := range raise(active, today, active.Now.Add(-alertLife), rules) {
+// OfActive judges the active work.
+func OfActive(active *model.Result, around Surroundings, rules *config.Alerts) *State {
+	alerts := &State{Current: []Current{}, Budgets: budgetsOf(active, around.Today, rules), Quotas: around.Quotas}
+	for _, a := range raise(active, around, active.Now.Add(-alertLife), rules) {
 		sum := sha256.Sum256([]byte(a.key))
 		current := Current{Alert: a.Alert, ID: hex.EncodeToString(sum[:8])}
 		if a.covers != nil && rules.StopAtBudget {
@@ -74,13 +81,13 @@ func (a *Current) addMembers(active *model.Result, covers func(*model.SessionSum
 }
 
 // OfStatus lists, for one run, all the alerts that it has had, and for any wider selection the current ones.
-func OfStatus(v, today *model.Result, rules *config.Alerts) []report.Alert {
+func OfStatus(v *model.Result, around Surroundings, rules *config.Alerts) []report.Alert {
 	since := v.Now.Add(-alertLife)
 	if v.Group != (model.Group{}) {
 		since = 0
 	}
 	var alerts []report.Alert
-	for _, a := range raise(v, today, since, rules) {
+	for _, a := range raise(v, around, since, rules) {
 		alerts = append(alerts, a.Alert)
 	}
 	return alerts
@@ -103,32 +110,18 @@ func findingAlerts(v *model.Result, since model.Time) (alerts []raised) {
 	return alerts
 }
 
-func waitAlerts(v *model.Result, after time.Duration) (alerts []raised) {
-	for _, s := range v.Sessions {
-		w := s.Wait
-		if w == nil || s.Person || model.IdleFor(s.Last, v.Now) >= abandonedAfter || after > 0 && v.Now.Sub(w.Start) < after {
-			continue
-		}
-		text := mask.Title(s.Agent) + " is waiting on a person"
-		if about := cmp.Or(w.Title, w.Name); about != "" {
-			text += ": " + mask.Title(about)
-		}
-		alerts = append(alerts, raised{
-			Alert: report.Alert{Kind: waiting, Run: s.Run, Agent: s.Agent, Text: text, Since: w.Start.UTC()},
-			key:   fmt.Sprintf("%s %q %d", waiting, s.Session, w.Start),
-		})
-	}
-	return alerts
-}
-
 // raise lists a view's alerts that have evidence since a moment, the newest first.
-// Today is all of the day's work, and is needed only for a budget of a day.
-func raise(v, today *model.Result, since model.Time, rules *config.Alerts) []raised {
-	alerts := append(findingAlerts(v, since), waitAlerts(v, rules.WaitingAfter.Duration)...)
+func raise(v *model.Result, around Surroundings, since model.Time, rules *config.Alerts) []raised {
+	alerts := slices.Concat(
+		findingAlerts(v, since),
+		waitAlerts(v, rules.WaitingAfter.Duration),
+		stopAlerts(v, around.Stops),
+		quotaAlerts(around.Quotas, rules.QuotaPercent, v.Now),
+	)
 	if rules.RunBudget != nil {
 		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
 	}
-	if rules.DayBudget != nil {
+	if today := around.Today; rules.DayBudget != nil {
 		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
 			a.key = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget)
 			a.covers = func(*model.SessionSummary) bool { return true }
@@ -141,6 +134,7 @@ func raise(v, today *model.Result, since model.Time, rules *config.Alerts) []rai
 		a.Text = mask.Text(a.Text)
 		a.Run = mask.Text(a.Run)
 		a.Agent = mask.Text(a.Agent)
+		a.Checkout = mask.Text(a.Checkout)
 	}
 	slices.SortFunc(alerts, func(a, b raised) int { return cmp.Or(b.Since.Compare(a.Since), strings.Compare(a.key, b.key)) })
 	return alerts

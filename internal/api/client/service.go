@@ -135,3 +135,8 @@ func (c *Client) Tools(ctx context.Context, request api.ToolsRequest) (*report.T
 func (c *Client) Diff(ctx context.Context, request api.DiffRequest) (*report.Diff, error) {
 	return getJSON[report.Diff](ctx, c, wire.Diff.Path, wire.Diff.Encode(request))
 }
+
+// Quota implements api.Service.
+func (c *Client) Quota(ctx context.Context, request api.QuotaRequest) (*report.Quotas, error) {
+	return getJSON[report.Quotas](ctx, c, wire.Quota.Path, wire.Quota.Encode(request))
+}

@@ -19,12 +19,13 @@ const (
 	Stale       State = "stale"
 	Failed      State = "failed" // Its latest command under hmz run did not exit with 0.
 	Idle        State = "idle"
+	Ended       State = "ended" // Its process has.
 	Interrupted State = "interrupted"
 )
 
 // rank orders states by which an agent takes from its sessions first.
 func (s State) rank() int {
-	return slices.Index([]State{Waiting, Working, Stale, Failed, Idle, Interrupted}, s)
+	return slices.Index([]State{Waiting, Working, Stale, Failed, Idle, Ended, Interrupted}, s)
 }
 
 // IsLive reports whether a turn is open and known to be going on.
@@ -33,21 +34,44 @@ func (s State) IsLive() bool { return s == Waiting || s == Working }
 // IsOpen reports whether a turn is open.
 func (s State) IsOpen() bool { return s.IsLive() || s == Stale }
 
-// An Agent is a root of the tree. Its Activity is that of its foremost session.
+// An Agent is a root of the tree: the work of one name in one run or, outside runs, in one checkout.
+// There each live session is an Agent of its own. Its Activity and its Place are those of its foremost session.
 type Agent struct {
-	Name string `json:"name"`
+	Key   string `json:"key"` // It tells agents of one name apart, and stays the same from one status to the next.
+	Name  string `json:"name"`
+	Title string `json:"title,omitempty"`
 	Activity
+	Place
 	Run           string `json:"run,omitempty"`
 	Role          string `json:"role,omitempty"`
 	Workspace     string `json:"workspace,omitempty"`
-	Branch        string `json:"branch,omitempty"`
 	Host          string `json:"host,omitempty"`
 	Account       string `json:"account,omitempty"`
 	Conversations int64  `json:"conversations"`
 	Turns         int64  `json:"turns"`
 	Price                // Its subagents' and advisors' included.
-	// Sessions are those that are not idle or have something running, or else the latest.
+	// Sessions are those that are live or have something running, or else the latest. The foremost is first.
 	Sessions []Session `json:"sessions"`
+}
+
+// A Place is where a top-level session works.
+type Place struct {
+	Project  string `json:"project,omitempty"`
+	Checkout string `json:"checkout,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Pane     string `json:"pane,omitempty"` // In tmux, on the machine that was asked.
+}
+
+// PlaceName is a checkout's last part, with its branch, such as "shop-pay (refunds)".
+func PlaceName(checkout, branch string) string {
+	if checkout == "" {
+		return branch
+	}
+	name := model.Group{Name: checkout}.ShortName()
+	if branch == "" || branch == name {
+		return name
+	}
+	return name + " (" + branch + ")"
 }
 
 // Activity is where a session stands.
@@ -66,6 +90,7 @@ type Activity struct {
 	Doing       string    `json:"doing,omitempty"`
 	WaitingFor  string    `json:"waiting_for,omitempty"`
 	ExitCode    int       `json:"exit_code,omitempty"` // If it has failed.
+	StopsAt     time.Time `json:"stops_at,omitzero"`   // The end of a stop's grace period.
 }
 
 // A node gathers one agent's summaries of one session.
@@ -75,12 +100,20 @@ type node struct {
 	turn                  model.TurnEntry // An open one, else the latest.
 	last                  model.Time      // The latest sign of life, its subagents' included.
 	failure               *model.Failure  // Of the command that it ran in.
+	life                  model.Life      // Of its own process, or else of the one that it runs in.
+	turns                 int64
 	children              []*node
 }
 
 func (n *node) add(s *model.SessionSummary) {
 	n.price.add(s)
 	n.last = max(n.last, s.Last)
+	if s.Life != (model.Life{}) {
+		n.life = s.Life
+	}
+	if isTopLevel(s) {
+		n.turns += s.TurnsBegun()
+	}
 	if n.SessionSummary == nil {
 		n.SessionSummary = s
 	}
@@ -105,128 +138,71 @@ func (n *node) prefers(t model.TurnEntry) bool {
 	return t.Start >= n.turn.Start
 }
 
-// An agentTree is the sessions of one agent, with their subagents below them.
-type agentTree struct {
-	roots         []*node
-	price         Price
-	turns         int64
-	conversations int64
+// totalPrice includes all below the node.
+func (n *node) totalPrice() Price {
+	price := n.price
+	for _, child := range n.children {
+		price.plus(child.totalPrice())
+	}
+	return price
 }
 
-// agentTreesOf arranges the sessions by the name of their agent.
-func agentTreesOf(work *model.Result) map[string]*agentTree {
-	type agentSession struct{ agent, session string }
-	trees := map[string]*agentTree{}
-	nodes := map[agentSession]*node{}
+// rootsOf makes a node of each session of each agent, and lists those that are below no other.
+func rootsOf(work *model.Result) (roots []*node) {
+	type key struct{ agent, run, session string }
+	nodes := map[key]*node{}
 	var ordered []*node
 	failures := map[string]*model.Failure{} // By launch.
+	exits := map[string]model.Time{}        // By launch, where hmz run was killed with its command.
 	for _, s := range work.Sessions {
 		if s.Failure != nil {
 			failures[s.Launch] = s.Failure
+		}
+		if s.Exited != 0 && s.Session == s.Launch {
+			exits[s.Launch] = s.Exited
 		}
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
 
-		key := agentSession{s.Agent, s.Session}
-		if nodes[key] == nil {
-			nodes[key] = new(node)
-			ordered = append(ordered, nodes[key])
+		own := key{s.Agent, s.Run, s.Session}
+		if nodes[own] == nil {
+			nodes[own] = new(node)
+			ordered = append(ordered, nodes[own])
 		}
-		nodes[key].add(s)
-
-		tree := entry(trees, s.Agent)
-		tree.price.add(s)
-		if isTopLevel(s) {
-			tree.turns += s.TurnsBegun()
-		}
+		nodes[own].add(s)
 	}
 
 	for _, n := range ordered {
-		i := slices.IndexFunc(n.Lineage, func(id string) bool { return nodes[agentSession{n.Agent, id}] != nil })
+		i := slices.IndexFunc(n.Lineage, func(id string) bool { return nodes[key{n.Agent, n.Run, id}] != nil })
 		if i >= 0 {
-			above := nodes[agentSession{n.Agent, n.Lineage[i]}]
+			above := nodes[key{n.Agent, n.Run, n.Lineage[i]}]
 			above.children = append(above.children, n)
 			continue
 		}
 		n.failure = failures[n.Launch]
-		tree := trees[n.Agent]
-		tree.roots = append(tree.roots, n)
-		if n.Counted {
-			tree.conversations++
-		}
+		n.life.Exited = cmp.Or(n.life.Exited, exits[n.Launch])
+		roots = append(roots, n)
 	}
-
-	for name, tree := range trees {
-		tree.prune()
-		if len(tree.roots) == 0 {
-			delete(trees, name)
-		}
-	}
-	return trees
+	return withoutEmpty(roots)
 }
 
-// prune drops the sessions with no work, and the launches that are over. Such a launch adds
+// withoutEmpty drops the sessions with no work, and the launches that are over. Such a launch adds
 // nothing to the agent that it turned out to be, unless it alone shows a failure.
-func (tree *agentTree) prune() {
-	shownFailures := map[*model.Failure]bool{}
-	for _, n := range tree.roots {
-		if n.Counted && n.failure != nil {
-			shownFailures[n.failure] = true
+func withoutEmpty(roots []*node) []*node {
+	type agentLaunch struct{ agent, launch string }
+	hasWorked := map[agentLaunch]bool{}
+	for _, n := range roots {
+		if n.Counted && n.Launch != "" {
+			hasWorked[agentLaunch{n.Agent, n.Launch}] = true
 		}
 	}
 
-	tree.roots = slices.DeleteFunc(tree.roots, func(n *node) bool {
+	return slices.DeleteFunc(roots, func(n *node) bool {
 		isEmpty := n.turn.Start == 0 && len(n.children) == 0
 		isPastLaunch := n.turn.Kind == model.Startup && n.turn.End != 0
-		return !n.Counted && (isEmpty || isPastLaunch && (n.failure == nil || shownFailures[n.failure]))
+		return !n.Counted && (isEmpty || isPastLaunch && (n.failure == nil || hasWorked[agentLaunch{n.Agent, n.Launch}]))
 	})
-}
-
-func agentsOf(work *model.Result, staleAfter time.Duration) []Agent {
-	trees := agentTreesOf(work)
-	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
-	agents := make([]Agent, 0, len(trees))
-	for _, name := range sortedKeys(trees) {
-		agents = append(agents, reporter.agent(name, trees[name]))
-	}
-	return agents
-}
-
-func (r sessionReporter) agent(name string, tree *agentTree) Agent {
-	var shown []Session
-	var foremost Session
-	var labels model.Labels
-	for i, n := range tree.roots {
-		s := r.session(n)
-		isRecent := r.now.Sub(n.last) < model.IdleGap
-		if s.State.IsOpen() || isRecent && (s.hasWork() || s.State == Failed) {
-			shown = append(shown, s)
-		}
-		if i == 0 || compareSessions(s, foremost) < 0 {
-			foremost = s
-			labels = n.Labels
-		}
-	}
-	if !slices.ContainsFunc(shown, func(s Session) bool { return s.ID == foremost.ID }) {
-		shown = append(shown, foremost)
-	}
-	slices.SortFunc(shown, compareSessions)
-
-	return Agent{
-		Name:          name,
-		Activity:      foremost.Activity,
-		Run:           labels.Run,
-		Role:          labels.Role,
-		Workspace:     labels.Workspace,
-		Branch:        labels.Branch,
-		Host:          labels.Host,
-		Account:       labels.Account,
-		Conversations: tree.conversations,
-		Turns:         tree.turns,
-		Price:         tree.price,
-		Sessions:      shown,
-	}
 }
 
 // compareSessions puts open sessions first, and of the others the latest: a later success outdates a failure.

@@ -31,6 +31,8 @@ type ListedSession struct {
 	Workspace  string    `json:"workspace"`
 	Branch     string    `json:"branch"`
 	Host       string    `json:"host"`
+	Pane       string    `json:"pane"` // In tmux, on the machine that was asked.
+	Launch     string    `json:"-"`
 	State      State     `json:"state"`
 	WaitingFor string    `json:"waiting_for"`
 	Started    time.Time `json:"started"`
@@ -69,7 +71,7 @@ type SessionFilter struct {
 
 // SessionStates lists the states that a top-level session can be in.
 func SessionStates() []string {
-	return []string{string(Waiting), string(Working), string(Stale), string(Failed), string(Idle)}
+	return []string{string(Waiting), string(Working), string(Stale), string(Failed), string(Idle), string(Ended)}
 }
 
 // ParseStates reads lists such as "waiting,working".
@@ -116,10 +118,8 @@ func SessionsOf(work *model.Result, filter SessionFilter, staleAfter time.Durati
 		}
 	}
 	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
-	for _, tree := range agentTreesOf(work) {
-		for _, n := range tree.roots {
-			tallies[n.Root()].consider(n, reporter.session(n).Activity)
-		}
+	for _, n := range rootsOf(work) {
+		tallies[n.Root()].consider(n, reporter.root(n).Activity)
 	}
 
 	list := []ListedSession{}
@@ -195,7 +195,7 @@ func (t *sessionTally) listed(id string, work *model.Result) ListedSession {
 	slices.Sort(t.files)
 	s := ListedSession{
 		ID: id, Title: cmp.Or(t.title, n.Title), CLI: t.activity.CLI, Agent: n.Agent, Run: n.Run,
-		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch, Host: n.Host,
+		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch, Host: n.Host, Launch: n.Launch,
 		State: t.activity.State, WaitingFor: t.activity.WaitingFor,
 		Started: extent.First.UTC(), LastSeen: extent.Last.UTC(), Turns: t.turns, Spending: spendingOf(&t.sum),
 		Commits: []Commit{}, PullRequests: []PullRequest{}, Files: append([]string{}, slices.Compact(t.files)...),

@@ -13,18 +13,20 @@ import (
 // Status says who is working, who handed to whom, and what it costs.
 type Status struct {
 	About
-	At        time.Time  `json:"at,omitzero"` // Set if a past moment was asked about.
-	State     State      `json:"state"`       // The first that any agent has.
-	Started   time.Time  `json:"started,omitzero"`
-	LastSeen  time.Time  `json:"last_seen,omitzero"`
-	Totals    Totals     `json:"totals"`
-	Flows     []Flow     `json:"flows"` // Those that are running, innermost last.
-	Agents    []Agent    `json:"agents"`
-	Handovers []Handover `json:"handovers"`
-	Models    []Model    `json:"models"`
-	Comms     []Message  `json:"comms"` // The latest, oldest first.
-	Stats     Outcomes   `json:"stats"`
-	Alerts    []Alert    `json:"alerts"`
+	At         time.Time    `json:"at,omitzero"` // Set if a past moment was asked about.
+	State      State        `json:"state"`       // The first that any agent has.
+	Started    time.Time    `json:"started,omitzero"`
+	LastSeen   time.Time    `json:"last_seen,omitzero"`
+	Totals     Totals       `json:"totals"`
+	Flows      []Flow       `json:"flows"` // Those that are running, innermost last.
+	Agents     []Agent      `json:"agents"`
+	Handovers  []Handover   `json:"handovers"`
+	Models     []Model      `json:"models"`
+	Comms      []Message    `json:"comms"` // The latest, oldest first.
+	TotalComms int64        `json:"total_comms"`
+	Quotas     []QuotaLevel `json:"quotas"`
+	Stats      Outcomes     `json:"stats"`
+	Alerts     []Alert      `json:"alerts"`
 }
 
 // Totals count the selection. Sessions and turns are top-level ones.
@@ -79,11 +81,13 @@ type Message struct {
 
 // An Alert is something that the run's owner should look at.
 type Alert struct {
-	Kind  string    `json:"kind"`
-	Run   string    `json:"run,omitempty"`
-	Agent string    `json:"agent,omitempty"`
-	Text  string    `json:"text"`
-	Since time.Time `json:"since,omitzero"`
+	Kind     string    `json:"kind"`
+	Run      string    `json:"run,omitempty"`
+	Agent    string    `json:"agent,omitempty"`
+	Session  string    `json:"session,omitempty"`
+	Checkout string    `json:"checkout,omitempty"`
+	Text     string    `json:"text"`
+	Since    time.Time `json:"since,omitzero"`
 }
 
 // maxComms is how many messages a status lists.
@@ -105,6 +109,10 @@ func StatusOf(work *model.Result, staleAfter time.Duration) *Status {
 		Comms:     commsOf(work),
 		Stats:     outcomesOf(work),
 		Alerts:    []Alert{},
+		Quotas:    []QuotaLevel{},
+	}
+	for _, session := range work.Sessions {
+		s.TotalComms += session.Sent
 	}
 	for i := range s.Agents {
 		if a := &s.Agents[i]; a.State.rank() < s.State.rank() {
@@ -239,6 +247,11 @@ func commsOf(work *model.Result) []Message {
 type Price struct {
 	Cost    model.Money `json:"cost_usd"`
 	IsFloor bool        `json:"cost_is_floor,omitempty"`
+}
+
+func (p *Price) plus(other Price) {
+	p.Cost += other.Cost
+	p.IsFloor = p.IsFloor || other.IsFloor
 }
 
 func (p *Price) add(s *model.SessionSummary) {

@@ -16,6 +16,9 @@ type Session struct {
 	Type  string `json:"type,omitempty"`
 	Title string `json:"title,omitempty"`
 	Activity
+	Place
+	IsLive     bool         `json:"live,omitempty"` // Of a top-level session: somebody has it open.
+	Launch     string       `json:"-"`
 	Price                   // Its own.
 	Todos      []model.Todo `json:"todos"`
 	Subagents  []Session    `json:"subagents"`
@@ -42,6 +45,7 @@ type Task struct {
 	Schedule string    `json:"schedule,omitempty"`
 	Firings  int64     `json:"firings,omitempty"`
 	Fired    time.Time `json:"last_fired,omitzero"`
+	StopsAt  time.Time `json:"stops_at,omitzero"` // The end of a stop's grace period.
 }
 
 // A Workflow is a task that runs subagents.
@@ -64,8 +68,6 @@ type Call struct {
 const (
 	// longCall is how long a call runs before it is listed.
 	longCall = 30 * time.Second
-	// abandonedAfter is when nobody is taken to be coming back to answer a wait.
-	abandonedAfter = 24 * time.Hour
 	// showFinishedFor is how long a finished subagent or workflow is shown, or a cron job that was not deleted.
 	showFinishedFor = time.Minute
 )
@@ -86,6 +88,19 @@ type sessionReporter struct {
 // since is how long ago a moment of a report was.
 func (r sessionReporter) since(at time.Time) time.Duration { return r.now.Sub(model.TimeOf(at)) }
 
+// root is session for one that is below no other.
+func (r sessionReporter) root(n *node) Session {
+	s := r.session(n)
+	s.Place = Place{Project: n.Project, Checkout: cmp.Or(n.Checkout, n.Workspace), Branch: n.Branch}
+	s.Launch = n.Launch
+	if s.State == Idle && n.life.Exited <= r.now && n.life.EndedAfter(n.last) {
+		s.State = Ended
+		s.Cron = []Task{}
+		s.Background = slices.DeleteFunc(s.Background, func(task Task) bool { return task.Ended.IsZero() })
+	}
+	return s
+}
+
 func (r sessionReporter) session(n *node) Session {
 	s := Session{
 		ID: n.Session, Type: n.Type, Title: n.Title, Price: n.price, Todos: append([]model.Todo{}, n.Todos...),
@@ -99,6 +114,7 @@ func (r sessionReporter) session(n *node) Session {
 	var below []Activity
 	members := map[string][]Session{}
 	for _, child := range n.children {
+		child.life = cmp.Or(child.life, n.life)
 		sub := r.session(child)
 		n.last = max(n.last, child.last)
 		switch {
@@ -135,11 +151,13 @@ func (r sessionReporter) activity(n *node, below []Activity) Activity {
 	}
 
 	isOpen := n.turn.Start != 0 && n.turn.End == 0
-	a.State = stateOf(isOpen, n.Wait != nil, model.IdleFor(n.last, r.now), r.staleAfter)
+	idle := model.IdleFor(n.last, r.now)
+	waits := n.Wait != nil && (idle < model.AbandonedAfter || n.life.IsAlive(r.now))
+	a.State = stateOf(isOpen, waits, idle, r.staleAfter)
 	switch a.State {
 	case Waiting:
 		a.Since = n.Wait.Start.UTC()
-		a.WaitingFor = joinPresent(": ", n.Wait.Name, n.Wait.Title)
+		a.WaitingFor = n.Wait.Asks()
 	case Working:
 		a.Since = n.turn.Start.UTC()
 	case Stale:
@@ -174,7 +192,7 @@ func stateOf(open, waits bool, idle, staleAfter time.Duration) State {
 	switch {
 	case !open:
 		return Idle
-	case waits && idle < abandonedAfter:
+	case waits:
 		return Waiting
 	case idle < staleAfter:
 		return Working

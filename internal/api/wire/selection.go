@@ -20,7 +20,7 @@ var synonyms = map[string]string{
 // singleValued parameters refuse a second value that differs, which would otherwise be dropped in silence.
 var singleValued = []string{
 	"workspace", "here", "all", "active", "everywhere", "start", "end", "at", "window", "tz", "format", "kind", "requests",
-	"filter", "limit", "offset", "model", "provider", "exact", "ticket_pattern",
+	"filter", "limit", "offset", "model", "provider", "exact", "nearby", "ticket_pattern",
 	"turn", "last", "around", "key", "brief", "text", "regex", "case-sensitive",
 	"before", "after", "against-last", "prefix", "max-increase", "max-slowdown",
 }
@@ -38,6 +38,7 @@ func encodeSelection(s api.Selection, q url.Values) {
 	setList(q, "branch", s.Branches)
 	setList(q, "label", s.Labels)
 	setSwitch(q, "exact", s.Exact)
+	setSwitch(q, "nearby", s.Nearby)
 	setText(q, "start", string(s.Start))
 	setText(q, "end", string(s.End))
 	setText(q, "at", string(s.At))
@@ -58,12 +59,13 @@ func DecodeSelection(parameters url.Values) (api.Selection, error) {
 
 // decodeSelection takes normalised parameters.
 func decodeSelection(q url.Values) (_ api.Selection, err error) {
-
 	all, allErr := getSwitch(q, "all")
 	active, activeErr := getSwitch(q, "active")
 	everywhere, everywhereErr := getSwitch(q, "everywhere")
 	exact, exactErr := getSwitch(q, "exact")
+	nearby, nearbyErr := getSwitch(q, "nearby")
 	s := api.Selection{
+		Nearby:     nearby,
 		Workspace:  q.Get("workspace"),
 		Here:       q.Get("here"),
 		All:        all,
@@ -84,7 +86,7 @@ func decodeSelection(q url.Values) (_ api.Selection, err error) {
 	if window := q.Get("window"); window != "" {
 		s.Window, err = api.ParseWindow(window)
 	}
-	return s.Trimmed(), cmp.Or(allErr, activeErr, everywhereErr, exactErr, err)
+	return s.Trimmed(), cmp.Or(allErr, activeErr, everywhereErr, exactErr, nearbyErr, err)
 }
 
 // defaultLimit is the length of a page if the request does not say.

@@ -21,3 +21,16 @@ var Sessions = Route[api.SessionsRequest]{
 		return api.SessionsRequest{Selection: s, States: q["state"], Files: q["file"], CLIs: q["cli"], Page: page}, err
 	},
 }
+
+// Quota is the route of Service.Quota.
+var Quota = Route[api.QuotaRequest]{
+	Path: "/api/v1/quota",
+	encode: func(r api.QuotaRequest, q url.Values) {
+		encodeSelection(r.Selection, q)
+		setSwitch(q, "brief", r.Brief)
+	},
+	decode: func(s api.Selection, q url.Values) (api.QuotaRequest, error) {
+		brief, err := getSwitch(q, "brief")
+		return api.QuotaRequest{Selection: s, Brief: brief}, err
+	},
+}

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -25,7 +26,7 @@ type Channel string
 const (
 	Process Channel = "process" // hmz run signals its command. It takes no messages.
 	SDK     Channel = "sdk"
-	Hooks   Channel = "hooks" // Messages wait until Claude Code next calls a hook.
+	Hooks   Channel = "hooks" // Messages wait until the CLI next calls a hook.
 )
 
 // A Registration says whose mailbox it is.
@@ -75,39 +76,57 @@ func (b *Mailbox) Open() error {
 	return b.Put(registrationFile, b.Registration)
 }
 
-// Close removes the mailbox. A reply that is still to be read keeps its folder, for
-// List to clear away later.
+// Leave says that the agent takes no more messages.
+func (b *Mailbox) Leave() { b.Remove(registrationFile) }
+
+// Close removes the mailbox. A reply that is still to be read keeps its folder until that is forgotten.
 func (b *Mailbox) Close() {
 	entries, _ := os.ReadDir(b.folder) // What cannot be removed now expires.
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != replySuffix && filepath.Ext(entry.Name()) != messageSuffix {
-			b.Remove(entry.Name())
+			_ = os.RemoveAll(b.Path(entry.Name()))
 		}
 	}
 	_ = os.Remove(b.folder)
 }
 
-// List returns the mailboxes of the agents that are there, and clears away old ones.
-func List(home string) ([]*Mailbox, error) {
+// All returns every mailbox, also those that are closed but still hold files. Their registrations are not read.
+func All(home string) ([]*Mailbox, error) {
 	entries, err := os.ReadDir(filepath.Join(home, "control"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var mailboxes []*Mailbox
-	for _, entry := range entries {
-		b := &Mailbox{folder: filepath.Join(home, "control", entry.Name())}
-		info, err := entry.Info()
-		if err != nil {
-			continue // Closed meanwhile.
-		}
-		// Writing the registration by rename changes the folder's time too.
-		if time.Since(info.ModTime()) > forgottenAfter {
-			_ = os.RemoveAll(b.folder) // It is tried again next time.
-		} else if b.Get(registrationFile, &b.Registration) && b.alive() {
-			mailboxes = append(mailboxes, b)
-		}
+	mailboxes := make([]*Mailbox, len(entries))
+	for i, entry := range entries {
+		mailboxes[i] = &Mailbox{folder: filepath.Join(home, "control", entry.Name())}
 	}
 	return mailboxes, nil
+}
+
+// List returns the mailboxes of the agents that have not said that they are leaving, nor fallen silent.
+func List(home string) ([]*Mailbox, error) {
+	all, err := All(home)
+	return slices.DeleteFunc(all, func(b *Mailbox) bool { return !b.Get(registrationFile, &b.Registration) || !b.alive() }), err
+}
+
+// IsForgotten reports whether nothing has been written to the mailbox for a week.
+func (b *Mailbox) IsForgotten() bool {
+	info, err := os.Stat(b.folder)
+	return err == nil && time.Since(info.ModTime()) > forgottenAfter
+}
+
+// Delete removes the mailbox and all that is in it.
+func (b *Mailbox) Delete() error { return os.RemoveAll(b.folder) }
+
+// Names lists the files that have an extension, oldest message first.
+func (b *Mailbox) Names(extension string) (names []string) {
+	entries, _ := os.ReadDir(b.folder) // No folder, no files.
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == extension {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
 }
 
 // Closed reports whether the agent has said that it is leaving.

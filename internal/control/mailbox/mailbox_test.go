@@ -21,7 +21,7 @@ func open(t *testing.T, home string, card mailbox.Registration) *mailbox.Mailbox
 }
 
 func post(t *testing.T, box *mailbox.Mailbox, life time.Duration) mailbox.Message {
-	letter, err := box.Post(mailbox.Send, "Hello.", life)
+	letter, err := box.Post(mailbox.Message{Action: mailbox.Send, Text: "Hello."}, life)
 	if err != nil {
 		t.Fatal(err)
 	}

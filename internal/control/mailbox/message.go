@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -26,17 +25,16 @@ type Message struct {
 	Action  Action    `json:"Verb"`
 	Text    string    `json:"Text"` // The message, or the reason for stopping.
 	Expires time.Time `json:"Expires"`
+	Part    string    `json:"Part,omitempty"`    // The one subagent or background shell that it is about.
+	By      string    `json:"By,omitempty"`      // The agent that asked for it, if not the owner.
+	Session string    `json:"Session,omitempty"` // Of a warning: the session that is to be stopped, or whose shell is.
 }
 
-// Post leaves a message that expires after ttl.
-func (b *Mailbox) Post(action Action, text string, ttl time.Duration) (Message, error) {
+// Post leaves a message that expires after ttl, and returns it with its id.
+func (b *Mailbox) Post(message Message, ttl time.Duration) (Message, error) {
 	now := time.Now()
-	message := Message{
-		ID:      fmt.Sprintf("%020d-%s", now.UnixNano(), rand.Text()[:8]), // So that names sort by age.
-		Action:  action,
-		Text:    text,
-		Expires: now.Add(ttl),
-	}
+	message.ID = fmt.Sprintf("%020d-%s", now.UnixNano(), rand.Text()[:8]) // So that names sort by age.
+	message.Expires = now.Add(ttl)
 	return message, b.Put(message.ID+messageSuffix, message)
 }
 
@@ -45,14 +43,13 @@ func (b *Mailbox) Withdraw(message Message) bool { return b.Remove(message.ID + 
 
 // Peek lists the messages with an action that are waiting, oldest first.
 func (b *Mailbox) Peek(action Action) (messages []Message) {
-	entries, _ := os.ReadDir(b.folder) // No folder, no messages.
-	for _, entry := range entries {
+	for _, name := range b.Names(messageSuffix) {
 		var message Message
-		if filepath.Ext(entry.Name()) != messageSuffix || !b.Get(entry.Name(), &message) {
+		if !b.Get(name, &message) {
 			continue
 		}
 		if time.Now().After(message.Expires) {
-			b.Remove(entry.Name())
+			b.Remove(name)
 		} else if message.Action == action {
 			messages = append(messages, message)
 		}
@@ -60,10 +57,13 @@ func (b *Mailbox) Peek(action Action) (messages []Message) {
 	return messages
 }
 
-// Take claims the messages with an action. The caller replies to each.
-func (b *Mailbox) Take(action Action) (taken []Message) {
+// Take claims the messages with an action that are about the whole agent. The caller replies to each.
+func (b *Mailbox) Take(action Action) []Message { return b.TakeFor(action, "") }
+
+// TakeFor is Take for those about one part of the agent.
+func (b *Mailbox) TakeFor(action Action, part string) (taken []Message) {
 	for _, message := range b.Peek(action) {
-		removed := b.Withdraw(message)
+		removed := message.Part == part && b.Withdraw(message)
 		if removed {
 			taken = append(taken, message)
 		}

@@ -35,6 +35,8 @@ func Text(key, text string) string {
 		return text
 	case key == "error" || key == "error.message" || key == schemas.MessageError || key == schemas.ActionError:
 		return "error" // Only the fact that there was an error is kept.
+	case key == schemas.ProgramUsage:
+		return numbersOnly(text)
 	case key == schemas.TodoItems:
 		return numbersOnly(text, "status")
 	case key == "metadata" || key == "ai.response.providerMetadata" || key == "llm.invocation_parameters":
@@ -97,7 +99,7 @@ var plainKeys = func() map[string]bool {
 	for key := range strings.FieldsSeq(`
 		service.name service.version host.name telemetry.sdk.language session.id event.name event.timestamp error.type model
 
-		hmz.run.id hmz.agent hmz.role hmz.workspace hmz.branch hmz.account hmz.person hmz.launch.id hmz.launcher
+		hmz.run.id hmz.agent hmz.role hmz.workspace hmz.branch hmz.account hmz.person hmz.launch.id hmz.launcher hmz.action.by process.pid
 		hmz.advisor hmz.effort hmz.service_tier hmz.purpose hmz.outcome hmz.outcome.detail hmz.span.name
 		hmz.span.parent_id hmz.handoff.to hmz.handoff.from hmz.message.to hmz.message.from hmz.task.id hmz.task.type
 		hmz.task.status hmz.task.schedule hmz.action.name hmz.action.result

@@ -145,3 +145,9 @@ func (m *Machine) Select(pairs ...string) *model.Result {
 	m.must(err)
 	return work
 }
+
+// Quota asks for what Query selects.
+func (m *Machine) Quota(pairs ...string) *report.Quotas {
+	m.t.Helper()
+	return ask(m, wire.Quota, m.Service.Quota, pairs)
+}

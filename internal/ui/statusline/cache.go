@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hmz/hmz/internal/process"
+
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/atomicfile"
 	"github.com/hmz/hmz/internal/config"
@@ -129,7 +131,7 @@ func (c Cache) startRefresh(refresh *exec.Cmd) error {
 	_, err = claim.WriteAt(c.Input, 0)
 	if err == nil {
 		refresh.Stdin = claim
-		refresh.SysProcAttr = detached()
+		refresh.SysProcAttr = process.Detached()
 		err = refresh.Start()
 	}
 	if err != nil {

@@ -34,6 +34,9 @@ type Figures struct {
 	Spent     report.Spending      `json:"Spent"`
 	Rate      float64              `json:"Rate"`    // Tokens a second.
 	InTurns   time.Duration        `json:"InTurns"` // The length of all top-level turns.
+
+	Quotas      []report.QuotaLevel `json:"Quotas"`
+	PullRequest string              `json:"PullRequest"`
 }
 
 // A Turn is the open one, else the latest.
@@ -55,6 +58,8 @@ func figuresOf(ctx context.Context, service api.Service, selection api.Selection
 	}
 
 	f.InTurns = line.InTurns
+	f.PullRequest = line.PullRequest
+	f.Quotas = line.Status.Quotas
 	if !line.LastTurnEnd.IsZero() {
 		f.Turn = Turn{State: report.Idle, Start: line.LastTurnStart, End: line.LastTurnEnd}
 	}

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// detached lets a process outlive the group of the one that starts it.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
 // ProcessCPU is the processor time that this process has used.
 func ProcessCPU() time.Duration {
 	var usage syscall.Rusage

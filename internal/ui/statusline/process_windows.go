@@ -1,16 +1,10 @@
 package statusline
 
 import (
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/windows"
 )
-
-// detached lets a process outlive the console of the one that starts it.
-func detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP}
-}
 
 // ProcessCPU is the processor time that this process has used.
 func ProcessCPU() time.Duration {

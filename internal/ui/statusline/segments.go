@@ -36,7 +36,11 @@ func segments() map[string]func(*Line) text.Line {
 		"cost":          (*Line).cost,
 		"recorded_cost": (*Line).recordedCost,
 		"context":       (*Line).context,
-		"git":           (*Line).git, "turn": (*Line).turn, "time_spent": (*Line).timeSpent,
+		"git":           (*Line).git,
+		"turn":          (*Line).turn,
+		"time_spent":    (*Line).timeSpent,
+		"usage":         (*Line).usage,
+		"pr":            (*Line).pullRequest,
 
 		"account":     func(l *Line) text.Line { return name(text.Plain, l.recorded().Account) },
 		"hostname":    func(l *Line) text.Line { return name(text.Plain, strings.Split(l.Settings.Host, ".")[0]) },
@@ -190,14 +194,18 @@ func (l *Line) context() text.Line {
 	}
 
 	left = math.Floor(max(min(left, 100), 0))
-	style := text.Plain
-	cells := int(math.Round(left * 8 / 100))
-	if left <= 10 {
-		style = text.Red
-	} else if left <= 30 {
-		style = text.Yellow
+	return text.StyleOfUse(100 - left).Of(fmt.Sprintf("%s %.0f%% left", text.Bar(left), left))
+}
+
+// pullRequest is the one that Claude Code names, or else the latest that the selected work has opened.
+func (l *Line) pullRequest() text.Line {
+	if number, ok := l.Input.number("pr.number"); ok {
+		return text.Magenta.Of(fmt.Sprintf("#%.0f", number))
 	}
-	return style.Of(fmt.Sprintf("%s%s %.0f%% left", strings.Repeat("▰", cells), strings.Repeat("▱", 8-cells), left))
+	if address := l.recorded().PullRequest; address != "" {
+		return name(text.Magenta, "#"+filepath.Base(address))
+	}
+	return nil
 }
 
 // turn is the open turn's clock, which stops when the turn ends.

@@ -18,15 +18,15 @@ import (
 )
 
 var presets = map[string][]string{
-	"default": {"model", "cost", "context"},
+	"default": {"model", "cost", "context", "usage"},
 	"minimal": {"cost", "context"},
-	"place":   {"model", "path", "git", "cost", "context"},
+	"place":   {"model", "path", "git", "pr", "cost", "context"},
 	"tokens":  {"model", "token_in", "token_out", "cache_read", "cache_write", "cache_hit", "token_rate", "cost"},
 	"swarm":   {"agents", "subagents", "token_rate", "cost"},
 	"full": {
-		"model", "account", "mode", "path", "git", "session", "hostname", "subagents",
+		"model", "account", "mode", "path", "git", "pr", "session", "hostname", "subagents",
 		"token_in", "token_out", "token_total", "token_rate",
-		"cache_read", "cache_write", "cache_hit", "cost", "context", "turn", "time_spent",
+		"cache_read", "cache_write", "cache_hit", "cost", "context", "usage", "turn", "time_spent",
 	},
 }
 

@@ -71,6 +71,9 @@ func tasks[T any](b branch, list []T, row func(*T) (*report.Task, []Line)) []Nod
 	nodes := make([]Node, len(list))
 	for i, line := range g.Lines(b.less(b.indent)) {
 		nodes[i] = b.node(each[i].ID, line)
+		if each[i].Type == "shell" {
+			nodes[i].Shell = each[i].ID
+		}
 		if !each[i].Ended.IsZero() {
 			nodes[i].Finished = each[i].Ended.Format(time.RFC3339Nano)
 		}
@@ -87,7 +90,8 @@ var taskStyles = map[string]Style{
 
 // progress is a task's status, with a clock that stops when it ends.
 func (b branch) progress(t *report.Task) Line {
-	return taskStyles[t.Status].Of(t.Status + " " + format.Length(cmp.Or(t.Ended, b.Now).Sub(t.Started)))
+	clock := taskStyles[t.Status].Of(t.Status + " " + format.Length(cmp.Or(t.Ended, b.Now).Sub(t.Started)))
+	return Join("  ", clock, b.stopsIn(t.StopsAt))
 }
 
 func (b branch) workflows(list []report.Workflow) []Node {

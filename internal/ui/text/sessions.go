@@ -55,7 +55,7 @@ func (s Screen) sessionList(list []report.ListedSession, made func(*report.Liste
 			below(title.Cut(cmp.Or(s.less(gap), title.Width())))
 		}
 		if each.WaitingFor != "" {
-			below(StyleOf(each.State).Of("waiting for " + each.WaitingFor))
+			below(Join(" · ", StyleOf(each.State).Of("waiting for "+each.WaitingFor), placeOf(report.Place{Pane: each.Pane})))
 		}
 		for _, line := range made(each) {
 			below(Plain.Of(line))

@@ -33,6 +33,7 @@ func (s Screen) Status(status *report.Status) []Line {
 		s.Alerts(status.Alerts, maxAlerts),
 		Expanded(s.Tree(status)),
 		s.Handovers(status),
+		s.Limits(status),
 		s.Models(status),
 		s.Comms(status.Comms),
 		s.StatsPanel(&status.Stats, Buckets),
@@ -107,13 +108,21 @@ const (
 func (s Screen) turn(status *report.Status) (parts []Line) {
 	now := s.clock(status)
 	counts := map[report.State]int{}
+	namesakes := map[string]int{}
+	for i := range status.Agents {
+		namesakes[status.Agents[i].Name]++
+	}
 	for i := range status.Agents {
 		a := &status.Agents[i]
+		name := a.Name
+		if namesakes[name] > 1 {
+			name = Join(" in ", Plain.Cells(name, cmp.Or(a.Run, report.PlaceName(a.Checkout, "")))...).String()
+		}
 		switch a.State {
 		case report.Working:
-			parts = append(parts, Green.Of(a.Name+"'s turn, "+format.Length(now.Sub(a.Since))))
+			parts = append(parts, Green.Of(name+"'s turn, "+format.Length(now.Sub(a.Since))))
 		case report.Waiting:
-			parts = append(parts, Urgent.Of(a.Name+" is waiting for you, "+format.Length(now.Sub(a.Since))))
+			parts = append(parts, Urgent.Of(name+" is waiting for you, "+format.Length(now.Sub(a.Since))))
 		}
 		counts[a.State]++
 	}

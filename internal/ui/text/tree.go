@@ -16,10 +16,13 @@ type Node struct {
 	Key      string // The same from one status to the next.
 	Lines    []Line
 	Indent   int // The columns by which Lines are indented.
-	Agent    string
-	Session  string // The session whose feed covers it. Empty for an agent.
-	Finished string // Empty unless it is over. Then it is a value that changes when it works again.
-	Group    string // Its title, if it is only a heading for its children.
+	Agent    *report.Agent
+	Session  string          // The session whose feed covers it. Empty for an agent.
+	Subagent string          // The subagent that it is, or is in.
+	Shell    string          // The background shell that it is.
+	Root     *report.Session // The top-level session that it is, or is in. Nil for an agent.
+	Finished string          // Empty unless it is over. Then it is a value that changes when it works again.
+	Group    string          // Its title, if it is only a heading for its children.
 	Children []Node
 }
 
@@ -37,6 +40,7 @@ var stateStyles = map[report.State]Style{
 	report.Working:     Green,
 	report.Stale:       Yellow,
 	report.Idle:        Faint,
+	report.Ended:       Faint,
 	report.Interrupted: Yellow,
 	report.Failed:      Red,
 }
@@ -46,9 +50,11 @@ func StyleOf(state report.State) Style { return stateStyles[state] }
 
 // A branch is a place in the tree where nodes are made.
 type branch struct {
-	Screen              // Its Now is the status's clock.
-	key, agent, session string
-	indent              int
+	Screen                 // Its Now is the status's clock.
+	key, session, subagent string
+	agent                  *report.Agent
+	root                   *report.Session
+	indent                 int
 }
 
 func (b branch) into(key string) branch {
@@ -61,7 +67,7 @@ func (b branch) node(key string, lines ...Line) Node {
 	for i := range lines {
 		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
 	}
-	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session}
+	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session, Subagent: b.subagent, Root: b.root}
 }
 
 // Tree has a node for each agent.
@@ -78,20 +84,45 @@ func (s Screen) Tree(status *report.Status) []Node {
 	nodes := make([]Node, len(status.Agents))
 	for i, state := range states.Lines(0) {
 		a := &status.Agents[i]
-		root.agent = a.Name
-		if doing := doing(&a.Activity); len(doing) > 0 {
+		root.agent = a
+		if doing := root.doing(&a.Activity); len(doing) > 0 {
 			state = slices.Concat(state, Spaces(width-state.Width()+gap), doing)
 		}
-		nodes[i] = root.node(a.Name, titles[i], slices.Concat(Spaces(gap), state))
+		lines := []Line{titles[i]}
+		place := placeOf(a.Place)
+		if a.Run != status.Selection {
+			place = Join(" · ", Cyan.Of(a.Run), place)
+		}
+		if len(place) > 0 {
+			lines = append(lines, slices.Concat(Spaces(gap), Join(" · ", place, Plain.Of(a.Title))))
+		}
+		nodes[i] = root.node(a.Key, append(lines, slices.Concat(Spaces(gap), state))...)
+
+		below := root.into(a.Key)
 		if len(a.Sessions) == 1 {
-			nodes[i].Children = root.into(a.Name).groups(&a.Sessions[0])
+			below.root = &a.Sessions[0]
+			nodes[i].Children = below.groups(below.root)
 		} else {
-			nodes[i].Children = root.into(a.Name).sessions(a.Sessions, func(s *report.Session) string {
-				return ShortID(s.ID)
-			})
+			nodes[i].Children = below.sessions(a.Sessions, func(s *report.Session) string { return ShortID(s.ID) })
 		}
 	}
 	return nodes
+}
+
+// placeOf names a project only if that says more than its checkout does.
+func placeOf(p report.Place) Line {
+	var project, pane Line
+	if p.Project != p.Checkout {
+		project = Faint.Of(p.Project)
+	}
+	if !strings.HasPrefix(p.Project, "/") && strings.Count(p.Project, "/") > 1 {
+		_, path, _ := strings.Cut(p.Project, "/")
+		project = Faint.Of(path)
+	}
+	if p.Pane != "" {
+		pane = Magenta.Of("pane " + p.Pane)
+	}
+	return Join(" · ", project, Plain.Of(report.PlaceName(p.Checkout, p.Branch)), pane)
 }
 
 func (s Screen) agentLines(agents []report.Agent) []Line {
@@ -199,11 +230,21 @@ func contextUsage(a *report.Activity) Line {
 	return style.Of(text)
 }
 
-func doing(a *report.Activity) Line {
+// stopsIn says how long a grace period has to go.
+func (b branch) stopsIn(at time.Time) Line {
+	if at.IsZero() {
+		return nil
+	}
+	return Urgent.Of("stops in " + format.Length(at.Sub(b.Now)))
+}
+
+func (b branch) doing(a *report.Activity) Line {
 	switch {
+	case !a.StopsAt.IsZero():
+		return b.stopsIn(a.StopsAt)
 	case a.WaitingFor != "":
 		return Urgent.Of(a.WaitingFor)
-	case a.State == report.Idle:
+	case isAtRest(a.State):
 		return Faint.Of(a.Doing)
 	}
 	return Plain.Of(named(a.Tool, a.Doing))
@@ -230,17 +271,23 @@ func (b branch) sessions(list []report.Session, name func(*report.Session) strin
 	for i, line := range g.Lines(b.less(b.indent)) {
 		s := &list[i]
 		lines := []Line{line}
-		activity := doing(&s.Activity)
+		activity := b.doing(&s.Activity)
 		if activity.String() == s.Title {
 			activity = nil
 		}
-		more := Join("  ", contextUsage(&s.Activity), activity)
+		more := Join("  ", placeOf(s.Place), contextUsage(&s.Activity), activity)
 		if len(more) > 0 && !isAtRest(s.State) {
 			lines = append(lines, slices.Concat(Spaces(gap), more))
 		}
-		b.session = s.ID
-		nodes[i] = b.node(s.ID, lines...)
-		nodes[i].Children = b.into(s.ID).groups(s)
+		own := b
+		own.session = s.ID
+		if b.root == nil {
+			own.root = s
+		} else {
+			own.subagent = s.ID
+		}
+		nodes[i] = own.node(s.ID, lines...)
+		nodes[i].Children = own.into(s.ID).groups(s)
 	}
 	return nodes
 }
@@ -256,4 +303,6 @@ func (b branch) subagents(list []report.Session, kind string) []Node {
 	return nodes
 }
 
-func isAtRest(state report.State) bool { return state == report.Idle || state == report.Interrupted }
+func isAtRest(state report.State) bool {
+	return state == report.Idle || state == report.Ended || state == report.Interrupted
+}

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hmz/hmz/internal/api/report"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -24,6 +26,7 @@ const (
 	send verb = "Send"
 	stop verb = "Stop"
 	keep verb = "Keep"
+	jump verb = "Jump"
 )
 
 // The options that the dialog of a stop can switch on.
@@ -59,9 +62,9 @@ type result struct {
 
 // beginAction opens the dialog of an action on the selected agents. A keep needs none, and runs at once.
 func (m *model) beginAction(v verb) tea.Cmd {
-	agents := m.tree.selectedAgents()
+	rows := m.tree.selected()
 	shown := m.status.Selection
-	if len(agents) == 0 {
+	if len(rows) == 0 {
 		return nil
 	}
 
@@ -79,7 +82,10 @@ func (m *model) beginAction(v verb) tea.Cmd {
 		if roster.Selection != shown {
 			return nil, fmt.Errorf("the newest work is now %s; look again", roster.Selection)
 		}
-		return m.Fleet.Targets(roster.Members, agents...)
+		members := slices.DeleteFunc(roster.Members, func(member control.Member) bool {
+			return !slices.ContainsFunc(rows, func(row text.Node) bool { return covers(&row, &member) })
+		})
+		return m.Fleet.Choose(members, partAt(&rows[0], v))
 	}
 
 	if v == keep {
@@ -106,6 +112,32 @@ func (m *model) beginAction(v verb) tea.Cmd {
 		}
 		return targetsMsg{dialog: d, targets: targets, err: err}
 	})
+}
+
+// covers reports whether a row stands for a member. Outside a run, several rows may have one agent's name.
+func covers(row *text.Node, member *control.Member) bool {
+	a := row.Agent
+	switch {
+	case member.Agent != a.Name || member.Run != a.Run:
+		return false
+	case row.Root != nil && len(a.Sessions) > 1:
+		return member.Session == row.Root.ID
+	case a.Run != "" || a.Checkout == "":
+		return true
+	}
+	return slices.ContainsFunc(a.Sessions, func(s report.Session) bool { return s.ID == member.Session })
+}
+
+// partAt is the shell or the subagent that a row is of, if any. A message always goes to the main conversation.
+func partAt(row *text.Node, v verb) (choice control.Choice) {
+	switch {
+	case v == send:
+	case row.Shell != "":
+		choice.Shells = []string{row.Shell}
+	case row.Subagent != "":
+		choice.Subagents = []string{row.Subagent}
+	}
+	return choice
 }
 
 func (m *model) takeTargets(msg targetsMsg) {
@@ -221,7 +253,7 @@ func (d *dialog) stopLines(s text.Screen, most int) []text.Line {
 		if t.StopBy == "" {
 			reach = text.Yellow.Of("out of reach")
 		}
-		g.Add(text.Plain.Of("  "+t.Agent), text.Faint.Of(text.ShortID(t.Session)), text.Faint.Of(t.Run), reach)
+		g.Add(text.Plain.Of("  "+t.Name()), text.Faint.Of(text.ShortID(t.Session)), text.Faint.Of(t.Run), reach)
 	}
 
 	options := []text.Line{
@@ -271,7 +303,7 @@ func (r *result) lines(s text.Screen) []text.Line {
 	g := text.Grid{Texts: 2}
 	width := 0
 	for _, each := range results {
-		g.Add(text.Plain.Of("  "+each.Agent), outcomeStyles[each.Outcome].Of(string(each.Outcome)))
+		g.Add(text.Plain.Of("  "+each.Name()), outcomeStyles[each.Outcome].Of(string(each.Outcome)))
 	}
 
 	labels := g.Lines(s.Width / 2)

@@ -13,11 +13,11 @@ import (
 
 // A feed is the entries of an agent or of one of its sessions, or else every message.
 type feed struct {
-	agent, session string
-	entries        []report.Entry
-	err            error
-	loading        bool // A request is under way.
-	outdated       bool // Another is due when it ends.
+	agent, run, session string
+	entries             []report.Entry
+	err                 error
+	loading             bool // A request is under way.
+	outdated            bool // Another is due when it ends.
 }
 
 // A feedMsg carries the answer to a feed's request.
@@ -33,7 +33,11 @@ func (m *model) openFeed() tea.Cmd {
 		return nil
 	}
 	m.showPage(feedPage)
-	m.feed = &feed{agent: at.Agent, session: at.Session}
+	a := at.Agent
+	m.feed = &feed{agent: a.Name, run: a.Run, session: at.Session}
+	if at.Session == "" && a.Run == "" && a.Checkout != "" {
+		m.feed.session = a.Sessions[0].ID
+	}
 	return m.readFeed()
 }
 
@@ -66,13 +70,18 @@ func (m *model) feedRequest() api.FeedRequest {
 	}
 
 	request.Agents = []string{m.feed.agent}
-	if m.feed.session != "" {
-		request.Sessions = []string{m.feed.session}
-		request.Workspace = ""
-		request.Runs = nil
-		request.All = false
-		request.Everywhere = false
-		request.Active = false
+	if m.feed.session+m.feed.run == "" {
+		return request
+	}
+	request.Workspace = ""
+	request.All = false
+	request.Everywhere = false
+	request.Active = false
+	request.Runs = nil
+	request.Sessions = []string{m.feed.session}
+	if m.feed.session == "" {
+		request.Runs = []string{m.feed.run}
+		request.Sessions = nil
 	}
 	return request
 }

@@ -25,7 +25,7 @@ type tree struct {
 	allOpen bool
 	open    map[string]bool   // By key, where the user has said.
 	cleared map[string]string // By key, the Finished of the row when it was cleared.
-	chosen  map[string]bool   // By agent.
+	chosen  map[string]bool   // By the key of each agent.
 }
 
 // A row is a node that is on show.
@@ -45,7 +45,7 @@ func (t *tree) layOut(nodes []text.Node) {
 	t.rows = nil
 	t.addRows(t.nodes, -1)
 	maps.DeleteFunc(t.chosen, func(agent string, _ bool) bool {
-		return !slices.ContainsFunc(t.nodes, func(n text.Node) bool { return n.Agent == agent })
+		return !slices.ContainsFunc(t.nodes, func(n text.Node) bool { return n.Agent.Key == agent })
 	})
 	if i := slices.IndexFunc(t.rows, func(r row) bool { return r.Key == t.atKey }); i >= 0 {
 		t.at = i
@@ -77,7 +77,7 @@ func (t *tree) addRows(nodes []text.Node, parent int) {
 		}
 		isOpen, isSet := t.open[n.Key]
 		if !isSet {
-			isOpen = t.allOpen || parent >= 0
+			isOpen = t.allOpen || parent >= 0 || len(n.Agent.Sessions) > 1
 		}
 		t.rows = append(t.rows, row{Node: n, parent: parent, isOpen: isOpen})
 		if isOpen {
@@ -155,10 +155,10 @@ func count(nodes []text.Node, test func(*text.Node) bool) (n int) {
 func (t *tree) choose() {
 	switch r := t.current(); {
 	case r == nil:
-	case t.chosen[r.Agent]:
-		delete(t.chosen, r.Agent)
+	case t.chosen[r.Agent.Key]:
+		delete(t.chosen, r.Agent.Key)
 	default:
-		t.chosen[r.Agent] = true
+		t.chosen[r.Agent.Key] = true
 	}
 }
 
@@ -168,16 +168,16 @@ func (t *tree) chooseAll() {
 		return
 	}
 	for _, n := range t.nodes {
-		t.chosen[n.Agent] = true
+		t.chosen[n.Agent.Key] = true
 	}
 }
 
-// selectedAgents is the chosen agents or, with none, the one at the cursor.
-func (t *tree) selectedAgents() []string {
+// selected is the rows of the chosen agents or, with none, the row at the cursor.
+func (t *tree) selected() []text.Node {
 	if r := t.current(); r != nil && len(t.chosen) == 0 {
-		return []string{r.Agent}
+		return []text.Node{*r.Node}
 	}
-	return slices.Sorted(maps.Keys(t.chosen))
+	return slices.DeleteFunc(slices.Clone(t.nodes), func(n text.Node) bool { return !t.chosen[n.Agent.Key] })
 }
 
 // lines draws the rows. Those of the cursor are lines[from:to].
@@ -187,7 +187,7 @@ func (t *tree) lines() (lines []text.Line, from, to int) {
 		mark := " "
 		chevron := " "
 		hidden := ""
-		if r.parent < 0 && t.chosen[r.Agent] {
+		if r.parent < 0 && t.chosen[r.Agent.Key] {
 			mark = "*"
 		}
 		if len(r.Children) > 0 && r.isOpen {

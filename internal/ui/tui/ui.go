@@ -20,6 +20,7 @@ func (w *Watch) UI(ctx context.Context) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	w.Selection.Nearby = true // Feeds and actions are then of the same work as the status.
 
 	// The program does not wait for its commands, and they use the service.
 	var busy sync.RWMutex
@@ -214,6 +215,8 @@ func (m *model) pressInTree(key string) tea.Cmd {
 		m.tree.choose()
 	case "a":
 		m.tree.chooseAll()
+	case "p":
+		return m.jumpToPane()
 	case "s":
 		return m.beginAction(send)
 	case "x":

@@ -130,6 +130,9 @@ func (m *model) hints() (hints []string) {
 		if len(m.tree.chosen) > 0 {
 			chosen = fmt.Sprint(" ", len(m.tree.chosen))
 		}
+		if at := m.tree.current(); at != nil && at.Agent.Pane != "" {
+			hints = append(hints, "p pane")
+		}
 		hints = append(hints, "→ expand", "enter feed", "space select", "s send"+chosen, "x stop"+chosen)
 	case commsPage, feedPage:
 		toggle := "o unfold"
@@ -186,7 +189,7 @@ func (m *model) content() []text.Line {
 	}
 	switch m.page {
 	case costPage:
-		return orPlaceholder(text.Paragraphs(s.Models(status), s.Handovers(status)), "No model has been called.")
+		return orPlaceholder(text.Paragraphs(s.Models(status), s.Limits(status), s.Handovers(status)), "No model has been called.")
 	case commsPage:
 		return orPlaceholder(s.Comms(m.comms()), "No agent has sent another a message.")
 	case statsPage:
@@ -227,6 +230,7 @@ func (m *model) overview(height int) []text.Line {
 	lines := text.Paragraphs(alerts, m.window(rows, room))
 	for _, panel := range [][]text.Line{
 		notes,
+		s.Limits(status),
 		s.Handovers(status),
 		s.Models(status),
 		s.Comms(status.Comms[max(len(status.Comms)-3, 0):]),
@@ -256,10 +260,11 @@ func help(s text.Screen) []text.Line {
 		{"→ ← l h", "expand or collapse the row"},
 		{"e", "expand or collapse every row"},
 		{"enter", "open the feed of the agent or subagent"},
+		{"p", "jump to the session's tmux pane"},
 		{"c", "clear completed rows, until they work again"},
 		{"space, a", "select the agent, or all of them"},
 		{"s", "send a message to the selected agents, or the one at the cursor"},
-		{"x", "stop them, after asking"},
+		{"x", "stop them, or the subagent or shell at the cursor, after asking"},
 		{"K", "keep them from a stop that is in its grace period"},
 		{"1 to 5, tab", "change the page"},
 		{"o", "unfold or fold whole messages, prompts, answers and tool results"},

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/collector/internal/producer/hooks"
+
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -21,13 +23,13 @@ var Producer = producer.Producer{
 	// Its records say in their own names that they are Claude Code's. Other dialects go by the
 	// service's name, which Claude Code may have inherited from the agent that launched it.
 	Dialect: otlp.Dialect{Span: span, Log: event, Point: point, Priority: 1},
-	Hooks:   hookPayloads,
+	Hooks:   hooks.Source(hooks.Dialect{Name: "Claude Code hooks", CLI: cli, Saved: true, Subagent: subagent, Other: statusLine}),
 }
 
 // transcripts are the logs of sessions and subagents.
 var transcripts = &producer.Source{
 	Name:    "Claude Code",
-	Version: 4,
+	Version: 5,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {

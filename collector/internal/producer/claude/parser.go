@@ -163,6 +163,9 @@ func (r *parser) Parse(record rawjson.Value, w emit.Writer) {
 	case "assistant":
 		r.describe(&l)
 		l.assistant()
+		if l.apiError {
+			l.limitReached(r.path)
+		}
 	case "system":
 		l.system()
 	case "api-request":

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/collector/internal/producer/hooks"
+
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -18,6 +20,7 @@ const cli = "codex"
 var Producer = producer.Producer{
 	Name:    cli,
 	Resume:  "codex resume ",
+	Hooks:   hooks.Source(hooks.Dialect{Name: "Codex hooks", CLI: cli}),
 	Sources: []*producer.Source{rollouts},
 	Dialect: otlp.Dialect{Span: span, Log: event, Point: func(r *otlp.Record, _ emit.Writer) bool { return isOurs(r) }},
 }
@@ -25,7 +28,7 @@ var Producer = producer.Producer{
 // rollouts are the logs of its threads.
 var rollouts = &producer.Source{
 	Name:    "Codex",
-	Version: 4,
+	Version: 5,
 	Roots:   roots,
 	Recognises: func(_ string, record rawjson.Value) bool {
 		switch record.Get("type").Text() {
@@ -34,7 +37,9 @@ var rollouts = &producer.Source{
 		}
 		return false
 	},
-	NewParser: func(path string) producer.Parser { return &parser{Session: threadOf(path)} },
+	NewParser: func(path string) producer.Parser {
+		return &parser{Session: threadOf(path), account: emit.AccountOf(path, ".codex", "sessions", "archived_sessions")}
+	},
 }
 
 func roots(home producer.Home) []producer.Root {

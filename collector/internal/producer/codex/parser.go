@@ -39,6 +39,9 @@ type parser struct {
 	TurnCalls int64                  `json:"TurnCalls,omitempty"` // How many the turn has made.
 	Script    string                 `json:"Script"`              // The latest call of code mode.
 	Shells    map[string]bool        `json:"Shells,omitempty"`    // The processes left running.
+
+	Limits  map[string]reading `json:"Limits,omitempty"`
+	account string
 }
 
 // A line is a record, whose payload is decoded only as far as it is asked for.

@@ -183,6 +183,7 @@ func (l *line) usageRecord() {
 
 // tokenCount reads the running total.
 func (l *line) tokenCount() {
+	l.rateLimits()
 	info := l.Get("info")
 	if !info.Exists() {
 		info = l.payload

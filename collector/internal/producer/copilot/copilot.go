@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/collector/internal/producer/hooks"
+
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
@@ -26,6 +28,7 @@ const (
 // Producer is GitHub Copilot.
 var Producer = producer.Producer{
 	Name:    cli,
+	Hooks:   hooks.Source(hooks.Dialect{Name: "Copilot CLI hooks", CLI: "copilot"}),
 	Resume:  "copilot --resume=",
 	Sources: []*producer.Source{events, usageTable},
 	Dialect: otlp.Dialect{Span: span, Log: isOurs, Point: isOurs},

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/collector/internal/producer/hooks"
+
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
@@ -19,6 +21,7 @@ const cli = "gemini"
 // repeat them, with less.
 var Producer = producer.Producer{
 	Name:    cli,
+	Hooks:   hooks.Source(hooks.Dialect{Name: "Gemini CLI hooks", CLI: "gemini"}),
 	Resume:  "gemini --resume ",
 	Sources: []*producer.Source{chats},
 	Dialect: otlp.Dialect{Span: isOurs, Log: event, Point: isOurs},

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hmz/hmz/collector/internal/producer/hooks"
+
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer"
 )
@@ -22,6 +24,7 @@ const (
 // of the loop. They send hundreds of other spans for each of those.
 var Producer = producer.Producer{
 	Name:    cli,
+	Hooks:   hooks.Source(hooks.Dialect{Name: "opencode hooks", CLI: "opencode"}),
 	Resume:  "opencode --session ",
 	Sources: []*producer.Source{databases, jsonFiles},
 	Dialect: otlp.Dialect{Span: span, Log: event},

@@ -1,4 +1,11 @@
-package claude
+// Package hooks reads the payloads of the CLIs' hooks, which hmz's own hook puts in Claude Code's shape.
+//
+// They have no time of their own: whoever saves them adds a timestamp to each, or keeps a file
+// <name>.arrivals.tsv beside them, of line numbers and Unix milliseconds.
+//
+// hmz's own hook also adds an object "hmz", with the labels of hmz run, what it knows of the
+// session's process, and the actions that it delivered.
+package hooks
 
 import (
 	"cmp"
@@ -17,22 +24,31 @@ import (
 	"github.com/hmz/hmz/internal/model"
 )
 
-// hookPayloads are the payloads that Claude Code gives its hooks. They have no time of
-// their own: whoever saves them adds a timestamp to each, or keeps a file
-// <name>.arrivals.tsv beside them, of line numbers and Unix milliseconds.
-//
-// hmz's own hook also adds an object "hmz", with the labels of hmz run and the
-// actions that the hook delivered.
-var hookPayloads = &producer.Source{
-	Name:    "Claude Code hooks",
-	Version: 1,
-	Recognises: func(_ string, record rawjson.Value) bool {
-		return record.Get("hook_event_name").Text() != "" && record.Get("session_id").Text() != ""
-	},
-	NewParser: func(path string) producer.Parser { return &hookParser{path: path} },
+// A Dialect is what is particular to one CLI's hooks.
+type Dialect struct {
+	Name, CLI string
+	// Saved says that a file of payloads is taken for this CLI's. They do not tell whose they are.
+	Saved bool
+	// Subagent names a subagent's session. By default that is its own id.
+	Subagent func(session, agent string) string
+	// Other, if set, reads the events that only this CLI has.
+	Other func(payload rawjson.Value, at model.Time, w emit.Writer)
+}
+
+// Source reads a CLI's payloads.
+func Source(d Dialect) *producer.Source {
+	return &producer.Source{
+		Name:    d.Name,
+		Version: 2,
+		Recognises: func(_ string, record rawjson.Value) bool {
+			return d.Saved && record.Get("hook_event_name").Text() != "" && record.Get("session_id").Text() != ""
+		},
+		NewParser: func(path string) producer.Parser { return &hookParser{dialect: d, path: path} },
+	}
 }
 
 type hookParser struct {
+	dialect  Dialect
 	path     string
 	arrivals map[int64]model.Time // By line number.
 	Lines    int64                `json:"Lines"`
@@ -66,48 +82,63 @@ func (h *hookParser) Parse(record rawjson.Value, w emit.Writer) {
 	}
 
 	w = w.FromHook().In(root)
-	session := root
-	if agent := record.Get("agent_id").Text(); agent != "" {
-		session = subagent(root, agent)
+	session := cmp.Or(record.Get("agent_id").Text(), root)
+	if session != root && h.dialect.Subagent != nil {
+		session = h.dialect.Subagent(root, session)
 	}
 	tool := record.Get("tool_name").Text()
-	title := emit.CallTitle(record.Get("tool_input").Raw())
-	q := question{Session: session, Call: xxhash.Sum64String(tool + " " + title), At: at}
+	input := record.Get("tool_input").Raw()
+	q := question{Session: session, Call: xxhash.Sum64String(tool + " " + emit.CallTitle(input)), At: at}
 
 	switch record.Get("hook_event_name").Text() {
 	case "SessionStart", "UserPromptSubmit":
-		w.SessionHint(emit.Session{Updated: at, Labels: labelsOf(record)})
+		w.SessionHint(h.sessionOf(record, at))
+	case "SessionEnd":
+		w.SessionHint(emit.Session{Exited: at})
 	case "PermissionRequest":
 		h.Asked = append(h.Asked[max(len(h.Asked)-maxAsked, 0):], q)
-		if session != root {
+		if session != root && h.dialect.Subagent != nil {
 			w.SessionHint(emit.Session{ID: session, Parent: root})
 		}
-		w.In(session).Wait(emit.Wait{ID: q.id(), Tool: tool, Question: title, Start: at})
+		w.In(session).Wait(emit.Wait{ID: q.id(), Tool: tool, Input: input, Start: at})
+	case "PermissionAnswered":
+		q.At = producer.Time(record.Get("hmz.asked"))
+		w.In(session).Wait(emit.Wait{ID: q.id(), End: max(at, q.At)})
 	case "PostToolUse", "PostToolUseFailure":
 		// The person answered when the tool began, which may be long before it ended.
 		h.answer(q, at.Add(-producer.Milliseconds(record.Get("duration_ms"))), w)
 	case "Stop":
 		h.Asked = slices.DeleteFunc(h.Asked, func(q question) bool { return q.Session == root })
+	default:
+		if h.dialect.Other != nil {
+			h.dialect.Other(record, at, w)
+		}
 	}
 
 	for _, message := range record.Get("hmz.delivered").List() {
-		w.Action(emit.Action{
+		w.In(session).Action(emit.Action{
 			ID:     emit.ID("delivered", message.Get("ID").Text()),
 			At:     at,
 			Name:   message.Get("Verb").Text(),
 			Result: "succeeded",
 			Text:   message.Get("Text").Text(),
+			By:     message.Get("By").Text(),
 		})
 	}
 }
 
-func labelsOf(payload rawjson.Value) (labels model.Labels) {
-	_ = json.Unmarshal([]byte(payload.Get("hmz.labels").Raw()), &labels) // Only hmz's own hook adds them.
-	labels.CLI = cli
+func (h *hookParser) sessionOf(payload rawjson.Value, at model.Time) emit.Session {
+	s := emit.Session{Updated: at, Watched: payload.Get("hmz.watched").Bool(), Parent: payload.Get("hmz.parent").Text()}
+	_ = json.Unmarshal([]byte(payload.Get("hmz.labels").Raw()), &s.Labels) // Only hmz's own hook adds them.
+	s.Labels.CLI = h.dialect.CLI
 	if payload.Get("source").Is("startup") { // Later, cwd follows the agent's cd.
-		labels.Workspace = cmp.Or(labels.Workspace, payload.Get("cwd").Text())
+		s.Labels.Workspace = cmp.Or(s.Labels.Workspace, payload.Get("cwd").Text())
 	}
-	return labels
+	if s.Parent != "" {
+		s.Type = h.dialect.CLI
+		s.Background = true // A shell may leave it running.
+	}
+	return s
 }
 
 // answer ends the wait for the latest question about the same call.
