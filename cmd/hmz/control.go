@@ -23,6 +23,14 @@ import (
 // actOnAgents runs an action on the selected agents, and prints its report.
 func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error)) error {
 	return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
+		flags := flagReader{flags: cmd.Flags()}
+		choice := control.Choice{Agents: selection.Agents, Subagents: flags.list("subagent"), Shells: flags.list("shell")}
+		if flags.err != nil {
+			return flags.err
+		}
+		if len(choice.Subagents)+len(choice.Shells) > 0 && !selection.NamesWork() && !selection.All {
+			selection.Active = true // An id is enough to tell which is meant.
+		}
 		found, err := c.service.Members(cmd.Context(), selection.ForAction())
 		if err != nil {
 			return err
@@ -35,8 +43,6 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 		if err != nil {
 			return err
 		}
-		flags := flagReader{flags: cmd.Flags()}
-		choice := control.Choice{Agents: selection.Agents, Subagents: flags.list("subagent"), Shells: flags.list("shell")}
 		if cmd.Flag("subagent") != nil {
 			choice = choice.ForStop(found.Members)
 		}

@@ -104,7 +104,7 @@ func (t *turn) supersededFrom() int64 {
 // beginsFrom reports whether t is a turn in its own right that begins at a moment or later.
 func (t *turn) beginsFrom(at int64) bool { return t.kind == model.Normal && t.Start >= at }
 
-// close ends an open turn if something shows that it is over: its answer, the end of the task or
+// close ends an open turn if something shows that it is over: its answer, a stop, the end of the task or
 // the call that ran it, a later turn, or the end of its command or its process.
 func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 	if t.kind == model.Synthetic {
@@ -116,6 +116,12 @@ func (t *turn) close(later []*turn, endings []*item, launcher *turn) {
 		if answer.Is(fact.Failed) {
 			t.Status = cmp.Or(t.Status, model.StatusFailed)
 		}
+		return
+	}
+
+	if stop := t.stop(); stop != nil {
+		t.End = max(t.last, stop.Start)
+		t.Status = model.StatusInterrupted
 		return
 	}
 
@@ -171,6 +177,19 @@ func (t *turn) answer() *item {
 			if it.Is(fact.Final) && it.End != 0 {
 				return it
 			}
+			break
+		}
+	}
+	return nil
+}
+
+// stop is the owner's stop that a hook has delivered, if no work has begun since. Some CLIs write nothing of it.
+func (t *turn) stop() *item {
+	for _, it := range slices.Backward(t.items) {
+		if it.Kind == fact.Event && it.Source == fact.FromHook && it.Name == model.StopEvent {
+			return it
+		}
+		if it.isWork() {
 			break
 		}
 	}

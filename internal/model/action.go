@@ -2,6 +2,9 @@ package model
 
 import "time"
 
+// StopEvent is the name of the event that a stop is recorded as.
+const StopEvent = "hmz stop"
+
 // An Action is one thing that the owner did to one session, such as sending it a message.
 type Action struct {
 	At                                   time.Time

@@ -67,7 +67,7 @@ class Bridge {
     } else if (status) {
       this.#later(() => (["busy", "retry", "started"].includes(status) ? this.#begin(id) : this.#rest(id)));
     } else if (type === "permission.asked") {
-      const subject = data.metadata?.command ?? (data.patterns ?? data.resources ?? []).join(" ");
+      const subject = data.metadata?.command ?? (data.patterns ?? data.resources ?? []).join("; ");
       const call = { request_id: data.id, tool_name: data.permission ?? data.action, tool_input: { command: subject } };
       this.#later(() => this.#call("PermissionRequest", id, call));
     } else if (type === "permission.replied") {

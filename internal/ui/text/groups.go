@@ -142,6 +142,6 @@ func (b branch) running(calls []report.Call) []Node {
 
 func (b branch) background(list []report.Task) []Node {
 	return tasks(b, list, func(t *report.Task) (*report.Task, []Line) {
-		return t, []Line{Join(" ", Cyan.Of("$"), Plain.Of(t.Title)), b.progress(t)}
+		return t, []Line{Join(" ", Cyan.Of("$"), Plain.Of(t.Title)), b.progress(t), Faint.Of(t.ID)}
 	})
 }

@@ -115,8 +115,8 @@ func (s Screen) turn(status *report.Status) (parts []Line) {
 	for i := range status.Agents {
 		a := &status.Agents[i]
 		name := a.Name
-		if namesakes[name] > 1 {
-			name = Join(" in ", Plain.Cells(name, cmp.Or(a.Run, report.PlaceName(a.Checkout, "")))...).String()
+		if place := cmp.Or(a.Run, report.PlaceName(a.Checkout, "")); namesakes[name] > 1 && place != "" {
+			name += " (" + place + ")"
 		}
 		switch a.State {
 		case report.Working:

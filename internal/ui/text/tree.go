@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -260,11 +261,15 @@ func named(name, text string) string {
 
 // sessions has a node for each of an agent's conversations, or each subagent.
 func (b branch) sessions(list []report.Session, name func(*report.Session) string) []Node {
-	g := Grid{Texts: 3}
+	g := Grid{Texts: 4}
 	for i := range list {
 		s := &list[i]
 		title := Join(" ", glyph(s.State), Plain.Of(named(name(s), s.Title)))
-		g.Add(title, Cyan.Of(s.Model), b.state(&s.Activity), price(s.Price))
+		var id Line
+		if b.root != nil && s.State.IsOpen() { // For hmz stop --subagent.
+			id = Faint.Of(ShortID(path.Base(s.ID)))
+		}
+		g.Add(title, Cyan.Of(s.Model), b.state(&s.Activity), id, price(s.Price))
 	}
 
 	nodes := make([]Node, len(list))

@@ -351,7 +351,11 @@ func (l *line) user() {
 // attachment reads what was typed while a turn ran. Notices of background work arrive in the same way.
 func (l *line) attachment() {
 	attachment := l.Get("attachment")
-	if attachment.Get("type").Is("queued_command") && !attachment.Get("commandMode").Is("task-notification") {
+	switch {
+	case !attachment.Get("type").Is("queued_command"):
+	case attachment.Get("commandMode").Is("task-notification"):
+		l.w.KnownUsage() // It sums up what the subagent's own file has.
+	default:
 		l.w.LaterPrompt(l.uuid, l.at, producer.Text(attachment.Get("prompt")))
 	}
 }
