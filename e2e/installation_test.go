@@ -38,7 +38,7 @@ func install(t *testing.T) installation {
 func (in installation) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(in.t.Context(), "hmz", args...)
 	cmd.Dir = in.home
-	cmd.Env = []string{"HOME=" + in.home, "HMZ_HOME=" + in.data, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
+	cmd.Env = []string{"HOME=" + in.home, "HMZ_HOME=" + in.data, "HMZ_AUTOSTART=false", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 	return cmd
 }
 

@@ -78,9 +78,9 @@ func TestSetupAndDoctorCheckATeamsCollectorAndItsToken(t *testing.T) {
 	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
 	laptop.expect(`✓ \S+ takes telemetry.*✗ \S+ does not have the token.*1 problem\n`, "doctor")
 	for _, cli := range []string{"claude", "codex", "gemini"} {
-		laptop.expect(`Bearer ….*takes it back.\nexit status 0$`, "setup", cli)
+		laptop.expect(`Bearer ….*takes it back.\n.*exit status 0$`, "setup", cli)
 	}
-	laptop.expect(`(✓ \S+ sends telemetry to `+url+`.*){3}0 problems\nexit status 0$`, "doctor")
+	laptop.expect(`(✓ \S+ sends telemetry to `+url+`.*){2}✗ Codex runs no hook until you trust it.*sends telemetry to `+url+`.*1 problem\n`, "doctor")
 }
 
 func TestAHookRecordsThroughAProcessOfItsOwn(t *testing.T) {

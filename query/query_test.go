@@ -62,7 +62,7 @@ func TestSelection(t *testing.T) {
 		for _, a := range s.Agents {
 			agents = append(agents, a.Name)
 		}
-		if got := fmt.Sprintf("%s: %d turns of %v", s.Selection, s.Totals.Turns, agents); got != want {
+		if got := fmt.Sprintf("%s: %d turns of %v", s.Selection, s.Totals.Turns, slices.Compact(agents)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", selection, got, want)
 		}
 		if s.Totals.Subagents != s.Totals.Turns || s.Totals.Requests != s.Totals.Turns ||

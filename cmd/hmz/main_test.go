@@ -27,7 +27,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "HOME="+env.WorkDir, "HMZ_HOME="+filepath.Join(env.WorkDir, "data"), "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+			env.Vars = append(env.Vars, "HOME="+env.WorkDir, "HMZ_HOME="+filepath.Join(env.WorkDir, "data"), "HMZ_AUTOSTART=false", "TZ=UTC", "GORACE=atexit_sleep_ms=0")
 			return os.WriteFile(filepath.Join(env.WorkDir, "run.json"), []byte(recording), 0o600)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -105,7 +105,7 @@ func TestStatesFollowTheClock(t *testing.T) {
 		s := g.scrape()
 		s.named("hmz_agents").is(t, scrape{
 			"hmz_agents{state=waiting}": c.waiting, "hmz_agents{state=working}": c.working,
-			"hmz_agents{state=stale}": c.stale, "hmz_agents{state=idle}": c.idle,
+			"hmz_agents{state=ended}": 0, "hmz_agents{state=stale}": c.stale, "hmz_agents{state=idle}": c.idle,
 			"hmz_agents{state=failed}": 0,
 		})
 		if got := s["hmz_sessions{agent=coder,state=stale}"]; got != c.staleSessions {

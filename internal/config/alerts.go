@@ -45,9 +45,6 @@ func (a *Alerts) check() error {
 		}
 	}
 
-	if !(a.QuotaPercent > 0 && a.QuotaPercent <= 100) {
-		return faultIn("alerts", "quota_percent").withCause("alerts.quota_percent is %v, but must be above 0 and at most 100", a.QuotaPercent)
-	}
 	if a.StopAtBudget && a.RunBudget == nil && a.DayBudget == nil {
 		return faultIn("alerts", "stop_at_budget").withCause("alerts.stop_at_budget needs a run_budget or a day_budget")
 	}
@@ -56,6 +53,9 @@ func (a *Alerts) check() error {
 			return faultIn("alerts", "ignore").
 				withCause("alerts.ignore has %q, which is not one of %s", kind, strings.Join(AlertKinds, ", "))
 		}
+	}
+	if inRange := a.QuotaPercent > 0 && a.QuotaPercent <= 100; !inRange {
+		return faultIn("alerts", "quota_percent").withCause("alerts.quota_percent is %v, but must be above 0 and at most 100", a.QuotaPercent)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ func TestFaultyAlertsAreNamed(t *testing.T) {
 		"run_budget is 0":       {RunBudget: new(0.0)},
 		"day_budget is NaN":     {DayBudget: new(math.NaN())},
 		"both set and ignored":  {DayBudget: new(5.0), Ignore: []string{"day_budget"}},
+		"quota_percent is 120":  {QuotaPercent: 120},
 		`has "loops"`:           {Ignore: []string{"loops"}},
 	} {
 		if err := a.check(); err == nil || !strings.Contains(err.Error(), want) ||

@@ -23,9 +23,9 @@ type Producer struct {
 	Resume string
 }
 
-// AllSources lists the producer's hooks, if it has any, and its other sources.
+// AllSources lists the producer's hooks, if files may hold them, and its other sources.
 func (p Producer) AllSources() []*Source {
-	if p.Hooks == nil {
+	if p.Hooks == nil || p.Hooks.Recognises == nil {
 		return p.Sources
 	}
 	return append([]*Source{p.Hooks}, p.Sources...)

@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hmz/hmz/internal/process"
+
 	"github.com/hmz/hmz/internal/agent/gateway"
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/api/report"
@@ -23,35 +25,43 @@ import (
 // A session is Claude Code in a turn that runs one long command.
 type session struct {
 	*Machine
-	t     *testing.T
-	fleet *control.Fleet
+	t      *testing.T
+	fleet  *control.Fleet
+	cli    *hook.CLI
+	caller process.Process
 }
 
 const push = `"tool_name":"Bash","tool_input":{"command":"git push"}`
 
+func prompt(session string, at float64) string {
+	return fmt.Sprintf(`{"type":"user","sessionId":%q,"uuid":"%s%v","timestamp":%q,"cwd":"/shop","turnOrigin":"human",`+
+		`"message":{"role":"user","content":"Push."}}`, session, session, at, Stamp(at))
+}
+
 func begin(t *testing.T) *session {
 	m := New(t)
 	m.SetClock(At(100))
-	m.Import(m.Write(".claude/projects/-shop/s.jsonl",
-		fmt.Sprintf(`{"type":"user","sessionId":"s","uuid":"u","timestamp":%q,"cwd":"/shop","turnOrigin":"human","message":{"role":"user","content":"Push."}}`, Stamp(0)),
+	m.Import(m.Write(".claude/projects/-shop/s.jsonl", prompt("s", 0),
 		fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"a","timestamp":%q,"message":{"id":"m","model":"claude-sonnet-4-5","role":"assistant","stop_reason":"tool_use",`+
 			`"usage":{"output_tokens":1},"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"git push"}}]}}`, Stamp(2))))
-	return &session{m, t, control.New(m.Settings.Home, m.Collector.Record)}
+	return &session{Machine: m, t: t, fleet: m.Fleet(), cli: hook.Claude}
 }
 
 // call is one call of the hook, with what it picks out recorded. It returns what it prints.
 func (s *session) call(at float64, event string, fields ...string) string {
 	s.t.Helper()
-	p := hook.Payload{Session: "s", Event: event, Prompt: "first", Timestamp: At(at)}
-	if err := json.Unmarshal([]byte("{"+strings.Join(fields, ",")+"}"), &p); err != nil {
+	common := fmt.Sprintf(`{"session_id":"s","hook_event_name":%q,"prompt_id":"first"`, event)
+	p, err := s.cli.Read(strings.NewReader(strings.Join(append([]string{common}, fields...), ",")+"}"), At(at))
+	if err != nil {
 		s.t.Fatal(err)
 	}
-	reply, record := hook.Call{CLI: hook.Claude, Settings: s.Settings, Payload: p}.Answer()
+	reply, record := hook.Call{CLI: s.cli, Settings: s.Settings, Payload: p, Caller: func() process.Process { return s.caller }}.Answer()
+	reply.Mailbox = ""
 	if body, _ := json.Marshal(record); record != nil {
 		open := func(context.Context) (*gateway.Store, error) {
 			return &gateway.Store{Collector: s.Collector, Close: func() error { return nil }}, nil
 		}
-		if err := hook.Record(s.t.Context(), s.Reloader, open, "claude", bytes.NewReader(body)); err != nil {
+		if err := hook.Record(s.t.Context(), s.Reloader, open, s.cli.Name, bytes.NewReader(body)); err != nil {
 			s.t.Fatal(err)
 		}
 	}
@@ -60,7 +70,7 @@ func (s *session) call(at float64, event string, fields ...string) string {
 }
 
 func (s *session) targets() []control.Target {
-	targets, err := s.fleet.Targets(control.Members(s.Select()))
+	targets, err := s.fleet.Targets(control.Members(s.Select("session=s")))
 	if err != nil || len(targets) != 1 {
 		s.t.Fatalf("the targets are %v (%v)", targets, err)
 	}
@@ -172,6 +182,8 @@ func TestAStopEndsOnlyTheTurnThatItWasMeantFor(t *testing.T) {
 		s.expect(s.call(4, "PostToolUse", `"agent_id":"a1"`), stopped)
 		s.expect(s.call(5, "PostToolUse"), stopped)
 		s.expect(s.call(6, "PostToolUse"), "{}")
+		s.expect(string(s.Status().State), "idle")
+		s.Import(s.Append(".claude/projects/-shop/s.jsonl", prompt("s", 6.5)+"\n"))
 		s.queue("")
 		s.call(7, "UserPromptSubmit", `"prompt_id":"second"`)
 		s.expect(s.call(8, "PostToolUse"), "{}")

@@ -133,7 +133,7 @@ func TestSetupIsIdempotentAndUndoesWhateverTheFileLooksLike(t *testing.T) {
 				connected := u.read()
 				u.parse(connected)
 				if _, found, err := cli.Inspect(u.wiring.Environment); err != nil ||
-					found.Endpoint != u.wiring.Endpoint || found.Faults != nil ||
+					found.Endpoint != u.wiring.Endpoint || (found.Faults != nil) != (cli == codex) || // It has yet to be trusted.
 					cli == claude && (found.Hook != u.wiring.Program || strings.Contains(connected, "theirs")) {
 					t.Errorf("found %+v and %v in\n%s", found, err, connected)
 				}

@@ -76,6 +76,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 		"Tools": func(s api.Service) (any, error) {
 			return s.Tools(ctx, api.ToolsRequest{Selection: run, Page: report.Page{Limit: 1}})
 		},
+		"Quota": func(s api.Service) (any, error) { return s.Quota(ctx, api.QuotaRequest{Selection: run}) },
 		"Diff": func(s api.Service) (any, error) {
 			return s.Diff(ctx, api.DiffRequest{Before: "yesterday", After: "run:night", Limits: report.Increases{Cost: new(12.5)}})
 		},

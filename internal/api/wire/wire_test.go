@@ -28,6 +28,7 @@ func TestEveryFieldOfASelectionTravels(t *testing.T) {
 		Branches:   []string{"fix/a,b"},
 		Labels:     []string{"team=a=b", "tier="},
 		Exact:      true,
+		Nearby:     true,
 		Start:      "2h",
 		End:        "yesterday 18:00",
 		At:         "2026-12-24T18:00:00+01:00",

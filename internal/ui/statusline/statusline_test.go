@@ -70,6 +70,8 @@ func TestEachSegmentOfWhatIsRecorded(t *testing.T) {
 		"token_rate":    "3k tok/s",
 		"cache_read":    "cache read 29k",
 		"cache_write":   "cache write 1.5k",
+		"usage":         "",
+		"pr":            "",
 		"cache_hit":     "hit 10%",
 		"cost":          "≥$0.84",
 		"recorded_cost": "≥$0.84",
@@ -195,11 +197,11 @@ func TestHostileTextIsOnlyShown(t *testing.T) {
 
 func TestChoose(t *testing.T) {
 	for given, want := range map[[2]string]string{
-		{}:                         "[model cost context] <nil>",
+		{}:                         "[model cost context usage] <nil>",
 		{"Minimal"}:                "[cost context] <nil>",
 		{"full", "Cache-Hit, git"}: "[cache_hit git] <nil>",
 		{"", "git,nope"}:           `[git] there is no segment "nope"`,
-		{"nope"}:                   `[model cost context] there is no preset "nope"`,
+		{"nope"}:                   `[model cost context usage] there is no preset "nope"`,
 	} {
 		expect(t, fmt.Sprint(given), fmt.Sprint(Choose(given[0], given[1:])), want)
 	}

@@ -24,7 +24,7 @@ const staleReading = 15 * time.Minute
 // usage is each window of the plan. Claude Code's own figures are current, and those of its plan alone.
 func (l *Line) usage() (line text.Line) {
 	levels := l.Input.levels()
-	isGiven := l.Input.Session() != ""
+	isGiven := len(l.Input) > 0
 	if !isGiven || len(levels) > 0 {
 		recorded := l.recorded().Quotas
 		if !isGiven {

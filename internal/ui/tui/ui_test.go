@@ -101,7 +101,7 @@ func (u *user) sees(patterns ...string) *user {
 
 func TestRowsStartCollapsedAndOpenByKey(t *testing.T) {
 	u, _ := atTeam(t, "", 80, 60)
-	u.sees(`^> ▸ ● builder`, `^\+13 +working 1m29s`, `!Todos`, `builder +→ +reviewer +1`,
+	u.sees(`^> +● reviewer`).presses("down").sees(`^> ▸ ● builder`, `^\+13 +nightly · shop · Build them`, `working 1m29s`, `!Todos`, `builder +→ +reviewer +1`,
 		`^  claude-sonnet-4-5 .*\$0.7860`, `not delivered`, `Stats.*1 failing`)
 	u.presses("right").sees(`^> ▾ ● builder`, `Todos 1/3`, `~15s left`, `1/2 active`, `!Cron`)
 	u.presses("down left").sees(`^> ▸ +Todos 1/3 \+3`, `!Apply it`)
@@ -116,14 +116,14 @@ func TestRowsStartCollapsedAndOpenByKey(t *testing.T) {
 
 func TestALongTreeScrollsWithItsCursor(t *testing.T) {
 	u, _ := atTeam(t, "", 80, 24)
-	u.presses("e").sees(`↓ \d+ more`, `!↑ \d`, `!● reviewer`)
-	u.presses("end").sees(`^> +● reviewer`, `May I push`, `↑ \d+ more`, `!↓ \d`)
-	u.presses("home").sees(`^> ▾ ● builder`)
+	u.presses("e").sees(`↓ \d+ more`, `!↑ \d`, `!○ planner`)
+	u.presses("end").sees(`○ planner`, `↑ \d+ more`, `!↓ \d`)
+	u.presses("home").sees(`^> +● reviewer`)
 }
 
 func TestClearedRowsStayAwayUntilTheyWorkAgain(t *testing.T) {
 	u, m := atTeam(t, "", 80, 60)
-	u.presses("right").sees(`c clear 3 completed`, `digger`, `Scan cart.go`, `Lint`)
+	u.presses("down right").sees(`c clear 3 completed`, `digger`, `Scan cart.go`, `Lint`)
 	u.presses("c").refresh().sees(`!c clear`, `!digger`, `!Scan cart.go`, `!Lint`, `Scan tax.go`, `✓ Add the type`)
 	again := hmztest.Turn("2", "builder", "build", 0, 0).Subagent("scanner", 99, 110)
 	m.Send(hmztest.Attrs{
@@ -139,14 +139,14 @@ func TestClearedRowsStayAwayUntilTheyWorkAgain(t *testing.T) {
 func TestTheCursorStaysOnItsAgentAsOthersCome(t *testing.T) {
 	u, m := atTeam(t, "", 80, 60)
 	m.Send(nil, hmztest.Turn("9", "architect", "new", 98, 99))
-	u.presses("down").refresh().sees(`○ architect`, `^> ▸ ○ planner`)
+	u.presses("down down").refresh().sees(`○ architect`, `^> ▸ ○ planner`)
 }
 
 func TestALongTodoListIsTruncatedUntilItIsOpened(t *testing.T) {
 	u, m := atTeam(t, "", 80, 60)
 	m.Log(nil, hmztest.Turn("2", "builder", "build", 0, 0), "hmz.todos", 99,
 		hmztest.Attrs{"hmz.todos.items": "[" + strings.Repeat(`{"text":"more"},`, 29) + `{"text":"last"}]`})
-	u.refresh().presses("right").sees(`Todos 0/30`, `^ +\+6 more`, `!○ last`)
+	u.refresh().presses("down right").sees(`Todos 0/30`, `^ +\+6 more`, `!○ last`)
 	u.presses("down right").sees(`○ last`, `!\+6 more`)
 }
 
@@ -167,12 +167,12 @@ func TestALongMessageIsShortenedUntilAsked(t *testing.T) {
 		hmztest.Attrs{"hmz.message.to": "planner", "hmz.message.text": strings.Repeat("word ", 40) + "\nfinally"})
 	u.refresh().presses("3").sees(`w…$`, `!finally`).presses("o").sees(`word\n +finally$`)
 	u.presses("1 3").sees(`finally`).presses("o").sees(`!finally`)
-	u.presses("1 enter").sees(`!"command"`).presses("o").sees(`finally`, `> \{"command":"sleep 20"\}`)
+	u.presses("1 down enter").sees(`!"command"`).presses("o").sees(`finally`, `> \{"command":"sleep 20"\}`)
 }
 
 func TestAFeedIsThatOfTheRowAndFollowsItsEnd(t *testing.T) {
 	u, m := atTeam(t, "", 80, 16)
-	u.presses("enter").sees(`Feed of builder`, `sleep 20`, `!Build them`).presses("home").sees(`Build them`,
+	u.presses("down enter").sees(`Feed of builder`, `sleep 20`, `!Build them`).presses("home").sees(`Build them`,
 		`!sleep 20`, `!Plan the`)
 	m.Send(nil, hmztest.Turn("2", "builder", "build", 0, 0).Tool("Read", `{"file_path":"new.go"}`, 98, 99))
 	u.refresh().sees(`Build them`).presses("end").sees(`new.go`)

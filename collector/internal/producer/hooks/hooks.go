@@ -37,14 +37,17 @@ type Dialect struct {
 
 // Source reads a CLI's payloads.
 func Source(d Dialect) *producer.Source {
-	return &producer.Source{
-		Name:    d.Name,
-		Version: 2,
-		Recognises: func(_ string, record rawjson.Value) bool {
-			return d.Saved && record.Get("hook_event_name").Text() != "" && record.Get("session_id").Text() != ""
-		},
+	source := &producer.Source{
+		Name:      d.Name,
+		Version:   2,
 		NewParser: func(path string) producer.Parser { return &hookParser{dialect: d, path: path} },
 	}
+	if d.Saved {
+		source.Recognises = func(_ string, record rawjson.Value) bool {
+			return record.Get("hook_event_name").Text() != "" && record.Get("session_id").Text() != ""
+		}
+	}
+	return source
 }
 
 type hookParser struct {
