@@ -125,7 +125,7 @@ func TestTheProgramsOfACommandAreInItsTrace(t *testing.T) {
 		t.Errorf("the program is %s, of %s", sleep.Raw, events.Raw)
 	}
 	for _, counter := range []string{"CPU (%)", "memory (MB)"} {
-		if !events.Get(`#(ph=="C")#|#(name=="` + counter + `")`).Exists() {
+		if !events.Get(`#(ph=="C")#|#(name%"` + counter + ` · sleep*")`).Exists() {
 			t.Errorf("there is no counter %s", counter)
 		}
 	}

@@ -61,14 +61,15 @@ function install(cli, wanted) {
 function check(cli, wanted) {
   const { folder, version } = install(cli, wanted);
   const node = path.resolve(process.execPath, "../..");
-  const scenarios = fs.globSync("scenario*.mjs", { cwd: path.join(here, cli) }).sort();
+  const scenarios = fs.globSync("{scenario*,play}.mjs", { cwd: path.join(here, cli) }).sort();
   let passed = scenarios.length > 0;
   for (const scenario of scenarios) {
     const home = path.join(work, "homes", `${cli}-${path.basename(scenario, ".mjs")}`);
     fs.rmSync(home, { recursive: true, force: true });
     fs.mkdirSync(home, { recursive: true });
     console.log(`== ${cli} ${version}, ${scenario}, in ${home}`);
-    const command = ["node", "/home/clis/rig/play.mjs", `/home/clis/${cli}/${scenario}`];
+    const player = scenario === "play.mjs" ? [] : ["/home/clis/rig/play.mjs"];
+    const command = ["node", ...player, `/home/clis/${cli}/${scenario}`];
     const options = { stdio: "inherit", timeout: scenarioTimeoutMs, killSignal: "SIGKILL" };
     const { status } = spawnSync(path.join(here, "box.sh"), [home, folder, node, hmz, ...command], options);
     passed &&= status === 0;

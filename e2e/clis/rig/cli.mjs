@@ -2,6 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { record } from "./record.mjs";
@@ -13,6 +14,13 @@ export const OTLP = "http://127.0.0.1:4318";
 export const HOME = process.env.HOME;
 /** Where the CLI is installed. Its commands are on the PATH. */
 export const MODULES = "/home/cli/node_modules";
+
+/** Throws unless the home is the box's, and loopback is the only network. */
+export function requireBox() {
+  if (HOME !== "/home/dev" || Object.keys(os.networkInterfaces()).some((name) => name !== "lo")) {
+    throw new Error("This runs only inside the box. Use `make clis`.");
+  }
+}
 
 /**
  * Writes a file, and the folders above it.

@@ -2,18 +2,15 @@
 //
 //   node play.mjs SCENARIO
 import fs from "node:fs";
-import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ScriptedAPI } from "./api.mjs";
-import { API, HOME, OTLP } from "./cli.mjs";
+import { API, HOME, OTLP, requireBox } from "./cli.mjs";
 import { compare } from "./compare.mjs";
 import { Hmz } from "./hmz.mjs";
 import { listen } from "./listen.mjs";
 import { record } from "./record.mjs";
 
-if (HOME !== "/home/dev" || Object.keys(os.networkInterfaces()).some((name) => name !== "lo")) {
-  throw new Error("This runs only inside the box. Use `make clis`.");
-}
+requireBox();
 
 /** @type {import("./types.mjs").Scenario} */
 const scenario = (await import(process.argv[2])).default;

@@ -8,7 +8,7 @@ const patienceMs = 90_000;
 const tmux = (...args) => run("tmux", args);
 
 /**
- * Starts a command in a terminal. Only one can be open at a time.
+ * Starts a command in a terminal. The other functions act on the one that was opened last.
  * @param {string} command
  * @param {string[]} args
  * @param {{cwd: string, env: Record<string, string>}} options
@@ -28,7 +28,7 @@ export async function see(text) {
     if (Date.now() > deadline) {
       throw new Error(`The screen does not show "${text}":\n${screen}`);
     }
-    await sleep(1000);
+    await sleep(100);
     screen = await tmux("capture-pane", "-p");
   }
 }

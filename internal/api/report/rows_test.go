@@ -64,7 +64,8 @@ func TestAStatusCoversTheWorktreesOfItsCheckout(t *testing.T) {
 	}
 	m.Write("blog/README.md")
 	for i, name := range []string{"shop", "pay", "cart", "blog"} {
-		m.Send(hmztest.Attrs{"hmz.workspace": folder(name), "hmz.branch": "b", "host.name": "testbox"}, waiting(fmt.Sprint("agent", i%2), name, float64(10+i))...)
+		resource := hmztest.Attrs{"hmz.workspace": folder(name), "hmz.branch": "b", "host.name": "testbox"}
+		m.Send(resource, waiting(fmt.Sprint("agent", i%2), name, float64(10+i))...)
 	}
 
 	for _, selection := range []string{"here=" + folder("shop"), "here=" + folder("pay"), "here=" + folder("unused"), "workspace=" + folder("shop")} {

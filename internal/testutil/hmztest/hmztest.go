@@ -166,6 +166,7 @@ func (m *Machine) Post(signal, body string) {
 	m.Collector.RegisterHTTP(mux)
 	request := httptest.NewRequest(http.MethodPost, "/v1/"+signal, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
+	request.RemoteAddr = "127.0.0.1:50000"
 	mux.ServeHTTP(answer, request)
 	if answer.Code != http.StatusOK || answer.Body.String() != "{}" {
 		m.t.Fatalf("POST /v1/%s: %d %s", signal, answer.Code, answer.Body)
