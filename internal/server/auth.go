@@ -68,6 +68,8 @@ func (a *auth) wrap(next http.Handler) http.Handler {
 			WriteError(w, http.StatusForbidden, "other sites may not write here")
 		case r.URL.Path == signInPath:
 			a.signIn(w, r)
+		case r.URL.Path == cookiePath:
+			a.serveCookie(w, r)
 		case a.admits(r):
 			next.ServeHTTP(w, r)
 		case a.token == "" && accountOf(r) == peer.Other:

@@ -2,6 +2,7 @@ package server
 
 import (
 	"crypto/hmac"
+	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,7 +13,10 @@ import (
 
 const (
 	signInPath = "/signin"
+	cookiePath = "/page/cookie"
 	cookieName = "hmz_session"
+
+	cookieSeconds = 30 * 24 * 60 * 60
 )
 
 // cookie is what a browser holds in place of a credential. It is empty if there is none.
@@ -32,31 +36,61 @@ func (a *auth) hasCookie(r *http.Request) bool {
 // signIn takes a credential from the form, or from the link that hmz serve prints.
 func (a *auth) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
+	back := sameSitePath(r.PostFormValue("back"))
 	if !a.accepts(r.PostFormValue("token"), r.URL.Query().Get("key")) {
-		a.showForm(w, `<p role="alert">That is not this server's token.</p>`)
+		a.showForm(w, back, `<p role="alert">That is not this server's token.</p>`)
 		return
 	}
+	setCookie(w, r, a.cookie(), cookieSeconds)
+	http.Redirect(w, r, back, http.StatusSeeOther)
+}
+
+// setCookie deletes the cookie if seconds is negative.
+func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: a.cookie(), Path: "/", MaxAge: 30 * 24 * 60 * 60,
+		Name: cookieName, Value: value, Path: "/", MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil,
 	})
-	back := "/"
-	if from, err := url.Parse(r.Referer()); err == nil && from.Host == r.Host && from.Path != signInPath {
-		back = "/" + strings.TrimLeft(from.RequestURI(), `/\`)
+}
+
+// sameSitePath is the path and query of a link within this site, and "/" for any other link.
+func sameSitePath(link string) string {
+	parsed, err := url.Parse(link)
+	if err != nil || !strings.HasPrefix(link, "/") || strings.HasPrefix(link, "//") {
+		return "/"
 	}
-	http.Redirect(w, r, back, http.StatusSeeOther)
+	if strings.Contains(parsed.Path, `\`) || parsed.Path == signInPath { // Browsers take a backslash for a slash.
+		return "/"
+	}
+	return parsed.RequestURI()
+}
+
+// serveCookie tells the page whether it is signed in by a cookie, which its scripts cannot see. A DELETE signs it out.
+func (a *auth) serveCookie(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	switch r.Method {
+	case http.MethodGet:
+		writeJSON(w, http.StatusOK, map[string]bool{"signed_in": a.hasCookie(r)})
+	case http.MethodDelete:
+		setCookie(w, r, "", -1)
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		w.Header().Set("Allow", "GET, DELETE")
+		WriteError(w, http.StatusMethodNotAllowed, "this takes GET or DELETE")
+	}
 }
 
 func (a *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="hmz"`)
 	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
-		a.showForm(w, "")
+		a.showForm(w, sameSitePath(r.URL.RequestURI()), "")
 	} else {
 		WriteError(w, http.StatusUnauthorized, a.missingCredential())
 	}
 }
 
-func (a *auth) showForm(w http.ResponseWriter, complaint string) {
+// showForm asks for a credential, after which the browser goes back to a path. The complaint is markup.
+func (a *auth) showForm(w http.ResponseWriter, back, complaint string) {
 	label := "The server's token (HMZ_TOKEN)"
 	if a.token == "" {
 		label = "The text of control.secret, from the server's data folder"
@@ -67,5 +101,6 @@ func (a *auth) showForm(w http.ResponseWriter, complaint string) {
 	_, _ = io.WriteString(w, `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Sign in · hmz</title>
 <style>:root{color-scheme:light dark;font:16px system-ui}form{display:grid;gap:.75rem;max-width:20rem;margin:20vh auto}input,button{font:inherit;padding:.5rem}</style>
 <form method="post" action="`+signInPath+`"><h1>hmz</h1>`+complaint+`<label for="token">`+label+`</label>
+<input name="back" type="hidden" value="`+html.EscapeString(back)+`">
 <input id="token" name="token" type="password" autocomplete="current-password" required autofocus><button>Sign in</button></form>`)
 }
