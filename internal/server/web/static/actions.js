@@ -1,10 +1,12 @@
 // Sending a message to agents, and stopping them. The server never gives the page the
 // secret that these need: the owner pastes it, and it is kept only for this tab.
 
+import { covers } from "./agents.js";
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
 import { read } from "./live.js";
 import { command, nothing } from "./parts.js";
+import { channelOf, draftOf, field, idOf, isPart, naming, optionFields, targetList, targetName } from "./targets.js";
 
 const dialog = document.querySelector("dialog");
 
@@ -13,16 +15,25 @@ function control(route, selection, body) {
   return read(`/api/v1/control/${route}`, selection, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
 }
 
-const naming = (targets) => ({ agents: targets.map((t) => t.agent), sessions: targets.map((t) => t.session) });
-const field = (label, input) => h("label.field", label, input);
+const reachHint =
+  "hmz reaches agents that hmz run started and those on its SDK. After hmz setup, it also reaches " +
+  "Claude Code, Codex, Gemini CLI, Copilot CLI and opencode.";
+const tooLate = "Keep came too late: the grace period was already over, or the stop had been called off.";
 
 /** One use of the dialog: the secret if need be, then the form, then the results. */
 class Action {
-  constructor(verb, selection) {
-    Object.assign(this, { verb, selection });
+  #draft;
+  #wasKeepLate = false; // It is said in every later step.
+
+  /**
+   * The verb is send, stop or keep. Of all targets and parts, offers picks those that it may
+   * act on, and ticks those that start ticked. Agents are the rows, which have the targets' titles.
+   */
+  constructor({ verb, title, selection, agents, offers, ticks }) {
+    Object.assign(this, { verb, title, selection, agents, offers, ticks });
   }
 
-  #show(body, submit, onsubmit, problem) {
+  #show(body, submit, onsubmit, problem = this.#wasKeepLate && tooLate) {
     // An answer may come after the owner has closed this action, or begun another.
     if (dialog.action !== this || (this.shown && !dialog.open)) return;
     this.shown = true;
@@ -32,7 +43,7 @@ class Action {
     };
     const close = h("button", { type: "button", onclick: () => dialog.close() }, submit ? "Cancel" : "Close");
     const go = submit && h("button", { class: submit === "Stop" ? "danger" : "primary" }, submit);
-    const title = h("h2", { id: "action" }, this.verb === "send" ? "Send a message" : "Stop agents");
+    const title = h("h2", { id: "action" }, this.title);
     render(
       dialog,
       h("form", { onsubmit: send }, title, body, problem && h("p.bad", { role: "alert" }, problem), h("div.buttons", close, go)),
@@ -42,14 +53,21 @@ class Action {
     if (!dialog.contains(document.activeElement)) (dialog.querySelector(".field > *") ?? dialog.querySelector("button")).focus();
   }
 
+  async #targets() {
+    const { targets, parts } = await control("targets", this.selection);
+    return [...targets, ...parts].filter(this.offers);
+  }
+
   async begin() {
     if (!sessionStorage.secret) return this.#askSecret();
     try {
-      this.#ask((await control("targets", this.selection)).targets);
+      const targets = await this.#targets();
+      if (this.verb === "keep") await this.#keepNow(targets);
+      else this.#ask(targets);
     } catch (error) {
-      if (error.status && error.status !== 403) return this.#show([], null, null, error.message);
+      if (error.status !== 403) return this.#show([], "Try again", () => this.begin(), error.message);
       sessionStorage.removeItem("secret");
-      this.#askSecret(error.status ? "That is not this server's secret." : error.message);
+      this.#askSecret("That is not this server's secret.");
     }
   }
 
@@ -70,53 +88,53 @@ class Action {
   #ask(all, problem) {
     const sends = this.verb === "send";
     const targets = all.filter((t) => sends || t.running);
-    const reach = (t) => (sends ? t.send_by : t.stop_by);
-    const box = (t, i) =>
-      h(
-        "label.target",
-        h("input", { type: "checkbox", name: "target", value: i, checked: !!reach(t), disabled: !reach(t) }),
-        h("b.clip", t.agent),
-        h("span.aside.clip", f.joined(reach(t) ? `by ${reach(t)}` : "out of reach", t.run, t.session)),
-      );
-    const list = targets.length ? h("div.targets.scroll", targets.map(box)) : nothing("No agent is running.");
-    if (!targets.some(reach)) {
-      return this.#show([
-        list,
-        h("p.aside", "hmz reaches agents that hmz run started, those on its SDK, and Claude Code after hmz setup."),
-      ]);
-    }
-    const number = (name, max) => h("input", { name, type: "number", min: 0, max, placeholder: "none" });
-    const fields = sends
-      ? field("Message", h("textarea", { name: "text", rows: 4, required: true, value: this.draft ?? "" }))
-      : [
-          field("Reason", h("input", { name: "reason" })),
-          h("div.pair", field("Grace, in seconds", number("grace", 3600)), field("Batches of", number("batch"))),
-        ];
+    if (!targets.length) return this.#show(nothing("Nothing is running that could be reached."));
+    this.#draft ??= { ticked: targets.filter(this.ticks).map(idOf) };
+    const list = targetList(this.verb, targets, this.agents, this.#draft);
+    if (!targets.some((t) => channelOf(this.verb, t))) return this.#show([list, h("p.aside", reachHint)]);
+
     const submit = (form) => {
-      const chosen = form.getAll("target").map((i) => targets[i]);
+      this.#draft = draftOf(form);
+      const { ticked, text, reason, grace, batch } = this.#draft;
+      const chosen = targets.filter((t) => ticked.includes(idOf(t)));
       if (!chosen.length) return this.#ask(all, "Choose at least one agent.");
-      const stop = { reason: form.get("reason"), grace_seconds: Number(form.get("grace")), batch: Number(form.get("batch")) };
-      this.draft = form.get("text");
-      this.#act(chosen, sends ? { text: this.draft } : stop).catch((error) => this.#ask(all, error.message));
+      const options = sends ? { text } : { reason, grace_seconds: Number(grace), batch: Number(batch) };
+      this.#act(chosen, options).catch((error) => (error.status === 403 ? this.begin() : this.#ask(all, error.message)));
     };
+    const fields = optionFields(this.verb, this.#draft, targets.length > 1);
     this.#show([this.#graces(all), list, fields], sends ? "Send" : "Stop", submit, problem);
   }
 
-  // The agents that are in a grace period, whoever began it.
+  #keep(targets) {
+    return control("keep", this.selection, naming(targets));
+  }
+
+  async #keepNow(targets) {
+    const due = targets.filter((t) => t.stops_at);
+    const report = due.length > 0 && (await this.#keep(due));
+    if (report?.results?.length) this.#showReport(report);
+    else this.#show([], null, null, tooLate);
+  }
+
+  // The targets that are in a grace period, whoever began it.
   #graces(targets) {
-    const keep = (t) => (event) => {
+    const keep = (t) => async (event) => {
       const button = event.target;
-      control("keep", this.selection, naming([t])).then(
-        () => (button.disabled = true),
-        (error) => this.#show([], null, null, error.message),
-      );
+      try {
+        const { results } = await this.#keep([t]);
+        this.#wasKeepLate ||= !results.length;
+        button.disabled = true;
+        render(button, results.length ? "Kept" : "Too late to keep");
+      } catch (error) {
+        this.#show([], "Back", () => this.begin(), error.message);
+      }
     };
     const row = (t) =>
       h(
         "div.target",
-        { key: t.session },
-        h("b.clip", t.agent),
-        h("span.aside", `stops at ${f.clock(t.stops_at)}`),
+        { key: `${idOf(t)} ${t.stops_at}` },
+        targetName(t, this.agents),
+        h("span.aside.reach", `stops at ${f.clock(t.stops_at)}`),
         h("button", { type: "button", onclick: keep(t) }, "Keep"),
       );
     return targets.filter((t) => t.stops_at).map(row);
@@ -124,35 +142,64 @@ class Action {
 
   async #act(chosen, options) {
     let over = false;
-    const waiting = ({ targets = [] }) =>
-      over || this.#show([h("p", { role: "status" }, "Waiting for the agents…"), this.#graces(targets)]);
-    const timer = options.grace_seconds && setInterval(() => control("targets", this.selection).then(waiting, waiting), 400);
-    waiting({});
+    const note = options.grace_seconds > 0 && h("p.aside", "The stop goes on if you close this or leave the page.");
+    const waiting = (targets) => over || this.#show([h("p", { role: "status" }, "Waiting for the agents…"), this.#graces(targets), note]);
+    const timer = options.grace_seconds && setInterval(() => this.#targets().then(waiting, () => waiting([])), 400);
+    waiting([]);
     try {
-      const { summary, results, warnings } = await control(this.verb, this.selection, { ...naming(chosen), ...options });
-      const row = (r) =>
-        h("div.target", h("b.clip", r.agent), h("span.state", { "data-state": r.outcome }, r.outcome), h("span.aside", r.detail));
-      this.#show([
-        h("p", { role: "status" }, summary),
-        h("div.targets.scroll", results.map(row)),
-        warnings.map((text) => h("p.aside", text)),
-      ]);
+      this.#showReport(await control(this.verb, this.selection, { ...naming(chosen), ...options }));
     } finally {
       over = true;
       clearInterval(timer);
     }
   }
+
+  #showReport({ summary, results, warnings }) {
+    const row = (r) =>
+      h(
+        "div.result",
+        h("div.target", targetName(r, this.agents), h("span.state", { "data-state": r.outcome }, r.outcome)),
+        h("p.aside", r.detail),
+      );
+    const body = [
+      h("p", { role: "status" }, summary),
+      h("div.targets.scroll", results.map(row)),
+      warnings.map((text) => h("p.aside", text)),
+    ];
+    // Those that it worked for are left out of another try.
+    const undone = results.filter((r) => r.outcome === "failed" || r.outcome === "skipped");
+    const retry = () => {
+      this.#draft.ticked = undone.map(idOf);
+      this.begin();
+    };
+    this.#show(body, undone.length > 0 && "Back to the form", retry);
+  }
 }
 
-/** The buttons that act on a selection's agents. */
-export function actions(selection, status) {
-  const open = (verb) => () => {
-    render(dialog);
-    dialog.action = new Action(verb, selection);
-    dialog.action.begin();
+function begin(options) {
+  render(dialog);
+  dialog.action = new Action(options);
+  dialog.action.begin();
+}
+
+/** The buttons that act on a selection's agents. If just one row is open, its agent starts ticked. */
+export function actions(selection, { agents }, isOpen) {
+  const button = (verb, title, label) => {
+    const onclick = () => {
+      const open = agents.filter((agent) => isOpen(agent.key));
+      const ticks = (t) => open.length === 1 && covers(open[0], t);
+      begin({ verb, title, selection, agents, offers: (t) => !isPart(t), ticks });
+    };
+    return h("button", { key: verb, type: "button", onclick }, label);
   };
-  return [
-    h("button", { key: "send", type: "button", onclick: open("send") }, "Send…"),
-    status.state !== "idle" && h("button", { key: "stop", type: "button", onclick: open("stop") }, "Stop…"),
-  ];
+  return [button("send", "Send a message", "Send…"), button("stop", "Stop agents", "Stop…")];
+}
+
+/** What a line of the tree can do to its own session, subagent or shell, which isOwn picks from the targets. */
+export function lineActions(selection, { agents }) {
+  const act = (verb, title, isOwn) => begin({ verb, title, selection, agents, offers: isOwn, ticks: isOwn });
+  return {
+    stop: (noun, isOwn) => act("stop", `Stop a ${noun}`, isOwn),
+    keep: (isOwn) => act("keep", "Keep it running", isOwn),
+  };
 }

@@ -1,9 +1,12 @@
 // A status as the page shows it, for the present or for a moment of a run.
 
+import { lineActions } from "./actions.js";
+import { feedSelection, withOpenRowsInPlace } from "./agents.js";
 import { columns, measures, palette, swatch } from "./chart.js";
 import { h } from "./dom.js";
 import * as f from "./format.js";
 import { graph } from "./graph.js";
+import { limits } from "./limits.js";
 import { address, changes, follow, read, remember } from "./live.js";
 import { card, figure, measureChoice, nothing, scroller, table } from "./parts.js";
 import { tree } from "./tree.js";
@@ -50,7 +53,7 @@ function spendingChart({ start, step_seconds: step, models }, measure, colourOf)
   return columns(list, measures[measure], colourOf, `The ${measure} of each model over time`);
 }
 
-function comms({ comms: messages }) {
+function comms({ comms: messages, total_comms: total }) {
   const message = (m) =>
     h(
       "li",
@@ -59,7 +62,11 @@ function comms({ comms: messages }) {
       h("span.text", h("b.route", `${m.from} → ${m.to || "all"}`), m.text, m.error && h("span.bad", ` Not delivered: ${m.error}`)),
     );
   const list = messages.length ? scroller("Messages", messages.map(message).reverse()) : nothing("No messages between agents.");
-  return card("Comms", messages.length > 0 && f.count(messages.length, "message"), list);
+  const count =
+    total > messages.length
+      ? `the latest ${f.whole(messages.length)} of ${f.count(total, "message")}`
+      : f.count(messages.length, "message");
+  return card("Comms", messages.length > 0 && count, list);
 }
 
 function stats({ stats: { total, failing, purposes } }) {
@@ -79,15 +86,19 @@ function stats({ stats: { total, failing, purposes } }) {
   );
 }
 
-/** Follows the feeds and the chart of a selection, and calls show when they change. */
+/** Follows the feeds, the chart and the plan limits of a selection, and calls show when they change. */
 export class Board {
   #feeds = new Map(
     address
       .get("open")
       ?.split("\n")
-      .map((name) => [name, null]),
+      .map((key) => [key, null]),
   );
+  #status; // As last shown, with its rows in their order.
   #spending;
+  #quotas = [];
+  #selection;
+  #redraw;
   #modelNames = new Set(); // As first seen, so that each keeps its colour.
   #show;
   #loadFeeds;
@@ -95,32 +106,53 @@ export class Board {
   /** Selection returns the parameters, and version anything that changes when the work does. */
   constructor(selection, version, show) {
     this.#show = show;
+    this.#selection = selection;
     const loaded = new Map();
-    const fresh = async (path, more, take) => {
-      const [slot, stamp] = [`${path} ${more.agent}`, JSON.stringify([selection(), version()])];
+    const fresh = async (slot, path, parameters, take, extraVersion) => {
+      const stamp = JSON.stringify([parameters, version(), extraVersion]);
       if (!version() || loaded.get(slot) === stamp) return;
-      take(await read(path, { ...selection(), ...more }));
+      take(await read(path, parameters));
       loaded.set(slot, stamp);
       show();
     };
     this.#loadFeeds = follow(async () => {
-      for (const [agent, entries] of this.#feeds) {
-        if (!entries) loaded.delete(`/api/v1/feed ${agent}`);
-        await fresh("/api/v1/feed", { agent }, (feed) => this.#feeds.has(agent) && this.#feeds.set(agent, feed.entries));
+      for (const agent of this.#status?.agents.filter(({ key }) => this.isOpen(key)) ?? []) {
+        const slot = `feed ${agent.key}`;
+        const take = (feed) => this.isOpen(agent.key) && this.#feeds.set(agent.key, feed.entries);
+        if (!this.#feeds.get(agent.key)) loaded.delete(slot);
+        await fresh(slot, "/api/v1/feed", feedSelection(agent, selection()), take);
       }
     });
-    const loadSpending = follow(() => fresh("/page/spending", {}, (spending) => (this.#spending = spending)), { rest: 4 });
+    const loadSpending = follow(() => fresh("spending", "/page/spending", selection(), (spending) => (this.#spending = spending)), {
+      rest: 4,
+    });
+    const loadQuotas = follow(
+      async () => {
+        const levels = this.#status?.quotas.map((level) => level.used_percent);
+        if (levels?.length) await fresh("quotas", "/api/v1/quota", selection(), ({ quotas }) => (this.#quotas = quotas), levels);
+      },
+      { rest: 30 },
+    );
+    /** Loads what goes with the status that was last shown. */
     this.refresh = () => {
       this.#loadFeeds();
       loadSpending();
+      loadQuotas();
     };
   }
 
-  #toggle = (name) => {
-    if (!this.#feeds.delete(name)) this.#feeds.set(name, null);
+  isOpen = (key) => this.#feeds.has(key);
+
+  #toggle = (key) => {
+    if (!this.#feeds.delete(key)) this.#feeds.set(key, null);
     remember({ open: [...this.#feeds.keys()].join("\n") });
     this.#loadFeeds();
     this.#show();
+  };
+
+  #redrawSoon = () => {
+    clearTimeout(this.#redraw);
+    this.#redraw = setTimeout(this.#show, 1000);
   };
 
   #models({ models, totals }) {
@@ -158,10 +190,18 @@ export class Board {
   }
 
   view(status) {
+    const formerKeys = this.#status?.agents.map((agent) => agent.key) ?? [];
+    this.#status = { ...status, agents: withOpenRowsInPlace(status.agents, formerKeys, this.isOpen) };
+    const rows = tree(this.#status, {
+      feeds: this.#feeds,
+      toggle: this.#toggle,
+      redrawSoon: this.#redrawSoon,
+      ...lineActions(this.#selection(), status),
+    });
     return h(
       "div.board",
-      h("div.stack", tree(status, this.#feeds, this.#toggle), this.#models(status)),
-      h("div.stack", graph(status), comms(status), stats(status)),
+      h("div.stack", rows, this.#models(status)),
+      h("div.stack", limits(status, this.#quotas), graph(status), comms(status), stats(status)),
     );
   }
 }

@@ -31,16 +31,25 @@ export function url(path, parameters) {
   return query ? `${path}?${query}` : path;
 }
 
-/** Fetches, and throws the server's reason if it refuses. */
+/** Takes the place of a browser's own error, whose wording helps nobody. */
+const failWith = (reason) => (cause) => {
+  throw new Error(reason, { cause });
+};
+const unreachable = failWith("The server cannot be reached. Check that hmz serve is running, and that you are online.");
+const unreadable = failWith("The server's answer was cut short, or did not come from hmz. Try again.");
+
+/** Fetches. It throws the server's reason if it refuses, and otherwise one that is worded for people. */
 export async function request(path, parameters, options) {
-  const response = await fetch(url(path, parameters), options);
+  const response = await fetch(url(path, parameters), options).catch(unreachable);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   const reason = response.status === 401 ? "Reload the page to sign in again." : error;
-  throw Object.assign(new Error(reason ?? `The server answered ${response.status}.`), { status: response.status });
+  const fallback = `The server, or a proxy before it, could not answer (HTTP ${response.status}). Try again.`;
+  throw Object.assign(new Error(reason ?? fallback), { status: response.status });
 }
 
-export const read = async (...what) => (await request(...what)).json();
+export const read = async (...what) => (await request(...what)).json().catch(unreadable);
+export const readBytes = async (...what) => (await request(...what)).arrayBuffer().catch(unreadable);
 
 const followers = new Set();
 const troubles = new Map();

@@ -9,7 +9,7 @@ import { copy, state, warnings, welcome } from "./parts.js";
 
 const selection = { active: true };
 
-function heading(status, runs) {
+function heading(status, runs, board) {
   const link = (run) => h("a", { key: run.id, href: url("/run", { run: run.id }) }, run.id);
   const several = runs.length > 1;
   const flows = status.flows.map((flow) => f.joined(flow.name, flow.title)).join(" › ");
@@ -27,7 +27,7 @@ function heading(status, runs) {
     ),
     h(
       "div.buttons",
-      actions(selection, status),
+      actions(selection, status, board.isOpen),
       runs.length === 1 && h("a.button", { href: url("/run", { run: runs[0].id }) }, "Timeline"),
     ),
   );
@@ -47,11 +47,11 @@ export function start(main) {
     document.title = `${waiting ? `(${waiting} waiting) ` : ""}Now · hmz`;
     if (!status.started) return render(main, welcome());
     f.cover(status.started, status.last_seen);
-    render(main, heading(status, runs), notices(status.alerts), figures(status), board.view(status), warnings(status));
+    render(main, heading(status, runs, board), notices(status.alerts), figures(status), board.view(status), warnings(status));
   }
   follow(async () => {
     [status, { runs }] = await Promise.all([read("/api/v1/status", selection), read("/api/v1/runs", selection)]);
-    board.refresh();
     show();
+    board.refresh();
   });
 }

@@ -70,8 +70,9 @@ export function welcome() {
       "ol",
       way(
         "A coding agent on this machine",
-        "Just start it: hmz reads its transcripts. Setting it up adds exact timings, and shows when it waits on you.",
-        "hmz setup claude",
+        "Just start it: hmz reads its transcripts. Setup connects Claude Code, Codex, Gemini CLI, Copilot CLI and opencode. " +
+          "It adds exact timings, shows when one waits on you, and lets you send to it and stop it.",
+        "hmz setup",
       ),
       way(
         "Several agents as one run",

@@ -1,11 +1,12 @@
 // One run: its timeline, its status at the cursor, and its explanation.
 
 import { actions } from "./actions.js";
+import { statesByName } from "./agents.js";
 import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import { explanation } from "./explain.js";
 import * as f from "./format.js";
-import { address, follow, read, remember, report, request, url } from "./live.js";
+import { address, follow, read, readBytes, remember, report, url } from "./live.js";
 import { card, command, copy, nothing, state, warnings, welcome } from "./parts.js";
 import { Timeline, timing } from "./timeline.js";
 import { Tour } from "./tour.js";
@@ -17,7 +18,7 @@ const bodies = ["prompt", "text", "argv", "input", "new_input", "reasoning", "ou
 async function openInPerfetto(selection, title) {
   const tab = open(perfetto);
   if (!tab) throw new Error("The browser blocked Perfetto's tab. Allow pop-ups, or download the trace.");
-  const buffer = await (await request("/api/v1/trace", selection)).arrayBuffer();
+  const buffer = await readBytes("/api/v1/trace", selection);
   const timer = setInterval(() => (tab.closed ? clearInterval(timer) : tab.postMessage("PING", perfetto)), 100);
   addEventListener("message", function answered({ source, origin, data }) {
     if (source !== tab || origin !== perfetto || data !== "PONG") return;
@@ -27,7 +28,7 @@ async function openInPerfetto(selection, title) {
   });
 }
 
-function heading(selection, status) {
+function heading(selection, status, board) {
   const toPerfetto = () =>
     openInPerfetto(selection, status.selection).then(
       () => report(perfetto),
@@ -44,7 +45,7 @@ function heading(selection, status) {
     ),
     h(
       "div.buttons",
-      actions(selection, status),
+      actions(selection, status, board.isOpen),
       h("a.button", { href: url(selection.session ? "/session" : "/sessions", own) }, selection.session ? "Conversation" : "Sessions"),
       h("a.button", { href: url("/compare", { after: own.session ?? own.run }) }, "Compare"),
       h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download", h("span.wide", " trace")),
@@ -152,11 +153,11 @@ export function start(main) {
     const findings = explained?.findings ?? [];
     // Any other alert is also a finding, and only that leads to its evidence.
     const alerts = status.alerts.filter((alert) => !explained || alert.kind === "waiting" || alert.kind.endsWith("_budget"));
-    timeline.states = new Map(shown.agents.map((agent) => [agent.name, agent.state]));
+    timeline.states = statesByName(shown.agents);
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
     render(
       above,
-      heading(selection, status),
+      heading(selection, status, board),
       notices([...alerts, ...findings], explained && timeline.scene.count && showEvidence),
       figures(shown),
     );
@@ -174,8 +175,8 @@ export function start(main) {
   follow(async () => {
     status = await read("/api/v1/status", selection);
     loadDrawing();
-    board.refresh();
     show();
+    board.refresh();
   });
   const loadDrawing = follow(
     async () => {
@@ -198,8 +199,8 @@ export function start(main) {
     async () => {
       if (!timeline.cursor && !past) return;
       past = timeline.cursor && (await read("/api/v1/status", atCursor()));
-      board.refresh();
       show();
+      board.refresh();
     },
     { rest: 0, every: 60000 },
   );

@@ -1,6 +1,7 @@
 // @ts-check
 // Sessions: the list, with what each made and the command that resumes it.
 
+import { states } from "./agents.js";
 import { h, render } from "./dom.js";
 import { tz } from "./filters.js";
 import * as f from "./format.js";
@@ -16,7 +17,6 @@ import { command, copy, nothing, state, table, twoLines, warnings, welcome } fro
  * @typedef {{sessions: Session[], total_sessions: number, next?: number, warnings: string[]}} Sessions
  */
 
-const states = ["waiting", "working", "stale", "failed", "idle"];
 const ownFilters = ["state", "file", "run"];
 
 /** @param {Session} s */

@@ -1,16 +1,17 @@
 // The agent tree: each agent, what it has running, and on request its feed.
 
+import { covers, isAtRest, isInTurn, states } from "./agents.js";
 import { h } from "./dom.js";
+import { feedOf } from "./feed.js";
 import * as f from "./format.js";
-import { url } from "./live.js";
-import { card, copy, nothing, scroller, state } from "./parts.js";
+import { card, nothing, state } from "./parts.js";
+import { isPart } from "./targets.js";
 
-const urgency = ["waiting", "working", "stale", "failed", "idle"];
 const mostBranches = 30;
 
 const doing = (a) => (a.state === "waiting" ? `Waiting on a person: ${a.waiting_for ?? "an answer"}` : f.joined(a.tool, a.doing));
 
-const leaf = (key, status, kind, text, aside, below = []) =>
+const leaf = (key, status, kind, text, aside, below = [], controls = null) =>
   h(
     "li",
     { key },
@@ -20,111 +21,148 @@ const leaf = (key, status, kind, text, aside, below = []) =>
       h("span.kind", kind),
       h("span.clip", { title: text }, text),
       h("span.aside", aside),
+      controls,
     ),
     branches(below),
   );
 
 function branches(leaves) {
-  const more = leaves.length - mostBranches;
-  return leaves.length > 0 && h("ul.branches", leaves.slice(0, mostBranches), more > 0 && h("li.aside", `and ${f.whole(more)} more`));
+  const rest = leaves.slice(mostBranches);
+  const more = rest.length > 0 && h("li", h("details", h("summary.aside", `and ${f.whole(rest.length)} more`), h("ul", rest)));
+  return leaves.length > 0 && h("ul.branches", leaves.slice(0, mostBranches), more);
 }
 
-function sessionLeaf(s, kind, now) {
-  const text = f.joined(s.title, kind !== "session" && s.state !== "idle" && doing(s)) || s.id;
+// In what follows, a scope is the tree's view, with the moment, and the agent and the top-level session being drawn.
+
+function pendingStop(stopsAt, isOwn, scope) {
+  scope.redrawSoon();
+  const left = Math.ceil(f.between(scope.now, stopsAt));
+  return h(
+    "span.pending",
+    h("span", { role: "timer" }, left > 0 ? `Stops in ${f.length(left)}` : "Stopping"),
+    h("button", { type: "button", onclick: () => scope.keep(isOwn) }, "Keep"),
+  );
+}
+
+function pendingStopOfSession(s, scope) {
+  const isOwn = (target) => !isPart(target) && covers(scope.agent, target) && target.session === s.id;
+  return s.stops_at && pendingStop(s.stops_at, isOwn, scope);
+}
+
+/** The way to stop a subagent or a shell, or to keep it if a stop is due. */
+function partControls(part, noun, isOwn, scope) {
+  if (scope.isPast) return null;
+  if (part.stops_at) return pendingStop(part.stops_at, isOwn, scope);
+  const label = `Stop the ${noun} ${part.title || part.id}`;
+  return h("button.link.stop", { type: "button", "aria-label": label, onclick: () => scope.stop(noun, isOwn) }, "Stop");
+}
+
+function sessionLeaf(s, kind, scope) {
+  const isRoot = kind === "session";
+  const text = f.joined(s.title, !isRoot && !isAtRest(s.state) && doing(s)) || s.id;
+  const canStop = kind === "subagent" && isInTurn(s.state);
+  const isOwn = (target) => target.subagent === s.id;
   return leaf(
     s.id,
     s.state,
     kind === "advisor" ? f.joined(kind, s.type) : s.type || kind,
     text,
-    f.joined(s.seconds && f.length(s.seconds), f.cost(s)),
-    workOf(s, now),
+    f.joined(isRoot && s.pane && `tmux ${s.pane}`, s.seconds && f.length(s.seconds), f.cost(s)),
+    workOf(s, isRoot ? { ...scope, root: s } : scope),
+    isRoot ? pendingStopOfSession(s, scope) : canStop && partControls(s, "subagent", isOwn, scope),
   );
 }
 
-function todoLeaf(todos) {
+function todoLeaf(todos, isWhole) {
   const done = todos.filter((todo) => todo.status === "done").length;
   const next = todos.find((todo) => todo.status === "running") ?? todos.find((todo) => todo.status !== "done");
-  return leaf("todos", next?.status ?? "done", "todos", next?.text ?? "All done", `${done} of ${todos.length}`);
+  const all = isWhole ? todos.map((todo, i) => leaf(i, todo.status, todo.status, todo.text)) : [];
+  const text = isWhole ? "" : (next?.text ?? "All done");
+  return leaf("todos", next?.status ?? "done", "todos", text, `${done} of ${todos.length}`, all);
 }
 
-function workOf(s, now) {
-  const age = (task) => f.length(f.between(task.started, task.ended ?? now));
+const ageOf = (task, now) => f.length(f.between(task.started, task.ended ?? now));
+
+function taskLeaf(task, scope) {
+  const canStop = task.type === "shell" && !task.ended;
+  const isOwn = (target) => target.shell === task.id && target.session === scope.root.id;
+  const controls = canStop && partControls(task, "background shell", isOwn, scope);
+  return leaf(task.id, task.status, task.type, task.title, f.joined(task.status, ageOf(task, scope.now)), [], controls);
+}
+
+function workOf(s, scope) {
   const sessions = (list, kind) =>
-    list.toSorted((a, b) => (a.state === "idle") - (b.state === "idle")).map((each) => sessionLeaf(each, kind, now));
-  const left = (call) => (call.wakes ? `wakes in ${f.length(f.between(now, call.wakes))}` : age(call));
+    list.toSorted((a, b) => isAtRest(a.state) - isAtRest(b.state)).map((each) => sessionLeaf(each, kind, scope));
+  const left = (call) => (call.wakes ? `wakes in ${f.length(f.between(scope.now, call.wakes))}` : ageOf(call, scope.now));
   return [
-    s.todos.length ? [todoLeaf(s.todos)] : [],
+    s.todos.length ? [todoLeaf(s.todos, scope.feeds.has(scope.agent.key))] : [],
     s.running.map((call) =>
       leaf(call.started, s.state === "stale" ? "stale" : "running", call.tool, call.command || call.title, left(call)),
     ),
     sessions(s.subagents, "subagent"),
     s.workflows.map((w) => leaf(w.id, w.status, w.type, w.title, `${w.active} of ${w.total} active`, sessions(w.members, "subagent"))),
     sessions(s.advisors, "advisor"),
-    s.background.map((task) => leaf(task.id, task.status, task.type, task.title, f.joined(task.status, age(task)))),
+    s.background.map((task) => taskLeaf(task, scope)),
     s.cron.map((job) => leaf(job.id, job.status, "cron", job.title, f.joined(job.schedule, job.firings && f.count(job.firings, "firing")))),
   ].flat();
 }
 
-function entry(e) {
-  const took = e.end ? f.between(e.at, e.end) : 0;
+function placeOf(a, { shorten, hasSeveralRuns }) {
+  const fact = (name, text, whole) => text && h("span", { title: whole }, h("span.aside", `${name} `), text);
+  const isOwnProject = !a.project || a.project === a.checkout;
   return h(
-    "li",
-    { key: `${e.at} ${e.kind} ${e.session}`, "data-kind": e.failed ? "failed" : e.kind },
-    h("time", f.when(e.at)),
-    h("span.kind", { title: e.name }, e.kind === "tool" ? e.name : e.purpose || e.kind),
-    h(
-      "span.text",
-      e.subagent && h("span.tag", e.subagent),
-      e.failed && h("b.bad", "failed "),
-      e.kind !== "tool" && !e.text ? h("span.aside", e.name) : e.text,
-    ),
-    h("span.aside", f.joined(e.cost_usd && f.dollars(e.cost_usd), took >= 0.1 && f.exactly(took))),
+    "span.place",
+    fact("run", hasSeveralRuns && a.run),
+    fact("project", !isOwnProject && shorten(a.project), a.project),
+    fact(isOwnProject ? "in" : "checkout", a.checkout && shorten(a.checkout), a.checkout),
+    fact("branch", a.branch),
+    fact("tmux", a.pane),
   );
 }
 
-function feedOf(a, entries) {
-  const { id } = a.sessions[0];
-  const conversation = h("a", { href: url("/session", { session: id }) }, "Conversation");
-  return h(
-    "div.feed",
-    h("p.aside", f.joined(a.workspace, a.branch, a.host, `session ${id}`), copy(id, "the session's id"), conversation),
-    entries && scroller(`Feed of ${a.name}`, entries.map(entry).reverse()),
-  );
-}
-
-function agent(a, now, feeds, toggle) {
+function agent(a, view) {
+  const scope = { ...view, agent: a, root: a.sessions[0] };
+  const isOpen = view.feeds.has(a.key);
   const about = [a.role, a.cli, a.model, a.effort, a.tier].filter((part) => !a.name.includes(part));
   const context = a.context_window && `${Math.floor((100 * a.context_left) / a.context_window)}% context left`;
-  const since = a.since && f.length(f.between(a.since, now));
+  const since = a.since && f.length(f.between(a.since, view.now));
+  const hasOneSession = a.sessions.length === 1;
   return h(
     "li.agent",
-    { key: a.name, "data-state": a.state },
+    { key: a.key, "data-state": a.state },
     h(
       "button.row",
-      { type: "button", "aria-expanded": feeds.has(a.name), onclick: () => toggle(a.name) },
-      h("span.clip", h("b.name", a.name), h("span.aside", f.joined(...about, context))),
+      { type: "button", "aria-expanded": isOpen, onclick: () => view.toggle(a.key) },
+      h("span.headline", h("b.name", a.name), a.title && h("span.subject", { title: a.title }, a.title)),
       h("span.since", state(a.state, a.exit_code), h("span.aside", since)),
+      placeOf(a, view),
       h("span.doing.clip", doing(a)),
+      h("span.aside.clip", f.joined(...about, context)),
       h("span.aside.spent", f.joined(f.count(a.turns, "turn"), f.cost(a))),
     ),
-    branches(a.sessions.length > 1 ? a.sessions.map((s) => sessionLeaf(s, "session", now)) : workOf(a.sessions[0], now)),
-    feeds.has(a.name) && feedOf(a, feeds.get(a.name)),
+    hasOneSession && pendingStopOfSession(scope.root, scope),
+    branches(hasOneSession ? workOf(scope.root, scope) : a.sessions.map((s) => sessionLeaf(s, "session", scope))),
+    isOpen && feedOf(a, view.feeds.get(a.key)),
   );
 }
 
-/** Feeds has the entries of each agent whose row is open. */
-export function tree({ agents, at }, feeds, toggle) {
-  const now = at ?? Date.now();
-  const sorted = agents.toSorted((a, b) => urgency.indexOf(a.state) - urgency.indexOf(b.state));
-  const counts = urgency.map((name) => [agents.filter((a) => a.state === name).length, name]);
+/**
+ * The board gives feeds, which has the entries of each open row by its key; toggle, stop
+ * and keep, which the reader sets off; and redrawSoon, which a countdown calls.
+ */
+export function tree({ agents, at }, board) {
+  const view = {
+    ...board,
+    now: at ?? Date.now(),
+    isPast: Boolean(at),
+    hasSeveralRuns: new Set(agents.map((a) => a.run)).size > 1,
+    shorten: f.shortener(agents.flatMap((a) => [a.project, a.checkout]).filter(Boolean)),
+  };
+  const counts = states.map((name) => [agents.filter((a) => a.state === name).length, name]);
+  const rows = agents.map((a) => agent(a, view));
   return card(
     "Agents",
     f.joined(...counts.map((pair) => pair[0] && pair.join(" "))),
-    agents.length
-      ? h(
-          "ul.agents",
-          sorted.map((a) => agent(a, now, feeds, toggle)),
-        )
-      : nothing("No agent has started."),
+    rows.length ? h("ul.agents", rows) : nothing("No agent has started."),
   );
 }
