@@ -70,7 +70,7 @@ function arrowOf(handover, a, b) {
   const head = towards(b, bend, radius + 12);
   const middle = { x: (tail.x + 2 * bend.x + head.x) / 4, y: (tail.y + 2 * bend.y + head.y) / 4 };
   const badge = { ...middle, rx: 6 + 3.5 * f.whole(handover.count).length, ry: 9 };
-  return { ...handover, path: `M${tail.x} ${tail.y}Q${bend.x} ${bend.y} ${head.x} ${head.y}`, badge };
+  return { ...handover, path: `M${tail.x} ${tail.y}Q${bend.x} ${bend.y} ${head.x} ${head.y}`, badge, tip: { ...head, rx: 4, ry: 4 } };
 }
 
 function edge({ from, to, count, path }, heaviest) {
@@ -124,7 +124,7 @@ function drawing(handovers, places, labels, markOf, states) {
     },
     h("marker", { ...head, markerUnits: "userSpaceOnUse" }, h("path", { d: "M0 0L8 4L0 8z" })),
     arrows.map((arrow) => edge(arrow, heaviest)),
-    badges(arrows, [...places.values(), ...labels.values()]),
+    badges(arrows, [...places.values(), ...labels.values(), ...arrows.map((arrow) => arrow.tip)]),
     [...places].map(([name, place]) => node(name, place, states.get(name) ?? "idle", markOf(name), labels.get(name))),
   );
 }

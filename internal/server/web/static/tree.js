@@ -59,7 +59,7 @@ function partControls(part, noun, isOwn, scope) {
 
 function sessionLeaf(s, kind, scope) {
   const isRoot = kind === "session";
-  const text = f.joined(s.title, !isRoot && !isAtRest(s.state) && doing(s)) || s.id;
+  const text = f.joined(...new Set([s.title, !isRoot && !isAtRest(s.state) && doing(s)])) || s.id;
   const canStop = kind === "subagent" && isInTurn(s.state);
   const isOwn = (target) => target.subagent === s.id;
   return leaf(
@@ -107,8 +107,11 @@ function workOf(s, scope) {
   ].flat();
 }
 
+/** Where an agent works, and with what. */
 function placeOf(a, { shorten, hasSeveralRuns }) {
   const fact = (name, text, whole) => text && h("span", { title: whole }, h("span.aside", `${name} `), text);
+  const about = [a.role, a.cli, a.model, a.effort, a.tier].filter((part) => !a.name.includes(part));
+  const context = a.context_window && `${Math.floor((100 * a.context_left) / a.context_window)}% context left`;
   const isOwnProject = !a.project || a.project === a.checkout;
   return h(
     "span.place",
@@ -117,14 +120,13 @@ function placeOf(a, { shorten, hasSeveralRuns }) {
     fact(isOwnProject ? "in" : "checkout", a.checkout && shorten(a.checkout), a.checkout),
     fact("branch", a.branch),
     fact("tmux", a.pane),
+    h("span.aside", f.joined(...about, context)),
   );
 }
 
 function agent(a, view) {
   const scope = { ...view, agent: a, root: a.sessions[0] };
   const isOpen = view.feeds.has(a.key);
-  const about = [a.role, a.cli, a.model, a.effort, a.tier].filter((part) => !a.name.includes(part));
-  const context = a.context_window && `${Math.floor((100 * a.context_left) / a.context_window)}% context left`;
   const since = a.since && f.length(f.between(a.since, view.now));
   const hasOneSession = a.sessions.length === 1;
   return h(
@@ -136,9 +138,8 @@ function agent(a, view) {
       h("span.headline", h("b.name", a.name), a.title && h("span.subject", { title: a.title }, a.title)),
       h("span.since", state(a.state, a.exit_code), h("span.aside", since)),
       placeOf(a, view),
-      h("span.doing.clip", doing(a)),
-      h("span.aside.clip", f.joined(...about, context)),
       h("span.aside.spent", f.joined(f.count(a.turns, "turn"), f.cost(a))),
+      doing(a) !== a.title && h("span.doing.clip", doing(a)),
     ),
     hasOneSession && pendingStopOfSession(scope.root, scope),
     branches(hasOneSession ? workOf(scope.root, scope) : a.sessions.map((s) => sessionLeaf(s, "session", scope))),
