@@ -53,8 +53,9 @@ func TestAMessageNeedsTheSecretAndShowsOnTheTimeline(t *testing.T) {
 	p.shows("dialog", "not this server's secret")
 	equal(t, "the field after a wrong secret", eval[string](p.tab, `$('[name="secret"]').value`), "")
 	p.fill("secret", p.secret+"\r")
-	p.shows(".target", "reviewerout of reach")
+	p.shows(".target", "out of reach")
 	p.until(`$("dialog").contains(document.activeElement)`)
+	p.tick("actor")
 	p.fill("text", "Use whole cents")
 	p.click("Send")
 	p.shows("dialog", "1 succeeded")
@@ -73,6 +74,7 @@ func TestAStopIsAskedForAndCanBeCalledOffInItsGrace(t *testing.T) {
 	p.click("Stop…")
 	p.fill("secret", p.secret+"\r")
 	p.until(`$('[name="reason"]')?.value === ""`) // Not the secret, whose field stood in its place.
+	p.tick("actor")
 	p.fill("grace", "600\r")
 	p.click("Keep")
 	p.shows("dialog .state", "kept")
@@ -80,8 +82,24 @@ func TestAStopIsAskedForAndCanBeCalledOffInItsGrace(t *testing.T) {
 	must(t, p.actor.Err())
 
 	p.click("Stop…") // The tab has kept the secret.
+	p.tick("actor")
 	p.fill("reason", "Over budget")
 	p.click("Stop")
 	p.shows("dialog", "1 succeeded")
 	<-p.actor.Done()
+}
+
+func TestTheFeedTellsAMessageFromAStop(t *testing.T) {
+	p := openTeam(t)
+	p.openRow("actor")
+	p.click("Send…")
+	p.fill("secret", p.secret+"\r")
+	p.fill("text", "Enough")
+	p.click("Send")
+	p.shows("dialog", "1 succeeded")
+	p.click("Close")
+	p.click("Stop…")
+	p.fill("reason", "Enough\r")
+	p.shows(".feed li", "hmz sendEnough")
+	p.shows(".feed li", "hmz stopEnough")
 }

@@ -130,7 +130,7 @@ func TestTimesInARunOfDaysHaveTheirDay(t *testing.T) {
 	s := newSite(t)
 	s.review()
 	s.Send(nightly, Turn("early", "planner", "planning", -2*86400, 10-2*86400))
-	p := s.open("/run?run=nightly&open=planner&at=" + url.QueryEscape(Stamp(-86400)))
+	p := s.open("/run?run=nightly&open=nightly+planner&at=" + url.QueryEscape(Stamp(-86400)))
 	p.tabTo(`$('[type="search"]')`)
 	p.press("turn\r")
 	p.until(`/Status at (Nov 30|2026-11-30), 12:00:00/.test(text(".part"))`)

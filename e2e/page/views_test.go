@@ -25,7 +25,7 @@ func TestAnEmptyStoreShowsHowToConnectUntilAnAgentReports(t *testing.T) {
 
 	p.run(`navigator.clipboard.writeText = async (text) => { window.copied = text }`)
 	p.click("Copy the command")
-	p.until(`window.copied === "hmz setup claude"`)
+	p.until(`window.copied === "hmz setup"`)
 
 	s.review()
 	p.shows("h1", "nightly")
@@ -41,7 +41,7 @@ func TestNowPutsWhoWaitsFirstAndLightsWhoWorks(t *testing.T) {
 	s.Log(nightly, again, "hmz.message", 75, Attrs{"hmz.message.to": "reviewer", "hmz.message.text": "Look again"})
 	p := s.open("/")
 	p.shows(".agent .name", "shipper|actor|reviewer")
-	p.shows(".notices", "shipper is waiting on a person: permission to push")
+	p.shows(".notices", "shipper in shop is waiting on a person: permission to push")
 	p.shows(".log", "actor → reviewerLook again")
 	p.shows(".why", "title is failingtimeout ×1")
 	p.shows(`[aria-label="Models"] td`, "scribe|2|3.4k|0%|34|$252.00|$7.00")
@@ -74,7 +74,7 @@ func TestUpdatesArePushedSurviveARestartAndKeepTheReadersPlace(t *testing.T) {
 	p.tabTo(`all("button.row")[1]`)
 	p.press("\r")
 	p.shows(".feed", "file-39.go")
-	p.until(`parameter("open") === "reviewer"`)
+	p.until(`parameter("open") === "nightly reviewer"`)
 	// With the page's own polling off, only a push can bring a change.
 	p.run(`const later = setTimeout;
 		window.setTimeout = (act, wait) => wait === 2000 ? 0 : later(act, wait);
@@ -87,7 +87,7 @@ func TestUpdatesArePushedSurviveARestartAndKeepTheReadersPlace(t *testing.T) {
 	equal(t, "place at first", eval[string](p, place), kept)
 
 	s.Send(nightly, Turn("more", "reviewer", "reviewing", 91, 99).With(prompt("Once more")).Opened())
-	p.shows(".agent .name", "reviewer|actor")
+	p.shows(".agent .state", "idle|working")
 	p.shows(".feed", "Once more")
 	equal(t, "place after an update", eval[string](p, place), kept)
 
@@ -96,7 +96,7 @@ func TestUpdatesArePushedSurviveARestartAndKeepTheReadersPlace(t *testing.T) {
 	s.Send(nightly, Turn("late", "tester", "testing", 92, 93))
 	s.start()
 	p.shows("#link", "live")
-	p.shows(".agent .name", "reviewer|actor|tester")
+	p.shows(".agent .name", "actor|reviewer|tester")
 	equal(t, "place after a restart", eval[string](p, place), kept)
 	p.until(`text("#trouble") === ""`)
 
@@ -196,7 +196,7 @@ func TestWhatAgentsWroteStaysTextAndFitsAPhone(t *testing.T) {
 		first.Child("side", 20, 21, Attrs{"hmz.purpose": hostile, "hmz.outcome": "failed", "hmz.outcome.detail": hostile}),
 		second, second.Chat("__proto__", 31, 32, 1, 1), second.Child("wait", 33, 99, Attrs{"hmz.waiting": hostile}).Opened())
 	s.Log(resource, first, "hmz.message", 25, Attrs{"hmz.message.to": hostile, "hmz.message.text": "safe\u202egnp.exe"})
-	p := s.open("/?open=" + url.QueryEscape(hostile))
+	p := s.open("/?open=" + url.QueryEscape(hostile+" "+hostile))
 	check := func(shown string, selectors ...string) {
 		t.Helper()
 		for _, selector := range selectors {
