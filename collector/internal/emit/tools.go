@@ -200,6 +200,9 @@ type Wait struct {
 	HoldsTurn  bool   // It begins as its turn ends, and keeps that open.
 }
 
+// maxAsked is the bytes that are kept of a command or a question that waits for a person.
+const maxAsked = 2000
+
 // Wait states the start of a wait, its end, or both.
 func (w Writer) Wait(wait Wait) {
 	f := fact.Fact{
@@ -212,8 +215,12 @@ func (w Writer) Wait(wait Wait) {
 		Start:      int64(wait.Start),
 		End:        int64(wait.End),
 	}
+	whole := wait.Question
 	if wait.Input != "" {
-		f.Title, f.Detail, _ = summarise(wait.Input)
+		f.Title, f.Detail, whole = summarise(wait.Input)
+	}
+	if strings.HasSuffix(cmp.Or(f.Detail, f.Title), "…") { // The end of a command may be what matters.
+		f.Detail = cmp.Or(strings.Join(strings.Fields(mask.Truncate(whole, maxAsked)), " "), f.Detail)
 	}
 	f.Set(fact.HoldsTurn, wait.HoldsTurn)
 	w.add(&f)

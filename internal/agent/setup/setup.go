@@ -123,7 +123,7 @@ func (c *CLI) Connect(w Wiring, choice Choice) (*Change, error) {
 		return nil, err
 	}
 	for _, file := range change.Files() {
-		w.Extras.keep(file)
+		w.keep(file)
 	}
 
 	after, err := c.edit(w, choice, change)

@@ -77,3 +77,14 @@ func TestAStatusCoversTheWorktreesOfItsCheckout(t *testing.T) {
 	}
 	expectRows(t, m.Status("workspace="+folder("pay")), "pay waiting pay (b) 1")
 }
+
+func TestALongCommandThatWaitsIsShownToItsEnd(t *testing.T) {
+	m := hmztest.New(t)
+	m.SetClock(hmztest.At(100))
+	command := strings.Repeat("make test && ", 20) + "git push --force"
+	turn := hmztest.Turn("1", "claude", "asks", 0, 80).Opened()
+	m.Send(nil, turn, turn.Child("wait", 80, 80, hmztest.Attrs{"hmz.waiting": command}).Opened())
+	if got := m.Status().Agents[0].WaitingFor; got != command {
+		t.Errorf("it waits for %q", got)
+	}
+}
