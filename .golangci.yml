@@ -25,6 +25,8 @@ linters:
             - "${base-path}/internal/process/**"
             - "${base-path}/internal/jsonstring/**"
             - "${base-path}/internal/search/**"
+            - "${base-path}/internal/access/**"
+            - "${base-path}/internal/logsync/**"
             - "!$test"
           deny:
             - {pkg: github.com/hmz/hmz/internal/assemble, desc: it is in the core layer}
@@ -33,6 +35,7 @@ linters:
             - {pkg: github.com/hmz/hmz/internal/storage, desc: it is in the core layer}
             - {pkg: github.com/hmz/hmz/internal/control, desc: it is in the core layer}
             - {pkg: github.com/hmz/hmz/internal/otelexport, desc: it is in the core layer}
+            - {pkg: github.com/hmz/hmz/internal/roster, desc: it is in the core layer}
             - {pkg: github.com/hmz/hmz/collector, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/query, desc: it is in the data layer}
             - {pkg: github.com/hmz/hmz/internal/indexer, desc: it is in the data layer}
@@ -40,6 +43,7 @@ linters:
             - {pkg: github.com/hmz/hmz/exporter, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/alert, desc: it is in the edge layer}
+            - {pkg: github.com/hmz/hmz/internal/team, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/ui, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/agent, desc: it is in the edge layer}
         core:
@@ -50,6 +54,7 @@ linters:
             - "${base-path}/internal/storage/**"
             - "${base-path}/internal/control/**"
             - "${base-path}/internal/otelexport/**"
+            - "${base-path}/internal/roster/**"
             - "!$test"
           deny:
             - {pkg: github.com/hmz/hmz/collector, desc: it is in the data layer}
@@ -59,6 +64,7 @@ linters:
             - {pkg: github.com/hmz/hmz/exporter, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/alert, desc: it is in the edge layer}
+            - {pkg: github.com/hmz/hmz/internal/team, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/ui, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/agent, desc: it is in the edge layer}
         data:
@@ -72,6 +78,7 @@ linters:
             - {pkg: github.com/hmz/hmz/exporter, desc: it is in the service layer}
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/alert, desc: it is in the edge layer}
+            - {pkg: github.com/hmz/hmz/internal/team, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/ui, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/agent, desc: it is in the edge layer}
         service:
@@ -82,6 +89,7 @@ linters:
           deny:
             - {pkg: github.com/hmz/hmz/internal/server, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/alert, desc: it is in the edge layer}
+            - {pkg: github.com/hmz/hmz/internal/team, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/ui, desc: it is in the edge layer}
             - {pkg: github.com/hmz/hmz/internal/agent, desc: it is in the edge layer}
         product:

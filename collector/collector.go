@@ -53,6 +53,7 @@ type Collector struct {
 	health     *health
 	noContent  func() bool
 	retention  func() Retention
+	server     func() string
 	unreadable unreadable
 	behind     atomic.Pointer[error]  // Why Tail could not store what it last read.
 	tailer     atomic.Pointer[tailer] // Set while Tail follows the homes.
@@ -74,6 +75,8 @@ type Machine struct {
 	NoContent func() bool
 	// Retention, if set, is applied to each file as it is read.
 	Retention func() Retention
+	// Server, if set, gives the URL of the server that this machine's agents report to, or nothing.
+	Server func() string
 }
 
 // New makes a collector.
@@ -99,6 +102,7 @@ func New(s Store, machine Machine) *Collector {
 		health:    h,
 		noContent: machine.NoContent,
 		retention: machine.Retention,
+		server:    machine.Server,
 	}
 }
 
@@ -115,8 +119,15 @@ func (m Machine) id() string {
 	return id
 }
 
-// received packs the facts that a receiver has taken.
-func (c *Collector) received(receiver, reader string, batch *emit.Batch) []storage.Block {
-	source := storage.Source{Machine: c.machineID(), Receiver: receiver, Reader: reader, Version: batch.Version}
+// received packs the facts that a receiver has taken, as those of the user that they came from.
+func (c *Collector) received(from origin, receiver, reader string, batch *emit.Batch) []storage.Block {
+	if from.user != "" {
+		for i := range batch.Facts {
+			batch.Facts[i].User = from.user
+		}
+	}
+	source := storage.Source{
+		Person: from.user, Machine: c.machineID(), Receiver: receiver, For: from.server, Reader: reader, Version: batch.Version,
+	}
 	return storage.From(source, storage.Pack(batch.Facts))
 }

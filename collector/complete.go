@@ -2,7 +2,6 @@ package collector
 
 import (
 	"context"
-	"net/http"
 	"net/netip"
 	"strings"
 
@@ -25,14 +24,6 @@ func senderAt(address string) sender {
 		return localSender
 	}
 	return remoteSender
-}
-
-// senderOf tells the sender of a request. A proxy on this machine speaks for others.
-func senderOf(r *http.Request) sender {
-	if r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("Forwarded") != "" {
-		return remoteSender
-	}
-	return senderAt(r.RemoteAddr)
 }
 
 // isHere reports whether the folders in telemetry that names a host, or none, are this machine's.

@@ -2,6 +2,7 @@ package collector
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/metadata"
@@ -47,7 +48,12 @@ const unseenMessage = 8 << 20
 
 func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (exportResult, *requestError) {
 	ctx := stream.Context()
-	reserved := reservation{limiter: c.limiter}
+	address := ""
+	if p, known := peer.FromContext(ctx); known {
+		address = p.Addr.String()
+	}
+	from := c.originAt(ctx, address, func(name string) string { return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",") })
+	reserved := c.limiter.open(from.account)
 	defer reserved.release()
 	if failure := reserved.resize(ctx, unseenMessage); failure != nil {
 		return exportResult{}, failure
@@ -68,12 +74,7 @@ func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream)
 	if failure := reserved.resize(ctx, len(body)); failure != nil {
 		return exportResult{}, failure
 	}
-	request := export{signal: signal, encoding: otlp.Protobuf, body: body}
-	isProxied := len(metadata.ValueFromIncomingContext(ctx, "x-forwarded-for")) > 0
-	if p, known := peer.FromContext(ctx); known && !isProxied {
-		request.from = senderAt(p.Addr.String())
-	}
-	return c.receive(ctx, request)
+	return c.receive(ctx, export{signal: signal, encoding: otlp.Protobuf, body: body, from: from})
 }
 
 // rawCodec leaves decoding to the handler, since gRPC would answer an

@@ -49,7 +49,8 @@ func (c *Collector) serveHooks(hooks *producer.Source, w http.ResponseWriter, r 
 		return
 	}
 
-	rejection, err := c.storeHooks(r.Context(), hooks, body, func(host string) bool { return c.isHere(senderOf(r), host) })
+	from := c.originOf(r)
+	rejection, err := c.storeHooks(r.Context(), hooks, body, from, func(host string) bool { return c.isHere(from.sender, host) })
 	if rejection != nil {
 		http.Error(w, rejection.Error(), http.StatusBadRequest)
 	} else if err != nil {
@@ -63,12 +64,12 @@ func (c *Collector) RecordHooks(ctx context.Context, cli string, payloads []byte
 	if i < 0 {
 		return fmt.Errorf("%q has no hooks", cli)
 	}
-	return errors.Join(c.storeHooks(ctx, producers[i].Hooks, payloads, func(string) bool { return true }))
+	return errors.Join(c.storeHooks(ctx, producers[i].Hooks, payloads, c.ownOrigin(), func(string) bool { return true }))
 }
 
 // storeHooks stores all of the payloads, or none and says what is wrong with one.
 func (c *Collector) storeHooks(
-	ctx context.Context, hooks *producer.Source, payloads []byte, isHere func(host string) bool,
+	ctx context.Context, hooks *producer.Source, payloads []byte, from origin, isHere func(host string) bool,
 ) (rejection, err error) {
 	batch := c.newBatch()
 	defer release(batch)
@@ -83,7 +84,7 @@ func (c *Collector) storeHooks(
 	if batch.Rejection != nil {
 		return batch.Rejection, nil
 	}
-	return nil, c.commits.commit(ctx, c.received("hooks", hooks.Name, batch))
+	return nil, c.commits.commit(ctx, c.received(from, "hooks", hooks.Name, batch))
 }
 
 // Record puts actions on their sessions' timelines, with their text masked as an agent's is.
@@ -103,5 +104,5 @@ func (c *Collector) Record(ctx context.Context, actions []Action) error {
 			By:     a.By,
 		})
 	}
-	return errors.Join(batch.Rejection, c.commits.commit(ctx, c.received("actions", "", batch)))
+	return errors.Join(batch.Rejection, c.commits.commit(ctx, c.received(c.ownOrigin(), "actions", "", batch)))
 }

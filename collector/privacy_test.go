@@ -11,11 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/mask/redact"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	. "github.com/hmz/hmz/internal/testutil/hmztest"
@@ -136,23 +132,5 @@ func TestWhatCannotBeReadMakesItsTotalsFloors(t *testing.T) {
 	m.Import()
 	if m.Cost().Totals.IsFloor {
 		t.Error("it is a floor once the file is readable")
-	}
-}
-
-func TestTelemetryWithoutItsTextGivesTheSameAccount(t *testing.T) {
-	turn := Turn("1", "actor", "s", 0, 9).With(Attrs{"gen_ai.input.messages": "zebras", "pin": "314159"})
-	chat := turn.Chat("claude-sonnet-4-5", 1, 2, 0, 0).With(Attrs{"gen_ai.usage.output_tokens": "70", "gen_ai.prompt": "314159"})
-	request := Traces(Attrs{"hmz.run.id": "r", "process.command_line": "agent zebras"}, turn, chat, turn.Tool("Bash", "zebras", 3, 4).Failing())
-	stripped, err := collector.Rewrite("traces", "application/json", []byte(request), redact.Text)
-	if err != nil || bytes.Contains(stripped, []byte("zebras")) || bytes.Contains(stripped, []byte("314159")) {
-		t.Fatalf("got %q, %v", stripped, err)
-	}
-	here := New(t)
-	team := New(t)
-	here.Write("data/config.toml", `content = "none"`)
-	here.Post("traces", request)
-	team.Import(team.Append("traces.pb", string(stripped)))
-	if diff := cmp.Diff(here.Status(), team.Status()); diff != "" {
-		t.Error(diff)
 	}
 }

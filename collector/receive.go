@@ -94,7 +94,7 @@ type export struct {
 	signal    otlp.Signal
 	encoding  otlp.Encoding
 	body      []byte
-	from      sender
+	from      origin
 	noContent bool // Its sender wants none of its text stored.
 }
 
@@ -121,9 +121,9 @@ func (c *Collector) decode(
 	body := unsafe.String(unsafe.SliceData(request.body), len(request.body))
 	err = walker.Decode(request.signal, request.encoding, body)
 	if err == nil {
-		err = c.complete(ctx, walker.Batch, new(emit.Places), request.from)
+		err = c.complete(ctx, walker.Batch, new(emit.Places), request.from.sender)
 	}
-	return c.received("otlp", otlpFiles.Name, walker.Batch), err
+	return c.received(request.from, "otlp", otlpFiles.Name, walker.Batch), err
 }
 
 // receive stores an export request, and returns once it is durable.

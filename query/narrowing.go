@@ -17,23 +17,24 @@ func (s *Selection) validateNarrowing() error {
 			return fmt.Errorf("%w: a label is KEY=VALUE, not %q", ErrInvalid, label)
 		}
 	}
-	if slices.Contains(s.Projects, "") || slices.Contains(s.Branches, "") {
-		return fmt.Errorf("%w: a project or a branch is empty", ErrInvalid)
+	if slices.Contains(s.Projects, "") || slices.Contains(s.Branches, "") || slices.Contains(s.Users, "") {
+		return fmt.Errorf("%w: a project, a branch or a user is empty", ErrInvalid)
 	}
 	return nil
 }
 
-// Narrows reports whether the selection lets through only some agents, projects, branches or labels.
+// Narrows reports whether the selection lets through only some agents, projects, branches, users or labels.
 func (s *Selection) Narrows() bool {
-	return len(s.Agents)+len(s.Projects)+len(s.Branches)+len(s.CLIs)+len(s.Labels) > 0
+	return len(s.Agents)+len(s.Projects)+len(s.Branches)+len(s.CLIs)+len(s.Users)+len(s.Labels) > 0
 }
 
-// Lets reports whether some work is of the selection's agents, projects, branches and labels.
+// Lets reports whether some work is of the selection's agents, projects, branches, users and labels.
 func (s *Selection) Lets(l *model.Labels) bool {
 	return (len(s.Agents) == 0 || slices.Contains(s.Agents, l.Agent)) &&
 		(len(s.Projects) == 0 || slices.ContainsFunc(s.Projects, l.IsOf)) &&
 		(len(s.Branches) == 0 || slices.Contains(s.Branches, l.Branch)) &&
 		(len(s.CLIs) == 0 || slices.Contains(s.CLIs, l.CLI)) &&
+		(len(s.Users) == 0 || slices.Contains(s.Users, l.User)) &&
 		s.hasLabels(l)
 }
 

@@ -18,13 +18,16 @@ const prunedStartsName = "pruned starts 1"
 // A prunedStart leads from the part of a stretch that was pruned to the part that is left.
 // It is dropped with the last of that. The JSON tags are a stored format.
 type prunedStart struct {
-	Kind  string     `json:"kind"` // With Name, the stretch's group.
+	Kind  string     `json:"kind"` // With Name and Owner, the stretch's group.
 	Name  string     `json:"name"`
+	Owner string     `json:"owner,omitempty"`
 	First model.Time `json:"first"` // When the stretch began.
 	Rest  model.Time `json:"rest"`  // When what is left of it does.
 }
 
-func (p prunedStart) group() model.Group { return model.Group{Kind: p.Kind, Name: p.Name} }
+func (p prunedStart) group() model.Group {
+	return model.Group{Kind: p.Kind, Name: p.Name, Owner: p.Owner}
+}
 
 func (e *execution) prunedStarts() ([]prunedStart, error) {
 	cursors, err := e.store.Cursors(e.ctx, prunedStartsName)
@@ -87,7 +90,7 @@ func (e *execution) startsPrunedBefore(before model.Time, known []prunedStart) (
 			if i < 0 {
 				continue
 			}
-			start := prunedStart{Kind: group.Kind, Name: group.Name, First: stretch.First, Rest: rests[i].First}
+			start := prunedStart{Kind: group.Kind, Name: group.Name, Owner: group.Owner, First: stretch.First, Rest: rests[i].First}
 			leadsHere := func(p prunedStart) bool { return p.group() == group && stretch.Range().Holds(p.Rest) }
 			for _, earlier := range known {
 				if leadsHere(earlier) {
@@ -102,7 +105,7 @@ func (e *execution) startsPrunedBefore(before model.Time, known []prunedStart) (
 	}
 	starts = append(starts, untouched...)
 	slices.SortFunc(starts, func(a, b prunedStart) int {
-		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner))
 	})
 	return starts, nil
 }

@@ -13,13 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // A Reader reads one store, whoever writes to it. It is safe for concurrent use.
 type Reader struct {
-	store   Store
+	store   visibleStore
 	prices  func() *Catalog
 	indexer *indexer.Indexer
 }
@@ -30,13 +31,14 @@ func NewReader(store Store, prices func() *Catalog) *Reader {
 	if prices == nil {
 		prices = sync.OnceValue(func() *Catalog { return NewCatalog(nil, nil) })
 	}
-	return &Reader{store: store, prices: prices, indexer: indexer.New(store, prices)}
+	return &Reader{store: visibleStore{store}, prices: prices, indexer: indexer.New(store, prices)}
 }
 
 // An execution is the state of one query.
 type execution struct {
 	*Reader
 	ctx     context.Context
+	viewer  access.Person
 	index   *indexer.Index
 	now     model.Time
 	window  time.Duration // The summaries must list each request of this time before now.
@@ -49,15 +51,12 @@ func (r *Reader) begin(ctx context.Context) (*execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &execution{Reader: r, ctx: ctx, index: index}, nil
+	return &execution{Reader: r, ctx: ctx, viewer: access.Of(ctx), index: index}, nil
 }
 
 // Index brings the rows up to date, as every query does first. A server calls it now and
 // then, so that no query has much to wait for, and other programs find the rows current.
-func (r *Reader) Index(ctx context.Context) error {
-	_, err := r.indexer.CatchUp(ctx)
-	return err
-}
+func (r *Reader) Index(ctx context.Context) (*indexer.Index, error) { return r.indexer.CatchUp(ctx) }
 
 // Select returns the selected work as of now, or of the selection's own moment. It covers all
 // that was stored before the call. A selection that names nothing in particular may be empty.
@@ -109,6 +108,24 @@ func (r *Reader) Select(ctx context.Context, s Selection, now time.Time) (*Resul
 	}
 	result.Trees = func(depth Depth) iter.Seq2[*SessionTree, error] { return e.loadTrees(result, trees, depth) }
 	return result, nil
+}
+
+// TreeIDs lists the trees that hold any of the selected work.
+func (r *Reader) TreeIDs(ctx context.Context, s Selection) ([]TreeID, error) {
+	s.TotalsOnly = true
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	e, err := r.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sc, err := e.resolve(&s)
+	if err != nil {
+		return nil, err
+	}
+	_, trees, err := e.collect(&s, sc)
+	return trees, err
 }
 
 // collect lists the selected sessions and the trees that they are in, each by first activity.
@@ -180,6 +197,7 @@ func compareSessions(a, b *SessionSummary) int {
 		cmp.Compare(len(a.Lineage), len(b.Lineage)),
 		strings.Compare(a.Session, b.Session),
 		strings.Compare(a.Agent, b.Agent),
+		strings.Compare(a.User, b.User),
 	)
 }
 
@@ -190,19 +208,19 @@ func withoutRepeatedMetrics(sessions []*SessionSummary) []*SessionSummary {
 		return sessions
 	}
 
-	type serviceModel struct{ service, model string }
+	type serviceModel struct{ user, service, model string }
 	hasRequests := map[serviceModel]bool{}
 	for _, s := range sessions {
 		for _, u := range s.Usage {
 			if u.Requests > 0 {
-				hasRequests[serviceModel{s.Service, u.Model}] = true
+				hasRequests[serviceModel{s.User, s.Service, u.Model}] = true
 			}
 		}
 	}
 
 	for _, s := range sessions {
 		if s.Metered {
-			isRepeated := func(name string) bool { return hasRequests[serviceModel{s.Service, name}] }
+			isRepeated := func(name string) bool { return hasRequests[serviceModel{s.User, s.Service, name}] }
 			s.Usage = slices.DeleteFunc(s.Usage, func(u model.Usage) bool { return isRepeated(u.Model) })
 			s.Recent = slices.DeleteFunc(s.Recent, func(r model.Spend) bool { return isRepeated(r.Model) })
 		}

@@ -56,7 +56,7 @@ func (e *execution) decode(stored storage.Summary, detail indexer.Detail) (*tree
 	tree := &treeSummary{tree: stored.Streams[0], revision: stored.Revision, detail: detail}
 	row, err := indexer.ParseRow(stored.Data)
 	if err == nil {
-		tree.Summary, err = row.Whole(detail)
+		tree.Summary, err = e.visibleSummary(row.Whole, detail)
 	}
 	if err != nil {
 		return e.summarize(tree, model.TimeRange{})
@@ -105,7 +105,7 @@ func (e *execution) narrow(whole *treeSummary, within model.TimeRange) (*treeSum
 		return whole, nil
 	case whole.row != nil && whole.row.Gap.Holds(within.From):
 		var err error
-		narrowed.Summary, err = whole.row.AfterGap(whole.detail)
+		narrowed.Summary, err = e.visibleSummary(whole.row.AfterGap, whole.detail)
 		return &narrowed, err
 	case totalsOnly && dividesByBucket(whole.Summary, within.From):
 		narrowed.Summary = usageSince(whole.Summary, within.From)

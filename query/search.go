@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/search"
@@ -18,8 +19,8 @@ import (
 )
 
 // SessionTree loads, with its content, the tree of one of a Result's sessions.
-func (r *Reader) SessionTree(ctx context.Context, work *Result, session string) (*SessionTree, error) {
-	stored, err := r.store.Tree(ctx, storage.IDOf(session), storage.WithContent)
+func (r *Reader) SessionTree(ctx context.Context, work *Result, user, session string) (*SessionTree, error) {
+	stored, err := r.store.Tree(ctx, storage.IDOf(session).Of(user), storage.WithContent)
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +53,14 @@ func (r *Reader) TreesMatching(ctx context.Context, work *Result, pattern *searc
 		seen:    map[TreeID]bool{},
 	}
 	for _, session := range work.Sessions {
-		_, isInTitle := pattern.Find(session.Title)
-		s.titled[storage.IDOf(session.Session)] = isInTitle || s.titled[storage.IDOf(session.Session)]
+		if !access.Of(ctx).ReadsTextOf(session.User) {
+			continue // It would be read for nothing.
+		}
+		if _, isInTitle := pattern.Find(session.Title); isInTitle {
+			s.titled[storage.IDOf(session.Session).Of(session.User)] = true
+		}
 		if root := session.Root(); root != "" {
-			id := storage.IDOf(root)
+			id := storage.IDOf(root).Of(session.User)
 			s.last[id] = max(s.last[id], session.Last)
 		}
 	}

@@ -33,6 +33,7 @@ type Selection struct {
 	Projects   []string // Whole names, or their last parts.
 	Branches   []string
 	CLIs       []string
+	Users      []string
 	Labels     []string // Attributes of resources, as KEY=VALUE. Each key must have one of its values.
 	Exact      bool     // Of the work below the folder, only that of its own checkout counts.
 	Start, End time.Time

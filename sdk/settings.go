@@ -2,8 +2,8 @@ package sdk
 
 import (
 	"cmp"
+	"context"
 	"os"
-	"strings"
 
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
@@ -41,13 +41,11 @@ func (c *Config) destination(user *config.Settings, launched bool) otelexport.Co
 	switch {
 	case c.Endpoint != "":
 		to.Endpoint = c.Endpoint
-	case strings.Contains(user.Server, "://"):
-		to.Endpoint = user.Server
-	case user.Server != "":
-		to.Endpoint = "http://" + user.Server
 	case launched && os.Getenv(datadir.GatewayVariable) != "":
 		to.Endpoint = os.Getenv(datadir.GatewayVariable)
 		to.Token = os.Getenv(datadir.GatewayKeyVariable)
+	case user.Server != "" && !isSentOn(user):
+		to.Endpoint = user.ServerURL()
 	case os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" && (launched || serving == ""):
 		to.Token = c.Token
 	default:
@@ -55,4 +53,9 @@ func (c *Config) destination(user *config.Settings, launched bool) otelexport.Co
 		to.Client = datadir.Client(user.Home)
 	}
 	return to
+}
+
+// isSentOn reports whether this machine has a server running that has the same setting server, and so sends the work there.
+func isSentOn(user *config.Settings) bool {
+	return os.Getenv("HMZ_SERVER") == "" && datadir.Running(context.Background(), user.Home) != ""
 }

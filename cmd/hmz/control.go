@@ -1,18 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/control"
@@ -31,7 +28,7 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 		if len(choice.Subagents)+len(choice.Shells) > 0 && !selection.NamesWork() && !selection.All {
 			selection.Active = true // An id is enough to tell which is meant.
 		}
-		found, err := c.service.Members(cmd.Context(), selection.ForAction())
+		found, err := c.members(cmd.Context(), selection.ForAction())
 		if err != nil {
 			return err
 		}
@@ -39,10 +36,7 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 		if len(found.Members) == 0 {
 			return errors.New("the selection has no agents: choose with WORKSPACE, --run or --active")
 		}
-		fleet, err := c.fleet()
-		if err != nil {
-			return err
-		}
+		fleet := c.fleet()
 		if cmd.Flag("subagent") != nil {
 			choice = choice.ForStop(found.Members)
 		}
@@ -64,6 +58,21 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 	})
 }
 
+// members also asks the server in the settings if this machine knows of none, since a program with the SDK may report straight there.
+func (c *connection) members(ctx context.Context, selection api.Selection) (*api.Roster, error) {
+	found, err := c.service.Members(ctx, selection)
+	isUnknown := errors.Is(err, api.ErrNotFound) || err == nil && len(found.Members) == 0
+	if !isUnknown || c.backend == nil || c.settings.Server == "" {
+		return found, err
+	}
+	remote, remoteErr := newClient(c.settings)
+	if remoteErr != nil || remote.Ping(ctx) != nil {
+		return found, err
+	}
+	defer remote.Close()
+	return remote.Members(ctx, selection)
+}
+
 func printResults(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
@@ -74,7 +83,7 @@ func printResults(w io.Writer, r *control.Report) error {
 }
 
 func sendCommand() *cobra.Command {
-	cmd := selecting(&cobra.Command{
+	cmd := selectingHere(&cobra.Command{
 		Use:     "send [WORKSPACE] MESSAGE",
 		Short:   "Give one message to the selected agents; - reads it from stdin",
 		Example: `  hmz send --agent builder "Leave the tests alone."`,
@@ -109,7 +118,7 @@ func readMessage(argument string) (string, error) {
 func stopCommand() *cobra.Command {
 	var options control.StopOptions
 	var yes bool
-	cmd := selecting(&cobra.Command{
+	cmd := selectingHere(&cobra.Command{
 		Use:     "stop [WORKSPACE]",
 		Short:   "Stop the selected agents, or one subagent or background shell, after asking",
 		Example: "  hmz stop --run nightly --grace 15s\n  hmz stop --subagent a3f9",
@@ -150,27 +159,17 @@ func confirmStop(ctx context.Context, targets []control.Target) error {
 		fmt.Fprintln(os.Stderr, text.Clean(strings.TrimRight(fmt.Sprintf("  %s  %.8s  %s", t.Name(), t.Session, t.Run), " ")))
 	}
 	agents := format.Count(len(targets), "agent")
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !isAtTerminal() {
 		return usageError{fmt.Errorf("there is no terminal to ask at: add --yes to stop %s", agents)}
 	}
-	fmt.Fprintf(os.Stderr, "Stop %s? [y/N] ", agents)
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No answer is a no.
-		answered <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-	case answer := <-answered:
-		if slices.Contains([]string{"y", "yes"}, answer) {
-			return nil
-		}
+	if confirm(ctx, "Stop "+agents+"?") {
+		return nil
 	}
 	return errors.New("nothing was stopped")
 }
 
 func keepCommand() *cobra.Command {
-	return withPartFlags(selecting(&cobra.Command{
+	return withPartFlags(selectingHere(&cobra.Command{
 		Use:     "keep [WORKSPACE]",
 		Short:   "Spare the selected agents from a stop that is in its grace period",
 		GroupID: groupAct,

@@ -73,7 +73,7 @@ func serveDemo(ctx context.Context, folder, output string, keep bool) error {
 		return err
 	}
 	log := slog.New(slog.DiscardHandler)
-	s, err := listen(b, log)
+	s, err := listen(ctx, b, log)
 	if err != nil {
 		return errors.Join(err, b.store.Close())
 	}

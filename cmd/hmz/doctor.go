@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
+	"github.com/hmz/hmz/internal/team"
 )
 
 func doctorCommand() *cobra.Command {
@@ -38,13 +38,10 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-// serverInspectionTimeout keeps a server that hangs from hanging hmz doctor.
-const serverInspectionTimeout = 30 * time.Second
-
 func inspector(s *config.Settings) doctor.Inspector {
 	return func(ctx context.Context, request api.ArrivalsRequest) (doctor.Inspection, error) {
 		var found doctor.Inspection
-		c, err := connect(ctx, s)
+		c, err := connectToStore(ctx, s, "")
 		if sqlite.IsDamaged(err) {
 			found.Checked.Faults = []string{err.Error()}
 		}
@@ -52,14 +49,7 @@ func inspector(s *config.Settings) doctor.Inspector {
 			return found, err
 		}
 
-		var checkErr error
-		if c.backend == nil {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, serverInspectionTimeout)
-			defer cancel()
-		} else {
-			found, checkErr = checkAndRepair(ctx, c.backend)
-		}
+		found, checkErr := checkAndRepair(ctx, c.backend)
 		if len(found.Checked.Faults) > 0 { // An import would write to it, which may make it worse.
 			return found, errors.Join(errors.New("the store is damaged"), c.close())
 		}
@@ -70,12 +60,16 @@ func inspector(s *config.Settings) doctor.Inspector {
 			found.Skipped = arrivals.Skipped
 			found.Prices, err = c.service.Prices(ctx, api.PricesRequest{Selection: request.Selection})
 		}
-		if c.backend != nil && err == nil {
+		if err == nil {
 			found.Files, err = c.backend.collector.Found(ctx)
 		}
-		if c.backend != nil {
-			found.Unreadable = c.backend.collector.Unreadable()
-			found.Unwritable = c.backend.store.Ping(ctx)
+		found.Unreadable = c.backend.collector.Unreadable()
+		found.Unwritable = c.backend.store.Ping(ctx)
+		found.Backlogs = map[string]*team.Backlog{}
+		for _, to := range team.Destinations(s) {
+			if err == nil && found.Unwritable == nil {
+				found.Backlogs[to.URL], err = c.backend.sender().Backlog(ctx, &to)
+			}
 		}
 		return found, errors.Join(cmp.Or(checkErr, err), c.close())
 	}

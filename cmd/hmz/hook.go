@@ -53,7 +53,11 @@ func runHook(cmd *cobra.Command, name string) error {
 		err = autostart.Start(s)
 	}
 	settings := config.NewReloader(s)
-	return errors.Join(err, hook.Record(cmd.Context(), settings, storeOpener(settings), cli.Name, os.Stdin))
+	err = errors.Join(err, hook.Record(cmd.Context(), settings, storeOpener(settings), cli.Name, os.Stdin))
+	if !s.Autostart && s.Getenv(datadir.GatewayVariable) == "" && datadir.Running(cmd.Context(), s.Home) == "" {
+		sendMeanwhile(cmd.Context(), settings, func(error) {})() // Nothing else will, and nobody is there to be told.
+	}
+	return err
 }
 
 // recorderOf is the command that stores a CLI's payloads, with the settings of this one.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
@@ -20,26 +23,37 @@ func importCommand() *cobra.Command {
 
 A file is recognised by its content: a transcript of any agent that hmz knows, or
 OTLP as protobuf, JSON or JSON lines, plain or compressed with gzip or zstd. Only
-what is new since the last import is read, and nothing counts twice.
+what is new since the last import is read, and nothing counts twice. With a team's
+server, it then sends that what hmz sync would.
 
 It exits with 1 if a file cannot be read, or if one that you name is not recognised.`,
 		Example: "  hmz import\n  hmz import traces.jsonl ~/backup/.claude/projects",
 		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withBackend(cmd, func(b *backend) error {
-				request := collector.ImportRequest{Paths: paths}
-				erase := func() {}
-				if term.IsTerminal(int(os.Stderr.Fd())) {
-					request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
-				}
-				report, err := b.collector.Import(cmd.Context(), request)
-				erase()
+				report, err := importShowing(cmd.Context(), b, paths)
 				if err != nil {
 					return err
 				}
 				fmt.Fprint(cmd.OutOrStdout(), text.ImportReport(report))
-				return report.Err()
+				if len(team.Destinations(b.settings.Current())) == 0 {
+					return report.Err()
+				}
+				results, err := b.sender().Flush(cmd.Context())
+				printSent(cmd.OutOrStdout(), results)
+				return errors.Join(report.Err(), err)
 			})
 		},
 	}
+}
+
+// importShowing imports some paths, or with none the agents' homes, and shows its progress on a terminal.
+func importShowing(ctx context.Context, b *backend, paths []string) (collector.ImportResult, error) {
+	request := collector.ImportRequest{Paths: paths}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		var erase func()
+		request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
+		defer erase()
+	}
+	return b.collector.Import(ctx, request)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func jumpCommand() *cobra.Command {
-	cmd := selecting(&cobra.Command{
+	cmd := selectingHere(&cobra.Command{
 		Use:     "jump [WORKSPACE]",
 		Short:   "Show the tmux pane of the session that has waited longest for you",
 		Example: "  hmz jump\n  tmux bind-key g run-shell 'hmz jump'",

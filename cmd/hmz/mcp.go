@@ -38,15 +38,13 @@ func mcpCommand() *cobra.Command {
 				},
 			}
 			if allowControl {
-				server.Fleet, err = c.fleet()
+				server.Fleet = c.fleet()
 			}
-			if err == nil {
-				err = mcp.Serve(cmd.Context(), server)
-			}
-			return errors.Join(err, c.close())
+			return errors.Join(mcp.Serve(cmd.Context(), server), c.close())
 		},
 	}
 	addHomeFlag(cmd)
+	addTeamFlag(cmd)
 	cmd.Flags().BoolVar(&allowControl, "allow-control", false, "also let it send other agents messages, and stop them")
 	return cmd
 }

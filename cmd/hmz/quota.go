@@ -14,7 +14,7 @@ func quotaCommand() *cobra.Command {
 	ask := func(service api.Service, ctx context.Context, selection api.Selection) (*report.Quotas, error) {
 		return service.Quota(ctx, api.QuotaRequest{Selection: selection})
 	}
-	cmd := selecting(&cobra.Command{
+	cmd := selectingHere(&cobra.Command{
 		Use:     "quota [WORKSPACE]",
 		Short:   "How much of each plan's limits is used, when it resets, and who used it",
 		Example: "  hmz quota\n  hmz quota --project shop",

@@ -16,6 +16,7 @@ const (
 	groupRead   = "read"
 	groupRecord = "record"
 	groupAct    = "act"
+	groupTeam   = "team"
 )
 
 // newRoot also returns a flag that is set once the command line has been accepted.
@@ -42,7 +43,8 @@ func newRoot() (root *cobra.Command, began *bool) {
 	root.AddGroup(
 		&cobra.Group{ID: groupRead, Title: "Read a run:"},
 		&cobra.Group{ID: groupRecord, Title: "Record runs:"},
-		&cobra.Group{ID: groupAct, Title: "Act:"})
+		&cobra.Group{ID: groupAct, Title: "Act:"},
+		&cobra.Group{ID: groupTeam, Title: "Work with a team:"})
 	root.AddCommand(
 		statusCommand(),
 		runsCommand(),
@@ -73,6 +75,12 @@ func newRoot() (root *cobra.Command, began *bool) {
 		keepCommand(),
 		jumpCommand(),
 		mcpCommand(),
+		loginCommand(),
+		logoutCommand(),
+		syncCommand(),
+		withdrawCommand(),
+		teamCommand(),
+		tokenCommand(),
 		pruneCommand(),
 		backupCommand(),
 		versionCommand(),
@@ -84,6 +92,10 @@ func newRoot() (root *cobra.Command, began *bool) {
 // addHomeFlag is for a command that a CLI starts, perhaps without the user's variables.
 func addHomeFlag(cmd *cobra.Command) {
 	cmd.Flags().String("home", "", "the data `FOLDER`, unless HMZ_HOME names one")
+}
+
+func addTeamFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("team", false, "ask the team's server, which hmz login has named")
 }
 
 // loadSettings reads the settings, with the command's flags on top.
@@ -103,5 +115,10 @@ func loadSettings(cmd *cobra.Command) (*config.Settings, error) {
 	}
 	given := map[string]string{}
 	cmd.Flags().Visit(func(f *pflag.Flag) { given[f.Name] = f.Value.String() })
+	if given["team"] == "true" && given["server"] != "" {
+		return nil, usageError{errors.New("choose either --team or --server")}
+	}
+	given[config.AskTeam] = given["team"]
+	delete(given, "team") // The setting of that name is a URL.
 	return config.Load(config.Environment{Getenv: os.Getenv, Here: here, Host: host}, given)
 }

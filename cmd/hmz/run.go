@@ -51,7 +51,9 @@ func runCommand() *cobra.Command {
 			}
 			if err == nil {
 				settings := config.NewReloader(s)
+				flush := sendMeanwhile(cmd.Context(), settings, l.Warn)
 				exit, err = l.Trace(cmd.Context(), settings, storeOpener(settings))
+				flush()
 			} else {
 				exit, err = l.Untraced(cmd.Context(), err)
 			}
@@ -76,7 +78,7 @@ func runCommand() *cobra.Command {
 }
 
 func awaitQuota(ctx context.Context, l *launch.Launch, s *config.Settings, percent float64) error {
-	c, err := connect(ctx, s)
+	c, err := connectHere(ctx, s)
 	if err != nil {
 		return err
 	}

@@ -36,14 +36,24 @@ func selecting(cmd *cobra.Command) *cobra.Command {
 	flags.StringArray("agent", nil, "only the agent of this `NAME`; may be repeated")
 	flags.StringArray("project", nil, "only the project of this `NAME`, whole or its last part; may be repeated")
 	flags.StringArray("branch", nil, "only the branch of this `NAME`; may be repeated")
+	flags.StringArray("user", nil, "on a team's server, only the work of the user of this `NAME`; may be repeated")
 	flags.StringArray("label", nil, "only work whose resource has this `KEY=VALUE`; may be repeated")
 	flags.String("start", "", "from `TIME`: RFC 3339, 2026-12-24, 6pm, 2h, \"last week\" (also --since)")
 	flags.String("end", "", "up to `TIME`; a date means the whole day (also --until)")
 	flags.Bool("json", false, "print JSON")
+	addTeamFlag(cmd)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(flagSynonyms[name], name))
 	})
 	return cmd
+}
+
+const aboutThisMachine = "here"
+
+// selectingHere is selecting for a command that is about this machine, whatever the setting server says.
+func selectingHere(cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{aboutThisMachine: "true"}
+	return selecting(cmd)
 }
 
 // selectionOf reads the selection from a command line.
@@ -59,6 +69,7 @@ func selectionOf(cmd *cobra.Command, args []string, s *config.Settings) (api.Sel
 		Agents:     flags.list("agent"),
 		Projects:   flags.list("project"),
 		Branches:   flags.list("branch"),
+		Users:      flags.list("user"),
 		Labels:     flags.list("label"),
 		Start:      api.Moment(flags.text("start")),
 		End:        api.Moment(flags.text("end")),
@@ -78,6 +89,10 @@ func selectionOf(cmd *cobra.Command, args []string, s *config.Settings) (api.Sel
 	}
 	if slices.ContainsFunc(selection.Runs, isBlank) {
 		return selection, emptyFlagError("run")
+	}
+
+	if flags.isOn("team") && cmd.Name() == "status" && !selection.NamesWork() && !selection.All {
+		selection.Active = true // The folder of whoever asks says nothing of the others' work.
 	}
 
 	var windowErr error
@@ -114,7 +129,11 @@ func withSelection(cmd *cobra.Command, args []string, do func(*connection, api.S
 	if err != nil {
 		return err
 	}
-	c, err := connect(cmd.Context(), s)
+	open := connect
+	if cmd.Annotations[aboutThisMachine] != "" {
+		open = connectHere
+	}
+	c, err := open(cmd.Context(), s)
 	if err != nil {
 		return err
 	}

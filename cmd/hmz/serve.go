@@ -81,6 +81,10 @@ func serve(ctx context.Context, b *backend, o serveOptions) error {
 		}
 	}
 	gateway.RegisterRelays(s, b.settings, log)
+	s.RegisterWithdrawal(b.store, b.reader)
+	if settings.Store == "" {
+		s.Go(func(ctx context.Context) { b.sender().Keep(ctx, log) })
+	}
 	s.Go(func(ctx context.Context) { maintain(ctx, b, log) })
 	s.Go(func(ctx context.Context) { logSettingsFaults(ctx, b.settings, log) })
 	if err := s.Announce(ctx); err != nil {
@@ -96,8 +100,10 @@ func serve(ctx context.Context, b *backend, o serveOptions) error {
 }
 
 // listen makes a server that only receives.
-func listen(b *backend, log *slog.Logger) (*server.Server, error) {
-	return server.Listen(server.Config{Settings: b.settings.Current(), Collector: b.collector, Ping: b.store.Ping, Log: log})
+func listen(ctx context.Context, b *backend, log *slog.Logger) (*server.Server, error) {
+	return server.Listen(ctx, server.Config{
+		Settings: b.settings.Current(), Collector: b.collector, Ping: b.store.Ping, People: b.people(), Log: log,
+	})
 }
 
 // addReaders gives a server all that reads the store: the API, the page, /metrics, control and alerts.
@@ -128,6 +134,8 @@ func addReaders(s *server.Server, b *backend, log *slog.Logger) {
 		StaleAfter: settings.StaleAfter.Duration,
 		Alerts:     background.Alerts,
 		CatchingUp: s.CatchingUp,
+		Team:       background,
+		TeamLabels: func() []string { return b.settings.Current().MetricsLabels },
 	})
 	s.Mux.Handle("GET /metrics", exporter)
 	s.Go(exporter.Run)
@@ -149,7 +157,7 @@ func keepIndexed(ctx context.Context, reader *query.Reader, log *slog.Logger) {
 			return
 		case <-time.After(indexInterval):
 		}
-		if err := reader.Index(ctx); err != nil && ctx.Err() == nil {
+		if _, err := reader.Index(ctx); err != nil && ctx.Err() == nil {
 			log.Warn("cannot index the store", "error", err)
 		}
 	}

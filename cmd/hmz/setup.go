@@ -13,6 +13,7 @@ import (
 	"github.com/hmz/hmz/internal/agent/doctor"
 	"github.com/hmz/hmz/internal/agent/setup"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
@@ -129,17 +130,25 @@ func (f *setupFlags) setUp(ctx context.Context, cli *setup.CLI, s *config.Settin
 		fmt.Println(step + ".")
 	}
 	if change.Endpoint != "" {
-		checkServer(ctx, w, change, running)
+		checkServer(ctx, w, running)
 	}
 	return nil
 }
 
-func checkServer(ctx context.Context, w setup.Wiring, change *setup.Change, running bool) {
-	if !running && !w.Autostart && strings.HasPrefix(change.Endpoint, w.Local) && change.Endpoint != w.Team {
-		fmt.Fprintln(os.Stderr, "hmz: no server of this data folder listens at", w.Local, "yet: start hmz serve")
+func checkServer(ctx context.Context, w setup.Wiring, running bool) {
+	if !running && !w.Autostart {
+		fmt.Fprintln(os.Stderr, "hmz: no server of this data folder listens at", w.Endpoint, "yet: start hmz serve")
 	}
-	if running || w.Team != "" {
+	if running {
 		if err := doctor.Probe(ctx, w); err != nil {
+			fmt.Fprintln(os.Stderr, "warning:", text.Clean(err.Error()))
+		}
+	}
+	if w.NamesServer() {
+		fmt.Fprintln(os.Stderr, "warning: hmz serve sends the work on only if it has the setting server too: put that in", w.File())
+	}
+	for _, to := range team.Destinations(w.Settings) {
+		if _, err := team.Hello(ctx, &to, w.Home); err != nil && !errors.Is(err, team.ErrOwnServer) {
 			fmt.Fprintln(os.Stderr, "warning:", text.Clean(err.Error()))
 		}
 	}
@@ -150,11 +159,7 @@ func destination(w setup.Wiring, change *setup.Change) string {
 	if change.Endpoint == w.Endpoint {
 		return w.Endpoint
 	}
-	onward := slices.DeleteFunc([]string{w.Team, change.Others.Route.String()}, func(name string) bool { return name == "" })
-	if change.Others.Dormant {
-		onward = []string{w.Team}
-	}
-	return w.Local + ", which must run to pass it on to " + strings.Join(onward, " and ")
+	return w.Endpoint + ", which must run to pass it on to " + change.Others.Route.String()
 }
 
 func makeChange(change *setup.Change, dryRun bool, unchanged string) error {

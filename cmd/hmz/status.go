@@ -62,12 +62,9 @@ func newWatch(c *connection, selection api.Selection) *tui.Watch {
 	return w
 }
 
-func watchText(ctx context.Context, c *connection, w *tui.Watch) (err error) {
+func watchText(ctx context.Context, c *connection, w *tui.Watch) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
-		w.Fleet, err = c.fleet()
-		if err != nil {
-			return err
-		}
+		w.Fleet = c.fleet()
 		return w.UI(ctx)
 	}
 	var printed report.About

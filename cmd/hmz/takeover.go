@@ -24,7 +24,7 @@ func takePorts(ctx context.Context, b *backend, log *slog.Logger, o serveOptions
 	}
 
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		s, err = listen(b, log)
+		s, err = listen(ctx, b, log)
 		if !errors.Is(err, server.ErrInUse) || !mustWait || ctx.Err() != nil || time.Since(began) > autostart.Handover {
 			return s, lease, err
 		}

@@ -13,14 +13,13 @@ import (
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/agent/gateway"
 	"github.com/hmz/hmz/internal/api"
-	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/control"
-	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/roster"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/clickhouse"
 	"github.com/hmz/hmz/internal/storage/sqlite"
+	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/query"
 )
 
@@ -31,6 +30,7 @@ type backend struct {
 	store     storage.Store
 	collector *collector.Collector
 	reader    *query.Reader
+	gap       string // What all of its answers leave out, if anything.
 }
 
 // openBackend opens ClickHouse if the settings have a DSN, else the embedded store.
@@ -68,6 +68,7 @@ func newBackend(store storage.Store, settings *config.Reloader) *backend {
 		Workspace:  s.Here,
 		Getenv:     s.Getenv,
 		NoContent:  func() bool { return !settings.Current().KeepsText() },
+		Server:     func() string { return settings.Current().ServerURL() },
 		Retention:  func() storage.Retention { return retentionOf(settings.Current()) },
 	}
 	return &backend{
@@ -83,7 +84,7 @@ func retentionOf(s *config.Settings) storage.Retention {
 }
 
 func (b *backend) serviceConfig() api.LocalConfig {
-	return api.LocalConfig{Settings: b.settings, Store: b.store, Collector: b.collector, Reader: b.reader, Now: time.Now}
+	return api.LocalConfig{Settings: b.settings, Store: b.store, Collector: b.collector, Reader: b.reader, Now: time.Now, Gap: b.gap}
 }
 
 // service answers from what is stored. It is for when the transcripts are being tailed.
@@ -106,6 +107,15 @@ func (b *backend) importingService() api.Service {
 // fleet reaches this machine's agents, and records what is done to them in the store.
 func (b *backend) fleet() *control.Fleet {
 	return control.New(b.settings.Current().Home, b.collector.Record)
+}
+
+func (b *backend) people() roster.Roster { return roster.Roster{Store: b.store} }
+
+// sender sends the store to a team's server. It has no destinations unless that is the embedded one.
+func (b *backend) sender() *team.Sender {
+	store, _ := b.store.(*sqlite.Store)
+	isJob := b.settings.Current().Getenv("CI") != ""
+	return &team.Sender{Store: store, Reader: b.reader, Settings: b.settings, Version: version(), Stays: !isJob}
 }
 
 // withBackend runs a command on the store itself.
@@ -140,43 +150,4 @@ func storeOpener(settings *config.Reloader) gateway.Opener {
 		}
 		return &gateway.Store{Collector: b.collector, Service: b.importingService(), Close: b.store.Close}, nil
 	}
-}
-
-// A connection is where a command gets its answers: the server that the settings name, or else the store.
-type connection struct {
-	service  api.Service
-	settings *config.Settings
-	backend  *backend // Nil for a server.
-	close    func() error
-}
-
-func connect(ctx context.Context, s *config.Settings) (*connection, error) {
-	if s.Server == "" {
-		b, err := openBackendToRead(ctx, config.NewReloader(s))
-		if err != nil {
-			return nil, err
-		}
-		return &connection{service: b.importingService(), settings: s, backend: b, close: b.store.Close}, nil
-	}
-
-	remote, err := client.New(s.Server, s.Token)
-	if err != nil {
-		return nil, err
-	}
-	if !peer.CanTell() && remote.URL.String() == datadir.Server(s.Home) {
-		remote.HTTP = datadir.Client(s.Home) // It sends the data folder's key.
-	}
-	return &connection{service: remote, settings: s, close: remote.Close}, nil
-}
-
-// fleet reaches this machine's agents, and records what is done to them in the store or the server.
-func (c *connection) fleet() (*control.Fleet, error) {
-	if c.backend != nil {
-		return c.backend.fleet(), nil
-	}
-	endpoint, err := gateway.Named(c.settings)
-	if err != nil {
-		return nil, err
-	}
-	return control.Reporting(c.settings.Home, endpoint, c.settings.Token, c.settings.Content != "none"), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/alerts"
 	"github.com/hmz/hmz/query"
 )
@@ -33,6 +34,9 @@ type Config struct {
 	Now        func() time.Time // Nil is time.Now.
 	// Alerts, if set, gives the current alerts and budgets.
 	Alerts func(context.Context) (*AlertState, error)
+	// Team, if set, gives the figures of a team's server. TeamLabels then gives the keys of the labels to divide its cost by.
+	Team       api.Service
+	TeamLabels func() []string
 	// CatchingUp, if set, withholds the work while it is true, since what is read then would be followed by a leap.
 	CatchingUp func() bool
 }

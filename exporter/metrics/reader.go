@@ -60,6 +60,11 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 		}
 		s.addAlerts(state)
 	}
+	if r.Team != nil {
+		if err := s.addTeam(ctx, r.Config); err != nil {
+			return nil, err
+		}
+	}
 	s.gauge(workRead, float64(now)/1e9)
 	return s, nil
 }

@@ -77,8 +77,8 @@ func claimsOf(work *model.Result, since model.Time) map[pathScope]claimsByFile {
 			continue
 		}
 		by := &writer{SessionSummary: s, order: order}
-		absolute := filesIn(pathScope{host: s.Host})
-		relative := filesIn(pathScope{host: s.Host, group: model.GroupOf(&s.Labels).Name})
+		absolute := filesIn(pathScope{host: s.Qualify(s.Host)})
+		relative := filesIn(pathScope{host: s.Qualify(s.Host), group: model.GroupOf(&s.Labels).Name})
 
 		for _, write := range s.Writes {
 			c := claim{writer: by, from: write.At, to: heldUntil(s, write)}

@@ -98,7 +98,7 @@ func lopsidedTeams(work *model.Result, since model.Time) []Finding {
 		found = append(found, Finding{
 			Finding:   model.Finding{Start: t.first, End: t.last},
 			Kind:      Lopsided,
-			Key:       fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Name),
+			Key:       fmt.Sprintf("%s %s %q", Lopsided, group.Kind, group.Owner+group.Name),
 			Imbalance: imbalance,
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/control"
 
 	"github.com/hmz/hmz/internal/api/alerts"
@@ -30,7 +31,7 @@ func (l *Local) surroundings(ctx context.Context, work *model.Result, rules *con
 	today, todayErr := l.workOfDay(ctx, work, rules)
 	quotas, err := l.quotaLevels(ctx, work.Now)
 	around := alerts.Surroundings{Today: today, Quotas: quotas}
-	if work.Range.AsOf == 0 {
+	if work.Range.AsOf == 0 && access.Of(ctx).Role == access.Admin {
 		around.Stops = control.AllDue(l.startup.Home)
 	}
 	return around, cmp.Or(todayErr, err)
@@ -38,7 +39,7 @@ func (l *Local) surroundings(ctx context.Context, work *model.Result, rules *con
 
 // workOfDay is all the work of the day on which some work is looked at, or nil if no rule needs it.
 func (l *Local) workOfDay(ctx context.Context, work *model.Result, rules *config.Alerts) (*model.Result, error) {
-	if rules.DayBudget == nil {
+	if rules.DayBudget == nil && len(rules.UserBudgets)+len(rules.ProjectBudgets) == 0 {
 		return nil, nil
 	}
 	day := Selection{Everywhere: true, Start: Moment(work.Now.UTC().Local().Format(time.DateOnly))}

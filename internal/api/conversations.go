@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/search"
@@ -46,7 +47,14 @@ func (l *Local) Show(ctx context.Context, request ShowRequest) (*report.Conversa
 			selection = selection.ofSession(id)
 			continue
 		}
-		tree, err := l.reader.SessionTree(ctx, work, id)
+		user, err := userToShow(work, id, access.Of(ctx).User)
+		if err != nil {
+			return nil, err
+		}
+		if !access.Of(ctx).ReadsTextOf(user) {
+			work.Notes = append(work.Notes, "only its owner and admins can read this session's text")
+		}
+		tree, err := l.reader.SessionTree(ctx, work, user, id)
 		if err != nil {
 			return nil, err
 		}
@@ -106,6 +114,23 @@ func sessionToShow(work *model.Result, wasNamed bool) (string, error) {
 			ErrInvalid, work.Name, len(tops), strings.Join(tops[:min(len(tops), maxNamedSessions)], ", "))
 	}
 	return tops[0], nil
+}
+
+// userToShow tells whose session of an id is meant. Of several, that is the viewer's own.
+func userToShow(work *model.Result, id, viewer string) (string, error) {
+	var users []string
+	for _, s := range work.Sessions {
+		if s.Session == id && !slices.Contains(users, s.User) {
+			users = append(users, s.User)
+		}
+	}
+	switch {
+	case len(users) == 1:
+		return users[0], nil
+	case slices.Contains(users, viewer):
+		return viewer, nil
+	}
+	return "", fmt.Errorf("%w: %q each have a session %s: choose with --user", ErrInvalid, users, id)
 }
 
 // Search implements Service.

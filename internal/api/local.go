@@ -28,6 +28,8 @@ type LocalConfig struct {
 	ImportFirst bool
 	// CatchUp has each request first take in the changes that tailing has not seen, since it cannot watch every folder.
 	CatchUp bool
+	// Gap, if set, says what every answer leaves out.
+	Gap string
 }
 
 // Local is the Service of a store that this process has open.
@@ -40,6 +42,7 @@ type Local struct {
 	now          func() time.Time
 	importFirst  bool
 	catchUp      bool
+	gap          string
 	sessions     *presence.Watcher
 	repairsTried *sync.Map // The ids of damaged trees.
 }
@@ -55,6 +58,7 @@ func NewLocal(c LocalConfig) *Local {
 		now:          c.Now,
 		importFirst:  c.ImportFirst,
 		catchUp:      c.CatchUp,
+		gap:          c.Gap,
 		sessions:     &presence.Watcher{Home: c.Settings.Current().Home, Record: c.Collector.RecordHooks},
 		repairsTried: new(sync.Map),
 	}

@@ -28,6 +28,7 @@ type Selection struct {
 	Agents     []string
 	Projects   []string // Whole names, or their last parts.
 	Branches   []string
+	Users      []string
 	Labels     []string // Attributes of resources, as KEY=VALUE. Each key must have one of its values.
 	Exact      bool     // Of the work below the folder, only that of its own checkout counts.
 	Start, End Moment

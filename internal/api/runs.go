@@ -42,6 +42,7 @@ func withoutFilters(s query.Selection) query.Selection {
 	s.Agents = nil
 	s.Projects = nil
 	s.Branches = nil
+	s.Users = nil
 	s.Labels = nil
 	s.Start = time.Time{}
 	s.End = time.Time{}

@@ -61,7 +61,7 @@ func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*
 		work.Notes = append(work.Notes, l.nothingFoundNote(work, resolved))
 	}
 	work.Gaps = append(work.Gaps, l.gaps(work, resolved)...)
-	return work, nil
+	return work, l.noteLaptops(ctx, work, resolved)
 }
 
 func (s Selection) zone() (*time.Location, error) {
@@ -94,6 +94,7 @@ func (s Selection) resolve(now time.Time) (query.Selection, error) {
 		Agents:     s.Agents,
 		Projects:   s.Projects,
 		Branches:   s.Branches,
+		Users:      s.Users,
 		Labels:     s.Labels,
 		Exact:      s.Exact,
 		Start:      start,
@@ -101,8 +102,8 @@ func (s Selection) resolve(now time.Time) (query.Selection, error) {
 		At:         at,
 		Window:     s.Window,
 	}
-	if len(s.Projects) > 0 && !s.All {
-		resolved.Here = "" // A project says where to look.
+	if len(s.Projects)+len(s.Users) > 0 && !s.All {
+		resolved.Here = "" // A project or a user says where to look.
 	}
 	if s.Nearby && !s.Exact {
 		resolved.Around = s.Workspace
@@ -204,6 +205,9 @@ const maxNamedGaps = 3
 // gaps says what could not be read, of all that may belong to the selected work.
 func (l *Local) gaps(work *model.Result, s query.Selection) []string {
 	var gaps []string
+	if l.gap != "" {
+		gaps = append(gaps, l.gap)
+	}
 	if err := l.collector.Behind(); err != nil {
 		gaps = append(gaps, unstoredGap(err))
 	}
@@ -240,6 +244,9 @@ func (l *Local) nothingFoundNote(work *model.Result, s query.Selection) string {
 	}
 	if len(s.Branches) > 0 {
 		note += " on the branch " + strings.Join(s.Branches, " or ")
+	}
+	if len(s.Users) > 0 {
+		note += " by " + strings.Join(s.Users, " or ")
 	}
 	if len(s.Labels) > 0 {
 		note += " with " + strings.Join(s.Labels, ", ")

@@ -51,6 +51,8 @@ type Service interface {
 	Tools(context.Context, ToolsRequest) (*report.Tools, error)
 	// Quota says how much of each plan is used, and by whom. An empty Selection lists all sessions.
 	Quota(context.Context, QuotaRequest) (*report.Quotas, error)
+	// Team lists the people, laptops and projects of a team's server, with what each has spent today.
+	Team(context.Context, Selection) (*report.Team, error)
 	// Diff compares two runs, sessions or days, or a run with those before it.
 	Diff(context.Context, DiffRequest) (*report.Diff, error)
 

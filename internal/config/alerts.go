@@ -9,7 +9,7 @@ import (
 // AlertKinds lists what an alert can be about.
 var AlertKinds = []string{
 	"cache_miss", "collision", "day_budget", "failed", "loop",
-	"lopsided", "quota", "retry_storm", "run_budget", "stall", "stop", "waiting",
+	"lopsided", "project_budget", "quota", "retry_storm", "run_budget", "stall", "stop", "user_budget", "waiting",
 }
 
 // Alerts says what raises an alert, and where it goes.
@@ -19,6 +19,10 @@ type Alerts struct {
 	QuotaPercent float64  `toml:"quota_percent"`
 	RunBudget    *float64 `toml:"run_budget"` // Dollars.
 	DayBudget    *float64 `toml:"day_budget"`
+	// These are dollars a day, by name. The name * stands for each one that is not named.
+	UserBudgets    map[string]float64 `toml:"user_budgets"`
+	ProjectBudgets map[string]float64 `toml:"project_budgets"`
+
 	StopAtBudget bool     `toml:"stop_at_budget"`
 	WaitingAfter Length   `toml:"waiting_after"`
 	Ignore       []string `toml:"ignore"`
@@ -35,13 +39,20 @@ func (a *Alerts) check() error {
 		if budget == nil {
 			continue
 		}
-		inRange := *budget >= 1e-6 && *budget < 1e6 // False for NaN.
-		if !inRange {
+		if !isBudget(*budget) {
 			return faultIn("alerts", name).withCause("alerts.%s is %v, but must be dollars above 0 and under a million; "+
 				"leave it out for no budget", name, *budget)
 		}
 		if slices.Contains(a.Ignore, name) {
 			return faultIn("alerts", name).withCause("alerts.%s is both set and ignored", name)
+		}
+	}
+
+	for table, budgets := range map[string]map[string]float64{"user_budgets": a.UserBudgets, "project_budgets": a.ProjectBudgets} {
+		for name, budget := range budgets {
+			if !isBudget(budget) {
+				return faultIn("alerts", table, name).withCause("the budget of %q is %v, but must be dollars above 0 and under a million", name, budget)
+			}
 		}
 	}
 
@@ -59,6 +70,9 @@ func (a *Alerts) check() error {
 	}
 	return nil
 }
+
+// isBudget is false for NaN.
+func isBudget(dollars float64) bool { return dollars >= 1e-6 && dollars < 1e6 }
 
 func isHTTPURL(text string) bool {
 	u, err := url.Parse(text)

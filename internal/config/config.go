@@ -52,6 +52,11 @@ type Settings struct {
 	UpdatePrices bool                         `toml:"update_prices"` // Whether a server downloads them daily.
 	PricesFrom   []string                     `toml:"prices_from"`   // URLs or files, in place of the public sources.
 
+	Login // Its settings are at the top level.
+	// LaptopSilence is how long a team's server has not heard from a laptop when its totals become lower bounds.
+	LaptopSilence Length   `toml:"laptop_silence"`
+	MetricsLabels []string `toml:"metrics_labels"` // The keys of the labels by which /metrics divides a team's cost.
+
 	Statusline Statusline `toml:"statusline"`
 	Alerts     Alerts     `toml:"alerts"`
 	Retention  Retention  `toml:"retention"`
@@ -62,6 +67,17 @@ type Settings struct {
 
 // KeepsText reports whether prompts, answers and tools' text may be stored or sent.
 func (s *Settings) KeepsText() bool { return s.Content != "none" }
+
+// ServerURL is Server as a whole URL, or empty.
+func (s *Settings) ServerURL() string { return WholeURL(s.Server) }
+
+// WholeURL is a URL, or a host and a port, with a scheme and without a slash at its end.
+func WholeURL(address string) string {
+	if address != "" && !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	return strings.TrimRight(address, "/")
+}
 
 // A Length is a time.Duration written as "90s" or "3 days".
 type Length struct{ time.Duration }
@@ -75,18 +91,23 @@ func (l *Length) UnmarshalText(text []byte) (err error) {
 // ErrUsage marks a flag whose value is wrong.
 var ErrUsage = errors.New("wrong value")
 
+func defaults(env Environment) *Settings {
+	return &Settings{
+		Environment:   env,
+		HTTP:          "127.0.0.1:4318",
+		GRPC:          "127.0.0.1:4317",
+		Content:       "all",
+		Autostart:     true,
+		Alerts:        Alerts{QuotaPercent: 90},
+		StaleAfter:    Length{10 * time.Minute},
+		Login:         Login{TeamShare: ShareNumbers},
+		LaptopSilence: Length{24 * time.Hour},
+	}
+}
+
 // Load reads the settings. flags holds those that were given, by name.
 func Load(env Environment, flags map[string]string) (*Settings, error) {
-	s := &Settings{
-		Environment: env,
-		HTTP:        "127.0.0.1:4318",
-		GRPC:        "127.0.0.1:4317",
-		Content:     "all",
-		Autostart:   true,
-		Alerts:      Alerts{QuotaPercent: 90},
-		StaleAfter:  Length{10 * time.Minute},
-	}
-
+	s := defaults(env)
 	s.Home = datadir.Folder(env.Getenv)
 	if s.Home == "" {
 		return nil, errors.New("there is nowhere to keep the data: set HMZ_HOME or HOME")
@@ -110,8 +131,21 @@ func Load(env Environment, flags map[string]string) (*Settings, error) {
 			}
 		}
 	}
+	if flags[AskTeam] == "true" {
+		if s.Team == "" {
+			return nil, fmt.Errorf("%w: --team needs a team: hmz login URL", ErrUsage)
+		}
+		s.Server = s.Team
+		s.Token = s.TeamToken
+	}
 	return s, nil
 }
+
+// AskTeam is the name that Load knows the flag --team by. It puts the team's server in the place of Server.
+const AskTeam = "ask-team"
+
+// NamesServer reports whether the command line itself chose the server, as opposed to a lasting setting.
+func (s *Settings) NamesServer() bool { return s.flags["server"] != "" || s.flags[AskTeam] == "true" }
 
 func variableOf(flag string) string {
 	return "HMZ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -146,6 +180,10 @@ func (s *Settings) setters() map[string]func(string) error {
 		"store":          text(&s.Store),
 		"server":         text(&s.Server),
 		"token":          text(&s.Token),
+		"team":           text(&s.Team),
+		"team-token":     text(&s.TeamToken),
+		"team-projects":  s.setProjects,
+		"team-share":     s.setShare,
 		"http":           text(&s.HTTP),
 		"grpc":           text(&s.GRPC),
 		"tls-cert":       text(&s.TLSCert),

@@ -87,7 +87,7 @@ func typeOfKey(table reflect.Type, key string) (reflect.Type, bool) {
 	if table.Kind() == reflect.Map {
 		return table.Elem(), true
 	}
-	for field := range table.Fields() {
+	for _, field := range reflect.VisibleFields(table) {
 		if key != "-" && key != "" && strings.EqualFold(field.Tag.Get("toml"), key) {
 			return field.Type, true
 		}

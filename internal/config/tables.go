@@ -17,10 +17,10 @@ func checkTables(file map[string]any) error { return checkTable(file, nil, table
 // tablesOfSettings gives the table of each setting, which is empty for the top level.
 func tablesOfSettings() map[string]string {
 	tables := map[string]string{}
-	for field := range reflect.TypeFor[Settings]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
 		name := field.Tag.Get("toml")
 		tables[name] = ""
-		if field.Type.Kind() != reflect.Struct {
+		if field.Type.Kind() != reflect.Struct || field.Anonymous {
 			continue
 		}
 		for inner := range field.Type.Fields() {
@@ -39,7 +39,7 @@ func checkTable(table map[string]any, keys []string, tables map[string]string) e
 		if isSetting && expected != path && !isAlias(path, expected, table[key]) {
 			return faultIn(append(keys, key)...).withCause("%v", misplaced(key, path, expected))
 		}
-		if inner, isTable := table[key].(map[string]any); isTable {
+		if inner, isTable := table[key].(map[string]any); isTable && !strings.HasSuffix(key, "_budgets") { // Their keys are any names.
 			if err := checkTable(inner, append(keys, key), tables); err != nil {
 				return err
 			}

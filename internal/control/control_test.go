@@ -93,18 +93,13 @@ func (g *team) expect(got any, want string) {
 	}
 }
 
-func TestAMessageIsToldPerAgentAndRecordedHereOrInATeamsServer(t *testing.T) {
-	for _, remote := range []bool{false, true} {
-		g := gather(t, "a", "b", "deaf")
-		if remote {
-			g.fleet = control.Reporting(g.Settings.Home, g.url, g.Settings.Token, true)
-		}
-		report := must(g.fleet.Send(t.Context(), g.targets("a", "deaf"), "Hello."))
-		HoldToSchema(t, "action", report)
-		g.expect(report.Summary, "1 succeeded, 1 failed")
-		g.expect(fmt.Sprint(<-g.inboxes["a"], len(g.inboxes["b"])), "Hello.0")
-		g.expect(g.timeline(), "[a: hmz send Hello. (succeeded) deaf: hmz send it is out of reach: it was not]")
-	}
+func TestAMessageIsToldPerAgentAndRecorded(t *testing.T) {
+	g := gather(t, "a", "b", "deaf")
+	report := must(g.fleet.Send(t.Context(), g.targets("a", "deaf"), "Hello."))
+	HoldToSchema(t, "action", report)
+	g.expect(report.Summary, "1 succeeded, 1 failed")
+	g.expect(fmt.Sprint(<-g.inboxes["a"], len(g.inboxes["b"])), "Hello.0")
+	g.expect(g.timeline(), "[a: hmz send Hello. (succeeded) deaf: hmz send it is out of reach: it was not]")
 }
 
 func TestBadRequestsReachNoAgent(t *testing.T) {

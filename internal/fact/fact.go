@@ -220,7 +220,7 @@ func (f *Fact) Links() [6]string {
 
 // How many fields of each sort this version knows.
 const (
-	knownTexts   = 35
+	knownTexts   = 36
 	knownNumbers = 17
 	knownContent = 4
 )
@@ -231,7 +231,7 @@ func (f *Fact) texts() [knownTexts]*string {
 		&f.Key, &f.Alias, &f.ParentKey, &f.Name, &f.Title, &f.Detail, &f.Model, &f.Provider, &f.Trace, &f.Session,
 		&f.Effort, &f.Tier, &f.Status, &f.Series, &f.Purpose, &f.ParentSession, &f.ForkedFrom, &f.LinkKey, &f.From, &f.To,
 		&f.Run, &f.Agent, &f.Role, &f.Workspace, &f.Branch, &f.Account, &f.Host, &f.CLI, &f.Service, &f.Launch,
-		&f.Reader, &f.Project, &f.Checkout, &f.Main, &f.Attributes,
+		&f.Reader, &f.Project, &f.Checkout, &f.Main, &f.Attributes, &f.User,
 	}
 }
 

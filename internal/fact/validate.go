@@ -15,12 +15,7 @@ const maxText = 4 << 10
 // Validate masks secrets, truncates what is too long, makes all text but the Content valid UTF-8, and
 // returns an error for a fact that is absurd.
 func (f *Fact) Validate() error {
-	for i, n := range f.numbers() {
-		if i < timeFields && !model.Time(*n).InRange() {
-			return errors.New("a time is not between 1970 and 2200")
-		}
-	}
-	if err := f.Tokens.Validate(); err != nil {
+	if err := f.checkNumbers(); err != nil {
 		return err
 	}
 	f.fingerprint()
@@ -38,6 +33,44 @@ func (f *Fact) Validate() error {
 	}
 	f.clipContent()
 	return nil
+}
+
+func (f *Fact) checkNumbers() error {
+	for i, n := range f.numbers() {
+		if i < timeFields && !model.Time(*n).InRange() {
+			return errors.New("a time is not between 1970 and 2200")
+		}
+	}
+	return f.Tokens.Validate()
+}
+
+// Check returns an error for a fact that cannot have passed Validate.
+func (f *Fact) Check() error {
+	const maxValidated = 4 * maxText // With the note of what was cut, and each invalid byte replaced.
+	for _, text := range f.texts() {
+		if len(*text) > maxValidated && (f.Kind != Todos || text != &f.Detail) || !utf8.ValidString(*text) {
+			return errors.New("a text is too long, or is not UTF-8")
+		}
+	}
+	return f.checkNumbers()
+}
+
+// Size is the bytes of all of the fact's texts.
+func (f *Fact) Size() (size int) {
+	for _, text := range f.texts() {
+		size += len(*text)
+	}
+	for _, text := range f.Content.texts() {
+		size += len(*text)
+	}
+	if f.Unknown != nil {
+		for _, texts := range []map[int]string{f.Unknown.Texts, f.Unknown.Content} {
+			for _, text := range texts {
+				size += len(text)
+			}
+		}
+	}
+	return size
 }
 
 func (f *Fact) clipContent() {

@@ -23,7 +23,7 @@ func (c *codec) sessionTotals(session **model.SessionSummary) {
 	}
 	s := *session
 	c.text(&s.Run, &s.Agent, &s.Role, &s.Workspace, &s.Project, &s.Checkout, &s.Main, &s.Branch)
-	c.text(&s.Account, &s.Host, &s.CLI, &s.Service, &s.Launch, &s.Attributes)
+	c.text(&s.Account, &s.Host, &s.CLI, &s.Service, &s.Launch, &s.Attributes, &s.User)
 	c.text(&s.Session, &s.Type, &s.Title, &s.Workflow)
 	list(c, &s.Lineage, func(c *codec, id *string) { c.text(id) })
 	c.flags(&s.Counted, &s.Advisor, &s.Person, &s.Metered)

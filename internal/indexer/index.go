@@ -67,3 +67,6 @@ func matches(row storage.Summary, filter storage.Filter) bool {
 	}
 	return len(filter.Prefixes) == 0 || slices.ContainsFunc(filter.Prefixes, hasPrefix)
 }
+
+// IsSaved reports whether the store has all of the rows.
+func (x *Index) IsSaved() bool { return len(x.unsaved) == 0 }

@@ -8,7 +8,10 @@ import (
 )
 
 // A Group is a run or, for work that has no run, its workspace or its service.
-type Group struct{ Kind, Name string }
+type Group struct {
+	Kind, Name string
+	Owner      string // On a team's server, the user and the machine. A run has none.
+}
 
 // The kinds of Group.
 const (
@@ -19,13 +22,17 @@ const (
 
 // GroupOf says what some work belongs to.
 func GroupOf(l *Labels) Group {
-	switch {
-	case l.Run != "":
-		return Group{GroupRun, l.Run}
-	case l.Workspace != "":
-		return Group{GroupWorkspace, l.Workspace}
+	if l.Run != "" {
+		return Group{Kind: GroupRun, Name: l.Run}
 	}
-	return Group{GroupService, cmp.Or(l.CLI, l.Service, "unknown")}
+	group := Group{Kind: GroupWorkspace, Name: l.Workspace}
+	if l.Workspace == "" {
+		group = Group{Kind: GroupService, Name: cmp.Or(l.CLI, l.Service, "unknown")}
+	}
+	if l.User != "" {
+		group.Owner = l.Qualify(l.Host)
+	}
+	return group
 }
 
 // IdleGap is the time without work that separates two stretches.

@@ -17,6 +17,7 @@ type Labels struct {
 	CLI       string `json:"CLI,omitempty"`
 	Service   string `json:"Service,omitempty"`
 	Launch    string `json:"Launch,omitempty"`
+	User      string `json:"User,omitempty"` // whose token a team's server received it with; no producer can state it
 	// Attributes are the other attributes of the telemetry's resource: see EncodeAttributes.
 	Attributes string `json:"Attributes,omitempty"`
 }
@@ -38,7 +39,16 @@ func (l *Labels) Fill(other *Labels) {
 	l.CLI = cmp.Or(l.CLI, other.CLI)
 	l.Service = cmp.Or(l.Service, other.Service)
 	l.Launch = cmp.Or(l.Launch, other.Launch)
+	l.User = cmp.Or(l.User, other.User)
 	if other.Attributes != "" && other.Attributes != l.Attributes {
 		l.Attributes = joinAttributes(l.Attributes, other.Attributes)
 	}
+}
+
+// Qualify makes the id of one of this work's sessions unique, since two users may each have a session of that id.
+func (l *Labels) Qualify(session string) string {
+	if l.User == "" {
+		return session
+	}
+	return l.User + "\x00" + session
 }

@@ -34,7 +34,7 @@ func (g Group) ShortName() string { return path.Base(strings.ReplaceAll(g.Name, 
 
 // Hash tells apart the groups that have one ShortName. It is part of ids, and must never change.
 func (g Group) Hash() string {
-	sum := sha256.Sum256([]byte(g.Kind + ":" + g.Name))
+	sum := sha256.Sum256([]byte(g.Owner + g.Kind + ":" + g.Name))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:hashLength])
 }
 

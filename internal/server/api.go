@@ -29,6 +29,7 @@ func (s *Server) RegisterAPI(service api.Service) {
 	handle(s.Mux, wire.Tools, service.Tools)
 	handle(s.Mux, wire.Diff, service.Diff)
 	handle(s.Mux, wire.Quota, service.Quota)
+	handle(s.Mux, wire.Team, service.Team)
 	s.registerPage(service)
 
 	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {
@@ -64,12 +65,12 @@ func handlerOf[Request, Answer any](route wire.Route[Request], call method[Reque
 	}
 }
 
-func handle[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], call method[Request, Answer]) {
+func handle[Request, Answer any](mux *Mux, route wire.Route[Request], call method[Request, Answer]) {
 	mux.Handle("GET "+route.Path, handlerOf(route, call))
 }
 
 // handleCompressed adds a route whose large answers go to a browser.
-func handleCompressed[Request, Answer any](mux *http.ServeMux, route wire.Route[Request], call method[Request, Answer]) {
+func handleCompressed[Request, Answer any](mux *Mux, route wire.Route[Request], call method[Request, Answer]) {
 	mux.Handle("GET "+route.Path, gzhttp.GzipHandler(handlerOf(route, call)))
 }
 

@@ -3,40 +3,45 @@ package server
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	grpcpeer "google.golang.org/grpc/peer"
-	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/tap"
-
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/roster"
 )
 
-// An auth decides who gets in: with a token, whoever has it, and else the owner of the
-// data folder, known by their connection or by the folder's secret.
+// An auth decides who gets in, and as whom. A person's token makes its holder that person. The owner is whoever
+// has the server's token or, if it has none, the data folder's account, known by its connection or its secret.
 type auth struct {
 	token    string
 	folder   string
+	people   roster.Roster
 	loopback bool
 	account  func(local, remote net.Addr) peer.Account
 	origins  http.CrossOriginProtection
+
+	hadPeople atomic.Bool // The record of a token is never removed.
 }
 
 // RelayPath begins the routes whose next part is a secret of their own.
 const RelayPath = "/relay/"
 
 const (
-	needsToken  = "this server needs its token: set HMZ_TOKEN, or send it as Authorization: Bearer"
-	needsSecret = "this server cannot tell whose connection this is: send the text of control.secret, from its data folder, as Authorization: Bearer"
-	needsOwner  = "this server answers only to the account that runs it: to share it, set HMZ_TOKEN"
+	needsToken      = "this server needs its token: set HMZ_TOKEN, or send it as Authorization: Bearer"
+	needsSecret     = "this server cannot tell whose connection this is: send the text of control.secret, from its data folder, as Authorization: Bearer"
+	needsOwner      = "this server answers only to the account that runs it: to share it, set HMZ_TOKEN"
+	needsValidToken = "this server does not know that token, or it has been revoked: ask for one, which hmz token create makes"
+	cannotCheck     = "cannot check the token: "
 	// bodyTimeout is how long a request's body may take to arrive.
 	bodyTimeout = time.Minute
 )
@@ -70,14 +75,39 @@ func (a *auth) wrap(next http.Handler) http.Handler {
 			a.signIn(w, r)
 		case r.URL.Path == cookiePath:
 			a.serveCookie(w, r)
-		case a.admits(r):
-			next.ServeHTTP(w, r)
-		case a.token == "" && accountOf(r) == peer.Other:
-			WriteError(w, http.StatusForbidden, needsOwner)
 		default:
-			a.askForCredentials(w, r)
+			a.admit(w, r, next)
 		}
 	})
+}
+
+// admit passes a request on as that of its person, if their role allows it. What they may read of
+// an answer is then for package query to decide.
+func (a *auth) admit(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	person, isKnown, err := a.identify(r)
+	switch {
+	case err != nil:
+		WriteError(w, http.StatusServiceUnavailable, cannotCheck+err.Error())
+	case isKnown && mayUse(person.Role, r):
+		next.ServeHTTP(w, r.WithContext(access.As(r.Context(), person)))
+	case isKnown:
+		WriteError(w, http.StatusForbidden, fmt.Sprintf("the token of a %s does not allow this", person.Role))
+	case a.token == "" && accountOf(r) == peer.Other && !a.hasPeople(r.Context()):
+		WriteError(w, http.StatusForbidden, needsOwner)
+	default:
+		a.askForCredentials(w, r)
+	}
+}
+
+// mayUse lets anybody report. A member may also look, but not at the routes that control the server's own agents.
+func mayUse(role access.Role, r *http.Request) bool {
+	isLooking := r.Method == http.MethodGet || r.Method == http.MethodHead
+	return role == access.Admin || isReport(r.URL.Path) ||
+		role == access.Member && isLooking && !strings.HasPrefix(r.URL.Path, controlPath)
+}
+
+func isReport(route string) bool {
+	return strings.HasPrefix(route, "/v1/") && route == path.Clean(route)
 }
 
 func isHealth(path string) bool { return path == "/healthz" || path == "/readyz" }
@@ -95,17 +125,42 @@ func answersTo(r *http.Request) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
 }
 
-func (a *auth) admits(r *http.Request) bool {
-	switch path := r.URL.Path; {
-	case isHealth(path):
-		return true
-	case strings.HasPrefix(path, RelayPath):
-		return accountOf(r) != peer.Other
-	case a.token == "" && (path == "/metrics" || accountOf(r) == peer.Own):
+func (a *auth) identify(r *http.Request) (_ access.Person, isKnown bool, err error) {
+	ctx := r.Context()
+	token := bearer(r.Header.Get("Authorization"))
+	cookie := cookieOf(r)
+	switch route := r.URL.Path; {
+	case isHealth(route):
+		return access.Owner, true, nil
+	case strings.HasPrefix(route, RelayPath):
+		return access.Owner, accountOf(r) != peer.Other, nil
+	case a.isPersonal(token):
+		return a.people.Holder(ctx, roster.Cookie(token))
+	case token == "" && strings.HasPrefix(cookie, roster.TokenPrefix):
+		return a.people.Holder(ctx, cookie)
+	case a.token == "" && (route == "/metrics" || accountOf(r) == peer.Own) && (isReport(route) || !a.hasPeople(ctx)):
+		return access.Owner, true, nil
+	}
+	return access.Owner, a.hasOwnersCookie(r) || a.accepts(token, r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader)), nil
+}
+
+// isPersonal reports whether a text is to be taken for a person's token. On a laptop that may also be the local server's own.
+func (a *auth) isPersonal(token string) bool {
+	return strings.HasPrefix(token, roster.TokenPrefix) && !a.accepts(token)
+}
+
+// hasPeople reports whether this may be a team's server. A proxy of its own account may then speak for anybody.
+func (a *auth) hasPeople(ctx context.Context) bool {
+	if a.hadPeople.Load() {
 		return true
 	}
-	token := bearer(r.Header.Get("Authorization"))
-	return a.hasCookie(r) || a.accepts(token, r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader))
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	tokens, _ := a.people.Tokens(ctx) // A store that does not answer has nothing to give away.
+	if len(tokens) > 0 {
+		a.hadPeople.Store(true)
+	}
+	return len(tokens) > 0
 }
 
 func bearer(authorization string) string {
@@ -113,7 +168,7 @@ func bearer(authorization string) string {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}
-	return token
+	return strings.TrimSpace(token)
 }
 
 // credentials are the texts that let their holder in. A cookie is derived from the first.
@@ -141,24 +196,11 @@ func (a *auth) accepts(texts ...string) bool {
 	return false
 }
 
-// tap refuses a gRPC call before its message is read.
-func (a *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error) {
-	account := peer.Unknown
-	if caller, ok := grpcpeer.FromContext(ctx); ok && a.token == "" {
-		account = a.account(caller.LocalAddr, caller.Addr)
-	}
-	header := func(name string) string { return strings.Join(info.Header.Get(name), "") }
+func (a *auth) missingCredential(ctx context.Context, given string) string {
 	switch {
-	case account == peer.Own || a.accepts(bearer(header("authorization")), header(datadir.KeyHeader)):
-		return ctx, nil
-	case account == peer.Other:
-		return nil, status.Error(codes.PermissionDenied, needsOwner)
-	}
-	return nil, status.Error(codes.Unauthenticated, a.missingCredential())
-}
-
-func (a *auth) missingCredential() string {
-	if a.token != "" {
+	case a.isPersonal(given):
+		return needsValidToken
+	case a.token != "" || a.hasPeople(ctx):
 		return needsToken
 	}
 	return needsSecret

@@ -17,6 +17,9 @@ import (
 	"github.com/hmz/hmz/internal/control"
 )
 
+// controlPath begins the routes that reach this machine's agents.
+const controlPath = "/api/v1/control/"
+
 // A controlRequest is the body of a POST that acts on agents.
 type controlRequest struct {
 	control.Choice
@@ -49,18 +52,18 @@ func (s *Server) RegisterControl(service api.Service, fleet *control.Fleet) {
 	handle := func(pattern string, takesParts bool, act controlAction) {
 		s.Mux.Handle(pattern, &controlHandler{service: service, fleet: fleet, takesParts: takesParts, act: act})
 	}
-	handle("GET /api/v1/control/targets", false, func(_ context.Context, r *controlRequest, targets []control.Target) (any, error) {
+	handle("GET "+controlPath+"targets", false, func(_ context.Context, r *controlRequest, targets []control.Target) (any, error) {
 		return map[string]any{"targets": targets, "parts": fleet.Parts(r.members)}, nil
 	})
-	handle("POST /api/v1/control/send", false, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+	handle("POST "+controlPath+"send", false, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
 		return fleet.Send(ctx, targets, r.Text)
 	})
-	handle("POST /api/v1/control/stop", true, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
+	handle("POST "+controlPath+"stop", true, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
 		ctx, cancel := s.untilStopping(ctx)
 		defer cancel()
 		return fleet.Stop(ctx, targets, r.stopOptions())
 	})
-	handle("POST /api/v1/control/keep", true, func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
+	handle("POST "+controlPath+"keep", true, func(_ context.Context, _ *controlRequest, targets []control.Target) (any, error) {
 		return fleet.Keep(targets), nil
 	})
 }

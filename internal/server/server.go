@@ -22,6 +22,7 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
+	"github.com/hmz/hmz/internal/roster"
 )
 
 // drainTimeout is how long the requests under way have to finish at the end.
@@ -33,13 +34,14 @@ type Config struct {
 	Settings  *config.Settings
 	Collector *collector.Collector
 	Ping      func(context.Context) error // Fails unless the store can be written.
+	People    roster.Roster
 	Log       *slog.Logger
 }
 
 // A Server is bound to its ports. Add routes and tasks, then Run it.
 type Server struct {
 	// Mux has OTLP and the health routes. Every route of it is subject to auth.
-	Mux *http.ServeMux
+	Mux *Mux
 	// URL reaches the server from this machine.
 	URL string
 	// Account says whose a connection is.
@@ -58,10 +60,11 @@ type Server struct {
 }
 
 // Listen binds the addresses.
-func Listen(c Config) (*Server, error) {
+func Listen(ctx context.Context, c Config) (*Server, error) {
 	settings := c.Settings
 	s := &Server{
-		Mux:       http.NewServeMux(),
+		Mux:       &Mux{ServeMux: http.NewServeMux()},
+		auth:      &auth{token: settings.Token, folder: settings.Home, people: c.People},
 		Account:   peer.Of,
 		collector: c.Collector,
 		ping:      c.Ping,
@@ -80,26 +83,28 @@ func Listen(c Config) (*Server, error) {
 	}
 
 	var err error
-	s.http, err = bind(settings.HTTP, "http", settings.Token)
+	hasTokens := settings.Token != "" || s.auth.hasPeople(ctx)
+	s.http, err = bind(settings.HTTP, "http", hasTokens)
 	if err != nil {
 		return nil, err
 	}
 	if settings.GRPC != "" {
-		s.grpc, err = bind(settings.GRPC, "grpc", settings.Token)
+		s.grpc, err = bind(settings.GRPC, "grpc", hasTokens)
 		if err != nil {
 			return nil, errors.Join(err, s.http.Close())
 		}
 	}
 
 	bound := *s.http.Addr().(*net.TCPAddr)
-	s.auth = &auth{token: settings.Token, folder: settings.Home, loopback: bound.IP.IsLoopback()}
+	s.auth.loopback = bound.IP.IsLoopback()
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
 	s.URL = scheme + "://" + bound.String()
 
-	c.Collector.RegisterHTTP(s.Mux)
-	c.Collector.RegisterHooks(s.Mux)
+	c.Collector.RegisterHTTP(s.Mux.ServeMux)
+	c.Collector.RegisterHooks(s.Mux.ServeMux)
+	c.Collector.RegisterLogs(s.Mux.ServeMux)
 	s.Mux.HandleFunc("GET /healthz", s.alive)
 	s.Mux.HandleFunc("GET /readyz", s.ready)
 	if _, err := datadir.Secret(settings.Home); err != nil {
@@ -111,13 +116,14 @@ func Listen(c Config) (*Server, error) {
 // ErrInUse means that another program listens at an address.
 var ErrInUse = errors.New("already in use")
 
-func bind(address, flag, token string) (net.Listener, error) {
+func bind(address, flag string, hasTokens bool) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--%s takes a host and a port, such as 127.0.0.1:4318: %w", flag, err)
 	}
-	if !resolved.IP.IsLoopback() && token == "" {
-		return nil, fmt.Errorf("listening on %s would let other machines read prompts and source code: set HMZ_TOKEN, or use 127.0.0.1", address)
+	if !resolved.IP.IsLoopback() && !hasTokens {
+		return nil, fmt.Errorf("listening on %s would let other machines read prompts and source code: "+
+			"set HMZ_TOKEN, make a token with hmz token create, or use 127.0.0.1", address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if errors.Is(err, syscall.EADDRINUSE) {
@@ -215,7 +221,7 @@ func (s *Server) Run(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 	}
-	options := []grpc.ServerOption{grpc.InTapHandle(s.auth.tap)}
+	options := []grpc.ServerOption{grpc.InTapHandle(s.auth.tap), grpc.StreamInterceptor(s.auth.intercept)}
 	if s.tls != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(s.tls)))
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/hmac"
 	"html"
 	"io"
@@ -8,7 +9,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/roster"
 )
 
 const (
@@ -28,21 +31,52 @@ func (a *auth) cookie() string {
 	return datadir.Derive(credentials[0], cookieName)
 }
 
-func (a *auth) hasCookie(r *http.Request) bool {
+func cookieOf(r *http.Request) string {
 	cookie, err := r.Cookie(cookieName)
-	return err == nil && cookie.Value != "" && hmac.Equal([]byte(cookie.Value), []byte(a.cookie()))
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (a *auth) hasOwnersCookie(r *http.Request) bool {
+	return cookieOf(r) != "" && hmac.Equal([]byte(cookieOf(r)), []byte(a.cookie()))
 }
 
 // signIn takes a credential from the form, or from the link that hmz serve prints.
 func (a *auth) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
 	back := sameSitePath(r.PostFormValue("back"))
-	if !a.accepts(r.PostFormValue("token"), r.URL.Query().Get("key")) {
-		a.showForm(w, back, `<p role="alert">That is not this server's token.</p>`)
+	token := strings.TrimSpace(r.PostFormValue("token"))
+	cookie := a.cookie()
+	complaint := ""
+	if a.isPersonal(token) {
+		cookie = roster.Cookie(token)
+		complaint = a.faultOfCookie(r.Context(), cookie)
+	} else if !a.accepts(token, r.URL.Query().Get("key")) {
+		complaint = "That is not this server's token."
+	}
+
+	if complaint != "" {
+		a.showForm(w, r, back, `<p role="alert">`+complaint+`</p>`)
 		return
 	}
-	setCookie(w, r, a.cookie(), cookieSeconds)
+	setCookie(w, r, cookie, cookieSeconds)
 	http.Redirect(w, r, back, http.StatusSeeOther)
+}
+
+// faultOfCookie says why a person's cookie would not open the page, or nothing.
+func (a *auth) faultOfCookie(ctx context.Context, cookie string) string {
+	person, isKnown, err := a.people.Holder(ctx, cookie)
+	switch {
+	case err != nil:
+		return "The server's store does not answer. Try again."
+	case !isKnown:
+		return "This server does not know that token, or it has been revoked."
+	case person.Role == access.Reporter:
+		return "That token can only report."
+	}
+	return ""
 }
 
 // setCookie deletes the cookie if seconds is negative.
@@ -70,7 +104,8 @@ func (a *auth) serveCookie(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	switch r.Method {
 	case http.MethodGet:
-		writeJSON(w, http.StatusOK, map[string]bool{"signed_in": a.hasCookie(r)})
+		isPersonal := strings.HasPrefix(cookieOf(r), roster.TokenPrefix)
+		writeJSON(w, http.StatusOK, map[string]bool{"signed_in": isPersonal || a.hasOwnersCookie(r)})
 	case http.MethodDelete:
 		setCookie(w, r, "", -1)
 		w.WriteHeader(http.StatusNoContent)
@@ -83,16 +118,18 @@ func (a *auth) serveCookie(w http.ResponseWriter, r *http.Request) {
 func (a *auth) askForCredentials(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="hmz"`)
 	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
-		a.showForm(w, sameSitePath(r.URL.RequestURI()), "")
+		a.showForm(w, r, sameSitePath(r.URL.RequestURI()), "")
 	} else {
-		WriteError(w, http.StatusUnauthorized, a.missingCredential())
+		WriteError(w, http.StatusUnauthorized, a.missingCredential(r.Context(), bearer(r.Header.Get("Authorization"))))
 	}
 }
 
 // showForm asks for a credential, after which the browser goes back to a path. The complaint is markup.
-func (a *auth) showForm(w http.ResponseWriter, back, complaint string) {
+func (a *auth) showForm(w http.ResponseWriter, r *http.Request, back, complaint string) {
 	label := "The server's token (HMZ_TOKEN)"
-	if a.token == "" {
+	if a.hasPeople(r.Context()) {
+		label = "Your token"
+	} else if a.token == "" {
 		label = "The text of control.secret, from the server's data folder"
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

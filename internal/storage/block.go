@@ -2,6 +2,8 @@ package storage
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"sync"
 	"time"
@@ -21,7 +23,20 @@ var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 // IDOf hashes the name of a stream or a link.
 func IDOf(name string) ID { return ID(xxhash.Sum64String(name)) }
 
-// Pack turns facts into one block for each stream.
+// Of is the node of that name among a user's, so that no tree has the work of two users. The hash is a
+// strong one, since nobody may find a name that leads into another's tree.
+func (id ID) Of(user string) ID {
+	if user == "" {
+		return id
+	}
+	sum := sha256.Sum256(binary.LittleEndian.AppendUint64([]byte(user), uint64(id)))
+	return ID(binary.LittleEndian.Uint64(sum[:]))
+}
+
+// StreamOf is the stream that a fact is stored in.
+func StreamOf(f *fact.Fact) ID { return IDOf(f.Stream()).Of(f.User) }
+
+// Pack turns the facts of one user into one block for each stream.
 func Pack(facts []fact.Fact) []Block {
 	var names []string
 	streams := map[string][]*fact.Fact{}
@@ -35,7 +50,7 @@ func Pack(facts []fact.Fact) []Block {
 	}
 	blocks := make([]Block, len(names))
 	for i, name := range names {
-		blocks[i] = pack(IDOf(name), streams[name])
+		blocks[i] = pack(StreamOf(streams[name][0]), streams[name])
 		blocks[i].Links = linksOf(name, streams[name])
 	}
 	return blocks
@@ -148,7 +163,7 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	for _, f := range facts {
 		for i, name := range f.Links() {
 			if name != "" && name != stream && name != previous[i] {
-				links = append(links, IDOf(name))
+				links = append(links, IDOf(name).Of(f.User))
 				previous[i] = name
 			}
 		}

@@ -23,6 +23,9 @@ type Index interface {
 	// Tombstones returns the tombstone of each of the streams that has been pruned.
 	Tombstones(ctx context.Context, streams []ID) (map[ID]Tombstone, error)
 
+	// StreamsOf lists the streams with blocks that were received from a person. It reads the source of every block.
+	StreamsOf(ctx context.Context, person string) ([]ID, error)
+
 	// IdleStreams lists the streams whose blocks are all older than pruning.Before, and
 	// which may still hold something that the pruning removes.
 	IdleStreams(ctx context.Context, pruning Pruning) ([]ID, error)

@@ -15,6 +15,7 @@ type Pruning struct {
 	Before    model.Time // A tree is pruned if its latest time is earlier.
 	KeepCosts bool       // Remove only text, so that every total stays and can be priced again.
 	DryRun    bool       // Count the trees, and remove nothing.
+	MayReturn bool       // What is removed may be stored again.
 
 	Streams []ID     // If not empty, only their trees may be pruned.
 	Files   []string // The paths of the cursors whose State is to become NoState.
@@ -83,6 +84,8 @@ func tombstonesFor(nodes []ID, extents map[ID]Extent, pruning Pruning) map[ID]To
 		e, stored := extents[node]
 		switch {
 		case !stored:
+		case pruning.MayReturn:
+			tombstones[node] = Tombstone{}
 		case pruning.KeepCosts:
 			tombstones[node] = Tombstone{Content: e.Last + 1}
 		default:
@@ -109,7 +112,8 @@ func DropPruned(ctx context.Context, index Index, blocks []Block, cursors []Curs
 	}
 	var kept []Block
 	for _, b := range blocks {
-		tombstone, pruned := tombstones[b.Stream]
+		tombstone := tombstones[b.Stream]
+		pruned := tombstone != Tombstone{}
 		if pruned && b.Last != 0 && b.Last <= tombstone.Metadata {
 			continue
 		}

@@ -30,6 +30,8 @@ type Reading struct {
 	Former []ID
 	// Incomplete says that the file could not be read to its end, so no generation goes whole.
 	Incomplete bool
+	// LostUpto is the time up to which the file has lost its facts, which therefore stay.
+	LostUpto model.Time
 	// Partial says that the reading did not begin at the start of the file, so it replaces nothing.
 	Partial bool
 	// Renews says that another version has read the file before.
@@ -80,7 +82,7 @@ func (r *Reading) Add(ctx context.Context, facts []fact.Fact) ([]fact.Fact, erro
 	kept := 0
 	for i := range facts {
 		f := &facts[i]
-		stream := r.streams[IDOf(f.Stream())]
+		stream := r.streams[StreamOf(f)]
 		stream.hasUsage = stream.hasUsage || isBilled(f)
 		stream.keepPlace(f)
 		stream.followMove(f, r.Source.Generation)
@@ -120,7 +122,7 @@ func (r *Reading) isStored(stream *storedStream, f *fact.Fact) bool {
 func (r *Reading) load(ctx context.Context, facts []fact.Fact) error {
 	var unmet []ID
 	for i := range facts {
-		if id := IDOf(facts[i].Stream()); r.streams[id] == nil {
+		if id := StreamOf(&facts[i]); r.streams[id] == nil {
 			r.streams[id] = new(storedStream)
 			unmet = append(unmet, id)
 		}

@@ -14,7 +14,7 @@ func (r *Reading) sift(b Block) (rest []fact.Fact, changed bool) {
 		return nil, false
 	}
 	if blockAge == superseded && !r.Incomplete {
-		return nil, true
+		return r.lostOf(b)
 	}
 	stream := r.streams[b.Stream]
 	if stream == nil {
@@ -43,6 +43,17 @@ func (r *Reading) sift(b Block) (rest []fact.Fact, changed bool) {
 		return old.isRestated(&f) || blockAge == unsourced && old.isPassedOver(&f)
 	})
 	return facts, len(facts) < count
+}
+
+// lostOf is sift for a superseded block.
+func (r *Reading) lostOf(b Block) (rest []fact.Fact, changed bool) {
+	if r.LostUpto == 0 {
+		return nil, true
+	}
+	facts, damage := Unpack(nil, []Block{b})
+	count := len(facts)
+	facts = slices.DeleteFunc(facts, func(f fact.Fact) bool { return latestTime(&f) > r.LostUpto })
+	return facts, damage != nil || len(facts) < count
 }
 
 // A Replacement is the finished readings of one call of Store.Replace, by the streams that they may change.

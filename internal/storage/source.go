@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/hmz/hmz/internal/model"
 )
@@ -15,6 +16,9 @@ type Source struct {
 	// One of these two is set.
 	File     string `json:"file,omitempty"`
 	Receiver string `json:"receiver,omitempty"`
+
+	// For is the URL of the setting server, if a receiver took the facts while that was set. Their text may go there.
+	For string `json:"for,omitempty"`
 
 	Reader  string `json:"reader,omitempty"`
 	Version uint8  `json:"version,omitempty"` // Of the reader.
@@ -56,4 +60,9 @@ func From(source Source, blocks []Block) []Block {
 		blocks[i].Source = source
 	}
 	return blocks
+}
+
+// SourcePrefix is how the encoded sources of a person's blocks begin.
+func SourcePrefix(person string) string {
+	return strings.TrimSuffix((&Source{Person: person}).Encode(), "}")
 }

@@ -46,6 +46,10 @@ type Cursor struct {
 	Version  int64  // Of the reader.
 	State    []byte // The reader's saved state, which a store does not interpret.
 
+	// Order, unless zero, rises with each cursor of the Path, which several machines may then write.
+	// Otherwise the latest is the one that was written last, by its writer's clock. Reads leave it zero.
+	Order int64
+
 	// Stream and Last are those of the file's latest fact. Append uses them to tell
 	// whether the file's work was pruned, and does not store them.
 	Stream ID
@@ -173,6 +177,9 @@ type CursorStore interface {
 	// Cursors returns, by path, the latest cursor of each given file that has one.
 	// With no paths it returns all.
 	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
+
+	// CursorsUnder is Cursors for the paths that have a prefix.
+	CursorsUnder(ctx context.Context, prefix string) (map[string]Cursor, error)
 
 	// DeleteCursors forgets how far some files were read. Their facts stay.
 	DeleteCursors(ctx context.Context, paths []string) error

@@ -36,7 +36,7 @@ CREATE VIEW IF NOT EXISTS hmz.usage AS SELECT
     usage_labels[1] AS run, usage_labels[2] AS agent, usage_labels[3] AS role, usage_labels[4] AS workspace,
     usage_labels[5] AS project, usage_labels[6] AS checkout, usage_labels[7] AS branch, usage_labels[8] AS account,
     usage_labels[9] AS host, usage_labels[10] AS cli, usage_labels[11] AS service, usage_labels[12] AS session,
-    usage_labels[13] AS root_session, usage_labels[14] AS model, usage_labels[15] AS purpose,
+    usage_labels[13] AS root_session, usage_labels[14] AS model, usage_labels[15] AS purpose, usage_labels[16] AS user,
     usage_counts[1] AS requests, usage_counts[2] AS failed_requests,
     usage_counts[3] AS input_tokens, usage_counts[4] AS output_tokens,
     usage_counts[5] AS cache_read_tokens, usage_counts[6] AS cache_write_tokens, usage_counts[7] AS reasoning_tokens,

@@ -10,3 +10,20 @@ WHEN NEW.path NOT LIKE '@%' AND instr(NEW.state, CAST('"Format":' AS BLOB))
 BEGIN
     SELECT RAISE(ABORT, 'a newer hmz has upgraded the store: start hmz again');
 END;
+
+-- The streams that have had facts replaced. An id is never used twice, so ids are also a feed.
+CREATE TABLE rewrites (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    stream INTEGER NOT NULL UNIQUE
+) STRICT;
+
+-- What a team's server has been sent of each stream: see sqlite.Sent.
+CREATE TABLE sent (
+    stream   INTEGER NOT NULL,
+    server   TEXT NOT NULL,
+    edition  INTEGER NOT NULL,
+    rewrite  INTEGER NOT NULL,
+    upto     INTEGER NOT NULL,
+    complete INTEGER NOT NULL,
+    PRIMARY KEY (stream, server)
+) STRICT, WITHOUT ROWID;

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/internal/agent/gateway"
@@ -81,12 +80,9 @@ func (c cliCheck) checkDirect(ctx context.Context, running bool) {
 	case displaced.Any():
 		c.problem("%s no longer sends telemetry to %s, as it did before its set-up: "+
 			"%s gives it back, and with --relay both get it", c.path, displaced, c.setupCommand)
-	case c.w.Team != "" && !c.w.KeepsText():
-		c.problem("%s sends telemetry straight to %s, so content = \"none\" cannot keep its text on this machine: %s",
-			c.path, c.w.Team, c.setupCommand)
 	case c.w.Bearer != "" && c.found.Token != c.w.Bearer:
 		c.problem("%s does not have the token that hmz has now: %s", c.path, c.setupCommand)
-	case c.w.Team == "" && !running:
+	case !running:
 		c.reportDown(ctx)
 	default:
 		c.add(c.cli.Name, ok, "%s sends telemetry to %s", c.path, c.found.Endpoint)
@@ -96,14 +92,14 @@ func (c cliCheck) checkDirect(ctx context.Context, running bool) {
 // reportDown says what it means that no server runs, and reports whether that is a problem.
 func (c cliCheck) reportDown(ctx context.Context) bool {
 	switch {
-	case gateway.IsTaken(ctx, c.w.Local):
+	case gateway.IsTaken(ctx, c.w.Endpoint):
 		c.problem("%s sends telemetry to %s, where a program listens that is not this data folder's hmz serve",
-			c.path, c.w.Local)
+			c.path, c.w.Endpoint)
 	case c.w.Autostart && c.found.Hook != "" && len(c.found.Faults) == 0:
-		c.add(c.cli.Name, ok, "%s sends telemetry to %s, where its next session starts a server", c.path, c.w.Local)
+		c.add(c.cli.Name, ok, "%s sends telemetry to %s, where its next session starts a server", c.path, c.w.Endpoint)
 		return false
 	default:
-		c.problem("%s sends telemetry to %s, where nothing listens: hmz serve", c.path, c.w.Local)
+		c.problem("%s sends telemetry to %s, where nothing listens: hmz serve", c.path, c.w.Endpoint)
 	}
 	return true
 }
@@ -117,19 +113,14 @@ func (c cliCheck) checkRelay(ctx context.Context, running bool) {
 	switch {
 	case err != nil:
 		c.problem("%s sends telemetry to a relay that this data folder does not have: %s", c.path, c.setupCommand)
-	case !isSameServer(local, c.w.Local):
-		c.problem("%s sends telemetry to %s, not to %s: %s", c.path, local, c.w.Local, c.setupCommand)
-	case saved.Server != c.w.Team || saved.Server != "" && saved.Token != c.w.Token:
-		c.problem("its relay does not have the server and the token that hmz has now: %s", c.setupCommand)
+	case !isSameServer(local, c.w.Endpoint):
+		c.problem("%s sends telemetry to %s, not to %s: %s", c.path, local, c.w.Endpoint, c.setupCommand)
 	case !running:
 		if c.reportDown(ctx) && len(saved.Route) > 0 {
 			c.problem("%s gets nothing meanwhile", saved.Route)
 		}
 	default:
-		onward := slices.DeleteFunc([]string{saved.Server, saved.Route.String()},
-			func(name string) bool { return name == "" })
-		c.add(c.cli.Name, ok, "%s sends telemetry to %s, which relays it to %s", c.path, local,
-			strings.Join(onward, " and "))
+		c.add(c.cli.Name, ok, "%s sends telemetry to %s, which relays it to %s", c.path, local, saved.Route)
 	}
 }
 

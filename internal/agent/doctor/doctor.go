@@ -1,5 +1,5 @@
 // Package doctor says what is configured, what has arrived and what is missing.
-// It asks no server but the one that the settings name or that hmz serve recorded.
+// It asks no server but those that the settings name, and the one that hmz serve recorded.
 package doctor
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/storage"
+	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
@@ -49,7 +50,7 @@ func (r *Report) add(subject, level, format string, values ...any) {
 	}
 }
 
-// An Inspection is the state of the store, or of the server that the settings name.
+// An Inspection is the state of the store.
 type Inspection struct {
 	Producers  []api.Producer // Those of this machine, in the last 30 days.
 	Files      []collector.FoundCLI
@@ -58,42 +59,35 @@ type Inspection struct {
 	Unwritable error
 	Prices     *report.Prices // Those of the last 30 days.
 
+	Backlogs map[string]*team.Backlog // By the URL of each destination.
+
 	Checked  storage.Checked // What is in the store, after any repair.
 	Repaired int             // How many damaged blocks were replaced by reading their files again.
 }
 
-// An Inspector inspects the store or the server, and lists the producers that match the request.
+// An Inspector inspects the store, and lists the producers that match the request.
 type Inspector func(context.Context, api.ArrivalsRequest) (Inspection, error)
 
 // Examine makes the checks. What fails is a finding, not an error.
 func Examine(ctx context.Context, s *config.Settings, inspect Inspector) *Report {
 	w, running, serverErr := setup.Lasting(ctx, s)
-	down := !running && s.Server == ""
-	if serverErr == nil && !down {
+	if serverErr == nil && running {
 		serverErr = Probe(ctx, w)
 	}
-
-	var found Inspection
-	inspectErr := serverErr
-	if s.Server == "" || serverErr == nil {
-		request := api.ArrivalsRequest{Selection: api.Selection{Start: "30 days ago"}, Host: s.Host}
-		found, inspectErr = inspect(ctx, request)
-	}
+	found, inspectErr := inspect(ctx, api.ArrivalsRequest{Selection: api.Selection{Start: "30 days ago"}, Host: s.Host})
 
 	r := &Report{CLIs: clisOf(found)}
 	r.checkStore(s, found, inspectErr)
 	switch {
 	case serverErr != nil:
 		r.add("server", problem, "%v", serverErr)
-	case down:
+	case !running:
 		r.add("server", note, "not running; hmz run and the reports need none")
 	default:
 		r.add("server", ok, "%s takes telemetry", w.Endpoint)
-		if s.Server != "" && inspectErr != nil {
-			r.add("server", note, "it does not say what has arrived, as one that only ingests cannot: %v", inspectErr)
-		}
 	}
 
+	r.checkTeam(ctx, s, found.Backlogs, running)
 	r.checkAlerts(s, running)
 	r.checkPrices(found.Prices)
 
@@ -133,9 +127,7 @@ func (r *Report) checkAlerts(s *config.Settings, running bool) {
 	if s.Alerts.Webhook != "" && !running {
 		r.add("alerts", problem, "the webhook gets no alerts while no server runs: hmz serve")
 	}
-	if s.Alerts.StopAtBudget && s.Server != "" {
-		r.add("alerts", problem, "stop_at_budget does not hold for agents that report to a team's server")
-	} else if s.Alerts.StopAtBudget && !running {
+	if s.Alerts.StopAtBudget && !running {
 		r.add("alerts", note, "while no server runs, stop_at_budget stops only the commands of hmz run")
 	}
 }

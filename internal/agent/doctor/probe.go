@@ -16,11 +16,8 @@ import (
 func Probe(ctx context.Context, w setup.Wiring) error {
 	endpoint := w.Endpoint
 	token := w.Bearer
-	client := http.DefaultClient
-	if w.Team == "" {
-		client = datadir.Client(w.Home)
-		defer client.CloseIdleConnections()
-	}
+	client := datadir.Client(w.Home)
+	defer client.CloseIdleConnections()
 
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()

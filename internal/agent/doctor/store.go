@@ -15,7 +15,6 @@ const maxDamageListed = 10
 func (r *Report) checkStore(s *config.Settings, found Inspection, inspectErr error) {
 	faults := found.Checked.Faults
 	switch {
-	case s.Server != "": // The store is that server's.
 	case len(faults) > 0:
 		r.add("store", problem, "the database in %s is damaged: %s", s.Home, strings.Join(faults, "; "))
 		r.add("store", note, "stop hmz, move hmz.db and any hmz.db-wal and hmz.db-shm away, and copy a backup there as hmz.db")

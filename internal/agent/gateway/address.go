@@ -9,19 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 )
-
-// Named is the URL of the server that the settings name.
-func Named(s *config.Settings) (string, error) {
-	remote, err := client.New(s.Server, s.Token)
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimRight(remote.URL.String(), "/"), nil
-}
 
 // Local is the URL of this data folder's server: the one that runs, else the one that hmz serve would start.
 func Local(ctx context.Context, s *config.Settings) (address string, running bool, err error) {
@@ -49,7 +39,7 @@ func IsHmz(ctx context.Context, s *config.Settings) func(address string) bool {
 		if err != nil {
 			return false
 		}
-		if team, _ := Named(s); s.Server != "" && strings.HasPrefix(address+"/", team+"/") {
+		if s.Server != "" && strings.HasPrefix(address+"/", s.ServerURL()+"/") {
 			return true
 		}
 		isOwn := func(own string) bool { return isSamePort(target, own) }

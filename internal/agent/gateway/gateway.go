@@ -23,7 +23,7 @@ import (
 )
 
 // A Gateway is where the command of one hmz run reports. It stands between that and any
-// server, so it can outlast one, keep text on this machine, and relay to other collectors.
+// server, so it can outlast one, and relay to other collectors.
 type Gateway struct {
 	// Key lets in a process of the command's whose connection is not known to be the owner's.
 	Key string

@@ -1,5 +1,5 @@
-// Package gateway delivers what this machine's agents report: to a team's server, to the
-// local server, or straight to the store.
+// Package gateway delivers what this machine's agents report: to the local server, or
+// straight to the store.
 package gateway
 
 import (
@@ -29,11 +29,9 @@ type Store struct {
 // An Opener opens the Store. A Receiver calls it only when it needs one.
 type Opener func(context.Context) (*Store, error)
 
-// A Receiver delivers to the server that the settings name. With none named, it delivers
-// to this data folder's server whenever that takes the request, and else to the store.
+// A Receiver delivers to this data folder's server whenever that takes the request, and else to the store.
 type Receiver struct {
 	settings *config.Reloader
-	team     *team
 	server   *http.Client
 	open     Opener
 
@@ -42,23 +40,16 @@ type Receiver struct {
 	mux   *http.ServeMux
 }
 
-// New makes a receiver, which is to be closed. It fails only for a server that is not a URL.
-func New(settings *config.Reloader, open Opener) (*Receiver, error) {
-	s := settings.Current()
-	r := &Receiver{settings: settings, server: datadir.Client(s.Home), open: open}
-	if s.Server == "" {
-		return r, nil
-	}
-	address, err := Named(s)
-	r.team = &team{address: address, token: s.Token}
-	return r, err
+// New makes a receiver, which is to be closed.
+func New(settings *config.Reloader, open Opener) *Receiver {
+	return &Receiver{settings: settings, server: datadir.Client(settings.Current().Home), open: open}
 }
 
-// Store opens the store, once. It is nil if the settings name a server.
+// Store opens the store, once.
 func (r *Receiver) Store(ctx context.Context) (*Store, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.store != nil || r.team != nil {
+	if r.store != nil {
 		return r.store, nil
 	}
 	store, err := r.open(ctx)
@@ -84,17 +75,11 @@ func (r *Receiver) Close() error {
 // Record is a relay.Sink.
 func (r *Receiver) Record(ctx context.Context, request *relay.Request) (*relay.Answer, error) {
 	keepsText := r.settings.Current().KeepsText()
-	if r.team != nil {
-		return r.team.record(ctx, request, keepsText)
-	}
 	return r.Post(ctx, "/v1/"+request.Signal, headersFor(request, keepsText), request.Body)
 }
 
 // Post delivers a body as it is to one of the collector's routes.
 func (r *Receiver) Post(ctx context.Context, path string, header http.Header, body []byte) (*relay.Answer, error) {
-	if r.team != nil {
-		return r.team.post(ctx, path, header, body)
-	}
 	if answer := r.postToServer(ctx, path, header, body); answer != nil {
 		return answer, nil
 	}
@@ -113,7 +98,7 @@ func (r *Receiver) postToServer(ctx context.Context, path string, header http.He
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout/4) // The agent is waiting, and the store is at hand.
 	defer cancel()
-	answer, err := relay.Post(ctx, r.server, address+path, withToken(header, s.Token), body)
+	answer, err := relay.Post(ctx, r.server, address+path, withSettings(header, s), body)
 	if err != nil {
 		return nil
 	}
@@ -139,10 +124,13 @@ func headersFor(request *relay.Request, keepsText bool) http.Header {
 	return kept
 }
 
-func withToken(header http.Header, token string) http.Header {
+func withSettings(header http.Header, s *config.Settings) http.Header {
 	header = header.Clone()
-	if token != "" {
-		header.Set("Authorization", "Bearer "+token)
+	if s.Token != "" {
+		header.Set("Authorization", "Bearer "+s.Token)
+	}
+	if s.Server != "" {
+		header.Set(collector.ServerHeader, s.ServerURL())
 	}
 	return header
 }

@@ -42,10 +42,6 @@ func RegisterRelays(s *server.Server, settings *config.Reloader, log *slog.Logge
 func recorderOf(local http.Handler, settings *config.Reloader, saved *relay.Saved) relay.Sink {
 	return func(ctx context.Context, request *relay.Request) (*relay.Answer, error) {
 		keepsText := !saved.NoText && settings.Current().KeepsText()
-		if saved.Server != "" {
-			remote := team{address: saved.Server, token: saved.Token}
-			return remote.record(ctx, request, keepsText)
-		}
 		return callHandler(ctx, local, "/v1/"+request.Signal, headersFor(request, keepsText), request.Body)
 	}
 }

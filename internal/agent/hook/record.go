@@ -105,10 +105,7 @@ func Record(ctx context.Context, settings *config.Reloader, open gateway.Opener,
 	if err != nil || string(body) == "null" {
 		return err
 	}
-	to, err := gateway.New(settings, open)
-	if err != nil {
-		return err
-	}
+	to := gateway.New(settings, open)
 	defer func() { _ = to.Close() }() // The answer has told whether it was stored.
 	answer, err := to.Post(ctx, "/v1/hooks/"+cli, http.Header{"Content-Type": {"application/json"}}, body)
 	if err == nil && !answer.OK() {

@@ -61,9 +61,6 @@ func (l *Launch) wire(
 		return s.Getenv(name)
 	}
 	w := setup.Wiring{Settings: &own, IsHmz: gateway.IsHmz(ctx, s)}
-	if s.Server != "" {
-		w.Team, _ = gateway.Named(s) // The receiver has checked it.
-	}
 
 	command, err := w.ForCommand(setup.Gateway{Open: g.Open, Key: g.Key}, name, l.Command.Args[1:])
 	if err != nil {

@@ -51,10 +51,7 @@ const setupTimeout = 5 * time.Second
 // cannot be started, which is recorded too.
 func (l *Launch) Trace(ctx context.Context, settings *config.Reloader, open gateway.Opener) (Exit, error) {
 	s := settings.Current()
-	receiver, err := gateway.New(settings, open)
-	if err != nil {
-		return l.Untraced(ctx, err)
-	}
+	receiver := gateway.New(settings, open)
 	defer func() { l.warn(receiver.Close()) }()
 
 	starting, cancel := context.WithTimeout(ctx, setupTimeout)
@@ -156,11 +153,7 @@ func (l *Launch) closeGateway(gw *gateway.Gateway) {
 func (l *Launch) enforceBudgets(settings *config.Reloader, local *gateway.Store, launch string) (stop func()) {
 	s := settings.Current()
 	if local == nil {
-		if s.Alerts.StopAtBudget {
-			l.Warn(errors.New("stop_at_budget does not hold for this command, " +
-				"whose spending is not stored on this machine"))
-		}
-		return func() {}
+		return func() {} // The store did not open, but a server runs, which enforces them.
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var enforcing sync.WaitGroup

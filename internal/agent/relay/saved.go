@@ -14,12 +14,8 @@ import (
 // A Saved is what hmz serve does with the telemetry of a CLI that hmz setup has routed
 // through it. It is kept under an id that only that CLI's settings have.
 type Saved struct {
-	Route Route `json:"route,omitempty"`
-
-	// If Server is set, hmz's own copy goes to that team's server.
-	Server string `json:"server,omitempty"`
-	Token  string `json:"token,omitempty"`
-	NoText bool   `json:"no_text,omitempty"`
+	Route  Route `json:"route,omitempty"`
+	NoText bool  `json:"no_text,omitempty"`
 }
 
 var savedID = regexp.MustCompile(`/relay/([A-Z2-7]{26})(?:/|$)`)

@@ -151,7 +151,7 @@ func withHookVariables(w Wiring, d document) (document, error) {
 
 // hookVariables give the hooks the settings that hmz has now.
 func (w Wiring) hookVariables() map[string]string {
-	variables := map[string]string{"HMZ_TOKEN": w.Token, "HMZ_SERVER": w.Team}
+	variables := map[string]string{"HMZ_TOKEN": w.Token, "HMZ_SERVER": w.ServerURL()}
 	if !w.KeepsText() {
 		variables["HMZ_CONTENT"] = "none"
 	}

@@ -287,7 +287,7 @@ func (w Wiring) claudeHooks() map[string]any {
 // HmzVariables give a command's hooks and SDK the settings that hmz has now. An empty one is to be unset.
 func (w Wiring) HmzVariables() map[string]string {
 	variables := w.hookVariables()
-	variables["HMZ_SERVER"] = w.Team
+	variables["HMZ_SERVER"] = w.ServerURL()
 	variables["HMZ_HOME"] = w.Home
 	return variables
 }

@@ -140,20 +140,6 @@ func TestPromptsStayOutIfTheUserSaidSo(t *testing.T) {
 	}
 }
 
-func TestWithNoContentATeamIsReachedThroughThisMachine(t *testing.T) {
-	u := newUser(t, codex)
-	u.wiring.Team = "https://team.example"
-	u.wiring.Endpoint = "https://team.example"
-	u.wiring.Token = "s3cret"
-	u.wiring.Bearer = "s3cret"
-	u.wiring.Content = "none"
-	saved, err := relay.Load(u.wiring.Home, u.connect().Endpoint)
-	if err != nil || !reflect.DeepEqual(saved, &relay.Saved{Server: u.wiring.Team, Token: "s3cret", NoText: true}) ||
-		strings.Contains(u.read(), "team.example") {
-		t.Errorf("got %+v, %v, and\n%s", saved, err, u.read())
-	}
-}
-
 func TestCodexGetsItsOverridesBesideTheUsersLastAndInTheirKind(t *testing.T) {
 	u := newUser(t, codex)
 	for typed, want := range map[string]string{

@@ -101,15 +101,10 @@ func (c *CLI) edit(w Wiring, choice Choice, change *Change) (string, error) {
 		return text, nil
 	}
 
-	// No CLI can be told to hold back all text, so a team's server gets it through this machine's.
-	if len(others.relayed()) > 0 || w.Team != "" && !w.KeepsText() {
+	if len(others.relayed()) > 0 {
 		change.relayID = cmp.Or(change.formerRelayID, relay.NewID())
 		change.relay = &relay.Saved{Route: others.relayed(), NoText: !w.KeepsText()}
-		if w.Team != "" {
-			change.relay.Server = w.Team
-			change.relay.Token = w.Token
-		}
-		w.Endpoint = w.Local + "/relay/" + change.relayID
+		w.Endpoint += "/relay/" + change.relayID
 		w.Bearer = ""
 	}
 	change.Endpoint = w.Endpoint

@@ -43,7 +43,6 @@ func newUser(t *testing.T, cli *setup.CLI) *user {
 		env: env,
 	}
 
-	u.wiring.Local = u.wiring.Endpoint
 	u.wiring.IsHmz = func(address string) bool { return strings.HasPrefix(address, u.wiring.Endpoint) }
 	u.must(err)
 	u.path, err = cli.Path(s.Environment)

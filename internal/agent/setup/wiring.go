@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/internal/agent/gateway"
+	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/peer"
@@ -20,10 +21,8 @@ import (
 // Wiring is what an agent needs to know to report.
 type Wiring struct {
 	*config.Settings
-	Endpoint string
+	Endpoint string // The URL of this data folder's server.
 	Bearer   string // The token or key that the endpoint needs, if any.
-	Team     string // The URL of the server that the settings name, if any.
-	Local    string // The URL of this data folder's server.
 	Program  string // The path of hmz, for the hooks.
 	System   string // As runtime.GOOS, which is what empty means.
 	Extras
@@ -39,16 +38,13 @@ type Wiring struct {
 // It also reports whether this data folder's server is running.
 func Lasting(ctx context.Context, s *config.Settings) (w Wiring, running bool, err error) {
 	w = Wiring{Settings: s, Bearer: s.Token, IsHmz: gateway.IsHmz(ctx, s)}
-	w.Local, running, err = gateway.Local(ctx, s)
-	if err != nil {
-		return w, false, err
+	if s.Server != "" {
+		if _, err := client.New(s.Server, ""); err != nil {
+			return w, false, err
+		}
 	}
-	w.Endpoint = w.Local
-	switch {
-	case s.Server != "":
-		w.Team, err = gateway.Named(s)
-		w.Endpoint = w.Team
-	case s.Token == "" && !peer.CanTell():
+	w.Endpoint, running, err = gateway.Local(ctx, s)
+	if err == nil && s.Token == "" && !peer.CanTell() {
 		w.Bearer, err = datadir.Key(s.Home)
 	}
 	return w, running, err

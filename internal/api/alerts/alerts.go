@@ -20,10 +20,12 @@ import (
 
 // The kinds of alert, besides those of findings.
 const (
-	Waiting   = "waiting"
-	RunBudget = "run_budget"
-	dayBudget = "day_budget"
-	quota     = "quota"
+	Waiting       = "waiting"
+	RunBudget     = "run_budget"
+	dayBudget     = "day_budget"
+	userBudget    = "user_budget"
+	projectBudget = "project_budget"
+	quota         = "quota"
 	// Stop is that of a stop which an agent has asked for, during its grace period.
 	Stop = "stop"
 )
@@ -33,7 +35,7 @@ const alertLife = time.Hour
 
 // Surroundings are what the rules need beside the work that they judge.
 type Surroundings struct {
-	Today  *model.Result // All of the day's work. It is needed only for a day's budget.
+	Today  *model.Result // All of the day's work. It is needed only for the budgets of a day.
 	Quotas []report.QuotaLevel
 	Stops  []control.Due
 }
@@ -128,6 +130,7 @@ func raise(v *model.Result, around Surroundings, since model.Time, rules *config
 			alerts = append(alerts, a)
 		}
 	}
+	alerts = append(alerts, overOwnBudgets(around.Today, rules)...)
 	alerts = slices.DeleteFunc(alerts, func(a raised) bool { return slices.Contains(rules.Ignore, a.Kind) })
 	for i := range alerts { // They name labels, which are stored unmasked.
 		a := &alerts[i]

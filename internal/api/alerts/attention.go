@@ -15,15 +15,19 @@ import (
 
 // about begins an alert about one session.
 func about(kind string, s *model.SessionSummary) report.Alert {
-	return report.Alert{Kind: kind, Run: s.Run, Agent: s.Agent, Session: s.Root(), Checkout: cmp.Or(s.Checkout, s.Workspace)}
+	return report.Alert{Kind: kind, Run: s.Run, Agent: s.Agent, User: s.User, Session: s.Root(), Checkout: cmp.Or(s.Checkout, s.Workspace)}
 }
 
 // nameOf tells a session from others of its agent's name.
 func nameOf(s *model.SessionSummary) string {
-	if place := report.PlaceName(cmp.Or(s.Checkout, s.Workspace), s.Branch); place != "" {
-		return mask.Title(s.Agent) + " in " + mask.Title(place)
+	name := mask.Title(s.Agent)
+	if s.User != "" {
+		name = s.User + "'s " + name
 	}
-	return mask.Title(s.Agent)
+	if place := report.PlaceName(cmp.Or(s.Checkout, s.Workspace), s.Branch); place != "" {
+		return name + " in " + mask.Title(place)
+	}
+	return name
 }
 
 func waitAlerts(v *model.Result, after time.Duration) (alerts []raised) {
@@ -41,7 +45,7 @@ func waitAlerts(v *model.Result, after time.Duration) (alerts []raised) {
 		if model.IdleFor(s.Last, v.Now) >= model.AbandonedAfter && !alive[s.Session] && !alive[s.Root()] {
 			continue
 		}
-		a := raised{Alert: about(Waiting, s), key: fmt.Sprintf("%s %q %d", Waiting, s.Session, w.Start)}
+		a := raised{Alert: about(Waiting, s), key: fmt.Sprintf("%s %q %d", Waiting, s.Qualify(s.Session), w.Start)}
 		a.Since = w.Start.UTC()
 		a.Text = nameOf(s) + " is waiting on a person"
 		if subject := cmp.Or(w.Detail, w.Title, w.Name); subject != "" {

@@ -108,12 +108,34 @@ func overBudget(v *model.Result, since model.Time, budget float64) (alerts []rai
 		latest := stretches[len(stretches)-1]
 		if a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
 			a.Run = latest.ID()
-			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Name, latest.ShortID(), budget)
+			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Owner+group.Name, latest.ShortID(), budget)
 			a.covers = func(s *model.SessionSummary) bool {
 				return model.GroupOf(&s.Labels) == group && s.Last >= latest.First
 			}
 			alerts = append(alerts, a)
 		}
 	}
+	return alerts
+}
+
+// overOwnBudgets judges each user's and each project's day.
+func overOwnBudgets(today *model.Result, rules *config.Alerts) (alerts []raised) {
+	if today == nil {
+		return nil
+	}
+	judge := func(kind string, spenders []report.Spender) {
+		for _, spender := range spenders {
+			if spender.Budget == nil {
+				continue
+			}
+			what := mask.Title(spender.Name)
+			if a, passed := overspent(kind, what, spender.Budget.Dollars(), spender.Sessions, today.Range.From, today.Now); passed {
+				a.key = fmt.Sprintf("%s %q %d %d", kind, spender.Name, today.Range.From, *spender.Budget)
+				alerts = append(alerts, a)
+			}
+		}
+	}
+	judge(userBudget, report.UsersOf(today, rules.UserBudgets))
+	judge(projectBudget, report.ProjectsOf(today, rules.ProjectBudgets))
 	return alerts
 }

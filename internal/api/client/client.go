@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/api/wire"
@@ -31,10 +30,7 @@ const maxErrorBytes = 64 << 10
 
 // New makes a client of the server at a URL, or at a host and a port.
 func New(address, token string) (*Client, error) {
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	base, err := url.Parse(address)
+	base, err := url.Parse(config.WholeURL(address))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, fmt.Errorf("%w for the server: it must be a URL such as http://127.0.0.1:4318", config.ErrUsage)
 	}
@@ -95,4 +91,14 @@ func (c *Client) errorOf(response *http.Response) error {
 		return fmt.Errorf("%s answered %s", c.URL.Redacted(), response.Status)
 	}
 	return wire.ErrorOf(response.StatusCode, body.Error)
+}
+
+// pingTimeout is how long a server that is up takes to say so, at most.
+const pingTimeout = 3 * time.Second
+
+// Ping fails unless the server is up.
+func (c *Client) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return c.get(ctx, "/healthz", nil, func(*http.Response) error { return nil })
 }

@@ -19,6 +19,11 @@ func (c *Client) Status(ctx context.Context, request api.Selection) (*report.Sta
 	return getJSON[report.Status](ctx, c, wire.Status.Path, wire.Status.Encode(request))
 }
 
+// Team implements api.Service.
+func (c *Client) Team(ctx context.Context, request api.Selection) (*report.Team, error) {
+	return getJSON[report.Team](ctx, c, wire.Team.Path, wire.Team.Encode(request))
+}
+
 // Runs implements api.Service.
 func (c *Client) Runs(ctx context.Context, request api.RunsRequest) (*report.Runs, error) {
 	return getJSON[report.Runs](ctx, c, wire.Runs.Path, wire.Runs.Encode(request))

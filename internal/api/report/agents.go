@@ -45,6 +45,7 @@ type Agent struct {
 	Run           string `json:"run,omitempty"`
 	Role          string `json:"role,omitempty"`
 	Workspace     string `json:"workspace,omitempty"`
+	User          string `json:"user,omitempty"`
 	Host          string `json:"host,omitempty"`
 	Account       string `json:"account,omitempty"`
 	Conversations int64  `json:"conversations"`
@@ -156,16 +157,16 @@ func rootsOf(work *model.Result) (roots []*node) {
 	exits := map[string]model.Time{}        // By launch, where hmz run was killed with its command.
 	for _, s := range work.Sessions {
 		if s.Failure != nil {
-			failures[s.Launch] = s.Failure
+			failures[s.Qualify(s.Launch)] = s.Failure
 		}
 		if s.Exited != 0 && s.Session == s.Launch {
-			exits[s.Launch] = s.Exited
+			exits[s.Qualify(s.Launch)] = s.Exited
 		}
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
 
-		own := key{s.Agent, s.Run, s.Session}
+		own := key{s.Agent, s.Run, s.Qualify(s.Session)}
 		if nodes[own] == nil {
 			nodes[own] = new(node)
 			ordered = append(ordered, nodes[own])
@@ -174,14 +175,14 @@ func rootsOf(work *model.Result) (roots []*node) {
 	}
 
 	for _, n := range ordered {
-		i := slices.IndexFunc(n.Lineage, func(id string) bool { return nodes[key{n.Agent, n.Run, id}] != nil })
+		i := slices.IndexFunc(n.Lineage, func(id string) bool { return nodes[key{n.Agent, n.Run, n.Qualify(id)}] != nil })
 		if i >= 0 {
-			above := nodes[key{n.Agent, n.Run, n.Lineage[i]}]
+			above := nodes[key{n.Agent, n.Run, n.Qualify(n.Lineage[i])}]
 			above.children = append(above.children, n)
 			continue
 		}
-		n.failure = failures[n.Launch]
-		n.life.Exited = cmp.Or(n.life.Exited, exits[n.Launch])
+		n.failure = failures[n.Qualify(n.Launch)]
+		n.life.Exited = cmp.Or(n.life.Exited, exits[n.Qualify(n.Launch)])
 		roots = append(roots, n)
 	}
 	return withoutEmpty(roots)

@@ -52,6 +52,7 @@ var dimensions = []dimension{
 	{name: "pr", begin: func(work *model.Result) func(costLine) string { return pullRequestsOf(work).of }},
 	{name: "ticket", begin: ticketsBy(defaultTicket)},
 	{name: "account", value: func(l costLine) string { return l.Account }},
+	{name: "user", value: func(l costLine) string { return l.User }},
 	{name: "host", value: func(l costLine) string { return l.Host }},
 	{name: "cli", value: func(l costLine) string { return cmp.Or(l.CLI, l.Service) }},
 	{name: "purpose", value: func(l costLine) string { return l.usage.Purpose }},

@@ -39,7 +39,27 @@ func Describe(work *model.Result) About {
 	}
 
 	a.Warnings = append(a.Warnings, clockWarnings(work)...)
+	a.Warnings = append(a.Warnings, sharedIDWarnings(work)...)
 	return a
+}
+
+// sharedIDWarnings tell of sessions that have reached a team's server under two tokens. Neither may replace the other.
+func sharedIDWarnings(work *model.Result) []string {
+	if !slices.ContainsFunc(work.Sessions, func(s *model.SessionSummary) bool { return s.User != "" }) {
+		return nil
+	}
+	users := map[string]string{}
+	shared := map[string]bool{}
+	for _, s := range work.Sessions {
+		if user, found := users[s.Session]; found && user != s.User && isTopLevel(s) && !s.Metered {
+			shared[s.Session] = true
+		}
+		users[s.Session] = s.User
+	}
+	if len(shared) == 0 {
+		return nil
+	}
+	return []string{"several users have sent " + count(int64(len(shared)), "session") + " of the same id, and the work counts for each of them"}
 }
 
 func clockWarnings(work *model.Result) []string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,29 +17,21 @@ type root struct {
 }
 
 // A rowKey names the sessions that may share a row.
-type rowKey struct{ agent, run, checkout, host string }
+type rowKey struct{ agent, run, checkout, host, user string }
 
 func rowKeyOf(n *node) rowKey {
 	if checkout := cmp.Or(n.Checkout, n.Workspace); n.Run == "" && checkout != "" {
-		return rowKey{agent: n.Agent, checkout: checkout, host: n.Host}
+		return rowKey{agent: n.Agent, checkout: checkout, host: n.Host, user: n.User}
 	}
-	return rowKey{agent: n.Agent, run: n.Run}
+	return rowKey{agent: n.Agent, run: n.Run, user: n.User}
 }
 
 // agentsOf lists first those that wait, the longest first. The rest are in an order that their states do not change.
 func agentsOf(work *model.Result, staleAfter time.Duration) []Agent {
 	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
-	var keys []rowKey
-	byKey := map[rowKey][]root{}
-	for _, n := range rootsOf(work) {
-		key := rowKeyOf(n)
-		if byKey[key] == nil {
-			keys = append(keys, key)
-		}
-		byKey[key] = append(byKey[key], root{node: n, report: reporter.root(n)})
-	}
-	slices.SortFunc(keys, func(a, b rowKey) int {
-		return cmp.Or(strings.Compare(a.agent, b.agent), strings.Compare(a.run, b.run),
+	byKey := reporter.rowsOf(work)
+	keys := slices.SortedFunc(maps.Keys(byKey), func(a, b rowKey) int {
+		return cmp.Or(strings.Compare(a.user, b.user), strings.Compare(a.agent, b.agent), strings.Compare(a.run, b.run),
 			strings.Compare(a.checkout, b.checkout), strings.Compare(a.host, b.host))
 	})
 
@@ -61,6 +54,30 @@ func agentsOf(work *model.Result, staleAfter time.Duration) []Agent {
 		return min(a.State.rank(), 1) - min(b.State.rank(), 1)
 	})
 	return agents
+}
+
+// rowsOf groups the sessions. Of one name, the checkouts in which nothing has been going on lately share a row.
+func (r sessionReporter) rowsOf(work *model.Result) map[rowKey][]root {
+	var roots []root
+	isCurrent := map[rowKey]bool{}
+	for _, n := range rootsOf(work) {
+		report := r.root(n)
+		roots = append(roots, root{node: n, report: report})
+		if report.State.IsLive() || n.life.IsAlive(r.now) || r.now.Sub(n.last) < model.IdleGap {
+			isCurrent[rowKeyOf(n)] = true
+		}
+	}
+
+	byKey := map[rowKey][]root{}
+	for _, n := range roots {
+		key := rowKeyOf(n.node)
+		if !isCurrent[key] {
+			key.checkout = ""
+			key.host = ""
+		}
+		byKey[key] = append(byKey[key], n)
+	}
+	return byKey
 }
 
 // idleLiveFor is how long an idle session is taken to be still open, where nothing is known of its process.
@@ -105,11 +122,12 @@ func (r sessionReporter) agent(key rowKey, roots []root) Agent {
 	a := Agent{
 		Key: s.ID, Name: key.agent, Title: s.Title, Activity: s.Activity, Place: s.Place,
 		Run: foremost.Run, Role: foremost.Role, Workspace: foremost.Workspace, Host: foremost.Host, Account: foremost.Account,
+		User: key.user,
 	}
 	if key.checkout == "" {
 		a.Key = key.run
 	}
-	a.Key = strings.TrimSpace(a.Key + " " + key.agent)
+	a.Key = strings.TrimSpace(a.Key + " " + key.agent + " " + key.user)
 
 	for _, n := range roots {
 		a.plus(n.totalPrice())

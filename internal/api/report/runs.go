@@ -32,6 +32,7 @@ type Run struct {
 	Started    time.Time `json:"started"`
 	LastSeen   time.Time `json:"last_seen"`
 	Agents     []string  `json:"agents"`
+	Users      []string  `json:"users,omitempty"`
 	Sessions   int       `json:"sessions"`
 	Turns      int64     `json:"turns"`
 	// FailedCommands counts those under hmz run that did not exit with 0. ExitCode is the latest one's.
@@ -151,7 +152,7 @@ type runCounter struct {
 
 // add takes the summaries by their first activity.
 func (c *runCounter) add(s *model.SessionSummary) {
-	c.opened[s.Session] = cmp.Or(c.opened[s.Session], s.Opened, s.First)
+	c.opened[s.Qualify(s.Session)] = cmp.Or(c.opened[s.Qualify(s.Session)], s.Opened, s.First)
 	stretches := c.stretches[model.GroupOf(&s.Labels)]
 	if len(stretches) == 0 {
 		return
@@ -167,7 +168,7 @@ func (c *runCounter) add(s *model.SessionSummary) {
 	for _, turn := range s.Turns {
 		t := c.join(s, stretches, turn.Start)
 		t.addTurn(s, turn)
-		t.considerTitle(s, turn, c.opened[s.Session])
+		t.considerTitle(s, turn, c.opened[s.Qualify(s.Session)])
 		if c.hasFailures {
 			t.ends = append(t.ends, turnEnd{agent: s.Agent, launch: s.Launch, at: turn.End})
 		}
@@ -236,13 +237,16 @@ func (t *runTally) addNames(s *model.SessionSummary) {
 	if s.Project != "" {
 		t.projects[s.Project] = true
 	}
+	if at, found := slices.BinarySearch(t.Users, s.User); !found && s.User != "" {
+		t.Users = slices.Insert(t.Users, at, s.User)
+	}
 	t.Workspace = cmp.Or(t.Workspace, s.Workspace)
 	if len(s.Flows) > 0 {
 		t.offerTitle(cmp.Or(s.Flows[0].Title, s.Flows[0].Name), s.First)
 	}
 	if isTopLevel(s) && s.Counted {
 		t.agents[s.Agent] = true
-		t.sessions[s.Session] = true
+		t.sessions[s.Qualify(s.Session)] = true
 		if len(s.Turns) == 0 {
 			t.offerTitle(s.Title, max(s.First, t.first))
 		}

@@ -31,6 +31,7 @@ type ListedSession struct {
 	Workspace  string    `json:"workspace"`
 	Branch     string    `json:"branch"`
 	Host       string    `json:"host"`
+	User       string    `json:"user,omitempty"`
 	Pane       string    `json:"pane"` // In tmux, on the machine that was asked.
 	Launch     string    `json:"-"`
 	State      State     `json:"state"`
@@ -114,26 +115,26 @@ func SessionsOf(work *model.Result, filter SessionFilter, staleAfter time.Durati
 	tallies := map[string]*sessionTally{}
 	for _, s := range work.Sessions {
 		if s.Session != "" {
-			entry(tallies, s.Root()).add(s)
+			entry(tallies, s.Qualify(s.Root())).add(s)
 		}
 	}
 	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
 	for _, n := range rootsOf(work) {
-		tallies[n.Root()].consider(n, reporter.root(n).Activity)
+		tallies[n.Qualify(n.Root())].consider(n, reporter.root(n).Activity)
 	}
 
 	list := []ListedSession{}
-	for id, t := range tallies {
+	for _, t := range tallies {
 		if t.foremost == nil {
 			continue
 		}
-		s := t.listed(id, work)
+		s := t.listed(work)
 		if filter.lets(&s) {
 			list = append(list, s)
 		}
 	}
 	slices.SortFunc(list, func(a, b ListedSession) int {
-		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID))
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID, b.ID), strings.Compare(a.User, b.User))
 	})
 
 	about := Describe(work)
@@ -189,13 +190,14 @@ func (t *sessionTally) consider(n *node, activity Activity) {
 	t.activity = activity
 }
 
-func (t *sessionTally) listed(id string, work *model.Result) ListedSession {
+func (t *sessionTally) listed(work *model.Result) ListedSession {
 	n := t.foremost
+	id := n.Root()
 	extent := t.extent.Within(work.Range)
 	slices.Sort(t.files)
 	s := ListedSession{
 		ID: id, Title: cmp.Or(t.title, n.Title), CLI: t.activity.CLI, Agent: n.Agent, Run: n.Run,
-		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch, Host: n.Host, Launch: n.Launch,
+		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch, Host: n.Host, User: n.User, Launch: n.Launch,
 		State: t.activity.State, WaitingFor: t.activity.WaitingFor,
 		Started: extent.First.UTC(), LastSeen: extent.Last.UTC(), Turns: t.turns, Spending: spendingOf(&t.sum),
 		Commits: []Commit{}, PullRequests: []PullRequest{}, Files: append([]string{}, slices.Compact(t.files)...),

@@ -84,6 +84,7 @@ type Alert struct {
 	Kind     string    `json:"kind"`
 	Run      string    `json:"run,omitempty"`
 	Agent    string    `json:"agent,omitempty"`
+	User     string    `json:"user,omitempty"`
 	Session  string    `json:"session,omitempty"`
 	Checkout string    `json:"checkout,omitempty"`
 	Text     string    `json:"text"`
@@ -137,13 +138,13 @@ func countsOf(sessions []*model.SessionSummary) (t Totals) {
 			t.Turns += s.TurnsBegun()
 		}
 		switch {
-		case counted[s.Session]:
+		case counted[s.Qualify(s.Session)]:
 		case isTopLevel(s):
 			t.Sessions++
 		default:
 			t.Subagents++
 		}
-		counted[s.Session] = true
+		counted[s.Qualify(s.Session)] = true
 	}
 	return t
 }

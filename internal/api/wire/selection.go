@@ -36,6 +36,7 @@ func encodeSelection(s api.Selection, q url.Values) {
 	setList(q, "agent", s.Agents)
 	setList(q, "project", s.Projects)
 	setList(q, "branch", s.Branches)
+	setList(q, "user", s.Users)
 	setList(q, "label", s.Labels)
 	setSwitch(q, "exact", s.Exact)
 	setSwitch(q, "nearby", s.Nearby)
@@ -76,6 +77,7 @@ func decodeSelection(q url.Values) (_ api.Selection, err error) {
 		Agents:     q["agent"],
 		Projects:   q["project"],
 		Branches:   q["branch"],
+		Users:      q["user"],
 		Labels:     q["label"],
 		Exact:      exact,
 		Start:      api.Moment(q.Get("start")),

@@ -49,6 +49,7 @@ var (
 	Status   = selectionRoute("/api/v1/status")
 	Stats    = selectionRoute("/api/v1/stats")
 	Explain  = selectionRoute("/api/v1/explain")
+	Team     = selectionRoute("/api/v1/team")
 	Members  = selectionRoute("/api/v1/members")
 	Timeline = selectionRoute("/page/timeline")
 	Spending = selectionRoute("/page/spending")

@@ -26,6 +26,7 @@ func TestEveryFieldOfASelectionTravels(t *testing.T) {
 		Agents:     []string{"coder, senior"},
 		Projects:   []string{"acme/shop", "blog"},
 		Branches:   []string{"fix/a,b"},
+		Users:      []string{"first", "second"},
 		Labels:     []string{"team=a=b", "tier="},
 		Exact:      true,
 		Nearby:     true,

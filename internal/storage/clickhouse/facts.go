@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"math/rand/v2"
@@ -74,7 +75,7 @@ func (s *Store) insertCursors(ctx context.Context, cursors []storage.Cursor) err
 	var files [][]any
 	now := time.Now().UnixNano()
 	for i, c := range cursors {
-		files = append(files, []any{c.Path, now + int64(i), c.Size, int64(c.Modified), c.Version, c.State})
+		files = append(files, []any{c.Path, cmp.Or(c.Order, now+int64(i)), c.Size, int64(c.Modified), c.Version, c.State})
 	}
 	return s.insert(ctx, "cursors", cursorColumns, files)
 }
@@ -119,25 +120,32 @@ func rowOf(b storage.Block, salt uint64) ([]any, error) {
 
 // Cursors implements storage.Store.
 func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
-	const query = "SELECT path, size, modified, version, state FROM hmz.cursors FINAL"
 	cursors := map[string]storage.Cursor{}
-	each := func(rows driver.Rows) error {
+	if len(paths) == 0 {
+		return cursors, s.readCursors(ctx, "1", cursors)
+	}
+	for some := range slices.Chunk(paths, 50) {
+		if err := s.readCursors(ctx, "path IN ("+join(some, quote)+")", cursors); err != nil {
+			return nil, err
+		}
+	}
+	return cursors, nil
+}
+
+// CursorsUnder implements storage.Store.
+func (s *Store) CursorsUnder(ctx context.Context, prefix string) (map[string]storage.Cursor, error) {
+	cursors := map[string]storage.Cursor{}
+	return cursors, s.readCursors(ctx, "path >= "+quote(prefix)+" AND path <= "+quote(prefix+"\U0010ffff"), cursors)
+}
+
+func (s *Store) readCursors(ctx context.Context, condition string, into map[string]storage.Cursor) error {
+	return s.read(ctx, "SELECT path, size, modified, version, state FROM hmz.cursors FINAL WHERE "+condition, func(rows driver.Rows) error {
 		var c storage.Cursor
 		err := rows.Scan(&c.Path, &c.Size, (*int64)(&c.Modified), &c.Version, &c.State)
 		if len(c.State) == 0 {
 			c.State = nil
 		}
-		cursors[c.Path] = c
+		into[c.Path] = c
 		return err
-	}
-
-	if len(paths) == 0 {
-		return cursors, s.read(ctx, query, each)
-	}
-	for some := range slices.Chunk(paths, 50) {
-		if err := s.read(ctx, query+" WHERE path IN ("+join(some, quote)+")", each); err != nil {
-			return nil, err
-		}
-	}
-	return cursors, nil
+	})
 }

@@ -84,6 +84,17 @@ func (x index) Tombstones(ctx context.Context, streams []storage.ID) (map[storag
 	})
 }
 
+func (x index) StreamsOf(ctx context.Context, person string) (streams []storage.ID, err error) {
+	query := "SELECT DISTINCT stream FROM hmz.blocks WHERE position(source, " + quote(storage.SourcePrefix(person)) + ") = 1"
+	err = x.read(ctx, query, func(rows driver.Rows) error {
+		var stream int64
+		err := rows.Scan(&stream)
+		streams = append(streams, storage.ID(stream))
+		return err
+	})
+	return streams, err
+}
+
 func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) ([]storage.ID, error) {
 	extents := map[storage.ID]storage.Extent{}
 	query := fmt.Sprintf(`

@@ -35,7 +35,7 @@ func usageValues(summary storage.Summary) []any {
 			times = append(times, uint32(min(u.Bucket.Sub(0)/time.Second, math.MaxUint32)))
 			labels = append(labels, []string{
 				s.Run, s.Agent, s.Role, s.Workspace, s.Project, s.Checkout, s.Branch, s.Account,
-				s.Host, s.CLI, s.Service, s.Session, root, u.Model, u.Purpose,
+				s.Host, s.CLI, s.Service, s.Session, root, u.Model, u.Purpose, s.User,
 			})
 			t := u.Tokens
 			counts = append(counts, []int64{

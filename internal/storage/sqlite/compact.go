@@ -68,7 +68,7 @@ func (s *Store) compact(ctx context.Context, limit time.Duration) error {
 		if err != nil {
 			return err
 		}
-		barriers, err := s.sealedUpto(ctx, stream)
+		barriers, err := s.barriersOf(ctx, stream)
 		if err != nil {
 			return err
 		}

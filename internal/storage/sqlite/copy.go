@@ -88,13 +88,7 @@ func (s *Store) CopyTo(ctx context.Context, to storage.Store, copying Copying) (
 // copyTombstones keeps what was pruned here from coming back there when its file is read again.
 // Streams that the other store already has are for it to prune.
 func (s *Store) copyTombstones(ctx context.Context, to storage.Index) error {
-	var streams []storage.ID
-	err := s.read(ctx, "SELECT stream FROM pruned", nil, func(rows *sql.Rows) error {
-		var stream storage.ID
-		err := rows.Scan(&stream)
-		streams = append(streams, stream)
-		return err
-	})
+	streams, err := s.streams(ctx, "SELECT stream FROM pruned")
 	if err != nil || len(streams) == 0 {
 		return err
 	}

@@ -63,12 +63,19 @@ func (s *Store) DeleteCursors(ctx context.Context, paths []string) error {
 
 // Cursors implements storage.Store.
 func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storage.Cursor, error) {
-	query := "SELECT path, size, modified, version, state FROM cursors"
-	var args []any
-	if len(paths) > 0 {
-		query += " WHERE path IN (SELECT value FROM json_each(?))"
-		args = []any{jsonList(paths)}
+	if len(paths) == 0 {
+		return s.cursorsWhere(ctx, "true")
 	}
+	return s.cursorsWhere(ctx, "path"+inList, jsonList(paths))
+}
+
+// CursorsUnder implements storage.Store.
+func (s *Store) CursorsUnder(ctx context.Context, prefix string) (map[string]storage.Cursor, error) {
+	return s.cursorsWhere(ctx, "path BETWEEN ?1 AND ?1 || char(0x10ffff)", prefix)
+}
+
+func (s *Store) cursorsWhere(ctx context.Context, condition string, args ...any) (map[string]storage.Cursor, error) {
+	query := "SELECT path, size, modified, version, state FROM cursors WHERE " + condition
 	cursors := map[string]storage.Cursor{}
 	return cursors, s.read(ctx, query, args, func(rows *sql.Rows) error {
 		var c storage.Cursor

@@ -74,12 +74,21 @@ func (x index) Tombstones(ctx context.Context, streams []storage.ID) (map[storag
 }
 
 // IdleStreams lists them in the order in which they were stored, so that a step empties whole pages.
-func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) (streams []storage.ID, err error) {
+func (x index) IdleStreams(ctx context.Context, pruning storage.Pruning) ([]storage.ID, error) {
 	const query = `
 		SELECT stream FROM blocks LEFT JOIN pruned USING (stream) GROUP BY stream
 		HAVING max(last) < ? AND (NOT ? OR sum(length(bodies)) > 0 OR max(last) >= coalesce(bodies_upto, 0))
 		ORDER BY min(id)`
-	err = x.read(ctx, query, []any{int64(pruning.Before), pruning.KeepCosts}, func(rows *sql.Rows) error {
+	return x.streams(ctx, query, int64(pruning.Before), pruning.KeepCosts)
+}
+
+func (x index) StreamsOf(ctx context.Context, person string) ([]storage.ID, error) {
+	return x.streams(ctx, "SELECT DISTINCT stream FROM blocks WHERE instr(source, ?) = 1", storage.SourcePrefix(person))
+}
+
+// streams returns the one column of a query.
+func (s *Store) streams(ctx context.Context, query string, args ...any) (streams []storage.ID, err error) {
+	err = s.read(ctx, query, args, func(rows *sql.Rows) error {
 		var stream storage.ID
 		err := rows.Scan(&stream)
 		streams = append(streams, stream)
@@ -127,6 +136,7 @@ func (w *writer) dropText(query string, args ...any) {
 		}
 		b.Content = nil
 		w.insertBlock(&b)
+		w.keepSent(b.Stream, id)
 	}
 }
 

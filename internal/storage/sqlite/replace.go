@@ -31,6 +31,7 @@ func (w *writer) deleteReplaced(replacement storage.Replacement) (changed []stor
 		}
 		if isChanged {
 			changed = append(changed, stream)
+			w.exec("INSERT OR REPLACE INTO rewrites (stream) VALUES (?)", int64(stream))
 		}
 	}
 	return changed

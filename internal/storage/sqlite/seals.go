@@ -101,17 +101,11 @@ func (s *Store) afterSeal(
 	return tree, tree.Seal != nil, err
 }
 
-// sealedUpto lists the ids up to which seals cover a stream's blocks. A merge across one of
-// them would bring sealed facts before the indexer again, which would assemble the tree whole.
-func (s *Store) sealedUpto(ctx context.Context, stream int64) (ids []int64, err error) {
-	const query = "SELECT upto FROM members JOIN seals USING (summary) WHERE stream = ?"
-	err = s.read(ctx, query, []any{stream}, func(rows *sql.Rows) error {
-		var id int64
-		err := rows.Scan(&id)
-		ids = append(ids, id)
-		return err
-	})
-	return ids, err
+// barriersOf lists the ids of blocks that no merge may cross: the last that a seal covers, and the last that was sent.
+func (s *Store) barriersOf(ctx context.Context, stream int64) ([]int64, error) {
+	return s.blockIDs(ctx, `
+		SELECT upto FROM members JOIN seals USING (summary) WHERE stream = ?1
+		UNION ALL SELECT upto FROM sent WHERE stream = ?1`, stream)
 }
 
 // splitAt divides groups of ascending ids after each barrier, and drops those that are left with one id.

@@ -93,6 +93,7 @@ func (m *Machine) UseStore(store storage.Store) {
 		Home:       m.Settings.UserHome(),
 		Workspace:  m.Settings.Here,
 		Getenv:     m.Settings.Getenv,
+		Server:     func() string { return settings.Current().ServerURL() },
 		NoContent:  func() bool { return !settings.Current().KeepsText() },
 		Retention: func() storage.Retention {
 			retention := settings.Current().Retention

@@ -3,6 +3,7 @@ package hmztest
 import (
 	"log/slog"
 
+	"github.com/hmz/hmz/internal/roster"
 	"github.com/hmz/hmz/internal/server"
 )
 
@@ -14,7 +15,9 @@ func (m *Machine) Listen(httpAddress, grpcAddress string) (*server.Server, error
 	settings := *m.Settings
 	settings.HTTP = httpAddress
 	settings.GRPC = grpcAddress
-	return server.Listen(server.Config{Settings: &settings, Collector: m.Collector, Ping: m.Store.Ping, Log: m.Logger()})
+	return server.Listen(m.t.Context(), server.Config{
+		Settings: &settings, Collector: m.Collector, Ping: m.Store.Ping, People: roster.Roster{Store: m.Store}, Log: m.Logger(),
+	})
 }
 
 // Serve starts a server with the API on free loopback ports. Each of additions may

@@ -153,7 +153,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 			g.Add(
 				Join(" ", glyph(a.State), Bold.Of(a.Name)),
 				Cyan.Of(spec),
-				Join(" ", Plain.Of(host), Plain.Of(account)),
+				Join(" ", Magenta.Of(a.User), Plain.Of(host), Plain.Of(account)),
 				Faint.Of(conversations),
 				price(a.Price),
 			)
