@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"time"
@@ -17,9 +18,11 @@ import (
 	"github.com/hmz/hmz/collector/internal/otlp"
 )
 
-// NewGRPC makes a server of OTLP/gRPC. Its methods are streams to gRPC, so it
-// is stream interceptors that apply to them.
-func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
+// An Admitter is asked before a call's message is read. It gives the call its context, or refuses it with a status.
+type Admitter func(context.Context) (context.Context, error)
+
+// NewGRPC makes a server of OTLP/gRPC, to whose methods no interceptor applies.
+func (c *Collector) NewGRPC(admit Admitter, options ...grpc.ServerOption) *grpc.Server {
 	server := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxRequest), grpc.ForceServerCodecV2(rawCodec{}))...)
 	for signal, service := range map[otlp.Signal]string{
 		otlp.Traces:  "trace.v1.TraceService",
@@ -28,7 +31,11 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 	} {
 		// A unary handler would be called only once its request was in memory.
 		export := func(_ any, stream grpc.ServerStream) error {
-			stored, failure := c.receiveMessage(signal, stream)
+			ctx, err := admit(stream.Context())
+			if err != nil {
+				return err
+			}
+			stored, failure := c.receiveMessage(ctx, signal, stream)
 			c.health.count(stored, failure)
 			if failure != nil {
 				return failure.status().Err()
@@ -46,8 +53,7 @@ func (c *Collector) NewGRPC(options ...grpc.ServerOption) *grpc.Server {
 // unseenMessage is the bytes reserved for a message until it has arrived.
 const unseenMessage = 8 << 20
 
-func (c *Collector) receiveMessage(signal otlp.Signal, stream grpc.ServerStream) (exportResult, *requestError) {
-	ctx := stream.Context()
+func (c *Collector) receiveMessage(ctx context.Context, signal otlp.Signal, stream grpc.ServerStream) (exportResult, *requestError) {
 	address := ""
 	if p, known := peer.FromContext(ctx); known {
 		address = p.Addr.String()

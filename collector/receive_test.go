@@ -28,6 +28,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 )
@@ -216,6 +217,41 @@ func TestOverloadPushesBackAndNothingIsAcknowledgedBeforeItsCommit(t *testing.T)
 	h = c.Health()
 	if h.Accepted != 2*(clients-h.Deferred) || h.Accepted == 0 || h.Queue != 0 {
 		t.Errorf("afterwards: %+v", h)
+	}
+}
+
+func TestOneSenderCannotHoldTheMemoryAgainstTheOthers(t *testing.T) {
+	t.Parallel()
+	m := hmztest.New(t)
+	mux := http.NewServeMux()
+	m.Collector.RegisterHTTP(mux)
+	send := func(user string, body io.Reader, size int64) int {
+		ctx := access.As(t.Context(), access.Person{User: user, Role: access.Member})
+		request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/v1/traces", body)
+		request.Header.Set("Content-Type", "application/json")
+		request.ContentLength = size
+		reply := httptest.NewRecorder()
+		mux.ServeHTTP(reply, request)
+		return reply.Code
+	}
+
+	// Each request of the greedy one announces 60 MiB, and then sends nothing.
+	stalled, resume := io.Pipe()
+	codes := make(chan int, 500)
+	var greedy sync.WaitGroup
+	for range cap(codes) {
+		greedy.Go(func() { codes <- send("greedy", stalled, 60<<20) })
+	}
+	refused := <-codes
+	held := m.Collector.Health().Queue
+	body := batch("a", 7)
+	if code := send("other", strings.NewReader(body), int64(len(body))); code != http.StatusOK || refused != http.StatusServiceUnavailable || held > 64<<20 {
+		t.Errorf("the other gets %d, and the greedy one %d while it holds %d bytes", code, refused, held)
+	}
+	must(t, resume.Close())
+	greedy.Wait()
+	if left := m.Collector.Health().Queue; left != 0 {
+		t.Errorf("%d bytes are still held", left)
 	}
 }
 

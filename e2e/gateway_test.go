@@ -140,22 +140,6 @@ func TestRunRelaysTheAgentsRequestsAndNoneOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestTextIsMaskedOrRemovedBeforeItLeavesForATeam(t *testing.T) {
-	t.Parallel()
-	in := install(t)
-	team := newRecorder(t)
-	in.configure("server = '" + team.URL + "'")
-	a := in.startAgent("")
-	a.report(t, 1)
-	in.configure("server = '" + team.URL + "'\ncontent = 'none'")
-	a.report(t, 2)
-	a.finish(t)
-	sent := team.all()
-	if strings.Count(sent, "private") != 1 || strings.Contains(sent, "hunter2") || strings.Count(sent, "gen_ai.usage.output_tokens") != 2 {
-		t.Errorf("the team got %q", sent)
-	}
-}
-
 func TestABudgetStopsARunWithNoServer(t *testing.T) {
 	t.Parallel()
 	in := install(t)

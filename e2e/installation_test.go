@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,7 +77,10 @@ func (in installation) serve() (server *exec.Cmd, url string) {
 
 // serveUntilTheEnd starts a server that is ready, and must stop cleanly when the test ends.
 func (in installation) serveUntilTheEnd(flags ...string) (server *exec.Cmd, url string) {
-	server = in.command(append([]string{"serve", "--http", "127.0.0.1:0", "--grpc", ""}, flags...)...)
+	if !slices.Contains(flags, "--http") {
+		flags = append(flags, "--http", "127.0.0.1:0")
+	}
+	server = in.command(append([]string{"serve", "--grpc", ""}, flags...)...)
 	server.Cancel = func() error { _ = server.Process.Signal(os.Interrupt); return os.ErrProcessDone }
 	server.Stderr = in.t.Output()
 	must(in.t, server.Start())

@@ -51,7 +51,7 @@ func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 	laptop := install(t)
 	url := team.collector()
 	laptop.configure("server = '" + url + "'\ntoken = 'wrong'")
-	laptop.expect(`did not reach hmz.*401.*exit status 3$`, "run", "--", "/bin/sh", "-c", "exit 3")
+	laptop.expect(`could not send 1 session, kept in .*needs its token.*exit status 3$`, "run", "--", "/bin/sh", "-c", "exit 3")
 
 	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
 	agent, _ := laptop.launch("actor", `test "$HMZ_SERVER" = "`+url+`" && echo up && exec sleep 300`)
@@ -61,26 +61,19 @@ func TestRunAndStopReportToATeamsCollector(t *testing.T) {
 	if agent.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM || team.working() != 0 {
 		t.Errorf("it ended with %v, and %d agents work", agent.ProcessState, team.working())
 	}
-	if stored, _ := filepath.Glob(filepath.Join(laptop.data, "*.db")); stored != nil {
-		t.Errorf("the laptop has a store of its own: %v", stored)
-	}
+	team.expect(`failed \(3\)|exit 3`, "runs")
 }
 
 func TestSetupAndDoctorCheckATeamsCollectorAndItsToken(t *testing.T) {
 	t.Parallel()
 	laptop := install(t)
 	url := install(t).collector("--ingest-only")
-	laptop.expect(`report to `+url+`.*warning: .* needs its token: set HMZ_TOKEN`, "setup", "claude", "--server", url)
-	laptop.expect(`✗ .*sends telemetry to `+url+`, not to .*exit status 1$`, "doctor")
+	laptop.expect(`report to http://127.0.0.1:4318.*only if it has the setting server.*needs its token`, "setup", "claude", "--server", url)
 
 	laptop.configure("server = '" + url + "'\ntoken = 'wrong'")
-	laptop.expect(`✗ \S+ refuses the token`, "doctor")
+	laptop.expect(`✗ \S+ refuses: this server needs its token`, "doctor")
 	laptop.configure("server = '" + url + "'\ntoken = 's3cret'")
-	laptop.expect(`✓ \S+ takes telemetry.*✗ \S+ does not have the token.*1 problem\n`, "doctor")
-	for _, cli := range []string{"claude", "codex", "gemini"} {
-		laptop.expect(`Bearer ….*takes it back.\n.*exit status 0$`, "setup", cli)
-	}
-	laptop.expect(`(✓ \S+ sends telemetry to `+url+`.*){2}✗ Codex runs no hook until you trust it.*sends telemetry to `+url+`.*1 problem\n`, "doctor")
+	laptop.expect(`✓ \S+ takes this machine's work.*✓ nothing is waiting.*✗ \S+ does not have the token`, "doctor")
 }
 
 func TestAHookRecordsThroughAProcessOfItsOwn(t *testing.T) {

@@ -168,7 +168,7 @@ func pointAgents(t *testing.T, dsn string) {
 	if agents := machineOn(t, dsn).Status("run=nightly", "at="+time.Now().Format(time.RFC3339Nano)).Agents; len(agents) != 1 || agents[0].Name != "actor" {
 		t.Errorf("the team's store has the agents %+v", agents)
 	}
-	installAt(t, laptop).run("setup", "claude", "--server", collector)
+	installAt(t, laptop).run("setup", "claude", "--server", collector) // Its hooks start a server that sends there.
 	if settings, err := os.ReadFile(filepath.Join(laptop, ".claude/settings.json")); err != nil || !strings.Contains(string(settings), collector) {
 		t.Errorf("the settings do not name %s: %v\n%s", collector, err, settings)
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	grpcpeer "google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
@@ -25,8 +25,8 @@ func (a *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error)
 	header := func(name string) string { return strings.Join(info.Header.Get(name), "") }
 	token := bearer(header("authorization"))
 	switch {
-	case a.isPersonal(token):
-		return context.WithValue(ctx, tokenKey{}, token), nil
+	case a.isPersonal(token): // That is for admitCall, since this must not wait for the store.
+		return ctx, nil
 	case account == peer.Own || a.accepts(token, header(datadir.KeyHeader)):
 		return ctx, nil
 	case account == peer.Other:
@@ -35,29 +35,18 @@ func (a *auth) tap(ctx context.Context, info *tap.Info) (context.Context, error)
 	return nil, status.Error(codes.Unauthenticated, a.missingCredential(ctx, token))
 }
 
-type tokenKey struct{}
-
-// intercept looks up the person's token of a gRPC call, which tap must not wait for. The message is still not read.
-func (a *auth) intercept(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-	token, isPersonal := stream.Context().Value(tokenKey{}).(string)
-	if !isPersonal {
-		return next(service, stream)
+// admitCall looks up the person of a call that tap has let through.
+func (a *auth) admitCall(ctx context.Context) (context.Context, error) {
+	token := bearer(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ""))
+	if !a.isPersonal(token) {
+		return ctx, nil
 	}
-	person, isKnown, err := a.people.Holder(stream.Context(), roster.Cookie(token))
+	person, isKnown, err := a.people.Holder(ctx, roster.Cookie(token))
 	switch {
 	case err != nil:
-		return status.Error(codes.Unavailable, cannotCheck+err.Error())
+		return nil, status.Error(codes.Unavailable, cannotCheck+err.Error())
 	case !isKnown:
-		return status.Error(codes.Unauthenticated, needsValidToken)
+		return nil, status.Error(codes.Unauthenticated, needsValidToken)
 	}
-	return next(service, personalStream{ServerStream: stream, person: person})
-}
-
-type personalStream struct {
-	grpc.ServerStream
-	person access.Person
-}
-
-func (s personalStream) Context() context.Context {
-	return access.As(s.ServerStream.Context(), s.person)
+	return access.As(ctx, person), nil
 }

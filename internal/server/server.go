@@ -221,11 +221,11 @@ func (s *Server) Run(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 	}
-	options := []grpc.ServerOption{grpc.InTapHandle(s.auth.tap), grpc.StreamInterceptor(s.auth.intercept)}
+	options := []grpc.ServerOption{grpc.InTapHandle(s.auth.tap)}
 	if s.tls != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(s.tls)))
 	}
-	rpc := s.collector.NewGRPC(options...)
+	rpc := s.collector.NewGRPC(s.auth.admitCall, options...)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		if s.tls != nil {

@@ -57,6 +57,7 @@ func TestEveryAnswerOverHTTPIsTheLocalOne(t *testing.T) {
 		"Prices": func(s api.Service) (any, error) {
 			return s.Prices(ctx, api.PricesRequest{Model: "gpt-5.4", Provider: "copilot"})
 		},
+		"Team":     func(s api.Service) (any, error) { return s.Team(ctx, run) },
 		"Stats":    func(s api.Service) (any, error) { return s.Stats(ctx, run) },
 		"Explain":  func(s api.Service) (any, error) { return s.Explain(ctx, run) },
 		"Members":  func(s api.Service) (any, error) { return s.Members(ctx, run) },
