@@ -45,8 +45,8 @@ func run() (err error) {
 	flag.StringVar(&b.ripgrep, "ripgrep", "", "the absolute `path` of ripgrep")
 	flag.BoolVar(&b.tenfold, "tenfold", true,
 		"also measure ten times each size, which takes 8 GB of disk")
-	only := flag.String("only", "turn,transcripts,search,session,rest,live,ingest",
-		"the `parts` to run; team, which measures ClickHouse, runs only if it is named")
+	only := flag.String("only", "turn,transcripts,search,session,rest,live,laptops,ingest",
+		"the `parts` to run; team and laptops-clickhouse, which measure ClickHouse, run only if they are named")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -67,6 +67,8 @@ func run() (err error) {
 		{"session", b.session},
 		{"rest", b.rest},
 		{"live", b.live},
+		{"laptops", func() error { return b.laptops(nil) }},
+		{"laptops-clickhouse", b.laptopsOnClickHouse},
 		{"ingest", b.ingest},
 		{"team", b.team},
 	}

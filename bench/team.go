@@ -45,23 +45,11 @@ func (b *bench) team() error {
 	}
 
 	home := filepath.Join(b.scratch, "team")
-	tools, err := filepath.Abs(clickhouseTools)
+	engine, err := b.startClickHouse(filepath.Join(home, "engine"))
 	if err != nil {
 		return err
 	}
-
-	if _, err := os.Stat(tools); err != nil {
-		return fmt.Errorf("run scripts/install-clickhouse.sh first: %w", err)
-	}
-	d := deployment{bench: b}
-	d.engine, err = b.start(filepath.Join(home, "engine"), func(s *server) *exec.Cmd {
-		_, port, _ := net.SplitHostPort(s.http) // It is a listener's address.
-		library := filepath.Join(tools, "libchdb.so")
-		return b.command(s.home, filepath.Join(tools, "chdbfront"), library, dataFolder(s.home), port)
-	}, "/ping", http.StatusOK)
-	if err != nil {
-		return err
-	}
+	d := deployment{bench: b, engine: engine}
 	defer d.engine.stop()
 
 	d.dsn = "http://" + d.engine.http + "/hmz"
@@ -78,6 +66,21 @@ func (b *bench) team() error {
 		return err
 	}
 	return d.report(workload, truth)
+}
+
+func (b *bench) startClickHouse(home string) (*server, error) {
+	tools, err := filepath.Abs(clickhouseTools)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(tools); err != nil {
+		return nil, fmt.Errorf("run scripts/install-clickhouse.sh first: %w", err)
+	}
+	return b.start(home, func(s *server) *exec.Cmd {
+		_, port, _ := net.SplitHostPort(s.http) // It is a listener's address.
+		library := filepath.Join(tools, "libchdb.so")
+		return b.command(s.home, filepath.Join(tools, "chdbfront"), library, dataFolder(s.home), port)
+	}, "/ping", http.StatusOK)
 }
 
 // fill makes the batches while it sends them, since they would not fit in memory.

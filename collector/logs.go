@@ -17,13 +17,14 @@ import (
 // its generation, a new edition replaces the earlier ones as a new reading of a file does.
 const logFile = "log"
 
-// RegisterLogs adds the route by which other machines send their logs.
-func (c *Collector) RegisterLogs(mux *http.ServeMux) {
-	mux.HandleFunc("GET "+logsync.Path, c.serveLog)
-	mux.HandleFunc("POST "+logsync.Path, c.serveLog)
+// RegisterLogs adds the route by which other machines send their logs. They are asked to do so at some interval.
+func (c *Collector) RegisterLogs(mux *http.ServeMux, interval time.Duration) {
+	serve := func(w http.ResponseWriter, r *http.Request) { c.serveLog(w, r, interval) }
+	mux.HandleFunc("GET "+logsync.Path, serve)
+	mux.HandleFunc("POST "+logsync.Path, serve)
 }
 
-func (c *Collector) serveLog(w http.ResponseWriter, r *http.Request) {
+func (c *Collector) serveLog(w http.ResponseWriter, r *http.Request, interval time.Duration) {
 	var failure *requestError
 	if err := logsync.CheckVersion(r.Header.Get(logsync.VersionHeader)); err != nil {
 		failure = &requestError{http.StatusBadRequest, err.Error()}
@@ -36,7 +37,7 @@ func (c *Collector) serveLog(w http.ResponseWriter, r *http.Request) {
 		c.health.count(stored, failure)
 	}
 
-	var answer any = logsync.Answer{Person: access.Of(r.Context()), Machine: c.machineID()}
+	var answer any = logsync.Answer{Person: access.Of(r.Context()), Machine: c.machineID(), IntervalSeconds: interval.Seconds()}
 	w.Header().Set("Content-Type", "application/json")
 	if failure != nil {
 		answer = map[string]string{"error": failure.reason}

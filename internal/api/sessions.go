@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/api/report"
 )
 
@@ -40,7 +41,7 @@ func (l *Local) Sessions(ctx context.Context, request SessionsRequest) (*report.
 	for i := range list.Sessions {
 		s := &list.Sessions[i]
 		s.Pane = cmp.Or(panes[s.ID], panes[s.Launch])
-		if s.IsResumable {
+		if s.IsResumable && (s.User == "" || s.User == access.Of(ctx).User) {
 			s.Resume = collector.ResumeCommand(s.CLI, s.ID, s.Workspace)
 		}
 	}

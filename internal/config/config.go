@@ -54,8 +54,10 @@ type Settings struct {
 
 	Login // Its settings are at the top level.
 	// LaptopSilence is how long a team's server has not heard from a laptop when its totals become lower bounds.
-	LaptopSilence Length   `toml:"laptop_silence"`
-	MetricsLabels []string `toml:"metrics_labels"` // The keys of the labels by which /metrics divides a team's cost.
+	LaptopSilence Length `toml:"laptop_silence"`
+	// LaptopInterval is how long such a server asks its laptops to wait between two sendings.
+	LaptopInterval Length   `toml:"laptop_interval"`
+	MetricsLabels  []string `toml:"metrics_labels"` // The keys of the labels by which /metrics divides a team's cost.
 
 	Statusline Statusline `toml:"statusline"`
 	Alerts     Alerts     `toml:"alerts"`

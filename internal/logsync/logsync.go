@@ -80,6 +80,8 @@ type Part struct {
 type Answer struct {
 	access.Person
 	Machine string `json:"machine"` // The server's own id.
+	// IntervalSeconds is how long the sender should wait before it sends new work by itself, if longer than its own.
+	IntervalSeconds float64 `json:"interval_seconds,omitempty"`
 }
 
 // A Withdrawal takes the caller's text, or their work in some projects, off the server.

@@ -104,7 +104,7 @@ func Listen(ctx context.Context, c Config) (*Server, error) {
 
 	c.Collector.RegisterHTTP(s.Mux.ServeMux)
 	c.Collector.RegisterHooks(s.Mux.ServeMux)
-	c.Collector.RegisterLogs(s.Mux.ServeMux)
+	c.Collector.RegisterLogs(s.Mux.ServeMux, settings.LaptopInterval.Duration)
 	s.Mux.HandleFunc("GET /healthz", s.alive)
 	s.Mux.HandleFunc("GET /readyz", s.ready)
 	if _, err := datadir.Secret(settings.Home); err != nil {

@@ -59,16 +59,16 @@ func hello(ctx context.Context, to *Destination, machine string) (access.Person,
 	return answer.Person, err
 }
 
-// sendBatch returns the size of what it sent.
-func sendBatch(ctx context.Context, to *Destination, batch *logsync.Batch) (int64, error) {
+// sendBatch also returns the size of what it sent.
+func sendBatch(ctx context.Context, to *Destination, batch *logsync.Batch) (_ logsync.Answer, size int64, err error) {
 	var body bytes.Buffer
 	compressor := gzip.NewWriter(&body)
-	_, err := compressor.Write(batch.Encode())
+	_, err = compressor.Write(batch.Encode())
 	if err := cmp.Or(err, compressor.Close()); err != nil {
-		return 0, err
+		return logsync.Answer{}, 0, err
 	}
-	_, err = call[logsync.Answer](ctx, to, request{path: logsync.Path, body: body.Bytes(), coding: "gzip", timeout: batchTimeout})
-	return int64(body.Len()), err
+	answer, err := call[logsync.Answer](ctx, to, request{path: logsync.Path, body: body.Bytes(), coding: "gzip", timeout: batchTimeout})
+	return answer, int64(body.Len()), err
 }
 
 // A request with no body is a GET.

@@ -25,7 +25,7 @@ func (s *Sender) Keep(ctx context.Context, log *slog.Logger) {
 	delay := interval
 	failure := ""
 	for sleep(ctx, delay) {
-		_, err := s.sync(ctx, heartbeat)
+		results, err := s.sync(ctx, heartbeat)
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -40,6 +40,9 @@ func (s *Sender) Keep(ctx context.Context, log *slog.Logger) {
 		delay = min(2*delay, maxRetryDelay)
 		if err == nil {
 			delay = interval
+		}
+		for _, result := range results {
+			delay = max(delay, result.Interval)
 		}
 	}
 }

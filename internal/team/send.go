@@ -40,6 +40,8 @@ type Result struct {
 	Bytes    int64   `json:"sent_bytes"` // On the wire.
 	Left     Backlog `json:"waiting"`
 	Damaged  int     `json:"damaged_blocks"` // They were passed over.
+
+	Interval time.Duration `json:"-"` // What the server asks for, if it was sent anything.
 }
 
 // About this much is sent at once.
@@ -257,7 +259,7 @@ func (t *transfer) flush(ctx context.Context) error {
 	batch.After = t.Acknowledged
 	batch.Sequence = t.nextSequence()
 	batch.Waiting = t.result.Left.Sessions - t.finished
-	size, err := sendBatch(ctx, t.to, &batch)
+	answer, size, err := sendBatch(ctx, t.to, &batch)
 	if err != nil {
 		return err
 	}
@@ -265,6 +267,7 @@ func (t *transfer) flush(ctx context.Context) error {
 	t.Acknowledged = batch.Sequence
 	t.Contact = time.Now().UTC()
 	t.result.Bytes += size
+	t.result.Interval = time.Duration(min(answer.IntervalSeconds, heartbeat.Seconds()) * float64(time.Second))
 	t.result.Sessions += t.finished
 	t.result.Left.Sessions = batch.Waiting
 	sent := make([]sqlite.Sent, len(t.sent))

@@ -291,6 +291,14 @@ func TestASilentLaptopMarksTheTotalsThatItMayAddTo(t *testing.T) {
 	}
 }
 
+func TestAServerSetsThePaceOfItsLaptops(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, embedded, `laptop_interval = "30s"`)
+	if got := r.laptop("first", "numbers", "*").sync().Interval; got != 30*time.Second {
+		t.Errorf("it asks for %v", got)
+	}
+}
+
 func TestEndsOfOtherVersionsSayWhichToUpgrade(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, embedded)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,7 +41,7 @@ func (s Screen) Runs(runs []report.Run) []Line {
 			Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")),
 			StyleOf(r.State).Of(stateWord(r.State, r.ExitCode)),
 			Plain.Of(cmp.Or(s.Tilde(r.Workspace), "-")),
-			Plain.Of(cmp.Or(r.Title, "-")),
+			aboutRun(&r),
 			Plain.Of(format.Length(r.LastSeen.Sub(r.Started))),
 			Plain.Of(strconv.Itoa(len(r.Agents))),
 			Plain.Of(humanize.Comma(r.Turns)),
@@ -73,4 +74,12 @@ func (s Screen) Runs(runs []report.Run) []Line {
 	narrow(turns, drop)
 	narrow(about, drop)
 	return g.Lines(0)
+}
+
+// aboutRun is a run's title, after its users if it has any.
+func aboutRun(r *report.Run) Line {
+	if len(r.Users) == 0 {
+		return Plain.Of(cmp.Or(r.Title, "-"))
+	}
+	return Join(": ", Magenta.Of(strings.Join(r.Users, ", ")), Plain.Of(r.Title))
 }

@@ -37,7 +37,7 @@ func (s Screen) sessionList(list []report.ListedSession, made func(*report.Liste
 		g.Add(
 			Plain.Of(each.LastSeen.In(s.Now.Location()).Format("2006-01-02 15:04")),
 			StyleOf(each.State).Of(string(each.State)),
-			Plain.Of(cmp.Or(each.CLI, "-")),
+			Join(" ", Magenta.Of(each.User), Plain.Of(cmp.Or(each.CLI, "-"))),
 			Plain.Of(cmp.Or(projects[each.Project], "-")),
 			Plain.Of(cmp.Or(each.Branch, "-")),
 			Plain.Of(humanize.Comma(each.Turns)),
