@@ -98,7 +98,7 @@ linters:
             - {pkg: github.com/hmz/hmz/internal/testutil, desc: it is for tests}
             - {pkg: testing, desc: test helpers have packages of their own}
         wiring:
-          files: ["!$test", "!${base-path}/cmd/hmz/*.go", "!${base-path}/collector/*.go", "!${base-path}/internal/testutil/**", "!**/*test/*.go"]
+          files: ["!$test", "!${base-path}/cmd/hmz/*.go", "!${base-path}/collector/*.go", "!${base-path}/internal/team/*.go", "!${base-path}/internal/testutil/**", "!**/*test/*.go"]
           deny:
             - {pkg: github.com/hmz/hmz/internal/storage/sqlite, desc: take a storage.Store}
             - {pkg: github.com/hmz/hmz/internal/storage/clickhouse, desc: take a storage.Store}

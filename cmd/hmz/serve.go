@@ -81,7 +81,7 @@ func serve(ctx context.Context, b *backend, o serveOptions) error {
 		}
 	}
 	gateway.RegisterRelays(s, b.settings, log)
-	s.RegisterWithdrawal(b.store, b.reader)
+	s.RegisterWithdrawal(b.service().Withdraw)
 	if settings.Store == "" {
 		s.Go(func(ctx context.Context) { b.sender().Keep(ctx, log) })
 	}

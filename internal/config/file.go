@@ -63,7 +63,7 @@ func (s *Settings) decode(raw []byte) error {
 	if err := s.setTicketPattern(s.TicketPattern); err != nil {
 		ticketErr = faultIn("ticket_pattern").withCause("ticket_pattern: %v", err)
 	}
-	faults := []error{contentErr, ticketErr, s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check(), s.Login.check()}
+	faults := []error{contentErr, ticketErr, s.checkPrices(), s.Statusline.check(), s.Alerts.check(), s.Retention.check(), s.checkLogin()}
 	for i, fault := range faults {
 		faults[i] = locate(fault, raw)
 	}

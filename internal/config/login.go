@@ -52,7 +52,7 @@ func (l *Login) Since() time.Time {
 	return since
 }
 
-func (l *Login) check() error {
+func (l *Login) checkLogin() error {
 	if err := l.setShare(l.TeamShare); err != nil {
 		return faultIn("team_share").withCause("team_share: %v", err)
 	}

@@ -87,7 +87,7 @@ func (r *rig) replaceStore(dsn string, settings ...string) {
 		must(0, os.WriteFile(filepath.Join(folder, "config.toml"), []byte(strings.Join(settings, "\n")), 0o600))
 		m.Restart()
 		r.server, _ = m.Serve(func(s *server.Server) {
-			s.RegisterWithdrawal(m.Store, m.Reader)
+			s.RegisterWithdrawal(m.Service.Withdraw)
 			s.RegisterControl(m.Service, m.Fleet())
 			web.Register(s, m.Service)
 		})
@@ -131,7 +131,8 @@ func (r *rig) ask(token, method, path, body string) (int, string) {
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(logsync.VersionHeader, "1")
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	if response.Header.Get("Content-Type") == "text/event-stream" {
 		return response.StatusCode, must(bufio.NewReader(response.Body).ReadString('\n'))
