@@ -55,7 +55,7 @@ func equal[T any](t testing.TB, what string, got, want T) {
 
 func TestEveryViewIsServedUnderAStrictPolicy(t *testing.T) {
 	s := newSite(t)
-	for _, path := range []string{"/", "/runs", "/run?run=nightly", "/cost?by=agent", "/sessions", "/session", "/search", "/tools", "/compare"} {
+	for _, path := range []string{"/", "/runs", "/run?run=nightly", "/cost?by=agent", "/sessions", "/session", "/search", "/tools", "/compare", "/team"} {
 		response, body := s.get(path)
 		policy := response.Header.Get("Content-Security-Policy")
 		if response.StatusCode != http.StatusOK || !strings.Contains(body, "<main>") {

@@ -273,8 +273,6 @@ func TestSigningInWithTheToken(t *testing.T) {
 	s.stop()
 	s.Env["HMZ_TOKEN"] = "another-token-123456"
 	s.start()
-	p.shows("#trouble", "sign in again")
-	p.do(chromedp.Reload())
 	signIn("open-sesame-123456")
 	p.shows(`[role="alert"]`, "not this server's token")
 	signIn("another-token-123456")

@@ -20,7 +20,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // Register adds the page to a server that has the API of the same service.
 func Register(s *server.Server, service api.Service) {
-	for _, path := range []string{"/{$}", "/runs", "/run", "/sessions", "/session", "/search", "/cost", "/tools", "/compare"} {
+	for _, path := range []string{"/{$}", "/runs", "/run", "/sessions", "/session", "/search", "/cost", "/tools", "/compare", "/team"} {
 		s.Mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 			serveFile(w, r, "index.html")
 		})
@@ -28,6 +28,7 @@ func Register(s *server.Server, service api.Service) {
 	s.Mux.HandleFunc("GET /page/static/{name}", func(w http.ResponseWriter, r *http.Request) {
 		serveFile(w, r, r.PathValue("name"))
 	})
+	s.Mux.HandleFunc("GET /page/viewer", serveViewer)
 	shared := newWatch(service)
 	s.Mux.HandleFunc("GET /page/events", func(w http.ResponseWriter, r *http.Request) {
 		streamChanges(w, r, shared, s.Stopping())

@@ -7,6 +7,7 @@ import * as f from "./format.js";
 import { read } from "./live.js";
 import { command, nothing } from "./parts.js";
 import { channelOf, draftOf, field, idOf, isPart, naming, optionFields, targetList, targetName } from "./targets.js";
+import { mayControl } from "./viewer.js";
 
 const dialog = document.querySelector("dialog");
 
@@ -184,6 +185,7 @@ function begin(options) {
 
 /** The buttons that act on a selection's agents. If just one row is open, its agent starts ticked. */
 export function actions(selection, { agents }, isOpen) {
+  if (!mayControl()) return [];
   const button = (verb, title, label) => {
     const onclick = () => {
       const open = agents.filter((agent) => isOpen(agent.key));

@@ -3,7 +3,7 @@
 
 /**
  * These are as in schemas/json/status.json.
- * @typedef {{key: string, name: string, state: string, title?: string, run?: string, project?: string, checkout?: string,
+ * @typedef {{key: string, name: string, user?: string, state: string, title?: string, run?: string, project?: string, checkout?: string,
  *   branch?: string, pane?: string, sessions: {id: string, title?: string}[]}} Agent
  */
 
@@ -42,10 +42,21 @@ export function covers(agent, target) {
  * @param {{session?: string | null, at?: string | null}} selection The view's own.
  */
 export function feedSelection(agent, selection) {
-  const own = { agent: agent.name, at: selection.at };
+  const own = { agent: agent.name, user: agent.user, at: selection.at };
   if (agent.run && !selection.session) return { ...own, run: agent.run };
   if (!agent.run && agent.checkout) return { ...own, session: agent.sessions[0].id };
   return { ...selection, ...own };
+}
+
+/**
+ * The user of a session, if the agents tell it.
+ * @param {Agent[]} agents
+ * @param {string} session
+ */
+export function ownerOf(agents, session) {
+  const holders = agents.filter((agent) => agent.sessions.some(({ id }) => session === id || session.startsWith(`${id}/`)));
+  const users = new Set((holders.length ? holders : agents).map((agent) => agent.user));
+  return users.size === 1 ? [...users][0] : undefined;
 }
 
 /**

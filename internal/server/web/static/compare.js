@@ -8,6 +8,7 @@ import * as f from "./format.js";
 import { isRefusal, refusal } from "./listing.js";
 import { address, follow, read, remember } from "./live.js";
 import { choice, command, nothing, warnings } from "./parts.js";
+import { userFlag, userMenu } from "./users.js";
 
 /** @typedef {{id: string, title: string}} Suggestion */
 
@@ -40,7 +41,7 @@ function chooser(suggestions, change) {
   return [
     h(
       "header.heading",
-      h("h1", "Compare"),
+      h("div.title", h("h1", "Compare"), userMenu([], change)),
       choice("Compare", modes, isMedian ? "median" : "two", (/** @type {string} */ mode) =>
         change({ last: mode === "median" ? usualLast : "" }),
       ),
@@ -83,10 +84,11 @@ export function start(main) {
   async function answer() {
     const asked = question();
     if (!asked) return h("section.card", nothing("Name both sides: a run's id, a session's id, or a day such as 2026-12-24 or yesterday."));
+    const user = address.get("user");
     try {
       /** @type {import("./difference.js").Diff} */
-      const diff = await read("/api/v1/diff", { ...asked.parameters, tz });
-      return [difference(diff), diff.notes.map((note) => h("p.aside", note)), command(asked.line), warnings(diff)];
+      const diff = await read("/api/v1/diff", { ...asked.parameters, user, tz });
+      return [difference(diff), diff.notes.map((note) => h("p.aside", note)), command(asked.line + userFlag()), warnings(diff)];
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return refusal(error.message);

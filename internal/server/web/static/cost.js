@@ -1,24 +1,23 @@
 // Cost: all history, by day, model, agent, project and any other dimension.
 
-import { bar, columns, legend, measures, palette } from "./chart.js";
+import { columns, legend, measures, palette } from "./chart.js";
 import { h, render } from "./dom.js";
 import { tz } from "./filters.js";
 import * as f from "./format.js";
 import { Listing } from "./listing.js";
 import { address, read, remember, url } from "./live.js";
 import { card, choice, command, figure, measureChoice, nothing, table, warnings, welcome } from "./parts.js";
+import { dearestFirst, keysOf, mostBars, nameOf, ranking, titleOf } from "./ranking.js";
+import { sessionUrl } from "./users.js";
 
 const ranked = ["model", "agent", "project", "workspace"];
 const common = ["day", ...ranked];
-const others = ["checkout", "branch", "pr", "ticket", "cli", "host", "session", "run", "hour", "week", "month", "label"];
+const others = ["user", "checkout", "branch", "pr", "ticket", "cli", "host", "session", "run", "hour", "week", "month", "label"];
 const times = ["hour", "day", "week", "month"];
-const [mostColumns, mostBars] = [400, 7];
+const mostColumns = 400;
 
-// Branches of one name in two projects are two.
-const keysOf = (by) => (by === "branch" ? ["project", "branch"] : [by]);
-const titleOf = (by) => ({ pr: "pull request", cli: "CLI" })[by] ?? by;
-const nameOf = (row, by) => f.joined(...keysOf(by).map((key) => row[key] || `no ${titleOf(key)}`));
-const dearestFirst = (rows, measure) => rows.toSorted((a, b) => measure.of(b) - measure.of(a));
+// Two users may have sessions of one id.
+const keysToAsk = (by) => (by === "session" ? ["session", "user"] : keysOf(by));
 
 // The days from the first with spending to the last, and at least a week. A gap of more than a week is one null.
 function calendar(worked) {
@@ -49,28 +48,18 @@ function daily(stack, rows, measure, names) {
   return card(`By day and ${titleOf(stack)}`, note, columns(list, measure, colourOf, `Each day, by ${stack}`), legend(shown, colourOf));
 }
 
-function ranking(by, rows, measure, colourOf) {
-  const sorted = dearestFirst(rows, measure);
-  const shorten = ["project", "workspace"].includes(by) ? f.shortener(rows.map((row) => row[by])) : String;
-  const item = (row) =>
-    h(
-      "li",
-      { key: row[by], title: row[by] },
-      h("span.clip", shorten(nameOf(row, by))),
-      h("span.n", measure.exact(row)),
-      bar([[colourOf(nameOf(row, by)), measure.of(row)]], measure.of(sorted[0])),
-    );
-  return card(
-    `By ${by}`,
-    rows.length > mostBars && `top ${mostBars} of ${f.whole(rows.length)}`,
-    h("ol.ranking", sorted.slice(0, mostBars).map(item)),
-  );
+function rankingCard(by, rows, measure, colourOf) {
+  return card(`By ${by}`, rows.length > mostBars && `top ${mostBars} of ${f.whole(rows.length)}`, ranking(by, rows, measure, colourOf));
+}
+
+function linkOf(row, by) {
+  if (by === "session") return sessionUrl(row.session, { user: row.user });
+  return by === "run" && url("/run", { run: row.run });
 }
 
 function breakdown(by, rows, measure) {
   const kind = (name) => [f.words(name), (row) => f.whole(row.tokens[name]), "n wide"];
-  const name = (row) =>
-    ["session", "run"].includes(by) && row[by] ? h("a", { href: url(`/${by}`, { [by]: row[by] }) }, row[by]) : nameOf(row, by);
+  const name = (row) => (row[by] && linkOf(row, by) ? h("a", { href: linkOf(row, by) }, nameOf(row, by)) : nameOf(row, by));
   return table(
     [
       [titleOf(by), name],
@@ -91,7 +80,7 @@ function breakdown(by, rows, measure) {
  */
 function coverage(total) {
   if (total.unpriced_tokens) return `leaves out ${f.short(total.unpriced_tokens)} tokens`;
-  return total.cost_is_floor ? "leaves out what could not be read" : "every request is priced";
+  return total.cost_is_floor ? "leaves out what could not be read, or is unsent" : "every request is priced";
 }
 
 function totals({ totals: t, rows: days }) {
@@ -133,14 +122,14 @@ async function load(selection) {
   const by = chosen() === "label" ? "model" : chosen();
   const stack = times.includes(by) ? "model" : by;
   const readAll = (keys) => read("/api/v1/cost", { ...selection, by: keys.join(), tz, limit: "0" }); // The charts rank and stack every row.
-  const dimensions = [...new Set([...common, by])];
-  const [stacked, ...answers] = await Promise.all([["day", ...keysOf(stack)], ...dimensions.map(keysOf)].map(readAll));
+  const dimensions = [...new Set([...common, "user", by])];
+  const [stacked, ...answers] = await Promise.all([["day", ...keysToAsk(stack)], ...dimensions.map(keysToAsk)].map(readAll));
   return { by, stack, stacked, costs: Object.fromEntries(dimensions.map((each, i) => [each, answers[i]])) };
 }
 
 export function start(main) {
   document.title = "Cost · hmz";
-  const listing = new Listing({ menus: ["project", "workspace", "branch", "agent"], load, show });
+  const listing = new Listing({ menus: ["user", "project", "workspace", "branch", "agent"], load, show });
   const choose = (name) => (value) => {
     remember({ [name]: value });
     show();
@@ -150,13 +139,14 @@ export function start(main) {
   function spending({ by, stack, stacked, costs }, measure) {
     if (!costs.day.rows.length) return h("section.card", nothing("Nothing was spent within these filters."));
     const names = dearestFirst(costs[stack].rows, measure).map((row) => nameOf(row, stack));
+    const hasUsers = costs.user.rows.some((row) => row.user);
     const coloursOf = (each) => (each === stack ? palette(names) : () => "var(--faint)");
     return [
       totals(costs.day),
       daily(stack, stacked.rows, measure, names),
       h(
         "div.abreast",
-        ranked.map((each) => ranking(each, costs[each].rows, measure, coloursOf(each))),
+        [...(hasUsers ? ["user"] : []), ...ranked].map((each) => rankingCard(each, costs[each].rows, measure, coloursOf(each))),
       ),
       card("Table", dimensionChoice(choose("by")), breakdown(by, costs[by].rows, measure)),
       command(listing.filters.command(`hmz cost --by ${f.quoted(keysOf(by).join())}`)),

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import * as f from "./format.js";
 import { url } from "./live.js";
 import { card, figure, nothing, table } from "./parts.js";
+import { sessionUrl } from "./users.js";
 
 /**
  * These are as in schemas/json/diff.json.
@@ -54,7 +55,7 @@ const causes = {
 /** @param {Side} side */
 function sideName({ kind, name }) {
   /** @type {Record<string, string>} */
-  const links = { run: url("/run", { run: name }), session: url("/session", { session: name.replace(/^session /, "") }) };
+  const links = { run: url("/run", { run: name }), session: sessionUrl(name.replace(/^session /, "")) };
   return links[kind] ? h("a", { href: links[kind] }, name) : name;
 }
 

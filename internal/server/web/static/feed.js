@@ -3,8 +3,9 @@
 
 import { h } from "./dom.js";
 import * as f from "./format.js";
-import { url } from "./live.js";
 import { copy, scroller } from "./parts.js";
+import { sessionUrl } from "./users.js";
+import { readsTextOf, withheld } from "./viewer.js";
 
 /**
  * This is as in the answer of /api/v1/feed.
@@ -15,8 +16,11 @@ import { copy, scroller } from "./parts.js";
 /** @param {Entry} e */
 const isAction = (e) => e.kind === "event" && (e.name === "hmz send" || e.name === "hmz stop");
 
-/** @param {Entry} e */
-function entry(e) {
+/**
+ * @param {Entry} e
+ * @param {boolean} isPrivate
+ */
+function entry(e, isPrivate) {
   const took = e.end ? f.between(e.at, e.end) : 0;
   const kind = isAction(e) ? e.name : e.kind;
   return h(
@@ -29,6 +33,7 @@ function entry(e) {
       e.subagent && h("span.tag", e.subagent),
       e.failed && h("b.bad", "failed "),
       e.kind !== "tool" && !e.text ? h("span.aside", e.name) : e.text,
+      isPrivate && !e.text && (e.kind === "tool" || !e.name) && h("span.aside", withheld),
     ),
     h("span.aside", f.joined(e.cost_usd && f.dollars(e.cost_usd), took >= 0.1 && f.exactly(took))),
   );
@@ -40,10 +45,10 @@ function entry(e) {
  */
 export function feedOf(agent, entries) {
   const { id } = agent.sessions[0];
-  const conversation = h("a", { href: url("/session", { session: id }) }, "Conversation");
+  const conversation = h("a", { href: sessionUrl(id, { user: agent.user }) }, "Conversation");
   return h(
     "div.feed",
     h("p.aside", f.joined(agent.workspace, agent.host, `session ${id}`), copy(id, "the session's id"), conversation),
-    entries && scroller(`Feed of ${agent.name}`, entries.map(entry).reverse()),
+    entries && scroller(`Feed of ${agent.name}`, entries.map((e) => entry(e, !readsTextOf(agent.user))).reverse()),
   );
 }

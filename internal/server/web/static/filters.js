@@ -4,14 +4,23 @@
 import { h } from "./dom.js";
 import * as f from "./format.js";
 import { address, follow, read, remember } from "./live.js";
-import { choice } from "./parts.js";
+import { choice, menu } from "./parts.js";
+import { enrolled, userMenu } from "./users.js";
 
-/** @typedef {"project" | "workspace" | "branch" | "agent" | "cli"} Menu */
+/** @typedef {"user" | "project" | "workspace" | "branch" | "agent" | "cli"} Menu */
 
 export const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** @param {number} days */
 const daysAgo = (days) => f.date(new Date().setDate(new Date().getDate() - days));
+
+/** The usual periods, each as its first day and its name. */
+export const periods = () => [
+  ["", "All time"],
+  [daysAgo(29), "30 days"],
+  [daysAgo(6), "7 days"],
+  [daysAgo(0), "Today"],
+];
 
 /**
  * The day in a date field, "" if the field is blank, and null while it is being typed.
@@ -42,15 +51,16 @@ export class Filters {
 
   // The options are those of all history, whatever is chosen. Only the runs name work that made no request.
   async #loadOptions() {
-    const [{ rows }, { unfiltered }] = await Promise.all([
+    const [{ rows }, { unfiltered }, users] = await Promise.all([
       read("/api/v1/cost", { by: [...this.#options.keys()].join(), limit: "0" }),
       read("/api/v1/runs", { filter: true, limit: 1 }),
+      enrolled,
     ]);
     /** @type {Partial<Record<Menu, string[]>>} */
-    const ofRuns = { workspace: unfiltered.workspaces, agent: unfiltered.agents };
+    const known = { user: users, workspace: unfiltered.workspaces, agent: unfiltered.agents };
     for (const [name, options] of this.#options) {
       for (const row of rows) options.add(row[name]);
-      for (const value of ofRuns[name] ?? []) options.add(value);
+      for (const value of known[name] ?? []) options.add(value);
     }
   }
 
@@ -83,10 +93,10 @@ export class Filters {
   }
 
   /** @param {Record<string, string>} values */
-  change(values) {
+  change = (values) => {
     remember(values);
     this.#changed();
-  }
+  };
 
   /**
    * A menu of one parameter.
@@ -94,16 +104,7 @@ export class Filters {
    * @param {Iterable<string>} values
    */
   menu(name, values) {
-    const value = address.get(name) ?? "";
-    const options = [...new Set([...values, value])].filter(Boolean).sort();
-    /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => this.change({ [name]: target.value });
-    return h(
-      "select",
-      { name, "aria-label": name, value, onchange },
-      h("option", { value: "" }, `Every ${name === "cli" ? "CLI" : name}`),
-      options.map((option) => h("option", { key: option, value: option }, option)),
-    );
+    return menu(name, values, address.get(name) ?? "", this.change);
   }
 
   /**
@@ -138,18 +139,12 @@ export class Filters {
 
   /** @param {unknown[]} own The view's own controls. */
   view(...own) {
-    const periods = [
-      ["", "All time"],
-      [daysAgo(29), "30 days"],
-      [daysAgo(6), "7 days"],
-      [daysAgo(0), "Today"],
-    ];
     const period = address.has("end") ? null : (address.get("start") ?? "");
     return h(
       "div.filters",
-      [...this.#options].map(([name, options]) => this.menu(name, options)),
+      [...this.#options].map(([name, options]) => (name === "user" ? userMenu(options, this.change) : this.menu(name, options))),
       own,
-      choice("Period", periods, period, (/** @type {string} */ start) => this.change({ start, end: "" })),
+      choice("Period", periods(), period, (/** @type {string} */ start) => this.change({ start, end: "" })),
       h("span.dates", this.#day("start", "First day"), "to", this.#day("end", "Last day")),
     );
   }

@@ -35,7 +35,8 @@ export function dollars(amount) {
 }
 
 /** What something cost. Work with no price is never shown as free. */
-export function cost({ cost_usd: amount, cost_is_floor: isFloor }) {
+export function cost({ cost_usd: amount, cost_is_floor: isFloor, unpriced_tokens: unpriced = 1 }) {
+  if (isFloor && amount === 0 && !unpriced) return `≥${dollars(0)}`; // What is missing is work, not a price.
   if (isFloor) return amount ? `≥${dollars(amount).replace("<$0.0001", "$0.0000")}` : "unpriced";
   return dollars(amount ?? 0);
 }

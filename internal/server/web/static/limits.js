@@ -3,14 +3,14 @@
 
 import { h } from "./dom.js";
 import * as f from "./format.js";
-import { url } from "./live.js";
 import { card } from "./parts.js";
+import { sessionUrl } from "./users.js";
 
 /**
  * These are as in the answers of /api/v1/status and /api/v1/quota.
  * @typedef {{cli: string, account?: string, limit: string, model?: string, window_minutes: number, used_percent: number,
  *   resets_at: string | null, seen_at: string, full_at: string | null}} Level
- * @typedef {{id: string, title: string, checkout: string, percent: number}} Share
+ * @typedef {{id: string, user?: string, title: string, checkout: string, percent: number}} Share
  * @typedef {Level & {sessions: Share[], unselected_percent: number, unexplained_percent: number}} Quota
  */
 
@@ -38,8 +38,8 @@ function colourOf(percent) {
 const shareLine = (selector, percent, ...who) => h(selector, h("span.clip", who), h("span.n", `${percent.toFixed(1)}%`));
 
 /** @param {Share} share */
-function sessionLine({ id, title, checkout, percent }) {
-  const link = h("a", { href: url("/session", { session: id }), title }, title || "untitled");
+function sessionLine({ id, user, title, checkout, percent }) {
+  const link = h("a", { href: sessionUrl(id, user ? { user } : {}), title }, title || "untitled");
   return shareLine("li", percent, link, checkout && h("span.aside", ` ${f.folder(checkout)}`));
 }
 

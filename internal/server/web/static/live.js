@@ -38,10 +38,19 @@ const failWith = (reason) => (cause) => {
 const unreachable = failWith("The server cannot be reached. Check that hmz serve is running, and that you are online.");
 const unreadable = failWith("The server's answer was cut short, or did not come from hmz. Try again.");
 
+/** Goes to the sign-in form, which the server puts in the page's place. Asking first rules out reloading without end. */
+async function signInAgain() {
+  const page = await fetch(location.pathname, { method: "HEAD", cache: "no-store" }).catch(() => null);
+  if (page?.status !== 401) return;
+  write();
+  location.reload();
+}
+
 /** Fetches. It throws the server's reason if it refuses, and otherwise one that is worded for people. */
 export async function request(path, parameters, options) {
   const response = await fetch(url(path, parameters), options).catch(unreachable);
   if (response.ok) return response;
+  if (response.status === 401) signInAgain();
   const { error } = await response.json().catch(() => ({}));
   const reason = response.status === 401 ? "Reload the page to sign in again." : error;
   const fallback = `The server, or a proxy before it, could not answer (HTTP ${response.status}). Try again.`;

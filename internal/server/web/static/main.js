@@ -1,6 +1,8 @@
 import { listen } from "./live.js";
 import { keepPlace } from "./place.js";
 import { offerSignOut } from "./signout.js";
+import { enrolled } from "./users.js";
+import { identify } from "./viewer.js";
 
 // Each path has the script of its name. A run and a session are under their lists.
 const name = location.pathname.slice(1) || "now";
@@ -12,5 +14,8 @@ document.addEventListener("visibilitychange", listen);
 listen();
 keepPlace(main);
 offerSignOut(document.getElementById("sign-out"));
-const { start } = await import(`./${name}.js`);
+enrolled.then((names) => {
+  document.querySelector('nav a[href="/team"]').hidden = names.length === 0;
+});
+const [{ start }] = await Promise.all([import(`./${name}.js`), identify()]);
 start(main);

@@ -4,12 +4,14 @@ import { actions } from "./actions.js";
 import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
-import { follow, read, url } from "./live.js";
-import { copy, state, warnings, welcome } from "./parts.js";
+import { address, follow, read, remember, url } from "./live.js";
+import { copy, nothing, state, warnings, welcome } from "./parts.js";
+import { enrolled, userMenu } from "./users.js";
+import { privacyNoteOn } from "./viewer.js";
 
-const selection = { active: true };
+const selection = () => ({ active: true, user: address.get("user") });
 
-function heading(status, runs, board) {
+function heading(status, runs, board, menu) {
   const link = (run) => h("a", { key: run.id, href: url("/run", { run: run.id }) }, run.id);
   const several = runs.length > 1;
   const flows = status.flows.map((flow) => f.joined(flow.name, flow.title)).join(" › ");
@@ -27,30 +29,50 @@ function heading(status, runs, board) {
     ),
     h(
       "div.buttons",
-      actions(selection, status, board.isOpen),
+      menu,
+      actions(selection(), status, board.isOpen),
       runs.length === 1 && h("a.button", { href: url("/run", { run: runs[0].id }) }, "Timeline"),
     ),
   );
 }
 
+const noWork = (menu) => [
+  h("header.heading", h("div", h("h1", "Now")), h("div.buttons", menu)),
+  h("section.card", nothing(`Nothing is recorded for ${address.get("user")}.`)),
+];
+
 export function start(main) {
   let status;
   let runs;
-  const board = new Board(
-    () => selection,
-    () => versionOf(status),
-    show,
-  );
+  let users = [];
+  const board = new Board(selection, () => versionOf(status), show);
+  function narrow(values) {
+    remember(values);
+    reload();
+  }
   function show() {
     if (!status) return;
     const waiting = status.agents.filter((agent) => agent.state === "waiting").length;
     document.title = `${waiting ? `(${waiting} waiting) ` : ""}Now · hmz`;
-    if (!status.started) return render(main, welcome());
+    const menu = userMenu(users, narrow);
+    if (!status.started) return render(main, address.has("user") ? [noWork(menu), warnings(status)] : welcome());
     f.cover(status.started, status.last_seen);
-    render(main, heading(status, runs, board), notices(status.alerts), figures(status), board.view(status), warnings(status));
+    render(
+      main,
+      heading(status, runs, board, menu),
+      notices(status.alerts),
+      privacyNoteOn(status.agents),
+      figures(status),
+      board.view(status),
+      warnings(status),
+    );
   }
-  follow(async () => {
-    [status, { runs }] = await Promise.all([read("/api/v1/status", selection), read("/api/v1/runs", selection)]);
+  enrolled.then((names) => {
+    users = names;
+    show();
+  });
+  const reload = follow(async () => {
+    [status, { runs }] = await Promise.all([read("/api/v1/status", selection()), read("/api/v1/runs", selection())]);
     show();
     board.refresh();
   });

@@ -54,6 +54,17 @@ export function choice(label, options, chosen, choose) {
   return h("div.choice", { role: "group", "aria-label": label }, options.map(button));
 }
 
+/** A menu of one parameter, which has the chosen value even if the values lack it. */
+export function menu(name, values, value, change) {
+  const options = [...new Set([...values, value])].filter(Boolean).sort();
+  return h(
+    "select",
+    { key: name, name, "aria-label": name, value, onchange: ({ target }) => change({ [name]: target.value }) },
+    h("option", { value: "" }, `Every ${name === "cli" ? "CLI" : name}`),
+    options.map((option) => h("option", { key: option, value: option }, option)),
+  );
+}
+
 export const measureChoice = (chosen, choose) => choice("Measure", Object.entries({ cost: "Cost", tokens: "Tokens" }), chosen, choose);
 
 /** A cell of two lines. */

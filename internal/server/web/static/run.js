@@ -1,7 +1,7 @@
 // One run: its timeline, its status at the cursor, and its explanation.
 
 import { actions } from "./actions.js";
-import { statesByName } from "./agents.js";
+import { ownerOf, statesByName } from "./agents.js";
 import { Board, figures, notices, versionOf } from "./board.js";
 import { h, render } from "./dom.js";
 import { explanation } from "./explain.js";
@@ -10,6 +10,8 @@ import { address, follow, read, readBytes, remember, report, url } from "./live.
 import { card, command, copy, nothing, state, warnings, welcome } from "./parts.js";
 import { Timeline, timing } from "./timeline.js";
 import { Tour } from "./tour.js";
+import { sessionUrl, userFlag, userTag } from "./users.js";
+import { privacyNoteOn } from "./viewer.js";
 
 const perfetto = "https://ui.perfetto.dev";
 const bodies = ["prompt", "text", "argv", "input", "new_input", "reasoning", "output", "tool_calls"];
@@ -34,20 +36,20 @@ function heading(selection, status, board) {
       () => report(perfetto),
       (error) => report(perfetto, error),
     );
-  const own = selection.session ? selection : { run: status.selection };
+  const own = selection.session ? selection : { run: status.selection, user: selection.user };
   const workspaces = new Set(status.agents.map((agent) => agent.workspace));
   return h(
     "header.heading",
     h(
       "div",
       h("div.title", h("h1", status.selection), copy(status.selection, "the run's id"), state(status.state)),
-      h("p.aside", f.joined(...workspaces)),
+      h("p.aside", [...new Set(status.agents.map((agent) => agent.user))].map(userTag), f.joined(...workspaces)),
     ),
     h(
       "div.buttons",
       actions(selection, status, board.isOpen),
       h("a.button", { href: url(selection.session ? "/session" : "/sessions", own) }, selection.session ? "Conversation" : "Sessions"),
-      h("a.button", { href: url("/compare", { after: own.session ?? own.run }) }, "Compare"),
+      h("a.button", { href: url("/compare", { after: own.session ?? own.run, user: own.user }) }, "Compare"),
       h("a.button", { href: url("/api/v1/trace", selection), download: true }, "Download", h("span.wide", " trace")),
       h("button", { type: "button", onclick: toPerfetto }, h("span.wide", "Open in "), "Perfetto ↗"),
     ),
@@ -60,11 +62,12 @@ function fact({ name, value }) {
   return h("div", h("dt", f.words(name)), h("dd", text, name === "session" && copy(value, "the session's id")));
 }
 
-function sliceView({ name, group, start, end, session, key }, details, tour, close) {
+function sliceView({ name, group, start, end, session, key }, agents, details, tour, close) {
   const body = ({ name, value }) =>
     h("section", { key: name }, h("h4", f.words(name), copy(value, `the ${f.words(name)}`)), h("pre.scroll", { tabindex: 0 }, value));
   const texts = details?.filter((d) => bodies.includes(d.name)) ?? [];
-  const conversation = url("/session", { session, key, after: Math.floor(start / 1000) });
+  const user = session && ownerOf(agents, session);
+  const conversation = sessionUrl(session, { user, key, after: Math.floor(start / 1000) });
   return h(
     "section.slice.scroll",
     { "aria-label": "Selected slice" },
@@ -78,6 +81,7 @@ function sliceView({ name, group, start, end, session, key }, details, tour, clo
         h("button", { type: "button", onclick: close }, "Close"),
       ),
     ),
+    user && privacyNoteOn([{ user }]),
     details && h("dl.facts", details.filter((d) => !bodies.includes(d.name)).map(fact)),
     texts.length > 0 && h("div.bodies", { key }, texts.map(body)),
   );
@@ -93,7 +97,7 @@ function placesOf({ instances, since, until }) {
 
 export function start(main) {
   const kind = address.has("session") ? "session" : "run";
-  const selection = { [kind]: address.get(kind) };
+  const selection = { [kind]: address.get(kind), user: address.get("user") };
   const atCursor = () => ({ ...selection, at: timeline.cursor && address.get("at") });
   let [status, past, explained, details, drawn, tour] = [];
   // The timeline changes with every frame of a drag. The rest is described again only when it has changed.
@@ -110,7 +114,7 @@ export function start(main) {
     const slice = timeline.selected && timeline.scene.describe(timeline.selected);
     const own = slice && details?.key === slice.key && details.session === slice.session ? details.list : null;
     const ownTour = tour?.isAt(slice) ? tour : null;
-    const panel = slice ? sliceView(slice, own, ownTour, () => timeline.select()) : timeline.cursor && ownTour?.view();
+    const panel = slice ? sliceView(slice, status.agents, own, ownTour, () => timeline.select()) : timeline.cursor && ownTour?.view();
     render(middle, card("Timeline", timeline.controls(), timeline.view(), panel));
     timeline.repaint();
   }
@@ -142,7 +146,7 @@ export function start(main) {
     if (!status) return;
     if (!status.started) {
       for (const part of [middle, below]) render(part);
-      return render(above, welcome());
+      return render(above, selection.user ? card("Timeline", "", nothing(`${selection.user} has no work here.`)) : welcome());
     }
     document.title = `${status.selection} · hmz`;
     f.cover(status.started, status.last_seen);
@@ -159,6 +163,7 @@ export function start(main) {
       above,
       heading(selection, status, board),
       notices([...alerts, ...findings], explained && timeline.scene.count && showEvidence),
+      privacyNoteOn(status.agents),
       figures(shown),
     );
     render(
@@ -166,7 +171,7 @@ export function start(main) {
       h("h2.part", shown.at ? [`Status at ${f.when(shown.at)}`, back] : "Status"),
       board.view(shown),
       explained && [h("h2.part", "Where the time and the money went"), explanation(explained, showSlice, showLegs)],
-      command(`hmz explain --${kind}=${f.quoted(selection.session ?? status.selection)}`),
+      command(`hmz explain --${kind}=${f.quoted(selection.session ?? status.selection)}${userFlag()}`),
       warnings(status),
     );
     showTimeline();

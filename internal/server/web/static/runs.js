@@ -6,12 +6,22 @@ import * as f from "./format.js";
 import { Listing } from "./listing.js";
 import { read, url } from "./live.js";
 import { nothing, state, table, twoLines, warnings, welcome } from "./parts.js";
+import { userTag } from "./users.js";
+import { readsTextOf, withheld } from "./viewer.js";
+
+const mostUsers = 2;
+
+const usersOf = ({ users = [] }) => [
+  users.slice(0, mostUsers).map(userTag),
+  users.length > mostUsers && userTag(`+${users.length - mostUsers}`),
+];
+const whyUntitled = ({ users = [""] }) => (users.every(readsTextOf) ? "untitled" : withheld);
 
 const columns = (shorten) => [
   [
     "run",
     (r) => [
-      twoLines(h("a", { href: url("/run", { run: r.id }) }, r.title || r.id), r.title ? r.id : "untitled"),
+      twoLines([usersOf(r), h("a", { href: url("/run", { run: r.id }) }, r.title || r.id)], r.title ? r.id : whyUntitled(r)),
       h("div.clip.aside.narrow", f.joined(f.moment(r.started), r.agents.join(", "))),
     ],
     "major",
@@ -32,7 +42,7 @@ const columns = (shorten) => [
 export function start(main) {
   document.title = "Runs · hmz";
   const load = (chosen, limit) => read("/api/v1/runs", { ...chosen, filter: true, limit, tz });
-  const listing = new Listing({ menus: ["workspace", "agent"], load, show });
+  const listing = new Listing({ menus: ["user", "workspace", "agent"], load, show });
 
   function show() {
     const { answer, refusal, filters } = listing;

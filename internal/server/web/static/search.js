@@ -5,26 +5,25 @@ import { h, render } from "./dom.js";
 import { tz } from "./filters.js";
 import * as f from "./format.js";
 import { Listing } from "./listing.js";
-import { address, read, url } from "./live.js";
+import { address, read } from "./live.js";
 import { command, nothing, warnings } from "./parts.js";
+import { sessionUrl, userTag } from "./users.js";
+import { you } from "./viewer.js";
 
 /**
  * @typedef {{session: string, turn: number, kind: string, time: string, before: string, match: string, after: string,
- *   key: string, name?: string, title: string, agent: string, workspace: string}} Hit
+ *   key: string, user?: string, name?: string, title: string, agent: string, workspace: string}} Hit
  * @typedef {{hits: Hit[], next?: number, warnings: string[]}} Hits
  */
 
 const kinds = ["prompt", "text", "reasoning", "tool_call", "tool_result", "error", "message"];
 
 /** @param {Hit} hit */
-function hitView({ session, turn, kind, time, before, match, after, key, name, title, agent, workspace }) {
+function hitView({ session, turn, kind, time, before, match, after, key, name, title, agent, workspace, user }) {
+  const href = sessionUrl(session, { turn, key, kind, mark: match, ...(user && { user }) });
   return h(
     "li",
-    h(
-      "div.line",
-      h("a.clip", { href: url("/session", { session, turn, key, kind, mark: match }) }, title || session),
-      h("time", f.moment(time)),
-    ),
+    h("div.line", h("a.clip", { href }, userTag(user), title || session), h("time", f.moment(time))),
     h("p.snippet", before, h("mark", match), after),
     h("p.aside", f.joined(f.words(kind), name, `turn ${f.whole(turn)}`, agent, f.folder(workspace))),
   );
@@ -66,7 +65,7 @@ export function start(main) {
     const query = { text, regex, "case-sensitive": matchCase, kind };
     return text ? read("/api/v1/search", { ...chosen, ...query, limit, tz }) : undefined;
   };
-  const listing = new Listing({ menus: ["project", "agent"], load, show, pageLength: 50 });
+  const listing = new Listing({ menus: ["user", "project", "agent"], load, show, pageLength: 50 });
 
   function show() {
     const { answer, refusal, filters } = listing;
@@ -80,6 +79,7 @@ export function start(main) {
       h("header.heading", h("div.title", h("h1", "Search"), h("span.aside", { role: "status" }, count))),
       searchForm(filters),
       filters.view(filters.menu("kind", kinds)),
+      you.role === "member" && h("p.private", "You search only your own text. Other people's is for them and admins."),
       listing.refusalView(),
       !answer && !refusal && h("section.card", nothing(hint)),
       answer && [

@@ -4,10 +4,12 @@
 import { h, render } from "./dom.js";
 import * as f from "./format.js";
 import { isRefusal, refusal } from "./listing.js";
-import { address, follow, read, report, url } from "./live.js";
+import { address, follow, read, remember, report, url } from "./live.js";
 import { command, copy, warnings } from "./parts.js";
 import { formerPlace } from "./place.js";
 import { idOf, turnView } from "./turns.js";
+import { enrolled, sessionUrl, userFlag, userTag } from "./users.js";
+import { privacyNote } from "./viewer.js";
 
 /**
  * @typedef {import("./turns.js").Turn} Turn
@@ -78,17 +80,22 @@ function showFocus(main) {
 
 /** @param {Conversation} c */
 function heading(c) {
+  const user = address.get("user");
   const about = f.joined(...new Set([c.agent, c.cli]), c.workspace, c.branch, f.count(c.total_turns, "turn"), f.cost(c.totals));
-  const selection = c.run ? { run: c.run } : { session: c.session };
+  const selection = c.run ? { run: c.run } : { session: c.session, user };
   return h(
     "header.heading",
-    h("div", h("h1", c.title || c.session), h("p.aside", about, ` · session ${c.session}`, copy(c.session, "the session's id"))),
+    h(
+      "div",
+      h("h1", c.title || c.session),
+      h("p.aside", userTag(user), about, ` · session ${c.session}`, copy(c.session, "the session's id")),
+    ),
     h(
       "div.buttons",
-      c.parent && h("a.button", { href: url("/session", { session: c.parent, turn: c.parent_turn }) }, "Parent"),
-      c.forked_from && h("a.button", { href: url("/session", { session: c.forked_from }) }, "Forked from"),
+      c.parent && h("a.button", { href: sessionUrl(c.parent, { turn: c.parent_turn }) }, "Parent"),
+      c.forked_from && h("a.button", { href: sessionUrl(c.forked_from) }, "Forked from"),
       h("a.button", { href: url("/run", selection) }, "Whole timeline"),
-      h("a.button", { href: url("/compare", { after: c.session }) }, "Compare"),
+      h("a.button", { href: url("/compare", { after: c.session, user }) }, "Compare"),
     ),
   );
 }
@@ -97,10 +104,10 @@ function heading(c) {
 function pager({ session, offset, next, turns, total_turns: total }) {
   if (turns.length === total) return null;
   /** @type {(name: string, isUseful: boolean, place: object) => unknown} */
-  const link = (name, isUseful, place) => h("a.button", { href: isUseful && url("/session", { session, ...place }) }, name);
+  const link = (name, isUseful, place) => h("a.button", { href: isUseful && sessionUrl(session, place) }, name);
   /** @param {KeyboardEvent & {target: HTMLInputElement}} event */
   const onkeydown = ({ key, target }) => {
-    if (key === "Enter" && target.value && target.reportValidity()) location.assign(url("/session", { session, turn: target.value }));
+    if (key === "Enter" && target.value && target.reportValidity()) location.assign(sessionUrl(session, { turn: target.value }));
   };
   return h(
     "div.buttons.pager",
@@ -111,6 +118,46 @@ function pager({ session, offset, next, turns, total_turns: total }) {
     h("input", { type: "number", min: 1, max: total, placeholder: "Go to turn", "aria-label": "Go to turn", onkeydown }),
     turns.length > 0 && h("span.aside", `${f.whole(offset + 1)} to ${f.whole(offset + turns.length)} of ${f.whole(total)}`),
   );
+}
+
+/** @param {Conversation} c */
+const isPrivate = (c) => c.notes.some((note) => note.startsWith("only its owner"));
+
+/**
+ * The server's notes, but for those on paging, which the pager stands for.
+ * @param {Conversation} c
+ */
+function notesOf(c) {
+  /** @param {string} note */
+  const isAboutText = (note) => /^(only its owner|no text is stored)/.test(note);
+  const notes = c.notes.filter((note) => !note.includes("offset") && !(isPrivate(c) && isAboutText(note)));
+  return [
+    isPrivate(c) && privacyNote(`This session is ${address.get("user") ?? "someone else"}'s.`),
+    notes.map((note) => h("p.aside", note)),
+  ];
+}
+
+/**
+ * The users who have a session of some id, for a link that names none.
+ * @param {string} session
+ * @returns {Promise<string[]>}
+ */
+async function ownersOf(session) {
+  if (!(await enrolled).length) return [];
+  /** @type {{sessions: {id: string, user?: string}[]}} */
+  const { sessions } = await read("/api/v1/sessions", { session });
+  const whole = sessions.filter(({ id }) => id === session); // The server also takes a prefix.
+  const users = (whole.length ? whole : sessions).map(({ user }) => user ?? "");
+  return users.includes("") ? [] : [...new Set(users)].sort(); // A session with no user has just such a link.
+}
+
+/**
+ * @param {string} session
+ * @param {string[]} owners
+ */
+function ownerChoice(session, owners) {
+  const links = owners.map((user) => h("a.button", { href: sessionUrl(session, { ...Object.fromEntries(address), user }) }, user));
+  return [h("h1", session), h("p", "Several users have a session of this id. Whose do you want?"), h("div.buttons", links)];
 }
 
 /** @param {HTMLElement} main */
@@ -126,6 +173,7 @@ export function start(main) {
   /** @type {import("./turns.js").Reading} */
   const reading = {
     session: "",
+    isPrivate: false,
     markdown: new Map(),
     focus: "",
     isOpen: (id, atFirst) => toggled.has(id) !== (atFirst || id === reading.focus),
@@ -143,7 +191,7 @@ export function start(main) {
   async function loadUncut() {
     for (const wanted of uncut.values()) {
       if (wanted.turn?.end) continue;
-      const { turns } = await read("/api/v1/show", { session: wanted.session, turn: wanted.number });
+      const { turns } = await read("/api/v1/show", { session: wanted.session, user: address.get("user"), turn: wanted.number });
       wanted.turn = turns[0];
     }
     report(uncut);
@@ -162,23 +210,36 @@ export function start(main) {
     if (!conversation) return;
     const c = conversation;
     document.title = `${c.title || c.session} · hmz`;
-    // The pager says what the notes on paging do.
-    const notes = c.notes.filter((note) => !note.includes("offset")).map((note) => h("p.aside", note));
     const turns = c.turns.map((turn) => turnView(reading, c.session, turn));
     render(
       main,
-      h("div.stack.conversation", heading(c), notes, pager(c), turns, pager(c), command(`hmz show ${f.quoted(c.session)}`), warnings(c)),
+      h(
+        "div.stack.conversation",
+        heading(c),
+        notesOf(c),
+        pager(c),
+        turns,
+        pager(c),
+        command(`hmz show ${f.quoted(c.session)}${userFlag()}`),
+        warnings(c),
+      ),
     );
   }
 
   async function load() {
     const isFirst = !conversation;
+    if (isFirst && session && !address.has("user")) {
+      const owners = await ownersOf(session);
+      if (owners.length > 1) return render(main, ownerChoice(session, owners));
+      remember({ user: owners[0] });
+    }
     /** @type {Conversation} */
-    const c = await read("/page/conversation", { session, brief: true, limit: pageLength, ...pageAskedFor() });
+    const c = await read("/page/conversation", { session, user: address.get("user"), brief: true, limit: pageLength, ...pageAskedFor() });
     if (isFirst) findFocus(c);
     await loadUncut();
     conversation = c;
     reading.session = c.session;
+    reading.isPrivate = isPrivate(c);
     reading.markdown = new Map(Object.entries(c.markdown));
     show();
     if (isFirst) showFocus(main);

@@ -6,18 +6,26 @@ import { h, render } from "./dom.js";
 import { tz } from "./filters.js";
 import * as f from "./format.js";
 import { Listing } from "./listing.js";
-import { address, read, remember, url } from "./live.js";
+import { address, read, remember } from "./live.js";
 import { command, copy, nothing, state, table, twoLines, warnings, welcome } from "./parts.js";
+import { sessionUrl, userTag } from "./users.js";
+import { readsTextOf, withheld } from "./viewer.js";
 
 /**
  * These are as in schemas/json/sessions.json.
- * @typedef {import("./turns.js").Price & {id: string, title: string, cli: string, agent: string, project: string,
+ * @typedef {import("./turns.js").Price & {id: string, user?: string, title: string, cli: string, agent: string, project: string,
  *   workspace: string, branch: string, state: string, waiting_for: string, last_seen: string, turns: number,
  *   commits: {hash: string}[], pull_requests: {url: string}[], files: string[], resume: string}} Session
  * @typedef {{sessions: Session[], total_sessions: number, next?: number, warnings: string[]}} Sessions
  */
 
 const ownFilters = ["state", "file", "run"];
+
+/**
+ * Two users may have sessions of one id.
+ * @param {Session} s
+ */
+const keyOf = (s) => (s.user ? `${s.id} ${s.user}` : s.id);
 
 /** @param {Session} s */
 function made({ pull_requests: pulls, commits, files }) {
@@ -53,21 +61,21 @@ function details({ id, workspace, pull_requests: pulls, commits, files, resume }
 function sessionTable(sessions, show) {
   const shorten = f.shortener(sessions.map((s) => s.project || s.workspace));
   /** @param {Session} s */
-  const isOpen = (s) => address.get("open") === s.id;
+  const isOpen = (s) => address.get("open") === keyOf(s);
   /** @param {Session} s */
   const place = (s) => shorten(s.project || s.workspace);
   /** @param {Session} s */
   const name = (s) => [
     twoLines(
-      h("a", { href: url("/session", { session: s.id }) }, s.title || s.id),
-      f.joined(...new Set([s.agent, s.cli]), s.waiting_for && `waits for ${s.waiting_for}`, made(s)),
+      [userTag(s.user), h("a", { href: sessionUrl(s.id, { user: s.user }) }, s.title || s.id)],
+      f.joined(...new Set([s.agent, s.cli]), s.waiting_for && `waits for ${s.waiting_for}`, made(s), !readsTextOf(s.user) && withheld),
     ),
     h("div.clip.aside.narrow", f.joined(f.moment(s.last_seen), place(s), s.branch)),
   ];
   /** @param {Session} s */
   const buttons = (s) => {
     const onclick = () => {
-      remember({ open: isOpen(s) ? "" : s.id });
+      remember({ open: isOpen(s) ? "" : keyOf(s) });
       show();
     };
     return [
@@ -88,7 +96,7 @@ function sessionTable(sessions, show) {
   return table(
     columns,
     sessions,
-    (/** @type {Session} */ s) => ({ key: s.id }),
+    (/** @type {Session} */ s) => ({ key: keyOf(s) }),
     (/** @type {Session} */ s) => isOpen(s) && details(s),
   );
 }
@@ -101,7 +109,7 @@ export function start(main) {
     const own = Object.fromEntries(ownFilters.map((name) => [name, address.get(name)]));
     return read("/api/v1/sessions", { ...chosen, ...own, limit, tz });
   };
-  const listing = new Listing({ menus: ["project", "branch", "agent", "cli"], load, show });
+  const listing = new Listing({ menus: ["user", "project", "branch", "agent", "cli"], load, show });
 
   function show() {
     const { answer, refusal, filters } = listing;

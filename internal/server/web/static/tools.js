@@ -78,7 +78,7 @@ export function start(main) {
   document.title = "Tools · hmz";
   /** @type {(chosen: Record<string, string>) => Promise<Tools>} */
   const load = (chosen) => read("/api/v1/tools", { ...chosen, limit: "0", tz });
-  const listing = new Listing({ menus: ["project", "workspace", "agent"], load, show });
+  const listing = new Listing({ menus: ["user", "project", "workspace", "agent"], load, show });
 
   /** @param {Tools} answer */
   const tables = (answer) => [

@@ -6,6 +6,8 @@ import { feedOf } from "./feed.js";
 import * as f from "./format.js";
 import { card, nothing, state } from "./parts.js";
 import { isPart } from "./targets.js";
+import { userTag } from "./users.js";
+import { mayControl, readsTextOf, withheld } from "./viewer.js";
 
 const mostBranches = 30;
 
@@ -40,7 +42,7 @@ function pendingStop(stopsAt, isOwn, scope) {
   return h(
     "span.pending",
     h("span", { role: "timer" }, left > 0 ? `Stops in ${f.length(left)}` : "Stopping"),
-    h("button", { type: "button", onclick: () => scope.keep(isOwn) }, "Keep"),
+    mayControl() && h("button", { type: "button", onclick: () => scope.keep(isOwn) }, "Keep"),
   );
 }
 
@@ -53,6 +55,7 @@ function pendingStopOfSession(s, scope) {
 function partControls(part, noun, isOwn, scope) {
   if (scope.isPast) return null;
   if (part.stops_at) return pendingStop(part.stops_at, isOwn, scope);
+  if (!mayControl()) return null;
   const label = `Stop the ${noun} ${part.title || part.id}`;
   return h("button.link.stop", { type: "button", "aria-label": label, onclick: () => scope.stop(noun, isOwn) }, "Stop");
 }
@@ -124,6 +127,11 @@ function placeOf(a, { shorten, hasSeveralRuns }) {
   );
 }
 
+function subjectOf({ title, user }) {
+  if (title) return h("span.subject", { title }, title);
+  return !readsTextOf(user) && h("span.aside", withheld);
+}
+
 function agent(a, view) {
   const scope = { ...view, agent: a, root: a.sessions[0] };
   const isOpen = view.feeds.has(a.key);
@@ -135,7 +143,7 @@ function agent(a, view) {
     h(
       "button.row",
       { type: "button", "aria-expanded": isOpen, onclick: () => view.toggle(a.key) },
-      h("span.headline", h("b.name", a.name), a.title && h("span.subject", { title: a.title }, a.title)),
+      h("span.headline", userTag(a.user), h("b.name", a.name), subjectOf(a)),
       h("span.since", state(a.state, a.exit_code), h("span.aside", since)),
       placeOf(a, view),
       h("span.aside.spent", f.joined(f.count(a.turns, "turn"), f.cost(a))),

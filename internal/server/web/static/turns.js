@@ -3,9 +3,10 @@
 
 import { h } from "./dom.js";
 import * as f from "./format.js";
-import { url } from "./live.js";
+import { address, url } from "./live.js";
 import { markdown } from "./markdown.js";
 import { copy } from "./parts.js";
+import { sessionUrl } from "./users.js";
 
 /**
  * These are as in schemas/json/show.json.
@@ -23,6 +24,7 @@ import { copy } from "./parts.js";
  * What the reader has done to a conversation, and what it is drawn with.
  * @typedef {object} Reading
  * @property {string} session The one that is being read.
+ * @property {boolean} isPrivate Its text is withheld from this reader.
  * @property {Map<string, import("./markdown.js").MarkdownNode[]>} markdown By text.
  * @property {string} focus The id of what a link pointed at.
  * @property {(id: string, atFirst?: boolean) => boolean} isOpen
@@ -44,12 +46,15 @@ export const idOf = (session, turn, passage) =>
 
 const longPrompt = 1500;
 
+/** @type {(reading: Reading, usualReason: string) => unknown} */
+const absence = (reading, usualReason) => h("p.aside", reading.isPrivate ? "Its text is private." : usualReason);
+
 /**
  * @param {Within} within
  * @param {string} key
  */
 function timelineLink({ reading, session, turn }, key) {
-  const selection = turn.run ? { run: turn.run } : { session: reading.session };
+  const selection = turn.run ? { run: turn.run } : { session: reading.session, user: address.get("user") };
   return key && h("a.aside", { href: url("/run", { ...selection, in: session, key, zoom: 1 }) }, "Timeline");
 }
 
@@ -117,7 +122,7 @@ function callView(within, call, result) {
   const body = () => [
     edits.length ? edits.map((edit) => diffBox(within, edit)) : textBox(within, "input", call),
     result && textBox(within, "result", result),
-    !call.text && !result?.text && h("p.aside", "No text is stored for this call."),
+    !call.text && !result?.text && absence(within.reading, "No text is stored for this call."),
   ];
   return [
     fold(reading, { id, kind: "tool_call", line, link: timelineLink(within, call.key), body, isOpen: edits.length > 0 }),
@@ -132,7 +137,7 @@ function callView(within, call, result) {
  */
 function subagentView({ reading, turn }, subagent) {
   const { session, turns, total_turns: total } = subagent;
-  const link = h("a.aside", { href: url("/session", { session }) }, "Open");
+  const link = h("a.aside", { href: sessionUrl(session) }, "Open");
   const line = [
     h("b.clip", subagent.type || "subagent"),
     h("span.clip", subagent.title),
@@ -171,7 +176,7 @@ function asideView(within, aside) {
     kind: "aside",
     line: [h(aside.failed ? "b.bad" : "b", f.words(aside.kind)), h("span.clip", aside.title)],
     link: timelineLink(within, aside.key),
-    body: () => textBox(within, "text", aside) || h("p.aside", "It has no text."),
+    body: () => textBox(within, "text", aside) || absence(reading, "It has no text."),
   });
 }
 
@@ -196,7 +201,7 @@ export function turnView(reading, session, brief) {
   const ending = turn.failed ? "failed" : turn.status === "interrupted" && turn.status;
   const header = h(
     "header",
-    h("h2", h("a", { href: url("/session", { session, turn: turn.number }) }, `Turn ${f.whole(turn.number)}`)),
+    h("h2", h("a", { href: sessionUrl(session, { turn: turn.number }) }, `Turn ${f.whole(turn.number)}`)),
     ending && h("b.bad", ending),
     h("span.aside.about", f.joined(f.moment(turn.start), f.exactly(turn.seconds), !turn.end && "unfinished", f.cost(turn), ...turn.models)),
     timelineLink(within, turn.key),
