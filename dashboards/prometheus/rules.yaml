@@ -40,6 +40,34 @@ groups:
         annotations:
           summary: '{{ $labels.model }} has no price, so costs and budgets leave it out.'
 
+  - name: hmz-team
+    rules:
+      - alert: HmzUserBudgetPassed
+        expr: |
+          max by (job, name) (hmz_team_cost_today_dollars{by="user"})
+          >
+          max by (job, name) (hmz_team_budget_dollars{by="user"})
+        labels: {severity: warning}
+        annotations:
+          summary: 'The user {{ $labels.name }} has cost ${{ printf "%.2f" $value }} today, past the budget. See hmz team.'
+
+      - alert: HmzProjectBudgetPassed
+        expr: |
+          max by (job, name) (hmz_team_cost_today_dollars{by="project"})
+          >
+          max by (job, name) (hmz_team_budget_dollars{by="project"})
+        labels: {severity: warning}
+        annotations:
+          summary: 'The project {{ $labels.name }} has cost ${{ printf "%.2f" $value }} today, past the budget. See hmz team.'
+
+      # The server's laptop_silence says how long a silence this takes.
+      - alert: HmzLaptopSilent
+        expr: max by (job) (hmz_team_laptops{state="silent"}) > 0
+        for: 10m
+        labels: {severity: info}
+        annotations:
+          summary: 'Silent laptops: {{ $value }}. Costs and budgets leave out their latest work. See hmz team.'
+
   - name: hmz-health
     rules:
       - alert: HmzDataRefused

@@ -123,3 +123,42 @@ tests:
         exp_alerts:
           - exp_labels: {job: hmz, instance: c, severity: critical}
             exp_annotations: {summary: c cannot be scraped.}
+
+  - name: a user and a project of one name pass their budgets, until midnight
+    interval: 1m
+    input_series:
+      - {series: 'hmz_team_cost_today_dollars{job="hmz", instance="a", by="user", name="ci"}', values: 5 10 12 12 0}
+      - {series: 'hmz_team_cost_today_dollars{job="hmz", instance="b", by="user", name="ci"}', values: 5 10 12 12 0}
+      - {series: 'hmz_team_budget_dollars{job="hmz", instance="a", by="user", name="ci"}', values: 10x4}
+      - {series: 'hmz_team_cost_today_dollars{job="hmz", instance="a", by="user", name="first"}', values: 99x4}
+      - {series: 'hmz_team_cost_today_dollars{job="hmz", instance="a", by="project", name="ci"}', values: 20 20 20 31 0}
+      - {series: 'hmz_team_budget_dollars{job="hmz", instance="a", by="project", name="ci"}', values: 30x4}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: HmzUserBudgetPassed, exp_alerts: []}
+      - eval_time: 2m
+        alertname: HmzUserBudgetPassed
+        exp_alerts:
+          - exp_labels: {job: hmz, name: ci, severity: warning}
+            exp_annotations: {summary: 'The user ci has cost $12.00 today, past the budget. See hmz team.'}
+      - {eval_time: 2m, alertname: HmzProjectBudgetPassed, exp_alerts: []}
+      - eval_time: 3m
+        alertname: HmzProjectBudgetPassed
+        exp_alerts:
+          - exp_labels: {job: hmz, name: ci, severity: warning}
+            exp_annotations: {summary: 'The project ci has cost $31.00 today, past the budget. See hmz team.'}
+      - {eval_time: 4m, alertname: HmzUserBudgetPassed, exp_alerts: []}
+
+  - name: two laptops fall silent and come back, while others stay behind
+    interval: 1m
+    input_series:
+      - {series: 'hmz_team_laptops{job="hmz", instance="a", state="silent"}', values: 0 2x14 0x5}
+      - {series: 'hmz_team_laptops{job="hmz", instance="b", state="silent"}', values: 0 2x14 0x5}
+      - {series: 'hmz_team_laptops{job="hmz", instance="a", state="behind"}', values: 3x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: HmzLaptopSilent, exp_alerts: []}
+      - eval_time: 12m
+        alertname: HmzLaptopSilent
+        exp_alerts:
+          - exp_labels: {job: hmz, severity: info}
+            exp_annotations: {summary: 'Silent laptops: 2. Costs and budgets leave out their latest work. See hmz team.'}
+      - {eval_time: 18m, alertname: HmzLaptopSilent, exp_alerts: []}
