@@ -26,6 +26,7 @@ linters:
             - "${base-path}/internal/jsonstring/**"
             - "${base-path}/internal/search/**"
             - "${base-path}/internal/access/**"
+            - "${base-path}/internal/progress/**"
             - "${base-path}/internal/logsync/**"
             - "!$test"
           deny:

@@ -13,7 +13,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/progress"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -34,7 +37,7 @@ func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportRe
 	}
 
 	s.isComplete = len(request.Paths) == 0 && request.Workspace == ""
-	result, err := c.readFiles(ctx, &s, request.Progress)
+	result, err := c.readFiles(ctx, &s)
 	result.Files = append(result.Files, s.failures...)
 	if len(request.Paths) > 0 {
 		result.Ignored = s.ignored
@@ -79,7 +82,7 @@ func (s *search) addHomes(home producer.Home, workspace string) {
 
 // readFiles stores what is new in the files that a search has found.
 func (c *Collector) readFiles(
-	ctx context.Context, s *search, progress func(done, total int64),
+	ctx context.Context, s *search,
 ) (result ImportResult, err error) {
 	if len(s.files) == 0 && !s.isComplete {
 		return result, nil
@@ -101,7 +104,7 @@ func (c *Collector) readFiles(
 	}
 	files = c.withoutUnchanged(files, cursors, &result)
 	if len(files) > 0 {
-		err = c.readChanged(ctx, files, cursors, &result, progress)
+		err = c.readChanged(ctx, files, cursors, &result)
 	}
 	slices.SortFunc(result.Files, func(a, b FileResult) int { return cmp.Compare(a.Path, b.Path) })
 	return result, err
@@ -126,7 +129,7 @@ func (c *Collector) withoutUnchanged(files []file, cursors fileCursors, result *
 
 // readChanged reads files in their order, several at a time, once no other process is reading any.
 func (c *Collector) readChanged(
-	ctx context.Context, files []file, cursors fileCursors, result *ImportResult, progress func(done, total int64),
+	ctx context.Context, files []file, cursors fileCursors, result *ImportResult,
 ) error {
 	lock, err := lockImport(ctx, c.folder)
 	if err != nil {
@@ -147,6 +150,8 @@ func (c *Collector) readChanged(
 	for _, f := range files {
 		total += f.size
 	}
+	step := progress.Begin(ctx, "Reading "+humanize.Bytes(uint64(total))+" of transcripts", total)
+	defer step.End()
 
 	var mutex sync.Mutex // Guards done, result and lock.
 	buffer := &writeBuffer{commits: c.commits}
@@ -165,9 +170,7 @@ func (c *Collector) readChanged(
 				done += offset - counted
 				counted = offset
 				lock.showProgress()
-				if progress != nil {
-					progress(done, total)
-				}
+				step.Reach(done)
 			}
 			read, err := c.readFile(groupCtx, f, cursors.of(f.path), destination{index, buffer, reached})
 			reached(f.size)

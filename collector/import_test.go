@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/progress"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/testutil/hmztest"
 	"github.com/hmz/hmz/internal/ui/text"
@@ -97,13 +99,13 @@ func TestAHugeLineIsClippedInBoundedMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	var reached []int64
 	runtime.ReadMemStats(&before)
-	report, err := m.Collector.Import(t.Context(), collector.ImportRequest{Progress: func(done, _ int64) { reached = append(reached, done) }})
+	report, err := m.Collector.Import(progress.With(t.Context(), func(_ string, done, _ int64) { reached = append(reached, done) }), collector.ImportRequest{})
 	runtime.ReadMemStats(&after)
 	must(t, err)
 	if f, allocated := report.Files[0], after.TotalAlloc-before.TotalAlloc; f.Records != 3 || f.Clipped != 1 || allocated >= lineSize {
 		t.Errorf("got %+v with %d MiB", f, allocated>>20)
 	}
-	if info, _ := os.Stat(path); reached[len(reached)-1] != info.Size() {
+	if info, _ := os.Stat(path); slices.Max(reached) != info.Size() {
 		t.Errorf("progress: %v", reached)
 	}
 	expectOutput(t, m, 37)

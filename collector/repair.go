@@ -35,7 +35,7 @@ func (c *Collector) Repair(ctx context.Context, streams []storage.ID) error {
 			}
 		}
 	}
-	_, err = c.readFiles(ctx, &s, nil)
+	_, err = c.readFiles(ctx, &s)
 	return err
 }
 

@@ -17,8 +17,6 @@ type ImportRequest struct {
 	// Sessions, if set, lets it pass over the files that cannot hold the work of these top-level
 	// sessions. It does so only if each has a file of its name that has been read before.
 	Sessions []string
-	// Progress, if set, is told the bytes read so far, one call at a time.
-	Progress func(done, total int64)
 }
 
 // An ImportResult says what an import did.

@@ -26,7 +26,7 @@ func (c *Collector) importSessions(ctx context.Context, request ImportRequest) (
 		return ImportResult{}, err
 	}
 	if !known {
-		return c.Import(ctx, ImportRequest{Progress: request.Progress})
+		return c.Import(ctx, ImportRequest{})
 	}
 
 	for _, root := range roots {
@@ -34,7 +34,7 @@ func (c *Collector) importSessions(ctx context.Context, request ImportRequest) (
 			s.walk(root, "")
 		}
 	}
-	result, err := c.readFiles(ctx, &s, request.Progress)
+	result, err := c.readFiles(ctx, &s)
 	result.Files = append(result.Files, s.failures...)
 	result.OnlySessions = true
 	return result, err

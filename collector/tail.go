@@ -173,7 +173,7 @@ func (t *tailer) addChanged(s *search, path string) {
 
 // read stores what is new in the files of a search, and logs what goes wrong.
 func (t *tailer) read(ctx context.Context, s *search) {
-	result, err := t.readFiles(ctx, s, nil)
+	result, err := t.readFiles(ctx, s)
 	if len(s.files) > 0 {
 		t.behind.Store(&err)
 	}

@@ -15,12 +15,22 @@ git clone -q "file://$PROJECT" clone
 clone/scripts/dist.sh v0.0.0 "$(go env GOOS)/$(go env GOARCH)"
 tar -xzf clone/dist/*.tar.gz
 hmz-v0.0.0-*/hmz version | grep 'hmz v0.0.0 '
-hmz-v0.0.0-*/hmz demo --output archive.pftrace
-test -s archive.pftrace
 
-(cd clone && GOBIN=$PWD/../bin CGO_ENABLED=0 go install -trimpath ./cmd/hmz)
-bin/hmz demo --output clone.json
-grep -q traceEvents clone.json
+mkdir -p shop .claude/projects/-shop
+echo '{"type":"assistant","sessionId":"s","uuid":"u","timestamp":"2026-12-24T18:00:00Z","cwd":"'$PWD/shop'",'\
+'"message":{"id":"m","model":"claude-sonnet-4-5","content":[],"usage":{"output_tokens":7}}}' >.claude/projects/-shop/s.jsonl
+hmz-v0.0.0-*/hmz collect shop
+test -s hmz-shop*.pftrace
+
+# Git is told to fetch the repository's URL from the clone. The dependencies come from this machine's cache.
+module=github.com/hmz/hmz
+git config --global "url.file://$PWD/clone.insteadOf" "https://$module"
+git -C clone tag v0.0.1
+GOPRIVATE=$module GOSUMDB=off GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$PWD/modules GOBIN=$PWD/bin \
+	CGO_ENABLED=0 go install -trimpath -modcacherw "$module/cmd/hmz@v0.0.1"
+bin/hmz version | grep 'hmz v0.0.1 '
+bin/hmz collect shop --output installed.json
+grep -q claude-sonnet-4-5 installed.json
 
 mkdir agent && cd agent
 cp ../clone/go.sum .

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/hmz/hmz/internal/indexer"
+	"github.com/hmz/hmz/internal/progress"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -40,7 +41,12 @@ func (e *execution) loadTrees(result *Result, ids []TreeID, depth Depth) iter.Se
 			}
 		}()
 
+		step := progress.Begin(e.ctx, "Going through sessions", len(ids))
+		defer step.End()
+		var done int64
 		for r := range results {
+			done++
+			step.Reach(done)
 			if r.lost > 0 {
 				result.NoteDamage(int64(r.id))
 			}

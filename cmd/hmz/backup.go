@@ -23,7 +23,6 @@ func backupCommand() *cobra.Command {
 			"To restore: stop hmz, move hmz.db and any hmz.db-wal and hmz.db-shm out of the data folder,\n" +
 			"and copy FILE there as hmz.db.",
 		Example: "  hmz backup ~/backups/hmz-$(date +%F).db",
-		GroupID: groupAct,
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return backUp(cmd, args[0], force) },
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,8 +21,9 @@ import (
 func collectCommand() *cobra.Command {
 	var output string
 	cmd := selecting(&cobra.Command{
-		Use:   "collect [WORKSPACE]",
-		Short: "Write a Perfetto trace: a process per agent, a track per session",
+		Use:     "collect [WORKSPACE]",
+		Short:   "Write a Perfetto trace: a process per agent, a track per session",
+		Example: "  hmz collect\n  hmz collect --run nightly -o nightly.json",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 				return collect(cmd, c, selection, output)
@@ -53,15 +55,18 @@ func collect(cmd *cobra.Command, c *connection, selection api.Selection, output 
 			return err
 		}
 	}
-	summary, err := saveTrace(ctx, c.service, selection, c.settings, output)
+	summary, err := saveTrace(ctx, c.service, selection, c.settings, output, filepath.Join(c.settings.Home, "traces"))
 	if err != nil {
 		return err
 	}
 	return show(cmd, summary, printTraceSummary)
 }
 
-// saveTrace writes a trace to a file, whole or not at all. With no file given, it takes a new name in the working folder.
-func saveTrace(ctx context.Context, service api.Service, selection api.Selection, s *config.Settings, file string) (*api.TraceSummary, error) {
+// saveTrace writes a trace to a file, whole or not at all. With no file given, it takes a new name in the working
+// folder. If that is in a git checkout, where the trace could be committed with its prompts, it uses another folder.
+func saveTrace(
+	ctx context.Context, service api.Service, selection api.Selection, s *config.Settings, file, otherFolder string,
+) (*api.TraceSummary, error) {
 	request := api.TraceRequest{Selection: selection}
 	if strings.EqualFold(filepath.Ext(file), ".json") {
 		request.Format = api.ChromeJSON
@@ -69,6 +74,11 @@ func saveTrace(ctx context.Context, service api.Service, selection api.Selection
 	folder := s.Here
 	if file != "" {
 		folder = filepath.Dir(s.Path(file))
+	} else if isInCheckout(realPath(folder)) {
+		folder = otherFolder
+		if err := makeIgnoredFolder(folder); err != nil {
+			return nil, err
+		}
 	}
 
 	draft, err := atomicfile.Draft(folder)
@@ -86,7 +96,22 @@ func saveTrace(ctx context.Context, service api.Service, selection api.Selection
 		return summary, draft.Replace(s.Path(file))
 	}
 	summary.File, err = draft.Add(api.TraceName(summary.Selection), ".pftrace")
+	if folder != s.Here {
+		summary.File = filepath.Join(folder, summary.File)
+	}
 	return summary, err
+}
+
+func isInCheckout(folder string) bool {
+	if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+		return true
+	}
+	return filepath.Dir(folder) != folder && isInCheckout(filepath.Dir(folder))
+}
+
+// makeIgnoredFolder makes one that git passes over, since a home folder may be a checkout too.
+func makeIgnoredFolder(folder string) error {
+	return cmp.Or(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o600))
 }
 
 func printTraceSummary(w io.Writer, c *api.TraceSummary) error {

@@ -15,7 +15,7 @@ import (
 func toolsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "tools [WORKSPACE]",
-		Short: "Calls, failures, time, output and carried cost of each tool and MCP server",
+		Short: "Calls, failures, time and carried cost of each tool",
 		Long: "Tools covers all history unless you select less. The carried cost is an estimate of what\n" +
 			"a tool's results cost in the requests that came after them, until a compaction.",
 		Example: "  hmz tools\n  hmz tools . --since 7d",
@@ -30,7 +30,7 @@ func toolsCommand() *cobra.Command {
 func diffCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:   "diff BEFORE AFTER [WORKSPACE]",
-		Short: "Compare two runs, sessions or days, and say why the cost changed",
+		Short: "Compare two runs, sessions or days, and say why they differ",
 		Long: "BEFORE and AFTER are each a run's id, a session's id or a day. Write run:ID, session:ID or\n" +
 			"day:DATE where that is in doubt. With --against-last, diff compares one run with the median\n" +
 			"of earlier runs whose ids have the same prefix.",

@@ -85,9 +85,8 @@ func printResults(w io.Writer, r *control.Report) error {
 func sendCommand() *cobra.Command {
 	cmd := selectingHere(&cobra.Command{
 		Use:     "send [WORKSPACE] MESSAGE",
-		Short:   "Give one message to the selected agents; - reads it from stdin",
+		Short:   "Give the selected agents a message; - reads it from stdin",
 		Example: `  hmz send --agent builder "Leave the tests alone."`,
-		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			last := len(args) - 1
 			message, err := readMessage(args[last])
@@ -120,9 +119,8 @@ func stopCommand() *cobra.Command {
 	var yes bool
 	cmd := selectingHere(&cobra.Command{
 		Use:     "stop [WORKSPACE]",
-		Short:   "Stop the selected agents, or one subagent or background shell, after asking",
+		Short:   "Stop the selected agents, or one subagent or shell",
 		Example: "  hmz stop --run nightly --grace 15s\n  hmz stop --subagent a3f9",
-		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := options.Check(); err != nil {
 				return usageError{err}
@@ -171,8 +169,8 @@ func confirmStop(ctx context.Context, targets []control.Target) error {
 func keepCommand() *cobra.Command {
 	return withPartFlags(selectingHere(&cobra.Command{
 		Use:     "keep [WORKSPACE]",
-		Short:   "Spare the selected agents from a stop that is in its grace period",
-		GroupID: groupAct,
+		Short:   "Spare agents from a stop that is in its grace period",
+		Example: "  hmz keep --agent reviewer",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				report := fleet.Keep(targets)

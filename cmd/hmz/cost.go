@@ -53,8 +53,9 @@ func costCommand() *cobra.Command {
 
 func runsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
-		Use:   "runs [WORKSPACE]",
-		Short: "List runs and stretches of work, the latest first",
+		Use:     "runs [WORKSPACE]",
+		Short:   "List runs and stretches of work, the latest first",
+		Example: "  hmz runs --limit 20",
 		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Runs, error) {
 			return service.Runs(ctx, api.RunsRequest{Selection: selection, Page: page})
 		}, text.Runs),

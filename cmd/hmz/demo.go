@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/hmz/hmz/cmd/hmz/internal/demo"
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/server"
 	"github.com/hmz/hmz/internal/ui/text"
 )
@@ -25,7 +27,7 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "demo",
 		Short:   "Watch a simulated team of three agents, and write its trace",
-		GroupID: groupRecord,
+		Example: "  hmz demo\n  hmz demo --keep",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output == "-" {
@@ -102,7 +104,7 @@ func showDemo(ctx context.Context, s *server.Server, b *backend, output string, 
 	if err != nil {
 		return err
 	}
-	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output)
+	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, filepath.Join(datadir.Folder(os.Getenv), "traces"))
 	if err != nil {
 		return err
 	}

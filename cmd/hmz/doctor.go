@@ -19,8 +19,8 @@ import (
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Say what is configured, what has arrived, and what is missing or damaged",
-		GroupID: groupRecord,
+		Short:   "Say what is set up, what has arrived, and what is wrong",
+		Example: "  hmz doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := loadSettings(cmd)

@@ -17,8 +17,9 @@ import (
 func explainCommand() *cobra.Command {
 	var limits report.Limits
 	cmd := selecting(&cobra.Command{
-		Use:   "explain [WORKSPACE]",
-		Short: "Where the time and the money went, and what went wrong",
+		Use:     "explain [WORKSPACE]",
+		Short:   "Where the time and the money went, and what went wrong",
+		Example: "  hmz explain\n  hmz explain --run nightly --max-cost 5 --max-duration 30m",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 				report, err := c.service.Explain(cmd.Context(), selection)

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/team"
@@ -18,7 +14,7 @@ import (
 func importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import [PATH...]",
-		Short: "Read the agents' homes, or files and folders of transcripts or OTLP",
+		Short: "Read the agents' homes, or files of transcripts or OTLP",
 		Long: `Read the agents' homes, or the given files and folders, into the store.
 
 A file is recognised by its content: a transcript of any agent that hmz knows, or
@@ -28,10 +24,9 @@ server, it then sends that what hmz sync would.
 
 It exits with 1 if a file cannot be read, or if one that you name is not recognised.`,
 		Example: "  hmz import\n  hmz import traces.jsonl ~/backup/.claude/projects",
-		GroupID: groupRecord,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return withBackend(cmd, func(b *backend) error {
-				report, err := importShowing(cmd.Context(), b, paths)
+				report, err := b.collector.Import(cmd.Context(), collector.ImportRequest{Paths: paths})
 				if err != nil {
 					return err
 				}
@@ -45,15 +40,4 @@ It exits with 1 if a file cannot be read, or if one that you name is not recogni
 			})
 		},
 	}
-}
-
-// importShowing imports some paths, or with none the agents' homes, and shows its progress on a terminal.
-func importShowing(ctx context.Context, b *backend, paths []string) (collector.ImportResult, error) {
-	request := collector.ImportRequest{Paths: paths}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		var erase func()
-		request.Progress, erase = text.ProgressMeter(os.Stderr, time.Now)
-		defer erase()
-	}
-	return b.collector.Import(ctx, request)
 }

@@ -14,9 +14,8 @@ import (
 func jumpCommand() *cobra.Command {
 	cmd := selectingHere(&cobra.Command{
 		Use:     "jump [WORKSPACE]",
-		Short:   "Show the tmux pane of the session that has waited longest for you",
+		Short:   "Show the tmux pane that has waited longest for you",
 		Example: "  hmz jump\n  tmux bind-key g run-shell 'hmz jump'",
-		GroupID: groupAct,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 				isNamed := len(selection.Sessions) > 0

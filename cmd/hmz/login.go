@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
@@ -38,13 +39,12 @@ func loginCommand() *cobra.Command {
 	var f loginFlags
 	cmd := &cobra.Command{
 		Use:   "login URL --projects PATTERN",
-		Short: "Show what a team's server would get of this machine's work, and have that sent",
+		Short: "Choose what a team's server gets of this machine's work",
 		Long: "Login reads your token from stdin. Only the projects that you name are sent, and by default\n" +
 			"only their numbers and labels: no prompt, title, command or file content.",
 		Example: "  hmz login https://hmz.example --projects 'github.com/acme/*'\n" +
 			"  hmz login https://hmz.example --projects shop,blog --share text --dry-run",
-		GroupID: groupTeam,
-		Args:    cobra.MinimumNArgs(1),
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return usageError{errors.New("login takes one URL: put a pattern that has a * in quotes")}
@@ -68,7 +68,7 @@ func (f *loginFlags) login(ctx context.Context, b *backend, address string) erro
 	if err != nil {
 		return usageError{err}
 	}
-	if _, err := importShowing(ctx, b, nil); err != nil {
+	if _, err := b.collector.Import(ctx, collector.ImportRequest{}); err != nil {
 		return err
 	}
 	to := team.LoginOf(s, login)
@@ -181,7 +181,6 @@ func logoutCommand() *cobra.Command {
 		Use:     "logout",
 		Short:   "Stop sending to the team's server; what it has stays there",
 		Example: "  hmz logout",
-		GroupID: groupTeam,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withEmbeddedStore(cmd, func(b *backend) error {
@@ -206,9 +205,8 @@ func withdrawCommand() *cobra.Command {
 	var what logsync.Withdrawal
 	cmd := &cobra.Command{
 		Use:     "withdraw",
-		Short:   "Take your text, or your work in a project, back off the team's server",
+		Short:   "Take your text, or a project, back off the team's server",
 		Example: "  hmz withdraw --text\n  hmz withdraw --project blog",
-		GroupID: groupTeam,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withEmbeddedStore(cmd, func(b *backend) error { return withdraw(cmd.Context(), b, what) })

@@ -15,9 +15,8 @@ func mcpCommand() *cobra.Command {
 	var allowControl bool
 	cmd := &cobra.Command{
 		Use:     "mcp",
-		Short:   "Let an agent see its siblings, past work, costs and limits, over MCP on stdio",
+		Short:   "Let agents see each other and past work, over MCP",
 		Example: "  hmz setup --mcp   # registers it with your CLIs",
-		GroupID: groupAct,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := loadSettings(cmd)

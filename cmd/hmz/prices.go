@@ -24,7 +24,7 @@ func pricesCommand() *cobra.Command {
 	var provider string
 	cmd := selecting(&cobra.Command{
 		Use:   "prices [MODEL]",
-		Short: "The price that a model's name resolves to, with its source and date",
+		Short: "The price of a model, with its source and date",
 		Long:  "With no MODEL, prices lists the rows that the recorded work was priced by.",
 		Example: "  hmz prices claude-opus-5-5\n" +
 			"  hmz prices deepseek/deepseek-v4-pro --provider openrouter\n" +

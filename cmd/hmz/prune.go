@@ -35,7 +35,6 @@ func pruneCommand() *cobra.Command {
 			"Without --before it applies [retention] in config.toml, as hmz serve does by itself.\n" +
 			"The agents' own files stay, and what was pruned is not imported from them again.",
 		Example: "  hmz prune --before \"30 days ago\" --keep-costs\n  hmz prune --before 2026-01-01 --dry-run",
-		GroupID: groupAct,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withBackend(cmd, func(b *backend) error { return f.prune(cmd, b) })

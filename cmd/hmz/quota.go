@@ -16,7 +16,7 @@ func quotaCommand() *cobra.Command {
 	}
 	cmd := selectingHere(&cobra.Command{
 		Use:     "quota [WORKSPACE]",
-		Short:   "How much of each plan's limits is used, when it resets, and who used it",
+		Short:   "How much of each plan's limits is used, and by whom",
 		Example: "  hmz quota\n  hmz quota --project shop",
 		RunE:    printReport(ask, text.Quotas),
 	})

@@ -4,20 +4,40 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/progress"
+	"github.com/hmz/hmz/internal/ui/text"
 )
 
-// The groups of commands in the help.
-const (
-	groupRead   = "read"
-	groupRecord = "record"
-	groupAct    = "act"
-	groupTeam   = "team"
-)
+// A job is a group of commands in the help.
+type job struct {
+	title    string
+	commands []*cobra.Command
+}
+
+func jobs() []job {
+	return []job{
+		{"See who is working, and who needs you:", []*cobra.Command{statusCommand(), jumpCommand(), quotaCommand(), statuslineCommand()}},
+		{"See what it cost, and why:", []*cobra.Command{
+			costCommand(), explainCommand(), diffCommand(), toolsCommand(), statsCommand(), pricesCommand(),
+		}},
+		{"Look back:", []*cobra.Command{runsCommand(), sessionsCommand(), searchCommand(), showCommand(), collectCommand()}},
+		{"Steer agents:", []*cobra.Command{sendCommand(), stopCommand(), keepCommand(), mcpCommand()}},
+		{"Connect agents:", []*cobra.Command{setupCommand(), runCommand(), serveCommand(), serviceCommand(), doctorCommand(), demoCommand()}},
+		{"Work with a team:", []*cobra.Command{
+			loginCommand(), teamCommand(), syncCommand(), withdrawCommand(), logoutCommand(), tokenCommand(),
+		}},
+		{"Look after the store:", []*cobra.Command{importCommand(), pruneCommand(), backupCommand(), copyCommand()}},
+	}
+}
 
 // newRoot also returns a flag that is set once the command line has been accepted.
 func newRoot() (root *cobra.Command, began *bool) {
@@ -25,14 +45,20 @@ func newRoot() (root *cobra.Command, began *bool) {
 	root = &cobra.Command{
 		Use:   "hmz",
 		Short: "One account of a multi-agent coding run",
-		Long: "hmz turns agents' telemetry and transcripts into one account of a run: who is working,\n" +
-			"who handed to whom, what it costs, and where the time went. Try: hmz demo",
+		Long: "hmz turns agents' telemetry and transcripts into one account of their work:\n" +
+			"who is working, what it costs, and where the time went.\n" +
+			"With no command, it shows an overview.",
+		Example:       "  hmz\n  hmz status --watch\n  hmz demo",
+		RunE:          showOverview,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 			*began = err == nil
+			if showsProgress(cmd) {
+				cmd.SetContext(progress.With(cmd.Context(), text.ProgressMeter(os.Stderr, time.Now)))
+			}
 			return err
 		},
 	}
@@ -40,53 +66,31 @@ func newRoot() (root *cobra.Command, began *bool) {
 	flags.String("store", "", "ClickHouse `DSN`, in place of the embedded store (HMZ_STORE)")
 	flags.String("server", "", "`URL` of an hmz server to use, in place of a store (HMZ_SERVER)")
 	flags.String("content", "all", "store `all` prompts and tool text, or none (HMZ_CONTENT)")
-	root.AddGroup(
-		&cobra.Group{ID: groupRead, Title: "Read a run:"},
-		&cobra.Group{ID: groupRecord, Title: "Record runs:"},
-		&cobra.Group{ID: groupAct, Title: "Act:"},
-		&cobra.Group{ID: groupTeam, Title: "Work with a team:"})
-	root.AddCommand(
-		statusCommand(),
-		runsCommand(),
-		costCommand(),
-		quotaCommand(),
-		pricesCommand(),
-		statsCommand(),
-		explainCommand(),
-		sessionsCommand(),
-		showCommand(),
-		searchCommand(),
-		toolsCommand(),
-		diffCommand(),
-		collectCommand(),
-		traceCommand(),
-		statuslineCommand(),
-		serveCommand(),
-		runCommand(),
-		setupCommand(),
-		serviceCommand(),
-		doctorCommand(),
-		hookCommand(),
-		importCommand(),
-		copyCommand(),
-		demoCommand(),
-		sendCommand(),
-		stopCommand(),
-		keepCommand(),
-		jumpCommand(),
-		mcpCommand(),
-		loginCommand(),
-		logoutCommand(),
-		syncCommand(),
-		withdrawCommand(),
-		teamCommand(),
-		tokenCommand(),
-		pruneCommand(),
-		backupCommand(),
-		versionCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	for _, job := range jobs() {
+		root.AddGroup(&cobra.Group{ID: job.title, Title: job.title})
+		for _, cmd := range job.commands {
+			cmd.GroupID = job.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(versionCommand(), traceCommand(), hookCommand())
+	wrapFlagsInHelp(root)
 	refuseRepeats(root)
 	return root, began
+}
+
+// showsProgress is false for a command that goes on, or whose terminal is another program's.
+func showsProgress(cmd *cobra.Command) bool {
+	isWatching, _ := cmd.Flags().GetBool("watch")
+	goesOn := isWatching || slices.Contains([]string{"serve", "run", "demo", "mcp", "hook", "statusline"}, cmd.Name())
+	return !goesOn && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// wrapFlagsInHelp fits the descriptions of flags to the terminal.
+func wrapFlagsInHelp(root *cobra.Command) {
+	cobra.AddTemplateFunc("fitted", func(flags *pflag.FlagSet) string { return flags.FlagUsagesWrapped(text.ScreenOf(os.Stdout).Width) })
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages", "Flags | fitted"))
 }
 
 // addHomeFlag is for a command that a CLI starts, perhaps without the user's variables.

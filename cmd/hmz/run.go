@@ -23,7 +23,6 @@ func runCommand() *cobra.Command {
 		Use:                   "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",
 		Short:                 "Run a command as an agent, with its telemetry pointed at hmz",
 		Example:               `  hmz run --agent reviewer --run nightly -- claude -p "Review the change."`,
-		GroupID:               groupRecord,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {

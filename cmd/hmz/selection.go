@@ -26,7 +26,6 @@ var flagSynonyms = map[string]string{"cycle": "run", "since": "start", "until": 
 // selecting gives a command the usual selection, and --json.
 func selecting(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(1)
-	cmd.GroupID = cmp.Or(cmd.GroupID, groupRead)
 	flags := cmd.Flags()
 	flags.StringArray("run", nil, "the run whose id starts with `PREFIX`; may be repeated (also --cycle)")
 	flags.StringSlice("session", nil, "the sessions whose ids start with `A,B`, and their subagents")

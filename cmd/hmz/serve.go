@@ -32,8 +32,8 @@ func serveCommand() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use:     "serve",
-		Short:   "Receive OTLP, tail transcripts, and serve the page, the API and /metrics",
-		GroupID: groupRecord,
+		Short:   "Receive OTLP, tail transcripts, serve the page and /metrics",
+		Example: "  hmz serve\n  hmz serve --http :4318 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withBackend(cmd, func(b *backend) error { return serve(cmd.Context(), b, o) })

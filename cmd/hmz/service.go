@@ -20,16 +20,15 @@ import (
 func serviceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "service",
-		Short:   "Keep hmz serve running, so that all history is kept before the CLIs clean up",
+		Short:   "Keep hmz serve running, so that all history is kept",
 		Example: "  hmz service install",
-		GroupID: groupRecord,
 		Args:    cobra.NoArgs,
 		RunE:    withService(printServiceStatus),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "install", Short: "Start it now, and at each login", Args: cobra.NoArgs, RunE: withService(installService)},
-		&cobra.Command{Use: "uninstall", Short: "End it, and take it away", Args: cobra.NoArgs, RunE: withService(uninstallService)},
-		&cobra.Command{Use: "status", Short: "Say whether it is installed and runs", Args: cobra.NoArgs, RunE: withService(printServiceStatus)},
+		serviceAction("install", "Start it now, and at each login", installService),
+		serviceAction("uninstall", "End it, and take it away", uninstallService),
+		serviceAction("status", "Say whether it is installed and runs", printServiceStatus),
 		&cobra.Command{Use: "start FILE", Short: "What Windows calls at logon", Hidden: true, Args: cobra.ExactArgs(1), RunE: startService},
 	)
 	return cmd
@@ -122,4 +121,8 @@ func startService(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return autostart.Start(s, "--idle", "0")
+}
+
+func serviceAction(name, short string, do func(context.Context, *config.Settings, *service.Service) error) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Example: "  hmz service " + name, Args: cobra.NoArgs, RunE: withService(do)}
 }

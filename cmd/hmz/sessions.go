@@ -13,7 +13,7 @@ import (
 func sessionsCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:     "sessions [WORKSPACE]",
-		Short:   "List sessions, the latest first, with the command that resumes each",
+		Short:   "List sessions, with the command that resumes each",
 		Example: "  hmz sessions --state waiting\n  hmz sessions --project shop --file refund.py --long",
 		RunE:    listSessions,
 	})

@@ -32,7 +32,6 @@ func setupCommand() *cobra.Command {
 		Use:       "setup [" + strings.Join(names, "|") + "]...",
 		Short:     "Connect the installed CLIs, or the named ones, to hmz for good",
 		Example:   "  hmz setup --dry-run\n  hmz setup claude --statusline --mcp\n  hmz setup --undo",
-		GroupID:   groupRecord,
 		ValidArgs: names,
 		Args:      cobra.OnlyValidArgs,
 		RunE:      f.run,

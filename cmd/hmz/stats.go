@@ -15,8 +15,9 @@ import (
 func statsCommand() *cobra.Command {
 	var details bool
 	cmd := selecting(&cobra.Command{
-		Use:   "stats [WORKSPACE]",
-		Short: "How side requests (titles, suggestions, summaries) ended, and their cost",
+		Use:     "stats [WORKSPACE]",
+		Short:   "How side requests, such as titles, ended, and their cost",
+		Example: "  hmz stats --details",
 		RunE: printReport(api.Service.Stats, func(w io.Writer, s *report.Stats) error {
 			if s.Total == 0 {
 				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", text.Clean(s.Selection))

@@ -23,7 +23,7 @@ func statusCommand() *cobra.Command {
 	var watching bool
 	cmd := selecting(&cobra.Command{
 		Use:     "status [WORKSPACE]",
-		Short:   "Who is working, who handed to whom, and what it costs",
+		Short:   "Who is working or waiting, who handed to whom, and the cost",
 		Example: "  hmz status --watch\n  hmz status --run nightly --at \"yesterday 03:00\"",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !watching {

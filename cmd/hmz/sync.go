@@ -23,16 +23,15 @@ import (
 func syncCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sync",
-		Short:   "Send the team's server what it lacks, as serve and run do by themselves",
+		Short:   "Send the team's server what it lacks, now",
 		Example: "  hmz sync",
-		GroupID: groupTeam,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withEmbeddedStore(cmd, func(b *backend) error {
 				if len(team.Destinations(b.settings.Current())) == 0 {
 					return errNoTeam
 				}
-				if _, err := importShowing(cmd.Context(), b, nil); err != nil {
+				if _, err := b.collector.Import(cmd.Context(), collector.ImportRequest{}); err != nil {
 					return err
 				}
 				for _, file := range b.collector.Unreadable() {

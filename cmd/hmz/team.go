@@ -17,9 +17,8 @@ import (
 func teamCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
 		Use:     "team",
-		Short:   "Who is working, what each person and project has spent today, and each laptop's last contact",
+		Short:   "People and laptops, with today's cost and budgets",
 		Example: "  hmz team\n  hmz cost --team --by user,project --since 30d",
-		GroupID: groupTeam,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := loadSettings(cmd)
 			if err != nil {
@@ -40,7 +39,6 @@ func tokenCommand() *cobra.Command {
 		Use:     "token",
 		Short:   "On a team's server, give people tokens and take them away",
 		Example: "  hmz token create NAME\n  hmz token create ci --role reporter",
-		GroupID: groupTeam,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -57,7 +55,7 @@ func tokenCommand() *cobra.Command {
 
 func onRoster(use, short string, args cobra.PositionalArgs, do func(*cobra.Command, roster.Roster, []string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: args,
+		Use: use, Short: short, Example: "  hmz token " + use, Args: args,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withBackend(cmd, func(b *backend) error { return do(cmd, b.people(), args) })
 		},

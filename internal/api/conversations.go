@@ -51,9 +51,7 @@ func (l *Local) Show(ctx context.Context, request ShowRequest) (*report.Conversa
 		if err != nil {
 			return nil, err
 		}
-		if !access.Of(ctx).ReadsTextOf(user) {
-			work.Notes = append(work.Notes, "only its owner and admins can read this session's text")
-		}
+		request.IsWithheld = !access.Of(ctx).ReadsTextOf(user)
 		tree, err := l.reader.SessionTree(ctx, work, user, id)
 		if err != nil {
 			return nil, err

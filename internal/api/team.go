@@ -72,6 +72,7 @@ func (l *Local) noteLaptops(ctx context.Context, work *model.Result, s query.Sel
 	}
 
 	var gaps []string
+	work.LateUsers = map[string]bool{}
 	for i := range laptops {
 		user := laptops[i].User
 		hasOpenTurn, hasWork := isAtWork[user]
@@ -84,11 +85,14 @@ func (l *Local) noteLaptops(ctx context.Context, work *model.Result, s query.Sel
 		case laptop.State == report.LaptopSilent && (mayHaveWork || hasOpenTurn):
 			since := laptop.LastContact.Format("2006-01-02 15:04 MST")
 			gaps = append(gaps, fmt.Sprintf("the totals leave out whatever %s has done since its last contact, at %s", name, since))
+		default:
+			continue
 		}
+		work.LateUsers[user] = true
 	}
-	work.Gaps = append(work.Gaps, gaps[:min(len(gaps), maxNamedLaptops)]...)
+	work.LateGaps = gaps[:min(len(gaps), maxNamedLaptops)]
 	if more := len(gaps) - maxNamedLaptops; more > 0 {
-		work.Gaps = append(work.Gaps, fmt.Sprintf("and the same for %s: hmz team lists them", format.Count(more, "more laptop")))
+		work.LateGaps = append(work.LateGaps, fmt.Sprintf("and the same for %s: hmz team lists them", format.Count(more, "more laptop")))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hmz/hmz/internal/assemble"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
+	"github.com/hmz/hmz/internal/progress"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -113,10 +114,15 @@ func (x *Indexer) update(ctx context.Context, index *Index) error {
 	}
 	workers.Go(func() error {
 		defer close(changed)
+		step := progress.Begin(ctx, "Assembling sessions", len(streams))
+		defer step.End()
+		var done int64
 		for tree, err := range x.store.Updates(shared, index.Version, streams) {
 			if err != nil {
 				return err
 			}
+			done += int64(len(tree.Streams))
+			step.Reach(done)
 			select {
 			case changed <- tree:
 			case <-shared.Done():

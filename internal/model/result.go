@@ -30,7 +30,10 @@ type Result struct {
 	Warnings    []string // Why it may mislead.
 	PriceFaults []string // What is wrong with the user's prices, or with the downloaded ones.
 	Gaps        []string // What could not be read into it.
-	Damaged     []int64  // The ids of the trees that could not be read whole.
+	// LateUsers have a laptop that may hold more of the work. LateGaps say so.
+	LateUsers map[string]bool
+	LateGaps  []string
+	Damaged   []int64 // The ids of the trees that could not be read whole.
 
 	Now    Time          // The moment that was asked about.
 	Until  Time          // Now, or the end that was asked for if that is earlier.
@@ -102,7 +105,7 @@ func (r *Result) HasGaps() bool { return len(r.Gaps) > 0 || len(r.Unknown) > 0 }
 
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
 func (r *Result) IsIncomplete() bool {
-	return r.HasGaps() || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
+	return r.HasGaps() || len(r.LateUsers) > 0 || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })
 }
 
 // Span is when the selected work began, and its latest sign of life. Every report and trace goes by it.

@@ -18,6 +18,7 @@ import (
 	"github.com/hmz/hmz/internal/config/datadir"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/logsync"
+	"github.com/hmz/hmz/internal/progress"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/sqlite"
 	"github.com/hmz/hmz/query"
@@ -137,7 +138,10 @@ func (t *transfer) run(ctx context.Context, within time.Duration) error {
 	}
 
 	t.discard()
-	for _, tree := range backlog.trees {
+	step := progress.Begin(ctx, "Sending", backlog.Sessions)
+	defer step.End()
+	for i, tree := range backlog.trees {
+		step.Reach(int64(i))
 		for _, stream := range tree {
 			if err := t.addStream(ctx, stream); err != nil {
 				return err

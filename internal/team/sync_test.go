@@ -286,6 +286,9 @@ func TestASilentLaptopMarksTheTotalsThatItMayAddTo(t *testing.T) {
 	}
 	people := must(r.Service.Team(t.Context(), api.Selection{}))
 	hmztest.HoldToSchema(t, "team", people)
+	if rows := r.Cost("by=user").Rows; !rows[0].IsFloor || rows[1].IsFloor || !people.Users[0].Today.IsFloor || people.Users[1].Today.IsFloor {
+		t.Errorf("the floors are not only the first's: %+v, %+v", rows, people.Users)
+	}
 	if len(people.Users) != 2 || people.Users[0].Laptops[0].State != report.LaptopSilent || len(people.Users[1].Laptops) != 0 {
 		t.Errorf("the team is %+v", people)
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/hmz/hmz/collector"
@@ -140,16 +139,22 @@ func (r *Report) addArrival(p api.Producer, connected bool) {
 	}
 }
 
-// Print writes a report as a table.
+// Print writes a report as a table, whose texts wrap on a terminal.
 func Print(w io.Writer, r *Report) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	marks := map[string]string{ok: "✓", note: "·", problem: "✗"}
-	for i, c := range r.Checks {
-		if i > 0 && r.Checks[i-1].Subject == c.Subject {
-			c.Subject = ""
-		}
-		fmt.Fprintf(table, "%s\t%s %s\n", text.Clean(c.Subject), marks[c.Level], text.Clean(c.Text))
+	width := 0
+	for _, c := range r.Checks {
+		width = max(width, text.Plain.Of(c.Subject).Width())
 	}
-	fmt.Fprintln(table, format.Count(r.Problems, "problem"))
-	return table.Flush()
+	screen := text.ScreenOf(w)
+	marks := map[string]text.Line{ok: text.Green.Of("✓"), note: text.Plain.Of("·"), problem: text.Red.Of("✗")}
+	var lines []text.Line
+	for i, c := range r.Checks {
+		subject := text.Plain.Of(c.Subject)
+		if i > 0 && r.Checks[i-1].Subject == c.Subject {
+			subject = nil
+		}
+		prefix := slices.Concat(subject, text.Spaces(width+2-subject.Width()), marks[c.Level], text.Spaces(1))
+		lines = append(lines, screen.Wrap(prefix, text.Plain, c.Text)...)
+	}
+	return screen.Print(w, append(lines, text.Plain.Of(format.Count(r.Problems, "problem"))))
 }

@@ -22,6 +22,7 @@ type Conversation struct {
 	Workspace  string   `json:"workspace"`
 	Branch     string   `json:"branch"`
 	Run        string   `json:"run"`
+	User       string   `json:"user,omitempty"`
 	Parent     string   `json:"parent,omitempty"`      // The session that started a subagent.
 	ParentTurn int      `json:"parent_turn,omitempty"` // The number of the turn that did.
 	ForkedFrom string   `json:"forked_from,omitempty"` // The session that has the earlier turns.
@@ -97,6 +98,8 @@ type Subagent struct {
 
 // ConversationOptions pick the turns of a Conversation. At most one of Turn, Last, Around and Key is set.
 type ConversationOptions struct {
+	IsWithheld bool // The reader may not see its text. The service sets this.
+
 	Turn   int    // Only the turn of this number.
 	Last   int    // The last so many.
 	Around int    // The page that has the turn of this number.
@@ -135,7 +138,9 @@ func ConversationOf(work *model.Result, tree *model.SessionTree, id string, o Co
 	for _, t := range turns {
 		c.Turns = append(c.Turns, r.turn(t))
 	}
-	if len(turns) > 0 && !slices.ContainsFunc(session.Turns, hasText) {
+	if o.IsWithheld {
+		c.Notes = append(c.Notes, "only its owner and admins can read this session's text")
+	} else if len(turns) > 0 && !slices.ContainsFunc(session.Turns, hasText) {
 		c.Notes = append(c.Notes, "no text is stored for this session: it was not sent, not kept (--content=none), or pruned")
 	}
 	return c, nil
@@ -169,6 +174,7 @@ func (r conversationReader) describe(c *Conversation, s *model.Session, turns []
 	}
 	latest := turns[len(turns)-1]
 	c.Agent = latest.Agent
+	c.User = latest.User
 	c.CLI = cmp.Or(latest.CLI, latest.Service)
 	c.Workspace = latest.Workspace
 	c.Branch = latest.Branch

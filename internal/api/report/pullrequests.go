@@ -40,7 +40,7 @@ func pullRequestsOf(work *model.Result) pullRequests {
 
 	p := pullRequests{ofBranch: map[projectBranch][]opening{}, ofSession: map[string][]opening{}}
 	for _, o := range all {
-		p.ofSession[o.by.Root()] = append(p.ofSession[o.by.Root()], o)
+		p.ofSession[o.by.Qualify(o.by.Root())] = append(p.ofSession[o.by.Qualify(o.by.Root())], o)
 		if isTopic(o.Branch) && o.by.Project != "" {
 			key := projectBranch{model.ProjectKey(o.by.Project), o.Branch}
 			p.ofBranch[key] = append(p.ofBranch[key], o)
@@ -57,7 +57,7 @@ func isTopic(branch string) bool { return branch != "" && !slices.Contains(trunk
 //  2. the next that any session opened from the line's branch, or else the last;
 //  3. the last of its session, unless the session is known to have left that branch.
 func (p pullRequests) of(l costLine) string {
-	own := p.ofSession[l.Root()]
+	own := p.ofSession[l.Qualify(l.Root())]
 	ofBranch := p.ofBranch[projectBranch{model.ProjectKey(l.Project), l.Branch}]
 	isAhead := func(o opening) bool { return o.Until >= l.usage.First }
 

@@ -25,6 +25,7 @@ func (a *About) Remarks() (notes, warnings []string) { return a.Notes, a.Warning
 // Describe says what was selected, and what its numbers leave out.
 func Describe(work *model.Result) About {
 	a := About{Selection: work.Name, Notes: append([]string{}, work.Notes...), Warnings: append([]string{}, work.Gaps...)}
+	a.Warnings = append(a.Warnings, work.LateGaps...)
 	a.Warnings = append(a.Warnings, work.PriceFaults...)
 	a.Warnings = append(a.Warnings, priceWarnings(work)...)
 	a.Warnings = append(a.Warnings, skippedWarnings(work)...)

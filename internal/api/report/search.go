@@ -38,6 +38,7 @@ type Hit struct {
 	CLI       string `json:"cli"`
 	Workspace string `json:"workspace"`
 	Run       string `json:"run"`
+	User      string `json:"user,omitempty"`
 	Show      string `json:"show"` // The command that prints it.
 
 	place int // Within its turn.
@@ -164,6 +165,7 @@ func (s *Search) add(o *outline, t *model.Turn, p passage) (found bool) {
 		CLI:       strings.Clone(cmp.Or(t.CLI, t.Service)),
 		Workspace: strings.Clone(t.Workspace),
 		Run:       strings.Clone(t.Run),
+		User:      strings.Clone(t.User),
 		place:     p.place,
 	}
 	hit.Before, hit.Match, hit.After = match.Snippet()
@@ -190,7 +192,7 @@ func newestFirst(a, b Hit) int {
 func (s *Search) Hits() *Hits {
 	slices.SortFunc(s.hits, newestFirst)
 	// Prices and clocks have no bearing on what was said.
-	warnings := append(append([]string{}, s.Work.Gaps...), skippedWarnings(s.Work)...)
+	warnings := append([]string{}, slices.Concat(s.Work.Gaps, s.Work.LateGaps, skippedWarnings(s.Work))...)
 	result := &Hits{About: About{Selection: s.Work.Name, Notes: append([]string{}, s.Work.Notes...), Warnings: warnings}}
 	result.Hits, result.Next = cut(append([]Hit{}, s.hits...), s.Page, "hits", new(About))
 	if result.Next > 0 {
@@ -207,6 +209,9 @@ func (s *Search) Hits() *Hits {
 // showCommand unfolds the turn for a hit in text that is otherwise folded.
 func showCommand(hit *Hit) string {
 	command := fmt.Sprintf("hmz show %s --turn %d", ShellWord(hit.Session), hit.Turn)
+	if hit.User != "" {
+		command += " --user " + ShellWord(hit.User)
+	}
 	if hit.Kind != string(model.PartPrompt) && hit.Kind != string(model.PartText) && hit.Kind != hitTitle {
 		command += " --full"
 	}

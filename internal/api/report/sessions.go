@@ -203,7 +203,7 @@ func (t *sessionTally) listed(work *model.Result) ListedSession {
 		Commits: []Commit{}, PullRequests: []PullRequest{}, Files: append([]string{}, slices.Compact(t.files)...),
 		IsResumable: n.CLI != "" && id != n.Launch,
 	}
-	s.IsFloor = s.IsFloor || t.hasSkipped || work.HasGaps()
+	s.IsFloor = s.IsFloor || t.hasSkipped || work.HasGaps() || work.LateUsers[n.User]
 	if s.State == Interrupted { // Only a subagent of it was selected.
 		s.State = Idle
 	}

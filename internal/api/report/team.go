@@ -73,6 +73,7 @@ func UsersOf(today *model.Result, budgets map[string]float64) []Spender {
 	users := spendersOf(today, func(s *model.SessionSummary) string { return s.User })
 	for i := range users {
 		users[i].Budget = userBudget(users[i].Name, budgets)
+		users[i].Today.IsFloor = users[i].Today.IsFloor || today.LateUsers[users[i].Name]
 	}
 	return users
 }
@@ -91,6 +92,7 @@ func ProjectsOf(today *model.Result, budgets map[string]float64) []Spender {
 	for i := range projects {
 		own := projects[i].Sessions[0]
 		projects[i].Name = own.Project
+		projects[i].Today.IsFloor = projects[i].Today.IsFloor || len(today.LateUsers) > 0
 		dollars := budgets[anyName]
 		if at := slices.IndexFunc(names, own.IsOf); at >= 0 {
 			dollars = budgets[names[at]]
@@ -139,6 +141,7 @@ func TeamOf(from TeamSources) *Team {
 	named := func(name string) *TeamUser {
 		if users[name] == nil {
 			nothing := Spender{Name: name, Today: totalOf(&model.Result{Gaps: from.Today.Gaps}, new(model.Sum))}
+			nothing.Today.IsFloor = nothing.Today.IsFloor || from.Today.LateUsers[name]
 			nothing.Budget = userBudget(name, rules.UserBudgets)
 			users[name] = &TeamUser{Spender: nothing, Roles: []access.Role{}, Laptops: []Laptop{}}
 		}

@@ -29,7 +29,7 @@ func Explain(w io.Writer, e *report.Explanation) error {
 		return nil
 	}
 
-	page := &explainPage{Explanation: e}
+	page := &explainPage{Explanation: e, width: min(cmp.Or(ScreenOf(w).Width, explainWidth), explainWidth)}
 	page.line("%s took %s and cost %s", e.Selection, e.Wall, format.Dollars(&e.Cost, e.IsFloor))
 	page.criticalPath()
 	page.agents()
@@ -46,11 +46,12 @@ func Explain(w io.Writer, e *report.Explanation) error {
 
 type explainPage struct {
 	*report.Explanation
-	text strings.Builder
+	width int
+	text  strings.Builder
 }
 
 func (p *explainPage) line(layout string, values ...any) {
-	line := ansi.Truncate(Clean(fmt.Sprintf(layout, values...)), explainWidth, "…")
+	line := ansi.Truncate(Clean(fmt.Sprintf(layout, values...)), p.width, "…")
 	p.text.WriteString(strings.TrimRight(line, " ") + "\n")
 }
 
@@ -159,7 +160,7 @@ func (p *explainPage) findings() {
 	const indent = 17
 	shown := p.section("Findings", len(p.Findings), shownFindings)
 	for _, f := range eachKindFirst(p.Findings)[:shown] {
-		first, rest, wraps := strings.Cut(ansi.Wrap(Clean(f.Text), explainWidth-indent, ""), "\n")
+		first, rest, wraps := strings.Cut(ansi.Wrap(Clean(f.Text), max(p.width-indent, narrowest), ""), "\n")
 		p.line("  %-13s  %s", f.Kind, first)
 		if wraps {
 			p.line("%*s%s", indent, "", rest)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
@@ -132,25 +131,4 @@ func printable(text string) string {
 
 func commaCount[N int | int64](n N, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
-}
-
-// ProgressMeter makes a Progress that keeps one line of a terminal up to date, once the
-// work has lasted for a moment. The other function erases that line.
-func ProgressMeter(terminal io.Writer, now func() time.Time) (progress func(done, total int64), erase func()) {
-	const eraseLine = "\r\x1b[K"
-	next := now().Add(300 * time.Millisecond)
-	shown := false
-	progress = func(done, total int64) {
-		if at := now(); at.After(next) && total > 0 {
-			next = at.Add(100 * time.Millisecond)
-			shown = true
-			fmt.Fprintf(terminal, "%sReading %s of %s (%d%%)", eraseLine, humanize.Bytes(uint64(done)),
-				humanize.Bytes(uint64(total)), done*100/total)
-		}
-	}
-	return progress, func() {
-		if shown {
-			fmt.Fprint(terminal, eraseLine)
-		}
-	}
 }

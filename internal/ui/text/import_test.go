@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/progress"
 )
 
 func TestReportSaysWhatWasSkippedAndWhy(t *testing.T) {
@@ -47,13 +48,15 @@ func TestAnUnknownFileFailsTheImportOnlyIfItWasNamed(t *testing.T) {
 func TestMeterShowsOnlyLongWork(t *testing.T) {
 	var terminal strings.Builder
 	var clock time.Time
-	progress, erase := ProgressMeter(&terminal, func() time.Time { return clock })
-	progress(1e6, 8e6)
+	ctx := progress.With(t.Context(), ProgressMeter(&terminal, func() time.Time { return clock }))
+	step := progress.Begin(ctx, "Reading", 8)
+	step.Reach(1)
 	clock = clock.Add(time.Second)
-	progress(2e6, 8e6)
-	progress(3e6, 8e6)
-	erase()
-	if got, want := terminal.String(), "\r\x1b[KReading 2.0 MB of 8.0 MB (25%)\r\x1b[K"; got != want {
+	step.Reach(2)
+	step.Reach(3)
+	step.End()
+	step.End()
+	if got, want := terminal.String(), "\r\x1b[KReading ▰▰▱▱▱▱▱▱ 25%\r\x1b[K"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

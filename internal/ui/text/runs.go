@@ -29,6 +29,7 @@ func (s Screen) Runs(runs []report.Run) []Line {
 		started   = 1
 		workspace = 3
 		about     = 4
+		length    = 5
 		agents    = 6
 		turns     = 7
 	)
@@ -73,6 +74,7 @@ func (s Screen) Runs(runs []report.Run) []Line {
 	narrow(about, func(_ int, cell Line) Line { return cell.Cut(max(widths[about]-total+s.Width, narrowest)) })
 	narrow(turns, drop)
 	narrow(about, drop)
+	narrow(length, drop)
 	return g.Lines(0)
 }
 

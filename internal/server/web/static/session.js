@@ -128,9 +128,7 @@ const isPrivate = (c) => c.notes.some((note) => note.startsWith("only its owner"
  * @param {Conversation} c
  */
 function notesOf(c) {
-  /** @param {string} note */
-  const isAboutText = (note) => /^(only its owner|no text is stored)/.test(note);
-  const notes = c.notes.filter((note) => !note.includes("offset") && !(isPrivate(c) && isAboutText(note)));
+  const notes = c.notes.filter((note) => !note.includes("offset") && !note.startsWith("only its owner"));
   return [
     isPrivate(c) && privacyNote(`This session is ${address.get("user") ?? "someone else"}'s.`),
     notes.map((note) => h("p.aside", note)),
