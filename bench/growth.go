@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/transcripts"
 	"github.com/hmz/hmz/internal/api/report"
 )
@@ -91,19 +90,11 @@ func (b *bench) session() error {
 
 func (b *bench) sessionAmong(sessions int) (command usage, answer time.Duration, err error) {
 	home := filepath.Join(b.scratch, "session")
-	var chosen *transcripts.Session
-	var all fake.Truth
-	for i := range sessions {
-		start := time.Now().Add(-time.Duration(sessions-i) * 10 * time.Minute)
-		session := transcripts.NewSession(home, fmt.Sprint("project", i%historyProjects), uint64(i), start)
-		if err := session.AppendTurn(2); err != nil {
-			return usage{}, 0, err
-		}
-		all.Add(session.Truth())
-		if i == sessions/2 {
-			chosen = session
-		}
+	history, all, err := writeHistory(home, sessions)
+	if err != nil {
+		return usage{}, 0, err
 	}
+	chosen := history[sessions/2]
 
 	var status report.Status
 	_, err = measure(b.command(home, b.hmz, "status", "-A", "--json"), &status)

@@ -16,9 +16,8 @@ import (
 
 const (
 	ingestSpans = 500_000
-	// ingestRounds are run by each server in turn, and its best counts. On a virtual machine
-	// the first use of memory is slow, which would hold back the server that takes more.
-	ingestRounds = 3
+	// ingestRounds are run by each server in turn, and its median by CPU time counts.
+	ingestRounds = 5
 )
 
 type ingestCase struct {
@@ -26,14 +25,15 @@ type ingestCase struct {
 	sender       func(*server) sender
 	scale, batch int
 	inFlight     int
+	rate         figure // Over Jaeger's.
 }
 
 func (b *bench) ingest() error {
 	printHeader("Spans", "Sent", "Server", "Seconds", "Spans per CPU-second", "Peak MB", "Before the status", "Bytes a span")
 	cases := []ingestCase{
-		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 512, inFlight: 4},
-		{protocol: "gRPC", sender: overGRPC, scale: 1, batch: 512, inFlight: 4},
-		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 8, inFlight: 32},
+		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 512, inFlight: 4, rate: httpRate},
+		{protocol: "gRPC", sender: overGRPC, scale: 1, batch: 512, inFlight: 4, rate: grpcRate},
+		{protocol: "HTTP", sender: overHTTP, scale: 1, batch: 8, inFlight: 32, rate: smallBatchRate},
 	}
 	if b.tenfold {
 		cases = append(cases, ingestCase{protocol: "HTTP", sender: overHTTP, scale: 10, batch: 512, inFlight: 4})
@@ -70,31 +70,39 @@ func (b *bench) ingest() error {
 			}
 			results[name] = append(results[name], result)
 		}
-		used := map[string]usage{}
+		middles := map[string]ingestResult{}
 		for _, name := range servers {
-			best := slices.MinFunc(results[name], func(a, b ingestResult) int { return cmp.Compare(a.cpu, b.cpu) })
-			used[name] = best.usage
-			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %d | %s |\n",
+			slices.SortFunc(results[name], func(a, b ingestResult) int { return cmp.Compare(a.cpu, b.cpu) })
+			middle := results[name][rounds/2]
+			middles[name] = middle
+			fmt.Printf("| %dk | %s, %d a batch | %s | %.1f | %.0fk | %d | %d | %d |\n",
 				workload.Spans/1000, load.protocol, load.batch, name,
-				best.wall.Seconds(), float64(workload.Spans)/best.cpu.Seconds()/1000, best.peak, best.sendingPeak, best.spanSize)
+				middle.wall.Seconds(), float64(workload.Spans)/middle.cpu.Seconds()/1000, middle.peak, middle.sendingPeak, middle.spanSize)
 		}
+
+		own := middles["hmz"]
 		if i == 0 {
-			plain = used["hmz"]
+			plain = own.usage
+			b.figures[spanBytes] = float64(own.spanSize)
 		}
-		if i == 0 && b.jaeger != "" {
-			b.figures[ingestRate] = used["Jaeger"].cpu.Seconds() / plain.cpu.Seconds()
+		if peer, wasRun := middles["Jaeger"]; wasRun {
+			b.figures[load.rate] = peer.cpu.Seconds() / own.cpu.Seconds()
 		}
 		if load.scale > 1 {
-			b.figures[ingestPeak] = float64(used["hmz"].peak) / float64(plain.peak)
+			b.figures[ingestPeak] = float64(own.peak) / float64(plain.peak)
+			b.figures[tenfoldIngest] = own.cpu.Seconds() / plain.cpu.Seconds()
 		}
 	}
 	return nil
 }
 
+// quietSeconds is how long each server must have been idle to have finished. hmz looks for blocks to merge every ten.
+var quietSeconds = map[string]int{"hmz": 12, "Jaeger": 2}
+
 type ingestResult struct {
 	usage
 	sendingPeak int64 // Megabytes, up to the last acknowledgement.
-	spanSize    string
+	spanSize    int64 // Bytes on disk.
 }
 
 // ingestInto counts, for hmz, everything up to a checked status of all that was sent.
@@ -120,7 +128,7 @@ func (b *bench) ingestInto(name string, load ingestCase, batches iter.Seq[spans.
 	wall := time.Since(began)
 	// Both may still be at work: Jaeger on its queue, and hmz on merging small blocks.
 	after := s.used()
-	for quiet := 0; quiet < 12 && err == nil; quiet++ {
+	for quiet := 0; quiet < quietSeconds[name] && err == nil; quiet++ {
 		time.Sleep(time.Second)
 		if now := s.used(); now.cpu-after.cpu > 50*time.Millisecond {
 			quiet = 0
@@ -132,9 +140,9 @@ func (b *bench) ingestInto(name string, load ingestCase, batches iter.Seq[spans.
 	if err != nil {
 		return ingestResult{}, err
 	}
-	result := ingestResult{usage{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, sendingPeak, "none"}
+	result := ingestResult{usage{wall: wall, cpu: after.cpu - before.cpu, peak: after.peak}, sendingPeak, 0}
 	if size, err := sizeOf(dataFolder(home)); err == nil {
-		result.spanSize = fmt.Sprint(size / int64(load.scale*ingestSpans))
+		result.spanSize = size / int64(load.scale*ingestSpans)
 	}
 	return result, os.RemoveAll(home)
 }

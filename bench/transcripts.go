@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/hmz/hmz/bench/internal/fake"
 	"github.com/hmz/hmz/bench/internal/transcripts"
@@ -53,6 +52,7 @@ func inTurns(rounds int, tasks []task) ([]usage, error) {
 
 func (b *bench) transcripts() error {
 	printHeader("Transcripts", "Work", "Seconds", "CPU-seconds", "Peak MB")
+	var plain float64 // The seconds of the first report at the smaller size.
 	for _, scale := range b.scales() {
 		home := filepath.Join(b.scratch, "transcripts")
 		written, err := transcripts.Write(home, scale*transcriptMegabytes*1e6, math.MaxInt, false)
@@ -70,6 +70,11 @@ func (b *bench) transcripts() error {
 			seconds[task.name] = used.wall.Seconds()
 			fmt.Printf("| %d MB | %s | %.3f | %.3f | %d |\n",
 				scale*transcriptMegabytes, task.name, used.wall.Seconds(), used.cpu.Seconds(), used.peak)
+		}
+		if scale == 1 {
+			plain = seconds[firstTask]
+		} else {
+			b.figures[tenfoldImport] = seconds[firstTask] / plain
 		}
 		if scale == 1 && b.ccusage != "" {
 			b.figures[firstReport] = seconds[firstTask] / seconds[peerTask]
@@ -129,38 +134,4 @@ func (b *bench) tasks(home string, truth fake.Truth) (tasks []task) {
 			}
 			return c, errors.Join(err, os.Remove(filepath.Join(home, "all.pftrace")))
 		}})
-}
-
-// idleTime covers one of the tailer's searches for changes that it missed.
-const idleTime = 65 * time.Second
-
-func (b *bench) rest() error {
-	home := filepath.Join(b.scratch, "rest")
-	written, err := transcripts.Write(home, math.MaxInt, 10_000, true)
-	if err != nil {
-		return err
-	}
-
-	s, err := b.startHmz(home)
-	if err != nil {
-		return err
-	}
-	defer s.stop()
-
-	var status report.Status
-	if err := s.get("status?everywhere", &status); err != nil {
-		return err
-	}
-	if err := check(truthOf(status.Totals), written.Truth); err != nil {
-		return err
-	}
-
-	time.Sleep(15 * time.Second) // For the store's compaction after the import.
-	before := s.used()
-	time.Sleep(idleTime)
-	after := s.used()
-	printHeader("At rest, tailing", "Share of a core", "Peak MB")
-	fmt.Printf("| %d transcripts | %.2f%% | %d |\n",
-		written.Files, 100*(after.cpu-before.cpu).Seconds()/idleTime.Seconds(), after.peak)
-	return os.RemoveAll(filepath.Join(home, ".claude"))
 }

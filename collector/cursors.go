@@ -34,29 +34,47 @@ func (f fileCursors) of(path string) storage.Cursor { return f.byPath[strings.To
 const maxNamedCursors = 100
 
 // cursorsOf fetches the cursors of some files, and maybe more. With no files it fetches all.
-func (c *Collector) cursorsOf(ctx context.Context, files []file) (fileCursors, error) {
+// It also looks under the names of any known cursors of those files.
+func (c *Collector) cursorsOf(ctx context.Context, files []file, known ...fileCursors) (fileCursors, error) {
 	var names []string
 	if len(files) <= maxNamedCursors {
 		for _, f := range files {
 			names = append(names, c.cursorName(f.path), cursorName(c.host, f.path))
+			for _, cursors := range known {
+				names = append(names, cursors.of(f.path).Path)
+			}
 		}
 	}
 	stored, err := c.store.Cursors(ctx, names...)
-	cursors := fileCursors{byPath: map[string]storage.Cursor{}, unused: map[string][]string{}}
-	for name, cursor := range stored {
-		path, ok := c.fileOfCursor(name)
-		if !ok {
-			continue
-		}
-		if other, found := cursors.byPath[path]; found {
-			if c.isLater(other, cursor, path) {
-				cursor, other = other, cursor
-			}
-			cursors.unused[path] = append(cursors.unused[path], other.Path)
-		}
-		cursors.byPath[path] = cursor
+	cursors := newFileCursors()
+	for _, cursor := range stored {
+		c.addCursor(cursors, cursor)
 	}
 	return cursors, err
+}
+
+// cursorOutlines is all of the cursors, without their states.
+func (c *Collector) cursorOutlines(ctx context.Context) (fileCursors, error) {
+	cursors := newFileCursors()
+	return cursors, c.store.CursorOutlines(ctx, func(cursor storage.Cursor) { c.addCursor(cursors, cursor) })
+}
+
+func newFileCursors() fileCursors {
+	return fileCursors{byPath: map[string]storage.Cursor{}, unused: map[string][]string{}}
+}
+
+func (c *Collector) addCursor(cursors fileCursors, cursor storage.Cursor) {
+	path, ok := c.fileOfCursor(cursor.Path)
+	if !ok {
+		return
+	}
+	if other, found := cursors.byPath[path]; found {
+		if c.isLater(other, cursor, path) {
+			cursor, other = other, cursor
+		}
+		cursors.unused[path] = append(cursors.unused[path], other.Path)
+	}
+	cursors.byPath[path] = cursor
 }
 
 // isLater reports whether one cursor of a file has taken over from another.

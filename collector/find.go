@@ -84,6 +84,7 @@ type search struct {
 	ignored    int
 	isComplete bool                                    // It has been through all of the agents' homes.
 	entered    func(root producer.Root, folder string) // If set, called before a folder is listed.
+	outlines   func() (fileCursors, error)             // If set, gives what cursorOutlines does.
 	linked     []fs.FileInfo                           // Folders reached through links, each searched once.
 }
 

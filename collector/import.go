@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -32,11 +31,14 @@ func (c *Collector) Import(ctx context.Context, request ImportRequest) (ImportRe
 			return ImportResult{}, err
 		}
 	}
+	s.isComplete = len(request.Paths) == 0 && request.Workspace == ""
+	if s.isComplete {
+		s.outlines = sync.OnceValues(func() (fileCursors, error) { return c.cursorOutlines(ctx) })
+		go func() { _, _ = s.outlines() }() // The store is read while the homes are searched.
+	}
 	if len(request.Paths) == 0 {
 		s.addHomes(c.home, request.Workspace)
 	}
-
-	s.isComplete = len(request.Paths) == 0 && request.Workspace == ""
 	result, err := c.readFiles(ctx, &s)
 	result.Files = append(result.Files, s.failures...)
 	if len(request.Paths) > 0 {
@@ -91,11 +93,15 @@ func (c *Collector) readFiles(
 		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path))
 	})
 	files := slices.CompactFunc(slices.Clone(s.files), func(a, b file) bool { return a.path == b.path })
-	wanted := files
-	if s.isComplete {
-		wanted = nil
+	var cursors fileCursors
+	switch {
+	case s.outlines != nil:
+		cursors, err = s.outlines()
+	case s.isComplete || len(files) > maxNamedCursors:
+		cursors, err = c.cursorOutlines(ctx)
+	default:
+		cursors, err = c.cursorsOf(ctx, files)
 	}
-	cursors, err := c.cursorsOf(ctx, wanted)
 	if err != nil {
 		return result, err
 	}
@@ -136,11 +142,10 @@ func (c *Collector) readChanged(
 		return err
 	}
 	defer lock.release()
-	latest, err := c.cursorsOf(ctx, files) // Another process may have read them meanwhile.
+	cursors, err = c.cursorsOf(ctx, files, cursors) // Another process may have read them meanwhile.
 	if err != nil {
 		return err
 	}
-	maps.Copy(cursors.byPath, latest.byPath)
 	files = c.withoutUnchanged(files, cursors, result)
 	index, err := c.indexUnlessEmpty(ctx, len(files))
 	if err != nil {

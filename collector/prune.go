@@ -18,7 +18,7 @@ func (c *Collector) Prune(ctx context.Context, pruning Pruning) (Pruned, error) 
 	if err != nil || pruning.DryRun {
 		return pruned, err
 	}
-	cursors, err := c.cursorsOf(ctx, nil)
+	cursors, err := c.cursorOutlines(ctx)
 	if err != nil {
 		return pruned, err
 	}

@@ -60,7 +60,7 @@ func (r *Reader) KeepIDs(ctx context.Context, pruning storage.Pruning) error {
 	if err != nil {
 		return err
 	}
-	return e.store.Append(ctx, nil, []storage.Cursor{{Path: prunedStartsName, State: state}})
+	return e.store.SaveCursor(ctx, storage.Cursor{Path: prunedStartsName, State: state})
 }
 
 // startsPrunedBefore is what the known starts become once the trees that ended before a moment are gone.

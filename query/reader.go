@@ -31,7 +31,7 @@ func NewReader(store Store, prices func() *Catalog) *Reader {
 	if prices == nil {
 		prices = sync.OnceValue(func() *Catalog { return NewCatalog(nil, nil) })
 	}
-	return &Reader{store: visibleStore{store}, prices: prices, indexer: indexer.New(store, prices)}
+	return &Reader{store: visibleStore{CursorStore: store, all: store}, prices: prices, indexer: indexer.New(store, prices)}
 }
 
 // An execution is the state of one query.

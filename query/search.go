@@ -96,13 +96,16 @@ func (s *scan) run(ctx context.Context) error {
 		if len(batch) == 0 {
 			return nil
 		}
-		for stored, err := range s.store.Trees(ctx, batch, storage.WithContent) {
+		for stored, err := range s.store.Sift(ctx, batch, s.pattern.Passes) {
 			if err != nil {
 				return err
 			}
-			matches := func(b storage.Block) bool { return s.titled[b.Stream] || buffers.mayHold(b, s.pattern) }
-			if s.isFirstSight(stored.Streams[0]) && slices.ContainsFunc(stored.Blocks, matches) {
-				s.assemble(stored)
+			isTitled := slices.ContainsFunc(stored.Streams, func(stream TreeID) bool { return s.titled[stream] })
+			matches := func(b storage.Block) bool { return buffers.mayHold(b, s.pattern) }
+			if s.isFirstSight(stored.Streams[0]) && (isTitled || slices.ContainsFunc(stored.Blocks, matches)) {
+				if err := s.assemble(ctx, stored); err != nil {
+					return err
+				}
 			}
 			if s.isTooOld(batch[0]) {
 				return nil
@@ -136,14 +139,22 @@ func (s *scan) isFirstSight(tree TreeID) bool {
 	return !wasSeen
 }
 
-func (s *scan) assemble(stored storage.Tree) {
+func (s *scan) assemble(ctx context.Context, stored storage.Tree) (err error) {
+	id := stored.Streams[0]
+	if stored.IsSifted {
+		stored, err = s.store.Tree(ctx, id, storage.WithContent)
+		if err != nil {
+			return err
+		}
+	}
 	tree, lost := indexer.Assemble(stored.Blocks, s.prices())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if lost > 0 {
-		s.work.NoteDamage(int64(stored.Streams[0]))
+		s.work.NoteDamage(int64(id))
 	}
 	s.floor = s.use(tree)
+	return nil
 }
 
 // scanBuffers are reused from one block to the next.
@@ -154,9 +165,6 @@ type scanBuffers struct {
 
 // mayHold reports whether a block has text that matches. One that is damaged may, and assembling it says so.
 func (buffers *scanBuffers) mayHold(b storage.Block, pattern *search.Pattern) bool {
-	if !pattern.Passes(b.Filter()) {
-		return false
-	}
 	content, err := inflate(&buffers.content, b.Content, b.Plain)
 	if err != nil || content == "" || !pattern.MayMatch(content) {
 		return err != nil

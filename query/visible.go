@@ -8,24 +8,41 @@ import (
 	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/indexer"
+	"github.com/hmz/hmz/internal/search"
 	"github.com/hmz/hmz/internal/storage"
 )
 
 // This file alone keeps text from those who may not read it. All that a query returns comes either
 // from blocks, which it reads through a visibleStore, or from rows, which it decodes with visibleSummary.
 
-// A visibleStore reads trees without the text that the context's person may not see.
-type visibleStore struct{ Store }
+// A visibleStore reads trees without the text that the context's person may not see. It has no other way to read a block.
+type visibleStore struct {
+	storage.CursorStore
+	all Store
+}
 
 func (s visibleStore) Tree(ctx context.Context, stream storage.ID, depth storage.Depth) (storage.Tree, error) {
-	tree, err := s.Store.Tree(ctx, stream, depth)
+	tree, err := s.all.Tree(ctx, stream, depth)
 	return visibleTree(access.Of(ctx), tree), err
 }
 
 func (s visibleStore) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
+	return visibleTrees(access.Of(ctx), s.all.Trees(ctx, streams, depth))
+}
+
+func (s visibleStore) Sift(ctx context.Context, streams []storage.ID, passes func(search.Filter) bool) iter.Seq2[storage.Tree, error] {
+	return visibleTrees(access.Of(ctx), s.all.Sift(ctx, streams, passes))
+}
+
+// SaveCursor stores one of this package's own records.
+func (s visibleStore) SaveCursor(ctx context.Context, cursor storage.Cursor) error {
+	return s.all.Append(ctx, nil, []storage.Cursor{cursor})
+}
+
+func visibleTrees(viewer access.Person, trees iter.Seq2[storage.Tree, error]) iter.Seq2[storage.Tree, error] {
 	return func(yield func(storage.Tree, error) bool) {
-		for tree, err := range s.Store.Trees(ctx, streams, depth) {
-			if !yield(visibleTree(access.Of(ctx), tree), err) {
+		for tree, err := range trees {
+			if !yield(visibleTree(viewer, tree), err) {
 				return
 			}
 		}

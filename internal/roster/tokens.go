@@ -9,10 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/config/datadir"
@@ -41,14 +42,20 @@ func Cookie(token string) string { return TokenPrefix + datadir.Derive(token, "c
 
 func hashOf(cookie string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(cookie))) }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@+-]{0,63}$`)
+func isValidName(name string) bool {
+	isAlphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+	isForeign := func(r rune) bool {
+		return !isAlphanumeric(r) && !unicode.IsMark(r) && !strings.ContainsRune("._@+-", r)
+	}
+	return strings.IndexFunc(name, isAlphanumeric) == 0 && !strings.ContainsFunc(name, isForeign) && utf8.RuneCountInString(name) <= 64
+}
 
 // ErrBadName means that a user cannot be called so.
 var ErrBadName = errors.New("a name has up to 64 letters, digits and . _ @ + -, and begins with a letter or a digit")
 
 // CreateToken makes another token for a person. Only its hash is stored.
 func (r Roster) CreateToken(ctx context.Context, person access.Person) (string, error) {
-	if !validName.MatchString(person.User) {
+	if !isValidName(person.User) {
 		return "", fmt.Errorf("%q: %w", person.User, ErrBadName)
 	}
 	tokens, err := r.Tokens(ctx)

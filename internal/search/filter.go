@@ -2,6 +2,7 @@ package search
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"iter"
 	"math/bits"
 	"slices"
@@ -39,7 +40,8 @@ const maxFilterBytes = 256 << 10
 
 // NewFilter makes the filter of texts that have about size bytes in all.
 func NewFilter(texts iter.Seq[string], size int) Filter {
-	filter := make(Filter, min(1<<bits.Len(uint(size/32)), maxFilterBytes))
+	length := min(1<<bits.Len(uint(size/32)), maxFilterBytes)
+	filter := make(Filter, length, length+crc32.Size) // The store appends a checksum.
 	b := filterPool.Get().(*filterBuffers)
 	defer filterPool.Put(b)
 	b.isSet = append(b.isSet[:0], make([]byte, 8*len(filter))...)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/model"
-	"github.com/hmz/hmz/internal/search"
 )
 
 // buffers are reused from one block to the next.
@@ -59,39 +58,20 @@ func Pack(facts []fact.Fact) []Block {
 func pack(stream ID, facts []*fact.Fact) Block {
 	buf := bufferPool.Get().(*buffers)
 	defer bufferPool.Put(buf)
-	compress := func(data []byte, filter search.Filter) []byte {
-		buf.packed = deflate(buf.packed, data, filter)
+	compress := func(data []byte) []byte {
+		buf.packed = deflate(buf.packed, data)
 		return slices.Clone(buf.packed)
 	}
 	buf.metadata, buf.content = fact.Encode(buf.metadata[:0], buf.content[:0], facts)
-	block := Block{Stream: stream, Metadata: compress(buf.metadata, nil)}
+	block := Block{Stream: stream, Metadata: compress(buf.metadata)}
 	if slices.ContainsFunc(facts, (*fact.Fact).HasContent) {
-		block.Content = compress(buf.content, filterOf(facts, len(buf.content)))
+		block.Content = compress(buf.content)
+		block.Filter = filterOf(facts, len(buf.content))
 	}
 	for _, f := range facts {
 		block.Last = max(block.Last, latestTime(f))
 	}
 	return block
-}
-
-// minFilteredBytes is the least content that is worth a filter.
-const minFilteredBytes = 8 << 10
-
-// filterOf gives telemetry no filter, since the rate at which it is taken in matters more.
-func filterOf(facts []*fact.Fact, contentBytes int) search.Filter {
-	if contentBytes < minFilteredBytes || facts[0].Source != fact.FromTranscript {
-		return nil
-	}
-	texts := func(yield func(string) bool) {
-		for _, f := range facts {
-			for text := range f.Content.Texts {
-				if !yield(text) {
-					return
-				}
-			}
-		}
-	}
-	return search.NewFilter(texts, contentBytes)
 }
 
 func latestTime(f *fact.Fact) model.Time { return model.Time(max(f.Start, f.End, f.At, f.Seen)) }

@@ -10,7 +10,6 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/hmz/hmz/internal/fact"
-	"github.com/hmz/hmz/internal/search"
 )
 
 // Neither constructor fails with valid options.
@@ -32,15 +31,10 @@ func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 // Decompress undoes Compress.
 func Decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }
 
-// deflate compresses a block's metadata or content, reusing buffer. The result is the filter if there
-// is one, MinLZ blocks, each after its size, and then a CRC-32C of all that. MinLZ takes a quarter more
-// space than zstd, and a third of its time.
-func deflate(buffer, part []byte, filter search.Filter) []byte {
+// deflate compresses a block's metadata or content, reusing buffer. The result is MinLZ blocks, each after
+// its size, and then a checksum. MinLZ takes a quarter more space than zstd, and a third of its time.
+func deflate(buffer, part []byte) []byte {
 	packed := buffer[:0]
-	if len(filter) > 0 {
-		packed = binary.LittleEndian.AppendUint32(packed, uint32(len(filter))|isFilter)
-		packed = append(packed, filter...)
-	}
 	for piece := range slices.Chunk(part, minlz.MaxBlockSize) {
 		at := len(packed)
 		packed = slices.Grow(packed, sizeBytes+minlz.MaxEncodedLen(len(piece)))[:at+sizeBytes]
@@ -49,55 +43,40 @@ func deflate(buffer, part []byte, filter search.Filter) []byte {
 		packed = binary.LittleEndian.AppendUint32(packed[:at], uint32(len(block)))
 		packed = append(packed, block...)
 	}
-	return binary.LittleEndian.AppendUint32(packed, crc32.Checksum(packed, castagnoli()))
+	return withChecksum(packed)
 }
 
-const (
-	sizeBytes = 4
-	isFilter  = 1 << 31 // In a size.
-)
+const sizeBytes = 4
 
-// split verifies the checksum of what deflate made, and returns its filter and its MinLZ blocks.
-func split(packed []byte) (filter search.Filter, pieces [][]byte, err error) {
-	end := len(packed) - crc32.Size
-	if end < 0 || crc32.Checksum(packed[:end], castagnoli()) != binary.LittleEndian.Uint32(packed[end:]) {
-		return nil, nil, fact.ErrCorrupt
+// withChecksum appends a CRC-32C.
+func withChecksum(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli()))
+}
+
+// verified undoes withChecksum.
+func verified(data []byte) ([]byte, error) {
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.Checksum(data[:end], castagnoli()) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, fact.ErrCorrupt
 	}
-	for at := 0; at < end; {
-		header := binary.LittleEndian.Uint32(packed[at:])
-		size := int(header &^ isFilter)
-		at += sizeBytes
-		if size > end-at {
-			return nil, nil, fact.ErrCorrupt
-		}
-		if header&isFilter != 0 {
-			filter = packed[at:][:size]
-		} else {
-			pieces = append(pieces, packed[at:][:size])
-		}
-		at += size
-	}
-	return filter, pieces, nil
+	return data[:end], nil
 }
 
 // eachPiece calls take with each MinLZ block of what deflate made.
 func eachPiece(packed []byte, take func(block []byte) error) error {
-	_, pieces, err := split(packed)
-	for _, piece := range pieces {
-		if take(piece) != nil {
+	rest, err := verified(packed)
+	for len(rest) > 0 {
+		if len(rest) < sizeBytes {
 			return fact.ErrCorrupt
 		}
+		size := int64(binary.LittleEndian.Uint32(rest))
+		rest = rest[sizeBytes:]
+		if size > int64(len(rest)) || take(rest[:size]) != nil {
+			return fact.ErrCorrupt
+		}
+		rest = rest[size:]
 	}
 	return err
-}
-
-// Filter is that of the block's texts. It is empty if the block has none, or is damaged.
-func (b *Block) Filter() search.Filter {
-	if b.Plain {
-		return nil
-	}
-	filter, _, _ := split(b.Content) // Whoever inflates the content learns of the damage.
-	return filter
 }
 
 // InflatedSize is the size that the metadata or the content of a block had before they were packed.

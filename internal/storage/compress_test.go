@@ -16,7 +16,7 @@ func TestAPartOfAnySizeComesBack(t *testing.T) {
 	text := bytes.Repeat([]byte("func main() {}\n"), minlz.MaxBlockSize/7)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(text[1000:100_000])
 	for _, size := range []int{0, 1, 17, 50_000, minlz.MaxBlockSize, 2*minlz.MaxBlockSize + 1} {
-		packed := deflate(nil, text[:size], nil)
+		packed := deflate(nil, text[:size])
 		if got, err := Inflate([]byte("before"), packed); err != nil ||
 			!bytes.Equal(got, append([]byte("before"), text[:size]...)) {
 			t.Errorf("%d bytes came back as %d: %v", size, len(got)-len("before"), err)
@@ -28,7 +28,7 @@ func TestAPartOfAnySizeComesBack(t *testing.T) {
 }
 
 func TestAnyDamageToAPackedPartIsNoticed(t *testing.T) {
-	packed := deflate(nil, bytes.Repeat([]byte("a few words, "), 20), nil)
+	packed := deflate(nil, bytes.Repeat([]byte("a few words, "), 20))
 	for i := range packed {
 		flipped := slices.Clone(packed)
 		flipped[i] ^= 1

@@ -15,6 +15,7 @@ import (
 	"iter"
 
 	"github.com/hmz/hmz/internal/model"
+	"github.com/hmz/hmz/internal/search"
 )
 
 // An ID is the hash of a stream's name, or of a name that links streams. A collision
@@ -34,6 +35,8 @@ type Block struct {
 	// Metadata is the facts without their Content, which is stored apart so that
 	// most reads can skip it.
 	Metadata, Content []byte
+	// Filter is the packed search.Filter of the Content, if that is worth one. Reads leave it empty.
+	Filter []byte
 	// Plain says that Metadata and Content are not compressed. Only a read returns such a block.
 	Plain bool
 }
@@ -60,6 +63,16 @@ type Cursor struct {
 // text. If the file grows, it is read from its start.
 const NoState = "{}"
 
+var noState = []byte(NoState)
+
+// Outline is the cursor for CursorOutlines, given whether it has a State.
+func (c Cursor) Outline(hasState bool) Cursor {
+	if hasState {
+		c.State = noState
+	}
+	return c
+}
+
 // A Tree is every block that links join to a stream, read at one moment.
 type Tree struct {
 	Streams  []ID  // Sorted. The first names the tree.
@@ -67,6 +80,8 @@ type Tree struct {
 	Blocks   []Block
 	// Mark tells the store, in a Seal, which blocks the tree had. It is opaque.
 	Mark []byte
+
+	IsSifted bool
 
 	// Only Updates sets the rest.
 	Seal      []byte // The Data of the tree's seal, if that holds. Blocks are then only those that it does not cover.
@@ -163,6 +178,10 @@ type Log interface {
 	// An error is the last thing that it yields.
 	Trees(ctx context.Context, streams []ID, depth Depth) iter.Seq2[Tree, error]
 
+	// Sift is Trees with content, for a search. It may leave out any block that has no content,
+	// or whose filter does not pass. It then marks the tree as IsSifted.
+	Sift(ctx context.Context, streams []ID, passes func(search.Filter) bool) iter.Seq2[Tree, error]
+
 	// Head returns a number that changes whenever facts are appended or pruned.
 	// It is cheap enough to poll. Compare it only for equality.
 	Head(ctx context.Context) (int64, error)
@@ -177,6 +196,9 @@ type CursorStore interface {
 	// Cursors returns, by path, the latest cursor of each given file that has one.
 	// With no paths it returns all.
 	Cursors(ctx context.Context, paths ...string) (map[string]Cursor, error)
+
+	// CursorOutlines calls each with every cursor, with NoState in the place of any State. That is much less to read.
+	CursorOutlines(ctx context.Context, each func(Cursor)) error
 
 	// CursorsUnder is Cursors for the paths that have a prefix.
 	CursorsUnder(ctx context.Context, prefix string) (map[string]Cursor, error)

@@ -27,3 +27,16 @@ CREATE TABLE sent (
     complete INTEGER NOT NULL,
     PRIMARY KEY (stream, server)
 ) STRICT, WITHOUT ROWID;
+
+-- All that is needed to tell which files have changed.
+CREATE INDEX cursor_outlines ON cursors (path, size, modified, version, state IS NOT NULL);
+
+-- The Bloom filter of a block's content, for searches. A block need not have one.
+CREATE TABLE filters (
+    block  INTEGER PRIMARY KEY,
+    filter BLOB NOT NULL
+) STRICT;
+
+CREATE TRIGGER block_deleted AFTER DELETE ON blocks BEGIN
+    DELETE FROM filters WHERE block = old.id;
+END;

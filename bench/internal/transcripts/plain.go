@@ -74,10 +74,13 @@ func (s *Session) flush() error {
 	if err := os.MkdirAll(s.dir, 0o755); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(s.dir, s.session+".jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	file, err := os.OpenFile(s.Path(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
 	_, err = s.buf.WriteTo(file)
 	return errors.Join(err, file.Close())
 }
+
+// Path is that of the session's transcript.
+func (s *Session) Path() string { return filepath.Join(s.dir, s.session+".jsonl") }

@@ -132,6 +132,17 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storag
 	return cursors, nil
 }
 
+// CursorOutlines implements storage.Store.
+func (s *Store) CursorOutlines(ctx context.Context, each func(storage.Cursor)) error {
+	return s.read(ctx, "SELECT path, size, modified, version, notEmpty(state) FROM hmz.cursors FINAL", func(rows driver.Rows) error {
+		var c storage.Cursor
+		var hasState uint8
+		err := rows.Scan(&c.Path, &c.Size, (*int64)(&c.Modified), &c.Version, &hasState)
+		each(c.Outline(hasState != 0))
+		return err
+	})
+}
+
 // CursorsUnder implements storage.Store.
 func (s *Store) CursorsUnder(ctx context.Context, prefix string) (map[string]storage.Cursor, error) {
 	cursors := map[string]storage.Cursor{}

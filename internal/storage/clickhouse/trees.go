@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/hmz/hmz/internal/search"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -23,6 +24,11 @@ func (s *Store) Trees(ctx context.Context, streams []storage.ID, depth storage.D
 	return s.eachTree(ctx, streams, depth, func(nodeSets [][]storage.ID) ([]storage.Tree, error) {
 		return s.readTrees(ctx, nodeSets, depth)
 	})
+}
+
+// Sift implements storage.Store. This store keeps no filters.
+func (s *Store) Sift(ctx context.Context, streams []storage.ID, _ func(search.Filter) bool) iter.Seq2[storage.Tree, error] {
+	return s.Trees(ctx, streams, storage.WithContent)
 }
 
 // eachTree finds the streams' trees, and yields what read makes of each batch of them.

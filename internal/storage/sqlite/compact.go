@@ -212,6 +212,9 @@ func (s *Store) commitMerges(ctx context.Context, merged []mergedBlock, upto int
 			id := m.ids[len(m.ids)-1]
 			w.exec("INSERT INTO blocks (id, stream, last, heads, bodies, source) VALUES (?, ?, ?, ?, ?, ?)",
 				id, int64(m.Stream), int64(m.Last), m.Metadata, m.Content, m.Source.Encode())
+			if m.Filter != nil {
+				w.exec("INSERT OR REPLACE INTO filters VALUES (?, ?)", id, m.Filter)
+			}
 		}
 		w.exec("UPDATE state SET merged = max(merged, ?)", upto)
 	})

@@ -41,6 +41,9 @@ func (s *Store) Replace(
 func (w *writer) insertBlock(b *storage.Block) {
 	w.exec("INSERT INTO blocks (stream, last, heads, bodies, source) VALUES (?, ?, ?, ?, ?)",
 		int64(b.Stream), int64(b.Last), b.Metadata, b.Content, b.Source.Encode())
+	if b.Filter != nil {
+		w.exec("INSERT OR REPLACE INTO filters VALUES (last_insert_rowid(), ?)", b.Filter)
+	}
 	for _, link := range b.Links {
 		w.exec("INSERT OR IGNORE INTO links VALUES (?1, ?2), (?2, ?1)", int64(b.Stream), int64(link))
 	}
@@ -67,6 +70,19 @@ func (s *Store) Cursors(ctx context.Context, paths ...string) (map[string]storag
 		return s.cursorsWhere(ctx, "true")
 	}
 	return s.cursorsWhere(ctx, "path"+inList, jsonList(paths))
+}
+
+// CursorOutlines implements storage.Store.
+func (s *Store) CursorOutlines(ctx context.Context, each func(storage.Cursor)) error {
+	const query = "SELECT path, size, modified, version, state IS NOT NULL FROM cursors INDEXED BY cursor_outlines"
+	var c storage.Cursor
+	var hasState bool
+	into := []any{&c.Path, &c.Size, (*int64)(&c.Modified), &c.Version, &hasState}
+	return s.read(ctx, query, nil, func(rows *sql.Rows) error {
+		err := rows.Scan(into...)
+		each(c.Outline(hasState))
+		return err
+	})
 }
 
 // CursorsUnder implements storage.Store.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/hmz/hmz/internal/search"
 	"github.com/hmz/hmz/internal/storage"
 )
 
@@ -55,6 +56,46 @@ func sortedSet(streams []storage.ID) []storage.ID {
 func (s *Store) Trees(ctx context.Context, streams []storage.ID, depth storage.Depth) iter.Seq2[storage.Tree, error] {
 	return s.eachTree(ctx, streams, func(stream storage.ID, removals int64) (storage.Tree, error) {
 		return s.wholeTree(ctx, stream, depth, removals)
+	})
+}
+
+// Sift implements storage.Store. A block that is merged into another meanwhile has the tree read whole.
+func (s *Store) Sift(ctx context.Context, streams []storage.ID, passes func(search.Filter) bool) iter.Seq2[storage.Tree, error] {
+	const outlines = treeNodes + `
+		SELECT id, stream, filter FROM family CROSS JOIN blocks INDEXED BY blocks_by_stream ON stream = node LEFT JOIN filters ON block = id`
+	const chosen = "SELECT stream, iif(length(bodies), heads, NULL), bodies FROM blocks WHERE id" + inList
+	return s.eachTree(ctx, streams, func(stream storage.ID, removals int64) (storage.Tree, error) {
+		tree := storage.Tree{IsSifted: true}
+		var ids []int64
+		err := s.read(ctx, outlines, []any{int64(stream)}, func(rows *sql.Rows) error {
+			var id, stream int64
+			var filter blob
+			err := rows.Scan(&id, &stream, &filter)
+			tree.Streams = append(tree.Streams, storage.ID(stream))
+			if passes(storage.UnpackFilter(filter)) {
+				ids = append(ids, id)
+			}
+			return err
+		})
+		tree.Streams = sortedSet(tree.Streams)
+		if err != nil || len(ids) == 0 {
+			return tree, err
+		}
+
+		missing := len(ids)
+		err = s.read(ctx, chosen, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+			var b storage.Block
+			err := rows.Scan((*int64)(&b.Stream), (*blob)(&b.Metadata), (*blob)(&b.Content))
+			if len(b.Content) > 0 {
+				tree.Blocks = append(tree.Blocks, b)
+			}
+			missing--
+			return err
+		})
+		if err == nil && missing > 0 {
+			return s.wholeTree(ctx, stream, storage.WithContent, removals)
+		}
+		return tree, err
 	})
 }
 
