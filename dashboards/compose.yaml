@@ -1,4 +1,4 @@
-# hmz, ClickHouse, Prometheus and Grafana on one machine. See docs/metrics.md.
+# hmz, ClickHouse, Prometheus and Grafana on one machine. See docs/deploy.md.
 name: hmz
 
 services:
