@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"iter"
 
 	"github.com/hmz/hmz/internal/indexer"
 	"github.com/hmz/hmz/internal/storage"
@@ -15,20 +16,25 @@ type Recent struct {
 	Revision [2]int64
 }
 
-// Recent lists the trees that have been active since a moment. It serves a caller that
+// Recent yields the trees that have been active since a moment. It serves a caller that
 // keeps results of its own for each tree.
-func (r *Reader) Recent(ctx context.Context, since Time) (trees []Recent, err error) {
-	e, err := r.begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for d, err := range e.summaries(nil, since) {
+func (r *Reader) Recent(ctx context.Context, since Time) iter.Seq2[Recent, error] {
+	return func(yield func(Recent, error) bool) {
+		e, err := r.begin(ctx)
 		if err != nil {
-			return nil, err
+			yield(Recent{}, err)
+			return
 		}
-		trees = append(trees, Recent{Summary: d.Summary, Tree: d.tree, Revision: [2]int64{int64(e.index.Version), d.revision}})
+		for d, err := range e.summaries(nil, since) {
+			var tree Recent
+			if err == nil {
+				tree = Recent{Summary: d.Summary, Tree: d.tree, Revision: [2]int64{int64(e.index.Version), d.revision}}
+			}
+			if !yield(tree, err) {
+				return
+			}
+		}
 	}
-	return trees, nil
 }
 
 // Prices are those that a query would use now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/query"
@@ -18,6 +19,7 @@ type reader struct {
 	Config
 	shown []byte // The ledger that was last exported.
 	trees map[storage.ID]treeTally
+	past  *tally // Of the trees that no later update will ask for.
 }
 
 // treeTally is the tally of one revision of a tree.
@@ -76,19 +78,57 @@ func (r *reader) update(ctx context.Context, l *ledger, now model.Time) ([]query
 		if l.isRepriced(prices) {
 			r.trees = nil // Which spending is the latest must be told anew.
 		}
-		recent, err := r.Reader.Recent(ctx, max(l.sealedUntil.Add(-model.IdleGap), 0))
+		work, err := r.survey(ctx, l, now)
 		if err != nil {
 			return nil, err
 		}
-		if err := r.tallyChanged(ctx, l, recent, now); err != nil {
+		if err := r.tallyChanged(ctx, l, work, now); err != nil {
 			return nil, err
 		}
 		if r.Reader.Prices().Revision() == prices {
-			l.update(r.total(l, recent, now), prices, now)
-			return recent, nil
+			l.update(r.total(l, work, now), prices, now)
+			return work.recent, nil
 		}
 		r.trees = nil // They may be at either price.
 	}
+}
+
+// unsealedWork is the trees that an update counts. At the first update they are all of history.
+type unsealedWork struct {
+	recent   []query.Recent
+	past     []storage.ID          // Those that the update will seal whole. Their summaries are not kept.
+	turns    analysis.TurnLog      // Of the past ones, and of those that went just before.
+	repeated map[serviceModel]bool // The models whose requests a service reports one by one.
+}
+
+func (r *reader) survey(ctx context.Context, l *ledger, now model.Time) (*unsealedWork, error) {
+	work := &unsealedWork{turns: analysis.TurnLog{}, repeated: map[serviceModel]bool{}}
+	recentFrom := min(l.sealingAt(now), now.Add(-model.IdleGap))
+	for tree, err := range r.Reader.Recent(ctx, max(l.sealedUntil.Add(-model.IdleGap), 0)) {
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range tree.Sessions {
+			for i := range s.Usage {
+				if u := &s.Usage[i]; u.Requests > 0 {
+					work.repeated[serviceModel{s.Service, u.Model}] = true
+				}
+			}
+		}
+
+		if tree.Last >= recentFrom {
+			work.recent = append(work.recent, tree)
+			continue
+		}
+		for _, s := range tree.Sessions {
+			work.turns.Add(s)
+		}
+		if tree.Last >= l.sealedUntil {
+			work.past = append(work.past, tree.Tree)
+		}
+	}
+	delete(work.repeated, serviceModel{}) // It marks what is not metered.
+	return work, nil
 }
 
 // resume takes up the stored ledger, which any reader may have written, with no
@@ -115,12 +155,12 @@ func (r *reader) resume(stored []byte, now model.Time) *ledger {
 }
 
 // tallyChanged assembles the trees that have changed, and keeps a tally of each that has unsealed work.
-func (r *reader) tallyChanged(ctx context.Context, l *ledger, recent []query.Recent, now model.Time) error {
+func (r *reader) tallyChanged(ctx context.Context, l *ledger, work *unsealedWork, now model.Time) error {
 	sealedUntil := l.sealedUntil
 	trees := map[storage.ID]treeTally{}
 	revisions := map[storage.ID][2]int64{}
-	var changed []storage.ID
-	for _, tree := range recent {
+	changed := slices.Clone(work.past)
+	for _, tree := range work.recent {
 		if tree.Last < sealedUntil {
 			continue
 		}
@@ -133,27 +173,35 @@ func (r *reader) tallyChanged(ctx context.Context, l *ledger, recent []query.Rec
 	}
 
 	slices.Sort(changed) // As ClickHouse has them on disk.
+	past := newTally(l, now)
 	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, tree *model.SessionTree) {
 		for _, joined := range streams {
 			delete(trees, joined)
 		}
-		t := newTally(l, now)
+		t := past
+		if revision, isRecent := revisions[streams[0]]; isRecent {
+			t = newTally(l, now)
+			trees[streams[0]] = treeTally{t, revision}
+		}
 		t.addTree(tree)
-		trees[streams[0]] = treeTally{t, revisions[streams[0]]}
 	})
 	if err == nil {
 		r.trees = trees
+		r.past = past
 	}
 	return err
 }
 
 // total adds up the work that counts now.
-func (r *reader) total(l *ledger, recent []query.Recent, now model.Time) *tally {
+func (r *reader) total(l *ledger, work *unsealedWork, now model.Time) *tally {
 	all := newTally(l, now)
 	sealing := l.sealingAt(now)
-	repeated := modelsWithRequests(recent)
-	pending := map[turnID]bool{}
+	tallies := []*tally{r.past}
 	for _, tree := range r.trees {
+		tallies = append(tallies, tree.tally)
+	}
+	pending := map[turnID]bool{}
+	for _, tree := range tallies {
 		all.latest = max(all.latest, tree.latest)
 		for _, turn := range tree.pending {
 			if turn.start >= sealing {
@@ -161,7 +209,7 @@ func (r *reader) total(l *ledger, recent []query.Recent, now model.Time) *tally 
 			}
 		}
 		for e, v := range tree.entries {
-			if e.bucket < l.sealedUntil || repeated[e.metered] || e.isHeld(now, sealing) {
+			if e.bucket < l.sealedUntil || work.repeated[e.metered] || e.isHeld(now, sealing) {
 				continue
 			}
 			e = entry{name: e.name, bucket: e.bucket, isLatest: e.isLatest}
@@ -172,11 +220,12 @@ func (r *reader) total(l *ledger, recent []query.Recent, now model.Time) *tally 
 		}
 	}
 
-	work := resultOf(recent, 0, now)
-	if len(pending) > 0 {
-		dropTurns(work.Sessions, pending) // Whether they take over from another agent is not known yet.
+	sessions := resultOf(work.recent, 0, now).Sessions
+	dropTurns(sessions, pending) // Whether they take over from another agent is not known yet.
+	for _, s := range sessions {
+		work.turns.Add(s)
 	}
-	all.addHandovers(work)
+	all.addHandovers(work.turns)
 	return all
 }
 
@@ -190,22 +239,6 @@ func dropTurns(sessions []*model.SessionSummary, dropped map[turnID]bool) {
 			sessions[i] = &kept
 		}
 	}
-}
-
-// modelsWithRequests is the set of the models whose requests a service reports one by one.
-func modelsWithRequests(recent []query.Recent) map[serviceModel]bool {
-	set := map[serviceModel]bool{}
-	for _, tree := range recent {
-		for _, s := range tree.Sessions {
-			for i := range s.Usage {
-				if u := &s.Usage[i]; u.Requests > 0 {
-					set[serviceModel{s.Service, u.Model}] = true
-				}
-			}
-		}
-	}
-	delete(set, serviceModel{}) // It marks what is not metered.
-	return set
 }
 
 // resultOf holds the sessions of the trees that were active since a moment.

@@ -215,8 +215,8 @@ func (t *tally) addOutcome(o model.OutcomeTally, known model.Time) {
 
 // addHandovers needs the work back to an idle gap before the tally's start. To find
 // who worked before a longer one, it would have to read all history.
-func (t *tally) addHandovers(work *model.Result) {
-	for h := range analysis.Handovers(work) {
+func (t *tally) addHandovers(turns analysis.TurnLog) {
+	for h := range turns.Handovers {
 		if h.From.End != 0 && h.At.Sub(h.From.End) >= model.IdleGap {
 			continue
 		}

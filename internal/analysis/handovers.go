@@ -41,11 +41,52 @@ func SortedHandovers(work *model.Result) []Handover {
 // Handovers yields the handovers of some work in any order.
 func Handovers(work *model.Result) iter.Seq[Handover] {
 	return func(yield func(Handover) bool) {
-		for _, group := range turnsByGroup(work) {
-			for h := range group.handovers {
-				if work.Range.Holds(h.At) && !yield(h) {
-					return
-				}
+		turns := TurnLog{}
+		for _, s := range work.Sessions {
+			turns.Add(s)
+		}
+		for h := range turns.Handovers {
+			if work.Range.Holds(h.At) && !yield(h) {
+				return
+			}
+		}
+	}
+}
+
+// A TurnLog keeps of each session only what tells handovers, so that it can hold a long history.
+type TurnLog map[model.Group]*groupTurns
+
+// Add adds a session, unless it is one that takes no part in handovers.
+func (l TurnLog) Add(s *model.SessionSummary) {
+	if len(s.Lineage) > 0 || s.Person || s.Advisor {
+		return
+	}
+	group := model.GroupOf(&s.Labels)
+	g := l[group]
+	if g == nil {
+		g = &groupTurns{statesHandoffs: map[string]bool{}}
+		l[group] = g
+	}
+
+	// A summary's texts share their memory with all of its row.
+	owner := &party{agent: strings.Clone(s.Agent), session: strings.Clone(s.Session), service: strings.Clone(s.Service)}
+	for _, t := range s.Turns {
+		if t.Kind != model.Startup {
+			g.turns = append(g.turns, sessionTurn{party: owner, start: t.Start, end: t.End})
+		}
+	}
+	if len(s.Handoffs) > 0 {
+		g.handoffs = append(g.handoffs, s.Handoffs...)
+		g.statesHandoffs[owner.service] = true
+	}
+}
+
+// Handovers yields them in any order.
+func (l TurnLog) Handovers(yield func(Handover) bool) {
+	for _, group := range l {
+		for h := range group.handovers {
+			if !yield(h) {
+				return
 			}
 		}
 	}
@@ -58,39 +99,15 @@ type groupTurns struct {
 	statesHandoffs map[string]bool // By service.
 }
 
+type party struct{ agent, session, service string }
+
 type sessionTurn struct {
-	session    *model.SessionSummary
+	*party
 	start, end model.Time
 }
 
 func (t sessionTurn) side() Side {
-	return Side{Agent: t.session.Agent, Session: t.session.Session, Start: t.start, End: t.end}
-}
-
-func turnsByGroup(work *model.Result) map[model.Group]*groupTurns {
-	groups := map[model.Group]*groupTurns{}
-	for _, s := range work.Sessions {
-		if len(s.Lineage) > 0 || s.Person || s.Advisor {
-			continue
-		}
-		group := model.GroupOf(&s.Labels)
-		g := groups[group]
-		if g == nil {
-			g = &groupTurns{statesHandoffs: map[string]bool{}}
-			groups[group] = g
-		}
-
-		for _, t := range s.Turns {
-			if t.Kind != model.Startup {
-				g.turns = append(g.turns, sessionTurn{session: s, start: t.Start, end: t.End})
-			}
-		}
-		if len(s.Handoffs) > 0 {
-			g.handoffs = append(g.handoffs, s.Handoffs...)
-			g.statesHandoffs[s.Service] = true
-		}
-	}
-	return groups
+	return Side{Agent: t.agent, Session: t.session, Start: t.start, End: t.end}
 }
 
 func (g *groupTurns) handovers(yield func(Handover) bool) {
@@ -107,7 +124,7 @@ func (g *groupTurns) handovers(yield func(Handover) bool) {
 	for i := 1; i < len(g.turns); i++ {
 		from := g.turns[i-1]
 		to := g.turns[i]
-		if g.impliesHandover(from.session, to.session) && !yield(Handover{At: to.start, From: from.side(), To: to.side()}) {
+		if g.impliesHandover(from.party, to.party) && !yield(Handover{At: to.start, From: from.side(), To: to.side()}) {
 			return
 		}
 	}
@@ -117,7 +134,7 @@ func (g *groupTurns) handovers(yield func(Handover) bool) {
 
 	byAgent := map[string][]Side{}
 	for _, t := range g.turns {
-		byAgent[t.session.Agent] = append(byAgent[t.session.Agent], t.side())
+		byAgent[t.agent] = append(byAgent[t.agent], t.side())
 	}
 	for _, handoff := range g.handoffs {
 		if handoff.To != "" && handoff.To != handoff.From && !yield(statedHandover(handoff, byAgent)) {
@@ -128,8 +145,8 @@ func (g *groupTurns) handovers(yield func(Handover) bool) {
 
 // impliesHandover reports whether a turn of one session after a turn of another is a handover.
 // Within a service that states its handoffs, a change of agent is not one by itself.
-func (g *groupTurns) impliesHandover(from, to *model.SessionSummary) bool {
-	return from.Agent != to.Agent && (from.Service != to.Service || !g.statesHandoffs[to.Service])
+func (g *groupTurns) impliesHandover(from, to *party) bool {
+	return from.agent != to.agent && (from.service != to.service || !g.statesHandoffs[to.service])
 }
 
 // statedHandover joins a handoff to the turn that it was made in, and to the taker's next.
