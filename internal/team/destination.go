@@ -4,7 +4,6 @@ package team
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -82,23 +81,41 @@ func (d *Destination) choice() string { return fmt.Sprintf("%q %q %d", d.Project
 type matcher func(*model.Labels) bool
 
 func matcherOf(patterns []string) matcher {
-	var names, folders []*regexp.Regexp
+	var names, folders []glob
 	for _, pattern := range patterns {
-		pattern = strings.TrimSpace(pattern)
-		expression := strings.ReplaceAll(regexp.QuoteMeta(model.PathKey(pattern)), `\*`, ".*")
+		pattern = strings.ToValidUTF8(strings.TrimSpace(pattern), "\ufffd") // As labels are stored.
+		key := model.PathKey(pattern)
 		if strings.HasPrefix(pattern, "/") || model.IsWindowsPath(pattern) {
-			folders = append(folders, regexp.MustCompile("^"+strings.TrimSuffix(expression, "/")+"(/|$)"))
+			folders = append(folders, globOf(key), globOf(strings.TrimSuffix(key, "/")+"/*"))
 		} else if pattern != "" {
-			names = append(names, regexp.MustCompile("(?i)(^|/)"+expression+"$"))
+			key = strings.ToLower(key)
+			names = append(names, globOf(key), globOf("*/"+key))
 		}
 	}
-	fitsAny := func(expressions []*regexp.Regexp, path string) bool {
-		return slices.ContainsFunc(expressions, func(e *regexp.Regexp) bool { return e.MatchString(model.PathKey(path)) })
+	fitsAny := func(globs []glob, text string) bool {
+		return slices.ContainsFunc(globs, func(g glob) bool { return g.fits(text) })
 	}
 	return func(l *model.Labels) bool {
 		own := l.Folders()
-		return fitsAny(names, l.Project) || slices.ContainsFunc(own[:], func(folder string) bool { return folder != "" && fitsAny(folders, folder) })
+		return fitsAny(names, strings.ToLower(model.PathKey(l.Project))) ||
+			slices.ContainsFunc(own[:], func(folder string) bool { return folder != "" && fitsAny(folders, model.PathKey(folder)) })
 	}
+}
+
+// A glob is the texts between a pattern's stars.
+type glob []string
+
+func globOf(pattern string) glob { return strings.Split(pattern, "*") }
+
+func (g glob) fits(text string) bool {
+	rest, found := strings.CutPrefix(text, g[0])
+	if len(g) == 1 {
+		return found && rest == ""
+	}
+	for i := 1; found && i < len(g)-1; i++ {
+		_, rest, found = strings.Cut(rest, g[i])
+	}
+	return found && strings.HasSuffix(rest, g[len(g)-1])
 }
 
 // A verdict is what becomes of a session tree. It goes whole or not at all, since a part would assemble to other totals.
