@@ -42,6 +42,9 @@ func openBackend(ctx context.Context, settings *config.Reloader) (*backend, erro
 	} else {
 		store, err = sqlite.OpenWithProgress(ctx, s.Home, os.Stderr)
 	}
+	if sqlite.IsOutOfSpace(err) {
+		return nil, fmt.Errorf("%w\nthe disk is full: free a few megabytes on it, and hmz prune can then free more", err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -131,9 +134,6 @@ func withBackend(cmd *cobra.Command, do func(*backend) error) error {
 	b, err := openBackend(cmd.Context(), settings)
 	if sqlite.IsOutOfSpace(err) && sqlite.MakeRoomToOpen(s.Home) {
 		b, err = openBackend(cmd.Context(), settings)
-	}
-	if sqlite.IsOutOfSpace(err) {
-		return fmt.Errorf("%w\nthe disk is full: free a few megabytes on it, and hmz prune can then free more", err)
 	}
 	if err != nil {
 		return err
