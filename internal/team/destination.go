@@ -27,13 +27,25 @@ type Destination struct {
 func LoginOf(s *config.Settings, login config.Login) Destination {
 	sharesText := login.TeamShare == config.ShareText && s.KeepsText()
 	d := Destination{
-		URL: config.WholeURL(login.Team), Token: login.TeamToken, Projects: login.TeamProjects, Except: login.TeamExcept,
+		URL: config.WholeURL(login.Team), Token: login.TeamToken,
+		Projects: expandHome(s, login.TeamProjects), Except: expandHome(s, login.TeamExcept),
 		TranscriptText: sharesText, ReceivedText: sharesText,
 	}
 	if since := login.Since(); !since.IsZero() {
 		d.Since = model.TimeOf(since)
 	}
 	return d
+}
+
+// expandHome replaces the ~ with which patterns in the settings' file may begin.
+func expandHome(s *config.Settings, patterns []string) []string {
+	patterns = slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if pattern = strings.TrimSpace(pattern); pattern == "~" || strings.HasPrefix(pattern, "~/") {
+			patterns[i] = s.Path(pattern)
+		}
+	}
+	return patterns
 }
 
 // Destinations lists the team's server and that of the setting server. If those are one, the login decides.

@@ -1,9 +1,11 @@
 package team
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -44,6 +46,18 @@ func TestWhatAPatternFits(t *testing.T) {
 	} {
 		if got := matcherOf([]string{c.pattern})(&model.Labels{Project: c.project, Workspace: c.folder}); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}
+
+func TestAFolderBelowTheHomeCanBeExcepted(t *testing.T) {
+	home := t.TempDir()
+	s := &config.Settings{Environment: config.Environment{Getenv: func(string) string { return home }}}
+	to := LoginOf(s, config.Login{TeamProjects: []string{"~"}, TeamExcept: []string{"~/diary"}})
+	for folder, want := range map[string]verdict{"shop": goes, "diary": stays} {
+		tree := &model.Summary{Sessions: []*model.SessionSummary{{Labels: model.Labels{Workspace: filepath.Join(home, folder)}}}}
+		if got := to.judge()(tree); got != want {
+			t.Errorf("%s: got %d, want %d", folder, got, want)
 		}
 	}
 }
