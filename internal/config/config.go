@@ -86,7 +86,7 @@ type Length struct{ time.Duration }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (l *Length) UnmarshalText(text []byte) (err error) {
-	l.Duration, err = timeparse.Length(string(text))
+	l.Duration, err = timeparse.Length(strings.ReplaceAll(string(text), "\u00a0", " "))
 	return err
 }
 

@@ -71,9 +71,12 @@ func TestFaultsAreNamed(t *testing.T) {
 		"[alerts]\nrun_budget = 0":                 "line 2: alerts.run_budget is 0",
 		"[retention]\ntext = 30":                   "line 2: retention.text is 30s",
 		"[aliases]\ncontent = 'none'":              "line 2: the setting content is in the table",
+		"[aliases]\nteam_share = 'numbers'":        "line 2: the setting team_share is in the table [aliases]",
+		"team_projects = 'shop'":                   "line 1: team_projects must be a list",
 		"content = 'some'":                         "all or none",
 		"stale_after = 'a while'":                  "not a length of time",
-		"store = “clickhouse://db”\ntoken = 'x'":   "line 1",
+		"store = “clickhouse://db”\ntoken = 'x'":   "line 1: U+201C '“' is not a plain space or quote",
+		"\ntoken =\u00a0'x'":                       "line 2: U+00A0",
 	} {
 		if _, err := load(t, file, nil, nil); err == nil || !strings.Contains(err.Error(), want) ||
 			!strings.Contains(err.Error(), "config.toml") {
@@ -82,5 +85,15 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 	if _, err := load(t, "", nil, map[string]string{"content": "some"}); !errors.Is(err, ErrUsage) {
 		t.Errorf("a wrong flag gave %v", err)
+	}
+}
+
+func TestTimesAndLengthsAreReadAsPeopleWriteThem(t *testing.T) {
+	want := time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
+	for _, since := range []string{"2026-01-02T00:00:00Z", "2026-01-02 00:00:00z", "2026-01-02T05:30:00+0530"} {
+		s, err := load(t, "laptop_silence = '2\u00a0days'\nteam_since = '"+since+"'", nil, nil)
+		if err != nil || !s.Since().Equal(want) || s.LaptopSilence.Duration != 48*time.Hour {
+			t.Errorf("%s: got %+v, %v", since, s, err)
+		}
 	}
 }

@@ -88,11 +88,17 @@ func typeOfKey(table reflect.Type, key string) (reflect.Type, bool) {
 		return table.Elem(), true
 	}
 	for _, field := range reflect.VisibleFields(table) {
-		if key != "-" && key != "" && strings.EqualFold(field.Tag.Get("toml"), key) {
+		if key != "-" && key != "" && strings.EqualFold(keyOf(field), key) {
 			return field.Type, true
 		}
 	}
 	return nil, false
+}
+
+// keyOf is the key of a field's setting, without the options in its tag.
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+	return key
 }
 
 // describeKind says what a field takes, and whether a value is that.

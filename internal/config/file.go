@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -46,13 +47,13 @@ func (s *Settings) readFile() error {
 func (s *Settings) decode(raw []byte) error {
 	var file map[string]any
 	if err := toml.Unmarshal(raw, &file); err != nil {
-		return withLineNumber(err)
+		return withLineNumber(err, raw)
 	}
 	if err := cmp.Or(checkTables(file), checkKinds(file, reflect.TypeFor[Settings](), nil)); err != nil {
 		return locate(err, raw)
 	}
 	if err := toml.NewDecoder(bytes.NewReader(raw)).DisallowUnknownFields().Decode(s); err != nil {
-		return withLineNumber(err)
+		return withLineNumber(err, raw)
 	}
 
 	var contentErr error
@@ -71,7 +72,7 @@ func (s *Settings) decode(raw []byte) error {
 }
 
 // withLineNumber adds the line to an error of the TOML decoder.
-func withLineNumber(err error) error {
+func withLineNumber(err error, raw []byte) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := unknown.Errors[0].Key()
@@ -82,7 +83,13 @@ func withLineNumber(err error) error {
 		return fmt.Errorf("line %d: there is no setting %s%s", line, strings.Join(key, "."), hint)
 	}
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := decodeErr.Position()
+		line, column := decodeErr.Position()
+		if lines := bytes.Split(raw, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+			// The decoder would name the character's first byte.
+			if r, _ := utf8.DecodeRune(lines[line-1][column-1:]); strings.ContainsRune("\u00a0“”‘’", r) {
+				return fmt.Errorf("line %d: %#U is not a plain space or quote, as can happen in pasted text: type it again", line, r)
+			}
+		}
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(decodeErr.Error(), "toml: "))
 	}
 	return err

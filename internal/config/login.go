@@ -1,18 +1,21 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/hmz/hmz/internal/atomicfile"
 )
@@ -48,8 +51,13 @@ func (l *Login) setProjects(list string) error {
 
 // Since is TeamSince, or zero.
 func (l *Login) Since() time.Time {
-	since, _ := time.Parse(time.RFC3339, l.TeamSince) // It has been checked.
-	return since
+	text := strings.Replace(strings.ToUpper(strings.TrimSpace(l.TeamSince)), " ", "T", 1) // RFC 3339 allows both.
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if since, err := time.Parse(layout, text); err == nil {
+			return since
+		}
+	}
+	return time.Time{}
 }
 
 func (l *Login) checkLogin() error {
@@ -62,8 +70,39 @@ func (l *Login) checkLogin() error {
 	return nil
 }
 
-// loginLines match the settings of a Login, with the further lines of a list.
-var loginLines = regexp.MustCompile(`(?m)^[ \t]*team(_[a-z]+)?[ \t]*=[ \t]*(\[("[^"]*"|'[^']*'|[^\]"'])*\])?.*\n?`)
+// withoutLogin removes the settings of a Login from TOML, however they are spelt and however many lines they take.
+func withoutLogin(text []byte) (rest []byte) {
+	parser := unstable.Parser{KeepComments: true}
+	parser.Reset(text)
+	from, isLogin := 0, false
+	// Whatever began at from ends here. The blank lines after a setting stay.
+	endAt := func(end int) {
+		lines := text[from:end]
+		if isLogin {
+			_, lines, _ = bytes.Cut(lines[len(bytes.TrimRight(lines, " \t\r\n")):], []byte("\n"))
+		}
+		rest = append(rest, lines...)
+		from, isLogin = end, false
+	}
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		first := expression
+		if expression.Kind != unstable.Comment {
+			keys := expression.Key()
+			keys.Next()
+			first = keys.Node()
+		}
+		endAt(bytes.LastIndexByte(text[:first.Raw.Offset], '\n') + 1)
+		if expression.Kind == unstable.KeyValue {
+			_, isLogin = typeOfKey(reflect.TypeFor[Login](), string(first.Data))
+		} else if expression.Kind != unstable.Comment {
+			break // The top level is what comes before the first table.
+		}
+	}
+	isLogin = isLogin && parser.Error() == nil
+	endAt(len(text))
+	return rest
+}
 
 // SaveLogin puts a login in the place of the one in the settings' file, and keeps the rest of that.
 // The file is then readable only by its owner.
@@ -72,16 +111,19 @@ func (s *Settings) SaveLogin(login Login) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// The top level is what comes before the first table.
-	top, tables := old, []byte(nil)
-	if at := regexp.MustCompile(`(?m)^[ \t]*\[`).FindIndex(old); at != nil {
-		top, tables = old[:at[0]], old[at[0]:]
+	for _, value := range slices.Concat([]string{login.Team, login.TeamToken}, login.TeamProjects, login.TeamExcept) {
+		if !utf8.ValidString(value) {
+			return fmt.Errorf("%s takes only UTF-8, which the server's address, the token or a project is not", s.File())
+		}
 	}
 	lines, err := toml.Marshal(login)
 	if err != nil {
 		return err
 	}
-	text := slices.Concat(lines, loginLines.ReplaceAll(top, nil), tables)
+	if bytes.Contains(old, []byte("\r\n")) {
+		lines = bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n"))
+	}
+	text := slices.Concat(lines, withoutLogin(old))
 	if err := defaults(s.Environment).decode(text); err != nil {
 		return fmt.Errorf("%s is left as it is, since it would then be faulty: %w", s.File(), err)
 	}

@@ -18,13 +18,13 @@ func checkTables(file map[string]any) error { return checkTable(file, nil, table
 func tablesOfSettings() map[string]string {
 	tables := map[string]string{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
-		name := field.Tag.Get("toml")
+		name := keyOf(field)
 		tables[name] = ""
 		if field.Type.Kind() != reflect.Struct || field.Anonymous {
 			continue
 		}
 		for inner := range field.Type.Fields() {
-			tables[inner.Tag.Get("toml")] = name
+			tables[keyOf(inner)] = name
 		}
 	}
 	delete(tables, "")
