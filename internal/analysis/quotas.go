@@ -29,7 +29,9 @@ func QuotaWindows(readings []model.QuotaReading) []QuotaWindow {
 	})
 	byQuota := map[model.Quota][]*model.QuotaReading{}
 	for i := range readings {
-		if r := &readings[i]; r.Resets == 0 || r.At < r.Resets { // A session may repeat what is over.
+		r := &readings[i]
+		isOver := r.Resets != 0 && r.At >= r.Resets // A session may repeat what is over.
+		if !isOver && r.IsPlausible() {             // Another machine may have sent anything.
 			byQuota[r.Quota] = append(byQuota[r.Quota], r)
 		}
 	}

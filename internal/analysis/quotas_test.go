@@ -97,3 +97,13 @@ func TestSharesNeverPassTheLevel(t *testing.T) {
 		w.FullAt(minute(299))
 	})
 }
+
+func TestAReadingOfNoPossibleLengthMakesNoWindow(t *testing.T) {
+	for _, minutes := range []int64{-300, 0, 1e10, math.MaxInt64} {
+		all := readings(300, 10, 5, 20, 9)
+		all[0].Minutes, all[1].Minutes = minutes, minutes
+		if got := analysis.QuotaWindows(all); len(got) > 0 {
+			t.Errorf("%d minutes give %+v", minutes, got)
+		}
+	}
+}

@@ -23,6 +23,18 @@ type QuotaReading struct {
 	Resets      Time  // Zero if it is not known.
 }
 
+// The bounds of a reading that is believed.
+const (
+	MaxQuotaPercent = 10_000
+	maxQuotaMinutes = 366 * 24 * 60
+)
+
+// IsPlausible reports whether a vendor can have said it.
+func (r *QuotaReading) IsPlausible() bool {
+	return r.At > 0 && r.Resets.InRange() && 0 < r.Minutes && r.Minutes <= maxQuotaMinutes &&
+		0 <= r.BasisPoints && r.BasisPoints <= 100*MaxQuotaPercent
+}
+
 // resetTolerance is how far the readings of one window may differ about its end.
 const resetTolerance = 5 * time.Minute
 

@@ -19,16 +19,10 @@ type Quota struct {
 	Resets  model.Time
 }
 
-// The bounds of a reading that is believed.
-const (
-	maxQuotaPercent = 10_000
-	maxQuotaMinutes = 366 * 24 * 60
-)
-
 // Quota states a reading. It is kept apart from the session's work, in a stream for each day.
 func (w Writer) Quota(q Quota) {
-	isSane := q.At > 0 && 0 <= q.Percent && q.Percent <= maxQuotaPercent && 0 < q.Minutes && q.Minutes <= maxQuotaMinutes
-	if !isSane || !q.Resets.InRange() {
+	reading := model.QuotaReading{Quota: q.Quota, At: q.At, Resets: q.Resets}
+	if inRange := 0 <= q.Percent && q.Percent <= model.MaxQuotaPercent; !inRange || !reading.IsPlausible() {
 		return
 	}
 	w.addAlone(&fact.Fact{
