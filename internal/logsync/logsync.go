@@ -186,6 +186,23 @@ func (p *Part) decode(body []byte, left *allowance) (rest []byte, err error) {
 		if err := p.Facts[i].Check(); err != nil {
 			return nil, err
 		}
+		dropImplausible(&p.Facts[i])
 	}
 	return body, nil
+}
+
+// The most that one fact can be billed for.
+const (
+	maxCost        = 1e6 * 1e9
+	maxWebSearches = 1e6
+)
+
+// dropImplausible takes out figures that would overflow a team's totals. To refuse them would hold up all else of their sender.
+func dropImplausible(f *fact.Fact) {
+	if f.Cost < 0 || f.Cost > maxCost {
+		f.Cost = 0
+	}
+	if f.WebSearches < 0 || f.WebSearches > maxWebSearches {
+		f.WebSearches = 0
+	}
 }
