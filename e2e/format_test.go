@@ -56,7 +56,11 @@ func (in installation) machine() string {
 }
 
 func installPinnedSQLite(t *testing.T) installation {
-	in := installPinned(t)
+	return installPinned(t).withPinnedSQLite()
+}
+
+func (in installation) withPinnedSQLite() installation {
+	t := in.t
 	must(t, exec.Command("tar", "-xzf", filepath.Join(pinned, "data.tar.gz"), "--no-same-owner", "--touch", "-C", in.data).Run())
 	db, err := sql.Open("sqlite", filepath.Join(in.data, "hmz.db"))
 	must(t, err)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"github.com/hmz/hmz/internal/testutil/smalldisk"
 )
 
 // TestMain builds hmz, with the race detector if the tests have it, and puts it first on the PATH.
@@ -18,6 +20,9 @@ func TestMain(m *testing.M) {
 }
 
 func runWithProgram(m *testing.M) (code int, err error) {
+	if os.Getenv(smalldisk.Variable) != "" { // The process that started this one has built it.
+		return m.Run(), nil
+	}
 	folder, err := os.MkdirTemp("", "hmz-e2e")
 	if err != nil {
 		return 0, err

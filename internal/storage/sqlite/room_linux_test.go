@@ -1,53 +1,17 @@
 package sqlite
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/hmz/hmz/internal/fact"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/storage/storagetest"
+	"github.com/hmz/hmz/internal/testutil/smalldisk"
 )
-
-// withOwnMounts runs a test again in a process that has mounts of its own, and reports whether this is that process.
-func withOwnMounts(t *testing.T) bool {
-	const variable = "HMZ_TEST_OWN_MOUNTS"
-	if os.Getenv(variable) != "" {
-		return true
-	}
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), variable+"=1")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
-	if os.Getuid() != 0 {
-		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
-		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
-		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
-	}
-	output, err := cmd.CombinedOutput()
-	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	if err != nil {
-		t.Skipf("this system gives a process no mounts of its own: %v", err)
-	}
-	return false
-}
-
-// smallDisk returns a folder that holds so many megabytes.
-func smallDisk(t *testing.T, megabytes int) string {
-	folder := t.TempDir()
-	if err := syscall.Mount("none", folder, "tmpfs", 0, fmt.Sprintf("size=%dm", megabytes)); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = syscall.Unmount(folder, syscall.MNT_DETACH) })
-	return folder
-}
 
 func (h testStore) fillDisk() {
 	h.Helper()
@@ -66,13 +30,13 @@ func noisyCall(session string, n, size int) fact.Fact {
 
 func TestAFullDiskCanBePruned(t *testing.T) {
 	t.Parallel()
-	if !withOwnMounts(t) {
+	if !smalldisk.WithOwnMounts(t) {
 		return
 	}
 	for _, shape := range []struct{ sessions, calls, size int }{{200, 1, 30000}, {100, 20, 3000}, {2, 1000, 3000}} {
 		for _, keepCosts := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%+v, keeping costs %t", shape, keepCosts), func(t *testing.T) {
-				h := openIn(t, smallDisk(t, 32))
+				h := openIn(t, smalldisk.New(t, 32))
 				var blocks []storage.Block
 				for n := range shape.calls {
 					for session := range shape.sessions {
@@ -122,11 +86,11 @@ func TestAFullDiskCanBePruned(t *testing.T) {
 // A store of an earlier release has no reserve.
 func TestALargeSessionIsPrunedWithLittleRoomAndNoReserve(t *testing.T) {
 	t.Parallel()
-	if !withOwnMounts(t) {
+	if !smalldisk.WithOwnMounts(t) {
 		return
 	}
 	for _, keepCosts := range []bool{false, true} {
-		h := openIn(t, smallDisk(t, 32))
+		h := openIn(t, smalldisk.New(t, 32))
 		var blocks []storage.Block
 		for n := range 2000 {
 			blocks = append(blocks, storage.Pack([]fact.Fact{noisyCall("a", n, 3000)})...)
@@ -154,12 +118,12 @@ func TestALargeSessionIsPrunedWithLittleRoomAndNoReserve(t *testing.T) {
 // A server's store stays open, and takes writes until the disk is full.
 func TestAStoreThatHasFilledItsDiskCanBePruned(t *testing.T) {
 	t.Parallel()
-	if !withOwnMounts(t) {
+	if !smalldisk.WithOwnMounts(t) {
 		return
 	}
 	// The second batch of 6 MB would fit in the log, but not in the file as well.
 	for _, batchSize := range []int{100 << 10, 1 << 20, 6 << 20} {
-		h := openIn(t, smallDisk(t, 16))
+		h := openIn(t, smalldisk.New(t, 16))
 		stored := 0
 		for {
 			err := h.s.Append(t.Context(), storage.Pack([]fact.Fact{noisyCall(fmt.Sprint(stored), 1, batchSize)}), nil)
