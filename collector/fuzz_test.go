@@ -1,10 +1,13 @@
 package collector_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/pmetric/pmetricotlp"
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
@@ -13,6 +16,9 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producertest"
+	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/testutil/hmztest"
+	"github.com/hmz/hmz/internal/testutil/spoil"
 )
 
 // seeds are small files of every format, the last of them OTLP.
@@ -25,6 +31,75 @@ func seeds(t testing.TB) []string {
 }
 
 func FuzzSources(f *testing.F) { producertest.Fuzz(f, collector.Sources, seeds(f)...) }
+
+// FuzzHomes reads whole homes, whose files refer to each other.
+func FuzzHomes(f *testing.F) {
+	for _, home := range producertest.Homes(f, "internal/producer/*/testdata/*.txtar") {
+		f.Add(home, spoil.Some)
+	}
+	for _, seed := range seeds(f) {
+		f.Add("-- a/b.jsonl --\n"+seed, spoil.Some)
+	}
+	f.Fuzz(func(t *testing.T, home string, choices []byte) {
+		files := txtar.Parse([]byte(spoil.JSON(home, choices))).Files
+		producertest.Assemble(t, producertest.ReadFiles(t, collector.Sources, files))
+	})
+}
+
+// FuzzTelemetry gives the dialects each producer's names, with odd values.
+func FuzzTelemetry(f *testing.F) {
+	for _, seed := range telemetrySeeds(f) {
+		f.Add(seed, spoil.Some)
+	}
+	f.Fuzz(func(t *testing.T, lines string, choices []byte) {
+		var facts []fact.Fact
+		for line := range strings.Lines(spoil.JSON(lines, choices)) {
+			for _, signal := range otlp.Signals {
+				walker := otlp.Walker{Dialects: collector.Dialects, Batch: new(emit.Batch)}
+				if err := walker.Decode(signal, otlp.JSON, line); err != nil && len(walker.Batch.Facts) > 0 {
+					t.Fatalf("facts were kept after: %v", err)
+				}
+				facts = append(facts, walker.Batch.Facts...)
+			}
+		}
+		producertest.Assemble(t, facts)
+	})
+}
+
+func telemetrySeeds(t testing.TB) []string {
+	all := seeds(t)
+	found := all[len(all)-1:]
+	turn := hmztest.Turn("1", "agent", "s", 0, 9).With(hmztest.Attrs{"session.id": "s", "copilot_chat.chat_session_id": "chat"})
+	for _, service := range []string{"copilot-chat", "github-copilot", "qwen-code", "opencode", "gemini-cli", "claude-code"} {
+		found = append(found, hmztest.Traces(hmztest.Attrs{"service.name": service},
+			turn, turn.Chat("gpt-5", 1, 2, 100, 7), turn.Tool("Bash", `{"command":"make"}`, 3, 4), turn.Subagent("scout", 5, 6)))
+	}
+	return found
+}
+
+// FuzzHooksRoute sends the same payloads as those of each CLI.
+func FuzzHooksRoute(f *testing.F) {
+	const head = `{"session_id":"s","timestamp":"2026-12-01T12:00:00Z","hook_event_name":`
+	f.Add(`[`+head+`"SessionStart","source":"startup","cwd":"/shop","hmz":{"labels":{"run":"r"},"watched":true,"parent":"p"}},`+
+		head+`"PermissionRequest","agent_id":"a","tool_name":"Bash","tool_input":{"command":"make"}},`+
+		head+`"PermissionAnswered","hmz":{"asked":"2026-12-01T11:00:00Z"}},`+
+		head+`"Stop","hmz":{"delivered":[{"ID":"1","Text":"Go."}]}},`+head+`"SessionEnd"}]`, []byte{})
+	f.Fuzz(func(t *testing.T, payloads string, choices []byte) {
+		m := hmztest.New(t)
+		mux := http.NewServeMux()
+		m.Collector.RegisterHooks(mux)
+		for _, cli := range []string{"claude", "codex", "gemini", "copilot", "opencode"} {
+			request := httptest.NewRequest(http.MethodPost, "/v1/hooks/"+cli, strings.NewReader(spoil.JSON(payloads, choices)))
+			request.Header.Set("Content-Type", "application/json")
+			answer := httptest.NewRecorder()
+			mux.ServeHTTP(answer, request)
+			if answer.Code >= 500 || answer.Code == http.StatusNotFound {
+				t.Fatalf("%s: %d %s", cli, answer.Code, answer.Body)
+			}
+		}
+		checkReports(t, m)
+	})
+}
 
 // FuzzDialects reads the same protobuf as each signal.
 func FuzzDialects(f *testing.F) {

@@ -1,13 +1,18 @@
 package producertest
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/fact"
 )
 
 // Fuzz gives any lines to each source's parser, as a main file and as a subagent's. Its state must
@@ -35,6 +40,46 @@ func Fuzz(f *testing.F, sources []*producer.Source, seeds ...string) {
 			}
 		}
 	})
+}
+
+// ReadFiles writes a home, and gives each file to the source that recognises it. So a parser
+// has a true path, and finds the files beside it. Names that lead out of the home are passed over.
+func ReadFiles(t *testing.T, sources []*producer.Source, files []txtar.File) (facts []fact.Fact) {
+	home := t.TempDir()
+	written := map[string][]string{}
+	for _, file := range files {
+		path := filepath.Join(home, file.Name)
+		if filepath.IsLocal(file.Name) && os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(path, file.Data, 0o600) == nil {
+			written[path] = strings.Split(string(file.Data), "\n")
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(written)) {
+		lines := written[path]
+		for _, source := range sources {
+			recognises := func(line string) bool {
+				_, err := rawjson.Check(line)
+				return err == nil && source.Recognises(path, rawjson.Parse(line))
+			}
+			if source.NewParser != nil && slices.ContainsFunc(lines[:min(len(lines), 3)], recognises) {
+				facts = append(facts, parse(t, source, path, lines, true).Facts...)
+			}
+		}
+	}
+	return facts
+}
+
+// Homes returns the text of each home that matches a pattern, without what is wanted of it.
+func Homes(t testing.TB, pattern string) (homes []string) {
+	paths, err := filepath.Glob(pattern)
+	must(t, err)
+	for _, path := range paths {
+		files := Fixtures(t, path)
+		for i := range files {
+			files[i].Name = strings.TrimPrefix(files[i].Name, path+"/")
+		}
+		homes = append(homes, string(txtar.Format(&txtar.Archive{Files: files})))
+	}
+	return homes
 }
 
 // Fixtures lists the files of the homes that match a pattern, each named by its home and its path there.
