@@ -1,6 +1,7 @@
 package text
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func rendered(t *testing.T, text string) string {
 	return page.String()
 }
 
-func TestExportedMarkdownAddsNoMarkupAndLoadsNothing(t *testing.T) {
+func FuzzExportedMarkdownAddsNoMarkupAndLoadsNothing(f *testing.F) {
 	for _, text := range []string{
 		"<img src=x>",
 		"![plot](plot.png)",
@@ -49,12 +50,17 @@ func TestExportedMarkdownAddsNoMarkupAndLoadsNothing(t *testing.T) {
 		"\r<img src=x>",
 		"<!--",
 	} {
+		f.Add(text)
+	}
+	// A bare address becomes a link that shows where it leads.
+	address := regexp.MustCompile(`(?i)://|www\.|@`)
+	f.Fuzz(func(t *testing.T, text string) {
 		page := rendered(t, text)
-		hasMarkup := strings.Contains(page, "<img") || strings.Contains(page, "<a ") || strings.Contains(page, "<!--")
-		if hasMarkup || !strings.Contains(page, "<h2>Turn 2</h2>") {
+		hasLink := strings.Contains(page, "<a ") && !address.MatchString(text)
+		if hasLink || strings.Contains(page, "<img") || strings.Contains(page, "<!--") || !strings.Contains(page, "<h2>Turn 2</h2>") {
 			t.Errorf("%q became:\n%s", text, page)
 		}
-	}
+	})
 }
 
 func TestExportedMarkdownKeepsEmphasisAndCode(t *testing.T) {
