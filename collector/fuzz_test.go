@@ -35,11 +35,19 @@ func FuzzSources(f *testing.F) { producertest.Fuzz(f, collector.Sources, seeds(f
 // FuzzHomes reads whole homes, whose files refer to each other.
 func FuzzHomes(f *testing.F) {
 	for _, home := range producertest.Homes(f, "internal/producer/*/testdata/*.txtar") {
-		f.Add(home, spoil.Some)
+		f.Add(home, []byte{})
 	}
 	for _, seed := range seeds(f) {
 		f.Add("-- a/b.jsonl --\n"+seed, spoil.Some)
 	}
+	f.Add(`-- .codex/sessions/a.jsonl --
+{"type":"session_meta","timestamp":"2026-12-01T12:00:00Z","payload":{"id":"a","cwd":"/shop"}}
+{"type":"event_msg","timestamp":"2026-12-01T12:00:03Z","payload":{"type":"token_count","rate_limits":{"limit_id":"codex",`+
+		`"primary":{"used_percent":7,"window_minutes":299,"resets_at":1796130000},"secondary_used_percent":2,"secondary_resets_in_seconds":9}}}
+-- .claude/projects/-shop/b.jsonl --
+{"type":"assistant","sessionId":"b","uuid":"u","timestamp":"2026-12-01T12:00:00Z","isApiErrorMessage":true,"message":{"id":"m","content":[]},`+
+		`"quotaLimits":{"status":"rejected","rateLimitType":"seven_day_opus","resetsAt":1796130000}}
+`, []byte{})
 	f.Fuzz(func(t *testing.T, home string, choices []byte) {
 		files := txtar.Parse([]byte(spoil.JSON(home, choices))).Files
 		producertest.Assemble(t, producertest.ReadFiles(t, collector.Sources, files))
@@ -49,7 +57,7 @@ func FuzzHomes(f *testing.F) {
 // FuzzTelemetry gives the dialects each producer's names, with odd values.
 func FuzzTelemetry(f *testing.F) {
 	for _, seed := range telemetrySeeds(f) {
-		f.Add(seed, spoil.Some)
+		f.Add(seed, []byte{})
 	}
 	f.Fuzz(func(t *testing.T, lines string, choices []byte) {
 		var facts []fact.Fact
@@ -74,7 +82,21 @@ func telemetrySeeds(t testing.TB) []string {
 		found = append(found, hmztest.Traces(hmztest.Attrs{"service.name": service},
 			turn, turn.Chat("gpt-5", 1, 2, 100, 7), turn.Tool("Bash", `{"command":"make"}`, 3, 4), turn.Subagent("scout", 5, 6)))
 	}
-	return found
+	usage := hmztest.Attrs{"gen_ai.usage.input_tokens": 9, "gen_ai.usage.output_tokens": 2, "session.id": "s"}
+	return append(found,
+		hmztest.Traces(hmztest.Attrs{"service.name": "qwen-code", "session.id": "s"},
+			turn.Child("qwen-code.interaction", 0, 9, hmztest.Attrs{"qwen-code.turn_status": "cancelled"}),
+			turn.Child("qwen-code.subagent", 1, 5, hmztest.Attrs{"qwen-code.subagent.id": "scout-1"}),
+			turn.Child("qwen-code.llm_request", 2, 3, usage).With(hmztest.Attrs{"qwen-code.prompt_id": "s#scout-1#0"}),
+			turn.Child("qwen-code.tool.blocked_on_user", 6, 7, hmztest.Attrs{"tool.name": "edit"})),
+		hmztest.Traces(hmztest.Attrs{"service.name": "opencode", "service.version": "7.7.9"},
+			turn.Child("ai.streamText.doStream", 1, 2, hmztest.Attrs{
+				"session.id": "s", "ai.model.id": "m", "ai.model.provider": "openai.chat", "ai.usage.inputTokens": 9,
+				"ai.request.headers.x-opencode-parent-session-id": "p", "ai.response.finishReason": "stop",
+			}),
+			turn.Child("ai.toolCall", 3, 4, hmztest.Attrs{
+				"session.id": "s", "ai.toolCall.name": "task", "ai.toolCall.result": `{"metadata":{"sessionId":"k"}}`,
+			})))
 }
 
 // FuzzHooksRoute sends the same payloads as those of each CLI.
@@ -83,7 +105,9 @@ func FuzzHooksRoute(f *testing.F) {
 	f.Add(`[`+head+`"SessionStart","source":"startup","cwd":"/shop","hmz":{"labels":{"run":"r"},"watched":true,"parent":"p"}},`+
 		head+`"PermissionRequest","agent_id":"a","tool_name":"Bash","tool_input":{"command":"make"}},`+
 		head+`"PermissionAnswered","hmz":{"asked":"2026-12-01T11:00:00Z"}},`+
-		head+`"Stop","hmz":{"delivered":[{"ID":"1","Text":"Go."}]}},`+head+`"SessionEnd"}]`, []byte{})
+		head+`"Stop","hmz":{"delivered":[{"ID":"1","Text":"Go."}]}},`+
+		head+`"StatusLine","rate_limits":{"five_hour":{"used_percentage":91,"resets_at":1796130000}}},`+
+		head+`"SessionEnd"}]`, []byte{})
 	f.Fuzz(func(t *testing.T, payloads string, choices []byte) {
 		m := hmztest.New(t)
 		mux := http.NewServeMux()

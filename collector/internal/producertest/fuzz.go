@@ -1,6 +1,8 @@
 package producertest
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -33,7 +35,7 @@ func Fuzz(f *testing.F, sources []*producer.Source, seeds ...string) {
 				continue
 			}
 			for _, name := range []string{"a/state.json", "a/subagents/agent-b.meta.json"} {
-				batch := parse(t, source, filepath.Join(absent, name), strings.Split(text, "\n"), true)
+				batch := parse(t, source, filepath.Join(absent, name), recordsOf([]byte(text)), true)
 				if len(batch.Facts) > 0 {
 					Assemble(t, batch.Facts)
 				}
@@ -50,7 +52,7 @@ func ReadFiles(t *testing.T, sources []*producer.Source, files []txtar.File) (fa
 	for _, file := range files {
 		path := filepath.Join(home, file.Name)
 		if filepath.IsLocal(file.Name) && os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(path, file.Data, 0o600) == nil {
-			written[path] = strings.Split(string(file.Data), "\n")
+			written[path] = recordsOf(file.Data)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(written)) {
@@ -66,6 +68,14 @@ func ReadFiles(t *testing.T, sources []*producer.Source, files []txtar.File) (fa
 		}
 	}
 	return facts
+}
+
+// recordsOf is a file's lines, unless it is one document.
+func recordsOf(data []byte) []string {
+	if json.Valid(data) {
+		return []string{string(bytes.TrimSpace(data))}
+	}
+	return strings.Split(string(data), "\n")
 }
 
 // Homes returns the text of each home that matches a pattern, without what is wanted of it.
