@@ -17,7 +17,7 @@ const (
 	Effort        = "hmz.effort"
 	ServiceTier   = "hmz.service_tier"
 	CacheWrite1h  = "hmz.usage.cache_write_1h.input_tokens" // Part of the cache writes.
-	CostUSD       = "hmz.cost_usd"                          // Used only if hmz has no price.
+	CostUSD       = "hmz.cost_usd"                          // Used if hmz has no price, and else compared with its own.
 	ContextWindow = "hmz.context_window"
 	WebSearches   = "hmz.usage.web_searches" // Those that the provider made, and bills.
 	InferenceGeo  = "hmz.inference_geo"      // "us" for US-only inference.

@@ -12,7 +12,7 @@ for target in "${targets[@]}"; do
 	mkdir -p "dist/$name"
 	GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 \
 		go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/" ./cmd/hmz
-	cp -R LICENSE README.md docs "dist/$name"
+	cp -R LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs "dist/$name"
 	cp internal/pricing/NOTICE "dist/$name"
 	if [[ $target == windows/* ]]; then
 		(cd dist && zip -qr "$name.zip" "$name")

@@ -18,6 +18,11 @@ import (
 	"github.com/hmz/hmz/internal/ui/text"
 )
 
+const (
+	tracesFolder   = "traces" // In the data folder.
+	traceExtension = ".pftrace"
+)
+
 func collectCommand() *cobra.Command {
 	var output string
 	cmd := selecting(&cobra.Command{
@@ -55,7 +60,7 @@ func collect(cmd *cobra.Command, c *connection, selection api.Selection, output 
 			return err
 		}
 	}
-	summary, err := saveTrace(ctx, c.service, selection, c.settings, output, filepath.Join(c.settings.Home, "traces"))
+	summary, err := saveTrace(ctx, c.service, selection, c.settings, output, filepath.Join(c.settings.Home, tracesFolder))
 	if err != nil {
 		return err
 	}
@@ -95,7 +100,7 @@ func saveTrace(
 		summary.File = file
 		return summary, draft.Replace(s.Path(file))
 	}
-	summary.File, err = draft.Add(api.TraceName(summary.Selection), ".pftrace")
+	summary.File, err = draft.Add(api.TraceName(summary.Selection), traceExtension)
 	if folder != s.Here {
 		summary.File = filepath.Join(folder, summary.File)
 	}

@@ -104,7 +104,7 @@ func showDemo(ctx context.Context, s *server.Server, b *backend, output string, 
 	if err != nil {
 		return err
 	}
-	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, filepath.Join(datadir.Folder(os.Getenv), "traces"))
+	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, filepath.Join(datadir.Folder(os.Getenv), tracesFolder))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,6 +35,7 @@ func pruneCommand() *cobra.Command {
 		Short: "Free the disk of old work, or only of its text",
 		Long: "Prune removes each session, with its subagents and forks, that has been silent since a time.\n" +
 			"Without --before it applies [retention] in config.toml, as hmz serve does by itself.\n" +
+			"Traces that were saved in the data folder before that time go too.\n" +
 			"The agents' own files stay, and what was pruned is not imported from them again.",
 		Example: "  hmz prune --before \"30 days ago\" --keep-costs\n  hmz prune --before 2026-01-01 --dry-run",
 		Args:    cobra.NoArgs,
@@ -79,7 +82,27 @@ func (b *backend) prune(ctx context.Context, pruning storage.Pruning, warn func(
 	if err := b.reader.KeepIDs(ctx, pruning); err != nil {
 		warn("a run that loses its start may lose its id: " + err.Error())
 	}
+	if !pruning.DryRun {
+		if err := pruneTraces(filepath.Join(b.settings.Current().Home, tracesFolder), pruning.Before); err != nil {
+			warn("old traces are left: " + err.Error())
+		}
+	}
 	return b.collector.Prune(ctx, pruning)
+}
+
+// pruneTraces removes the traces that hmz put in a folder before a moment, since they hold text that is as old.
+func pruneTraces(folder string, before model.Time) error {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		info, infoErr := entry.Info()
+		if infoErr == nil && filepath.Ext(entry.Name()) == traceExtension && model.TimeOf(info.ModTime()) < before {
+			err = errors.Join(err, os.Remove(filepath.Join(folder, entry.Name())))
+		}
+	}
+	return err
 }
 
 // prunings are what --before asks for, or else the retention in the settings.

@@ -75,7 +75,7 @@ func (sc *scanner) scanTurn(t *model.Turn) {
 		switch {
 		case it.Kind == model.KindRequest && it.IsBilled() && it.IsWork():
 			sc.findCacheMiss(it)
-		case it.Kind == model.KindEvent && it.Name == compacted:
+		case it.Kind == model.KindEvent && it.Name == model.CompactedEvent:
 			sc.lastRequests = nil
 		case it.Kind == model.KindRequest && sc.within.Sum(it).Failed > 0:
 			sc.noteFailedAttempt(it)

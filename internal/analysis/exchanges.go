@@ -29,7 +29,7 @@ func ExchangesOf(s *model.Session) []Exchange {
 		next.Prompted = next.Prompted || t.Kind == model.Normal
 		for _, it := range t.Items {
 			switch {
-			case it.Kind == model.KindEvent && it.Name == compacted:
+			case it.Kind == model.KindEvent && it.Name == model.CompactedEvent:
 				next.Compacted = true
 			case it.Kind == model.KindEvent && it.Name == model.LaterPrompt:
 				next.Prompted = true
@@ -49,9 +49,6 @@ func ExchangesOf(s *model.Session) []Exchange {
 	}
 	return exchanges
 }
-
-// compacted is the Name of the event at which a summary replaced the context.
-const compacted = "compacted"
 
 // placeCall gives a call to the request that made it, and its result to the first that read it.
 func placeCall(exchanges []Exchange, call *model.Item) {

@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the same facts would give another model.Summary.
-const Version = 8
+const Version = 9
 
 // Assemble works out what a set of facts says. It does not change the facts, and the result
 // shares only strings with them, so the caller may reuse the slice.

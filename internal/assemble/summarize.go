@@ -237,6 +237,9 @@ func (z summarizer) countItem(s *model.SessionSummary, it *model.Item) {
 			}
 		}
 	case model.KindEvent:
+		if it.Name == model.CompactedEvent {
+			s.CountCompaction(it.Turn.Session.CLIVersion)
+		}
 		if it.Name == model.PullRequestEvent && it.Status != "" {
 			addDelivery(s, it, model.Delivery{PullRequest: it.Status})
 		}

@@ -1,6 +1,7 @@
 package assemble_test
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/hmz/hmz/internal/assemble/assembletest"
@@ -80,6 +81,27 @@ func TestClockSkew(t *testing.T) {
 				traced(Call("c", 130, 140).In("t").Labels(model.Labels{Host: "b"})),
 			},
 			Want: "2m0s",
+		},
+	})
+}
+
+func TestACompactionIsUnrecordedUntilARequestPaysForIt(t *testing.T) {
+	unrecorded := PerSession(func(l *List, s *model.SessionSummary) {
+		l.Add(fmt.Sprint(s.Unread))
+		for _, skipped := range s.Skipped {
+			l.Add(fmt.Sprint(skipped.Count), skipped.Name)
+		}
+	})
+	compacted := func(at int) Builder { return Moment(fact.Event, at).Named(model.CompactedEvent) }
+	paid := Request("r", 2, 3).Tokens(900, 50).Purpose(model.PurposeCompaction)
+	Check(t, unrecorded, []Case{
+		{Name: "alone", Facts: Facts{Turn("t", 1, 9), Request("r", 2, 3), compacted(4)}, Want: "1, 1 compaction"},
+		{Name: "paid", Facts: Facts{Turn("t", 1, 9), paid, compacted(4)}, Want: "0"},
+		{Name: "one of two", Facts: Facts{Turn("t", 1, 9), paid, compacted(4), compacted(6)}, Want: "1, 1 compaction"},
+		{
+			Name:  "paid in another session of the tree",
+			Facts: Facts{Turn("t", 1, 4).Of("a"), paid.Of("a"), Turn("u", 5, 9).Of("b"), compacted(6).Of("b")},
+			Want:  "0, 0",
 		},
 	})
 }

@@ -16,6 +16,14 @@ func Dollars(d float64) Money {
 	return Money(math.Round(d * 1e9))
 }
 
+// Plus adds a cost. It stops at the largest amount, so that one sender's claims cannot turn a total negative.
+func (m Money) Plus(cost Money) Money {
+	if cost > 0 && m > math.MaxInt64-cost {
+		return math.MaxInt64
+	}
+	return m + cost
+}
+
 // Dollars is m as a number of dollars.
 func (m Money) Dollars() float64 { return float64(m) / 1e9 }
 

@@ -84,3 +84,44 @@ func (r *Result) Skipped() []Skipped {
 	}
 	return tally
 }
+
+const (
+	// CompactedEvent is the Name of the event at which a summary replaced the context.
+	CompactedEvent = "compacted"
+	// PurposeCompaction is the purpose of the request that made such a summary.
+	PurposeCompaction = "compaction"
+)
+
+// CountCompaction takes a compaction's usage to be unrecorded, until Summary.Finish finds a request for it.
+func (s *SessionSummary) CountCompaction(cliVersion string) {
+	s.Unread++
+	s.Skipped = AddSkipped(s.Skipped, Skipped{Kind: SkippedRequest, CLI: s.CLI, Version: cliVersion, Name: PurposeCompaction, Count: 1})
+}
+
+// settleCompactions takes back one unrecorded compaction for each request that paid for one. It does so
+// over the whole tree, since telemetry may give a subagent's request to the session above it.
+func (summary *Summary) settleCompactions() {
+	var paid int64
+	for _, s := range summary.Sessions {
+		for i := range s.Usage {
+			if s.Usage[i].Purpose == PurposeCompaction {
+				paid += s.Usage[i].Requests
+			}
+		}
+	}
+	for _, s := range summary.Sessions {
+		var left []Skipped
+		for _, skipped := range s.Skipped {
+			if skipped.Kind == SkippedRequest && skipped.Name == PurposeCompaction {
+				settled := min(paid, skipped.Count)
+				paid -= settled
+				skipped.Count -= settled
+				s.Unread -= settled
+			}
+			if skipped.Count > 0 {
+				left = append(left, skipped)
+			}
+		}
+		s.Skipped = left
+	}
+}

@@ -26,6 +26,7 @@ func (summary *Summary) Finish() {
 		summary.Last = max(summary.Last, s.Last)
 	}
 	slices.SortFunc(summary.Sessions, compareSummaries)
+	summary.settleCompactions()
 }
 
 func compareSummaries(a, b *SessionSummary) int {
@@ -170,8 +171,8 @@ func (s *Sum) Add(other *Sum) {
 	s.Failed += other.Failed
 	s.Unpriced += other.Unpriced
 	s.Tokens.Add(other.Tokens)
-	s.Cost += other.Cost
-	s.Claimed += other.Claimed
+	s.Cost = s.Cost.Plus(other.Cost)
+	s.Claimed = s.Claimed.Plus(other.Claimed)
 }
 
 // UsageBucket is the grain of Usage. Every time zone's day begins on a multiple of it.

@@ -35,7 +35,7 @@ func (u *Usage) setOn(f *fact.Fact) {
 }
 
 // PurposeCompaction is the purpose of a request that summarises the context.
-const PurposeCompaction = "compaction"
+const PurposeCompaction = model.PurposeCompaction
 
 // A Request is a model call, or an attempt at one.
 type Request struct {
@@ -175,14 +175,14 @@ type Compaction struct {
 	LinksForks bool
 }
 
-// Compaction states a compaction.
+// Compaction states a compaction. The totals are floors unless a request with its purpose is stated too.
 func (w Writer) Compaction(c Compaction) {
 	f := fact.Fact{
 		Kind:       fact.Event,
 		Confidence: fact.Stated,
 		Key:        c.ID,
 		ParentKey:  c.Parent,
-		Name:       "compacted",
+		Name:       model.CompactedEvent,
 		Title:      mask.Title(cmp.Or(c.Trigger, c.Summary)),
 		Start:      int64(c.Start),
 		End:        int64(c.End),

@@ -103,8 +103,8 @@ func SharedProjects(w io.Writer, to *team.Destination, projects []team.Project) 
 		lines = append(Bold.Cells(to.Name()+" would get:"), g.Lines(s.Width)...)
 	}
 	lines = append(lines, Plain.Cells(
-		"Sent: times, tokens and cost; the names of models, tools, agents, projects, folders,",
-		"branches and hosts; commit hashes, pull requests' addresses, and your own labels.")...)
+		"Sent: times, tokens and cost; the names of models, tools, spans, agents, projects,",
+		"folders, branches and hosts; commit hashes, pull requests' addresses, and your labels.")...)
 	if to.SharesText() {
 		lines = append(lines, Yellow.Cells("Also sent: prompts, answers, titles, commands and file content. You and admins read them.")...)
 	} else {

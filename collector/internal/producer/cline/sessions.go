@@ -65,6 +65,5 @@ func readCompaction(path string, state rawjson.Value, w emit.Writer) {
 			producer.Time(state.Get("updated_at")))
 		id := emit.ID(w.SessionID(), "compaction", emit.TimeID(at))
 		w.Compaction(emit.Compaction{ID: id, Start: at, End: at, Summary: details.Get("summary").Text()})
-		w.UnknownUsage(emit.Unknown{ID: id, At: at, What: "compaction", Unrecorded: true})
 	}
 }
