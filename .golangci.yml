@@ -27,6 +27,7 @@ linters:
             - "${base-path}/internal/search/**"
             - "${base-path}/internal/access/**"
             - "${base-path}/internal/progress/**"
+            - "${base-path}/internal/lazy/**"
             - "${base-path}/internal/logsync/**"
             - "!$test"
           deny:

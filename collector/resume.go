@@ -1,24 +1,24 @@
 package collector
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
 // plainWord is what every shell takes as it is.
-var plainWord = regexp.MustCompile(`^[\w/][\w./:@+-]*$`)
+var plainWord = lazy.Regexp(`^[\w/][\w./:@+-]*$`)
 
 // ResumeCommand is a line for a shell that goes to a session's folder, if that is known, and has its
 // CLI go on with it. It is empty if the CLI has no such command, or the session cannot be named safely.
 func ResumeCommand(cli, session, folder string) string {
 	i := slices.IndexFunc(producers, func(p producer.Producer) bool { return p.Name == cli })
-	if i < 0 || producers[i].Resume == "" || !plainWord.MatchString(session) {
+	if i < 0 || producers[i].Resume == "" || !plainWord().MatchString(session) {
 		return ""
 	}
 	command := producers[i].Resume + session
@@ -44,7 +44,7 @@ func quoteFolder(folder string) string {
 		return `"` + folder + `"`
 	case !strings.HasPrefix(folder, "/") || strings.Contains(folder, `\`): // fish reads escapes within quotes.
 		return ""
-	case plainWord.MatchString(folder):
+	case plainWord().MatchString(folder):
 		return folder
 	}
 	return format.ShellQuoted(folder)

@@ -83,3 +83,17 @@ func Replace(path string, content []byte) error {
 	}
 	return f.Replace(path)
 }
+
+// ReplaceUnsynced is Replace for content that can be made again: after a crash the file may be empty.
+func ReplaceUnsynced(path string, content []byte) error {
+	f, err := Draft(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

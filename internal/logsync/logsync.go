@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 const (
@@ -119,7 +119,7 @@ const (
 
 var (
 	errCutShort = errors.New("it is cut short")
-	validSender = regexp.MustCompile(`^[0-9a-f]{32}$`)
+	validSender = lazy.Regexp(`^[0-9a-f]{32}$`)
 )
 
 // Decode undoes Encode for a sender that is not trusted. The digest is the same for batches with the same parts.
@@ -133,7 +133,7 @@ func Decode(body []byte) (_ *Batch, digest uint64, err error) {
 	if err := json.Unmarshal(header, b); err != nil {
 		return nil, 0, err
 	}
-	if !validSender.MatchString(b.Sender) || max(len(b.Host), len(b.Version)) > maxNameBytes || b.Sequence <= 0 || b.Waiting < 0 {
+	if !validSender().MatchString(b.Sender) || max(len(b.Host), len(b.Version)) > maxNameBytes || b.Sequence <= 0 || b.Waiting < 0 {
 		return nil, 0, errors.New("its header is not valid")
 	}
 	if len(b.Parts) > MaxParts {

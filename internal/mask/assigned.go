@@ -1,8 +1,9 @@
 package mask
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // An assignment is a name and the text after its = or colon.
@@ -85,14 +86,14 @@ func assignmentAt(text string, nameEnd, operatorAt int) (a assignment, ok bool) 
 }
 
 // entryName ends the text before the value of a Kubernetes variable: "- name: DB_PASSWORD\n  ".
-var entryName = regexp.MustCompile(`(?:name|key)\\*"?: *\\*["']?([\w.-]+)(?:\\[nr]|[\s\d\\"',→+])+$`)
+var entryName = lazy.Regexp(`(?:name|key)\\*"?: *\\*["']?([\w.-]+)(?:\\[nr]|[\s\d\\"',→+])+$`)
 
 func secrecyOfEntry(before string) secrecy {
 	before = before[max(len(before)-contextBytes/2, 0):]
 	if !strings.Contains(before, "name") && !strings.Contains(before, "key") {
 		return notSecret
 	}
-	if match := entryName.FindStringSubmatch(before); match != nil {
+	if match := entryName().FindStringSubmatch(before); match != nil {
 		return secrecyOf(match[1])
 	}
 	return notSecret
@@ -146,9 +147,9 @@ func (a *assignment) bareValue() string {
 
 // margin is what tools and lists put before a line: indentation, a line number, a
 // file's name from grep, the sign of a diff or of a comment.
-var margin = regexp.MustCompile(`^(?:[\w./-]+:(?:\d+:)?)?(?:\\t|[\s\d→|>#+-])*(?:export +)?$`)
+var margin = lazy.Regexp(`^(?:[\w./-]+:(?:\d+:)?)?(?:\\t|[\s\d→|>#+-])*(?:export +)?$`)
 
-func (a *assignment) beginsLine() bool { return margin.MatchString(a.line) }
+func (a *assignment) beginsLine() bool { return margin().MatchString(a.line) }
 
 // isLiteral tells an unquoted value of a configuration file or a command from code and prose.
 func (a *assignment) isLiteral(value string) bool {
@@ -188,11 +189,11 @@ func (a *assignment) isStatement(value string) bool {
 	}
 	looksLikeCode := isUpper(a.name[0]) || strings.Contains(a.name, ".") || !looksGenerated(value)
 	isIndentedCode := a.line != "" && looksLikeCode
-	return isIndentedCode && !lineNumberMargin.MatchString(a.line) || !endsLine(after)
+	return isIndentedCode && !lineNumberMargin().MatchString(a.line) || !endsLine(after)
 }
 
 // lineNumberMargin is the margin of a line that a tool has numbered, and that is not indented.
-var lineNumberMargin = regexp.MustCompile(`^ *\d+(?:→|\t|: ?)$`)
+var lineNumberMargin = lazy.Regexp(`^ *\d+(?:→|\t|: ?)$`)
 
 // isLiteralWord judges a value that could be a variable's name, or a word of a sentence.
 func (a *assignment) isLiteralWord(value string) bool {
@@ -211,7 +212,7 @@ func (a *assignment) isLiteralWord(value string) bool {
 
 	case a.operator == "=":
 		// An INI file is not indented, as a function's body is.
-		isUnindented := a.line == "" || lineNumberMargin.MatchString(a.line)
+		isUnindented := a.line == "" || lineNumberMargin().MatchString(a.line)
 		return isUnindented && endsLine(after) && secrecyOf(value) == notSecret && !strings.Contains(a.name, ".")
 
 	case !a.spaced:

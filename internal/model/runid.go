@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"path"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A StretchID is the parts of an id such as shop@20261224-180000-k3x7qa. It names the stretch of
@@ -25,8 +26,8 @@ const (
 )
 
 var (
-	typedStretchID = regexp.MustCompile(`(?s)^(.*)@(\d{8}-\d{6})(?:-([a-z2-7]{0,6}))?$`)
-	takenRunName   = regexp.MustCompile(`@\d{8}-\d{6}-[a-z2-7]{6}(` + runSuffix + `)*$`)
+	typedStretchID = lazy.Regexp(`(?s)^(.*)@(\d{8}-\d{6})(?:-([a-z2-7]{0,6}))?$`)
+	takenRunName   = lazy.Regexp(`@\d{8}-\d{6}-[a-z2-7]{6}(` + runSuffix + `)*$`)
 )
 
 // ShortName is the last part of the group's name.
@@ -43,7 +44,7 @@ func (s Stretch) ID() string {
 	switch {
 	case s.Kind != GroupRun:
 		return s.ShortID() + "-" + s.Hash()
-	case takenRunName.MatchString(s.Name):
+	case takenRunName().MatchString(s.Name):
 		return s.Name + runSuffix
 	}
 	return s.Name
@@ -59,7 +60,7 @@ func (s Stretch) ShortID() string {
 
 // RunNamedBy is the run that has an id, if any does.
 func RunNamedBy(id string) Group {
-	if takenRunName.MatchString(id) {
+	if takenRunName().MatchString(id) {
 		id = strings.TrimSuffix(id, runSuffix)
 	}
 	return Group{Kind: GroupRun, Name: id}
@@ -67,7 +68,7 @@ func RunNamedBy(id string) Group {
 
 // ParseStretchID reads a stretch's id, which must be whole up to its seconds.
 func ParseStretchID(text string) (StretchID, bool) {
-	parts := typedStretchID.FindStringSubmatch(text)
+	parts := typedStretchID().FindStringSubmatch(text)
 	if parts == nil {
 		return StretchID{}, false
 	}

@@ -3,20 +3,22 @@ package pricing
 import (
 	"regexp"
 	"strings"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 var (
-	bedrockPrefix = regexp.MustCompile(`^(?:[a-z-]+\.)?` +
+	bedrockPrefix = lazy.Regexp(`^(?:[a-z-]+\.)?` +
 		`(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|cohere|moonshot(?:ai)?|minimax|zai|xai|google|nvidia)\.`)
-	snapshot     = regexp.MustCompile(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
-	revision     = regexp.MustCompile(`-v\d+:\d+$`)
-	windowSuffix = regexp.MustCompile(`\[\d+[km]\]$`)
+	snapshot     = lazy.Regexp(`(?:[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
+	revision     = lazy.Regexp(`-v\d+:\d+$`)
+	windowSuffix = lazy.Regexp(`\[\d+[km]\]$`)
 )
 
 // isOpaque reports whether a name hides its model. A CLI's own figure for such a
 // name is a default, not a price.
 func isOpaque(name string) bool {
-	return strings.HasPrefix(name, "arn:") && !bedrockPrefix.MatchString(lastSegment(name))
+	return strings.HasPrefix(name, "arn:") && !bedrockPrefix().MatchString(lastSegment(name))
 }
 
 func lastSegment(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
@@ -37,14 +39,14 @@ func PlainName(name string) string {
 	if isOpaque(name) {
 		return name
 	}
-	plain := withoutSuffix(lastSegment(name), "[", windowSuffix)
+	plain := withoutSuffix(lastSegment(name), "[", windowSuffix())
 	if strings.Contains(plain, ".") {
-		if prefix := bedrockPrefix.FindString(plain); prefix != "" {
+		if prefix := bedrockPrefix().FindString(plain); prefix != "" {
 			plain = strings.TrimSuffix(plain[len(prefix):], "-v1")
 		}
 	}
-	plain = withoutSuffix(plain, "-v", revision)
-	plain = withoutSuffix(plain, "20", snapshot)
+	plain = withoutSuffix(plain, "-v", revision())
+	plain = withoutSuffix(plain, "20", snapshot())
 	plain = strings.TrimSuffix(plain, "@default") // Vertex AI's name for the only snapshot.
 	if strings.HasPrefix(plain, "claude-") {
 		plain = strings.ReplaceAll(plain, ".", "-")
@@ -55,14 +57,14 @@ func PlainName(name string) string {
 	return plain
 }
 
-var versionFirst = regexp.MustCompile(`^claude-(\d(?:-\d)?)-([a-z]+)`)
+var versionFirst = lazy.Regexp(`^claude-(\d(?:-\d)?)-([a-z]+)`)
 
 // spellingKey is the same for all the spellings of a model, such as "Claude-4.5-Sonnet" and
 // "us.anthropic.claude-sonnet-4-5-20250929-v1:0".
 func spellingKey(name string) string {
 	key := strings.ReplaceAll(PlainName(strings.ToLower(strings.TrimSpace(name))), ".", "-")
 	if isClaude(key) {
-		key = versionFirst.ReplaceAllString(key, "claude-$2-$1")
+		key = versionFirst().ReplaceAllString(key, "claude-$2-$1")
 		key = strings.TrimSuffix(strings.TrimSuffix(key, "-latest"), "-0")
 	}
 	return key

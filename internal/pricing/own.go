@@ -74,7 +74,7 @@ func keyFor[V any](table map[string]V, name string) (key string, found bool) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		prefix, _, _ := strings.Cut(key, "/")
-		if spellingKey(key) == spellingKey(name) && !localRuntime.MatchString(strings.ToLower(prefix)) {
+		if spellingKey(key) == spellingKey(name) && !localRuntime().MatchString(strings.ToLower(prefix)) {
 			return key, true
 		}
 	}

@@ -2,10 +2,10 @@ package pricing
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/pricing/pricelist"
 )
 
@@ -41,7 +41,7 @@ var otherMakers = map[string]string{"k": moonshot, "gemma-": google, "glm-": "za
 var atMakersPrice = []string{"azure", "github-copilot", google, anthropic, openAI, moonshot}
 
 // localRuntime matches the programs that run a model on the user's own machine.
-var localRuntime = regexp.MustCompile(`^(?:ollama(?:[-_](?:chat|local))?|lm[-_ ]?studio|llama[-_.]?cpp|` +
+var localRuntime = lazy.Regexp(`^(?:ollama(?:[-_](?:chat|local))?|lm[-_ ]?studio|llama[-_.]?cpp|` +
 	`(?:hosted_)?vllm|mlx|localai|oss)(?:\.\w+)?$`)
 
 // A lookup finds rows in a list.
@@ -73,10 +73,10 @@ func noCharge(id string) listing {
 // one that the shape of the name tells of, or else its maker. A reseller that does not list the
 // model leaves it unpriced: "x/y" may cost several times as much at one as at another.
 func (l lookup) find(name, provider string) listing {
-	name = windowSuffix.ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "")
+	name = windowSuffix().ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "")
 	provider = strings.ToLower(strings.TrimSpace(provider))
 	prefix, rest, hasPrefix := strings.Cut(name, "/")
-	runsLocally := localRuntime.MatchString(provider) || hasPrefix && localRuntime.MatchString(prefix)
+	runsLocally := localRuntime().MatchString(provider) || hasPrefix && localRuntime().MatchString(prefix)
 	switch {
 	case isOpaque(name):
 		return listing{}
@@ -90,7 +90,7 @@ func (l lookup) find(name, provider string) listing {
 	}
 
 	seller := l.sellerNamed(provider)
-	namesItsSeller := hasPrefix || strings.Contains(name, "@") || bedrockPrefix.MatchString(name)
+	namesItsSeller := hasPrefix || strings.Contains(name, "@") || bedrockPrefix().MatchString(name)
 	isOnlyAnAPI := namesItsSeller && (seller == anthropic || seller == openAI)
 	if seller != "" && !isOnlyAnAPI {
 		if hasPrefix && l.sellerNamed(prefix) == seller && l.at(seller, name).Row == nil {
@@ -106,7 +106,7 @@ func (l lookup) find(name, provider string) listing {
 // byName finds a model whose seller nobody has stated.
 func (l lookup) byName(name string) listing {
 	last := lastSegment(name)
-	if bedrockPrefix.MatchString(last) {
+	if bedrockPrefix().MatchString(last) {
 		return l.at(bedrock, last)
 	}
 	if isClaude(last) && strings.Contains(last, "@") { // Vertex AI's form.
@@ -187,9 +187,9 @@ func (l lookup) at(seller, name string) listing {
 }
 
 func spellingsAt(seller, name string) []string {
-	undated := withoutSuffix(name, "20", snapshot)
+	undated := withoutSuffix(name, "20", snapshot())
 	switch {
-	case seller == bedrock && bedrockPrefix.MatchString(lastSegment(name)):
+	case seller == bedrock && bedrockPrefix().MatchString(lastSegment(name)):
 		return []string{lastSegment(name)} // Its region is part of its price.
 	case seller == openRouter:
 		return []string{name, undated}

@@ -2,8 +2,8 @@ package pricing
 
 import (
 	"maps"
-	"regexp"
 
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/pricing/pricelist"
 )
 
@@ -44,14 +44,14 @@ var samePrice = map[string]string{
 }
 
 // gptWithTiers matches the models that gptTiers holds for. Earlier ones had factors of their own.
-var gptWithTiers = regexp.MustCompile(`^gpt-(?:5-6|[6-9])`)
+var gptWithTiers = lazy.Regexp(`^gpt-(?:5-6|[6-9])`)
 
 // knownFactors returns the factors of the tiers of a model, by its spellingKey.
 func knownFactors(key string) map[string]float64 {
 	factors := map[string]float64{}
 	if isClaude(key) {
 		maps.Copy(factors, claudeTiers)
-	} else if gptWithTiers.MatchString(key) {
+	} else if gptWithTiers().MatchString(key) {
 		maps.Copy(factors, gptTiers)
 	}
 	if factor, exists := fastMode[key]; exists {

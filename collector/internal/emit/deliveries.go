@@ -1,12 +1,12 @@
 package emit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -16,21 +16,21 @@ import (
 // only of a call that has the flags.
 
 var (
-	commitCommand      = regexp.MustCompile(`\bgit\b[^|;&\n]*\s(commit|cherry-pick|revert)\b`)
-	pullRequestCommand = regexp.MustCompile(`\b(gh|glab)\b[^|;&\n]*\s[pm]r\s+create\b`)
+	commitCommand      = lazy.Regexp(`\bgit\b[^|;&\n]*\s(commit|cherry-pick|revert)\b`)
+	pullRequestCommand = lazy.Regexp(`\b(gh|glab)\b[^|;&\n]*\s[pm]r\s+create\b`)
 	// pullRequestURL has no room for credentials or a query.
-	pullRequestURL = regexp.MustCompile(`^https?://[\w.:-]+/[\w./~%-]+/(pull|pulls|pull-requests|merge_requests)/\d+`)
+	pullRequestURL = lazy.Regexp(`^https?://[\w.:-]+/[\w./~%-]+/(pull|pulls|pull-requests|merge_requests)/\d+`)
 )
 
 // deliveryFlags says what a call may make, by its tool and its shell command.
 func deliveryFlags(tool, command string) (flags fact.Flags) {
 	hasVerb := strings.Contains(command, "commit") || strings.Contains(command, "cherry-pick") ||
 		strings.Contains(command, "revert")
-	if hasVerb && commitCommand.MatchString(command) {
+	if hasVerb && commitCommand().MatchString(command) {
 		flags |= fact.Commits
 	}
 	isOpener := strings.HasSuffix(tool, "create_pull_request") || strings.HasSuffix(tool, "create_merge_request")
-	if isOpener || strings.Contains(command, "r create") && pullRequestCommand.MatchString(command) {
+	if isOpener || strings.Contains(command, "r create") && pullRequestCommand().MatchString(command) {
 		flags |= fact.OpensPullRequest
 	}
 	return flags
@@ -40,7 +40,7 @@ func deliveryFlags(tool, command string) (flags fact.Flags) {
 func setDeliveries(f *fact.Fact, c *ToolCall) {
 	var lines []string
 	for _, d := range c.Made {
-		d.PullRequest = pullRequestURL.FindString(d.PullRequest)
+		d.PullRequest = pullRequestURL().FindString(d.PullRequest)
 		if !isHash(d.Commit) && d.PullRequest == "" || strings.ContainsFunc(d.Branch, unicode.IsSpace) {
 			continue
 		}
@@ -129,7 +129,7 @@ func appendPullRequests(found []model.Delivery, text, mark string) []model.Deliv
 		if start < from || !beginsLine(text[:start]) {
 			continue
 		}
-		url := pullRequestURL.FindString(text[start:])
+		url := pullRequestURL().FindString(text[start:])
 		if rest := text[start+len(url):]; url != "" && (rest == "" || strings.ContainsAny(rest[:1], "\r\n\\\"")) {
 			found = append(found, model.Delivery{PullRequest: url})
 		}
@@ -153,7 +153,7 @@ func isHash(text string) bool {
 
 // PullRequest states that the producer has tied the session to a pull request, by its address.
 func (w Writer) PullRequest(address, parent string, at model.Time) {
-	address = mask.Text(pullRequestURL.FindString(address))
+	address = mask.Text(pullRequestURL().FindString(address))
 	if address == "" {
 		return
 	}

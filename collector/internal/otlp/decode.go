@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A Signal is traces, logs or metrics.
@@ -100,17 +100,17 @@ func convert[T any](body []byte, fromJSON func([]byte) (T, error), toProtobuf fu
 // string, where quotes are escaped.
 var (
 	// Hex never has padding.
-	base64ID = regexp.MustCompile(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`)
+	base64ID = lazy.Regexp(`(?i)("(?:trace|span|parent_?span)_?id"\s*:\s*")([a-z0-9+/]{22}==|[a-z0-9+/]{11}=)"`)
 	// As JavaScript writes NaN.
-	nullField  = regexp.MustCompile(`([{,]\s*")\w+("\s*:\s*null)`)
-	pointWhole = regexp.MustCompile(`([{,]\s*"\w+"\s*:\s*-?\d+)\.0+\b`)
+	nullField  = lazy.Regexp(`([{,]\s*")\w+("\s*:\s*null)`)
+	pointWhole = lazy.Regexp(`([{,]\s*"\w+"\s*:\s*-?\d+)\.0+\b`)
 )
 
 func respelled(body []byte) []byte {
-	body = nullField.ReplaceAll(body, []byte("${1}unknown${2}"))
-	body = pointWhole.ReplaceAll(body, []byte("${1}"))
-	return base64ID.ReplaceAllFunc(body, func(match []byte) []byte {
-		parts := base64ID.FindSubmatch(match)
+	body = nullField().ReplaceAll(body, []byte("${1}unknown${2}"))
+	body = pointWhole().ReplaceAll(body, []byte("${1}"))
+	return base64ID().ReplaceAllFunc(body, func(match []byte) []byte {
+		parts := base64ID().FindSubmatch(match)
 		id, _ := base64.StdEncoding.AppendDecode(nil, parts[2]) // The pattern admits only base64.
 		return append(hex.AppendEncode(slices.Clone(parts[1]), id), '"')
 	})

@@ -3,11 +3,11 @@
 package sniff
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -65,13 +65,13 @@ func Kind(record rawjson.Value) string {
 
 // Identifier is a text if that is what a program may name a thing, and empty if it may be a sentence.
 func Identifier(text string) string {
-	if !identifier.MatchString(text) {
+	if !identifier().MatchString(text) {
 		return ""
 	}
 	return text
 }
 
-var identifier = regexp.MustCompile(`^[\w./:+-]{1,48}$`)
+var identifier = lazy.Regexp(`^[\w./:+-]{1,48}$`)
 
 // Time is when a record says that it was written, or zero.
 func Time(record rawjson.Value) model.Time {
@@ -101,7 +101,7 @@ func Workspace(record rawjson.Value) string {
 func Version(record rawjson.Value) string {
 	for _, path := range []string{"cli_version", "cliVersion", "payload.cli_version", "version"} {
 		version := record.Get(path).Text()
-		if strings.Contains(version, ".") && identifier.MatchString(version) {
+		if strings.Contains(version, ".") && identifier().MatchString(version) {
 			return version
 		}
 	}

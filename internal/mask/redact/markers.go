@@ -2,12 +2,13 @@ package redact
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
-var exitLine = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) -?\d{1,3}$`)
+var exitLine = lazy.Regexp(`(?m)^(?:Process exited with code|Exit code:) -?\d{1,3}$`)
 
 const titlePrompt = `"Generate a title for this conversation`
 
@@ -17,7 +18,7 @@ func markerIn(key, text string) string {
 	switch {
 	case key == "output": // Codex puts a command's exit code above its output.
 		header, _, _ := strings.Cut(text, "Output:")
-		return exitLine.FindString(header)
+		return exitLine().FindString(header)
 	case key == "ai.prompt.messages" && strings.Contains(text, titlePrompt): // opencode's side request.
 		return titlePrompt + `"`
 	case key == BodyKey:

@@ -3,10 +3,10 @@ package redact
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/schemas"
 )
@@ -29,9 +29,9 @@ func Secrets(key, text string) string {
 // wrote. Only those that are known to hold none keep their text. A list or a map is JSON.
 func Text(key, text string) string {
 	switch {
-	case text == "" || plainKeys[key] || sessionKey.MatchString(key):
+	case text == "" || plainKeys[key] || sessionKey().MatchString(key):
 		return text
-	case key == BodyKey && eventName.MatchString(text):
+	case key == BodyKey && eventName().MatchString(text):
 		return text
 	case key == "error" || key == "error.message" || key == schemas.MessageError || key == schemas.ActionError:
 		return "error" // Only the fact that there was an error is kept.
@@ -41,20 +41,20 @@ func Text(key, text string) string {
 		return numbersOnly(text, "status")
 	case key == "metadata" || key == "ai.response.providerMetadata" || key == "llm.invocation_parameters":
 		return numbersOnly(text, "agentId", "serviceTier", "service_tier", "model", "reasoning_effort")
-	case countKey.MatchString(key) && numberOrBool.MatchString(text):
+	case countKey().MatchString(key) && numberOrBool().MatchString(text):
 		return text
 	}
 	return markerIn(key, text)
 }
 
 var (
-	eventName = regexp.MustCompile(`^(?:claude_code|codex|gemini_cli|qwen-code|gen_ai|hmz)\.[a-z_.]+$`)
+	eventName = lazy.Regexp(`^(?:claude_code|codex|gemini_cli|qwen-code|gen_ai|hmz)\.[a-z_.]+$`)
 	// Some producers send counts and booleans as strings. A prompt may be a number too, so the key must agree.
-	countKey = regexp.MustCompile(`(?i)tokens|token_count|usage|cost|_ms$|status_code|time_to_first|` +
+	countKey = lazy.Regexp(`(?i)tokens|token_count|usage|cost|_ms$|status_code|time_to_first|` +
 		`context_window|nano_aiu|exit\.code|^success$|^aborted$|^attempt$|sequence$`)
 	// An app names its conversation under a key of its own choice.
-	sessionKey   = regexp.MustCompile(`\.(?:session|conversation|thread|chat)(?:Id|_id)$`)
-	numberOrBool = regexp.MustCompile(`^(?:-?[0-9][0-9.e+-]*|(?i:true|false))$`)
+	sessionKey   = lazy.Regexp(`\.(?:session|conversation|thread|chat)(?:Id|_id)$`)
+	numberOrBool = lazy.Regexp(`^(?:-?[0-9][0-9.e+-]*|(?i:true|false))$`)
 )
 
 // numbersOnly returns JSON with every string emptied, except those under the given keys.
@@ -73,7 +73,7 @@ func numbersOnly(text string, keys ...string) string {
 			}
 		case map[string]any:
 			for name := range value {
-				if !plainName.MatchString(name) && !slices.Contains(keys, name) {
+				if !plainName().MatchString(name) && !slices.Contains(keys, name) {
 					delete(value, name)
 					continue
 				}
@@ -91,7 +91,7 @@ func numbersOnly(text string, keys ...string) string {
 	return string(encoded)
 }
 
-var plainName = regexp.MustCompile(`^\w+$`)
+var plainName = lazy.Regexp(`^\w+$`)
 
 // plainKeys are the attributes that a dialect reads and that hold names, ids and labels.
 var plainKeys = func() map[string]bool {

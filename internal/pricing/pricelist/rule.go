@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A Rule is a condition on a lower-case name. Just one of its fields is set.
@@ -29,7 +31,7 @@ func (r *Rule) Matches(name string) bool {
 
 // sameModel is what may follow a model's name without making it another model: a date, a revision
 // or a stage of release. A further version number or an unknown word may have another price.
-var sameModel = regexp.MustCompile(`^(?:[-@:_.]?(?:\d{3,8}|\d\d-\d\d(?:\d\d)?|v\d+|latest|preview|exp|default)|[-.]0|:\d+)*$`)
+var sameModel = lazy.Regexp(`^(?:[-@:_.]?(?:\d{3,8}|\d\d-\d\d(?:\d\d)?|v\d+|latest|preview|exp|default)|[-.]0|:\d+)*$`)
 
 // MatchesWhole is Matches, but a rule for the start or the middle of a name must also account for
 // its end. A rule for "opus-4-6" takes "opus-4-6-20260205", and not "opus-4-6-1" or "opus-4-6-fast".
@@ -38,7 +40,7 @@ func (r *Rule) MatchesWhole(name string) bool {
 	if isFineTuned { // It ends in its owner's own words.
 		return r.Matches(name)
 	}
-	return r.matches(name, sameModel.MatchString)
+	return r.matches(name, sameModel().MatchString)
 }
 
 func (r *Rule) matches(name string, mayFollow func(rest string) bool) bool {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/pricing/pricelist"
 )
 
@@ -40,17 +41,17 @@ func readGenAI(data []byte, source pricelist.Source) (*Edition, error) {
 }
 
 // lookahead matches ^(?!X)Y, where groups in X are not nested.
-var lookahead = regexp.MustCompile(`^\^\(\?!((?:[^()]|\([^()]*\))*)\)(.*)$`)
+var lookahead = lazy.Regexp(`^\^\(\?!((?:[^()]|\([^()]*\))*)\)(.*)$`)
 
 // lookaround matches what JavaScript's regular expressions have, and Go's lack.
-var lookaround = regexp.MustCompile(`\(\?<?[=!]`)
+var lookaround = lazy.Regexp(`\(\?<?[=!]`)
 
 // adaptRule checks a rule, and turns ^(?!X)Y into "^Y and not ^X".
 func adaptRule(r *pricelist.Rule) error {
 	if r == nil {
 		return errUnsupported
 	}
-	if parts := lookahead.FindStringSubmatch(r.Regex); parts != nil {
+	if parts := lookahead().FindStringSubmatch(r.Regex); parts != nil {
 		r.Regex = ""
 		r.And = []*pricelist.Rule{{Regex: "^" + parts[2]}, {Not: &pricelist.Rule{Regex: "^" + parts[1]}}}
 	}
@@ -59,7 +60,7 @@ func adaptRule(r *pricelist.Rule) error {
 		inner = append(inner, r.Not)
 	}
 	isEmpty := len(inner) == 0 && r.Equals+r.StartsWith+r.EndsWith+r.Contains+r.Regex == ""
-	if isEmpty || lookaround.MatchString(r.Regex) {
+	if isEmpty || lookaround().MatchString(r.Regex) {
 		return errUnsupported
 	}
 	if _, err := regexp.Compile(r.Regex); err != nil {

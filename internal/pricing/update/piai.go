@@ -11,12 +11,12 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/pricing/pricelist"
 )
 
@@ -50,10 +50,10 @@ var piSellers = map[string]string{
 
 // piPlans matches pi-ai's subscriptions, and its second copies of a maker's list. hmz gives the
 // list price for work under a subscription, so these are left to the maker's rows.
-var piPlans = regexp.MustCompile(`-plan|-cn$|^openai-codex$|^google-`)
+var piPlans = lazy.Regexp(`-plan|-cn$|^openai-codex$|^google-`)
 
 // piRouters matches the names that stand for whichever model a router picks. Their price is not zero.
-var piRouters = regexp.MustCompile(`^openrouter/|(?:^|[/-])(?:auto|router)(?:$|-)|fusion`)
+var piRouters = lazy.Regexp(`^openrouter/|(?:^|[/-])(?:auto|router)(?:$|-)|fusion`)
 
 // addPiFile adds one of pi-ai's data files, which has its models by API and then by key.
 func (e *Edition) addPiFile(data []byte, source pricelist.Source) error {
@@ -68,8 +68,8 @@ func (e *Edition) addPiFile(data []byte, source pricelist.Source) error {
 				return fmt.Errorf("it is not a list of prices: %s has no provider or no cost", key)
 			}
 			isChat := m.Type == "chat" || m.Type == ""
-			isRouter := m.Cost.Input <= 0 && piRouters.MatchString(m.ID)
-			if isChat && !isRouter && !piPlans.MatchString(m.Provider) {
+			isRouter := m.Cost.Input <= 0 && piRouters().MatchString(m.ID)
+			if isChat && !isRouter && !piPlans().MatchString(m.Provider) {
 				seller := cmp.Or(piSellers[m.Provider], m.Provider)
 				rows[seller] = append(rows[seller], m.row())
 			}

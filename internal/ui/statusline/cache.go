@@ -173,7 +173,7 @@ func (c Cache) save(e entry) Figures {
 	text, err := json.Marshal(e)
 	err = errors.Join(err, os.MkdirAll(c.folder(), 0o700))
 	if err == nil {
-		err = atomicfile.Replace(c.path("json"), text)
+		err = atomicfile.ReplaceUnsynced(c.path("json"), text)
 	}
 	if err != nil && e.Failure == "" {
 		e.Failure = err.Error()

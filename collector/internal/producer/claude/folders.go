@@ -3,12 +3,12 @@ package claude
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 func roots(home producer.Home) (all []producer.Root) {
@@ -97,20 +97,20 @@ func wantsOfDesktop(path string, isFolder bool) bool {
 const maxFolderName = 200
 
 var (
-	notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
-	namedAfterPath  = regexp.MustCompile(`^(-|[A-Za-z]--)[A-Za-z0-9-]*$`)
+	notAlphanumeric = lazy.Regexp(`[^A-Za-z0-9]`)
+	namedAfterPath  = lazy.Regexp(`^(-|[A-Za-z]--)[A-Za-z0-9-]*$`)
 )
 
 // folderOf names the folder of projects that holds a workspace's transcripts. It is empty if names
 // cannot tell, so that all are read, and their lines say where the work was done. That is so for a long
 // path, and if CLAUDE_CODE_PROJECT_DIR_NAME has ever named a folder.
 func folderOf(projects, workspace string) string {
-	name := notAlphanumeric.ReplaceAllStringFunc(workspace, func(character string) string {
+	name := notAlphanumeric().ReplaceAllStringFunc(workspace, func(character string) string {
 		return strings.Repeat("-", len(utf16.Encode([]rune(character))))
 	})
 	entries, _ := os.ReadDir(projects) // The search reports a failure.
 	mayHoldAny := func(entry os.DirEntry) bool {
-		return !entry.Type().IsRegular() && !namedAfterPath.MatchString(entry.Name())
+		return !entry.Type().IsRegular() && !namedAfterPath().MatchString(entry.Name())
 	}
 	if len(name) > maxFolderName || slices.ContainsFunc(entries, mayHoldAny) {
 		return ""

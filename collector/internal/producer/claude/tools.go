@@ -2,12 +2,12 @@ package claude
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -120,12 +120,12 @@ func (l *line) toolResult(b *block) {
 	}
 }
 
-var agentID = regexp.MustCompile(`^a[0-9a-f]{6,}$`)
+var agentID = lazy.Regexp(`^a[0-9a-f]{6,}$`)
 
 // sent reads the result of SendMessage.
 func (l *line) sent(b *block, c call) {
 	message := emit.Message{Cause: c.Key, Parent: l.Turn, At: l.at, To: c.Recipient, Title: c.Title}
-	if agentID.MatchString(c.Recipient) {
+	if agentID().MatchString(c.Recipient) {
 		message.To = subagent(l.root, c.Recipient)
 	}
 	if b.failed || l.result.Get("success").IsFalse() {

@@ -3,7 +3,6 @@ package cline
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
 	"github.com/hmz/hmz/collector/internal/sniff"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -86,12 +86,12 @@ func (c *conversation) idOf(message rawjson.Value, index int) string {
 }
 
 // framing matches what Cline puts around a prompt.
-var framing = regexp.MustCompile(`(?s)</?user_(input|command)\b[^>]*>|<mode_notice>.*?</mode_notice>`)
+var framing = lazy.Regexp(`(?s)</?user_(input|command)\b[^>]*>|<mode_notice>.*?</mode_notice>`)
 
 func (c *conversation) prompt(message rawjson.Value, id string) {
 	text := producer.Text(message.Get("content"))
 	isTyped := strings.Contains(text, "<user_input") || strings.Contains(text, "<user_command")
-	prompt := strings.TrimSpace(framing.ReplaceAllString(text, ""))
+	prompt := strings.TrimSpace(framing().ReplaceAllString(text, ""))
 	switch {
 	case text == "":
 	case isTyped || c.Turn == "" || c.answered && !isReminder(message, text):

@@ -2,7 +2,6 @@ package copilot
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/otlp"
 	"github.com/hmz/hmz/collector/internal/producer/genai"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/schemas"
 )
@@ -89,10 +89,10 @@ func turnSpan(r *otlp.Record, w emit.Writer, place emit.Span) {
 }
 
 // injected matches what the CLI puts around a prompt.
-var injected = regexp.MustCompile(`(?s)^<current_datetime>.*?</current_datetime>\s*|\s*<system_reminder>.*$`)
+var injected = lazy.Regexp(`(?s)^<current_datetime>.*?</current_datetime>\s*|\s*<system_reminder>.*$`)
 
 // typed is a prompt as the user wrote it.
-func typed(prompt string) string { return injected.ReplaceAllString(prompt, "") }
+func typed(prompt string) string { return injected().ReplaceAllString(prompt, "") }
 
 func requestSpan(r *otlp.Record, w emit.Writer, place emit.Span) {
 	request := genai.RequestOf(r)

@@ -2,10 +2,10 @@ package copilot
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/hmz/hmz/collector/internal/emit"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A call is a tool call that has been asked for, and has not ended.
@@ -53,11 +53,11 @@ func (a *agent) startCall(e *event) {
 }
 
 // failedCommand matches the end of a shell's output. Early versions have no other sign of an exit code.
-var failedCommand = regexp.MustCompile(`with exit code -?[1-9]\d*>\s*$`)
+var failedCommand = lazy.Regexp(`with exit code -?[1-9]\d*>\s*$`)
 
 func showsFailure(tool, output string) bool {
 	const lastLine = 64
-	return (tool == "bash" || tool == "powershell") && failedCommand.MatchString(output[max(len(output)-lastLine, 0):])
+	return (tool == "bash" || tool == "powershell") && failedCommand().MatchString(output[max(len(output)-lastLine, 0):])
 }
 
 func (a *agent) endCall(e *event) {

@@ -5,12 +5,12 @@ package humanize
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // Producer is humanize.
@@ -42,7 +42,7 @@ var profiles = &producer.Source{
 	NewParser: func(path string) producer.Parser { return &profileParser{path: path} },
 }
 
-var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
+var notAlphanumeric = lazy.Regexp(`[^A-Za-z0-9]`)
 
 // roots are those of every layout. None may ever be created: humanize
 // migrates its old home only while the new one does not exist.
@@ -63,7 +63,7 @@ func roots(home producer.Home) (all []producer.Root) {
 }
 
 func folderOf(workspace string) string {
-	return notAlphanumeric.ReplaceAllString(producer.Resolve(workspace), "-")
+	return notAlphanumeric().ReplaceAllString(producer.Resolve(workspace), "-")
 }
 
 // logFolders are where CLIs keep logs within their homes, which also hold credentials.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -57,10 +57,10 @@ var clawIndexes = &producer.Source{
 }
 
 // clawPath matches a home of OpenClaw under any of its names, and the layout of one that is elsewhere.
-var clawPath = regexp.MustCompile(`(^|/)(\.(openclaw(-[^/]+)?|clawdbot|moltbot)/|agents/[^/]+/sessions/[^/]+$)`)
+var clawPath = lazy.Regexp(`(^|/)(\.(openclaw(-[^/]+)?|clawdbot|moltbot)/|agents/[^/]+/sessions/[^/]+$)`)
 
 func isOpenClaws(path string) bool {
-	return clawPath.MatchString(filepath.ToSlash(path)) && !isVeyyons(path)
+	return clawPath().MatchString(filepath.ToSlash(path)) && !isVeyyons(path)
 }
 
 // repeatsSession reports whether a file is a snapshot of a session, or its trace for debugging.

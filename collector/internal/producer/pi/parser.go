@@ -3,13 +3,13 @@ package pi
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -140,7 +140,7 @@ func sessionAt(path string) string {
 
 func sessionIn(path string) string { return producer.First(path, "type", "session").Get("id").Text() }
 
-var mainSession = regexp.MustCompile(`^\d{4}-[-\dT]+Z_.`)
+var mainSession = lazy.Regexp(`^\d{4}-[-\dT]+Z_.`)
 
 // owner is the session in whose folder a file lies, if any.
 func owner(path string) string {
@@ -148,7 +148,7 @@ func owner(path string) string {
 	if id := sessionIn(folder + ".jsonl"); id != "" {
 		return id
 	}
-	if name := filepath.Base(folder); mainSession.MatchString(name) { // Not written yet, or deleted.
+	if name := filepath.Base(folder); mainSession().MatchString(name) { // Not written yet, or deleted.
 		return sessionAt(name)
 	}
 	return ""

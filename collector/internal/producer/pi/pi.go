@@ -104,7 +104,7 @@ func expand(home producer.Home, path string) string {
 
 // isLogInChosenFolder enters only the folders that pi makes, since the user's may hold anything else.
 func isLogInChosenFolder(path string, isFolder bool) bool {
-	return isLog(path, false) || isFolder && (strings.HasPrefix(path, "--") || mainSession.MatchString(path))
+	return isLog(path, false) || isFolder && (strings.HasPrefix(path, "--") || mainSession().MatchString(path))
 }
 
 func veyyonRoots(home producer.Home) []producer.Root {

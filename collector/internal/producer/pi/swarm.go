@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/hmz/hmz/collector/internal/emit"
 	"github.com/hmz/hmz/collector/internal/producer"
 	"github.com/hmz/hmz/collector/internal/rawjson"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -182,7 +182,7 @@ func (p *swarmParser) waves(state rawjson.Value, since model.Time) (ordered []*w
 	return ordered
 }
 
-var logLine = regexp.MustCompile(`^\[(.+?)\] (?:Starting iteration (\d+)|Iteration (\d+) (\w+))`)
+var logLine = lazy.Regexp(`^\[(.+?)\] (?:Starting iteration (\d+)|Iteration (\d+) (\w+))`)
 
 // logged reads an agent's shifts from its log, since the state holds only the latest.
 func (p *swarmParser) logged(agent string, since model.Time) map[int64]shift {
@@ -193,7 +193,7 @@ func (p *swarmParser) logged(agent string, since model.Time) map[int64]shift {
 	}
 	defer log.Close()
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		match := logLine.FindStringSubmatch(lines.Text())
+		match := logLine().FindStringSubmatch(lines.Text())
 		if match == nil {
 			continue
 		}
