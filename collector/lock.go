@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 // An importLock makes the processes of one machine take turns to read files, so that they do not each
 // read and store the same ones. No total depends on it, so whoever cannot have it goes on without.
 type importLock struct {
-	file *os.File // Nil if it is not held.
+	file *flock.Flock // Nil if it is not held.
 	beat time.Time
 }
 
@@ -28,26 +30,25 @@ func lockImport(ctx context.Context, folder string) (*importLock, error) {
 	if folder == "" {
 		return lock, nil
 	}
-	file, err := os.OpenFile(filepath.Join(folder, "import.lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return lock, nil
-	}
-	began := time.Now()
-	for isLockedElsewhere(file) {
-		isStuck := time.Since(began) > 2*lockHeartbeat && sinceModified(file) > lockTimeout
+	file := flock.New(filepath.Join(folder, "import.lock"))
+	for began := time.Now(); ; time.Sleep(lockPoll) {
+		if isHeld, err := file.TryLock(); err != nil {
+			return lock, nil
+		} else if isHeld {
+			break
+		}
+		isStuck := time.Since(began) > 2*lockHeartbeat && sinceModified(file.Path()) > lockTimeout
 		if isStuck || ctx.Err() != nil {
-			_ = file.Close() // Nothing was written.
 			return lock, ctx.Err()
 		}
-		time.Sleep(lockPoll)
 	}
 	lock.file = file
 	lock.showProgress()
 	return lock, nil
 }
 
-func sinceModified(file *os.File) time.Duration {
-	info, err := file.Stat()
+func sinceModified(path string) time.Duration {
+	info, err := os.Stat(path)
 	if err != nil {
 		return math.MaxInt64
 	}
@@ -58,12 +59,12 @@ func sinceModified(file *os.File) time.Duration {
 func (l *importLock) showProgress() {
 	if l.file != nil && time.Since(l.beat) > lockHeartbeat {
 		l.beat = time.Now()
-		_ = os.Chtimes(l.file.Name(), l.beat, l.beat) // At worst they stop waiting.
+		_ = os.Chtimes(l.file.Path(), l.beat, l.beat) // At worst they stop waiting.
 	}
 }
 
 func (l *importLock) release() {
 	if l.file != nil {
-		_ = l.file.Close() // Nothing was written.
+		_ = l.file.Unlock() // At worst it is held until the process ends.
 	}
 }

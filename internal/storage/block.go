@@ -152,9 +152,6 @@ func linksOf(stream string, facts []*fact.Fact) []ID {
 	return slices.Compact(links)
 }
 
-// Nodes lists, sorted, every name through which the facts join a tree.
-func Nodes(facts []fact.Fact) []ID { return linksOf("", pointersTo(facts)) }
-
 // Inflate appends the block's encoded facts to metadata and content.
 func (b *Block) Inflate(metadata, content []byte) (_, _ []byte, err error) {
 	if b.Plain {

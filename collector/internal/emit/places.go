@@ -25,7 +25,7 @@ type Worktree struct {
 }
 
 // Holds reports whether a folder is in the worktree.
-func (w Worktree) Holds(folder string) bool { return w.Main != "" && project.IsWithin(folder, w.Root) }
+func (w Worktree) Holds(folder string) bool { return w.Main != "" && model.IsWithin(folder, w.Root) }
 
 // statedLabels puts what a producer says of a folder in its labels, until Locate has weighed it.
 func statedLabels(labels model.Labels, remote string, worktree Worktree) model.Labels {

@@ -90,7 +90,7 @@ func (f *Finder) Find(path string, stated Statement) Place {
 	stated = withLayout(path, stated)
 	known := f.inGit(path)
 	// What is left of a deleted worktree may lie within the main checkout.
-	if known != nil && (stated.Checkout == known.Checkout || !IsWithin(stated.Checkout, known.Checkout)) {
+	if known != nil && (stated.Checkout == known.Checkout || !model.IsWithin(stated.Checkout, known.Checkout)) {
 		return known.Place
 	}
 
@@ -175,10 +175,4 @@ func withLayout(path string, stated Statement) Statement {
 		}
 	}
 	return stated
-}
-
-// IsWithin reports whether a path, of any system, is a folder or lies below it.
-func IsWithin(path, folder string) bool {
-	rest, found := strings.CutPrefix(path, folder)
-	return found && folder != "" && (rest == "" || rest[0] == '/' || rest[0] == '\\')
 }
