@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/format"
@@ -55,13 +56,21 @@ func liveAgents(status *report.Status, most int) *Grid {
 	g := &Grid{Texts: 3}
 	live := slices.DeleteFunc(slices.Clone(status.Agents), func(a report.Agent) bool { return !a.State.IsLive() })
 	for _, a := range live[:min(len(live), most)] {
-		where := Join(" in ", Plain.Of(cmp.Or(a.CLI, a.Name)), Plain.Of(report.PlaceName(a.Checkout, a.Branch)))
+		where := Join(" in ", Plain.Of(shortName(a.Name, a.CLI)), Plain.Of(report.PlaceName(a.Checkout, a.Branch)))
 		g.Add(StyleOf(a.State).Of(string(a.State)), where, Plain.Of(cmp.Or(a.WaitingFor, a.Title)))
 	}
 	if more := len(live) - most; more > 0 {
 		g.Add(nil, Faint.Of(fmt.Sprint("and ", more, " more")), nil)
 	}
 	return g
+}
+
+// shortName is the name that an agent was given. One that is only called after its CLI and model goes by the CLI.
+func shortName(agent, cli string) string {
+	if agent == "" || strings.HasPrefix(agent, cli+" · ") {
+		return cli
+	}
+	return agent
 }
 
 func (s Screen) dearestProjects(rows []report.Row, most int) *Grid {
@@ -83,7 +92,7 @@ func (s Screen) latestSessions(sessions []report.ListedSession) *Grid {
 	for _, each := range sessions {
 		g.Add(
 			Faint.Of(format.Age(s.Now.Sub(each.LastSeen))+" ago"),
-			Plain.Of(cmp.Or(each.CLI, each.Agent)),
+			Plain.Of(shortName(each.Agent, each.CLI)),
 			Plain.Of(cmp.Or(each.Title, "-")),
 			Plain.Of(format.Dollars(each.Cost, each.IsFloor)),
 		)
