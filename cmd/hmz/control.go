@@ -97,7 +97,11 @@ func sendCommand() *cobra.Command {
 				return usageError{err}
 			}
 			return actOnAgents(cmd, args[:last], func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
-				return fleet.Send(cmd.Context(), targets, strings.TrimSpace(message))
+				send := fleet.Broadcast
+				if cmd.Flags().Changed("agent") || cmd.Flags().Changed("session") {
+					send = fleet.Send
+				}
+				return send(cmd.Context(), targets, strings.TrimSpace(message))
 			})
 		},
 	})

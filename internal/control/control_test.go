@@ -102,6 +102,18 @@ func TestAMessageIsToldPerAgentAndRecorded(t *testing.T) {
 	g.expect(g.timeline(), "[a: hmz send Hello. (succeeded) deaf: hmz send it is out of reach: it was not]")
 }
 
+func TestABroadcastLeavesOutTheAgentsThatHaveFinished(t *testing.T) {
+	g := gather(t, "a")
+	finished := control.Target{Agent: "done", Run: "r", Session: "s"}
+	report := must(g.fleet.Broadcast(t.Context(), append(g.targets(), finished), "Hello."))
+	g.expect(report.Summary, "1 succeeded")
+	g.expect(report.Warnings, "[not running, and so left out: done]")
+	g.expect(<-g.inboxes["a"], "Hello.")
+
+	report = must(g.fleet.Broadcast(t.Context(), []control.Target{finished}, "Hello."))
+	g.expect(report.Summary, "0 succeeded, 1 failed")
+}
+
 func TestBadRequestsReachNoAgent(t *testing.T) {
 	g := gather(t, "a")
 	_, unknown := g.fleet.Targets(control.Members(g.Select()), "b")

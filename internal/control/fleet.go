@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -74,6 +75,29 @@ func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Repor
 		return Failed, "it is not running"
 	})
 	return r.summarise(), nil
+}
+
+// Broadcast is Send to all of a selection, of which some agents may have finished. It leaves those out, with a
+// warning, unless that leaves none: a message that reaches nobody has failed.
+func (f *Fleet) Broadcast(ctx context.Context, targets []Target, text string) (*Report, error) {
+	var recipients []Target
+	var finished []string
+	for _, t := range targets {
+		if t.Running || t.send != nil || t.stop != nil {
+			recipients = append(recipients, t)
+		} else {
+			finished = append(finished, t.Name())
+		}
+	}
+	if len(recipients) == 0 || len(finished) == 0 {
+		return f.Send(ctx, targets, text)
+	}
+	r, err := f.Send(ctx, recipients, text)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, "not running, and so left out: "+strings.Join(slices.Compact(finished), ", "))
+	return r, nil
 }
 
 const outOfReach = "it is out of reach: it was not started by hmz run on this machine, and has neither hmz's hooks nor a listening SDK"

@@ -29,7 +29,8 @@ type controlRequest struct {
 	Batch        int     `json:"batch"`
 	MaxFailures  int     `json:"max_failures"`
 
-	members []control.Member
+	members  []control.Member
+	namesAny bool // It names agents or sessions, in its body or in its selection.
 }
 
 func (r *controlRequest) stopOptions() control.StopOptions {
@@ -56,7 +57,10 @@ func (s *Server) RegisterControl(service api.Service, fleet *control.Fleet) {
 		return map[string]any{"targets": targets, "parts": fleet.Parts(r.members)}, nil
 	})
 	handle("POST "+controlPath+"send", false, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
-		return fleet.Send(ctx, targets, r.Text)
+		if r.namesAny {
+			return fleet.Send(ctx, targets, r.Text)
+		}
+		return fleet.Broadcast(ctx, targets, r.Text)
 	})
 	handle("POST "+controlPath+"stop", true, func(ctx context.Context, r *controlRequest, targets []control.Target) (any, error) {
 		ctx, cancel := s.untilStopping(ctx)
@@ -125,6 +129,7 @@ func (h *controlHandler) perform(w http.ResponseWriter, r *http.Request) (any, e
 		return nil, err
 	}
 	request.members = roster.Members
+	request.namesAny = len(request.Agents)+len(request.Sessions)+len(selection.Sessions) > 0
 	if h.takesParts {
 		request.Choice = request.ForStop(roster.Members)
 	}
