@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -50,13 +49,15 @@ func diffCommand() *cobra.Command {
 
 func runDiff(cmd *cobra.Command, args []string) error {
 	flags := flagReader{flags: cmd.Flags()}
-	last, lastErr := api.ParseAgainstLast("--against-last", flags.text("against-last"))
-	cost, costErr := report.ParsePercent("--max-increase", flags.text("max-increase"))
-	wall, wallErr := report.ParsePercent("--max-slowdown", flags.text("max-slowdown"))
-	request := api.DiffRequest{AgainstLast: last, Prefix: flags.text("prefix"), Limits: report.Increases{Cost: cost, Wall: wall}}
-	switch err := cmp.Or(flags.err, lastErr, costErr, wallErr); {
-	case err != nil:
-		return usageError{err}
+	last := flags.count("against-last", 1)
+	request := api.DiffRequest{
+		AgainstLast: last,
+		Prefix:      flags.text("prefix"),
+		Limits:      report.Increases{Cost: flags.percent("max-increase"), Wall: flags.percent("max-slowdown")},
+	}
+	switch {
+	case flags.err != nil:
+		return flags.err
 	case last == 0 && len(args) < 2:
 		return usageError{errors.New("diff takes BEFORE and AFTER, or --run RUN --against-last N")}
 	case last > 0 && len(args) > 0:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +16,6 @@ import (
 )
 
 func showCommand() *cobra.Command {
-	var options report.ConversationOptions
 	var full, asMarkdown, noPager bool
 	cmd := selecting(&cobra.Command{
 		Use:   "show [SESSION]",
@@ -27,7 +25,11 @@ func showCommand() *cobra.Command {
 		Example: "  hmz show 3f2a\n  hmz show 3f2a --turn 12 --full\n  hmz show --last 3\n  hmz show 3f2a --markdown > session.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags := flagReader{flags: cmd.Flags()}
-			options.Page = flags.page()
+			options := report.ConversationOptions{
+				Turn: flags.count("turn", 1),
+				Last: flags.count("last", 1),
+				Page: flags.page(),
+			}
 			if len(args) > 0 && isBlank(args[0]) {
 				return usageError{errors.New("SESSION is empty")}
 			}
@@ -58,8 +60,8 @@ func showCommand() *cobra.Command {
 		},
 	})
 	flags := cmd.Flags()
-	flags.Func("turn", "only the turn of number `N`, from 1", countFrom1(&options.Turn))
-	flags.Func("last", "only the last `N` turns", countFrom1(&options.Last))
+	flags.String("turn", "", "only the turn of number `N`, from 1")
+	flags.String("last", "", "only the last `N` turns")
 	flags.BoolVar(&full, "full", false, "unfold reasoning, tools' input and output, and long diffs")
 	flags.BoolVar(&asMarkdown, "markdown", false, "print Markdown")
 	flags.BoolVar(&noPager, "no-pager", false, "do not page at a terminal")
@@ -68,16 +70,6 @@ func showCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("turn", "last", "limit")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json")
 	return cmd
-}
-
-func countFrom1(n *int) func(string) error {
-	return func(text string) (err error) {
-		*n, err = strconv.Atoi(text)
-		if err != nil || *n < 1 {
-			return errors.New("it takes a whole number from 1 up")
-		}
-		return nil
-	}
 }
 
 // defaultHits is how many a search lists if --limit does not say.

@@ -67,6 +67,24 @@ func (r *flagReader) text(name string) string { return strings.Join(r.list(name)
 
 func (r *flagReader) isOn(name string) bool { return r.text(name) == "true" }
 
+// count is zero for a flag that is not given.
+func (r *flagReader) count(name string, least int) int {
+	n, err := report.ParseCount("--"+name, r.text(name), least)
+	if err != nil {
+		r.err = usageError{err}
+	}
+	return n
+}
+
+// percent is nil for a flag that is not given.
+func (r *flagReader) percent(name string) *float64 {
+	percent, err := report.ParsePercent("--"+name, r.text(name))
+	if err != nil {
+		r.err = usageError{err}
+	}
+	return percent
+}
+
 // addPageFlags gives a command that lists something the flags that page reads.
 func addPageFlags(cmd *cobra.Command, listed string) {
 	cmd.Flags().String("limit", "", "list at most `N` "+listed)
@@ -74,11 +92,7 @@ func addPageFlags(cmd *cobra.Command, listed string) {
 }
 
 func (r *flagReader) page() report.Page {
-	page, err := report.ParsePage(r.text("offset"), r.text("limit"))
-	if err != nil {
-		r.err = usageError{fmt.Errorf("--%w", err)}
-	}
-	return page
+	return report.Page{Offset: r.count("offset", 0), Limit: r.count("limit", 0)}
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hmz/hmz/internal/agent/launch"
+	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/ui/text"
 )
@@ -91,10 +91,10 @@ func (p *percentFlag) Type() string   { return "percent" }
 func (p *percentFlag) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
 
 func (p *percentFlag) Set(text string) error {
-	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), "%")), 64)
-	if inRange := value > 0 && value <= 100; err != nil || !inRange {
+	value, err := report.ParsePercent("it", text)
+	if err != nil || value == nil || *value == 0 || *value > 100 {
 		return errors.New("it is a percentage above 0 and at most 100, such as 90")
 	}
-	*p = percentFlag(value)
+	*p = percentFlag(*value)
 	return nil
 }

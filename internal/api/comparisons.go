@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/hmz/hmz/internal/api/report"
@@ -26,18 +25,6 @@ type DiffRequest struct {
 	Prefix      string // What their ids start with. Empty is analysis.SeriesOf the run's.
 
 	Limits report.Increases
-}
-
-// ParseAgainstLast reads a DiffRequest's AgainstLast as it was typed. An empty text is zero.
-func ParseAgainstLast(name, text string) (int, error) {
-	if text == "" {
-		return 0, nil
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 {
-		return 0, fmt.Errorf("%s takes a number of runs from 1 up, not %q", name, text)
-	}
-	return n, nil
 }
 
 // Tools implements Service.

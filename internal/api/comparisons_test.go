@@ -65,7 +65,7 @@ func TestWhatADiffCompares(t *testing.T) {
 		"before=ci-9&after=ci-10&run=ci-8":              "400 a selection of runs or sessions narrows only days",
 		"before=yesterday&after=today&start=2h":         "400 a day has its own start and end",
 		"before=ci-8&before=ci-9&after=ci-10":           "400 cannot select that: before takes one value",
-		"run=ci-12&against-last=0":                      "400 cannot select that: against-last takes a number",
+		"run=ci-12&against-last=0":                      "400 cannot select that: against-last takes a whole number",
 		"run=ci-12&against-last=1&max-increase=NaN":     "400 cannot select that: max-increase takes a percentage",
 	} {
 		parameters, _ := url.ParseQuery(query)

@@ -46,6 +46,10 @@ func (c *Client) Close() error {
 	return nil
 }
 
+func ask[Answer, Request any](ctx context.Context, c *Client, route wire.Route[Request], request Request) (*Answer, error) {
+	return getJSON[Answer](ctx, c, route.Path, route.Encode(request))
+}
+
 func getJSON[Answer any](ctx context.Context, c *Client, path string, parameters url.Values) (*Answer, error) {
 	answer := new(Answer)
 	err := c.get(ctx, path, parameters, func(response *http.Response) error {

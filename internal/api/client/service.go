@@ -16,67 +16,67 @@ import (
 
 // Status implements api.Service.
 func (c *Client) Status(ctx context.Context, request api.Selection) (*report.Status, error) {
-	return getJSON[report.Status](ctx, c, wire.Status.Path, wire.Status.Encode(request))
+	return ask[report.Status](ctx, c, wire.Status, request)
 }
 
 // Team implements api.Service.
 func (c *Client) Team(ctx context.Context, request api.Selection) (*report.Team, error) {
-	return getJSON[report.Team](ctx, c, wire.Team.Path, wire.Team.Encode(request))
+	return ask[report.Team](ctx, c, wire.Team, request)
 }
 
 // Runs implements api.Service.
 func (c *Client) Runs(ctx context.Context, request api.RunsRequest) (*report.Runs, error) {
-	return getJSON[report.Runs](ctx, c, wire.Runs.Path, wire.Runs.Encode(request))
+	return ask[report.Runs](ctx, c, wire.Runs, request)
 }
 
 // Cost implements api.Service.
 func (c *Client) Cost(ctx context.Context, request api.CostRequest) (*report.Cost, error) {
-	return getJSON[report.Cost](ctx, c, wire.Cost.Path, wire.Cost.Encode(request))
+	return ask[report.Cost](ctx, c, wire.Cost, request)
 }
 
 // Prices implements api.Service.
 func (c *Client) Prices(ctx context.Context, request api.PricesRequest) (*report.Prices, error) {
-	return getJSON[report.Prices](ctx, c, wire.Prices.Path, wire.Prices.Encode(request))
+	return ask[report.Prices](ctx, c, wire.Prices, request)
 }
 
 // Stats implements api.Service.
 func (c *Client) Stats(ctx context.Context, request api.Selection) (*report.Stats, error) {
-	return getJSON[report.Stats](ctx, c, wire.Stats.Path, wire.Stats.Encode(request))
+	return ask[report.Stats](ctx, c, wire.Stats, request)
 }
 
 // Feed implements api.Service.
 func (c *Client) Feed(ctx context.Context, request api.FeedRequest) (*report.Feed, error) {
-	return getJSON[report.Feed](ctx, c, wire.Feed.Path, wire.Feed.Encode(request))
+	return ask[report.Feed](ctx, c, wire.Feed, request)
 }
 
 // Explain implements api.Service.
 func (c *Client) Explain(ctx context.Context, request api.Selection) (*report.Explanation, error) {
-	return getJSON[report.Explanation](ctx, c, wire.Explain.Path, wire.Explain.Encode(request))
+	return ask[report.Explanation](ctx, c, wire.Explain, request)
 }
 
 // Members implements api.Service.
 func (c *Client) Members(ctx context.Context, request api.Selection) (*api.Roster, error) {
-	return getJSON[api.Roster](ctx, c, wire.Members.Path, wire.Members.Encode(request))
+	return ask[api.Roster](ctx, c, wire.Members, request)
 }
 
 // Arrivals implements api.Service.
 func (c *Client) Arrivals(ctx context.Context, request api.ArrivalsRequest) (*api.Arrivals, error) {
-	return getJSON[api.Arrivals](ctx, c, wire.Arrivals.Path, wire.Arrivals.Encode(request))
+	return ask[api.Arrivals](ctx, c, wire.Arrivals, request)
 }
 
 // Timeline implements api.Service.
 func (c *Client) Timeline(ctx context.Context, request api.Selection) (*page.Timeline, error) {
-	return getJSON[page.Timeline](ctx, c, wire.Timeline.Path, wire.Timeline.Encode(request))
+	return ask[page.Timeline](ctx, c, wire.Timeline, request)
 }
 
 // Slice implements api.Service.
 func (c *Client) Slice(ctx context.Context, request api.SliceRequest) (*page.Details, error) {
-	return getJSON[page.Details](ctx, c, wire.Slice.Path, wire.Slice.Encode(request))
+	return ask[page.Details](ctx, c, wire.Slice, request)
 }
 
 // Spending implements api.Service.
 func (c *Client) Spending(ctx context.Context, request api.Selection) (*page.Spending, error) {
-	return getJSON[page.Spending](ctx, c, wire.Spending.Path, wire.Spending.Encode(request))
+	return ask[page.Spending](ctx, c, wire.Spending, request)
 }
 
 // Alerts implements api.Service.
@@ -118,30 +118,30 @@ func (c *Client) Revision(context.Context) (int64, error) {
 
 // Sessions implements api.Service.
 func (c *Client) Sessions(ctx context.Context, request api.SessionsRequest) (*report.Sessions, error) {
-	return getJSON[report.Sessions](ctx, c, wire.Sessions.Path, wire.Sessions.Encode(request))
+	return ask[report.Sessions](ctx, c, wire.Sessions, request)
 }
 
 // Show implements api.Service.
 func (c *Client) Show(ctx context.Context, request api.ShowRequest) (*report.Conversation, error) {
-	return getJSON[report.Conversation](ctx, c, wire.Show.Path, wire.Show.Encode(request))
+	return ask[report.Conversation](ctx, c, wire.Show, request)
 }
 
 // Search implements api.Service.
 func (c *Client) Search(ctx context.Context, request api.SearchRequest) (*report.Hits, error) {
-	return getJSON[report.Hits](ctx, c, wire.Search.Path, wire.Search.Encode(request))
+	return ask[report.Hits](ctx, c, wire.Search, request)
 }
 
 // Tools implements api.Service.
 func (c *Client) Tools(ctx context.Context, request api.ToolsRequest) (*report.Tools, error) {
-	return getJSON[report.Tools](ctx, c, wire.Tools.Path, wire.Tools.Encode(request))
+	return ask[report.Tools](ctx, c, wire.Tools, request)
 }
 
 // Diff implements api.Service.
 func (c *Client) Diff(ctx context.Context, request api.DiffRequest) (*report.Diff, error) {
-	return getJSON[report.Diff](ctx, c, wire.Diff.Path, wire.Diff.Encode(request))
+	return ask[report.Diff](ctx, c, wire.Diff, request)
 }
 
 // Quota implements api.Service.
 func (c *Client) Quota(ctx context.Context, request api.QuotaRequest) (*report.Quotas, error) {
-	return getJSON[report.Quotas](ctx, c, wire.Quota.Path, wire.Quota.Encode(request))
+	return ask[report.Quotas](ctx, c, wire.Quota, request)
 }

@@ -16,12 +16,13 @@ type Increases struct {
 	Wall *float64 `json:"max_slowdown_percent,omitempty"`
 }
 
-// ParsePercent reads one of the Increases, such as 20 or 20%. An empty text is no limit.
+// ParsePercent reads a percentage such as 20 or 20%. An empty text is nil.
 func ParsePercent(name, text string) (*float64, error) {
 	if text == "" {
 		return nil, nil
 	}
-	percent, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
+	number := strings.TrimSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || math.IsNaN(percent) || math.IsInf(percent, 0) || percent < 0 {
 		return nil, fmt.Errorf("%s takes a percentage from 0 up, such as 20, not %q", name, text)
 	}

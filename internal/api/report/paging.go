@@ -11,23 +11,14 @@ type Page struct {
 	Limit  int // The most that are listed. Zero is no limit.
 }
 
-// ParsePage reads a page's offset and limit as they were typed. An empty one is zero.
-func ParsePage(offset, limit string) (Page, error) {
-	skipped, err := parseCount("offset", offset)
-	if err != nil {
-		return Page{}, err
-	}
-	most, err := parseCount("limit", limit)
-	return Page{Offset: skipped, Limit: most}, err
-}
-
-func parseCount(name, text string) (int, error) {
+// ParseCount reads a whole number as it was typed, and refuses one below least. An empty text is zero.
+func ParseCount(name, text string, least int) (int, error) {
 	if text == "" {
 		return 0, nil
 	}
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 {
-		return 0, fmt.Errorf("%s takes a whole number from 0 up, not %q", name, text)
+	if err != nil || n < least {
+		return 0, fmt.Errorf("%s takes a whole number from %d up, not %q", name, least, text)
 	}
 	return n, nil
 }

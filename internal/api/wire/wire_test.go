@@ -79,6 +79,18 @@ func TestFaultyParametersAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestEverySwitchIsReadAlike(t *testing.T) {
+	feed, err := Feed.Decode(url.Values{"bodies": {""}})
+	if err != nil || !feed.Content {
+		t.Errorf("its name alone gives %v, %v", feed.Content, err)
+	}
+	_, feedErr := Feed.Decode(url.Values{"bodies": {"yes"}})
+	_, costErr := Cost.Decode(url.Values{"requests": {"yes"}})
+	if !errors.Is(feedErr, api.ErrInvalid) || !errors.Is(costErr, api.ErrInvalid) {
+		t.Errorf("a value that is neither on nor off gives %v and %v", feedErr, costErr)
+	}
+}
+
 func TestASummaryWithManyWarningsStillFitsATrailer(t *testing.T) {
 	summary := api.TraceSummary{Slices: 7}
 	summary.Warnings = slices.Repeat([]string{"a model has no price"}, 1000)
