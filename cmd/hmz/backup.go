@@ -56,11 +56,11 @@ func backUp(cmd *cobra.Command, file string, replace bool) error {
 	}
 
 	if len(checked.Damaged) > 0 {
-		fmt.Fprintf(os.Stderr, "warning: the store has %s, and so has the copy: see hmz doctor\n",
-			format.Count(len(checked.Damaged), "damaged session"))
+		damage := format.Count(len(checked.Damaged), "damaged session")
+		printWarning("the store has " + damage + ", and so has the copy: see hmz doctor")
 	}
 	if s.Server != "" {
-		fmt.Fprintln(os.Stderr, "warning: this is the store of this machine, not that of the server in the settings")
+		printWarning("this is the store of this machine, not that of the server in the settings")
 	}
 	info, err := os.Stat(file)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/spf13/cobra"
+
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
@@ -18,6 +20,19 @@ type connection struct {
 	settings *config.Settings
 	backend  *backend // Nil for a server.
 	close    func() error
+}
+
+// withConnection runs a command that has no selection on the store or the server.
+func withConnection(cmd *cobra.Command, do func(*connection) error) error {
+	s, err := loadSettings(cmd)
+	if err != nil {
+		return err
+	}
+	c, err := connect(cmd.Context(), s)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(c), c.close())
 }
 
 // connect makes do with the store while the server of a lasting setting is down, and has the answers say so.

@@ -37,7 +37,7 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 			return errors.New("the selection has no agents: choose with WORKSPACE, --run or --active")
 		}
 		fleet := c.fleet()
-		if cmd.Flag("subagent") != nil {
+		if takesParts := cmd.Flag("subagent") != nil; takesParts {
 			choice = choice.ForStop(found.Members)
 		}
 		targets, err := fleet.Choose(found.Members, choice)
@@ -132,7 +132,7 @@ func stopCommand() *cobra.Command {
 			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				targets = control.Running(targets)
 				if len(targets) == 0 {
-					fmt.Fprintln(os.Stderr, "hmz: no selected agent is running")
+					printNote("no selected agent is running")
 					return fleet.Stop(cmd.Context(), nil, options)
 				}
 				if !yes {
@@ -179,7 +179,7 @@ func keepCommand() *cobra.Command {
 			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				report := fleet.Keep(targets)
 				if len(report.Results) == 0 {
-					return nil, errors.New("no selected agent is in a grace period")
+					return nil, control.ErrNoneDue
 				}
 				return report, nil
 			})

@@ -11,7 +11,6 @@ import (
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func hookCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func hookCommand() *cobra.Command {
 		// It never fails, since a CLI may take that for a veto.
 		Run: func(cmd *cobra.Command, args []string) {
 			if err := runHook(cmd, args[0]); err != nil {
-				fmt.Fprintln(os.Stderr, "hmz:", text.Clean(err.Error()))
+				printNote(err.Error())
 			}
 		},
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 // traceCommand keeps humanize's spelling of hmz collect.
@@ -48,7 +46,7 @@ func preferNewestRuns(ctx context.Context, service api.Service, prefixes []strin
 		newest := slices.IndexFunc(all.Runs, func(run report.Run) bool { return strings.HasPrefix(run.ID, prefix) })
 		if newest >= 0 {
 			chosen[i] = all.Runs[newest].ID
-			fmt.Fprintf(os.Stderr, "hmz: several runs start with %q; %s is the newest\n", prefix, text.Clean(chosen[i]))
+			printNote(fmt.Sprintf("several runs start with %q; %s is the newest", prefix, chosen[i]))
 		}
 	}
 	return chosen, nil

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -24,6 +23,7 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/logsync"
+	"github.com/hmz/hmz/internal/peer"
 	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/internal/timeparse"
 	"github.com/hmz/hmz/internal/ui/text"
@@ -80,8 +80,8 @@ func (f *loginFlags) login(ctx context.Context, b *backend, address string) erro
 		return err
 	}
 
-	if parsed, _ := url.Parse(to.URL); parsed.Scheme == "http" && parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback() {
-		fmt.Fprintln(os.Stderr, "warning: with http://, anybody on the network can read your token and what is sent")
+	if parsed, _ := url.Parse(to.URL); parsed.Scheme == "http" && !peer.IsLoopback(parsed.Hostname()) {
+		printWarning("with http://, anybody on the network can read your token and what is sent")
 	}
 	login.TeamToken, err = readToken(ctx)
 	if err != nil {
@@ -192,7 +192,7 @@ func logoutCommand() *cobra.Command {
 					return err
 				}
 				if err != nil {
-					fmt.Fprintln(os.Stderr, "warning: the server still expects this machine:", text.Clean(err.Error()))
+					printWarning("the server still expects this machine: " + err.Error())
 				}
 				fmt.Println("Logged out. Nothing more is sent.")
 				return nil

@@ -12,7 +12,6 @@ import (
 	_ "time/tzdata" // Days are the user's, also where the system has no zones.
 
 	"github.com/hmz/hmz/internal/api"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func main() { os.Exit(run()) }
@@ -31,7 +30,7 @@ func run() int {
 		err = errors.New("interrupted")
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "hmz:", text.Clean(strings.TrimSpace(line)))
+		printNote(strings.TrimSpace(line))
 	}
 	_, misused := errors.AsType[usageError](err)
 	if misused || !*began || api.IsUsage(err) {

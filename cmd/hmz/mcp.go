@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,31 +19,27 @@ func mcpCommand() *cobra.Command {
 		Example: "  hmz setup --mcp   # registers it with your CLIs",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := loadSettings(cmd)
-			if err != nil {
-				return err
-			}
-			c, err := connect(cmd.Context(), s)
-			if err != nil {
-				return err
-			}
-			server := mcp.Config{
-				Service: c.service,
-				Version: version(),
-				Project: collector.ProjectOf(realPath(s.Here)),
-				Caller: func() (session, cli string) {
-					entry, _ := presence.Above(s.Home, os.Getppid())
-					return entry.Session, entry.CLI
-				},
-			}
-			if allowControl {
-				server.Fleet = c.fleet()
-			}
-			return errors.Join(mcp.Serve(cmd.Context(), server), c.close())
+			return withConnection(cmd, func(c *connection) error { return serveMCP(cmd.Context(), c, allowControl) })
 		},
 	}
 	addHomeFlag(cmd)
 	addTeamFlag(cmd)
 	cmd.Flags().BoolVar(&allowControl, "allow-control", false, "also let it send other agents messages, and stop them")
 	return cmd
+}
+
+func serveMCP(ctx context.Context, c *connection, allowControl bool) error {
+	server := mcp.Config{
+		Service: c.service,
+		Version: version(),
+		Project: collector.ProjectOf(realPath(c.settings.Here)),
+		Caller: func() (session, cli string) {
+			entry, _ := presence.Above(c.settings.Home, os.Getppid())
+			return entry.Session, entry.CLI
+		},
+	}
+	if allowControl {
+		server.Fleet = c.fleet()
+	}
+	return mcp.Serve(ctx, server)
 }

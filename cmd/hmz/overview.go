@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 
 	"github.com/dustin/go-humanize/english"
@@ -23,22 +22,16 @@ const (
 
 // showOverview is what hmz does with no command.
 func showOverview(cmd *cobra.Command, _ []string) error {
-	s, err := loadSettings(cmd)
-	if err != nil {
+	return withConnection(cmd, func(c *connection) error {
+		overview, err := overviewOf(cmd.Context(), c.service)
+		if err != nil {
+			return err
+		}
+		overview.Next = nextSteps(c.settings, overview)
+		err = text.PrintOverview(os.Stdout, overview)
+		printRemarks(overview.Cost)
 		return err
-	}
-	c, err := connect(cmd.Context(), s)
-	if err != nil {
-		return err
-	}
-	overview, err := overviewOf(cmd.Context(), c.service)
-	if err := errors.Join(err, c.close()); err != nil {
-		return err
-	}
-	overview.Next = nextSteps(s, overview)
-	err = text.PrintOverview(os.Stdout, overview)
-	printRemarks(overview.Cost)
-	return err
+	})
 }
 
 // overviewOf covers the last days or, if nothing was spent in them, all history.

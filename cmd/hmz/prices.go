@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -82,7 +80,7 @@ func updatePrices(cmd *cobra.Command, places []string) error {
 		return err
 	}
 	if s.Server != "" {
-		fmt.Fprintln(os.Stderr, "warning: reports come from the server in the settings, which has prices of its own")
+		printWarning("reports come from the server in the settings, which has prices of its own")
 	}
 	return show(cmd, done, text.PriceUpdate)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,11 +12,10 @@ import (
 	"github.com/hmz/hmz/internal/agent/launch"
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func runCommand() *cobra.Command {
-	l := &launch.Launch{Warn: func(err error) { fmt.Fprintln(os.Stderr, "hmz:", text.Clean(err.Error())) }}
+	l := &launch.Launch{Warn: func(err error) { printNote(err.Error()) }}
 	var quotaPercent percentFlag
 	cmd := &cobra.Command{
 		Use:                   "run [--agent NAME] [--run ID] [--role ROLE] -- COMMAND [ARGUMENT...]",

@@ -69,7 +69,7 @@ func installService(ctx context.Context, s *config.Settings, own *service.Servic
 			return nil
 		}
 	}
-	fmt.Fprintln(os.Stderr, "warning: its server does not answer yet: see hmz service status")
+	printWarning("its server does not answer yet: see hmz service status")
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -112,7 +111,7 @@ func (f *setupFlags) setUp(ctx context.Context, cli *setup.CLI, s *config.Settin
 	}
 
 	if strings.Contains(w.Program, "go-build") {
-		fmt.Fprintln(os.Stderr, "warning: the hooks call a program that go run made, and that Go will delete: install hmz, and run this again")
+		printWarning("the hooks call a program that go run made, and that Go will delete: install hmz, and run this again")
 	}
 	if change.Others.Any() && change.Endpoint == "" {
 		fmt.Println(text.Clean(cli.LeftAlone(change.Others)))
@@ -136,19 +135,19 @@ func (f *setupFlags) setUp(ctx context.Context, cli *setup.CLI, s *config.Settin
 
 func checkServer(ctx context.Context, w setup.Wiring, running bool) {
 	if !running && !w.Autostart {
-		fmt.Fprintln(os.Stderr, "hmz: no server of this data folder listens at", w.Endpoint, "yet: start hmz serve")
+		printNote("no server of this data folder listens at " + w.Endpoint + " yet: start hmz serve")
 	}
 	if running {
 		if err := doctor.Probe(ctx, w); err != nil {
-			fmt.Fprintln(os.Stderr, "warning:", text.Clean(err.Error()))
+			printWarning(err.Error())
 		}
 	}
 	if w.NamesServer() {
-		fmt.Fprintln(os.Stderr, "warning: hmz serve sends the work on only if it has the setting server too: put that in", w.File())
+		printWarning("hmz serve sends the work on only if it has the setting server too: put that in " + w.File())
 	}
 	for _, to := range team.Destinations(w.Settings) {
 		if _, err := team.Hello(ctx, &to, w.Home); err != nil && !errors.Is(err, team.ErrOwnServer) {
-			fmt.Fprintln(os.Stderr, "warning:", text.Clean(err.Error()))
+			printWarning(err.Error())
 		}
 	}
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +18,7 @@ func statsCommand() *cobra.Command {
 		Example: "  hmz stats --details",
 		RunE: printReport(api.Service.Stats, func(w io.Writer, s *report.Stats) error {
 			if s.Total == 0 {
-				fmt.Fprintln(os.Stderr, "hmz: no side requests are recorded for", text.Clean(s.Selection))
+				printNote("no side requests are recorded for " + s.Selection)
 			}
 			return text.Stats(w, s, text.Grain(details))
 		}),

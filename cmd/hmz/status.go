@@ -29,10 +29,9 @@ func statusCommand() *cobra.Command {
 			if !watching {
 				return printReport(api.Service.Status, text.Status)(cmd, args)
 			}
-			asJSON, _ := cmd.Flags().GetBool("json")
 			return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 				w := newWatch(c, selection)
-				if asJSON {
+				if wantsJSON(cmd) {
 					return w.Frames(cmd.Context(), os.Stderr, jsonFrame)
 				}
 				return watchText(cmd.Context(), c, w)
@@ -63,7 +62,7 @@ func newWatch(c *connection, selection api.Selection) *tui.Watch {
 }
 
 func watchText(ctx context.Context, c *connection, w *tui.Watch) error {
-	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isAtTerminal() && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
 		w.Fleet = c.fleet()
 		return w.UI(ctx)
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/team"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 func syncCommand() *cobra.Command {
@@ -35,10 +34,10 @@ func syncCommand() *cobra.Command {
 					return err
 				}
 				for _, file := range b.collector.Unreadable() {
-					fmt.Fprintln(os.Stderr, "warning:", text.Clean(file.Unreadable()))
+					printWarning(file.Unreadable())
 				}
 				results, err := b.sender().Flush(cmd.Context())
-				if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+				if wantsJSON(cmd) {
 					return errors.Join(writeJSON(os.Stdout, map[string]any{"servers": append([]*team.Result{}, results...)}), err)
 				}
 				printSent(cmd.OutOrStdout(), results)
@@ -70,10 +69,10 @@ func printSent(w io.Writer, results []*team.Result) {
 			_, _ = fmt.Fprintf(w, "%s is up to date.\n", r.Server)
 		}
 		if r.Left.Mixed > 0 {
-			fmt.Fprintln(os.Stderr, "warning:", r.Left.MixedNote())
+			printWarning(r.Left.MixedNote())
 		}
 		if r.Damaged > 0 {
-			fmt.Fprintf(os.Stderr, "warning: %s could not be sent whole: hmz doctor\n", format.Count(r.Damaged, "damaged block"))
+			printWarning(format.Count(r.Damaged, "damaged block") + " could not be sent whole: hmz doctor")
 		}
 	}
 }

@@ -85,7 +85,7 @@ func listTokens(cmd *cobra.Command, people roster.Roster, _ []string) error {
 	list := struct {
 		Tokens []roster.Token `json:"tokens"`
 	}{append([]roster.Token{}, tokens...)}
-	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+	if wantsJSON(cmd) {
 		return writeJSON(os.Stdout, list)
 	}
 	return text.Tokens(os.Stdout, tokens)

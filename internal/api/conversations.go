@@ -44,7 +44,7 @@ func (l *Local) Show(ctx context.Context, request ShowRequest) (*report.Conversa
 			return nil, err
 		}
 		if len(selection.Sessions) == 0 {
-			selection = selection.ofSession(id)
+			selection = selection.OfSession(id)
 			continue
 		}
 		user, err := userToShow(work, id, access.Of(ctx).User)
@@ -76,17 +76,6 @@ func (r *ShowRequest) validate() error {
 		return fmt.Errorf("%w: choose one way to pick turns: a turn, the last few or an offset", ErrInvalid)
 	}
 	return nil
-}
-
-// ofSession selects a session whole, but for what narrows the selection.
-func (s Selection) ofSession(id string) Selection {
-	s.Workspace = ""
-	s.Runs = nil
-	s.All = false
-	s.Active = false
-	s.Everywhere = false
-	s.Sessions = []string{id}
-	return s
 }
 
 // maxNamedSessions is how many an error lists.

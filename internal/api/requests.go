@@ -94,6 +94,32 @@ func (s Selection) ForAction() Selection {
 	return s
 }
 
+// OfSession selects a session whole, but for what narrows the selection.
+func (s Selection) OfSession(id string) Selection {
+	s = s.onlyNarrowing()
+	s.Sessions = []string{id}
+	return s
+}
+
+// OfRun selects a run whole, but for what narrows the selection.
+func (s Selection) OfRun(id string) Selection {
+	s = s.onlyNarrowing()
+	s.Runs = []string{id}
+	return s
+}
+
+// onlyNarrowing drops what picks work, and keeps what narrows it.
+func (s Selection) onlyNarrowing() Selection {
+	s.Workspace = ""
+	s.Here = ""
+	s.All = false
+	s.Runs = nil
+	s.Sessions = nil
+	s.Active = false
+	s.Everywhere = false
+	return s
+}
+
 // orHistory widens a selection from the newest run to all history, unless it says what it wants.
 func (s Selection) orHistory() Selection {
 	if !s.reachesBeyondFolder() && !s.All {

@@ -17,20 +17,20 @@ import (
 
 // Select returns the work that every answer is made from, with notes on what it leaves out.
 func (l *Local) Select(ctx context.Context, selection Selection) (*model.Result, error) {
-	return l.selectWork(ctx, selection, query.Selection{})
-}
-
-// selectTotals is Select for an answer that needs only usage. See query.Selection.
-func (l *Local) selectTotals(ctx context.Context, selection Selection) (*model.Result, error) {
-	return l.selectWork(ctx, selection, query.Selection{TotalsOnly: true})
-}
-
-func (l *Local) selectWork(ctx context.Context, selection Selection, options query.Selection) (*model.Result, error) {
 	resolved, err := selection.resolve(l.now())
 	if err != nil {
 		return nil, err
 	}
-	resolved.TotalsOnly = options.TotalsOnly
+	return l.selectResolved(ctx, resolved)
+}
+
+// selectTotals is Select for an answer that needs only usage. See query.Selection.
+func (l *Local) selectTotals(ctx context.Context, selection Selection) (*model.Result, error) {
+	resolved, err := selection.resolve(l.now())
+	if err != nil {
+		return nil, err
+	}
+	resolved.TotalsOnly = true
 	return l.selectResolved(ctx, resolved)
 }
 

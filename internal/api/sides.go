@@ -68,18 +68,14 @@ func (l *Local) runSide(ctx context.Context, within Selection, id string) (*repo
 	if len(within.Runs)+len(within.Sessions) > 0 {
 		return nil, invalidDiff("a selection of runs or sessions narrows only days, and %q is not one", id)
 	}
-	selection := within.onlyNarrowing()
-	selection.Runs = []string{id}
-	return l.side(ctx, selection, report.SideRun)
+	return l.side(ctx, within.OfRun(id), report.SideRun)
 }
 
 func (l *Local) sessionSide(ctx context.Context, within Selection, id string) (*report.Side, error) {
 	if len(within.Runs)+len(within.Sessions) > 0 {
 		return nil, invalidDiff("a selection of runs or sessions narrows only days, and %q is not one", id)
 	}
-	selection := within.onlyNarrowing()
-	selection.Sessions = []string{id}
-	return fromTrees(ctx, l, selection, func(work *model.Result) (*report.Side, error) {
+	return fromTrees(ctx, l, within.OfSession(id), func(work *model.Result) (*report.Side, error) {
 		if tops := topSessions(work.Sessions); len(tops) > 1 {
 			return nil, invalidDiff("%q fits the ids of %d sessions, such as %q", id, len(tops), tops[:min(len(tops), maxNamedSessions)])
 		}
@@ -105,16 +101,4 @@ func topSessions(sessions []*model.SessionSummary) []string {
 
 func (l *Local) side(ctx context.Context, selection Selection, kind string) (*report.Side, error) {
 	return fromTrees(ctx, l, selection, func(work *model.Result) (*report.Side, error) { return report.SideOf(work, kind) })
-}
-
-// onlyNarrowing drops what picks work, and keeps what narrows it.
-func (s Selection) onlyNarrowing() Selection {
-	s.Workspace = ""
-	s.Here = ""
-	s.All = false
-	s.Runs = nil
-	s.Sessions = nil
-	s.Active = false
-	s.Everywhere = false
-	return s
 }

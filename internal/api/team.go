@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/access"
@@ -78,7 +77,7 @@ func (l *Local) noteLaptops(ctx context.Context, work *model.Result, s query.Sel
 		hasOpenTurn, hasWork := isAtWork[user]
 		mayHaveWork := isWide && (len(s.Users) == 0 || slices.Contains(s.Users, user))
 		laptop := report.LaptopOf(&laptops[i], work.Until, l.settings.Current().LaptopSilence.Duration)
-		name := strings.TrimPrefix(user+"'s "+mask.Title(laptop.Host), "'s ")
+		name := format.Join("'s ", user, mask.Title(laptop.Host))
 		switch {
 		case laptop.Unsent > 0 && (mayHaveWork || hasWork):
 			gaps = append(gaps, fmt.Sprintf("the totals leave out %s that %s has yet to send", format.Count(laptop.Unsent, "session"), name))

@@ -111,6 +111,9 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 	return warnings
 }
 
+// ErrNoneDue is for a caller to whom a Keep with no results is a failure.
+var ErrNoneDue = errors.New("no selected agent is in a grace period")
+
 // Keep spares the targets that are in a grace period, and reports only those.
 func (f *Fleet) Keep(targets []Target) *Report {
 	r := newReport("keep", nil)

@@ -1,15 +1,20 @@
-// Package format writes amounts and lengths of time for people.
+// Package format writes amounts, lengths of time, lists and commands for people.
 package format
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/hmz/hmz/internal/model"
 )
+
+// DateMinute is the layout of a time to the minute.
+const DateMinute = "2006-01-02 15:04"
 
 // Dollars prints a cost, or "unpriced" for nil. With isFloor it prints it as a lower bound.
 func Dollars(cost *model.Money, isFloor bool) string {
@@ -81,3 +86,20 @@ func Count[N int | int64](n N, noun string) string {
 
 // ShellQuoted makes a text one word of a POSIX shell.
 func ShellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// ShellWord quotes a word for a POSIX shell, if it needs that.
+func ShellWord(word string) string {
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, isSpecial) {
+		return word
+	}
+	return ShellQuoted(word)
+}
+
+// Join puts a separator between the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	present := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+	return strings.Join(present, separator)
+}

@@ -48,3 +48,6 @@ var CanTell = sync.OnceValue(func() bool {
 	defer conn.Close()
 	return Of(conn.RemoteAddr(), conn.LocalAddr()) == Own
 })
+
+// IsLoopback reports whether a host, as a URL names it, is this machine's loopback. It looks up no name.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

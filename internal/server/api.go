@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/hmz/hmz/internal/api"
+	"github.com/hmz/hmz/internal/api/page"
 	"github.com/hmz/hmz/internal/api/wire"
 )
 
@@ -34,11 +35,7 @@ func (s *Server) RegisterAPI(service api.Service) {
 
 	s.Mux.HandleFunc("GET "+wire.AlertsPath, func(w http.ResponseWriter, r *http.Request) {
 		alerts, err := service.Alerts(r.Context())
-		if err != nil {
-			writeServiceError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, alerts)
+		writeAnswer(w, alerts, err)
 	})
 	s.Mux.HandleFunc("GET "+wire.Trace.Path, func(w http.ResponseWriter, r *http.Request) {
 		s.serveTrace(w, r, service)
@@ -57,11 +54,7 @@ func handlerOf[Request, Answer any](route wire.Route[Request], call method[Reque
 			return
 		}
 		answer, err := call(r.Context(), request)
-		if err != nil {
-			writeServiceError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, answer)
+		writeAnswer(w, answer, err)
 	}
 }
 
@@ -101,4 +94,21 @@ func (s *Server) serveTrace(w http.ResponseWriter, r *http.Request, service api.
 	default:
 		writeServiceError(w, err)
 	}
+}
+
+// registerPage adds the routes whose answers only the page draws.
+func (s *Server) registerPage(service api.Service) {
+	handleCompressed(s.Mux, wire.Timeline, service.Timeline)
+	handleCompressed(s.Mux, wire.Slice, service.Slice)
+	handleCompressed(s.Mux, wire.Spending, service.Spending)
+
+	route := wire.Show
+	route.Path = "/page/conversation"
+	handleCompressed(s.Mux, route, func(ctx context.Context, request api.ShowRequest) (*page.Conversation, error) {
+		conversation, err := service.Show(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return page.ConversationOf(conversation), nil
+	})
 }

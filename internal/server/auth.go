@@ -122,7 +122,7 @@ func answersTo(r *http.Request) bool {
 		path := r.URL.Path
 		return strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, RelayPath) || isHealth(path) || path == "/metrics"
 	}
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
+	return peer.IsLoopback(host) || strings.HasSuffix(host, ".localhost")
 }
 
 func (a *auth) identify(r *http.Request) (_ access.Person, isKnown bool, err error) {

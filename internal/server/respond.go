@@ -10,23 +10,29 @@ import (
 
 // WriteError answers with a reason, as JSON.
 func WriteError(w http.ResponseWriter, code int, reason string) {
-	writeJSON(w, code, wire.ErrorBody{Error: reason})
+	WriteJSON(w, code, wire.ErrorBody{Error: reason})
 }
 
 func writeServiceError(w http.ResponseWriter, err error) {
 	WriteError(w, wire.StatusCode(err), err.Error())
 }
 
-func writeJSON(w http.ResponseWriter, code int, value any) {
+// writeAnswer writes what a service has returned.
+func writeAnswer(w http.ResponseWriter, answer any, err error) {
+	if err != nil {
+		writeServiceError(w, err)
+		return
+	}
+	WriteJSON(w, http.StatusOK, answer)
+}
+
+// WriteJSON answers with a value that no cache may keep.
+func WriteJSON(w http.ResponseWriter, code int, value any) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		writeServiceError(w, err)
 		return
 	}
-	writeBody(w, code, body)
-}
-
-func writeBody(w http.ResponseWriter, code int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("Cache-Control", "no-store")

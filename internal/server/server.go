@@ -128,7 +128,8 @@ func bind(address, flag string, hasTokens bool) (net.Listener, error) {
 	listener, err := net.ListenTCP("tcp", resolved)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("%s is %w, perhaps by another hmz or collector: stop that, or choose another port with --%s", address, ErrInUse, flag)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return listener, nil

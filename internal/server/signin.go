@@ -105,7 +105,7 @@ func (a *auth) serveCookie(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodGet:
 		isPersonal := strings.HasPrefix(cookieOf(r), roster.TokenPrefix)
-		writeJSON(w, http.StatusOK, map[string]bool{"signed_in": isPersonal || a.hasOwnersCookie(r)})
+		WriteJSON(w, http.StatusOK, map[string]bool{"signed_in": isPersonal || a.hasOwnersCookie(r)})
 	case http.MethodDelete:
 		setCookie(w, r, "", -1)
 		w.WriteHeader(http.StatusNoContent)

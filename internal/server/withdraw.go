@@ -22,10 +22,6 @@ func (s *Server) RegisterWithdrawal(withdraw method[logsync.Withdrawal, logsync.
 		ctx, cancel := s.untilStopping(r.Context())
 		defer cancel()
 		withdrawn, err := withdraw(ctx, request)
-		if err != nil {
-			writeServiceError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, withdrawn)
+		writeAnswer(w, withdrawn, err)
 	})
 }

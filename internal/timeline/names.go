@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -52,7 +52,7 @@ func describeItem(it *model.Item) (category, name string) {
 	case model.KindRequest:
 		what := cmp.Or(it.Purpose, "think")
 		if it.Failed {
-			what = joined(" ", it.Purpose, "failed")
+			what = format.Join(" ", it.Purpose, "failed")
 		} else if it.Request.Final {
 			what = cmp.Or(it.Purpose, "say")
 		}
@@ -75,7 +75,7 @@ func describeItem(it *model.Item) (category, name string) {
 	case model.KindOutcome:
 		return Event, titled(cmp.Or(it.Purpose, "outcome"), it.Status)
 	case model.KindTask:
-		return Event, titled(joined(" ", cmp.Or(it.Name, "background work"), it.Status), it.Title)
+		return Event, titled(format.Join(" ", cmp.Or(it.Name, "background work"), it.Status), it.Title)
 	case model.KindTodos:
 		return Event, titled("todos", todosTitle(it.TodoChange))
 	case model.KindMetricPoint:
@@ -93,7 +93,7 @@ func todosTitle(change *model.TodoChange) string {
 		if len(change.Todos) > 0 {
 			first = change.Todos[0]
 		}
-		return joined(" ", cmp.Or(first.Text, "#"+first.ID), first.Status)
+		return format.Join(" ", cmp.Or(first.Text, "#"+first.ID), first.Status)
 	}
 
 	done := 0
@@ -129,7 +129,7 @@ func rowName(s *model.Session) string {
 }
 
 func programName(it *model.Item) string {
-	return mask.Title(joined(" · ", cmp.Or(it.Name, "program"), it.Program.PID))
+	return mask.Title(format.Join(" · ", cmp.Or(it.Name, "program"), it.Program.PID))
 }
 
 func threadName(it *model.Item) string {
@@ -146,11 +146,4 @@ func titled(what, title string) string {
 		return what
 	}
 	return what + ": " + mask.Title(title)
-}
-
-func joined(separator, a, b string) string {
-	if a == "" || b == "" {
-		return strings.TrimSpace(a + b)
-	}
-	return a + separator + b
 }

@@ -132,6 +132,12 @@ func (s *Slice) Ref() Ref {
 	return ref
 }
 
+// TurnRef is the Ref of a turn's slice.
+func TurnRef(t *model.Turn) Ref { return (&Slice{Turn: t}).Ref() }
+
+// ItemRef is the Ref of the slice of one of a turn's items.
+func ItemRef(it *model.Item) Ref { return (&Slice{Turn: it.Turn, Item: it}).Ref() }
+
 // refKey is a key, or one made up for something that has none.
 func refKey(key, name string, kind model.ItemKind, start model.Time) string {
 	if key != "" {

@@ -2,11 +2,11 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/hmz/hmz/internal/agent/relay"
 	"github.com/hmz/hmz/internal/agent/setup"
 	"github.com/hmz/hmz/internal/config/datadir"
 )
@@ -14,36 +14,25 @@ import (
 // Probe says why a server would not take an agent's telemetry. It sends an empty
 // request, which also a collector that only ingests answers.
 func Probe(ctx context.Context, w setup.Wiring) error {
-	endpoint := w.Endpoint
-	token := w.Bearer
 	client := datadir.Client(w.Home)
 	defer client.CloseIdleConnections()
-
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint+"/v1/traces", http.NoBody)
-	if err != nil {
-		return err
-	}
 
-	request.Header.Set("Content-Type", "application/x-protobuf")
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
+	header := http.Header{"Content-Type": {"application/x-protobuf"}}
+	if w.Bearer != "" {
+		header.Set("Authorization", "Bearer "+w.Bearer)
 	}
-	where := request.URL.Scheme + "://" + request.URL.Host
-	response, err := client.Do(request)
-	if err != nil {
-		return fmt.Errorf("cannot reach %s: %w", where, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-
+	answer, err := relay.Post(ctx, client, w.Endpoint+"/v1/traces", header, nil)
 	switch {
-	case response.StatusCode == http.StatusOK:
+	case err != nil:
+		return fmt.Errorf("cannot reach %s: %w", w.Endpoint, err)
+	case answer.Code == http.StatusOK:
 		return nil
-	case response.StatusCode != http.StatusUnauthorized:
-		return fmt.Errorf("%s answers telemetry with %s", where, response.Status)
-	case token == "":
-		return fmt.Errorf("%s needs its token: set HMZ_TOKEN", where)
+	case answer.Code != http.StatusUnauthorized:
+		return fmt.Errorf("%s answers telemetry with %d %s", w.Endpoint, answer.Code, http.StatusText(answer.Code))
+	case w.Bearer == "":
+		return fmt.Errorf("%s needs its token: set HMZ_TOKEN", w.Endpoint)
 	}
-	return fmt.Errorf("%s refuses the token: check HMZ_TOKEN", where)
+	return fmt.Errorf("%s refuses the token: check HMZ_TOKEN", w.Endpoint)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/peer"
 )
 
 // Local is the URL of this data folder's server: the one that runs, else the one that hmz serve would start.
@@ -57,8 +58,7 @@ func isSamePort(target *url.URL, own string) bool {
 		own = rest
 	}
 	host, port, err := net.SplitHostPort(own)
-	isLoopback := target.Hostname() == "localhost" || net.ParseIP(target.Hostname()).IsLoopback()
-	return err == nil && target.Port() == port && (isLoopback || target.Hostname() == host)
+	return err == nil && target.Port() == port && (peer.IsLoopback(target.Hostname()) || target.Hostname() == host)
 }
 
 // IsTaken reports whether anything listens at one of hmz serve's addresses.

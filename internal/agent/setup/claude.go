@@ -127,7 +127,7 @@ func connectClaude(w Wiring, text string, others Elsewhere) (string, error) {
 	v.useHTTP(changes)
 	if len(others.relayed()) == 0 {
 		enableClaudeTelemetry(w, v, others, changes)
-		v.replaceHeaders(changes, strings.Replace(w.authorization(), ": ", "=", 1))
+		v.authorize(changes, w.authorization())
 	}
 
 	d, err := parseDocument(text)
@@ -168,9 +168,9 @@ func inspectClaude(text string) (found Found, err error) {
 		return found, err
 	}
 	env := gjson.Get(d.plain(), "env")
-	if on := env.Get("CLAUDE_CODE_ENABLE_TELEMETRY").String(); on == "1" || on == "true" {
-		found.Endpoint = env.Get("OTEL_EXPORTER_OTLP_ENDPOINT").Str
-		escaped := bearer(env.Get("OTEL_EXPORTER_OTLP_HEADERS").Str)
+	if isOn(env.Get(claudeTelemetryVariable).String()) {
+		found.Endpoint = env.Get(otlpEndpoint).Str
+		escaped := bearer(env.Get(otlpHeaders).Str)
 		found.Token, _ = url.PathUnescape(escaped) // A malformed one is no token.
 	}
 	return found, nil

@@ -173,8 +173,8 @@ func codexTable(w Wiring, own map[string]any, others Elsewhere) (string, error) 
 
 	for signal, key := range codexExporters {
 		exporter := map[string]any{"endpoint": signalURL(w.Endpoint, signal), "protocol": "binary"}
-		if name, value, found := strings.Cut(w.authorization(), ": "); found {
-			exporter["headers"] = map[string]any{name: value}
+		if value := w.authorization(); value != "" {
+			exporter["headers"] = map[string]any{"Authorization": value}
 		}
 		if _, relayed := others.Route[signal]; relayed {
 			theirs := codexOtel{gjson.Parse(encode(own))}

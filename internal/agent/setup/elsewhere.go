@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/internal/agent/relay"
+	"github.com/hmz/hmz/internal/format"
 )
 
 // Elsewhere describes the destinations other than hmz that a CLI's telemetry has.
@@ -38,10 +39,7 @@ func (e Elsewhere) relayed() relay.Route {
 }
 
 // String names the places.
-func (e Elsewhere) String() string {
-	names := slices.DeleteFunc([]string{e.Route.String(), e.Sink}, func(name string) bool { return name == "" })
-	return strings.Join(names, " and ")
-}
+func (e Elsewhere) String() string { return format.Join(" and ", e.Route.String(), e.Sink) }
 
 // add notes where a signal goes, unless that is hmz. One of hmz's relays stands for what it passes on to.
 func (e *Elsewhere) add(w Wiring, signal string, target relay.Target) {

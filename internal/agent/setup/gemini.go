@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/config"
@@ -170,8 +169,8 @@ func connectGemini(w Wiring, text string, others Elsewhere) (string, error) {
 			settings[name] = w.KeepsText() && d.get("telemetry", name) == true
 		}
 		d = d.remove([]string{"telemetry", "outfile"}) // A file would take the place of the endpoint.
-		if name, value, found := strings.Cut(w.authorization(), ": "); found {
-			settings["otlpHeaders"] = map[string]any{name: value}
+		if value := w.authorization(); value != "" {
+			settings["otlpHeaders"] = map[string]any{"Authorization": value}
 		} else {
 			d = d.remove([]string{"telemetry", "otlpHeaders"})
 		}

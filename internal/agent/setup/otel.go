@@ -123,10 +123,12 @@ func (v variables) exportAll(changes map[string]string) {
 // separators escapes only what would break a list of headers, since Claude Code does not decode them.
 var separators = strings.NewReplacer("%", "%25", ",", "%2C")
 
-// replaceHeaders adds to changes what sends one header in place of any others, or with an empty one, none.
-func (v variables) replaceHeaders(changes map[string]string, header string) {
-	if header != "" || v(otlpHeaders) != "" {
-		changes[otlpHeaders] = separators.Replace(header)
+// authorize adds to changes what sends an Authorization in place of any other headers or, if that is empty, none.
+func (v variables) authorize(changes map[string]string, authorization string) {
+	if authorization != "" {
+		changes[otlpHeaders] = "Authorization=" + separators.Replace(authorization)
+	} else if v(otlpHeaders) != "" {
+		changes[otlpHeaders] = ""
 	}
 	for _, signal := range relay.Signals {
 		if v(signalVariable(signal, "HEADERS")) != "" {

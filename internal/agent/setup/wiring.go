@@ -69,12 +69,12 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// authorization is the header that the endpoint needs, or empty.
+// authorization is the value of the header of that name that the endpoint needs, or empty.
 func (w Wiring) authorization() string {
 	if w.Bearer == "" {
 		return ""
 	}
-	return "Authorization: Bearer " + w.Bearer
+	return "Bearer " + w.Bearer
 }
 
 // Escape writes a resource attribute's value for a CLI. Codex does not decode it.

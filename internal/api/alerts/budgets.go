@@ -86,7 +86,7 @@ func overspent(kind, what string, budget float64, sessions []*model.SessionSumma
 	}
 	text := fmt.Sprintf("%s has cost %s since %s, past its budget of %s", what,
 		format.Dollars(&total.Cost, total.Unpriced > 0 || hasSkipped),
-		time.Unix(0, int64(from)).Format("2006-01-02 15:04"), format.Dollars(&limit, false))
+		time.Unix(0, int64(from)).Format(format.DateMinute), format.Dollars(&limit, false))
 	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
 		spent += byQuarter[quarter]

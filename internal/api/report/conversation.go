@@ -130,11 +130,11 @@ func ConversationOf(work *model.Result, tree *model.SessionTree, id string, o Co
 		return nil, err
 	}
 	c.Offset = min(page.Offset, len(turns))
-	about := &c.About
-	if o.Turn > 0 || o.Last > 0 {
-		about = new(About) // That the rest is left out needs no note.
+	if o.Turn > 0 || o.Last > 0 { // That the rest is left out needs no note.
+		turns, c.Next = PageOf(turns, page)
+	} else {
+		turns, c.Next = cut(turns, page, "turns", &c.About)
 	}
-	turns, c.Next = cut(turns, page, "turns", about)
 	for _, t := range turns {
 		c.Turns = append(c.Turns, r.turn(t))
 	}

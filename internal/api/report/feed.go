@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -83,7 +84,7 @@ func (b *feedBuilder) addItem(it *model.Item) {
 			return // What never began as a task is a subagent's end, which its own entries show.
 		}
 		b.taskTitles[it.TaskChange.ID] = title
-		e.Text = joinPresent(": ", title, it.Status)
+		e.Text = format.Join(": ", title, it.Status)
 	}
 
 	end := b.within.End(it.End)

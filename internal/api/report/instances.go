@@ -27,7 +27,9 @@ func instanceOf(it *model.Item) Instance {
 func instanceAt(at analysis.Instance) Instance {
 	slice := timeline.Slice{Turn: at.Turn, Item: at.Item}
 	ref := slice.Ref()
-	ref = timeline.Ref{Session: strings.Clone(ref.Session), Key: strings.Clone(ref.Key)} // Or they would keep the tree's texts in memory.
+	// The texts are copied, or they would keep all of the tree's in memory.
+	ref.Session = strings.Clone(ref.Session)
+	ref.Key = strings.Clone(ref.Key)
 	if at.Item == nil {
 		return Instance{Name: mask.Title("turn" + clause(": ", at.Turn.Title)), Started: at.Turn.Start.UTC(), Ref: ref}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/jsonstring"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
@@ -181,7 +182,7 @@ func asideOf(it *model.Item) Aside {
 	if it.Kind == model.KindRequest || it.Kind == model.KindOutcome {
 		input = "" // It is the conversation, or attributes.
 	}
-	text := joinPresent("\n\n", input, it.Content.Reasoning, it.Content.Output)
+	text := format.Join("\n\n", input, it.Content.Reasoning, it.Content.Output)
 	switch {
 	case it.Purpose != "" || it.Kind == model.KindOutcome:
 		if text != "" {
@@ -190,9 +191,9 @@ func asideOf(it *model.Item) Aside {
 	case it.Kind == model.KindMessage || it.Kind == model.KindHandoff:
 		return Aside{Kind: AsideMessage, Title: it.Sender() + " to " + it.Message.To, Text: cmp.Or(text, it.Title)}
 	case it.Kind == model.KindEvent && it.Name != model.LaterPrompt:
-		return Aside{Kind: AsideEvent, Title: joinPresent(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
+		return Aside{Kind: AsideEvent, Title: format.Join(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
 	case it.Kind != model.KindEvent && text != "":
-		return Aside{Kind: AsideStep, Title: joinPresent(": ", it.Name, it.Title), Text: text}
+		return Aside{Kind: AsideStep, Title: format.Join(": ", it.Name, it.Title), Text: text}
 	}
 	return Aside{}
 }

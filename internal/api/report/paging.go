@@ -38,14 +38,18 @@ func (c *Cost) Cut(page Page) {
 	}
 }
 
-// cut returns a page of a list and the offset of the next, which is zero if there is none.
-// It notes what it leaves out.
-func cut[T any](list []T, page Page, noun string, about *About) (kept []T, next int) {
+// PageOf returns a page of a list and the offset of the next, which is zero if there is none.
+func PageOf[T any](list []T, page Page) (kept []T, next int) {
 	kept = list[min(page.Offset, len(list)):]
-	if page.Limit > 0 && page.Limit < len(kept) {
-		kept = kept[:page.Limit]
-		next = page.Offset + page.Limit
+	if page.Limit <= 0 || page.Limit >= len(kept) {
+		return kept, 0
 	}
+	return kept[:page.Limit], page.Offset + page.Limit
+}
+
+// cut is PageOf, with a note of what it leaves out.
+func cut[T any](list []T, page Page, noun string, about *About) (kept []T, next int) {
+	kept, next = PageOf(list, page)
 	if len(kept) == len(list) {
 		return kept, next
 	}

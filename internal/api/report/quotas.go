@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -66,7 +67,7 @@ func (q *QuotaLevel) Owner() string {
 	if limit == q.CLI {
 		limit = ""
 	}
-	return joinPresent(" ", q.CLI, q.Account, limit)
+	return format.Join(" ", q.CLI, q.Account, limit)
 }
 
 func levelOf(w *analysis.QuotaWindow, now model.Time) QuotaLevel {

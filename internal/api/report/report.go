@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -35,7 +36,7 @@ func Describe(work *model.Result) About {
 		exclusive += s.Exclusive
 	}
 	if exclusive > 0 {
-		a.Warnings = append(a.Warnings, count(exclusive, "request")+
+		a.Warnings = append(a.Warnings, format.Count(exclusive, "request")+
 			" reported fewer input tokens than cached ones, so the input was taken to leave out the cache")
 	}
 
@@ -60,7 +61,7 @@ func sharedIDWarnings(work *model.Result) []string {
 	if len(shared) == 0 {
 		return nil
 	}
-	return []string{"several users have sent " + count(int64(len(shared)), "session") + " of the same id, and the work counts for each of them"}
+	return []string{"several users have sent " + format.Count(len(shared), "session") + " of the same id, and the work counts for each of them"}
 }
 
 func clockWarnings(work *model.Result) []string {
@@ -82,13 +83,6 @@ func clockWarnings(work *model.Result) []string {
 			skew.Round(time.Second)))
 	}
 	return warnings
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // Spending is what some requests used and cost.

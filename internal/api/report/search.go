@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
@@ -194,7 +193,7 @@ func (s *Search) Hits() *Hits {
 	// Prices and clocks have no bearing on what was said.
 	warnings := append([]string{}, slices.Concat(s.Work.Gaps, s.Work.LateGaps, skippedWarnings(s.Work))...)
 	result := &Hits{About: About{Selection: s.Work.Name, Notes: append([]string{}, s.Work.Notes...), Warnings: warnings}}
-	result.Hits, result.Next = cut(append([]Hit{}, s.hits...), s.Page, "hits", new(About))
+	result.Hits, result.Next = PageOf(append([]Hit{}, s.hits...), s.Page)
 	if result.Next > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("there are older hits; the next page begins at offset %d", result.Next))
 	}
@@ -208,23 +207,12 @@ func (s *Search) Hits() *Hits {
 
 // showCommand unfolds the turn for a hit in text that is otherwise folded.
 func showCommand(hit *Hit) string {
-	command := fmt.Sprintf("hmz show %s --turn %d", ShellWord(hit.Session), hit.Turn)
+	command := fmt.Sprintf("hmz show %s --turn %d", format.ShellWord(hit.Session), hit.Turn)
 	if hit.User != "" {
-		command += " --user " + ShellWord(hit.User)
+		command += " --user " + format.ShellWord(hit.User)
 	}
 	if hit.Kind != string(model.PartPrompt) && hit.Kind != string(model.PartText) && hit.Kind != hitTitle {
 		command += " --full"
 	}
 	return command
-}
-
-// ShellWord quotes a word for a POSIX shell, if it needs that.
-func ShellWord(word string) string {
-	isSpecial := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, isSpecial) {
-		return word
-	}
-	return format.ShellQuoted(word)
 }

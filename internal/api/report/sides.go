@@ -7,6 +7,7 @@ import (
 
 	"github.com/hmz/hmz/internal/analysis"
 	"github.com/hmz/hmz/internal/analysis/criticalpath"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
@@ -157,7 +158,7 @@ func (side *Side) finish() {
 func MedianOf(runs []*Side) *Side {
 	a, b := middle(runs, func(s *Side) int64 { return int64(s.Cost) })
 	median := &Side{
-		Name:     "the median of " + count(int64(len(runs)), "run"),
+		Name:     "the median of " + format.Count(len(runs), "run"),
 		Kind:     SideMedian,
 		Started:  runs[0].Started,
 		Price:    Price{Cost: (a.Cost + b.Cost) / 2},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -39,7 +40,7 @@ func someOf(names []string) string {
 
 // DescribeSkipped says what the totals leave out.
 func DescribeSkipped(s model.Skipped) string {
-	things := count(s.Count, string(s.Kind))
+	things := format.Count(s.Count, string(s.Kind))
 	if s.Name != "" {
 		things += " (" + s.Name + ")"
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -147,7 +148,7 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 	})
 	if r.Total.UnsizedCalls > 0 {
 		r.Warnings = append(r.Warnings,
-			"the sizes leave out "+count(r.Total.UnsizedCalls, "call")+" whose output is empty or was not recorded")
+			"the sizes leave out "+format.Count(r.Total.UnsizedCalls, "call")+" whose output is empty or was not recorded")
 	}
 	return r, nil
 }

@@ -200,10 +200,6 @@ func stateOf(open, waits bool, idle, staleAfter time.Duration) State {
 	return Stale
 }
 
-func joinPresent(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
-}
-
 func (r sessionReporter) addCalls(s *Session, calls []model.Interval) {
 	for _, c := range calls {
 		s.Tool = c.Name

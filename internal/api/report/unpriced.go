@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -26,7 +27,7 @@ func priceWarnings(work *model.Result) []string {
 	for c, sum := range unpriced {
 		lack, remedy := describeGap(c.gap)
 		warning := fmt.Sprintf("%s %s, so the cost leaves out %s; try hmz prices update, or %s in config.toml",
-			c.model, lack, count(sum.Unpriced, "token"), remedy)
+			c.model, lack, format.Count(sum.Unpriced, "token"), remedy)
 		if sum.Claimed > 0 {
 			warning += fmt.Sprintf(" (its producer puts it at $%.4f)", sum.Claimed.Dollars())
 		}

@@ -45,15 +45,6 @@ func (p paging) page() report.Page {
 	return report.Page{Offset: max(p.Offset, 0), Limit: min(cmp.Or(max(p.Limit, 0), defaultLimit), maxLimit)}
 }
 
-// pageOf cuts a list, and gives the offset of the rest or zero.
-func pageOf[T any](list []T, page report.Page) (_ []T, next int) {
-	list = list[min(page.Offset, len(list)):]
-	if len(list) <= page.Limit {
-		return list, 0
-	}
-	return list[:page.Limit], page.Offset + page.Limit
-}
-
 func (c Config) selection(s scope, p period) api.Selection {
 	selection := api.Selection{Start: api.Moment(p.Since), End: api.Moment(p.Until)}
 	if s.Project != "*" {
@@ -106,7 +97,7 @@ func (c Config) fleetList(ctx context.Context, in struct {
 			}
 		}
 	}
-	page, next := pageOf(live, in.page())
+	page, next := report.PageOf(live, in.page())
 	return withNext(map[string]any{"sessions": page, "total_sessions": len(live), "warnings": status.Warnings}, next), nil
 }
 
@@ -195,7 +186,7 @@ func (c Config) show(ctx context.Context, in struct {
 	}
 
 	turn := conversation.Turns[0]
-	page, next := pageOf(turn.Parts, in.page())
+	page, next := report.PageOf(turn.Parts, in.page())
 	parts := []map[string]any{}
 	size := 0
 	for i, part := range page {

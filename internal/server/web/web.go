@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/hmz/hmz/internal/access"
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/server"
 )
@@ -43,4 +44,9 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.Header().Set("Cache-Control", "no-cache")
 	http.ServeFileFS(w, r, files, "static/"+name)
+}
+
+// serveViewer tells the page whose it is. Every view waits for this, so it reads no work.
+func serveViewer(w http.ResponseWriter, r *http.Request) {
+	server.WriteJSON(w, http.StatusOK, access.Of(r.Context()))
 }

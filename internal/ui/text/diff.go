@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -145,7 +144,7 @@ func clisGrid(before, after *report.Side) *Grid {
 	for i, side := range []*report.Side{before, after} {
 		for _, cli := range side.CLIs {
 			cells[cli.Name] = cmp.Or(cells[cli.Name], new([2]string))
-			cells[cli.Name][i] = strings.TrimPrefix(cells[cli.Name][i]+", "+cmp.Or(cli.Version, "version unknown"), ", ")
+			cells[cli.Name][i] = format.Join(", ", cells[cli.Name][i], cmp.Or(cli.Version, "version unknown"))
 		}
 	}
 	return beforeAndAfter(cells)

@@ -112,7 +112,7 @@ func entryText(e *report.Entry) string {
 		text = "[" + Plain.Of(e.Subagent).Cut(maxTagWidth).String() + "] " + text
 	}
 	if len(notes) > 0 {
-		text += " (" + Join(", ", Plain.Cells(notes...)...).String() + ")"
+		text += " (" + strings.Join(notes, ", ") + ")"
 	}
 	return text
 }

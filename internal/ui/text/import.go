@@ -8,12 +8,9 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/hmz/hmz/collector"
+	"github.com/hmz/hmz/internal/format"
 )
 
 // maxListed is how many files are named under one heading.
@@ -28,21 +25,21 @@ func ImportReport(r collector.ImportResult) string {
 	}
 
 	if r.Unchanged > 0 {
-		fmt.Fprintf(&text, "%s had nothing new.\n", commaCount(r.Unchanged, "file"))
+		fmt.Fprintf(&text, "%s had nothing new.\n", format.Count(r.Unchanged, "file"))
 	}
 	if r.Ignored > 0 {
 		fmt.Fprintf(&text, "Passed over %s with other extensions; name a file to have it read.\n",
-			commaCount(r.Ignored, "file"))
+			format.Count(r.Ignored, "file"))
 	}
 
 	listFiles(r, &text, "Skipped records in", func(f *collector.FileResult) (string, bool) {
-		return fmt.Sprintf("%s, the first at %s", commaCount(f.Skipped, "record"), f.Reason), f.Skipped > 0
+		return fmt.Sprintf("%s, the first at %s", format.Count(f.Skipped, "record"), f.Reason), f.Skipped > 0
 	})
 	listFiles(r, &text, "Found usage that hmz does not understand in", func(f *collector.FileResult) (string, bool) {
 		return "", f.Unknown > 0 && f.Format != ""
 	})
 	listFiles(r, &text, "Shortened very long records in", func(f *collector.FileResult) (string, bool) {
-		return commaCount(f.Clipped, "record"), f.Clipped > 0
+		return format.Count(f.Clipped, "record"), f.Clipped > 0
 	})
 	listFiles(r, &text, "Left an unfinished last record for next time in", func(f *collector.FileResult) (string, bool) {
 		return "", f.Torn
@@ -90,16 +87,16 @@ func writeImportTotals(w io.Writer, r collector.ImportResult) {
 		return
 	}
 
-	fmt.Fprintf(w, "Read %s from %s:\n", commaCount(records, "record"), commaCount(files, "file"))
+	fmt.Fprintf(w, "Read %s from %s:\n", format.Count(records, "record"), format.Count(files, "file"))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	for _, format := range slices.Sorted(maps.Keys(byFormat)) {
+	for _, name := range slices.Sorted(maps.Keys(byFormat)) {
 		records = 0
-		for _, f := range byFormat[format] {
+		for _, f := range byFormat[name] {
 			records += f.Records
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", format, commaCount(len(byFormat[format]), "file"),
-			commaCount(records, "record"))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", name, format.Count(len(byFormat[name]), "file"),
+			format.Count(records, "record"))
 	}
 }
 
@@ -107,28 +104,15 @@ func listFiles(r collector.ImportResult, w io.Writer, heading string, remark fun
 	var lines []string
 	for i := range r.Files {
 		if note, applies := remark(&r.Files[i]); applies {
-			lines = append(lines, printable(strings.TrimSuffix(r.Files[i].Path+": "+note, ": ")))
+			lines = append(lines, Clean(strings.TrimSuffix(r.Files[i].Path+": "+note, ": ")))
 		}
 	}
 	if len(lines) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s %s:\n", heading, commaCount(len(lines), "file"))
+	fmt.Fprintf(w, "%s %s:\n", heading, format.Count(len(lines), "file"))
 	if len(lines) > maxListed+1 {
 		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
 	}
 	fmt.Fprintf(w, "  %s\n", strings.Join(lines, "\n  "))
-}
-
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return '?'
-		}
-		return r
-	}, text)
-}
-
-func commaCount[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
 }

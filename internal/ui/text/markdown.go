@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -95,13 +96,13 @@ func (m markdownPrinter) aside(a *report.Aside) {
 		m.block("*" + inline(cmp.Or(a.Title, a.Kind)) + "*")
 		m.code("text", linesOf(a.Text), "")
 	case !isQuiet(a):
-		m.block("*" + inline(strings.Join(present([]string{a.Title, mask.Title(a.Text)}), ": ")) + "*")
+		m.block("*" + inline(format.Join(": ", a.Title, mask.Title(a.Text))) + "*")
 	}
 }
 
 func (m markdownPrinter) call(call, result *report.Part) {
 	facts := "(" + strings.Join(aboutCall(call, result), ", ") + ")"
-	m.block(strings.Join(present([]string{"**" + inline(cmp.Or(call.Name, "tool")) + "**", inline(call.Title), facts}), " "))
+	m.block(format.Join(" ", "**"+inline(cmp.Or(call.Name, "tool"))+"**", inline(call.Title), facts))
 	if m.full && len(call.Edits) == 0 {
 		m.code("text", argumentLines(call.Text), "")
 	}

@@ -39,7 +39,7 @@ func (s Screen) Runs(runs []report.Run) []Line {
 	for _, r := range runs {
 		g.Add(
 			Plain.Of(r.ID),
-			Plain.Of(r.Started.In(s.Now.Location()).Format("2006-01-02 15:04")),
+			Plain.Of(r.Started.In(s.Now.Location()).Format(format.DateMinute)),
 			StyleOf(r.State).Of(stateWord(r.State, r.ExitCode)),
 			Plain.Of(cmp.Or(s.Tilde(r.Workspace), "-")),
 			aboutRun(&r),

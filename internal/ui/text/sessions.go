@@ -35,7 +35,7 @@ func (s Screen) sessionList(list []report.ListedSession, made func(*report.Liste
 	g.Add(Faint.Cells("LAST SEEN", "STATE", "CLI", "PROJECT", "BRANCH", "TURNS", "COST")...)
 	for _, each := range list {
 		g.Add(
-			Plain.Of(each.LastSeen.In(s.Now.Location()).Format("2006-01-02 15:04")),
+			Plain.Of(each.LastSeen.In(s.Now.Location()).Format(format.DateMinute)),
 			StyleOf(each.State).Of(string(each.State)),
 			Join(" ", Magenta.Of(each.User), Plain.Of(cmp.Or(each.CLI, "-"))),
 			Plain.Of(cmp.Or(projects[each.Project], "-")),

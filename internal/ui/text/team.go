@@ -73,9 +73,9 @@ func Tokens(w io.Writer, tokens []roster.Token) error {
 	for _, token := range tokens {
 		revoked := "-"
 		if !token.Revoked.IsZero() {
-			revoked = token.Revoked.Local().Format("2006-01-02 15:04")
+			revoked = token.Revoked.Local().Format(format.DateMinute)
 		}
-		g.Add(Plain.Cells(token.User, string(token.Role), token.Created.Local().Format("2006-01-02 15:04"), revoked)...)
+		g.Add(Plain.Cells(token.User, string(token.Role), token.Created.Local().Format(format.DateMinute), revoked)...)
 	}
 	return s.Print(w, g.Lines(s.Width))
 }

@@ -138,7 +138,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 			host := ""
 			account := ""
 			conversations := format.Count(a.Conversations, "conversation")
-			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
+			if squeeze > 0 && a.Name == format.Join(" · ", a.CLI, a.Model, a.Effort) {
 				spec = ""
 			}
 			if squeeze > 1 {
@@ -167,7 +167,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 
 // RunsAs is cli/model:effort, without the parts that are not known.
 func RunsAs(a *report.Activity) string {
-	return Join(":", Join("/", Plain.Of(a.CLI), Plain.Of(a.Model)), Plain.Of(a.Effort)).String()
+	return Clean(format.Join(":", format.Join("/", a.CLI, a.Model), a.Effort))
 }
 
 // ShortID is enough of a session's id to select it, as a rule.

@@ -95,7 +95,7 @@ func (m *model) beginAction(v verb) tea.Cmd {
 			if err != nil || len(report.Results) > 0 {
 				return report, err
 			}
-			return nil, errors.New("no selected agent is in a grace period")
+			return nil, control.ErrNoneDue
 		})
 	}
 

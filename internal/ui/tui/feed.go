@@ -70,18 +70,11 @@ func (m *model) feedRequest() api.FeedRequest {
 	}
 
 	request.Agents = []string{m.feed.agent}
-	if m.feed.session+m.feed.run == "" {
-		return request
-	}
-	request.Workspace = ""
-	request.All = false
-	request.Everywhere = false
-	request.Active = false
-	request.Runs = nil
-	request.Sessions = []string{m.feed.session}
-	if m.feed.session == "" {
-		request.Runs = []string{m.feed.run}
-		request.Sessions = nil
+	switch {
+	case m.feed.session != "":
+		request.Selection = request.OfSession(m.feed.session)
+	case m.feed.run != "":
+		request.Selection = request.OfRun(m.feed.run)
 	}
 	return request
 }
