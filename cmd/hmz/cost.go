@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,18 +47,5 @@ func costCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
 	completeBy := cobra.FixedCompletions(report.DimensionNames(), cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("by", completeBy) // The flag exists.
-	return cmd
-}
-
-func runsCommand() *cobra.Command {
-	cmd := selecting(&cobra.Command{
-		Use:     "runs [WORKSPACE]",
-		Short:   "List runs and stretches of work, the latest first",
-		Example: "  hmz runs --limit 20",
-		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Runs, error) {
-			return service.Runs(ctx, api.RunsRequest{Selection: selection, Page: page})
-		}, text.Runs),
-	})
-	addPageFlags(cmd, "runs")
 	return cmd
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -14,15 +12,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hmz/hmz/collector"
 	"github.com/hmz/hmz/internal/api/client"
 	"github.com/hmz/hmz/internal/config"
-	"github.com/hmz/hmz/internal/format"
-	"github.com/hmz/hmz/internal/logsync"
 	"github.com/hmz/hmz/internal/peer"
 	"github.com/hmz/hmz/internal/team"
 	"github.com/hmz/hmz/internal/timeparse"
@@ -149,33 +142,6 @@ func projectsOf(flag string, typed []string, s *config.Settings) (names []string
 	return names, nil
 }
 
-const maxTokenBytes = 4096
-
-// readToken asks at a terminal without showing what is typed, and else takes the first line of stdin.
-func readToken(ctx context.Context) (string, error) {
-	read := func() string {
-		decoded := transform.NewReader(io.LimitReader(os.Stdin, maxTokenBytes), unicode.BOMOverride(transform.Nop))
-		line, _ := bufio.NewReader(decoded).ReadString('\n') // The line need not end.
-		return line
-	}
-	if stdin := int(os.Stdin.Fd()); isAtTerminal() {
-		fmt.Fprint(os.Stderr, "Token: ")
-		defer fmt.Fprintln(os.Stderr)
-		if state, err := term.GetState(stdin); err == nil {
-			defer func() { _ = term.Restore(stdin, state) }() // Ctrl-C leaves the reading behind.
-		}
-		read = func() string {
-			typed, _ := term.ReadPassword(stdin) // No answer is no token.
-			return string(typed)
-		}
-	}
-	token := strings.TrimSpace(awaitInput(ctx, read))
-	if token == "" {
-		return "", errors.New("there is no token on stdin: the server's admin makes one with hmz token create")
-	}
-	return token, nil
-}
-
 func logoutCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "logout",
@@ -199,49 +165,4 @@ func logoutCommand() *cobra.Command {
 			})
 		},
 	}
-}
-
-func withdrawCommand() *cobra.Command {
-	var what logsync.Withdrawal
-	cmd := &cobra.Command{
-		Use:     "withdraw",
-		Short:   "Take your text, or a project, back off the team's server",
-		Example: "  hmz withdraw --text\n  hmz withdraw --project blog",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withEmbeddedStore(cmd, func(b *backend) error { return withdraw(cmd.Context(), b, what) })
-		},
-	}
-	cmd.Flags().BoolVar(&what.Text, "text", false, "all of your text; the numbers stay")
-	cmd.Flags().StringSliceVar(&what.Projects, "project", nil, "all of your work in the project of this `NAME`; may be repeated")
-	cmd.MarkFlagsOneRequired("text", "project")
-	cmd.MarkFlagsMutuallyExclusive("text", "project")
-	return cmd
-}
-
-func withdraw(ctx context.Context, b *backend, what logsync.Withdrawal) (err error) {
-	s := b.settings.Current()
-	if s.Team == "" {
-		return errNoTeam
-	}
-	if !what.Text {
-		what.Projects, err = projectsOf("project", what.Projects, s)
-		if err == nil && strings.Contains(strings.Join(what.Projects, ""), "*") {
-			err = usageError{errors.New("--project takes a name, not a pattern: hmz cost --team --by project lists them")}
-		}
-		if err != nil {
-			return err
-		}
-	}
-
-	withdrawn, err := b.sender().Withdraw(ctx, what)
-	if err != nil {
-		return fmt.Errorf("the server may still have it, so run this again: %w", err)
-	}
-	removed := format.Count(withdrawn.Sessions, "session")
-	if what.Text {
-		removed = "the text of " + removed
-	}
-	fmt.Printf("Removed %s from the server. This machine sends no more of that; any other of yours has a login of its own.\n", removed)
-	return nil
 }

@@ -129,37 +129,9 @@ const (
 )
 
 var (
-	anyTable  = regexp.MustCompile(`^\s*\[`)
 	otelTable = regexp.MustCompile(`^\s*\[\s*["']?otel["']?\s*[\].]`)
 	mcpTable  = regexp.MustCompile(`^\s*\[mcp_servers\.hmz[\].]`)
 )
-
-// withinTables rewrites each line of the tables whose headers fit a pattern.
-func withinTables(header *regexp.Regexp, text string, rewrite func(line string) string) string {
-	var result strings.Builder
-	inside := false
-	for line := range strings.Lines(text) {
-		if anyTable.MatchString(line) {
-			inside = header.MatchString(line)
-		}
-		if trimmed := strings.TrimSpace(line); inside && trimmed != "" && trimmed[0] != '#' {
-			line = rewrite(line)
-		}
-		result.WriteString(line)
-	}
-	return result.String()
-}
-
-func parseTOML(text string) (settings map[string]any, err error) {
-	settings = map[string]any{}
-	var syntax *toml.DecodeError
-	err = toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &settings)
-	if errors.As(err, &syntax) {
-		line, _ := syntax.Position()
-		err = fmt.Errorf("line %d: %w", line, err)
-	}
-	return settings, err
-}
 
 // codexTable is the lines of hmz's [otel] table, made from the user's.
 func codexTable(w Wiring, own map[string]any, others Elsewhere) (string, error) {
@@ -218,15 +190,6 @@ func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
 	return text, nil
 }
 
-// newTable is what to append to a text for one more table.
-func newTable(text, header, lines string) string {
-	table := "\n" + header + "\n" + lines
-	if strings.Contains(text, "\r\n") {
-		return strings.ReplaceAll(table, "\n", "\r\n")
-	}
-	return table
-}
-
 // addCodexMCP leaves alone a server of that name that the user has registered.
 func addCodexMCP(w Wiring, text string) (string, error) {
 	before, err := parseTOML(text)
@@ -253,15 +216,6 @@ func restoreCodex(text, _, _ string) (string, error) {
 		return text, nil
 	}
 	return strings.ReplaceAll(withoutTable(text, codexHeader, otelTable), commentedOut, ""), nil
-}
-
-// withoutTable removes one of hmz's tables, if the text has it, and the blank line before.
-func withoutTable(text, header string, tables *regexp.Regexp) string {
-	if !strings.Contains(text, header) {
-		return text
-	}
-	text = strings.NewReplacer("\r\n\r\n"+header, "\r\n"+header, "\n\n"+header, "\n"+header).Replace(text)
-	return withinTables(tables, text, func(string) string { return "" })
 }
 
 // trustHooks is what the user has to do before Codex runs any.

@@ -85,46 +85,6 @@ func clockWarnings(work *model.Result) []string {
 	return warnings
 }
 
-// Spending is what some requests used and cost.
-type Spending struct {
-	Requests       int64        `json:"requests"`
-	FailedRequests int64        `json:"failed_requests"`
-	Tokens         model.Tokens `json:"tokens"`
-	Cost           *model.Money `json:"cost_usd"`      // Nil if none of it has a price.
-	IsFloor        bool         `json:"cost_is_floor"` // Some of it has no price, or could not be read.
-	UnpricedTokens int64        `json:"unpriced_tokens"`
-	CacheHitRate   float64      `json:"cache_hit_rate"` // The fraction of the prompts that was read from a cache.
-}
-
-func spendingOf(sum *model.Sum) Spending {
-	s := Spending{
-		Requests:       sum.Requests,
-		FailedRequests: sum.Failed,
-		Tokens:         sum.Tokens,
-		IsFloor:        sum.Unpriced > 0,
-		UnpricedTokens: sum.Unpriced,
-		CacheHitRate:   ratio(float64(sum.Tokens.CacheRead), float64(sum.Tokens.Prompt())),
-	}
-	if sum.Cost > 0 || sum.Unpriced == 0 {
-		s.Cost = new(sum.Cost)
-	}
-	return s
-}
-
-// totalOf is spendingOf for a total, whose cost is a number even if only a floor.
-func totalOf(work *model.Result, sum *model.Sum) Spending {
-	s := spendingOf(sum)
-	s.IsFloor = s.IsFloor || work.IsIncomplete()
-	s.Cost = new(sum.Cost)
-	return s
-}
-
-func addUsage(sum *model.Sum, s *model.SessionSummary) {
-	for i := range s.Usage {
-		sum.Add(&s.Usage[i].Sum)
-	}
-}
-
 func ratio(part, whole float64) float64 {
 	if whole == 0 {
 		return 0

@@ -243,22 +243,3 @@ func commsOf(work *model.Result) []Message {
 	slices.SortStableFunc(comms, func(a, b Message) int { return a.At.Compare(b.At) })
 	return comms[max(len(comms)-maxComms, 0):]
 }
-
-// Price is a cost where only the dollars matter.
-type Price struct {
-	Cost    model.Money `json:"cost_usd"`
-	IsFloor bool        `json:"cost_is_floor,omitempty"`
-}
-
-func (p *Price) plus(other Price) {
-	p.Cost += other.Cost
-	p.IsFloor = p.IsFloor || other.IsFloor
-}
-
-func (p *Price) add(s *model.SessionSummary) {
-	p.IsFloor = p.IsFloor || s.Unread > 0
-	for i := range s.Usage {
-		p.Cost += s.Usage[i].Cost
-		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0
-	}
-}

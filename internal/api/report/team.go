@@ -118,14 +118,6 @@ func spendersOf(work *model.Result, nameOf func(*model.SessionSummary) string) [
 	return spenders
 }
 
-func spendingIn(work *model.Result) Spending {
-	var sum model.Sum
-	for _, s := range work.Sessions {
-		addUsage(&sum, s)
-	}
-	return totalOf(work, &sum)
-}
-
 // TeamSources are what a Team is made from.
 type TeamSources struct {
 	Today, Active *model.Result

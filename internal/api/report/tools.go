@@ -215,14 +215,5 @@ func compareUse(a, b *ToolUse) int {
 	return cmp.Or(cmp.Compare(b.CarriedCost, a.CarriedCost), cmp.Compare(b.Calls, a.Calls))
 }
 
-// totalPriceOf is what all of some work cost.
-func totalPriceOf(work *model.Result) Price {
-	price := Price{IsFloor: work.IsIncomplete()}
-	for _, s := range work.Sessions {
-		price.add(s)
-	}
-	return price
-}
-
 // Cut keeps one page of the tools. The servers and the total still cover all.
 func (r *Tools) Cut(page Page) { r.Tools, r.Next = cut(r.Tools, page, "tools", &r.About) }
