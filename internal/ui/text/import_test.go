@@ -28,7 +28,7 @@ Skipped records in 1 file:
 Left an unfinished last record for next time in 1 file:
   a.jsonl
 Did not recognise 1 file:
-  c?[2J.json: not OTLP, nor a transcript that hmz knows
+  c�[2J.json: not OTLP, nor a transcript that hmz knows
 Could not finish 1 file:
   d.gz: permission denied
 `
