@@ -59,7 +59,8 @@ func (e *execution) latestBy(
 		}
 		for _, stretches := range model.StretchesBy(sessions, now) {
 			last := stretches[len(stretches)-1]
-			if last.Last > latest.Last || last.Last == latest.Last && last.Kind+last.Name+last.Owner > latest.Kind+latest.Name+latest.Owner {
+			winsTie := last.Last == latest.Last && last.Kind+last.Name+last.Owner > latest.Kind+latest.Name+latest.Owner
+			if last.Last > latest.Last || winsTie {
 				latest = last
 			}
 		}

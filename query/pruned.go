@@ -90,7 +90,13 @@ func (e *execution) startsPrunedBefore(before model.Time, known []prunedStart) (
 			if i < 0 {
 				continue
 			}
-			start := prunedStart{Kind: group.Kind, Name: group.Name, Owner: group.Owner, First: stretch.First, Rest: rests[i].First}
+			start := prunedStart{
+				Kind:  group.Kind,
+				Name:  group.Name,
+				Owner: group.Owner,
+				First: stretch.First,
+				Rest:  rests[i].First,
+			}
 			leadsHere := func(p prunedStart) bool { return p.group() == group && stretch.Range().Holds(p.Rest) }
 			for _, earlier := range known {
 				if leadsHere(earlier) {
@@ -105,7 +111,12 @@ func (e *execution) startsPrunedBefore(before model.Time, known []prunedStart) (
 	}
 	starts = append(starts, untouched...)
 	slices.SortFunc(starts, func(a, b prunedStart) int {
-		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner))
+		return cmp.Or(
+			cmp.Compare(a.First, b.First),
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.Owner, b.Owner),
+		)
 	})
 	return starts, nil
 }

@@ -146,7 +146,8 @@ func (e *execution) findDamage(sc *scope) error {
 		if err != nil {
 			return err
 		}
-		isElsewhere := slices.ContainsFunc(tree.Sessions, func(s *SessionSummary) bool { return s.Workspace != "" || s.Run != "" })
+		hasPlace := func(s *SessionSummary) bool { return s.Workspace != "" || s.Run != "" }
+		isElsewhere := slices.ContainsFunc(tree.Sessions, hasPlace)
 		if !isElsewhere || slices.ContainsFunc(tree.Sessions, sc.keeps) {
 			e.damaged = append(e.damaged, tree.tree)
 		}

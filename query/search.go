@@ -42,7 +42,9 @@ const maxScanBatch = 32
 //
 // Use is called for one tree at a time, and returns the moment before which work is of no more
 // interest, or zero. Trees that were idle by then are not read.
-func (r *Reader) TreesMatching(ctx context.Context, work *Result, pattern *search.Pattern, use func(*SessionTree) Time) error {
+func (r *Reader) TreesMatching(
+	ctx context.Context, work *Result, pattern *search.Pattern, use func(*SessionTree) Time,
+) error {
 	s := &scan{
 		Reader:  r,
 		pattern: pattern,

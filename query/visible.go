@@ -30,7 +30,9 @@ func (s visibleStore) Trees(ctx context.Context, streams []storage.ID, depth sto
 	return visibleTrees(access.Of(ctx), s.all.Trees(ctx, streams, depth))
 }
 
-func (s visibleStore) Sift(ctx context.Context, streams []storage.ID, passes func(search.Filter) bool) iter.Seq2[storage.Tree, error] {
+func (s visibleStore) Sift(
+	ctx context.Context, streams []storage.ID, passes func(search.Filter) bool,
+) iter.Seq2[storage.Tree, error] {
 	return visibleTrees(access.Of(ctx), s.all.Sift(ctx, streams, passes))
 }
 

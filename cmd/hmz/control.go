@@ -18,7 +18,9 @@ import (
 )
 
 // actOnAgents runs an action on the selected agents, and prints its report.
-func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error)) error {
+func actOnAgents(
+	cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error),
+) error {
 	return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 		flags := flagReader{flags: cmd.Flags()}
 		choice := control.Choice{Agents: selection.Agents, Subagents: flags.list("subagent"), Shells: flags.list("shell")}
@@ -58,7 +60,8 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 	})
 }
 
-// members also asks the server in the settings if this machine knows of none, since a program with the SDK may report straight there.
+// members also asks the server in the settings if this machine knows of none, since a
+// program with the SDK may report straight there.
 func (c *connection) members(ctx context.Context, selection api.Selection) (*api.Roster, error) {
 	found, err := c.service.Members(ctx, selection)
 	isUnknown := errors.Is(err, api.ErrNotFound) || err == nil && len(found.Members) == 0
@@ -76,7 +79,8 @@ func (c *connection) members(ctx context.Context, selection api.Selection) (*api
 func printResults(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Name()), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
+		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n",
+			text.Clean(result.Name()), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
 	}
 	fmt.Fprintln(table, r.Summary)
 	return table.Flush()

@@ -104,7 +104,8 @@ func showDemo(ctx context.Context, s *server.Server, b *backend, output string, 
 	if err != nil {
 		return err
 	}
-	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, filepath.Join(datadir.Folder(os.Getenv), "traces"))
+	usersTraces := filepath.Join(datadir.Folder(os.Getenv), "traces")
+	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, usersTraces)
 	if err != nil {
 		return err
 	}

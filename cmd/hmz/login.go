@@ -119,7 +119,8 @@ func (f *loginFlags) loginOf(s *config.Settings, address string) (config.Login, 
 		return login, err
 	}
 	if config.WholeURL(s.Team) == login.Team { // What was withdrawn stays so, unless it is named again.
-		login.TeamExcept = slices.DeleteFunc(slices.Clone(s.TeamExcept), func(name string) bool { return slices.Contains(login.TeamProjects, name) })
+		isNamed := func(name string) bool { return slices.Contains(login.TeamProjects, name) }
+		login.TeamExcept = slices.DeleteFunc(slices.Clone(s.TeamExcept), isNamed)
 	}
 	if f.since != "" {
 		since, _, err := timeparse.Parse(f.since, time.Now())

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 
@@ -47,10 +46,13 @@ func overviewOf(ctx context.Context, service api.Service) (o *text.Overview, err
 	if err != nil {
 		return nil, err
 	}
-	var sessionsErr error
-	o.Sessions, sessionsErr = service.Sessions(ctx, api.SessionsRequest{Selection: period, Page: report.Page{Limit: overviewRows}})
+	latest := api.SessionsRequest{Selection: period, Page: report.Page{Limit: overviewRows}}
+	o.Sessions, err = service.Sessions(ctx, latest)
+	if err != nil {
+		return nil, err
+	}
 	o.Active, err = service.Status(ctx, api.Selection{Active: true})
-	return o, cmp.Or(sessionsErr, err)
+	return o, err
 }
 
 func nextSteps(s *config.Settings, o *text.Overview) (steps []text.Step) {
@@ -61,7 +63,8 @@ func nextSteps(s *config.Settings, o *text.Overview) (steps []text.Step) {
 		}
 	}
 	if len(unconnected) > 0 {
-		steps = append(steps, text.Step{Command: "hmz setup", Purpose: "see when " + english.WordSeries(unconnected, "or") + " waits for you"})
+		purpose := "see when " + english.WordSeries(unconnected, "or") + " waits for you"
+		steps = append(steps, text.Step{Command: "hmz setup", Purpose: purpose})
 	}
 	if o.Sessions.Total == 0 {
 		steps = append(steps, text.Step{Command: "hmz demo", Purpose: "watch a simulated team"})

@@ -30,7 +30,8 @@ func pricesCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.Join(args, "")
 			return withSelection(cmd, nil, func(c *connection, selection api.Selection) error {
-				prices, err := c.service.Prices(cmd.Context(), api.PricesRequest{Selection: selection, Model: name, Provider: provider})
+				request := api.PricesRequest{Selection: selection, Model: name, Provider: provider}
+				prices, err := c.service.Prices(cmd.Context(), request)
 				if err != nil {
 					return err
 				}

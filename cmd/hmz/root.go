@@ -25,13 +25,17 @@ type job struct {
 
 func jobs() []job {
 	return []job{
-		{"See who is working, and who needs you:", []*cobra.Command{statusCommand(), jumpCommand(), quotaCommand(), statuslineCommand()}},
+		{"See who is working, and who needs you:", []*cobra.Command{
+			statusCommand(), jumpCommand(), quotaCommand(), statuslineCommand(),
+		}},
 		{"See what it cost, and why:", []*cobra.Command{
 			costCommand(), explainCommand(), diffCommand(), toolsCommand(), statsCommand(), pricesCommand(),
 		}},
 		{"Look back:", []*cobra.Command{runsCommand(), sessionsCommand(), searchCommand(), showCommand(), collectCommand()}},
 		{"Steer agents:", []*cobra.Command{sendCommand(), stopCommand(), keepCommand(), mcpCommand()}},
-		{"Connect agents:", []*cobra.Command{setupCommand(), runCommand(), serveCommand(), serviceCommand(), doctorCommand(), demoCommand()}},
+		{"Connect agents:", []*cobra.Command{
+			setupCommand(), runCommand(), serveCommand(), serviceCommand(), doctorCommand(), demoCommand(),
+		}},
 		{"Work with a team:", []*cobra.Command{
 			loginCommand(), teamCommand(), syncCommand(), withdrawCommand(), logoutCommand(), tokenCommand(),
 		}},
@@ -89,7 +93,9 @@ func showsProgress(cmd *cobra.Command) bool {
 
 // wrapFlagsInHelp fits the descriptions of flags to the terminal.
 func wrapFlagsInHelp(root *cobra.Command) {
-	cobra.AddTemplateFunc("fitted", func(flags *pflag.FlagSet) string { return flags.FlagUsagesWrapped(text.ScreenOf(os.Stdout).Width) })
+	cobra.AddTemplateFunc("fitted", func(flags *pflag.FlagSet) string {
+		return flags.FlagUsagesWrapped(text.ScreenOf(os.Stdout).Width)
+	})
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages", "Flags | fitted"))
 }
 

@@ -15,10 +15,14 @@ func runsCommand() *cobra.Command {
 		Use:     "runs [WORKSPACE]",
 		Short:   "List runs and stretches of work, the latest first",
 		Example: "  hmz runs --limit 20",
-		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Runs, error) {
-			return service.Runs(ctx, api.RunsRequest{Selection: selection, Page: page})
-		}, text.Runs),
+		RunE:    printPage(askForRuns, text.Runs),
 	})
 	addPageFlags(cmd, "runs")
 	return cmd
+}
+
+func askForRuns(
+	service api.Service, ctx context.Context, selection api.Selection, page report.Page,
+) (*report.Runs, error) {
+	return service.Runs(ctx, api.RunsRequest{Selection: selection, Page: page})
 }

@@ -29,7 +29,13 @@ func serviceCommand() *cobra.Command {
 		serviceAction("install", "Start it now, and at each login", installService),
 		serviceAction("uninstall", "End it, and take it away", uninstallService),
 		serviceAction("status", "Say whether it is installed and runs", printServiceStatus),
-		&cobra.Command{Use: "start FILE", Short: "What Windows calls at logon", Hidden: true, Args: cobra.ExactArgs(1), RunE: startService},
+		&cobra.Command{
+			Use:    "start FILE",
+			Short:  "What Windows calls at logon",
+			Hidden: true,
+			Args:   cobra.ExactArgs(1),
+			RunE:   startService,
+		},
 	)
 	return cmd
 }
@@ -124,5 +130,11 @@ func startService(cmd *cobra.Command, args []string) error {
 }
 
 func serviceAction(name, short string, do func(context.Context, *config.Settings, *service.Service) error) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, Example: "  hmz service " + name, Args: cobra.NoArgs, RunE: withService(do)}
+	return &cobra.Command{
+		Use:     name,
+		Short:   short,
+		Example: "  hmz service " + name,
+		Args:    cobra.NoArgs,
+		RunE:    withService(do),
+	}
 }

@@ -37,7 +37,8 @@ func showCommand() *cobra.Command {
 			var conversation *report.Conversation
 			err := withSelection(cmd, nil, func(c *connection, selection api.Selection) (err error) {
 				selection.Sessions = append(selection.Sessions, args...)
-				conversation, err = c.service.Show(cmd.Context(), api.ShowRequest{Selection: selection.Trimmed(), ConversationOptions: options})
+				request := api.ShowRequest{Selection: selection.Trimmed(), ConversationOptions: options}
+				conversation, err = c.service.Show(cmd.Context(), request)
 				return err
 			})
 			if err != nil {

@@ -11,7 +11,9 @@ import (
 )
 
 // takePorts listens in the place of any server that a session has started. With --auto it also takes that one's lease.
-func takePorts(ctx context.Context, b *backend, log *slog.Logger, o serveOptions) (s *server.Server, lease *autostart.Lease, err error) {
+func takePorts(
+	ctx context.Context, b *backend, log *slog.Logger, o serveOptions,
+) (s *server.Server, lease *autostart.Lease, err error) {
 	home := b.settings.Current().Home
 	var mustWait bool
 	if o.auto {

@@ -32,7 +32,9 @@ func tokenCommand() *cobra.Command {
 	return cmd
 }
 
-func onRoster(use, short string, args cobra.PositionalArgs, do func(*cobra.Command, roster.Roster, []string) error) *cobra.Command {
+func onRoster(
+	use, short string, args cobra.PositionalArgs, do func(*cobra.Command, roster.Roster, []string) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  hmz token " + use, Args: args,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -17,10 +17,14 @@ func toolsCommand() *cobra.Command {
 		Long: "Tools covers all history unless you select less. The carried cost is an estimate of what\n" +
 			"a tool's results cost in the requests that came after them, until a compaction.",
 		Example: "  hmz tools\n  hmz tools . --since 7d",
-		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Tools, error) {
-			return service.Tools(ctx, api.ToolsRequest{Selection: selection, Page: page})
-		}, text.Tools),
+		RunE:    printPage(askForTools, text.Tools),
 	})
 	addPageFlags(cmd, "tools")
 	return cmd
+}
+
+func askForTools(
+	service api.Service, ctx context.Context, selection api.Selection, page report.Page,
+) (*report.Tools, error) {
+	return service.Tools(ctx, api.ToolsRequest{Selection: selection, Page: page})
 }

@@ -81,7 +81,8 @@ func (r *ShowRequest) validate() error {
 // maxNamedSessions is how many an error lists.
 const maxNamedSessions = 5
 
-// sessionToShow picks the latest of the sessions that have no selected one above them. If they were named, there must be only one.
+// sessionToShow picks the latest of the sessions that have no selected one above them.
+// If they were named, there must be only one.
 func sessionToShow(work *model.Result, wasNamed bool) (string, error) {
 	var candidates []*model.SessionSummary
 	last := map[string]model.Time{}

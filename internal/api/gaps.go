@@ -47,7 +47,8 @@ func (l *Local) gaps(work *model.Result, s query.Selection) []string {
 
 // mayReachOtherFolders reports whether all of a folder's work includes runs that are wanted whole.
 func mayReachOtherFolders(work *model.Result, s query.Selection) bool {
-	return s.WholeRuns && slices.ContainsFunc(work.Sessions, func(session *model.SessionSummary) bool { return session.Run != "" })
+	isInRun := func(session *model.SessionSummary) bool { return session.Run != "" }
+	return s.WholeRuns && slices.ContainsFunc(work.Sessions, isInRun)
 }
 
 func unstoredGap(reason error) string {

@@ -22,7 +22,8 @@ type QuotaRequest struct {
 
 // Quota implements Service.
 func (l *Local) Quota(ctx context.Context, request QuotaRequest) (*report.Quotas, error) {
-	if _, err := l.selectTotals(ctx, Selection{Everywhere: true, Start: MomentOf(l.now())}); err != nil { // It imports what is new.
+	// Selecting imports the readings that are new.
+	if _, err := l.selectTotals(ctx, Selection{Everywhere: true, Start: MomentOf(l.now())}); err != nil {
 		return nil, err
 	}
 	selection := request.orHistory()

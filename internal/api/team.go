@@ -45,7 +45,8 @@ func (l *Local) Team(ctx context.Context, selection Selection) (*report.Team, er
 		team.Notes = []string{"this store has no people: hmz token create adds one"}
 	}
 	if len(selection.Users) > 0 {
-		team.Users = slices.DeleteFunc(team.Users, func(u report.TeamUser) bool { return !slices.Contains(selection.Users, u.Name) })
+		isUnselected := func(u report.TeamUser) bool { return !slices.Contains(selection.Users, u.Name) }
+		team.Users = slices.DeleteFunc(team.Users, isUnselected)
 	}
 	return team, nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/hmz/hmz/query"
 )
 
-// Withdraw removes the caller's own text, or their work in some projects. It touches no other user's, since no tree has the work of two.
+// Withdraw removes the caller's own text, or their work in some projects.
+// It touches no other user's, since no tree has the work of two.
 func (l *Local) Withdraw(ctx context.Context, request logsync.Withdrawal) (_ logsync.Withdrawn, err error) {
 	user := access.Of(ctx).User
 	pruning := storage.Pruning{Before: model.Forever, KeepCosts: request.Text, MayReturn: true}
@@ -21,7 +22,8 @@ func (l *Local) Withdraw(ctx context.Context, request logsync.Withdrawal) (_ log
 	case request.Text:
 		pruning.Streams, err = l.store.Index().StreamsOf(ctx, user)
 	default:
-		pruning.Streams, err = l.reader.TreeIDs(ctx, query.Selection{Everywhere: true, Users: []string{user}, Projects: request.Projects})
+		own := query.Selection{Everywhere: true, Users: []string{user}, Projects: request.Projects}
+		pruning.Streams, err = l.reader.TreeIDs(ctx, own)
 	}
 	if err != nil || len(pruning.Streams) == 0 { // With no streams, a pruning takes all.
 		return logsync.Withdrawn{}, err

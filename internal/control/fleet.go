@@ -103,7 +103,9 @@ func (f *Fleet) Broadcast(ctx context.Context, targets []Target, text string) (*
 const outOfReach = "it is out of reach: it was not started by hmz run on this machine, and has neither hmz's hooks nor a listening SDK"
 
 // actOnAll acts on some targets at once, and records how it went.
-func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text string, act func(int, *Target) (Outcome, string)) {
+func (f *Fleet) actOnAll(
+	ctx context.Context, r *Report, results []Result, text string, act func(int, *Target) (Outcome, string),
+) {
 	began := time.Now()
 	var group sync.WaitGroup
 	for i := range results {
@@ -130,7 +132,14 @@ func (f *Fleet) action(t *Target, name, result, text string) model.Action {
 	if t.Shell != "" {
 		text = "background shell " + t.Shell + ": " + text
 	}
-	return model.Action{At: time.Now(), Session: cmp.Or(t.Subagent, t.Session), Name: name, Result: result, Text: text, By: f.By}
+	return model.Action{
+		At:      time.Now(),
+		Session: cmp.Or(t.Subagent, t.Session),
+		Name:    name,
+		Result:  result,
+		Text:    text,
+		By:      f.By,
+	}
 }
 
 func (f *Fleet) record(ctx context.Context, r *Report, actions []model.Action) {

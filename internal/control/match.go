@@ -97,7 +97,12 @@ func (m *matcher) addUnreached() {
 		switch {
 		case m.reached[i]:
 		case member.Open && !member.Stale:
-			m.targets = append(m.targets, Target{Agent: member.Agent, Run: member.Run, Session: member.Session, Running: true})
+			m.targets = append(m.targets, Target{
+				Agent:   member.Agent,
+				Run:     member.Run,
+				Session: member.Session,
+				Running: true,
+			})
 		default:
 			idle = append(idle, member)
 		}

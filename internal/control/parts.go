@@ -26,7 +26,12 @@ func (m *Member) addParts(s *model.SessionSummary) {
 	}
 	for _, task := range s.Tasks {
 		if task.Name == "shell" && task.End == 0 {
-			m.Shells = append(m.Shells, Part{ID: task.ID, Title: task.Title, Started: task.Start.UTC(), Above: append([]string{s.Session}, s.Lineage...)})
+			m.Shells = append(m.Shells, Part{
+				ID:      task.ID,
+				Title:   task.Title,
+				Started: task.Start.UTC(),
+				Above:   append([]string{s.Session}, s.Lineage...),
+			})
 		}
 	}
 }

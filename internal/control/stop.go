@@ -93,7 +93,13 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 			continue
 		}
 		// A mailbox that takes no warning will take no stop either, which is then reported.
-		warning := mailbox.Message{Action: mailbox.Warn, Text: due.Format(time.RFC3339Nano), Part: t.part, By: f.By, Session: cmp.Or(t.Subagent, t.Session)}
+		warning := mailbox.Message{
+			Action:  mailbox.Warn,
+			Text:    due.Format(time.RFC3339Nano),
+			Part:    t.part,
+			By:      f.By,
+			Session: cmp.Or(t.Subagent, t.Session),
+		}
 		warning, err := t.stop.Post(warning, grace+queueTTL)
 		if err != nil {
 			continue

@@ -37,7 +37,8 @@ func Members(v *model.Result) []Member {
 	members := []Member{}
 	type key struct{ agent, run, launch, session string }
 	index := map[key]int{}
-	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), func(a, b *model.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }) {
+	latestFirst := func(a, b *model.SessionSummary) int { return cmp.Compare(b.Last, a.Last) }
+	for _, s := range slices.SortedStableFunc(slices.Values(v.Sessions), latestFirst) {
 		if s.Session == "" || s.Person || s.Metered {
 			continue
 		}
@@ -47,7 +48,14 @@ func Members(v *model.Result) []Member {
 			i = len(members)
 			index[own] = i
 			stale := model.IdleFor(s.Last, v.Now) > staleAfter
-			members = append(members, Member{Agent: s.Agent, Run: s.Run, Launch: s.Launch, Session: s.Root(), Stale: stale, Partial: true})
+			members = append(members, Member{
+				Agent:   s.Agent,
+				Run:     s.Run,
+				Launch:  s.Launch,
+				Session: s.Root(),
+				Stale:   stale,
+				Partial: true,
+			})
 		}
 		m := &members[i]
 		m.Open = m.Open || s.HasOpenTurn()

@@ -60,7 +60,8 @@ func (r Roster) Laptop(ctx context.Context, user, id string) (Laptop, error) {
 // forgottenAfter is the silence after which a laptop is taken to be out of use.
 const forgottenAfter = 30 * 24 * time.Hour
 
-// Laptops lists those that are expected to be heard from, by user and host. It goes by this machine's clock, as Contact does.
+// Laptops lists those that are expected to be heard from, by user and host.
+// It goes by this machine's clock, as Contact does.
 func (r Roster) Laptops(ctx context.Context) ([]Laptop, error) {
 	all, err := recordsUnder[Laptop](ctx, r.Store, laptopPath)
 	maps.DeleteFunc(all, func(_ string, l Laptop) bool { return l.HasLeft || time.Since(l.Contact) > forgottenAfter })
@@ -69,7 +70,8 @@ func (r Roster) Laptops(ctx context.Context) ([]Laptop, error) {
 	}), err
 }
 
-// Forget stops expecting a user's laptops of a host name, or with none given all, and counts them. One that is heard from again is back.
+// Forget stops expecting a user's laptops of a host name, or with none given all, and counts them.
+// One that is heard from again is back.
 func (r Roster) Forget(ctx context.Context, user, host string) (int, error) {
 	laptops, err := r.Laptops(ctx)
 	if err != nil {

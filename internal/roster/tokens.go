@@ -47,7 +47,8 @@ func isValidName(name string) bool {
 	isForeign := func(r rune) bool {
 		return !isAlphanumeric(r) && !unicode.IsMark(r) && !strings.ContainsRune("._@+-", r)
 	}
-	return strings.IndexFunc(name, isAlphanumeric) == 0 && !strings.ContainsFunc(name, isForeign) && utf8.RuneCountInString(name) <= 64
+	beginsWell := strings.IndexFunc(name, isAlphanumeric) == 0
+	return beginsWell && !strings.ContainsFunc(name, isForeign) && utf8.RuneCountInString(name) <= 64
 }
 
 // ErrBadName means that a user cannot be called so.

@@ -141,10 +141,13 @@ func (a *auth) identify(r *http.Request) (_ access.Person, isKnown bool, err err
 	case a.token == "" && (route == "/metrics" || accountOf(r) == peer.Own) && (isReport(route) || !a.hasPeople(ctx)):
 		return access.Owner, true, nil
 	}
-	return access.Owner, a.hasOwnersCookie(r) || a.accepts(token, r.Header.Get(datadir.KeyHeader), r.Header.Get(datadir.SecretHeader)), nil
+	key := r.Header.Get(datadir.KeyHeader)
+	secret := r.Header.Get(datadir.SecretHeader)
+	return access.Owner, a.hasOwnersCookie(r) || a.accepts(token, key, secret), nil
 }
 
-// isPersonal reports whether a text is to be taken for a person's token. On a laptop that may also be the local server's own.
+// isPersonal reports whether a text is to be taken for a person's token.
+// On a laptop that may also be the local server's own.
 func (a *auth) isPersonal(token string) bool {
 	return strings.HasPrefix(token, roster.TokenPrefix) && !a.accepts(token)
 }

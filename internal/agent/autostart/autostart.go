@@ -61,7 +61,8 @@ func built() time.Time {
 	return info.ModTime()
 }
 
-// IsNeeded reports whether this program should start a server: none runs or is starting, or only an older one that holds a lease.
+// IsNeeded reports whether this program should start a server: none runs or is
+// starting, or only an older one that holds a lease.
 func IsNeeded(ctx context.Context, home string) bool {
 	lease, isHeld := readLease(home)
 	switch {

@@ -37,7 +37,11 @@ func (c Call) Answer() (reply Reply, record []Payload) {
 	s := c.Settings
 	_ = json.Unmarshal([]byte(s.Getenv(LabelsVariable)), &c.Added.Labels) // Only hmz run sets it.
 	c.Added.Labels.Host = s.Host
-	c.inbox = mailbox.At(s.Home, mailbox.Registration{Channel: mailbox.Hooks, Session: c.Session, Launch: c.Added.Labels.Launch})
+	c.inbox = mailbox.At(s.Home, mailbox.Registration{
+		Channel: mailbox.Hooks,
+		Session: c.Session,
+		Launch:  c.Added.Labels.Launch,
+	})
 
 	reply = c.handle()
 	if c.CLI.listens {

@@ -15,7 +15,8 @@ import (
 	"github.com/hmz/hmz/internal/agent/relay"
 )
 
-var claudeSettings = jsonFile("CLAUDE_CONFIG_DIR", ".claude", "settings.json", editJSON(withHooks(hook.Claude), withHookVariables, withStatusLine))
+var claudeSettings = jsonFile("CLAUDE_CONFIG_DIR", ".claude", "settings.json",
+	editJSON(withHooks(hook.Claude), withHookVariables, withStatusLine))
 
 var claude = CLI{
 	Name:         "claude",

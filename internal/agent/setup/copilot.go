@@ -28,7 +28,8 @@ var copilot = CLI{
 	Title: "Copilot CLI",
 	file:  copilotHooks,
 	others: []file{
-		jsonFile("COPILOT_HOME", ".copilot", "mcp-config.json", whenMCP(editJSON(withMCP(map[string]any{"type": "local", "tools": []string{"*"}})))),
+		jsonFile("COPILOT_HOME", ".copilot", "mcp-config.json",
+			whenMCP(editJSON(withMCP(map[string]any{"type": "local", "tools": []string{"*"}})))),
 	},
 	elsewhere: nowhereElse,
 	inspect:   noTelemetry,

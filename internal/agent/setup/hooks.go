@@ -18,7 +18,8 @@ import (
 // callsHook finds hmz's hook in a settings file, as a command for a shell or as a list of arguments.
 var callsHook = regexp.MustCompile(` hook (?:claude|codex|gemini|copilot) |"hook", ?"(?:claude|opencode)"`)
 
-// The ends of a hook's command. Whatever becomes of hmz, it succeeds: a CLI shows other exits to the user, or takes them for a veto.
+// The ends of a hook's command. Whatever becomes of hmz, it succeeds: a CLI shows other
+// exits to the user, or takes them for a veto.
 const (
 	shellSuffix      = " 2>/dev/null || true"
 	powerShellSuffix = " 2>$null } catch {}; exit 0"
@@ -29,7 +30,8 @@ const (
 func isOwnHook(group gjson.Result) bool {
 	command := group.Get("hooks.0.command").Str
 	isForShell := strings.HasSuffix(command, shellSuffix) || strings.HasSuffix(command, powerShellSuffix)
-	return len(group.Get("hooks").Array()) == 1 && callsHook.MatchString(group.Raw) && (isForShell || group.Get("hooks.0.args").Exists())
+	hasArguments := group.Get("hooks.0.args").Exists()
+	return len(group.Get("hooks").Array()) == 1 && callsHook.MatchString(group.Raw) && (isForShell || hasArguments)
 }
 
 func (w Wiring) isWindows() bool { return cmp.Or(w.System, runtime.GOOS) == "windows" }

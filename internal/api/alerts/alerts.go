@@ -107,7 +107,8 @@ func findingAlerts(v *model.Result, since model.Time) (alerts []raised) {
 		if since != 0 && model.IsFuture(model.TimeOf(f.Since), v.Now.Add(alertLife)) {
 			continue // It would stay current until that day.
 		}
-		alerts = append(alerts, raised{Alert: report.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}, key: f.Key})
+		alert := report.Alert{Kind: f.Kind, Run: f.Run, Agent: f.Agent, Text: f.Text, Since: f.Since}
+		alerts = append(alerts, raised{Alert: alert, key: f.Key})
 	}
 	return alerts
 }

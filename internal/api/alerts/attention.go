@@ -15,7 +15,14 @@ import (
 
 // about begins an alert about one session.
 func about(kind string, s *model.SessionSummary) report.Alert {
-	return report.Alert{Kind: kind, Run: s.Run, Agent: s.Agent, User: s.User, Session: s.Root(), Checkout: cmp.Or(s.Checkout, s.Workspace)}
+	return report.Alert{
+		Kind:     kind,
+		Run:      s.Run,
+		Agent:    s.Agent,
+		User:     s.User,
+		Session:  s.Root(),
+		Checkout: cmp.Or(s.Checkout, s.Workspace),
+	}
 }
 
 // nameOf tells a session from others of its agent's name.

@@ -67,7 +67,9 @@ func countsSince(u *model.Usage, from, now model.Time) bool {
 
 // overspent describes a budget if some usage has passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
-func overspent(kind, what string, budget float64, sessions []*model.SessionSummary, from, now model.Time) (alert raised, passed bool) {
+func overspent(
+	kind, what string, budget float64, sessions []*model.SessionSummary, from, now model.Time,
+) (alert raised, passed bool) {
 	var total model.Sum
 	byQuarter := map[model.Time]model.Money{}
 	hasSkipped := false
@@ -106,7 +108,8 @@ func overBudget(v *model.Result, since model.Time, budget float64) (alerts []rai
 	}
 	for group, stretches := range model.StretchesBy(v.Sessions, v.Now.Add(model.IdleGap)) {
 		latest := stretches[len(stretches)-1]
-		if a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now); passed && latest.Last >= since {
+		a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now)
+		if passed && latest.Last >= since {
 			a.Run = latest.ID()
 			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Owner+group.Name, latest.ShortID(), budget)
 			a.covers = func(s *model.SessionSummary) bool {
@@ -129,7 +132,8 @@ func overOwnBudgets(today *model.Result, rules *config.Alerts) (alerts []raised)
 				continue
 			}
 			what := mask.Title(spender.Name)
-			if a, passed := overspent(kind, what, spender.Budget.Dollars(), spender.Sessions, today.Range.From, today.Now); passed {
+			a, passed := overspent(kind, what, spender.Budget.Dollars(), spender.Sessions, today.Range.From, today.Now)
+			if passed {
 				a.key = fmt.Sprintf("%s %q %d %d", kind, spender.Name, today.Range.From, *spender.Budget)
 				alerts = append(alerts, a)
 			}

@@ -94,7 +94,9 @@ func (c *Client) StatusLine(ctx context.Context, request api.StatusLineRequest) 
 }
 
 // Trace implements api.Service.
-func (c *Client) Trace(ctx context.Context, request api.TraceRequest, open func(string) io.Writer) (*api.TraceSummary, error) {
+func (c *Client) Trace(
+	ctx context.Context, request api.TraceRequest, open func(string) io.Writer,
+) (*api.TraceSummary, error) {
 	var summary *api.TraceSummary
 	err := c.get(ctx, wire.Trace.Path, wire.Trace.Encode(request), func(response *http.Response) error {
 		_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition")) // The name is only a hint.

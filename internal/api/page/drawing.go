@@ -81,7 +81,11 @@ type tip struct {
 }
 
 // legCategories colour the critical path as the slices that it runs through.
-var legCategories = map[string]string{criticalpath.Model: timeline.LLM, criticalpath.Tool: timeline.Tool, criticalpath.Person: timeline.Event}
+var legCategories = map[string]string{
+	criticalpath.Model:  timeline.LLM,
+	criticalpath.Tool:   timeline.Tool,
+	criticalpath.Person: timeline.Event,
+}
 
 // TimelineOf lays out some work, under its critical path.
 func TimelineOf(v *model.Result) (*Timeline, error) {

@@ -68,7 +68,12 @@ func DiffFromMedian(prefix string, earlier []*Side, after *Side) *Diff {
 	d := DiffOf(MedianOf(earlier), after)
 	d.Baseline = &Baseline{Prefix: prefix}
 	for _, run := range earlier {
-		d.Baseline.Runs = append(d.Baseline.Runs, EarlierRun{ID: run.Name, Started: run.Started, Wall: run.Wall, Price: run.Price})
+		d.Baseline.Runs = append(d.Baseline.Runs, EarlierRun{
+			ID:      run.Name,
+			Started: run.Started,
+			Wall:    run.Wall,
+			Price:   run.Price,
+		})
 	}
 	return d
 }

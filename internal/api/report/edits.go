@@ -55,7 +55,8 @@ func editsOfArguments(path string, arguments gjson.Result) []Edit {
 		return nil
 	}
 	var stretches []string
-	for _, change := range slices.Concat([]gjson.Result{arguments}, arguments.Get("edits").Array(), arguments.Get("edit").Array()) {
+	changes := slices.Concat([]gjson.Result{arguments}, arguments.Get("edits").Array(), arguments.Get("edit").Array())
+	for _, change := range changes {
 		before, hasBefore := firstText(change, oldTextKeys)
 		after, hasAfter := firstText(change, newTextKeys)
 		if !hasBefore && !hasAfter {

@@ -202,7 +202,8 @@ func asideOf(it *model.Item) Aside {
 func repeatsPart(it *model.Item, parts []model.Part) bool {
 	isSaid := func(text string) bool {
 		return text == "" || slices.ContainsFunc(parts, func(p model.Part) bool {
-			return p.Text == text || p.Kind == model.PartToolCall && it.Message != nil && strings.Contains(jsonstring.Decode(p.Text), text)
+			maySendIt := p.Kind == model.PartToolCall && it.Message != nil
+			return p.Text == text || maySendIt && strings.Contains(jsonstring.Decode(p.Text), text)
 		})
 	}
 	return it.Content != model.Content{} && isSaid(it.Content.Input) && isSaid(it.Content.Output)

@@ -144,7 +144,12 @@ func spendOn(w *analysis.QuotaWindow, it *model.Item, accounts map[string]string
 		root = root.Parent
 		account = cmp.Or(account, accounts[root.ID])
 	}
-	spend := analysis.QuotaSpend{Session: strings.Clone(root.ID), At: it.When, Cost: it.Request.Price.Cost, Tokens: it.Request.Tokens.Total()}
+	spend := analysis.QuotaSpend{
+		Session: strings.Clone(root.ID),
+		At:      it.When,
+		Cost:    it.Request.Price.Cost,
+		Tokens:  it.Request.Tokens.Total(),
+	}
 	isOfModel := strings.Contains(strings.ToLower(it.Model), strings.ToLower(w.Model))
 	return spend, account == w.Account && isOfModel && spend.Tokens > 0
 }

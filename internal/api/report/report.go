@@ -61,7 +61,8 @@ func sharedIDWarnings(work *model.Result) []string {
 	if len(shared) == 0 {
 		return nil
 	}
-	return []string{"several users have sent " + format.Count(len(shared), "session") + " of the same id, and the work counts for each of them"}
+	sessions := format.Count(len(shared), "session")
+	return []string{"several users have sent " + sessions + " of the same id, and the work counts for each of them"}
 }
 
 func clockWarnings(work *model.Result) []string {

@@ -197,7 +197,8 @@ func (t *sessionTally) listed(work *model.Result) ListedSession {
 	slices.Sort(t.files)
 	s := ListedSession{
 		ID: id, Title: cmp.Or(t.title, n.Title), CLI: t.activity.CLI, Agent: n.Agent, Run: n.Run,
-		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch, Host: n.Host, User: n.User, Launch: n.Launch,
+		Project: n.Project, Checkout: n.Checkout, Workspace: n.Workspace, Branch: n.Branch,
+		Host: n.Host, User: n.User, Launch: n.Launch,
 		State: t.activity.State, WaitingFor: t.activity.WaitingFor,
 		Started: extent.First.UTC(), LastSeen: extent.Last.UTC(), Turns: t.turns, Spending: spendingOf(&t.sum),
 		Commits: []Commit{}, PullRequests: []PullRequest{}, Files: append([]string{}, slices.Compact(t.files)...),

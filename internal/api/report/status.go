@@ -223,7 +223,13 @@ func runningFlows(work *model.Result) []Flow {
 	for _, s := range open {
 		for _, f := range s.Flows {
 			if f.End == 0 && model.IdleFor(lastSeen[model.GroupOf(&s.Labels)], work.Now) < model.IdleGap {
-				flows = append(flows, Flow{Name: f.Name, Run: s.Run, Title: f.Title, Detail: f.Detail, Since: f.Start.UTC()})
+				flows = append(flows, Flow{
+					Name:   f.Name,
+					Run:    s.Run,
+					Title:  f.Title,
+					Detail: f.Detail,
+					Since:  f.Start.UTC(),
+				})
 			}
 		}
 	}

@@ -124,7 +124,13 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 		return nil, err
 	}
 
-	r := &Tools{About: Describe(work), Price: totalPriceOf(work), Tools: []Tool{}, Servers: []ToolServer{}, TotalTools: len(tallies)}
+	r := &Tools{
+		About:      Describe(work),
+		Price:      totalPriceOf(work),
+		Tools:      []Tool{},
+		Servers:    []ToolServer{},
+		TotalTools: len(tallies),
+	}
 	var total toolTally
 	servers := map[string]*toolTally{}
 	for id, t := range tallies {

@@ -44,7 +44,10 @@ func (p Pane) Jump(getenv func(string) string) (command *exec.Cmd, takesTerminal
 	if socket, _, _ := strings.Cut(getenv("TMUX"), ","); socket != p.Socket {
 		show = "attach-session"
 	}
-	command = exec.Command("tmux", "-S", p.Socket, "select-window", "-t", p.ID, ";", "select-pane", "-t", p.ID, ";", show, "-t", p.ID)
+	command = exec.Command("tmux", "-S", p.Socket,
+		"select-window", "-t", p.ID, ";",
+		"select-pane", "-t", p.ID, ";",
+		show, "-t", p.ID)
 	return command, show == "attach-session"
 }
 

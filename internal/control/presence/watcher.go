@@ -84,7 +84,8 @@ func (w *Watcher) record(ctx context.Context, cli string, n notice) error {
 
 // end closes a mailbox only once the end is stored, so that a failure is tried again.
 func (w *Watcher) end(ctx context.Context, e Entry) error {
-	if err := w.record(ctx, e.CLI, notice{Event: "SessionEnd", Session: e.Session, At: cmp.Or(e.Exited, time.Now())}); err != nil {
+	ended := notice{Event: "SessionEnd", Session: e.Session, At: cmp.Or(e.Exited, time.Now())}
+	if err := w.record(ctx, e.CLI, ended); err != nil {
 		return err
 	}
 	if latest, _ := In(e.Mailbox); latest.Prompted.Equal(e.Prompted) { // Else it has been resumed meanwhile.
@@ -104,7 +105,8 @@ func (w *Watcher) noteApprovals(ctx context.Context, e Entry, trees map[process.
 		tree := cmp.Or(trees[e.Process], w.trees[e.Process], process.NewTree(e.Process.PID))
 		trees[e.Process] = tree
 		programs := tree.Scan()
-		i := slices.IndexFunc(programs, func(p process.Process) bool { return p.Start.After(q.At) && q.Command.IsIn(p.Command()) })
+		runsIt := func(p process.Process) bool { return p.Start.After(q.At) && q.Command.IsIn(p.Command()) }
+		i := slices.IndexFunc(programs, runsIt)
 		if i < 0 {
 			continue
 		}

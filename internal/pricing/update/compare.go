@@ -72,7 +72,11 @@ func Disagreements(list pricelist.List, now time.Time) []Difference {
 			i := slices.IndexFunc(first[seller], func(r *pricelist.Row) bool { return r.Matches(strings.ToLower(row.ID)) })
 			if i >= 0 && !seen[name] && !agreesAtSomeHour(first[seller][i], row.RatesAt(now), now) {
 				theirs := first[seller][i].RatesAt(now)
-				differences = append(differences, Difference{Row: name, Before: describe(theirs), After: describe(row.RatesAt(now))})
+				differences = append(differences, Difference{
+					Row:    name,
+					Before: describe(theirs),
+					After:  describe(row.RatesAt(now)),
+				})
 			}
 			seen[name] = true
 		}

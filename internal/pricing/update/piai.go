@@ -128,7 +128,11 @@ func readPiPackage(archive []byte) (*Edition, error) {
 		return nil, errors.New("the archive is not pi-ai's package, or not in a layout that this hmz knows")
 	}
 
-	source := pricelist.Source{Name: pricelist.PiAI, Version: pkg.Version, Date: about.Generated.UTC().Format(time.DateOnly)}
+	source := pricelist.Source{
+		Name:    pricelist.PiAI,
+		Version: pkg.Version,
+		Date:    about.Generated.UTC().Format(time.DateOnly),
+	}
 	edition := new(Edition)
 	for _, name := range slices.Sorted(maps.Keys(about.Files)) {
 		if files[name] == nil {

@@ -67,5 +67,9 @@ func (c Config) stop(ctx context.Context, in struct {
 	if err != nil {
 		return nil, err
 	}
-	return fleet.Stop(ctx, targets, control.StopOptions{Reason: in.Reason, Grace: grace, MaxFailures: control.DefaultMaxFailures})
+	return fleet.Stop(ctx, targets, control.StopOptions{
+		Reason:      in.Reason,
+		Grace:       grace,
+		MaxFailures: control.DefaultMaxFailures,
+	})
 }

@@ -33,7 +33,10 @@ func asData(answer any) (string, error) {
 	for key, value := range members {
 		if list, isList := value.([]any); isList && slices.Contains(pagedLists, key) {
 			members[key] = shortenEach(list)
-		} else if members[key] = shorten(value); members[key] == nil {
+			continue
+		}
+		members[key] = shorten(value)
+		if members[key] == nil {
 			delete(members, key)
 		}
 	}
@@ -61,7 +64,8 @@ func shorten(value any) any {
 		}
 	case map[string]any:
 		for key := range value {
-			if value[key] = shorten(value[key]); value[key] == nil {
+			value[key] = shorten(value[key])
+			if value[key] == nil {
 				delete(value, key)
 			}
 		}

@@ -158,7 +158,8 @@ func (c Config) search(ctx context.Context, in struct {
 	}
 	for i, hit := range found.Hits {
 		found.Hits[i] = report.Hit{
-			Session: hit.Session, Turn: hit.Turn, Kind: hit.Kind, Time: hit.Time, Snippet: hit.Snippet, Name: hit.Name, Title: hit.Title,
+			Session: hit.Session, Turn: hit.Turn, Kind: hit.Kind, Time: hit.Time,
+			Snippet: hit.Snippet, Name: hit.Name, Title: hit.Title,
 		}
 	}
 	return found, nil

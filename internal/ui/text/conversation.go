@@ -65,7 +65,8 @@ func (p conversationPrinter) heading(t *report.Turn) {
 	if t.Failed {
 		style = Red
 	}
-	p.line(Faint.Of("── "), Bold.Of(fmt.Sprint("Turn ", t.Number)), Faint.Of(" · "), style.Of(strings.Join(p.aboutTurn(t, p.agent), " · ")))
+	facts := strings.Join(p.aboutTurn(t, p.agent), " · ")
+	p.line(Faint.Of("── "), Bold.Of(fmt.Sprint("Turn ", t.Number)), Faint.Of(" · "), style.Of(facts))
 }
 
 func (p conversationPrinter) turn(t *report.Turn) {

@@ -46,7 +46,8 @@ func (s Screen) Cost(c *report.Cost) []Line {
 			g = narrower
 		}
 	}
-	if isWider := func(line Line) bool { return line.Width() > s.Width }; s.Width > 0 && slices.ContainsFunc(s.untruncated(g), isWider) {
+	isWider := func(line Line) bool { return line.Width() > s.Width }
+	if s.Width > 0 && slices.ContainsFunc(s.untruncated(g), isWider) {
 		g = s.costs(c, twoRows, format.Compact)
 	}
 	return Paragraphs(s.requests(c.Requests), s.untruncated(g))

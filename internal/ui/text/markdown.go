@@ -188,7 +188,8 @@ func defused(lines []string) (out []string) {
 // notable matches what a line is divided at: a span of code that a table cannot split, or else one thing to escape.
 var notable = regexp.MustCompile("`[^`|]+`+|`+|~~~+|<|!\\[|\\]\\(|\\]:|\\\\")
 
-// defusedLine leaves simple spans of code as they are, and escapes every other backtick, so that none pairs with another line's.
+// defusedLine leaves simple spans of code as they are, and escapes every other
+// backtick, so that none pairs with another line's.
 func defusedLine(line string) string {
 	var out strings.Builder
 	from := 0

@@ -40,7 +40,8 @@ func sharesOf(q *report.Quota) *Grid {
 			rest += share.Percent
 			continue
 		}
-		add(share.Percent, Plain.Of(cmp.Or(share.Title, "untitled")), Plain.Of(report.PlaceName(share.Checkout, "")), Faint.Of(ShortID(share.ID)))
+		place := report.PlaceName(share.Checkout, "")
+		add(share.Percent, Plain.Of(cmp.Or(share.Title, "untitled")), Plain.Of(place), Faint.Of(ShortID(share.ID)))
 	}
 	if more := len(q.Sessions) - shownShares; more > 0 {
 		add(rest, Faint.Of(format.Count(more, "more session")))

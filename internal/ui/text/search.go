@@ -22,7 +22,8 @@ func Hits(w io.Writer, hits *report.Hits) error {
 			out.WriteByte('\n')
 		}
 		what := Plain.Of(strings.TrimSpace(hit.Name + " " + strings.ReplaceAll(hit.Kind, "_", " ")))
-		heading := Join(" · ", Cyan.Of(s.Moment(hit.Time)), what, Plain.Of(hit.Agent), Plain.Of(s.Tilde(hit.Workspace)), Bold.Of(hit.Title))
+		where := Plain.Of(s.Tilde(hit.Workspace))
+		heading := Join(" · ", Cyan.Of(s.Moment(hit.Time)), what, Plain.Of(hit.Agent), where, Bold.Of(hit.Title))
 		out.WriteString(s.Render(heading) + "\n")
 		out.WriteString(s.Render(s.snippet(&hit)) + "\n")
 		out.WriteString(s.unbounded().Render(slices.Concat(Spaces(gap), Faint.Of(hit.Show))) + "\n")

@@ -90,7 +90,8 @@ func SharedProjects(w io.Writer, to *team.Destination, projects []team.Project) 
 		switch {
 		case p.Goes:
 			sent++
-			g.Add(Plain.Cells(cmp.Or(s.Tilde(p.Name), "(no project)"), strconv.Itoa(p.Sessions), format.Dollars(&p.Sum.Cost, p.Sum.Unpriced > 0))...)
+			cost := format.Dollars(&p.Sum.Cost, p.Sum.Unpriced > 0)
+			g.Add(Plain.Cells(cmp.Or(s.Tilde(p.Name), "(no project)"), strconv.Itoa(p.Sessions), cost)...)
 		case p.IsMixed:
 			mixed += p.Sessions
 		default:

@@ -31,8 +31,9 @@ func Tools(w io.Writer, tools *report.Tools) error {
 	for _, server := range tools.Servers {
 		g.Add(toolCells(Plain, server.Name, &server.ToolUse)...)
 	}
-	footnote := "Carried is an estimate of what results cost in later prompts: " +
-		format.Dollars(&tools.Total.CarriedCost, tools.Total.CarriedIsFloor) + " of " + format.Dollars(&tools.Cost, tools.IsFloor) + "."
+	footnote := fmt.Sprintf("Carried is an estimate of what results cost in later prompts: %s of %s.",
+		format.Dollars(&tools.Total.CarriedCost, tools.Total.CarriedIsFloor),
+		format.Dollars(&tools.Cost, tools.IsFloor))
 	return s.Print(w, Paragraphs(s.untruncated(&g), s.Wrap(nil, Faint, footnote)))
 }
 

@@ -68,7 +68,15 @@ func (b branch) node(key string, lines ...Line) Node {
 	for i := range lines {
 		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
 	}
-	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session, Subagent: b.subagent, Root: b.root}
+	return Node{
+		Key:      b.into(key).key,
+		Lines:    lines,
+		Indent:   b.indent,
+		Agent:    b.agent,
+		Session:  b.session,
+		Subagent: b.subagent,
+		Root:     b.root,
+	}
 }
 
 // Tree has a node for each agent.

@@ -111,10 +111,14 @@ func (l *lane) turn(m *member, prompt, answer string, body func(*lane)) {
 type nest func(ctx context.Context, name, prompt string) (context.Context, *sdk.Span)
 
 func (l *lane) nested(open nest, name string, model sdk.Model, prompt, answer string, body func(*lane)) {
-	l.converse(talkTo(model, 6800), answer, body, func(ctx context.Context) (context.Context, *sdk.Span) { return open(ctx, name, prompt) })
+	l.converse(talkTo(model, 6800), answer, body, func(ctx context.Context) (context.Context, *sdk.Span) {
+		return open(ctx, name, prompt)
+	})
 }
 
-func (l *lane) converse(talk *conversation, answer string, body func(*lane), open func(context.Context) (context.Context, *sdk.Span)) {
+func (l *lane) converse(
+	talk *conversation, answer string, body func(*lane), open func(context.Context) (context.Context, *sdk.Span),
+) {
 	l.span(open, answer, nil, func(l *lane) {
 		l.talk = talk
 		talk.news += 420
@@ -179,7 +183,8 @@ func (c call) write(l *lane) {
 	if c.failed {
 		err = errors.New("the call failed")
 	}
-	l.span(func(ctx context.Context) (context.Context, *sdk.Span) { return sdk.Tool(ctx, c.tool, string(input)) }, c.output, err, func(l *lane) {
+	open := func(ctx context.Context) (context.Context, *sdk.Span) { return sdk.Tool(ctx, c.tool, string(input)) }
+	l.span(open, c.output, err, func(l *lane) {
 		if c.inside != nil {
 			c.inside(l)
 		}
@@ -200,7 +205,8 @@ func (l *lane) side(purpose string, outcome sdk.Outcome, detail, answer string) 
 			case sdk.Failed:
 				l.request(haiku, 15, sdk.Response{}, errors.New("no answer within 15 s"))
 			default:
-				l.request(haiku, 1.3, sdk.Response{Text: answer, Tokens: sdk.Tokens{Input: 640 + 9*int64(len(answer)), Output: 4 + int64(len(answer))/4}}, nil)
+				tokens := sdk.Tokens{Input: 640 + 9*int64(len(answer)), Output: 4 + int64(len(answer))/4}
+				l.request(haiku, 1.3, sdk.Response{Text: answer, Tokens: tokens}, nil)
 			}
 		})
 	})

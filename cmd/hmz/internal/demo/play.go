@@ -89,7 +89,9 @@ type step struct {
 	do func()
 }
 
-func (s *script) perform(ctx context.Context, to Server, now func() time.Time, reach func(*sdk.Run, time.Time, time.Duration)) (err error) {
+func (s *script) perform(
+	ctx context.Context, to Server, now func() time.Time, reach func(*sdk.Run, time.Time, time.Duration),
+) (err error) {
 	s.run, err = sdk.Start(sdk.Config{
 		ID:         s.id,
 		Workspace:  s.place.folder,
