@@ -104,7 +104,7 @@ func showDemo(ctx context.Context, s *server.Server, b *backend, output string, 
 	if err != nil {
 		return err
 	}
-	usersTraces := filepath.Join(datadir.Folder(os.Getenv), "traces")
+	usersTraces := filepath.Join(datadir.Folder(os.Getenv), tracesFolder)
 	summary, err := saveTrace(ctx, service, selection, b.settings.Current(), output, usersTraces)
 	if err != nil {
 		return err
