@@ -18,7 +18,9 @@ import (
 )
 
 // actOnAgents runs an action on the selected agents, and prints its report.
-func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error)) error {
+func actOnAgents(
+	cmd *cobra.Command, args []string, act func(*control.Fleet, []control.Target) (*control.Report, error),
+) error {
 	return withSelection(cmd, args, func(c *connection, selection api.Selection) error {
 		flags := flagReader{flags: cmd.Flags()}
 		choice := control.Choice{Agents: selection.Agents, Subagents: flags.list("subagent"), Shells: flags.list("shell")}
@@ -37,7 +39,7 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 			return errors.New("the selection has no agents: choose with WORKSPACE, --run or --active")
 		}
 		fleet := c.fleet()
-		if cmd.Flag("subagent") != nil {
+		if takesParts := cmd.Flag("subagent") != nil; takesParts {
 			choice = choice.ForStop(found.Members)
 		}
 		targets, err := fleet.Choose(found.Members, choice)
@@ -58,7 +60,8 @@ func actOnAgents(cmd *cobra.Command, args []string, act func(*control.Fleet, []c
 	})
 }
 
-// members also asks the server in the settings if this machine knows of none, since a program with the SDK may report straight there.
+// members also asks the server in the settings if this machine knows of none, since a
+// program with the SDK may report straight there.
 func (c *connection) members(ctx context.Context, selection api.Selection) (*api.Roster, error) {
 	found, err := c.service.Members(ctx, selection)
 	isUnknown := errors.Is(err, api.ErrNotFound) || err == nil && len(found.Members) == 0
@@ -76,7 +79,8 @@ func (c *connection) members(ctx context.Context, selection api.Selection) (*api
 func printResults(w io.Writer, r *control.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n", text.Clean(result.Name()), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
+		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\n",
+			text.Clean(result.Name()), text.Clean(result.Session), result.Outcome, text.Clean(result.Detail))
 	}
 	fmt.Fprintln(table, r.Summary)
 	return table.Flush()
@@ -97,7 +101,11 @@ func sendCommand() *cobra.Command {
 				return usageError{err}
 			}
 			return actOnAgents(cmd, args[:last], func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
-				return fleet.Send(cmd.Context(), targets, strings.TrimSpace(message))
+				send := fleet.Broadcast
+				if cmd.Flags().Changed("agent") || cmd.Flags().Changed("session") {
+					send = fleet.Send
+				}
+				return send(cmd.Context(), targets, strings.TrimSpace(message))
 			})
 		},
 	})
@@ -128,7 +136,7 @@ func stopCommand() *cobra.Command {
 			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				targets = control.Running(targets)
 				if len(targets) == 0 {
-					fmt.Fprintln(os.Stderr, "hmz: no selected agent is running")
+					printNote("no selected agent is running")
 					return fleet.Stop(cmd.Context(), nil, options)
 				}
 				if !yes {
@@ -175,7 +183,7 @@ func keepCommand() *cobra.Command {
 			return actOnAgents(cmd, args, func(fleet *control.Fleet, targets []control.Target) (*control.Report, error) {
 				report := fleet.Keep(targets)
 				if len(report.Results) == 0 {
-					return nil, errors.New("no selected agent is in a grace period")
+					return nil, control.ErrNoneDue
 				}
 				return report, nil
 			})

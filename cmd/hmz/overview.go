@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 
 	"github.com/dustin/go-humanize/english"
@@ -23,22 +21,16 @@ const (
 
 // showOverview is what hmz does with no command.
 func showOverview(cmd *cobra.Command, _ []string) error {
-	s, err := loadSettings(cmd)
-	if err != nil {
+	return withConnection(cmd, func(c *connection) error {
+		overview, err := overviewOf(cmd.Context(), c.service)
+		if err != nil {
+			return err
+		}
+		overview.Next = nextSteps(c.settings, overview)
+		err = text.PrintOverview(os.Stdout, overview)
+		printRemarks(overview.Cost)
 		return err
-	}
-	c, err := connect(cmd.Context(), s)
-	if err != nil {
-		return err
-	}
-	overview, err := overviewOf(cmd.Context(), c.service)
-	if err := errors.Join(err, c.close()); err != nil {
-		return err
-	}
-	overview.Next = nextSteps(s, overview)
-	err = text.PrintOverview(os.Stdout, overview)
-	printRemarks(overview.Cost)
-	return err
+	})
 }
 
 // overviewOf covers the last days or, if nothing was spent in them, all history.
@@ -54,10 +46,13 @@ func overviewOf(ctx context.Context, service api.Service) (o *text.Overview, err
 	if err != nil {
 		return nil, err
 	}
-	var sessionsErr error
-	o.Sessions, sessionsErr = service.Sessions(ctx, api.SessionsRequest{Selection: period, Page: report.Page{Limit: overviewRows}})
+	latest := api.SessionsRequest{Selection: period, Page: report.Page{Limit: overviewRows}}
+	o.Sessions, err = service.Sessions(ctx, latest)
+	if err != nil {
+		return nil, err
+	}
 	o.Active, err = service.Status(ctx, api.Selection{Active: true})
-	return o, cmp.Or(sessionsErr, err)
+	return o, err
 }
 
 func nextSteps(s *config.Settings, o *text.Overview) (steps []text.Step) {
@@ -68,7 +63,8 @@ func nextSteps(s *config.Settings, o *text.Overview) (steps []text.Step) {
 		}
 	}
 	if len(unconnected) > 0 {
-		steps = append(steps, text.Step{Command: "hmz setup", Purpose: "see when " + english.WordSeries(unconnected, "or") + " waits for you"})
+		purpose := "see when " + english.WordSeries(unconnected, "or") + " waits for you"
+		steps = append(steps, text.Step{Command: "hmz setup", Purpose: purpose})
 	}
 	if o.Sessions.Total == 0 {
 		steps = append(steps, text.Step{Command: "hmz demo", Purpose: "watch a simulated team"})

@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +30,8 @@ func pricesCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.Join(args, "")
 			return withSelection(cmd, nil, func(c *connection, selection api.Selection) error {
-				prices, err := c.service.Prices(cmd.Context(), api.PricesRequest{Selection: selection, Model: name, Provider: provider})
+				request := api.PricesRequest{Selection: selection, Model: name, Provider: provider}
+				prices, err := c.service.Prices(cmd.Context(), request)
 				if err != nil {
 					return err
 				}
@@ -82,7 +81,7 @@ func updatePrices(cmd *cobra.Command, places []string) error {
 		return err
 	}
 	if s.Server != "" {
-		fmt.Fprintln(os.Stderr, "warning: reports come from the server in the settings, which has prices of its own")
+		printWarning("reports come from the server in the settings, which has prices of its own")
 	}
 	return show(cmd, done, text.PriceUpdate)
 }

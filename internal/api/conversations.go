@@ -44,7 +44,7 @@ func (l *Local) Show(ctx context.Context, request ShowRequest) (*report.Conversa
 			return nil, err
 		}
 		if len(selection.Sessions) == 0 {
-			selection = selection.ofSession(id)
+			selection = selection.OfSession(id)
 			continue
 		}
 		user, err := userToShow(work, id, access.Of(ctx).User)
@@ -78,21 +78,11 @@ func (r *ShowRequest) validate() error {
 	return nil
 }
 
-// ofSession selects a session whole, but for what narrows the selection.
-func (s Selection) ofSession(id string) Selection {
-	s.Workspace = ""
-	s.Runs = nil
-	s.All = false
-	s.Active = false
-	s.Everywhere = false
-	s.Sessions = []string{id}
-	return s
-}
-
 // maxNamedSessions is how many an error lists.
 const maxNamedSessions = 5
 
-// sessionToShow picks the latest of the sessions that have no selected one above them. If they were named, there must be only one.
+// sessionToShow picks the latest of the sessions that have no selected one above them.
+// If they were named, there must be only one.
 func sessionToShow(work *model.Result, wasNamed bool) (string, error) {
 	var candidates []*model.SessionSummary
 	last := map[string]model.Time{}

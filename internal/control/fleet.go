@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -76,10 +77,35 @@ func (f *Fleet) Send(ctx context.Context, targets []Target, text string) (*Repor
 	return r.summarise(), nil
 }
 
+// Broadcast is Send to all of a selection, of which some agents may have finished. It leaves those out, with a
+// warning, unless that leaves none: a message that reaches nobody has failed.
+func (f *Fleet) Broadcast(ctx context.Context, targets []Target, text string) (*Report, error) {
+	var recipients []Target
+	var finished []string
+	for _, t := range targets {
+		if t.Running || t.send != nil || t.stop != nil {
+			recipients = append(recipients, t)
+		} else {
+			finished = append(finished, t.Name())
+		}
+	}
+	if len(recipients) == 0 || len(finished) == 0 {
+		return f.Send(ctx, targets, text)
+	}
+	r, err := f.Send(ctx, recipients, text)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, "not running, and so left out: "+strings.Join(slices.Compact(finished), ", "))
+	return r, nil
+}
+
 const outOfReach = "it is out of reach: it was not started by hmz run on this machine, and has neither hmz's hooks nor a listening SDK"
 
 // actOnAll acts on some targets at once, and records how it went.
-func (f *Fleet) actOnAll(ctx context.Context, r *Report, results []Result, text string, act func(int, *Target) (Outcome, string)) {
+func (f *Fleet) actOnAll(
+	ctx context.Context, r *Report, results []Result, text string, act func(int, *Target) (Outcome, string),
+) {
 	began := time.Now()
 	var group sync.WaitGroup
 	for i := range results {
@@ -106,7 +132,14 @@ func (f *Fleet) action(t *Target, name, result, text string) model.Action {
 	if t.Shell != "" {
 		text = "background shell " + t.Shell + ": " + text
 	}
-	return model.Action{At: time.Now(), Session: cmp.Or(t.Subagent, t.Session), Name: name, Result: result, Text: text, By: f.By}
+	return model.Action{
+		At:      time.Now(),
+		Session: cmp.Or(t.Subagent, t.Session),
+		Name:    name,
+		Result:  result,
+		Text:    text,
+		By:      f.By,
+	}
 }
 
 func (f *Fleet) record(ctx context.Context, r *Report, actions []model.Action) {

@@ -93,7 +93,13 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 			continue
 		}
 		// A mailbox that takes no warning will take no stop either, which is then reported.
-		warning := mailbox.Message{Action: mailbox.Warn, Text: due.Format(time.RFC3339Nano), Part: t.part, By: f.By, Session: cmp.Or(t.Subagent, t.Session)}
+		warning := mailbox.Message{
+			Action:  mailbox.Warn,
+			Text:    due.Format(time.RFC3339Nano),
+			Part:    t.part,
+			By:      f.By,
+			Session: cmp.Or(t.Subagent, t.Session),
+		}
 		warning, err := t.stop.Post(warning, grace+queueTTL)
 		if err != nil {
 			continue
@@ -110,6 +116,9 @@ func (f *Fleet) warn(ctx context.Context, r *Report, grace time.Duration, reason
 	}
 	return warnings
 }
+
+// ErrNoneDue is for a caller to whom a Keep with no results is a failure.
+var ErrNoneDue = errors.New("no selected agent is in a grace period")
 
 // Keep spares the targets that are in a grace period, and reports only those.
 func (f *Fleet) Keep(targets []Target) *Report {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/jsonstring"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/timeline"
@@ -181,7 +182,7 @@ func asideOf(it *model.Item) Aside {
 	if it.Kind == model.KindRequest || it.Kind == model.KindOutcome {
 		input = "" // It is the conversation, or attributes.
 	}
-	text := joinPresent("\n\n", input, it.Content.Reasoning, it.Content.Output)
+	text := format.Join("\n\n", input, it.Content.Reasoning, it.Content.Output)
 	switch {
 	case it.Purpose != "" || it.Kind == model.KindOutcome:
 		if text != "" {
@@ -190,9 +191,9 @@ func asideOf(it *model.Item) Aside {
 	case it.Kind == model.KindMessage || it.Kind == model.KindHandoff:
 		return Aside{Kind: AsideMessage, Title: it.Sender() + " to " + it.Message.To, Text: cmp.Or(text, it.Title)}
 	case it.Kind == model.KindEvent && it.Name != model.LaterPrompt:
-		return Aside{Kind: AsideEvent, Title: joinPresent(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
+		return Aside{Kind: AsideEvent, Title: format.Join(": ", slices.Compact([]string{it.Name, it.Title})...), Text: text}
 	case it.Kind != model.KindEvent && text != "":
-		return Aside{Kind: AsideStep, Title: joinPresent(": ", it.Name, it.Title), Text: text}
+		return Aside{Kind: AsideStep, Title: format.Join(": ", it.Name, it.Title), Text: text}
 	}
 	return Aside{}
 }
@@ -201,7 +202,8 @@ func asideOf(it *model.Item) Aside {
 func repeatsPart(it *model.Item, parts []model.Part) bool {
 	isSaid := func(text string) bool {
 		return text == "" || slices.ContainsFunc(parts, func(p model.Part) bool {
-			return p.Text == text || p.Kind == model.PartToolCall && it.Message != nil && strings.Contains(jsonstring.Decode(p.Text), text)
+			maySendIt := p.Kind == model.PartToolCall && it.Message != nil
+			return p.Text == text || maySendIt && strings.Contains(jsonstring.Decode(p.Text), text)
 		})
 	}
 	return it.Content != model.Content{} && isSaid(it.Content.Input) && isSaid(it.Content.Output)

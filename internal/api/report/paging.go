@@ -11,23 +11,14 @@ type Page struct {
 	Limit  int // The most that are listed. Zero is no limit.
 }
 
-// ParsePage reads a page's offset and limit as they were typed. An empty one is zero.
-func ParsePage(offset, limit string) (Page, error) {
-	skipped, err := parseCount("offset", offset)
-	if err != nil {
-		return Page{}, err
-	}
-	most, err := parseCount("limit", limit)
-	return Page{Offset: skipped, Limit: most}, err
-}
-
-func parseCount(name, text string) (int, error) {
+// ParseCount reads a whole number as it was typed, and refuses one below least. An empty text is zero.
+func ParseCount(name, text string, least int) (int, error) {
 	if text == "" {
 		return 0, nil
 	}
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 {
-		return 0, fmt.Errorf("%s takes a whole number from 0 up, not %q", name, text)
+	if err != nil || n < least {
+		return 0, fmt.Errorf("%s takes a whole number from %d up, not %q", name, least, text)
 	}
 	return n, nil
 }
@@ -47,14 +38,18 @@ func (c *Cost) Cut(page Page) {
 	}
 }
 
-// cut returns a page of a list and the offset of the next, which is zero if there is none.
-// It notes what it leaves out.
-func cut[T any](list []T, page Page, noun string, about *About) (kept []T, next int) {
+// PageOf returns a page of a list and the offset of the next, which is zero if there is none.
+func PageOf[T any](list []T, page Page) (kept []T, next int) {
 	kept = list[min(page.Offset, len(list)):]
-	if page.Limit > 0 && page.Limit < len(kept) {
-		kept = kept[:page.Limit]
-		next = page.Offset + page.Limit
+	if page.Limit <= 0 || page.Limit >= len(kept) {
+		return kept, 0
 	}
+	return kept[:page.Limit], page.Offset + page.Limit
+}
+
+// cut is PageOf, with a note of what it leaves out.
+func cut[T any](list []T, page Page, noun string, about *About) (kept []T, next int) {
+	kept, next = PageOf(list, page)
 	if len(kept) == len(list) {
 		return kept, next
 	}

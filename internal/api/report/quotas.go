@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -66,7 +67,7 @@ func (q *QuotaLevel) Owner() string {
 	if limit == q.CLI {
 		limit = ""
 	}
-	return joinPresent(" ", q.CLI, q.Account, limit)
+	return format.Join(" ", q.CLI, q.Account, limit)
 }
 
 func levelOf(w *analysis.QuotaWindow, now model.Time) QuotaLevel {
@@ -143,7 +144,12 @@ func spendOn(w *analysis.QuotaWindow, it *model.Item, accounts map[string]string
 		root = root.Parent
 		account = cmp.Or(account, accounts[root.ID])
 	}
-	spend := analysis.QuotaSpend{Session: strings.Clone(root.ID), At: it.When, Cost: it.Request.Price.Cost, Tokens: it.Request.Tokens.Total()}
+	spend := analysis.QuotaSpend{
+		Session: strings.Clone(root.ID),
+		At:      it.When,
+		Cost:    it.Request.Price.Cost,
+		Tokens:  it.Request.Tokens.Total(),
+	}
 	isOfModel := strings.Contains(strings.ToLower(it.Model), strings.ToLower(w.Model))
 	return spend, account == w.Account && isOfModel && spend.Tokens > 0
 }

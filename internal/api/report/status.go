@@ -223,7 +223,13 @@ func runningFlows(work *model.Result) []Flow {
 	for _, s := range open {
 		for _, f := range s.Flows {
 			if f.End == 0 && model.IdleFor(lastSeen[model.GroupOf(&s.Labels)], work.Now) < model.IdleGap {
-				flows = append(flows, Flow{Name: f.Name, Run: s.Run, Title: f.Title, Detail: f.Detail, Since: f.Start.UTC()})
+				flows = append(flows, Flow{
+					Name:   f.Name,
+					Run:    s.Run,
+					Title:  f.Title,
+					Detail: f.Detail,
+					Since:  f.Start.UTC(),
+				})
 			}
 		}
 	}
@@ -242,23 +248,4 @@ func commsOf(work *model.Result) []Message {
 	}
 	slices.SortStableFunc(comms, func(a, b Message) int { return a.At.Compare(b.At) })
 	return comms[max(len(comms)-maxComms, 0):]
-}
-
-// Price is a cost where only the dollars matter.
-type Price struct {
-	Cost    model.Money `json:"cost_usd"`
-	IsFloor bool        `json:"cost_is_floor,omitempty"`
-}
-
-func (p *Price) plus(other Price) {
-	p.Cost += other.Cost
-	p.IsFloor = p.IsFloor || other.IsFloor
-}
-
-func (p *Price) add(s *model.SessionSummary) {
-	p.IsFloor = p.IsFloor || s.Unread > 0
-	for i := range s.Usage {
-		p.Cost += s.Usage[i].Cost
-		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0
-	}
 }

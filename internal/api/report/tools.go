@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hmz/hmz/internal/analysis"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -123,7 +124,13 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 		return nil, err
 	}
 
-	r := &Tools{About: Describe(work), Price: totalPriceOf(work), Tools: []Tool{}, Servers: []ToolServer{}, TotalTools: len(tallies)}
+	r := &Tools{
+		About:      Describe(work),
+		Price:      totalPriceOf(work),
+		Tools:      []Tool{},
+		Servers:    []ToolServer{},
+		TotalTools: len(tallies),
+	}
 	var total toolTally
 	servers := map[string]*toolTally{}
 	for id, t := range tallies {
@@ -147,7 +154,7 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 	})
 	if r.Total.UnsizedCalls > 0 {
 		r.Warnings = append(r.Warnings,
-			"the sizes leave out "+count(r.Total.UnsizedCalls, "call")+" whose output is empty or was not recorded")
+			"the sizes leave out "+format.Count(r.Total.UnsizedCalls, "call")+" whose output is empty or was not recorded")
 	}
 	return r, nil
 }
@@ -212,15 +219,6 @@ func selectedCalls(work *model.Result, s *model.Session) iter.Seq[*model.Item] {
 
 func compareUse(a, b *ToolUse) int {
 	return cmp.Or(cmp.Compare(b.CarriedCost, a.CarriedCost), cmp.Compare(b.Calls, a.Calls))
-}
-
-// totalPriceOf is what all of some work cost.
-func totalPriceOf(work *model.Result) Price {
-	price := Price{IsFloor: work.IsIncomplete()}
-	for _, s := range work.Sessions {
-		price.add(s)
-	}
-	return price
 }
 
 // Cut keeps one page of the tools. The servers and the total still cover all.

@@ -73,9 +73,9 @@ func Tokens(w io.Writer, tokens []roster.Token) error {
 	for _, token := range tokens {
 		revoked := "-"
 		if !token.Revoked.IsZero() {
-			revoked = token.Revoked.Local().Format("2006-01-02 15:04")
+			revoked = token.Revoked.Local().Format(format.DateMinute)
 		}
-		g.Add(Plain.Cells(token.User, string(token.Role), token.Created.Local().Format("2006-01-02 15:04"), revoked)...)
+		g.Add(Plain.Cells(token.User, string(token.Role), token.Created.Local().Format(format.DateMinute), revoked)...)
 	}
 	return s.Print(w, g.Lines(s.Width))
 }
@@ -90,7 +90,8 @@ func SharedProjects(w io.Writer, to *team.Destination, projects []team.Project) 
 		switch {
 		case p.Goes:
 			sent++
-			g.Add(Plain.Cells(cmp.Or(s.Tilde(p.Name), "(no project)"), strconv.Itoa(p.Sessions), format.Dollars(&p.Sum.Cost, p.Sum.Unpriced > 0))...)
+			cost := format.Dollars(&p.Sum.Cost, p.Sum.Unpriced > 0)
+			g.Add(Plain.Cells(cmp.Or(s.Tilde(p.Name), "(no project)"), strconv.Itoa(p.Sessions), cost)...)
 		case p.IsMixed:
 			mixed += p.Sessions
 		default:

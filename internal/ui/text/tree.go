@@ -68,7 +68,15 @@ func (b branch) node(key string, lines ...Line) Node {
 	for i := range lines {
 		lines[i] = slices.Concat(Spaces(b.indent), lines[i])
 	}
-	return Node{Key: b.into(key).key, Lines: lines, Indent: b.indent, Agent: b.agent, Session: b.session, Subagent: b.subagent, Root: b.root}
+	return Node{
+		Key:      b.into(key).key,
+		Lines:    lines,
+		Indent:   b.indent,
+		Agent:    b.agent,
+		Session:  b.session,
+		Subagent: b.subagent,
+		Root:     b.root,
+	}
 }
 
 // Tree has a node for each agent.
@@ -138,7 +146,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 			host := ""
 			account := ""
 			conversations := format.Count(a.Conversations, "conversation")
-			if squeeze > 0 && a.Name == Join(" · ", Plain.Cells(a.CLI, a.Model, a.Effort)...).String() {
+			if squeeze > 0 && a.Name == format.Join(" · ", a.CLI, a.Model, a.Effort) {
 				spec = ""
 			}
 			if squeeze > 1 {
@@ -167,7 +175,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 
 // RunsAs is cli/model:effort, without the parts that are not known.
 func RunsAs(a *report.Activity) string {
-	return Join(":", Join("/", Plain.Of(a.CLI), Plain.Of(a.Model)), Plain.Of(a.Effort)).String()
+	return Clean(format.Join(":", format.Join("/", a.CLI, a.Model), a.Effort))
 }
 
 // ShortID is enough of a session's id to select it, as a rule.

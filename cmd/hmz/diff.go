@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -11,21 +9,6 @@ import (
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/ui/text"
 )
-
-func toolsCommand() *cobra.Command {
-	cmd := selecting(&cobra.Command{
-		Use:   "tools [WORKSPACE]",
-		Short: "Calls, failures, time and carried cost of each tool",
-		Long: "Tools covers all history unless you select less. The carried cost is an estimate of what\n" +
-			"a tool's results cost in the requests that came after them, until a compaction.",
-		Example: "  hmz tools\n  hmz tools . --since 7d",
-		RunE: printPage(func(service api.Service, ctx context.Context, selection api.Selection, page report.Page) (*report.Tools, error) {
-			return service.Tools(ctx, api.ToolsRequest{Selection: selection, Page: page})
-		}, text.Tools),
-	})
-	addPageFlags(cmd, "tools")
-	return cmd
-}
 
 func diffCommand() *cobra.Command {
 	cmd := selecting(&cobra.Command{
@@ -50,13 +33,15 @@ func diffCommand() *cobra.Command {
 
 func runDiff(cmd *cobra.Command, args []string) error {
 	flags := flagReader{flags: cmd.Flags()}
-	last, lastErr := api.ParseAgainstLast("--against-last", flags.text("against-last"))
-	cost, costErr := report.ParsePercent("--max-increase", flags.text("max-increase"))
-	wall, wallErr := report.ParsePercent("--max-slowdown", flags.text("max-slowdown"))
-	request := api.DiffRequest{AgainstLast: last, Prefix: flags.text("prefix"), Limits: report.Increases{Cost: cost, Wall: wall}}
-	switch err := cmp.Or(flags.err, lastErr, costErr, wallErr); {
-	case err != nil:
-		return usageError{err}
+	last := flags.count("against-last", 1)
+	request := api.DiffRequest{
+		AgainstLast: last,
+		Prefix:      flags.text("prefix"),
+		Limits:      report.Increases{Cost: flags.percent("max-increase"), Wall: flags.percent("max-slowdown")},
+	}
+	switch {
+	case flags.err != nil:
+		return flags.err
 	case last == 0 && len(args) < 2:
 		return usageError{errors.New("diff takes BEFORE and AFTER, or --run RUN --against-last N")}
 	case last > 0 && len(args) > 0:
