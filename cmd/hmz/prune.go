@@ -19,7 +19,6 @@ import (
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/storage"
 	"github.com/hmz/hmz/internal/timeparse"
-	"github.com/hmz/hmz/internal/ui/text"
 )
 
 // pruneFlags are those of hmz prune.
@@ -60,15 +59,13 @@ func (f *pruneFlags) prune(cmd *cobra.Command, b *backend) error {
 
 	if s.ImportsTranscripts() { // Or the next report would store what is as old.
 		if _, err := b.collector.Import(cmd.Context(), collector.ImportRequest{}); err != nil {
-			fmt.Fprintln(os.Stderr, "warning: transcripts that are yet to be read are not pruned:", text.Clean(err.Error()))
+			printWarning("transcripts that are yet to be read are not pruned: " + err.Error())
 		}
 	}
 	for _, pruning := range due {
 		pruning.KeepCosts = pruning.KeepCosts || f.keepCosts
 		pruning.DryRun = f.dryRun
-		pruned, err := b.prune(cmd.Context(), pruning, func(warning string) {
-			fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
-		})
+		pruned, err := b.prune(cmd.Context(), pruning, printWarning)
 		if err != nil {
 			return err
 		}
@@ -138,5 +135,6 @@ func reportPruned(w io.Writer, pruning storage.Pruning, pruned storage.Pruned) {
 	if pruned.Freed > 0 {
 		freed = ", which freed " + humanize.Bytes(uint64(pruned.Freed))
 	}
-	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, format.Count(pruned.Trees, "session tree"), pruning.Before.UTC().Local().Format("2006-01-02 15:04"), freed)
+	since := pruning.Before.UTC().Local().Format(format.DateMinute)
+	_, _ = fmt.Fprintf(w, "%s%s silent since %s%s.\n", did, format.Count(pruned.Trees, "session tree"), since, freed)
 }

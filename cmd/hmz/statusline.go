@@ -93,7 +93,7 @@ func (f *statuslineFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	line.Settings = s
 	line.Now = time.Now()
-	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+	if wantsJSON(cmd) {
 		return writeJSON(os.Stdout, line.JSON(names, inputErr, settingsErr, namesErr))
 	}
 	_, err = fmt.Println(format(line.Join(names, inputErr, settingsErr, namesErr)))

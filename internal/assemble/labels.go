@@ -3,9 +3,9 @@ package assemble
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/hmz/hmz/internal/fact"
+	"github.com/hmz/hmz/internal/format"
 	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 )
@@ -110,8 +110,7 @@ func (s *session) defaultName(t *turn) string {
 	for _, it := range t.items {
 		modelName = cmp.Or(modelName, it.Model)
 	}
-	parts := []string{cmp.Or(t.CLI, t.Service, "agent"), pricing.PlainName(modelName), s.Effort}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+	return format.Join(" · ", cmp.Or(t.CLI, t.Service, "agent"), pricing.PlainName(modelName), s.Effort)
 }
 
 // parentTurn is the turn that started a subagent's turn, or nil.

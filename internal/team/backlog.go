@@ -41,7 +41,7 @@ func (b *Backlog) String() string {
 		text = fmt.Sprintf("waiting to be sent: %s (%s)", format.Count(b.Sessions, "session"), humanize.Bytes(uint64(b.Bytes)))
 	}
 	if !b.Since.IsZero() {
-		text += fmt.Sprintf(", since %s (%s ago)", b.Since.Local().Format("2006-01-02 15:04"), format.Length(max(time.Since(b.Since), 0)))
+		text += fmt.Sprintf(", since %s (%s ago)", b.Since.Local().Format(format.DateMinute), format.Length(max(time.Since(b.Since), 0)))
 	}
 	if !b.LastContact.IsZero() {
 		text += "; the last sending was " + format.Length(max(time.Since(b.LastContact), 0)) + " ago"
