@@ -24,8 +24,8 @@ import (
 
 const (
 	restSessions = 20_000
-	// idleTime covers one of the tailer's searches for changes that it missed.
-	idleTime       = 65 * time.Second
+	// idleTime is long enough to cover the tailer's search for changes that it missed.
+	idleTime       = 4 * time.Minute
 	scrapeInterval = 2 * time.Second
 	scrapes        = 8
 

@@ -21,8 +21,8 @@ const (
 	retryInterval  = 2 * time.Second        // After the store has failed.
 	rescanInterval = time.Minute            // In case the system lost an event.
 
-	// A large home is searched less often, so that this takes no more than one part in so many of the time.
-	rescanShare       = 600
+	// A large home is searched less often, so that listing it takes no more than one part in so many of the time.
+	rescanShare       = 1200
 	maxRescanInterval = 15 * time.Minute
 )
 

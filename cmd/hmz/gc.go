@@ -9,7 +9,7 @@ import (
 
 const (
 	// minGarbage is how much hmz may allocate between two collections, however little it keeps.
-	minGarbage = 24 << 20
+	minGarbage = 20 << 20
 	// minGCPercent is the same for a large heap, as a percentage of it.
 	minGCPercent = 50
 	// smallestHeap is the least that the runtime applies its percentage to.
