@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -79,6 +80,12 @@ func (in installation) number(query string) (n int) {
 	return n
 }
 
+func (in installation) execute(statement string) {
+	db := in.database()
+	_, err := db.Exec(statement)
+	must(in.t, errors.Join(err, db.Close()))
+}
+
 func TestAnUpgradeFromFormat1OutlastsAKillAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
@@ -105,6 +112,26 @@ func TestAFirstIndexOutlastsKills(t *testing.T) {
 	in.expectTurns(turns)
 	in.expectTurns(turns + in.work("long", 1, 700, 5))
 	in.expect(`found no damage`, "doctor")
+}
+
+// A kill seldom falls between two batches of rows, so a trigger ends the saving there.
+func TestAHalfSavedIndexIsFinished(t *testing.T) {
+	t.Parallel()
+	in := install(t)
+	turns := in.history()
+	in.run("import")
+	in.execute(`CREATE TRIGGER halt BEFORE INSERT ON summaries WHEN (SELECT count(*) FROM summaries) >= 550
+		BEGIN SELECT RAISE(ABORT, 'halted'); END`)
+	in.expectTurns(turns)
+	if rows := in.number("SELECT count(*) FROM summaries"); rows == 0 || rows > 550 {
+		t.Fatalf("%d rows were saved", rows)
+	}
+
+	in.execute("DROP TRIGGER halt")
+	in.expectTurns(turns + in.work("short", 600, 1, 1))
+	if rows := in.number("SELECT count(*) FROM summaries"); rows != 601 {
+		t.Errorf("there are %d rows", rows)
+	}
 }
 
 // A door is one address for a team's server that starts anew on others. It tells when a batch or its answer passes.

@@ -52,6 +52,7 @@ func (l *Local) selectResolved(ctx context.Context, resolved query.Selection) (*
 	if len(work.Sessions) == 0 {
 		work.Notes = append(work.Notes, l.nothingFoundNote(work, resolved))
 	}
+	work.StaleAfter = l.startup.StaleAfter.Duration
 	work.Gaps = append(work.Gaps, l.gaps(work, resolved)...)
 	return work, l.noteLaptops(ctx, work, resolved)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hmz/hmz/internal/config/datadir"
+	"github.com/hmz/hmz/internal/model"
 	"github.com/hmz/hmz/internal/pricing"
 	"github.com/hmz/hmz/internal/timeparse"
 )
@@ -101,7 +102,7 @@ func defaults(env Environment) *Settings {
 		Content:       "all",
 		Autostart:     true,
 		Alerts:        Alerts{QuotaPercent: 90},
-		StaleAfter:    Length{10 * time.Minute},
+		StaleAfter:    Length{model.DefaultStaleAfter},
 		Login:         Login{TeamShare: ShareNumbers},
 		LaptopSilence: Length{24 * time.Hour},
 	}

@@ -30,8 +30,6 @@ type Member struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-const staleAfter = 10 * time.Minute
-
 // Members lists who is in a view, the most recently active first.
 func Members(v *model.Result) []Member {
 	members := []Member{}
@@ -47,13 +45,12 @@ func Members(v *model.Result) []Member {
 		if !known {
 			i = len(members)
 			index[own] = i
-			stale := model.IdleFor(s.Last, v.Now) > staleAfter
 			members = append(members, Member{
 				Agent:   s.Agent,
 				Run:     s.Run,
 				Launch:  s.Launch,
 				Session: s.Root(),
-				Stale:   stale,
+				Stale:   v.IsStale(s.Last),
 				Partial: true,
 			})
 		}

@@ -11,6 +11,9 @@ import (
 // DefaultWindow is the usual Window of a Result.
 const DefaultWindow = 5 * time.Minute
 
+// DefaultStaleAfter is the StaleAfter of a Result that states none.
+const DefaultStaleAfter = 10 * time.Minute
+
 // Depth says how much of a session tree to load.
 type Depth uint8
 
@@ -39,6 +42,8 @@ type Result struct {
 	Until  Time          // Now, or the end that was asked for if that is earlier.
 	Range  TimeRange     // That of a stretch may end before Until.
 	Window time.Duration // The time, back from Now, that rates are taken over.
+	// StaleAfter is the silence after which an open turn is no longer taken to be at work.
+	StaleAfter time.Duration
 
 	// Extent is set for a stretch that is selected whole. It is taken from the summaries
 	// that the list of runs is made of, and not from Sessions, which are cut to Range.
@@ -119,4 +124,9 @@ func (r *Result) Span() (first, last Time) {
 	}
 	extent = extent.Within(r.Range)
 	return extent.First, extent.Last
+}
+
+// IsStale reports whether open work that was last heard from at a moment has been silent for too long.
+func (r *Result) IsStale(last Time) bool {
+	return IdleFor(last, r.Now) > cmp.Or(r.StaleAfter, DefaultStaleAfter)
 }

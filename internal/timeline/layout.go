@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
-
-// staleAfter is the silence after which open work is no longer drawn up to now.
-const staleAfter = 10 * time.Minute
 
 // A layout is what must be remembered from one session tree to the next.
 type layout struct {
@@ -137,7 +133,7 @@ func (l *layout) openUntil(tree *model.SessionTree) map[*model.Session]model.Tim
 
 	now := l.work.Now
 	for s, last := range until {
-		if now != 0 && now.Sub(last) < staleAfter && (last < now || l.work.Range.AsOf != 0) {
+		if now != 0 && !l.work.IsStale(last) && (last < now || l.work.Range.AsOf != 0) {
 			until[s] = now
 		}
 	}

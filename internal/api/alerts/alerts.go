@@ -71,7 +71,7 @@ func OfActive(active *model.Result, around Surroundings, rules *config.Alerts) *
 }
 
 func (a *Current) addMembers(active *model.Result, covers func(*model.SessionSummary) bool) {
-	covered := &model.Result{Now: active.Now}
+	covered := &model.Result{Now: active.Now, StaleAfter: active.StaleAfter}
 	a.Turns = map[string]int{}
 	for _, s := range active.Sessions {
 		if covers(s) {
