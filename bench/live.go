@@ -100,28 +100,24 @@ type observations struct {
 	probes    []spans.Batch
 }
 
-// watch asks for the status while the load lasts. It also sends batches from a
-// new agent, one at a time, and times each from its sending until it shows.
+// watch asks for the status while the load lasts. Before each request it sends a batch from a
+// new agent, which the answer must show.
 func watch(ctx, loading context.Context, s *server, send sender) (seen observations, err error) {
-	var sent time.Time
-	var shown int64
 	tick := time.Tick(pollInterval)
 	for loading.Err() == nil {
-		if len(seen.probes) == int(shown) {
-			probe := spans.Workload{
-				Seed:   2 + uint64(shown),
-				Spans:  1,
-				Runs:   1,
-				Agents: 1,
-				Batch:  1,
-				Start:  time.Now(),
-				Name:   "probe",
-			}
-			seen.probes = slices.AppendSeq(seen.probes, probe.Batches)
-			sent = time.Now()
-			if err := send(ctx, seen.probes[shown].Body); err != nil {
-				return seen, err
-			}
+		probe := spans.Workload{
+			Seed:   2 + uint64(len(seen.probes)),
+			Spans:  1,
+			Runs:   1,
+			Agents: 1,
+			Batch:  1,
+			Start:  time.Now(),
+			Name:   "probe",
+		}
+		seen.probes = slices.AppendSeq(seen.probes, probe.Batches)
+		sent := time.Now()
+		if err := send(ctx, seen.probes[len(seen.probes)-1].Body); err != nil {
+			return seen, err
 		}
 
 		asked := time.Now()
@@ -137,10 +133,14 @@ func watch(ctx, loading context.Context, s *server, send sender) (seen observati
 		answered := time.Now()
 
 		seen.latencies = append(seen.latencies, answered.Sub(asked))
-		if turns := gjson.GetBytes(body, `agents.#(name=="probe").turns`).Int(); turns > shown {
-			shown = turns
-			seen.delays = append(seen.delays, answered.Sub(sent))
+		var shown int64
+		for _, turns := range gjson.GetBytes(body, `agents.#(name=="probe")#.turns`).Array() {
+			shown += turns.Int()
 		}
+		if int(shown) != len(seen.probes) {
+			return seen, fmt.Errorf("the status shows %d of the %d probes that were acknowledged", shown, len(seen.probes))
+		}
+		seen.delays = append(seen.delays, answered.Sub(sent))
 		<-tick
 	}
 	return seen, nil

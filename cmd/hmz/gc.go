@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// minGarbage is how much hmz may allocate between two collections, however little it keeps.
+	// Between two collections hmz may allocate half as much again as it keeps, within these bounds.
 	minGarbage = 20 << 20
-	// minGCPercent is the same for a large heap, as a percentage of it.
+	maxGarbage = 48 << 20
+	// minGCPercent takes the place of maxGarbage for a large heap, as a percentage of it.
 	minGCPercent = 50
 	// smallestHeap is the least that the runtime applies its percentage to.
 	smallestHeap = 4 << 20
@@ -25,7 +26,8 @@ func paceGC() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := 100 * minGarbage / max(live[0].Value.Uint64(), smallestHeap)
+	kept := max(live[0].Value.Uint64(), smallestHeap)
+	percent := 100 * min(max(kept+kept/2, minGarbage), maxGarbage) / kept
 	debug.SetGCPercent(int(max(percent, minGCPercent)))
 
 	// The next collection finds this object unreachable.
