@@ -25,6 +25,8 @@ var (
 		"A budget that is set.", "per")
 	budgetSpent = describe("budget_spent_dollars",
 		"What today, or the most expensive active run, has cost.", "per")
+	costIsFloor = describe("cost_is_floor",
+		"1 if the cost of the active work, or that held against a budget, leaves something out.")
 	quotaUsed = describe("quota_used_ratio",
 		"How much of a plan's window is used, as its vendor last said.", "cli", "account", "limit", "window")
 	quotaResets = describe("quota_reset_timestamp_seconds",
@@ -90,6 +92,7 @@ func (s *samples) addAlerts(state *AlertState) {
 	for _, kind := range config.AlertKinds {
 		s.gauge(alertsNow, float64(counts[kind]), kind)
 	}
+	s.flag(costIsFloor, state.IsFloor)
 	for _, b := range state.Budgets {
 		s.gauge(budgetLimit, b.Limit.Dollars(), b.Per)
 		s.gauge(budgetSpent, b.Spent.Dollars(), b.Per)

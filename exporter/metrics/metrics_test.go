@@ -85,7 +85,7 @@ func TestEveryMetricOfARun(t *testing.T) {
 	s.named("hmz_turns_total").is(t, scrape{"hmz_turns_total{agent=planner}": 1, "hmz_turns_total{agent=coder}": 1})
 	s.named("hmz_handovers_total").is(t, scrape{"hmz_handovers_total{from=planner,to=coder}": 1})
 	totals := g.Status().Totals
-	scrape{"cost": s.named("hmz_cost_").sum(), "calls": s.named("hmz_tool_calls_").sum()}.is(t,
+	scrape{"cost": s.named("hmz_cost_dollars").sum(), "calls": s.named("hmz_tool_calls_").sum()}.is(t,
 		scrape{"cost": totals.Cost.Dollars(), "calls": float64(totals.ToolCalls)})
 	if problems, err := promlint.NewWithMetricFamilies(g.families("120")).Lint(); err != nil || len(problems) > 0 {
 		t.Error(problems, err)
@@ -328,6 +328,32 @@ func TestOnlyHealthIsShown(t *testing.T) {
 			got := g.scrape().named("hmz_")
 			got.has(t, scrape{"hmz_store_up": 1})
 			got.only(func(series string) bool { return strings.Contains(series, "{") }).is(t, scrape{})
+		})
+	}
+}
+
+func TestACostThatLeavesSomethingOutIsMarked(t *testing.T) {
+	for name, lose := range map[string]func(g *target){
+		"a model with no price": func(g *target) {
+			turn := hmztest.Turn("other", "coder", "other", 20, 30)
+			g.Send(run, turn, turn.Chat("home-made", 21, 23, 800, 100))
+		},
+		"usage that is not understood": func(g *target) {
+			g.Import(g.Write(".claude/projects/shop/new.jsonl", `{"type":"reply","sessionId":"new","cwd":"/shop",`+
+				`"timestamp":"`+hmztest.Stamp(20)+`","usage":{"input_tokens":800,"output_tokens":100}}`))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newTarget(t, "[alerts]", "day_budget = 0.5")
+			g.work("coder", 0)
+			g.now.set(minute)
+			g.scrape().has(t, scrape{"hmz_cost_is_floor": 0})
+
+			lose(g)
+			g.scrape().has(t, scrape{"hmz_cost_is_floor": 1, "hmz_budget_spent_dollars{per=day}": 1})
+			if alerts := g.Status().Alerts; len(alerts) != 1 || !strings.Contains(alerts[0].Text, "cost ≥$1") {
+				t.Errorf("the alerts are %+v", alerts)
+			}
 		})
 	}
 }

@@ -105,7 +105,7 @@ func TestANewPriceOrAliasCountsOnlyForNewWork(t *testing.T) {
 			t.Helper()
 			s := next()
 			scrape{
-				"cost": s.named("hmz_cost_").sum(), "by agent": s.named(agentCost).sum(),
+				"cost": s.named("hmz_cost_dollars").sum(), "by agent": s.named(agentCost).sum(),
 				"tokens": s.named("hmz_tokens_").sum(), "unpriced": s.named("hmz_unpriced_").sum(),
 			}.is(t, scrape{"cost": dollars, "by agent": dollars, "tokens": tokens, "unpriced": unpriced})
 		}

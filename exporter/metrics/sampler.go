@@ -90,6 +90,14 @@ func (s *samples) gauge(desc *prometheus.Desc, value float64, labels ...string) 
 	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...))
 }
 
+func (s *samples) flag(desc *prometheus.Desc, isSet bool) {
+	value := 0.0
+	if isSet {
+		value = 1
+	}
+	s.gauge(desc, value)
+}
+
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("hmz_"+name, help, labels, nil)
 }

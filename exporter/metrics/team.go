@@ -56,11 +56,7 @@ func (s *samples) addTeam(ctx context.Context, c Config) error {
 	s.addSpenders("user", users)
 	s.addSpenders("project", team.Projects)
 	s.addUsers(team.Users)
-	isFloor := 0.0
-	if team.Today.IsFloor {
-		isFloor = 1
-	}
-	s.gauge(teamCostIsFloor, isFloor)
+	s.flag(teamCostIsFloor, team.Today.IsFloor)
 
 	dimensions := []string{"pr"}
 	for _, key := range c.TeamLabels() {

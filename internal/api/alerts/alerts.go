@@ -45,6 +45,7 @@ type State struct {
 	Current []Current           `json:"current"` // The newest first.
 	Budgets []Budget            `json:"budgets"`
 	Quotas  []report.QuotaLevel `json:"quotas"`
+	IsFloor bool                `json:"cost_is_floor"` // The cost of the work that was judged leaves something out.
 }
 
 // Current is an alert with what is needed to act on it.
@@ -59,6 +60,7 @@ type Current struct {
 // OfActive judges the active work.
 func OfActive(active *model.Result, around Surroundings, rules *config.Alerts) *State {
 	alerts := &State{Current: []Current{}, Budgets: budgetsOf(active, around.Today, rules), Quotas: around.Quotas}
+	alerts.IsFloor = report.TotalPriceOf(active).IsFloor || around.Today != nil && report.TotalPriceOf(around.Today).IsFloor
 	for _, a := range raise(active, around, active.Now.Add(-alertLife), rules) {
 		sum := sha256.Sum256([]byte(a.key))
 		current := Current{Alert: a.Alert, ID: hex.EncodeToString(sum[:8])}
@@ -125,7 +127,7 @@ func raise(v *model.Result, around Surroundings, since model.Time, rules *config
 		alerts = append(alerts, overBudget(v, since, *rules.RunBudget)...)
 	}
 	if today := around.Today; rules.DayBudget != nil {
-		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today.Sessions, today.Range.From, v.Now); passed {
+		if a, passed := overspent(dayBudget, "today", *rules.DayBudget, today, today.Sessions, today.Range.From); passed {
 			a.key = fmt.Sprint(dayBudget, " ", today.Range.From, " ", *rules.DayBudget)
 			a.covers = func(*model.SessionSummary) bool { return true }
 			alerts = append(alerts, a)

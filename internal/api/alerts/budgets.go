@@ -65,18 +65,18 @@ func countsSince(u *model.Usage, from, now model.Time) bool {
 	return u.Bucket.Add(model.UsageBucket) > from && u.Bucket < now.Add(model.IdleGap)
 }
 
-// overspent describes a budget if some usage has passed it. Its Since is the
+// overspent describes a budget if some sessions of the work have passed it. Its Since is the
 // quarter of an hour in which that happened, or from if that is later.
 func overspent(
-	kind, what string, budget float64, sessions []*model.SessionSummary, from, now model.Time,
+	kind, what string, budget float64, work *model.Result, sessions []*model.SessionSummary, from model.Time,
 ) (alert raised, passed bool) {
 	var total model.Sum
 	byQuarter := map[model.Time]model.Money{}
-	hasSkipped := false
+	hasSkipped := work.HasGaps()
 	for _, s := range sessions {
-		hasSkipped = hasSkipped || s.Unread > 0 && s.Last >= from
+		hasSkipped = hasSkipped || s.Unread > 0 && s.Last >= from || work.LateUsers[s.User]
 		for i := range s.Usage {
-			if u := &s.Usage[i]; countsSince(u, from, now) {
+			if u := &s.Usage[i]; countsSince(u, from, work.Now) {
 				total.Add(&u.Sum)
 				byQuarter[u.Bucket] += u.Cost
 			}
@@ -108,7 +108,7 @@ func overBudget(v *model.Result, since model.Time, budget float64) (alerts []rai
 	}
 	for group, stretches := range model.StretchesBy(v.Sessions, v.Now.Add(model.IdleGap)) {
 		latest := stretches[len(stretches)-1]
-		a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, groups[group], latest.First, v.Now)
+		a, passed := overspent(RunBudget, mask.Title(latest.ID()), budget, v, groups[group], latest.First)
 		if passed && latest.Last >= since {
 			a.Run = latest.ID()
 			a.key = fmt.Sprintf("%s %q %q %v", RunBudget, group.Owner+group.Name, latest.ShortID(), budget)
@@ -132,7 +132,7 @@ func overOwnBudgets(today *model.Result, rules *config.Alerts) (alerts []raised)
 				continue
 			}
 			what := mask.Title(spender.Name)
-			a, passed := overspent(kind, what, spender.Budget.Dollars(), spender.Sessions, today.Range.From, today.Now)
+			a, passed := overspent(kind, what, spender.Budget.Dollars(), today, spender.Sessions, today.Range.From)
 			if passed {
 				a.key = fmt.Sprintf("%s %q %d %d", kind, spender.Name, today.Range.From, *spender.Budget)
 				alerts = append(alerts, a)

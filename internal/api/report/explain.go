@@ -126,7 +126,7 @@ func ExplanationOf(work *model.Result) (*Explanation, error) {
 			entry(agents, s.Agent).Cost += s.Usage[i].Cost
 		}
 	}
-	e.Price = totalPriceOf(work)
+	e.Price = TotalPriceOf(work)
 	e.Findings = append(evidence.findings(), ranks.costlyResults(e.Price)...)
 	slices.SortStableFunc(e.Findings, func(a, b Finding) int { return a.Since.Compare(b.Since) })
 

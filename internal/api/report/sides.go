@@ -79,7 +79,7 @@ func SideOf(work *model.Result, kind string) (*Side, error) {
 	}
 	first, _ := work.Span()
 	side.Started = first.UTC()
-	side.Price = totalPriceOf(work)
+	side.Price = TotalPriceOf(work)
 	side.about = Describe(work)
 	side.isIncomplete = work.IsIncomplete()
 	side.finish()

@@ -71,8 +71,8 @@ func (p *Price) add(s *model.SessionSummary) {
 	}
 }
 
-// totalPriceOf is what all of some work cost.
-func totalPriceOf(work *model.Result) Price {
+// TotalPriceOf is what all of some work cost.
+func TotalPriceOf(work *model.Result) Price {
 	price := Price{IsFloor: work.IsIncomplete()}
 	for _, s := range work.Sessions {
 		price.add(s)

@@ -126,7 +126,7 @@ func ToolsOf(work *model.Result) (*Tools, error) {
 
 	r := &Tools{
 		About:      Describe(work),
-		Price:      totalPriceOf(work),
+		Price:      TotalPriceOf(work),
 		Tools:      []Tool{},
 		Servers:    []ToolServer{},
 		TotalTools: len(tallies),
