@@ -47,6 +47,7 @@ type CarriedResult struct {
 	Tokens   int64       `json:"tokens"`
 	Requests int64       `json:"requests"` // That had it in their prompts.
 	Cost     model.Money `json:"carried_cost_usd"`
+	IsFloor  bool        `json:"carried_cost_is_floor"`
 }
 
 // maxRanked is how many are listed as the slowest, and as the most expensive.
@@ -116,6 +117,7 @@ func (r *rankings) fill(e *Explanation) {
 			Tokens:   c.Tokens,
 			Requests: c.Requests,
 			Cost:     c.Cost,
+			IsFloor:  c.IsFloor,
 		})
 	}
 }

@@ -210,6 +210,9 @@ func TestACarriedCostWithAnUnpricedRequestIsAFloor(t *testing.T) {
 	if read := toolsOf(t, &s).Tools[0]; !read.CarriedIsFloor || read.CarriedCost != model.Dollars(0.2) {
 		t.Errorf("got %+v", read)
 	}
+	if carried := explained(t, &s, 5000).Carried; len(carried) != 1 || !carried[0].IsFloor {
+		t.Errorf("explain has %+v", carried)
+	}
 }
 
 func TestSizesThatWereNotStoredComeFromTheText(t *testing.T) {

@@ -63,7 +63,11 @@ export function explanation(report, reveal, showLegs) {
     h(
       "div.abreast",
       ranked("Dearest", report.dearest, ["cost", f.cost, "n"]),
-      ranked("Dearest results to carry", report.carried, ["carried", (s) => f.dollars(s.carried_cost_usd), "n"]),
+      ranked("Dearest results to carry", report.carried, [
+        "carried",
+        (s) => f.cost({ cost_usd: s.carried_cost_usd, cost_is_floor: s.carried_cost_is_floor }),
+        "n",
+      ]),
     ),
   ];
 }
