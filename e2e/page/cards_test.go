@@ -47,6 +47,15 @@ func TestPlanLimitsShowEachWindowAndEstimateWhoUsedIt(t *testing.T) {
 	p.until(`/^Unexplained[\d.]+%$/.test(text(".unexplained"))`)
 }
 
+func TestARunKeepsItsAlertOfAPlanLimitBesideItsFindings(t *testing.T) {
+	s := newSite(t)
+	s.Append("data/config.toml", "\n[alerts]\nquota_percent = 75\n")
+	s.codexPlan()
+	p := s.open("/run?session=0199aaaa")
+	p.shows("main", "Critical path")
+	p.shows(".notices", "codex has used 80% of its 5h window")
+}
+
 // relay has some workers hand over round a ring twice, by another stride the second time.
 func (s *site) relay(workers int) {
 	s.t.Helper()

@@ -169,3 +169,14 @@ func TestAnUnknownSessionOrTurnIsNamed(t *testing.T) {
 	p.visit("/session?session=refunding&turn=9")
 	p.shows("main [role=alert]", "no turn 9")
 }
+
+func TestACommandToCopyTakesNoTextForAFlag(t *testing.T) {
+	s := newSite(t)
+	s.Send(nightly, Turn("fix", "actor", "--json", 0, 30).With(prompt("Add --force")))
+	p := s.open("/session?session=--json")
+	p.shows(".command", "hmz show -- --json")
+	p.visit("/compare?before=--json&after=today")
+	p.shows(".command", "hmz diff -- --json today")
+	p.visit("/search?q=--force&case=true&kind=prompt")
+	p.shows(".command", "hmz search --case-sensitive --kind=prompt -- --force")
+}

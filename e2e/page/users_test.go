@@ -49,7 +49,7 @@ func TestLinksTellApartTwoUsersSessionsOfOneID(t *testing.T) {
 	}
 	p.click("Plan the merger")
 	isSeconds()
-	p.shows("code", "hmz show twin --user=second")
+	p.shows("code", "hmz show --user=second twin")
 
 	p.visit("/")
 	p.clickAt(p.place(`all("button.row").find((row) => row.textContent.startsWith("second"))`, 0.5))

@@ -134,6 +134,13 @@ func TestWhatASearchFinds(t *testing.T) {
 	expectEqual(t, "command", m.Search("text=返金").Hits[0].Show, "hmz show refund --turn 1 --full")
 }
 
+func TestAHitsCommandTakesNoSessionForAFlag(t *testing.T) {
+	m := New(t)
+	turn := Turn("turn", "coder", "--server=elsewhere", 0, 10)
+	m.Send(nil, turn, turn.Tool("Read", `{"file_path":"refund.py"}`, 1, 2))
+	expectEqual(t, "command", m.Search("text=refund").Hits[0].Show, "hmz show --session '--server=elsewhere' --turn 1 --full")
+}
+
 // A search stops once no older session can add to its page, which must not change the page.
 func TestPagesOfHitsAddUpToAllOfThem(t *testing.T) {
 	m := New(t)

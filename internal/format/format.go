@@ -98,6 +98,14 @@ func ShellWord(word string) string {
 	return ShellQuoted(word)
 }
 
+// ShowCommand is the command that shows a session. An id that looks like a flag stays an id.
+func ShowCommand(session string) string {
+	if strings.HasPrefix(session, "-") {
+		return "hmz show --session " + ShellWord(session)
+	}
+	return "hmz show " + ShellWord(session)
+}
+
 // Join puts a separator between the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	present := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })

@@ -74,7 +74,7 @@ func stopAlerts(v *model.Result, stops []control.Due) (alerts []raised) {
 		a := raised{Alert: about(Stop, s), key: Stop + " " + stop.ID}
 		a.Since = v.Now.UTC()
 		a.Text = fmt.Sprintf("%s will be stopped at %s, as %s asks: hmz keep --session %s",
-			nameOf(s), stop.At.Local().Format(time.TimeOnly), mask.Title(stop.By), s.Session)
+			nameOf(s), stop.At.Local().Format(time.TimeOnly), mask.Title(stop.By), format.ShellWord(s.Session))
 		alerts = append(alerts, a)
 	}
 	return alerts

@@ -207,7 +207,7 @@ func (s *Search) Hits() *Hits {
 
 // showCommand unfolds the turn for a hit in text that is otherwise folded.
 func showCommand(hit *Hit) string {
-	command := fmt.Sprintf("hmz show %s --turn %d", format.ShellWord(hit.Session), hit.Turn)
+	command := fmt.Sprintf("%s --turn %d", format.ShowCommand(hit.Session), hit.Turn)
 	if hit.User != "" {
 		command += " --user " + format.ShellWord(hit.User)
 	}

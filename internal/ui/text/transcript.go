@@ -63,10 +63,10 @@ func (s Screen) aboutSession(c *report.Conversation) []string {
 // relativesOf says where the rest of a conversation is.
 func relativesOf(c *report.Conversation) (notes []string) {
 	if c.Parent != "" && c.ParentTurn > 0 {
-		notes = append(notes, fmt.Sprintf("a subagent of: hmz show %s --turn %d", format.ShellWord(c.Parent), c.ParentTurn))
+		notes = append(notes, fmt.Sprintf("a subagent of: %s --turn %d", format.ShowCommand(c.Parent), c.ParentTurn))
 	}
 	if c.ForkedFrom != "" {
-		notes = append(notes, "forked from: hmz show "+format.ShellWord(c.ForkedFrom))
+		notes = append(notes, "forked from: "+format.ShowCommand(c.ForkedFrom))
 	}
 	return notes
 }
@@ -112,7 +112,7 @@ func restOfSubagent(a *report.Subagent) string {
 	if a.TotalTurns == len(a.Turns) {
 		return ""
 	}
-	return format.Count(a.TotalTurns-len(a.Turns), "more turn") + ": hmz show " + format.ShellWord(a.Session)
+	return format.Count(a.TotalTurns-len(a.Turns), "more turn") + ": " + format.ShowCommand(a.Session)
 }
 
 func aboutEdit(e *report.Edit) string {

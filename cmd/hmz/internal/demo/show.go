@@ -47,10 +47,10 @@ func draw(screen *os.File, status *report.Status) {
 	s := text.ScreenOf(screen)
 	s.Now = status.At
 	status.At = time.Time{}
-	var text strings.Builder
-	_ = s.Print(&text, s.Status(status)) // A builder takes all that is written.
+	var frame strings.Builder
+	_ = s.Print(&frame, s.Status(status)) // A builder takes all that is written.
 	width, height, _ := term.GetSize(int(screen.Fd()))
-	lines := strings.Split(Banner+"\n\n"+text.String(), "\n")
+	lines := strings.Split(Banner+"\n\n"+frame.String(), "\n")
 	lines = lines[:min(len(lines), cmp.Or(height, 24))]
 	for i, line := range lines {
 		lines[i] = ansi.EraseEntireLine + ansi.Truncate(line, cmp.Or(width, 80), "…")

@@ -18,9 +18,10 @@ const usualLast = 5;
 function question() {
   const [before, after, last] = ["before", "after", "last"].map((name) => address.get(name));
   if (after && last) {
-    return { parameters: { run: after, "against-last": last }, line: `hmz diff --run=${f.quoted(after)} --against-last=${f.quoted(last)}` };
+    const flags = [`--run=${f.quoted(after)}`, `--against-last=${f.quoted(last)}`, userFlag()];
+    return { parameters: { run: after, "against-last": last }, line: f.commandLine("hmz diff", flags, []) };
   }
-  return before && after ? { parameters: { before, after }, line: `hmz diff ${f.quoted(before)} ${f.quoted(after)}` } : null;
+  return before && after ? { parameters: { before, after }, line: f.commandLine("hmz diff", [userFlag()], [before, after]) } : null;
 }
 
 /**
@@ -88,7 +89,7 @@ export function start(main) {
     try {
       /** @type {import("./difference.js").Diff} */
       const diff = await read("/api/v1/diff", { ...asked.parameters, user, tz });
-      return [difference(diff), diff.notes.map((note) => h("p.aside", note)), command(asked.line + userFlag()), warnings(diff)];
+      return [difference(diff), diff.notes.map((note) => h("p.aside", note)), command(asked.line), warnings(diff)];
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return refusal(error.message);

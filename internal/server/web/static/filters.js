@@ -84,12 +84,13 @@ export class Filters {
    * A command with these filters.
    * @param {string} start Such as "hmz tools".
    * @param {string[]} [own] The view's own parameters that are flags too.
+   * @param {string[]} [operands]
    */
-  command(start, own = []) {
+  command(start, own = [], operands = []) {
     const { workspace, ...narrowing } = this.chosen;
     const names = [...own.filter((name) => address.has(name)), ...Object.keys(narrowing)];
     const flags = names.map((name) => `--${name}=${f.quoted(address.get(name))}`);
-    return [start, ...flags, workspace && f.quoted(workspace)].filter(Boolean).join(" ");
+    return f.commandLine(start, flags, [...operands, workspace]);
   }
 
   /** @param {Record<string, string>} values */

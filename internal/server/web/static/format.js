@@ -85,3 +85,10 @@ export const moment = (time) => `${day(time)}, ${clock(time).slice(0, 5)}`;
 
 /** A word that a shell takes as it is. */
 export const quoted = (word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A line for a shell. Empty flags and operands are left out, and no operand can pass for a flag. */
+export function commandLine(start, flags, operands) {
+  const words = operands.filter(Boolean);
+  const separator = words.some((word) => word.startsWith("-")) && "--";
+  return [start, ...flags, separator, ...words.map(quoted)].filter(Boolean).join(" ");
+}

@@ -87,6 +87,9 @@ function sliceView({ name, group, start, end, session, key }, agents, details, t
   );
 }
 
+// Any other alert is also a finding, and only that leads to its evidence.
+const isOnlyAnAlert = ({ kind }) => ["waiting", "quota", "stop"].includes(kind) || kind.endsWith("_budget");
+
 const micro = (time) => time && Date.parse(time) * 1000;
 
 /** Where on the timeline a finding or an alert shows. */
@@ -155,8 +158,7 @@ export function start(main) {
     const showLegs = (kind) => beginTour(`${kind}, longest first`, timeline.scene.legs(kind));
     const showEvidence = (finding) => beginTour(f.words(finding.kind), placesOf(finding));
     const findings = explained?.findings ?? [];
-    // Any other alert is also a finding, and only that leads to its evidence.
-    const alerts = status.alerts.filter((alert) => !explained || alert.kind === "waiting" || alert.kind.endsWith("_budget"));
+    const alerts = status.alerts.filter((alert) => !explained || isOnlyAnAlert(alert));
     timeline.states = statesByName(shown.agents);
     const back = h("button.link", { type: "button", onclick: () => timeline.moveCursor() }, "Back to the latest");
     render(
@@ -171,7 +173,7 @@ export function start(main) {
       h("h2.part", shown.at ? [`Status at ${f.when(shown.at)}`, back] : "Status"),
       board.view(shown),
       explained && [h("h2.part", "Where the time and the money went"), explanation(explained, showSlice, showLegs)],
-      command(`hmz explain --${kind}=${f.quoted(selection.session ?? status.selection)}${userFlag()}`),
+      command(f.commandLine("hmz explain", [`--${kind}=${f.quoted(selection.session ?? status.selection)}`, userFlag()], [])),
       warnings(status),
     );
     showTimeline();

@@ -53,8 +53,7 @@ function searchForm(filters) {
 /** @param {import("./filters.js").Filters} filters */
 function asCommand(filters) {
   const switches = [address.has("regex") && "--regex", address.has("case") && "--case-sensitive"];
-  const text = address.get("q") ?? "";
-  return [filters.command("hmz search", ["kind"]), ...switches, text.startsWith("-") && "--", f.quoted(text)].filter(Boolean).join(" ");
+  return filters.command(f.commandLine("hmz search", switches, []), ["kind"], [address.get("q") ?? ""]);
 }
 
 /** @param {HTMLElement} main */

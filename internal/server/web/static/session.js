@@ -218,7 +218,7 @@ export function start(main) {
         pager(c),
         turns,
         pager(c),
-        command(`hmz show ${f.quoted(c.session)}${userFlag()}`),
+        command(f.commandLine("hmz show", [userFlag()], [c.session])),
         warnings(c),
       ),
     );

@@ -38,5 +38,5 @@ export function userMenu(names, change) {
   return [...names, user].some(Boolean) && menu("user", names, user, change);
 }
 
-/** The flag that narrows a command as this view is narrowed, with a blank before it, or "". */
-export const userFlag = () => (address.has("user") ? ` --user=${f.quoted(address.get("user"))}` : "");
+/** The flag that narrows a command as this view is narrowed, or "". */
+export const userFlag = () => (address.has("user") ? `--user=${f.quoted(address.get("user"))}` : "");
