@@ -148,7 +148,7 @@ func TestASideCountsItsTimeAndItsFailures(t *testing.T) {
 		Name: scene.Run, Kind: report.SideRun, Started: scene.At(0).UTC(), Price: report.Price{Cost: model.Dollars(0.002)},
 		Tokens: few, Wall: 16_000, CriticalPath: report.PathTimes{Model: 4000, Tool: 7000, Idle: 5000},
 		Turns: 2, Requests: 1, ToolCalls: 2, FailedRequests: 1, FailedCalls: 1, FailedTurns: 1,
-		Models: []report.ModelUse{{Name: scene.Model, Requests: 1, Cost: model.Dollars(0.002)}}, CLIs: []report.CLIVersion{},
+		Models: []report.ModelUse{{Name: scene.Model, Requests: 1, Price: report.Price{Cost: model.Dollars(0.002)}}}, CLIs: []report.CLIVersion{},
 	}
 	if diff := cmp.Diff(want, sideOf(t, &s), cmpopts.IgnoreUnexported(report.Side{})); diff != "" {
 		t.Error(diff)

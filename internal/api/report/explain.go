@@ -62,9 +62,9 @@ func (t PathTimes) Total() Seconds { return t.Model + t.Tool + t.Person + t.Idle
 
 // AgentTotals are one agent's part of the critical path and of the cost, with its subagents'.
 type AgentTotals struct {
-	Name         string      `json:"name"`
-	CriticalPath PathTimes   `json:"critical_path"`
-	Cost         model.Money `json:"cost_usd"`
+	Name         string    `json:"name"`
+	CriticalPath PathTimes `json:"critical_path"`
+	Price
 }
 
 // A Leg is a part of the critical path. Its Ref is that of the slice that was waited for, and empty between turns.
@@ -123,7 +123,9 @@ func ExplanationOf(work *model.Result) (*Explanation, error) {
 	for _, s := range work.Sessions {
 		for i := range s.Usage {
 			e.Tokens.Add(s.Usage[i].Tokens)
-			entry(agents, s.Agent).Cost += s.Usage[i].Cost
+		}
+		if len(s.Usage) > 0 || s.Unread > 0 {
+			entry(agents, s.Agent).add(s)
 		}
 	}
 	e.Price = TotalPriceOf(work)

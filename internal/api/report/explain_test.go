@@ -164,3 +164,15 @@ func TestAnExplanationFitsItsSchemaAndReadsBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentWithUnpricedWorkHasOnlyAFloor(t *testing.T) {
+	var s scene.Scene
+	s.Turn("priced", "a", 0, 20).Request(model.Tokens{Input: 1000}, 0, 20)
+	s.Turn("unpriced", "b", 20, 30).Request(model.Tokens{Input: 1000}, 20, 30).Model = "home-made"
+
+	explanation := explained(t, &s, 5000)
+	hmztest.HoldToSchema(t, "explain", explanation)
+	if agents := explanation.Agents; len(agents) != 2 || agents[0].IsFloor || !agents[1].IsFloor {
+		t.Errorf("got %+v", agents)
+	}
+}

@@ -48,9 +48,9 @@ const (
 
 // A ModelUse is the requests to one model.
 type ModelUse struct {
-	Name     string      `json:"name"`
-	Requests int64       `json:"requests"`
-	Cost     model.Money `json:"cost_usd"`
+	Name     string `json:"name"`
+	Requests int64  `json:"requests"`
+	Price
 }
 
 // A CLIVersion is a program that did some of the work.
@@ -129,7 +129,7 @@ func (side *Side) addSummary(s *model.SessionSummary) {
 		side.Requests += u.Requests
 		side.FailedRequests += u.Failed
 		if u.Requests > 0 || u.Cost > 0 || u.Tokens.Total() > 0 {
-			side.addModel(ModelUse{Name: u.Model, Requests: u.Requests, Cost: u.Cost})
+			side.addModel(ModelUse{Name: u.Model, Requests: u.Requests, Price: Price{Cost: u.Cost, IsFloor: u.Unpriced > 0}})
 		}
 	}
 }
@@ -140,7 +140,7 @@ func (side *Side) addModel(use ModelUse) {
 		side.Models = slices.Insert(side.Models, i, ModelUse{Name: use.Name})
 	}
 	side.Models[i].Requests += use.Requests
-	side.Models[i].Cost += use.Cost
+	side.Models[i].plus(use.Price)
 }
 
 // finish works out the figures that follow from the others.
@@ -172,7 +172,8 @@ func MedianOf(runs []*Side) *Side {
 		median.addModel(use)
 	}
 	for i, sum := range median.Models {
-		median.Models[i] = ModelUse{Name: sum.Name, Requests: halfway(sum.Requests, 0), Cost: sum.Cost / 2}
+		median.Models[i].Requests = halfway(sum.Requests, 0)
+		median.Models[i].Cost = sum.Cost / 2
 	}
 
 	a, b = middle(runs, func(s *Side) int64 { return int64(s.Wall) })

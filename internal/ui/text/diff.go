@@ -133,7 +133,7 @@ func modelsGrid(before, after *report.Side) *Grid {
 		for _, use := range side.Models {
 			name := cmp.Or(use.Name, "unknown")
 			cells[name] = cmp.Or(cells[name], new([2]string))
-			cells[name][i] = format.Count(use.Requests, "request") + ", " + exactDollars(use.Cost)
+			cells[name][i] = format.Count(use.Requests, "request") + ", " + price(use.Price)
 		}
 	}
 	return beforeAndAfter(cells)

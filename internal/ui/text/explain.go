@@ -89,7 +89,7 @@ func (p *explainPage) agents() {
 	}
 	shown := p.section("Agents, by time on that path", len(p.Agents), shownAgents)
 	for _, a := range p.Agents[:shown] {
-		p.line("  %7s %9s  %s", a.CriticalPath.Total(), format.Dollars(&a.Cost, false), a.Name)
+		p.line("  %7s %9s  %s", a.CriticalPath.Total(), price(a.Price), a.Name)
 	}
 }
 

@@ -163,7 +163,7 @@ func (s Screen) agentLines(agents []report.Agent) []Line {
 				Cyan.Of(spec),
 				Join(" ", Magenta.Of(a.User), Plain.Of(host), Plain.Of(account)),
 				Faint.Of(conversations),
-				price(a.Price),
+				Plain.Of(price(a.Price)),
 			)
 		}
 		if g.fits(s.Width) {
@@ -204,11 +204,12 @@ func glyph(state report.State) Line {
 	return StyleOf(state).Of("○")
 }
 
-func price(p report.Price) Line {
+// price never shows work that has no price as free.
+func price(p report.Price) string {
 	if p.IsFloor && p.Cost == 0 {
-		return Plain.Of(format.Dollars(nil, true))
+		return format.Dollars(nil, true)
 	}
-	return Plain.Of(format.Dollars(&p.Cost, p.IsFloor))
+	return format.Dollars(&p.Cost, p.IsFloor)
 }
 
 func (b branch) state(a *report.Activity) Line {
@@ -277,7 +278,7 @@ func (b branch) sessions(list []report.Session, name func(*report.Session) strin
 		if b.root != nil && s.State.IsOpen() { // For hmz stop --subagent.
 			id = Faint.Of(ShortID(path.Base(s.ID)))
 		}
-		g.Add(title, Cyan.Of(s.Model), b.state(&s.Activity), id, price(s.Price))
+		g.Add(title, Cyan.Of(s.Model), b.state(&s.Activity), id, Plain.Of(price(s.Price)))
 	}
 
 	nodes := make([]Node, len(list))

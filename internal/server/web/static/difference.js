@@ -25,7 +25,7 @@ import { sessionUrl } from "./users.js";
  * @property {number} failed_requests
  * @property {number} failed_tool_calls
  * @property {number} failed_commands
- * @property {{name: string, requests: number, cost_usd: number}[]} models
+ * @property {{name: string, requests: number, cost_usd: number, cost_is_floor: boolean}[]} models
  * @property {{name: string, version: string}[]} clis
  */
 
@@ -149,8 +149,7 @@ function sideBySide(title, { before, after }, entriesOf) {
 /** @param {Diff} diff */
 export function difference(diff) {
   /** @param {Side} side */
-  const models = (side) =>
-    side.models.map((m) => ({ name: m.name, text: f.joined(f.count(m.requests, "request"), m.cost_usd && f.dollars(m.cost_usd)) }));
+  const models = (side) => side.models.map((m) => ({ name: m.name, text: f.joined(f.count(m.requests, "request"), f.cost(m)) }));
   /** @param {Side} side */
   const clis = (side) => side.clis.map(({ name, version }) => ({ name, text: version || "version unknown" }));
   const earlier = diff.baseline?.runs.map(({ id }) => sideName({ ...diff.before, kind: "run", name: id }));

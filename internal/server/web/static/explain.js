@@ -25,7 +25,7 @@ function criticalPath({ critical_path: path, wall_seconds: wall, agents, handove
     ["agent", (a) => h("div.clip", { title: a.name }, a.name), "minor"],
     ["", (a) => bar(partsOf(a.critical_path), total(agents[0].critical_path)), "major"],
     ["on the path", (a) => f.exactly(total(a.critical_path)), "n"],
-    ["cost", (a) => (a.cost_usd ? f.cost(a) : "–"), "n"],
+    ["cost", (a) => (a.cost_usd || a.cost_is_floor ? f.cost(a) : "–"), "n"],
   ];
   const byEdge = [
     ["handover", (e) => `${e.from} → ${e.to}`],
