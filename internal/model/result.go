@@ -108,6 +108,9 @@ func (r *Result) NoteDamage(tree int64) {
 // HasGaps reports whether something could not be read that may belong to any of the sessions.
 func (r *Result) HasGaps() bool { return len(r.Gaps) > 0 || len(r.Unknown) > 0 }
 
+// LacksSomeOf reports whether some of a session could not be read, or may be on a laptop that has yet to send it.
+func (r *Result) LacksSomeOf(s *SessionSummary) bool { return s.Unread > 0 || r.LateUsers[s.User] }
+
 // IsIncomplete reports whether some of the work could not be read, so that any total is a floor.
 func (r *Result) IsIncomplete() bool {
 	return r.HasGaps() || len(r.LateUsers) > 0 || slices.ContainsFunc(r.Sessions, func(s *SessionSummary) bool { return s.Unread > 0 })

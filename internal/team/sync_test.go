@@ -289,6 +289,16 @@ func TestASilentLaptopMarksTheTotalsThatItMayAddTo(t *testing.T) {
 	if rows := r.Cost("by=user").Rows; !rows[0].IsFloor || rows[1].IsFloor || !people.Users[0].Today.IsFloor || people.Users[1].Today.IsFloor {
 		t.Errorf("the floors are not only the first's: %+v, %+v", rows, people.Users)
 	}
+	for _, run := range r.Runs().Runs {
+		if run.IsFloor != slices.Contains(run.Users, "first") {
+			t.Errorf("the run of %v has the floor %v", run.Users, run.IsFloor)
+		}
+	}
+	for _, session := range r.Sessions().Sessions {
+		if session.IsFloor != (session.User == "first") {
+			t.Errorf("the session of %s has the floor %v", session.User, session.IsFloor)
+		}
+	}
 	if len(people.Users) != 2 || people.Users[0].Laptops[0].State != report.LaptopSilent || len(people.Users[1].Laptops) != 0 {
 		t.Errorf("the team is %+v", people)
 	}

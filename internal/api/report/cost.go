@@ -76,7 +76,7 @@ func CostOf(work *model.Result, by Dimensions, zone *time.Location) *Cost {
 			}
 			t := entry(tallies, strings.Join(keys, "\x00\x01"))
 			t.Add(&s.Usage[i].Sum)
-			t.hasSkipped = t.hasSkipped || s.Unread > 0 || work.LateUsers[s.User]
+			t.hasSkipped = t.hasSkipped || work.LacksSomeOf(s)
 			if t.keys == nil {
 				t.keys = slices.Clone(keys)
 				ordered = append(ordered, t)

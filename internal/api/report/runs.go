@@ -91,7 +91,7 @@ type RunFilter struct {
 func RunsOf(work *model.Result, staleAfter time.Duration, filter *RunFilter) *Runs {
 	counter := runCounter{
 		filter:      filter,
-		now:         work.Now,
+		work:        work,
 		stretches:   model.Stretches(work.Sessions),
 		opened:      make(map[string]model.Time, len(work.Sessions)),
 		tallies:     map[model.Stretch]*runTally{},
@@ -142,7 +142,7 @@ func RunsOf(work *model.Result, staleAfter time.Duration, filter *RunFilter) *Ru
 
 // A runCounter divides the work of sessions among the stretches of their groups.
 type runCounter struct {
-	now         model.Time
+	work        *model.Result
 	filter      *RunFilter
 	stretches   map[model.Group][]model.Stretch
 	tallies     map[model.Stretch]*runTally
@@ -213,8 +213,8 @@ func (c *runCounter) join(s *model.SessionSummary, stretches []model.Stretch, at
 		t.addNames(s)
 		t.passes = t.passes || c.filter != nil && c.filter.Work(&s.Labels)
 	}
-	t.hasSkipped = t.hasSkipped || s.Unread > 0
-	if !model.IsFuture(s.Last, c.now) {
+	t.hasSkipped = t.hasSkipped || c.work.LacksSomeOf(s)
+	if !model.IsFuture(s.Last, c.work.Now) {
 		t.lastSeen = max(t.lastSeen, min(s.Last, stretches[i].Last))
 	}
 	return t

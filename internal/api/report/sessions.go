@@ -115,7 +115,7 @@ func SessionsOf(work *model.Result, filter SessionFilter, staleAfter time.Durati
 	tallies := map[string]*sessionTally{}
 	for _, s := range work.Sessions {
 		if s.Session != "" {
-			entry(tallies, s.Qualify(s.Root())).add(s)
+			entry(tallies, s.Qualify(s.Root())).add(work, s)
 		}
 	}
 	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
@@ -160,7 +160,7 @@ type sessionTally struct {
 	files      []string
 }
 
-func (t *sessionTally) add(s *model.SessionSummary) {
+func (t *sessionTally) add(work *model.Result, s *model.SessionSummary) {
 	t.extent.First = min(cmp.Or(t.extent.First, s.First), s.First)
 	t.extent.Last = max(t.extent.Last, s.Last)
 	if isTopLevel(s) {
@@ -168,7 +168,7 @@ func (t *sessionTally) add(s *model.SessionSummary) {
 		t.turns += s.TurnsBegun()
 	}
 	addUsage(&t.sum, s)
-	t.hasSkipped = t.hasSkipped || s.Unread > 0
+	t.hasSkipped = t.hasSkipped || work.LacksSomeOf(s)
 	t.deliveries = append(t.deliveries, s.Deliveries...)
 	for _, write := range s.Writes {
 		t.files = append(t.files, write.File)
@@ -204,7 +204,7 @@ func (t *sessionTally) listed(work *model.Result) ListedSession {
 		Commits: []Commit{}, PullRequests: []PullRequest{}, Files: append([]string{}, slices.Compact(t.files)...),
 		IsResumable: n.CLI != "" && id != n.Launch,
 	}
-	s.IsFloor = s.IsFloor || t.hasSkipped || work.HasGaps() || work.LateUsers[n.User]
+	s.IsFloor = s.IsFloor || t.hasSkipped || work.HasGaps()
 	if s.State == Interrupted { // Only a subagent of it was selected.
 		s.State = Idle
 	}
