@@ -83,9 +83,7 @@ func (s *search) addHomes(home producer.Home, workspace string) {
 }
 
 // readFiles stores what is new in the files that a search has found.
-func (c *Collector) readFiles(
-	ctx context.Context, s *search,
-) (result ImportResult, err error) {
+func (c *Collector) readFiles(ctx context.Context, s *search) (result ImportResult, err error) {
 	if len(s.files) == 0 && !s.isComplete {
 		return result, nil
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/progress"
@@ -88,7 +87,7 @@ func newRoot() (root *cobra.Command, began *bool) {
 func showsProgress(cmd *cobra.Command) bool {
 	isWatching, _ := cmd.Flags().GetBool("watch")
 	goesOn := isWatching || slices.Contains([]string{"serve", "run", "demo", "mcp", "hook", "statusline"}, cmd.Name())
-	return !goesOn && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	return !goesOn && text.CanRedraw(os.Stderr)
 }
 
 // wrapFlagsInHelp fits the descriptions of flags to the terminal.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hmz/hmz/internal/api"
 	"github.com/hmz/hmz/internal/api/report"
@@ -62,7 +61,7 @@ func newWatch(c *connection, selection api.Selection) *tui.Watch {
 }
 
 func watchText(ctx context.Context, c *connection, w *tui.Watch) error {
-	if isAtTerminal() && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isAtTerminal() && text.CanRedraw(os.Stdout) {
 		w.Fleet = c.fleet()
 		return w.UI(ctx)
 	}

@@ -49,11 +49,11 @@ type agentGauges struct {
 	use      float64
 }
 
-func (s *samples) addAgents(v *model.Result, staleAfter time.Duration, l *ledger) {
+func (s *samples) addAgents(v *model.Result, l *ledger) {
 	busy := []report.State{report.Waiting, report.Working, report.Stale}
 	states := map[report.State]float64{}
 	byLabel := map[string]*agentGauges{}
-	for _, a := range report.StatusOf(v, staleAfter).Agents {
+	for _, a := range report.StatusOf(v).Agents {
 		states[a.State]++
 		value := l.labelOf(agent, a.Name)
 		if byLabel[value] == nil {

@@ -19,7 +19,6 @@ type reader struct {
 	Config
 	shown []byte // The ledger that was last exported.
 	trees map[storage.ID]treeTally
-	past  *tally // Of the trees that no later update will ask for.
 }
 
 // treeTally is the tally of one revision of a tree.
@@ -54,7 +53,9 @@ func (r *reader) read(ctx context.Context) (samples, error) {
 	r.shown = encoded
 
 	s := countersOf(l)
-	s.addAgents(resultOf(recent, now.Add(-model.IdleGap), now), r.StaleAfter, l)
+	active := resultOf(recent, now.Add(-model.IdleGap), now)
+	active.StaleAfter = r.StaleAfter
+	s.addAgents(active, l)
 	if r.Alerts != nil {
 		state, err := r.Alerts(ctx)
 		if err != nil {
@@ -95,10 +96,11 @@ func (r *reader) update(ctx context.Context, l *ledger, now model.Time) ([]query
 
 // unsealedWork is the trees that an update counts. At the first update they are all of history.
 type unsealedWork struct {
-	recent   []query.Recent
-	past     []storage.ID          // Those that the update will seal whole. Their summaries are not kept.
-	turns    analysis.TurnLog      // Of the past ones, and of those that went just before.
-	repeated map[serviceModel]bool // The models whose requests a service reports one by one.
+	recent    []query.Recent
+	past      []storage.ID          // Those that the update will seal whole. Their summaries are not kept.
+	pastTally *tally                // Of those. It is set by tallyChanged.
+	turns     analysis.TurnLog      // Of the past ones, and of those that went just before.
+	repeated  map[serviceModel]bool // The models whose requests a service reports one by one.
 }
 
 func (r *reader) survey(ctx context.Context, l *ledger, now model.Time) (*unsealedWork, error) {
@@ -173,12 +175,12 @@ func (r *reader) tallyChanged(ctx context.Context, l *ledger, work *unsealedWork
 	}
 
 	slices.Sort(changed) // As ClickHouse has them on disk.
-	past := newTally(l, now)
+	work.pastTally = newTally(l, now)
 	err := r.Reader.Reassemble(ctx, changed, func(streams []storage.ID, tree *model.SessionTree) {
 		for _, joined := range streams {
 			delete(trees, joined)
 		}
-		t := past
+		t := work.pastTally
 		if revision, isRecent := revisions[streams[0]]; isRecent {
 			t = newTally(l, now)
 			trees[streams[0]] = treeTally{t, revision}
@@ -187,7 +189,6 @@ func (r *reader) tallyChanged(ctx context.Context, l *ledger, work *unsealedWork
 	})
 	if err == nil {
 		r.trees = trees
-		r.past = past
 	}
 	return err
 }
@@ -196,7 +197,7 @@ func (r *reader) tallyChanged(ctx context.Context, l *ledger, work *unsealedWork
 func (r *reader) total(l *ledger, work *unsealedWork, now model.Time) *tally {
 	all := newTally(l, now)
 	sealing := l.sealingAt(now)
-	tallies := []*tally{r.past}
+	tallies := []*tally{work.pastTally}
 	for _, tree := range r.trees {
 		tallies = append(tallies, tree.tally)
 	}

@@ -116,7 +116,7 @@ func (l *Local) noteLaptops(ctx context.Context, work *model.Result, s query.Sel
 		case laptop.Unsent > 0 && (mayHaveWork || hasWork):
 			gaps = append(gaps, fmt.Sprintf("the totals leave out %s that %s has yet to send", format.Count(laptop.Unsent, "session"), name))
 		case laptop.State == report.LaptopSilent && (mayHaveWork || hasOpenTurn):
-			since := laptop.LastContact.Format("2006-01-02 15:04 MST")
+			since := laptop.LastContact.Format(format.DateMinute + " MST")
 			gaps = append(gaps, fmt.Sprintf("the totals leave out whatever %s has done since its last contact, at %s", name, since))
 		default:
 			continue

@@ -28,7 +28,7 @@ func (l *Local) Runs(ctx context.Context, request RunsRequest) (*report.Runs, er
 		return nil, err
 	}
 
-	runs := report.RunsOf(work, l.startup.StaleAfter.Duration, filter)
+	runs := report.RunsOf(work, filter)
 	runs.Cut(request.Page)
 	return runs, nil
 }

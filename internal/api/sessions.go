@@ -35,7 +35,7 @@ func (l *Local) Sessions(ctx context.Context, request SessionsRequest) (*report.
 	}
 
 	filter := report.SessionFilter{States: states, Files: request.Files, CLIs: request.CLIs}
-	list := report.SessionsOf(work, filter, l.startup.StaleAfter.Duration)
+	list := report.SessionsOf(work, filter)
 	list.Cut(request.Page)
 	panes := l.panes()
 	for i := range list.Sessions {

@@ -32,7 +32,7 @@ func (l *Local) Status(ctx context.Context, selection Selection) (*report.Status
 		}
 		return err
 	})
-	status := report.StatusOf(work, l.startup.StaleAfter.Duration)
+	status := report.StatusOf(work)
 	if err := raising.Wait(); err != nil {
 		return nil, err
 	}

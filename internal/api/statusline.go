@@ -36,8 +36,8 @@ func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*Sta
 		return nil, err
 	}
 
-	line := &StatusLine{Status: report.StatusOf(work, l.startup.StaleAfter.Duration)}
-	line.addTurns(work, l.startup.StaleAfter.Duration)
+	line := &StatusLine{Status: report.StatusOf(work)}
+	line.addTurns(work)
 	var opened model.Time
 	for _, s := range work.Sessions {
 		if latest := s.LastPullRequest(); latest != nil && latest.At >= opened {
@@ -49,13 +49,13 @@ func (l *Local) StatusLine(ctx context.Context, request StatusLineRequest) (*Sta
 	return line, err
 }
 
-func (line *StatusLine) addTurns(work *model.Result, staleAfter time.Duration) {
+func (line *StatusLine) addTurns(work *model.Result) {
 	for _, s := range work.Sessions {
 		if len(s.Lineage) > 0 || s.Advisor || s.Person || !s.Counted {
 			continue
 		}
 		openUntil := work.Now
-		if model.IdleFor(s.Last, work.Now) >= staleAfter {
+		if model.IdleFor(s.Last, work.Now) >= work.StaleAfter {
 			openUntil = s.Last
 		}
 		for _, t := range s.Turns {

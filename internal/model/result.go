@@ -11,7 +11,7 @@ import (
 // DefaultWindow is the usual Window of a Result.
 const DefaultWindow = 5 * time.Minute
 
-// DefaultStaleAfter is the StaleAfter of a Result that states none.
+// DefaultStaleAfter is the default of the setting, and what IsStale takes for a Result that states none.
 const DefaultStaleAfter = 10 * time.Minute
 
 // Depth says how much of a session tree to load.

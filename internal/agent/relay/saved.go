@@ -9,6 +9,7 @@ import (
 	"regexp"
 
 	"github.com/hmz/hmz/internal/atomicfile"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A Saved is what hmz serve does with the telemetry of a CLI that hmz setup has routed
@@ -18,11 +19,11 @@ type Saved struct {
 	NoText bool  `json:"no_text,omitempty"`
 }
 
-var savedID = regexp.MustCompile(`/relay/([A-Z2-7]{26})(?:/|$)`)
+var savedID = lazy.Regexp(`/relay/([A-Z2-7]{26})(?:/|$)`)
 
 // IDIn is the id in the URL of a saved relay, or empty.
 func IDIn(address string) string {
-	if match := savedID.FindStringSubmatch(address); match != nil {
+	if match := savedID().FindStringSubmatch(address); match != nil {
 		return match[1]
 	}
 	return ""

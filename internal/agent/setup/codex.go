@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/config"
+	"github.com/hmz/hmz/internal/lazy"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
@@ -129,8 +129,8 @@ const (
 )
 
 var (
-	otelTable = regexp.MustCompile(`^\s*\[\s*["']?otel["']?\s*[\].]`)
-	mcpTable  = regexp.MustCompile(`^\s*\[mcp_servers\.hmz[\].]`)
+	otelTable = lazy.Regexp(`^\s*\[\s*["']?otel["']?\s*[\].]`)
+	mcpTable  = lazy.Regexp(`^\s*\[mcp_servers\.hmz[\].]`)
 )
 
 // codexTable is the lines of hmz's [otel] table, made from the user's.
@@ -176,7 +176,7 @@ func connectCodex(w Wiring, text string, others Elsewhere) (string, error) {
 
 	table := newTable(text, codexHeader, lines)
 	rest, hasMark := strings.CutPrefix(text, byteOrderMark)
-	text = withinTables(otelTable, rest, func(line string) string { return commentedOut + line }) + table
+	text = withinTables(otelTable(), rest, func(line string) string { return commentedOut + line }) + table
 	if hasMark {
 		text = byteOrderMark + text
 	}
@@ -211,17 +211,17 @@ func restoreCodex(text, _, _ string) (string, error) {
 	if _, err := parseTOML(text); err != nil {
 		return text, err
 	}
-	text = withoutTable(text, codexMCPHeader, mcpTable)
+	text = withoutTable(text, codexMCPHeader, mcpTable())
 	if !strings.Contains(text, codexHeader) {
 		return text, nil
 	}
-	return strings.ReplaceAll(withoutTable(text, codexHeader, otelTable), commentedOut, ""), nil
+	return strings.ReplaceAll(withoutTable(text, codexHeader, otelTable()), commentedOut, ""), nil
 }
 
 // trustHooks is what the user has to do before Codex runs any.
 const trustHooks = "Codex runs no hook until you trust it: start codex, and choose to trust all in its review of the hooks (/hooks)"
 
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
+var wordStart = lazy.Regexp(`\B[A-Z]`)
 
 // inspectCodexHooks also looks for Codex's note that each hook is trusted, which names its file, event and place.
 func inspectCodexHooks(env config.Environment, found *Found) error {
@@ -238,7 +238,7 @@ func inspectCodexHooks(env config.Environment, found *Found) error {
 
 	for _, event := range hook.Codex.Events {
 		place := slices.IndexFunc(gjson.Get(d.plain(), "hooks."+event).Array(), isOwnHook)
-		key := fmt.Sprintf("%s:%s:%d:0", codexHooks.name, strings.ToLower(wordStart.ReplaceAllString(event, "_$0")), place)
+		key := fmt.Sprintf("%s:%s:%d:0", codexHooks.name, strings.ToLower(wordStart().ReplaceAllString(event, "_$0")), place)
 		isTrusted := false
 		for name, state := range settings.Get("hooks.state").Map() {
 			isTrusted = isTrusted || strings.HasSuffix(name, key) && state.Get("trusted_hash").Exists()

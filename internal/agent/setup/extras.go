@@ -5,6 +5,8 @@ import (
 	"regexp"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // Extras are what hmz setup adds only on request.
@@ -15,8 +17,8 @@ type Extras struct {
 }
 
 var (
-	callsMCP        = regexp.MustCompile(`["']mcp["']\s*[,\]]`)
-	callsStatusLine = regexp.MustCompile(`hmz[^ ]* statusline\b| statusline --wrap `)
+	callsMCP        = lazy.Regexp(`["']mcp["']\s*[,\]]`)
+	callsStatusLine = lazy.Regexp(`hmz[^ ]* statusline\b| statusline --wrap `)
 )
 
 // keep adds the extras that a plan to undo would take away.
@@ -24,11 +26,11 @@ func (e *Extras) keep(undo *Change) {
 	removes := func(pattern *regexp.Regexp) bool {
 		return len(pattern.FindAllString(orEmpty(undo.old), -1)) > len(pattern.FindAllString(orEmpty(undo.new), -1))
 	}
-	if !e.MCP && removes(callsMCP) {
+	if !e.MCP && removes(callsMCP()) {
 		e.MCP = true
 		e.AllowControl = removes(regexp.MustCompile("--allow-control"))
 	}
-	e.StatusLine = e.StatusLine || removes(callsStatusLine)
+	e.StatusLine = e.StatusLine || removes(callsStatusLine())
 }
 
 func (w Wiring) mcpArguments() []string {
@@ -53,7 +55,7 @@ func withMCP(more map[string]any) func(Wiring, document) (document, error) {
 // withStatusLine has hmz see what Claude Code tells its status line. The user's own line shows as before.
 func withStatusLine(w Wiring, d document) (document, error) {
 	own := gjson.Get(d.plain(), "statusLine.command").Str
-	if !w.StatusLine || callsStatusLine.MatchString(own) {
+	if !w.StatusLine || callsStatusLine().MatchString(own) {
 		return d, nil
 	}
 	arguments := []string{"statusline"}
@@ -66,7 +68,7 @@ func withStatusLine(w Wiring, d document) (document, error) {
 // NextSteps are what is left for the user to do, once a CLI is set up.
 func (c *CLI) NextSteps(w Wiring) []string {
 	_, found, _ := c.Inspect(w.Environment) // It has just been written.
-	if text, _ := c.settingsText(w.Environment); c == &claude && !callsStatusLine.MatchString(text) {
+	if text, _ := c.settingsText(w.Environment); c == &claude && !callsStatusLine().MatchString(text) {
 		return append(found.Faults, "To see its plan's limits too, add --statusline. A status line of your own shows as before")
 	}
 	return found.Faults

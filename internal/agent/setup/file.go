@@ -82,7 +82,7 @@ func (f *file) undo(s *config.Settings) (*Change, error) {
 		if err := json.Unmarshal([]byte(*saved), &last); err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", change.recordPath(), err)
 		}
-	} else if !callsHook.MatchString(*change.old) && !strings.Contains(*change.old, codexMark) {
+	} else if !callsHook().MatchString(*change.old) && !strings.Contains(*change.old, codexMark) {
 		return change, nil
 	}
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -13,10 +12,11 @@ import (
 	"github.com/hmz/hmz/internal/agent/hook"
 	"github.com/hmz/hmz/internal/config"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // callsHook finds hmz's hook in a settings file, as a command for a shell or as a list of arguments.
-var callsHook = regexp.MustCompile(` hook (?:claude|codex|gemini|copilot) |"hook", ?"(?:claude|opencode)"`)
+var callsHook = lazy.Regexp(` hook (?:claude|codex|gemini|copilot) |"hook", ?"(?:claude|opencode)"`)
 
 // The ends of a hook's command. Whatever becomes of hmz, it succeeds: a CLI shows other
 // exits to the user, or takes them for a veto.
@@ -31,7 +31,7 @@ func isOwnHook(group gjson.Result) bool {
 	command := group.Get("hooks.0.command").Str
 	isForShell := strings.HasSuffix(command, shellSuffix) || strings.HasSuffix(command, powerShellSuffix)
 	hasArguments := group.Get("hooks.0.args").Exists()
-	return len(group.Get("hooks").Array()) == 1 && callsHook.MatchString(group.Raw) && (isForShell || hasArguments)
+	return len(group.Get("hooks").Array()) == 1 && callsHook().MatchString(group.Raw) && (isForShell || hasArguments)
 }
 
 func (w Wiring) isWindows() bool { return cmp.Or(w.System, runtime.GOOS) == "windows" }
@@ -51,7 +51,7 @@ func (w Wiring) arguments(command ...string) []string {
 func (w Wiring) shellCommand(arguments ...string) string {
 	words := []string{format.ShellQuoted(filepath.ToSlash(w.Program))}
 	for _, argument := range arguments {
-		if !plainWord.MatchString(argument) {
+		if !plainWord().MatchString(argument) {
 			argument = format.ShellQuoted(argument)
 		}
 		words = append(words, argument)
@@ -60,17 +60,17 @@ func (w Wiring) shellCommand(arguments ...string) string {
 }
 
 var (
-	plainWord = regexp.MustCompile(`^[\w-]+$`)
+	plainWord = lazy.Regexp(`^[\w-]+$`)
 	// PowerShell takes curly quotes for straight ones.
-	powerShellQuotes = regexp.MustCompile(`['\x{2018}-\x{201b}]`)
+	powerShellQuotes = lazy.Regexp(`['\x{2018}-\x{201b}]`)
 )
 
 // powerShellHook calls hmz from PowerShell, and always succeeds.
 func (w Wiring) powerShellHook(arguments ...string) string {
 	words := append([]string{w.Program}, arguments...)
 	for i, word := range words {
-		if i == 0 || !plainWord.MatchString(word) {
-			words[i] = "'" + powerShellQuotes.ReplaceAllString(word, "$0$0") + "'"
+		if i == 0 || !plainWord().MatchString(word) {
+			words[i] = "'" + powerShellQuotes().ReplaceAllString(word, "$0$0") + "'"
 		}
 	}
 	return powerShellPrefix + strings.Join(words, " ") + powerShellSuffix
@@ -160,7 +160,7 @@ func inspectHookLists(f file, cli *hook.CLI, env config.Environment, found *Foun
 
 // programOf is the program that a hook's command calls.
 func programOf(command string) string {
-	if at := callsHook.FindStringIndex(command); at != nil {
+	if at := callsHook().FindStringIndex(command); at != nil {
 		command = command[:at[0]]
 	}
 	quoted := strings.Trim(strings.TrimPrefix(command, powerShellPrefix), "'")

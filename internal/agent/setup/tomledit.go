@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
-var anyTable = regexp.MustCompile(`^\s*\[`)
+var anyTable = lazy.Regexp(`^\s*\[`)
 
 func parseTOML(text string) (settings map[string]any, err error) {
 	settings = map[string]any{}
@@ -27,7 +29,7 @@ func withinTables(header *regexp.Regexp, text string, rewrite func(line string) 
 	var result strings.Builder
 	inside := false
 	for line := range strings.Lines(text) {
-		if anyTable.MatchString(line) {
+		if anyTable().MatchString(line) {
 			inside = header.MatchString(line)
 		}
 		if trimmed := strings.TrimSpace(line); inside && trimmed != "" && trimmed[0] != '#' {

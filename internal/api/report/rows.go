@@ -27,8 +27,8 @@ func rowKeyOf(n *node) rowKey {
 }
 
 // agentsOf lists first those that wait, the longest first. The rest are in an order that their states do not change.
-func agentsOf(work *model.Result, staleAfter time.Duration) []Agent {
-	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
+func agentsOf(work *model.Result) []Agent {
+	reporter := sessionReporter{now: work.Now, staleAfter: work.StaleAfter}
 	byKey := reporter.rowsOf(work)
 	keys := slices.SortedFunc(maps.Keys(byKey), func(a, b rowKey) int {
 		return cmp.Or(strings.Compare(a.user, b.user), strings.Compare(a.agent, b.agent), strings.Compare(a.run, b.run),

@@ -88,7 +88,7 @@ type RunFilter struct {
 }
 
 // RunsOf lists the runs and stretches of some work. The filter may be nil.
-func RunsOf(work *model.Result, staleAfter time.Duration, filter *RunFilter) *Runs {
+func RunsOf(work *model.Result, filter *RunFilter) *Runs {
 	counter := runCounter{
 		filter:      filter,
 		work:        work,
@@ -123,7 +123,7 @@ func RunsOf(work *model.Result, staleAfter time.Duration, filter *RunFilter) *Ru
 		t.IsFloor = t.IsFloor || t.hasSkipped || work.HasGaps()
 
 		idle := min(model.IdleFor(stretch.Last, work.Now), work.Now.Sub(t.lastSeen))
-		t.State = stateOf(t.open, t.waits, idle, staleAfter)
+		t.State = stateOf(t.open, t.waits, idle, work.StaleAfter)
 		t.noteFailures()
 		if filter == nil || t.passes && filter.Run(&t.Run) {
 			runs = append(runs, t.Run)

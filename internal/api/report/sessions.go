@@ -111,14 +111,14 @@ func namesFile(name, file string) bool {
 }
 
 // SessionsOf lists the sessions of some work. It leaves Resume empty.
-func SessionsOf(work *model.Result, filter SessionFilter, staleAfter time.Duration) *Sessions {
+func SessionsOf(work *model.Result, filter SessionFilter) *Sessions {
 	tallies := map[string]*sessionTally{}
 	for _, s := range work.Sessions {
 		if s.Session != "" {
 			entry(tallies, s.Qualify(s.Root())).add(work, s)
 		}
 	}
-	reporter := sessionReporter{now: work.Now, staleAfter: staleAfter}
+	reporter := sessionReporter{now: work.Now, staleAfter: work.StaleAfter}
 	for _, n := range rootsOf(work) {
 		tallies[n.Qualify(n.Root())].consider(n, reporter.root(n).Activity)
 	}

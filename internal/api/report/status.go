@@ -94,8 +94,8 @@ type Alert struct {
 // maxComms is how many messages a status lists.
 const maxComms = 200
 
-// StatusOf makes the status of some work. An open turn that is silent for staleAfter is stale.
-func StatusOf(work *model.Result, staleAfter time.Duration) *Status {
+// StatusOf makes the status of some work.
+func StatusOf(work *model.Result) *Status {
 	first, last := work.Span()
 	s := &Status{
 		About:     Describe(work),
@@ -105,7 +105,7 @@ func StatusOf(work *model.Result, staleAfter time.Duration) *Status {
 		LastSeen:  last.UTC(),
 		Totals:    countsOf(work.Sessions),
 		Flows:     runningFlows(work),
-		Agents:    agentsOf(work, staleAfter),
+		Agents:    agentsOf(work),
 		Handovers: handoversOf(work),
 		Comms:     commsOf(work),
 		Stats:     outcomesOf(work),

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hmz/hmz/internal/lazy"
 )
 
 // A Pane is one of tmux's.
@@ -15,12 +16,12 @@ type Pane struct {
 	Socket string `json:"socket"`
 }
 
-var paneID = regexp.MustCompile(`^%\d+$`)
+var paneID = lazy.Regexp(`^%\d+$`)
 
 // PaneOf is the pane that a process's variables name, or zero.
 func PaneOf(getenv func(string) string) Pane {
 	socket, _, _ := strings.Cut(getenv("TMUX"), ",")
-	if id := getenv("TMUX_PANE"); socket != "" && paneID.MatchString(id) {
+	if id := getenv("TMUX_PANE"); socket != "" && paneID().MatchString(id) {
 		return Pane{ID: id, Socket: socket}
 	}
 	return Pane{}

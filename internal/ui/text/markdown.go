@@ -3,13 +3,13 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/mask"
 	"github.com/hmz/hmz/internal/model"
 )
@@ -154,7 +154,7 @@ func fenceFor(lines []string) string {
 }
 
 // opensFence matches the first line of a block of code: its indentation, its fence and its language.
-var opensFence = regexp.MustCompile("^( *)(```+|~~~+) *([\\w+#.-]*)[^`]*$")
+var opensFence = lazy.Regexp("^( *)(```+|~~~+) *([\\w+#.-]*)[^`]*$")
 
 // defused is Markdown without its HTML, images and links' addresses, which become text.
 //
@@ -162,7 +162,7 @@ var opensFence = regexp.MustCompile("^( *)(```+|~~~+) *([\\w+#.-]*)[^`]*$")
 // written anew, at the margin and between fences that it cannot close. No other line can begin one.
 func defused(lines []string) (out []string) {
 	for len(lines) > 0 {
-		opening := opensFence.FindStringSubmatch(lines[0])
+		opening := opensFence().FindStringSubmatch(lines[0])
 		if opening == nil {
 			out = append(out, defusedLine(lines[0]))
 			lines = lines[1:]
@@ -186,14 +186,14 @@ func defused(lines []string) (out []string) {
 }
 
 // notable matches what a line is divided at: a span of code that a table cannot split, or else one thing to escape.
-var notable = regexp.MustCompile("`[^`|]+`+|`+|~~~+|<|!\\[|\\]\\(|\\]:|\\\\")
+var notable = lazy.Regexp("`[^`|]+`+|`+|~~~+|<|!\\[|\\]\\(|\\]:|\\\\")
 
 // defusedLine leaves simple spans of code as they are, and escapes every other
 // backtick, so that none pairs with another line's.
 func defusedLine(line string) string {
 	var out strings.Builder
 	from := 0
-	for _, at := range notable.FindAllStringIndex(line, -1) {
+	for _, at := range notable().FindAllStringIndex(line, -1) {
 		found := line[at[0]:at[1]]
 		out.WriteString(line[from:at[0]])
 		from = at[1]

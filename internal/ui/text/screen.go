@@ -31,6 +31,11 @@ func ScreenOf(w io.Writer) Screen {
 	return s
 }
 
+// CanRedraw reports whether a file is a terminal whose cursor can be moved.
+func CanRedraw(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
 // AllowsColour reports whether the environment has nothing against colour.
 func AllowsColour(getenv func(string) string) bool {
 	return getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"

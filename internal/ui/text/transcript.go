@@ -3,7 +3,6 @@ package text
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hmz/hmz/internal/api/report"
 	"github.com/hmz/hmz/internal/format"
+	"github.com/hmz/hmz/internal/lazy"
 	"github.com/hmz/hmz/internal/model"
 )
 
@@ -134,12 +134,12 @@ func present(texts []string) []string {
 }
 
 // colourCodes are what programs colour their output with. Any other control is shown as a mark.
-var colourCodes = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colourCodes = lazy.Regexp("\x1b\\[[0-9;]*m")
 
 // linesOf splits an agent's text into lines that a terminal only shows. Tabs stay.
 func linesOf(text string) []string {
 	if strings.Contains(text, "\x1b") {
-		text = colourCodes.ReplaceAllString(text, "")
+		text = colourCodes().ReplaceAllString(text, "")
 	}
 	text = strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	if text == "" {

@@ -29,7 +29,7 @@ func Watch(ctx context.Context, service api.Service, to Server, screen *os.File)
 	if err != nil {
 		return err
 	}
-	if !term.IsTerminal(int(screen.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !text.CanRedraw(screen) {
 		return Play(ctx, Options{Server: to})
 	}
 	fmt.Fprint(screen, ansi.SetModeAltScreenSaveCursor, ansi.HideCursor)
