@@ -232,7 +232,7 @@ func (s *Spend) Add(other Spend) {
 	s.Requests += other.Requests
 	s.Tokens += other.Tokens
 	s.Output += other.Output
-	s.Cost += other.Cost
+	s.Cost = s.Cost.Plus(other.Cost)
 }
 
 // A Note is a handoff or a message.

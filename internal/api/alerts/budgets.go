@@ -29,7 +29,7 @@ func budgetsOf(active, today *model.Result, rules *config.Alerts) []Budget {
 	if rules.DayBudget != nil {
 		budget := Budget{Per: "day", Limit: model.Dollars(*rules.DayBudget)}
 		for _, s := range today.Sessions {
-			budget.Spent += costSince(s, today.Range.From, today.Now)
+			budget.Spent = budget.Spent.Plus(costSince(s, today.Range.From, today.Now))
 		}
 		budgets = append(budgets, budget)
 	}
@@ -43,7 +43,7 @@ func highestRunCost(v *model.Result) (most model.Money) {
 	for _, s := range v.Sessions {
 		group := model.GroupOf(&s.Labels)
 		if own := stretches[group]; len(own) > 0 && own[len(own)-1].Last >= v.Now.Add(-alertLife) {
-			spent[group] += costSince(s, own[len(own)-1].First, v.Now)
+			spent[group] = spent[group].Plus(costSince(s, own[len(own)-1].First, v.Now))
 			most = max(most, spent[group])
 		}
 	}
@@ -53,7 +53,7 @@ func highestRunCost(v *model.Result) (most model.Money) {
 func costSince(s *model.SessionSummary, from, now model.Time) (cost model.Money) {
 	for i := range s.Usage {
 		if countsSince(&s.Usage[i], from, now) {
-			cost += s.Usage[i].Cost
+			cost = cost.Plus(s.Usage[i].Cost)
 		}
 	}
 	return cost
@@ -78,7 +78,7 @@ func overspent(
 		for i := range s.Usage {
 			if u := &s.Usage[i]; countsSince(u, from, work.Now) {
 				total.Add(&u.Sum)
-				byQuarter[u.Bucket] += u.Cost
+				byQuarter[u.Bucket] = byQuarter[u.Bucket].Plus(u.Cost)
 			}
 		}
 	}
@@ -91,7 +91,7 @@ func overspent(
 		time.Unix(0, int64(from)).Format(format.DateMinute), format.Dollars(&limit, false))
 	var spent model.Money
 	for _, quarter := range slices.Sorted(maps.Keys(byQuarter)) {
-		spent += byQuarter[quarter]
+		spent = spent.Plus(byQuarter[quarter])
 		if spent > limit {
 			from = max(from, quarter)
 			break

@@ -59,14 +59,14 @@ type Price struct {
 }
 
 func (p *Price) plus(other Price) {
-	p.Cost += other.Cost
+	p.Cost = p.Cost.Plus(other.Cost)
 	p.IsFloor = p.IsFloor || other.IsFloor
 }
 
 func (p *Price) add(s *model.SessionSummary) {
 	p.IsFloor = p.IsFloor || s.Unread > 0
 	for i := range s.Usage {
-		p.Cost += s.Usage[i].Cost
+		p.Cost = p.Cost.Plus(s.Usage[i].Cost)
 		p.IsFloor = p.IsFloor || s.Usage[i].Unpriced > 0
 	}
 }
